@@ -1,0 +1,23 @@
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { onTestFinished } from "vitest";
+
+/** A folder that is removed when the current test ends. */
+export function tempDir() {
+  const dir = mkdtempSync(join(tmpdir(), "memseal-"));
+  onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
+  return dir;
+}
+
+/** The bytes of every file under a folder, by path. */
+export function filesUnder(dir) {
+  const paths = readdirSync(dir, { recursive: true, withFileTypes: true })
+    .filter((item) => item.isFile())
+    .map((item) => join(item.parentPath, item.name));
+  return new Map(paths.map((path) => [path, readFileSync(path)]));
+}
+
+/** Other people's vectors and data, which only the conformance tests and benchmarks read. */
+export const sharedPath = (name) => resolve(process.env.MEMSEAL_SHARED ?? "../shared", name);
+export const sharedJson = (name) => JSON.parse(readFileSync(sharedPath(name), "utf8"));

@@ -1,0 +1,12 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.ts"],
+    exclude: ["test/conformance/**"],
+    globalSetup: "test/support/build.ts",
+    // These only stop a hang. Speed is measured in bench/.
+    testTimeout: 600_000,
+    hookTimeout: 600_000,
+  },
+});
