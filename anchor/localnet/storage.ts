@@ -1,0 +1,67 @@
+import { createHash } from "node:crypto";
+import { DataItem } from "@dha-team/arbundles";
+import type { FaultKind } from "./faults.js";
+import type { Reply, Router } from "./serve.js";
+
+const FREE_ITEM_BYTES = 105 * 1024;
+const WINC_PER_BYTE = 1000;
+const NOT_FOUND: Reply = { status: 404, body: "Not found" };
+
+/** An upload service with Turbo's routes, and a gateway that serves what it accepted. */
+export class Storage {
+  /** Payloads by id. Delete one to lose it; set one to change it. */
+  readonly payloads = new Map<string, Uint8Array>();
+  /** The id of every accepted upload, repeats included: the real service may charge for each. */
+  readonly charges: string[] = [];
+
+  readonly uploadRouter: Router = (method, path, body) => {
+    if (method === "POST") {
+      return /^\/v1\/tx(\/\w+)?$/.test(path)
+        ? { call: "upload", act: (fault) => this.#accept(body, fault) }
+        : undefined;
+    }
+    const id = /^\/v1\/tx\/([\w-]+)\/status$/.exec(path)?.[1];
+    if (id) {
+      const confirmed = { status: 200, body: { status: "CONFIRMED" } };
+      return { call: "uploadStatus", act: () => (this.payloads.has(id) ? confirmed : NOT_FOUND) };
+    }
+    const bytes = /^\/v1\/price\/bytes\/(\d+)$/.exec(path)?.[1];
+    if (bytes) {
+      const body = { winc: String(Number(bytes) * WINC_PER_BYTE), adjustments: [] };
+      return { call: "price", act: () => ({ status: 200, body }) };
+    }
+    if (path !== "/v1/info") return undefined;
+    return { call: "uploadInfo", act: () => ({ status: 200, body: { freeUploadLimitBytes: FREE_ITEM_BYTES } }) };
+  };
+
+  readonly gatewayRouter: Router = (method, path) => {
+    const id = /^\/(?:raw\/)?([\w-]{43})$/.exec(path)?.[1];
+    return id && method === "GET" ? { call: "raw", act: (fault) => this.#serve(id, fault) } : undefined;
+  };
+
+  async #accept(bytes: Buffer, fault?: FaultKind): Promise<Reply> {
+    if (!(await DataItem.verify(bytes))) return { status: 400, body: "Invalid data item" };
+    const item = new DataItem(bytes);
+    const isRepeat = this.payloads.has(item.id);
+    this.charges.push(item.id);
+    if (isRepeat) return { status: 202, body: `Data item with ID ${item.id} has already been uploaded` };
+    if (fault !== "wrongData") this.payloads.set(item.id, item.rawData);
+    return {
+      status: 200,
+      body: {
+        id: fault === "wrongData" ? "A".repeat(43) : item.id,
+        owner: createHash("sha256").update(item.rawOwner).digest("base64url"),
+        winc: String(bytes.length > FREE_ITEM_BYTES ? bytes.length * WINC_PER_BYTE : 0),
+        dataCaches: [],
+        fastFinalityIndexes: [],
+      },
+    };
+  }
+
+  #serve(id: string, fault?: FaultKind): Reply {
+    const payload = this.payloads.get(id);
+    if (!payload) return NOT_FOUND;
+    if (fault === "pending") return { status: 202, body: "Pending" };
+    return { status: 200, body: fault === "wrongData" ? payload.subarray(0, payload.length >> 1) : payload };
+  }
+}
