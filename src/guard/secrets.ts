@@ -1,0 +1,38 @@
+import { LABELLED_SECRETS } from "./secret-labels.js";
+import { RANDOM_TOKEN } from "./secret-random.js";
+import { spansOf } from "./secret-rule.js";
+import { seedPhraseSpans } from "./secret-seeds.js";
+import { SHAPED_SECRETS } from "./secret-shapes.js";
+
+export interface Redaction {
+  text: string;
+  /** Each kind of secret that was masked, once, in order of appearance. */
+  kinds: string[];
+}
+
+// Where two rules find the same stretch, the earlier one names it.
+const RULES = [...SHAPED_SECRETS, ...LABELLED_SECRETS, RANDOM_TOKEN];
+const SHORTEST_SECRET = "pw=x1".length;
+
+/** Replaces each secret with `[REDACTED:kind]`, in time linear in the text. */
+export function redactSecrets(text: string): Redaction {
+  if (text.length < SHORTEST_SECRET) return { text, kinds: [] };
+  let spans = seedPhraseSpans(text);
+  for (const rule of RULES) {
+    const found = spansOf(text, rule);
+    if (found.length > 0) spans = spans.concat(found);
+  }
+  if (spans.length === 0) return { text, kinds: [] };
+
+  const kinds = new Set<string>();
+  let masked = "";
+  let done = 0;
+  for (const { start, end, kind } of spans.sort((a, b) => a.start - b.start)) {
+    if (start >= done) {
+      masked += `${text.slice(done, start)}[REDACTED:${kind}]`;
+      kinds.add(kind);
+    }
+    done = Math.max(done, end);
+  }
+  return { text: masked + text.slice(done), kinds: [...kinds] };
+}
