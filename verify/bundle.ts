@@ -1,0 +1,125 @@
+// All that can be checked of one bundle without its neighbours.
+import { equalBytes } from "@noble/ciphers/utils.js";
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex } from "@noble/hashes/utils.js";
+import { base64 } from "@scure/base";
+import { decode, isCount, isDay, isHash, isId, isObject, parseJson, utf8 } from "./encoding.js";
+import { type Entry, erasedBy, parseEntry } from "./entry.js";
+import { LIMITS } from "./limits.js";
+import type { Memo } from "./memo.js";
+import { leafHash, parseProof, rootOf } from "./merkle.js";
+import { type Checkpoint, openCheckpoint, type VerifierKey } from "./note.js";
+import { failed, unchecked } from "./problem.js";
+
+export const BUNDLE_FORMAT = "memseal-l3/1";
+
+export interface Bundle {
+  createdAt: string;
+  /** The bundle root, in hex, and the number of leaves under it. */
+  root: string;
+  leaves: number;
+  checkpoint: Checkpoint;
+  previousSize: number;
+  consistency: Uint8Array[];
+  first: number;
+  /** Well-formed and chained to each other, but not yet known to be the entries that the checkpoint signs. */
+  entries: { text: string; entry: Entry; leaf: Uint8Array }[];
+  /** Not yet compared with their entries' seals, which may lie in earlier bundles. */
+  bodies: { id: string; day: string; data: Uint8Array; leaf: Uint8Array }[];
+}
+
+export const forgetLeaf = (id: string, destroyedAt: string): Uint8Array =>
+  sha256(utf8(`\x02AIFA-FORGET|${id}|${destroyedAt}`));
+
+const malformed = (field: string) => failed("bundle_malformed", `The bundle's "${field}" is missing or ill-formed.`);
+
+export function readBundleJson(bytes: Uint8Array): Record<string, unknown> {
+  if (bytes.length > LIMITS.bundleBytes)
+    throw unchecked("too_large", `A bundle is at most ${LIMITS.bundleBytes} bytes.`);
+  const json = parseJson(bytes);
+  if (!isObject(json) || typeof json.format !== "string") {
+    throw failed("not_a_bundle", "This is not a bundle: it is not JSON, is cut short, or names no format.");
+  }
+  return json;
+}
+
+/** Reads a bundle, and checks its signed checkpoint, its root, and the order and chain of its entries. */
+export function parseBundle(bytes: Uint8Array, key: VerifierKey): Bundle {
+  const { format, created_at: createdAt, owner, records, forgets, root, log } = readBundleJson(bytes);
+  if (format !== BUNDLE_FORMAT) throw unchecked("format_unsupported", `The bundle's format is not ${BUNDLE_FORMAT}.`);
+  if (!isObject(log) || typeof log.checkpoint !== "string") throw malformed("log.checkpoint");
+  const checkpoint = openCheckpoint(log.checkpoint, key);
+  const { previous_size: previousSize, first } = log;
+  const consistency = parseProof(log.consistency);
+  if (checkpoint.size === 0) throw malformed("log.checkpoint");
+  if (!isDay(createdAt)) throw malformed("created_at");
+  if (!isHash(root)) throw malformed("root");
+  if (!isCount(previousSize)) throw malformed("log.previous_size");
+  if (!isCount(first) || first > checkpoint.size) throw malformed("log.first");
+  if (!consistency || (previousSize === 0 && consistency.length > 0)) throw malformed("log.consistency");
+  if (owner !== bytesToHex(sha256(utf8(key.name)))) throw failed("bundle_changed", "The bundle names another owner.");
+
+  const entries = readEntries(log.entries, first, checkpoint.size, previousSize);
+  const bodies = readBodies(records);
+  const leaves = [...bodies.map((body) => body.leaf), ...forgetLeaves(forgets, entries)];
+  if (bytesToHex(rootOf(leaves)) !== root) {
+    throw failed("bundle_changed", "The bundle's bodies and forgets do not hash to its root.");
+  }
+  return { createdAt, root, leaves: leaves.length, checkpoint, previousSize, consistency, first, entries, bodies };
+}
+
+function readEntries(texts: unknown, first: number, size: number, previousSize: number): Bundle["entries"] {
+  if (!Array.isArray(texts) || !texts.every((text) => typeof text === "string")) throw malformed("log.entries");
+  const entries = texts.map((text) => ({ text, entry: parseEntry(text), leaf: leafHash(utf8(text)) }));
+  const end = first + entries.length;
+  const misplaced = entries.findIndex(({ entry }, i) => entry.seq !== first + i);
+  if (misplaced >= 0 || end > size) {
+    const seqs = new Set(entries.map(({ entry }) => entry.seq));
+    const near = `at position ${misplaced < 0 ? size : first + misplaced}`;
+    if (seqs.size < entries.length || end > size) throw failed("entry_added", `An entry was added ${near}.`);
+    if ([...seqs].every((seq) => seq >= first && seq < end)) {
+      throw failed("entry_reordered", `Entries are out of order ${near}.`);
+    }
+    throw failed("entry_dropped", `An entry is missing ${near}.`);
+  }
+  // Only a bundle that fills in behind an earlier anchor may stop short of its checkpoint.
+  if (entries.length > 0 && end < size && size !== previousSize) {
+    throw failed("log_truncated", `The entries stop at ${end}, short of the ${size} that the checkpoint signs.`);
+  }
+  entries.forEach(({ entry }, i) => {
+    const before = entries[i - 1];
+    if (before && entry.prev !== bytesToHex(before.leaf)) {
+      throw failed("entry_edited", `Entry ${entry.seq - 1} is not the one that entry ${entry.seq} follows.`);
+    }
+  });
+  return entries;
+}
+
+function readBodies(records: unknown): Bundle["bodies"] {
+  if (!Array.isArray(records)) throw malformed("records");
+  return records.map((record: unknown) => {
+    if (!isObject(record) || !isId(record.id) || !isDay(record.created_at)) throw malformed("records");
+    const data = decode(base64, record.data);
+    if (!data) throw malformed("records");
+    return { id: record.id, day: record.created_at, data, leaf: leafHash(data) };
+  });
+}
+
+function forgetLeaves(forgets: unknown, entries: Bundle["entries"]): Uint8Array[] {
+  if (!Array.isArray(forgets) || !forgets.every(isObject)) throw malformed("forgets");
+  const tombstones = entries.flatMap(({ entry }) => (entry.type === "tombstone" ? [entry] : []));
+  const agree = tombstones.every((t, i) => forgets[i]?.id === erasedBy(t) && forgets[i]?.destroyed_at === t.day);
+  if (!agree || forgets.length !== tombstones.length) {
+    throw failed("forgets_mismatch", "The bundle's forgets are not the tombstones among its entries.");
+  }
+  return tombstones.map((tombstone) => forgetLeaf(erasedBy(tombstone), tombstone.day));
+}
+
+/** Checks that a bundle is the one a memo anchors. */
+export function checkAgainstMemo(bundle: Bundle, memo: Memo): void {
+  const { size, root } = bundle.checkpoint;
+  const sameLog = size === memo.log.size && equalBytes(root, memo.log.root);
+  if (!sameLog || bundle.root !== memo.root || bundle.leaves !== memo.leaves || bundle.createdAt !== memo.day) {
+    throw failed("bundle_changed", "The bundle is not the one that its memo anchors.");
+  }
+}

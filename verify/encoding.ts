@@ -1,0 +1,46 @@
+// Strict readers of untrusted values. Each gives false or undefined for anything but the one right spelling.
+import type { BytesCoder } from "@scure/base";
+
+export const utf8 = (text: string): Uint8Array => encoder.encode(text);
+const encoder = new TextEncoder();
+
+/** Decodes with one of scure's coders, which reject junk, bad padding and spare bits. */
+export function decode(coder: BytesCoder, text: unknown, length?: number): Uint8Array | undefined {
+  // Base58 takes quadratic time, so text that is too long for its bytes is never looked at.
+  if (typeof text !== "string" || (length !== undefined && text.length > 2 * length + 2)) return undefined;
+  try {
+    const bytes = coder.decode(text);
+    return length === undefined || bytes.length === length ? bytes : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function parseJson(source: string | Uint8Array): unknown {
+  try {
+    return JSON.parse(typeof source === "string" ? source : new TextDecoder("utf-8", { fatal: true }).decode(source));
+  } catch {
+    return undefined;
+  }
+}
+
+export const matches =
+  (pattern: RegExp) =>
+  (value: unknown): value is string =>
+    typeof value === "string" && pattern.test(value);
+
+export const isObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+export const isCount = (value: unknown): value is number => Number.isSafeInteger(value) && (value as number) >= 0;
+export const isId = matches(/^[0-9a-f]{32}$/);
+export const isHash = matches(/^[0-9a-f]{64}$/);
+
+export function isDay(value: unknown): value is string {
+  if (typeof value !== "string" || !/^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])$/.test(value)) return false;
+  return new Date(value).getUTCDate() === Number(value.slice(8));
+}
+
+/** A whole number in decimal, with no sign and no leading zero. */
+export function parseCount(text: string | undefined): number | undefined {
+  return /^(0|[1-9]\d{0,15})$/.test(text ?? "") && isCount(Number(text)) ? Number(text) : undefined;
+}

@@ -1,0 +1,60 @@
+// The only place where the verifier touches the network.
+import { LIMITS } from "./limits.js";
+import { isLoopback } from "./networks.js";
+import { Problem, unchecked } from "./problem.js";
+
+/** Paths and queries often hold API keys, so messages name the host alone. */
+export const hostOf = (url: string): string => new URL(url).host;
+
+async function readAtMost(response: Response, maxBytes: number): Promise<Uint8Array> {
+  const chunks: BlobPart[] = [];
+  let length = 0;
+  const reader = response.body?.getReader();
+  for (let part = await reader?.read(); part && !part.done; part = await reader?.read()) {
+    length += part.value.length;
+    if (length > maxBytes) {
+      await reader?.cancel();
+      throw unchecked("too_large", `${hostOf(response.url)} sent more than ${maxBytes} bytes.`);
+    }
+    chunks.push(part.value);
+  }
+  return new Uint8Array(await new Blob(chunks).arrayBuffer());
+}
+
+function secondsToWait(retryAfter: string | null, attempt: number): number {
+  const asked = /^\d+$/.test(retryAfter ?? "")
+    ? Number(retryAfter)
+    : (Date.parse(retryAfter ?? "") - Date.now()) / 1000;
+  return Number.isNaN(asked) ? 0.1 * 3 ** (attempt - 1) : asked;
+}
+
+/** The body of a 200 reply, to a GET or to a POST of `json`. Anything else is "could not check", under `code`. */
+export async function request(url: string, maxBytes: number, code: string, json?: object): Promise<Uint8Array> {
+  for (let attempt = 1; ; attempt++) {
+    let outcome: string;
+    let wait = secondsToWait(null, attempt);
+    try {
+      const response = await fetch(url, {
+        ...(json && { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(json) }),
+        // Public gateways do redirect. What is on loopback must not lead anywhere else.
+        redirect: json || isLoopback(url) ? "manual" : "follow",
+        credentials: "omit",
+        referrerPolicy: "no-referrer",
+        signal: AbortSignal.timeout(LIMITS.requestSeconds * 1000),
+      });
+      if (response.status === 200) return await readAtMost(response, maxBytes);
+      await response.body?.cancel();
+      outcome = `answered ${response.status}`;
+      const mayPass = response.status === 429 || response.status >= 500;
+      wait = mayPass ? secondsToWait(response.headers.get("retry-after"), attempt) : Number.POSITIVE_INFINITY;
+    } catch (error) {
+      if (error instanceof Problem) throw error;
+      const timedOut = error instanceof Error && error.name === "TimeoutError";
+      outcome = timedOut ? `did not answer within ${LIMITS.requestSeconds} s` : "could not be reached";
+      if (timedOut) wait = Number.POSITIVE_INFINITY;
+    }
+    if (attempt === LIMITS.attempts || wait > LIMITS.retryWaitSeconds)
+      throw unchecked(code, `${hostOf(url)} ${outcome}.`);
+    await new Promise((resolve) => setTimeout(resolve, Math.max(0, wait) * 1000));
+  }
+}

@@ -1,0 +1,86 @@
+// RFC 6962 hashing, and the proof checks of RFC 9162 §2.1. Sizes pass 32 bits, so nothing here shifts.
+import { equalBytes } from "@noble/ciphers/utils.js";
+import { sha256 } from "@noble/hashes/sha2.js";
+import { base64 } from "@scure/base";
+import { decode, isCount } from "./encoding.js";
+import { LIMITS } from "./limits.js";
+
+/** A log at one size. */
+export interface TreeHead {
+  size: number;
+  root: Uint8Array;
+}
+
+const LEAF = Uint8Array.of(0);
+const NODE = Uint8Array.of(1);
+
+export const leafHash = (data: Uint8Array): Uint8Array => sha256.create().update(LEAF).update(data).digest();
+export const nodeHash = (left: Uint8Array, right: Uint8Array): Uint8Array =>
+  sha256.create().update(NODE).update(left).update(right).digest();
+
+/** The root over leaf hashes. */
+export function rootOf(leaves: Uint8Array[]): Uint8Array {
+  let level = leaves;
+  while (level.length > 1) {
+    const below = level;
+    level = below.flatMap((left, i) => {
+      const right = below[i + 1];
+      return i % 2 === 1 ? [] : [right ? nodeHash(left, right) : left];
+    });
+  }
+  return level[0] ?? sha256(new Uint8Array());
+}
+
+/** Reads a list of base64 hashes. */
+export function parseProof(value: unknown): Uint8Array[] | undefined {
+  if (!Array.isArray(value) || value.length > LIMITS.proofHashes) return undefined;
+  const hashes = value.map((text) => decode(base64, text, 32));
+  return hashes.every((hash) => hash !== undefined) ? hashes : undefined;
+}
+
+const half = (n: number) => Math.floor(n / 2);
+
+/** Climbs from a node to the root. `left` is the root of all leaves up to and including that node's. */
+function climb(start: Uint8Array, index: number, lastIndex: number, proof: Uint8Array[]) {
+  if (![start, ...proof].every((hash) => hash.length === 32)) return undefined;
+  let [node, last, root, left] = [index, lastIndex, start, start];
+  for (const sibling of proof) {
+    if (last === 0) return undefined;
+    if (node % 2 === 1 || node === last) {
+      [root, left] = [nodeHash(sibling, root), nodeHash(sibling, left)];
+      while (node % 2 === 0 && node !== 0) [node, last] = [half(node), half(last)];
+    } else {
+      root = nodeHash(root, sibling);
+    }
+    [node, last] = [half(node), half(last)];
+  }
+  return last === 0 ? { root, left } : undefined;
+}
+
+/** Whether the leaf hash is at `index` in the tree. */
+export function verifyInclusion(leaf: Uint8Array, index: number, tree: TreeHead, proof: Uint8Array[]): boolean {
+  if (!isCount(index) || !isCount(tree.size) || index >= tree.size) return false;
+  const reached = climb(leaf, index, tree.size - 1, proof);
+  return reached !== undefined && equalBytes(reached.root, tree.root);
+}
+
+/**
+ * The root that `newer` had at the older size, if the proof shows it. Should that differ from `older.root`,
+ * the two trees are proven to disagree, which is more than a proof that merely fails.
+ */
+export function provenOlderRoot(older: TreeHead, newer: TreeHead, proof: Uint8Array[]): Uint8Array | undefined {
+  if (!isCount(older.size) || !isCount(newer.size) || older.size === 0 || older.size > newer.size) return undefined;
+  if (older.size === newer.size) return proof.length === 0 && newer.root.length === 32 ? newer.root : undefined;
+  let [node, last] = [older.size - 1, newer.size - 1];
+  while (node % 2 === 1) [node, last] = [half(node), half(last)];
+  // When the older size is a power of two its root is a node of the newer tree, and proofs leave it out.
+  const [start, ...path] = node === 0 ? [older.root, ...proof] : proof;
+  const reached = start && climb(start, node, last, path);
+  return reached && equalBytes(reached.root, newer.root) ? reached.left : undefined;
+}
+
+/** Whether `newer` extends `older`. A proof from the empty tree shows nothing, and is refused. */
+export function verifyConsistency(older: TreeHead, newer: TreeHead, proof: Uint8Array[]): boolean {
+  const root = provenOlderRoot(older, newer, proof);
+  return root !== undefined && equalBytes(root, older.root);
+}

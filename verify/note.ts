@@ -1,0 +1,103 @@
+// C2SP signed notes and checkpoints, and the one-line verifier key that opens them.
+import { equalBytes } from "@noble/ciphers/utils.js";
+import { sha256 } from "@noble/hashes/sha2.js";
+import { concatBytes } from "@noble/hashes/utils.js";
+import { base58, base64, hex } from "@scure/base";
+import { decode, parseCount, utf8 } from "./encoding.js";
+import { LIMITS } from "./limits.js";
+import type { TreeHead } from "./merkle.js";
+import { failed, unusable } from "./problem.js";
+import { isAdmissibleKey, verifySignature } from "./signature.js";
+
+export const KEY_TYPE = { log: 0x01, witness: 0x04 } as const;
+
+export interface NoteKey {
+  name: string;
+  id: Uint8Array;
+  publicKey: Uint8Array;
+}
+
+/** `name` is the log's origin, `publicKey` the log key, and `anchorAddress` the anchor key in base58. */
+export interface VerifierKey extends NoteKey {
+  anchorKey: Uint8Array;
+  anchorAddress: string;
+}
+
+export interface Note {
+  /** What is signed, with its last newline. */
+  text: string;
+  signatures: { name: string; id: Uint8Array; signature: Uint8Array }[];
+}
+
+export interface Checkpoint extends TreeHead {
+  origin: string;
+  /** The whole signed note. */
+  note: string;
+}
+
+export function parseNoteKey(line: string, type: number = KEY_TYPE.log): NoteKey {
+  const [, name, id, encoded] = /^([^\s+]{1,256})\+([0-9a-f]{8})\+(\S{44})$/.exec(line.trim()) ?? [];
+  const key = decode(base64, encoded, 33);
+  if (!name || !key) throw unusable("key_malformed", "A key is one line of the form NAME+ID+KEY, and this is not.");
+  if (key[0] !== type) throw unusable("key_malformed", `This key is of type ${key[0]}, and type ${type} is needed.`);
+  const expectedId = sha256(concatBytes(utf8(`${name}\n`), key)).slice(0, 4);
+  if (hex.encode(expectedId) !== id) {
+    throw unusable("key_malformed", "The key's id does not match its name and key. Copy the whole line again.");
+  }
+  if (!isAdmissibleKey(key.slice(1))) throw unusable("key_weak", "This is not a sound Ed25519 key.");
+  return { name, id: expectedId, publicKey: key.slice(1) };
+}
+
+export function parseVerifierKey(line: string): VerifierKey {
+  const key = parseNoteKey(line);
+  const anchorAddress = /^memseal\/(.*)$/.exec(key.name)?.[1];
+  const anchorKey = decode(base58, anchorAddress, 32);
+  if (!anchorAddress || !anchorKey) {
+    throw unusable("key_malformed", "This is not a memseal verifier key, which `memseal identity` prints.");
+  }
+  if (!isAdmissibleKey(anchorKey)) throw unusable("key_weak", "The anchor key is not a sound Ed25519 key.");
+  return { ...key, anchorKey, anchorAddress };
+}
+
+/** Splits a note without believing any of it. */
+export function parseNote(note: string): Note {
+  const malformed = (why: string) => failed("checkpoint_malformed", `The signed checkpoint ${why}.`);
+  if (note.length > LIMITS.noteBytes || utf8(note).length > LIMITS.noteBytes) throw malformed("is too long");
+  if (!note.isWellFormed() || /[^\n -\uffff]/.test(note)) throw malformed("holds a control character");
+  const split = note.lastIndexOf("\n\n");
+  if (split < 0 || !note.endsWith("\n")) throw malformed("lacks its blank line or its last newline");
+  const lines = note.slice(split + 2, -1).split("\n");
+  if (lines.length > LIMITS.noteSignatures) throw malformed("has too many signatures");
+  const signatures = lines.map((line) => {
+    const [, name, encoded] = /^— ([^\s+]+) (\S+)$/.exec(line) ?? [];
+    const bytes = decode(base64, encoded);
+    if (!name || !bytes || bytes.length < 5) throw malformed("has a line that is not a signature");
+    return { name, id: bytes.slice(0, 4), signature: bytes.slice(4) };
+  });
+  return { text: note.slice(0, split + 1), signatures };
+}
+
+export const signaturesBy = (note: Note, key: NoteKey): Uint8Array[] =>
+  note.signatures.filter(({ name, id }) => name === key.name && equalBytes(id, key.id)).map((line) => line.signature);
+
+/** The text of a note that `key` signed. Lines of other keys are ignored. */
+export function openNote(signed: string, key: NoteKey): string {
+  const note = parseNote(signed);
+  const signatures = signaturesBy(note, key);
+  if (signatures.length === 0) throw failed("wrong_key", "The checkpoint is signed by another key, not by this one.");
+  if (!signatures.every((signature) => verifySignature(signature, utf8(note.text), key.publicKey))) {
+    throw failed("signature_invalid", "The checkpoint's signature does not verify.");
+  }
+  return note.text;
+}
+
+export function openCheckpoint(note: string, key: NoteKey): Checkpoint {
+  const [origin, sizeLine, rootLine, ...rest] = openNote(note, key).split("\n");
+  const size = parseCount(sizeLine);
+  const root = decode(base64, rootLine, 32);
+  if (size === undefined || !root || rest.length !== 1) {
+    throw failed("checkpoint_malformed", "The signed text is not an origin, a size and a root.");
+  }
+  if (origin !== key.name) throw failed("wrong_origin", "The checkpoint is that of another log.");
+  return { origin, size, root, note };
+}
