@@ -12,6 +12,7 @@ await build({
   entryPoints: {
     index: "src/index.ts",
     memseal: "src/cli/main.ts",
+    notes: "src/notes/index.ts",
   },
   outdir,
   bundle: true,

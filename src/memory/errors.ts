@@ -1,0 +1,1 @@
+export { badInput, MemsealError } from "../../keys/error.js";

@@ -1,0 +1,1 @@
+export { writeDurably } from "../../keys/durable-file.js";

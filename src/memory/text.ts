@@ -1,0 +1,1 @@
+export { fold, termsOf } from "../search/terms.js";

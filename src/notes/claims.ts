@@ -1,0 +1,43 @@
+import type { Passage } from "./markdown.js";
+import type { Note } from "./note.js";
+import { termsOf } from "./terms.js";
+
+export interface Claim extends Passage {
+  /** Why it may be worth checking: it has a figure, or its English wording is causal, absolute or comparative. */
+  signals: string[];
+}
+
+const MIN_TERMS = 3;
+/** The segmenter's time grows with the square of its input, so a long paragraph goes to it in pieces. */
+const PIECE = /.{1,4000}(?:$|(?<=[.!?。！？])\s|(?<=[。！？]))|.{1,4000}/gsu;
+const NOT_A_STATEMENT = /[?？؟:：][*_"'”’)]*$|^\[[ xX!]|^\|/;
+const SIGNALS = Object.entries({
+  figure: /\p{Nd}/u,
+  causal: /\b(because|therefore|caus(es?|ed)|leads? to|results? in|due to|prevents?)\b/i,
+  absolute: /\b(always|never|all|none|every|must|cannot|only)\b/i,
+  comparative: /\b(than|best|worst|most|least)\b/i,
+});
+const sentenceSegmenter = new Intl.Segmenter(undefined, { granularity: "sentence" });
+
+/** Each sentence of a note's prose and each row of its tables, with the line on which it begins. */
+export function* sentencesOf(note: Note): Generator<Passage> {
+  for (const passage of note.passages) {
+    let line = passage.line;
+    for (const [piece] of passage.text.matchAll(PIECE)) {
+      // A wrapped line goes on with its sentence. The length stays the same, so that positions carry over.
+      for (const { segment, index } of sentenceSegmenter.segment(piece.replace(/\n(?!\|)/g, " "))) {
+        if (segment.trim()) yield { line, text: segment.trim() };
+        line += piece.slice(index, index + segment.length).split("\n").length - 1;
+      }
+    }
+  }
+}
+
+/** The sentences that state something: not questions, tasks, lead-ins, table rows or fragments. */
+export function claimsOf(note: Note): Claim[] {
+  return [...sentencesOf(note)]
+    .filter(
+      ({ text }) => !NOT_A_STATEMENT.test(text) && termsOf(text.replace(/\[\[[^[\]]*\]\]/g, "")).length >= MIN_TERMS,
+    )
+    .map((claim) => ({ ...claim, signals: SIGNALS.filter(([, cue]) => cue.test(claim.text)).map(([name]) => name) }));
+}

@@ -1,0 +1,108 @@
+import { badInput } from "../memory/errors.js";
+import { type AppliedLinks, applyLinks } from "./apply-links.js";
+import { type Claim, claimsOf } from "./claims.js";
+import { Folder, type Skipped } from "./folder.js";
+import { type Bridge, bridgeCandidates, findGaps, type Gaps } from "./gaps.js";
+import { IDEA_METHODS, type IdeaMethod } from "./idea-methods.js";
+import { type Coverage, coverageGap, type RelevantNote, relevantNotes } from "./questions.js";
+import { type MaintenanceReport, maintenanceReport, warningsOf } from "./report.js";
+import { Snapshot } from "./snapshot.js";
+
+export type { AppliedLinks, Bridge, Claim, Coverage, Gaps, IdeaMethod, MaintenanceReport, Notes, RelevantNote };
+
+export interface NotesOptions {
+  clock?: () => Date | number;
+}
+
+export interface IndexStatus {
+  root: string;
+  notes: number;
+  folders: number;
+  links: number;
+  skipped: Skipped[];
+  warnings: MaintenanceReport["warnings"];
+}
+
+const MAX_QUERY_LENGTH = 20_000;
+
+function wholeNumber(name: string, value: number, least: number): number {
+  if (Number.isSafeInteger(value) && value >= least) return value;
+  throw badInput(`${name} must be a whole number of at least ${least}.`);
+}
+
+function query(text: string): string {
+  if (typeof text === "string" && text.length <= MAX_QUERY_LENGTH) return text;
+  throw badInput(`A query is text of at most ${MAX_QUERY_LENGTH} characters.`);
+}
+
+/** Every call sees the folder as it is then. Only `applyLinks` writes, and only when told to. */
+class Notes {
+  readonly #folder: Folder;
+  readonly #clock: () => Date | number;
+  #snapshot?: Snapshot;
+
+  constructor(path: string, options: NotesOptions) {
+    this.#folder = new Folder(path);
+    this.#clock = options.clock ?? Date.now;
+  }
+
+  async indexStatus(): Promise<IndexStatus> {
+    const { notes, graph, scan } = this.#now();
+    return {
+      root: this.#folder.root,
+      notes: notes.length,
+      folders: new Set(notes.map((note) => note.folder)).size,
+      links: graph.links,
+      skipped: scan.skipped,
+      warnings: warningsOf(notes),
+    };
+  }
+
+  async relevantNotes(text: string, { limit = 10 } = {}): Promise<RelevantNote[]> {
+    return relevantNotes(this.#now(), query(text), wholeNumber("limit", limit, 1));
+  }
+
+  async coverageGap(question: string): Promise<Coverage> {
+    return coverageGap(this.#now(), query(question));
+  }
+
+  async findGaps(): Promise<Gaps> {
+    return findGaps(this.#now());
+  }
+
+  async bridgeCandidates({ note, limit = 10 }: { note?: string; limit?: number } = {}): Promise<Bridge[]> {
+    const snapshot = this.#now();
+    const start = note === undefined ? undefined : snapshot.named(note);
+    return bridgeCandidates(snapshot, start, wholeNumber("limit", limit, 1));
+  }
+
+  async extractClaims(note: string): Promise<{ path: string; claims: Claim[] }> {
+    const found = this.#now().named(note);
+    return { path: found.path, claims: claimsOf(found) };
+  }
+
+  async ideaMethods(): Promise<readonly IdeaMethod[]> {
+    return IDEA_METHODS;
+  }
+
+  async maintenanceReport({ staleDays = 120 } = {}): Promise<MaintenanceReport> {
+    return maintenanceReport(this.#now(), Number(this.#clock()), wholeNumber("The number of days", staleDays, 0));
+  }
+
+  /** Gives each orphan, or each of `notes`, one marked block of links to similar notes. */
+  async applyLinks({ notes, dryRun }: { notes?: string[]; dryRun?: boolean } = {}): Promise<AppliedLinks> {
+    const snapshot = this.#now();
+    const only = notes && [...new Set(notes.map((name) => snapshot.named(name)))];
+    return applyLinks(this.#folder, snapshot, only, dryRun !== false);
+  }
+
+  #now(): Snapshot {
+    const scan = this.#folder.scan();
+    if (this.#snapshot?.scan !== scan) this.#snapshot = new Snapshot(scan);
+    return this.#snapshot;
+  }
+}
+
+export async function openNotes(folder: string, options: NotesOptions = {}): Promise<Notes> {
+  return new Notes(folder, options);
+}

@@ -1,0 +1,74 @@
+import { sentencesOf } from "./claims.js";
+import type { Note } from "./note.js";
+import { rounded, type Snapshot } from "./snapshot.js";
+import { termsOf } from "./terms.js";
+
+export interface RelevantNote {
+  path: string;
+  title: string;
+  score: number;
+  /** The sentence that matches best. Absent when only the note's name, a heading or code matched. */
+  excerpt?: { line: number; text: string };
+}
+
+export interface Coverage {
+  /** The question's words that no note holds. */
+  missing: string[];
+  supported: { word: string; notes: number }[];
+  /** The share of the question's words that are supported. */
+  coverage: number;
+  closest: RelevantNote[];
+}
+
+const EXCERPT_LENGTH = 400;
+const wordSegmenter = new Intl.Segmenter(undefined, { granularity: "word" });
+
+/** The words of a text as they were typed, each with its terms, leaving out repeats and words that have no term. */
+export function wordsOf(text: string): { word: string; terms: string[] }[] {
+  const words = new Map<string, { word: string; terms: string[] }>();
+  for (const { segment: word } of wordSegmenter.segment(text)) {
+    const terms = termsOf(word);
+    if (terms.length > 0 && !words.has(terms.join())) words.set(terms.join(), { word, terms });
+  }
+  return [...words.values()];
+}
+
+function excerptOf({ index }: Snapshot, note: Note, terms: string[]): RelevantNote["excerpt"] {
+  let best: RelevantNote["excerpt"];
+  let bestScore = 0;
+  for (const { line, text } of sentencesOf(note)) {
+    const held = new Set(termsOf(text));
+    const score = terms.reduce((sum, term) => sum + (held.has(term) ? index.rarity(term) : 0), 0);
+    if (score <= bestScore) continue;
+    best = { line, text: text.slice(0, EXCERPT_LENGTH).toWellFormed() };
+    bestScore = score;
+  }
+  return best;
+}
+
+export function relevantNotes(snapshot: Snapshot, query: string, limit: number): RelevantNote[] {
+  const terms = termsOf(query);
+  return snapshot.index
+    .search(terms)
+    .slice(0, limit)
+    .map(({ note, score }) => ({
+      path: note.path,
+      title: note.title,
+      score: rounded(score),
+      excerpt: excerptOf(snapshot, note, terms),
+    }));
+}
+
+export function coverageGap(snapshot: Snapshot, question: string): Coverage {
+  const words = wordsOf(question).map(({ word, terms }) => {
+    const holders = snapshot.index.holders(terms[0] ?? "");
+    return { word, notes: holders.filter((note) => terms.every((term) => note.terms.has(term))).length };
+  });
+  const supported = words.filter(({ notes }) => notes > 0);
+  return {
+    missing: words.filter(({ notes }) => notes === 0).map(({ word }) => word),
+    supported,
+    coverage: words.length > 0 ? rounded(supported.length / words.length) : 0,
+    closest: relevantNotes(snapshot, question, 3),
+  };
+}
