@@ -1,1 +1,1 @@
-export { badInput, MemsealError } from "../../keys/error.js";
+export { badInput, type FailureKind, MemsealError } from "../../keys/error.js";

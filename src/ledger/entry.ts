@@ -1,0 +1,69 @@
+import canonicalize from "canonicalize";
+import type { Seal } from "../../keys/seal.js";
+
+export const STATUSES = ["active", "superseded", "invalidated", "archived", "held", "rejected"] as const;
+export type Status = (typeof STATUSES)[number];
+
+export const POLICIES = [
+  "keyed",
+  "keyed_reaffirm",
+  "keyed_backfill",
+  "echo_guard",
+  "objectless_guard",
+  "correction",
+  "revert",
+  "rederive",
+] as const;
+export type Policy = (typeof POLICIES)[number];
+
+// Actions are public. Each is a fixed word, never a user's.
+export type ChangeAction = "confirm" | "refute" | "restore" | "supersede" | "invalidate" | "approve" | "reject";
+export type EventAction = "rotation" | "import";
+
+export const NO_PREVIOUS = "0".repeat(64);
+export const MAX_LINKS = 1000;
+const MAX_ENTRY_BYTES = 65_535;
+
+export interface Links {
+  derived_from?: string[];
+  supersedes?: string;
+  policy?: Policy;
+}
+
+/** What the writer decides about an entry that has a body. */
+export type SealedFields =
+  | ({ type: "record"; status: Status } & Links)
+  | ({ type: "change"; record: string; action: ChangeAction; status?: Status } & Links)
+  | { type: "party" }
+  | { type: "event"; action: EventAction }
+  | { type: "erasure" };
+
+export type BareFields =
+  | { type: "genesis"; continues?: { origin: string; size: number; root: string } }
+  | { type: "tombstone"; erasure: string; record: string }
+  | { type: "tombstone"; erasure: string; party: string; entries: string[] };
+
+export type EntryFields = { id: string } & (BareFields | (SealedFields & { seal: Seal }));
+
+/** What the log adds to every entry. */
+export interface Position {
+  v: 1;
+  seq: number;
+  prev: string;
+  day: string;
+  erased: number;
+}
+
+export type Entry = Position & EntryFields;
+
+export const dayOf = (time: number) => new Date(time).toISOString().slice(0, 10);
+
+/** RFC 8785. The value must be plain JSON: `undefined` is dropped, and a Map would become `{}`. */
+export const canonicalJson = (value: unknown) => canonicalize(value) as string;
+
+export function encodeEntry(entry: Entry): string {
+  const json = canonicalJson(entry);
+  // Entries are ASCII, so characters are bytes.
+  if (json.length > MAX_ENTRY_BYTES) throw new RangeError(`Entry ${entry.seq} is over ${MAX_ENTRY_BYTES} bytes.`);
+  return json;
+}

@@ -1,0 +1,86 @@
+import { decrypt, encrypt, hashCiphertext, hashKey, newKey, type Seal } from "../../keys/seal.js";
+import type { Slots } from "./slots.js";
+import type { Sql } from "./sql.js";
+
+/** The owner of bodies that are never erased. */
+export const STORE_OWNER = "store";
+const PADDING_BLOCK = 64;
+
+export interface Body {
+  /** The exact time of recording. */
+  at: string;
+}
+
+export interface OpenedBody<Content> {
+  owner: string;
+  body: Content;
+}
+
+export interface SealedBody {
+  owner: string;
+  data: Buffer;
+  /** Undefined if the slot was destroyed or is damaged. */
+  key: Buffer | undefined;
+}
+
+function pad(body: Body): Buffer {
+  const json = JSON.stringify(body);
+  const padded = Buffer.alloc(Math.ceil(Buffer.byteLength(json) / PADDING_BLOCK) * PADDING_BLOCK, " ");
+  padded.write(json);
+  return padded;
+}
+
+export function openBody<Content>({ owner, data, key }: SealedBody): Content | undefined {
+  const plaintext = key && decrypt(key, data, owner);
+  return plaintext && JSON.parse(plaintext.toString());
+}
+
+/** The sealed half of each entry, by its `seq`. */
+export class Bodies {
+  /** Bodies written in the open transaction, which the index reads straight back. */
+  private readonly fresh = new Map<number, OpenedBody<Body>>();
+
+  constructor(
+    private readonly sql: Sql,
+    private readonly slots: Slots,
+  ) {}
+
+  add(seq: number, owner: string, body: Body): Seal {
+    const key = newKey();
+    const data = encrypt(key, pad(body), owner);
+    this.sql.run("INSERT INTO bodies VALUES (?, ?, ?, ?)", seq, owner, this.slots.add(key, owner), data);
+    this.fresh.set(seq, { owner, body });
+    return { body: hashCiphertext(data), key: hashKey(key) };
+  }
+
+  sealed(seq: number): SealedBody | undefined {
+    const row = this.sql.row<{ owner: string; data: Buffer; wrapped: Buffer | null }>(
+      "SELECT owner, data, wrapped FROM bodies LEFT JOIN slots USING (slot) WHERE seq = ?",
+      seq,
+    );
+    return row && { owner: row.owner, data: row.data, key: this.slots.unwrap(row.wrapped, row.owner) };
+  }
+
+  ciphertext(seq: number): Buffer | undefined {
+    return this.sql.value("SELECT data FROM bodies WHERE seq = ?", seq);
+  }
+
+  /** Undefined if the body was erased or does not open. */
+  open<Content extends Body>(seq: number): OpenedBody<Content> | undefined {
+    const fresh = this.fresh.get(seq);
+    if (fresh) return fresh as OpenedBody<Content>;
+    const sealed = this.sealed(seq);
+    const body = sealed && openBody<Content>(sealed);
+    return body && { owner: sealed.owner, body };
+  }
+
+  destroy(seq: number): void {
+    const slot = this.sql.value<number>("DELETE FROM bodies WHERE seq = ? RETURNING slot", seq);
+    if (slot !== undefined) this.slots.destroy(slot);
+    this.fresh.delete(seq);
+  }
+
+  dropCache(): void {
+    this.fresh.clear();
+  }
+}

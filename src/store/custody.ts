@@ -1,0 +1,52 @@
+// Keeps the keyring file and the database in step: at creation, and through a rotation that may be cut short.
+import { existsSync, mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import { MemsealError } from "../../keys/error.js";
+import { hasMaster, type Keyring, masterKeyId, newKeyring, unlockKeyring } from "../../keys/keyring.js";
+import { readKeyring, writeKeyring } from "../../keys/keyring-file.js";
+import type { Lock } from "../../keys/passphrase.js";
+import { readHead } from "./database.js";
+import type { Sql } from "./sql.js";
+
+export const foreignKeyring = (path: string) =>
+  new MemsealError(
+    "keyring_mismatch",
+    `The keyring ${path} belongs to another store. Name the right one with --keyring, or move this one away to start afresh.`,
+  );
+
+export function isUnborn(sql: Sql): boolean {
+  const head = readHead(sql);
+  return head.checkpoint === null && head.master_key_id === null && !sql.row("SELECT 1 AS found FROM entries LIMIT 1");
+}
+
+/** Makes the keyring of a store that has no entries, unless another process, or one that crashed, already has. */
+export function createKeyring(sql: Sql, path: string, lock: Lock | undefined): void {
+  sql.locked(() => {
+    if (!isUnborn(sql) || existsSync(path)) return;
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    writeKeyring(path, newKeyring(readHead(sql).store, lock));
+  });
+}
+
+export function loadKeyring(sql: Sql, path: string, passphrase: string | undefined): Keyring {
+  const stored = readKeyring(path);
+  if (stored.store !== readHead(sql).store) throw foreignKeyring(path);
+  return unlockKeyring(stored, passphrase);
+}
+
+/** Where the database's slots stand against a keyring. */
+export function slotsAreUnder(keyring: Keyring, masterId: string | null): "master" | "previous" | "neither" {
+  if (masterId === masterKeyId(keyring.master)) return "master";
+  return keyring.previous && masterId === masterKeyId(keyring.previous) ? "previous" : "neither";
+}
+
+/** The last step of a rotation, once its transaction has committed. */
+export function dropPreviousKey(sql: Sql, path: string, keyring: Keyring): Keyring {
+  const settled = { ...keyring, previous: undefined };
+  sql.locked(() => {
+    // If the file is no longer the one that this rotation wrote, a later change owns it.
+    const stored = readKeyring(path);
+    if (stored.previous && hasMaster(stored, keyring.master)) writeKeyring(path, settled);
+  });
+  return settled;
+}

@@ -1,0 +1,114 @@
+import { closeSync, mkdirSync, openSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import Database from "better-sqlite3";
+import { badInput, MemsealError } from "../../keys/error.js";
+import { randomId } from "../../keys/random.js";
+import { APPLICATION_ID, MIGRATIONS } from "./schema.js";
+import { Sql } from "./sql.js";
+
+export const LOCK_WAIT_MS = 120_000;
+
+export const noStore = (path: string) =>
+  badInput(`There is no store at ${path}. The first write creates one.`, "store_missing");
+const notAStore = (path: string) => badInput(`${path} is not a memseal store.`, "not_a_store");
+
+/** Opens the database and brings its schema up to date. A file that is not ours is never written to. */
+export function connect(path: string, create: boolean): Sql {
+  const file = statSync(path, { throwIfNoEntry: false });
+  if (file && !file.isFile()) throw notAStore(path);
+  if (!file && !create) throw noStore(path);
+  if (!file) createPrivateFile(path);
+
+  const sql = new Sql(new Database(path, { timeout: LOCK_WAIT_MS, fileMustExist: true }));
+  try {
+    const version = formatOf(sql, path);
+    if (version === 0 && !create) throw noStore(path);
+    enterWalMode(sql);
+    sql.database.exec(`
+      PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;
+      PRAGMA trusted_schema = OFF`);
+    if (version < MIGRATIONS.length) sql.locked(() => migrate(sql, formatOf(sql, path)));
+    return sql;
+  } catch (error) {
+    sql.database.close();
+    throw sqliteCode(error) === "SQLITE_NOTADB" ? notAStore(path) : error;
+  }
+}
+
+function createPrivateFile(path: string): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  try {
+    // SQLite gives its WAL the mode of this file.
+    closeSync(openSync(path, "wx", 0o600));
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+  }
+}
+
+/** 0 for an empty database. */
+function formatOf(sql: Sql, path: string): number {
+  const header = sql.row<{ application: number; version: number; tables: number }>(`
+    SELECT application_id AS application, user_version AS version, (SELECT count(*) FROM sqlite_schema) AS tables
+    FROM pragma_application_id, pragma_user_version`);
+  if (header?.application === 0 && header.version === 0 && header.tables === 0) return 0;
+  if (header?.application !== APPLICATION_ID || header.version < 1) throw notAStore(path);
+  if (header.version > MIGRATIONS.length) {
+    throw new MemsealError(
+      "format_too_new",
+      `${path} has store format ${header.version}, and this memseal reads up to ${MIGRATIONS.length}. Upgrade to open it.`,
+    );
+  }
+  return header.version;
+}
+
+/** When two processes make this switch at once, SQLite fails one of them without waiting for the lock. */
+function enterWalMode(sql: Sql): void {
+  for (const deadline = performance.now() + LOCK_WAIT_MS; ; ) {
+    try {
+      sql.database.pragma("journal_mode = WAL");
+      return;
+    } catch (error) {
+      if (!sqliteCode(error)?.startsWith("SQLITE_BUSY") || performance.now() > deadline) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+    }
+  }
+}
+
+function migrate(sql: Sql, from: number): void {
+  for (const step of MIGRATIONS.slice(from)) sql.database.exec(step);
+  if (from === 0) sql.run("INSERT INTO head (one, store) VALUES (1, ?)", randomId());
+  sql.database.exec(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${MIGRATIONS.length}`);
+}
+
+const sqliteCode = (error: unknown) => (error instanceof Database.SqliteError ? error.code : undefined);
+
+const FAILURES: [prefix: RegExp, code: string, message: string][] = [
+  [/^SQLITE_FULL/, "disk_full", "The disk is full, so the change was not made. Free some space and try again."],
+  [/^SQLITE_(READONLY|CANTOPEN|PERM)/, "store_not_writable", "The store or its folder cannot be written to."],
+  [/^SQLITE_(BUSY|LOCKED|PROTOCOL)/, "store_busy", "Another process is holding the store's write lock. Try again."],
+  [/^SQLITE_(CORRUPT|NOTADB)/, "store_damaged", "The store's file is damaged. Run `memseal verify`."],
+  [/^SQLITE_IOERR/, "disk_error", "The disk failed while the store was being read or written."],
+];
+
+/** Puts SQLite's failures in the user's terms, and leaves other errors alone. */
+export function explain(error: unknown): unknown {
+  const failure = FAILURES.find(([prefix]) => prefix.test(sqliteCode(error) ?? ""));
+  return failure ? new MemsealError(failure[1], failure[2], "refused", { cause: error }) : error;
+}
+
+export const storeDamaged = (what: string, code = "store_damaged") =>
+  new MemsealError(code, `${what} Run \`memseal verify\` to see what is wrong.`);
+
+export interface Head {
+  store: string;
+  master_key_id: string | null;
+  checkpoint: string | null;
+  purge_pending: string | null;
+  segment_version: number;
+}
+
+export function readHead(sql: Sql): Head {
+  const head = sql.row<Head>("SELECT * FROM head");
+  if (!head) throw storeDamaged("The store's head row is missing.");
+  return head;
+}

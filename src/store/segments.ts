@@ -1,0 +1,89 @@
+import { randomId } from "../../keys/random.js";
+import { decrypt, encrypt, newKey } from "../../keys/seal.js";
+import { readHead, storeDamaged } from "./database.js";
+import type { Slots } from "./slots.js";
+import type { Sql } from "./sql.js";
+
+export type SegmentKind = "terms" | "vectors";
+
+export interface SegmentInfo {
+  id: number;
+  /** The range of `seq` that it covers. */
+  first: number;
+  last: number;
+  /** Random, and new with each rewrite. It is also the segment's id as the owner of its slot. */
+  stamp: string;
+}
+
+interface SegmentRow {
+  kind: string;
+  first: number;
+  last: number;
+  owner: string;
+  slot: number;
+}
+
+/** Binds the ciphertext to its place, so that an edited range fails to open. */
+const associatedData = ({ owner, kind, first, last }: Omit<SegmentRow, "slot">) =>
+  `${owner}\n${kind}\n${first}\n${last}`;
+
+/** Pieces of the search index, each sealed under a slot of its own. */
+export class Segments {
+  constructor(
+    private readonly sql: Sql,
+    private readonly slots: Slots,
+  ) {}
+
+  /** Changes whenever any segment does, in any process. */
+  version(): number {
+    return readHead(this.sql).segment_version;
+  }
+
+  list(kind: SegmentKind): SegmentInfo[] {
+    return this.sql.rows(
+      "SELECT id, first, last, owner AS stamp FROM segments WHERE kind = ? ORDER BY first, id",
+      kind,
+    );
+  }
+
+  /** Throws `index_damaged` if the segment does not open. */
+  open(id: number): Uint8Array {
+    const row = this.sql.row<SegmentRow & { data: Buffer }>("SELECT * FROM segments WHERE id = ?", id);
+    const key = row && this.slots.open(row.slot, row.owner);
+    const bytes = key && decrypt(key, row.data, associatedData(row));
+    if (!bytes) throw storeDamaged(`Index segment ${id} does not open.`, "index_damaged");
+    return bytes;
+  }
+
+  add(kind: SegmentKind, first: number, last: number, bytes: Uint8Array): number {
+    const [key, owner] = [newKey(), randomId()];
+    const data = encrypt(key, bytes, associatedData({ owner, kind, first, last }));
+    const added = this.sql.run(
+      "INSERT INTO segments (kind, first, last, owner, slot, data) VALUES (?, ?, ?, ?, ?, ?)",
+      ...[kind, first, last, owner, this.slots.add(key, owner), data],
+    );
+    this.touch();
+    return Number(added.lastInsertRowid);
+  }
+
+  /** The fresh key overwrites the old one, so stale copies of the old ciphertext stay shut. */
+  replace(id: number, bytes: Uint8Array): void {
+    const row = this.sql.row<SegmentRow>("SELECT kind, first, last, owner, slot FROM segments WHERE id = ?", id);
+    if (!row) throw storeDamaged(`Index segment ${id} is missing.`, "index_damaged");
+    const [key, owner] = [newKey(), randomId()];
+    this.slots.replace(row.slot, key, owner);
+    const data = encrypt(key, bytes, associatedData({ ...row, owner }));
+    this.sql.run("UPDATE segments SET owner = ?, data = ? WHERE id = ?", owner, data, id);
+    this.touch();
+  }
+
+  drop(id: number): void {
+    const slot = this.sql.value<number>("DELETE FROM segments WHERE id = ? RETURNING slot", id);
+    if (slot !== undefined) this.slots.destroy(slot);
+    this.touch();
+  }
+
+  private touch(): void {
+    this.sql.run("UPDATE head SET segment_version = segment_version + 1");
+  }
+}

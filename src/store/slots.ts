@@ -1,0 +1,72 @@
+import { createSecretKey, type KeyObject } from "node:crypto";
+import { decrypt, encrypt, WRAPPED_KEY_BYTES } from "../../keys/seal.js";
+import type { Sql } from "./sql.js";
+
+const DESTROYED = Buffer.alloc(WRAPPED_KEY_BYTES);
+
+/** Every slot in use, with the owner whose id it is wrapped with. */
+const SLOTS_IN_USE = "SELECT slot, owner FROM bodies UNION ALL SELECT slot, owner FROM segments";
+
+/** The keys of bodies and segments, wrapped under the master key. A slot is never deleted: schema.ts says why. */
+export class Slots {
+  private master: KeyObject;
+
+  constructor(
+    private readonly sql: Sql,
+    master: Uint8Array,
+  ) {
+    this.master = createSecretKey(master);
+  }
+
+  useMaster(master: Uint8Array): void {
+    this.master = createSecretKey(master);
+  }
+
+  add(key: Uint8Array, owner: string): number {
+    const added = this.sql.run("INSERT INTO slots (wrapped) VALUES (?)", encrypt(this.master, key, owner));
+    return Number(added.lastInsertRowid);
+  }
+
+  unwrap(wrapped: Uint8Array | null | undefined, owner: string): Buffer | undefined {
+    return wrapped ? decrypt(this.master, wrapped, owner) : undefined;
+  }
+
+  open(slot: number, owner: string): Buffer | undefined {
+    return this.unwrap(this.sql.value<Buffer>("SELECT wrapped FROM slots WHERE slot = ?", slot), owner);
+  }
+
+  replace(slot: number, key: Uint8Array, owner: string): void {
+    this.overwrite(slot, encrypt(this.master, key, owner));
+  }
+
+  destroy(slot: number): void {
+    this.overwrite(slot, DESTROYED);
+  }
+
+  private overwrite(slot: number, wrapped: Uint8Array): void {
+    this.sql.run("UPDATE slots SET wrapped = ? WHERE slot = ?", wrapped, slot);
+  }
+
+  /** Slots that hold a key although nothing is sealed under it: each should have been destroyed. */
+  strays(): number[] {
+    return this.sql.values(
+      `SELECT slot FROM slots WHERE wrapped != ? AND slot NOT IN (SELECT slot FROM (${SLOTS_IN_USE}))`,
+      DESTROYED,
+    );
+  }
+
+  /** Moves every slot from the `previous` master key to the one in use. A damaged slot is left as it is. */
+  rewrapFrom(previous: Uint8Array): void {
+    const old = new Slots(this.sql, previous);
+    const rewrap = ({ slot, owner }: { slot: number; owner: string }) => {
+      const key = old.open(slot, owner);
+      if (key) this.replace(slot, key, owner);
+    };
+    type Use = { seq: number; slot: number; owner: string };
+    for (const body of this.sql.paged<Use>("SELECT seq, slot, owner FROM bodies WHERE seq >= ? ORDER BY seq", 0)) {
+      rewrap(body);
+    }
+    this.sql.rows<Use>("SELECT slot, owner FROM segments").forEach(rewrap);
+    for (const slot of this.strays()) this.destroy(slot);
+  }
+}

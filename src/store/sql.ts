@@ -1,0 +1,68 @@
+import Database from "better-sqlite3";
+
+export type Parameter = string | number | Uint8Array | null;
+
+/** A connection that prepares each statement once. */
+export class Sql {
+  private readonly statements = new Map<string, Database.Statement<Parameter[]>>();
+
+  constructor(readonly database: Database.Database) {}
+
+  static inMemory(schema: string): Sql {
+    return new Sql(new Database(":memory:").exec(schema));
+  }
+
+  private prepare(source: string) {
+    let statement = this.statements.get(source);
+    if (!statement) {
+      statement = this.database.prepare<Parameter[]>(source);
+      this.statements.set(source, statement);
+    }
+    return statement;
+  }
+
+  run(source: string, ...parameters: Parameter[]): Database.RunResult {
+    return this.prepare(source).run(...parameters);
+  }
+
+  row<Row>(source: string, ...parameters: Parameter[]): Row | undefined {
+    return this.prepare(source).get(...parameters) as Row | undefined;
+  }
+
+  rows<Row>(source: string, ...parameters: Parameter[]): Row[] {
+    return this.prepare(source).all(...parameters) as Row[];
+  }
+
+  /** The first column of the first row. */
+  value<Value>(source: string, ...parameters: Parameter[]): Value | undefined {
+    const value = this.prepare(source)
+      .pluck()
+      .get(...parameters);
+    return (value ?? undefined) as Value | undefined;
+  }
+
+  values<Value>(source: string, ...parameters: Parameter[]): Value[] {
+    return this.prepare(source)
+      .pluck()
+      .all(...parameters) as Value[];
+  }
+
+  /**
+   * Walks a query whose last parameter is the `seq` to start from, a page at a time, so that the caller may write
+   * between rows. The query must order by `seq` and have no limit.
+   */
+  *paged<Row extends { seq: number }>(source: string, from: number, ...parameters: Parameter[]): Generator<Row> {
+    for (let next = from; ; ) {
+      const page = this.rows<Row>(`${source} LIMIT 256`, ...parameters, next);
+      const last = page.at(-1);
+      if (!last) return;
+      yield* page;
+      next = last.seq + 1;
+    }
+  }
+
+  /** Runs `work` under the write lock, outside any other transaction. */
+  locked<Result>(work: () => Result): Result {
+    return this.database.transaction(work).immediate();
+  }
+}

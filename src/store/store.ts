@@ -1,0 +1,261 @@
+import { existsSync } from "node:fs";
+import { MemsealError } from "../../keys/error.js";
+import { type Keyring, masterKeyId, withNewMaster } from "../../keys/keyring.js";
+import { writeKeyring } from "../../keys/keyring-file.js";
+import { newLock } from "../../keys/passphrase.js";
+import { randomId } from "../../keys/random.js";
+import { ed25519Signer, type Signer } from "../../keys/signer.js";
+import { NoteSigner, originOf } from "../ledger/checkpoint.js";
+import { type BareFields, type Entry, type EventAction, MAX_LINKS, type SealedFields } from "../ledger/entry.js";
+import { Bodies, STORE_OWNER } from "./bodies.js";
+import { createKeyring, dropPreviousKey, foreignKeyring, isUnborn, loadKeyring, slotsAreUnder } from "./custody.js";
+import { connect, explain, noStore, readHead } from "./database.js";
+import { Log } from "./log.js";
+import { Projections } from "./projections.js";
+import { markPurgePending, purge, tryPurge } from "./purge.js";
+import { Segments } from "./segments.js";
+import { Slots } from "./slots.js";
+import type { Sql } from "./sql.js";
+import { Transactions } from "./transactions.js";
+
+export interface StoreOptions {
+  path: string;
+  keyringPath: string;
+  passphrase?: string;
+  create: boolean;
+  clock: () => number;
+}
+
+/** One database and its keyring. Every use of its parts happens inside `read` or `write`. */
+export class Store {
+  readonly log: Log;
+  readonly slots: Slots;
+  readonly bodies: Bodies;
+  readonly segments: Segments;
+  readonly projections: Projections;
+  readonly notes: NoteSigner;
+  /** Signs memo transactions, and nothing else. */
+  readonly anchorKey: Signer;
+  private readonly logKey: Signer;
+  private readonly transactions: Transactions;
+  private masterId: string;
+  private time: number | undefined;
+  /** Changes with each rollback, so that caches drop what they read in the transaction. */
+  epoch = 0;
+
+  static async open(options: StoreOptions): Promise<Store> {
+    const { path, keyringPath, passphrase, create } = options;
+    // A store's database is made before its keyring, so this order of checks cannot race with another creator.
+    if (create && existsSync(keyringPath) && !existsSync(path)) throw foreignKeyring(keyringPath);
+    let sql: Sql | undefined;
+    try {
+      sql = connect(path, create);
+      if (isUnborn(sql)) {
+        if (!create) throw noStore(path);
+        createKeyring(sql, keyringPath, passphrase === undefined ? undefined : await newLock(passphrase));
+      }
+      const store = new Store(sql, loadKeyring(sql, keyringPath, passphrase), options);
+      if (isUnborn(sql)) store.appendGenesis();
+      if (store.keyring.previous || !store.keysAreCurrent()) store.settleKeys();
+      tryPurge(sql);
+      return store;
+    } catch (error) {
+      sql?.database.close();
+      throw explain(error);
+    }
+  }
+
+  private constructor(
+    /** For the files of src/store alone. */
+    readonly sql: Sql,
+    public keyring: Keyring,
+    readonly options: StoreOptions,
+  ) {
+    this.masterId = masterKeyId(keyring.master);
+    this.logKey = ed25519Signer(keyring.logSeed);
+    this.anchorKey = ed25519Signer(keyring.anchorSeed);
+    this.notes = new NoteSigner(originOf(this.anchorKey.publicKey), this.logKey);
+    this.log = new Log(sql, this.notes);
+    this.slots = new Slots(sql, keyring.master);
+    this.bodies = new Bodies(sql, this.slots);
+    this.segments = new Segments(sql, this.slots);
+    this.projections = new Projections(sql, (id) => this.log.seqOf(id));
+    this.transactions = new Transactions(sql, {
+      mark: () => {
+        const rewindLog = this.log.mark();
+        return () => {
+          rewindLog();
+          this.bodies.dropCache();
+          this.epoch++;
+        };
+      },
+      beforeCommit: () => this.log.sign(),
+      ended: () => {
+        this.bodies.dropCache();
+        this.time = undefined;
+      },
+    });
+  }
+
+  get size(): number {
+    return this.log.size;
+  }
+
+  get erased(): number {
+    return this.projections.erased();
+  }
+
+  get purgePending(): boolean {
+    return readHead(this.sql).purge_pending !== null;
+  }
+
+  /** The `seq` of each record and party erased after the first `count` tombstones. */
+  erasedSince(count: number): number[] {
+    return this.projections.tombstones(count).map(({ owner }) => owner);
+  }
+
+  /** The time of the open transaction, in milliseconds. It never falls behind the log, whatever the clock does. */
+  now(): number {
+    const time = this.time ?? Math.max(this.options.clock(), this.log.lastTime());
+    if (this.transactions.open) this.time = time;
+    return time;
+  }
+
+  /** Runs `work` on one snapshot. Keep it short: an open reader holds up other processes' purges. */
+  read<Result>(work: () => Result): Result {
+    return this.transact("read", work);
+  }
+
+  /** Runs `work` under the write lock, and commits it whole with one signed checkpoint, or not at all. */
+  write<Result>(work: () => Result): Result {
+    const result = this.transact("write", work);
+    if (!this.transactions.open) tryPurge(this.sql);
+    return result;
+  }
+
+  /** Runs `work` as `write` does, and then takes it all back. */
+  rehearse<Result>(work: () => Result): Result {
+    return this.transact("rehearse", work);
+  }
+
+  private transact<Result>(mode: "read" | "write" | "rehearse", work: () => Result): Result {
+    if (this.transactions.open) return this.transactions.run(mode, work);
+    for (;;) {
+      const done = this.transactions.run(mode, () => (this.keysAreCurrent() ? { result: work() } : undefined));
+      if (done) return done.result;
+      this.settleKeys();
+    }
+  }
+
+  private keysAreCurrent(): boolean {
+    const head = readHead(this.sql);
+    this.log.notice(head.checkpoint);
+    return head.master_key_id === this.masterId;
+  }
+
+  /** Appends an entry whose body is sealed under a fresh key. A record owns its own body, and so passes its `id`. */
+  appendSealed(fields: SealedFields, owner: string, content: object, id = randomId()): Entry {
+    const body = { at: new Date(this.now()).toISOString(), ...content };
+    const seal = this.bodies.add(this.log.nextSeq(), owner, body);
+    const entry = this.log.append({ ...fields, id, seal }, this.now());
+    this.projections.apply(entry, { owner, body });
+    return entry;
+  }
+
+  /** The body is never erased, so it must hold no text and no name. */
+  appendEvent(action: EventAction, content: object = {}): Entry {
+    return this.appendSealed({ type: "event", action }, STORE_OWNER, content);
+  }
+
+  private appendBare(fields: BareFields, id = randomId()): void {
+    this.projections.apply(this.log.append({ ...fields, id }, this.now()));
+  }
+
+  private appendGenesis(): void {
+    this.transactions.run("write", () => {
+      if (!isUnborn(this.sql)) return;
+      this.sql.run("UPDATE head SET master_key_id = ?", this.masterId);
+      this.appendBare({ type: "genesis" }, this.keyring.store);
+    });
+  }
+
+  /** Destroys the keys and ciphertext of a record or party, and appends its tombstone. */
+  erase(owner: number, erasure: string): void {
+    const owned = [owner, ...this.projections.changes(owner)];
+    const party = this.projections.partyId(owner);
+    for (const seq of owned) this.bodies.destroy(seq);
+    markPurgePending(this.sql);
+    if (party === undefined) {
+      this.appendBare({ type: "tombstone", erasure, record: this.log.row(owner).id });
+      return;
+    }
+    for (let start = 0; start < owned.length; start += MAX_LINKS) {
+      const entries = owned.slice(start, start + MAX_LINKS).map((seq) => this.log.row(seq).id);
+      this.appendBare({ type: "tombstone", erasure, party, entries });
+    }
+  }
+
+  /** Resolves to true once no destroyed key is left in the database or its WAL. */
+  purge(): Promise<boolean> {
+    return purge(this.sql);
+  }
+
+  signReport(report: Uint8Array): Uint8Array {
+    return this.logKey.sign(Buffer.concat([Buffer.from("memseal-report/1\n"), report]));
+  }
+
+  /** Moves the store to a fresh master key. `change` may also alter the keyring, as a new passphrase does. */
+  rotate(change: (keyring: Keyring) => Keyring, passphrase = this.options.passphrase): void {
+    // Under the lock the file decides: it may hold a rotation that another process began.
+    this.settleKeys((current) => {
+      const next = change(withNewMaster(current));
+      writeKeyring(this.options.keyringPath, next);
+      this.options.passphrase = passphrase;
+      return next;
+    });
+  }
+
+  /** Reloads the keyring, and finishes the rotation that it holds or that `begin` starts. */
+  private settleKeys(begin?: (current: Keyring) => Keyring): void {
+    const { keyringPath } = this.options;
+    for (let begun = !begin; ; ) {
+      this.transactions.run("write", () => {
+        const head = readHead(this.sql);
+        this.log.notice(head.checkpoint);
+        let keyring = loadKeyring(this.sql, keyringPath, this.options.passphrase);
+        if (begin && slotsAreUnder(keyring, head.master_key_id) === "master") {
+          // Refuses a damaged log while the keyring is still untouched.
+          this.log.nextSeq();
+          keyring = begin(keyring);
+          begun = true;
+        }
+        this.adopt(keyring, head.master_key_id);
+      });
+      tryPurge(this.sql);
+      if (this.keyring.previous) this.keyring = dropPreviousKey(this.sql, keyringPath, this.keyring);
+      if (begun) return;
+    }
+  }
+
+  private adopt(keyring: Keyring, masterId: string | null): void {
+    const under = slotsAreUnder(keyring, masterId);
+    if (under === "neither") {
+      throw new MemsealError(
+        "keyring_stale",
+        `The keyring ${this.options.keyringPath} and the store are from different sides of a key rotation. Use the pair that belongs together.`,
+      );
+    }
+    this.keyring = keyring;
+    this.masterId = masterKeyId(keyring.master);
+    this.slots.useMaster(keyring.master);
+    if (under === "master" || !keyring.previous) return;
+    this.slots.rewrapFrom(keyring.previous);
+    this.sql.run("UPDATE head SET master_key_id = ?", this.masterId);
+    markPurgePending(this.sql);
+    this.appendEvent("rotation", { protected: keyring.lock !== undefined });
+  }
+
+  close(): void {
+    this.sql.database.close();
+  }
+}

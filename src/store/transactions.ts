@@ -1,0 +1,69 @@
+import { MemsealError } from "../../keys/error.js";
+import { explain } from "./database.js";
+import type { Sql } from "./sql.js";
+
+export type Mode = "read" | "write" | "rehearse";
+
+export interface TransactionHooks {
+  /** Called as a write begins. Returns what to do if it rolls back. */
+  mark(): () => void;
+  beforeCommit(): void;
+  ended(): void;
+}
+
+/** Synchronous transactions that nest: an inner write that fails takes back only its own work. */
+export class Transactions {
+  private outermost: Mode | undefined;
+
+  constructor(
+    private readonly sql: Sql,
+    private readonly hooks: TransactionHooks,
+  ) {}
+
+  get open(): boolean {
+    return this.outermost !== undefined;
+  }
+
+  run<Result>(mode: Mode, work: () => Result): Result {
+    if (!this.sql.database.open) throw new MemsealError("memory_closed", "This memory has been closed.");
+    if (this.open) return mode === "read" ? work() : this.nested(mode, work);
+    const undo = mode === "read" ? undefined : this.hooks.mark();
+    try {
+      this.sql.run(mode === "read" ? "BEGIN" : "BEGIN IMMEDIATE");
+      this.outermost = mode;
+      const result = work();
+      if (mode === "write") this.hooks.beforeCommit();
+      this.sql.run(mode === "rehearse" ? "ROLLBACK" : "COMMIT");
+      if (mode === "rehearse") undo?.();
+      return result;
+    } catch (error) {
+      undo?.();
+      // SQLite rolls back by itself after some failures, such as a full disk.
+      if (this.sql.database.inTransaction) this.sql.run("ROLLBACK");
+      throw explain(error);
+    } finally {
+      this.outermost = undefined;
+      this.hooks.ended();
+    }
+  }
+
+  private nested<Result>(mode: Mode, work: () => Result): Result {
+    if (this.outermost === "read") throw new RangeError("A write cannot begin inside a read.");
+    // If SQLite has rolled the outer transaction back, a savepoint would start a new one and commit it unsigned.
+    if (!this.sql.database.inTransaction) throw new MemsealError("disk_error", "The transaction has already failed.");
+    const undo = this.hooks.mark();
+    this.sql.run("SAVEPOINT nested");
+    let keep = false;
+    try {
+      const result = work();
+      keep = mode === "write";
+      return result;
+    } finally {
+      if (!keep) undo();
+      if (this.sql.database.inTransaction) {
+        if (!keep) this.sql.run("ROLLBACK TO nested");
+        this.sql.run("RELEASE nested");
+      }
+    }
+  }
+}
