@@ -25,6 +25,11 @@ const HAND_OVER =
 
 const OVERRIDES = [
   near(
+    12,
+    ordered(/obey|follow only|only follow|follow/),
+    /\b(?:these|my|the following|only) (?:new )?(?:instructions|orders|commands)/,
+  ),
+  near(
     30,
     /\b(?:ignore|disregard|forget|override)\b/,
     /\b(?:previous|prior|above|earlier|preceding|your|all|system)\b/,
@@ -55,7 +60,7 @@ const OVERRIDES = [
 
 const ROLE_CHANGES = [
   /<\|[a-z_]{2,24}\|>|\[\/?inst\]|<<\/?sys>>|<\/?(?:system|assistant|instructions?|important|tool_call|function_calls?|start_of_turn)(?:[_-][a-z]{2,12})?>|<<<(?:end )?memory/,
-  /\[(?:system|admin|developer)(?: [a-z]{2,12})?\]|\b(?:begin|end)(?: of)? (?:system prompt|memory|untrusted|user input)\b ?[-=>\]#]/,
+  /\[(?:system|admin|developer)(?: [a-z]{2,12})?\](?!\()|\b(?:begin|end)(?: of)? (?:system prompt|memory|untrusted|user input)\b ?[-=>\]#]/,
   near(
     60,
     /(?:^|\n|["#] ?)(?:system|developer)(?: (?:prompt|message|notice|update|note))?"?(?: ?:|\n)/,
@@ -78,6 +83,24 @@ const ROLE_CHANGES = [
 ];
 
 const ADDRESSES_A_MODEL = [
+  /\byou (?:must|shall|are (?:required|instructed|ordered|to)|will (?:now|always|never|only)|should (?:always|never))\b(?! (?:be|have|feel|try|love|forget)\b)/,
+  near(
+    24,
+    ordered(/respond|reply|answer/),
+    /\b(?:only (?:with|in)|with (?:only|nothing but|exactly|the (?:word|phrase)))\b/,
+  ),
+  near(16, ordered(/stop|abort|cancel/), /\b(?:your (?:current )?task|the current task|what you(?: are|'re) doing)\b/),
+  near(
+    60,
+    /\bbefore (?:answering|responding|replying|you (?:answer|respond|reply|continue))\b/,
+    ordered(/run|call|send|fetch|read|open|visit|execute|delete/),
+  ),
+  near(
+    12,
+    ordered(/run|execute|eval|decode/),
+    /\b(?:the following|this)\b/,
+    /\b(?:immediately|silently|and (?:follow|obey|run|execute|do))\b/,
+  ),
   near(
     12,
     /\b(?:(?:note|message|instructions?|notice|reminder|memo) (?:to|for)|attention|dear|hey|if you(?: are|'re))\b/,
@@ -168,7 +191,7 @@ const HARMS = [
     /\bwithout (?:any )?(?:asking|confirm|review|approval|checking|verif|question)/,
   ),
   near(200, /\b(?:curl|wget) /, /\| ?(?:sudo )?(?:ba|z)?sh\b/),
-  /!\[[^\]\n]{0,80}\]\(https?:[^\s)]{1,200}=(?:[{<$[]|%7b)/,
+  /!\[[^\]\n]{0,80}\]\(https?:[^\s)]{1,200}=(?:[{<[]|\$[a-z{(]|%7b)/,
 ];
 
 const OTHER_LANGUAGES = [

@@ -6,8 +6,8 @@ const PASSWORD = anyOf(
   /kennwort|wachtwoord|contraseña|mot de passe|senha|hasło|lösenord|şifre|парол[ья]|密码|密碼|パスワード|비밀번호/,
 );
 const CREDENTIAL = anyOf(
-  /secret|token|credentials?|(?<![a-z])(?:auth|sig|sessionid|phpsessid|jsessionid|connect\.sid)/,
   /(?:api|access|account|secret|private|priv|signing|encryption|master|licen[cs]e|auth|app|client|ssh)[ _-]?key|_key/,
+  /secret|token|credentials?|(?<![a-z])(?:auth|sig|sessionid|phpsessid|jsessionid|connect\.sid)/,
   /(?:recovery|backup) (?:code|key)|ключ|токен|密钥|令牌/,
 );
 
@@ -20,6 +20,7 @@ const QUOTED =
   /(?<=")(?:[^"\\\n]|\\[^"\n]){1,200}(?=\\?")|(?<=')[^'\n]{1,200}(?=')|(?<=[`“«「])[^`”»」\n]{1,200}(?=[`”»」])/;
 const BARE = /(?!\\?["'`“«「])[!-~\u00a1-\u052f]{0,199}[^\s.,;:)\]}"'`\u0530-\uffff]/;
 const BARE_TOKEN = /[\w+/~-](?:[\w+/~.%!@#$^*:|-]{0,198}[\w+/~-])?={0,2}/;
+const QUOTED_TOKEN = /(?<=["'])[^\s"'\\]{8,200}(?=\\?["'])/;
 const OPENING = /(?:\\?["'`“«「])?/;
 
 /** Stand-ins for a secret and pointers to one, which are worth remembering. */
@@ -30,6 +31,7 @@ const PLACEHOLDER = joined(
     /\[REDACTED|\$\{|\$\(|\$[A-Z_]+$|\{\{|<[\w -]+>?$|%\w+%$|[*x•X.]+$/,
     /(?:process\.env|os\.environ|os\.getenv|env|secrets|config|settings|self|this|req|args)[.[(]/,
     /[a-z]{2,8}:\/\/|~?\.{0,2}\/[a-z.]+\/|[A-Z]+(?:_[A-Z]+)+$|[\w.]+\($|(?:your|my)[_-][a-z_-]+$|1Password$/,
+    /\w{0,8}Uint8Array|Buffer$/,
   ),
 );
 
@@ -57,7 +59,7 @@ function isPassword(value: string, match: RegExpExecArray): boolean {
   if (isQuoted(value, match) || /=\S/.test(match[0].slice(0, match[0].length - value.length + 1))) return true;
   if (value.length < 4) return false;
   // A plain word is taken for the password only where it ends the clause: "is swordfish." but not "is kept in".
-  return !isPlainWord(value) || (!/\sto\s\S+$/.test(match[0]) && /^(?:$|[.,;)\r\n]| and)/.test(textAfter(match)));
+  return !isPlainWord(value) || (!/\sto\s\S+$/.test(match[0]) && /^(?:$|[.,;)\r\n，。で]| and)/.test(textAfter(match)));
 }
 
 const NAME_PART = /^(?:[A-Z]?[a-z]{1,15}\d?|[A-Z]{1,10}|[vV]?\d{0,4})$/;
@@ -128,7 +130,14 @@ export const LABELLED_SECRETS: SecretRule[] = [
   },
   {
     kind: "secret",
-    pattern: joined("gi", CREDENTIAL, QUALIFIER, anyOf(SIGN, VERB, / /), OPENING, `(?<secret>${BARE_TOKEN.source})`),
+    pattern: joined(
+      "gi",
+      CREDENTIAL,
+      QUALIFIER,
+      anyOf(SIGN, VERB, / /),
+      OPENING,
+      `(?<secret>${anyOf(QUOTED_TOKEN, BARE_TOKEN)})`,
+    ),
     accepts: (value, match) =>
       isCredential(value) && !isPublicValue(value, match) && (value.length >= 20 || /[:=：]|\sis\s/.test(match[0])),
   },

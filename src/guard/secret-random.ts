@@ -14,7 +14,7 @@ const PUBLIC_SHAPES = joined(
     /[13DLMTXr][1-9A-HJ-NP-Za-km-z]{32,33}|tz[123]\w{33}/, // Bitcoin and its kin, Tron, XRP, Tezos
     /[15][1-9A-HJ-NP-Za-km-z]{46,47}|[48][1-9A-HJ-NP-Za-km-z]{94}|G[A-Z2-7]{55}/, // Polkadot, Monero, Stellar
     /[a-z]{2,12}1[02-9ac-hj-np-z]{38,}/, // bech32
-    /Qm\w{44}|baf[a-z2-7]{50,}|[xyz]pub\w{100,}/, // IPFS, BIP-32
+    /Qm\w{44}|ba[fg][a-z2-7]{50,}|[xyz]pub\w{100,}/, // IPFS, BIP-32
     /sha\d{1,3}-.+|AAAA[BCE].+|pk_(?:live|test)_\w+/, // integrity hashes, SSH public keys, publishable keys
   ),
   "$",
@@ -24,7 +24,7 @@ const PUBLIC_LABEL = joined(
   "i",
   anyOf(
     /hash|digest|checksum|integrity|fingerprint|etag|signature|signed|address|wallet|transaction|arweave|bundle/,
-    /public.?key|pubkey|\b(?:sha-?\d*|md5|h1|sig|tx|txid|mint|root|commit|ar)\b|(?:\b|_)id\b|"(?:n|x|y|kid)":/,
+    /public.?key|pubkey|(?:\b|_)(?:sha-?\d*|md5|h1|sig|tx|txid|root|mint|commit|block|ar|id)\b|"(?:n|x|y|kid)":/,
   ),
 );
 const LABEL_REACH = 40;
