@@ -19,12 +19,16 @@ export interface AnchorList {
   anchors: Anchor[];
   /** Transactions that failed, memos in our format that the anchor key did not sign, and all else. */
   ignored: { failed: number; strangers: number; unrelated: number };
+  /** Whether the history held the transaction given as `until`. */
+  reachedUntil?: true;
 }
 
 export interface ListOptions {
   commitment?: Commitment;
   /** Stop once this many of the newest anchors are found. */
   newest?: number;
+  /** Stop at this transaction, without reading it or any older one. */
+  until?: string;
 }
 
 /** Lists a key's anchors as one node tells them. If any transaction cannot be read, there is no list. */
@@ -32,12 +36,13 @@ export async function listAnchors(
   key: VerifierKey,
   rpc: string,
   network: Network,
-  { commitment = "finalized", newest = Number.POSITIVE_INFINITY }: ListOptions = {},
+  { commitment = "finalized", newest = Number.POSITIVE_INFINITY, until }: ListOptions = {},
 ): Promise<AnchorList> {
   await checkGenesis(rpc, network);
   const anchors: Anchor[] = [];
   const ignored = { failed: 0, strangers: 0, unrelated: 0 };
   for await (const { signature, memoHint } of historyOf(rpc, key.anchorAddress, commitment)) {
+    if (signature === until) return { anchors: anchors.reverse(), ignored, reachedUntil: true };
     // A node that lied in this hint could as well have left the transaction out.
     if (memoHint?.includes("MEMSEAL ") === false) {
       ignored.unrelated++;

@@ -6,6 +6,17 @@ import { Problem, unchecked } from "./problem.js";
 /** Paths and queries often hold API keys, so messages name the host alone. */
 export const hostOf = (url: string): string => new URL(url).host;
 
+/** A request that got no 200. `status` is absent if nothing answered. */
+export class HttpProblem extends Problem {
+  constructor(
+    code: string,
+    message: string,
+    readonly status?: number,
+  ) {
+    super(code, message, "unchecked");
+  }
+}
+
 async function readAtMost(response: Response, maxBytes: number): Promise<Uint8Array> {
   const chunks: BlobPart[] = [];
   let length = 0;
@@ -32,6 +43,7 @@ function secondsToWait(retryAfter: string | null, attempt: number): number {
 export async function request(url: string, maxBytes: number, code: string, json?: object): Promise<Uint8Array> {
   for (let attempt = 1; ; attempt++) {
     let outcome: string;
+    let status: number | undefined;
     let wait = secondsToWait(null, attempt);
     try {
       const response = await fetch(url, {
@@ -44,7 +56,8 @@ export async function request(url: string, maxBytes: number, code: string, json?
       });
       if (response.status === 200) return await readAtMost(response, maxBytes);
       await response.body?.cancel();
-      outcome = `answered ${response.status}`;
+      status = response.status;
+      outcome = `answered ${status}`;
       const mayPass = response.status === 429 || response.status >= 500;
       wait = mayPass ? secondsToWait(response.headers.get("retry-after"), attempt) : Number.POSITIVE_INFINITY;
     } catch (error) {
@@ -54,7 +67,7 @@ export async function request(url: string, maxBytes: number, code: string, json?
       if (timedOut) wait = Number.POSITIVE_INFINITY;
     }
     if (attempt === LIMITS.attempts || wait > LIMITS.retryWaitSeconds)
-      throw unchecked(code, `${hostOf(url)} ${outcome}.`);
+      throw new HttpProblem(code, `${hostOf(url)} ${outcome}.`, status);
     await new Promise((resolve) => setTimeout(resolve, Math.max(0, wait) * 1000));
   }
 }
