@@ -1,0 +1,37 @@
+import { at, type Segment } from "./segment.js";
+
+const ROW_BITS = 17;
+const ROW_MASK = 2 ** ROW_BITS - 1;
+export const FILTER_WIDTH = 32;
+
+/**
+ * The Bloom filters of 32 segments side by side, one bit of each word apiece, so that three reads tell which of them
+ * may hold a key. It keeps the lookup before each write cheap however many segments there are.
+ */
+export class KeyFilter {
+  private readonly rows = new Int32Array(2 ** ROW_BITS);
+  private readonly segments: (Segment | undefined)[] = [];
+
+  /** Makes a column answer for a segment. */
+  assign(column: number, segment: Segment): void {
+    if (this.segments[column] === segment) return;
+    const { rows } = this;
+    const bit = 1 << column;
+    if (this.segments[column]) for (let row = 0; row < rows.length; row++) rows[row] = at(rows, row) & ~bit;
+    this.segments[column] = segment;
+    for (const key of segment.keys) {
+      for (let probe = 0; probe < 3; probe++) {
+        const row = rowOf(key, probe);
+        rows[row] = at(rows, row) | bit;
+      }
+    }
+  }
+
+  /** A bit for each column that may hold the key. */
+  columns(key: number): number {
+    return at(this.rows, rowOf(key, 0)) & at(this.rows, rowOf(key, 1)) & at(this.rows, rowOf(key, 2));
+  }
+}
+
+const SCALES = [1, 2 ** -ROW_BITS, 2 ** (-2 * ROW_BITS)];
+const rowOf = (key: number, probe: number) => (key * at(SCALES, probe)) & ROW_MASK;

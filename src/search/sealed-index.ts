@@ -1,0 +1,85 @@
+import type { Store } from "../store/store.js";
+import { type DocumentSource, lookupKey } from "./document.js";
+import { FILTER_WIDTH, KeyFilter } from "./key-filter.js";
+import { COUNT_BITS, type Segment } from "./segment.js";
+import { DEFAULT_SIZES, type IndexProblem, type Link, SegmentChain, type SegmentSizes } from "./segment-chain.js";
+import { clearTermCache } from "./terms.js";
+
+export type { IndexedDocument } from "./document.js";
+export type { SegmentSizes } from "./segment-chain.js";
+
+/** Filters cost about as much to fill as this many lookups without them, so a short-lived process goes without. */
+const LOOKUPS_BEFORE_FILTERS = 200;
+
+/**
+ * The search index, which is ciphertext at rest. Every method runs inside the caller's transaction, and first catches
+ * up with what that transaction and other processes have appended or forgotten.
+ */
+export class SealedIndex {
+  private readonly chain: SegmentChain;
+  private readonly filters: KeyFilter[] = [];
+  private filtered: readonly Link[] = [];
+  private lookups = 0;
+
+  constructor(store: Store, documents: DocumentSource, sizes: Partial<SegmentSizes> = {}) {
+    this.chain = new SegmentChain(store, documents, { ...DEFAULT_SIZES, ...sizes });
+  }
+
+  /** The documents that have an exact term, in log order. It may name others too, so the caller confirms each. */
+  lookup(term: string): number[] {
+    this.chain.catchUp();
+    const key = lookupKey(term);
+    const seqs: number[] = [];
+    for (const segment of this.mayHold(key)) {
+      for (const posting of segment.postings(key)) seqs.push(segment.seq(posting >> COUNT_BITS));
+    }
+    for (const seq of this.chain.tail.lookup(term)) seqs.push(seq);
+    return seqs;
+  }
+
+  /** Every segment in log order, the tail last, for ranking. */
+  segments(): Segment[] {
+    this.chain.catchUp();
+    return [...this.chain.links.map((link) => link.segment), this.chain.tail.segment()];
+  }
+
+  /** Near the end of every write: seals the tail if it is long enough, and stores what had to be rebuilt. */
+  seal(): void {
+    this.chain.seal();
+  }
+
+  /** In the transaction that forgets, after its tombstones: rewrites the segments that hold these documents. */
+  remove(seqs: readonly number[]): void {
+    this.chain.remove(seqs);
+    clearTermCache();
+  }
+
+  /** Compares every stored segment with one built afresh. */
+  check(): IndexProblem[] {
+    return this.chain.check();
+  }
+
+  rebuild(): void {
+    this.chain.rebuild();
+  }
+
+  private mayHold(key: number): Segment[] {
+    const { links } = this.chain;
+    if (++this.lookups <= LOOKUPS_BEFORE_FILTERS) return links.map((link) => link.segment);
+    if (this.filtered !== links) {
+      links.forEach(({ segment }, index) => {
+        if (index === this.filters.length * FILTER_WIDTH) this.filters.push(new KeyFilter());
+        this.filters[Math.floor(index / FILTER_WIDTH)]?.assign(index % FILTER_WIDTH, segment);
+      });
+      this.filtered = links;
+    }
+    const segments: Segment[] = [];
+    this.filters.forEach((filter, group) => {
+      for (let columns = filter.columns(key); columns !== 0; columns &= columns - 1) {
+        const link = links[group * FILTER_WIDTH + 31 - Math.clz32(columns & -columns)];
+        if (link) segments.push(link.segment);
+      }
+    });
+    return segments;
+  }
+}

@@ -1,0 +1,180 @@
+import type { AnalysedDocument } from "./document.js";
+
+/** Raised whenever the layout or the terms change. A segment of another format is rebuilt like a damaged one. */
+const FORMAT = 1;
+const HEADER_BYTES = 16;
+const ROW = 5;
+
+/** A posting is sixteen bits: a document's place in its segment, then how often the term occurs in it. */
+export const COUNT_BITS = 4;
+export const MAX_COUNT = 2 ** COUNT_BITS - 1;
+export const MAX_DOCUMENTS = 2 ** (16 - COUNT_BITS);
+
+const NO_POSTINGS = new Uint16Array(0);
+
+/** Reads an index that the caller knows to be in range. */
+export const at = (numbers: ArrayLike<number>, index: number) => numbers[index] as number;
+
+/**
+ * An immutable inverted index of a few thousand documents, read in place from its bytes: a header, the sorted term
+ * keys, where each term's postings start, a row for each document, and the postings. The same documents always give
+ * the same bytes, however they were merged or removed, so a segment is checked by building it again.
+ */
+export class Segment {
+  readonly size: number;
+  readonly keys: Float64Array;
+  private readonly starts: Uint32Array;
+  private readonly rows: Int32Array;
+  private readonly all: Uint16Array;
+
+  private constructor(readonly bytes: Uint8Array) {
+    const { buffer, byteOffset } = bytes;
+    const [format, size = 0, terms = 0, postings = 0] = new Uint32Array(buffer, byteOffset, 4);
+    if (format !== FORMAT || bytes.length !== byteLength(size, terms, postings)) {
+      throw new RangeError("not a segment of this format");
+    }
+    this.size = size;
+    this.keys = new Float64Array(buffer, byteOffset + HEADER_BYTES, terms);
+    this.starts = new Uint32Array(buffer, this.keys.byteOffset + this.keys.byteLength, terms + 1);
+    this.rows = new Int32Array(buffer, this.starts.byteOffset + this.starts.byteLength, size * ROW);
+    this.all = new Uint16Array(buffer, this.rows.byteOffset + this.rows.byteLength, postings);
+  }
+
+  static read(bytes: Uint8Array): Segment {
+    return new Segment(bytes.byteOffset % 8 === 0 ? bytes : new Uint8Array(bytes));
+  }
+
+  private static blank(size: number, terms: number, postings: number): Segment {
+    const bytes = new Uint8Array(byteLength(size, terms, postings));
+    new Uint32Array(bytes.buffer, 0, 4).set([FORMAT, size, terms, postings]);
+    return new Segment(bytes);
+  }
+
+  static build(documents: readonly AnalysedDocument[]): Segment {
+    const lists = new Map<number, number[]>();
+    let total = 0;
+    documents.forEach(({ keys }, place) => {
+      for (const key of keys) {
+        const list = lists.get(key);
+        const last = list ? at(list, list.length - 1) : -1;
+        if (list && last >> COUNT_BITS === place) {
+          if ((last & MAX_COUNT) < MAX_COUNT) list[list.length - 1] = last + 1;
+          continue;
+        }
+        if (list) list.push((place << COUNT_BITS) | 1);
+        else lists.set(key, [(place << COUNT_BITS) | 1]);
+        total++;
+      }
+    });
+    const segment = Segment.blank(documents.length, lists.size, total);
+    segment.keys.set([...lists.keys()]);
+    let end = 0;
+    segment.keys.sort().forEach((key, index) => {
+      for (const posting of lists.get(key) ?? []) segment.all[end++] = posting;
+      segment.starts[index + 1] = end;
+    });
+    documents.forEach(({ seq, session, validDay, recordedSecond, length, traits }, place) => {
+      segment.rows.set([seq, session, validDay, recordedSecond, (traits << 16) | length], place * ROW);
+    });
+    return segment;
+  }
+
+  /** This segment's documents and then those of a later one. */
+  concat(later: Segment): Segment {
+    const keys = new Float64Array(this.keys.length + later.keys.length);
+    const starts = new Uint32Array(keys.length + 1);
+    const all = new Uint16Array(this.all.length + later.all.length);
+    let terms = 0;
+    for (let mine = 0, theirs = 0, end = 0; end < all.length; terms++) {
+      const key = Math.min(this.keys[mine] ?? Infinity, later.keys[theirs] ?? Infinity);
+      if (this.keys[mine] === key) {
+        for (let from = at(this.starts, mine++); from < at(this.starts, mine); from++) all[end++] = at(this.all, from);
+      }
+      if (later.keys[theirs] === key) {
+        for (let from = at(later.starts, theirs++); from < at(later.starts, theirs); from++) {
+          all[end++] = at(later.all, from) + (this.size << COUNT_BITS);
+        }
+      }
+      keys[terms] = key;
+      starts[terms + 1] = end;
+    }
+    const joined = Segment.trimmed(this.size + later.size, terms, keys, starts, all);
+    joined.rows.set(this.rows);
+    joined.rows.set(later.rows, this.rows.length);
+    return joined;
+  }
+
+  /** This segment with no trace of the given documents. */
+  without(seqs: ReadonlySet<number>): Segment {
+    let size = 0;
+    const places = Int32Array.from({ length: this.size }, (_, place) => (seqs.has(this.seq(place)) ? -1 : size++));
+    const keys = new Float64Array(this.keys.length);
+    const starts = new Uint32Array(keys.length + 1);
+    const all = new Uint16Array(this.all.length);
+    let terms = 0;
+    for (let index = 0, end = 0; index < this.keys.length; index++) {
+      for (let from = at(this.starts, index); from < at(this.starts, index + 1); from++) {
+        const place = at(places, at(this.all, from) >> COUNT_BITS);
+        if (place >= 0) all[end++] = (place << COUNT_BITS) | (at(this.all, from) & MAX_COUNT);
+      }
+      if (end === starts[terms]) continue;
+      keys[terms++] = at(this.keys, index);
+      starts[terms] = end;
+    }
+    const rest = Segment.trimmed(size, terms, keys, starts, all);
+    places.forEach((place, old) => {
+      if (place >= 0) rest.rows.set(this.rows.subarray(old * ROW, (old + 1) * ROW), place * ROW);
+    });
+    return rest;
+  }
+
+  private static trimmed(size: number, terms: number, keys: Float64Array, starts: Uint32Array, all: Uint16Array) {
+    const segment = Segment.blank(size, terms, at(starts, terms));
+    segment.keys.set(keys.subarray(0, terms));
+    segment.starts.set(starts.subarray(0, terms + 1));
+    segment.all.set(all.subarray(0, segment.all.length));
+    return segment;
+  }
+
+  get postingCount(): number {
+    return this.all.length;
+  }
+
+  postings(key: number): Uint16Array {
+    let low = 0;
+    let high = this.keys.length;
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (at(this.keys, middle) < key) low = middle + 1;
+      else high = middle;
+    }
+    return this.keys[low] === key ? this.all.subarray(this.starts[low], this.starts[low + 1]) : NO_POSTINGS;
+  }
+
+  seq(place: number): number {
+    return at(this.rows, place * ROW);
+  }
+
+  session(place: number): number {
+    return at(this.rows, place * ROW + 1);
+  }
+
+  validDay(place: number): number {
+    return at(this.rows, place * ROW + 2);
+  }
+
+  recordedSecond(place: number): number {
+    return at(this.rows, place * ROW + 3) >>> 0;
+  }
+
+  length(place: number): number {
+    return at(this.rows, place * ROW + 4) & 0xffff;
+  }
+
+  traits(place: number): number {
+    return at(this.rows, place * ROW + 4) >>> 16;
+  }
+}
+
+const byteLength = (size: number, terms: number, postings: number) =>
+  HEADER_BYTES + terms * 8 + (terms + 1) * 4 + size * ROW * 4 + postings * 2;
