@@ -1,0 +1,61 @@
+import { Console } from "node:console";
+import { PassThrough } from "node:stream";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { INVALID_REQUEST } from "@modelcontextprotocol/server";
+import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import { MAX_BODY_BYTES } from "../http/limits.js";
+import { createServer, type Toolbox } from "./server.js";
+import { callTool } from "./tool.js";
+
+const TOO_LONG = {
+  jsonrpc: "2.0",
+  id: null,
+  error: { code: INVALID_REQUEST, message: `A message may be at most ${MAX_BODY_BYTES} bytes.` },
+};
+
+/** Whole lines, less those past the limit, on which the SDK's transport would close. */
+async function* linesOf(input: AsyncIterable<Buffer>, onTooLong: () => void) {
+  let pieces: Buffer[] = [];
+  let length = 0;
+  for await (let chunk of input) {
+    while (chunk.length > 0) {
+      const end = chunk.indexOf("\n") + 1;
+      const piece = chunk.subarray(0, end || chunk.length);
+      chunk = chunk.subarray(piece.length);
+      length += piece.length;
+      if (length <= MAX_BODY_BYTES) pieces.push(piece);
+      if (end === 0) break;
+      if (length <= MAX_BODY_BYTES) yield Buffer.concat(pieces);
+      else onTooLong();
+      pieces = [];
+      length = 0;
+    }
+  }
+}
+
+/** Serves on this process's standard streams. Resolves once the input has ended and every call has been answered. */
+export async function serveOverStdio(toolbox: Toolbox): Promise<void> {
+  // Standard output belongs to the protocol, whatever a hook or a library logs.
+  globalThis.console = new Console(process.stderr);
+
+  const running = new Set<Promise<unknown>>();
+  const trackedCall: typeof callTool = (tool, input) => {
+    const call = callTool(tool, input).finally(() => running.delete(call));
+    running.add(call);
+    return call;
+  };
+  const messages = new PassThrough();
+  const server = serveStdio(() => createServer(toolbox, trackedCall), {
+    transport: new StdioServerTransport(messages, process.stdout),
+    onerror: (error) => console.error(`memseal: ignored a message (${error.name})`),
+  });
+
+  const refuse = () => process.stdout.write(`${JSON.stringify(TOO_LONG)}\n`);
+  for await (const line of linesOf(process.stdin, refuse)) messages.write(line);
+  do {
+    await Promise.all(running);
+    await nextTurn();
+  } while (running.size > 0);
+  await nextTurn();
+  await server.close();
+}
