@@ -56,6 +56,8 @@ export class Chain {
   readonly omitted = new Set<string>();
   /** Signatures that the node lists, but whose transactions it no longer has. */
   readonly pruned = new Set<string>();
+  /** The node knows nothing of earlier slots, and says so when asked. */
+  firstAvailableSlot = 0;
   /** The most signatures that one page of history holds. */
   pageSize = 1000;
   genesisHash = base58.encode(randomBytes(32));
@@ -71,6 +73,10 @@ export class Chain {
 
   balance(address: string): number {
     return Number(this.#svm.getBalance(address as Address) ?? 0);
+  }
+
+  rentExemptMinimum(length: number): number {
+    return Number(this.#svm.minimumBalanceForRentExemption(BigInt(length)));
   }
 
   latestBlockhash(): { blockhash: string; lastValidBlockHeight: number } {

@@ -30,7 +30,10 @@ function methodsOf(chain: Chain, fault?: FaultKind) {
   const inContext = (value: unknown) => ({ context: { slot: chain.slot }, value });
   const known = (commitment = "finalized") =>
     chain.landed.filter(
-      (landed) => !chain.omitted.has(landed.signature) && (landed.finalized || commitment !== "finalized"),
+      (landed) =>
+        landed.slot >= chain.firstAvailableSlot &&
+        !chain.omitted.has(landed.signature) &&
+        (landed.finalized || commitment !== "finalized"),
     );
   const find = (signature: string, commitment?: string) => known(commitment).find((one) => one.signature === signature);
 
@@ -46,7 +49,9 @@ function methodsOf(chain: Chain, fault?: FaultKind) {
       absoluteSlot: chain.slot,
       blockHeight: chain.slot,
     }),
-    getFirstAvailableBlock: () => 0,
+    getFirstAvailableBlock: () => chain.firstAvailableSlot,
+    getBlockTime: (slot: number) => chain.landed.find((landed) => landed.slot === slot)?.blockTime ?? null,
+    getMinimumBalanceForRentExemption: (length: number) => chain.rentExemptMinimum(length),
     getLatestBlockhash: () => inContext(chain.latestBlockhash()),
     getBalance: (address: string) => inContext(chain.balance(address)),
 

@@ -30,6 +30,27 @@ export const PROJECTION_TABLES = `
   CREATE INDEX tombstones_by_owner ON tombstones (owner);
 `;
 
+/** Bundles on their way to a destination, and those that arrived. Anchors are not log entries. */
+const JOURNAL_TABLES = `
+  CREATE TABLE trips (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    destination TEXT NOT NULL,
+    network TEXT NOT NULL,
+    state TEXT NOT NULL,
+    manifest TEXT NOT NULL,
+    bodies INTEGER NOT NULL,
+    location TEXT,
+    signature TEXT,
+    block_time INTEGER
+  ) STRICT;
+  CREATE UNIQUE INDEX one_open_trip ON trips (destination) WHERE state NOT IN ('anchored', 'lost', 'abandoned');
+
+  CREATE TABLE trip_parcels (trip INTEGER PRIMARY KEY, bundle BLOB, data_item BLOB, memo TEXT) STRICT;
+
+  CREATE TABLE trip_bodies (trip INTEGER NOT NULL, seq INTEGER NOT NULL, PRIMARY KEY (trip, seq)) STRICT, WITHOUT ROWID;
+  CREATE INDEX trip_bodies_by_seq ON trip_bodies (seq);
+`;
+
 const FIRST_SCHEMA = `
   CREATE TABLE head (
     one INTEGER PRIMARY KEY CHECK (one = 1),
@@ -65,6 +86,7 @@ const FIRST_SCHEMA = `
   ) STRICT;
 
   ${PROJECTION_TABLES}
+  ${JOURNAL_TABLES}
 `;
 
 /** `MIGRATIONS[n]` takes a store from format n to n + 1. A released step is never edited. */

@@ -10,6 +10,7 @@ import { type BareFields, type Entry, type EventAction, MAX_LINKS, type SealedFi
 import { Bodies, STORE_OWNER } from "./bodies.js";
 import { createKeyring, dropPreviousKey, foreignKeyring, isUnborn, loadKeyring, slotsAreUnder } from "./custody.js";
 import { connect, explain, noStore, readHead } from "./database.js";
+import { withdrawTripsHolding } from "./journal.js";
 import { Log } from "./log.js";
 import { Projections } from "./projections.js";
 import { markPurgePending, purge, tryPurge } from "./purge.js";
@@ -183,7 +184,10 @@ export class Store {
   erase(owner: number, erasure: string): void {
     const owned = [owner, ...this.projections.changes(owner)];
     const party = this.projections.partyId(owner);
-    for (const seq of owned) this.bodies.destroy(seq);
+    for (const seq of owned) {
+      this.bodies.destroy(seq);
+      withdrawTripsHolding(this.sql, seq);
+    }
     markPurgePending(this.sql);
     if (party === undefined) {
       this.appendBare({ type: "tombstone", erasure, record: this.log.row(owner).id });

@@ -1,0 +1,119 @@
+// All that can be done with a log and its journal. `memory.l3` passes its calls here.
+import { MemsealError } from "../keys/error.js";
+import { openCheckpoint, parseVerifierKey } from "../verify/note.js";
+import { BUNDLE_BYTES } from "./backlog.js";
+import type { SignedLog } from "./bundle.js";
+import type { Cost, Destination } from "./destination.js";
+import { withMemsealErrors } from "./errors.js";
+import { FolderDestination } from "./folder.js";
+import type { Journal, Place, PublishMode } from "./journal.js";
+import { type AnchorOptions, checkOptions } from "./options.js";
+import { publish, type Run, rehearse } from "./publish.js";
+import type { LogSource } from "./source.js";
+import { type AnchorStatus, type BundleSummary, statusOf, summaryOf } from "./status.js";
+import { exportTiles, tlogProof } from "./tiles.js";
+import { cosign, parseWitness } from "./witness.js";
+
+export interface AnchorResult extends Place {
+  dryRun: boolean;
+  verifierKey: string;
+  /** The size of the destination's newest anchor; in a dry run, what it would be. */
+  size: number;
+  /** The anchors that this run finished. None means that the destination was up to date. */
+  anchors: AnchorStatus[];
+  /** In a dry run, the bundles that would be published. */
+  planned?: BundleSummary[];
+  cost?: Cost;
+  /** What these bundles show to anyone, in plain words. */
+  reveals: string[];
+  /** Anchors at the destination that another copy of the store made. */
+  adopted: number;
+  /** Anchors whose bundles are known to be gone, whether or not later ones cover them. */
+  lost: number;
+  /** How much this kind of destination proves. */
+  notice: string;
+}
+
+export interface AnchorHost {
+  source: LogSource;
+  journal: Journal;
+  keysAreProtected(): boolean;
+}
+
+const NOTICES: Record<Place["network"], string> = {
+  folder: "A folder proves history only as far as it is out of your hands. Copy it to a place that you cannot rewrite.",
+  localnet: "A localnet is for testing. It proves nothing, and its anchors end with it.",
+  devnet:
+    "Devnet may be reset, and its upload sandbox keeps bundles for about three days. It is for trying things out.",
+  mainnet: "These anchors and bundles are public, and cannot be taken back.",
+};
+
+function revealedBy(bundles: BundleSummary[], place: Place): string[] {
+  const total = (field: "entries" | "bodies" | "forgets") => bundles.reduce((sum, bundle) => sum + bundle[field], 0);
+  if (bundles.length === 0) return [];
+  return [
+    "The log's size and root hash, today's date, and the store's public key.",
+    total("entries") > 0 &&
+      `${total("entries")} receipts, ${total("forgets")} of them tombstones: each one's day, type, status and ` +
+        "random id, its links to others, and which were erased together. No word or name.",
+    total("bodies") > 0 &&
+      `${total("bodies")} encrypted bodies, and their lengths to 64 bytes. Forgetting destroys their keys, and ` +
+        "cannot call back the ciphertext.",
+    place.network !== "folder" && "The time of each anchor, and the address of each wallet that pays.",
+  ].filter((line) => line !== false);
+}
+
+function signedLogOf(source: LogSource): SignedLog {
+  const key = parseVerifierKey(source.verifierKey);
+  return { source, key, head: openCheckpoint(source.latestCheckpoint(), key) };
+}
+
+async function openDestination(options: AnchorOptions, log: SignedLog): Promise<Destination> {
+  const { to = "", network, dryRun } = options;
+  if (!network) return new FolderDestination(to, log.key);
+  const { openNetwork } = await import("./network/destination.js");
+  return openNetwork({ ...options, network }, log, { dryRun });
+}
+
+export function anchor(host: AnchorHost, options: AnchorOptions): Promise<AnchorResult> {
+  return withMemsealErrors(async () => {
+    checkOptions(options);
+    const { source, journal } = host;
+    const { repair = false, dryRun = false, maxBundleBytes = BUNDLE_BYTES.usual, onAnchor } = options;
+    function checkBodiesMayLeave(): void {
+      if (host.keysAreProtected()) return;
+      const message = "Ciphertext is published only from a store whose keyring has a passphrase.";
+      throw new MemsealError("keys_unprotected", `${message} Run \`memseal protect-keys\` first.`);
+    }
+    if (options.publish === "ciphertext") checkBodiesMayLeave();
+    const mode: PublishMode = options.publish ?? (repair ? "ciphertext" : "receipts");
+    const witnesses = [...new Set(options.witnesses)].map(parseWitness);
+    const destination = await openDestination(options, signedLogOf(source));
+    // The head is read late, since the run may have waited for another.
+    const run = (): Run => ({
+      ...{ journal, destination, publish: mode, repair, maxBundleBytes, witnesses, checkBodiesMayLeave },
+      log: signedLogOf(source),
+      onAnchor: (trip) => onAnchor?.(statusOf(trip)),
+    });
+
+    const place = { network: destination.network, destination: destination.destination };
+    const common = { ...place, dryRun, verifierKey: source.verifierKey, notice: NOTICES[place.network] };
+    if (dryRun) {
+      const rehearsal = await rehearse(run());
+      const planned = rehearsal.planned.map(summaryOf);
+      return { ...common, ...rehearsal, anchors: [], planned, reveals: revealedBy(planned, place) };
+    }
+    const { anchored, ...outcome } = await journal.exclusively(() => publish(run()));
+    const anchors = anchored.map(statusOf);
+    return { ...common, ...outcome, anchors, reveals: revealedBy(anchors, place) };
+  });
+}
+
+export const cosignedCheckpoint = (source: LogSource, witnesses: string[]): Promise<string> =>
+  withMemsealErrors(async () => (await cosign(signedLogOf(source), [...new Set(witnesses)].map(parseWitness))).note);
+
+export const tiles = (source: LogSource, folder: string) =>
+  withMemsealErrors(() => exportTiles(signedLogOf(source), folder));
+
+export const proof = (source: LogSource, entryId: string) =>
+  withMemsealErrors(() => tlogProof(signedLogOf(source), entryId));

@@ -1,0 +1,108 @@
+// What a destination lacks, and how that is cut into bundles.
+import type { Manifest } from "./journal.js";
+import type { LogSource } from "./source.js";
+
+/** The seqs from `from` up to, and not including, `to`. */
+export interface Range {
+  from: number;
+  to: number;
+}
+
+export interface Backlog {
+  /** The size of the destination's newest anchor, and the size that it should have. */
+  previousSize: number;
+  size: number;
+  /** Entries to publish, in order. */
+  ranges: Range[];
+  /** The seqs of bodies to publish, in order. Each one's entry is published already or is in `ranges`. */
+  bodies: number[];
+  /** Make a bundle even if it would have no new entry, body or size. */
+  force: boolean;
+}
+
+export interface Draft {
+  previousSize: number;
+  size: number;
+  first: number;
+  entries: string[];
+  bodies: { seq: number; entry: string; data: Uint8Array }[];
+}
+
+interface Piece {
+  seq: number;
+  entry: string;
+  publishesEntry: boolean;
+  data?: Uint8Array;
+}
+
+export const BUNDLE_BYTES = { least: 8 * 1024, usual: 4 * 2 ** 20, most: 32 * 2 ** 20 } as const;
+/** Room for the checkpoint, its cosignatures and the consistency proof. */
+const ENVELOPE_BYTES = 4096;
+/** Room for the id and day that go with a body or a tombstone. */
+const ITEM_BYTES = 80;
+const PAGE = 1000;
+
+/** The stretches below `size` that none of the bundles publishes. */
+export function gapsBelow(size: number, bundles: Pick<Manifest, "first" | "entries">[]): Range[] {
+  const gaps: Range[] = [];
+  let covered = 0;
+  for (const { first, entries } of bundles.filter((one) => one.entries > 0).sort((a, b) => a.first - b.first)) {
+    if (first > covered && covered < size) gaps.push({ from: covered, to: Math.min(first, size) });
+    covered = Math.max(covered, first + entries);
+  }
+  return covered < size ? [...gaps, { from: covered, to: size }] : gaps;
+}
+
+/** Everything to publish in log order, so that no body comes before its entry. */
+function* piecesOf(source: LogSource, { ranges, bodies }: Backlog): Generator<Piece> {
+  let nextBody = 0;
+  function* bodiesBelow(limit: number): Generator<Piece> {
+    for (let seq = bodies[nextBody]; seq !== undefined && seq < limit; seq = bodies[++nextBody]) {
+      const [entry, data] = [source.entries(seq, seq + 1)[0], source.body(seq)];
+      if (entry && data) yield { seq, entry, data, publishesEntry: false };
+    }
+  }
+  for (const { from, to } of ranges) {
+    yield* bodiesBelow(from);
+    for (let page = from; page < to; page += PAGE) {
+      for (const [offset, entry] of source.entries(page, Math.min(page + PAGE, to)).entries()) {
+        const seq = page + offset;
+        const hasBody = bodies[nextBody] === seq;
+        if (hasBody) nextBody++;
+        yield { seq, entry, data: hasBody ? source.body(seq) : undefined, publishesEntry: true };
+      }
+    }
+  }
+  yield* bodiesBelow(Number.POSITIVE_INFINITY);
+}
+
+function weightOf({ entry, publishesEntry, data }: Piece): number {
+  const forget = entry.includes('"type":"tombstone"') ? ITEM_BYTES : 0;
+  const entryBytes = publishesEntry ? JSON.stringify(entry).length + 1 + forget : 0;
+  return entryBytes + (data ? ITEM_BYTES + 4 * Math.ceil(data.length / 3) : 0);
+}
+
+/** Cuts a backlog into bundles of at most `maxBytes`. One entry and its body are never cut, so may go over alone. */
+export function* splitBacklog(source: LogSource, backlog: Backlog, maxBytes: number): Generator<Draft> {
+  const draftAfter = (size: number): Draft => ({ previousSize: size, size, first: 0, entries: [], bodies: [] });
+  let draft = draftAfter(backlog.previousSize);
+  let weight = 0;
+  for (const piece of piecesOf(source, backlog)) {
+    const { seq, entry, publishesEntry, data } = piece;
+    const skipsAhead = publishesEntry && draft.entries.length > 0 && seq !== draft.first + draft.entries.length;
+    if (weight > 0 && (skipsAhead || weight + weightOf(piece) > maxBytes - ENVELOPE_BYTES)) {
+      yield draft;
+      [draft, weight] = [draftAfter(draft.size), 0];
+    }
+    weight += weightOf(piece);
+    if (data) draft.bodies.push({ seq, entry, data });
+    if (!publishesEntry) continue;
+    if (draft.entries.length === 0) draft.first = seq;
+    draft.entries.push(entry);
+    draft.size = Math.max(draft.size, seq + 1);
+  }
+  if (weight > 0) yield draft;
+  if (draft.size < backlog.size || (backlog.force && weight === 0)) {
+    yield { ...draftAfter(draft.size), size: backlog.size };
+  }
+}

@@ -1,0 +1,93 @@
+// Writes bundles and memos as docs/formats.md lays them out.
+import { BUNDLE_FORMAT, type Bundle, parseBundle } from "../verify/bundle.js";
+import { erasedBy, parseEntry } from "../verify/entry.js";
+import { verifyConsistency, verifyInclusion } from "../verify/merkle.js";
+import { type Checkpoint, parseNote, type VerifierKey } from "../verify/note.js";
+import { asProblem } from "../verify/problem.js";
+import type { Draft } from "./backlog.js";
+import { storeDamaged } from "./errors.js";
+import { base64, hex, leafHash, sha256, treeRoot } from "./hash.js";
+import type { Manifest, PublishMode } from "./journal.js";
+import type { LogSource } from "./source.js";
+
+/** A log at the moment that a run began. */
+export interface SignedLog {
+  source: LogSource;
+  key: VerifierKey;
+  head: Checkpoint;
+}
+
+export function manifestOf(bundle: Bundle, bytes: Uint8Array, publish: PublishMode): Manifest {
+  const { createdAt, checkpoint, first, entries, root, leaves } = bundle;
+  const signers = parseNote(checkpoint.note).signatures.map(({ name }) => name);
+  return {
+    publish,
+    createdAt,
+    size: checkpoint.size,
+    logRoot: hex(checkpoint.root),
+    first,
+    entries: entries.length,
+    bundleRoot: root,
+    leaves,
+    bytes: bytes.length,
+    digest: hex(sha256(bytes)),
+    witnesses: signers.filter((name) => name !== checkpoint.origin),
+  };
+}
+
+export const memoText = (bundle: Manifest, arweaveId: string): string =>
+  `MEMSEAL v1 root=${bundle.bundleRoot} n=${bundle.leaves} ar=${arweaveId} d=${bundle.createdAt} ` +
+  `log=${bundle.size}:${bundle.logRoot}`;
+
+function encode({ source, key, head }: SignedLog, draft: Draft): Buffer {
+  const { previousSize, size, first, entries, bodies } = draft;
+  const records = bodies.map(({ seq, entry: text, data }) => {
+    const entry = parseEntry(text);
+    if (!("seal" in entry) || entry.seal.body !== hex(leafHash(data))) {
+      throw storeDamaged(`the body of entry ${seq} is not the one that it sealed`);
+    }
+    return { id: entry.id, created_at: entry.day, data: base64(data) };
+  });
+  const forgets = entries
+    .map(parseEntry)
+    .flatMap((entry) => (entry.type === "tombstone" ? [{ id: erasedBy(entry), destroyed_at: entry.day }] : []));
+  const leaves = [
+    ...bodies.map(({ data }) => leafHash(data)),
+    ...forgets.map(({ id, destroyed_at }) => sha256(`\x02AIFA-FORGET|${id}|${destroyed_at}`)),
+  ];
+  const log = {
+    checkpoint: size === head.size ? head.note : source.checkpointAt(size),
+    previous_size: previousSize,
+    consistency: previousSize > 0 && previousSize < size ? source.consistencyProof(previousSize, size).map(base64) : [],
+    first,
+    entries,
+  };
+  const [owner, root] = [hex(sha256(key.name)), hex(treeRoot(leaves))];
+  const bundle = { format: BUNDLE_FORMAT, created_at: source.today(), owner, records, forgets, root, log };
+  return Buffer.from(`${JSON.stringify(bundle)}\n`);
+}
+
+/** An anchor cannot be taken back, so a bundle must pass the verifier, and be part of what the store last signed. */
+function checkAgainstHead({ source, head }: SignedLog, bundle: Bundle): void {
+  const { checkpoint, previousSize, consistency } = bundle;
+  const toHead = checkpoint.size < head.size ? source.consistencyProof(checkpoint.size, head.size) : [];
+  const last = bundle.entries.at(-1);
+  const isSound =
+    verifyConsistency(checkpoint, head, toHead) &&
+    (previousSize === 0 ||
+      verifyConsistency({ size: previousSize, root: source.rootAt(previousSize) }, checkpoint, consistency)) &&
+    // The verifier has followed the chain of hashes, so the last entry vouches for the rest.
+    (!last || verifyInclusion(last.leaf, last.entry.seq, head, source.inclusionProof(last.entry.seq, head.size)));
+  if (!isSound) throw storeDamaged("the store's entries do not match its signed checkpoint");
+}
+
+export function buildBundle(log: SignedLog, draft: Draft, publish: PublishMode): { manifest: Manifest; bytes: Buffer } {
+  try {
+    const bytes = encode(log, draft);
+    const bundle = parseBundle(bytes, log.key);
+    checkAgainstHead(log, bundle);
+    return { manifest: manifestOf(bundle, bytes, publish), bytes };
+  } catch (error) {
+    throw storeDamaged(`the verifier would reject the bundle (${asProblem(error).code})`);
+  }
+}

@@ -1,0 +1,31 @@
+import { MemsealError } from "../keys/error.js";
+import { Problem } from "../verify/problem.js";
+
+export const couldNotCheck = (code: string, message: string, cause?: unknown) =>
+  new MemsealError(code, message, "unchecked", { cause });
+
+export const storeDamaged = (what: string) =>
+  new MemsealError("store_damaged", `Nothing was published, because ${what}. Run \`memseal verify\`.`);
+
+export const wouldFork = (holder: string, size: number) =>
+  new MemsealError(
+    "would_fork",
+    `This log does not extend the one of ${size} entries that ${holder} holds, so anchoring it would fork the ` +
+      "history. Use the newest copy of the store, or `memseal recover` it with the anchors or with --as-new.",
+  );
+
+/** The verifier's readers raise errors of their own class. Callers of the library see only ours. */
+export function asMemsealError(error: unknown): unknown {
+  if (!(error instanceof Problem)) return error;
+  return new MemsealError(error.code, error.message, error.kind === "failed" ? "refused" : error.kind, {
+    cause: error,
+  });
+}
+
+export async function withMemsealErrors<T>(work: () => T | Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    throw asMemsealError(error);
+  }
+}

@@ -1,0 +1,111 @@
+/** From least to most revealing. */
+export const PUBLISH_MODES = ["checkpoint", "receipts", "ciphertext"] as const;
+export type PublishMode = (typeof PUBLISH_MODES)[number];
+
+/** Each state is written down before the step that it names is taken. */
+export type TripState =
+  /** The bundle is built, and has not left the machine. */
+  | "prepared"
+  /** It may have left. */
+  | "sending"
+  /** A gateway has served it back. */
+  | "uploaded"
+  /** Its memo transaction is signed, and may have been sent. */
+  | "submitted"
+  | "anchored"
+  /** It was anchored, and its bundle has since gone from the destination. */
+  | "lost"
+  /** It may have left, and will never be anchored. */
+  | "abandoned";
+
+export const OPEN_STATES: readonly TripState[] = ["prepared", "sending", "uploaded", "submitted"];
+
+/** What a bundle holds. */
+export interface Manifest {
+  publish: PublishMode;
+  createdAt: string;
+  /** The size of its checkpoint, and the log's root there, in hex. */
+  size: number;
+  logRoot: string;
+  /** The seq of its first entry, and how many it has. */
+  first: number;
+  entries: number;
+  bundleRoot: string;
+  leaves: number;
+  /** The length and SHA-256 of its bytes. */
+  bytes: number;
+  digest: string;
+  /** The names of the witnesses whose cosignatures it carries. */
+  witnesses: string[];
+}
+
+/** How far a bundle has come. */
+export interface Progress {
+  state: TripState;
+  /** Its file name, or its Arweave id. */
+  location?: string;
+  /** The signature of its memo transaction. */
+  transaction?: string;
+  /** In Unix seconds. */
+  blockTime?: number;
+}
+
+export interface Place {
+  /** A folder's real path, or a network's genesis hash: a network that is reset is a new destination. */
+  destination: string;
+  network: "folder" | "localnet" | "devnet" | "mainnet";
+}
+
+/** One bundle's way to one destination. */
+export interface Trip extends Place, Manifest, Progress {
+  id: number;
+  /** How many bodies it has. */
+  bodies: number;
+}
+
+export interface SignedMemo {
+  /** The whole transaction, in base64. */
+  wire: string;
+  lastValidBlockHeight: number;
+  /** It cannot land before this slot. */
+  slot: number;
+}
+
+/** The bytes that an open trip has yet to send. */
+export interface Parcel {
+  bundle?: Uint8Array;
+  dataItem?: Uint8Array;
+  memo?: SignedMemo;
+}
+
+/** Every write is durable when it returns. A destination has at most one open trip. */
+export interface Journal {
+  /** Runs `work` while no other run, in any process, is anchoring this store. A run that dies frees the next. */
+  exclusively<T>(work: () => Promise<T>): Promise<T>;
+  /** Oldest first. */
+  trips(destination?: string): Trip[];
+  /** The seqs of the entries whose bodies a trip has. */
+  bodiesOf(trip: Trip): number[];
+  parcelOf(trip: Trip): Parcel;
+  /** Opens a trip, unless one of its bodies has been forgotten since it was read. */
+  begin(trip: Place & Manifest, bodies: number[], bundle: Uint8Array): Trip | undefined;
+  /** Notes an anchor that another copy of the store made. */
+  adopt(trip: Place & Manifest & Progress, bodies: number[]): Trip;
+  /** Replaces a trip's progress and parcel, unless it has been withdrawn since it was read. */
+  advance(trip: Trip, progress: Progress, parcel?: Parcel): Trip | undefined;
+  /** Ends an open trip: without trace if it never left the machine, else as abandoned. */
+  withdraw(trip: Trip): void;
+}
+
+/** Thrown when a forget has withdrawn a trip under the run that was carrying it. */
+export class Withdrawn extends Error {}
+
+export function advance(journal: Journal, trip: Trip, progress: Progress, parcel?: Parcel): Trip {
+  const advanced = journal.advance(trip, progress, parcel);
+  if (!advanced) throw new Withdrawn();
+  return advanced;
+}
+
+export const isOpen = (trip: Trip): boolean => OPEN_STATES.includes(trip.state);
+export const revealsMore = (mode: PublishMode, than: PublishMode): boolean =>
+  PUBLISH_MODES.indexOf(mode) > PUBLISH_MODES.indexOf(than);

@@ -1,0 +1,211 @@
+// The trip to a network: upload the bundle, read it back, then anchor it with a memo.
+import { setTimeout } from "node:timers/promises";
+import { badInput, MemsealError } from "../../keys/error.js";
+import { type Anchor, listAnchors } from "../../verify/anchors.js";
+import { checkAgainstMemo, parseBundle } from "../../verify/bundle.js";
+import type { NetworkName } from "../../verify/networks.js";
+import { checkGenesis } from "../../verify/rpc.js";
+import { memoText, type SignedLog } from "../bundle.js";
+import type { Cost, Destination, Found, Survey } from "../destination.js";
+import { couldNotCheck } from "../errors.js";
+import { hex, sha256 } from "../hash.js";
+import { advance, type Journal, type Trip, Withdrawn } from "../journal.js";
+import { type NetworkUrls, type Services, servicesOf } from "./endpoints.js";
+import { type Lookup, lookUp } from "./gateways.js";
+import { polls } from "./patience.js";
+import { MEMO_LAMPORTS, SolanaNode } from "./solana.js";
+import { isAccepted, openUploader, priceOf, type Uploader } from "./uploader.js";
+import { readFeePayer, readWallet, type SolanaWallet, type Wallet } from "./wallet.js";
+
+export interface NetworkOptions extends NetworkUrls {
+  /** The path of a Solana keypair. It pays for memos, and for uploads too unless `uploadWallet` is given. */
+  wallet?: string;
+  /** The path of an Arweave JWK or of another Solana keypair. */
+  uploadWallet?: string;
+  /** How long to wait for a gateway to serve a bundle, and again for its memo to become final. */
+  waitSeconds?: number;
+}
+
+type Signer = Pick<SignedLog, "key" | "source">;
+
+const WAIT_SECONDS: Record<NetworkName, number> = { mainnet: 180, devnet: 180, localnet: 5 };
+const UPLOAD_PAUSES_SECONDS = [0, 1, 2, 4];
+const SIGNINGS = 3;
+
+const noWallet = () => badInput("Anchoring to a network needs --wallet FILE, a Solana keypair.", "wallet_missing");
+
+export async function openNetwork(options: NetworkOptions, signer: Signer, { dryRun = false }): Promise<Destination> {
+  const services = servicesOf(options);
+  const payer = options.wallet === undefined ? undefined : readFeePayer(options.wallet);
+  const uploadWallet = options.uploadWallet === undefined ? payer : readWallet(options.uploadWallet);
+  if (!payer && !dryRun) throw noWallet();
+  await checkGenesis(services.rpc, services.network);
+  const node = new SolanaNode(services.rpc);
+  const waitSeconds = options.waitSeconds ?? WAIT_SECONDS[services.network.name];
+  return new NetworkDestination(await node.genesisHash(), { services, node, signer, payer, uploadWallet, waitSeconds });
+}
+
+interface Parts {
+  services: Services;
+  node: SolanaNode;
+  signer: Signer;
+  payer?: SolanaWallet;
+  uploadWallet?: Wallet;
+  waitSeconds: number;
+}
+
+class NetworkDestination implements Destination {
+  readonly keepsLostAnchors = true;
+  readonly network: NetworkName;
+  #uploader?: Uploader;
+
+  constructor(
+    readonly destination: string,
+    private readonly parts: Parts,
+  ) {
+    this.network = parts.services.network.name;
+  }
+
+  async survey(anchors: Trip[], { repair }: { repair: boolean }): Promise<Survey> {
+    const { services, signer, node } = this.parts;
+    const until = anchors.at(-1)?.transaction;
+    const listed = await listAnchors(signer.key, services.rpc, services.network, { until });
+    if (until && !listed.reachedUntil) {
+      const message = `${node.host} does not list this store's last anchor, ${until}, so it may hide a newer one too.`;
+      throw couldNotCheck("history_incomplete", `${message} Run again, or try another --rpc.`);
+    }
+    const lost: Trip[] = [];
+    for (const trip of repair ? anchors : []) {
+      if (trip.state === "anchored" && (await this.hasLost(trip))) lost.push(trip);
+    }
+    return { found: listed.anchors.map((anchor) => this.#found(anchor)), lost };
+  }
+
+  async hasLost(trip: Trip): Promise<boolean> {
+    return settled(trip.location, await this.#lookUp(trip)) === undefined;
+  }
+
+  async estimate(lengths: number[]): Promise<Cost> {
+    return { lamports: lengths.length * MEMO_LAMPORTS, ...(await priceOf(this.parts.services, lengths)) };
+  }
+
+  async deliver(start: Trip, journal: Journal): Promise<Trip> {
+    const { node, payer, signer } = this.parts;
+    if (!payer) throw noWallet();
+    let trip = start;
+    for (let signings = 0; trip.state !== "anchored"; ) {
+      if (trip.state !== "submitted") {
+        if (++signings > SIGNINGS) {
+          throw couldNotCheck(
+            "memo_failed",
+            `${SIGNINGS} memo transactions in a row failed or expired. Run again later.`,
+          );
+        }
+        // Before the upload, so that none is paid for that no memo could follow.
+        await node.checkFunds(payer);
+        if (trip.state !== "uploaded") trip = await this.#upload(trip, journal);
+        const location = await this.#awaitServed(trip);
+        trip = advance(journal, trip, { state: "uploaded", location });
+        const { signature, memo } = await node.sign(memoText(trip, location), payer, signer);
+        trip = advance(journal, trip, { state: "submitted", location, transaction: signature }, { memo });
+      }
+      trip = await this.#settle(trip, journal);
+    }
+    return trip;
+  }
+
+  async #upload(start: Trip, journal: Journal): Promise<Trip> {
+    const { services, uploadWallet } = this.parts;
+    if (!uploadWallet) throw noWallet();
+    let trip = start;
+    let failure: string | undefined;
+    for (const pause of UPLOAD_PAUSES_SECONDS) {
+      await setTimeout(pause * 1000);
+      if (trip.location && (await isAccepted(services, trip.location))) return trip;
+      this.#uploader ??= await openUploader(services, uploadWallet);
+      const { bundle, dataItem: saved } = journal.parcelOf(trip);
+      if (!bundle) throw new Withdrawn();
+      // A saved item is sent as it is, unless another wallet is to pay now.
+      const { id, dataItem } =
+        trip.location && saved && this.#uploader.hasSigned(saved)
+          ? { id: trip.location, dataItem: saved }
+          : await this.#uploader.sign(bundle);
+      // The last thing before each attempt, since it fails if a forget has withdrawn the trip.
+      trip = advance(journal, trip, { state: "sending", location: id }, { bundle, dataItem });
+      failure = await this.#uploader.send(id, dataItem);
+      if (!failure) return trip;
+    }
+    throw couldNotCheck("upload_unreachable", `${failure}. The bundle is saved: run again to resume.`);
+  }
+
+  /** A memo is for ever, so none names a bundle that no gateway has served. Returns the bundle's id. */
+  async #awaitServed(trip: Trip): Promise<string> {
+    let why = "";
+    for await (const _ of polls(this.parts.waitSeconds)) {
+      const lookup = await this.#lookUp(trip);
+      if (lookup.served !== undefined) return lookup.served;
+      why = lookup.why;
+    }
+    throw couldNotCheck(
+      "bundle_pending",
+      `Bundle ${trip.location} was uploaded, but is not served yet. ${why} Run again later, with --repair if it never appears.`,
+    );
+  }
+
+  /** Sends the journalled transaction until it is final, or until it is certain that it never will be. */
+  async #settle(trip: Trip, journal: Journal): Promise<Trip> {
+    const { node, waitSeconds } = this.parts;
+    const { location, transaction } = trip;
+    const { memo } = journal.parcelOf(trip);
+    if (!memo || !transaction) throw new MemsealError("store_damaged", "The journal has lost a signed transaction.");
+    let objection: string | undefined;
+    for await (const _ of polls(waitSeconds)) {
+      let fate = await node.fateOf(transaction, memo);
+      if (fate.is === "unseen") {
+        objection = await node.send(memo);
+        fate = await node.fateOf(transaction, memo);
+      }
+      if (fate.is === "dead") return advance(journal, trip, { state: "uploaded", location });
+      if (fate.is === "final") {
+        return advance(journal, trip, {
+          state: "anchored",
+          location,
+          transaction,
+          blockTime: await node.blockTime(fate.slot),
+        });
+      }
+    }
+    const reason = objection ? ` ${node.host} said ${objection}.` : "";
+    throw couldNotCheck("memo_pending", `Transaction ${transaction} is not final yet.${reason} Run again to resume.`);
+  }
+
+  #lookUp({ location = "", digest }: Trip): Promise<Lookup<string>> {
+    return lookUp(this.parts.services.gateways, location, (bytes) =>
+      hex(sha256(bytes)) === digest ? location : undefined,
+    );
+  }
+
+  #found({ signature, blockTime, memo }: Anchor): Found {
+    const { services, signer } = this.parts;
+    const accept = (bytes: Uint8Array) => {
+      const bundle = parseBundle(bytes, signer.key);
+      checkAgainstMemo(bundle, memo);
+      return { bundle, bytes };
+    };
+    const { root: bundleRoot, leaves, day: createdAt, log } = memo;
+    return {
+      location: memo.arweaveId,
+      transaction: signature,
+      blockTime: blockTime ?? undefined,
+      claims: { size: log.size, logRoot: hex(log.root), bundleRoot, leaves, createdAt },
+      is: (trip) => trip.transaction === signature,
+      fetch: async () => settled(memo.arweaveId, await lookUp(services.gateways, memo.arweaveId, accept)),
+    };
+  }
+}
+
+/** What was served, or undefined if it is gone. Fails if that cannot be told. */
+function settled<T>(id: string | undefined, lookup: Lookup<T>): T | undefined {
+  if (!("isGone" in lookup) || lookup.isGone) return lookup.served;
+  throw couldNotCheck("bundle_unavailable", `Bundle ${id} could not be fetched. ${lookup.why}`);
+}

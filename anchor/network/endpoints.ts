@@ -1,0 +1,55 @@
+import { badInput } from "../../keys/error.js";
+import { endpointsOf, isLoopback, type Network, type NetworkName } from "../../verify/networks.js";
+
+export interface NetworkUrls {
+  network: NetworkName;
+  rpc?: string;
+  upload?: string;
+  /** Asked only for a dry run's price. Where `upload` is given, it is the default. */
+  payment?: string;
+  gateway?: string | string[];
+}
+
+export interface Services {
+  network: Network;
+  rpc: string;
+  upload: string;
+  payment: string;
+  gateways: string[];
+}
+
+const TURBO: Record<NetworkName, { upload?: string; payment?: string }> = {
+  mainnet: { upload: "https://upload.ardrive.io", payment: "https://payment.ardrive.io" },
+  // The sandbox keeps data for a few days, and never passes it to Arweave.
+  devnet: { upload: "https://upload.services.ar-io.dev", payment: "https://payment.services.ar-io.dev" },
+  localnet: {},
+};
+
+function serviceUrl(url: string | undefined, network: Network): string {
+  if (url === undefined)
+    throw badInput("A localnet has no default URLs. Give the --upload that `memseal localnet` printed.", "usage");
+  if (!/^https?:\/\/[^/@?#]+(\/[^?#]*)?$/i.test(url) || !URL.canParse(url)) {
+    throw badInput(
+      "An upload service's URL starts with http:// or https://, and holds no user name or query.",
+      "usage",
+    );
+  }
+  if (network.name === "localnet" && !isLoopback(url))
+    throw badInput("A localnet's URLs must be on loopback.", "usage");
+  return url.replace(/\/+$/, "");
+}
+
+/** A URL that is given replaces the default, and a localnet never leaves loopback. */
+export function servicesOf(urls: NetworkUrls): Services {
+  const { network, rpcs, gateways } = endpointsOf(urls.network, [urls.rpc ?? []].flat(), [urls.gateway ?? []].flat());
+  const [rpc, ...others] = rpcs;
+  if (!rpc || others.length > 0) throw badInput("Anchoring takes one node.", "usage");
+  const defaults = TURBO[network.name];
+  return {
+    network,
+    rpc,
+    upload: serviceUrl(urls.upload ?? defaults.upload, network),
+    payment: serviceUrl(urls.payment ?? urls.upload ?? defaults.payment, network),
+    gateways,
+  };
+}

@@ -1,0 +1,136 @@
+// Memo transactions, through web3.js.
+import { base58 } from "@scure/base";
+import {
+  ComputeBudgetProgram,
+  Connection,
+  Keypair,
+  PublicKey,
+  SendTransactionError,
+  Transaction,
+} from "@solana/web3.js";
+import { MemsealError } from "../../keys/error.js";
+import { hostOf, request } from "../../verify/http.js";
+import { LIMITS } from "../../verify/limits.js";
+import { Problem } from "../../verify/problem.js";
+import { MEMO_PROGRAM } from "../../verify/transaction.js";
+import type { SignedLog } from "../bundle.js";
+import { couldNotCheck } from "../errors.js";
+import type { SignedMemo } from "../journal.js";
+import type { SolanaWallet } from "./wallet.js";
+
+/** Two signatures: the payer's and the anchor key's. */
+export const MEMO_LAMPORTS = 10_000;
+/** The Memo program that devnet runs needs about 108,000 for a memo of this length. */
+const COMPUTE_UNITS = 150_000;
+
+/** `dead` is final: the transaction failed, or can no longer land. Only then is it safe to sign another. */
+export type Fate = { is: "unseen" | "landing" | "dead" } | { is: "final"; slot: number };
+
+export class SolanaNode {
+  readonly host: string;
+  readonly #connection: Connection;
+
+  constructor(rpc: string) {
+    this.host = hostOf(rpc);
+    this.#connection = new Connection(rpc, {
+      commitment: "confirmed",
+      // web3.js has no timeout and ignores Retry-After. Every call made here is safe to repeat.
+      disableRetryOnRateLimit: true,
+      fetch: async (_url, init) => {
+        const reply = await request(rpc, LIMITS.rpcReplyBytes, "rpc_unreachable", JSON.parse(String(init?.body)));
+        return new Response(Buffer.from(reply));
+      },
+    });
+  }
+
+  genesisHash(): Promise<string> {
+    return this.#ask("its genesis hash", (node) => node.getGenesisHash());
+  }
+
+  async checkFunds({ publicKey }: SolanaWallet): Promise<void> {
+    const payer = new PublicKey(publicKey);
+    const balance = await this.#ask("the wallet's balance", (node) => node.getBalance(payer));
+    // An account may not be left below the rent-exempt minimum.
+    const needed = MEMO_LAMPORTS + (await this.#ask("the rent", (node) => node.getMinimumBalanceForRentExemption(0)));
+    if (balance >= needed) return;
+    const message = `Wallet ${payer.toBase58()} holds ${balance} lamports, and needs ${needed}. Fund it, and run again.`;
+    throw new MemsealError("wallet_unfunded", message);
+  }
+
+  async sign(
+    text: string,
+    wallet: SolanaWallet,
+    { key, source }: Pick<SignedLog, "key" | "source">,
+  ): Promise<{ signature: string; memo: SignedMemo }> {
+    const { context, value } = await this.#ask("a blockhash", (node) => node.getLatestBlockhashAndContext());
+    const [payer, anchorKey] = [Keypair.fromSecretKey(wallet.secretKey), new PublicKey(key.anchorKey)];
+    const transaction = new Transaction({ feePayer: payer.publicKey, ...value }).add(
+      ComputeBudgetProgram.setComputeUnitLimit({ units: COMPUTE_UNITS }),
+      {
+        programId: new PublicKey(MEMO_PROGRAM),
+        keys: [{ pubkey: anchorKey, isSigner: true, isWritable: false }],
+        data: Buffer.from(text),
+      },
+    );
+    transaction.partialSign(payer);
+    transaction.addSignature(anchorKey, Buffer.from(source.signWithAnchorKey(transaction.serializeMessage())));
+    const wire = transaction.serialize();
+    return {
+      signature: base58.encode(wire.subarray(1, 65)),
+      memo: { wire: wire.toString("base64"), lastValidBlockHeight: value.lastValidBlockHeight, slot: context.slot },
+    };
+  }
+
+  /** Returns the node's objection, if it has one. That settles nothing: the same bytes may have landed before. */
+  send({ wire }: SignedMemo): Promise<string | undefined> {
+    return this.#ask("an answer to the transaction", (node) =>
+      node.sendEncodedTransaction(wire).then(
+        () => undefined,
+        (error) => {
+          if (error instanceof SendTransactionError)
+            return JSON.stringify(error.transactionError.message.slice(0, 200));
+          throw error;
+        },
+      ),
+    );
+  }
+
+  async fateOf(signature: string, memo: SignedMemo): Promise<Fate> {
+    // Read first, so that a transaction which lands between the two calls is not taken for expired.
+    const finalized = await this.#ask("its block height", (node) => node.getEpochInfo("finalized"));
+    const { context, value } = await this.#ask("the transaction's status", (node) =>
+      node.getSignatureStatuses([signature], { searchTransactionHistory: true }),
+    );
+    const [status] = value;
+    if (status?.confirmationStatus === "finalized")
+      return status.err ? { is: "dead" } : { is: "final", slot: status.slot };
+    if (status) return { is: "landing" };
+    // Behind one URL there may be many nodes, and the one that gave the status may lag.
+    const hasExpired =
+      (finalized.blockHeight ?? 0) > memo.lastValidBlockHeight && context.slot >= finalized.absoluteSlot;
+    if (!hasExpired) return { is: "unseen" };
+    if ((await this.#ask("its oldest block", (node) => node.getFirstAvailableBlock())) <= memo.slot)
+      return { is: "dead" };
+    throw couldNotCheck(
+      "history_pruned",
+      `${this.host} has pruned the blocks in which transaction ${signature} may have landed. Run again with another --rpc.`,
+    );
+  }
+
+  /** A missing time does not undo an anchor. */
+  blockTime(slot: number): Promise<number | undefined> {
+    return this.#connection.getBlockTime(slot).then(
+      (time) => time ?? undefined,
+      () => undefined,
+    );
+  }
+
+  async #ask<T>(what: string, question: (node: Connection) => Promise<T>): Promise<T> {
+    try {
+      return await question(this.#connection);
+    } catch (cause) {
+      if (cause instanceof Problem) throw cause;
+      throw couldNotCheck("rpc_refused", `${this.host} did not give ${what}. Run again, or try another --rpc.`, cause);
+    }
+  }
+}

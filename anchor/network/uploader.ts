@@ -1,0 +1,115 @@
+// The upload service, through the Turbo SDK.
+import { randomBytes } from "node:crypto";
+import type { Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
+import type { ArweaveJWK } from "@ardrive/turbo-sdk";
+import { base58 } from "@scure/base";
+import { MemsealError } from "../../keys/error.js";
+import { BUNDLE_FORMAT } from "../../verify/bundle.js";
+import { isCount, isObject, parseJson } from "../../verify/encoding.js";
+import { HttpProblem, hostOf, request } from "../../verify/http.js";
+import type { Cost } from "../destination.js";
+import { couldNotCheck } from "../errors.js";
+import { sha256 } from "../hash.js";
+import { loadPeer } from "../optional-peer.js";
+import type { Services } from "./endpoints.js";
+import type { Wallet } from "./wallet.js";
+
+const UPLOAD_TIMEOUT_MS = 300_000;
+const REPLY_BYTES = 64 * 1024;
+/** A data item starts with a two-byte type, its signature, and its signer's key (ANS-104). */
+const SIGNATURE_BYTES = { solana: 64, arweave: 512 };
+const HEADER_BYTES = 1200;
+const TAGS = [
+  { name: "Content-Type", value: "application/json" },
+  { name: "App-Name", value: "memseal" },
+  { name: "Format", value: BUNDLE_FORMAT },
+];
+
+async function getJson(url: string): Promise<Record<string, unknown>> {
+  const reply = parseJson(await request(url, REPLY_BYTES, "upload_unreachable"));
+  return isObject(reply) ? reply : {};
+}
+
+/** Whether the service has accepted an item. Asked before any repeat, which might be charged again. */
+export async function isAccepted({ upload }: Services, id: string): Promise<boolean> {
+  try {
+    const { status } = await getJson(`${upload}/v1/tx/${id}/status`);
+    if (status === "CONFIRMED" || status === "FINALIZED" || status === "FAILED") return status !== "FAILED";
+    throw couldNotCheck("upload_bad_reply", `${hostOf(upload)} gave no known status for upload ${id}.`);
+  } catch (error) {
+    if (error instanceof HttpProblem && error.status === 404) return false;
+    throw error;
+  }
+}
+
+/** One quote for the mean length stands for all, since a backlog's bundles are of much the same length. */
+export async function priceOf(services: Services, lengths: number[]): Promise<Omit<Cost, "lamports">> {
+  const mean = Math.ceil(lengths.reduce((sum, length) => sum + length, 0) / lengths.length) + HEADER_BYTES;
+  const orNothing = (url: string) => getJson(url).catch((): Record<string, unknown> => ({}));
+  const [{ winc }, { freeUploadLimitBytes }] = await Promise.all([
+    orNothing(`${services.payment}/v1/price/bytes/${mean}`),
+    orNothing(`${services.upload}/v1/info`),
+  ]);
+  return {
+    winc: typeof winc === "string" && /^\d{1,30}$/.test(winc) ? String(BigInt(winc) * BigInt(lengths.length)) : null,
+    freeUploadBytes: isCount(freeUploadLimitBytes) ? freeUploadLimitBytes : null,
+  };
+}
+
+export interface Uploader {
+  sign(bundle: Uint8Array): Promise<{ id: string; dataItem: Uint8Array }>;
+  hasSigned(dataItem: Uint8Array): boolean;
+  /** One attempt. Returns why it may be worth another, or nothing if the service took the item. */
+  send(id: string, dataItem: Uint8Array): Promise<string | undefined>;
+}
+
+export async function openUploader(services: Services, wallet: Wallet): Promise<Uploader> {
+  const { TurboFactory } = await loadPeer("@ardrive/turbo-sdk@~1.43.0 axios", () => import("@ardrive/turbo-sdk"));
+  const turbo = TurboFactory.authenticated({
+    token: wallet.token,
+    privateKey: wallet.token === "solana" ? base58.encode(wallet.secretKey) : (wallet.jwk as ArweaveJWK),
+    uploadServiceConfig: { url: services.upload },
+    paymentServiceConfig: { url: services.payment },
+    gatewayUrl: wallet.token === "solana" ? services.rpc : services.gateways[0],
+  });
+  const host = hostOf(services.upload);
+  const signatureEnd = 2 + SIGNATURE_BYTES[wallet.token];
+
+  return {
+    async sign(bundle) {
+      const { dataItemStreamFactory } = await turbo.signer.signDataItem({
+        fileStreamFactory: () => Buffer.from(bundle),
+        fileSizeFactory: () => bundle.length,
+        // The random anchor gives a repair a new id, even when its bundle equals the lost one.
+        dataItemOpts: { tags: TAGS, anchor: randomBytes(16).toString("hex") },
+      });
+      const dataItem = await buffer(dataItemStreamFactory() as Readable);
+      return { id: sha256(dataItem.subarray(2, signatureEnd)).toString("base64url"), dataItem };
+    },
+
+    hasSigned: (dataItem) =>
+      wallet.publicKey.equals(dataItem.subarray(signatureEnd, signatureEnd + wallet.publicKey.length)),
+
+    async send(id, dataItem) {
+      try {
+        const receipt: unknown = await turbo.uploadSignedDataItem({
+          dataItemStreamFactory: () => Buffer.from(dataItem),
+          dataItemSizeFactory: () => dataItem.length,
+          signal: AbortSignal.timeout(UPLOAD_TIMEOUT_MS),
+        });
+        // The SDK passes on any receipt, and a text for a repeat. Only the status call can settle those.
+        return isObject(receipt) && receipt.id === id ? undefined : `${host} gave no receipt for the upload`;
+      } catch (cause) {
+        const status = isObject(cause) && isCount(cause.status) ? cause.status : undefined;
+        if (status === undefined) return `${host} could not be reached`;
+        if (status === 408 || status === 429 || status >= 500) return `${host} answered ${status}`;
+        const [code, message] =
+          status === 402
+            ? ["upload_unpaid", `${host} wants payment. Buy Turbo credits for the upload wallet, and run again.`]
+            : ["upload_refused", `${host} refused the upload with status ${status}.`];
+        throw new MemsealError(code, message, "refused", { cause });
+      }
+    },
+  };
+}

@@ -1,0 +1,59 @@
+import { createPrivateKey, createPublicKey, type JsonWebKey } from "node:crypto";
+import { readFileSync, statSync } from "node:fs";
+import { base58 } from "@scure/base";
+import { badInput } from "../../keys/error.js";
+import { decode, isObject, parseJson } from "../../verify/encoding.js";
+
+export type SolanaWallet = { token: "solana"; publicKey: Buffer; secretKey: Uint8Array };
+export type Wallet = SolanaWallet | { token: "arweave"; publicKey: Buffer; jwk: JsonWebKey };
+
+const MAX_WALLET_BYTES = 64 * 1024;
+const ARWEAVE_MODULUS_BYTES = 512;
+const PKCS8_ED25519_PREFIX = Buffer.from("302e020100300506032b657004220420", "hex");
+
+const isByte = (value: unknown) => Number.isInteger(value) && Number(value) >= 0 && Number(value) < 256;
+
+function solanaWallet(secretKey: Uint8Array | undefined): Wallet | undefined {
+  if (secretKey?.length !== 64) return undefined;
+  const der = Buffer.concat([PKCS8_ED25519_PREFIX, secretKey.subarray(0, 32)]);
+  const spki = createPublicKey(createPrivateKey({ key: der, format: "der", type: "pkcs8" }));
+  const publicKey = spki.export({ format: "der", type: "spki" }).subarray(-32);
+  return publicKey.equals(secretKey.subarray(32)) ? { token: "solana", publicKey, secretKey } : undefined;
+}
+
+function arweaveWallet(jwk: JsonWebKey): Wallet | undefined {
+  try {
+    const publicKey = Buffer.from(
+      createPrivateKey({ key: jwk, format: "jwk" }).export({ format: "jwk" }).n ?? "",
+      "base64url",
+    );
+    return publicKey.length === ARWEAVE_MODULUS_BYTES ? { token: "arweave", publicKey, jwk } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Reads a Solana keypair (a JSON array, or base58 as wallet apps export it) or an Arweave JWK. No error quotes it. */
+export function readWallet(path: string): Wallet {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  // What was given may be the secret itself, pasted in place of a path.
+  if (!stats || stats.isDirectory()) throw badInput("There is no wallet file at the path given.", "wallet_missing");
+  const text = stats.size > MAX_WALLET_BYTES ? "" : new TextDecoder().decode(readFileSync(path)).trim();
+  const json = parseJson(text);
+  const secretKey = Array.isArray(json) && json.every(isByte) ? Uint8Array.from(json) : decode(base58, text, 64);
+  const wallet = isObject(json) ? arweaveWallet(json) : solanaWallet(secretKey);
+  if (wallet) return wallet;
+  throw badInput(
+    `${path} is not a wallet. One is a UTF-8 file with a Solana keypair (64 bytes, as a JSON array or in base58) or a 4096-bit Arweave JWK.`,
+    "wallet_malformed",
+  );
+}
+
+export function readFeePayer(path: string): SolanaWallet {
+  const wallet = readWallet(path);
+  if (wallet.token === "solana") return wallet;
+  throw badInput(
+    "An Arweave wallet cannot pay Solana's fee. Give it as --upload-wallet, and a Solana keypair as --wallet.",
+    "wallet_malformed",
+  );
+}

@@ -1,0 +1,67 @@
+import { z } from "zod";
+import { badInput } from "../keys/error.js";
+import { BUNDLE_BYTES } from "./backlog.js";
+import { PUBLISH_MODES, type PublishMode } from "./journal.js";
+import type { NetworkOptions } from "./network/destination.js";
+import type { AnchorStatus } from "./status.js";
+
+/** Give `to` or `network`. */
+export interface AnchorOptions extends Partial<NetworkOptions> {
+  /** A folder to write bundles to. */
+  to?: string;
+  /** The default is `receipts`, and in a repair whatever the lost bundles held. Mainnet has no default. */
+  publish?: PublishMode;
+  /** Publish again what the destination has lost, and nothing new. */
+  repair?: boolean;
+  dryRun?: boolean;
+  maxBundleBytes?: number;
+  /** Each as `KEY@URL`. */
+  witnesses?: string[];
+  onAnchor?: (anchor: AnchorStatus) => void;
+}
+
+const MAX_WITNESSES = 16;
+const text = z.string().min(1);
+
+const networkOnly = z.object({
+  rpc: text,
+  upload: text,
+  payment: text,
+  gateway: z.union([text, z.array(text)]),
+  wallet: text,
+  uploadWallet: text,
+  waitSeconds: z.number().min(0).max(86_400),
+});
+
+const schema = z
+  .strictObject({
+    ...networkOnly.shape,
+    to: text,
+    network: z.enum(["localnet", "devnet", "mainnet"]),
+    publish: z.enum(PUBLISH_MODES),
+    repair: z.boolean(),
+    dryRun: z.boolean(),
+    maxBundleBytes: z.int().min(BUNDLE_BYTES.least).max(BUNDLE_BYTES.most),
+    witnesses: z.array(text).max(MAX_WITNESSES),
+    onAnchor: z.function(),
+  })
+  .partial();
+
+export function checkOptions(options: AnchorOptions): void {
+  const [issue] = schema.safeParse(options).error?.issues ?? [];
+  if (issue) throw badInput(`${issue.path.join(".") || "Options"}: ${issue.message}.`, "usage");
+  const { to, network, publish, repair, witnesses = [] } = options;
+  if ((to === undefined) === (network === undefined)) {
+    throw badInput("Name one destination: --to DIR, or --network localnet, devnet or mainnet.", "usage");
+  }
+  const stray = networkOnly.keyof().options.find((name) => options[name] !== undefined);
+  if (to !== undefined && stray) throw badInput(`A folder takes no ${stray} option; that is for --network.`, "usage");
+  if (network === "mainnet" && !publish) {
+    throw badInput(
+      "What goes to mainnet is public for ever, so say what it is: --publish checkpoint, receipts or ciphertext.",
+      "publish_mode_needed",
+    );
+  }
+  if (repair && witnesses.length > 0)
+    throw badInput("A repair adds no new checkpoint for a witness to cosign.", "usage");
+}

@@ -1,0 +1,146 @@
+// One run of `l3`: see what the destination has, finish what an earlier run left, and anchor the rest.
+import { type Backlog, type Draft, gapsBelow, splitBacklog } from "./backlog.js";
+import { buildBundle, type SignedLog } from "./bundle.js";
+import type { Cost, Destination } from "./destination.js";
+import { type Journal, type Manifest, type PublishMode, revealsMore, type Trip, Withdrawn } from "./journal.js";
+import { reconcile, type Standing, standingOf } from "./reconcile.js";
+import { cosign, type Witness } from "./witness.js";
+
+export interface Run {
+  log: SignedLog;
+  journal: Journal;
+  destination: Destination;
+  /** In a repair, the most that may be published again. */
+  publish: PublishMode;
+  repair: boolean;
+  maxBundleBytes: number;
+  witnesses: Witness[];
+  /** Throws if bodies may not leave this store. */
+  checkBodiesMayLeave(): void;
+  onAnchor?(trip: Trip): void;
+}
+
+export interface Outcome {
+  /** The anchors that this run finished. */
+  anchored: Trip[];
+  /** The size of the destination's newest anchor. */
+  size: number;
+  adopted: number;
+  /** How many of the destination's anchors have lost their bundles, whether or not later ones cover them. */
+  lost: number;
+}
+
+export interface Rehearsal extends Omit<Outcome, "anchored"> {
+  planned: (Manifest & { bodies: number })[];
+  cost?: Cost;
+}
+
+const largest = (numbers: number[]) => numbers.reduce((a, b) => Math.max(a, b), 0);
+const isIntact = ({ state }: Standing) => state !== "lost";
+
+const newestSize = ({ destination }: Run, anchors: Standing[]) =>
+  largest(anchors.filter((anchor) => destination.keepsLostAnchors || isIntact(anchor)).map(({ size }) => size));
+
+/** `unserved` is a bundle that was sent and lost before it had an anchor. */
+function backlogOf(run: Run, anchors: Standing[], unserved?: Standing): Backlog {
+  const { log, publish, repair, witnesses } = run;
+  const intact = anchors.filter(isIntact);
+  const lost = [...anchors.filter((anchor) => !isIntact(anchor)), ...(unserved ? [unserved] : [])];
+  const previousSize = newestSize(run, anchors);
+  const size = Math.max(previousSize, repair ? largest(lost.map((anchor) => anchor.size)) : log.head.size);
+  const entriesDue = repair ? largest(lost.map(({ first, entries }) => first + entries)) : size;
+
+  const published = new Set(publish === "ciphertext" ? intact.flatMap((anchor) => anchor.bodySeqs()) : []);
+  const due = repair ? new Set(lost.flatMap((anchor) => anchor.bodySeqs())) : undefined;
+  const bodies = (publish === "ciphertext" ? log.source.publishableBodies() : []).filter(
+    (seq) => seq < size && !published.has(seq) && (due?.has(seq) ?? true),
+  );
+  if (bodies.length > 0) run.checkBodiesMayLeave();
+
+  const newest = intact.filter((anchor) => anchor.size === size);
+  const isWitnessed = (anchor: Standing) => witnesses.every(({ key }) => anchor.witnesses.includes(key.name));
+  const ranges = publish === "checkpoint" ? [] : gapsBelow(entriesDue, intact);
+  return { previousSize, size, ranges, bodies, force: size > 0 && !newest.some(isWitnessed) };
+}
+
+function modeOf({ publish, repair }: Run, draft: Draft): PublishMode {
+  if (!repair || draft.bodies.length > 0) return publish;
+  return draft.entries.length > 0 ? "receipts" : "checkpoint";
+}
+
+/** What to do with the trip that an earlier run left. Only a signed memo is past recall. */
+async function fateOfOpen(run: Run, trip: Trip, hasArrived: boolean): Promise<"finish" | "withdraw" | "unserved"> {
+  if (hasArrived || trip.state === "submitted") return "finish";
+  if (revealsMore(trip.publish, run.publish)) return "withdraw";
+  // A folder may have lost the anchor that this bundle follows.
+  if (!run.destination.keepsLostAnchors) return "withdraw";
+  return run.repair && trip.state !== "prepared" && (await run.destination.hasLost(trip)) ? "unserved" : "finish";
+}
+
+async function carry(run: Run, outcome: Outcome): Promise<void> {
+  const { journal, destination } = run;
+  const { anchors, open, adopted } = await reconcile(run.log, journal, destination, { ...run, dryRun: false });
+  outcome.adopted += adopted;
+  outcome.lost = anchors.filter((anchor) => !isIntact(anchor)).length;
+  async function deliver(trip: Trip): Promise<void> {
+    const anchored = await destination.deliver(trip, journal);
+    anchors.push(standingOf(journal, anchored));
+    outcome.anchored.push(anchored);
+    run.onAnchor?.(anchored);
+  }
+
+  const fate = open && (await fateOfOpen(run, open.trip, open.hasArrived));
+  if (open && fate === "finish") await deliver(open.trip);
+  else if (open) journal.withdraw(open.trip);
+
+  const backlog = backlogOf(run, anchors, open && fate === "unserved" ? standingOf(journal, open.trip) : undefined);
+  let cosigned: SignedLog | undefined;
+  for (const draft of splitBacklog(run.log.source, backlog, run.maxBundleBytes)) {
+    // Before the first bundle, so that a witness which knows of a fork stops them all.
+    cosigned ??= { ...run.log, head: await cosign(run.log, run.witnesses) };
+    const { manifest, bytes } = buildBundle(cosigned, draft, modeOf(run, draft));
+    const place = { destination: destination.destination, network: destination.network };
+    const trip = journal.begin(
+      { ...place, ...manifest },
+      draft.bodies.map(({ seq }) => seq),
+      bytes,
+    );
+    if (!trip) throw new Withdrawn();
+    await deliver(trip);
+  }
+  outcome.size = newestSize(run, anchors);
+}
+
+/** Call under `journal.exclusively`. */
+export async function publish(run: Run): Promise<Outcome> {
+  const outcome: Outcome = { anchored: [], size: 0, adopted: 0, lost: 0 };
+  for (;;) {
+    try {
+      await carry(run, outcome);
+      return outcome;
+    } catch (error) {
+      // Something was forgotten meanwhile. The next pass builds the bundle without it.
+      if (!(error instanceof Withdrawn)) throw error;
+    }
+  }
+}
+
+/** What `publish` would do. Reads the destination, and writes and sends nothing. */
+export async function rehearse(run: Run): Promise<Rehearsal> {
+  const { log, journal, destination } = run;
+  const { anchors, open, adopted } = await reconcile(log, journal, destination, { ...run, dryRun: true });
+  const lost = anchors.filter((anchor) => !isIntact(anchor)).length;
+  const planned: Rehearsal["planned"] = [];
+
+  const fate = open && (await fateOfOpen(run, open.trip, open.hasArrived));
+  if (open && fate === "finish") {
+    planned.push(open.trip);
+    anchors.push(standingOf(journal, open.trip));
+  }
+  const backlog = backlogOf(run, anchors, open && fate === "unserved" ? standingOf(journal, open.trip) : undefined);
+  for (const draft of splitBacklog(log.source, backlog, run.maxBundleBytes)) {
+    planned.push({ ...buildBundle(log, draft, modeOf(run, draft)).manifest, bodies: draft.bodies.length });
+  }
+  const cost = planned.length > 0 ? await destination.estimate?.(planned.map(({ bytes }) => bytes)) : undefined;
+  return { planned, cost, size: backlog.size, adopted, lost };
+}

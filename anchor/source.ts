@@ -1,0 +1,22 @@
+/** The log, as anchoring sees it. Ranges include `from` and exclude `to`. */
+export interface LogSource {
+  readonly verifierKey: string;
+  /** The UTC date, by the store's clock. */
+  today(): string;
+  size(): number;
+  /** The checkpoint that was signed with the last write. Nothing is published that it does not extend. */
+  latestCheckpoint(): string;
+  /** Signs a checkpoint for an earlier size. */
+  checkpointAt(size: number): string;
+  rootAt(size: number): Uint8Array;
+  consistencyProof(fromSize: number, toSize: number): Uint8Array[];
+  inclusionProof(seq: number, size: number): Uint8Array[];
+  /** The exact text of each entry. */
+  entries(from: number, to: number): string[];
+  seqOf(entryId: string): number | undefined;
+  /** The entries whose bodies may leave the machine, in log order: none that is held, rejected or forgotten. */
+  publishableBodies(): number[];
+  /** An entry's ciphertext, unless it has been forgotten. */
+  body(seq: number): Uint8Array | undefined;
+  signWithAnchorKey(message: Uint8Array): Uint8Array;
+}

@@ -1,0 +1,105 @@
+// The log as static files, by c2sp.org/tlog-tiles, and one receipt by c2sp.org/tlog-proof.
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { writeDurably } from "../keys/durable-file.js";
+import { badInput, MemsealError } from "../keys/error.js";
+import { verifyInclusion } from "../verify/merkle.js";
+import { openCheckpoint } from "../verify/note.js";
+import { asProblem } from "../verify/problem.js";
+import type { SignedLog } from "./bundle.js";
+import { storeDamaged, wouldFork } from "./errors.js";
+import { outputFolder } from "./folder.js";
+import { base64, hex, leafHash, treeRoot } from "./hash.js";
+
+const TILE_WIDTH = 256;
+
+/** Tile 1000 is `x001/000`, and a tile that is not full adds its width. */
+export function tilePath(level: number | "entries", index: number, width: number): string {
+  const digits = String(index).padStart(3 * Math.ceil(String(index).length / 3), "0");
+  const name = digits.replace(/\d{3}(?=\d)/g, "x$&/");
+  return `tile/${level}/${name}${width < TILE_WIDTH ? `.p/${width}` : ""}`;
+}
+
+function entryTile(entries: string[]): Buffer {
+  return Buffer.concat(
+    entries.flatMap((entry) => {
+      const length = Buffer.alloc(2);
+      length.writeUInt16BE(Buffer.byteLength(entry));
+      return [length, Buffer.from(entry)];
+    }),
+  );
+}
+
+function checkExtends({ source, key, head }: SignedLog, path: string): void {
+  if (!existsSync(path)) return;
+  let older;
+  try {
+    older = openCheckpoint(readFileSync(path, "utf8"), key);
+  } catch (error) {
+    throw new MemsealError("foreign_file", `${path} is not a checkpoint of this store (${asProblem(error).code}).`);
+  }
+  if (older.size > head.size || hex(source.rootAt(older.size)) !== hex(older.root)) throw wouldFork(path, older.size);
+}
+
+/** Writes the tiles that the folder lacks, and then the checkpoint, so that a reader never meets a missing tile. */
+export function exportTiles(log: SignedLog, path: string): { folder: string; size: number; written: number } {
+  const { source, head } = log;
+  const folder = outputFolder(path);
+  checkExtends(log, join(folder, "checkpoint"));
+
+  let written = 0;
+  function write(name: string, bytes: Buffer): void {
+    const file = join(folder, name);
+    if (existsSync(file) && readFileSync(file).equals(bytes)) return;
+    mkdirSync(dirname(file), { recursive: true });
+    writeDurably(file, bytes, { mode: 0o644 });
+    written++;
+  }
+
+  let hashes: Uint8Array[] = [];
+  for (let from = 0; from < head.size; from += TILE_WIDTH) {
+    const entries = source.entries(from, Math.min(from + TILE_WIDTH, head.size));
+    const leaves = entries.map(leafHash);
+    // A tile's root is a node of the tree, so the proof of any of its leaves ends with the tile's own proof.
+    const treeOfTiles = { size: Math.ceil(head.size / TILE_WIDTH), root: head.root };
+    const proof = source.inclusionProof(from, head.size).slice(Math.ceil(Math.log2(leaves.length)));
+    if (!verifyInclusion(treeRoot(leaves), from / TILE_WIDTH, treeOfTiles, proof)) {
+      throw storeDamaged("the store's entries do not match its signed checkpoint");
+    }
+    write(tilePath("entries", from / TILE_WIDTH, entries.length), entryTile(entries));
+    write(tilePath(0, from / TILE_WIDTH, leaves.length), Buffer.concat(leaves));
+    if (leaves.length === TILE_WIDTH) hashes.push(treeRoot(leaves));
+  }
+  for (let level = 1; hashes.length > 0; level++) {
+    const above: Uint8Array[] = [];
+    for (let from = 0; from < hashes.length; from += TILE_WIDTH) {
+      const tile = hashes.slice(from, from + TILE_WIDTH);
+      write(tilePath(level, from / TILE_WIDTH, tile.length), Buffer.concat(tile));
+      if (tile.length === TILE_WIDTH) above.push(treeRoot(tile));
+    }
+    hashes = above;
+  }
+  write("checkpoint", Buffer.from(head.note));
+  return { folder, size: head.size, written };
+}
+
+/** The entry rides in the `extra` line, so the file is all that a checker needs besides the key. */
+export function tlogProof(
+  { source, head }: SignedLog,
+  entryId: string,
+): { index: number; entry: string; proof: string } {
+  const index = source.seqOf(entryId);
+  const [entry] = index === undefined || index >= head.size ? [] : source.entries(index, index + 1);
+  if (index === undefined || entry === undefined) throw badInput("No entry of the log has that id.", "not_found");
+  const hashes = source.inclusionProof(index, head.size);
+  if (!verifyInclusion(leafHash(entry), index, head, hashes)) {
+    throw storeDamaged(`entry ${index} does not match the store's signed checkpoint`);
+  }
+  const lines = [
+    "c2sp.org/tlog-proof@v1",
+    `extra ${base64(Buffer.from(entry))}`,
+    `index ${index}`,
+    ...hashes.map(base64),
+  ];
+  return { index, entry, proof: `${lines.join("\n")}\n\n${head.note}` };
+}

@@ -1,0 +1,107 @@
+// Collects cosignatures, by c2sp.org/tlog-witness.
+import { badInput, MemsealError } from "../keys/error.js";
+import { parseCount, utf8 } from "../verify/encoding.js";
+import { hostOf } from "../verify/http.js";
+import { type Checkpoint, KEY_TYPE, type NoteKey, parseNote, parseNoteKey, signaturesBy } from "../verify/note.js";
+import { asProblem } from "../verify/problem.js";
+import { verifySignature } from "../verify/signature.js";
+import type { SignedLog } from "./bundle.js";
+import { couldNotCheck, wouldFork } from "./errors.js";
+import { base64 } from "./hash.js";
+
+export interface Witness {
+  key: NoteKey;
+  url: string;
+}
+
+const TIMEOUT_MS = 30_000;
+const REPLY_BYTES = 16 * 1024;
+/** The first asks from size 0, which makes the witness say where it stands. The third allows for a race. */
+const ATTEMPTS = 3;
+
+/** Reads `KEY@URL`. Without its key, a witness's answer could not be checked before it is published. */
+export function parseWitness(text: string): Witness {
+  const [, key, url] = /^(\S+)@(https?:\/\/[^\s@?#]+)$/.exec(text.trim()) ?? [];
+  if (!key || !url || !URL.canParse(url)) {
+    throw badInput("A witness is given as KEY@URL: its verifier key, an @, and its http:// or https:// URL.", "usage");
+  }
+  return { key: parseNoteKey(key, KEY_TYPE.witness), url: url.replace(/\/+$/, "") };
+}
+
+async function post(url: string, body: string): Promise<{ status: number; text: string }> {
+  try {
+    const response = await fetch(url, {
+      method: "POST",
+      body,
+      redirect: "error",
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    });
+    const chunks: Uint8Array[] = [];
+    let length = 0;
+    for await (const chunk of response.body ?? []) {
+      length += chunk.length;
+      if (length > REPLY_BYTES) break;
+      chunks.push(chunk);
+    }
+    return { status: response.status, text: Buffer.concat(chunks).toString() };
+  } catch (cause) {
+    throw couldNotCheck("witness_unreachable", `The witness at ${hostOf(url)} could not be reached.`, cause);
+  }
+}
+
+/** The witness's own valid line, out of all that it sent. */
+function cosignatureIn(reply: string, head: Checkpoint, key: NoteKey): string | undefined {
+  try {
+    const note = parseNote(head.note + reply);
+    const isValid = (cosignature: Uint8Array) => {
+      if (cosignature.length !== 72) return false;
+      const message = `cosignature/v1\ntime ${Buffer.from(cosignature).readBigUInt64BE()}\n${note.text}`;
+      return (
+        note.text === parseNote(head.note).text &&
+        verifySignature(cosignature.subarray(8), utf8(message), key.publicKey)
+      );
+    };
+    const cosignature = signaturesBy(note, key).find(isValid);
+    return cosignature && `— ${key.name} ${base64(Buffer.concat([key.id, cosignature]))}\n`;
+  } catch (error) {
+    asProblem(error);
+    return undefined;
+  }
+}
+
+async function ask({ source, head }: SignedLog, { key, url }: Witness): Promise<string> {
+  const witness = `witness ${key.name}`;
+  let oldSize = 0;
+  for (let attempt = 1; ; attempt++) {
+    const proof = oldSize > 0 && oldSize < head.size ? source.consistencyProof(oldSize, head.size) : [];
+    const lines = [`old ${oldSize}`, ...proof.map(base64), "", head.note];
+    const { status, text } = await post(`${url}/add-checkpoint`, lines.join("\n"));
+    const itsSize = status === 409 ? parseCount(text.trim()) : undefined;
+    // A conflict at the very size that we named can only be over the root.
+    if (
+      status === 422 ||
+      (itsSize ?? 0) > head.size ||
+      (status === 409 && oldSize === head.size && (itsSize ?? oldSize) === oldSize)
+    ) {
+      throw wouldFork(witness, itsSize ?? oldSize);
+    }
+    if (status === 403 || status === 404) {
+      const message = `The ${witness} does not know this log. Give its operator the key that \`memseal identity\` prints.`;
+      throw new MemsealError("witness_refused", message);
+    }
+    if (itsSize !== undefined && attempt < ATTEMPTS) {
+      oldSize = itsSize;
+      continue;
+    }
+    if (status !== 200) throw couldNotCheck("witness_unreachable", `The ${witness} answered ${status}.`);
+    const line = cosignatureIn(text, head, key);
+    if (line) return line;
+    throw couldNotCheck("witness_bad_reply", `${hostOf(url)} sent no valid cosignature under the key of ${witness}.`);
+  }
+}
+
+/** The log's checkpoint with a line from every witness. It fails if any of them does. */
+export async function cosign(log: SignedLog, witnesses: Witness[]): Promise<Checkpoint> {
+  const lines = await Promise.all(witnesses.map((witness) => ask(log, witness)));
+  return { ...log.head, note: log.head.note + lines.join("") };
+}

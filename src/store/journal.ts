@@ -1,0 +1,186 @@
+// The L3 journal. It is no part of the log: a destination's own anchors can rebuild all of it that matters.
+import { realpathSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import Database from "better-sqlite3";
+import type { Journal, Manifest, Parcel, Place, Progress, Trip } from "../../anchor/journal.js";
+import { explain } from "./database.js";
+import type { Sql } from "./sql.js";
+import type { Store } from "./store.js";
+
+const LOCK_POLL_MS = 100;
+
+interface TripRow extends Place, Pick<Progress, "state"> {
+  id: number;
+  manifest: string;
+  location: string | null;
+  signature: string | null;
+  block_time: number | null;
+  bodies: number;
+}
+
+/** A bundle that held a body, and that is or may be out of the owner's hands. */
+export interface Publication extends Place {
+  /** The bundle's file name or Arweave id. */
+  location?: string;
+  /** False if the bundle was on its way and its arrival was never confirmed. */
+  certain: boolean;
+  /** The seqs, among those asked about, whose bodies it held. */
+  seqs: number[];
+}
+
+const tripOf = ({ manifest, location, signature, block_time, ...row }: TripRow): Trip => ({
+  ...(JSON.parse(manifest) as Manifest),
+  ...row,
+  location: location ?? undefined,
+  transaction: signature ?? undefined,
+  blockTime: block_time ?? undefined,
+});
+
+function endTrip(sql: Sql, id: number): void {
+  sql.run("DELETE FROM trip_parcels WHERE trip = ?", id);
+  if (sql.run("DELETE FROM trips WHERE id = ? AND state = 'prepared'", id).changes > 0) {
+    sql.run("DELETE FROM trip_bodies WHERE trip = ?", id);
+  }
+  sql.run("UPDATE trips SET state = 'abandoned' WHERE id = ? AND state IN ('sending', 'uploaded', 'submitted')", id);
+}
+
+/** Call as a body is destroyed. A trip whose memo is signed holds no bundle any more, and cannot be called back. */
+export function withdrawTripsHolding(sql: Sql, seq: number): void {
+  const holders = sql.values<number>(
+    `SELECT id FROM trip_bodies JOIN trips ON id = trip
+     WHERE seq = ? AND state IN ('prepared', 'sending', 'uploaded')`,
+    seq,
+  );
+  for (const id of holders) endTrip(sql, id);
+}
+
+export class StoreJournal implements Journal {
+  private readonly sql: Sql;
+
+  constructor(private readonly store: Store) {
+    this.sql = store.sql;
+  }
+
+  /** Locks an empty database beside the store, because the system frees SQLite's lock when its holder dies. */
+  async exclusively<T>(work: () => Promise<T>): Promise<T> {
+    let lock: Database.Database | undefined;
+    try {
+      lock = new Database(`${realpathSync(this.store.options.path)}.l3lock`, { timeout: 0 });
+      while (!tryToLock(lock)) await sleep(LOCK_POLL_MS * (1 + Math.random()));
+      return await work();
+    } catch (error) {
+      throw explain(error);
+    } finally {
+      lock?.close();
+    }
+  }
+
+  trips(destination?: string): Trip[] {
+    const query = "SELECT * FROM trips WHERE destination = coalesce(?, destination) ORDER BY id";
+    return this.store.read(() => this.sql.rows<TripRow>(query, destination ?? null)).map(tripOf);
+  }
+
+  bodiesOf({ id }: Trip): number[] {
+    return this.store.read(() => this.sql.values("SELECT seq FROM trip_bodies WHERE trip = ? ORDER BY seq", id));
+  }
+
+  /** The entries whose bodies may leave: all that are left, but those of held and rejected records. */
+  publishableBodies(): number[] {
+    return this.store.read(() =>
+      this.sql.values(`
+        WITH withheld AS (SELECT seq FROM records WHERE status IN ('held', 'rejected')),
+        withheld_owners AS (
+          SELECT seq FROM withheld
+          UNION
+          -- A party's name stays at home while only withheld records mention it.
+          SELECT party FROM record_parties AS link WHERE record IN withheld
+            AND NOT EXISTS (SELECT 1 FROM record_parties WHERE party = link.party AND record NOT IN withheld)
+        )
+        SELECT seq FROM bodies
+        WHERE seq NOT IN withheld_owners AND seq NOT IN (SELECT seq FROM changes WHERE owner IN withheld_owners)
+        ORDER BY seq`),
+    );
+  }
+
+  /** Where the bodies of these entries have gone. It answers for forgotten ones too. */
+  publications(seqs: number[]): Publication[] {
+    const rows = this.store.read(() =>
+      this.sql.rows<TripRow & { seqs: string }>(
+        `SELECT trips.*, json_group_array(seq) AS seqs FROM trip_bodies JOIN trips ON id = trip
+         WHERE seq IN (SELECT value FROM json_each(?)) AND state != 'prepared' GROUP BY id ORDER BY id`,
+        JSON.stringify(seqs),
+      ),
+    );
+    return rows.map(({ destination, network, location, state, seqs: held }) => ({
+      destination,
+      network,
+      location: location ?? undefined,
+      certain: state !== "sending" && state !== "abandoned",
+      seqs: JSON.parse(held),
+    }));
+  }
+
+  parcelOf({ id }: Trip): Parcel {
+    const row = this.store.read(() =>
+      this.sql.row<{ bundle: Buffer | null; data_item: Buffer | null; memo: string | null }>(
+        "SELECT * FROM trip_parcels WHERE trip = ?",
+        id,
+      ),
+    );
+    const memo = row?.memo ? JSON.parse(row.memo) : undefined;
+    return { bundle: row?.bundle ?? undefined, dataItem: row?.data_item ?? undefined, memo };
+  }
+
+  begin(trip: Place & Manifest, bodies: number[], bundle: Uint8Array): Trip | undefined {
+    return this.store.write(() => {
+      if (!bodies.every((seq) => this.sql.value("SELECT 1 FROM bodies WHERE seq = ?", seq))) return undefined;
+      const begun = this.adopt({ ...trip, state: "prepared" }, bodies);
+      return this.advance(begun, begun, { bundle });
+    });
+  }
+
+  adopt(trip: Place & Manifest & Progress, bodies: number[]): Trip {
+    const { destination, network, state, location, transaction, blockTime, ...manifest } = trip;
+    return this.store.write(() => {
+      const { lastInsertRowid } = this.sql.run(
+        "INSERT INTO trips VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+        ...[destination, network, state, JSON.stringify(manifest), bodies.length],
+        ...[location ?? null, transaction ?? null, blockTime ?? null],
+      );
+      const id = Number(lastInsertRowid);
+      for (const seq of bodies) this.sql.run("INSERT OR IGNORE INTO trip_bodies VALUES (?, ?)", id, seq);
+      return { ...trip, id, bodies: bodies.length };
+    });
+  }
+
+  advance(trip: Trip, { state, location, transaction, blockTime }: Progress, parcel?: Parcel): Trip | undefined {
+    return this.store.write(() => {
+      const { changes } = this.sql.run(
+        "UPDATE trips SET state = ?, location = ?, signature = ?, block_time = ? WHERE id = ? AND state = ?",
+        ...[state, location ?? null, transaction ?? null, blockTime ?? null, trip.id, trip.state],
+      );
+      if (changes === 0) return undefined;
+      this.sql.run("DELETE FROM trip_parcels WHERE trip = ?", trip.id);
+      if (parcel) {
+        const { bundle = null, dataItem = null, memo } = parcel;
+        const memoJson = memo ? JSON.stringify(memo) : null;
+        this.sql.run("INSERT INTO trip_parcels VALUES (?, ?, ?, ?)", trip.id, bundle, dataItem, memoJson);
+      }
+      return { ...trip, state, location, transaction, blockTime };
+    });
+  }
+
+  withdraw({ id }: Trip): void {
+    this.store.write(() => endTrip(this.sql, id));
+  }
+}
+
+function tryToLock(lock: Database.Database): boolean {
+  try {
+    lock.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
+    return true;
+  } catch (error) {
+    if (error instanceof Database.SqliteError && error.code === "SQLITE_BUSY") return false;
+    throw error;
+  }
+}
