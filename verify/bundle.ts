@@ -11,7 +11,8 @@ import { leafHash, parseProof, rootOf } from "./merkle.js";
 import { type Checkpoint, openCheckpoint, type VerifierKey } from "./note.js";
 import { failed, unchecked } from "./problem.js";
 
-export const BUNDLE_FORMAT = "memseal-l3/1";
+export const BUNDLE_FAMILY = "memseal-l3/";
+export const BUNDLE_FORMAT = `${BUNDLE_FAMILY}1`;
 
 export interface Bundle {
   createdAt: string;
@@ -46,7 +47,10 @@ export function readBundleJson(bytes: Uint8Array): Record<string, unknown> {
 /** Reads a bundle, and checks its signed checkpoint, its root, and the order and chain of its entries. */
 export function parseBundle(bytes: Uint8Array, key: VerifierKey): Bundle {
   const { format, created_at: createdAt, owner, records, forgets, root, log } = readBundleJson(bytes);
-  if (format !== BUNDLE_FORMAT) throw unchecked("format_unsupported", `The bundle's format is not ${BUNDLE_FORMAT}.`);
+  if (format !== BUNDLE_FORMAT) {
+    if (!String(format).startsWith(BUNDLE_FAMILY)) throw malformed("format");
+    throw unchecked("format_unsupported", `The bundle's format is not ${BUNDLE_FORMAT}. Use a newer verifier.`);
+  }
   if (!isObject(log) || typeof log.checkpoint !== "string") throw malformed("log.checkpoint");
   const checkpoint = openCheckpoint(log.checkpoint, key);
   const { previous_size: previousSize, first } = log;

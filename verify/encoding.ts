@@ -44,3 +44,7 @@ export function isDay(value: unknown): value is string {
 export function parseCount(text: string | undefined): number | undefined {
   return /^(0|[1-9]\d{0,15})$/.test(text ?? "") && isCount(Number(text)) ? Number(text) : undefined;
 }
+
+/** A user's text file without what editors and mail add: a byte order mark, carriage returns, blank lines at the ends. */
+export const plainText = (bytes: Uint8Array): string =>
+  `${new TextDecoder().decode(bytes).replaceAll("\r\n", "\n").trim()}\n`;

@@ -1,0 +1,60 @@
+// Reads the bundles one at a time, replays them in the order that their contents demand, and keeps a few facts of each.
+import type { Anchor } from "./anchors.js";
+import { checkAgainstMemo, parseBundle } from "./bundle.js";
+import { type Link, linkProblem, type SignedHead } from "./links.js";
+import type { VerifierKey } from "./note.js";
+import { asProblem, type Problem } from "./problem.js";
+import type { Replay } from "./replay.js";
+import type { BundleSource } from "./sources.js";
+
+export interface Gathered {
+  anchor?: Anchor;
+  /** Present once a copy with a good signature has been read. */
+  bundle?: Link & { root: string; first: number; entries: number };
+  /** Set while the bundle waits for this many entries before it. */
+  needs?: number;
+  problem?: Problem;
+}
+
+export const headOf = ({ memo, signature }: Anchor): SignedHead => ({ ...memo.log, note: `transaction ${signature}` });
+
+export async function gather(key: VerifierKey, sources: BundleSource[], replay: Replay): Promise<Gathered[]> {
+  const anchored = new Map(sources.flatMap(({ anchor }) => (anchor ? [[anchor.memo.log.size, headOf(anchor)]] : [])));
+
+  async function read(source: BundleSource, mayWait: boolean): Promise<Gathered> {
+    const found: Gathered = { anchor: source.anchor };
+    try {
+      await source.load((bytes) => {
+        const bundle = parseBundle(bytes, key);
+        if (source.anchor) checkAgainstMemo(bundle, source.anchor.memo);
+        const { checkpoint, previousSize, consistency, root, first, entries } = bundle;
+        found.bundle = { checkpoint, previousSize, consistency, root, first, entries: entries.length };
+        // Proofs are judged together at the end. Refusing a bad one here gives the next gateway its turn.
+        const older = anchored.get(previousSize);
+        const broken = older && linkProblem(older, bundle);
+        if (broken) throw broken;
+        const needs = replay.needs(bundle);
+        if (needs > replay.tree.size && (mayWait || entries.length > 0)) found.needs = needs;
+        else replay.add(bundle);
+      });
+    } catch (error) {
+      found.problem = asProblem(error);
+      if (found.problem.kind === "input") throw error;
+    }
+    return found;
+  }
+
+  const items: { source: BundleSource; found: Gathered }[] = [];
+  for (const source of sources) items.push({ source, found: await read(source, true) });
+
+  const waiting = items.filter(({ found }) => found.needs).sort((a, b) => (a.found.needs ?? 0) - (b.found.needs ?? 0));
+  for (const item of waiting) {
+    const { needs = 0 } = item.found;
+    // Bundles of bodies alone come last. After a lost bundle, a body with no entry is no fault.
+    const bodiesOnly = needs === Number.POSITIVE_INFINITY;
+    if (!bodiesOnly && needs > replay.tree.size) break;
+    const mayWait = items.some(({ found }) => found.problem) || (item.found.bundle?.first ?? 0) > replay.tree.size;
+    item.found = await read(item.source, mayWait);
+  }
+  return items.map(({ found }) => found);
+}

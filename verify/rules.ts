@@ -1,0 +1,87 @@
+// The rules that tie an entry to those before it, and a published body to its entry.
+import { equalBytes } from "@noble/ciphers/utils.js";
+import { hexToBytes } from "@noble/hashes/utils.js";
+import type { Bundle } from "./bundle.js";
+import type { Entry } from "./entry.js";
+import { failed } from "./problem.js";
+import { HashList } from "./tree.js";
+
+const NO_SEAL = new Uint8Array(32);
+
+/** An entry's type, until its record or party is erased. */
+type State = Entry["type"] | "erased record" | "erased party";
+
+/** What must be remembered of each entry, by position. The entries themselves are not kept. */
+export class Rules {
+  /** The position of each tombstone. */
+  readonly tombstones: number[] = [];
+  readonly #positions = new Map<string, number>();
+  readonly #states: State[] = [];
+  readonly #days: string[] = [];
+  readonly #seals = new HashList();
+  readonly #bodySeen: boolean[] = [];
+
+  knows(id: string): boolean {
+    return this.#positions.has(id);
+  }
+
+  /** How many of the first `size` entries had their body published. */
+  bodiesBefore(size: number): number {
+    return this.#bodySeen.reduce((count, seen, seq) => count + Number(seen && seq < size), 0);
+  }
+
+  /** Takes the next entry, or throws and changes nothing. */
+  admit(entry: Entry): void {
+    const broken = (code: string, what: string) => failed(code, `Entry ${entry.seq} ${what}.`);
+    const lastDay = this.#days.at(-1) ?? "";
+    const erased = this.tombstones.length + Number(entry.type === "tombstone");
+    if ((entry.type === "genesis") !== (entry.seq === 0))
+      throw broken("genesis_misplaced", "breaks the rule that entry 0 alone is the genesis");
+    if (entry.day < lastDay) throw broken("day_decreased", "is dated before the entry that it follows");
+    if (entry.erased !== erased)
+      throw broken("erased_miscounted", `counts ${entry.erased} tombstones, and there are ${erased}`);
+    if (this.knows(entry.id)) throw broken("id_repeated", "has the id of an earlier entry");
+
+    const find = (id: string, type: "record" | "party" | "erasure", living: boolean): number => {
+      const seq = this.#positions.get(id) ?? -1;
+      const gone = this.#states[seq] === `erased ${type}`;
+      if (gone && living) throw broken("used_after_erasure", `acts on ${type} ${id}, which was already erased`);
+      if (!gone && this.#states[seq] !== type)
+        throw broken("link_dangling", `names ${id}, which is no earlier ${type} entry`);
+      return seq;
+    };
+    if (entry.type === "record" || entry.type === "change") {
+      if (entry.type === "change") find(entry.record, "record", true);
+      if (entry.supersedes) find(entry.supersedes, "record", false);
+      for (const parent of entry.derived_from ?? []) find(parent, "record", false);
+    } else if (entry.type === "tombstone") {
+      find(entry.erasure, "erasure", false);
+      if ("record" in entry) this.#states[find(entry.record, "record", true)] = "erased record";
+      else for (const seq of entry.entries.map((id) => find(id, "party", true))) this.#states[seq] = "erased party";
+      this.tombstones.push(entry.seq);
+    }
+
+    this.#positions.set(entry.id, entry.seq);
+    this.#states.push(entry.type);
+    // Entries of one day share one string.
+    this.#days.push(entry.day === lastDay ? lastDay : entry.day);
+    this.#seals.push("seal" in entry ? hexToBytes(entry.seal.body) : NO_SEAL);
+    this.#bodySeen.push(false);
+  }
+
+  /** The bundle root covers neither a body's id nor its day, so both are compared with its entry here. */
+  checkBodies(bodies: Bundle["bodies"]): void {
+    let last = -1;
+    const positions = bodies.map(({ id, day, leaf }) => {
+      const seq = this.#positions.get(id);
+      if (seq === undefined) throw failed("body_unexpected", `Body ${id} belongs to no published entry.`);
+      if (!equalBytes(leaf, this.#seals.at(seq)))
+        throw failed("body_edited", `Body ${id} is not the one that entry ${seq} sealed.`);
+      if (day !== this.#days[seq]) throw failed("body_misdated", `Body ${id} does not bear the day of entry ${seq}.`);
+      if (seq <= last) throw failed("body_unexpected", `Body ${id} is repeated or out of order.`);
+      last = seq;
+      return seq;
+    });
+    for (const seq of positions) this.#bodySeen[seq] = true;
+  }
+}

@@ -1,0 +1,96 @@
+// Where bundles come from: a folder, or the anchors that a network lists.
+import { type Anchor, type AnchorList, listAnchors } from "./anchors.js";
+import { BUNDLE_FAMILY } from "./bundle.js";
+import { isObject, parseJson } from "./encoding.js";
+import { fetchAccepted } from "./gateway.js";
+import { hostOf } from "./http.js";
+import { LIMITS } from "./limits.js";
+import type { Endpoints, NetworkName } from "./networks.js";
+import type { VerifierKey } from "./note.js";
+import { asProblem, type Problem, unchecked } from "./problem.js";
+
+export interface BundleSource {
+  anchor?: Anchor;
+  /** Hands the bundle to `accept`, which throws if it is wrong. Nothing is kept, so this may be called twice. */
+  load(accept: (bytes: Uint8Array) => void): Promise<void>;
+}
+
+export interface Evidence {
+  place: "folder" | NetworkName;
+  sources: BundleSource[];
+  nodes: number;
+  /** In a folder, `unrelated` counts other JSON files as they are met. */
+  ignored: AnchorList["ignored"];
+  problems: Problem[];
+}
+
+export interface InputFile {
+  name: string;
+  size: number;
+  read(): Promise<Uint8Array>;
+}
+
+export const isBundleName = (name: string): boolean => /^[^.].*\.json$/i.test(name);
+
+/** Whole JSON with no mark of a bundle, such as a report saved beside them. A damaged bundle does not pass for it. */
+function isOtherJson(bytes: Uint8Array): boolean {
+  const json = parseJson(bytes);
+  return (
+    isObject(json) &&
+    !("forgets" in json) &&
+    !(typeof json.format === "string" && json.format.startsWith(BUNDLE_FAMILY))
+  );
+}
+
+export function fromFolder(files: InputFile[]): Evidence {
+  if (files.length > LIMITS.bundles) throw unchecked("too_large", `A folder holds at most ${LIMITS.bundles} bundles.`);
+  const ignored = { failed: 0, strangers: 0, unrelated: 0 };
+  const sources = files.map(
+    (file): BundleSource => ({
+      async load(accept) {
+        if (file.size > LIMITS.bundleBytes)
+          throw unchecked("too_large", `${file.name} is over ${LIMITS.bundleBytes} bytes.`);
+        const bytes = await file.read();
+        try {
+          accept(bytes);
+        } catch (error) {
+          if (!isOtherJson(bytes)) throw asProblem(error).at(file.name);
+          ignored.unrelated++;
+        }
+      },
+    }),
+  );
+  return { place: "folder", sources, nodes: 0, ignored, problems: [] };
+}
+
+export type Save = (arweaveId: string, bytes: Uint8Array) => void;
+
+/** Every node must answer, and all must list the same anchors. */
+export async function fromNetwork(
+  key: VerifierKey,
+  { network, rpcs, gateways }: Endpoints,
+  save?: Save,
+): Promise<Evidence> {
+  const lists = await Promise.all(rpcs.map(async (rpc) => ({ rpc, ...(await listAnchors(key, rpc, network)) })));
+  const fullest = lists.reduce((best, list) => (list.anchors.length > best.anchors.length ? list : best));
+  const problems = lists.flatMap(({ rpc, anchors }) => {
+    const listed = new Set(anchors.map(({ signature }) => signature));
+    const lacking = fullest.anchors.findLast(({ signature }) => !listed.has(signature));
+    if (!lacking) return [];
+    const what = `the anchor of ${lacking.memo.log.size} entries that ${hostOf(fullest.rpc)} lists`;
+    return [unchecked("nodes_disagree", `${hostOf(rpc)} lacks ${what}, transaction ${lacking.signature}.`)];
+  });
+  const sources = fullest.anchors.map(
+    (anchor): BundleSource => ({
+      anchor,
+      async load(accept) {
+        const bytes = await fetchAccepted(gateways, anchor.memo.arweaveId, (candidate) => {
+          accept(candidate);
+          return candidate;
+        });
+        save?.(anchor.memo.arweaveId, bytes);
+      },
+    }),
+  );
+  return { place: network.name, sources, nodes: new Set(rpcs.map(hostOf)).size, ignored: fullest.ignored, problems };
+}
