@@ -1,7 +1,9 @@
 // Bundles the package into dist/, or into the folder given as the first argument.
 import { rmSync } from "node:fs";
+import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { buildVerifier } from "./build-verifier.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const outdir = process.argv[2] ?? `${root}dist`;
@@ -23,3 +25,4 @@ await build({
   target: "node20.19",
   logLevel: "warning",
 });
+await buildVerifier(root, resolve(root, outdir));
