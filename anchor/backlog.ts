@@ -18,6 +18,8 @@ export interface Backlog {
   bodies: number[];
   /** Make a bundle even if it would have no new entry, body or size. */
   force: boolean;
+  /** Lost bundles that held a checkpoint alone, to be made again as they were. */
+  reissues: Pick<Manifest, "previousSize" | "size">[];
 }
 
 export interface Draft {
@@ -85,6 +87,7 @@ function weightOf({ entry, publishesEntry, data }: Piece): number {
 /** Cuts a backlog into bundles of at most `maxBytes`. One entry and its body are never cut, so may go over alone. */
 export function* splitBacklog(source: LogSource, backlog: Backlog, maxBytes: number): Generator<Draft> {
   const draftAfter = (size: number): Draft => ({ previousSize: size, size, first: 0, entries: [], bodies: [] });
+  for (const { previousSize, size } of backlog.reissues) yield { ...draftAfter(previousSize), size };
   let draft = draftAfter(backlog.previousSize);
   let weight = 0;
   for (const piece of piecesOf(source, backlog)) {

@@ -18,13 +18,14 @@ export interface SignedLog {
 }
 
 export function manifestOf(bundle: Bundle, bytes: Uint8Array, publish: PublishMode): Manifest {
-  const { createdAt, checkpoint, first, entries, root, leaves } = bundle;
+  const { createdAt, checkpoint, previousSize, first, entries, root, leaves } = bundle;
   const signers = parseNote(checkpoint.note).signatures.map(({ name }) => name);
   return {
     publish,
     createdAt,
     size: checkpoint.size,
     logRoot: hex(checkpoint.root),
+    previousSize,
     first,
     entries: entries.length,
     bundleRoot: root,

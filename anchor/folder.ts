@@ -5,6 +5,7 @@ import { badInput, MemsealError } from "../keys/error.js";
 import { parseBundle } from "../verify/bundle.js";
 import type { VerifierKey } from "../verify/note.js";
 import { asProblem } from "../verify/problem.js";
+import { isBundleName, isOtherJson } from "../verify/sources.js";
 import { manifestOf } from "./bundle.js";
 import type { Destination, Found, Survey } from "./destination.js";
 import { hex, sha256 } from "./hash.js";
@@ -56,7 +57,7 @@ export class FolderDestination implements Destination {
       } catch (error) {
         const problem = asProblem(error);
         const wasOurs = anchors.some(({ location }) => location === name);
-        if (wasOurs && repair) continue;
+        if (wasOurs ? repair : isOtherJson(bytes)) continue;
         const remedy = wasOurs ? "Run again with --repair." : "Move it away, or use a folder for this store alone.";
         const message = `${join(this.destination, name)} is not a sound bundle of this store (${problem.code}). ${remedy}`;
         throw new MemsealError(wasOurs ? "bundle_damaged" : "foreign_file", message);
@@ -101,7 +102,7 @@ export class FolderDestination implements Destination {
   #names(): string[] {
     if (!existsSync(this.destination)) return [];
     return readdirSync(this.destination, { withFileTypes: true })
-      .filter((item) => !item.isDirectory() && item.name.endsWith(".json") && !item.name.startsWith("."))
+      .filter((item) => !item.isDirectory() && isBundleName(item.name))
       .map(({ name }) => name);
   }
 

@@ -27,6 +27,8 @@ export interface Manifest {
   /** The size of its checkpoint, and the log's root there, in hex. */
   size: number;
   logRoot: string;
+  /** The size that its consistency proof starts from. */
+  previousSize: number;
   /** The seq of its first entry, and how many it has. */
   first: number;
   entries: number;

@@ -1,7 +1,8 @@
 // One run of `l3`: see what the destination has, finish what an earlier run left, and anchor the rest.
-import { type Backlog, type Draft, gapsBelow, splitBacklog } from "./backlog.js";
+import { type Backlog, type Draft, splitBacklog } from "./backlog.js";
 import { buildBundle, type SignedLog } from "./bundle.js";
 import type { Cost, Destination } from "./destination.js";
+import { backlogOf, isIntact, largest, repairsOf } from "./due.js";
 import { type Journal, type Manifest, type PublishMode, revealsMore, type Trip, Withdrawn } from "./journal.js";
 import { reconcile, type Standing, standingOf } from "./reconcile.js";
 import { cosign, type Witness } from "./witness.js";
@@ -35,32 +36,18 @@ export interface Rehearsal extends Omit<Outcome, "anchored"> {
   cost?: Cost;
 }
 
-const largest = (numbers: number[]) => numbers.reduce((a, b) => Math.max(a, b), 0);
-const isIntact = ({ state }: Standing) => state !== "lost";
-
 const newestSize = ({ destination }: Run, anchors: Standing[]) =>
   largest(anchors.filter((anchor) => destination.keepsLostAnchors || isIntact(anchor)).map(({ size }) => size));
 
-/** `unserved` is a bundle that was sent and lost before it had an anchor. */
-function backlogOf(run: Run, anchors: Standing[], unserved?: Standing): Backlog {
-  const { log, publish, repair, witnesses } = run;
-  const intact = anchors.filter(isIntact);
-  const lost = [...anchors.filter((anchor) => !isIntact(anchor)), ...(unserved ? [unserved] : [])];
-  const previousSize = newestSize(run, anchors);
-  const size = Math.max(previousSize, repair ? largest(lost.map((anchor) => anchor.size)) : log.head.size);
-  const entriesDue = repair ? largest(lost.map(({ first, entries }) => first + entries)) : size;
-
-  const published = new Set(publish === "ciphertext" ? intact.flatMap((anchor) => anchor.bodySeqs()) : []);
-  const due = repair ? new Set(lost.flatMap((anchor) => anchor.bodySeqs())) : undefined;
-  const bodies = (publish === "ciphertext" ? log.source.publishableBodies() : []).filter(
-    (seq) => seq < size && !published.has(seq) && (due?.has(seq) ?? true),
-  );
-  if (bodies.length > 0) run.checkBodiesMayLeave();
-
-  const newest = intact.filter((anchor) => anchor.size === size);
-  const isWitnessed = (anchor: Standing) => witnesses.every(({ key }) => anchor.witnesses.includes(key.name));
-  const ranges = publish === "checkpoint" ? [] : gapsBelow(entriesDue, intact);
-  return { previousSize, size, ranges, bodies, force: size > 0 && !newest.some(isWitnessed) };
+/** `unserved` is a bundle that was sent, and lost before it had an anchor. */
+function owed(run: Run, anchors: Standing[], unserved?: Trip): Backlog {
+  const { log, journal, publish, witnesses } = run;
+  const lost = unserved ? [standingOf(journal, { ...unserved, state: "lost" })] : [];
+  const holdings = { size: newestSize(run, anchors), anchors: [...anchors, ...lost] };
+  const names = witnesses.map(({ key }) => key.name);
+  const backlog = run.repair ? repairsOf(log, holdings, publish) : backlogOf(log, holdings, publish, names);
+  if (backlog.bodies.length > 0) run.checkBodiesMayLeave();
+  return backlog;
 }
 
 function modeOf({ publish, repair }: Run, draft: Draft): PublishMode {
@@ -93,7 +80,7 @@ async function carry(run: Run, outcome: Outcome): Promise<void> {
   if (open && fate === "finish") await deliver(open.trip);
   else if (open) journal.withdraw(open.trip);
 
-  const backlog = backlogOf(run, anchors, open && fate === "unserved" ? standingOf(journal, open.trip) : undefined);
+  const backlog = owed(run, anchors, fate === "unserved" ? open?.trip : undefined);
   let cosigned: SignedLog | undefined;
   for (const draft of splitBacklog(run.log.source, backlog, run.maxBundleBytes)) {
     // Before the first bundle, so that a witness which knows of a fork stops them all.
@@ -137,10 +124,10 @@ export async function rehearse(run: Run): Promise<Rehearsal> {
     planned.push(open.trip);
     anchors.push(standingOf(journal, open.trip));
   }
-  const backlog = backlogOf(run, anchors, open && fate === "unserved" ? standingOf(journal, open.trip) : undefined);
+  const backlog = owed(run, anchors, fate === "unserved" ? open?.trip : undefined);
   for (const draft of splitBacklog(log.source, backlog, run.maxBundleBytes)) {
     planned.push({ ...buildBundle(log, draft, modeOf(run, draft)).manifest, bodies: draft.bodies.length });
   }
   const cost = planned.length > 0 ? await destination.estimate?.(planned.map(({ bytes }) => bytes)) : undefined;
-  return { planned, cost, size: backlog.size, adopted, lost };
+  return { planned, cost, size: largest([backlog.size, ...planned.map(({ size }) => size)]), adopted, lost };
 }

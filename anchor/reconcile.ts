@@ -42,7 +42,7 @@ function seqsOfBodies(source: LogSource, bundle: Bundle, location: string | unde
   });
 }
 
-async function describe(source: LogSource, found: Found, repair: boolean) {
+async function describe(source: LogSource, found: Found, previousSize: number, repair: boolean) {
   const { location, transaction, blockTime, claims } = found;
   const fetched = await found.fetch();
   if (fetched) {
@@ -55,11 +55,11 @@ async function describe(source: LogSource, found: Found, repair: boolean) {
     const message = `Another copy of this store anchored bundle ${location}, which no gateway serves.`;
     throw couldNotCheck("bundle_unavailable", `${message} Run again later, or with --repair if it is lost.`);
   }
-  // What it held is unknown, so it may have been any entry below its size.
-  const manifest = { ...claims, first: 0, entries: claims.size, bytes: 0, digest: "", witnesses: [] };
+  // What it held is unknown. Assuming the least keeps a repair from publishing more than the owner chose to.
+  const manifest = { ...claims, previousSize, first: 0, entries: 0, bytes: 0, digest: "", witnesses: [] };
   const anchor = {
     ...manifest,
-    publish: "receipts" as const,
+    publish: "checkpoint" as const,
     state: "lost" as const,
     location,
     transaction,
@@ -102,7 +102,7 @@ export async function reconcile(
   // The open trip follows an anchor that is no longer the newest. If it has arrived, it is among those found.
   if (open && !dryRun) journal.withdraw(open);
   for (const each of found) {
-    const { anchor, bodies } = await describe(source, each, repair);
+    const { anchor, bodies } = await describe(source, each, anchors.at(-1)?.size ?? 0, repair);
     if (!dryRun)
       journal.adopt({ destination: destination.destination, network: destination.network, ...anchor }, bodies);
     anchors.push({ ...anchor, bodySeqs: () => bodies });

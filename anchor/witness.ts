@@ -1,10 +1,10 @@
 // Collects cosignatures, by c2sp.org/tlog-witness.
 import { badInput, MemsealError } from "../keys/error.js";
-import { parseCount, utf8 } from "../verify/encoding.js";
+import { parseCount } from "../verify/encoding.js";
 import { hostOf } from "../verify/http.js";
-import { type Checkpoint, KEY_TYPE, type NoteKey, parseNote, parseNoteKey, signaturesBy } from "../verify/note.js";
+import { type Checkpoint, KEY_TYPE, type NoteKey, parseNoteKey } from "../verify/note.js";
 import { asProblem } from "../verify/problem.js";
-import { verifySignature } from "../verify/signature.js";
+import { cosignaturesOn } from "../verify/witness.js";
 import type { SignedLog } from "./bundle.js";
 import { couldNotCheck, wouldFork } from "./errors.js";
 import { base64 } from "./hash.js";
@@ -51,18 +51,9 @@ async function post(url: string, body: string): Promise<{ status: number; text: 
 
 /** The witness's own valid line, out of all that it sent. */
 function cosignatureIn(reply: string, head: Checkpoint, key: NoteKey): string | undefined {
+  const line = reply.split("\n").find((one) => one.startsWith(`— ${key.name} `));
   try {
-    const note = parseNote(head.note + reply);
-    const isValid = (cosignature: Uint8Array) => {
-      if (cosignature.length !== 72) return false;
-      const message = `cosignature/v1\ntime ${Buffer.from(cosignature).readBigUInt64BE()}\n${note.text}`;
-      return (
-        note.text === parseNote(head.note).text &&
-        verifySignature(cosignature.subarray(8), utf8(message), key.publicKey)
-      );
-    };
-    const cosignature = signaturesBy(note, key).find(isValid);
-    return cosignature && `— ${key.name} ${base64(Buffer.concat([key.id, cosignature]))}\n`;
+    return line && cosignaturesOn([`${head.note}${line}\n`], [key]).length > 0 ? `${line}\n` : undefined;
   } catch (error) {
     asProblem(error);
     return undefined;

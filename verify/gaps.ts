@@ -6,17 +6,20 @@ import type { Evidence } from "./sources.js";
 
 const SYMPTOMS_OF_A_FORK = ["fork", "consistency_failed", "entry_edited"];
 
-/** A lost bundle is made good by a later one that goes back over its entries, or has the same bodies and forgets. */
+/**
+ * A lost bundle is made good by a later one that goes back over its entries, or has the same bodies and forgets.
+ * One with neither bodies nor forgets may have held only a checkpoint, and is made good by that checkpoint's proof.
+ */
 export function isCovered(gathered: Gathered[], index: number, replayed: number): boolean {
   const { anchor, problem } = gathered[index] ?? {};
-  if (!anchor || problem?.code !== "bundle_unavailable" || anchor.memo.log.size > replayed) return false;
+  if (!anchor || problem?.code !== "bundle_unavailable") return false;
   const { log, root, leaves } = anchor.memo;
-  return gathered
-    .slice(index + 1)
-    .some(
-      ({ bundle }) =>
-        bundle && ((bundle.entries > 0 && bundle.first < log.size) || (leaves > 0 && bundle.root === root)),
-    );
+  return gathered.slice(index + 1).some(({ bundle }) => {
+    if (!bundle) return false;
+    const isReissue = bundle.root === root && bundle.checkpoint.size === log.size;
+    if (log.size > replayed) return isReissue && leaves === 0 && bundle.previousSize < log.size;
+    return isReissue || (bundle.entries > 0 && bundle.first < log.size) || (leaves > 0 && bundle.root === root);
+  });
 }
 
 /** The sizes of anchors that some bundle says it follows, and that are not there. */

@@ -33,7 +33,7 @@ export interface InputFile {
 export const isBundleName = (name: string): boolean => /^[^.].*\.json$/i.test(name);
 
 /** Whole JSON with no mark of a bundle, such as a report saved beside them. A damaged bundle does not pass for it. */
-function isOtherJson(bytes: Uint8Array): boolean {
+export function isOtherJson(bytes: Uint8Array): boolean {
   const json = parseJson(bytes);
   return (
     isObject(json) &&
