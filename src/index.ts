@@ -1,1 +1,14 @@
-export {};
+export type { Verification } from "./audit/verify-store.js";
+export type { Status } from "./ledger/entry.js";
+export type { Transaction } from "./memory/atomic.js";
+export { MemsealError } from "./memory/errors.js";
+export type { ForgetOptions, ForgetSubjectOptions } from "./memory/forgetting.js";
+export type { Memory } from "./memory/memory.js";
+export { type OpenOptions, openMemory } from "./memory/open.js";
+export type { RememberOptions } from "./memory/records.js";
+export { revertCapability } from "./records/authority.js";
+export type { ForgetResult } from "./records/forget.js";
+export type { Kind } from "./records/kinds.js";
+export type { ListOptions, Page } from "./records/list.js";
+export type { MemoryRecord } from "./records/view.js";
+export type { WriteResult } from "./records/write.js";

@@ -1,1 +1,15 @@
-export {};
+#!/usr/bin/env node
+import { reportFailure } from "./failure.js";
+import { buildProgram } from "./program.js";
+
+// A reader such as `head` may close the pipe once it has enough.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  process.exit(error.code === "EPIPE" ? process.exitCode : reportFailure(error, false));
+});
+
+const program = buildProgram();
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.exitCode = reportFailure(error, program.opts().json === true);
+}

@@ -91,13 +91,15 @@ export class Projections {
     return this.sql.value("SELECT status FROM records WHERE seq = ?", seq);
   }
 
-  /** Unforgotten records in log order. */
-  *records(from = 0): Generator<{ seq: number; status: Status }> {
-    yield* this.sql.paged("SELECT * FROM records WHERE status != 'forgotten' AND seq >= ? ORDER BY seq", from);
+  /** Unforgotten records in log order, or against it. */
+  records(from = 0, backwards = false): Iterable<{ seq: number; status: Status }> {
+    const walk = backwards ? "seq <= ? ORDER BY seq DESC" : "seq >= ? ORDER BY seq";
+    return this.sql.paged(`SELECT * FROM records WHERE status != 'forgotten' AND ${walk}`, from);
   }
 
-  heldRecords(): number[] {
-    return this.sql.values("SELECT seq FROM records WHERE status = 'held' ORDER BY seq");
+  /** Records that are held or rejected. */
+  unadmittedRecords(): number[] {
+    return this.sql.values("SELECT seq FROM records WHERE status IN ('held', 'rejected') ORDER BY seq");
   }
 
   statusCounts(): Partial<Record<Status | "forgotten", number>> {

@@ -4,7 +4,7 @@ export const APPLICATION_ID = 0x6d656d73;
 /** The tables that replaying the log builds. Records and parties are known by the `seq` of their first entry. */
 export const PROJECTION_TABLES = `
   CREATE TABLE records (seq INTEGER PRIMARY KEY, status TEXT NOT NULL) STRICT;
-  CREATE INDEX records_held ON records (seq) WHERE status = 'held';
+  CREATE INDEX records_unadmitted ON records (seq) WHERE status IN ('held', 'rejected');
 
   CREATE TABLE parents (
     child INTEGER NOT NULL, parent INTEGER NOT NULL, PRIMARY KEY (child, parent)

@@ -57,7 +57,7 @@ export class Sql {
       const last = page.at(-1);
       if (!last) return;
       yield* page;
-      next = last.seq + 1;
+      next = last.seq + (source.endsWith("DESC") ? -1 : 1);
     }
   }
 

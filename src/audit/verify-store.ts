@@ -1,0 +1,55 @@
+import { badInput, MemsealError } from "../../keys/error.js";
+import { looksLikeCheckpoint } from "../ledger/checkpoint.js";
+import type { Entry } from "../ledger/entry.js";
+import type { Context } from "../records/context.js";
+import type { ChangeBody } from "../records/model.js";
+import type { Body, OpenedBody } from "../store/bodies.js";
+import { type Problem, Problems } from "../store/problems.js";
+import { replay } from "../store/replay.js";
+
+export interface Verification {
+  ok: boolean;
+  problems: Problem[];
+  entries: number;
+  /** Tombstones, of records and of parties. */
+  erased: number;
+  /** Destroyed keys may still be on disk, because a reader held the last purge up. */
+  purgePending: boolean;
+}
+
+function checkSealedStatus(entry: Entry, { body }: OpenedBody<Body>, problems: Problems): void {
+  if ("status" in entry && entry.status !== (body as ChangeBody).state.status) {
+    problems.add("status_changed", `Entry ${entry.seq} and its body give different statuses.`, entry);
+  }
+}
+
+/** Replays the log on one snapshot, and compares all else in the store with it. */
+export function verifyStore({ store, index }: Context, sinceNote?: string): Verification {
+  // Editors and shells change line endings and the last newline. Neither is part of what a checkpoint says.
+  const note = sinceNote === undefined ? undefined : `${sinceNote.replaceAll("\r\n", "\n").trim()}\n`;
+  if (note !== undefined && !looksLikeCheckpoint(note)) {
+    throw badInput("since: is not a checkpoint. Give what `memseal checkpoint` printed.");
+  }
+  const problems = new Problems();
+  const since = note === undefined ? undefined : store.notes.openCheckpoint(note);
+  if (note !== undefined && !since) {
+    problems.add(
+      "since_signature",
+      "The earlier checkpoint is not signed by this store's key, so this is another log.",
+    );
+  }
+  const counts = { entries: 0, erased: 0, purgePending: false };
+  try {
+    store.read(() => {
+      Object.assign(counts, { entries: store.size, erased: store.erased, purgePending: store.purgePending });
+      replay(store, problems, { since, onBody: (entry, opened) => checkSealedStatus(entry, opened, problems) });
+      // The index is checked against the records, so it has no say once they are in doubt.
+      if (problems.list().length === 0) for (const { code, message } of index.check()) problems.add(code, message);
+    });
+  } catch (error) {
+    if (!(error instanceof MemsealError && error.code.endsWith("_damaged"))) throw error;
+    problems.add(error.code, "The store is too damaged to be read to its end.");
+  }
+  const found = problems.list();
+  return { ok: found.length === 0, problems: found, ...counts };
+}

@@ -1,0 +1,70 @@
+import type { Command } from "commander";
+import { badInput, MemsealError } from "../../memory/errors.js";
+import type { Memory } from "../../memory/memory.js";
+import { type ForgetResult, forgetInput, forgetSubjectInput } from "../../records/forget.js";
+import { addFlags } from "../flags.js";
+import { count, show, tell } from "../output.js";
+import { ask, canPrompt } from "../prompt.js";
+import { withMemory } from "../session.js";
+
+const SHOWN_IDS = 20;
+
+function listed(heading: string, ids: string[] = []): string | false {
+  const more = ids.length > SHOWN_IDS ? [`… and ${ids.length - SHOWN_IDS} more (see --json)`] : [];
+  return ids.length > 0 && [heading, ...ids.slice(0, SHOWN_IDS), ...more].join("\n  ");
+}
+
+export function describeForget(result: ForgetResult): string {
+  const what = `${count(result.erased.length, "record")} and ${count(result.parties, "name")}`;
+  const isPending = !result.dryRun && !result.purged;
+  return [
+    !result.matched && "Nothing matched, so nothing was forgotten.",
+    result.matched &&
+      (result.dryRun ? listed(`Would forget ${what}:`, result.erased) || `Would forget ${what}.` : `Forgot ${what}.`),
+    listed("These derive from them and stay, unless you add --with-derived:", result.derived),
+    listed("These mention the name and stay:", result.mentions),
+    listed("Unknown or already forgotten:", result.notFound),
+    isPending &&
+      "Not purged yet: another process is reading, so destroyed keys may still be on disk. The next open or write tries again.",
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+/** Shows what an erasure would take, and asks. With no terminal to ask on, only `--yes` will do. */
+export async function confirmErasure(preview: ForgetResult): Promise<void> {
+  if (!preview.matched) return;
+  if (!canPrompt()) {
+    throw new MemsealError(
+      "not_confirmed",
+      `This would forget ${count(preview.erased.length, "record")} for good. Add --yes to go ahead.`,
+    );
+  }
+  tell(describeForget(preview));
+  if (!/^y(es)?$/i.test((await ask("This cannot be undone. Forget them? [y/N] ")).trim())) {
+    throw new MemsealError("not_confirmed", "Nothing was forgotten.");
+  }
+}
+
+export function addForgetCommand(program: Command): void {
+  const command = program
+    .command("forget")
+    .description("Destroy the keys of records, or of all that is held about a subject")
+    .argument("[ids...]", "the records to forget")
+    .option("-y, --yes", "do not ask first");
+  addFlags(command, forgetInput.extend(forgetSubjectInput.shape), ["ids"]).action(async (ids: string[]) => {
+    const { yes, subject, dryRun, ...options } = command.opts();
+    if ((subject === undefined) === (ids.length === 0)) throw badInput("Give either record ids or --subject.");
+    // A subject's derived records always go.
+    const { withDerived: _, ...subjectOptions } = options;
+    const forget = (memory: Memory, dryRun: boolean) =>
+      subject === undefined
+        ? memory.forget(ids, { ...options, dryRun })
+        : memory.forgetSubject(subject, { ...subjectOptions, dryRun });
+    const result = await withMemory(command, async (memory) => {
+      if (!dryRun && !yes) await confirmErasure(await forget(memory, true));
+      return forget(memory, dryRun === true);
+    });
+    show(command, result, describeForget);
+  });
+}

@@ -1,0 +1,48 @@
+import { readFileSync, statSync } from "node:fs";
+import type { Command } from "commander";
+import type { Verification } from "../../audit/verify-store.js";
+import { badInput, MemsealError } from "../../memory/errors.js";
+import { expandPath } from "../../memory/open.js";
+import { checkpoint, identity, verify } from "../../operations/log.js";
+import { addOperation } from "../operation-command.js";
+import { count, show } from "../output.js";
+import { withMemory } from "../session.js";
+
+function describeVerification({ ok, problems, entries, erased, purgePending }: Verification): string {
+  const verdict = ok
+    ? `Verified: ${count(entries, "entry", "entries")} and ${count(erased, "tombstone")}. The store agrees with its signed log.`
+    : `FAILED: ${count(problems.length, "problem")}.`;
+  const pending = purgePending
+    ? ["A purge is pending: destroyed keys may still be on disk while another process reads."]
+    : [];
+  return [verdict, ...problems.map(({ code, message }) => `  ${code}: ${message}`), ...pending].join("\n");
+}
+
+function readCheckpoint(file: string): string {
+  const path = expandPath(file);
+  if (statSync(path).size > 65_536) throw badInput(`${file} is too large to be a checkpoint.`);
+  const text = readFileSync(path, "utf8").trim();
+  // `checkpoint --json` prints it as a JSON string.
+  return /^".*"$/.test(text) ? text.slice(1, -1).replaceAll("\\n", "\n") : text;
+}
+
+/** A store that would not open has not been found tampered with, only left unchecked. */
+function asUnchecked(error: unknown): never {
+  const isRefusal = error instanceof MemsealError && error.kind === "refused" && error.code !== "store_damaged";
+  throw isRefusal ? new MemsealError(error.code, `Could not check. ${error.message}`, "unchecked") : error;
+}
+
+export function addLogCommands(program: Command): void {
+  addOperation(program, identity, { describe: (key) => key });
+  addOperation(program, checkpoint, { describe: (note) => note.trimEnd() });
+  program
+    .command("verify")
+    .description(verify.summary)
+    .option("--since <file>", "an earlier checkpoint, which the log must extend")
+    .action(async (options: { since?: string }, command: Command) => {
+      const since = options.since === undefined ? undefined : readCheckpoint(options.since);
+      const result = await withMemory(command, (memory) => memory.verify({ since })).catch(asUnchecked);
+      show(command, result, describeVerification);
+      if (!result.ok) process.exitCode = 1;
+    });
+}

@@ -1,0 +1,36 @@
+import { CommanderError } from "commander";
+import { badInput, type FailureKind, MemsealError } from "../memory/errors.js";
+import { print, tell } from "./output.js";
+
+const EXIT_STATUS: Record<FailureKind, number> = { refused: 1, input: 2, unchecked: 3 };
+const BAD_PATHS: Record<string, string> = {
+  ENOENT: "does not exist",
+  EISDIR: "is a folder",
+  ENOTDIR: "lies under something that is not a folder",
+};
+
+function explained(error: unknown): MemsealError {
+  if (error instanceof MemsealError) return error;
+  if (error instanceof CommanderError) return badInput(error.message.replace(/^error: /, ""), "bad_usage");
+  const { code = "", path, syscall, message = String(error) } = error as NodeJS.ErrnoException;
+  if (path && BAD_PATHS[code]) return badInput(`${path} ${BAD_PATHS[code]}.`, "bad_path");
+  if (code === "ERR_DLOPEN_FAILED") {
+    return new MemsealError(
+      "wrong_node",
+      `memseal was installed for another Node than this one (${process.version}). Run \`npm rebuild better-sqlite3\` where it is installed, or use the Node that installed it.`,
+    );
+  }
+  return syscall ? new MemsealError("system_error", message) : new MemsealError("internal_error", message, "unchecked");
+}
+
+/** Says what went wrong in one line, and returns the exit status. */
+export function reportFailure(error: unknown, json: boolean): number {
+  // Commander has printed the help or the version itself.
+  if (error instanceof CommanderError && /^commander\.(help|version)/.test(error.code))
+    return error.exitCode === 0 ? 0 : 2;
+  const { code, message, kind } = explained(error);
+  tell(`memseal: ${message.replace(/\s*\n\s*/g, " ")}`);
+  if (json) print(JSON.stringify({ error: { code, message } }));
+  if (process.env.MEMSEAL_DEBUG) console.error(error);
+  return EXIT_STATUS[kind];
+}

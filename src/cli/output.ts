@@ -1,0 +1,60 @@
+import type { Command } from "commander";
+import type { MemoryRecord } from "../records/view.js";
+import type { WriteResult } from "../records/write.js";
+
+/** Stored text must not move the cursor, recolour the terminal or reorder a line. */
+const printable = (text: string) =>
+  text.replace(
+    /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu,
+    (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+
+/** A result, on stdout. */
+export const print = (text: string) => process.stdout.write(`${printable(text)}\n`);
+
+/** A hint or a warning, on stderr. */
+export const tell = (text: string) => process.stderr.write(`${printable(text)}\n`);
+
+/** Prints what the library returned under `--json`, and `describe`'s words otherwise. */
+export function show<Result>(command: Command, result: Result, describe: (result: Result) => string): void {
+  print(command.optsWithGlobals().json ? JSON.stringify(result ?? null, null, 2) : describe(result));
+}
+
+export const count = (n: number, noun: string, plural = `${noun}s`) =>
+  `${n.toLocaleString("en")} ${n === 1 ? noun : plural}`;
+
+export const oneLine = (text: string) => text.replace(/\s*\n\s*/g, " ⏎ ");
+
+export function recordLine({ id, text, status, scope, subject }: MemoryRecord): string {
+  const labels = [status !== "active" && status, scope !== "global" && scope, subject].filter(Boolean);
+  return oneLine(`${id}  ${labels.length > 0 ? `[${labels.join(", ")}] ` : ""}${text}`);
+}
+
+export const recordLines = (records: MemoryRecord[], none: string) => records.map(recordLine).join("\n") || none;
+
+/** One `name: value` line for each field. */
+export const fieldLines = (fields: object) =>
+  Object.entries(fields)
+    .map(([name, value]) => `${name}: ${oneLine(typeof value === "string" ? value : JSON.stringify(value))}`)
+    .join("\n");
+
+const OUTCOMES: Record<WriteResult["outcome"], string> = {
+  created: "remembered",
+  replaced: "remembered, in place of the version before",
+  backfilled: "remembered as history: a later version stays current",
+  retired: "kept, but not current",
+  duplicate: "already remembered",
+  held: "held for review",
+};
+
+export function describeWrite({ id, outcome, policy, invalidated, redacted }: WriteResult): string {
+  return [
+    `${id}  ${OUTCOMES[outcome]}`,
+    policy === "echo_guard" && "That value was replaced before. Add --reaffirm to bring it back.",
+    policy === "objectless_guard" && "The current version has a value. Give one with --object to replace it.",
+    invalidated.length > 0 && `Invalidated ${count(invalidated.length, "derived record")}.`,
+    redacted.length > 0 && `Masked: ${redacted.join(", ")}.`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}

@@ -1,0 +1,32 @@
+import { Command } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { addForgetCommand } from "./commands/forget.js";
+import { addLogCommands } from "./commands/log.js";
+import { addRecordCommands, addReviewCommands } from "./commands/records.js";
+import { addVersionCommands } from "./commands/versions.js";
+import { addGlobalOptions } from "./session.js";
+
+/** The headings of `memseal --help`, each with what adds its commands. */
+const GROUPS: Record<string, ((program: Command) => void)[]> = {
+  "Remember and recall:": [addRecordCommands],
+  "Correct:": [addVersionCommands],
+  "Forget:": [addForgetCommand],
+  "Prove:": [addLogCommands],
+  "Agents:": [addReviewCommands],
+};
+
+export function buildProgram(): Command {
+  const program = new Command("memseal")
+    .description(manifest.description)
+    .version(manifest.version)
+    .configureHelp({ showGlobalOptions: true })
+    // main.ts reports every error, in one way.
+    .configureOutput({ outputError: () => {} })
+    .exitOverride();
+  addGlobalOptions(program);
+  for (const [heading, adders] of Object.entries(GROUPS)) {
+    program.commandsGroup(heading);
+    for (const add of adders) add(program);
+  }
+  return program;
+}

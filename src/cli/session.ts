@@ -1,0 +1,47 @@
+import type { Command } from "commander";
+import type { Memory } from "../memory/memory.js";
+import { type OpenOptions, openMemory } from "../memory/open.js";
+
+const DEFAULT_PATH = "~/.memseal/memory.db";
+
+export function addGlobalOptions(program: Command): Command {
+  return program
+    .option("--db <file>", `the store (default: MEMSEAL_DB, else ${DEFAULT_PATH})`)
+    .option("--keyring <file>", "its keyring (default: <db>.key)")
+    .option("--json", "print what the library returns")
+    .option("--strict", "hold every agent write, ignore weakening switches, refuse unprotected keys")
+    .option("--strict-provenance", "make a record with neither source nor parent an orphan")
+    .option("--keep-secrets", "do not mask secrets in what is written");
+}
+
+/** What the global options and the environment say about the store. */
+export function storeOptions(command: Command): OpenOptions {
+  const { db, keyring, strict, strictProvenance, keepSecrets } = command.optsWithGlobals();
+  const path = db ?? (process.env.MEMSEAL_DB || DEFAULT_PATH);
+  return {
+    path,
+    keyring,
+    strict,
+    strictProvenance,
+    keepSecrets,
+    passphrase: process.env.MEMSEAL_PASSPHRASE || undefined,
+  };
+}
+
+/** Only a command that can be a store's first write passes `create`. */
+export async function openFor(command: Command, options: Partial<OpenOptions> = {}): Promise<Memory> {
+  return openMemory({ ...storeOptions(command), create: false, ...options });
+}
+
+export async function withMemory<Result>(
+  command: Command,
+  use: (memory: Memory) => Promise<Result>,
+  options?: Partial<OpenOptions>,
+): Promise<Result> {
+  const memory = await openFor(command, options);
+  try {
+    return await use(memory);
+  } finally {
+    await memory.close();
+  }
+}

@@ -1,0 +1,35 @@
+import type { z } from "zod";
+import type { Context } from "../records/context.js";
+import { parse } from "../records/fields.js";
+import {
+  commitErasure,
+  type ForgetResult,
+  forgetInput,
+  forgetRecords,
+  forgetSubject,
+  forgetSubjectInput,
+} from "../records/forget.js";
+import { allowIf, forOwner } from "./access.js";
+
+export type ForgetOptions = Omit<z.input<typeof forgetInput>, "ids">;
+export type ForgetSubjectOptions = Omit<z.input<typeof forgetSubjectInput>, "subject">;
+
+export function forgettingMethods(context: Context) {
+  const { agent, mayForget = false } = context.caller;
+  return {
+    ...allowIf(agent === undefined || mayForget, "owner_only", "the owner", {
+      /** Destroys the keys of records, with their versions and exact copies and all that memseal made of them. */
+      async forget(which: string | string[], options: ForgetOptions = {}): Promise<ForgetResult> {
+        const input = parse(forgetInput, { ...options, ids: [which].flat() });
+        return commitErasure(context, input.dryRun, () => forgetRecords(context, input));
+      },
+    }),
+    ...forOwner(context, {
+      /** Destroys the keys of all that is about or by a subject, of all that derives from that, and of the name. */
+      async forgetSubject(subject: string, options: ForgetSubjectOptions = {}): Promise<ForgetResult> {
+        const input = parse(forgetSubjectInput, { ...options, subject });
+        return commitErasure(context, input.dryRun, () => forgetSubject(context, input));
+      },
+    }),
+  };
+}

@@ -1,0 +1,66 @@
+import { z } from "zod";
+import type { Caller, Context } from "../records/context.js";
+import { name, parse } from "../records/fields.js";
+import { scopeFilter } from "../records/read.js";
+import { atomicMethods } from "./atomic.js";
+import { MemsealError } from "./errors.js";
+import { forgettingMethods } from "./forgetting.js";
+import { logMethods } from "./log.js";
+import { recallMethods } from "./recall.js";
+import { recordMethods } from "./records.js";
+import { reviewGroup } from "./review.js";
+import { versionMethods } from "./versions.js";
+
+const partsOf = (context: Context) => ({
+  ...recordMethods(context),
+  ...recallMethods(context),
+  ...versionMethods(context),
+  ...forgettingMethods(context),
+  ...atomicMethods(context),
+  ...logMethods(context),
+  review: reviewGroup(context),
+});
+
+export interface Memory extends ReturnType<typeof partsOf> {
+  /** One line that names the store's public keys. It is all that a third party has to pin. */
+  readonly verifierKey: string;
+  /** The scope and agent that this facade is bound to. */
+  readonly caller: Readonly<Caller>;
+  /** The same memory, unable to leave a scope, or the role of an agent. */
+  as(caller: Caller): Memory;
+  /** Closes the store, for every facade over it. */
+  close(): Promise<void>;
+}
+
+const callerInput = z.strictObject({
+  scope: name.optional(),
+  agent: name.optional(),
+  mayForget: z.boolean().optional(),
+});
+
+function narrow(bound: Caller, asked: Caller): Caller {
+  const scope = scopeFilter(bound, asked.scope);
+  if (bound.agent === undefined) return { ...asked, scope };
+  if ((asked.agent ?? bound.agent) !== bound.agent || (asked.mayForget && !bound.mayForget)) {
+    throw new MemsealError("owner_only", "This memory is bound to an agent, and cannot leave that role.");
+  }
+  return { ...bound, scope, mayForget: asked.mayForget ?? bound.mayForget };
+}
+
+/** `lastRecalls` lets two facades for the same caller share the memory of its last recall. */
+export function facadeOver(context: Context, lastRecalls = new Map([["[null,null]", context.lastRecall]])): Memory {
+  return {
+    ...partsOf(context),
+    verifierKey: context.store.notes.verifierKey,
+    caller: Object.freeze({ ...context.caller }),
+    as(asked) {
+      const caller = narrow(context.caller, parse(callerInput, asked));
+      const who = JSON.stringify([caller.scope, caller.agent]);
+      const lastRecall = lastRecalls.get(who) ?? { ids: [] };
+      return facadeOver({ ...context, caller, lastRecall }, lastRecalls.set(who, lastRecall));
+    },
+    async close() {
+      context.store.close();
+    },
+  };
+}

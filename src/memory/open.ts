@@ -1,0 +1,66 @@
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import type { Context, Settings } from "../records/context.js";
+import { documentsOf } from "../records/lookups.js";
+import { SealedIndex, type SegmentSizes } from "../search/sealed-index.js";
+import { Store } from "../store/store.js";
+import { badInput, MemsealError } from "./errors.js";
+import { facadeOver, type Memory } from "./memory.js";
+
+export interface OpenOptions extends Settings {
+  /** The database file. A leading `~` is the home folder. */
+  path: string;
+  /** Opens a protected keyring, and protects a new one. */
+  passphrase?: string;
+  /** The keyring file (default: `<path>.key`). */
+  keyring?: string;
+  /** With `false`, a missing store is an error. */
+  create?: boolean;
+  /** The time, as a Date or in milliseconds. */
+  clock?: () => Date | number;
+}
+
+const YEAR_10000 = Date.UTC(10_000, 0, 1);
+
+/** Settings files of MCP clients reach us with no shell to expand `~`. */
+export const expandPath = (path: string) => resolve(path.replace(/^~(?=$|[\\/])/, () => homedir()));
+
+function checked(clock: () => Date | number): () => number {
+  return () => {
+    const time = Math.floor(new Date(clock()).getTime());
+    if (!(time >= 0 && time < YEAR_10000)) throw badInput("clock: must give a time between 1970 and 9999.");
+    return time;
+  };
+}
+
+/** Tests shrink the segments, so that small stores cross their boundaries. */
+export async function openContext(options: OpenOptions, segmentSizes?: Partial<SegmentSizes>): Promise<Context> {
+  if (typeof options?.path !== "string" || options.path.trim() === "" || options.path === ":memory:") {
+    throw badInput("path: must name the store's file.");
+  }
+  const { path, passphrase, keyring, create = true, clock = Date.now, ...given } = options;
+  const settings = given.strict ? { ...given, keepSecrets: false, echoGuard: true } : given;
+  const refuseUnprotected = () =>
+    new MemsealError(
+      "keys_unprotected",
+      "Strict mode needs a protected keyring. Run `memseal protect-keys`, and give its passphrase.",
+    );
+  const store = await Store.open({
+    path: expandPath(path),
+    keyringPath: expandPath(keyring ?? `${path}.key`),
+    passphrase,
+    create,
+    clock: checked(clock),
+  });
+  if (settings.strict && !store.keyring.lock) {
+    store.close();
+    throw refuseUnprotected();
+  }
+  const index = new SealedIndex(store, (from, to) => documentsOf(store, from, to), segmentSizes);
+  return { store, index, settings, caller: {}, lastRecall: { ids: [] } };
+}
+
+/** Opens the store at `path`, and creates it if there is none. */
+export async function openMemory(options: OpenOptions): Promise<Memory> {
+  return facadeOver(await openContext(options));
+}

@@ -1,0 +1,5 @@
+import type { Context } from "../records/context.js";
+
+export function recallMethods(_context: Context) {
+  return {};
+}

@@ -1,0 +1,84 @@
+import { z } from "zod";
+import { confirm, REFUTE_STEP, refute, restore } from "../records/confidence.js";
+import { type Context, commit } from "../records/context.js";
+import { type Draft, draftWithHooks, Redactor, type RememberInput, rememberInput } from "../records/draft.js";
+import * as field from "../records/fields.js";
+import { type ListOptions, listInput, listRecords, type Page } from "../records/list.js";
+import type { StoredRecord } from "../records/model.js";
+import { findRecord, requireRecord } from "../records/read.js";
+import { type Stats, statsOf } from "../records/stats.js";
+import { type MemoryRecord, viewOf } from "../records/view.js";
+import { type WriteResult, writeRecord } from "../records/write.js";
+import { forOwner } from "./access.js";
+import { badInput } from "./errors.js";
+
+export const MAX_BATCH = 10_000;
+
+export type RememberOptions = Omit<RememberInput, "text">;
+
+export const idInput = z.strictObject({ id: field.anyId.describe("The record's id") });
+export const refuteInput = idInput.extend({
+  amount: field.share.gt(0).optional().describe(`How much confidence to take (default: ${REFUTE_STEP})`),
+  reason: field.shortText.optional().describe("Why"),
+});
+export const statsInput = z.strictObject({ scope: listInput.shape.scope });
+
+export function recordMethods(context: Context) {
+  const { store } = context;
+  const change = (id: string, decide: (record: StoredRecord) => StoredRecord) =>
+    commit(context, () => viewOf(context, decide(requireRecord(context, field.parse(field.anyId, id, "id")))));
+
+  return {
+    /** Seals a text under a fresh key and logs it. It is durable once this resolves. */
+    async remember(text: string, options: RememberOptions = {}): Promise<WriteResult> {
+      const draft = await draftWithHooks(context, field.parse(rememberInput, { ...options, text }));
+      return commit(context, () => writeRecord(context, draft));
+    },
+
+    /** Writes up to 10,000 records in order: all of them, or none. */
+    async rememberMany(items: RememberInput[]): Promise<WriteResult[]> {
+      if (!Array.isArray(items) || items.length > MAX_BATCH) {
+        throw badInput(`rememberMany takes an array of at most ${MAX_BATCH} records.`);
+      }
+      const inputs = Array.from(items, (item, position) => field.parse(rememberInput, item, `Record ${position + 1}`));
+      const drafts: Draft[] = [];
+      for (const input of inputs) drafts.push(await draftWithHooks(context, input));
+      return commit(context, () => drafts.map((draft) => writeRecord(context, draft)));
+    },
+
+    /** Undefined if the id is unknown or forgotten. */
+    async get(id: string): Promise<MemoryRecord | undefined> {
+      return store.read(() => {
+        const record = findRecord(context, field.parse(z.string(), id, "id"));
+        return record && viewOf(context, record);
+      });
+    },
+
+    /** A page of records in log order. A filter that is left out matches everything. */
+    async list(options: ListOptions = {}): Promise<Page> {
+      return store.read(() => listRecords(context, field.parse(listInput, options)));
+    },
+
+    async stats(options: z.input<typeof statsInput> = {}): Promise<Stats> {
+      return store.read(() => statsOf(context, field.parse(statsInput, options).scope));
+    },
+
+    /** Raises a record's confidence, and starts its decay afresh. */
+    async confirm(id: string): Promise<MemoryRecord> {
+      return change(id, (record) => confirm(context, record));
+    },
+
+    /** Lowers a record's confidence. At 0 it is archived. */
+    async refute(id: string, options: Omit<z.input<typeof refuteInput>, "id"> = {}): Promise<MemoryRecord> {
+      const { amount = REFUTE_STEP, reason } = field.parse(refuteInput, { ...options, id });
+      return change(id, (record) => refute(context, record, amount, new Redactor(context).text(reason)));
+    },
+
+    ...forOwner(context, {
+      /** Brings an archived record back, at a confidence of 0.5. */
+      async restore(id: string): Promise<MemoryRecord> {
+        return change(id, (record) => restore(context, record));
+      },
+    }),
+  };
+}

@@ -1,0 +1,20 @@
+import { forgetInput, forgetSubjectInput } from "../records/forget.js";
+import { operation } from "./operation.js";
+
+export const forget = operation({
+  name: "forget",
+  summary: "Destroy the keys of records, for good",
+  roles: [],
+  effect: "destructive",
+  input: forgetInput,
+  run: (memory, { ids, ...options }) => memory.forget(ids, options),
+});
+
+export const forgetSubject = operation({
+  name: "forget_subject",
+  summary: "Destroy the keys of all that is about or by a subject, for good",
+  roles: [],
+  effect: "destructive",
+  input: forgetSubjectInput,
+  run: (memory, { subject, ...options }) => memory.forgetSubject(subject, options),
+});

@@ -1,0 +1,83 @@
+// How far an erasure reaches. Nothing here changes the store.
+import { MemsealError } from "../../keys/error.js";
+import type { Store } from "../store/store.js";
+import type { Context } from "./context.js";
+import { descendantsOf, reach } from "./lineage.js";
+import { lookup, recordsWith } from "./lookups.js";
+import { EPISODES, type Party, type StoredRecord } from "./model.js";
+import { partiesNamed } from "./parties.js";
+import { isGone, loadAll, scopeFilter, tryLoad } from "./read.js";
+
+export interface Reach {
+  /** In log order. */
+  records: number[];
+  /** Derived records that stay. */
+  derived: number[];
+  /** Parties to forget by name, whatever their standing. */
+  parties: Party[];
+}
+
+const living = (store: Store, seqs: Iterable<number>) =>
+  [...seqs].filter((seq) => !isGone(store, seq)).sort((a, b) => a - b);
+
+/** Unkeyed versions are chained by corrections. */
+function linkedVersions(store: Store, seq: number): number[] {
+  const record = tryLoad(store, seq);
+  const ids = [record?.state.supersedes, record?.state.superseded_by, record?.body.corrects];
+  return ids.flatMap((id) => (id === undefined ? [] : (store.log.seqOf(id) ?? [])));
+}
+
+/** Every version of some records, of any status, the records themselves included. */
+export function withVersions(context: Context, seqs: number[]): Set<number> {
+  const { store } = context;
+  const facts = new Set(
+    loadAll(store, seqs).flatMap(({ body }) => (body.key === undefined ? [] : lookup.versions(body))),
+  );
+  const keyed = [...facts].flatMap((fact) => recordsWith(context, fact).map(({ seq }) => seq));
+  const versions = new Set([...seqs, ...keyed, ...reach(seqs, (seq) => linkedVersions(store, seq))]);
+  for (const { seq, body } of loadAll(store, store.projections.unadmittedRecords())) {
+    if (body.corrects !== undefined && versions.has(store.log.seqOf(body.corrects) ?? -1)) versions.add(seq);
+  }
+  return versions;
+}
+
+export function reachOfRecords(context: Context, seqs: number[], withDerived: boolean): Reach {
+  const { store } = context;
+  const taken = withVersions(context, seqs);
+  const texts = new Set(loadAll(store, taken).map(({ body }) => lookup.copies(body)));
+  for (const text of texts) for (const copy of recordsWith(context, text)) taken.add(copy.seq);
+
+  const isEpisode = ({ body }: StoredRecord) => body.collection === EPISODES;
+  const parents = [...taken].flatMap((seq) => store.projections.parents(seq).map((parent) => parent.seq));
+  for (const episode of loadAll(store, new Set(parents)).filter(isEpisode)) taken.add(episode.seq);
+
+  const goesWithParent = (child: number) => withDerived || tryLoad(store, child)?.body.made_by !== undefined;
+  for (const made of reach(taken, (seq) => store.projections.children(seq).filter(goesWithParent))) taken.add(made);
+
+  const derived = [...descendantsOf(store, taken)].filter((seq) => !taken.has(seq));
+  return { records: living(store, taken), derived: living(store, derived), parties: [] };
+}
+
+export interface SubjectSelector {
+  subject: string;
+  scope?: string;
+  allScopes?: boolean;
+}
+
+/** All about or by a subject, and all that derives from it. An access request selects the same records. */
+export function reachOfSubject(context: Context, { subject, scope, allScopes }: SubjectSelector): Reach {
+  const { store, caller } = context;
+  if (scope !== undefined && allScopes) {
+    throw new MemsealError("invalid_input", "Give a scope or allScopes, not both.", "input");
+  }
+  const parties = partiesNamed(context, subject, scopeFilter(caller, scope));
+  if (parties.length > 1 && !allScopes) {
+    const scopes = parties.slice(0, 10).map((party) => JSON.stringify(party.scope));
+    throw new MemsealError(
+      "ambiguous_subject",
+      `That name occurs in ${parties.length} scopes (${scopes.join(", ")}), which may be different people. Give a scope, or allScopes (--all-scopes).`,
+    );
+  }
+  const linked = new Set(parties.flatMap(({ seq }) => store.projections.recordsOf(seq).map(({ record }) => record)));
+  return { records: living(store, new Set([...linked, ...descendantsOf(store, linked)])), derived: [], parties };
+}

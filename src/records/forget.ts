@@ -1,0 +1,194 @@
+import { z } from "zod";
+import { badInput } from "../../keys/error.js";
+import { fold } from "../search/terms.js";
+import type { Body } from "../store/bodies.js";
+import { STORE_OWNER } from "../store/bodies.js";
+import { type Context, commit } from "./context.js";
+import * as field from "./fields.js";
+import { type Reach, reachOfRecords, reachOfSubject } from "./forget-reach.js";
+import { isoTime } from "./model.js";
+import { loadParty, outlivesItsRecords } from "./parties.js";
+import { isGone, isVisible, loadAll, scopeFilter, tryLoad } from "./read.js";
+
+/** The first six are the grounds of GDPR Art. 17(1). */
+export const GROUNDS = [
+  "no_longer_necessary",
+  "consent_withdrawn",
+  "objection",
+  "unlawful_processing",
+  "legal_obligation",
+  "child_data",
+  "request",
+  "retention",
+  "other",
+] as const;
+export type Ground = (typeof GROUNDS)[number];
+
+/** Shorter names turn up in ids by chance. */
+const SHORTEST_GUARDED_NAME = 4;
+
+const request = {
+  requestId: field.name
+    .max(200)
+    .optional()
+    .describe("Your reference for the request. It is never erased, so it must name nobody"),
+  ground: z.enum(GROUNDS).optional().describe("Why it is being erased"),
+  receivedAt: field.time.optional().describe("When the request came"),
+  dryRun: z.boolean().optional().describe("Show what would go, and change nothing"),
+};
+
+export const forgetInput = z.strictObject({
+  ids: z.array(field.anyId).max(1_000_000).describe("The records to forget"),
+  withDerived: z.boolean().optional().describe("Also forget all that derives from them"),
+  ...request,
+});
+
+export const forgetSubjectInput = z.strictObject({
+  subject: field.name.describe("Forget all about or by this subject"),
+  scope: field.name.optional().describe("The scope that the subject is in"),
+  allScopes: z.boolean().optional().describe("Forget that name in every scope"),
+  ...request,
+});
+
+export type ErasureRequest = z.output<z.ZodObject<typeof request>>;
+
+export interface ErasureBody extends Body {
+  request_id?: string;
+  ground?: Ground;
+  received_at?: string;
+  /** How the records were chosen. */
+  selector: "ids" | "where" | "subject" | "retention" | "panic" | "import_undo";
+}
+
+export interface ForgetResult {
+  /** The ids of the records erased or, in a dry run, of those that would be. */
+  erased: string[];
+  /** How many subjects and sources went with them. */
+  parties: number;
+  /** False while a destroyed key may still be on disk, because another process was reading; and in a dry run. */
+  purged: boolean;
+  /** False if there was nothing to forget. */
+  matched: boolean;
+  dryRun: boolean;
+  /** The id of the request's entry in the log. */
+  erasure?: string;
+  requestId?: string;
+  /** Records that derive from the erased ones, and stay. */
+  derived: string[];
+  /** Ids that were asked for, and are unknown or already forgotten. */
+  notFound?: string[];
+  /** In a subject's dry run: records that stay, and have the name in their text. */
+  mentions?: string[];
+}
+
+const idsOf = ({ store }: Context, seqs: number[]) => seqs.map((seq) => store.log.row(seq).id);
+
+function refuseNamesIn(requestId: string | undefined, names: string[]): void {
+  if (requestId === undefined) return;
+  // Separators are dropped, so that "dsr-alice-smith" is seen to hold "Alice Smith".
+  const squeezed = (text: string) => fold(text).replace(/[\s\p{P}]/gu, "");
+  const isNamed = (name: string) =>
+    [...name].length >= SHORTEST_GUARDED_NAME && squeezed(name) !== "" && squeezed(requestId).includes(squeezed(name));
+  if (names.some(isNamed)) {
+    throw badInput(
+      "A request id is never erased, so it must not contain the subject's name.",
+      "request_id_names_subject",
+    );
+  }
+}
+
+/** Logs the request, destroys the keys and appends the tombstones. Call inside a write. */
+export function erase(
+  context: Context,
+  reach: Reach,
+  selector: ErasureBody["selector"],
+  asked: ErasureRequest,
+): ForgetResult {
+  const { store, index } = context;
+  const { projections } = store;
+  const { requestId, ground, receivedAt, dryRun = false } = asked;
+  if (receivedAt !== undefined && receivedAt > isoTime(store.now() + 86_400_000))
+    throw badInput("receivedAt: is in the future.");
+  const matched = reach.records.length + reach.parties.length > 0;
+  const result = { erased: idsOf(context, reach.records), derived: idsOf(context, reach.derived), matched, dryRun };
+  if (!matched) return { ...result, parties: 0, purged: false };
+
+  const touched = new Set(reach.records.flatMap((seq) => projections.partiesOf(seq)));
+  const subjects =
+    requestId === undefined ? [] : reach.records.flatMap((seq) => tryLoad(store, seq)?.body.subject ?? []);
+  refuseNamesIn(requestId, [...new Set(subjects), ...reach.parties.map(({ name }) => name)]);
+
+  const body = { request_id: requestId, ground, received_at: receivedAt, selector };
+  const erasure = store.appendSealed({ type: "erasure" }, STORE_OWNER, body).id;
+  for (const seq of reach.records) store.erase(seq, erasure);
+  const isSpent = (seq: number) => {
+    const party = loadParty(store, seq);
+    return !projections.hasRecords(seq) && !(party && outlivesItsRecords(party));
+  };
+  const parties = [...new Set([...reach.parties.map(({ seq }) => seq), ...[...touched].filter(isSpent)])];
+  for (const seq of parties) store.erase(seq, erasure);
+  index.remove([...reach.records, ...parties]);
+  return {
+    ...result,
+    parties: parties.length,
+    purged: false,
+    ...(!dryRun && { erasure }),
+    ...(requestId && { requestId }),
+  };
+}
+
+/** Runs an erasure in one transaction, then waits for its keys to leave the disk. */
+export async function commitErasure(
+  context: Context,
+  dryRun: boolean | undefined,
+  work: () => ForgetResult,
+): Promise<ForgetResult> {
+  const result = commit(context, work, dryRun);
+  return dryRun ? result : { ...result, purged: await context.store.purge() };
+}
+
+export function forgetRecords(
+  context: Context,
+  input: z.output<typeof forgetInput>,
+  selector: ErasureBody["selector"] = "ids",
+): ForgetResult {
+  const { store, caller } = context;
+  const isWholeOwner = caller.scope === undefined && caller.agent === undefined;
+  const isCallers = (seq: number) => {
+    // The owner can forget a record too damaged to open.
+    const record = isWholeOwner ? undefined : tryLoad(store, seq);
+    return isWholeOwner ? !isGone(store, seq) : record !== undefined && isVisible(caller, record);
+  };
+  const asked = input.ids.map((id) => ({ id, seq: store.log.seqOf(id) ?? -1 }));
+  const found = new Set(asked.map(({ seq }) => seq).filter(isCallers));
+  const reach = reachOfRecords(context, [...found], input.withDerived ?? false);
+  const notFound = asked.filter(({ seq }) => !found.has(seq)).map(({ id }) => id);
+  return { ...erase(context, { ...reach, derived: reach.derived.filter(isCallers) }, selector, input), notFound };
+}
+
+export function forgetSubject(context: Context, input: z.output<typeof forgetSubjectInput>): ForgetResult {
+  refuseNamesIn(input.requestId, [input.subject]);
+  const reach = reachOfSubject(context, input);
+  const mentions = input.dryRun ? { mentions: mentionsOf(context, input, new Set(reach.records)) } : {};
+  return { ...erase(context, reach, "subject", input), ...mentions };
+}
+
+/** Reads every record in the scope: the index knows stems, and a name must be found as it is written. */
+function mentionsOf(
+  context: Context,
+  { subject, scope }: { subject: string; scope?: string },
+  taken: Set<number>,
+): string[] {
+  const { store, caller } = context;
+  const within = scopeFilter(caller, scope);
+  const escaped = fold(subject).replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
+  const name = new RegExp(`(?<![a-z0-9])${escaped}(?![a-z0-9])`);
+  const mentions = [];
+  for (const { seq } of store.projections.records()) {
+    for (const { id, body } of taken.has(seq) ? [] : loadAll(store, [seq])) {
+      const said = [body.text, body.object, body.tags, body.meta && JSON.stringify(body.meta)].join("\n");
+      if ((within === undefined || body.scope === within) && name.test(fold(said))) mentions.push(id);
+    }
+  }
+  return mentions;
+}

@@ -1,0 +1,123 @@
+// Writes one batch of an import, and the event that says so, inside one write transaction.
+import { MemsealError } from "../../keys/error.js";
+import { canonicalJson } from "../ledger/entry.js";
+import { changeRecord } from "./change.js";
+import type { Context } from "./context.js";
+import type { Draft } from "./draft.js";
+import { type CheckedRecord, type ImportDraft, type Link, stateOf } from "./import-draft.js";
+import { type BatchEvent, ImportJournal, type Run } from "./import-journal.js";
+import { lookup, recordsWith } from "./lookups.js";
+import { isCurrent, type RecordContent, type RecordState, type StoredRecord, validFrom } from "./model.js";
+import { ensureParty } from "./parties.js";
+import { settle, versionsOf } from "./placement.js";
+import { findRecord, isGone, requireRecord, scopeFor } from "./read.js";
+import { writeRecord } from "./write.js";
+
+export interface ImportOutcome {
+  /** `earlier`: another run of the same import got there first. */
+  outcome: "written" | "duplicate" | "forgotten" | "earlier";
+  id?: string;
+  redacted?: boolean;
+  /** How many of its parents are neither in the file nor in the store. */
+  lostParents?: number;
+}
+
+const FORGOTTEN: ImportOutcome = { outcome: "forgotten" };
+const hasEnded = (status: string | undefined) => status === "superseded" || status === "invalidated";
+
+function isForgotten({ store }: Context, id: string): boolean {
+  const seq = store.log.seqOf(id);
+  return seq !== undefined && isGone(store, seq);
+}
+
+/** An undo is no request to forget: the same file may bring what it erased in again, under a new id. */
+function wasUndone({ store }: Context, run: Run, seq: number): boolean {
+  const tombstone = store.projections.tombstoneOf(seq);
+  const entry = tombstone === undefined ? undefined : store.log.entry(tombstone);
+  return entry?.type === "tombstone" && run.undoErasures.has(entry.erasure);
+}
+
+/** The same record from an earlier export, whatever has become of it here. */
+function earlierCopy(context: Context, content: RecordContent): StoredRecord | undefined {
+  const identity = ({ source, key, object, collection, meta }: RecordContent) =>
+    canonicalJson({ source, key, object, collection, meta });
+  return recordsWith(context, lookup.duplicates(content)).find(({ body }) => identity(body) === identity(content));
+}
+
+function inherited(context: Context, { own }: CheckedRecord): Draft["inherited"] {
+  const ids = (parties: { name: string; scope: string }[] = []) =>
+    parties.map(({ name, scope }) => ensureParty(context, name, scopeFor(context.caller, scope)).id);
+  return own && { subjects: ids(own.inheritedSubjects), sources: ids(own.inheritedSources) };
+}
+
+/** Writes a record in the state that its file gives it, and ends the version that it replaces. */
+function writeWithHistory(context: Context, draft: Draft, state: Partial<RecordState>, replaces?: StoredRecord) {
+  const result = writeRecord(context, { ...draft, state: { ...state, supersedes: replaces?.id } });
+  if (replaces && replaces.state.superseded_by === undefined) {
+    const written = requireRecord(context, result.id);
+    const outdated = replaces.state.status === "active" ? [replaces] : [];
+    settle(context, { state: written.state, from: validFrom(written), replaces, outdated, versions: [] }, written);
+  }
+  return result;
+}
+
+function writeOne(context: Context, run: Run, { record, draft }: ImportDraft, idOf: (link: Link) => string | null | undefined): ImportOutcome {
+  const { store } = context;
+  const { own, status } = record;
+  const { content } = draft;
+  const taken = own && store.log.seqOf(own.id);
+  if (taken !== undefined && !isGone(store, taken)) return { outcome: "duplicate", id: own?.id };
+  if (taken !== undefined && !wasUndone(context, run, taken)) return FORGOTTEN;
+
+  const named = (record.derivedFrom ?? []).map(idOf);
+  if (named.some((id) => id === null || (id !== undefined && isForgotten(context, id)))) return FORGOTTEN;
+  const derivedFrom = [...new Set(named.flatMap((id) => (id && findRecord(context, id) ? id : [])))];
+  const lostParents = named.filter((id) => id && !derivedFrom.includes(id)).length;
+
+  const state = stateOf(record, store.now());
+  const copy = status !== undefined && !own ? earlierCopy(context, content) : undefined;
+  if (copy) {
+    if (copy.state.status === "active" && hasEnded(state.status)) {
+      const action = state.status === "superseded" ? "supersede" : "invalidate";
+      changeRecord(store, copy, action, { status: state.status, valid_to: state.valid_to });
+    }
+    return { outcome: "duplicate", id: copy.id };
+  }
+
+  const isAdmitted = status !== "held" && status !== "rejected";
+  const replacedId = isAdmitted && record.supersedes !== undefined ? idOf(record.supersedes) : undefined;
+  const replaces = replacedId ? findRecord(context, replacedId) : undefined;
+  // Approving a held correction needs to know what it corrects.
+  if (!isAdmitted && own?.corrects && findRecord(context, own.corrects)) content.corrects = own.corrects;
+  const full = { ...draft, derivedFrom, id: taken === undefined ? own?.id : undefined, inherited: inherited(context, record) };
+  // A file's history knows nothing of a value that is current here, so the ordinary rules decide between the two.
+  const meetsCurrent =
+    state.status === "active" &&
+    content.key !== undefined &&
+    versionsOf(context, content).some((version) => isCurrent(version, store.now()) && version.id !== replaces?.id);
+  const result = status === undefined || meetsCurrent ? writeRecord(context, full) : writeWithHistory(context, full, state, replaces);
+  if (result.outcome === "duplicate") return { outcome: "duplicate", id: result.id };
+  return { outcome: "written", id: result.id, redacted: result.redacted.length > 0, lostParents };
+}
+
+export type BatchOptions = Pick<BatchEvent, "digest" | "first" | "bridged"> & { dryRun?: boolean };
+
+export function writeBatch(context: Context, drafts: ImportDraft[], { digest, first, bridged, dryRun }: BatchOptions): ImportOutcome[] {
+  const { store } = context;
+  const journal = ImportJournal.of(store);
+  const run = journal.run(digest);
+  if (first > run.done && !dryRun) throw new MemsealError("import_undone", "This import was undone while it ran.");
+  const event: BatchEvent = { digest, first: Math.max(first, run.done), start: store.size, ids: [], bridged };
+  const idOf = (link: Link) => {
+    if (typeof link === "string") return link;
+    return link < event.first ? journal.idAt(run, link) : event.ids[link - event.first];
+  };
+  const outcomes = drafts.map((draft, index): ImportOutcome => {
+    if (first + index < run.done) return { outcome: "earlier" };
+    const outcome = run.keptOut.has(first + index) ? FORGOTTEN : writeOne(context, run, draft, idOf);
+    event.ids.push(outcome.id ?? null);
+    return outcome;
+  });
+  if (event.ids.length > 0) store.appendEvent("import", event);
+  return outcomes;
+}

@@ -1,0 +1,104 @@
+// How far each import has come. It is read from sealed `import` events, which hold digests, counts and ids alone.
+import type { Body } from "../store/bodies.js";
+import { storeDamaged } from "../store/database.js";
+import type { Store } from "../store/store.js";
+
+/** Committed with the records that it lists. */
+export interface BatchEvent {
+  digest: string;
+  /** The place of its first record in the import. */
+  first: number;
+  /** The size of the log before the batch. */
+  start: number;
+  /** What each record became, or was found to be already; null if it was left out as forgotten. */
+  ids: (string | null)[];
+  /** A bridge copied it. */
+  bridged?: true;
+}
+
+export interface UndoEvent {
+  digest: string;
+  /** The request under which the undo erased. */
+  erasure?: string;
+  /** The places of records that had been forgotten before, and so stay out if the file comes again. */
+  kept_out: number[];
+}
+
+export interface Batch {
+  first: number;
+  start: number;
+  seq: number;
+}
+
+/** One import since it was last undone. */
+export interface Run {
+  done: number;
+  batches: Batch[];
+  keptOut: Set<number>;
+  undoErasures: Set<string | undefined>;
+  bridged?: true;
+}
+
+const newRun = (): Run => ({ done: 0, batches: [], keptOut: new Set(), undoErasures: new Set() });
+const journals = new WeakMap<Store, ImportJournal>();
+
+export class ImportJournal {
+  private readonly runs = new Map<string, Run>();
+  private size = 0;
+  private opened: { seq: number; ids: BatchEvent["ids"] } | undefined;
+
+  private constructor(private readonly store: Store) {}
+
+  /** Call as a transaction begins, so that only committed events are taken in. */
+  static of(store: Store): ImportJournal {
+    const journal = journals.get(store) ?? new ImportJournal(store);
+    journals.set(store, journal);
+    if (journal.size === store.size) return journal;
+    for (const seq of store.projections.events("import")) if (seq >= journal.size) journal.takeIn(seq);
+    journal.size = store.size;
+    return journal;
+  }
+
+  private event(seq: number): BatchEvent | UndoEvent {
+    const opened = this.store.bodies.open<Body & (BatchEvent | UndoEvent)>(seq);
+    if (!opened) throw storeDamaged(`Entry ${seq}, which says what was imported, does not open.`, "record_damaged");
+    return opened.body;
+  }
+
+  private takeIn(seq: number): void {
+    const event = this.event(seq);
+    const run = this.run(event.digest);
+    if ("ids" in event) {
+      run.batches.push({ first: event.first, start: event.start, seq });
+      Object.assign(run, { done: event.first + event.ids.length, bridged: event.bridged });
+    } else {
+      Object.assign(run, { done: 0, batches: [] });
+      for (const place of event.kept_out) run.keptOut.add(place);
+      run.undoErasures.add(event.erasure);
+    }
+    this.runs.set(event.digest, run);
+    this.size = seq + 1;
+  }
+
+  run(digest: string): Run {
+    return this.runs.get(digest) ?? newRun();
+  }
+
+  /** The digest of the file import that wrote last, and is not undone. */
+  newest(): string | undefined {
+    const lastWrite = ({ batches, bridged }: Run) => (bridged ? 0 : (batches.at(-1)?.seq ?? 0));
+    const standing = [...this.runs].filter(([, run]) => lastWrite(run) > 0);
+    return standing.sort(([, left], [, right]) => lastWrite(right) - lastWrite(left))[0]?.[0];
+  }
+
+  idsOf({ seq }: Batch): BatchEvent["ids"] {
+    if (this.opened?.seq !== seq) this.opened = { seq, ids: (this.event(seq) as BatchEvent).ids };
+    return this.opened.ids;
+  }
+
+  /** Undefined if the import has not come that far. */
+  idAt(run: Run, place: number): string | null | undefined {
+    const batch = run.batches.findLast(({ first }) => first <= place);
+    return batch && this.idsOf(batch)[place - batch.first];
+  }
+}

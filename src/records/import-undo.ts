@@ -1,0 +1,87 @@
+// Takes an import back: forgets what it wrote, and restores what it replaced.
+import { MemsealError } from "../../keys/error.js";
+import type { Store } from "../store/store.js";
+import { changeRecord } from "./change.js";
+import type { Context } from "./context.js";
+import { erase, type ForgetResult } from "./forget.js";
+import { type Batch, ImportJournal, type UndoEvent } from "./import-journal.js";
+import { descendantsOf } from "./lineage.js";
+import { isGone, load, loadAll, tryLoad } from "./read.js";
+
+export interface UndoResult extends ForgetResult {
+  /** Earlier records that the import had superseded or invalidated, and that stand as they did before it. */
+  restored: string[];
+}
+
+/** The changes by which an import ended records that it did not write, by record. */
+function endedOutside(store: Store, batches: Batch[], written: Set<number>): Map<number, number[]> {
+  const ended = new Map<number, number[]>();
+  for (const batch of batches) {
+    for (const { seq, json } of store.log.rows(batch.start, batch.seq)) {
+      const entry = JSON.parse(json) as ReturnType<Store["log"]["entry"]>;
+      const record = entry.type === "change" && entry.action !== "confirm" ? store.log.seqOf(entry.record) : undefined;
+      if (record === undefined || written.has(record) || isGone(store, record)) continue;
+      ended.set(record, [...(ended.get(record) ?? []), seq]);
+    }
+  }
+  return ended;
+}
+
+/** Records outside the import that derive from it, replace or correct a part of it, or have changed since it ended them. */
+function builtOn(store: Store, written: Set<number>, ended: Map<number, number[]>): number[] {
+  const seqOf = (id: string | undefined) => (id === undefined ? -1 : (store.log.seqOf(id) ?? -1));
+  const built = descendantsOf(store, written);
+  for (const seq of written) {
+    const changed = store.projections.lastChange(seq) === undefined ? undefined : tryLoad(store, seq);
+    const successor = seqOf(changed?.state.superseded_by);
+    if (successor > seq) built.add(successor);
+  }
+  for (const { seq, body } of loadAll(store, store.projections.heldRecords())) {
+    if (written.has(seqOf(body.corrects))) built.add(seq);
+  }
+  for (const [record, changes] of ended) {
+    if (store.projections.changes(record).some((seq) => seq > (changes[0] ?? 0) && !changes.includes(seq))) built.add(record);
+  }
+  return [...built].filter((seq) => !written.has(seq) && !isGone(store, seq));
+}
+
+function restore(store: Store, seq: number, size: number): string[] {
+  const [record, before] = [load(store, seq), load(store, seq, size)];
+  if (!record || !before) return [];
+  const cleared = Object.fromEntries(Object.keys(record.state).map((name) => [name, undefined]));
+  return [changeRecord(store, record, "restore", { ...cleared, ...before.state }).id];
+}
+
+/** Call inside a write. Without a digest it takes the newest import. */
+export function undoImport(context: Context, asked: string | undefined, dryRun?: boolean): UndoResult {
+  const { store } = context;
+  const journal = ImportJournal.of(store);
+  const digest = asked ?? journal.newest();
+  const batches = digest === undefined ? [] : journal.run(digest).batches;
+  if (digest === undefined || batches.length === 0) {
+    const which = asked === undefined ? "There is no import" : "This file, with these options, has no import";
+    throw new MemsealError("import_not_found", `${which} to undo.`);
+  }
+
+  const written = new Set<number>();
+  const keptOut: number[] = [];
+  for (const batch of batches) {
+    for (const [index, id] of journal.idsOf(batch).entries()) {
+      const seq = id === null ? undefined : store.log.seqOf(id);
+      if (seq === undefined || isGone(store, seq)) keptOut.push(batch.first + index);
+      else if (seq >= batch.start) written.add(seq);
+    }
+  }
+  const ended = endedOutside(store, batches, written);
+  const built = builtOn(store, written, ended);
+  if (built.length > 0) {
+    const ids = built.slice(0, 5).map((seq) => store.log.row(seq).id);
+    const more = built.length > ids.length ? ` and ${built.length - ids.length} more` : "";
+    throw new MemsealError("import_built_on", `The import stays, because these records build on it: ${ids.join(", ")}${more}.`);
+  }
+
+  const restored = [...ended].flatMap(([seq, [firstChange = 0]]) => restore(store, seq, firstChange));
+  const result = erase(context, { records: [...written], derived: [], parties: [] }, "import_undo", { dryRun });
+  store.appendEvent("import", { digest, erasure: result.erasure, kept_out: keptOut } satisfies UndoEvent);
+  return { ...result, restored };
+}

@@ -1,0 +1,63 @@
+import { badInput } from "../../keys/error.js";
+import type { PartyLinks } from "../store/projections.js";
+import type { Store } from "../store/store.js";
+import type { Context } from "./context.js";
+import type { RecordContent, StoredRecord } from "./model.js";
+import { ensureParty } from "./parties.js";
+
+const MAX_INHERITED_PARTIES = 10_000;
+
+/** All that can be reached from `start` in one step or more. Iterative, because chains can be very deep. */
+export function reach(start: Iterable<number>, step: (seq: number) => Iterable<number>): Set<number> {
+  const found = new Set<number>();
+  const queue = [...start];
+  for (const seq of queue) {
+    for (const next of step(seq)) {
+      if (!found.has(next)) queue.push(next);
+      found.add(next);
+    }
+  }
+  return found;
+}
+
+/** Links outlive forgetting, so these walk through forgotten records and include them. */
+export const descendantsOf = (store: Store, seqs: Iterable<number>) =>
+  reach(seqs, (seq) => store.projections.children(seq));
+export const ancestorsOf = (store: Store, seqs: Iterable<number>) =>
+  reach(seqs, (seq) => store.projections.parents(seq).map((parent) => parent.seq));
+
+export const subjectsOf = ({ body: { parties } }: StoredRecord) => [
+  ...(parties?.subject ?? []),
+  ...(parties?.inherited_subject ?? []),
+];
+export const sourcesOf = ({ body: { parties } }: StoredRecord) => [
+  ...(parties?.source ?? []),
+  ...(parties?.inherited_source ?? []),
+];
+
+/**
+ * A new record's parties, made if need be. A correction is *about* the parties of what it corrects: it is forgotten
+ * with them, and owes nothing to their standing as sources.
+ */
+export function linkParties(
+  context: Context,
+  content: RecordContent,
+  parents: StoredRecord[],
+  corrected?: StoredRecord,
+): PartyLinks | undefined {
+  const own = (name: string | undefined) => (name === undefined ? [] : [ensureParty(context, name, content.scope).id]);
+  const [subject, source] = [own(content.subject), own(content.source)];
+  const besides = (ids: string[], ownIds: string[]) => [...new Set(ids)].filter((id) => id !== ownIds[0]);
+  const about = corrected ? [...subjectsOf(corrected), ...sourcesOf(corrected)] : [];
+  const links = {
+    subject,
+    source,
+    inherited_subject: besides([...parents.flatMap(subjectsOf), ...about], subject),
+    inherited_source: besides(parents.flatMap(sourcesOf), source),
+  };
+  if (links.inherited_subject.length + links.inherited_source.length > MAX_INHERITED_PARTIES) {
+    throw badInput(`A record can inherit at most ${MAX_INHERITED_PARTIES} subjects and sources.`, "too_many_parties");
+  }
+  const filled = Object.entries(links).filter(([, ids]) => ids.length > 0);
+  return filled.length > 0 ? Object.fromEntries(filled) : undefined;
+}

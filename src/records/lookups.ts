@@ -1,0 +1,69 @@
+// Exact lookups, as terms of the sealed index. No SQL column holds a name or a hash of one.
+import type { IndexedDocument } from "../search/sealed-index.js";
+import type { Store } from "../store/store.js";
+import type { Context } from "./context.js";
+import { type PartyBody, type RecordBody, type RecordContent, type StoredRecord, validFrom } from "./model.js";
+import { loadAll } from "./read.js";
+
+const term = (...parts: (string | undefined)[]) => JSON.stringify(parts);
+
+type KeyFields = Pick<RecordContent, "scope" | "subject" | "collection" | "key" | "private" | "agent">;
+
+export const lookup = {
+  scope: (scope: string) => term("scope", scope),
+  subject: (subject: string) => term("subject", subject),
+  source: (source: string) => term("source", source),
+  collection: (collection: string) => term("collection", collection),
+  /** Every use of a key's name, whatever its scope or subject. */
+  keyName: (key: string) => term("key name", key),
+  /** The versions of one fact. An agent's private keys are its own. */
+  versions: (of: KeyFields) => term("versions", of.scope, of.subject, of.collection, of.private && of.agent, of.key),
+  /** Exact copies of a text, within one scope and subject. */
+  copies: (of: Pick<RecordContent, "scope" | "subject" | "text">) => term("copies", of.scope, of.subject, of.text),
+  /** Narrower than `copies`, so that a text said in every session does not slow each write. */
+  duplicates: (of: RecordContent) => term("duplicates", of.scope, of.subject, of.session, of.valid_from, of.text),
+  party: (name: string) => term("party", name),
+  partyInScope: (scope: string, name: string) => term("party in scope", scope, name),
+};
+
+function lookupsOf(body: RecordContent): string[] {
+  const terms = [lookup.scope(body.scope), lookup.copies(body), lookup.duplicates(body)];
+  if (body.subject !== undefined) terms.push(lookup.subject(body.subject));
+  if (body.source !== undefined) terms.push(lookup.source(body.source));
+  if (body.collection !== undefined) terms.push(lookup.collection(body.collection));
+  if (body.key !== undefined) terms.push(lookup.keyName(body.key), lookup.versions(body));
+  return terms;
+}
+
+/** The unforgotten records that have a lookup term, in log order, each confirmed against its opened body. */
+export function recordsWith({ store, index }: Context, lookupTerm: string, size?: number): StoredRecord[] {
+  const seqs = index.lookup(lookupTerm).filter((seq) => size === undefined || seq < size);
+  return loadAll(store, seqs, size).filter(({ body }) => lookupsOf(body).includes(lookupTerm));
+}
+
+function recordDocument(seq: number, body: RecordBody): IndexedDocument {
+  const { text, scope, session } = body;
+  return {
+    seq,
+    text,
+    scope,
+    session,
+    validFrom: validFrom({ body }),
+    recordedAt: Date.parse(body.at),
+    lookups: lookupsOf(body),
+  };
+}
+
+function partyDocument(seq: number, { name, scope, at }: PartyBody): IndexedDocument {
+  const lookups = [lookup.party(name), lookup.partyInScope(scope, name)];
+  return { seq, text: "", scope, validFrom: Date.parse(at), recordedAt: Date.parse(at), lookups };
+}
+
+/** What the index holds for the entries from `from` up to, and not including, `to`. */
+export function* documentsOf(store: Store, from: number, to: number): Generator<IndexedDocument> {
+  for (const { seq, isParty } of store.projections.owners(from, to - 1)) {
+    const opened = store.bodies.open(seq);
+    if (!opened) continue;
+    yield isParty ? partyDocument(seq, opened.body as PartyBody) : recordDocument(seq, opened.body as RecordBody);
+  }
+}

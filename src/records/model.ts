@@ -1,0 +1,129 @@
+// What is sealed about records and parties. Bodies can leave the machine in a disclosure, so they are snake_case.
+import type { Policy, Status } from "../ledger/entry.js";
+import type { Body } from "../store/bodies.js";
+import type { PartyLinks } from "../store/projections.js";
+import type { Kind } from "./kinds.js";
+
+export const ORIGINS = ["user", "agent", "external"] as const;
+export type Origin = (typeof ORIGINS)[number];
+export const STARTING_CONFIDENCE: Record<Origin, number> = { user: 1, agent: 0.8, external: 0.6 };
+
+export const DEFAULT_SCOPE = "global";
+/** The collection that sleep draws from. Forgetting a record takes the episodes that it came from. */
+export const EPISODES = "episode";
+
+export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
+export type JsonObject = { [key: string]: Json };
+
+export type HoldReason = "strict" | "external" | "instruction" | "identity_or_preference" | "replaces_protected";
+
+/** All of a record that can change. Each change seals the whole of it, so the newest change is the present. */
+export interface RecordState {
+  status: Status;
+  confidence: number;
+  confirmed_at?: string;
+  /** When it stopped being true, or will. */
+  valid_to?: string;
+  policy?: Policy;
+  supersedes?: string;
+  superseded_by?: string;
+  /** The record whose correction or retraction reached this one. */
+  invalidated_by?: string;
+  held_for?: HoldReason[];
+}
+
+/** All of a record that never changes. */
+export interface RecordContent {
+  text: string;
+  scope: string;
+  kind: Kind;
+  origin: Origin;
+  importance: number;
+  subject?: string;
+  source?: string;
+  session?: string;
+  agent?: string;
+  private?: true;
+  collection?: string;
+  key?: string;
+  object?: string;
+  tags?: string[];
+  meta?: JsonObject;
+  /** As the writer gave it. Without it, a record is valid from its recording. */
+  valid_from?: string;
+  /** Set when memseal itself made this record of its parents, so that it is forgotten with any of them. */
+  made_by?: "sleep" | "consolidation" | "revert" | "rederive";
+  /** It should have a source or a parent, and has neither. */
+  orphan?: true;
+  reaffirm?: true;
+  /** The record that it was written to replace, and why. */
+  corrects?: string;
+  reason?: string;
+}
+
+export interface RecordBody extends Body, RecordContent {
+  parties?: PartyLinks;
+  state: RecordState;
+}
+
+export interface ChangeBody extends Body {
+  state: RecordState;
+  detail?: JsonObject;
+}
+
+export interface StoredRecord {
+  seq: number;
+  id: string;
+  body: RecordBody;
+  state: RecordState;
+}
+
+/** All of a party that can change, sealed whole with each change. */
+export interface PartyState {
+  slashed?: true;
+  /** Lifetime budget spent on irreversible actions. */
+  spent?: number;
+}
+
+export interface PartyBody extends Body {
+  name: string;
+  scope: string;
+  action: string;
+  state: PartyState;
+  detail?: JsonObject;
+}
+
+export interface Party {
+  seq: number;
+  id: string;
+  name: string;
+  scope: string;
+  state: PartyState;
+}
+
+export const validFrom = ({ body }: Pick<StoredRecord, "body">) => Date.parse(body.valid_from ?? body.at);
+export const validTo = ({ state }: StoredRecord) => (state.valid_to ? Date.parse(state.valid_to) : Infinity);
+export const isoTime = (time: number) => new Date(time).toISOString();
+
+/** A newcomer that a guard turned away. It is kept, and was never true. */
+export const isRetired = ({ state }: StoredRecord) =>
+  state.policy === "echo_guard" || state.policy === "objectless_guard";
+
+const hasEnded = (status: Status) => status === "superseded" || status === "invalidated";
+
+/** A replacement that is valid from the future is logged at once, and takes effect when that time comes. */
+export function statusAt(record: StoredRecord, now: number): Status {
+  const { status } = record.state;
+  const endsLater = record.state.valid_to !== undefined && validTo(record) > now;
+  return hasEnded(status) && endsLater && !isRetired(record) ? "active" : status;
+}
+
+export function wasTrueAt(record: StoredRecord, time: number): boolean {
+  const { status } = record.state;
+  const bounded = hasEnded(status) && record.state.valid_to !== undefined;
+  return (status === "active" || bounded) && validFrom(record) <= time && time < validTo(record);
+}
+
+/** Active, and not a version that waits for its time. An unkeyed record may be about the future and still be current. */
+export const isCurrent = (record: StoredRecord, now: number) =>
+  statusAt(record, now) === "active" && (record.body.key === undefined || validFrom(record) <= now);

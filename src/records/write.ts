@@ -1,0 +1,120 @@
+// The one way in: every record is written by `writeRecord`, inside a write transaction.
+import { badInput } from "../../keys/error.js";
+import { randomId } from "../../keys/random.js";
+import { canonicalJson, type Policy } from "../ledger/entry.js";
+import { requireCapability } from "./authority.js";
+import { confirm } from "./confidence.js";
+import type { Context } from "./context.js";
+import type { Draft } from "./draft.js";
+import { holdReasons } from "./hold.js";
+import { linkParties } from "./lineage.js";
+import { lookup, recordsWith } from "./lookups.js";
+import {
+  type HoldReason,
+  isoTime,
+  type RecordContent,
+  type RecordState,
+  STARTING_CONFIDENCE,
+  type StoredRecord,
+  statusAt,
+} from "./model.js";
+import { type Placement, place, requireCorrectable, settle } from "./placement.js";
+import { findRecord, requireRecord, unknownRecord } from "./read.js";
+
+export interface WriteResult {
+  id: string;
+  /**
+   * `created`: it is new. `replaced`: it is new, and supersedes a version. `backfilled`: it slots into history.
+   * `retired`: a guard turned it away. `duplicate`: `id` is the record that was there. `held`: it waits for review.
+   */
+  outcome: "created" | "replaced" | "backfilled" | "retired" | "duplicate" | "held";
+  policy?: Policy;
+  supersedes?: string;
+  /** The ids of derived records that no longer hold. */
+  invalidated: string[];
+  /** The kinds of secret that were masked. */
+  redacted: string[];
+  heldFor?: HoldReason[];
+}
+
+export function outcomeOf({ policy, supersedes }: Placement["state"]): WriteResult["outcome"] {
+  if (policy === "echo_guard" || policy === "objectless_guard") return "retired";
+  if (policy === "keyed_backfill") return "backfilled";
+  return supersedes ? "replaced" : "created";
+}
+
+const IDENTITY = ["source", "key", "object", "collection", "private"] as const;
+
+/** An active record that says the same, or the backfill that the same dated write left before. */
+export function findDuplicate(context: Context, content: RecordContent, parentIds: string[]): StoredRecord | undefined {
+  const { store } = context;
+  const stands = (record: StoredRecord) =>
+    statusAt(record, store.now()) === "active" ||
+    (content.valid_from !== undefined && record.state.policy === "keyed_backfill");
+  const sorted = (ids: string[]) => ids.toSorted().join();
+  return recordsWith(context, lookup.duplicates(content)).find(
+    (record) =>
+      stands(record) &&
+      IDENTITY.every((name) => record.body[name] === content[name]) &&
+      (!content.private || record.body.agent === content.agent) &&
+      canonicalJson(record.body.meta ?? {}) === canonicalJson(content.meta ?? {}) &&
+      sorted(store.projections.parents(record.seq).map(({ id }) => id)) === sorted(parentIds),
+  );
+}
+
+function parentsOf(context: Context, { derivedFrom, content }: Draft): StoredRecord[] {
+  return derivedFrom.map((id) => {
+    const parent = findRecord(context, id);
+    if (!parent) throw unknownRecord(id, "unknown_parent");
+    if (parent.body.private && !(content.private && content.agent === parent.body.agent)) {
+      throw badInput(`Record ${id} is private, so only a private record can derive from it.`, "private_parent");
+    }
+    return parent;
+  });
+}
+
+export function writeRecord(context: Context, draft: Draft): WriteResult {
+  const { store, caller } = context;
+  const { content, redacted } = draft;
+  const now = store.now();
+  const parents = parentsOf(context, draft);
+  const corrected = content.corrects === undefined ? undefined : requireRecord(context, content.corrects);
+  if (corrected) requireCorrectable(corrected, now);
+
+  const duplicate = corrected || draft.state ? undefined : findDuplicate(context, content, draft.derivedFrom);
+  if (duplicate) {
+    const isOwnersRepeat = caller.agent === undefined && content.origin === "user" && !content.made_by;
+    const isNews = duplicate.body.at !== isoTime(now) && statusAt(duplicate, now) === "active";
+    if (isOwnersRepeat && isNews) confirm(context, duplicate);
+    return { id: duplicate.id, outcome: "duplicate", invalidated: [], redacted };
+  }
+
+  const from = content.valid_from === undefined ? now : Date.parse(content.valid_from);
+  const placement = draft.state ? undefined : place(context, content, from, corrected);
+  if (placement?.goesBackFrom && content.key !== undefined) {
+    requireCapability(context, { key: content.key, currentId: placement.goesBackFrom }, draft.capability);
+  }
+  const heldFor = placement ? holdReasons(context, content, draft.raw, placement) : [];
+  const isHeld = heldFor.length > 0;
+  const state: RecordState = {
+    status: "active",
+    confidence: STARTING_CONFIDENCE[content.origin],
+    ...(isHeld ? { status: "held", held_for: heldFor } : (placement?.state ?? draft.state)),
+  };
+
+  const id = draft.id ?? randomId();
+  const { status, supersedes, policy } = state;
+  const derived_from = parents.length > 0 ? draft.derivedFrom : undefined;
+  const body = { ...content, parties: linkParties(context, content, parents, corrected), state };
+  const { seq } = store.appendSealed({ type: "record", status, derived_from, supersedes, policy }, id, body, id);
+  if (isHeld) return { id, outcome: "held", invalidated: [], redacted, heldFor };
+  const invalidated = placement ? settle(context, placement, { seq, id }) : [];
+  return {
+    id,
+    outcome: outcomeOf(state),
+    ...(policy && { policy }),
+    ...(supersedes && { supersedes }),
+    invalidated,
+    redacted,
+  };
+}

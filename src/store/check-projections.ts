@@ -1,0 +1,81 @@
+// The live projections against those that a replay of the log built.
+import type { Problems } from "./problems.js";
+import type { Sql } from "./sql.js";
+
+interface Projection {
+  table: string;
+  /** Every column. The first is the `seq` of the entry that a difference is reported against. */
+  columns: string;
+  code: string;
+  what: string;
+  /** Built from bodies, so it cannot be replayed when one does not open. */
+  fromBodies?: boolean;
+}
+
+const PROJECTIONS: Projection[] = [
+  { table: "records", columns: "seq, status", code: "status_changed", what: "The status of record" },
+  { table: "parents", columns: "child, parent", code: "parent_link_changed", what: "A parent link of record" },
+  {
+    table: "record_parties",
+    columns: "record, party, role",
+    code: "subject_link_changed",
+    what: "A subject or source link of record",
+    fromBodies: true,
+  },
+  { table: "parties", columns: "seq, id", code: "party_changed", what: "The party of entry", fromBodies: true },
+  { table: "changes", columns: "owner, seq", code: "history_changed", what: "The history of entry", fromBodies: true },
+  { table: "events", columns: "seq, action", code: "event_changed", what: "The listing of event" },
+  {
+    table: "tombstones",
+    columns: "seq, erased, owner, erasure",
+    code: "tombstone_changed",
+    what: "The listing of tombstone",
+  },
+];
+
+export const PROJECTION_NAMES = PROJECTIONS.map(({ table }) => table);
+
+type Row = [seq: number, ...rest: (string | number)[]];
+
+function compare(left: Row | undefined, right: Row | undefined): number {
+  if (!left || !right) return left ? -1 : 1;
+  for (const [column, value] of left.entries()) {
+    const other = right[column] as string | number;
+    if (value !== other) return value < other ? -1 : 1;
+  }
+  return 0;
+}
+
+/** The `seq` of each row that only one side has. */
+function differences(live: Sql, replayed: Sql, { table, columns }: Projection): Set<number> {
+  const walk = (sql: Sql) =>
+    sql.database
+      .prepare(`SELECT ${columns} FROM ${table} ORDER BY ${columns}`)
+      .raw()
+      .iterate() as IterableIterator<Row>;
+  const [liveRows, replayedRows] = [walk(live), walk(replayed)];
+  const differing = new Set<number>();
+  try {
+    let left: Row | undefined = liveRows.next().value;
+    let right: Row | undefined = replayedRows.next().value;
+    while (left || right) {
+      const order = compare(left, right);
+      if (order !== 0) differing.add(((order < 0 ? left : right) as Row)[0]);
+      if (order <= 0) left = liveRows.next().value;
+      if (order >= 0) right = replayedRows.next().value;
+    }
+  } finally {
+    liveRows.return?.();
+    replayedRows.return?.();
+  }
+  return differing;
+}
+
+export function checkProjections(live: Sql, replayed: Sql, problems: Problems, allBodiesOpened: boolean): void {
+  for (const projection of PROJECTIONS.filter(({ fromBodies }) => allBodiesOpened || !fromBodies)) {
+    for (const seq of differences(live, replayed, projection)) {
+      const id = live.value<string>("SELECT id FROM entries WHERE seq = ?", seq);
+      problems.add(projection.code, `${projection.what} ${id ?? seq} differs from what the log says.`, { seq, id });
+    }
+  }
+}

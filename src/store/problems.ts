@@ -1,0 +1,28 @@
+/** One thing that `verify` found wrong. */
+export interface Problem {
+  code: string;
+  message: string;
+  /** The entry concerned, where there is one. */
+  seq?: number;
+  id?: string;
+}
+
+const MAX_OF_ONE_CODE = 20;
+
+/** Collects problems, and keeps a wrecked store from yielding a million of one kind. */
+export class Problems {
+  private readonly found: Problem[] = [];
+  private readonly counts = new Map<string, number>();
+
+  add(code: string, message: string, about?: { seq: number; id?: string }): void {
+    const count = (this.counts.get(code) ?? 0) + 1;
+    this.counts.set(code, count);
+    if (count <= MAX_OF_ONE_CODE) this.found.push({ code, message, ...(about && { seq: about.seq, id: about.id }) });
+  }
+
+  list(): Problem[] {
+    const overflows = [...this.counts].filter(([, count]) => count > MAX_OF_ONE_CODE);
+    const more = overflows.map(([code, count]) => ({ code, message: `${count - MAX_OF_ONE_CODE} more of the same.` }));
+    return [...this.found, ...more];
+  }
+}

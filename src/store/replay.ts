@@ -1,0 +1,65 @@
+import type { TreeHead } from "../ledger/checkpoint.js";
+import type { Entry } from "../ledger/entry.js";
+import type { Body, OpenedBody } from "./bodies.js";
+import { BodyCheck } from "./check-bodies.js";
+import { LogCheck, parseEntry } from "./check-log.js";
+import { checkProjections, PROJECTION_NAMES } from "./check-projections.js";
+import type { Problems } from "./problems.js";
+import { Projections } from "./projections.js";
+import { PROJECTION_TABLES } from "./schema.js";
+import { Sql } from "./sql.js";
+import type { Store } from "./store.js";
+
+export interface ReplayOptions {
+  /** An earlier tree head that the log must extend. */
+  since?: TreeHead;
+  /** Lets a higher room check what a body says against its entry. */
+  onBody?(entry: Entry, opened: OpenedBody<Body>): void;
+}
+
+/** Replays the whole log into scratch tables and compares the store with the result. Call inside a transaction. */
+export function replay(store: Store, problems: Problems, { since, onBody }: ReplayOptions = {}): void {
+  for (const finding of store.sql.values<string>("SELECT * FROM pragma_integrity_check(5)")) {
+    if (finding !== "ok") problems.add("store_damaged", `SQLite finds the file damaged: ${finding}`);
+  }
+  const scratch = Sql.inMemory(`${PROJECTION_TABLES}; BEGIN`);
+  try {
+    const replayed = new Projections(scratch, (id) => store.log.seqOf(id));
+    const log = new LogCheck(store, problems, since?.size);
+    const bodies = new BodyCheck(store, problems);
+    for (const row of store.log.rows(Number.MIN_SAFE_INTEGER)) {
+      const entry = parseEntry(row.json);
+      log.see(row, entry);
+      if (entry?.seq !== row.seq) continue;
+      try {
+        const opened = "seal" in entry ? bodies.see(row, entry) : undefined;
+        replayed.apply(entry, opened);
+        if (opened) onBody?.(entry, opened);
+      } catch {
+        if (log.intact) problems.add("entry_malformed", `Entry ${row.seq} cannot be replayed.`, row);
+        log.intact = false;
+      }
+    }
+    log.finish();
+    if (since) checkExtends(since, log.sinceRoot, store.size, problems);
+    if (!log.intact) return;
+    bodies.finish();
+    checkProjections(store.sql, scratch, problems, bodies.allOpened);
+  } finally {
+    scratch.database.close();
+  }
+}
+
+function checkExtends(since: TreeHead, rootThen: string | undefined, size: number, problems: Problems): void {
+  if (rootThen === undefined) {
+    problems.add("rollback", `The log has ${size} entries, and an earlier checkpoint signs ${since.size}.`);
+  } else if (rootThen !== since.root) {
+    problems.add("fork", `The first ${since.size} entries are not those that the earlier checkpoint signs.`);
+  }
+}
+
+/** Builds every projection again from the entries and their bodies. Call inside a write. */
+export function rebuildProjections(store: Store): void {
+  for (const table of PROJECTION_NAMES) store.sql.run(`DELETE FROM ${table}`);
+  for (const row of store.log.rows()) store.projections.apply(JSON.parse(row.json), store.bodies.open(row.seq));
+}

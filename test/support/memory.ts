@@ -1,0 +1,51 @@
+import { join } from "node:path";
+import Database from "better-sqlite3";
+import { onTestFinished } from "vitest";
+import { decrypt } from "../../keys/seal.js";
+import { facadeOver } from "../../src/memory/memory.js";
+import { openContext } from "../../src/memory/open.js";
+import { tempDir } from "./files.js";
+
+/** A real store in a temporary folder, closed when the test ends. Pass `path` to open one again. */
+export async function tempMemory({ segmentSizes = undefined, ...options } = {}) {
+  const path = options.path ?? join(tempDir(), "memory.db");
+  const context = await openContext({ ...options, path }, segmentSizes);
+  const memory = facadeOver(context);
+  onTestFinished(() => memory.close());
+  return { memory, context, path, dir: join(path, "..") };
+}
+
+/** A clock that moves only when told. */
+export function testClock(start = "2026-01-01T00:00:00Z") {
+  let now = Date.parse(start);
+  return Object.assign(() => now, {
+    advance(ms) {
+      now += ms;
+    },
+    advanceDays(days) {
+      now += days * 86_400_000;
+    },
+  });
+}
+
+/** Works on the database directly, as someone who has the file would. */
+export function withDatabase(path, use) {
+  const database = new Database(path);
+  try {
+    return use(database);
+  } finally {
+    database.close();
+  }
+}
+
+/** The plaintext of every body and index segment that the store can still open. */
+export function everythingReadable({ store }) {
+  return store.read(() => {
+    const bodies = store.sql.values("SELECT seq FROM bodies").map((seq) => {
+      const { key, data, owner } = store.bodies.sealed(seq);
+      return key && decrypt(key, data, owner);
+    });
+    const segments = store.sql.values("SELECT id FROM segments").map((id) => store.segments.open(id));
+    return Buffer.concat([...bodies, ...segments].filter(Boolean)).toString();
+  });
+}
