@@ -19,7 +19,7 @@ export interface ReplayOptions {
 
 /** Replays the whole log into scratch tables and compares the store with the result. Call inside a transaction. */
 export function replay(store: Store, problems: Problems, { since, onBody }: ReplayOptions = {}): void {
-  for (const finding of store.sql.values<string>("SELECT * FROM pragma_integrity_check(5)")) {
+  for (const finding of store.sql.values<string>("PRAGMA integrity_check(5)")) {
     if (finding !== "ok") problems.add("store_damaged", `SQLite finds the file damaged: ${finding}`);
   }
   const scratch = Sql.inMemory(`${PROJECTION_TABLES}; BEGIN`);
