@@ -2,6 +2,7 @@ import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addForgetCommand } from "./commands/forget.js";
 import { addLogCommands } from "./commands/log.js";
+import { addMigrateCommands } from "./commands/migrate.js";
 import { addRecordCommands, addReviewCommands } from "./commands/records.js";
 import { addVersionCommands } from "./commands/versions.js";
 import { addGlobalOptions } from "./session.js";
@@ -11,6 +12,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Remember and recall:": [addRecordCommands],
   "Correct:": [addVersionCommands],
   "Forget:": [addForgetCommand],
+  "Move in and out:": [addMigrateCommands],
   "Prove:": [addLogCommands],
   "Agents:": [addReviewCommands],
 };

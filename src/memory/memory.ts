@@ -5,6 +5,7 @@ import { scopeFilter } from "../records/read.js";
 import { atomicMethods } from "./atomic.js";
 import { MemsealError } from "./errors.js";
 import { forgettingMethods } from "./forgetting.js";
+import { importsGroup } from "./imports.js";
 import { logMethods } from "./log.js";
 import { recallMethods } from "./recall.js";
 import { recordMethods } from "./records.js";
@@ -19,6 +20,7 @@ const partsOf = (context: Context) => ({
   ...atomicMethods(context),
   ...logMethods(context),
   review: reviewGroup(context),
+  imports: importsGroup(context),
 });
 
 export interface Memory extends ReturnType<typeof partsOf> {

@@ -6,6 +6,7 @@ import { MAX_LINKS } from "../ledger/entry.js";
 import type { Context } from "./context.js";
 import * as field from "./fields.js";
 import { guessKind, KINDS } from "./kinds.js";
+import type { InheritedNames } from "./lineage.js";
 import { type Json, type JsonObject, ORIGINS, type RecordContent, type RecordState } from "./model.js";
 import { scopeFor } from "./read.js";
 
@@ -48,6 +49,8 @@ export interface Draft {
   /** For imports: an id to keep, and a state that stands in for the rules of versions. */
   id?: string;
   state?: Partial<RecordState>;
+  /** For imports: parties that it inherited from ancestors that may not have come along. */
+  inherited?: InheritedNames;
 }
 
 export class Redactor {

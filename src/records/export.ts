@@ -39,7 +39,10 @@ function exported(context: Context, record: StoredRecord): ExportedRecord {
       ?.flatMap((id) => partyById(store, id) ?? [])
       .filter(({ scope }) => caller.scope === undefined || scope === caller.scope)
       .map(({ name, scope }) => ({ name, scope }));
-  const inherited = { inheritedSubjects: named(parties?.inherited_subject), inheritedSources: named(parties?.inherited_source) };
+  const inherited = {
+    inheritedSubjects: named(parties?.inherited_subject),
+    inheritedSources: named(parties?.inherited_source),
+  };
   return { ...viewOf(context, record), ...withoutUndefined({ madeBy: made_by, corrects, ...inherited }) };
 }
 
@@ -47,7 +50,10 @@ function exported(context: Context, record: StoredRecord): ExportedRecord {
  * The records that the log held when it began, in log order. Each page is a read of its own, so that a slow consumer
  * holds up no purge. A subject's selection is the one that `forgetSubject` would erase.
  */
-export function* exportedRecords(context: Context, { subject, scope, allScopes }: z.output<typeof exportInput>): Generator<ExportedRecord> {
+export function* exportedRecords(
+  context: Context,
+  { subject, scope, allScopes }: z.output<typeof exportInput>,
+): Generator<ExportedRecord> {
   const { store, caller } = context;
   const within = subject === undefined ? scopeFilter(caller, scope) : undefined;
   const seqs = store.read(() =>

@@ -4,13 +4,13 @@ import { canonicalJson } from "../ledger/entry.js";
 import { changeRecord } from "./change.js";
 import type { Context } from "./context.js";
 import type { Draft } from "./draft.js";
-import { type CheckedRecord, type ImportDraft, type Link, stateOf } from "./import-draft.js";
+import type { NamedParty } from "./export.js";
+import { type ImportDraft, type Link, stateOf } from "./import-draft.js";
 import { type BatchEvent, ImportJournal, type Run } from "./import-journal.js";
 import { lookup, recordsWith } from "./lookups.js";
 import { isCurrent, type RecordContent, type RecordState, type StoredRecord, validFrom } from "./model.js";
-import { ensureParty } from "./parties.js";
 import { settle, versionsOf } from "./placement.js";
-import { findRecord, isGone, requireRecord, scopeFor } from "./read.js";
+import { findRecord, isGone, requireRecord } from "./read.js";
 import { writeRecord } from "./write.js";
 
 export interface ImportOutcome {
@@ -44,12 +44,6 @@ function earlierCopy(context: Context, content: RecordContent): StoredRecord | u
   return recordsWith(context, lookup.duplicates(content)).find(({ body }) => identity(body) === identity(content));
 }
 
-function inherited(context: Context, { own }: CheckedRecord): Draft["inherited"] {
-  const ids = (parties: { name: string; scope: string }[] = []) =>
-    parties.map(({ name, scope }) => ensureParty(context, name, scopeFor(context.caller, scope)).id);
-  return own && { subjects: ids(own.inheritedSubjects), sources: ids(own.inheritedSources) };
-}
-
 /** Writes a record in the state that its file gives it, and ends the version that it replaces. */
 function writeWithHistory(context: Context, draft: Draft, state: Partial<RecordState>, replaces?: StoredRecord) {
   const result = writeRecord(context, { ...draft, state: { ...state, supersedes: replaces?.id } });
@@ -61,8 +55,13 @@ function writeWithHistory(context: Context, draft: Draft, state: Partial<RecordS
   return result;
 }
 
-function writeOne(context: Context, run: Run, { record, draft }: ImportDraft, idOf: (link: Link) => string | null | undefined): ImportOutcome {
-  const { store } = context;
+function writeOne(
+  context: Context,
+  run: Run,
+  { record, draft }: ImportDraft,
+  idOf: (link: Link) => string | null | undefined,
+): ImportOutcome {
+  const { store, caller } = context;
   const { own, status } = record;
   const { content } = draft;
   const taken = own && store.log.seqOf(own.id);
@@ -87,22 +86,32 @@ function writeOne(context: Context, run: Run, { record, draft }: ImportDraft, id
   const isAdmitted = status !== "held" && status !== "rejected";
   const replacedId = isAdmitted && record.supersedes !== undefined ? idOf(record.supersedes) : undefined;
   const replaces = replacedId ? findRecord(context, replacedId) : undefined;
-  // Approving a held correction needs to know what it corrects.
-  if (!isAdmitted && own?.corrects && findRecord(context, own.corrects)) content.corrects = own.corrects;
-  const full = { ...draft, derivedFrom, id: taken === undefined ? own?.id : undefined, inherited: inherited(context, record) };
+  const inScope = (parties: NamedParty[] = []) => parties.filter(({ scope }) => scope === (caller.scope ?? scope));
+  const full = {
+    ...draft,
+    derivedFrom,
+    id: taken === undefined ? own?.id : undefined,
+    inherited: { subjects: inScope(own?.inheritedSubjects), sources: inScope(own?.inheritedSources) },
+  };
   // A file's history knows nothing of a value that is current here, so the ordinary rules decide between the two.
   const meetsCurrent =
     state.status === "active" &&
     content.key !== undefined &&
     versionsOf(context, content).some((version) => isCurrent(version, store.now()) && version.id !== replaces?.id);
-  const result = status === undefined || meetsCurrent ? writeRecord(context, full) : writeWithHistory(context, full, state, replaces);
+  const isOrdinary = status === undefined || meetsCurrent;
+  if (!isOrdinary && own?.corrects && findRecord(context, own.corrects)) content.corrects = own.corrects;
+  const result = isOrdinary ? writeRecord(context, full) : writeWithHistory(context, full, state, replaces);
   if (result.outcome === "duplicate") return { outcome: "duplicate", id: result.id };
   return { outcome: "written", id: result.id, redacted: result.redacted.length > 0, lostParents };
 }
 
 export type BatchOptions = Pick<BatchEvent, "digest" | "first" | "bridged"> & { dryRun?: boolean };
 
-export function writeBatch(context: Context, drafts: ImportDraft[], { digest, first, bridged, dryRun }: BatchOptions): ImportOutcome[] {
+export function writeBatch(
+  context: Context,
+  drafts: ImportDraft[],
+  { digest, first, bridged, dryRun }: BatchOptions,
+): ImportOutcome[] {
   const { store } = context;
   const journal = ImportJournal.of(store);
   const run = journal.run(digest);

@@ -36,11 +36,12 @@ function builtOn(store: Store, written: Set<number>, ended: Map<number, number[]
     const successor = seqOf(changed?.state.superseded_by);
     if (successor > seq) built.add(successor);
   }
-  for (const { seq, body } of loadAll(store, store.projections.heldRecords())) {
+  for (const { seq, body } of loadAll(store, store.projections.unadmittedRecords())) {
     if (written.has(seqOf(body.corrects))) built.add(seq);
   }
   for (const [record, changes] of ended) {
-    if (store.projections.changes(record).some((seq) => seq > (changes[0] ?? 0) && !changes.includes(seq))) built.add(record);
+    if (store.projections.changes(record).some((seq) => seq > (changes[0] ?? 0) && !changes.includes(seq)))
+      built.add(record);
   }
   return [...built].filter((seq) => !written.has(seq) && !isGone(store, seq));
 }
@@ -77,7 +78,10 @@ export function undoImport(context: Context, asked: string | undefined, dryRun?:
   if (built.length > 0) {
     const ids = built.slice(0, 5).map((seq) => store.log.row(seq).id);
     const more = built.length > ids.length ? ` and ${built.length - ids.length} more` : "";
-    throw new MemsealError("import_built_on", `The import stays, because these records build on it: ${ids.join(", ")}${more}.`);
+    throw new MemsealError(
+      "import_built_on",
+      `The import stays, because these records build on it: ${ids.join(", ")}${more}.`,
+    );
   }
 
   const restored = [...ended].flatMap(([seq, [firstChange = 0]]) => restore(store, seq, firstChange));

@@ -7,6 +7,8 @@ import { ensureParty } from "./parties.js";
 
 const MAX_INHERITED_PARTIES = 10_000;
 
+export type InheritedNames = Partial<Record<"subjects" | "sources", { name: string; scope: string }[]>>;
+
 /** All that can be reached from `start` in one step or more. Iterative, because chains can be very deep. */
 export function reach(start: Iterable<number>, step: (seq: number) => Iterable<number>): Set<number> {
   const found = new Set<number>();
@@ -44,16 +46,19 @@ export function linkParties(
   content: RecordContent,
   parents: StoredRecord[],
   corrected?: StoredRecord,
+  inherited: InheritedNames = {},
 ): PartyLinks | undefined {
   const own = (name: string | undefined) => (name === undefined ? [] : [ensureParty(context, name, content.scope).id]);
   const [subject, source] = [own(content.subject), own(content.source)];
   const besides = (ids: string[], ownIds: string[]) => [...new Set(ids)].filter((id) => id !== ownIds[0]);
   const about = corrected ? [...subjectsOf(corrected), ...sourcesOf(corrected)] : [];
+  const named = (parties: InheritedNames["subjects"] = []) =>
+    parties.map(({ name, scope }) => ensureParty(context, name, scope).id);
   const links = {
     subject,
     source,
-    inherited_subject: besides([...parents.flatMap(subjectsOf), ...about], subject),
-    inherited_source: besides(parents.flatMap(sourcesOf), source),
+    inherited_subject: besides([...parents.flatMap(subjectsOf), ...about, ...named(inherited.subjects)], subject),
+    inherited_source: besides([...parents.flatMap(sourcesOf), ...named(inherited.sources)], source),
   };
   if (links.inherited_subject.length + links.inherited_source.length > MAX_INHERITED_PARTIES) {
     throw badInput(`A record can inherit at most ${MAX_INHERITED_PARTIES} subjects and sources.`, "too_many_parties");

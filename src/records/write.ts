@@ -79,7 +79,7 @@ export function writeRecord(context: Context, draft: Draft): WriteResult {
   const now = store.now();
   const parents = parentsOf(context, draft);
   const corrected = content.corrects === undefined ? undefined : requireRecord(context, content.corrects);
-  if (corrected) requireCorrectable(corrected, now);
+  if (corrected && !draft.state) requireCorrectable(corrected, now);
 
   const duplicate = corrected || draft.state ? undefined : findDuplicate(context, content, draft.derivedFrom);
   if (duplicate) {
@@ -105,7 +105,7 @@ export function writeRecord(context: Context, draft: Draft): WriteResult {
   const id = draft.id ?? randomId();
   const { status, supersedes, policy } = state;
   const derived_from = parents.length > 0 ? draft.derivedFrom : undefined;
-  const body = { ...content, parties: linkParties(context, content, parents, corrected), state };
+  const body = { ...content, parties: linkParties(context, content, parents, corrected, draft.inherited), state };
   const { seq } = store.appendSealed({ type: "record", status, derived_from, supersedes, policy }, id, body, id);
   if (isHeld) return { id, outcome: "held", invalidated: [], redacted, heldFor };
   const invalidated = placement ? settle(context, placement, { seq, id }) : [];

@@ -1,0 +1,74 @@
+import { createHash } from "node:crypto";
+import { type Context, commit } from "../records/context.js";
+import { type ExportedRecord, type ExportSelection, exportedRecords, exportInput } from "../records/export.js";
+import { parse } from "../records/fields.js";
+import { commitErasure } from "../records/forget.js";
+import { type ImportOutcome, writeBatch } from "../records/import-batch.js";
+import { type ImportDraft, type ImportedRecord, importDraft } from "../records/import-draft.js";
+import { ImportJournal } from "../records/import-journal.js";
+import { type UndoResult, undoImport } from "../records/import-undo.js";
+import { forOwner, forWholeStore } from "./access.js";
+
+export { MAX_LINKS, STATUSES } from "../ledger/entry.js";
+export { checkImported, type Link } from "../records/import-draft.js";
+export { KINDS } from "../records/kinds.js";
+export type { MemoryRecord } from "../records/view.js";
+export type { ExportedRecord, ExportSelection, ImportedRecord, ImportOutcome, UndoResult };
+
+/** What `memseal/migrate` and `memseal/bridge` stand on. An import is a numbered series of records under one name. */
+export function importsGroup(context: Context) {
+  const { store, caller } = context;
+  // The log never erases this, so it gets a hash, whatever the name holds. Each bound scope has imports of its own.
+  const digestOf = (name: string) =>
+    createHash("sha256")
+      .update(JSON.stringify([name, caller.scope]))
+      .digest("hex");
+  const undo = (digest: string | undefined, dryRun?: boolean) =>
+    commitErasure(context, dryRun, () => undoImport(context, digest, dryRun)) as Promise<UndoResult>;
+
+  return {
+    /** Every record that this caller may see, of any status or collection, with its lineage. */
+    async *records(selection: ExportSelection = {}): AsyncGenerator<ExportedRecord> {
+      yield* exportedRecords(context, parse(exportInput, selection));
+    },
+
+    ...forOwner(context, {
+      /** How many records of an import are dealt with, and the id of the last: null if it was left out as forgotten. */
+      async progress(name: string): Promise<{ done: number; lastId?: string | null }> {
+        return store.read(() => {
+          const journal = ImportJournal.of(store);
+          const run = journal.run(digestOf(name));
+          return { done: run.done, lastId: journal.idAt(run, run.done - 1) };
+        });
+      },
+
+      /** Whether an id is, or was, a record's. */
+      async knows(id: string): Promise<boolean> {
+        return store.read(() => store.projections.status(store.log.seqOf(id) ?? -1) !== undefined);
+      },
+
+      /** Writes the records from place `first` on, and the import's progress, in one transaction. */
+      async write(
+        name: string,
+        first: number,
+        records: ImportedRecord[],
+        options: { dryRun?: boolean; bridged?: true } = {},
+      ): Promise<ImportOutcome[]> {
+        const drafts: ImportDraft[] = [];
+        for (const record of records) drafts.push(await importDraft(context, record));
+        const batch = { ...options, digest: digestOf(name), first };
+        return commit(context, () => writeBatch(context, drafts, batch), options.dryRun);
+      },
+
+      async undo(name: string, options: { dryRun?: boolean } = {}): Promise<UndoResult> {
+        return undo(digestOf(name), options.dryRun);
+      },
+    }),
+
+    ...forWholeStore(context, {
+      async undoNewest(options: { dryRun?: boolean } = {}): Promise<UndoResult> {
+        return undo(undefined, options.dryRun);
+      },
+    }),
+  };
+}

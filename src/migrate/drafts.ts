@@ -1,0 +1,65 @@
+import { badInput, MemsealError } from "../memory/errors.js";
+import { fault, shown } from "./fault.js";
+import type { Reading } from "./formats/format.js";
+import { FORMAT_NAMES, FORMATS, type FormatName } from "./formats/index.js";
+import { Row, type TimeReader } from "./formats/row.js";
+import { isFields } from "./read/json.js";
+import type { Source } from "./read/source.js";
+import type { Item } from "./read/text.js";
+
+const ROWS_TO_RECOGNISE = 200;
+
+/** Runs `work`, and puts the item's file and line in front of what it finds wrong. */
+export function at<Result>(source: Source, item: Pick<Item, "file" | "line">, work: () => Result): Result {
+  try {
+    return work();
+  } catch (error) {
+    if (!(error instanceof MemsealError)) throw error;
+    const code = error.code === "invalid_input" ? undefined : error.code;
+    throw fault(item.file ?? source.name, item.line, error.message, code);
+  }
+}
+
+function rowOf({ value }: Item, readTime: TimeReader): Row {
+  if (!isFields(value)) throw badInput(`a record must be an object such as {"text": "…"}, not ${shown(value)}.`);
+  return new Row(value, readTime);
+}
+
+/** Another system's format is chosen only if the first rows agree on it, and on no other. */
+export async function recognise(source: Source, readTime: TimeReader): Promise<FormatName> {
+  if (source.syntax === "markdown") return "markdown";
+  const votes = new Map<FormatName, number>();
+  let rows = 0;
+  for await (const item of source.items()) {
+    if (item.around) continue;
+    const row = at(source, item, () => rowOf(item, readTime));
+    for (const name of FORMAT_NAMES) {
+      if (FORMATS[name].recognises(row, item.list)) votes.set(name, (votes.get(name) ?? 0) + 1);
+    }
+    if (++rows === ROWS_TO_RECOGNISE) break;
+  }
+  if (votes.has("memseal")) return "memseal";
+  if (source.syntax === "csv") return "plain";
+  // Rows with a "text" could be plain, so there every row must show the other system's mark.
+  const fitting = [...votes].filter(([name, count]) => name !== "plain" && (count === rows || !votes.has("plain")));
+  const [only = "plain", other] = fitting.map(([name]) => name);
+  if (other) throw fault(source.name, undefined, `this could be ${only} or ${other}. Say which with --from.`);
+  return only;
+}
+
+export type Read = { item: Item; readings: Reading[]; row?: Row };
+
+/** Each item with what the format makes of it. What surrounds the records has no readings. */
+export async function* read(source: Source, format: FormatName, readTime: TimeReader): AsyncGenerator<Read> {
+  for await (const item of source.items()) {
+    if (item.around) {
+      yield { item, readings: [] };
+      continue;
+    }
+    yield at(source, item, () => {
+      const row = rowOf(item, readTime);
+      const found = FORMATS[format].read(row, item.list);
+      return { item, row, readings: Array.isArray(found) ? found : [found] };
+    });
+  }
+}

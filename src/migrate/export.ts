@@ -1,0 +1,114 @@
+import { stringify } from "csv-stringify/sync";
+import { badInput } from "../memory/errors.js";
+import type { ExportedRecord, ExportSelection } from "../memory/imports.js";
+import type { Memory } from "../memory/memory.js";
+import { shown } from "./fault.js";
+import { EXPORT_FORMAT } from "./formats/plain.js";
+import { EXPORT_FORMATS } from "./options.js";
+import { guardCell } from "./spreadsheet.js";
+
+export type ExportFormat = (typeof EXPORT_FORMATS)[number];
+export type ExportOptions = ExportSelection & { format?: ExportFormat };
+
+/** A record as exports write it: in snake_case, and marked as ours. */
+export type ExportRow = Record<string, unknown> & { id: string; text: string };
+
+export interface ExportDocument {
+  format: string;
+  /** Given for an access request. */
+  subject?: string;
+  records: ExportRow[];
+}
+
+const COLUMNS =
+  `id text status kind scope subject source session collection key object origin confidence importance tags
+  meta valid_from valid_to recorded_at last_confirmed_at derived_from inherited_subjects inherited_sources supersedes
+  superseded_by invalidated_by policy corrects reason made_by agent private orphan held_for attestation format`.split(
+    /\s+/,
+  );
+
+function rowOf(record: ExportedRecord): ExportRow {
+  const fields = Object.entries(record).map(([name, value]) => [name.replace(/[A-Z]/g, "_$&").toLowerCase(), value]);
+  return { ...Object.fromEntries(fields), format: EXPORT_FORMAT };
+}
+
+function cellOf(value: unknown): string {
+  const text = typeof value === "string" ? value : (JSON.stringify(value) ?? "");
+  return typeof value === "object" && (text === "[]" || text === "{}") ? "" : text;
+}
+
+const csvLine = (cells: string[]) =>
+  stringify([cells], { quoted_match: /^\s|\s$|[\r\n;\t|]/, record_delimiter: "windows" });
+
+/** Every character that Markdown or HTML could act on is escaped, so that text stays text. */
+const literal = (text: string) => text.replace(/[\\`*_[\]<>&#|~!$=+-]|(?<=^\s*\d+)[.)]/gm, "\\$&");
+
+function markdownSection({ id, text, format: _, ...fields }: ExportRow): string {
+  const quoted = literal(text)
+    .split(/\r\n|\r|\n/)
+    .map((line) => `> ${line.trim()}`.trimEnd());
+  const filled = Object.entries(fields).filter(([, value]) => cellOf(value) !== "");
+  const listed = filled.map(
+    ([name, value]) => `- ${name.replaceAll("_", " ")}: ${literal(cellOf(value).replace(/\s+/g, " "))}`,
+  );
+  return `\n## ${id}\n\n${quoted.join("\n")}\n\n${listed.join("\n")}\n`;
+}
+
+interface Writer {
+  head(subject: string | undefined): string;
+  row(row: ExportRow, index: number): string;
+  tail?: string;
+}
+
+const WRITERS: Record<ExportFormat, Writer> = {
+  json: {
+    head: (subject) => `${JSON.stringify({ format: EXPORT_FORMAT, subject }).slice(0, -1)},"records":[`,
+    row: (row, index) => `${index > 0 ? "," : ""}\n${JSON.stringify(row)}`,
+    tail: "\n]}\n",
+  },
+  jsonl: { head: () => "", row: (row) => `${JSON.stringify(row)}\n` },
+  csv: {
+    head: () => csvLine(COLUMNS),
+    row: (row) => csvLine(COLUMNS.map((name) => guardCell(cellOf(row[name])))),
+  },
+  markdown: {
+    head: (subject) =>
+      `<!-- ${EXPORT_FORMAT} -->\n# ${subject ? `Records on ${literal(subject.replace(/\s+/g, " "))}` : "Records"}\n`,
+    row: markdownSection,
+  },
+};
+
+/** The export as pieces of text, for a stream of any length. */
+export async function* exportText(
+  memory: Memory,
+  { format = "json", ...selection }: ExportOptions = {},
+): AsyncGenerator<string> {
+  if (!EXPORT_FORMATS.includes(format)) throw badInput(`${shown(format)} is not one of ${EXPORT_FORMATS.join(", ")}.`);
+  const writer = WRITERS[format];
+  // Nothing is yielded until the selection has been accepted.
+  let text = writer.head(selection.subject);
+  let index = 0;
+  for await (const record of memory.imports.records(selection)) {
+    text += writer.row(rowOf(record), index++);
+    if (text.length < 2 ** 16) continue;
+    yield text;
+    text = "";
+  }
+  yield text + (writer.tail ?? "");
+}
+
+const MAX_DOCUMENT_CHARS = 64 * 2 ** 20;
+
+/** The JSON export as one value, for a selection small enough to hold. */
+export async function exportDocument(memory: Memory, selection: ExportSelection = {}): Promise<ExportDocument> {
+  const records: ExportRow[] = [];
+  let chars = 0;
+  for await (const record of memory.imports.records(selection)) {
+    records.push(rowOf(record));
+    chars += JSON.stringify(record).length;
+    if (chars > MAX_DOCUMENT_CHARS) {
+      throw badInput("This export is over 64 MiB. Name a subject or scope, or run `memseal export`.", "too_large");
+    }
+  }
+  return { format: EXPORT_FORMAT, ...(selection.subject !== undefined && { subject: selection.subject }), records };
+}

@@ -1,0 +1,11 @@
+import { badInput } from "../memory/errors.js";
+
+/** A fault in the file that is being imported. */
+export const fault = (file: string, line: number | undefined, cause: string, code = "invalid_import") =>
+  badInput(`${file}${line ? `, line ${line}` : ""}: ${cause}`, code);
+
+/** A value as a message shows it: on one line, short, and with no control character left to act on a terminal. */
+export function shown(value: unknown): string {
+  const text = (JSON.stringify(value) ?? "nothing").replace(/[\p{Cc}\p{Zl}\p{Zp}]/gu, " ");
+  return text.length > 60 ? `${text.slice(0, 59)}…` : text;
+}

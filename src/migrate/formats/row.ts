@@ -1,0 +1,148 @@
+import { badInput } from "../../memory/errors.js";
+import { shown } from "../fault.js";
+import { type Fields, isFields } from "../read/json.js";
+
+/** `validFrom`, `valid_from` and "Valid from" are one name. */
+export const fieldName = (written: string) => written.toLowerCase().replace(/[\s_-]/g, "");
+
+const isBlank = (value: unknown) => value === undefined || value === null || value === "";
+const isEmpty = (value: unknown) => isBlank(value) || (typeof value === "object" && Object.keys(value).length === 0);
+const DECIMAL = /^[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?$/i;
+
+export type TimeReader = (value: unknown, field: string) => string;
+
+/** One object or table row. It remembers which fields were asked for, so that the rest can be reported as dropped. */
+export class Row {
+  private readonly fields = new Map<string, { written: string; value: unknown; taken: boolean }>();
+  private readonly inners: [written: string | undefined, row: Row][] = [];
+
+  constructor(
+    value: Fields,
+    private readonly readTime: TimeReader,
+  ) {
+    for (const written of Object.keys(value)) {
+      if (isBlank(value[written])) continue;
+      const name = fieldName(written);
+      const other = this.fields.get(name);
+      if (other) throw badInput(`${shown(other.written)} and ${shown(written)} are the same field. Keep one.`);
+      this.fields.set(name, { written, value: value[written], taken: false });
+    }
+  }
+
+  /** Names are given as `fieldName` spells them. A null or empty value counts as absent. */
+  has(name: string): boolean {
+    return this.fields.has(name);
+  }
+
+  peek(name: string): unknown {
+    return this.fields.get(name)?.value;
+  }
+
+  any(name: string): unknown {
+    const field = this.fields.get(name);
+    if (field) field.taken = true;
+    return field?.value;
+  }
+
+  private wrong(name: string, wanted: string) {
+    const field = this.fields.get(name);
+    return badInput(`${field?.written} is ${shown(field?.value)}, but must be ${wanted}.`);
+  }
+
+  private asText(name: string, value: unknown): string {
+    if (typeof value === "string") return value;
+    // A longer number has already lost digits, and could name someone else.
+    if (typeof value === "number" && Math.abs(value) <= Number.MAX_SAFE_INTEGER) return String(value);
+    throw this.wrong(name, "text, in quotes");
+  }
+
+  text(name: string): string | undefined {
+    return this.has(name) ? this.asText(name, this.any(name)) : undefined;
+  }
+
+  /** Text that names something. Spaces around it would make it a second name that looks like the first. */
+  name(name: string): string | undefined {
+    return this.text(name)?.trim().normalize("NFC") || undefined;
+  }
+
+  word(name: string): string | undefined {
+    return this.name(name)?.toLowerCase();
+  }
+
+  /** The word, if it is one of `words`. Any other value is left, to be reported as dropped. */
+  wordOf<Word extends string>(name: string, words: readonly Word[]): Word | undefined {
+    const written = String(this.peek(name)).trim().toLowerCase();
+    const word = words.find((known) => known === written);
+    if (word) this.any(name);
+    return word;
+  }
+
+  number(name: string): number | undefined {
+    const value = this.any(name);
+    if (value === undefined || typeof value === "number") return value;
+    const written = typeof value === "string" ? value.normalize("NFKC").trim() : "";
+    if (!DECIMAL.test(written)) throw this.wrong(name, "a number");
+    return Number(written.replace(",", "."));
+  }
+
+  flag(name: string): boolean | undefined {
+    if (!this.has(name)) return undefined;
+    const written = String(this.any(name)).trim().toLowerCase();
+    if (["true", "yes", "1"].includes(written)) return true;
+    if (["false", "no", "0"].includes(written)) return false;
+    throw this.wrong(name, "true or false");
+  }
+
+  json(name: string, wanted = "JSON"): unknown {
+    const value = this.any(name);
+    try {
+      return typeof value === "string" ? JSON.parse(value) : value;
+    } catch {
+      throw this.wrong(name, wanted);
+    }
+  }
+
+  /** An array, a JSON array in a cell, or words between commas or semicolons. */
+  list(name: string): string[] | undefined {
+    if (!this.has(name)) return undefined;
+    const value = this.any(name);
+    const wanted = 'a list such as ["a","b"] or a, b';
+    const typed = typeof value === "string" && !value.trimStart().startsWith("[");
+    const items = typed ? value.split(/[,;]/).map((item) => item.trim()) : [this.json(name, wanted)].flat();
+    const texts = items.filter((item) => !isBlank(item)).map((item) => this.asText(name, item));
+    return texts.length > 0 ? texts : undefined;
+  }
+
+  /** An object, or one written as JSON in a cell. */
+  object(name: string): Fields | undefined {
+    const value = this.json(name, "a JSON object");
+    if (value !== undefined && !isFields(value)) throw this.wrong(name, "a JSON object");
+    return value;
+  }
+
+  inner(name: string): Row {
+    const inner = new Row(this.object(name) ?? {}, this.readTime);
+    this.inners.push([this.fields.get(name)?.written, inner]);
+    return inner;
+  }
+
+  time(name: string): string | undefined {
+    const field = this.fields.get(name);
+    return field && this.readTime(this.any(name), field.written);
+  }
+
+  epochSeconds(name: string): string | undefined {
+    const seconds = this.number(name);
+    if (seconds === undefined) return undefined;
+    if (!(Math.abs(seconds) < 1e11)) throw this.wrong(name, "a time in seconds since 1970");
+    return new Date(seconds * 1000).toISOString();
+  }
+
+  /** The fields, as they were written, that hold something and were never asked for. */
+  untaken(): string[] {
+    const left: string[] = [];
+    for (const { written, value, taken } of this.fields.values()) if (!taken && !isEmpty(value)) left.push(written);
+    for (const [outer, row] of this.inners) left.push(...row.untaken().map((written) => `${outer}.${written}`));
+    return left;
+  }
+}

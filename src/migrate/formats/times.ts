@@ -1,0 +1,91 @@
+import { badInput } from "../../memory/errors.js";
+import { shown } from "../fault.js";
+
+export interface TimeOptions {
+  /** How to read a date such as 01/02/2024: day first or month first. */
+  dateOrder?: "dmy" | "mdy";
+  /** The zone of times that name none, such as `UTC` or `Europe/Oslo`. */
+  timeZone?: string;
+}
+
+const DAY_MS = 86_400_000;
+const MONTHS = "january february march april may june july august september october november december".split(" ");
+const CLOCK = /(?:T|,? )(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?([ap]m)? ?(z|utc|gmt|[+-]\d\d(?::?\d\d)?)?$/i;
+const YEAR_FIRST = /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)$/;
+const YEAR_LAST = /^(\d\d?)[-/.](\d\d?)[-/.](\d{4})$/;
+const DAY_THEN_NAME = /^(?<day>\d\d?)[ -](?<month>[a-z]{3,9})\.?,?[ -](?<year>\d{4})$/i;
+const NAME_THEN_DAY = /^(?<month>[a-z]{3,9})\.? (?<day>\d\d?),? (?<year>\d{4})$/i;
+
+function midnight(year: unknown, month: unknown, day: unknown): number[] {
+  const date = new Date(0);
+  date.setUTCFullYear(Number(year), Number(month) - 1, Number(day));
+  return date.getUTCMonth() === Number(month) - 1 && date.getUTCDate() === Number(day) ? [date.getTime()] : [];
+}
+
+/** Every real day that a date could mean. */
+function readings(date: string, order: TimeOptions["dateOrder"]): number[] {
+  const iso = YEAR_FIRST.exec(date);
+  if (iso) return midnight(iso[1], iso[2], iso[3]);
+  const named = (DAY_THEN_NAME.exec(date) ?? NAME_THEN_DAY.exec(date))?.groups;
+  if (named) {
+    const month = MONTHS.findIndex((name) => name.startsWith(String(named.month).toLowerCase())) + 1;
+    return midnight(named.year, month, named.day);
+  }
+  const [, first, second, year] = YEAR_LAST.exec(date) ?? [];
+  const dayFirst = order === "mdy" ? [] : midnight(year, second, first);
+  const monthFirst = order === "dmy" ? [] : midnight(year, first, second);
+  return [...new Set([...dayFirst, ...monthFirst])];
+}
+
+function offsetMs(zone: string): number {
+  const [, sign, hours = 0, minutes = 0, seconds = 0] = /([+-])(\d\d):?(\d\d)?:?(\d\d)?$/.exec(zone) ?? [];
+  if (Number(hours) > 23 || Number(minutes) > 59) return Number.NaN;
+  return (sign === "-" ? -1000 : 1000) * (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds));
+}
+
+/** The instants at which a zone's clocks show a time: none when they skip it, two when they repeat it. */
+function instantsIn(timeZone: string): (wall: number) => number[] {
+  let format: Intl.DateTimeFormat;
+  try {
+    format = new Intl.DateTimeFormat("en", { timeZone, timeZoneName: "longOffset" });
+  } catch {
+    throw badInput(`${shown(timeZone)} is not a time zone. Use a name such as UTC or Europe/Oslo.`);
+  }
+  const offsetAt = (instant: number) => offsetMs(format.format(instant));
+  return (wall) =>
+    [...new Set([offsetAt(wall - DAY_MS), offsetAt(wall + DAY_MS)])]
+      .filter((offset) => offsetAt(wall - offset) === offset)
+      .map((offset) => wall - offset);
+}
+
+/** Reads dates and times as people and spreadsheets write them into ISO 8601, and refuses any that has two meanings. */
+export function timeReader({ dateOrder, timeZone }: TimeOptions): (value: unknown, field: string) => string {
+  const instantsAt = timeZone === undefined ? undefined : instantsIn(timeZone);
+  return (value, field) => {
+    const refuse = (cause: string, code = "invalid_time") => badInput(`${field} is ${shown(value)}, ${cause}`, code);
+    const notATime = () => refuse("which is not a date. Write it as 2024-01-31 or 2024-01-31T09:30:00Z.");
+    if (typeof value !== "string" || value.length > 64) throw notATime();
+    const text = value.replace(/\s+/g, " ").trim();
+    const clock = CLOCK.exec(text);
+    const [day, otherDay] = readings(text.slice(0, clock?.index), dateOrder);
+    if (day === undefined) throw notATime();
+    if (otherDay !== undefined) {
+      throw refuse("which could be day first or month first. Pass --date-order dmy or mdy.", "ambiguous_date");
+    }
+    if (!clock) return new Date(day).toISOString();
+
+    const [, written, minute, second = 0, fraction = "", half, zone] = clock;
+    if (Number(written) > (half ? 12 : 23) || Number(minute) > 59 || Number(second) > 59) throw notATime();
+    const hour = half ? (Number(written) % 12) + (half.toLowerCase() === "pm" ? 12 : 0) : Number(written);
+    const seconds = hour * 3600 + Number(minute) * 60 + Number(second);
+    const wall = day + seconds * 1000 + Number(fraction.padEnd(3, "0").slice(0, 3));
+    const instants = zone ? [wall - offsetMs(zone)] : instantsAt?.(wall);
+    if (!instants) throw refuse("which has no time zone. Add one, or pass --time-zone, such as UTC.", "ambiguous_date");
+    const [instant, otherInstant] = instants;
+    if (instant === undefined || otherInstant !== undefined) {
+      throw refuse(`which clocks in ${timeZone} skip or show twice. Add its offset.`, "ambiguous_date");
+    }
+    if (Number.isNaN(instant)) throw notATime();
+    return new Date(instant).toISOString();
+  };
+}

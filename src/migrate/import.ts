@@ -1,0 +1,136 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { MemsealError } from "../memory/errors.js";
+import type { ImportedRecord, UndoResult } from "../memory/imports.js";
+import type { Memory } from "../memory/memory.js";
+import type { Dropped } from "./dropped.js";
+import { fault, shown } from "./fault.js";
+import type { FormatName } from "./formats/index.js";
+import { type ImportPlan, importDigest, type PlanOptions, planImport } from "./plan.js";
+import type { ImportSource } from "./read/source.js";
+
+const BATCH_RECORDS = 1000;
+const BATCH_CHARS = 4 * 2 ** 20;
+/** Longer than SQLite's longest wait between two tries for the lock, so that a waiting writer gets its turn. */
+const PAUSE_MS = 110;
+const WORK_BETWEEN_PAUSES_MS = 1000;
+
+export interface RunOptions {
+  dryRun?: boolean;
+  /** The most records that one transaction writes. */
+  batchSize?: number;
+  onProgress?(done: number, total: number): void;
+}
+
+export type ImportOptions = PlanOptions & RunOptions;
+
+/** `imported`, `duplicates`, `forgotten` and `alreadyImported` add up to `records`. */
+export interface ImportReport {
+  format: FormatName;
+  dryRun: boolean;
+  /** How many records the file holds. */
+  records: number;
+  byStatus: Record<string, number>;
+  imported: number;
+  /** Already in the store, by content or by id. */
+  duplicates: number;
+  /** Left out because they, or records that they derive from, were forgotten here. */
+  forgotten: number;
+  /** Dealt with by an earlier run on the same file. */
+  alreadyImported: number;
+  /** Imported records in which a secret was masked. */
+  redacted: number;
+  /** Links, in our own export, to parents that are neither in it nor in the store. */
+  lostParents: number;
+  dropped: Dropped[];
+  warnings: string[];
+}
+
+const COUNTED_AS = {
+  written: "imported",
+  duplicate: "duplicates",
+  forgotten: "forgotten",
+  earlier: "alreadyImported",
+} as const;
+
+async function* batchesOf(plan: ImportPlan, skip: number, size: number) {
+  let batch: ImportedRecord[] = [];
+  let chars = 0;
+  let end = 0;
+  for await (const record of plan.records()) {
+    if (++end <= skip) continue;
+    batch.push(record);
+    chars += record.text.length + (record.meta ? JSON.stringify(record.meta).length : 0);
+    if (batch.length < size && chars < BATCH_CHARS && end < plan.count) continue;
+    yield { first: end - batch.length, batch };
+    batch = [];
+    chars = 0;
+  }
+}
+
+function unknownParent(plan: ImportPlan, { id, line }: ImportPlan["needs"][number]) {
+  const cause = `derived_from names ${shown(id)}, which is neither in the file nor in the store.`;
+  return fault(plan.name, line, cause, "unknown_parent");
+}
+
+function reportOf({ format, count, byStatus, dropped, warnings }: ImportPlan, dryRun: boolean): ImportReport {
+  const counts = { imported: 0, duplicates: 0, forgotten: 0, alreadyImported: 0, redacted: 0, lostParents: 0 };
+  return { format, dryRun, records: count, byStatus, ...counts, dropped, warnings };
+}
+
+/** What a plan would do where there is no store yet. It throws if the plan needs one. */
+export function previewImport(plan: ImportPlan): ImportReport {
+  if (plan.needs[0]) throw unknownParent(plan, plan.needs[0]);
+  return { ...reportOf(plan, true), imported: plan.count };
+}
+
+/** Writes a plan in batches, each with the import's progress, so that a run that is stopped can be run again. */
+export async function runImport(memory: Memory, plan: ImportPlan, options: RunOptions = {}): Promise<ImportReport> {
+  const { dryRun = false, batchSize = BATCH_RECORDS, onProgress } = options;
+  const report = reportOf(plan, dryRun);
+  report.alreadyImported = (await memory.imports.progress(plan.digest)).done;
+  if (report.alreadyImported >= plan.count) return report;
+  for (const need of plan.needs) if (!(await memory.imports.knows(need.id))) throw unknownParent(plan, need);
+
+  const { scope } = memory.caller;
+  if (scope !== undefined && plan.scopes.some((other) => other !== scope)) {
+    throw new MemsealError(
+      "scope_forbidden",
+      `${plan.name} has records of another scope than this memory is bound to.`,
+    );
+  }
+
+  let pausedAt = performance.now();
+  for await (const { first, batch } of batchesOf(plan, report.alreadyImported, batchSize)) {
+    const outcomes = await memory.imports.write(plan.digest, first, batch, { dryRun });
+    for (const { outcome, redacted, lostParents = 0 } of outcomes) {
+      report[COUNTED_AS[outcome]]++;
+      report.redacted += Number(redacted ?? 0);
+      report.lostParents += lostParents;
+    }
+    onProgress?.(first + batch.length, plan.count);
+    if (performance.now() - pausedAt < WORK_BETWEEN_PAUSES_MS) continue;
+    await sleep(PAUSE_MS);
+    pausedAt = performance.now();
+  }
+  return report;
+}
+
+/** Checks the whole file, and only then writes. The same file again finishes the job, or adds nothing. */
+export async function importFile(
+  memory: Memory,
+  source: ImportSource,
+  options: ImportOptions = {},
+): Promise<ImportReport> {
+  return runImport(memory, await planImport(source, options), options);
+}
+
+/** Forgets what a file's import wrote, or without a file the newest import, unless something was built on it. */
+export async function undoImport(
+  memory: Memory,
+  source?: ImportSource,
+  options: ImportOptions = {},
+): Promise<UndoResult> {
+  const { dryRun } = options;
+  if (source === undefined) return memory.imports.undoNewest({ dryRun });
+  return memory.imports.undo(await importDigest(source, options), { dryRun });
+}

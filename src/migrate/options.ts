@@ -1,0 +1,34 @@
+import { z } from "zod";
+
+/** What `from` takes: a format, or a syntax. It is spelled out so that the doors can name it without loading a reader. */
+export const IMPORT_FORMATS = [
+  "plain",
+  "memseal",
+  "mem0",
+  "mcp-memory",
+  "mnemo",
+  "padam",
+  "letta",
+  "langgraph",
+  "graphiti",
+  "hindsight",
+  "supermemory",
+  "mnemosyne",
+  "markdown",
+  "json",
+  "jsonl",
+  "csv",
+] as const;
+export const EXPORT_FORMATS = ["json", "jsonl", "csv", "markdown"] as const;
+
+const name = z.string().trim().min(1).normalize("NFC");
+
+export const importOptions = z.strictObject({
+  from: z.enum(IMPORT_FORMATS).optional().describe("The file's format (default: recognised by its shape)"),
+  scope: name.optional().describe("The scope of records that name none"),
+  subject: name.optional().describe("The subject of records that name none"),
+  source: name.optional().describe("The source of records that name none"),
+  dateOrder: z.enum(["dmy", "mdy"]).optional().describe("Whether 01/02/2024 has the day or the month first"),
+  timeZone: z.string().optional().describe("The zone of times that name none, such as UTC or Europe/Oslo"),
+  dryRun: z.boolean().optional().describe("Show what would happen, and change nothing"),
+});

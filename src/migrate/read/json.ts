@@ -1,0 +1,130 @@
+import { JSONParser, TokenType } from "@streamparser/json";
+import { fault } from "../fault.js";
+import type { Input } from "./input.js";
+import { type Item, MAX_RECORD_CHARS, splitLines, textOf, tooLong } from "./text.js";
+
+/** The fields under which exports list their records. */
+const LISTS = ["records", "results", "memory", "links", "items", "memories", "entities", "relations", "result.points"];
+
+export type Fields = Record<string, unknown>;
+export const isFields = (value: unknown): value is Fields =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+const hasText = (value: Fields) => Object.keys(value).some((name) => name.toLowerCase() === "text");
+
+function isWrapper(value: Fields): boolean {
+  const at = (list: string) => list.split(".").reduce<unknown>((inner, name) => isFields(inner) && inner[name], value);
+  return !hasText(value) && LISTS.some((list) => Array.isArray(at(list)));
+}
+
+/** True if the first line is a record by itself. Anything else goes to the slower reader, which takes any layout. */
+export function isJsonLines(head: string): boolean {
+  try {
+    const first: unknown = JSON.parse(splitLines(head.trimStart())[0] ?? "");
+    return isFields(first) && !isWrapper(first);
+  } catch {
+    return false;
+  }
+}
+
+export async function* jsonLineItems(input: Input): AsyncGenerator<Item> {
+  let line = 0;
+  let rest = "";
+  function* parsed(texts: string[]): Generator<Item> {
+    for (const text of texts) {
+      line++;
+      if (!text.trim()) continue;
+      let value: unknown;
+      try {
+        value = JSON.parse(text);
+      } catch {
+        const cause = /,\s*[}\]]?\s*$/.test(text.slice(-100)) ? "it ends with a comma" : "it is cut short or mistyped";
+        throw fault(input.name, line, `this line is not one JSON value: ${cause}.`);
+      }
+      yield { value, line };
+    }
+  }
+  for await (const text of textOf(input)) {
+    const lines = splitLines(text);
+    lines[0] = rest + lines[0];
+    rest = lines.pop() ?? "";
+    yield* parsed(lines);
+    if (rest.length > MAX_RECORD_CHARS) throw tooLong(input, line + 1);
+  }
+  yield* parsed([rest]);
+}
+
+/** The records of an array, of a wrapper such as `{ results }`, or of several of these in a row, as saved pages are. */
+export async function* jsonItems(input: Input): AsyncGenerator<Item> {
+  const parser = new JSONParser({ separator: "" });
+  const ready: Item[] = [];
+  const openedAt: number[] = [];
+  let line = 1;
+  let begins = 1;
+  let afterComma = false;
+  let listed = false;
+  let unspent = 0;
+
+  parser.onToken = ({ token }) => {
+    if (token === TokenType.LEFT_BRACE || token === TokenType.LEFT_BRACKET) openedAt.push(line);
+    const closes = token === TokenType.RIGHT_BRACE || token === TokenType.RIGHT_BRACKET;
+    if (closes && afterComma) throw fault(input.name, line, "JSON allows no comma after the last item.");
+    begins = (closes ? openedAt.pop() : undefined) ?? line;
+    afterComma = token === TokenType.COMMA;
+  };
+  parser.onValue = ({ value, parent, stack }) => {
+    if (stack.length === 0) {
+      const wraps = isFields(value) && isWrapper(value);
+      if (listed && !wraps && !Array.isArray(value)) {
+        throw fault(
+          input.name,
+          begins,
+          'this has both "text" and a list of records. If it is a record, put it in [ ].',
+        );
+      }
+      if (!Array.isArray(value)) ready.push({ value, line: begins, around: wraps ? "wrapper" : undefined });
+      listed = false;
+    } else if (stack.length <= 3 && Array.isArray(parent)) {
+      const list = stack
+        .slice(1)
+        .map((level) => level.key)
+        .join(".");
+      const root = stack[1]?.value;
+      if (stack.length > 1 && !(LISTS.includes(list) && isFields(root) && !hasText(root))) return;
+      ready.push({ value, line: begins, list: list || undefined });
+      parent.pop();
+      listed = true;
+    }
+  };
+
+  function guarded(step: () => void, cause: () => string) {
+    try {
+      step();
+    } catch (error) {
+      throw (error as Error).name === "MemsealError" ? error : fault(input.name, line, cause());
+    }
+  }
+  for await (const text of textOf(input)) {
+    for (const [index, part] of splitLines(text).entries()) {
+      if (index > 0) {
+        guarded(
+          () => parser.write("\n"),
+          () => "this is not valid JSON: a quotation mark is not closed on this line.",
+        );
+        line++;
+      }
+      guarded(
+        () => parser.write(part),
+        () => "this is not valid JSON: look for a missing comma, quote or bracket.",
+      );
+    }
+    unspent = ready.length > 0 ? 0 : unspent + text.length;
+    if (unspent > MAX_RECORD_CHARS) throw tooLong(input, line);
+    yield* ready.splice(0);
+  }
+  guarded(
+    () => parser.end(),
+    () => "the JSON ends before it is complete. Was the file cut short?",
+  );
+  yield* ready;
+}

@@ -1,0 +1,90 @@
+import { createHash } from "node:crypto";
+import { readdir, stat } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { fault } from "../fault.js";
+import { csvItems, findHeader } from "./csv.js";
+import { fileInput, heldInput, type Input, pipedInput, unreadable } from "./input.js";
+import { isJsonLines, jsonItems, jsonLineItems } from "./json.js";
+import { headOf, type Item } from "./text.js";
+
+/** The path of a file or a Markdown folder, or a file's content with a name for messages. */
+export type ImportSource = string | { name?: string; content: string | Uint8Array | AsyncIterable<Uint8Array> };
+export type Syntax = "json" | "jsonl" | "csv" | "markdown";
+
+/** What a file holds, which can be gone through many times. */
+export interface Source {
+  name: string;
+  syntax: Syntax;
+  digest: string;
+  items(): AsyncIterable<Item>;
+}
+
+const HEAD_CHARS = 2 ** 18;
+const MARKDOWN = /\.(md|markdown)$/i;
+
+/** Hidden files and symbolic links are left out, so nothing is read from outside the folder. */
+async function markdownPaths(folder: string, under = ""): Promise<string[]> {
+  const entries = await readdir(join(folder, under), { withFileTypes: true }).catch((error) => {
+    throw unreadable(join(folder, under), error);
+  });
+  const paths: string[] = [];
+  for (const entry of entries.filter(({ name }) => !name.startsWith(".") && name !== "node_modules")) {
+    if (entry.isDirectory()) paths.push(...(await markdownPaths(folder, `${under}${entry.name}/`)));
+    else if (entry.isFile() && MARKDOWN.test(entry.name)) paths.push(under + entry.name);
+  }
+  return paths.sort();
+}
+
+async function markdownSource(name: string, files: Map<string, Input>): Promise<Source> {
+  const { markdownItems } = await import("./markdown.js");
+  const listing = JSON.stringify([...files.values()].map((input) => input.digest));
+  async function* items() {
+    for (const [path, input] of files) yield* markdownItems(input, path);
+  }
+  return { name, syntax: "markdown", digest: createHash("sha256").update(listing).digest("hex"), items };
+}
+
+async function folderSource(folder: string): Promise<Source> {
+  const files = new Map<string, Input>();
+  for (const path of await markdownPaths(folder)) files.set(path, await fileInput(join(folder, path)));
+  if (files.size === 0) throw fault(folder, undefined, "this folder holds no Markdown files.");
+  return markdownSource(folder, files);
+}
+
+/** The content decides, not the name: JSON Lines are often saved as `.json`, and tabs as `.csv`. */
+async function fileSource(input: Input, syntax?: Syntax): Promise<Source> {
+  const { name, digest } = input;
+  if (syntax ? syntax === "markdown" : MARKDOWN.test(name)) {
+    return markdownSource(name, new Map([[basename(name), input]]));
+  }
+  const head = await headOf(input, HEAD_CHARS);
+  const start = head.trimStart();
+  if (!start) throw fault(name, undefined, "it is empty.");
+  if (start.startsWith("```")) throw fault(name, 1, "it begins with a code fence. Remove the ``` lines.");
+  if (head.includes("\0") && head.split("\0").length > head.length / 4) {
+    throw fault(name, 1, "this is not UTF-8 text. Save the file as UTF-8.", "not_utf8");
+  }
+
+  const namedJson = syntax ? syntax !== "csv" : /\.(json|jsonl|ndjson)$/i.test(name);
+  if (namedJson || (!syntax && /^(\{\s*["}]|\[\s*[{\]])/.test(start))) {
+    if (/^(\/[/*]|#)/.test(start)) throw fault(name, 1, "JSON allows no comments. Remove this one.");
+    if (isJsonLines(head)) return { name, digest, syntax: "jsonl", items: () => jsonLineItems(input) };
+    return { name, digest, syntax: "json", items: () => jsonItems(input) };
+  }
+  const header = findHeader(head);
+  if (!header) throw fault(name, 1, 'this is not JSON, and no header row has a column named "text".');
+  return { name, digest, syntax: "csv", items: () => csvItems(input, head, header) };
+}
+
+export async function openSource(source: ImportSource, syntax?: Syntax): Promise<Source> {
+  if (typeof source !== "string") {
+    const { name = "the input", content } = source;
+    const held = typeof content === "string" || content instanceof Uint8Array;
+    return fileSource(held ? heldInput(name, Buffer.from(content)) : await pipedInput(name, content), syntax);
+  }
+  const found = await stat(source).catch((error) => {
+    throw unreadable(source, error);
+  });
+  if (found.isDirectory()) return folderSource(source);
+  return fileSource(await (found.isFile() ? fileInput(source) : pipedInput(source)), syntax);
+}
