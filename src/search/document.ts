@@ -12,6 +12,8 @@ export interface IndexedDocument {
   recordedAt: number;
   /** Exact terms, such as `subject\0John`. */
   lookups: string[];
+  /** Who said it, or whom it is about. A query that names one of them favours the document. */
+  names?: string[];
   /** Sixteen bits from which the caller can bound a record's rank without opening it. */
   traits?: number;
 }
@@ -26,7 +28,9 @@ export interface AnalysedDocument {
   session: number;
   validDay: number;
   recordedSecond: number;
+  /** Its words, and 0 only for a document with no text. */
   length: number;
+  asks: boolean;
   traits: number;
   keys: number[];
 }
@@ -35,13 +39,22 @@ export const DAY_MS = 86_400_000;
 
 // No word starts with a control character, so these never meet a word's key.
 export const lookupKey = (term: string) => termKey(`\x01${term}`);
-export const scopeKey = (scope: string) => termKey(`\x02${scope}`);
+export const nameKey = (term: string) => termKey(`\x02${term}`);
+
+/** The label that opens a line of a transcript, as in `Ana Silva: hello`. */
+const SPEAKER = /^([^\s:]{1,24}(?: [^\s:]{1,24}){0,2})(?:: |：)/;
+const MAX_NAME_TERMS = 4;
+export const MAX_LENGTH = 0x7fff;
 
 export function analyse(document: IndexedDocument): AnalysedDocument {
   const { seq, text, scope, session } = document;
   const keys = document.lookups.map(lookupKey);
   let length = 0;
-  if (text !== "") keys.push(scopeKey(scope));
+  for (const name of [SPEAKER.exec(text)?.[1] ?? "", ...(document.names ?? [])]) {
+    const terms = termsOf(name);
+    // A longer one is a URL or a title, whose words name nobody.
+    if (terms.length <= MAX_NAME_TERMS) for (const term of terms) keys.push(nameKey(term.text));
+  }
   for (const { key, role } of termsOf(text)) {
     keys.push(key);
     if (role === "word") length++;
@@ -51,7 +64,8 @@ export function analyse(document: IndexedDocument): AnalysedDocument {
     session: session === undefined || text === "" ? 0 : (termKey(`${scope}\0${session}`) % 0x7fffffff) + 1,
     validDay: Math.floor(document.validFrom / DAY_MS),
     recordedSecond: Math.floor(document.recordedAt / 1000),
-    length: Math.min(length, 0xffff),
+    length: text === "" ? 0 : Math.max(1, Math.min(length, MAX_LENGTH)),
+    asks: /[?？؟](?!\w)/.test(text),
     traits: document.traits ?? 0,
     keys,
   };

@@ -1,6 +1,8 @@
 import type { Store } from "../store/store.js";
+import { Corpus } from "./corpus.js";
 import { type DocumentSource, lookupKey } from "./document.js";
 import { FILTER_WIDTH, KeyFilter } from "./key-filter.js";
+import { VectorIndex } from "./meaning/vector-index.js";
 import { COUNT_BITS, type Segment } from "./segment.js";
 import { DEFAULT_SIZES, type IndexProblem, type Link, SegmentChain, type SegmentSizes } from "./segment-chain.js";
 import { clearTermCache } from "./terms.js";
@@ -16,13 +18,20 @@ const LOOKUPS_BEFORE_FILTERS = 200;
  * up with what that transaction and other processes have appended or forgotten.
  */
 export class SealedIndex {
+  readonly vectors: VectorIndex;
   private readonly chain: SegmentChain;
   private readonly filters: KeyFilter[] = [];
   private filtered: readonly Link[] = [];
   private lookups = 0;
+  private ranked: { state: string; corpus: Corpus } | undefined;
 
-  constructor(store: Store, documents: DocumentSource, sizes: Partial<SegmentSizes> = {}) {
+  constructor(
+    private readonly store: Store,
+    documents: DocumentSource,
+    sizes: Partial<SegmentSizes> = {},
+  ) {
     this.chain = new SegmentChain(store, documents, { ...DEFAULT_SIZES, ...sizes });
+    this.vectors = new VectorIndex(store, sizes.segment);
   }
 
   /** The documents that have an exact term, in log order. It may name others too, so the caller confirms each. */
@@ -37,10 +46,16 @@ export class SealedIndex {
     return seqs;
   }
 
-  /** Every segment in log order, the tail last, for ranking. */
-  segments(): Segment[] {
+  /** What ranking reads. It holds until the next call. */
+  corpus(): Corpus {
     this.chain.catchUp();
-    return [...this.chain.links.map((link) => link.segment), this.chain.tail.segment()];
+    const { epoch, erased, size } = this.store;
+    const segments = [...this.chain.links.map((link) => link.segment), this.chain.tail.segment()];
+    // Appending extends it. Anything else may have taken a document out from between its neighbours.
+    const state = `${epoch} ${erased}`;
+    if (this.ranked?.state !== state) this.ranked = { state, corpus: new Corpus() };
+    this.ranked.corpus.extend(segments, size);
+    return this.ranked.corpus;
   }
 
   /** Near the end of every write: seals the tail if it is long enough, and stores what had to be rebuilt. */
@@ -51,16 +66,20 @@ export class SealedIndex {
   /** In the transaction that forgets, after its tombstones: rewrites the segments that hold these documents. */
   remove(seqs: readonly number[]): void {
     this.chain.remove(seqs);
+    this.vectors.remove(seqs);
     clearTermCache();
   }
 
   /** Compares every stored segment with one built afresh. */
   check(): IndexProblem[] {
-    return this.chain.check();
+    return [...this.chain.check(), ...this.vectors.check()];
   }
 
+  /** Builds the terms again from the documents. Vectors need their model, so faulty ones are only dropped. */
   rebuild(): void {
     this.chain.rebuild();
+    this.vectors.repair();
+    this.ranked = undefined;
   }
 
   private mayHold(key: number): Segment[] {

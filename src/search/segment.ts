@@ -1,9 +1,10 @@
-import type { AnalysedDocument } from "./document.js";
+import { type AnalysedDocument, MAX_LENGTH } from "./document.js";
 
 /** Raised whenever the layout or the terms change. A segment of another format is rebuilt like a damaged one. */
 const FORMAT = 1;
 const HEADER_BYTES = 16;
 const ROW = 5;
+const ASKS = MAX_LENGTH + 1;
 
 /** A posting is sixteen bits: a document's place in its segment, then how often the term occurs in it. */
 export const COUNT_BITS = 4;
@@ -73,8 +74,9 @@ export class Segment {
       for (const posting of lists.get(key) ?? []) segment.all[end++] = posting;
       segment.starts[index + 1] = end;
     });
-    documents.forEach(({ seq, session, validDay, recordedSecond, length, traits }, place) => {
-      segment.rows.set([seq, session, validDay, recordedSecond, (traits << 16) | length], place * ROW);
+    documents.forEach(({ seq, session, validDay, recordedSecond, length, asks, traits }, place) => {
+      const packed = (traits << 16) | (asks ? ASKS : 0) | length;
+      segment.rows.set([seq, session, validDay, recordedSecond, packed], place * ROW);
     });
     return segment;
   }
@@ -168,7 +170,11 @@ export class Segment {
   }
 
   length(place: number): number {
-    return at(this.rows, place * ROW + 4) & 0xffff;
+    return at(this.rows, place * ROW + 4) & MAX_LENGTH;
+  }
+
+  asks(place: number): boolean {
+    return (at(this.rows, place * ROW + 4) & ASKS) !== 0;
   }
 
   traits(place: number): number {

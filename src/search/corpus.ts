@@ -1,0 +1,143 @@
+import { lookupKey } from "./document.js";
+import { at, COUNT_BITS, MAX_COUNT, type Segment } from "./segment.js";
+
+type Column = Uint8Array | Uint16Array | Int32Array | Uint32Array | Float64Array;
+
+export function grown<Numbers extends Column>(column: Numbers, size: number): Numbers {
+  if (column.length >= size) return column;
+  const larger = new (column.constructor as new (length: number) => Numbers)(size + (size >> 3) + 256);
+  larger.set(column);
+  return larger;
+}
+
+/**
+ * The segments as one whole, with each document's facts in columns by `seq`. Entry 0 is the genesis and never a
+ * document, so 0 stands for "none" in the columns that link documents.
+ */
+export class Corpus {
+  size = 0;
+  private segments: readonly Segment[] = [];
+  length = new Uint16Array(0);
+  asks = new Uint8Array(0);
+  traits = new Uint16Array(0);
+  validDay = new Int32Array(0);
+  recordedSecond = new Uint32Array(0);
+  /** Sessions are numbered from 1. */
+  session = new Int32Array(0);
+  /** The turns before and after, in the same session. */
+  previous = new Int32Array(0);
+  next = new Int32Array(0);
+  private readonly sessionNumbers = new Map<number, number>();
+  private readonly lastTurns = [0];
+
+  get sessions(): number {
+    return this.lastTurns.length;
+  }
+
+  /** Takes in the documents appended since the last call. */
+  extend(segments: readonly Segment[], size: number): void {
+    this.segments = segments;
+    if (size === this.size) return;
+    this.length = grown(this.length, size);
+    this.asks = grown(this.asks, size);
+    this.traits = grown(this.traits, size);
+    this.validDay = grown(this.validDay, size);
+    this.recordedSecond = grown(this.recordedSecond, size);
+    this.session = grown(this.session, size);
+    this.previous = grown(this.previous, size);
+    this.next = grown(this.next, size);
+    for (const segment of segments) {
+      if (segment.size > 0 && segment.seq(segment.size - 1) >= this.size) this.takeIn(segment);
+    }
+    this.size = size;
+  }
+
+  private takeIn(segment: Segment): void {
+    for (let place = 0; place < segment.size; place++) {
+      const seq = segment.seq(place);
+      if (seq < this.size) continue;
+      this.length[seq] = segment.length(place);
+      this.asks[seq] = segment.asks(place) ? 1 : 0;
+      this.traits[seq] = segment.traits(place);
+      this.validDay[seq] = segment.validDay(place);
+      this.recordedSecond[seq] = segment.recordedSecond(place);
+      if (segment.session(place) !== 0) this.link(seq, segment.session(place));
+    }
+  }
+
+  private link(seq: number, sessionHash: number): void {
+    let session = this.sessionNumbers.get(sessionHash);
+    if (session === undefined) {
+      session = this.lastTurns.push(0) - 1;
+      this.sessionNumbers.set(sessionHash, session);
+    }
+    const before = at(this.lastTurns, session);
+    this.session[seq] = session;
+    this.previous[seq] = before;
+    if (before !== 0) this.next[before] = seq;
+    this.lastTurns[session] = seq;
+  }
+
+  /** Calls `visit` for each document that has a term, in log order. */
+  each(key: number, visit: (seq: number, count: number) => void): void {
+    for (const segment of this.segments) {
+      const postings = segment.postings(key);
+      for (let index = 0; index < postings.length; index++) {
+        const posting = at(postings, index);
+        visit(segment.seq(posting >> COUNT_BITS), posting & MAX_COUNT);
+      }
+    }
+  }
+
+  /** Among the documents that have a lookup term, turns each `from` in `marks` into `to`. */
+  remark(marks: Uint8Array, lookupTerm: string, from: number, to: number): void {
+    const key = lookupKey(lookupTerm);
+    for (const segment of this.segments) {
+      const postings = segment.postings(key);
+      for (let index = 0; index < postings.length; index++) {
+        const seq = segment.seq(at(postings, index) >> COUNT_BITS);
+        if (marks[seq] === from) marks[seq] = to;
+      }
+    }
+  }
+}
+
+/** The documents that one search may see. No other moves a score, so scores tell nothing of the rest. */
+export class Field {
+  readonly count: number;
+  readonly meanLength: number;
+
+  /** `member[seq]` is 1 for each of them. */
+  constructor(
+    readonly corpus: Corpus,
+    readonly member: Uint8Array,
+  ) {
+    const { length } = corpus;
+    let count = 0;
+    let total = 0;
+    for (let seq = 0; seq < member.length; seq++) {
+      if (member[seq] === 1 && length[seq] !== 0) {
+        count++;
+        total += at(length, seq);
+      } else {
+        member[seq] = 0;
+      }
+    }
+    this.count = count;
+    this.meanLength = total / Math.max(count, 1);
+  }
+
+  frequency(key: number): number {
+    const { member } = this;
+    let documents = 0;
+    this.corpus.each(key, (seq) => {
+      documents += at(member, seq);
+    });
+    return documents;
+  }
+
+  /** BM25's inverse document frequency, in the form that stays positive. */
+  rarity(frequency: number): number {
+    return Math.log(1 + (this.count - frequency + 0.5) / (frequency + 0.5));
+  }
+}

@@ -1,0 +1,139 @@
+import { at } from "../segment.js";
+
+const FORMAT = 1;
+const HEADER_BYTES = 16;
+/** Vectors have unit length, so sixteen bits keep each part to five digits. */
+const UNIT = 32_767;
+
+export interface Embedded {
+  seq: number;
+  vector: Int16Array;
+}
+
+/** The direction of a vector. All zeros stay zeros, and match nothing. */
+export function unitVector(vector: ArrayLike<number>): Float32Array {
+  const parts = Float64Array.from(vector);
+  const length = Math.sqrt(parts.reduce((sum, part) => sum + part * part, 0)) || 1;
+  return new Float32Array(parts.map((part) => part / length));
+}
+
+export const quantise = (unit: Float32Array) => new Int16Array(unit.map((part) => Math.round(part * UNIT)));
+
+/** One bit for each part of each vector: whether it lies above the block's mean. */
+interface Sketch {
+  mean: Float32Array;
+  /** How far from the mean each vector's parts lie, on average. */
+  spread: Float32Array;
+  bits: Uint8Array;
+}
+
+/** For each run of eight parts, the query's product with all 256 patterns of signs. */
+export function signProducts(query: Float32Array): Float32Array {
+  const table = new Float32Array(Math.ceil(query.length / 8) * 256);
+  for (let entry = 0; entry < table.length; entry++) {
+    let sum = 0;
+    for (let bit = 0; bit < 8; bit++) sum += (query[(entry >> 8) * 8 + bit] ?? 0) * ((entry >> bit) & 1 ? 1 : -1);
+    table[entry] = sum;
+  }
+  return table;
+}
+
+/** An immutable run of one model's vectors, read in place: a header, the `seq` of each, the vectors, the model's name. */
+export class VectorBlock {
+  readonly model: string;
+  readonly dimension: number;
+  readonly seqs: Uint32Array;
+  readonly bytes: Uint8Array;
+  private readonly parts: Int16Array;
+  private sketched: Sketch | undefined;
+
+  constructor(bytes: Uint8Array) {
+    this.bytes = bytes.byteOffset % 4 === 0 ? bytes : new Uint8Array(bytes);
+    const { buffer, byteOffset } = this.bytes;
+    const [format, size = 0, dimension = 0, nameBytes = 0] = new Uint32Array(buffer, byteOffset, 4);
+    const nameAt = HEADER_BYTES + size * (4 + 2 * dimension);
+    if (format !== FORMAT || bytes.length !== nameAt + nameBytes) throw new RangeError("not vectors of this format");
+    this.dimension = dimension;
+    this.seqs = new Uint32Array(buffer, byteOffset + HEADER_BYTES, size);
+    this.parts = new Int16Array(buffer, byteOffset + HEADER_BYTES + size * 4, size * dimension);
+    this.model = new TextDecoder().decode(bytes.subarray(nameAt));
+  }
+
+  /** `items` are in log order, and of one dimension. */
+  static build(model: string, items: readonly Embedded[]): VectorBlock {
+    const name = Buffer.from(model);
+    const dimension = items[0]?.vector.length ?? 0;
+    const bytes = new Uint8Array(HEADER_BYTES + items.length * (4 + 2 * dimension) + name.length);
+    new Uint32Array(bytes.buffer, 0, 4).set([FORMAT, items.length, dimension, name.length]);
+    bytes.set(name, bytes.length - name.length);
+    const block = new VectorBlock(bytes);
+    items.forEach(({ seq, vector }, place) => {
+      block.seqs[place] = seq;
+      block.parts.set(vector, place * dimension);
+    });
+    return block;
+  }
+
+  items(): Embedded[] {
+    const { dimension, parts } = this;
+    return Array.from(this.seqs, (seq, place) => ({
+      seq,
+      vector: parts.subarray(place * dimension, (place + 1) * dimension),
+    }));
+  }
+
+  /** Sets the cosine of each vector whose `seq` is wanted. */
+  compare(query: Float32Array, wanted: (seq: number) => boolean, cosines: Float32Array): void {
+    const { dimension, parts, seqs } = this;
+    for (let place = 0; place < seqs.length; place++) {
+      if (!wanted(at(seqs, place))) continue;
+      let sum = 0;
+      for (let part = 0, from = place * dimension; part < dimension; part++) {
+        sum += (query[part] as number) * (parts[from + part] as number);
+      }
+      cosines[at(seqs, place)] = sum / UNIT;
+    }
+  }
+
+  /** As `compare`, roughly, in an eighth of the steps. */
+  estimate(query: Float32Array, products: Float32Array, member: Uint8Array, cosines: Float32Array): void {
+    this.sketched ??= this.sketch();
+    const { mean, spread, bits } = this.sketched;
+    const { seqs } = this;
+    const width = products.length >> 8;
+    const base = mean.reduce((sum, part, index) => sum + part * at(query, index), 0);
+    for (let place = 0; place < seqs.length; place++) {
+      if (member[at(seqs, place)] !== 1) continue;
+      let sum = 0;
+      for (let run = 0, from = place * width; run < width; run++) {
+        sum += products[(run << 8) | (bits[from + run] as number)] as number;
+      }
+      // Signs keep 2/π of a normal variable's square; π/2 puts the estimate back on the cosine's scale.
+      cosines[at(seqs, place)] = (base + (Math.PI / 2) * at(spread, place) * sum) / UNIT;
+    }
+  }
+
+  private sketch(): Sketch {
+    const { dimension, parts } = this;
+    const size = this.seqs.length;
+    const width = Math.ceil(dimension / 8);
+    const mean = new Float32Array(dimension);
+    const spread = new Float32Array(size);
+    const bits = new Uint8Array(size * width);
+    for (let from = 0; from < parts.length; from += dimension) {
+      for (let part = 0; part < dimension; part++)
+        mean[part] = (mean[part] as number) + (parts[from + part] as number) / size;
+    }
+    for (let place = 0; place < size; place++) {
+      let distance = 0;
+      for (let part = 0; part < dimension; part++) {
+        const offset = (parts[place * dimension + part] as number) - (mean[part] as number);
+        const byte = place * width + (part >> 3);
+        distance += Math.abs(offset);
+        bits[byte] = (bits[byte] as number) | (Number(offset > 0) << (part & 7));
+      }
+      spread[place] = distance / dimension;
+    }
+    return { mean, spread, bits };
+  }
+}

@@ -1,0 +1,151 @@
+import type { SegmentInfo } from "../../store/segments.js";
+import type { Store } from "../../store/store.js";
+import type { Field } from "../corpus.js";
+import type { Similarities } from "../relevance.js";
+import { at } from "../segment.js";
+import { type IndexProblem, unlessDamaged } from "../segment-chain.js";
+import { type Embedded, signProducts, VectorBlock } from "./vector-block.js";
+
+/** Vectors are comparable only within one model and dimension. */
+export interface Space {
+  model: string;
+  dimension: number;
+}
+
+const BLOCK_VECTORS = 2048;
+/** Past `atLeast` vectors, all are estimated from their signs and only the closest are compared in full. */
+const COMPARED = { atLeast: 4000, share: 0.06 };
+const SAMPLE = 4096;
+
+const isIn = (block: VectorBlock | undefined, { model, dimension }: Space): block is VectorBlock =>
+  block?.model === model && block.dimension === dimension;
+
+/** The records' vectors, in sealed segments like the terms. Every method runs inside the caller's transaction. */
+export class VectorIndex {
+  /** By stamp. Undefined for a segment that does not open. */
+  private readonly opened = new Map<string, VectorBlock | undefined>();
+
+  constructor(
+    private readonly store: Store,
+    private readonly blockSize = BLOCK_VECTORS,
+  ) {}
+
+  /** The records from `fromSeq` on that have a vector in this space. */
+  covered(space: Space, fromSeq = 0): Set<number> {
+    const seqs = new Set<number>();
+    for (const block of this.blocks(space, fromSeq)) for (const seq of block.seqs) seqs.add(seq);
+    return seqs;
+  }
+
+  /** Keeps no vector of a record that was forgotten while it was being embedded. `items` are in log order. */
+  add(space: Space, items: readonly Embedded[]): number {
+    const covered = this.covered(space, items[0]?.seq);
+    const fresh = items.filter(({ seq }) => !covered.has(seq) && this.lives(seq));
+    for (let start = 0; start < fresh.length; start += this.blockSize) {
+      let run = fresh.slice(start, start + this.blockSize);
+      // Joining the newest blocks while they are no larger rewrites each vector only a few times in all.
+      for (const info of this.list().sort((a, b) => b.id - a.id)) {
+        const block = this.open(info);
+        if (!isIn(block, space) || block.seqs.length > run.length) break;
+        if (block.seqs.length + run.length > this.blockSize) break;
+        run = [...block.items(), ...run].sort((a, b) => a.seq - b.seq);
+        this.store.segments.drop(info.id);
+      }
+      const { seqs, bytes } = VectorBlock.build(space.model, run);
+      this.store.segments.add("vectors", at(seqs, 0), at(seqs, seqs.length - 1), bytes);
+    }
+    return fresh.length;
+  }
+
+  remove(seqs: readonly number[]): void {
+    const gone = new Set(seqs);
+    for (const info of this.list()) {
+      if (seqs.some((seq) => seq >= info.first && seq <= info.last)) this.keep(info, (seq) => !gone.has(seq));
+    }
+    this.list();
+  }
+
+  /** Drops what `check` finds fault with. */
+  repair(): void {
+    this.opened.clear();
+    for (const info of this.list()) this.keep(info, (seq) => this.lives(seq));
+  }
+
+  dropOutside(space: Space): void {
+    for (const info of this.list()) if (!isIn(this.open(info), space)) this.store.segments.drop(info.id);
+  }
+
+  check(): IndexProblem[] {
+    return this.list().flatMap(({ id, first, last }) => {
+      const name = `The vectors of entries ${first} to ${last}`;
+      const block = this.read(id);
+      if (!block) return [{ code: "index_damaged", message: `${name} do not open. Run "memseal reindex".` }];
+      if (block.seqs.every((seq) => this.lives(seq))) return [];
+      return [{ code: "index_mismatch", message: `${name} include a forgotten record's. Run "memseal reindex".` }];
+    });
+  }
+
+  /** `query` has unit length. */
+  similarities(model: string, query: Float32Array, { member, count }: Field): Similarities {
+    const blocks = this.blocks({ model, dimension: query.length });
+    const cosines = new Float32Array(member.length).fill(Number.NaN);
+    let wanted = (seq: number) => member[seq] === 1;
+    const compared = Math.max(COMPARED.atLeast, count * COMPARED.share);
+    if (count > compared) {
+      const products = signProducts(query);
+      for (const block of blocks) block.estimate(query, products, member, cosines);
+      const cutoff = roughCutoff(cosines, compared);
+      wanted = (seq) => at(cosines, seq) >= cutoff;
+    }
+    for (const block of blocks) block.compare(query, wanted, cosines);
+    return cosines;
+  }
+
+  private lives(seq: number): boolean {
+    return (this.store.projections.status(seq) ?? "forgotten") !== "forgotten";
+  }
+
+  /** A block that does not open may hold anything, so it goes whole. */
+  private keep(info: SegmentInfo, keeps: (seq: number) => boolean): void {
+    const block = this.open(info);
+    const kept = block?.items().filter(({ seq }) => keeps(seq)) ?? [];
+    if (!block || kept.length === 0) this.store.segments.drop(info.id);
+    else if (kept.length < block.seqs.length) {
+      this.store.segments.replace(info.id, VectorBlock.build(block.model, kept).bytes);
+    }
+  }
+
+  /** Also lets go of the blocks that the store no longer has. */
+  private list(): SegmentInfo[] {
+    const infos = this.store.segments.list("vectors");
+    const stamps = new Set(infos.map(({ stamp }) => stamp));
+    for (const stamp of this.opened.keys()) if (!stamps.has(stamp)) this.opened.delete(stamp);
+    return infos;
+  }
+
+  private blocks(space: Space, fromSeq = 0): VectorBlock[] {
+    const reaching = this.list().filter(({ last }) => last >= fromSeq);
+    return reaching.map((info) => this.open(info)).filter((block) => isIn(block, space));
+  }
+
+  private open({ id, stamp }: SegmentInfo): VectorBlock | undefined {
+    if (!this.opened.has(stamp)) this.opened.set(stamp, this.read(id));
+    return this.opened.get(stamp);
+  }
+
+  private read(id: number): VectorBlock | undefined {
+    return unlessDamaged(() => new VectorBlock(this.store.segments.open(id)));
+  }
+}
+
+/** A value that about `wanted` of the cosines reach, judged from an even sample. */
+function roughCutoff(cosines: Float32Array, wanted: number): number {
+  let known = 0;
+  for (let seq = 0; seq < cosines.length; seq++) if (!Number.isNaN(cosines[seq])) known++;
+  const step = Math.ceil(known / SAMPLE);
+  const sample: number[] = [];
+  for (let seq = 0, seen = 0; seq < cosines.length; seq++) {
+    if (!Number.isNaN(cosines[seq]) && seen++ % step === 0) sample.push(at(cosines, seq));
+  }
+  return new Float32Array(sample).sort().at(-Math.ceil(wanted / step)) ?? -Infinity;
+}

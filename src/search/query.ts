@@ -1,0 +1,123 @@
+import type { Field } from "./corpus.js";
+import { MONTHS, type Period, periodsIn } from "./dates.js";
+import { fold, type Term, termsOf } from "./terms.js";
+
+export interface QueryTerm extends Term {
+  /** Its rarity in the field, lowered if it is only a guess at what was meant. */
+  weight: number;
+  frequency: number;
+  /** The keys of the query's own terms that it answers for: itself, or those of which it is an alias or respelling. */
+  standsFor: number[];
+}
+
+export interface Query {
+  terms: QueryTerm[];
+  /** The query's own terms, found or not. */
+  asked: QueryTerm[];
+  /** Those of them that are written like names or identifiers. */
+  names: QueryTerm[];
+  periods: Period[];
+}
+
+/** Two phrases that mean the same. */
+export type Synonyms = [Term[], Term[]];
+
+export interface QueryOptions {
+  now: number;
+  synonyms?: readonly Synonyms[];
+  fuzzy?: boolean | undefined;
+}
+
+const MAX_TERMS = 128;
+const FUZZY = { weight: 0.7, minLength: 4, maxLength: 24, maxWords: 8 };
+const ALPHABETS = ["abcdefghijklmnopqrstuvwxyz", "абвгдежзийклмнопрстуфхцчшщъыьэюя", "αβγδεζηθικλμνξοπρστυφχψω"];
+/** A capital inside a sentence, or a word that stands alone or owns something. */
+const NAME = /(?<=[\p{L}\d,] +["“(]?)\p{Lu}\p{L}+|\p{Lu}\p{L}+(?=['’]s\b)|^\p{Lu}\p{L}+$/gu;
+const CALENDAR = new Set([...MONTHS, ..."monday tuesday wednesday thursday friday saturday sunday".split(" ")]);
+const HAN_GRAMMAR = /[的了是在我你他她它们吗呢吧和与有也都就不这那私]/;
+
+const keysOf = (terms: readonly Term[]) => new Set(terms.map(({ key }) => key));
+
+/** Characters that stand as words here. Only queries use the segmenter, as its dictionary varies between Node versions. */
+function loneCharacters(text: string): Set<string> {
+  const segments = new Intl.Segmenter("zh", { granularity: "word" }).segment(text.slice(0, 2000));
+  return new Set(Array.from(segments, ({ segment }) => segment).filter((word) => !HAN_GRAMMAR.test(word)));
+}
+
+/** The terms of a phrase that are worth searching for. */
+export function contentTerms(text: string, keep: ReadonlySet<number> = new Set()): Term[] {
+  const all = [...new Map(termsOf(text).map((term) => [term.key, term])).values()];
+  const lone = all.some(({ role }) => role === "character") ? loneCharacters(text) : undefined;
+  const content = all.filter((term) =>
+    term.role === "character" ? lone?.has(term.text) : term.role !== "stop" || keep.has(term.key),
+  );
+  return content.length > 0 ? content : all;
+}
+
+function oneEditAway(word: string): string[] {
+  const alphabet = [...(ALPHABETS.find((letters) => letters.includes(word.charAt(0))) ?? "")];
+  return [...word, ""].flatMap((_, cut) => {
+    const [head, rest] = [word.slice(0, cut), word.slice(cut)];
+    const swapped = head + rest.charAt(1) + rest.charAt(0) + rest.slice(2);
+    const lettered = alphabet.flatMap((letter) => [head + letter + rest, head + letter + rest.slice(1)]);
+    return [head + rest.slice(1), swapped, ...lettered];
+  });
+}
+
+const mayBeMisspelt = ({ frequency, role, word }: QueryTerm) =>
+  frequency === 0 &&
+  role === "word" &&
+  word.length >= FUZZY.minLength &&
+  word.length <= FUZZY.maxLength &&
+  !/\d/.test(word);
+
+export function parseQuery(text: string, field: Field, { now, synonyms = [], fuzzy }: QueryOptions): Query {
+  const terms = new Map<number, QueryTerm>();
+  const add = (term: Term, standsFor: number[], share = 1) => {
+    if (terms.has(term.key)) return;
+    const frequency = field.frequency(term.key);
+    terms.set(term.key, { ...term, frequency, standsFor, weight: share * field.rarity(frequency) });
+  };
+
+  // Will, IT and US are stop words only in lower case.
+  const spaced = text.trim().replace(/\s+/g, " ");
+  const named = keysOf(termsOf((spaced.match(NAME) ?? []).join(" ")).filter(({ word }) => word.length > 1));
+  for (const term of contentTerms(text, named)) add(term, [term.key]);
+  const asked = [...terms.values()];
+
+  for (const { word, key } of fuzzy ? asked.filter(mayBeMisspelt).slice(0, FUZZY.maxWords) : []) {
+    for (const term of termsOf(oneEditAway(word).join(" "))) if (term.role === "word") add(term, [key], FUZZY.weight);
+  }
+
+  // Until nothing is added, so that a thing renamed twice is found by its first name.
+  const directed = synonyms.flatMap(([one, other]): Synonyms[] => [
+    [one, other],
+    [other, one],
+  ]);
+  for (let size = 0; size < terms.size; ) {
+    size = terms.size;
+    for (const [from, to] of directed) {
+      if (from.length === 0 || !from.every(({ key }) => terms.has(key))) continue;
+      const standsFor = from.flatMap(({ key }) => terms.get(key)?.standsFor ?? []);
+      for (const term of to) add(term, standsFor);
+    }
+  }
+
+  const found = [...terms.values()].filter(({ frequency }) => frequency > 0);
+  return {
+    terms: found.sort((a, b) => a.frequency - b.frequency).slice(0, MAX_TERMS),
+    asked,
+    names: asked.filter(({ key, role, word }) => role === "identifier" || (named.has(key) && !CALENDAR.has(word))),
+    periods: periodsIn(fold(spaced), now),
+  };
+}
+
+/** The query's terms that a text holds, and the share of the query's weight that they answer for. */
+export function coverage(query: Query, text: string): { matched: QueryTerm[]; share: number; answered: Set<number> } {
+  const present = keysOf(termsOf(text));
+  const matched = [...new Set([...query.asked, ...query.terms])].filter(({ key }) => present.has(key));
+  const answered = new Set(matched.flatMap(({ standsFor }) => standsFor));
+  const weigh = (terms: QueryTerm[]) => terms.reduce((sum, { weight }) => sum + weight, 0);
+  const share = weigh(query.asked.filter(({ key }) => answered.has(key))) / (weigh(query.asked) || 1);
+  return { matched, share, answered };
+}

@@ -1,0 +1,200 @@
+import { type Field, grown } from "./corpus.js";
+import { closeness } from "./dates.js";
+import { nameKey } from "./document.js";
+import type { Query } from "./query.js";
+import { at } from "./segment.js";
+
+/** How much each signal counts, as a multiple of its usual share. 0 turns one off. */
+export interface Weights {
+  neighbours: number;
+  session: number;
+  date: number;
+  speaker: number;
+  meaning: number;
+}
+
+export const USUAL_WEIGHTS: Weights = { neighbours: 1, session: 1, date: 1, speaker: 1, meaning: 1 };
+
+/** relevance = (words + session + date + meaning) × speaker */
+export interface RelevanceParts {
+  /** BM25, where a word in a neighbouring turn counts as part of an occurrence. */
+  words: number;
+  /** How well the whole session matches. */
+  session: number;
+  date: number;
+  meaning: number;
+  speaker: number;
+}
+
+export interface Matches {
+  seqs: Int32Array;
+  relevance: Float64Array;
+  parts(index: number): RelevanceParts;
+}
+
+/** Cosines to the query, by `seq`. NaN where a document has no vector. */
+export type Similarities = Float32Array;
+
+const K1 = 0.9;
+const B = 0.5;
+/** What a word lends to the turns around it. An answer seldom repeats its question's words, so it gets the most. */
+const LENT = { answer: 0.7, next: 0.2, secondNext: 0.3, previous: 0.3, secondPrevious: 0.15 };
+const SESSION = { share: 0.5, halfAt: 1.5 };
+const DATE_SHARE = 2;
+const SPEAKER_BOOST = 0.5;
+/** The closest vector adds this share of the best score by words. */
+const MEANING_SHARE = 0.6;
+
+/** Sums by number, which remember where they were touched so that reading and clearing them cost no more than filling. */
+class Tally {
+  values = new Float64Array(0);
+  touched = new Int32Array(0);
+  count = 0;
+
+  reset(size: number): void {
+    for (let index = 0; index < this.count; index++) this.values[at(this.touched, index)] = 0;
+    this.count = 0;
+    this.values = grown(this.values, size);
+    this.touched = grown(this.touched, size);
+  }
+
+  /** `amount` must be positive. */
+  add(number: number, amount: number): void {
+    const before = at(this.values, number);
+    if (before === 0) this.touched[this.count++] = number;
+    this.values[number] = before + amount;
+  }
+}
+
+// Scratch space as large as the log, shared by all searches. Each is synchronous and copies its results out.
+const words = new Tally();
+const occurrences = new Tally();
+const sessionOccurrences = new Tally();
+const sessions = new Tally();
+const named = new Tally();
+
+/** Makes a document a match without moving its score. */
+const TRACE = 1e-12;
+
+const sessionShare = (count: number) => (SESSION.share * count) / (count + SESSION.halfAt);
+
+function scoreTerm({ corpus, member, meanLength }: Field, key: number, weight: number, weights: Weights): void {
+  const { length, asks, session, previous, next } = corpus;
+  occurrences.reset(corpus.size);
+  sessionOccurrences.reset(corpus.sessions);
+  const lend = (seq: number, amount: number) => {
+    if (member[seq] === 1) occurrences.add(seq, amount);
+  };
+  corpus.each(key, (seq, count) => {
+    if (member[seq] !== 1) return;
+    const amount = count / (1 - B + (B * at(length, seq)) / meanLength);
+    if (session[seq] === 0) {
+      // It is a session of its own, or any turn of a conversation would outrank it.
+      words.add(seq, weight * ((amount * (K1 + 1)) / (amount + K1) + weights.session * sessionShare(count)));
+      return;
+    }
+    occurrences.add(seq, amount);
+    sessionOccurrences.add(at(session, seq), count);
+    const lent = amount * weights.neighbours;
+    if (lent === 0) return;
+    lend(at(next, seq), lent * (asks[seq] ? LENT.answer : LENT.next));
+    lend(at(next, at(next, seq)), lent * LENT.secondNext);
+    lend(at(previous, seq), lent * LENT.previous);
+    lend(at(previous, at(previous, seq)), lent * LENT.secondPrevious);
+  });
+  for (let index = 0; index < occurrences.count; index++) {
+    const seq = at(occurrences.touched, index);
+    const amount = at(occurrences.values, seq);
+    words.add(seq, (weight * amount * (K1 + 1)) / (amount + K1));
+  }
+  for (let index = 0; index < sessionOccurrences.count; index++) {
+    const number = at(sessionOccurrences.touched, index);
+    sessions.add(number, weight * sessionShare(at(sessionOccurrences.values, number)));
+  }
+}
+
+/** A period counts like a word that is as rare as the records from it. */
+function dateScores(field: Field, { periods }: Query, weight: number): (seq: number) => number {
+  if (periods.length === 0 || weight === 0) return () => 0;
+  const { member, corpus } = field;
+  const { validDay } = corpus;
+  const byDay = new Map<number, number>();
+  const near = (seq: number) => {
+    const day = at(validDay, seq);
+    if (!byDay.has(day)) byDay.set(day, closeness(periods, day));
+    return byDay.get(day) ?? 0;
+  };
+  // A date alone finds a record if it is a single day, or if the query's words found nothing.
+  const findsAlone = words.count === 0 || periods.every(({ first, last }) => first === last);
+  let frequency = 0;
+  for (let seq = 0, day = NaN, share = 0; seq < member.length; seq++) {
+    if (member[seq] !== 1) continue;
+    if (validDay[seq] !== day) [day, share] = [at(validDay, seq), near(seq)];
+    frequency += share;
+    if (findsAlone && share === 1 && words.values[seq] === 0) words.add(seq, TRACE);
+  }
+  const full = weight * DATE_SHARE * field.rarity(frequency);
+  return (seq) => full * near(seq);
+}
+
+/** Models differ in the range of their cosines, so each query's are stretched from its farthest to its closest. */
+function meaningScores(
+  { member }: Field,
+  similarities: Similarities | undefined,
+  weight: number,
+): (seq: number) => number {
+  if (!similarities || weight === 0) return () => 0;
+  let best = 0;
+  for (let index = 0; index < words.count; index++) best = Math.max(best, at(words.values, at(words.touched, index)));
+  let [low, high, count] = [Infinity, 0, 0];
+  for (let seq = 0; seq < member.length; seq++) {
+    const cosine = at(similarities, seq);
+    if (member[seq] !== 1 || Number.isNaN(cosine)) continue;
+    low = Math.min(low, cosine);
+    high = Math.max(high, cosine);
+    count++;
+    if (cosine > 0 && words.values[seq] === 0) words.add(seq, TRACE);
+  }
+  // A few cosines say little of the model's range, so the floor starts at 0 and nears the lowest as they grow in number.
+  const floor = Math.max(0, low) * (count / (count + 10));
+  const full = (weight * MEANING_SHARE * Math.max(best, 1)) / (high - floor);
+  return (seq) => (at(similarities, seq) > floor ? full * (at(similarities, seq) - floor) : 0);
+}
+
+/** Scores every document of the field that the query touches. Nothing is pruned, so the order is exact. */
+export function match(field: Field, query: Query, weights: Weights, similarities?: Similarities): Matches {
+  const { corpus } = field;
+  words.reset(corpus.size);
+  named.reset(corpus.size);
+  sessions.reset(corpus.sessions);
+  for (const { key, weight, text } of query.terms) {
+    scoreTerm(field, key, weight, weights);
+    corpus.each(nameKey(text), (seq) => named.add(seq, 1));
+  }
+  // A subject's name is often in no text.
+  for (const { text, frequency } of query.asked) {
+    if (frequency === 0) corpus.each(nameKey(text), (seq) => named.add(seq, 1));
+  }
+  const date = dateScores(field, query, weights.date);
+  const meaning = meaningScores(field, similarities, weights.meaning);
+
+  const seqs = words.touched.slice(0, words.count);
+  const relevance = new Float64Array(seqs.length);
+  const byWords = new Float64Array(seqs.length);
+  const isNamed = new Uint8Array(seqs.length);
+  const bySession = sessions.values.slice(0, corpus.sessions);
+  const session = (seq: number) => weights.session * at(bySession, at(corpus.session, seq));
+  const speaker = (index: number) => 1 + at(isNamed, index) * weights.speaker * SPEAKER_BOOST;
+  for (let index = 0; index < seqs.length; index++) {
+    const seq = at(seqs, index);
+    byWords[index] = at(words.values, seq);
+    isNamed[index] = named.values[seq] === 0 ? 0 : 1;
+    relevance[index] = (at(byWords, index) + session(seq) + date(seq) + meaning(seq)) * speaker(index);
+  }
+  const parts = (index: number) => {
+    const seq = at(seqs, index);
+    const own = byWords[index] === TRACE ? 0 : at(byWords, index);
+    return { words: own, session: session(seq), date: date(seq), meaning: meaning(seq), speaker: speaker(index) };
+  };
+  return { seqs, relevance, parts };
+}
