@@ -21,7 +21,7 @@ export const headOf = ({ memo, signature }: Anchor): SignedHead => ({ ...memo.lo
 export async function gather(key: VerifierKey, sources: BundleSource[], replay: Replay): Promise<Gathered[]> {
   const anchored = new Map(sources.flatMap(({ anchor }) => (anchor ? [[anchor.memo.log.size, headOf(anchor)]] : [])));
 
-  async function read(source: BundleSource, mayWait: boolean): Promise<Gathered> {
+  async function read(source: BundleSource): Promise<Gathered> {
     const found: Gathered = { anchor: source.anchor };
     try {
       await source.load((bytes) => {
@@ -34,7 +34,7 @@ export async function gather(key: VerifierKey, sources: BundleSource[], replay: 
         const broken = older && linkProblem(older, bundle);
         if (broken) throw broken;
         const needs = replay.needs(bundle);
-        if (needs > replay.tree.size && (mayWait || entries.length > 0)) found.needs = needs;
+        if (needs > replay.tree.size) found.needs = needs;
         else replay.add(bundle);
       });
     } catch (error) {
@@ -45,16 +45,13 @@ export async function gather(key: VerifierKey, sources: BundleSource[], replay: 
   }
 
   const items: { source: BundleSource; found: Gathered }[] = [];
-  for (const source of sources) items.push({ source, found: await read(source, true) });
+  for (const source of sources) items.push({ source, found: await read(source) });
 
   const waiting = items.filter(({ found }) => found.needs).sort((a, b) => (a.found.needs ?? 0) - (b.found.needs ?? 0));
   for (const item of waiting) {
-    const { needs = 0 } = item.found;
-    // Bundles of bodies alone come last. After a lost bundle, a body with no entry is no fault.
-    const bodiesOnly = needs === Number.POSITIVE_INFINITY;
-    if (!bodiesOnly && needs > replay.tree.size) break;
-    const mayWait = items.some(({ found }) => found.problem) || (item.found.bundle?.first ?? 0) > replay.tree.size;
-    item.found = await read(item.source, mayWait);
+    const { needs = 0, bundle } = item.found;
+    // For a bundle of bodies alone, `needs` is only an upper bound.
+    if (needs <= replay.tree.size || bundle?.entries === 0) item.found = await read(item.source);
   }
   return items.map(({ found }) => found);
 }

@@ -15,9 +15,9 @@ export class Replay {
   confirmed: SignedHead | undefined;
 
   /** How many entries must have been replayed before this bundle can be. */
-  needs({ first, entries, bodies }: Bundle): number {
+  needs({ first, entries, bodies, checkpoint }: Bundle): number {
     if (entries.length > 0) return first;
-    return bodies.every(({ id }) => this.rules.knows(id)) ? 0 : Number.POSITIVE_INFINITY;
+    return bodies.every(({ id }) => this.rules.knows(id)) ? 0 : checkpoint.size;
   }
 
   /** Entries that contradict their checkpoint change nothing, so another copy of the bundle can still be tried. */

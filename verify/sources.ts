@@ -30,7 +30,7 @@ export interface InputFile {
   read(): Promise<Uint8Array>;
 }
 
-export const isBundleName = (name: string): boolean => /^[^.].*\.json$/i.test(name);
+export const isBundleName = (name: string): boolean => /^[^.].*\.json$/is.test(name);
 
 /** Whole JSON with no mark of a bundle, such as a report saved beside them. A damaged bundle does not pass for it. */
 export function isOtherJson(bytes: Uint8Array): boolean {
