@@ -117,3 +117,5 @@ export const tiles = (source: LogSource, folder: string) =>
 
 export const proof = (source: LogSource, entryId: string) =>
   withMemsealErrors(() => tlogProof(signedLogOf(source), entryId));
+
+export const status = (journal: Journal): AnchorStatus[] => journal.trips().map(statusOf);

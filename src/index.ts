@@ -3,6 +3,7 @@ export type { Status } from "./ledger/entry.js";
 export type { Transaction } from "./memory/atomic.js";
 export { MemsealError } from "./memory/errors.js";
 export type { ForgetOptions, ForgetSubjectOptions } from "./memory/forgetting.js";
+export type { AnchorOptions, AnchorResult, AnchorStatus } from "./memory/l3.js";
 export type { Memory } from "./memory/memory.js";
 export { type OpenOptions, openMemory } from "./memory/open.js";
 export type { RememberOptions } from "./memory/records.js";

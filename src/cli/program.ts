@@ -1,6 +1,8 @@
 import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addForgetCommand } from "./commands/forget.js";
+import { addL3Command } from "./commands/l3.js";
+import { addLocalnetCommand } from "./commands/localnet.js";
 import { addLogCommands } from "./commands/log.js";
 import { addMigrateCommands } from "./commands/migrate.js";
 import { addRecordCommands, addReviewCommands } from "./commands/records.js";
@@ -13,7 +15,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Correct:": [addVersionCommands],
   "Forget:": [addForgetCommand],
   "Move in and out:": [addMigrateCommands],
-  "Prove:": [addLogCommands],
+  "Prove:": [addLogCommands, addL3Command, addLocalnetCommand],
   "Agents:": [addReviewCommands],
 };
 

@@ -6,6 +6,7 @@ import { atomicMethods } from "./atomic.js";
 import { MemsealError } from "./errors.js";
 import { forgettingMethods } from "./forgetting.js";
 import { importsGroup } from "./imports.js";
+import { l3Group } from "./l3.js";
 import { logMethods } from "./log.js";
 import { recallMethods } from "./recall.js";
 import { recordMethods } from "./records.js";
@@ -19,6 +20,7 @@ const partsOf = (context: Context) => ({
   ...forgettingMethods(context),
   ...atomicMethods(context),
   ...logMethods(context),
+  l3: l3Group(context),
   review: reviewGroup(context),
   imports: importsGroup(context),
 });

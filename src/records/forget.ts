@@ -8,6 +8,7 @@ import * as field from "./fields.js";
 import { type Reach, reachOfRecords, reachOfSubject } from "./forget-reach.js";
 import { isoTime } from "./model.js";
 import { loadParty, outlivesItsRecords } from "./parties.js";
+import { type Published, publishedOf } from "./published.js";
 import { isGone, isVisible, loadAll, scopeFilter, tryLoad } from "./read.js";
 
 /** The first six are the grounds of GDPR Art. 17(1). */
@@ -79,6 +80,8 @@ export interface ForgetResult {
   notFound?: string[];
   /** In a subject's dry run: records that stay, and have the name in their text. */
   mentions?: string[];
+  /** For the owner, if any of their ciphertext was published. It stays there, and no key in the store opens it. */
+  published?: Published[];
 }
 
 const idsOf = ({ store }: Context, seqs: number[]) => seqs.map((seq) => store.log.row(seq).id);
@@ -128,8 +131,10 @@ export function erase(
   const parties = [...new Set([...reach.parties.map(({ seq }) => seq), ...[...touched].filter(isSpent)])];
   for (const seq of parties) store.erase(seq, erasure);
   index.remove([...reach.records, ...parties]);
+  const published = context.caller.agent === undefined ? publishedOf(store, reach.records) : [];
   return {
     ...result,
+    ...(published.length > 0 && { published }),
     parties: parties.length,
     purged: false,
     ...(!dryRun && { erasure }),

@@ -24,6 +24,10 @@ export function describeForget(result: ForgetResult): string {
     listed("These derive from them and stay, unless you add --with-derived:", result.derived),
     listed("These mention the name and stay:", result.mentions),
     listed("Unknown or already forgotten:", result.notFound),
+    ...(result.published ?? []).map(
+      ({ records, certain, network, destination }) =>
+        `The ciphertext of ${count(records.length, "record")} ${certain ? "was" : "may have been"} published to ${network === "folder" ? destination : network}. Forgetting destroys its keys, and cannot call it back.`,
+    ),
     isPending &&
       "Not purged yet: another process is reading, so destroyed keys may still be on disk. The next open or write tries again.",
   ]

@@ -1,0 +1,120 @@
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { PUBLISH_MODES } from "../../../anchor/journal.js";
+import { badInput, MemsealError } from "../../memory/errors.js";
+import { writeDurably } from "../../memory/files.js";
+import type { AnchorOptions, AnchorStatus } from "../../memory/l3.js";
+import { expandPath } from "../../memory/open.js";
+import { count, show, tell } from "../output.js";
+import { withMemory } from "../session.js";
+import { anchorLines, describeAnchoring, describeStatus } from "./l3-words.js";
+
+const MAX_PROOF_BYTES = 256 * 1024;
+
+const repeated = (text: string, earlier: string[] = []) => [...earlier, text];
+
+/** A second destination or wallet must not silently replace the first. */
+function once(text: string, earlier: string | undefined): string {
+  if (earlier !== undefined) throw new InvalidArgumentError("Give this option once.");
+  return text;
+}
+
+const path = (text: string, earlier?: string) => (text.trim() === "" ? text : expandPath(once(text, earlier)));
+
+function wholeNumber(text: string): number {
+  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError("It must be a whole number.");
+  return Number(text);
+}
+
+async function anchor(flags: AnchorOptions & { witness?: string[]; wait?: number }, command: Command): Promise<void> {
+  const { witness: witnesses, wait: waitSeconds, ...rest } = flags;
+  if (witnesses && Object.keys(flags).length === 1) {
+    const note = await withMemory(command, (memory) => memory.l3.cosign(witnesses));
+    return show(command, note, (text) => text.trimEnd());
+  }
+  const onAnchor = command.optsWithGlobals().json ? undefined : (done: AnchorStatus) => tell(anchorLines(done));
+  const result = await withMemory(command, (memory) => memory.l3.anchor({ ...rest, witnesses, waitSeconds, onAnchor }));
+  show(command, result, () => describeAnchoring(result, flags.repair === true));
+}
+
+function saveProof(file: string, proof: string): void {
+  const firstLine = (text: string) => text.split("\n", 1)[0];
+  const isProof = () =>
+    statSync(file).size <= MAX_PROOF_BYTES && firstLine(readFileSync(file, "utf8")) === firstLine(proof);
+  if (existsSync(file) && !isProof()) {
+    throw new MemsealError("output_exists", `${file} exists and is not a proof, so it is left alone.`);
+  }
+  writeDurably(file, proof, { mode: 0o644 });
+}
+
+function addSubcommands(l3: Command): void {
+  function refuseAnchorFlags(command: Command): void {
+    if (Object.keys(l3.opts()).length > 0)
+      throw badInput(`The options of \`l3\` do not apply to \`l3 ${command.name()}\`.`, "usage");
+  }
+
+  l3.command("status")
+    .description("List each anchor with its state and links; --to or --network narrows the list")
+    .action(async (_flags, command: Command) => {
+      const { to, network } = l3.opts();
+      const folder = to && existsSync(to) ? realpathSync(to) : to;
+      const isAsked = (one: AnchorStatus) =>
+        (network ?? one.network) === one.network && (folder ?? one.destination) === one.destination;
+      show(command, (await withMemory(command, (memory) => memory.l3.status())).filter(isAsked), describeStatus);
+    });
+
+  l3.command("tiles")
+    .description("Write the log's receipts as C2SP tiles, for any static web server")
+    .argument("<dir>", "the folder to write or bring up to date", path)
+    .hook("preAction", refuseAnchorFlags)
+    .action(async (folder: string, _flags, command: Command) => {
+      const result = await withMemory(command, (memory) => memory.l3.tiles(folder));
+      show(
+        command,
+        result,
+        ({ size, written }) =>
+          `${result.folder} holds ${count(size, "entry", "entries")}; wrote ${count(written, "file")}.`,
+      );
+    });
+
+  l3.command("proof")
+    .description("Print one receipt as a .tlog-proof, which shows none of its text")
+    .argument("<id>", "the id of a record, or of any other entry")
+    .option("--out <file>", "write it to a file", path)
+    .hook("preAction", refuseAnchorFlags)
+    .action(async (id: string, { out }: { out?: string }, command: Command) => {
+      const result = await withMemory(command, (memory) => memory.l3.proof(id.trim().toLowerCase()));
+      if (out !== undefined) saveProof(out, result.proof);
+      show(command, result, ({ proof }) => (out === undefined ? proof.trimEnd() : `Wrote ${out}.`));
+    });
+}
+
+export function addL3Command(program: Command): void {
+  const l3 = program
+    .command("l3")
+    .description("Anchor the log in a folder, or on Arweave and Solana; run it again to resume")
+    .option("--to <dir>", "write bundles to a folder", path)
+    .option("--network <name>", "localnet, devnet or mainnet", once)
+    .addOption(
+      new Option("--publish <mode>", "what becomes public (default: receipts; on mainnet, none)").choices(
+        PUBLISH_MODES,
+      ),
+    )
+    .option("--dry-run", "show what would become public, its size and its cost")
+    .option("--repair", "publish again what the destination has lost, and nothing new")
+    .option("--witness <key@url>", "collect a cosignature (repeat it); alone, print the cosigned checkpoint", repeated)
+    .option("--wallet <file>", "the Solana keypair that pays", path)
+    .option("--upload-wallet <file>", "an Arweave JWK or another keypair, to pay for uploads", path)
+    .option("--rpc <url>", "the Solana node", once)
+    .option("--upload <url>", "the upload service", once)
+    .option("--payment <url>", "the service that quotes a dry run's price (default: as --upload)", once)
+    .option("--gateway <url>", "a gateway to read bundles back from (repeat it)", repeated)
+    .option("--max-bundle-bytes <number>", "split a backlog at this size (default: 4 MiB)", wholeNumber)
+    .option(
+      "--wait <seconds>",
+      "how long to wait for a gateway, and for finality (default: 180; localnet 5)",
+      wholeNumber,
+    )
+    .action(anchor);
+  addSubcommands(l3);
+}
