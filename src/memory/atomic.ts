@@ -1,12 +1,16 @@
+import { z } from "zod";
+import { invalidate, invalidateDerived } from "../records/change.js";
 import { type Context, commit } from "../records/context.js";
 import { correct, correctInput } from "../records/correct.js";
-import { draftOf, rememberInput } from "../records/draft.js";
-import { parse } from "../records/fields.js";
+import { draftOf, Redactor, rememberInput } from "../records/draft.js";
+import { id as idField, name, parse, shortText } from "../records/fields.js";
 import { type ListOptions, listInput, listRecords, type Page } from "../records/list.js";
-import { findRecord } from "../records/read.js";
+import { findRecord, requireRecord } from "../records/read.js";
 import { type MemoryRecord, viewOf } from "../records/view.js";
 import { type WriteResult, writeRecord } from "../records/write.js";
-import { badInput } from "./errors.js";
+import { isLeaseHeld, takeLease } from "../store/lease.js";
+import { forOwner } from "./access.js";
+import { badInput, MemsealError } from "./errors.js";
 import type { RememberOptions } from "./records.js";
 import type { CorrectOptions } from "./versions.js";
 
@@ -16,23 +20,75 @@ export interface Transaction {
   readonly now: Date;
   get(id: string): MemoryRecord | undefined;
   list(options?: ListOptions): Page;
-  remember(text: string, options?: RememberOptions): WriteResult;
+  /** `alsoAbout` names further subjects, with any of whom the record is forgotten. */
+  remember(text: string, options?: RememberOptions & { alsoAbout?: string[] }): WriteResult;
   correct(id: string, text: string, options?: CorrectOptions): WriteResult;
+  /** Owner only. Writes a record about another, in its scope, which derives from it and is forgotten with it. */
+  annotate(id: string, text: string, options?: Omit<RememberOptions, "scope">): WriteResult;
+  /** Owner only. Ends a record that has no replacement, and all that derives from it. Returns the ids that it ended. */
+  invalidate(id: string, reason?: string): string[];
+  /** Whether the `withLease` call that was given this id is still running, in any process. */
+  isLeaseHeld(lease: string): boolean;
+}
+
+const transactionInput = rememberInput.extend({ alsoAbout: z.array(name).max(100).optional() });
+
+function remember(context: Context, input: unknown): WriteResult {
+  const { alsoAbout, ...fields } = parse(transactionInput, input);
+  return writeRecord(context, { ...draftOf(context, fields), alsoAbout });
+}
+
+function ownersRecord(context: Context, id: string) {
+  if (context.caller.agent === undefined) return requireRecord(context, id);
+  throw new MemsealError("owner_only", "Only the owner can annotate or invalidate a record.");
+}
+
+function annotate(context: Context, id: string, text: string, options: RememberOptions = {}): WriteResult {
+  const { scope } = ownersRecord(context, id).body;
+  const derivedFrom = [id, ...(options.derivedFrom ?? [])];
+  const draft = draftOf(context, parse(rememberInput, { ...options, text, scope, derivedFrom }));
+  return writeRecord(context, { ...draft, content: { ...draft.content, made_by: "annotation" } });
+}
+
+function invalidateWithDerived(context: Context, id: string, why: string | undefined): string[] {
+  const { store } = context;
+  const records = [ownersRecord(context, id)];
+  const reason = new Redactor(context).text(parse(shortText.optional(), why, "reason"));
+  return [
+    ...invalidate(store, records, id, store.now(), reason === undefined ? undefined : { reason }),
+    ...invalidateDerived(store, records, store.now(), new Set()),
+  ];
 }
 
 export function atomicMethods(context: Context) {
   const { store } = context;
   return {
-    /** Runs synchronous steps under the write lock. They apply whole, or, if they throw or in a dry run, not at all. */
+    ...forOwner(context, {
+      /** Runs `work` with the id of a lease, which ends when `work` settles or this process dies. */
+      async withLease<Result>(work: (lease: string) => Promise<Result>): Promise<Result> {
+        const lease = takeLease(store.sql);
+        try {
+          return await work(lease.id);
+        } finally {
+          lease.end();
+        }
+      },
+    }),
+
+    /**
+     * Runs synchronous steps under the write lock. They apply whole, or, if they throw or in a dry run, not at all.
+     * With `readOnly` they take no lock, and still see one state of the store.
+     */
     async atomically<Result>(
       steps: (transaction: Transaction) => Result,
-      options: { dryRun?: boolean } = {},
+      options: { dryRun?: boolean; readOnly?: boolean } = {},
     ): Promise<Result> {
       let open = true;
       // Each step is a write of its own, so that one which throws and is caught leaves nothing half done.
-      const step = <Value>(work: () => Value) => {
+      const step = <Value>(work: () => Value, mode: "read" | "write" = "write") => {
         if (!open) throw badInput("This transaction has ended. The steps of `atomically` cannot wait for anything.");
-        return store.write(work);
+        if (options.readOnly && mode === "write") throw badInput("A read-only transaction cannot write.");
+        return store[mode](work);
       };
       const run = () => {
         const result = steps({
@@ -41,18 +97,20 @@ export function atomicMethods(context: Context) {
             step(() => {
               const record = findRecord(context, id);
               return record && viewOf(context, record);
-            }),
-          list: (filter = {}) => step(() => listRecords(context, parse(listInput, filter))),
-          remember: (text, fields) =>
-            step(() => writeRecord(context, draftOf(context, parse(rememberInput, { ...fields, text })))),
+            }, "read"),
+          list: (filter = {}) => step(() => listRecords(context, parse(listInput, filter)), "read"),
+          remember: (text, fields) => step(() => remember(context, { ...fields, text })),
           correct: (id, text, fields) => step(() => correct(context, parse(correctInput, { ...fields, id, text }))),
+          annotate: (id, text, fields) => step(() => annotate(context, id, text, fields)),
+          invalidate: (id, reason) => step(() => invalidateWithDerived(context, id, reason)),
+          isLeaseHeld: (lease) => isLeaseHeld(store.sql, parse(idField, lease, "lease")),
         });
         if (!(result instanceof Promise)) return result;
         result.catch(() => {});
         throw badInput("The steps of `atomically` must be synchronous.");
       };
       try {
-        return commit(context, run, options.dryRun);
+        return options.readOnly ? store.read(run) : commit(context, run, options.dryRun);
       } finally {
         open = false;
       }

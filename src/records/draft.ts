@@ -41,6 +41,8 @@ export interface Draft {
   content: RecordContent;
   /** The ids of its parents. */
   derivedFrom: string[];
+  /** Further subjects, with any of whom it is forgotten. */
+  alsoAbout?: string[];
   /** Every string of the write as it was given, for the instruction filter. Empty for the owner. */
   raw: string;
   /** The kinds of secret that were masked. */

@@ -29,7 +29,7 @@ const importedRecord = rememberInput.omit({ derived: true, capability: true }).e
       confidence: field.share.optional(),
       agent: field.name.optional(),
       orphan: z.boolean().optional(),
-      madeBy: z.enum(["sleep", "consolidation", "revert", "rederive"]).optional(),
+      madeBy: z.enum(["sleep", "consolidation", "revert", "rederive", "annotation"]).optional(),
       corrects: field.id.optional(),
       reason: field.shortText.optional(),
       supersededBy: field.id.optional(),

@@ -36,9 +36,12 @@ export interface Page {
 }
 
 /** The lookup term that is likely to leave the fewest records to open. */
-function narrowest({ key, subject, source, collection, scope }: Filter): string | undefined {
+function narrowest({ key, subject, source, session, collection, scope }: Filter): string | undefined {
   if (key !== undefined) return lookup.keyName(key);
-  if (collection !== undefined) return lookup.collection(collection);
+  if (collection !== undefined) {
+    const name = session ?? subject;
+    return name === undefined ? lookup.collection(collection) : lookup.inCollection(collection, name);
+  }
   if (subject !== undefined) return lookup.subject(subject);
   if (source !== undefined) return lookup.source(source);
   return scope === undefined ? undefined : lookup.scope(scope);

@@ -14,6 +14,8 @@ export const lookup = {
   subject: (subject: string) => term("subject", subject),
   source: (source: string) => term("source", source),
   collection: (collection: string) => term("collection", collection),
+  /** The records of a collection that have this session or subject. */
+  inCollection: (collection: string, name: string) => term("in collection", collection, name),
   /** Every use of a key's name, whatever its scope or subject. */
   keyName: (key: string) => term("key name", key),
   /** The versions of one fact. An agent's private keys are its own. */
@@ -30,7 +32,12 @@ function lookupsOf(body: RecordContent): string[] {
   const terms = [lookup.scope(body.scope), lookup.copies(body), lookup.duplicates(body)];
   if (body.subject !== undefined) terms.push(lookup.subject(body.subject));
   if (body.source !== undefined) terms.push(lookup.source(body.source));
-  if (body.collection !== undefined) terms.push(lookup.collection(body.collection));
+  if (body.collection !== undefined) {
+    terms.push(lookup.collection(body.collection));
+    for (const name of new Set([body.session, body.subject])) {
+      if (name !== undefined) terms.push(lookup.inCollection(body.collection, name));
+    }
+  }
   if (body.key !== undefined) terms.push(lookup.keyName(body.key), lookup.versions(body));
   return terms;
 }

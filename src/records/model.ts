@@ -52,7 +52,7 @@ export interface RecordContent {
   /** As the writer gave it. Without it, a record is valid from its recording. */
   valid_from?: string;
   /** Set when memseal itself made this record of its parents, so that it is forgotten with any of them. */
-  made_by?: "sleep" | "consolidation" | "revert" | "rederive";
+  made_by?: "sleep" | "consolidation" | "revert" | "rederive" | "annotation";
   /** It should have a source or a parent, and has neither. */
   orphan?: true;
   reaffirm?: true;
