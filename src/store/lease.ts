@@ -3,7 +3,7 @@
 import { existsSync, realpathSync, rmSync } from "node:fs";
 import Database from "better-sqlite3";
 import { randomId } from "../../keys/random.js";
-import { sqliteCode } from "./database.js";
+import { sqliteCode } from "./.ts.js";
 import type { Sql } from "./sql.js";
 
 const fileOf = (sql: Sql, id: string) => `${realpathSync(sql.database.name)}.lease-${id}`;
