@@ -35,7 +35,9 @@ const transactionInput = rememberInput.extend({ alsoAbout: z.array(name).max(100
 
 function remember(context: Context, input: unknown): WriteResult {
   const { alsoAbout, ...fields } = parse(transactionInput, input);
-  return writeRecord(context, { ...draftOf(context, fields), alsoAbout });
+  const draft = draftOf(context, fields);
+  const subjects = alsoAbout?.map((subject) => ({ name: subject, scope: draft.content.scope }));
+  return writeRecord(context, { ...draft, inherited: { subjects } });
 }
 
 function ownersRecord(context: Context, id: string) {

@@ -7,7 +7,14 @@ import type { Context } from "./context.js";
 import * as field from "./fields.js";
 import { guessKind, KINDS } from "./kinds.js";
 import type { InheritedNames } from "./lineage.js";
-import { type Json, type JsonObject, ORIGINS, type RecordContent, type RecordState } from "./model.js";
+import {
+  type Json,
+  type JsonObject,
+  ORIGINS,
+  type RecordContent,
+  type RecordState,
+  type StoredRecord,
+} from "./model.js";
 import { scopeFor } from "./read.js";
 
 const MAX_AGENT_TEXT_LENGTH = 20_000;
@@ -41,13 +48,13 @@ export interface Draft {
   content: RecordContent;
   /** The ids of its parents. */
   derivedFrom: string[];
-  /** Further subjects, with any of whom it is forgotten. */
-  alsoAbout?: string[];
   /** Every string of the write as it was given, for the instruction filter. Empty for the owner. */
   raw: string;
   /** The kinds of secret that were masked. */
   redacted: string[];
   capability?: string;
+  /** The record that it repeats, whose inherited parties it keeps even if they came through forgotten parents. */
+  copyOf?: StoredRecord;
   /** For imports: an id to keep, and a state that stands in for the rules of versions. */
   id?: string;
   state?: Partial<RecordState>;

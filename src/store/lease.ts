@@ -3,7 +3,6 @@
 import { existsSync, realpathSync, rmSync } from "node:fs";
 import Database from "better-sqlite3";
 import { randomId } from "../../keys/random.js";
-import { sqliteCode } from "./.ts.js";
 import type { Sql } from "./sql.js";
 
 const fileOf = (sql: Sql, id: string) => `${realpathSync(sql.database.name)}.lease-${id}`;
@@ -30,7 +29,7 @@ export function isLeaseHeld(sql: Sql, id: string): boolean {
     probe = new Database(file, { readonly: true, timeout: 0 });
     probe.pragma("user_version");
   } catch (error) {
-    if (sqliteCode(error) === "SQLITE_BUSY") return true;
+    if (error instanceof Database.SqliteError && error.code === "SQLITE_BUSY") return true;
     if (existsSync(file)) throw error;
   } finally {
     probe?.close();
