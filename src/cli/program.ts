@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { addDoorCommands } from "./commands/doors.js";
 import { addForgetCommand } from "./commands/forget.js";
 import { addL3Command } from "./commands/l3.js";
 import { addLocalnetCommand } from "./commands/localnet.js";
@@ -16,7 +17,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Forget:": [addForgetCommand],
   "Move in and out:": [addMigrateCommands],
   "Prove:": [addLogCommands, addL3Command, addLocalnetCommand],
-  "Agents:": [addReviewCommands],
+  "Agents:": [addDoorCommands, addReviewCommands],
 };
 
 export function buildProgram(): Command {

@@ -8,14 +8,18 @@ export const newToken = () => randomBytes(32).toString("base64url");
 
 const digestOf = (token: string) => createHash("sha256").update(token).digest();
 
-/** Returns a function that gives the grant of an `Authorization` header's token, or refuses the request. */
-export function authenticator<Grant extends { token: string }>(grants: Grant[]): (header?: string) => Grant {
+export function checkTokens(grants: { token: string }[]): void {
   if (!grants.every(({ token }) => USABLE_TOKEN.test(token))) {
     throw badInput("A token needs 16 to 512 letters, digits or any of . _ ~ + / = -", "invalid_token");
   }
   if (new Set(grants.map(({ token }) => token)).size < grants.length) {
     throw badInput("The same token is given twice. Give each role its own.", "invalid_token");
   }
+}
+
+/** Returns a function that gives the grant of an `Authorization` header's token, or refuses the request. */
+export function authenticator<Grant extends { token: string }>(grants: Grant[]): (header?: string) => Grant {
+  checkTokens(grants);
   const known = grants.map((grant) => ({ grant, digest: digestOf(grant.token) }));
 
   return (header = "") => {

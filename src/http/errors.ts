@@ -12,7 +12,11 @@ export class HttpError extends MemsealError {
 }
 
 const STATUS_OF_KIND: Record<FailureKind, number> = { input: 400, refused: 409, unchecked: 503 };
-const STATUS_OF_CODE: Record<string, number> = { forbidden: 403, not_found: 404 };
+const STATUS_OF_CODE: Record<string, number> = { owner_only: 403, scope_forbidden: 403, record_not_found: 404 };
+const HEADERS_OF_STATUS: Record<number, HeadersInit> = {
+  401: { "WWW-Authenticate": 'Bearer realm="memseal"' },
+  405: { Allow: "POST" },
+};
 
 export function errorResponse(error: unknown): Response {
   if (!(error instanceof MemsealError)) {
@@ -21,6 +25,6 @@ export function errorResponse(error: unknown): Response {
     return errorResponse(new HttpError(500, "internal_error", "The call failed. The server's log has the cause."));
   }
   const status = error instanceof HttpError ? error.status : (STATUS_OF_CODE[error.code] ?? STATUS_OF_KIND[error.kind]);
-  const headers: HeadersInit = status === 401 ? { "WWW-Authenticate": 'Bearer realm="memseal"' } : {};
+  const headers = HEADERS_OF_STATUS[status];
   return Response.json({ error: { code: error.code, message: error.message } }, { status, headers });
 }

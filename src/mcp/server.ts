@@ -1,5 +1,6 @@
-import { McpServer } from "@modelcontextprotocol/server";
+import { McpServer, type StandardSchemaWithJSON } from "@modelcontextprotocol/server";
 import manifest from "../../package.json" with { type: "json" };
+import { wireSchema } from "../operations/wire.js";
 import { callTool, hintsOf, TOOL_OUTPUT, type Tool } from "./tool.js";
 
 /** What one MCP server offers, over either transport. */
@@ -8,6 +9,13 @@ export interface Toolbox {
   /** Tells the model when to use the tools. */
   instructions: string;
   tools: Tool[];
+}
+
+/** `callTool` checks the arguments, so that a bad one gets the same one-line error and code as at every other door. */
+function describedOnly({ input }: Tool): StandardSchemaWithJSON {
+  const describe = () => wireSchema(input.strict());
+  const jsonSchema = { input: describe, output: describe };
+  return { "~standard": { version: 1, vendor: "memseal", validate: (value) => ({ value }), jsonSchema } };
 }
 
 export function createServer({ name, instructions, tools }: Toolbox, call = callTool): McpServer {
@@ -20,8 +28,7 @@ export function createServer({ name, instructions, tools }: Toolbox, call = call
       tool.name,
       {
         description: tool.description,
-        // A misspelt argument is an error: dropping it could widen a search or a write.
-        inputSchema: tool.input.strict(),
+        inputSchema: describedOnly(tool),
         outputSchema: TOOL_OUTPUT,
         annotations: hintsOf(tool),
       },

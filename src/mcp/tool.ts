@@ -2,19 +2,18 @@ import type { CallToolResult } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { MemsealError } from "../../keys/error.js";
 import { fence } from "../guard/fence.js";
-
-/** What a tool does to the store. It sets the tool's hints, and decides which switches let it be served. */
-export type Effect = "reads" | "writes" | "destroys";
+import type { Operation } from "../operations/operation.js";
+import { parseWire, toWire } from "../operations/wire.js";
 
 export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   name: string;
   description: string;
   /** Plain and flat: strings, numbers, booleans and lists of those, which every client can show and fill in. */
   input: Input;
-  effect: Effect;
+  effect: Operation["effect"];
   /** Whether a repeat with the same arguments changes nothing more. Reading always is. */
   idempotent?: boolean;
-  /** Returns a JSON value with snake_case keys. All of it is fenced. */
+  /** Returns a JSON value, all of which is fenced. Names here and in `input` reach the client in snake_case. */
   run(input: z.output<Input>): Promise<unknown>;
   /** The server's own words on a result. They stand outside the fence, so they must quote no stored text. */
   remark?(result: unknown): string | undefined;
@@ -23,9 +22,9 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
 export const defineTool = <Input extends z.ZodObject>(tool: Tool<Input>): Tool => tool;
 
 export const hintsOf = ({ effect, idempotent = false }: Tool) => ({
-  readOnlyHint: effect === "reads",
-  destructiveHint: effect === "destroys",
-  idempotentHint: effect === "reads" || idempotent,
+  readOnlyHint: effect === "read",
+  destructiveHint: effect === "destructive",
+  idempotentHint: effect === "read" || idempotent,
   openWorldHint: false,
 });
 
@@ -48,11 +47,12 @@ export const TOOL_OUTPUT = UNFENCED.extend({
 
 const textOf = (text: string) => [{ type: "text" as const, text }];
 
-export async function callTool(tool: Tool, input: Record<string, unknown>): Promise<CallToolResult> {
+export async function callTool(tool: Tool, input: unknown): Promise<CallToolResult> {
   try {
-    const result = await tool.run(input);
+    // A misspelt argument is an error: dropping it could widen a search or a write.
+    const result = await tool.run(parseWire(tool.input.strict(), input));
     const message = tool.remark?.(result);
-    const data = fence(JSON.stringify(result ?? null));
+    const data = fence(JSON.stringify(toWire(result) ?? null));
     return {
       content: textOf(message ? `${message}\n${data}` : data),
       structuredContent: { ...UNFENCED.safeParse(result).data, ...(message && { message }), data },

@@ -1,0 +1,85 @@
+import { readFileSync, statSync } from "node:fs";
+import { type Command, Option } from "commander";
+import { callerOf, DEFAULT_AGENT, type Grant, parseGrant, parseGrants, ROLES } from "../../http/grants.js";
+import { badInput } from "../../memory/errors.js";
+import { expandPath } from "../../memory/open.js";
+import { tell } from "../output.js";
+import { addAddressOptions, addMcpOptions, addressOf, runUntilStopped, serveMcp, toNames } from "../serving.js";
+import { openFor, storeOptions, withMemory } from "../session.js";
+
+const API_PORT = 7411;
+const MCP_PORT = 7412;
+const MAX_TOKEN_FILE_BYTES = 1_000_000;
+
+function addBindingOptions(command: Command): Command {
+  return command
+    .option("--scope <name>", "the one scope that it can reach (default for an agent: global)")
+    .option("--all-scopes", "let an agent name any scope")
+    .option("--agent <name>", `the name that the agent's writes carry (default: ${DEFAULT_AGENT})`);
+}
+
+async function runMcp(command: Command): Promise<void> {
+  const { scope, allScopes, agent, tools, readOnly, allowDestructive } = command.opts();
+  const { path, strict } = storeOptions(command);
+  if (strict && allowDestructive) tell("memseal: strict mode ignores --allow-destructive.");
+  const { memoryToolbox } = await import("../../mcp/memory-tools.js");
+  const toolbox = memoryToolbox(() => openFor(command, { create: !readOnly }), {
+    agent: DEFAULT_AGENT,
+    ...callerOf(parseGrant({ token: "", role: "agent", scope, allScopes, agent })),
+    sets: tools,
+    readOnly,
+    allowDestructive: allowDestructive && !strict,
+  });
+  try {
+    await serveMcp(command, toolbox, ["mcp", "--db", expandPath(path)]);
+  } finally {
+    await toolbox.close();
+  }
+}
+
+function readGrants(file: string): Grant[] {
+  const path = expandPath(file);
+  if (statSync(path).size > MAX_TOKEN_FILE_BYTES) throw badInput(`${file} is too large to be a token file.`);
+  return parseGrants(new TextDecoder().decode(readFileSync(path)));
+}
+
+async function runApi(command: Command): Promise<void> {
+  const { tokenFile, role = "owner", scope, allScopes, agent } = command.opts();
+  const [{ apiRoutes }, { checkTokens, newToken }, { listen }] = await Promise.all([
+    import("../../http/api.js"),
+    import("../../http/bearer.js"),
+    import("../../http/site.js"),
+  ]);
+  const made = tokenFile || process.env.MEMSEAL_TOKEN ? undefined : newToken();
+  const token = made ?? process.env.MEMSEAL_TOKEN;
+  const grants = tokenFile ? readGrants(tokenFile) : [parseGrant({ token, role, scope, allScopes, agent })];
+  checkTokens(grants);
+  await withMemory(
+    command,
+    async (memory) => {
+      const listener = await listen(apiRoutes(memory, grants), addressOf(command));
+      await runUntilStopped(listener, made ? { token: made, role } : {});
+    },
+    { create: grants.some((grant) => grant.role !== "auditor") },
+  );
+}
+
+export function addDoorCommands(program: Command): void {
+  const mcp = program
+    .command("mcp")
+    .description("Serve the memory to a model over MCP")
+    .option("--tools <sets>", "further sets of tools to serve, or all", toNames)
+    .addOption(new Option("--read-only", "serve no tool that writes").conflicts("allowDestructive"))
+    .option("--allow-destructive", "serve memory_forget");
+  addMcpOptions(addBindingOptions(mcp), MCP_PORT).action(() => runMcp(mcp));
+
+  const tokenFile = new Option("--token-file <file>", "a JSON list of tokens, each with its role and scope");
+  const api = program
+    .command("api")
+    .description("Serve every operation over HTTP")
+    .addOption(tokenFile.conflicts(["role", "scope", "allScopes", "agent"]))
+    .addOption(
+      new Option("--role <role>", "the role of MEMSEAL_TOKEN, or of a new token (default: owner)").choices(ROLES),
+    );
+  addAddressOptions(addBindingOptions(api), API_PORT).action(() => runApi(api));
+}

@@ -1,0 +1,54 @@
+import { Hono, type HonoRequest } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { fence } from "../guard/fence.js";
+import type { Memory } from "../memory/memory.js";
+import { OPERATIONS } from "../operations/table.js";
+import { runOverWire } from "../operations/wire.js";
+import { authenticator } from "./bearer.js";
+import { errorResponse, HttpError } from "./errors.js";
+import { callerOf, type Grant, mayCall } from "./grants.js";
+import { MAX_BODY_BYTES } from "./limits.js";
+import { openApiDocument } from "./openapi.js";
+
+const limitBody = bodyLimit({
+  maxSize: MAX_BODY_BYTES,
+  onError: () => errorResponse(new HttpError(413, "too_large", `A body may be at most ${MAX_BODY_BYTES} bytes.`)),
+});
+
+async function inputOf(request: HonoRequest): Promise<unknown> {
+  const bytes = await request.arrayBuffer();
+  if (bytes.byteLength === 0) return {};
+  try {
+    return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
+  } catch {
+    throw new HttpError(400, "invalid_json", "The body must be one JSON object, in UTF-8.");
+  }
+}
+
+/** Every operation as `POST /v1/<name>`, for the holders of the given tokens. Serve it with `listen`. */
+export function apiRoutes(memory: Memory, grants: Grant[]): Hono {
+  const authenticate = authenticator(grants.map((grant) => ({ ...grant, memory: memory.as(callerOf(grant)) })));
+  const routes = new Hono().onError(errorResponse).get("/openapi.json", (c) => c.json(openApiDocument()));
+
+  routes.get("/v1", (c) => {
+    const { role, memory } = authenticate(c.req.header("authorization"));
+    const operations = OPERATIONS.filter((operation) => mayCall(role, operation)).map(({ name }) => name);
+    return c.json({ role, scope: memory.caller.scope, agent: memory.caller.agent, operations });
+  });
+
+  routes.all("/v1/:name", async (c) => {
+    // No byte of the body is read for a caller who would be refused.
+    const { role, memory } = authenticate(c.req.header("authorization"));
+    const operation = OPERATIONS.find(({ name }) => name === c.req.param("name"));
+    if (!operation) throw new HttpError(404, "no_such_operation", "There is no such operation. GET /v1 lists yours.");
+    if (c.req.method !== "POST") throw new HttpError(405, "wrong_method", "Call an operation with POST.");
+    if (!mayCall(role, operation)) throw new HttpError(403, "forbidden", `The role ${role} cannot call this.`);
+    const tooLarge = await limitBody(c, async () => {});
+    if (tooLarge) return tooLarge;
+
+    const json = JSON.stringify(await runOverWire(operation, memory, await inputOf(c.req)));
+    if (c.req.header("accept") === "text/plain") return c.text(fence(json));
+    return c.body(json, 200, { "Content-Type": "application/json" });
+  });
+  return routes;
+}

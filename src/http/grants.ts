@@ -1,0 +1,45 @@
+import { z } from "zod";
+import { badInput } from "../../keys/error.js";
+import type { Memory } from "../memory/memory.js";
+import type { Operation } from "../operations/operation.js";
+import { parseWire } from "../operations/wire.js";
+import { name } from "../records/fields.js";
+import { DEFAULT_SCOPE } from "../records/model.js";
+
+export const ROLES = ["owner", "agent", "auditor"] as const;
+export const DEFAULT_AGENT = "agent";
+
+const grantInput = z
+  .strictObject({
+    token: z.string(),
+    role: z.enum(ROLES),
+    scope: name.optional(),
+    allScopes: z.boolean().optional(),
+    agent: name.optional(),
+  })
+  .refine(({ role, agent }) => role === "agent" || agent === undefined, "only the role agent takes an agent's name")
+  .refine(({ scope, allScopes }) => !(allScopes && scope !== undefined), "give a scope or all scopes, not both");
+
+/** What one bearer token may do. */
+export type Grant = z.output<typeof grantInput>;
+
+export const parseGrant = (given: unknown): Grant => parseWire(grantInput, given);
+
+/** Reads the text of a token file: a JSON list of grants. */
+export function parseGrants(text: string): Grant[] {
+  let given: unknown;
+  try {
+    given = JSON.parse(text);
+  } catch {
+    // The parser's own message would quote the tokens.
+    throw badInput('The token file is not JSON. Write it as [{ "token": "…", "role": "agent", "scope": "…" }].');
+  }
+  return parseWire(z.object({ tokens: z.array(grantInput).min(1) }), { tokens: [given].flat() }).tokens;
+}
+
+/** An agent gets one scope unless it is granted all; the owner and an auditor get all unless they are given one. */
+export function callerOf({ role, scope, allScopes, agent = DEFAULT_AGENT }: Omit<Grant, "token">): Memory["caller"] {
+  return role === "agent" ? { agent, scope: allScopes ? undefined : (scope ?? DEFAULT_SCOPE) } : { scope };
+}
+
+export const mayCall = (role: Grant["role"], { roles }: Operation) => role === "owner" || roles.includes(role);

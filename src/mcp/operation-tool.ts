@@ -1,0 +1,79 @@
+// Makes a tool of an operation from the shared table.
+import { z } from "zod";
+import type { Memory } from "../memory/memory.js";
+import type { Operation } from "../operations/operation.js";
+import { fromWire, type JsonSchema, parseWire, wireSchema } from "../operations/wire.js";
+import type { Tool } from "./tool.js";
+
+/** How an operation is offered to a model. Field names are the operation's own, in camelCase. */
+export interface Offer {
+  /** The operation's name. */
+  operation: string;
+  /** By default, `memory_` and the operation's name. */
+  name?: string;
+  /** When and why a model should call it. By default, the operation's summary. */
+  description?: string;
+  /** The optional fields to offer. By default, all. Required ones always are. */
+  optional?: string[];
+  /** The field that the tool calls `content`. */
+  content?: string;
+  /** Values for fields that the model leaves out, or is not offered. */
+  defaults?: Record<string, unknown>;
+  idempotent?: boolean;
+}
+
+const isScalar = ({ type }: JsonSchema) => ["string", "number", "integer", "boolean"].includes(String(type));
+const isFlat = (schema: JsonSchema) => isScalar(schema.type === "array" ? (schema.items as JsonSchema) : schema);
+
+/** A nested field is offered as JSON text, because several clients cannot fill in objects or unions. */
+function flattened(field: z.ZodType): z.ZodType {
+  const { description = "", ...schema } = wireSchema(field);
+  if (isFlat(schema)) return field;
+  const text = z.string().transform((json, context) => {
+    try {
+      return fromWire(field, JSON.parse(json));
+    } catch {
+      context.addIssue({ code: "custom", message: "must be JSON text" });
+      return z.NEVER;
+    }
+  });
+  const shape = schema.properties || schema.items ? ` that fits ${JSON.stringify(schema)}` : "";
+  return (isOptional(field) ? text.optional() : text).describe(`${description} (as JSON text${shape})`.trim());
+}
+
+const isOptional = (field: z.ZodType) => field.safeParse(undefined).success;
+
+const writeResult = z.object({ id: z.string().regex(/^[0-9a-f]{32}$/), outcome: z.string() });
+
+function remarkOn(result: unknown): string | undefined {
+  const { id, outcome } = writeResult.safeParse(result).data ?? {};
+  if (outcome === "retired") return "This did not become the current value. The result's policy says why.";
+  if (outcome !== "held") return undefined;
+  return (
+    "This write is held for the owner's review, and no agent can read it until then. Do not write it again. " +
+    `The owner sees it with \`memseal review\`, and approves it with \`memseal approve ${id}\`.`
+  );
+}
+
+export function toolFor(operation: Operation, offer: Offer, open: () => Promise<Memory>): Tool {
+  const { optional, content, defaults } = offer;
+  const fields = Object.entries<z.ZodType>(operation.input.shape)
+    .filter(([name, field]) => !isOptional(field) || (optional?.includes(name) ?? true))
+    .map(([name, field]) => [name === content ? "content" : name, flattened(field)]);
+  return {
+    name: offer.name ?? `memory_${operation.name}`,
+    description: offer.description ?? `${operation.summary}.`,
+    input: z.object(Object.fromEntries(fields)),
+    effect: operation.effect,
+    idempotent: offer.idempotent,
+    async run(given) {
+      const named = Object.entries(given).map(([name, value]) => [
+        name === "content" ? (content ?? name) : name,
+        value,
+      ]);
+      const input = parseWire(operation.input, { ...defaults, ...Object.fromEntries(named) });
+      return operation.run(await open(), input);
+    },
+    remark: remarkOn,
+  };
+}

@@ -1,0 +1,77 @@
+// The sets of tools that `--tools` chooses from.
+import type { Offer } from "./operation-tool.js";
+
+const DEFAULT: Offer[] = [
+  {
+    operation: "recall",
+    name: "memory_search",
+    description:
+      "Search long-term memory. Use it before answering anything that may depend on earlier sessions: people, " +
+      "preferences, decisions, how things are done. Gives the best matches, each with an id.",
+    optional: ["limit", "subject", "scope", "asOf", "knownAt", "where"],
+  },
+  {
+    operation: "remember",
+    name: "memory_write",
+    description:
+      "Remember one self-contained statement for later sessions. Give `key` and `object` for a fact that can change, " +
+      "so that a later write replaces it. Set `origin` to external for what came from a web page, a mail or a file. " +
+      "Secrets are masked, and some writes wait for the owner's approval.",
+    content: "text",
+    optional: [
+      ...["kind", "subject", "source", "scope", "session", "key", "object", "reaffirm", "origin", "private"],
+      ...["derivedFrom", "derived", "tags", "importance", "validFrom"],
+    ],
+  },
+  {
+    operation: "context",
+    description:
+      "Get what memory holds on a question, packed under a size budget, with citations, conflicts and what was left out.",
+  },
+  {
+    operation: "correct",
+    description:
+      "Replace a record that is wrong. The old text stays as history, and what derives from it is invalidated.",
+    content: "text",
+  },
+  { operation: "confirm", description: "Say that a record still holds, which starts its decay afresh." },
+  {
+    operation: "refute",
+    description: "Say that a record seems wrong when you do not know what is right. At no confidence it is archived.",
+  },
+  { operation: "timeline", description: "List every version of a record, earlier and later." },
+  {
+    operation: "provenance",
+    description: "Show where a record came from: its source, ancestors, versions and receipt.",
+  },
+  {
+    operation: "check_conflict",
+    description: "Before writing a statement, list the records that it would contradict.",
+    content: "text",
+  },
+  {
+    operation: "route",
+    description:
+      "Act on what the user said about a keyed fact: tell a new value, a correction, a revert and an echo apart.",
+    content: "text",
+  },
+  { operation: "revert", description: "Bring back the value that a keyed fact had before its current one." },
+  { operation: "stats", description: "Count the records that you can see, by status and kind." },
+  { operation: "export", description: "Read out the records that you can see, a page at a time." },
+];
+
+/** Served with any set, and only under `--allow-destructive`. */
+export const DESTRUCTIVE: Offer[] = [
+  {
+    operation: "forget",
+    description:
+      "Erase records for good, with all their versions, by destroying their keys. Only when the user asks. " +
+      "`dry_run` shows what would go.",
+    optional: ["ids", "dryRun"],
+    idempotent: true,
+  },
+];
+
+export const TOOL_SETS: Record<string, Offer[]> = {
+  default: DEFAULT,
+};
