@@ -1,17 +1,87 @@
-import type { z } from "zod";
+import { z } from "zod";
 import { type Context, commit } from "../records/context.js";
 import { correct, correctInput } from "../records/correct.js";
+import { draftWithHooks } from "../records/draft.js";
 import { parse } from "../records/fields.js";
+import {
+  factInput,
+  historyOf,
+  revert,
+  revertInput,
+  type SupersessionReport,
+  supersessionReport,
+  timelineOf,
+} from "../records/history.js";
+import { listInput } from "../records/list.js";
+import { scopeFilter } from "../records/read.js";
+import { type Rederivation, rederive } from "../records/rederive.js";
+import { retractInput, retractLineage } from "../records/retract.js";
+import { type Routing, route, routeInput } from "../records/route.js";
+import { type MemoryRecord, viewOf } from "../records/view.js";
 import type { WriteResult } from "../records/write.js";
+import { forOwner } from "./access.js";
+import { idInput } from "./records.js";
 
 export type CorrectOptions = Omit<z.input<typeof correctInput>, "id" | "text">;
 
+export const scopeInput = z.strictObject({ scope: listInput.shape.scope });
+type ScopeOptions = z.input<typeof scopeInput>;
+
 export function versionMethods(context: Context) {
+  const { store, caller } = context;
   return {
     /** Supersedes a record, and invalidates all that derives from it. */
     async correct(id: string, text: string, options: CorrectOptions = {}): Promise<WriteResult> {
       const input = parse(correctInput, { ...options, id, text });
       return commit(context, () => correct(context, input));
     },
+
+    /** Every version of a record, earlier and later, in order of validity. */
+    async timeline(id: string): Promise<MemoryRecord[]> {
+      return store.read(() =>
+        timelineOf(context, parse(idInput, { id }).id).map((version) => viewOf(context, version)),
+      );
+    },
+
+    /** Every version of a key, in order of validity. */
+    async history(key: string, options: Omit<z.input<typeof factInput>, "key"> = {}): Promise<MemoryRecord[]> {
+      const fact = parse(factInput, { ...options, key });
+      return store.read(() => historyOf(context, fact).map((version) => viewOf(context, version)));
+    },
+
+    /** Appends a copy of the value that was current before. */
+    async revert(key: string, options: Omit<z.input<typeof revertInput>, "key"> = {}): Promise<WriteResult> {
+      const input = parse(revertInput, { ...options, key });
+      return commit(context, () => revert(context, input));
+    },
+
+    /** Tells whether a sentence asserts, corrects, reverts or echoes, and writes accordingly. */
+    async route(text: string, options: Omit<z.input<typeof routeInput>, "text"> = {}): Promise<Routing> {
+      const input = parse(routeInput, { ...options, text });
+      const { policy: _policy, previousTurn: _turn, dryRun, ...fields } = input;
+      const draft = await draftWithHooks(context, fields);
+      return commit(context, () => route(context, input, draft), dryRun);
+    },
+
+    /** How many writes each rule of versions has decided. */
+    async supersessionReport(options: ScopeOptions = {}): Promise<SupersessionReport> {
+      return store.read(() => supersessionReport(context, parse(scopeInput, options).scope));
+    },
+
+    ...forOwner(context, {
+      /** Invalidates a source's records and all that derives from them. */
+      async retractLineage(
+        source: string,
+        options: Omit<z.input<typeof retractInput>, "source"> = {},
+      ): Promise<{ invalidated: string[] }> {
+        const input = parse(retractInput, { ...options, source });
+        return commit(context, () => retractLineage(context, input));
+      },
+
+      /** Writes invalidated records again against the corrected values, and skips those that it cannot change. */
+      async rederive(options: ScopeOptions = {}): Promise<Rederivation> {
+        return rederive(context, scopeFilter(caller, parse(scopeInput, options).scope));
+      },
+    }),
   };
 }

@@ -1,4 +1,9 @@
+import { idInput } from "../memory/records.js";
+import { scopeInput } from "../memory/versions.js";
 import { correctInput } from "../records/correct.js";
+import { factInput, revertInput } from "../records/history.js";
+import { retractInput } from "../records/retract.js";
+import { routeInput } from "../records/route.js";
 import { operation } from "./operation.js";
 
 export const correct = operation({
@@ -8,4 +13,67 @@ export const correct = operation({
   effect: "write",
   input: correctInput,
   run: (memory, { id, text, ...options }) => memory.correct(id, text, options),
+});
+
+export const timeline = operation({
+  name: "timeline",
+  summary: "List every version of a record",
+  roles: ["agent"],
+  effect: "read",
+  input: idInput,
+  run: (memory, { id }) => memory.timeline(id),
+});
+
+export const history = operation({
+  name: "history",
+  summary: "List every version of a key",
+  roles: ["agent"],
+  effect: "read",
+  input: factInput,
+  run: (memory, { key, ...options }) => memory.history(key, options),
+});
+
+export const revert = operation({
+  name: "revert",
+  summary: "Go back to the value that a key had before",
+  roles: ["agent"],
+  effect: "write",
+  input: revertInput,
+  run: (memory, { key, ...options }) => memory.revert(key, options),
+});
+
+export const route = operation({
+  name: "route",
+  summary: "Tell whether a sentence asserts, corrects, reverts or echoes, and write accordingly",
+  roles: ["agent"],
+  effect: "write",
+  input: routeInput,
+  run: (memory, { text, ...options }) => memory.route(text, options),
+});
+
+export const supersessionReport = operation({
+  name: "supersession_report",
+  summary: "Count the writes that each rule of versions decided",
+  roles: ["agent", "auditor"],
+  effect: "read",
+  input: scopeInput,
+  run: (memory, input) => memory.supersessionReport(input),
+});
+
+export const retractLineage = operation({
+  name: "retract_lineage",
+  summary: "Invalidate a source's records and all that derives from them",
+  roles: [],
+  effect: "write",
+  input: retractInput,
+  run: (memory, { source, ...options }) => memory.retractLineage(source, options),
+});
+
+export const rederive = operation({
+  name: "rederive",
+  summary: "Write invalidated records again against the corrected values",
+  roles: [],
+  effect: "write",
+  input: scopeInput,
+  run: (memory, input) => memory.rederive(input),
 });

@@ -1,6 +1,6 @@
 import type { ChangeAction, Links } from "../ledger/entry.js";
 import type { Store } from "../store/store.js";
-import { descendantsOf } from "./lineage.js";
+import { reach } from "./lineage.js";
 import { isoTime, type JsonObject, type RecordState, type StoredRecord, statusAt, validTo } from "./model.js";
 import { loadAll } from "./read.js";
 
@@ -45,8 +45,11 @@ export function invalidate(
 
 /** Invalidates all that derives from `roots`, however far down, except the records `spared`. */
 export function invalidateDerived(store: Store, roots: StoredRecord[], time: number, spared: Set<number>): string[] {
+  // Shared between roots, so that a chain of them is walked once.
+  const seen = new Set<number>();
+  const unseenChildren = (seq: number) => (seen.has(seq) ? [] : seen.add(seq) && store.projections.children(seq));
   return roots.flatMap((root) => {
-    const derived = [...descendantsOf(store, [root.seq])].filter((seq) => !spared.has(seq)).sort((a, b) => a - b);
+    const derived = [...reach([root.seq], unseenChildren)].filter((seq) => !spared.has(seq)).sort((a, b) => a - b);
     return invalidate(store, loadAll(store, derived), root.id, time);
   });
 }

@@ -1,12 +1,11 @@
 // How far an erasure reaches. Nothing here changes the store.
-import { MemsealError } from "../../keys/error.js";
 import type { Store } from "../store/store.js";
 import type { Context } from "./context.js";
 import { descendantsOf, reach } from "./lineage.js";
 import { lookup, recordsWith } from "./lookups.js";
 import { EPISODES, type Party, type StoredRecord } from "./model.js";
-import { partiesNamed } from "./parties.js";
-import { isGone, loadAll, scopeFilter, tryLoad } from "./read.js";
+import { partiesSelected } from "./parties.js";
+import { isGone, loadAll, tryLoad } from "./read.js";
 
 export interface Reach {
   /** In log order. */
@@ -65,19 +64,9 @@ export interface SubjectSelector {
 }
 
 /** All about or by a subject, and all that derives from it. An access request selects the same records. */
-export function reachOfSubject(context: Context, { subject, scope, allScopes }: SubjectSelector): Reach {
-  const { store, caller } = context;
-  if (scope !== undefined && allScopes) {
-    throw new MemsealError("invalid_input", "Give a scope or allScopes, not both.", "input");
-  }
-  const parties = partiesNamed(context, subject, scopeFilter(caller, scope));
-  if (parties.length > 1 && !allScopes) {
-    const scopes = parties.slice(0, 10).map((party) => JSON.stringify(party.scope));
-    throw new MemsealError(
-      "ambiguous_subject",
-      `That name occurs in ${parties.length} scopes (${scopes.join(", ")}), which may be different people. Give a scope, or allScopes (--all-scopes).`,
-    );
-  }
+export function reachOfSubject(context: Context, selector: SubjectSelector): Reach {
+  const { store } = context;
+  const parties = partiesSelected(context, selector.subject, selector);
   const linked = new Set(parties.flatMap(({ seq }) => store.projections.recordsOf(seq).map(({ record }) => record)));
   return { records: living(store, new Set([...linked, ...descendantsOf(store, linked)])), derived: [], parties };
 }

@@ -18,6 +18,8 @@ export const lookup = {
   inCollection: (collection: string, name: string) => term("in collection", collection, name),
   /** Every use of a key's name, whatever its scope or subject. */
   keyName: (key: string) => term("key name", key),
+  /** Every keyed record of a scope, outside collections. */
+  keyed: (scope: string) => term("keyed", scope),
   /** The versions of one fact. An agent's private keys are its own. */
   versions: (of: KeyFields) => term("versions", of.scope, of.subject, of.collection, of.private && of.agent, of.key),
   /** Exact copies of a text, within one scope and subject. */
@@ -39,6 +41,7 @@ function lookupsOf(body: RecordContent): string[] {
     }
   }
   if (body.key !== undefined) terms.push(lookup.keyName(body.key), lookup.versions(body));
+  if (body.key !== undefined && body.collection === undefined) terms.push(lookup.keyed(body.scope));
   return terms;
 }
 

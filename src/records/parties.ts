@@ -1,9 +1,11 @@
 // A party is a subject or source within one scope. Its name is sealed; all else knows it by a random id.
+import { badInput, MemsealError } from "../../keys/error.js";
 import { randomId } from "../../keys/random.js";
 import type { Store } from "../store/store.js";
 import type { Context } from "./context.js";
 import { lookup } from "./lookups.js";
 import type { JsonObject, Party, PartyBody, PartyState } from "./model.js";
+import { scopeFilter } from "./read.js";
 
 export function loadParty(store: Store, seq: number): Party | undefined {
   const id = store.projections.partyId(seq);
@@ -22,6 +24,22 @@ export function partiesNamed({ store, index }: Context, name: string, scope?: st
     .lookup(scope === undefined ? lookup.party(name) : lookup.partyInScope(scope, name))
     .flatMap((seq) => loadParty(store, seq) ?? [])
     .filter((party) => party.name === name && (scope === undefined || party.scope === scope));
+}
+
+/** The parties that a caller means by a name. In several scopes it may be several people, so the caller must choose. */
+export function partiesSelected(
+  context: Context,
+  name: string,
+  { scope, allScopes }: { scope?: string; allScopes?: boolean },
+): Party[] {
+  if (scope !== undefined && allScopes) throw badInput("Give a scope or allScopes, not both.");
+  const parties = partiesNamed(context, name, scopeFilter(context.caller, scope));
+  if (parties.length <= 1 || allScopes) return parties;
+  const scopes = parties.slice(0, 10).map((party) => JSON.stringify(party.scope));
+  throw new MemsealError(
+    "ambiguous_subject",
+    `That name occurs in ${parties.length} scopes (${scopes.join(", ")}), which may be different people. Give a scope, or allScopes (--all-scopes).`,
+  );
 }
 
 export function ensureParty(context: Context, name: string, scope: string): Party {

@@ -42,10 +42,6 @@ export function versionsOf(context: Context, fact: Parameters<typeof lookup.vers
     .sort((left, right) => validFrom(left) - validFrom(right) || left.seq - right.seq);
 }
 
-function policyOfCorrection({ made_by }: RecordContent): Policy {
-  return made_by === "revert" || made_by === "rederive" ? made_by : "correction";
-}
-
 /** Decides, and changes nothing. `from` is when the newcomer becomes valid. */
 export function place(context: Context, content: RecordContent, from: number, corrected?: StoredRecord): Placement {
   if (content.key === undefined && !corrected) return { state: { status: "active" }, from, outdated: [], versions: [] };
@@ -59,13 +55,10 @@ export function place(context: Context, content: RecordContent, from: number, co
   const goesBackFrom = goesBack ? latestOf(versions, now)?.id : undefined;
 
   if (corrected) {
-    const slot = insert(
-      versions,
-      content,
-      Math.max(from, validFrom(corrected)),
-      policyOfCorrection(content),
-      corrected,
-    );
+    const policy = content.made_by === "rederive" ? "rederive" : "correction";
+    const slot = insert(versions, content, Math.max(from, validFrom(corrected)), policy, corrected);
+    // It follows from a change that was allowed, and that has already invalidated all below.
+    if (policy === "rederive") return { ...slot, outdated: [] };
     // The words may be all that was wrong, so a correction reaches what was derived even if the value is the same.
     return {
       ...slot,
@@ -79,12 +72,13 @@ export function place(context: Context, content: RecordContent, from: number, co
     outdated: [],
     versions,
   });
-  if (content.object === undefined && current?.body.object !== undefined) return retire("objectless_guard");
+  const isRevert = content.made_by === "revert";
+  if (content.object === undefined && current?.body.object !== undefined && !isRevert)
+    return retire("objectless_guard");
   const guardsEchoes = context.settings.echoGuard !== false || context.settings.revertAuthority !== undefined;
-  const isMeant = content.reaffirm || content.made_by === "revert";
-  if (goesBack && guardsEchoes && !isMeant) return retire("echo_guard");
+  if (goesBack && guardsEchoes && !content.reaffirm && !isRevert) return retire("echo_guard");
   if (current && from < validFrom(current)) return insert(versions, content, from, "keyed_backfill");
-  const policy = content.made_by === "revert" ? "revert" : goesBack && content.reaffirm ? "keyed_reaffirm" : "keyed";
+  const policy = isRevert ? "revert" : goesBack && content.reaffirm ? "keyed_reaffirm" : "keyed";
   return { ...insert(versions, content, from, policy), goesBackFrom };
 }
 

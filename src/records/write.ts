@@ -105,7 +105,8 @@ export function writeRecord(context: Context, draft: Draft): WriteResult {
   const id = draft.id ?? randomId();
   const { status, supersedes, policy } = state;
   const derived_from = parents.length > 0 ? draft.derivedFrom : undefined;
-  const body = { ...content, parties: linkParties(context, content, parents, corrected, draft.inherited), state };
+  const inheritsFrom = draft.copyOf ? [...parents, draft.copyOf] : parents;
+  const body = { ...content, parties: linkParties(context, content, inheritsFrom, corrected, draft.inherited), state };
   const { seq } = store.appendSealed({ type: "record", status, derived_from, supersedes, policy }, id, body, id);
   if (isHeld) return { id, outcome: "held", invalidated: [], redacted, heldFor };
   const invalidated = placement ? settle(context, placement, { seq, id }) : [];

@@ -1,8 +1,47 @@
 import type { Command } from "commander";
-import { correct } from "../../operations/versions.js";
+import * as versions from "../../operations/versions.js";
+import type { Rederivation, SkipReason } from "../../records/rederive.js";
+import type { Routing } from "../../records/route.js";
+import type { MemoryRecord } from "../../records/view.js";
 import { addOperation } from "../operation-command.js";
-import { describeWrite } from "../output.js";
+import { count, describeWrite, fieldLines, oneLine, recordLine } from "../output.js";
+
+const SKIPPED: Record<SkipReason, string> = {
+  parent_not_replaced: "something that it rests on has no valid replacement",
+  old_value_not_in_text: "the old value is not in its text",
+  rewrite_failed: "the rewrite hook failed",
+};
+
+const describeVersions = (records: MemoryRecord[]) =>
+  records.map((record) => `${record.validFrom}  ${recordLine(record)}`).join("\n") || "No record has that key.";
+
+const describeRouting = ({ intent, action, key, reason, result }: Routing) =>
+  [`${intent}: ${action}${key ? ` (${key})` : ""}`, reason, result && describeWrite(result)].filter(Boolean).join("\n");
+
+const describeRederivation = ({ rederived, skipped }: Rederivation) =>
+  [
+    `Rederived ${count(rederived.length, "record")}, and skipped ${skipped.length}.`,
+    ...rederived.map(({ id, text }) => `${id}  ${oneLine(text)}`),
+    ...skipped.map(({ id, reason }) => `${id}  skipped: ${SKIPPED[reason]}`),
+  ].join("\n");
 
 export function addVersionCommands(program: Command): void {
-  addOperation(program, correct, { args: ["id", "text"], describe: describeWrite });
+  addOperation(program, versions.correct, { args: ["id", "text"], describe: describeWrite });
+  addOperation(program, versions.timeline, { args: ["id"], describe: describeVersions });
+  addOperation(program, versions.history, { args: ["key"], describe: describeVersions });
+  addOperation(program, versions.revert, { args: ["key"], describe: describeWrite });
+  addOperation(program, versions.route, {
+    args: ["text"],
+    creates: true,
+    describe: describeRouting,
+    failed: ({ action }) => action === "unresolved",
+  });
+  addOperation(program, versions.retractLineage, {
+    args: ["source"],
+    describe: ({ invalidated }) => `Invalidated ${count(invalidated.length, "record")}.`,
+  });
+  addOperation(program, versions.rederive, { describe: describeRederivation });
+  addOperation(program, versions.supersessionReport, {
+    describe: ({ total, byPolicy }) => fieldLines({ total, ...byPolicy }),
+  });
 }

@@ -1,0 +1,112 @@
+// Writes invalidated records again, against the values that replaced what they rested on.
+import type { Store } from "../store/store.js";
+import { type Context, commit } from "./context.js";
+import { Redactor } from "./draft.js";
+import * as field from "./fields.js";
+import { contentOf } from "./history.js";
+import { ancestorsOf } from "./lineage.js";
+import { type StoredRecord, statusAt } from "./model.js";
+import { isVisible, loadAll, tryLoad } from "./read.js";
+import { changedPhrase, replacePhrases, type ValueChange } from "./rewording.js";
+import { writeRecord } from "./write.js";
+
+export type SkipReason = "parent_not_replaced" | "old_value_not_in_text" | "rewrite_failed";
+
+export interface Rederivation {
+  rederived: { id: string; supersedes: string; text: string }[];
+  /** These stay invalidated. */
+  skipped: { id: string; reason: SkipReason }[];
+}
+
+const isStale = (record: StoredRecord, now: number) =>
+  statusAt(record, now) === "invalidated" && !record.state.superseded_by && record.state.invalidated_by !== record.id;
+
+/** The record itself if it is active, else the active version that has taken its place. */
+function standingFor(store: Store, start: StoredRecord | undefined): StoredRecord | undefined {
+  const seen = new Set<number>();
+  let record = start;
+  while (record && !seen.has(record.seq) && statusAt(record, store.now()) !== "active") {
+    seen.add(record.seq);
+    const next = store.log.seqOf(record.state.superseded_by ?? "");
+    record = next === undefined ? undefined : tryLoad(store, next);
+  }
+  return record && !seen.has(record.seq) ? record : undefined;
+}
+
+function changeBetween({ body: old }: StoredRecord, { body: current }: StoredRecord): ValueChange | undefined {
+  if (old.object === undefined || current.object === undefined) return changedPhrase(old.text, current.text);
+  return old.object === current.object
+    ? changedPhrase(old.text, current.text)
+    : { from: old.object, to: current.object };
+}
+
+/** The changes of value above a record. `known` holds those of records already seen, so that a long chain is walked once. */
+function changesAbove(store: Store, record: StoredRecord, known: Map<number, ValueChange[]>): ValueChange[] {
+  const own = (ancestor: StoredRecord) => {
+    const standing = standingFor(store, ancestor);
+    const isCause = standing && standing.seq !== ancestor.seq && standing.body.made_by !== "rederive";
+    return (isCause && changeBetween(ancestor, standing)) || [];
+  };
+  const changes = store.projections
+    .parents(record.seq)
+    .flatMap(({ seq }) => known.get(seq) ?? loadAll(store, [seq, ...ancestorsOf(store, [seq])]).flatMap(own));
+  return [...new Map(changes.map((change) => [change.from, change])).values()];
+}
+
+/** Undefined while a parent is itself invalid, or forgotten. */
+function newParents(store: Store, record: StoredRecord): string[] | undefined {
+  const parents = store.projections.parents(record.seq).map(({ seq }) => standingFor(store, tryLoad(store, seq))?.id);
+  return parents.length > 0 && parents.every((id) => id !== undefined) ? [...new Set(parents)] : undefined;
+}
+
+async function rewritten(context: Context, text: string, changes: ValueChange[]): Promise<string> {
+  const { rewrite } = context.settings;
+  if (!rewrite) return replacePhrases(text, changes);
+  let result = text;
+  for (const change of changes) result = (await rewrite(result, change)) ?? result;
+  return new Redactor(context).text(field.text.parse(result));
+}
+
+export async function rederive(context: Context, scope: string | undefined): Promise<Rederivation> {
+  const { store } = context;
+  const result: Rederivation = { rederived: [], skipped: [] };
+  const known = new Map<number, ValueChange[]>();
+  const invalidated = store.read(() =>
+    [...store.projections.records()].flatMap(({ seq, status }) => (status === "invalidated" ? seq : [])),
+  );
+  // Parents come before their children in the log, so one pass reaches every depth.
+  for (const seq of invalidated) {
+    const plan = () => {
+      const record = tryLoad(store, seq);
+      if (!record || !isStale(record, store.now()) || !isVisible({ scope }, record)) return undefined;
+      const parents = newParents(store, record);
+      return { record, parents, changes: parents ? changesAbove(store, record, known) : [] };
+    };
+    const planned = store.read(plan);
+    if (!planned) continue;
+    const { record, parents, changes } = planned;
+    const skip = (reason: SkipReason) => result.skipped.push({ id: record.id, reason });
+    const text = parents && (await rewritten(context, record.body.text, changes).catch(() => undefined));
+    if (!parents) skip("parent_not_replaced");
+    else if (text === undefined) skip("rewrite_failed");
+    else if (text === record.body.text) skip("old_value_not_in_text");
+    else {
+      const object = record.body.object && replacePhrases(record.body.object, changes);
+      const content = {
+        ...contentOf(record),
+        text,
+        object,
+        attestation: undefined,
+        made_by: "rederive" as const,
+        corrects: record.id,
+      };
+      const draft = { content, derivedFrom: parents, raw: "", redacted: [] };
+      // The hook ran outside the transaction, so what it was told may no longer hold.
+      const written = commit(context, () => plan()?.parents?.join() === parents.join() && writeRecord(context, draft));
+      if (written) result.rederived.push({ id: written.id, supersedes: record.id, text });
+      else skip("parent_not_replaced");
+      known.set(seq, changes);
+    }
+  }
+  return result;
+}

@@ -1,0 +1,33 @@
+import { z } from "zod";
+import { invalidate, invalidateDerived } from "./change.js";
+import type { Context } from "./context.js";
+import { Redactor } from "./draft.js";
+import * as field from "./fields.js";
+import { partiesSelected } from "./parties.js";
+import { loadAll } from "./read.js";
+
+export const retractInput = z.strictObject({
+  source: field.name.describe("The source that was wrong"),
+  scope: field.name.optional().describe("The scope that the source is in"),
+  allScopes: z.boolean().optional().describe("Retract that name in every scope"),
+  reason: field.shortText.optional().describe("Why"),
+});
+
+/** Invalidates a source's records and all that derives from them. Nothing is erased. */
+export function retractLineage(context: Context, input: z.output<typeof retractInput>): { invalidated: string[] } {
+  const { store } = context;
+  const links = partiesSelected(context, input.source, input).flatMap(({ seq }) => store.projections.recordsOf(seq));
+  const withRole = (wanted: string) => links.flatMap(({ record, role }) => (role === wanted ? record : []));
+  const detail = input.reason === undefined ? undefined : { reason: new Redactor(context).text(input.reason) };
+  const retract = (seqs: number[]) =>
+    loadAll(store, seqs).flatMap((record) => invalidate(store, [record], record.id, store.now(), detail));
+  const own = withRole("source");
+  return {
+    invalidated: [
+      ...retract(own),
+      ...invalidateDerived(store, loadAll(store, own), store.now(), new Set(own)),
+      // What is left derives from records of that source which have been forgotten.
+      ...retract(withRole("inherited_source")),
+    ],
+  };
+}

@@ -1,0 +1,148 @@
+// Decides whether a sentence asserts, corrects, reverts or merely echoes, and acts on that. No model is involved.
+import { z } from "zod";
+import { fold, termsOf } from "../search/terms.js";
+import type { Context } from "./context.js";
+import { type Draft, rememberInput } from "./draft.js";
+import * as field from "./fields.js";
+import { earlierValues, revertTo } from "./history.js";
+import { type Cues, cuesOf, mentionsChange } from "./intent.js";
+import { lookup, recordsWith } from "./lookups.js";
+import { type RecordContent, type StoredRecord, validFrom } from "./model.js";
+import { latestOf, valueIn, versionsOf } from "./placement.js";
+import { isVisible } from "./read.js";
+import { phrasePattern } from "./rewording.js";
+import { type WriteResult, writeRecord } from "./write.js";
+
+export const routeInput = rememberInput
+  .pick({ key: true, object: true, subject: true, source: true, scope: true, capability: true })
+  .extend({
+    text: field.shortText.describe("What was said"),
+    policy: z
+      .enum(["safe", "trusting", "context"])
+      .optional()
+      .describe("What an unmarked old value means (default: safe, which blocks it)"),
+    previousTurn: field.shortText.optional().describe("What was said just before"),
+    dryRun: z.boolean().optional().describe("Decide, and change nothing"),
+  });
+type RouteInput = z.output<typeof routeInput>;
+
+export interface Routing {
+  intent: "assert" | "correct" | "revert" | "echo";
+  /** `blocked`: an old value was kept from coming back. `unresolved`: nothing was written, and `reason` says why. */
+  action: "written" | "restored" | "blocked" | "unresolved";
+  key?: string;
+  reason?: string;
+  result?: WriteResult;
+}
+
+interface Fact {
+  current: StoredRecord;
+  /** Most recently current first. */
+  earlier: StoredRecord[];
+}
+
+const wordsOf = (text: string) =>
+  new Set(termsOf(text).flatMap(({ role, text: stem }) => (role === "word" ? stem : [])));
+const names = (text: string, { body }: StoredRecord) =>
+  body.object === undefined ? fold(text).trim() === valueIn(body) : phrasePattern(valueIn(body)).test(fold(text));
+
+function factsIn(context: Context, { scope, subject, key }: RecordContent): Fact[] {
+  const term = key === undefined ? lookup.keyed(scope) : lookup.versions({ scope, subject, key });
+  const usable = recordsWith(context, term).filter(
+    (record) =>
+      isVisible(context.caller, record) &&
+      !record.body.private &&
+      (subject === undefined || record.body.subject === subject),
+  );
+  return [...new Map(usable.map(({ body }) => [lookup.versions(body), body])).values()].flatMap((body) => {
+    const versions = versionsOf(context, body);
+    const current = latestOf(versions, context.store.now());
+    return current ? { current, earlier: earlierValues(versions, current) } : [];
+  });
+}
+
+/** The facts that a text fits best, by the words of their keys and by their values. */
+function factsMeant(facts: Fact[], text: string, cues: Cues): Fact[] {
+  const words = wordsOf(text);
+  const fits = facts.map(({ current, earlier }) => {
+    const keyWords = [...wordsOf(current.body.key?.replace(/[^\p{L}\p{N}]+/gu, " ") ?? "")];
+    const share = keyWords.filter((word) => words.has(word)).length / Math.max(1, keyWords.length);
+    const hasValue = [current, ...earlier].some((version) => names(text, version));
+    const hasSubject = current.body.subject !== undefined && phrasePattern(fold(current.body.subject)).test(fold(text));
+    // A value alone proves little: "I flew to Osaka" is not about the cache's region.
+    const isAbout = cues.revert
+      ? share >= 0.5 || (hasValue && cues.namesTarget)
+      : share === 1 || (share > 0 && hasValue);
+    return isAbout ? share + Number(hasValue) + Number(hasSubject) : 0;
+  });
+  const best = fits.reduce((most, fit) => Math.max(most, fit), 0);
+  return facts.filter((_, position) => best > 0 && fits[position] === best);
+}
+
+function goBack(context: Context, input: RouteInput, cues: Cues, facts: Fact[]): Routing {
+  const unresolved = (reason: string): Routing => ({ intent: "revert", action: "unresolved", reason });
+  const [fact, ...others] = facts;
+  if (!fact) return unresolved("No keyed fact has an earlier value to go back to.");
+  if (others.length > 0) return unresolved(`It could mean any of ${facts.length} facts. Give a key or a subject.`);
+  const named = fact.earlier.find((version) => names(input.object ?? input.text, version));
+  if (!named && (cues.namesTarget || input.object)) return unresolved("That was never an earlier value of this fact.");
+  const oldest = fact.earlier.toSorted((left, right) => validFrom(left) - validFrom(right) || left.seq - right.seq)[0];
+  const target = named ?? (cues.original ? oldest : fact.earlier[0]);
+  if (!target) return unresolved("This fact has no earlier value.");
+  if (
+    !named &&
+    cues.original &&
+    valueIn(versionsOf(context, target.body)[0]?.body ?? target.body) === valueIn(fact.current.body)
+  ) {
+    return unresolved("This fact has its original value already.");
+  }
+  return {
+    intent: "revert",
+    action: "restored",
+    key: target.body.key,
+    result: revertTo(context, target, input.capability),
+  };
+}
+
+function echo(context: Context, input: RouteInput, { current }: Fact, old: StoredRecord): Routing {
+  const { policy, previousTurn = "" } = input;
+  const followsChange = names(previousTurn, current) || (mentionsChange(previousTurn) && names(previousTurn, old));
+  const { key } = current.body;
+  if (policy === "trusting" || (policy === "context" && followsChange)) {
+    return { intent: "echo", action: "restored", key, result: revertTo(context, old, input.capability) };
+  }
+  return { intent: "echo", action: "blocked", key, reason: "That value was replaced. To bring it back, say so." };
+}
+
+export function route(context: Context, input: RouteInput, draft: Draft): Routing {
+  const { content } = draft;
+  const cues = cuesOf(content.text);
+  const write = (intent: Routing["intent"], fields: Partial<RecordContent> = {}): Routing => {
+    const written = { ...content, ...fields };
+    const result = writeRecord(context, { ...draft, content: written });
+    return { intent, action: result.outcome === "retired" ? "blocked" : "written", key: written.key, result };
+  };
+  // "Do not go back to Osaka" is worth remembering, and is no value of any key.
+  if (cues.revert === "denied") return write("assert", { key: undefined, object: undefined });
+
+  const facts = factsIn(context, content);
+  const meant = content.key === undefined ? factsMeant(facts, content.text, cues) : facts;
+  if (cues.revert && (meant.length > 0 || cues.isBare)) {
+    const fromTurn = factsMeant(facts, input.previousTurn ?? "", { ...cues, namesTarget: true });
+    const changed = facts.filter(({ earlier }) => earlier.length > 0);
+    return goBack(context, input, cues, [meant, fromTurn].find((found) => found.length > 0) ?? changed);
+  }
+  const [fact] = meant;
+  if (!fact || meant.length > 1) return write("assert");
+
+  const said = content.object ?? content.text;
+  const isValue = (version: StoredRecord) =>
+    content.object ? valueIn(version.body) === valueIn(content) : names(said, version);
+  const old = isValue(fact.current) ? undefined : fact.earlier.find(isValue);
+  if (old) return cues.correction ? goBack(context, input, cues, [fact]) : echo(context, input, fact, old);
+  if (isValue(fact.current) && !cues.correction) return write("assert");
+  const { key, subject } = fact.current.body;
+  if (content.object !== undefined) return write(isValue(fact.current) ? "assert" : "correct", { key, subject });
+  if (cues.correction && !isValue(fact.current)) return write("correct", { key, subject, corrects: fact.current.id });
+  return write(content.key === undefined ? "assert" : "correct");
+}
