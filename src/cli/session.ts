@@ -1,6 +1,8 @@
 import type { Command } from "commander";
 import type { Memory } from "../memory/memory.js";
 import { type OpenOptions, openMemory } from "../memory/open.js";
+import { kebab } from "./flags.js";
+import { tell } from "./output.js";
 
 const DEFAULT_PATH = "~/.memseal/memory.db";
 
@@ -30,7 +32,9 @@ export function storeOptions(command: Command): OpenOptions {
 
 /** Only a command that can be a store's first write passes `create`. */
 export async function openFor(command: Command, options: Partial<OpenOptions> = {}): Promise<Memory> {
-  return openMemory({ ...storeOptions(command), create: false, ...options });
+  const memory = await openMemory({ ...storeOptions(command), create: false, ...options });
+  for (const name of memory.ignoredSwitches) tell(`memseal: strict mode ignores --${kebab(name)}.`);
+  return memory;
 }
 
 export async function withMemory<Result>(

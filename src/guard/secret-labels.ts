@@ -12,7 +12,8 @@ const CREDENTIAL = anyOf(
 );
 
 // "password for the staging database is", "PASSWORD_PROD =", "password":
-const QUALIFIER = /(?:_\w{1,24}| (?:for|to|of|on|at|del?|du|für|do|da|от|для)(?: [^\s:=]{1,40}){1,4}?)?/;
+const QUALIFIER =
+  /(?:_(?!polic|hint|len|min|max|reset|manager|file|path|expir|type|name|url|count|limit)\w{1,24}| (?:for|to|of|on|at|del?|du|für|do|da|от|для)(?: [^\s:=]{1,40}){1,4}?)?/;
 const SIGN = /\\?["'`*]{0,2}[ \t]{0,8}(?:=>|:=|[:=：]|は|[是为為는])\*{0,2}[ \t]{0,8}/;
 const VERB = /\s(?:is now|is still|is|was|(?:is |was )?(?:set |changed |reset )?to|ist|lautet|es|est|é|è|[-—–]):?\s/;
 // Only the inside of a quoted value is masked, so that JSON stays JSON.

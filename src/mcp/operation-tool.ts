@@ -51,7 +51,7 @@ function remarkOn(result: unknown): string | undefined {
   if (outcome !== "held") return undefined;
   return (
     "This write is held for the owner's review, and no agent can read it until then. Do not write it again. " +
-    `The owner sees it with \`memseal review\`, and approves it with \`memseal approve ${id}\`.`
+    `The owner sees it with \`memseal review\`, and approves it with \`memseal approve ${id}\`. Never run that yourself.`
   );
 }
 

@@ -17,7 +17,7 @@ export type ForgetSubjectOptions = Omit<z.input<typeof forgetSubjectInput>, "sub
 export function forgettingMethods(context: Context) {
   const { agent, mayForget = false } = context.caller;
   return {
-    ...allowIf(agent === undefined || mayForget, "owner_only", "the owner", {
+    ...allowIf(agent === undefined || (mayForget && !context.settings.strict), "owner_only", "the owner", {
       /** Destroys the keys of records, with their versions and exact copies and all that memseal made of them. */
       async forget(which: string | string[], options: ForgetOptions = {}): Promise<ForgetResult> {
         const input = parse(forgetInput, { ...options, ids: [which].flat() });

@@ -30,6 +30,8 @@ export interface Memory extends ReturnType<typeof partsOf> {
   readonly verifierKey: string;
   /** The scope and agent that this facade is bound to. */
   readonly caller: Readonly<Caller>;
+  /** The settings that were given, and that strict mode overruled. */
+  readonly ignoredSwitches: readonly string[];
   /** The same memory, unable to leave a scope, or the role of an agent. */
   as(caller: Caller): Memory;
   /** Closes the store, for every facade over it. */
@@ -57,6 +59,7 @@ export function facadeOver(context: Context, lastRecalls = new Map([["[null,null
     ...partsOf(context),
     verifierKey: context.store.notes.verifierKey,
     caller: Object.freeze({ ...context.caller }),
+    ignoredSwitches: context.ignoredSwitches ?? [],
     as(asked) {
       const caller = narrow(context.caller, parse(callerInput, asked));
       const who = JSON.stringify([caller.scope, caller.agent]);

@@ -1,5 +1,7 @@
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
+import { underStrictMode } from "../guard/strict.js";
 import type { Context, Settings } from "../records/context.js";
 import { documentsOf } from "../records/lookups.js";
 import { SealedIndex, type SegmentSizes } from "../search/sealed-index.js";
@@ -39,12 +41,14 @@ export async function openContext(options: OpenOptions, segmentSizes?: Partial<S
     throw badInput("path: must name the store's file.");
   }
   const { path, passphrase, keyring, create = true, clock = Date.now, ...given } = options;
-  const settings = given.strict ? { ...given, keepSecrets: false, echoGuard: true } : given;
+  const { settings, ignoredSwitches } = underStrictMode(given);
   const refuseUnprotected = () =>
     new MemsealError(
       "keys_unprotected",
       "Strict mode needs a protected keyring. Run `memseal protect-keys`, and give its passphrase.",
     );
+  // Refused before it is made, so that no unprotected keyring is left behind.
+  if (settings.strict && create && passphrase === undefined && !existsSync(expandPath(path))) throw refuseUnprotected();
   const store = await Store.open({
     path: expandPath(path),
     keyringPath: expandPath(keyring ?? `${path}.key`),
@@ -57,7 +61,7 @@ export async function openContext(options: OpenOptions, segmentSizes?: Partial<S
     throw refuseUnprotected();
   }
   const index = new SealedIndex(store, (from, to) => documentsOf(store, from, to), segmentSizes);
-  return { store, index, settings, caller: {}, lastRecall: { ids: [] } };
+  return { store, index, settings, ignoredSwitches, caller: {}, lastRecall: { ids: [] } };
 }
 
 /** Opens the store at `path`, and creates it if there is none. */

@@ -1,7 +1,7 @@
 import { MemsealError } from "../../keys/error.js";
 import { changeRecord } from "./change.js";
 import type { Context } from "./context.js";
-import { isPersonalKind } from "./kinds.js";
+import { isPersonal, refuseUnreviewedChange } from "./hold.js";
 import { isoTime, type RecordState, STARTING_CONFIDENCE, type StoredRecord, statusAt } from "./model.js";
 
 const CONFIRM_STEP = 0.05;
@@ -18,6 +18,7 @@ function requireStatus({ store }: Context, record: StoredRecord, wanted: "active
 
 export function confirm(context: Context, record: StoredRecord): StoredRecord {
   requireStatus(context, record, "active");
+  refuseUnreviewedChange(context);
   const { store, caller } = context;
   const { confidence } = record.state;
   const ceiling = caller.agent === undefined ? 1 : Math.max(confidence, STARTING_CONFIDENCE[record.body.origin]);
@@ -29,8 +30,9 @@ export function confirm(context: Context, record: StoredRecord): StoredRecord {
 
 export function refute(context: Context, record: StoredRecord, amount: number, reason?: string): StoredRecord {
   requireStatus(context, record, "active");
+  refuseUnreviewedChange(context, reason);
   const confidence = Math.max(0, rounded(record.state.confidence - amount));
-  if (confidence === 0 && context.caller.agent !== undefined && isPersonalKind(record.body.kind)) {
+  if (confidence === 0 && context.caller.agent !== undefined && isPersonal(record.body)) {
     throw new MemsealError("owner_only", "Only the owner can archive an identity or a preference.");
   }
   const status = confidence === 0 ? "archived" : record.state.status;

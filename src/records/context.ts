@@ -39,6 +39,8 @@ export interface Context {
   store: Store;
   index: SealedIndex;
   settings: Settings;
+  /** The settings that strict mode overruled. */
+  ignoredSwitches?: string[];
   caller: Caller;
   /** The ids of this caller's last recall. It lives in memory alone. */
   lastRecall: { ids: string[] };

@@ -76,6 +76,12 @@ export class Redactor {
 
   /** A value is read beside its field's name, so that `{ password: "…" }` is caught. */
   json(value: Json, label = ""): Json {
+    if (typeof value === "number" || (Array.isArray(value) && value.every((item) => typeof item === "number"))) {
+      // A card's number or code, or the bytes of a key.
+      const written = JSON.stringify(value);
+      const masked = Number.isInteger(value) || Array.isArray(value) ? this.json(written, label) : written;
+      return masked === written ? value : masked;
+    }
     if (Array.isArray(value)) return value.map((item) => this.json(item, label));
     if (typeof value === "object" && value !== null) {
       return Object.fromEntries(Object.entries(value).map(([name, item]) => [this.text(name), this.json(item, name)]));
@@ -84,6 +90,13 @@ export class Redactor {
     const prefix = `${label}: `;
     const labelled = this.text(prefix + value);
     return labelled.startsWith(prefix) ? labelled.slice(prefix.length) : this.text(value);
+  }
+
+  /** A fact's value has no label of its own, so it is read beside its key, and follows its text. */
+  object({ text, key, object }: ParsedInput, maskedText: string): string | undefined {
+    if (object === undefined) return undefined;
+    const wentWithText = text.includes(object) && !maskedText.includes(object);
+    return wentWithText ? `[REDACTED:${[...this.kinds][0]}]` : (this.json(object, key) as string);
   }
 }
 
@@ -113,7 +126,7 @@ export function draftOf(context: Context, input: ParsedInput): Draft {
     private: input.private || undefined,
     collection: input.collection,
     key: input.key,
-    object: redactor.text(input.object),
+    object: redactor.object(input, text),
     tags: input.tags?.length ? [...new Set(input.tags.map((tag) => redactor.text(tag)))] : undefined,
     meta: input.meta && Object.keys(input.meta).length > 0 ? (redactor.json(input.meta) as JsonObject) : undefined,
     valid_from: input.validFrom,
@@ -126,7 +139,8 @@ export function draftOf(context: Context, input: ParsedInput): Draft {
 
 function stringsIn(value: Json | undefined): string[] {
   if (typeof value === "string") return [value];
-  return typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsIn) : [];
+  if (Array.isArray(value)) return value.flatMap(stringsIn);
+  return typeof value === "object" && value !== null ? Object.entries(value).flatMap(stringsIn) : [];
 }
 
 const extracted = z.object({ key: field.name, object: field.shortText.optional() });
