@@ -1,0 +1,76 @@
+// Workflow state is records in collections. `text` is for people, `meta` is the data, and `session` is the name that
+// they are found by. An agent can write into any collection, so nothing is believed here for being in one.
+import { z } from "zod";
+import type { Transaction } from "../memory/atomic.js";
+import { anyId, DEFAULT_SCOPE, type MemoryRecord, name } from "../memory/fields.js";
+import type { Memory } from "../memory/memory.js";
+
+export interface Collection<Data> {
+  collection: string;
+  data: z.ZodType<Data>;
+  /** Only the owner's records count, whatever their status: an agent must not undo one by archiving it. */
+  ownerOnly?: boolean;
+}
+
+export interface Document<Data> {
+  record: MemoryRecord;
+  data: Data;
+}
+
+export const scopeField = name.optional().describe("The partition that it belongs to (default: global)");
+
+/** Whose it is, and what it rests on. */
+export const lineageFields = {
+  evidence: z.array(anyId).max(100).default([]).describe("Ids of the records that it rests on"),
+  subject: name.optional().describe("Whom it is about"),
+  source: name.optional().describe("Who said it"),
+  scope: scopeField,
+};
+
+export const scopeIn = (memory: Memory, asked?: string) => asked ?? memory.caller.scope ?? DEFAULT_SCOPE;
+
+export const read = <Result>(memory: Memory, steps: (transaction: Transaction) => Result) =>
+  memory.atomically(steps, { readOnly: true });
+
+export function documentOf<Data>(of: Collection<Data>, record: MemoryRecord | undefined): Document<Data> | undefined {
+  if (record?.collection !== of.collection || (of.ownerOnly && record.agent !== undefined)) return undefined;
+  // A correction or a rederivation changes the text and copies the data, which is then the very thing that was wrong.
+  if (record.policy !== undefined) return undefined;
+  const parsed = of.data.safeParse(record.meta);
+  return parsed.success ? { record, data: parsed.data } : undefined;
+}
+
+/** Newest first, opened a page at a time. */
+export function* documents<Data>(
+  transaction: Transaction,
+  of: Collection<Data>,
+  filter: { scope: string; session?: string; subject?: string },
+): Generator<Document<Data>> {
+  let cursor: string | undefined;
+  let limit = 1;
+  do {
+    const page = transaction.list({ ...filter, collection: of.collection, newestFirst: true, limit, cursor });
+    for (const record of page.records) {
+      const document = documentOf(of, record);
+      if (document) yield document;
+    }
+    cursor = page.next;
+    limit = Math.min(limit * 8, 4096);
+  } while (cursor !== undefined);
+}
+
+/** What has been noted about a record, newest first. */
+export const annotations = <Data>(transaction: Transaction, of: Collection<Data>, { id, scope }: MemoryRecord) =>
+  documents(transaction, of, { scope, session: id });
+
+export const isAdmitted = ({ status }: MemoryRecord) => status !== "held" && status !== "rejected";
+
+/** Labelled lines, less those with nothing to say. */
+export function describe(parts: Record<string, string | string[] | undefined>): string {
+  return Object.entries(parts)
+    .flatMap(([label, value]) => {
+      if (!value?.length) return [];
+      return typeof value === "string" ? `${label}: ${value}` : [`${label}:`, ...value.map((item) => `- ${item}`)];
+    })
+    .join("\n");
+}

@@ -1,0 +1,136 @@
+// An entity's name is a subject, and a relation is about both its ends. So forgetting either takes the relation.
+import { z } from "zod";
+import type { Transaction } from "../memory/atomic.js";
+import { name, parse, type WriteResult } from "../memory/fields.js";
+import type { Memory } from "../memory/memory.js";
+import { documents, lineageFields, read, scopeField, scopeIn } from "./documents.js";
+import { requireEvidence, standingOf } from "./evidence.js";
+
+export const MAX_HOPS = 4;
+
+const { subject: _, ...lineage } = lineageFields;
+export const entityInput = z.strictObject({
+  name: name.describe("The entity's name, which is also its subject"),
+  type: name.describe("What it is, such as person or service"),
+  ...lineage,
+});
+export const relateInput = z.strictObject({
+  from: name.describe("The entity that it starts at"),
+  relation: name.describe("How they are related, such as depends_on"),
+  to: name.describe("The entity that it leads to"),
+  ...lineage,
+});
+export const walkInput = z.strictObject({
+  name: name.describe("The entity to start at"),
+  hops: z.int().min(1).max(MAX_HOPS).default(MAX_HOPS).describe(`How far to go (default and most: ${MAX_HOPS})`),
+  direction: z.enum(["out", "in", "both"]).default("both").describe("Which way to follow relations (default: both)"),
+  relation: name.optional().describe("Only relations of this name"),
+  limit: z.int().min(1).max(10_000).default(200).describe("The most relations to return (default: 200)"),
+  scope: scopeField,
+});
+
+const ENTITIES = { collection: "entity", data: z.object({ type: z.string() }) };
+/** `subject` is where it starts, and `session` where it leads, so that it is found from either end. */
+const RELATIONS = { collection: "relation", data: z.object({ relation: z.string() }) };
+
+export interface Relation {
+  id: string;
+  from: string;
+  relation: string;
+  to: string;
+  evidence: string[];
+}
+
+export interface Walk {
+  /** Nearest first, the start included. */
+  entities: { name: string; hops: number; types: string[] }[];
+  relations: Relation[];
+  /** True if `limit` cut it short. */
+  truncated: boolean;
+}
+
+type WalkInput = z.output<typeof walkInput> & { scope: string };
+
+function* relationsAt(transaction: Transaction, entity: string, { direction, scope, ...only }: WalkInput) {
+  const ends = [direction !== "in" && { subject: entity }, direction !== "out" && { session: entity }];
+  for (const end of ends) {
+    for (const { record, data } of end ? documents(transaction, RELATIONS, { ...end, scope }) : []) {
+      const { id, subject: from, session: to, derivedFrom: evidence } = record;
+      if (from === undefined || to === undefined || (only.relation ?? data.relation) !== data.relation) continue;
+      if (standingOf(transaction, record) === "holds") yield { id, from, relation: data.relation, to, evidence };
+    }
+  }
+}
+
+function typesOf(transaction: Transaction, subject: string, scope: string): string[] {
+  const claims = [...documents(transaction, ENTITIES, { scope, subject })];
+  const standing = claims.filter(({ record }) => standingOf(transaction, record) === "holds");
+  return [...new Set(standing.map(({ data }) => data.type))];
+}
+
+function walk(transaction: Transaction, input: WalkInput): Walk {
+  const distances = new Map([[input.name, 0]]);
+  const relations = new Map<string, Relation>();
+  let truncated = false;
+  for (const [entity, hops] of distances) {
+    if (hops === input.hops || truncated) break;
+    for (const relation of relationsAt(transaction, entity, input)) {
+      if (relations.has(relation.id)) continue;
+      truncated = relations.size === input.limit;
+      if (truncated) break;
+      relations.set(relation.id, relation);
+      for (const end of [relation.from, relation.to]) if (!distances.has(end)) distances.set(end, hops + 1);
+    }
+  }
+  return {
+    entities: Array.from(distances, ([name, hops]) => ({ name, hops, types: typesOf(transaction, name, input.scope) })),
+    relations: [...relations.values()],
+    truncated,
+  };
+}
+
+export function entityGroup(memory: Memory) {
+  type Lineage = Omit<z.input<typeof entityInput>, "name" | "type">;
+  return {
+    /** Gives an entity a type. An entity needs none to be related. */
+    async add(name: string, type: string, options: Lineage = {}): Promise<WriteResult> {
+      const input = parse(entityInput, { ...options, name, type });
+      const scope = scopeIn(memory, input.scope);
+      return memory.atomically((transaction) =>
+        transaction.remember(`${input.name} (${input.type})`, {
+          collection: ENTITIES.collection,
+          kind: "fact",
+          scope,
+          subject: input.name,
+          source: input.source,
+          derivedFrom: requireEvidence(transaction, input.evidence, scope),
+          meta: { type: input.type },
+        }),
+      );
+    },
+
+    async relate(from: string, relation: string, to: string, options: Lineage = {}): Promise<WriteResult> {
+      const input = parse(relateInput, { ...options, from, relation, to });
+      const scope = scopeIn(memory, input.scope);
+      return memory.atomically((transaction) =>
+        transaction.remember(`${input.from} ${input.relation} ${input.to}`, {
+          collection: RELATIONS.collection,
+          kind: "fact",
+          scope,
+          subject: input.from,
+          session: input.to,
+          alsoAbout: [input.to],
+          source: input.source,
+          derivedFrom: requireEvidence(transaction, input.evidence, scope),
+          meta: { relation: input.relation },
+        }),
+      );
+    },
+
+    /** Breadth first, along the relations whose evidence still holds. */
+    async walk(name: string, options: Omit<z.input<typeof walkInput>, "name"> = {}): Promise<Walk> {
+      const input = parse(walkInput, { ...options, name });
+      return read(memory, (transaction) => walk(transaction, { ...input, scope: scopeIn(memory, input.scope) }));
+    },
+  };
+}

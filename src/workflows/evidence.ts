@@ -1,0 +1,63 @@
+// Whether what a record rests on still holds. It is asked again at every read, because forgetting, archiving and the
+// passing of time leave derived records marked active.
+import type { Transaction } from "../memory/atomic.js";
+import { badInput, MemsealError } from "../memory/errors.js";
+import type { MemoryRecord } from "../memory/fields.js";
+import { fold } from "../memory/text.js";
+import { freshnessOf } from "./watches.js";
+
+/** `stale` can be cured by a check of the overdue evidence. */
+export type Standing = "holds" | "stale" | "retired" | "held";
+
+export const isCurrent = (transaction: Transaction, { status, key, validFrom }: MemoryRecord) =>
+  status === "active" && (key === undefined || Date.parse(validFrom) <= transaction.now.getTime());
+
+const valueIn = ({ object, text }: MemoryRecord) => fold(object ?? text).trim();
+
+/** The record, or the version that has merely restated its value. */
+function stillStanding(transaction: Transaction, id: string): MemoryRecord | undefined {
+  let record = transaction.get(id);
+  while (record?.status === "superseded" && record.supersededBy !== undefined) {
+    const next = transaction.get(record.supersededBy);
+    record = next?.policy === "keyed" && valueIn(next) === valueIn(record) ? next : undefined;
+  }
+  return record && isCurrent(transaction, record) ? record : undefined;
+}
+
+export function standingOf(transaction: Transaction, record: MemoryRecord): Standing {
+  if (record.status !== "active") return record.status === "held" ? "held" : "retired";
+  let standing: Standing = "holds";
+
+  for (const id of record.derivedFrom) {
+    const evidence = stillStanding(transaction, id);
+    if (!evidence) return "retired";
+    if (freshnessOf(transaction, evidence).state === "stale") standing = "stale";
+  }
+  return standing;
+}
+
+export function requireRecord(transaction: Transaction, id: string): MemoryRecord {
+  const record = transaction.get(id);
+  if (record) return record;
+  throw badInput(
+    `There is no record ${JSON.stringify(id.slice(0, 64))}. It may have been forgotten.`,
+    "record_not_found",
+  );
+}
+
+export function requireCurrent(transaction: Transaction, id: string): MemoryRecord {
+  const record = requireRecord(transaction, id);
+  if (isCurrent(transaction, record)) return record;
+  const state = record.status === "active" ? "not valid yet" : record.status;
+  throw new MemsealError("not_current", `Record ${id} is ${state}. Read the current one, and use its id.`);
+}
+
+/** Returns the ids, for `derivedFrom`. */
+export function requireEvidence(transaction: Transaction, ids: string[], scope: string): string[] {
+  for (const id of ids) {
+    if (requireCurrent(transaction, id).scope !== scope) {
+      throw badInput(`Record ${id} is in another scope. Evidence must be in the scope of what rests on it.`);
+    }
+  }
+  return ids;
+}

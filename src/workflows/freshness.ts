@@ -1,0 +1,149 @@
+import { once } from "node:events";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { z } from "zod";
+import { allowIf } from "../memory/access.js";
+import type { Transaction } from "../memory/atomic.js";
+import { badInput } from "../memory/errors.js";
+import { anyId, type MemoryRecord, parse, shortText } from "../memory/fields.js";
+import type { Memory } from "../memory/memory.js";
+import { annotations, describe, documents, read, scopeField, scopeIn } from "./documents.js";
+import { isCurrent, requireCurrent, requireRecord } from "./evidence.js";
+import { timeLimit, withTimeLimit } from "./time-limit.js";
+import { CHECK_RESULTS, CHECKS, type CheckResult, type Freshness, freshnessOf, WATCHES } from "./watches.js";
+
+export const statusInput = z.strictObject({ id: anyId.describe("The record's id") });
+export const watchInput = statusInput.extend({
+  maxAgeMs: z.int().min(1).describe("How long a confirmation lasts, in milliseconds"),
+  locator: shortText.optional().describe("Where to check it, such as a URL; memseal never opens it"),
+});
+export const checkInput = statusInput.extend({
+  result: z.enum(CHECK_RESULTS).describe("What the check found; `changed` invalidates the record"),
+});
+export const dueInput = z.strictObject({ scope: scopeField });
+const probeInput = dueInput.extend({ limit: z.int().min(1).default(20), timeMs: timeLimit.default(10_000) });
+
+/** Looks at a record's source. If it throws, answers anything else or runs out of time, the source is `unavailable`. */
+export type Probe = (
+  record: MemoryRecord,
+  watch: Freshness & { signal: AbortSignal },
+) => Promise<CheckResult> | CheckResult;
+
+export interface Probed {
+  checked: { id: string; result: CheckResult }[];
+  /** The records that were due and that the bounds left unchecked. */
+  remaining: number;
+}
+
+function setWatch(transaction: Transaction, id: string, maxAgeMs?: number, locator?: string): Freshness {
+  const record = requireCurrent(transaction, id);
+  const [last] = annotations(transaction, WATCHES, record);
+  if (!last || last.data.max_age_ms !== maxAgeMs || last.data.locator !== locator) {
+    transaction.annotate(
+      id,
+      describe({ "watch on": id, "maximum age": maxAgeMs ? `${maxAgeMs} ms` : "none", locator }),
+      {
+        collection: WATCHES.collection,
+        kind: "decision",
+        session: id,
+        meta: { max_age_ms: maxAgeMs, locator, after: last?.record.id },
+      },
+    );
+  }
+  return freshnessOf(transaction, record);
+}
+
+function recordCheck(transaction: Transaction, record: MemoryRecord, result: CheckResult): string[] {
+  const { id } = record;
+  const at = transaction.now.toISOString();
+  const confirmedAt = result === "confirmed" ? at : freshnessOf(transaction, record).confirmedAt;
+  transaction.annotate(id, describe({ "check of": id, at, result }), {
+    collection: CHECKS.collection,
+    kind: "fact",
+    session: id,
+    meta: { result, confirmed_at: confirmedAt },
+  });
+  return result === "changed" ? transaction.invalidate(id, "A check found that its source had changed.") : [];
+}
+
+/** The one checked longest ago comes first, so that a source that is always down does not starve the rest. */
+function due(transaction: Transaction, scope: string): Freshness[] {
+  const current = new Map<string, MemoryRecord>();
+  for (const { record: watch } of documents(transaction, WATCHES, { scope })) {
+    let record = transaction.get(watch.session ?? "");
+    while (record?.supersededBy && record.status !== "active") record = transaction.get(record.supersededBy);
+    if (record && isCurrent(transaction, record)) current.set(record.id, record);
+  }
+  const lastTried = ({ lastCheck, confirmedAt }: Freshness) => Date.parse(lastCheck?.at ?? confirmedAt);
+  return Array.from(current.values(), (record) => freshnessOf(transaction, record))
+    .filter(({ state }) => state === "stale")
+    .reverse()
+    .sort((a, b) => lastTried(a) - lastTried(b));
+}
+
+async function probeDue(memory: Memory, probe: Probe, waiting: Freshness[], signal: AbortSignal) {
+  const checked: Probed["checked"] = [];
+  const timeUp = once(signal, "abort");
+  for (const watch of waiting) {
+    // A probe that never waits would otherwise keep the timer from firing.
+    await nextTurn();
+    if (signal.aborted) break;
+    const record = await memory.get(watch.id);
+    if (record?.status !== "active") continue;
+    const answer = (async () => probe(record, { ...watch, signal }))().catch(() => undefined);
+    const result = checkInput.shape.result.catch("unavailable").parse(await Promise.race([answer, timeUp]));
+    await memory.atomically((transaction) => {
+      // It may have been corrected or forgotten while the probe ran.
+      if (transaction.get(record.id)?.status !== "active") return;
+      recordCheck(transaction, record, result);
+      checked.push({ id: record.id, result });
+    });
+  }
+  return checked;
+}
+
+export function freshnessGroup(memory: Memory) {
+  const listDue = (scope?: string) => read(memory, (transaction) => due(transaction, scopeIn(memory, scope)));
+  return {
+    async status(id: string): Promise<Freshness> {
+      parse(statusInput, { id });
+      return read(memory, (transaction) => freshnessOf(transaction, requireRecord(transaction, id)));
+    },
+
+    /** The watched records that are past their maximum age. */
+    async due(options: z.input<typeof dueInput> = {}): Promise<Freshness[]> {
+      return listDue(parse(dueInput, options).scope);
+    },
+
+    ...allowIf(memory.caller.agent === undefined, "owner_only", "the owner", {
+      async watch(id: string, options: Omit<z.input<typeof watchInput>, "id">): Promise<Freshness> {
+        const { maxAgeMs, locator } = parse(watchInput, { ...options, id });
+        return memory.atomically((transaction) => setWatch(transaction, id, maxAgeMs, locator));
+      },
+
+      async unwatch(id: string): Promise<Freshness> {
+        parse(statusInput, { id });
+        return memory.atomically((transaction) => setWatch(transaction, id));
+      },
+
+      async check(id: string, result: CheckResult): Promise<Freshness & { invalidated: string[] }> {
+        parse(checkInput, { id, result });
+        return memory.atomically((transaction) => {
+          const record = requireCurrent(transaction, id);
+          const invalidated = recordCheck(transaction, record, result);
+          return { ...freshnessOf(transaction, record), invalidated };
+        });
+      },
+
+      /** Checks up to `limit` of the records that are due, one at a time, for at most `timeMs` in all. */
+      async probe(probe: Probe, bounds: z.input<typeof probeInput> = {}): Promise<Probed> {
+        if (typeof probe !== "function") throw badInput("probe: must be a function.");
+        const { scope, limit, timeMs } = parse(probeInput, bounds);
+        const waiting = await listDue(scope);
+        const checked = await withTimeLimit(timeMs, (signal) =>
+          probeDue(memory, probe, waiting.slice(0, limit), signal),
+        );
+        return { checked, remaining: waiting.length - checked.length };
+      },
+    }),
+  };
+}

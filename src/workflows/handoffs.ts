@@ -1,0 +1,99 @@
+import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
+import type { Transaction } from "../memory/atomic.js";
+import { name, parse, shortText, type WriteResult } from "../memory/fields.js";
+import type { Memory } from "../memory/memory.js";
+import { describe, documents, lineageFields, read, scopeField, scopeIn } from "./documents.js";
+import { requireEvidence, type Standing, standingOf } from "./evidence.js";
+
+const items = (description: string) => z.array(shortText).max(100).default([]).describe(description);
+
+const progress = {
+  goal: shortText.describe("What the task is to achieve"),
+  done: items("What is finished"),
+  pending: items("What remains"),
+  decisions: items("What was decided, and why"),
+  constraints: items("What must be respected"),
+  artifacts: items("Files, branches and links"),
+};
+
+export const resumeInput = z.strictObject({ task: name.describe("The task's name"), scope: scopeField });
+export const checkpointInput = resumeInput.extend({
+  ...progress,
+  nextAction: shortText.optional().describe("The first thing to do on resuming"),
+  ...lineageFields,
+});
+
+const HANDOFFS = { collection: "handoff", data: z.object({ ...progress, next_action: z.string().optional() }) };
+
+export interface Handoff extends z.output<z.ZodObject<typeof progress>> {
+  id: string;
+  task: string;
+  nextAction?: string;
+  evidence: string[];
+  agent?: string;
+  recordedAt: string;
+}
+
+export interface Resumed {
+  handoff?: Handoff;
+  /** Newer handoffs that were not given, and why. Their text is never shown. */
+  passedOver: { id: string; reason: Exclude<Standing, "holds"> }[];
+}
+
+export function describeHandoff(handoff: Omit<Handoff, "id" | "evidence" | "recordedAt">): string {
+  const { task, goal, done, pending, decisions, constraints, artifacts, nextAction } = handoff;
+  return describe({ task, goal, done, pending, decisions, constraints, artifacts, "next action": nextAction });
+}
+
+export function resume(transaction: Transaction, task: string, scope: string): Resumed {
+  const passedOver: Resumed["passedOver"] = [];
+  for (const { record, data } of documents(transaction, HANDOFFS, { scope, session: task })) {
+    const { id, derivedFrom: evidence, agent, recordedAt } = record;
+    const { next_action: nextAction, ...rest } = data;
+    const standing = standingOf(transaction, record);
+    if (standing === "holds")
+      return { handoff: { id, task, ...rest, nextAction, evidence, agent, recordedAt }, passedOver };
+    passedOver.push({ id, reason: standing });
+  }
+  return { passedOver };
+}
+
+export function handoffMethods(memory: Memory) {
+  return {
+    /** Saves where a task stands, for whoever takes it up next. */
+    async checkpoint(task: string, state: Omit<z.input<typeof checkpointInput>, "task">): Promise<WriteResult> {
+      const input = parse(checkpointInput, { ...state, task });
+      const { task: session, evidence, subject, source, scope: asked, nextAction, ...rest } = input;
+      const scope = scopeIn(memory, asked);
+      const text = describeHandoff(input);
+      return memory.atomically((transaction) => {
+        const [newest] = documents(transaction, HANDOFFS, { scope, session });
+        const last = newest?.record;
+        // `after` makes a return to an earlier state a new handoff. Only a repeat of the newest is a duplicate.
+        const isRepeat =
+          last?.text === text &&
+          isDeepStrictEqual(
+            [last.subject, last.source, new Set(last.derivedFrom)],
+            [subject, source, new Set(evidence)],
+          );
+        return transaction.remember(text, {
+          collection: HANDOFFS.collection,
+          kind: "state",
+          session,
+          scope,
+          subject,
+          source,
+          derivedFrom: requireEvidence(transaction, evidence, scope),
+          meta: { ...rest, next_action: nextAction, after: isRepeat ? last.meta.after : last?.id },
+        });
+      });
+    },
+
+    /** The newest handoff whose evidence still holds. */
+    async resume(task: string, options: { scope?: string } = {}): Promise<Resumed> {
+      const input = parse(resumeInput, { ...options, task });
+      return read(memory, (transaction) => resume(transaction, input.task, scopeIn(memory, input.scope)));
+    },
+  };
+}

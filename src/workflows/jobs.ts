@@ -1,0 +1,156 @@
+import { randomUUID } from "node:crypto";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { z } from "zod";
+import { allowIf } from "../memory/access.js";
+import { badInput, MemsealError } from "../memory/errors.js";
+import { anyId, jsonObject, name, parse } from "../memory/fields.js";
+import type { Memory } from "../memory/memory.js";
+import { documents, lineageFields, read, scopeField, scopeIn } from "./documents.js";
+import { requireEvidence } from "./evidence.js";
+import { findJob, JOB_STATUSES, JOBS, type Job, jobOf, recordEvent } from "./job-state.js";
+import { timeLimit, withTimeLimit } from "./time-limit.js";
+
+/** What it returns is kept as the job's result. It should stop when `signal` aborts; the worker waits until it has. */
+export type JobHandler = (job: Job, signal: AbortSignal) => unknown;
+
+const MAX_ERROR_LENGTH = 2000;
+const MAX_RESULT_BYTES = 64 * 1024;
+
+const enqueueInput = z.strictObject({
+  type: name,
+  payload: jsonObject,
+  /** Enqueuing under the same name again returns the first job, whatever has become of it. */
+  once: name.optional(),
+  maxAttempts: z.int().min(1).max(100).default(3),
+  ...lineageFields,
+});
+export const jobsInput = z.strictObject({
+  status: z.enum(JOB_STATUSES).optional().describe("Only this status"),
+  scope: scopeField,
+});
+const runInput = z.strictObject({
+  limit: z.int().min(1).default(20),
+  timeMs: timeLimit.default(60_000),
+  scope: scopeField,
+});
+
+async function outcomeOf(handler: JobHandler, job: Job, signal: AbortSignal) {
+  let value: unknown;
+  try {
+    value = await handler(job, signal);
+  } catch (error) {
+    const message = error instanceof Error ? error.message : String(error);
+    return { event: "failed" as const, error: message.slice(0, MAX_ERROR_LENGTH).toWellFormed() };
+  }
+  // The work is done, so a result that cannot be kept is no reason to do it again.
+  const result = jsonObject.safeParse({ value }).data;
+  if (result && Buffer.byteLength(JSON.stringify(result)) <= MAX_RESULT_BYTES)
+    return { event: "done" as const, result: result.value };
+  return { event: "done" as const, error: "Its result was not kept: it must be plain JSON of at most 64 KiB." };
+}
+
+/** The claim is made under the write lock, and names a lease that lasts for exactly as long as the attempt. */
+function attempt(memory: Memory, id: string, handler: JobHandler, signal: AbortSignal): Promise<Job | undefined> {
+  return memory.withLease(async (lease) => {
+    const job = await memory.atomically((transaction) => {
+      const waiting = findJob(transaction, id);
+      if (waiting?.status !== "queued") return undefined;
+      recordEvent(transaction, id, { event: "started", attempt: waiting.attempts + 1, lease });
+      return findJob(transaction, id);
+    });
+    if (!job) return undefined;
+    const { attempts } = job;
+    const outcome = await outcomeOf(handler, job, signal);
+    return memory.atomically((transaction) => {
+      // If it was forgotten while it ran, its result must not bring its contents back.
+      if (transaction.get(id)) recordEvent(transaction, id, { ...outcome, attempt: attempts });
+      return findJob(transaction, id);
+    });
+  });
+}
+
+export function jobGroup(memory: Memory) {
+  async function list(options: z.input<typeof jobsInput> = {}): Promise<Job[]> {
+    const { status, scope } = parse(jobsInput, options);
+    const jobs = await read(memory, (transaction) =>
+      Array.from(documents(transaction, JOBS, { scope: scopeIn(memory, scope) }), (job) => jobOf(transaction, job)),
+    );
+    return jobs.filter((job) => status === undefined || job.status === status).reverse();
+  }
+
+  return allowIf(memory.caller.agent === undefined, "owner_only", "the owner", {
+    /** Oldest first. */
+    list,
+
+    async get(id: string): Promise<Job | undefined> {
+      return read(memory, (transaction) => findJob(transaction, parse(anyId, id, "id")));
+    },
+
+    async enqueue(
+      type: string,
+      payload: Record<string, unknown> = {},
+      options: Omit<z.input<typeof enqueueInput>, "type" | "payload"> = {},
+    ): Promise<Job> {
+      const input = parse(enqueueInput, { ...options, type, payload });
+      const { once: session = randomUUID(), evidence, subject, source } = input;
+      const scope = scopeIn(memory, input.scope);
+      return memory.atomically((transaction) => {
+        const [earlier] = documents(transaction, JOBS, { scope, session });
+        if (earlier) return jobOf(transaction, earlier);
+        const { id } = transaction.remember(`job ${session}: ${input.type} ${JSON.stringify(input.payload)}`, {
+          collection: JOBS.collection,
+          kind: "decision",
+          session,
+          scope,
+          subject,
+          source,
+          derivedFrom: requireEvidence(transaction, evidence, scope),
+          meta: { type: input.type, payload: input.payload, max_attempts: input.maxAttempts },
+        });
+        return findJob(transaction, id) as Job;
+      });
+    },
+
+    async cancel(id: string): Promise<Job> {
+      return memory.atomically((transaction) => {
+        const job = findJob(transaction, parse(anyId, id, "id"));
+        if (!job) throw badInput(`There is no job ${JSON.stringify(id.slice(0, 64))}.`, "job_not_found");
+        if (job.status === "running" || job.status === "done") {
+          throw new MemsealError(`job_${job.status}`, `Job ${id} is ${job.status}, so it cannot be cancelled.`);
+        }
+        recordEvent(transaction, id, { event: "cancelled", attempt: job.attempts });
+        return { ...job, status: "cancelled" };
+      });
+    },
+
+    /** Tries each waiting job that has a handler once, oldest first, within the bounds. Nothing else runs a job. */
+    async run(handlers: Record<string, JobHandler>, bounds: z.input<typeof runInput> = {}): Promise<Job[]> {
+      const { limit, timeMs, scope } = parse(runInput, bounds);
+      const byType = new Map(
+        Object.entries(
+          parse(
+            z.record(
+              z.string(),
+              z.custom<JobHandler>((value) => typeof value === "function", "must be a function"),
+            ),
+            handlers,
+            "handlers",
+          ),
+        ),
+      );
+      return withTimeLimit(timeMs, async (signal) => {
+        const tried: Job[] = [];
+        for (const { id, type } of await list({ status: "queued", scope })) {
+          const handler = byType.get(type);
+          if (!handler) continue;
+          // A handler that never waits would otherwise keep the timer from firing.
+          await nextTurn();
+          if (signal.aborted || tried.length === limit) break;
+          const job = await attempt(memory, id, handler, signal);
+          if (job) tried.push(job);
+        }
+        return tried;
+      });
+    },
+  });
+}

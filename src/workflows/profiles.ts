@@ -1,0 +1,191 @@
+import { z } from "zod";
+import { allowIf } from "../memory/access.js";
+import type { Transaction } from "../memory/atomic.js";
+import { badInput } from "../memory/errors.js";
+import { anyId, name, parse, shortText, type WriteResult } from "../memory/fields.js";
+import type { Memory } from "../memory/memory.js";
+import { fold } from "../memory/text.js";
+import { type Document, documents, isAdmitted, lineageFields, read, scopeField, scopeIn } from "./documents.js";
+import { requireEvidence, standingOf } from "./evidence.js";
+
+const TYPES = {
+  string: shortText,
+  number: z.number(),
+  boolean: z.boolean(),
+  date: z.iso.date(),
+  list: z.array(shortText),
+};
+
+/** A type's name, or the strings that the field may be. */
+const fieldType = z.union(
+  [z.enum(["string", "number", "boolean", "date", "list"]), z.array(shortText).min(1).max(100)],
+  {
+    error: "must be string, number, boolean, date, list, or an array of the allowed values",
+  },
+);
+const fieldName = name.regex(/^\p{L}[\p{L}\p{M}\p{N}_ .-]{0,63}$/u, "must be a short name that starts with a letter");
+const fieldValue = z.union([shortText, z.number(), z.boolean(), z.array(shortText).max(100)], {
+  error: "must be text, a number, true or false, or a list of texts",
+});
+
+export type FieldType = z.output<typeof fieldType>;
+export type FieldValue = z.output<typeof fieldValue>;
+
+export const defineInput = z.strictObject({
+  fields: z
+    .record(fieldName, fieldType)
+    .describe('Each field\'s type, such as {"seats":"number","plan":["free","pro"]}'),
+  scope: scopeField,
+});
+export const profileInput = z.strictObject({ subject: name.describe("Whom it is about"), scope: scopeField });
+export const setInput = profileInput.extend({
+  field: fieldName.describe("The field's name"),
+  value: fieldValue.describe("Its value"),
+  evidence: z.array(anyId).min(1).max(100).describe("Ids of the records that say so"),
+  source: lineageFields.source,
+});
+
+const DEFINITIONS = {
+  collection: "profile_definition",
+  ownerOnly: true,
+  data: z.object({ fields: z.array(z.tuple([z.string(), fieldType])) }),
+};
+
+/** The value stands under its field's name, where the guard can see that a `password` is one. */
+const CLAIMS = {
+  collection: "profile_field",
+  data: z.object({ field: fieldName, value: z.record(z.string(), fieldValue) }),
+};
+
+export interface Supported {
+  value: FieldValue;
+  /** The claims that give this value, with what each rests on. */
+  sources: { id: string; evidence: string[]; source?: string }[];
+}
+
+export type ProfileField = { name: string } & (
+  | ({ status: "known" } & Supported)
+  | { status: "conflict"; candidates: Supported[] }
+  | { status: "unknown"; reason: "never_set" | "stale" }
+);
+
+export interface Profile {
+  subject: string;
+  fields: ProfileField[];
+}
+
+function typesIn(transaction: Transaction, scope: string): Map<string, FieldType> {
+  const [definition] = documents(transaction, DEFINITIONS, { scope });
+  return new Map(definition?.data.fields);
+}
+
+function fits(types: Map<string, FieldType>, field: string, value: FieldValue): boolean {
+  const type = types.get(field);
+  if (type === undefined) return types.size === 0;
+  return (Array.isArray(type) ? z.enum(type) : TYPES[type]).safeParse(value).success;
+}
+
+const sameValue = (value: FieldValue) =>
+  typeof value === "object" ? JSON.stringify(value.map(fold).sort()) : `${typeof value} ${fold(String(value)).trim()}`;
+
+type Claim = Document<z.output<typeof CLAIMS.data>>;
+
+function fieldOf(transaction: Transaction, name: string, claims: Claim[], types: Map<string, FieldType>): ProfileField {
+  const values = new Map<string, Supported>();
+  for (const { record, data } of claims) {
+    const value = data.value[name];
+    if (value === undefined || !fits(types, name, value) || standingOf(transaction, record) !== "holds") continue;
+    const supported = values.get(sameValue(value)) ?? { value, sources: [] };
+    supported.sources.push({ id: record.id, evidence: record.derivedFrom, source: record.source });
+    values.set(sameValue(value), supported);
+  }
+  const [only, ...others] = values.values();
+  if (!only) return { name, status: "unknown", reason: claims.length > 0 ? "stale" : "never_set" };
+  return others.length > 0
+    ? { name, status: "conflict", candidates: [only, ...others] }
+    : { name, status: "known", ...only };
+}
+
+export function profileOf(transaction: Transaction, subject: string, scope: string): Profile {
+  const types = typesIn(transaction, scope);
+  const claims = new Map<string, Claim[]>(Array.from(types.keys(), (field) => [field, []]));
+  for (const claim of [...documents(transaction, CLAIMS, { scope, subject })].reverse()) {
+    const { record, data } = claim;
+    // One that was written past `set` has not been through review as an identity, or rests on nothing.
+    if (!isAdmitted(record) || record.kind !== "identity" || record.derivedFrom.length === 0) continue;
+    if (types.size === 0 && !claims.has(data.field)) claims.set(data.field, []);
+    claims.get(data.field)?.push(claim);
+  }
+  return { subject, fields: Array.from(claims, ([field, made]) => fieldOf(transaction, field, made, types)) };
+}
+
+export function describeField(field: ProfileField): string {
+  const values = field.status === "conflict" ? field.candidates : field.status === "known" ? [field] : [];
+  const shown = values.map(({ value }) => JSON.stringify(value)).join(" or ");
+  return `${field.name}: ${field.status === "conflict" ? `in conflict, ${shown}` : shown || "unknown"}`;
+}
+
+function requireFit(types: Map<string, FieldType>, field: string, value: FieldValue): void {
+  if (fits(types, field, value)) return;
+  const type = types.get(field);
+  if (type === undefined)
+    throw badInput(`Profiles have no field "${field}". Read one to see its fields.`, "unknown_field");
+  const wanted = Array.isArray(type)
+    ? `one of ${type.join(", ")}`
+    : type === "date"
+      ? "a date like 2026-03-01"
+      : `a ${type}`;
+  throw badInput(`value: "${field}" must be ${wanted}.`, "wrong_field_type");
+}
+
+export function profileGroup(memory: Memory) {
+  return {
+    /** Checks every field's evidence afresh. A value that no longer holds is not shown. */
+    async get(subject: string, options: { scope?: string } = {}): Promise<Profile> {
+      const input = parse(profileInput, { ...options, subject });
+      return read(memory, (transaction) => profileOf(transaction, input.subject, scopeIn(memory, input.scope)));
+    },
+
+    /** Claims a value for a field. An agent's claim is held for the owner, like any identity or preference. */
+    async set(
+      subject: string,
+      field: string,
+      value: FieldValue,
+      options: Omit<z.input<typeof setInput>, "subject" | "field" | "value">,
+    ): Promise<WriteResult> {
+      const input = parse(setInput, { ...options, subject, field, value });
+      const scope = scopeIn(memory, input.scope);
+      return memory.atomically((transaction) => {
+        requireFit(typesIn(transaction, scope), input.field, input.value);
+        return transaction.remember(`${input.field}: ${JSON.stringify(input.value)}`, {
+          collection: CLAIMS.collection,
+          kind: "identity",
+          scope,
+          subject: input.subject,
+          source: input.source,
+          derivedFrom: requireEvidence(transaction, input.evidence, scope),
+          meta: { field: input.field, value: { [input.field]: input.value } },
+        });
+      });
+    },
+
+    ...allowIf(memory.caller.agent === undefined, "owner_only", "the owner", {
+      /** Replaces the fields of a scope's profiles. While none is defined, any field takes any type. */
+      async define(fields: Record<string, FieldType>, options: { scope?: string } = {}): Promise<WriteResult> {
+        const input = parse(defineInput, { ...options, fields });
+        const scope = scopeIn(memory, input.scope);
+        const entries = Object.entries(input.fields);
+        return memory.atomically((transaction) => {
+          const [last] = documents(transaction, DEFINITIONS, { scope });
+          const isRepeat = JSON.stringify(last?.data.fields) === JSON.stringify(entries);
+          return transaction.remember(`profile fields: ${Object.keys(input.fields).join(", ")}`, {
+            collection: DEFINITIONS.collection,
+            kind: "decision",
+            scope,
+            meta: { fields: entries, after: isRepeat ? last?.record.meta.after : last?.record.id },
+          });
+        });
+      },
+    }),
+  };
+}

@@ -1,0 +1,139 @@
+import { z } from "zod";
+import { allowIf } from "../memory/access.js";
+import type { Transaction } from "../memory/atomic.js";
+import { badInput, MemsealError } from "../memory/errors.js";
+import { anyId, name, parse, shortText, text, type WriteResult } from "../memory/fields.js";
+import type { Memory } from "../memory/memory.js";
+import { describe, documentOf, documents, lineageFields, read, scopeField, scopeIn } from "./documents.js";
+import { requireEvidence } from "./evidence.js";
+import {
+  describeSkill,
+  provenSkills,
+  SKILLS,
+  type Skill,
+  type SkillPolicy,
+  type StoredSkill,
+  sameSpelling,
+  skillOf,
+  skillPolicy,
+  strictest,
+  TRIALS,
+} from "./skill-standing.js";
+
+export const proposeInput = z.strictObject({
+  name: name.describe("The skill's name"),
+  steps: z.array(shortText).min(1).max(100).describe("What to do, in order"),
+  description: shortText.optional().describe("What it is for"),
+  prerequisites: z.array(shortText).max(100).default([]).describe("What must be true first"),
+  policy: skillPolicy
+    .optional()
+    .describe('Passes needed, such as {"tasks":2,"verifiers":2}; it can only raise the bar'),
+  ...lineageFields,
+});
+
+export const trialInput = z.strictObject({
+  id: anyId.describe("The skill's id"),
+  outcome: z.enum(["passed", "failed"]).describe("How it went; a failure retires the skill"),
+  task: name.describe("The task that it was tried on"),
+  verifier: name.describe("Who or what judged the result"),
+  note: shortText.optional().describe("What was seen"),
+  evidence: lineageFields.evidence,
+  subject: lineageFields.subject,
+});
+
+export const findInput = z.strictObject({
+  query: text.optional().describe("Only skills that share words with this"),
+  scope: scopeField,
+});
+export const listInput = z.strictObject({
+  name: name.optional().describe("Only skills of this name"),
+  scope: scopeField,
+});
+
+function requireSkill(transaction: Transaction, id: string): StoredSkill {
+  const skill = documentOf(SKILLS, transaction.get(id));
+  if (skill) return skill;
+  throw badInput(
+    `There is no skill ${JSON.stringify(id.slice(0, 64))}. It may have been forgotten.`,
+    "skill_not_found",
+  );
+}
+
+function recordTrial(transaction: Transaction, trial: z.output<typeof trialInput>, floor: SkillPolicy): Skill {
+  const { id, outcome, task, verifier, note, evidence, subject } = trial;
+  const stored = requireSkill(transaction, id);
+  const { status, policy } = skillOf(transaction, stored, floor);
+  const { agent, scope } = stored.record;
+  const passed = outcome === "passed";
+  if (status === "held" || status === "retired") {
+    throw new MemsealError(`skill_${status}`, `Skill ${id} is ${status}, so it cannot be tried.`);
+  }
+  if (passed && agent !== undefined && sameSpelling(agent) === sameSpelling(verifier)) {
+    throw new MemsealError("own_trial", "The agent that proposed a skill cannot be its verifier.");
+  }
+  transaction.annotate(id, describe({ "trial of": id, task, verifier, outcome, note }), {
+    collection: TRIALS.collection,
+    kind: "fact",
+    session: id,
+    subject,
+    derivedFrom: requireEvidence(transaction, evidence, scope),
+    meta: { task, verifier, passed, policy },
+  });
+  // Marked on the skill itself, so that forgetting the trial does not bring it back.
+  if (!passed) transaction.invalidate(id, "It failed a trial.");
+  return skillOf(transaction, requireSkill(transaction, id), floor);
+}
+
+/** Steps are text for a model or a person. Nothing here runs them. */
+export function skillGroup(memory: Memory, floor: SkillPolicy) {
+  const isOwner = memory.caller.agent === undefined;
+  const shown = (skill: Skill): Skill => {
+    const { description: _, prerequisites: __, steps: ___, ...standing } = skill;
+    return isOwner || skill.status === "proven" ? skill : standing;
+  };
+  return {
+    /** Adds a candidate. It takes the strictest of its own policy, the one in force and those of its namesakes. */
+    async propose(skill: z.input<typeof proposeInput>): Promise<WriteResult> {
+      const input = parse(proposeInput, skill);
+      const { name: session, description, steps, prerequisites, evidence, subject, source } = input;
+      const scope = scopeIn(memory, input.scope);
+      return memory.atomically((transaction) => {
+        const namesakes = [...documents(transaction, SKILLS, { scope, session })];
+        const earlier = namesakes.map((namesake) => skillOf(transaction, namesake, floor).policy);
+        return transaction.remember(describeSkill(input), {
+          collection: SKILLS.collection,
+          kind: "procedure",
+          session,
+          scope,
+          subject,
+          source,
+          derivedFrom: requireEvidence(transaction, evidence, scope),
+          meta: { description, steps, prerequisites, policy: strictest([floor, input.policy ?? floor, ...earlier]) },
+        });
+      });
+    },
+
+    /** The skills that may enter a model's context. */
+    async find(options: z.input<typeof findInput> = {}): Promise<Skill[]> {
+      const { query, scope } = parse(findInput, options);
+      return read(memory, (transaction) => provenSkills(transaction, scopeIn(memory, scope), floor, query));
+    },
+
+    /** Skills of every status, newest first. */
+    async list(options: z.input<typeof listInput> = {}): Promise<Skill[]> {
+      const { name: session, scope } = parse(listInput, options);
+      return read(memory, (transaction) =>
+        Array.from(documents(transaction, SKILLS, { scope: scopeIn(memory, scope), session }), (stored) =>
+          shown(skillOf(transaction, stored, floor)),
+        ),
+      );
+    },
+
+    ...allowIf(isOwner, "owner_only", "the owner", {
+      async trial(id: string, result: Omit<z.input<typeof trialInput>, "id">): Promise<Skill> {
+        const trial = parse(trialInput, { ...result, id });
+        return memory.atomically((transaction) => recordTrial(transaction, trial, floor));
+      },
+    }),
+  };
+}
