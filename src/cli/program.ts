@@ -6,13 +6,14 @@ import { addL3Command } from "./commands/l3.js";
 import { addLocalnetCommand } from "./commands/localnet.js";
 import { addLogCommands } from "./commands/log.js";
 import { addMigrateCommands } from "./commands/migrate.js";
+import { addRecallCommands } from "./commands/recall.js";
 import { addRecordCommands, addReviewCommands } from "./commands/records.js";
 import { addVersionCommands } from "./commands/versions.js";
 import { addGlobalOptions } from "./session.js";
 
 /** The headings of `memseal --help`, each with what adds its commands. */
 const GROUPS: Record<string, ((program: Command) => void)[]> = {
-  "Remember and recall:": [addRecordCommands],
+  "Remember and recall:": [addRecordCommands, addRecallCommands],
   "Correct:": [addVersionCommands],
   "Forget:": [addForgetCommand],
   "Move in and out:": [addMigrateCommands],

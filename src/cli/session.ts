@@ -13,12 +13,14 @@ export function addGlobalOptions(program: Command): Command {
     .option("--json", "print what the library returns")
     .option("--strict", "hold every agent write, ignore weakening switches, refuse unprotected keys")
     .option("--strict-provenance", "make a record with neither source nor parent an orphan")
+    .option("--embedder <model>", "search by meaning: local:NAME, ollama:MODEL or openai:MODEL (or MEMSEAL_EMBEDDER)")
+    .option("--reranker <model>", "reorder the best hits: local:NAME (or MEMSEAL_RERANKER)")
     .option("--keep-secrets", "do not mask secrets in what is written");
 }
 
 /** What the global options and the environment say about the store. */
 export function storeOptions(command: Command): OpenOptions {
-  const { db, keyring, strict, strictProvenance, keepSecrets } = command.optsWithGlobals();
+  const { db, keyring, strict, strictProvenance, keepSecrets, embedder, reranker } = command.optsWithGlobals();
   const path = db ?? (process.env.MEMSEAL_DB || DEFAULT_PATH);
   return {
     path,
@@ -26,6 +28,8 @@ export function storeOptions(command: Command): OpenOptions {
     strict,
     strictProvenance,
     keepSecrets,
+    embedder: embedder ?? (process.env.MEMSEAL_EMBEDDER || undefined),
+    reranker: reranker ?? (process.env.MEMSEAL_RERANKER || undefined),
     passphrase: process.env.MEMSEAL_PASSPHRASE || undefined,
   };
 }

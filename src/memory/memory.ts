@@ -67,6 +67,7 @@ export function facadeOver(context: Context, lastRecalls = new Map([["[null,null
       return facadeOver({ ...context, caller, lastRecall }, lastRecalls.set(who, lastRecall));
     },
     async close() {
+      await context.meaning.settled();
       context.store.close();
     },
   };

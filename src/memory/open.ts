@@ -4,12 +4,14 @@ import { resolve } from "node:path";
 import { underStrictMode } from "../guard/strict.js";
 import type { Context, Settings } from "../records/context.js";
 import { documentsOf } from "../records/lookups.js";
+import { embeddingSource } from "../records/recall/embedding-source.js";
+import { Meaning, type ModelOptions } from "../search/meaning/meaning.js";
 import { SealedIndex, type SegmentSizes } from "../search/sealed-index.js";
 import { Store } from "../store/store.js";
 import { badInput, MemsealError } from "./errors.js";
 import { facadeOver, type Memory } from "./memory.js";
 
-export interface OpenOptions extends Settings {
+export interface OpenOptions extends Settings, ModelOptions {
   /** The database file. A leading `~` is the home folder. */
   path: string;
   /** Opens a protected keyring, and protects a new one. */
@@ -40,7 +42,8 @@ export async function openContext(options: OpenOptions, segmentSizes?: Partial<S
   if (typeof options?.path !== "string" || options.path.trim() === "" || options.path === ":memory:") {
     throw badInput("path: must name the store's file.");
   }
-  const { path, passphrase, keyring, create = true, clock = Date.now, ...given } = options;
+  const { path, passphrase, keyring, create = true, clock = Date.now, embedder, reranker, ...given } = options;
+  const models = Meaning.models({ embedder, reranker });
   const { settings, ignoredSwitches } = underStrictMode(given);
   const refuseUnprotected = () =>
     new MemsealError(
@@ -61,7 +64,8 @@ export async function openContext(options: OpenOptions, segmentSizes?: Partial<S
     throw refuseUnprotected();
   }
   const index = new SealedIndex(store, (from, to) => documentsOf(store, from, to), segmentSizes);
-  return { store, index, settings, ignoredSwitches, caller: {}, lastRecall: { ids: [] } };
+  const meaning = new Meaning(store, index.vectors, embeddingSource(store, index), models);
+  return { store, index, meaning, settings, ignoredSwitches, caller: {}, lastRecall: { ids: [] } };
 }
 
 /** Opens the store at `path`, and creates it if there is none. */

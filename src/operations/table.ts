@@ -2,11 +2,12 @@ import * as forgetting from "./forgetting.js";
 import * as log from "./log.js";
 import * as migrate from "./migrate.js";
 import type { Operation } from "./operation.js";
+import * as recall from "./recall.js";
 import * as records from "./records.js";
 import * as review from "./review.js";
 import * as versions from "./versions.js";
 
 /** Each of these modules exports operations and nothing else. */
-const AREAS: Record<string, Operation>[] = [records, versions, forgetting, migrate, review, log];
+const AREAS: Record<string, Operation>[] = [records, recall, versions, forgetting, migrate, review, log];
 
 export const OPERATIONS: Operation[] = AREAS.flatMap((area) => Object.values(area));

@@ -1,3 +1,4 @@
+import type { Meaning } from "../search/meaning/meaning.js";
 import type { SealedIndex } from "../search/sealed-index.js";
 import type { Store } from "../store/store.js";
 import type { Kind } from "./kinds.js";
@@ -38,6 +39,7 @@ export interface Caller {
 export interface Context {
   store: Store;
   index: SealedIndex;
+  meaning: Meaning;
   settings: Settings;
   /** The settings that strict mode overruled. */
   ignoredSwitches?: string[];
@@ -52,6 +54,7 @@ export function commit<Result>(context: Context, work: () => Result, dryRun = fa
   return context.store.write(() => {
     const result = work();
     context.index.seal();
+    context.meaning.noticeWrite();
     return result;
   });
 }

@@ -4,6 +4,7 @@ import type { Store } from "../store/store.js";
 import type { Context } from "./context.js";
 import { type PartyBody, type RecordBody, type RecordContent, type StoredRecord, validFrom } from "./model.js";
 import { loadAll } from "./read.js";
+import { traitsOf } from "./recall/modulation.js";
 
 const term = (...parts: (string | undefined)[]) => JSON.stringify(parts);
 
@@ -14,6 +15,10 @@ export const lookup = {
   subject: (subject: string) => term("subject", subject),
   source: (source: string) => term("source", source),
   collection: (collection: string) => term("collection", collection),
+  collectionInScope: (scope: string, collection: string) => term("collection in scope", scope, collection),
+  anyCollection: term("any collection"),
+  anyPrivate: term("any private"),
+  privateTo: (agent: string | undefined) => term("private", agent),
   /** The records of a collection that have this session or subject. */
   inCollection: (collection: string, name: string) => term("in collection", collection, name),
   /** Every use of a key's name, whatever its scope or subject. */
@@ -35,11 +40,13 @@ function lookupsOf(body: RecordContent): string[] {
   if (body.subject !== undefined) terms.push(lookup.subject(body.subject));
   if (body.source !== undefined) terms.push(lookup.source(body.source));
   if (body.collection !== undefined) {
-    terms.push(lookup.collection(body.collection));
+    terms.push(lookup.collection(body.collection), lookup.anyCollection);
+    terms.push(lookup.collectionInScope(body.scope, body.collection));
     for (const name of new Set([body.session, body.subject])) {
       if (name !== undefined) terms.push(lookup.inCollection(body.collection, name));
     }
   }
+  if (body.private) terms.push(lookup.anyPrivate, lookup.privateTo(body.agent));
   if (body.key !== undefined) terms.push(lookup.keyName(body.key), lookup.versions(body));
   if (body.key !== undefined && body.collection === undefined) terms.push(lookup.keyed(body.scope));
   return terms;
@@ -61,6 +68,8 @@ function recordDocument(seq: number, body: RecordBody): IndexedDocument {
     validFrom: validFrom({ body }),
     recordedAt: Date.parse(body.at),
     lookups: lookupsOf(body),
+    names: [body.subject, body.source].filter((name) => name !== undefined),
+    traits: traitsOf(body),
   };
 }
 

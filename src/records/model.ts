@@ -22,6 +22,9 @@ export interface RecordState {
   status: Status;
   confidence: number;
   confirmed_at?: string;
+  /** The weight of the good and bad outcomes credited to it. */
+  good?: number;
+  bad?: number;
   /** When it stopped being true, or will. */
   valid_to?: string;
   policy?: Policy;

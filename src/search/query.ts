@@ -1,5 +1,6 @@
 import type { Field } from "./corpus.js";
 import { MONTHS, type Period, periodsIn } from "./dates.js";
+import { nameKey } from "./document.js";
 import { fold, type Term, termsOf } from "./terms.js";
 
 export interface QueryTerm extends Term {
@@ -16,6 +17,8 @@ export interface Query {
   asked: QueryTerm[];
   /** Those of them that are written like names or identifiers. */
   names: QueryTerm[];
+  /** One of them is in no record of the field, as a word, a subject or a source. */
+  hasUnknownName: boolean;
   periods: Period[];
 }
 
@@ -104,10 +107,14 @@ export function parseQuery(text: string, field: Field, { now, synonyms = [], fuz
   }
 
   const found = [...terms.values()].filter(({ frequency }) => frequency > 0);
+  const names = asked.filter(({ key, role, word }) => role === "identifier" || (named.has(key) && !CALENDAR.has(word)));
+  const isUnknown = ({ key, text }: Term) =>
+    !found.some(({ standsFor }) => standsFor.includes(key)) && field.frequency(nameKey(text)) === 0;
   return {
     terms: found.sort((a, b) => a.frequency - b.frequency).slice(0, MAX_TERMS),
     asked,
-    names: asked.filter(({ key, role, word }) => role === "identifier" || (named.has(key) && !CALENDAR.has(word))),
+    names,
+    hasUnknownName: names.slice(0, MAX_TERMS).some(isUnknown),
     periods: periodsIn(fold(spaced), now),
   };
 }

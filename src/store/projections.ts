@@ -102,6 +102,11 @@ export class Projections {
     return this.sql.values("SELECT seq FROM records WHERE status IN ('held', 'rejected') ORDER BY seq");
   }
 
+  /** The records and parties that an entry from `seq` on has changed. */
+  changedSince(seq: number): number[] {
+    return this.sql.values("SELECT owner FROM changes WHERE seq >= ?", seq);
+  }
+
   statusCounts(): Partial<Record<Status | "forgotten", number>> {
     const rows = this.sql.rows<{ status: string; n: number }>("SELECT status, count(*) AS n FROM records GROUP BY 1");
     return Object.fromEntries(rows.map(({ status, n }) => [status, n]));

@@ -20,6 +20,7 @@ export const PROJECTION_TABLES = `
 
   -- Each entry that changed a living record or party.
   CREATE TABLE changes (owner INTEGER NOT NULL, seq INTEGER NOT NULL, PRIMARY KEY (owner, seq)) STRICT, WITHOUT ROWID;
+  CREATE INDEX changes_in_order ON changes (seq);
 
   -- Entries that the store owns. An erasure's action is 'erasure'.
   CREATE TABLE events (action TEXT NOT NULL, seq INTEGER NOT NULL, PRIMARY KEY (action, seq)) STRICT, WITHOUT ROWID;

@@ -1,0 +1,115 @@
+import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
+import { badInput } from "../../../keys/error.js";
+import { fold } from "../../search/terms.js";
+import * as field from "../fields.js";
+import type { Json, JsonObject } from "../model.js";
+import type { MemoryRecord } from "../view.js";
+
+export type Test = (record: MemoryRecord) => boolean;
+
+const TIMES = ["recordedAt", "lastConfirmedAt", "validFrom", "validTo"];
+const NAMES = ["scope", "subject", "source", "session", "agent", "collection", "key"];
+const OTHERS = "id text status kind origin confidence importance private object tags derivedFrom orphan policy".split(
+  " ",
+);
+const FIELDS = new Set([...TIMES, ...NAMES, ...OTHERS]);
+
+const isObject = (value: unknown): value is JsonObject =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+/** A list, such as `tags`, equals each of its items too. */
+const equals = (value: unknown, operand: Json): boolean =>
+  value === operand || isDeepStrictEqual(value, operand) || (Array.isArray(value) && value.includes(operand));
+
+type Check = (value: unknown) => boolean;
+
+function oneOf(operand: Json, name: string): Check {
+  if (!Array.isArray(operand)) throw badInput(`where: ${name} takes a list.`);
+  return (value) => operand.some((item) => equals(value, item));
+}
+
+const ordered =
+  (holds: (value: number | string, bound: number | string) => boolean) =>
+  (bound: Json, name: string): Check => {
+    if (typeof bound !== "number" && typeof bound !== "string")
+      throw badInput(`where: ${name} takes a number or a string.`);
+    return (value) => typeof value === typeof bound && holds(value as typeof bound, bound);
+  };
+
+const not =
+  (check: Check): Check =>
+  (value) =>
+    !check(value);
+
+const OPERATORS = new Map<string, (operand: Json, name: string) => Check>([
+  ["$eq", (operand) => (value) => equals(value, operand)],
+  ["$ne", (operand) => (value) => !equals(value, operand)],
+  ["$in", oneOf],
+  ["$nin", (operand, name) => not(oneOf(operand, name))],
+  ["$gt", ordered((value, bound) => value > bound)],
+  ["$gte", ordered((value, bound) => value >= bound)],
+  ["$lt", ordered((value, bound) => value < bound)],
+  ["$lte", ordered((value, bound) => value <= bound)],
+  [
+    "$contains",
+    (operand) => (value) =>
+      typeof value === "string"
+        ? typeof operand === "string" && fold(value).includes(fold(operand))
+        : Array.isArray(value) && value.some((item) => isDeepStrictEqual(item, operand)),
+  ],
+]);
+
+/** A value of `meta`, by its exact name or else by a dotted path. */
+export function metaValue(meta: JsonObject, name: string): Json | undefined {
+  const own = (from: Json | undefined, part: string) =>
+    isObject(from) && Object.hasOwn(from, part) ? from[part] : undefined;
+  return Object.hasOwn(meta, name)
+    ? meta[name]
+    : name
+        .replace(/^meta\./, "")
+        .split(".")
+        .reduce(own, meta);
+}
+
+/** Writes an operand as the record's field is written, so that the two can be compared. */
+function normalised(name: string, operator: string, operand: Json): Json {
+  if (Array.isArray(operand)) return operand.map((item) => normalised(name, operator, item));
+  if (NAMES.includes(name) && typeof operand === "string") return operand.normalize("NFC");
+  if (!TIMES.includes(name) || operator === "$contains") return operand;
+  return field.parse(operator === "$lte" || operator === "$gt" ? field.endTime : field.time, operand, `where ${name}`);
+}
+
+function compileCondition(asked: string, condition: Json): Test {
+  const name = asked.replace(/_([a-z])/g, (_, letter) => letter.toUpperCase());
+  const unknown = (operator: string) =>
+    badInput(`where: ${JSON.stringify(operator.slice(0, 40))} is not one of ${[...OPERATORS.keys()].join(" ")}.`);
+  if (asked.startsWith("$")) throw badInput("where: each key names a field, and all must hold. Operators go inside.");
+  const operators = isObject(condition) ? condition : { [Array.isArray(condition) ? "$in" : "$eq"]: condition };
+  const checks = Object.entries(operators).map(([operator, operand]) => {
+    const compile = OPERATORS.get(operator);
+    if (!compile) throw unknown(operator);
+    return compile(normalised(name, operator, operand), operator);
+  });
+  if (checks.length === 0) throw badInput(`where: ${JSON.stringify(asked.slice(0, 40))} has no condition.`);
+  return (record) => {
+    const value = (FIELDS.has(name) ? record[name as keyof MemoryRecord] : undefined) ?? metaValue(record.meta, asked);
+    return checks.every((check) => check(value));
+  };
+}
+
+/** Throws `invalid_input` for an unknown operator, whether or not any record is tested. */
+export function compileWhere(where: JsonObject): Test {
+  const tests = Object.entries(where).map(([name, condition]) => compileCondition(name, condition));
+  return (record) => tests.every((test) => test(record));
+}
+
+const hasHole = (value: unknown, depth: number): boolean =>
+  value === undefined ||
+  (depth > 0 && isObject(value) && Object.values(value).some((item) => hasHole(item, depth - 1)));
+
+/** JSON would drop a condition that is `undefined`, and the filter would then match more than was meant. */
+export const whereInput = z
+  .record(z.string(), z.unknown())
+  .refine((value) => !hasHole(value, 2), "has a condition that is undefined")
+  .pipe(field.jsonObject);

@@ -1,0 +1,235 @@
+import { badInput, MemsealError } from "../../../keys/error.js";
+import type { Store } from "../../store/store.js";
+import {
+  type Embedder,
+  type EmbedderOption,
+  type EmbedRequest,
+  embedderOf,
+  type Reranker,
+  type RerankerOption,
+  rerankerOf,
+} from "./models.js";
+import { quantise, unitVector } from "./vector-block.js";
+import type { Space, VectorIndex } from "./vector-index.js";
+
+export interface ModelOptions {
+  /** Adds search by meaning. It sees each record's text, after redaction, and each query. */
+  embedder?: EmbedderOption | undefined;
+  /** Reorders the best hits. */
+  reranker?: RerankerOption | undefined;
+}
+
+export interface QueryVector {
+  model: string;
+  unit: Float32Array;
+}
+
+export interface CatchUpOptions {
+  /** The most records to embed. */
+  limit?: number | undefined;
+  onProgress?: ((progress: { done: number; total: number }) => void) | undefined;
+  signal?: AbortSignal | undefined;
+}
+
+export interface CatchUp {
+  embedded: number;
+  /** Records that still have no vector of this model. */
+  remaining: number;
+}
+
+/** The records to embed. Both run inside a transaction. */
+export interface EmbeddingSource {
+  seqsFrom(seq: number): number[];
+  textOf(seq: number): string | undefined;
+}
+
+const DEFAULT_TIMEOUT_MS = 10_000;
+const DEFAULT_RERANK_DEPTH = 20;
+const BATCH = 32;
+const MAX_DIMENSION = 16_384;
+/** Models read only the start of a text, and services refuse a long one. */
+const MAX_CHARACTERS = 8000;
+
+const clipped = (text: string) => text.slice(0, MAX_CHARACTERS).toWellFormed();
+const failed = (what: string, cause?: unknown) =>
+  new MemsealError("model_failed", `The ${what}`, "unchecked", { cause });
+
+/** Stops waiting in time, whether or not the model heeds its signal. */
+async function ask<Answer>(
+  name: string,
+  { timeoutMs = DEFAULT_TIMEOUT_MS }: Embedder | Reranker,
+  work: (signal: AbortSignal) => Answer | Promise<Answer>,
+): Promise<Answer> {
+  const abort = new AbortController();
+  const timer = setTimeout(
+    () => abort.abort(failed(`${name} did not answer within ${timeoutMs / 1000} s.`)),
+    timeoutMs,
+  );
+  const late = new Promise<never>((_, reject) =>
+    abort.signal.addEventListener("abort", () => reject(abort.signal.reason)),
+  );
+  try {
+    return await Promise.race([late, work(abort.signal)]);
+  } catch (error) {
+    if (error instanceof MemsealError) throw error;
+    throw failed(`${name} failed: ${String(error instanceof Error ? error.message : error).split("\n")[0]}`, error);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+async function embed(embedder: Embedder, texts: string[], purpose: EmbedRequest["purpose"]): Promise<Float32Array[]> {
+  const vectors = await ask("embedder", embedder, (signal) => embedder.embed(texts.map(clipped), { purpose, signal }));
+  const dimension = vectors?.[0]?.length ?? 0;
+  const isVector = (vector: ArrayLike<number>) =>
+    vector?.length === dimension && Array.from(vector).every(Number.isFinite);
+  const isSized =
+    Array.isArray(vectors) && vectors.length === texts.length && dimension > 0 && dimension <= MAX_DIMENSION;
+  if (!isSized || !vectors.every(isVector))
+    throw failed("embedder must give each text a list of numbers, all of one length.");
+  return vectors.map(unitVector);
+}
+
+/**
+ * The optional models. A record is embedded after its write has committed, in the background, so no model can lose or
+ * delay a write. What is missed stays findable by its words, until `catchUp`.
+ */
+export class Meaning {
+  private readonly embedder: Embedder | undefined;
+  private readonly reranker: Reranker | undefined;
+  /** The first entry that the background has not looked at. */
+  private next = 0;
+  private background: Promise<void> | undefined;
+  private backgroundFault: string | undefined;
+
+  /** Throws for a model that is badly named, before any store is made. */
+  static models({ embedder, reranker }: ModelOptions) {
+    return {
+      embedder: embedder === undefined ? undefined : embedderOf(embedder),
+      reranker: reranker === undefined ? undefined : rerankerOf(reranker),
+    };
+  }
+
+  constructor(
+    private readonly store: Store,
+    private readonly vectors: VectorIndex,
+    private readonly source: EmbeddingSource,
+    models: ReturnType<typeof Meaning.models>,
+  ) {
+    this.embedder = models.embedder;
+    this.reranker = models.reranker;
+    if (this.embedder) this.next = store.read(() => store.size);
+  }
+
+  get model(): string | undefined {
+    return this.embedder?.model;
+  }
+
+  get rerankDepth(): number {
+    return this.reranker ? (this.reranker.depth ?? DEFAULT_RERANK_DEPTH) : 0;
+  }
+
+  /** After each write. */
+  noticeWrite(): void {
+    if (this.embedder) this.background ??= this.embedNew(this.embedder);
+  }
+
+  /** Resolves once the background has embedded what was written, or has failed to. */
+  async settled(): Promise<void> {
+    await this.background;
+  }
+
+  private async embedNew(embedder: Embedder): Promise<void> {
+    try {
+      // The write may be nested in a transaction that has yet to commit.
+      await new Promise(setImmediate);
+      for (;;) {
+        const from = this.next;
+        const seqs = this.store.read(() => {
+          this.next = this.store.size;
+          return this.source.seqsFrom(from);
+        });
+        if (seqs.length === 0) return;
+        for (let start = 0; start < seqs.length; start += BATCH)
+          await this.embedBatch(embedder, seqs.slice(start, start + BATCH));
+      }
+    } catch (error) {
+      this.backgroundFault = `Some records have no vector yet; \`reindex\` adds them. ${(error as Error).message}`;
+    } finally {
+      this.background = undefined;
+    }
+  }
+
+  private async embedBatch(embedder: Embedder, seqs: number[]): Promise<number> {
+    const records = this.store
+      .read(() => seqs.map((seq) => ({ seq, text: this.source.textOf(seq) ?? "" })))
+      .filter(({ text }) => text);
+    if (records.length === 0) return 0;
+    const units = await embed(
+      embedder,
+      records.map(({ text }) => text),
+      "document",
+    );
+    const items = units.map((unit, place) => ({ seq: records[place]?.seq ?? 0, vector: quantise(unit) }));
+    return this.store.write(() => this.vectors.add({ model: embedder.model, dimension: units[0]?.length ?? 0 }, items));
+  }
+
+  /** Embeds the records that have no vector of the present model, newest first. Once none is left, other models' vectors go. */
+  async catchUp({ limit = Infinity, onProgress, signal }: CatchUpOptions = {}): Promise<CatchUp> {
+    const { embedder, store } = this;
+    if (!embedder) throw badInput("This memory was opened without an embedder.");
+    await this.settled();
+    // Only the model can say what its dimension is today.
+    const [probe] = await embed(embedder, ["memory"], "document");
+    const space: Space = { model: embedder.model, dimension: probe?.length ?? 0 };
+    const missing = store.read(() => {
+      const covered = this.vectors.covered(space);
+      return this.source.seqsFrom(0).filter((seq) => !covered.has(seq));
+    });
+    const total = Math.min(limit, missing.length);
+    let [done, embedded] = [0, 0];
+    while (done < total && !signal?.aborted) {
+      const batch = missing.splice(-Math.min(BATCH, total - done));
+      embedded += await this.embedBatch(embedder, batch);
+      done += batch.length;
+      onProgress?.({ done, total });
+    }
+    if (missing.length === 0) {
+      store.write(() => this.vectors.dropOutside(space));
+      this.backgroundFault = undefined;
+    }
+    return { embedded, remaining: missing.length };
+  }
+
+  /** Also waits for the background, so that a search sees what this process has written. */
+  async embedQuery(query: () => string, warnings: string[]): Promise<QueryVector | undefined> {
+    const { embedder } = this;
+    if (!embedder) return undefined;
+    const embedding = embed(embedder, [query()], "query").catch((error: Error) => {
+      warnings.push(`Searched by words alone. ${error.message}`);
+      return [];
+    });
+    const [[unit]] = await Promise.all([embedding, this.settled()]);
+    if (unit && this.backgroundFault) warnings.push(this.backgroundFault);
+    return unit && { model: embedder.model, unit };
+  }
+
+  /** Scores from 0 to 1, or none if the reranker fails. Scores on another scale are stretched to fit. */
+  async rerank(query: string, texts: string[], warnings: string[]): Promise<number[]> {
+    const { reranker } = this;
+    if (!reranker) return [];
+    try {
+      const answer = await ask("reranker", reranker, (signal) =>
+        reranker.rerank(clipped(query), texts.map(clipped), { signal }),
+      );
+      const scores = Array.from(answer ?? []);
+      if (scores.length !== texts.length || !scores.every(Number.isFinite))
+        throw failed("reranker must give each text a number.");
+      const [low, high] = [Math.min(0, ...scores), Math.max(1, ...scores)];
+      return scores.map((score) => (score - low) / (high - low));
+    } catch (error) {
+      warnings.push(`Hits were not reranked. ${(error as Error).message}`);
+      return [];
+    }
+  }
+}
