@@ -25,7 +25,7 @@ export interface CheckRequest {
 
 export interface CheckVerdict extends Verdict, Partial<LogFacts> {
   /** What the file's checker found, by its kind. */
-  file?: { kind: string; checkpoint?: string };
+  file?: { kind: string; checkpoint?: string; shows?: string[] };
   cosignatures?: Cosignature[];
 }
 

@@ -1,5 +1,6 @@
 // The one place where a file given to the command or the page is told apart and sent to its checker.
 import { counted } from "./claims.js";
+import { checkDocumentFile } from "./document-file.js";
 import { plainText, utf8 } from "./encoding.js";
 import { fork } from "./links.js";
 import type { AnchoredLog } from "./log.js";
@@ -30,7 +31,12 @@ export function checkFile(request: FileRequest): FileVerdict {
   const text = plainText(request.bytes);
   if (text.startsWith(PROOF_HEADER)) return checkProofFile(text, request);
   if (text.startsWith("memseal/")) return checkCheckpointFile(text, request);
-  throw unusable("file_unknown", "The file is not a proof or a checkpoint. A folder of bundles goes with --from.");
+  const verdict = checkDocumentFile(text, request.key, request.log);
+  if (verdict) return verdict;
+  throw unusable(
+    "file_unknown",
+    "The file is not a whole report, disclosure, certificate, proof or checkpoint. A folder of bundles goes with --from.",
+  );
 }
 
 /** Checks that a checkpoint lies on the anchored log. */

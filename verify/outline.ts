@@ -20,7 +20,16 @@ export interface Outline {
 export const printable = (text: string): string => text.replace(/[^\P{Cc}\n]|\p{Bidi_Control}/gu, "\ufffd");
 export const oneLine = (text: string): string => printable(text).replaceAll("\n", " ");
 
-export function outlineOf({ status, problems, proven, not_proven, place, ignored, checked }: CheckVerdict): Outline {
+export function outlineOf({
+  status,
+  problems,
+  proven,
+  not_proven,
+  place,
+  ignored,
+  checked,
+  file,
+}: CheckVerdict): Outline {
   const shown = problems.slice(0, PROBLEMS_SHOWN);
   const more = problems.length > shown.length ? [`And ${problems.length - shown.length} more.`] : [];
   const passedOver = ignored &&
@@ -35,6 +44,7 @@ export function outlineOf({ status, problems, proven, not_proven, place, ignored
     { title: "Signed evidence", items: shown.flatMap(({ evidence = [] }) => evidence.map(printable)), verbatim: true },
     { title: "Replayed", items: reach },
     { title: "Proven", items: proven.map(oneLine) },
+    { title: "The owner's word", items: (status === "verified" && file?.shows?.map(oneLine)) || [] },
     { title: "Not proven", items: not_proven.map(oneLine) },
     { title: "Ignored", items: (passedOver || []).filter((item) => item !== false) },
   ];

@@ -8,6 +8,7 @@ import { addLogCommands } from "./commands/log.js";
 import { addMigrateCommands } from "./commands/migrate.js";
 import { addRecallCommands } from "./commands/recall.js";
 import { addRecordCommands, addReviewCommands } from "./commands/records.js";
+import { addReportCommands } from "./commands/report.js";
 import { addVersionCommands } from "./commands/versions.js";
 import { addGlobalOptions } from "./session.js";
 
@@ -17,7 +18,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Correct:": [addVersionCommands],
   "Forget:": [addForgetCommand],
   "Move in and out:": [addMigrateCommands],
-  "Prove:": [addLogCommands, addL3Command, addLocalnetCommand],
+  "Prove:": [addLogCommands, addReportCommands, addL3Command, addLocalnetCommand],
   "Agents:": [addDoorCommands, addReviewCommands],
 };
 

@@ -51,6 +51,22 @@ export function proveInclusion(subtrees: Subtrees, index: number, size: number):
   return proof.reverse();
 }
 
+/** One proof for leaves in ascending order: from the left, the root of each largest subtree that holds none of them. */
+export function proveSeveral(subtrees: Subtrees, indexes: number[], size: number): string[] {
+  const proof: string[] = [];
+  let next = 0;
+  const walk = (from: number, to: number): void => {
+    if ((indexes[next] ?? size) >= to) proof.push(rangeRoot(subtrees, from, to));
+    else if (to - from === 1) next++;
+    else {
+      walk(from, split(from, to));
+      walk(split(from, to), to);
+    }
+  };
+  walk(0, size);
+  return proof;
+}
+
 export function proveConsistency(subtrees: Subtrees, oldSize: number, size: number): string[] {
   if (!(oldSize >= 0 && oldSize <= size)) throw new RangeError(`A tree of ${size} cannot extend one of ${oldSize}.`);
   if (oldSize === 0) return [];

@@ -3,6 +3,7 @@ import type { Caller, Context } from "../records/context.js";
 import { name, parse } from "../records/fields.js";
 import { scopeFilter } from "../records/read.js";
 import { atomicMethods } from "./atomic.js";
+import { auditMethods } from "./audit.js";
 import { MemsealError } from "./errors.js";
 import { forgettingMethods } from "./forgetting.js";
 import { importsGroup } from "./imports.js";
@@ -20,6 +21,7 @@ const partsOf = (context: Context) => ({
   ...forgettingMethods(context),
   ...atomicMethods(context),
   ...logMethods(context),
+  ...auditMethods(context),
   l3: l3Group(context),
   review: reviewGroup(context),
   imports: importsGroup(context),

@@ -1,3 +1,4 @@
+import * as audit from "./audit.js";
 import * as forgetting from "./forgetting.js";
 import * as log from "./log.js";
 import * as migrate from "./migrate.js";
@@ -8,6 +9,6 @@ import * as review from "./review.js";
 import * as versions from "./versions.js";
 
 /** Each of these modules exports operations and nothing else. */
-const AREAS: Record<string, Operation>[] = [records, recall, versions, forgetting, migrate, review, log];
+const AREAS: Record<string, Operation>[] = [records, recall, versions, forgetting, migrate, review, log, audit];
 
 export const OPERATIONS: Operation[] = AREAS.flatMap((area) => Object.values(area));

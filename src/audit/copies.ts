@@ -1,0 +1,93 @@
+// What may be left of erased records outside the store: copies of their keys, and published ciphertext.
+import type { Report } from "../../verify/report-format.js";
+import type { Entry, EventAction } from "../ledger/entry.js";
+import type { Body } from "../store/bodies.js";
+import { StoreJournal } from "../store/journal.js";
+import type { Store } from "../store/store.js";
+
+export interface DisclosureEvent extends Body {
+  record: string;
+}
+
+export type Copies = Omit<Report["requests"][number]["asserted"], "anchored">;
+type Published = Report["asserted"]["published"];
+
+/** The `seq` of the request that erased each entry's body. Forgetting drops these links, so the log is read for them. */
+function requestsByBody(store: Store): Map<number, number> {
+  const requestOf = new Map<number, number>();
+  for (const { seq, owner, erasure } of store.projections.tombstones()) {
+    const tombstone = store.log.entry(seq);
+    const owned = "entries" in tombstone ? tombstone.entries.flatMap((id) => store.log.seqOf(id) ?? []) : [owner];
+    for (const body of owned) requestOf.set(body, erasure);
+  }
+  for (const { seq, json } of store.log.rows()) {
+    const entry: Entry = JSON.parse(json);
+    const request = entry.type === "change" ? requestOf.get(store.log.seqOf(entry.record) ?? -1) : undefined;
+    if (request !== undefined) requestOf.set(seq, request);
+  }
+  return requestOf;
+}
+
+function tally(requests: (number | undefined)[]): Map<number | undefined, number> {
+  const counts = new Map<number | undefined, number>();
+  for (const request of requests) counts.set(request, (counts.get(request) ?? 0) + 1);
+  return counts;
+}
+
+/** Counts a bundle that may have left as one that did. */
+function publishedOf(store: Store): { published: Published; byRequest: Map<number | undefined, number> } {
+  const journal = new StoreJournal(store);
+  const networks = new Map<Published[number]["network"], { entries: number; bodies: Set<number> }>();
+  for (const trip of journal.trips().filter(({ state }) => state !== "prepared")) {
+    const out = networks.get(trip.network) ?? { entries: 0, bodies: new Set() };
+    if (trip.entries > 0) out.entries = Math.max(out.entries, trip.first + trip.entries);
+    for (const seq of journal.bodiesOf(trip)) out.bodies.add(seq);
+    networks.set(trip.network, out);
+  }
+  const everywhere = new Set([...networks.values()].flatMap(({ bodies }) => [...bodies]));
+  const requestOf = everywhere.size > 0 ? requestsByBody(store) : new Map<number, number>();
+  return {
+    published: [...networks].map(([network, { entries, bodies }]) => ({
+      network,
+      entries,
+      bodies: bodies.size,
+      erased_bodies: [...bodies].filter((seq) => requestOf.has(seq)).length,
+    })),
+    byRequest: tally([...everywhere].map((seq) => requestOf.get(seq))),
+  };
+}
+
+function disclosedByRequest(store: Store, disclosures: number[]): Map<number | undefined, number> {
+  const records = new Set(disclosures.map((seq) => store.bodies.open<DisclosureEvent>(seq)?.body.record));
+  const requestOf = (id: string | undefined) => {
+    const at = store.projections.tombstoneOf(store.log.seqOf(id ?? "") ?? -1);
+    const tombstone = at === undefined ? undefined : store.log.entry(at);
+    return tombstone?.type === "tombstone" ? store.log.seqOf(tombstone.erasure) : undefined;
+  };
+  return tally([...records].map(requestOf));
+}
+
+/** Call inside a transaction. `of` takes the `seq` of a request. */
+export function copiesOf(store: Store) {
+  const [rotation, backup] = ["rotation", "backup"].map((action) =>
+    store.projections.events(action as EventAction).at(-1),
+  );
+  const dayOf = (seq: number | undefined) => (seq === undefined ? null : store.log.entry(seq).day);
+  const disclosures = store.projections.events("disclosure");
+  const disclosed = disclosedByRequest(store, disclosures);
+  const { published, byRequest } = publishedOf(store);
+  return {
+    overall: {
+      last_rotation: dayOf(rotation),
+      last_key_backup: dayOf(backup),
+      disclosures: disclosures.length,
+      published,
+    },
+    of: (request: number): Copies => ({
+      rotated_since: rotation !== undefined && rotation > request,
+      in_key_backup: backup !== undefined && backup < request,
+      disclosed_records: disclosed.get(request) ?? 0,
+      published_bodies: byRequest.get(request) ?? 0,
+    }),
+  };
+}

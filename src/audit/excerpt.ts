@@ -1,0 +1,79 @@
+// The writer's half of verify/excerpt.ts. Call these inside a transaction.
+import type { Trip } from "../../anchor/journal.js";
+import type { Excerpt } from "../../verify/excerpt.js";
+import type { StatedAnchor } from "../../verify/report-format.js";
+import { hashToBase64 } from "../ledger/checkpoint.js";
+import { canonicalJson } from "../ledger/entry.js";
+import { proveSeveral } from "../ledger/tree.js";
+import { isoTime } from "../records/model.js";
+import { StoreJournal } from "../store/journal.js";
+import type { Store } from "../store/store.js";
+
+/** Finished anchors, oldest first. A memo outlasts its bundle, and a folder's file is all that there was. */
+export const anchorsOf = (store: Store): Trip[] =>
+  new StoreJournal(store)
+    .trips()
+    .filter(({ state, transaction }) => state === "anchored" || (state === "lost" && transaction));
+
+export const liesOnLog = (store: Store, { size, logRoot }: Trip) =>
+  size <= store.size && store.log.root(size) === logRoot;
+
+export const statedAnchor = ({
+  network,
+  size,
+  logRoot,
+  publish,
+  createdAt,
+  transaction,
+  blockTime,
+}: Trip): StatedAnchor => ({
+  network,
+  size,
+  root: logRoot,
+  publish,
+  day: createdAt,
+  transaction: transaction ?? null,
+  block_time: blockTime === undefined ? null : isoTime(blockTime * 1000),
+});
+
+/** The first anchor at each destination that covers an entry. */
+export function anchorsCovering(store: Store, seq: number): StatedAnchor[] {
+  const covering = anchorsOf(store).filter((anchor) => anchor.size > seq);
+  const first = new Map(covering.toReversed().map((anchor) => [anchor.destination, anchor]));
+  return covering
+    .filter((anchor) => first.get(anchor.destination) === anchor && liesOnLog(store, anchor))
+    .map(statedAnchor);
+}
+
+/** The size of each destination's newest anchor, so that a reader of any one of them can tie an excerpt to it. */
+function anchoredSizes(store: Store): number[] {
+  const newest = new Map<string, number>();
+  for (const { destination, size } of anchorsOf(store))
+    newest.set(destination, Math.max(size, newest.get(destination) ?? 0));
+  return [...new Set(newest.values())].filter((size) => size < store.size).sort((a, b) => a - b);
+}
+
+/** Shows the entries `seqs`, and hands out the keys of those in `opened` that still have one. */
+export function excerptOf(store: Store, seqs: number[], opened: number[]): Excerpt {
+  const { log, size } = store;
+  const shown = [...new Set([...seqs, ...opened])].sort((a, b) => a - b);
+  return {
+    checkpoint: log.checkpoint(),
+    entries: shown.map((seq) => log.row(seq).json),
+    bodies: opened.flatMap((seq) => {
+      const { data, key } = store.bodies.sealed(seq) ?? {};
+      return data && key ? { seq, data: data.toString("base64"), key: key.toString("base64") } : [];
+    }),
+    proof: proveSeveral(log.subtrees, shown, size).map(hashToBase64),
+    prefixes: anchoredSizes(store).map((prefix) => ({
+      size: prefix,
+      root: log.root(prefix),
+      consistency: log.consistencyProof(prefix, size),
+    })),
+  };
+}
+
+export function signed<Document extends object>(store: Store, document: Document): Document & { signature: string } {
+  const signature = store.signReport(Buffer.from(canonicalJson(document)));
+  return { ...document, signature: Buffer.from(signature).toString("base64") };
+}

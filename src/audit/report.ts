@@ -1,0 +1,116 @@
+import { z } from "zod";
+import { badInput, MemsealError } from "../../keys/error.js";
+import { parseVerifierKey } from "../../verify/note.js";
+import { Problem } from "../../verify/problem.js";
+import { readEvidence } from "../../verify/report.js";
+import { NOT_PROVEN, type Period, REPORT_FORMAT, type Report } from "../../verify/report-format.js";
+import type { Context } from "../records/context.js";
+import { isoTime } from "../records/model.js";
+import type { Store } from "../store/store.js";
+import { copiesOf } from "./copies.js";
+import { anchorsOf, excerptOf, liesOnLog, signed, statedAnchor } from "./excerpt.js";
+import { verifyStore } from "./verify-store.js";
+
+const day = z.iso.date("must be a date such as 2026-03-01");
+
+export const reportInput = z.strictObject({
+  expectedKey: z.string().max(1024).optional().describe("Fail the verdict unless this is the store's verifier key"),
+  from: day.optional().describe("Leave out erasures before this UTC day"),
+  to: day.optional().describe("Leave out erasures after this UTC day"),
+});
+
+export const METHOD =
+  "Each record and each name is encrypted under its own AES-256-GCM key. An erasure overwrites those keys in place, " +
+  "deletes the ciphertext, rewrites the search index without them, and truncates the database's write-ahead log.";
+
+const DAY_MS = 86_400_000;
+
+/** The period's tombstones and requests, the entries on either side of it, and the newest. */
+function evidenceFor(store: Store, { from, to }: Period) {
+  const start = from === null ? 0 : store.log.sizeAt(Date.parse(from) - 1);
+  const end = to === null ? store.size : store.log.sizeAt(Date.parse(to) + DAY_MS - 1);
+  const tombstones = store.projections.tombstones().filter(({ seq }) => seq >= start && seq < end);
+  const fences = [start - 1, end, store.size - 1].filter((seq) => seq >= 0 && seq < store.size);
+  const requests = [...new Set(tombstones.map(({ erasure }) => erasure))];
+  return excerptOf(store, [...fences, ...tombstones.map(({ seq }) => seq)], requests);
+}
+
+function findingsOf(context: Context, period: Period) {
+  const { store } = context;
+  const evidence = evidenceFor(store, period);
+  const { totals, requests } = readEvidence(evidence, parseVerifierKey(store.notes.verifierKey), period);
+  const anchors = anchorsOf(store);
+  if (!anchors.every((anchor) => liesOnLog(store, anchor))) {
+    throw new MemsealError("anchor_diverges", "The log does not extend one of its own anchors.");
+  }
+  const anchored = anchors.reduce((largest, { size }) => Math.max(largest, size), 0);
+  const copies = copiesOf(store);
+  return {
+    evidence,
+    proven: totals,
+    requests: requests.map((request) => ({
+      ...request,
+      asserted: { anchored: request.proven.last_seq < anchored, ...copies.of(request.proven.seq) },
+    })),
+    claims: {
+      ...copies.overall,
+      legal_holds: [],
+      anchors: anchors.map(statedAnchor),
+      unanchored: {
+        entries: totals.size - anchored,
+        tombstones: totals.tombstones - (anchored > 0 ? store.log.entry(anchored - 1).erased : 0),
+      },
+    },
+  };
+}
+
+const NO_FINDINGS = {
+  evidence: null,
+  proven: null,
+  requests: [],
+  claims: {
+    ...{ last_rotation: null, last_key_backup: null, disclosures: 0, published: [], legal_holds: [], anchors: [] },
+    unanchored: { entries: 0, tombstones: 0 },
+  },
+};
+
+/** A store that fails its check still gets a report, whose verdict says so. */
+export function governanceReport(context: Context, { expectedKey, from, to }: z.output<typeof reportInput>): Report {
+  const { store } = context;
+  if (from && to && from > to) throw badInput("from: is after the end of the period.");
+  const period = { from: from ?? null, to: to ?? null };
+  return store.read(() => {
+    const verification = verifyStore(context);
+    const problems = verification.problems.map(({ code, message }) => ({ code, message }));
+    if (expectedKey !== undefined && expectedKey.trim() !== store.notes.verifierKey) {
+      problems.unshift({ code: "wrong_key", message: "The store's verifier key is not the one that was expected." });
+    }
+    let findings: ReturnType<typeof findingsOf> | typeof NO_FINDINGS = NO_FINDINGS;
+    try {
+      findings = findingsOf(context, period);
+    } catch (error) {
+      // Reading a store that is known to be damaged can fail in any way, and the verdict already names the cause.
+      if (error instanceof MemsealError || error instanceof Problem)
+        problems.push({ code: error.code, message: error.message });
+      else if (verification.ok) throw error;
+    }
+    const { proven, requests, claims, evidence } = findings;
+    return signed(store, {
+      format: REPORT_FORMAT,
+      verifier_key: store.notes.verifierKey,
+      verdict: { ok: problems.length === 0, problems },
+      proven,
+      requests,
+      asserted: {
+        generated_at: isoTime(store.now()),
+        period,
+        method: METHOD,
+        purge_pending: verification.purgePending,
+        keyring_protected: store.keyring.lock !== undefined,
+        ...claims,
+      },
+      not_proven: [...NOT_PROVEN],
+      evidence,
+    } satisfies Omit<Report, "signature">);
+  });
+}

@@ -1,0 +1,37 @@
+import { accessSync, closeSync, constants, openSync, readSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import type { Command } from "commander";
+import { badInput, MemsealError } from "../memory/errors.js";
+import { expandPath } from "../memory/open.js";
+import { storeOptions } from "./session.js";
+
+/** A database, or any of memseal's own JSON files but the documents that can be made again. */
+const PRECIOUS = /^SQLite format 3|^\s*\{\s*"format":\s*"memseal-(?!report|disclosure|certificate)/;
+
+function startOf(path: string): string {
+  const [descriptor, bytes] = [openSync(path, "r"), Buffer.alloc(256)];
+  try {
+    return bytes.toString("latin1", 0, readSync(descriptor, bytes));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+function inRealFolder(path: string): string {
+  return statSync(dirname(path), { throwIfNoEntry: false }) ? join(realpathSync(dirname(path)), basename(path)) : path;
+}
+
+/** The path to write an output to. Call before the store is opened: reading its file would drop SQLite's locks. */
+export function outputFile(command: Command, name: string): string {
+  if (name.trim() === "") throw badInput("--out is empty.");
+  const path = inRealFolder(expandPath(name));
+  accessSync(dirname(path), constants.W_OK);
+  const existing = statSync(path, { throwIfNoEntry: false });
+  if (existing && !existing.isFile()) throw badInput(`${name} is not a regular file.`, "bad_path");
+  const { path: store, keyring = `${store}.key` } = storeOptions(command);
+  const own = [store, `${store}-wal`, `${store}-shm`, keyring].map((file) => inRealFolder(expandPath(file)));
+  if (own.includes(path) || (existing && PRECIOUS.test(startOf(path)))) {
+    throw new MemsealError("would_overwrite", `${name} is a store, a key or a bundle. Choose another file.`, "input");
+  }
+  return path;
+}

@@ -1,0 +1,48 @@
+// What reports, disclosures and certificates share: one reading of their JSON, and the log key's signature over it.
+import { base64, hex } from "@scure/base";
+import { decode, isObject, parseJson, utf8 } from "./encoding.js";
+import { KEY_TYPE, type VerifierKey } from "./note.js";
+import { failed, type Problem } from "./problem.js";
+import { verifySignature } from "./signature.js";
+
+const MAX_DEPTH = 64;
+
+export const malformed = (why: string) => failed("document_malformed", `The file ${why}.`);
+
+/** RFC 8785, for a value that came from JSON. */
+export function canonical(value: unknown, depth = 0): string {
+  if (depth > MAX_DEPTH) throw malformed(`nests more than ${MAX_DEPTH} levels deep`);
+  if (Array.isArray(value)) return `[${value.map((item) => canonical(item, depth + 1)).join(",")}]`;
+  if (!isObject(value)) return JSON.stringify(value);
+  const member = (name: string) => `${JSON.stringify(name)}:${canonical(value[name], depth + 1)}`;
+  return `{${Object.keys(value).sort().map(member).join(",")}}`;
+}
+
+export const isSame = (left: unknown, right: unknown) => canonical(left) === canonical(right);
+
+const quotesIn = (json: string) => json.replace(/\\.|[^"\\]+/g, "").length;
+
+export function parseDocument(json: string): Record<string, unknown> | undefined {
+  const value = parseJson(json);
+  if (!isObject(value)) return undefined;
+  // Of a repeated member, a parser keeps the last and a person reads the first.
+  if (quotesIn(json) !== quotesIn(canonical(value))) throw malformed("gives a member twice");
+  return value;
+}
+
+interface Signed {
+  verifier_key: string;
+  signature: string;
+}
+
+/** The key in the file is only a label. What counts is the caller's. */
+export function checkIssuer({ verifier_key: named }: Signed, { name, id, publicKey }: VerifierKey): void {
+  const line = `${name}+${hex.encode(id)}+${base64.encode(Uint8Array.of(KEY_TYPE.log, ...publicKey))}`;
+  if (named !== line) throw failed("wrong_key", "The file is of another store than this key's.");
+}
+
+export function signatureProblems({ signature, ...signed }: Signed, key: VerifierKey): Problem[] {
+  const bytes = decode(base64, signature, 64);
+  if (bytes && verifySignature(bytes, utf8(`memseal-report/1\n${canonical(signed)}`), key.publicKey)) return [];
+  return [failed("document_edited", "The file is not as the log key signed it.")];
+}

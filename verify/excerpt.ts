@@ -1,0 +1,98 @@
+// An excerpt: some entries of a signed log, the bodies of some of those, and one proof for them all.
+import { equalBytes } from "@noble/ciphers/utils.js";
+import { base64, hex } from "@scure/base";
+import { openBody } from "./body.js";
+import { malformed } from "./document.js";
+import { decode, isCount, isHash, utf8 } from "./encoding.js";
+import { type Entry, parseEntry } from "./entry.js";
+import { fork } from "./links.js";
+import type { AnchoredLog } from "./log.js";
+import { leafHash, nodeHash, parseProof, type TreeHead, verifyConsistency } from "./merkle.js";
+import { type Checkpoint, openCheckpoint, type VerifierKey } from "./note.js";
+import { failed, unchecked } from "./problem.js";
+import { isText, listOf, type Of, objectOf } from "./shape.js";
+
+export const isExcerpt = objectOf({
+  checkpoint: isText,
+  entries: listOf(isText),
+  bodies: listOf(objectOf({ seq: isCount, data: isText, key: isText })),
+  proof: listOf(isText),
+  prefixes: listOf(objectOf({ size: isCount, root: isHash, consistency: listOf(isText) })),
+});
+export type Excerpt = Of<typeof isExcerpt>;
+
+export interface OpenedExcerpt {
+  checkpoint: Checkpoint;
+  /** In log order. */
+  entries: Entry[];
+  bodies: Map<number, Record<string, unknown>>;
+  /** Earlier states of the same log, by which it is tied to anchors. */
+  prefixes: TreeHead[];
+}
+
+/** Walks the RFC 6962 tree from the left. Each largest subtree with no entry shown takes the proof's next hash. */
+function rootOver(shown: { seq: number; leaf: Uint8Array }[], proof: string[], size: number): Uint8Array | undefined {
+  let [entries, hashes] = [0, 0];
+  const subtree = (from: number, to: number): Uint8Array | undefined => {
+    const next = shown[entries];
+    if (!next || next.seq >= to) return decode(base64, proof[hashes++], 32);
+    if (next.seq < from) return undefined;
+    if (to - from === 1) return shown[entries++]?.leaf;
+    let width = 1;
+    while (width * 2 < to - from) width *= 2;
+    const left = subtree(from, from + width);
+    const right = left && subtree(from + width, to);
+    return left && right && nodeHash(left, right);
+  };
+  const root = size > 0 ? subtree(0, size) : undefined;
+  return entries === shown.length && hashes === proof.length ? root : undefined;
+}
+
+/** `inspect` sees the entries before they are believed, so that an omission is named as one and not as a bad proof. */
+export function openExcerpt(
+  excerpt: Excerpt,
+  key: VerifierKey,
+  inspect?: (entries: Entry[], size: number) => void,
+): OpenedExcerpt {
+  const checkpoint = openCheckpoint(excerpt.checkpoint, key);
+  const shown = excerpt.entries.map((text) => {
+    const entry = parseEntry(text);
+    return { entry, seq: entry.seq, leaf: leafHash(utf8(text)) };
+  });
+  const entries = shown.map(({ entry }) => entry);
+  inspect?.(entries, checkpoint.size);
+  const root = rootOver(shown, excerpt.proof, checkpoint.size);
+  if (!root || !equalBytes(root, checkpoint.root)) {
+    throw failed("inclusion_failed", "The entries and their proof do not hash to the signed root.");
+  }
+
+  const bySeq = new Map(entries.map((entry) => [entry.seq, entry]));
+  const bodies: OpenedExcerpt["bodies"] = new Map();
+  for (const body of excerpt.bodies) {
+    const [entry, data, bodyKey] = [bySeq.get(body.seq), decode(base64, body.data), decode(base64, body.key, 32)];
+    if (!entry || bodies.has(body.seq)) throw failed("body_unexpected", "A body is repeated, or has no entry.");
+    if (!data || !bodyKey) throw malformed("has a body or key that is not base64");
+    bodies.set(body.seq, openBody(entry, data, bodyKey));
+  }
+
+  const prefixes = excerpt.prefixes.map(({ size, root: rootHex, consistency }) => {
+    const [head, proof] = [{ size, root: hex.decode(rootHex) }, parseProof(consistency)];
+    if (proof && verifyConsistency(head, checkpoint, proof)) return head;
+    throw failed("consistency_failed", `The signed log does not begin with the ${size} entries that the file says.`);
+  });
+  return { checkpoint, entries, bodies, prefixes };
+}
+
+/** How many of the excerpt's log's entries the anchors fix. Throws unless one of the two logs begins with the other. */
+export function anchoredSize({ checkpoint, prefixes }: OpenedExcerpt, log: AnchoredLog): number {
+  const { newest } = log;
+  const heads = [checkpoint, ...prefixes];
+  if (!newest) throw unchecked("not_anchored", "No anchor could be checked, so the file is tied to none.");
+  if (heads.some((head) => log.locate(head) === "off")) throw fork(checkpoint, newest);
+  const shared = Math.min(checkpoint.size, newest.size);
+  if (heads.some((head) => head.size === shared && log.locate(head) === "on")) return shared;
+  const sizes = `The file is of ${checkpoint.size} entries and the newest anchor found is of ${newest.size}`;
+  throw checkpoint.size > newest.size
+    ? unchecked("anchors_behind", `${sizes}, which the file does not tie itself to. A newer anchor may be missing.`)
+    : unchecked("not_anchored", `${sizes}. The file is older, and no anchor or replayed entries tell its root.`);
+}

@@ -1,0 +1,82 @@
+// The governance report. All under `verdict` or a member named `asserted` is the owner's word; the rest is recomputed.
+import { isCount, isDay, isHash } from "./encoding.js";
+import { isProvenRequest, isSealedRequest } from "./erasures.js";
+import { isExcerpt } from "./excerpt.js";
+import { isFlag, isText, isTime, listOf, type Of, objectOf, oneOf, orNull } from "./shape.js";
+
+export const REPORT_FORMAT = "memseal-report/1";
+
+/** Part of the format: a report that leaves one out, or rewords it, fails. */
+export const NOT_PROVEN = [
+  "That nobody kept a key or a text: in a backup, a snapshot, an export, a disclosure or a model's context.",
+  "That the records erased were all that was held about a person, or that every request received was logged.",
+  "That dates and grounds are true. The log fixes them, and only an anchor's block time bounds a date.",
+  "That the key signed no other history and has logged nothing since. Only the anchors can show that.",
+];
+
+const isNetwork = oneOf("folder", "localnet", "devnet", "mainnet");
+
+/** A folder's path may name someone, so none is given. */
+export const isAnchor = objectOf({
+  network: isNetwork,
+  size: isCount,
+  root: isHash,
+  publish: isText,
+  day: isDay,
+  transaction: orNull(isText),
+  block_time: orNull(isTime),
+});
+export type StatedAnchor = Of<typeof isAnchor>;
+
+const isRequestClaims = objectOf({
+  anchored: isFlag,
+  /** Until a rotation, an earlier copy of the database opens what was erased. */
+  rotated_since: isFlag,
+  /** Whether a backup's key part from before the erasure has not been replaced. */
+  in_key_backup: isFlag,
+  disclosed_records: isCount,
+  /** Erased bodies whose ciphertext had left, or may have. */
+  published_bodies: isCount,
+});
+
+const isReportClaims = objectOf({
+  generated_at: isTime,
+  period: objectOf({ from: orNull(isDay), to: orNull(isDay) }),
+  method: isText,
+  purge_pending: isFlag,
+  keyring_protected: isFlag,
+  last_rotation: orNull(isDay),
+  last_key_backup: orNull(isDay),
+  disclosures: isCount,
+  legal_holds: listOf(objectOf({ on: oneOf("subject", "record"), since: isDay, records: isCount })),
+  published: listOf(objectOf({ network: isNetwork, entries: isCount, bodies: isCount, erased_bodies: isCount })),
+  anchors: listOf(isAnchor),
+  unanchored: objectOf({ entries: isCount, tombstones: isCount }),
+});
+
+/** `requests`, `records` and `parties` count the period. `tombstones` counts the whole log. */
+const isTotals = objectOf({
+  size: isCount,
+  root: isHash,
+  tombstones: isCount,
+  requests: isCount,
+  records: isCount,
+  parties: isCount,
+});
+
+export const isReport = objectOf({
+  format: oneOf(REPORT_FORMAT),
+  verifier_key: isText,
+  verdict: objectOf({ ok: isFlag, problems: listOf(objectOf({ code: isText, message: isText })) }),
+  /** With `evidence`, null if the log is too damaged to prove anything. */
+  proven: orNull(isTotals),
+  requests: listOf(objectOf({ proven: isProvenRequest, sealed: orNull(isSealedRequest), asserted: isRequestClaims })),
+  asserted: isReportClaims,
+  not_proven: listOf(isText),
+  evidence: orNull(isExcerpt),
+  signature: isText,
+});
+
+export type Report = Of<typeof isReport>;
+export type Period = Report["asserted"]["period"];
+export type Totals = Of<typeof isTotals>;

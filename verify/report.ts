@@ -1,0 +1,174 @@
+// Checks a governance report: its evidence, then that it says just what the evidence shows, then the anchors.
+import { hex } from "@scure/base";
+import { counted } from "./claims.js";
+import { isSame } from "./document.js";
+import type { Entry } from "./entry.js";
+import { isTombstone, type Request, requestsOf, sum } from "./erasures.js";
+import { anchoredSize, type Excerpt, type OpenedExcerpt, openExcerpt } from "./excerpt.js";
+import type { AnchoredLog } from "./log.js";
+import type { VerifierKey } from "./note.js";
+import { failed } from "./problem.js";
+import { NOT_PROVEN, type Period, type Report, type StatedAnchor, type Totals } from "./report-format.js";
+
+/** What a document's checker found. `shows` is the owner's word, for the reader. */
+export interface Findings {
+  proven: string[];
+  notProven: string[];
+  facts: { kind: string; checkpoint: string; shows: string[]; [more: string]: unknown };
+}
+
+const isBefore = ({ from }: Period, { day }: Entry) => from !== null && day < from;
+const isAfter = ({ to }: Period, { day }: Entry) => to !== null && day > to;
+const omitted = (what: string) => failed("erasure_omitted", `The report leaves out ${what}.`);
+
+/** Every entry counts the tombstones so far, and days never decrease. So entries outside a period fence it in. */
+function checkComplete(entries: Entry[], size: number, period: Period): void {
+  const newest = entries.at(-1);
+  if (newest?.seq !== size - 1) throw omitted("the log's newest entry, which counts its tombstones");
+  const after = entries.find((entry) => isAfter(period, entry));
+  const last = after ? after.erased - Number(isTombstone(after)) : newest.erased;
+  let expected = (entries.findLast((entry) => isBefore(period, entry))?.erased ?? 0) + 1;
+  for (const entry of entries) {
+    if (!isTombstone(entry) || isBefore(period, entry) || isAfter(period, entry)) continue;
+    if (entry.erased > expected) break;
+    if (entry.erased < expected || entry.erased > last) {
+      throw failed("erased_miscounted", `Entry ${entry.seq} is out of step with the log's count of tombstones.`);
+    }
+    expected++;
+  }
+  if (expected <= last) throw omitted(`tombstone ${expected} of ${newest.erased}`);
+}
+
+/** All that a report's evidence shows. The writer calls this too, so it signs nothing that would not verify. */
+export function readEvidence(evidence: Excerpt, key: VerifierKey, period: Period) {
+  const excerpt = openExcerpt(evidence, key, (entries, size) => checkComplete(entries, size, period));
+  const { entries, checkpoint } = excerpt;
+  const tombstones = entries.filter(isTombstone).filter((entry) => !isBefore(period, entry) && !isAfter(period, entry));
+  const requests = requestsOf(excerpt, tombstones);
+  const totals: Totals = {
+    size: checkpoint.size,
+    root: hex.encode(checkpoint.root),
+    tombstones: entries.at(-1)?.erased ?? 0,
+    requests: requests.length,
+    records: sum(requests, ({ proven }) => proven.records),
+    parties: sum(requests, ({ proven }) => proven.parties),
+  };
+  return { excerpt, totals, requests };
+}
+
+function compare(report: Report, totals: Totals, requests: Request[]): void {
+  const listed = new Set(report.requests.map(({ proven }) => proven.id));
+  const missing = requests.find(({ proven }) => !listed.has(proven.id));
+  if (missing) throw omitted(`the request ${missing.proven.id}`);
+  const part = (list: Request[], name: keyof Request) => list.map((request) => request[name]);
+  if (!isSame(report.proven, totals) || !isSame(part(report.requests, "proven"), part(requests, "proven"))) {
+    throw failed("count_changed", "A figure in the report is not the one that its own evidence gives.");
+  }
+  if (!isSame(part(report.requests, "sealed"), part(requests, "sealed"))) {
+    throw failed("request_changed", "A request's id, ground or dates are not those that were sealed in the log.");
+  }
+  if (!isSame(report.not_proven, NOT_PROVEN)) {
+    throw failed("limits_changed", "The report's list of what it does not prove has been changed.");
+  }
+}
+
+/** Fails on an anchor that the network tells otherwise, and counts those that the network asked does not list. */
+export function checkStatedAnchors(stated: StatedAnchor[], log: AnchoredLog): number {
+  const found = new Map(log.anchors.map((anchor) => [anchor.signature, anchor]));
+  let unlisted = 0;
+  for (const { network, transaction, size, root, block_time: time } of stated) {
+    const anchor = found.get(transaction ?? "");
+    if (!anchor) unlisted += Number(network === log.place && network !== "folder");
+    else if (
+      anchor.size !== size ||
+      anchor.root !== root ||
+      (time && anchor.block_time && anchor.block_time !== time)
+    ) {
+      throw failed("anchor_misstated", `The anchor of ${anchor.size} entries is not as the file states it.`);
+    }
+  }
+  return unlisted;
+}
+
+export const periodWords = ({ from, to }: Period) => `${from ? ` from ${from}` : ""}${to ? ` up to ${to}` : ""}`;
+
+function againstAnchors(report: Report, excerpt: OpenedExcerpt, totals: Totals, log: AnchoredLog) {
+  const { size } = totals;
+  const anchored = anchoredSize(excerpt, log);
+  const unlisted = checkStatedAnchors(report.asserted.anchors, log);
+  const newest = log.newest?.size ?? 0;
+  const replayed = log.checked.entries >= anchored;
+  const later = log.checked.entries === newest ? log.checked.tombstones - totals.tombstones : undefined;
+  const inTail = sum(report.requests, ({ proven }) => proven.last_seq >= anchored);
+  const timely = sum(report.requests, ({ proven, sealed }) => {
+    const time = proven.last_seq < anchored && log.anchorOf(proven.last_seq)?.block_time;
+    return Boolean(time && sealed?.due_by && time.slice(0, 10) <= sealed.due_by);
+  });
+  const proven = [
+    `The report and the anchors are of one log, and the anchors fix its first ${counted(anchored, "entry", "entries")}.`,
+    replayed && `The report is complete as of size ${anchored}: those entries were replayed.`,
+    timely > 0 &&
+      `By block time, ${counted(timely, "request")} had been carried out within a month of the stated receipt.`,
+  ];
+  const notProven = [
+    newest > size &&
+      `That the report is current: it is older than the newest anchor, by ${counted(newest - size, "entry", "entries")}` +
+        `${later === undefined ? "" : ` and ${counted(later, "tombstone")}`}. Ask for a new one.`,
+    anchored < size &&
+      `That entries ${anchored} to ${size - 1} will stand: they are signed, not anchored, and hold ${counted(inTail, "request")}.`,
+    unlisted > 0 && `${counted(unlisted, "anchor")} that the report states and the ${log.place} node does not list.`,
+  ];
+  const facts = { anchored_size: anchored, older_than_newest_anchor: newest > size };
+  return { proven, notProven, facts, isReplayed: replayed && anchored === size };
+}
+
+function ownersWord({ requests, asserted }: Report): string[] {
+  const count = (test: (request: Report["requests"][number]) => boolean | undefined) => sum(requests, test);
+  const [onTime, late] = [true, false].map((value) => count(({ sealed }) => sealed?.on_time === value));
+  const undated = count(({ sealed }) => (sealed?.on_time ?? null) === null);
+  const copied = count(({ asserted: its }) => !its.rotated_since || its.in_key_backup || its.disclosed_records > 0);
+  return [
+    `Made at ${asserted.generated_at}, from a store that agreed with its log.`,
+    requests.length > 0 && `Requests within one month: ${onTime}. Late: ${late}. With no date of receipt: ${undated}.`,
+    copied > 0 && `For ${counted(copied, "request")}, an older copy of a key would still open what was erased.`,
+    asserted.purge_pending && "A purge is pending: destroyed keys may still be on disk.",
+    asserted.legal_holds.length > 0 && `${counted(asserted.legal_holds.length, "legal hold")} in force.`,
+  ].filter((line) => line !== false);
+}
+
+export function checkReport(report: Report, key: VerifierKey, log?: AnchoredLog): Findings {
+  const { verdict, evidence, asserted } = report;
+  if (!verdict.ok || verdict.problems.length > 0 || !evidence) {
+    const codes = [...new Set(verdict.problems.map(({ code }) => code.slice(0, 40)))].slice(0, 10).join(", ");
+    throw failed("verdict_failed", `The report's own verdict is that the store failed its check (${codes}).`);
+  }
+  const { excerpt, totals, requests } = readEvidence(evidence, key, asserted.period);
+  compare(report, totals, requests);
+  const anchors = log && againstAnchors(report, excerpt, totals, log);
+  const unopened = sum(requests, ({ sealed }) => sealed === null);
+  const proven = [
+    `This key signed the report, and a log of ${counted(totals.size, "entry", "entries")}.`,
+    `That log records ${counted(totals.requests, "erasure request")}${periodWords(asserted.period)}, with tombstones for ` +
+      `${counted(totals.records, "record")} and ${counted(totals.parties, "name")} of subjects or sources.`,
+    !anchors?.isReplayed &&
+      "The report is complete by the signer's count: no tombstone that the log counts is left out.",
+    ...(anchors?.proven ?? []),
+  ];
+  const notProven = [
+    ...(anchors?.notProven ?? []),
+    unopened > 0 && `The ground and dates of ${counted(unopened, "request")}, whose sealed part is not shown.`,
+    ...(log ? NOT_PROVEN.slice(0, -1) : NOT_PROVEN),
+  ];
+  return {
+    proven: proven.filter((line) => line !== false),
+    notProven: notProven.filter((line) => line !== false),
+    facts: {
+      kind: "report",
+      checkpoint: excerpt.checkpoint.note,
+      ...totals,
+      complete: anchors?.isReplayed ? "replayed" : "by_signers_count",
+      ...anchors?.facts,
+      shows: ownersWord(report),
+    },
+  };
+}
