@@ -37,7 +37,8 @@ export const isHash = matches(/^[0-9a-f]{64}$/);
 
 export function isDay(value: unknown): value is string {
   if (typeof value !== "string" || !/^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])$/.test(value)) return false;
-  return new Date(value).getUTCDate() === Number(value.slice(8));
+  const day = Number(value.slice(8));
+  return day <= 28 || new Date(value).getUTCDate() === day;
 }
 
 /** A whole number in decimal, with no sign and no leading zero. */
@@ -45,6 +46,9 @@ export function parseCount(text: string | undefined): number | undefined {
   return /^(0|[1-9]\d{0,15})$/.test(text ?? "") && isCount(Number(text)) ? Number(text) : undefined;
 }
 
-/** A user's text file without what editors and mail add: a byte order mark, carriage returns, blank lines at the ends. */
+/** A user's text file without what editors and mail add: a byte order mark, carriage returns, trailing blanks. */
 export const plainText = (bytes: Uint8Array): string =>
-  `${new TextDecoder().decode(bytes).replaceAll("\r\n", "\n").trim()}\n`;
+  `${new TextDecoder()
+    .decode(bytes)
+    .replace(/(?<![ \t])[ \t]*(?:\r\n?|\n)/g, "\n")
+    .trim()}\n`;

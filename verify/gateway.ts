@@ -1,22 +1,32 @@
 // A gateway's bytes carry no signature, so they count only once a check has tied them to an anchor.
 import { type Bundle, checkAgainstMemo, parseBundle } from "./bundle.js";
-import { hostOf, request } from "./http.js";
+import { HttpProblem, hostOf, request } from "./http.js";
 import { LIMITS } from "./limits.js";
 import type { Memo } from "./memo.js";
 import type { VerifierKey } from "./note.js";
 import { asProblem, type Problem, unchecked } from "./problem.js";
 
-/** Tries each gateway until `accept` takes what it sent, so that one bad gateway cannot spoil a good log. */
-export async function fetchAccepted<T>(gateways: string[], id: string, accept: (bytes: Uint8Array) => T): Promise<T> {
+/**
+ * Tries each gateway until `accept` takes what it sent, so that one bad gateway cannot spoil a good log.
+ * `silent` remembers those that never answered, so that a run waits for each of them only once.
+ */
+export async function fetchAccepted<T>(
+  gateways: string[],
+  id: string,
+  accept: (bytes: Uint8Array) => T,
+  silent = new Map<string, Problem>(),
+): Promise<T> {
   const absent: string[] = [];
   let rejected: Problem | undefined;
   for (const gateway of gateways) {
     const url = new URL(gateway);
     url.pathname = `${url.pathname.replace(/\/$/, "")}/raw/${id}`;
     try {
+      if (silent.has(gateway)) throw silent.get(gateway);
       return accept(await request(url.href, LIMITS.bundleBytes, "bundle_unavailable"));
     } catch (error) {
       const problem = asProblem(error);
+      if (problem instanceof HttpProblem && problem.status === undefined) silent.set(gateway, problem);
       // An error page or half a download is no evidence against anyone.
       if (problem.code === "not_a_bundle") absent.push(`${hostOf(gateway)} sent something else.`);
       else if (["bundle_unavailable", "too_large"].includes(problem.code)) absent.push(problem.message);

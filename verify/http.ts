@@ -17,7 +17,7 @@ export class HttpProblem extends Problem {
   }
 }
 
-async function readAtMost(response: Response, maxBytes: number): Promise<Uint8Array> {
+async function readAtMost(response: Response, maxBytes: number, onChunk: () => void): Promise<Uint8Array> {
   const chunks: BlobPart[] = [];
   let length = 0;
   const reader = response.body?.getReader();
@@ -28,8 +28,23 @@ async function readAtMost(response: Response, maxBytes: number): Promise<Uint8Ar
       throw unchecked("too_large", `${hostOf(response.url)} sent more than ${maxBytes} bytes.`);
     }
     chunks.push(part.value);
+    onChunk();
   }
   return new Uint8Array(await new Blob(chunks).arrayBuffer());
+}
+
+/** Aborts after a silence, or when a reply has trickled in for too long. A large bundle on a slow line gets through. */
+function patience() {
+  const controller = new AbortController();
+  const deadline = Date.now() + LIMITS.requestSeconds * 1000;
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const end = () => clearTimeout(timer);
+  function renew(): void {
+    end();
+    timer = setTimeout(() => controller.abort(), Math.min(LIMITS.silenceSeconds * 1000, deadline - Date.now()));
+  }
+  renew();
+  return { signal: controller.signal, renew, end };
 }
 
 function secondsToWait(retryAfter: string | null, attempt: number): number {
@@ -45,6 +60,7 @@ export async function request(url: string, maxBytes: number, code: string, json?
     let outcome: string;
     let status: number | undefined;
     let wait = secondsToWait(null, attempt);
+    const { signal, renew, end } = patience();
     try {
       const response = await fetch(url, {
         ...(json && { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(json) }),
@@ -52,9 +68,9 @@ export async function request(url: string, maxBytes: number, code: string, json?
         redirect: json || isLoopback(url) ? "manual" : "follow",
         credentials: "omit",
         referrerPolicy: "no-referrer",
-        signal: AbortSignal.timeout(LIMITS.requestSeconds * 1000),
+        signal,
       });
-      if (response.status === 200) return await readAtMost(response, maxBytes);
+      if (response.status === 200) return await readAtMost(response, maxBytes, renew);
       await response.body?.cancel();
       status = response.status;
       outcome = `answered ${status}`;
@@ -62,9 +78,10 @@ export async function request(url: string, maxBytes: number, code: string, json?
       wait = mayPass ? secondsToWait(response.headers.get("retry-after"), attempt) : Number.POSITIVE_INFINITY;
     } catch (error) {
       if (error instanceof Problem) throw error;
-      const timedOut = error instanceof Error && error.name === "TimeoutError";
-      outcome = timedOut ? `did not answer within ${LIMITS.requestSeconds} s` : "could not be reached";
-      if (timedOut) wait = Number.POSITIVE_INFINITY;
+      outcome = signal.aborted ? "did not answer in time" : "could not be reached";
+      if (signal.aborted) wait = Number.POSITIVE_INFINITY;
+    } finally {
+      end();
     }
     if (attempt === LIMITS.attempts || wait > LIMITS.retryWaitSeconds)
       throw new HttpProblem(code, `${hostOf(url)} ${outcome}.`, status);

@@ -14,7 +14,8 @@ export const LIMITS = {
   transactionBytes: 4096,
   transactions: 100_000,
   rpcReplyBytes: 8 * MIB,
-  requestSeconds: 60,
+  silenceSeconds: 30,
+  requestSeconds: 600,
   retryWaitSeconds: 30,
   attempts: 4,
 } as const;

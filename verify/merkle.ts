@@ -11,12 +11,14 @@ export interface TreeHead {
   root: Uint8Array;
 }
 
-const LEAF = Uint8Array.of(0);
-const NODE = Uint8Array.of(1);
+const LEAF = sha256.create().update(Uint8Array.of(0));
+const NODE = sha256.create().update(Uint8Array.of(1));
+// Each hash copies its prefix's state into this one hasher, which spares millions of allocations.
+const hasher = sha256.create();
 
-export const leafHash = (data: Uint8Array): Uint8Array => sha256.create().update(LEAF).update(data).digest();
+export const leafHash = (data: Uint8Array): Uint8Array => LEAF._cloneInto(hasher).update(data).digest();
 export const nodeHash = (left: Uint8Array, right: Uint8Array): Uint8Array =>
-  sha256.create().update(NODE).update(left).update(right).digest();
+  NODE._cloneInto(hasher).update(left).update(right).digest();
 
 /** The root over leaf hashes. */
 export function rootOf(leaves: Uint8Array[]): Uint8Array {

@@ -80,15 +80,18 @@ export async function fromNetwork(
     const what = `the anchor of ${lacking.memo.log.size} entries that ${hostOf(fullest.rpc)} lists`;
     return [unchecked("nodes_disagree", `${hostOf(rpc)} lacks ${what}, transaction ${lacking.signature}.`)];
   });
+  const silent = new Map<string, Problem>();
   const sources = fullest.anchors.map(
     (anchor): BundleSource => ({
       anchor,
       async load(accept) {
-        const bytes = await fetchAccepted(gateways, anchor.memo.arweaveId, (candidate) => {
-          accept(candidate);
-          return candidate;
-        });
-        save?.(anchor.memo.arweaveId, bytes);
+        const id = anchor.memo.arweaveId;
+        const keep = (bytes: Uint8Array) => {
+          accept(bytes);
+          return bytes;
+        };
+        const bytes = await fetchAccepted(gateways, id, keep, silent);
+        save?.(id, bytes);
       },
     }),
   );
