@@ -1,6 +1,18 @@
 import { randomBytes } from "node:crypto";
-import { closeSync, fsyncSync, linkSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  linkSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, join } from "node:path";
 
 export interface DurableWrite {
   mode?: number;
@@ -8,16 +20,50 @@ export interface DurableWrite {
   replace?: boolean;
 }
 
+/** Whole, or as a function that writes it piece by piece. */
+export type Contents = string | Uint8Array | ((write: (piece: string) => void) => void);
+
 /** After a crash, `path` holds either what it held before or all of `data`. */
-export function writeDurably(path: string, data: string | Uint8Array, options: DurableWrite = {}): void {
+export function writeDurably(path: string, data: Contents, options: DurableWrite = {}): void {
   const temporary = `${path}.${randomBytes(6).toString("hex")}.tmp`;
   try {
-    writeFileSync(temporary, data, { mode: options.mode ?? 0o600, flag: "wx", flush: true });
+    const descriptor = openSync(temporary, "wx", options.mode ?? 0o600);
+    try {
+      if (typeof data === "function") data((piece) => writeFileSync(descriptor, piece));
+      else writeFileSync(descriptor, data);
+      fsyncSync(descriptor);
+    } finally {
+      closeSync(descriptor);
+    }
     if (options.replace === false) linkSync(temporary, path);
     else renameSync(temporary, path);
   } finally {
     rmSync(temporary, { force: true });
   }
+  syncFolder(dirname(path));
+}
+
+/** Replaces a file that holds keys, so that no other copy of them stays. Only one process may do so at a time. */
+export function replaceSecretFile(path: string, data: Contents): void {
+  // Replacing a symbolic link would leave the old keys where it pointed.
+  const target = existsSync(path) ? realpathSync(path) : path;
+  removeLeftovers(dirname(target), (name) => name === basename(target));
+  writeDurably(target, data);
+}
+
+/** Removes the temporary files that a crash left behind, of the files that `isOurs` accepts. */
+export function removeLeftovers(folder: string, isOurs: (name: string) => boolean): void {
+  for (const sibling of readdirSync(folder)) {
+    const [, name] = /^(.+)\.[0-9a-f]{12}\.tmp$/.exec(sibling) ?? [];
+    if (name !== undefined && isOurs(name)) rmSync(join(folder, sibling));
+  }
+}
+
+/** Makes a private folder if there is none, so that it too outlasts a crash. */
+export function makeFolder(path: string): void {
+  if (existsSync(path)) return;
+  makeFolder(dirname(path));
+  mkdirSync(path, { recursive: true, mode: 0o700 });
   syncFolder(dirname(path));
 }
 

@@ -3,9 +3,19 @@ import { base64 } from "@scure/base";
 import { z } from "zod";
 import { MemsealError } from "./error.js";
 import { deriveKey, isAffordable, type Lock } from "./passphrase.js";
+import { openAs, sealTo } from "./recipient.js";
 import { decrypt, encrypt, KEY_BYTES } from "./seal.js";
 
 const FORMAT = "memseal-keyring/1";
+
+/** What a keyring knows of a set of legacy shares. None of it is secret. */
+export interface LegacySet {
+  /** The X25519 public key, in base64. */
+  recipient: string;
+  threshold: number;
+  /** A fingerprint of each share, by its number. */
+  shares: string[];
+}
 
 /** An opened keyring. */
 export interface Keyring {
@@ -18,6 +28,9 @@ export interface Keyring {
   lock?: Lock;
   /** The master key being rotated away, kept until every slot has been rewrapped. */
   previous?: Uint8Array;
+  legacy?: LegacySet;
+  /** The ids of sets that have been ended. */
+  revoked?: string[];
 }
 
 const bytes = z.base64().transform((text) => Buffer.from(text, "base64"));
@@ -28,6 +41,10 @@ const keyringSchema = z.strictObject({
   master: bytes,
   signing: bytes,
   previous: bytes.optional(),
+  legacy: z
+    .strictObject({ recipient: z.base64(), threshold: z.int().min(2), shares: z.array(z.string()), master: bytes })
+    .optional(),
+  revoked: z.array(z.string()).optional(),
 });
 
 /** A keyring as it is stored: parsed, and still locked. */
@@ -50,7 +67,12 @@ export const withNewMaster = (keyring: Keyring): Keyring => ({
 /** Associated data that keeps each sealed field in its place, and apart from every slot. */
 const purpose = (store: string, field: string) => `${FORMAT}\n${store}\n${field}`;
 
-export function encodeKeyring({ store, master, logSeed, anchorSeed, lock, previous }: Keyring): string {
+/** Whoever could swap the recipient would be sent the next master key, so the signing keys open only beside it. */
+const signingField = ({ legacy, revoked = [] }: Pick<Keyring, "legacy" | "revoked">) =>
+  `signing\n${JSON.stringify([legacy ? [legacy.recipient, legacy.threshold, legacy.shares] : null, revoked])}`;
+
+export function encodeKeyring(keyring: Keyring): string {
+  const { store, master, logSeed, anchorSeed, lock, previous, legacy, revoked } = keyring;
   const sealed = (key: Uint8Array, field: string, secret: Uint8Array) =>
     base64.encode(encrypt(key, secret, purpose(store, field)));
   const file = {
@@ -58,8 +80,13 @@ export function encodeKeyring({ store, master, logSeed, anchorSeed, lock, previo
     store,
     scrypt: lock && { ...lock.scrypt, salt: base64.encode(lock.scrypt.salt) },
     master: lock ? sealed(lock.key, "master", master) : base64.encode(master),
-    signing: sealed(master, "signing", Buffer.concat([logSeed, anchorSeed])),
+    signing: sealed(master, signingField(keyring), Buffer.concat([logSeed, anchorSeed])),
     previous: previous && sealed(master, "previous", previous),
+    legacy: legacy && {
+      ...legacy,
+      master: base64.encode(sealTo(base64.decode(legacy.recipient), master, purpose(store, "legacy"))),
+    },
+    revoked: revoked?.length ? revoked : undefined,
   };
   return `${JSON.stringify(file, null, 2)}\n`;
 }
@@ -83,8 +110,12 @@ export function parseKeyring(text: string): StoredKeyring {
   return parsed.data;
 }
 
-export function unlockKeyring(stored: StoredKeyring, passphrase: string | undefined): Keyring {
+/** `known` spares a second derivation while the passphrase has not been set again. */
+export function unlockKeyring(stored: StoredKeyring, passphrase: string | undefined, known?: Lock): Keyring {
   if (!stored.scrypt) return openWithMaster(stored, stored.master);
+  const unwrap = ({ key }: Lock) => decrypt(key, stored.master, purpose(stored.store, "master"));
+  const remembered = known && unwrap(known);
+  if (remembered) return { ...openWithMaster(stored, remembered), lock: known };
   if (passphrase === undefined) {
     throw new MemsealError(
       "passphrase_required",
@@ -92,27 +123,37 @@ export function unlockKeyring(stored: StoredKeyring, passphrase: string | undefi
     );
   }
   const lock = { scrypt: stored.scrypt, key: deriveKey(passphrase, stored.scrypt) };
-  const master = decrypt(lock.key, stored.master, purpose(stored.store, "master"));
+  const master = unwrap(lock);
   if (!master) throw new MemsealError("wrong_passphrase", "Wrong passphrase: it does not open this keyring.");
   return { ...openWithMaster(stored, master), lock };
 }
 
+/** Opens a keyring with the private key that its legacy shares make up. */
+export function unlockAsHeir(stored: StoredKeyring, identity: Uint8Array): Keyring {
+  const master = stored.legacy && openAs(identity, stored.legacy.master, purpose(stored.store, "legacy"));
+  if (!master) throw damaged("bad legacy");
+  return openWithMaster(stored, master);
+}
+
 export const hasMaster = (stored: StoredKeyring, master: Uint8Array) =>
-  decrypt(master, stored.signing, purpose(stored.store, "signing")) !== undefined;
+  decrypt(master, stored.signing, purpose(stored.store, signingField(stored))) !== undefined;
 
 function openWithMaster(stored: StoredKeyring, master: Uint8Array): Keyring {
   if (master.length !== KEY_BYTES) throw damaged("bad master");
   const open = (field: string, data: Uint8Array, length: number) => {
     const secret = decrypt(master, data, purpose(stored.store, field));
-    if (secret?.length !== length) throw damaged(`bad ${field}`);
+    if (secret?.length !== length) throw damaged(`bad ${field.split("\n")[0]}`);
     return secret;
   };
-  const seeds = open("signing", stored.signing, 2 * KEY_BYTES);
+  const seeds = open(signingField(stored), stored.signing, 2 * KEY_BYTES);
+  const { legacy, revoked } = stored;
   return {
     store: stored.store,
     master,
     logSeed: seeds.subarray(0, KEY_BYTES),
     anchorSeed: seeds.subarray(KEY_BYTES),
     previous: stored.previous && open("previous", stored.previous, KEY_BYTES),
+    legacy: legacy && { recipient: legacy.recipient, threshold: legacy.threshold, shares: legacy.shares },
+    revoked,
   };
 }

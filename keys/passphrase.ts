@@ -21,7 +21,15 @@ const MAX_WORK = 8 * COST.N * COST.r * COST.p;
 const MAX_PASSPHRASE_LENGTH = 1024;
 
 export const isAffordable = ({ N, r, p }: Omit<ScryptParameters, "salt">) =>
-  N > 1 && Number.isInteger(Math.log2(N)) && r >= 1 && r <= 32 && p >= 1 && p <= 16 && N * r * p <= MAX_WORK;
+  r >= 1 &&
+  r <= 32 &&
+  p >= 1 &&
+  p <= 16 &&
+  N * r * p <= MAX_WORK &&
+  // RFC 7914's own limits on N.
+  N > 1 &&
+  Number.isInteger(Math.log2(N)) &&
+  Math.log2(N) < 16 * r;
 
 const passphraseBytes = (passphrase: string) => Buffer.from(passphrase.normalize("NFKC"));
 
@@ -29,11 +37,20 @@ export function deriveKey(passphrase: string, { N, r, p, salt }: ScryptParameter
   return scryptSync(passphraseBytes(passphrase), salt, length, { N, r, p, maxmem: 256 * MAX_WORK });
 }
 
+/** Refuses what could not be typed again: line breaks and other controls, and the mark of bytes that were not UTF-8. */
+export function checkNewPassphrase(passphrase: string): void {
+  const fits = typeof passphrase === "string" && passphrase.trim() !== "" && passphrase.length <= MAX_PASSPHRASE_LENGTH;
+  if (!fits || /[\p{Cc}\p{Cs}\ufffd]/u.test(passphrase)) {
+    throw badInput(
+      `A passphrase must be one line of 1 to ${MAX_PASSPHRASE_LENGTH} characters of valid text.`,
+      "bad_passphrase",
+    );
+  }
+}
+
 /** Derives with two implementations, so that a fault in either cannot lock an owner out. */
 export async function newLock(passphrase: string, onProgress?: (share: number) => void): Promise<Lock> {
-  if (passphrase.trim() === "" || !passphrase.isWellFormed() || passphrase.length > MAX_PASSPHRASE_LENGTH) {
-    throw badInput(`A passphrase must be 1 to ${MAX_PASSPHRASE_LENGTH} characters of valid text.`);
-  }
+  checkNewPassphrase(passphrase);
   const scrypt = { ...COST, salt: randomBytes(16) };
   const { default: portable } = await import("scrypt-js");
   const { N, r, p, salt } = scrypt;

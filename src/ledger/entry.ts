@@ -18,7 +18,7 @@ export type Policy = (typeof POLICIES)[number];
 
 // Actions are public. Each is a fixed word, never a user's.
 export type ChangeAction = "confirm" | "refute" | "restore" | "supersede" | "invalidate" | "approve" | "reject";
-export type EventAction = "rotation" | "disclosure" | "import";
+export type EventAction = "rotation" | "backup" | "recovery" | "disclosure" | "import";
 
 export const NO_PREVIOUS = "0".repeat(64);
 export const MAX_LINKS = 1000;

@@ -28,10 +28,23 @@ export function createKeyring(sql: Sql, path: string, lock: Lock | undefined): v
   });
 }
 
-export function loadKeyring(sql: Sql, path: string, passphrase: string | undefined): Keyring {
+export function loadKeyring(sql: Sql, path: string, passphrase: string | undefined, known?: Lock): Keyring {
   const stored = readKeyring(path);
   if (stored.store !== readHead(sql).store) throw foreignKeyring(path);
-  return unlockKeyring(stored, passphrase);
+  return unlockKeyring(stored, passphrase, known);
+}
+
+export const staleKeyring = (path: string) =>
+  new MemsealError(
+    "keyring_stale",
+    `The keyring ${path} and the store are from different sides of a key rotation. Use the pair that belongs together.`,
+  );
+
+/** What an open store says from the moment that its passphrase stops working. */
+export function lockoutBy(error: unknown): MemsealError | undefined {
+  if (!(error instanceof MemsealError && ["wrong_passphrase", "passphrase_required"].includes(error.code)))
+    return undefined;
+  return new MemsealError("keys_changed", "Another process has set a new passphrase. Open the store again with it.");
 }
 
 /** Where the database's slots stand against a keyring. */

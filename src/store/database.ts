@@ -104,6 +104,7 @@ export interface Head {
   master_key_id: string | null;
   checkpoint: string | null;
   purge_pending: string | null;
+  key_part: number | null;
   segment_version: number;
 }
 

@@ -60,6 +60,8 @@ const FIRST_SCHEMA = `
     checkpoint TEXT,
     -- While not null, destroyed keys may still lie in the file or its WAL.
     purge_pending TEXT,
+    -- The entry as of which the last key part was written whole.
+    key_part INTEGER,
     segment_version INTEGER NOT NULL DEFAULT 0
   ) STRICT;
 

@@ -1,14 +1,24 @@
 import { existsSync } from "node:fs";
-import { MemsealError } from "../../keys/error.js";
+import type { MemsealError } from "../../keys/error.js";
 import { type Keyring, masterKeyId, withNewMaster } from "../../keys/keyring.js";
 import { writeKeyring } from "../../keys/keyring-file.js";
+import { setIdOf } from "../../keys/legacy.js";
 import { newLock } from "../../keys/passphrase.js";
 import { randomId } from "../../keys/random.js";
 import { ed25519Signer, type Signer } from "../../keys/signer.js";
 import { NoteSigner, originOf } from "../ledger/checkpoint.js";
 import { type BareFields, type Entry, type EventAction, MAX_LINKS, type SealedFields } from "../ledger/entry.js";
 import { Bodies, STORE_OWNER } from "./bodies.js";
-import { createKeyring, dropPreviousKey, foreignKeyring, isUnborn, loadKeyring, slotsAreUnder } from "./custody.js";
+import {
+  createKeyring,
+  dropPreviousKey,
+  foreignKeyring,
+  isUnborn,
+  loadKeyring,
+  lockoutBy,
+  slotsAreUnder,
+  staleKeyring,
+} from "./custody.js";
 import { connect, explain, noStore, readHead } from "./database.js";
 import { withdrawTripsHolding } from "./journal.js";
 import { Log } from "./log.js";
@@ -40,6 +50,7 @@ export class Store {
   private readonly logKey: Signer;
   private readonly transactions: Transactions;
   private masterId: string;
+  private lockout: MemsealError | undefined;
   private time: number | undefined;
   /** Changes with each rollback, so that caches drop what they read in the transaction. */
   epoch = 0;
@@ -141,6 +152,7 @@ export class Store {
 
   private transact<Result>(mode: "read" | "write" | "rehearse", work: () => Result): Result {
     if (this.transactions.open) return this.transactions.run(mode, work);
+    if (this.lockout) throw this.lockout;
     for (;;) {
       const done = this.transactions.run(mode, () => (this.keysAreCurrent() ? { result: work() } : undefined));
       if (done) return done.result;
@@ -226,7 +238,7 @@ export class Store {
       this.transactions.run("write", () => {
         const head = readHead(this.sql);
         this.log.notice(head.checkpoint);
-        let keyring = loadKeyring(this.sql, keyringPath, this.options.passphrase);
+        let keyring = this.reloadKeyring();
         if (begin && slotsAreUnder(keyring, head.master_key_id) === "master") {
           // Refuses a damaged log while the keyring is still untouched.
           this.log.nextSeq();
@@ -241,14 +253,19 @@ export class Store {
     }
   }
 
+  private reloadKeyring(): Keyring {
+    try {
+      return loadKeyring(this.sql, this.options.keyringPath, this.options.passphrase, this.keyring.lock);
+    } catch (error) {
+      // Each further try would run scrypt under the write lock.
+      this.lockout = lockoutBy(error);
+      throw this.lockout ?? error;
+    }
+  }
+
   private adopt(keyring: Keyring, masterId: string | null): void {
     const under = slotsAreUnder(keyring, masterId);
-    if (under === "neither") {
-      throw new MemsealError(
-        "keyring_stale",
-        `The keyring ${this.options.keyringPath} and the store are from different sides of a key rotation. Use the pair that belongs together.`,
-      );
-    }
+    if (under === "neither") throw staleKeyring(this.options.keyringPath);
     this.keyring = keyring;
     this.masterId = masterKeyId(keyring.master);
     this.slots.useMaster(keyring.master);
@@ -256,7 +273,10 @@ export class Store {
     this.slots.rewrapFrom(keyring.previous);
     this.sql.run("UPDATE head SET master_key_id = ?", this.masterId);
     markPurgePending(this.sql);
-    this.appendEvent("rotation", { protected: keyring.lock !== undefined });
+    this.appendEvent("rotation", {
+      protected: keyring.lock !== undefined,
+      legacy_set: keyring.legacy && setIdOf(keyring.legacy),
+    });
   }
 
   close(): void {
