@@ -2,6 +2,7 @@ import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addDoorCommands } from "./commands/doors.js";
 import { addForgetCommand } from "./commands/forget.js";
+import { addKeyCommands } from "./commands/keys.js";
 import { addL3Command } from "./commands/l3.js";
 import { addLocalnetCommand } from "./commands/localnet.js";
 import { addLogCommands } from "./commands/log.js";
@@ -19,6 +20,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Forget:": [addForgetCommand],
   "Move in and out:": [addMigrateCommands],
   "Prove:": [addLogCommands, addReportCommands, addL3Command, addLocalnetCommand],
+  "Keys and backups:": [addKeyCommands],
   "Agents:": [addDoorCommands, addReviewCommands],
 };
 

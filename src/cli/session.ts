@@ -3,6 +3,7 @@ import type { Memory } from "../memory/memory.js";
 import { type OpenOptions, openMemory } from "../memory/open.js";
 import { kebab } from "./flags.js";
 import { tell } from "./output.js";
+import { givenPassphrase, withPassphrase } from "./passphrase.js";
 
 const DEFAULT_PATH = "~/.memseal/memory.db";
 
@@ -10,6 +11,8 @@ export function addGlobalOptions(program: Command): Command {
   return program
     .option("--db <file>", `the store (default: MEMSEAL_DB, else ${DEFAULT_PATH})`)
     .option("--keyring <file>", "its keyring (default: <db>.key)")
+    .option("--passphrase-file <file>", "read its passphrase from a file (else MEMSEAL_PASSPHRASE, else a prompt)")
+    .option("--passphrase-command <command>", "take its passphrase from what a command prints")
     .option("--json", "print what the library returns")
     .option("--strict", "hold every agent write, ignore weakening switches, refuse unprotected keys")
     .option("--strict-provenance", "make a record with neither source nor parent an orphan")
@@ -30,13 +33,15 @@ export function storeOptions(command: Command): OpenOptions {
     keepSecrets,
     embedder: embedder ?? (process.env.MEMSEAL_EMBEDDER || undefined),
     reranker: reranker ?? (process.env.MEMSEAL_RERANKER || undefined),
-    passphrase: process.env.MEMSEAL_PASSPHRASE || undefined,
+    passphrase: givenPassphrase(command),
   };
 }
 
 /** Only a command that can be a store's first write passes `create`. */
 export async function openFor(command: Command, options: Partial<OpenOptions> = {}): Promise<Memory> {
-  const memory = await openMemory({ ...storeOptions(command), create: false, ...options });
+  const memory = await withPassphrase(command, (passphrase) =>
+    openMemory({ ...storeOptions(command), passphrase, create: false, ...options }),
+  );
   for (const name of memory.ignoredSwitches) tell(`memseal: strict mode ignores --${kebab(name)}.`);
   return memory;
 }

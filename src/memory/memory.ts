@@ -7,6 +7,7 @@ import { auditMethods } from "./audit.js";
 import { MemsealError } from "./errors.js";
 import { forgettingMethods } from "./forgetting.js";
 import { importsGroup } from "./imports.js";
+import { keysGroup } from "./keys.js";
 import { l3Group } from "./l3.js";
 import { logMethods } from "./log.js";
 import { recallMethods } from "./recall.js";
@@ -22,6 +23,7 @@ const partsOf = (context: Context) => ({
   ...atomicMethods(context),
   ...logMethods(context),
   ...auditMethods(context),
+  keys: keysGroup(context),
   l3: l3Group(context),
   review: reviewGroup(context),
   imports: importsGroup(context),

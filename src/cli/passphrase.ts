@@ -1,0 +1,159 @@
+// Where passphrases come from. No message here quotes what it was given: a slip may have put the secret there.
+import { isUtf8 } from "node:buffer";
+import { spawnSync } from "node:child_process";
+import { createInterface } from "node:readline/promises";
+import { Writable } from "node:stream";
+import type { Command } from "commander";
+import { checkNewPassphrase } from "../../keys/passphrase.js";
+import { readStart } from "../../keys/small-file.js";
+import { badInput, MemsealError } from "../memory/errors.js";
+import { expandPath } from "../memory/open.js";
+import { tell } from "./output.js";
+import { canPrompt } from "./prompt.js";
+
+const MAX_SECRET_BYTES = 65_536;
+const TRIES = 3;
+const BAR_WIDTH = 30;
+
+function decoded(bytes: Uint8Array, what: string): string {
+  if (bytes.length > MAX_SECRET_BYTES) throw badInput(`${what} is over 64 KiB.`);
+  // UTF-16 with no byte-order mark would pass for UTF-8, but for its zero bytes.
+  if (!isUtf8(bytes) || bytes.includes(0)) throw badInput(`${what} is not UTF-8 text. Save it as UTF-8.`, "not_utf8");
+  return new TextDecoder().decode(bytes);
+}
+
+export function readSecretFile(path: string, what: string): string {
+  try {
+    return decoded(readStart(expandPath(path), MAX_SECRET_BYTES + 1), what);
+  } catch (error) {
+    if (error instanceof MemsealError) throw error;
+    const { code } = error as NodeJS.ErrnoException;
+    throw badInput(`${what} ${code === "ENOENT" ? "does not exist" : `cannot be read (${code})`}.`, "bad_path");
+  }
+}
+
+const linesOf = (text: string) => text.split(/[\r\n]+/).filter((line) => line.trim() !== "");
+
+function fromFile(path: string, flag: string): string {
+  const what = `The file of ${flag}`;
+  const [line, another] = linesOf(readSecretFile(path, what));
+  if (line === undefined) throw badInput(`${what} is empty.`, "bad_passphrase");
+  if (another !== undefined)
+    throw badInput(`${what} has several lines. It must hold the passphrase alone.`, "bad_passphrase");
+  return line;
+}
+
+/** Takes the first line, since password managers print notes below it. */
+function fromCommand(command: string): string {
+  // Unless it is a terminal, our standard input is data or a protocol, which the command must not eat.
+  const input = canPrompt() ? "inherit" : "ignore";
+  const { status, stdout } = spawnSync(command, {
+    shell: true,
+    stdio: [input, "pipe", "inherit"],
+    maxBuffer: MAX_SECRET_BYTES,
+  });
+  const [line] = status === 0 ? linesOf(decoded(stdout, "The output of --passphrase-command")) : [];
+  if (line !== undefined) return line;
+  const fault = status === 0 ? "printed nothing" : `failed${status === null ? "" : ` with status ${status}`}`;
+  throw new MemsealError("passphrase_command_failed", `The --passphrase-command ${fault}.`);
+}
+
+/** A settings file with CRLF leaves its line ending in the value. */
+const fromEnvironment = (name: string) => process.env[name]?.replace(/[\r\n]+$/, "") || undefined;
+
+/** A pipe can be read only once, and a keychain should ask only once. */
+const given = new WeakMap<Command, string | undefined>();
+
+/** The passphrase that the options or the environment give, without asking. */
+export function givenPassphrase(command: Command): string | undefined {
+  if (given.has(command)) return given.get(command);
+  const { passphraseFile: file, passphraseCommand: program } = command.optsWithGlobals();
+  if (file !== undefined && program !== undefined)
+    throw badInput("Give --passphrase-file or --passphrase-command, not both.");
+  if (program?.trim() === "") throw badInput("The --passphrase-command is empty.");
+  if (file !== undefined) given.set(command, fromFile(file, "--passphrase-file"));
+  else given.set(command, program === undefined ? fromEnvironment("MEMSEAL_PASSPHRASE") : fromCommand(program));
+  return given.get(command);
+}
+
+/** Lends `use` a way to ask without echo. One reader serves all its questions, so that typing ahead loses nothing. */
+async function askingUnseen<Result>(
+  use: (ask: (question: string) => Promise<string>) => Promise<Result>,
+): Promise<Result> {
+  const nowhere = new Writable({ write: (_chunk, _encoding, done) => done() });
+  const terminal = createInterface({ input: process.stdin, output: nowhere, terminal: true, historySize: 0 });
+  const lines = terminal[Symbol.asyncIterator]();
+  try {
+    return await use(async (question) => {
+      process.stderr.write(question);
+      const { done, value } = await lines.next();
+      process.stderr.write("\n");
+      if (done) throw new MemsealError("cancelled", "Cancelled. Nothing was changed.");
+      return value;
+    });
+  } finally {
+    terminal.close();
+  }
+}
+
+/** Calls `open` with the given passphrase. If none was given and one is needed, asks on the terminal. */
+export async function withPassphrase<Result>(
+  command: Command,
+  open: (passphrase: string | undefined) => Promise<Result>,
+): Promise<Result> {
+  // An MCP server's standard input is its protocol, even when that is a terminal.
+  const mayAsk = canPrompt() && command.name() !== "mcp" && givenPassphrase(command) === undefined;
+  for (let passphrase = givenPassphrase(command), asked = 0; ; asked++) {
+    try {
+      return await open(passphrase);
+    } catch (error) {
+      const isLocked =
+        error instanceof MemsealError && ["passphrase_required", "wrong_passphrase"].includes(error.code);
+      if (!isLocked || !mayAsk || asked === TRIES) throw error;
+      passphrase = await askingUnseen((ask) => ask(asked === 0 ? "Passphrase: " : "Wrong passphrase. Try again: "));
+    }
+  }
+}
+
+export const addNewPassphraseOption = (command: Command) =>
+  command.option(
+    "--new-passphrase-file <file>",
+    "read the new passphrase from a file (else MEMSEAL_NEW_PASSPHRASE, else a prompt)",
+  );
+
+export function givenNewPassphrase(command: Command): string | undefined {
+  const { newPassphraseFile: file } = command.opts();
+  const passphrase =
+    file === undefined ? fromEnvironment("MEMSEAL_NEW_PASSPHRASE") : fromFile(file, "--new-passphrase-file");
+  if (passphrase !== undefined) checkNewPassphrase(passphrase);
+  return passphrase;
+}
+
+export async function askNewPassphrase(): Promise<string> {
+  if (!canPrompt()) {
+    throw badInput(
+      "There is no terminal to ask for the new passphrase. Give it with --new-passphrase-file or MEMSEAL_NEW_PASSPHRASE.",
+      "new_passphrase_required",
+    );
+  }
+  return askingUnseen(async (ask) => {
+    for (let tried = 0; tried < TRIES; tried++) {
+      const passphrase = await ask("New passphrase: ");
+      checkNewPassphrase(passphrase);
+      if ((await ask("The same again: ")).normalize("NFKC") === passphrase.normalize("NFKC")) return passphrase;
+      tell("The two differ.");
+    }
+    throw badInput("The passphrases did not match. Nothing was changed.", "passphrases_differ");
+  });
+}
+
+/** Draws the key derivation on a terminal, and clears its line at the end. */
+export function progressBar(): (share: number) => void {
+  let drawn = -1;
+  return (share) => {
+    const filled = Math.floor(share * BAR_WIDTH);
+    if (!process.stderr.isTTY || filled === drawn) return;
+    drawn = filled;
+    process.stderr.write(share < 1 ? `\rDeriving the key [${"#".repeat(filled).padEnd(BAR_WIDTH)}]` : "\r\x1b[K");
+  };
+}
