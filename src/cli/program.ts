@@ -4,6 +4,7 @@ import { addDoorCommands } from "./commands/doors.js";
 import { addForgetCommand } from "./commands/forget.js";
 import { addKeyCommands } from "./commands/keys.js";
 import { addL3Command } from "./commands/l3.js";
+import { addVerifierCommand } from "./commands/l3-verify.js";
 import { addLocalnetCommand } from "./commands/localnet.js";
 import { addLogCommands } from "./commands/log.js";
 import { addMigrateCommands } from "./commands/migrate.js";
@@ -19,7 +20,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Correct:": [addVersionCommands],
   "Forget:": [addForgetCommand],
   "Move in and out:": [addMigrateCommands],
-  "Prove:": [addLogCommands, addReportCommands, addL3Command, addLocalnetCommand],
+  "Prove:": [addLogCommands, addReportCommands, addL3Command, addVerifierCommand, addLocalnetCommand],
   "Keys and backups:": [addKeyCommands],
   "Agents:": [addDoorCommands, addReviewCommands],
 };
