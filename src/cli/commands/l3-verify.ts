@@ -4,7 +4,7 @@ import type { Command } from "commander";
 export function addVerifierCommand(program: Command): void {
   program
     .command("l3-verify")
-    .description("check anchors, a report or a proof, with the verifier key alone")
+    .description("Check anchors, a report or a proof, with the verifier key alone")
     .helpOption(false)
     .allowUnknownOption()
     .allowExcessArguments()
