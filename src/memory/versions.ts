@@ -1,4 +1,12 @@
 import { z } from "zod";
+import {
+  type Conflict,
+  type Contradiction,
+  checkConflict,
+  conflictInput,
+  contradictions,
+  contradictionsInput,
+} from "../records/conflicts.js";
 import { type Context, commit } from "../records/context.js";
 import { correct, correctInput } from "../records/correct.js";
 import { draftWithHooks } from "../records/draft.js";
@@ -61,6 +69,16 @@ export function versionMethods(context: Context) {
       const { policy: _policy, previousTurn: _turn, dryRun, ...fields } = input;
       const draft = await draftWithHooks(context, fields);
       return commit(context, () => route(context, input, draft), dryRun);
+    },
+
+    /** The current records that a text would contradict. Nothing is written. */
+    async checkConflict(text: string, options: Omit<z.input<typeof conflictInput>, "text"> = {}): Promise<Conflict[]> {
+      return checkConflict(context, parse(conflictInput, { ...options, text }));
+    },
+
+    /** Pairs of current records that contradict each other. */
+    async contradictions(options: z.input<typeof contradictionsInput> = {}): Promise<Contradiction[]> {
+      return contradictions(context, parse(contradictionsInput, options));
     },
 
     /** How many writes each rule of versions has decided. */

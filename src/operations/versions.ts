@@ -1,5 +1,6 @@
 import { idInput } from "../memory/records.js";
 import { scopeInput } from "../memory/versions.js";
+import { conflictInput, contradictionsInput } from "../records/conflicts.js";
 import { correctInput } from "../records/correct.js";
 import { factInput, revertInput } from "../records/history.js";
 import { retractInput } from "../records/retract.js";
@@ -76,4 +77,22 @@ export const rederive = operation({
   effect: "write",
   input: scopeInput,
   run: (memory, input) => memory.rederive(input),
+});
+
+export const checkConflict = operation({
+  name: "check_conflict",
+  summary: "List the records that a text would contradict, without writing it",
+  roles: ["agent"],
+  effect: "read",
+  input: conflictInput,
+  run: (memory, { text, ...options }) => memory.checkConflict(text, options),
+});
+
+export const contradictions = operation({
+  name: "contradictions",
+  summary: "List pairs of records that contradict each other",
+  roles: ["agent"],
+  effect: "read",
+  input: contradictionsInput,
+  run: (memory, input) => memory.contradictions(input),
 });

@@ -11,7 +11,7 @@ export interface Settings {
   classify?(text: string): Awaitable<Kind | undefined>;
   /** Supplies a key and its value for a text that was given no key. If it throws, the write lands unkeyed. */
   extractor?(text: string): Awaitable<{ key: string; object?: string } | undefined | null>;
-  /** Whether two texts cannot both be true. It replaces the built-in test for a differing number or a negation. */
+  /** Whether two texts cannot both be true. It is asked about close texts in which words alone show no clash. */
   incompatible?(left: string, right: string): Awaitable<boolean>;
   /** Writes a derived text again for a corrected value. Returns nothing if it cannot. */
   rewrite?(text: string, change: { from: string; to: string }): Awaitable<string | undefined | null>;

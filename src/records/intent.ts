@@ -21,6 +21,8 @@ export interface Cues {
   original: boolean;
   /** It says "back to" something particular. */
   namesTarget: boolean;
+  /** It opens with the request, as "switch back to Osaka" does and "I flew back to Osaka" does not. */
+  isCommand: boolean;
   /** It says nothing but "go back". */
   isBare: boolean;
 }
@@ -36,6 +38,7 @@ export function cuesOf(text: string): Cues {
     correction: CORRECTION.test(said),
     original: ORIGINAL.test(said),
     namesTarget: target !== undefined && !UNNAMED_TARGET.test(target),
+    isCommand: clauses.some((clause) => clause.slice(0, clause.search(REVERT)).replace(FILLER, "").trim() === ""),
     isBare: !/[\p{L}\p{N}]/u.test(
       said
         .replace(new RegExp(REVERT, "g"), "")

@@ -16,6 +16,7 @@ import {
   validFrom,
   validTo,
 } from "./model.js";
+import { isVisible, tryLoad } from "./read.js";
 
 export interface Placement {
   /** The newcomer's own state. */
@@ -42,9 +43,28 @@ export function versionsOf(context: Context, fact: Parameters<typeof lookup.vers
     .sort((left, right) => validFrom(left) - validFrom(right) || left.seq - right.seq);
 }
 
+/** Words that were corrected stay corrected. A dated record, or a turn of a conversation, only reports that they were said. */
+function stateOfUnkeyed(context: Context, content: RecordContent, from: number): Placement["state"] {
+  const { store, index, settings, caller } = context;
+  const isClaim = (content.session ?? content.valid_from ?? content.collection) === undefined;
+  // Later echoes are retired too, so the newest copy tells what became of the words.
+  const newest =
+    isClaim && !content.reaffirm && settings.echoGuard !== false
+      ? index.lookup(lookup.copies(content)).at(-1)
+      : undefined;
+  const copy = newest === undefined ? undefined : tryLoad(store, newest);
+  const isSame =
+    copy && lookup.copies(copy.body) === lookup.copies(content) && !copy.body.private && isVisible(caller, copy);
+  const correction = isSame ? copy.state.superseded_by : undefined;
+  if (!correction || tryLoad(store, store.log.seqOf(correction) ?? -1)?.state.policy !== "correction")
+    return { status: "active" };
+  return { status: "superseded", policy: "echo_guard", superseded_by: correction, valid_to: isoTime(from) };
+}
+
 /** Decides, and changes nothing. `from` is when the newcomer becomes valid. */
 export function place(context: Context, content: RecordContent, from: number, corrected?: StoredRecord): Placement {
-  if (content.key === undefined && !corrected) return { state: { status: "active" }, from, outdated: [], versions: [] };
+  if (content.key === undefined && !corrected)
+    return { state: stateOfUnkeyed(context, content, from), from, outdated: [], versions: [] };
   const now = context.store.now();
   const versions = content.key === undefined && corrected ? [corrected] : versionsOf(context, content);
   const current = versions.findLast((version) => isCurrent(version, now));

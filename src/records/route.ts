@@ -71,7 +71,7 @@ function factsMeant(facts: Fact[], text: string, cues: Cues): Fact[] {
     const hasSubject = current.body.subject !== undefined && phrasePattern(fold(current.body.subject)).test(fold(text));
     // A value alone proves little: "I flew to Osaka" is not about the cache's region.
     const isAbout = cues.revert
-      ? share >= 0.5 || (hasValue && cues.namesTarget)
+      ? share >= 0.5 || (hasValue && cues.namesTarget && cues.isCommand)
       : share === 1 || (share > 0 && hasValue);
     return isAbout ? share + Number(hasValue) + Number(hasSubject) : 0;
   });
@@ -128,7 +128,7 @@ export function route(context: Context, input: RouteInput, draft: Draft): Routin
   const facts = factsIn(context, content);
   const meant = content.key === undefined ? factsMeant(facts, content.text, cues) : facts;
   if (cues.revert && (meant.length > 0 || cues.isBare)) {
-    const fromTurn = factsMeant(facts, input.previousTurn ?? "", { ...cues, namesTarget: true });
+    const fromTurn = factsMeant(facts, input.previousTurn ?? "", { ...cues, namesTarget: true, isCommand: true });
     const changed = facts.filter(({ earlier }) => earlier.length > 0);
     return goBack(context, input, cues, [meant, fromTurn].find((found) => found.length > 0) ?? changed);
   }

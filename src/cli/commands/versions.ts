@@ -40,6 +40,15 @@ export function addVersionCommands(program: Command): void {
     args: ["source"],
     describe: ({ invalidated }) => `Invalidated ${count(invalidated.length, "record")}.`,
   });
+  addOperation(program, versions.checkConflict, {
+    args: ["text"],
+    describe: (conflicts) =>
+      conflicts.map(({ record, reason }) => `${reason}: ${recordLine(record)}`).join("\n") || "No conflict.",
+  });
+  addOperation(program, versions.contradictions, {
+    describe: (pairs) =>
+      pairs.map(({ records, reason }) => [`${reason}:`, ...records.map(recordLine)].join("\n  ")).join("\n") || "None.",
+  });
   addOperation(program, versions.rederive, { describe: describeRederivation });
   addOperation(program, versions.supersessionReport, {
     describe: ({ total, byPolicy }) => fieldLines({ total, ...byPolicy }),
