@@ -6,10 +6,18 @@ export type { ForgetOptions, ForgetSubjectOptions } from "./memory/forgetting.js
 export type { AnchorOptions, AnchorResult, AnchorStatus } from "./memory/l3.js";
 export type { Memory } from "./memory/memory.js";
 export { type OpenOptions, openMemory } from "./memory/open.js";
+export type { ContextOptions } from "./memory/recall.js";
 export type { RememberOptions } from "./memory/records.js";
 export { revertCapability } from "./records/authority.js";
 export type { ForgetResult } from "./records/forget.js";
 export type { Kind } from "./records/kinds.js";
 export type { ListOptions, Page } from "./records/list.js";
+export type { Bisection } from "./records/recall/bisect.js";
+export type { RecallOptions } from "./records/recall/input.js";
+export type { PackedContext } from "./records/recall/pack.js";
+export type { Hit, SearchResult } from "./records/recall/recall.js";
 export type { MemoryRecord } from "./records/view.js";
 export type { WriteResult } from "./records/write.js";
+export { endpointEmbedder } from "./search/meaning/endpoint.js";
+export { localEmbedder, localReranker } from "./search/meaning/local.js";
+export type { Embedder, Reranker } from "./search/meaning/models.js";

@@ -1,16 +1,38 @@
-import type { z } from "zod";
+import { z } from "zod";
 import { type Context, commit } from "../records/context.js";
 import * as field from "../records/fields.js";
 import { type Alias, addAlias, aliasInput, listAliases } from "../records/recall/aliases.js";
-import { type RecallOptions, recallInput } from "../records/recall/input.js";
+import { type Bisection, bisect, bisectInput } from "../records/recall/bisect.js";
+import { type RecallOptions, type RecallRequest, recallInput } from "../records/recall/input.js";
+import { type CountTokens, contextInput, type PackedContext, packContext } from "../records/recall/pack.js";
+import type { RecallRules } from "../records/recall/rank.js";
 import { type Hit, recall, type SearchResult } from "../records/recall/recall.js";
+import { type Reindexed, type ReindexOptions, reindex } from "../records/recall/reindex.js";
 import type { WriteResult } from "../records/write.js";
+import { forWholeStore } from "./access.js";
 
 export type AliasOptions = Omit<z.input<typeof aliasInput>, "from" | "to">;
 
+export type BisectOptions = Omit<z.input<typeof bisectInput>, "query" | "expected">;
+export interface ContextOptions extends Omit<z.input<typeof contextInput>, "query"> {
+  /** The model's own count. The default is a third of the bytes. */
+  countTokens?: CountTokens;
+}
+
+export const reindexInput = z.strictObject({
+  limit: z.int().min(1).optional().describe("The most records to embed (default: all that lack a vector)"),
+});
+
+/** What the rooms above the records add to every search. */
+function rulesFor(_context: Context, _request: RecallRequest): RecallRules {
+  return {};
+}
+
 export function recallMethods(context: Context) {
-  const search = (query: string, options: RecallOptions) =>
-    recall(context, field.parse(recallInput, { ...options, query }));
+  const search = (query: string, options: RecallOptions) => {
+    const request = field.parse(recallInput, { ...options, query });
+    return recall(context, request, rulesFor(context, request));
+  };
 
   return {
     /** The records that best match a query, best first. */
@@ -22,6 +44,30 @@ export function recallMethods(context: Context) {
     async search(query: string, options: RecallOptions = {}): Promise<SearchResult> {
       return search(query, options);
     },
+
+    /** Packs the hits into a text for a prompt, with citations. A bare number is a budget in tokens. */
+    async context(
+      query: string,
+      budget: number | ContextOptions = {},
+      options: ContextOptions = {},
+    ): Promise<PackedContext> {
+      const { countTokens, ...rest } = { ...(typeof budget === "number" ? { tokens: budget } : budget), ...options };
+      const request = field.parse(contextInput, { ...rest, query });
+      return packContext(context, request, rulesFor(context, request), countTokens);
+    },
+
+    /** Finds a minimal set of records that keep the expected one, given by id or by words of its text, from the top. */
+    async bisect(query: string, expected: string, options: BisectOptions = {}): Promise<Bisection> {
+      const request = field.parse(bisectInput, { ...options, query, expected });
+      return bisect(context, request, rulesFor(context, request));
+    },
+
+    ...forWholeStore(context, {
+      /** Mends a damaged index, and embeds the records that have no vector of the present model. */
+      async reindex({ onProgress, signal, ...rest }: ReindexOptions = {}): Promise<Reindexed> {
+        return reindex(context, { ...field.parse(reindexInput, rest), onProgress, signal });
+      },
+    }),
 
     /** Makes a query for either name find the other, within one scope. Forget its id to take it back. */
     async addAlias(from: string, to: string, options: AliasOptions = {}): Promise<WriteResult> {

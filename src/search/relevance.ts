@@ -32,7 +32,7 @@ export interface Matches {
   parts(index: number): RelevanceParts;
 }
 
-/** Cosines to the query, by `seq`. NaN where a document has no vector. */
+/** Cosines to the query, by `seq`. NaN where a document has no vector, or lies outside the field. */
 export type Similarities = Float32Array;
 
 const K1 = 0.9;
@@ -42,8 +42,8 @@ const LENT = { answer: 0.7, next: 0.2, secondNext: 0.3, previous: 0.3, secondPre
 const SESSION = { share: 0.5, halfAt: 1.5 };
 const DATE_SHARE = 2;
 const SPEAKER_BOOST = 0.5;
-/** The closest vector adds this share of the best score by words. */
-const MEANING_SHARE = 0.6;
+/** The closest vector adds as much as the best score by words. In a session, this much of that comes from the turns beside. */
+const MEANING_FROM_NEIGHBOURS = 0.3;
 
 /** Sums by number, which remember where they were touched so that reading and clearing them cost no more than filling. */
 class Tally {
@@ -139,26 +139,32 @@ function dateScores(field: Field, { periods }: Query, weight: number): (seq: num
 
 /** Models differ in the range of their cosines, so each query's are stretched from its farthest to its closest. */
 function meaningScores(
-  { member }: Field,
-  similarities: Similarities | undefined,
-  weight: number,
+  { member, corpus }: Field,
+  cosines: Similarities | undefined,
+  weights: Weights,
 ): (seq: number) => number {
-  if (!similarities || weight === 0) return () => 0;
-  let best = 0;
+  if (!cosines || weights.meaning === 0) return () => 0;
+  let best = 1;
   for (let index = 0; index < words.count; index++) best = Math.max(best, at(words.values, at(words.touched, index)));
   let [low, high, count] = [Infinity, 0, 0];
   for (let seq = 0; seq < member.length; seq++) {
-    const cosine = at(similarities, seq);
-    if (member[seq] !== 1 || Number.isNaN(cosine)) continue;
+    const cosine = at(cosines, seq);
+    if (Number.isNaN(cosine)) continue;
     low = Math.min(low, cosine);
     high = Math.max(high, cosine);
     count++;
-    if (cosine > 0 && words.values[seq] === 0) words.add(seq, TRACE);
   }
   // A few cosines say little of the model's range, so the floor starts at 0 and nears the lowest as they grow in number.
   const floor = Math.max(0, low) * (count / (count + 10));
-  const full = (weight * MEANING_SHARE * Math.max(best, 1)) / (high - floor);
-  return (seq) => (at(similarities, seq) > floor ? full * (at(similarities, seq) - floor) : 0);
+  for (let seq = 0; seq < member.length; seq++) {
+    if (at(cosines, seq) > floor && words.values[seq] === 0) words.add(seq, TRACE);
+  }
+  const own = (seq: number) => (at(cosines, seq) > floor ? ((at(cosines, seq) - floor) / (high - floor)) ** 2 : 0);
+  const { session, previous, next } = corpus;
+  const lent = Math.min(1, weights.neighbours * MEANING_FROM_NEIGHBOURS);
+  const withNeighbours = (seq: number) =>
+    (1 - lent) * own(seq) + lent * Math.max(own(at(previous, seq)), own(at(next, seq)));
+  return (seq) => weights.meaning * best * (session[seq] === 0 ? own(seq) : withNeighbours(seq));
 }
 
 /** Scores every document of the field that the query touches. Nothing is pruned, so the order is exact. */
@@ -176,7 +182,7 @@ export function match(field: Field, query: Query, weights: Weights, similarities
     if (frequency === 0) corpus.each(nameKey(text), (seq) => named.add(seq, 1));
   }
   const date = dateScores(field, query, weights.date);
-  const meaning = meaningScores(field, similarities, weights.meaning);
+  const meaning = meaningScores(field, similarities, weights);
 
   const seqs = words.touched.slice(0, words.count);
   const relevance = new Float64Array(seqs.length);

@@ -1,11 +1,14 @@
 import type { Command } from "commander";
 import type { Memory } from "../../memory/memory.js";
-import { recall } from "../../operations/recall.js";
+import { addAlias, aliases, bisect, context, recall, reindex } from "../../operations/recall.js";
+import type { Bisection } from "../../records/recall/bisect.js";
 import type { RecallRequest } from "../../records/recall/input.js";
+import type { PackedContext } from "../../records/recall/pack.js";
 import type { EmptyReason } from "../../records/recall/rank.js";
 import type { Hit } from "../../records/recall/recall.js";
+import type { Reindexed, ReindexOptions } from "../../records/recall/reindex.js";
 import { addOperation } from "../operation-command.js";
-import { recordLine, tell } from "../output.js";
+import { count, describeWrite, oneLine, recordLine, tell } from "../output.js";
 
 const EMPTY_REASONS: Record<EmptyReason, string> = {
   empty_query: "The query has no words.",
@@ -22,6 +25,7 @@ function describeHit(hit: Hit): string {
   return [
     `${hit.score.toFixed(2).padStart(6)}  ${recordLine(hit)}`,
     hit.replaced && `replaced since${hit.replacedBy ? ` by ${hit.replacedBy}` : ""}`,
+    hit.conflictsWith && `conflicts with ${hit.conflictsWith.join(", ")}`,
     hit.explain && `matched: ${matched.join(" ") || "no word of its own"}`,
     hit.explain && parts.join(", "),
   ]
@@ -37,13 +41,68 @@ async function recallAloud(memory: Memory, { query, ...options }: RecallRequest)
   return hits;
 }
 
+function describeContext({ fenced, citations, omitted, reason, warnings }: PackedContext): string {
+  for (const warning of warnings) tell(warning);
+  for (const { n, id } of citations) tell(`[${n}] ${id}`);
+  if (omitted.length > 0) tell(`Left out ${count(omitted.length, "record")}. --json says which, and why.`);
+  if (reason) tell(reason === "over_budget" ? "No hit fits the budget." : EMPTY_REASONS[reason]);
+  return fenced;
+}
+
+function describeBisection({ outcome, expected, rank, culprits, confirmed }: Bisection): string {
+  if (outcome === "in_place") return `Nothing pushes ${expected} out: it is hit ${rank}.`;
+  if (outcome === "not_found")
+    return `${expected} does not match the query, is not current, or is too far down to trace.`;
+  const check = confirmed ? "A search without them finds it." : "A search without them did not confirm it.";
+  return [`${expected} is pushed out by:`, ...culprits.map(recordLine), check].join("\n");
+}
+
+function describeReindex({ rebuilt, model, embedded, remaining }: Reindexed): string {
+  const words = rebuilt ? "Rebuilt the index." : "The index matches the records.";
+  if (model === undefined) return `${words} Give --embedder to add search by meaning.`;
+  return `${words} Embedded ${count(embedded, "record")} with ${model}; ${remaining} left.`;
+}
+
+/** Ctrl-C stops after the batch in hand, and keeps what is done. */
+async function reindexWithProgress(memory: Memory, options: ReindexOptions): Promise<Reindexed> {
+  const { stderr } = process;
+  const stopping = new AbortController();
+  const stop = () => stopping.abort();
+  const onProgress: ReindexOptions["onProgress"] = ({ done, total }) => {
+    if (stderr.isTTY) stderr.write(`\rEmbedded ${done} of ${total}`);
+  };
+  process.once("SIGINT", stop);
+  try {
+    return await memory.reindex({ ...options, onProgress, signal: stopping.signal });
+  } finally {
+    process.off("SIGINT", stop);
+    if (stderr.isTTY) stderr.write("\r\x1b[K");
+  }
+}
+
 export function addRecallCommands(program: Command): void {
   addOperation(
     program,
     { ...recall, run: recallAloud },
-    {
-      args: ["query"],
-      describe: (hits) => hits.map(describeHit).join("\n") || "No hits.",
-    },
+    { args: ["query"], describe: (hits) => hits.map(describeHit).join("\n") || "No hits." },
   );
+  addOperation(
+    program,
+    { ...context, run: (memory, { query, ...options }) => memory.context(query, options) },
+    { args: ["query"], describe: describeContext },
+  );
+  addOperation(program, bisect, {
+    args: ["query", "expected"],
+    describe: describeBisection,
+    failed: ({ confirmed }) => !confirmed,
+  });
+  addOperation(program, { ...reindex, run: reindexWithProgress }, { describe: describeReindex });
+
+  const alias = program.command("alias").description("Other names for the same thing; `forget ID` removes one");
+  addOperation(alias, addAlias, { name: "add", args: ["from", "to"], creates: true, describe: describeWrite });
+  addOperation(alias, aliases, {
+    name: "list",
+    describe: (all) =>
+      all.map(({ id, from, to, scope }) => oneLine(`${id}  [${scope}] ${from} = ${to}`)).join("\n") || "No aliases.",
+  });
 }

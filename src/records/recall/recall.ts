@@ -6,6 +6,7 @@ import { type StoredRecord, statusAt, validFrom } from "../model.js";
 import { isGone, tryLoad } from "../read.js";
 import { type MemoryRecord, viewOf, withoutUndefined } from "../view.js";
 import { compacted } from "./compact.js";
+import { CONFLICT_DEPTH, conflictsAmong } from "./conflicts.js";
 import { DEFAULT_LIMIT, type RecallRequest } from "./input.js";
 import {
   byRank,
@@ -27,6 +28,8 @@ export interface Hit extends MemoryRecord {
   /** It held at the time asked, and has since been superseded or invalidated. */
   replaced?: true;
   replacedBy?: string;
+  /** The ids of other matches that contradict it. */
+  conflictsWith?: string[];
   /** Its text was shortened. */
   compacted?: true;
   explain?: Factors & { matched: string[] };
@@ -37,10 +40,6 @@ export interface SearchResult {
   /** Why there are none. */
   reason?: EmptyReason;
   /** Models that failed, and without which the hits were ranked. */
-  warnings: string[];
-}
-
-export interface Found extends Ranking {
   warnings: string[];
 }
 
@@ -89,13 +88,13 @@ export async function find(
   request: RecallRequest,
   options: RankOptions,
   warnings: string[],
-): Promise<Found> {
+): Promise<Ranking> {
   const { tieRecent, weights } = request;
   const rerankDepth = weights?.rerank === 0 ? 0 : context.meaning.rerankDepth;
   const limit = Math.max(options.limit + (tieRecent === undefined ? 0 : TIE_DEPTH), rerankDepth);
   const ranking = context.store.read(() => rank(context, request, { ...options, limit }));
   const ranked = rerankDepth > 0 ? await rerank(context, request, ranking.ranked, warnings) : ranking.ranked;
-  return { ...ranking, warnings, ranked: tieRecent === undefined ? ranked : newestFirstAmongBest(ranked, tieRecent) };
+  return { ...ranking, ranked: tieRecent === undefined ? ranked : newestFirstAmongBest(ranked, tieRecent) };
 }
 
 function replacement({ store }: Context, { seq }: StoredRecord): Pick<Hit, "replaced" | "replacedBy"> {
@@ -108,7 +107,7 @@ function replacement({ store }: Context, { seq }: StoredRecord): Pick<Hit, "repl
 export function hitOf(
   context: Context,
   request: RecallRequest,
-  { query }: Found,
+  { query }: Ranking,
   hit: Ranked,
   rules: RecallRules,
 ): Hit {
@@ -128,19 +127,26 @@ export function hitOf(
   });
 }
 
-/** A record may be forgotten while a model is being asked. Call this in the transaction that makes the answer. */
-export const stillKept = ({ store }: Context, { ranked }: Found) =>
+/** A record may be forgotten while a model or hook is being asked. Call this in the transaction that makes the answer. */
+export const stillKept = ({ store }: Context, ranked: Ranked[]) =>
   ranked.filter(({ record }) => !isGone(store, record.seq));
 
 export async function recall(context: Context, request: RecallRequest, rules: RecallRules = {}): Promise<SearchResult> {
   const { limit = DEFAULT_LIMIT } = request;
   const warnings: string[] = [];
   const vector = await queryVector(context, request, warnings);
-  const found = await find(context, request, { ...rules, limit, vector }, warnings);
+  const found = await find(context, request, { ...rules, limit: limit + CONFLICT_DEPTH, vector }, warnings);
+  const compared = found.ranked.slice(0, limit + CONFLICT_DEPTH).map(({ record }) => record);
+  const conflicts = await conflictsAmong(context, compared, warnings);
   const hits = context.store.read(() =>
-    stillKept(context, found)
+    stillKept(context, found.ranked)
       .slice(0, limit)
-      .map((hit) => hitOf(context, request, found, hit, rules)),
+      .map((hit) =>
+        withoutUndefined({
+          ...hitOf(context, request, found, hit, rules),
+          conflictsWith: conflicts.get(hit.record.id),
+        }),
+      ),
   );
   context.lastRecall.ids = hits.map(({ id }) => id);
   return withoutUndefined({ hits, reason: hits.length > 0 ? undefined : (found.reason ?? "no_match"), warnings });
