@@ -14,6 +14,8 @@ await build({
   entryPoints: {
     index: "src/index.ts",
     memseal: "src/cli/main.ts",
+    migrate: "src/migrate/index.ts",
+    bridge: "src/migrate/bridge/index.ts",
     notes: "src/notes/index.ts",
   },
   outdir,

@@ -93,14 +93,14 @@ export async function* csvItems(input: Input, head: string, header: Header): Asy
   let last: { cells: string[]; line: number } | undefined;
   for await (const row of rowsOf(input, header)) {
     const { cells, line } = row;
-    if (!cells.some(Boolean)) continue;
+    if (!cells.some((cell) => cell.trim())) continue;
     if (cells.length < width || cells.slice(names.length).some(Boolean)) {
       const advice =
         cells.length < width ? "Is it cut short?" : `Quote any cell that holds ${shown(header.delimiter)}.`;
       throw fault(
         input.name,
         line,
-        `this row has ${cells.length} cells, but the header has ${names.length}. ${advice}`,
+        `this row has ${cells.length} cell${cells.length > 1 ? "s" : ""}, but the header has ${names.length}. ${advice}`,
       );
     }
     if (cells[textAt] === names[textAt] && names.every((name, at) => name === (cells[at] ?? ""))) {
@@ -108,7 +108,8 @@ export async function* csvItems(input: Input, head: string, header: Header): Asy
       continue;
     }
     last = row;
-    const texts = cells[formatAt] === EXPORT_FORMAT ? cells.map(unguardCell) : cells;
+    // Spaces around a cell are invisible in a spreadsheet. Only in our own export are they known to be meant.
+    const texts = cells.map(cells[formatAt] === EXPORT_FORMAT ? unguardCell : (cell) => cell.trim());
     yield { value: Object.fromEntries(texts.map((text, at) => [names[at] || `column ${at + 1}`, text])), line };
   }
   if (last && /^(grand )?totals?:?$/i.test(last.cells.find(Boolean) ?? "")) {

@@ -17,6 +17,11 @@ function isWrapper(value: Fields): boolean {
   return !hasText(value) && LISTS.some((list) => Array.isArray(at(list)));
 }
 
+function likelyCause(text: string): string {
+  const word = /": ?-?(NaN|Infinity|None|True|False|undefined)\b/.exec(text)?.[1];
+  return word ? `JSON has no ${word}` : "look for a missing comma, quote or bracket";
+}
+
 /** True if the first line is a record by itself. Anything else goes to the slower reader, which takes any layout. */
 export function isJsonLines(head: string): boolean {
   try {
@@ -38,7 +43,7 @@ export async function* jsonLineItems(input: Input): AsyncGenerator<Item> {
       try {
         value = JSON.parse(text);
       } catch {
-        const cause = /,\s*[}\]]?\s*$/.test(text.slice(-100)) ? "it ends with a comma" : "it is cut short or mistyped";
+        const cause = /,\s*[}\]]?\s*$/.test(text.slice(-100)) ? "it ends with a comma" : likelyCause(text);
         throw fault(input.name, line, `this line is not one JSON value: ${cause}.`);
       }
       yield { value, line };
@@ -56,7 +61,8 @@ export async function* jsonLineItems(input: Input): AsyncGenerator<Item> {
 
 /** The records of an array, of a wrapper such as `{ results }`, or of several of these in a row, as saved pages are. */
 export async function* jsonItems(input: Input): AsyncGenerator<Item> {
-  const parser = new JSONParser({ separator: "" });
+  // Without a buffer, the parser drops a U+FEFF from inside a string.
+  const parser = new JSONParser({ separator: "", stringBufferSize: 2 ** 16 });
   const ready: Item[] = [];
   const openedAt: number[] = [];
   let line = 1;
@@ -115,7 +121,7 @@ export async function* jsonItems(input: Input): AsyncGenerator<Item> {
       }
       guarded(
         () => parser.write(part),
-        () => "this is not valid JSON: look for a missing comma, quote or bracket.",
+        () => `this is not valid JSON: ${likelyCause(part)}.`,
       );
     }
     unspent = ready.length > 0 ? 0 : unspent + text.length;

@@ -1,0 +1,69 @@
+// Each memory of the old system is a small import of its own, so that a copy that was forgotten is known to be.
+import { createHash } from "node:crypto";
+import type { MemoryRecord } from "../../memory/imports.js";
+import type { Memory } from "../../memory/memory.js";
+
+/** What the old system's search returns. `id` must name the same memory each time. */
+export interface OldHit {
+  id: string | number;
+  text: string;
+  subject?: string;
+  source?: string;
+  tags?: string[];
+  meta?: Record<string, unknown>;
+  validFrom?: string | Date;
+}
+
+export interface Copy {
+  hit: OldHit;
+  scope: string | undefined;
+  /** `missing` also when the old system has changed the text since. `outdated`: it was corrected or retired here. */
+  state: "missing" | "current" | "outdated" | "forgotten";
+  record?: MemoryRecord;
+  /** How many versions of it were copied. */
+  versions: number;
+}
+
+/** The copy's own text may be masked, so a change is seen by this. It is sealed, and erased, with the copy. */
+const fingerprint = (text: string) => createHash("sha256").update(text).digest("hex");
+
+export class Copies {
+  constructor(
+    private readonly memory: Memory,
+    private readonly system: string,
+  ) {}
+
+  private nameOf(hit: OldHit, scope: string | undefined): string {
+    return JSON.stringify([
+      "memseal-bridge/1",
+      this.system,
+      scope ?? this.memory.caller.scope ?? "global",
+      String(hit.id),
+    ]);
+  }
+
+  async find(hit: OldHit, scope: string | undefined): Promise<Copy> {
+    const { done: versions, lastId } = await this.memory.imports.progress(this.nameOf(hit, scope));
+    const record = lastId ? await this.memory.get(lastId) : undefined;
+    const found = { hit, scope, record, versions };
+    if (!record) return { ...found, state: versions > 0 ? "forgotten" : "missing" };
+    if (record.status !== "active") return { ...found, state: "outdated" };
+    return { ...found, state: record.meta.imported_text === fingerprint(hit.text) ? "current" : "missing" };
+  }
+
+  /** Writes a missing copy, in place of the one before if the text has changed. Returns its id. */
+  async write({ hit, scope, record, versions }: Copy): Promise<string | undefined> {
+    const { text, subject, source, tags, validFrom } = hit;
+    const meta = {
+      ...hit.meta,
+      imported_from: this.system,
+      imported_id: String(hit.id),
+      imported_text: fingerprint(text),
+    };
+    const copy = { text, subject, source, tags, meta, scope, origin: "external", status: "active" as const };
+    // A changed text is true from now: its old date would put it before the version that it replaces.
+    const placed = record ? { ...copy, supersedes: record.id } : { ...copy, validFrom };
+    const [written] = await this.memory.imports.write(this.nameOf(hit, scope), versions, [placed], { bridged: true });
+    return written?.id;
+  }
+}

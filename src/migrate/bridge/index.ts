@@ -1,0 +1,206 @@
+import { z } from "zod";
+import { badInput, MemsealError } from "../../memory/errors.js";
+import type { Memory } from "../../memory/memory.js";
+import { Copies, type Copy, type OldHit } from "./copies.js";
+import { type BridgeMode, Coverage, MODES, type StageOptions } from "./stage.js";
+
+export type { BridgeMode, OldHit };
+
+export interface BridgeQuery {
+  limit?: number;
+  subject?: string;
+  scope?: string;
+}
+
+export interface BridgeOptions extends StageOptions {
+  /** Names the old system. Its copies and the bridge's mode are kept under this name. */
+  name: string;
+  /** The only way in which the bridge reaches the old system. */
+  search(query: string, options: BridgeQuery & { limit: number }): OldHit[] | Promise<OldHit[]>;
+  /** Copy every old hit that is `returned` (the default), or only those that are passed to `used`. */
+  copy?: "returned" | "used";
+  /** In `prefer`, one query in this many still goes to both systems (default: 5). */
+  checkEvery?: number;
+}
+
+export interface BridgeHit {
+  text: string;
+  from: "old" | "memseal";
+  /** The record in memseal, if there is one. */
+  id?: string;
+  oldId?: string | number;
+  subject?: string;
+}
+
+export interface BridgeStatus {
+  mode: BridgeMode;
+  /** True while `setMode` holds the mode. */
+  pinned: boolean;
+  /** The mean share of the old system's hits that memseal found too, over the last `pairs` queries in this mode. */
+  coverage: number | undefined;
+  pairs: number;
+  /** Since the bridge was opened: copies made, hits that could not be copied, and failed searches of the old system. */
+  copied: number;
+  uncopied: number;
+  oldFailures: number;
+}
+
+const MODE_COLLECTION = "bridge";
+const share = z.number().min(0).max(1);
+const settingsInput = z.object({
+  name: z.string().min(1).max(200),
+  search: z.function(),
+  copy: z.enum(["returned", "used"]).default("returned"),
+  checkEvery: z.int().min(1).default(5),
+  window: z.int().min(1).default(50),
+  assistAt: share.default(0.6),
+  preferAt: share.default(0.9),
+});
+const oldHits = z.array(z.looseObject({ id: z.union([z.string().min(1), z.number()]), text: z.string() }));
+const storedMode = z.object({ mode: z.enum(MODES), pinned: z.boolean(), step: z.number() });
+
+/** Alternates two rankings, because their scores cannot be compared. */
+const interleave = <Hit>(first: Hit[], second: Hit[]) =>
+  Array.from({ length: Math.max(first.length, second.length) }, (_, at) => [first[at], second[at]])
+    .flat()
+    .filter((hit) => hit !== undefined);
+
+export class Bridge {
+  private readonly settings: z.output<typeof settingsInput>;
+  private readonly copies: Copies;
+  private readonly coverage: Coverage;
+  private readonly offered = new WeakMap<BridgeHit, Copy>();
+  private readonly counts = { copied: 0, uncopied: 0, oldFailures: 0 };
+  private queries = 0;
+
+  constructor(
+    private readonly memory: Memory,
+    private readonly options: BridgeOptions,
+  ) {
+    const { data, error } = settingsInput.safeParse(options);
+    if (!data) throw badInput(`${error.issues[0]?.path.join(".")}: ${error.issues[0]?.message}.`);
+    if (memory.caller.agent !== undefined) throw new MemsealError("owner_only", "Only the owner can open a bridge.");
+    this.settings = data;
+    this.copies = new Copies(memory, data.name);
+    this.coverage = new Coverage(data);
+  }
+
+  /** Answers as the mode says. A memory whose copy was forgotten is withheld in every mode. */
+  async recall(query: string, { limit = 10, subject, scope }: BridgeQuery = {}): Promise<BridgeHit[]> {
+    const { mode, pinned } = await this.stored();
+    const recalled = await this.memory.recall(query, { limit, subject, scope });
+    const ours = recalled.map(({ id, text, subject }): BridgeHit => ({ text, from: "memseal", id, subject }));
+    if (mode === "prefer" && ours.length > 0 && ++this.queries % this.settings.checkEvery !== 0) return ours;
+
+    const old = await this.askOld(query, { limit, subject, scope }, mode);
+    const twin = ({ hit, record, state }: Copy) =>
+      ours.find(
+        (our) =>
+          (state === "current" && our.id === record?.id) || (our.text === hit.text && our.subject === hit.subject),
+      );
+    const wanted = old.filter(({ state }) => state !== "outdated");
+    const missed = wanted.filter((copy) => !twin(copy));
+    const offer = (copy: Copy) => this.offer(copy, twin(copy)?.id);
+    // A copy whose text has changed in the old system gives way to the new text.
+    const fresh = ours.filter(({ id }) => !missed.some(({ record }) => record?.id === id));
+    const merge = {
+      assist: () => interleave(missed.map(offer), fresh),
+      prefer: () => [...fresh, ...missed.map(offer)],
+    };
+    const answer = (mode === "shadow" ? old.map(offer) : merge[mode]()).slice(0, limit);
+
+    if (this.settings.copy === "returned") await this.used(answer);
+    if (wanted.length > 0) this.coverage.add(1 - missed.length / wanted.length);
+    const next = this.coverage.next(mode);
+    if (next !== mode && !pinned) await this.store(next, false, mode);
+    return answer;
+  }
+
+  /** Copies the old system's hits among these into memseal, and fills in their ids. */
+  async used(hits: BridgeHit[]): Promise<void> {
+    for (const hit of hits) {
+      const offered = this.offered.get(hit);
+      // Looked up again, since it may have been copied, or forgotten, after it was offered.
+      const copy = offered && (await this.copies.find(offered.hit, offered.scope));
+      if (copy?.state !== "missing") continue;
+      try {
+        hit.id = await this.copies.write(copy);
+        if (hit.id) this.counts.copied++;
+      } catch (error) {
+        if (!(error instanceof MemsealError && error.kind === "input")) throw error;
+        this.counts.uncopied++;
+      }
+    }
+  }
+
+  async status(): Promise<BridgeStatus> {
+    const { mode, pinned } = await this.stored();
+    return { mode, pinned, coverage: this.coverage.mean, pairs: this.coverage.pairs, ...this.counts };
+  }
+
+  /** Holds the bridge in a mode: `shadow` is the way back. With `auto`, coverage decides again from where it is. */
+  async setMode(mode: BridgeMode | "auto"): Promise<void> {
+    if (mode !== "auto" && !MODES.includes(mode)) throw badInput(`mode: must be auto, ${MODES.join(", ")}.`);
+    await (mode === "auto" ? this.store((await this.stored()).mode, false) : this.store(mode, true));
+  }
+
+  private offer(copy: Copy, twinId: string | undefined): BridgeHit {
+    const { id: oldId, text, subject } = copy.hit;
+    const hit: BridgeHit = {
+      text,
+      from: "old",
+      id: copy.state === "missing" ? twinId : copy.record?.id,
+      oldId,
+      subject,
+    };
+    if (hit.id === undefined) this.offered.set(hit, copy);
+    return hit;
+  }
+
+  /** Once memseal takes part in answers, it can answer alone while the old system is down. */
+  private async askOld(query: string, asked: BridgeQuery & { limit: number }, mode: BridgeMode): Promise<Copy[]> {
+    let hits: OldHit[];
+    try {
+      hits = await this.options.search(query, asked);
+    } catch (error) {
+      this.counts.oldFailures++;
+      if (mode === "shadow") throw error;
+      return [];
+    }
+    if (!oldHits.safeParse(hits).success) throw badInput("search: must return an array of { id, text }.");
+    const copies: Copy[] = [];
+    for (const hit of hits.slice(0, asked.limit)) {
+      const subject = (hit.subject ?? asked.subject)?.normalize("NFC");
+      copies.push(await this.copies.find({ ...hit, subject }, asked.scope));
+    }
+    return copies.filter(({ state }) => state !== "forgotten");
+  }
+
+  /** The mode is a record, so that it is logged, and every process that shares the store follows it. */
+  private async stored(): Promise<z.output<typeof storedMode>> {
+    const filter = {
+      collection: MODE_COLLECTION,
+      session: this.settings.name,
+      scope: this.memory.caller.scope ?? "global",
+    };
+    const { records } = await this.memory.list({ ...filter, newestFirst: true });
+    const newest = records.find(({ agent }) => agent === undefined);
+    return storedMode.safeParse(newest?.meta).data ?? { mode: "shadow", pinned: false, step: 0 };
+  }
+
+  /** With `from`, it does nothing if the mode was moved or pinned while the query ran. */
+  private async store(mode: BridgeMode, pinned: boolean, from?: BridgeMode): Promise<void> {
+    const now = await this.stored();
+    if (from && (now.pinned || now.mode !== from)) return;
+    this.coverage.reset();
+    await this.memory.remember(`The bridge is in ${mode} mode.`, {
+      collection: MODE_COLLECTION,
+      session: this.settings.name,
+      kind: "procedure",
+      meta: { mode, pinned, step: now.step + 1 },
+    });
+  }
+}
+
+/** Puts memseal beside another memory system, to take over from it gradually. The old system is only ever searched. */
+export const createBridge = (memory: Memory, options: BridgeOptions) => new Bridge(memory, options);
