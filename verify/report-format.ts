@@ -28,7 +28,7 @@ export const isAnchor = objectOf({
 });
 export type StatedAnchor = Of<typeof isAnchor>;
 
-const isRequestClaims = objectOf({
+export const isRequestClaims = objectOf({
   anchored: isFlag,
   /** Until a rotation, an earlier copy of the database opens what was erased. */
   rotated_since: isFlag,
@@ -78,5 +78,6 @@ export const isReport = objectOf({
 });
 
 export type Report = Of<typeof isReport>;
+export type StatedRequest = Report["requests"][number];
 export type Period = Report["asserted"]["period"];
 export type Totals = Of<typeof isTotals>;

@@ -8,7 +8,14 @@ import { anchoredSize, type Excerpt, type OpenedExcerpt, openExcerpt } from "./e
 import type { AnchoredLog } from "./log.js";
 import type { VerifierKey } from "./note.js";
 import { failed } from "./problem.js";
-import { NOT_PROVEN, type Period, type Report, type StatedAnchor, type Totals } from "./report-format.js";
+import {
+  NOT_PROVEN,
+  type Period,
+  type Report,
+  type StatedAnchor,
+  type StatedRequest,
+  type Totals,
+} from "./report-format.js";
 
 /** What a document's checker found. `shows` is the owner's word, for the reader. */
 export interface Findings {
@@ -122,17 +129,36 @@ function againstAnchors(report: Report, excerpt: OpenedExcerpt, totals: Totals, 
   return { proven, notProven, facts, isReplayed: replayed && anchored === size };
 }
 
-function ownersWord({ requests, asserted }: Report): string[] {
-  const count = (test: (request: Report["requests"][number]) => boolean | undefined) => sum(requests, test);
-  const [onTime, late] = [true, false].map((value) => count(({ sealed }) => sealed?.on_time === value));
-  const undated = count(({ sealed }) => (sealed?.on_time ?? null) === null);
-  const copied = count(({ asserted: its }) => !its.rotated_since || its.in_key_backup || its.disclosed_records > 0);
+export const hasKeyCopy = ({ asserted }: StatedRequest) =>
+  !asserted.rotated_since || asserted.in_key_backup || asserted.disclosed_records > 0;
+
+export function keyCopyWords({
+  requests,
+  asserted,
+}: {
+  requests: StatedRequest[];
+  asserted: { purge_pending: boolean };
+}): string[] {
+  const copied = sum(requests, hasKeyCopy);
+  return [
+    copied > 0 &&
+      `For ${counted(copied, "request")}, an earlier copy of the store or of a key would still open what was erased.`,
+    asserted.purge_pending && "A purge is pending: destroyed keys may still be on disk.",
+  ].filter((line) => line !== false);
+}
+
+function ownersWord(report: Report): string[] {
+  const { requests, asserted } = report;
+  const [onTime, late, undated] = [true, false, null].map((value) =>
+    sum(requests, ({ sealed }) => (sealed?.on_time ?? null) === value),
+  );
+  const overridden = sum(requests, ({ sealed }) => sealed?.holds_overridden);
   return [
     `Made at ${asserted.generated_at}, from a store that agreed with its log.`,
     requests.length > 0 && `Requests within one month: ${onTime}. Late: ${late}. With no date of receipt: ${undated}.`,
-    copied > 0 && `For ${counted(copied, "request")}, an older copy of a key would still open what was erased.`,
-    asserted.purge_pending && "A purge is pending: destroyed keys may still be on disk.",
+    ...keyCopyWords(report),
     asserted.legal_holds.length > 0 && `${counted(asserted.legal_holds.length, "legal hold")} in force.`,
+    overridden > 0 && `A legal hold was overridden for ${counted(overridden, "record")}.`,
   ].filter((line) => line !== false);
 }
 

@@ -5,6 +5,7 @@ import { Problem } from "../../verify/problem.js";
 import { readEvidence } from "../../verify/report.js";
 import { NOT_PROVEN, type Period, REPORT_FORMAT, type Report } from "../../verify/report-format.js";
 import type { Context } from "../records/context.js";
+import { holdsInForce } from "../records/legal-hold.js";
 import { isoTime } from "../records/model.js";
 import type { Store } from "../store/store.js";
 import { copiesOf } from "./copies.js";
@@ -54,7 +55,11 @@ function findingsOf(context: Context, period: Period) {
     })),
     claims: {
       ...copies.overall,
-      legal_holds: [],
+      legal_holds: holdsInForce(context).map(({ id, since, records }) => ({
+        on: id === undefined ? ("subject" as const) : ("record" as const),
+        since: since.slice(0, 10),
+        records,
+      })),
       anchors: anchors.map(statedAnchor),
       unanchored: {
         entries: totals.size - anchored,

@@ -23,6 +23,8 @@ export interface Settings {
   keepSecrets?: boolean;
   /** Makes a record with neither source nor parent an orphan. */
   strictProvenance?: boolean;
+  /** The public keys, in hex, that each named source attests with. An attestation under another is refused. */
+  sourceKeys?: Record<string, string[]>;
   /** Holds every agent write, ignores the switches that weaken the guard, and refuses an unprotected keyring. */
   strict?: boolean;
 }

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { badInput } from "../../keys/error.js";
 import { redactSecrets } from "../guard/secrets.js";
 import { MAX_LINKS } from "../ledger/entry.js";
+import { admitAttested, attestationField } from "./attestation.js";
 import type { Context } from "./context.js";
 import * as field from "./fields.js";
 import { guessKind, KINDS } from "./kinds.js";
@@ -39,6 +40,7 @@ export const rememberInput = z.strictObject({
   meta: field.jsonObject.optional().describe("Further fields, as JSON"),
   importance: field.share.optional().describe("From 0 to 1 (default: 0.5)"),
   validFrom: field.time.optional().describe("When it became true (default: now)"),
+  attestation: attestationField.optional().describe("The source's signature over it, as `attest` gives it"),
 });
 
 export type RememberInput = z.input<typeof rememberInput>;
@@ -129,10 +131,12 @@ export function draftOf(context: Context, input: ParsedInput): Draft {
     object: redactor.object(input, text),
     tags: input.tags?.length ? [...new Set(input.tags.map((tag) => redactor.text(tag)))] : undefined,
     meta: input.meta && Object.keys(input.meta).length > 0 ? (redactor.json(input.meta) as JsonObject) : undefined,
+    attestation: input.attestation,
     valid_from: input.validFrom,
     orphan: (needsParents && derivedFrom.length === 0) || undefined,
     reaffirm: input.reaffirm || undefined,
   };
+  admitAttested(input, content, settings.sourceKeys);
   const raw = isAgent ? stringsIn(input as Json).join("\n") : "";
   return { content, derivedFrom, raw, redacted: [...redactor.kinds], capability: input.capability };
 }
@@ -160,7 +164,8 @@ export async function draftWithHooks(context: Context, input: ParsedInput): Prom
   const { content } = draft;
   const { classify, extractor } = context.settings;
   if (classify && !input.kind) content.kind = (await ask(z.enum(KINDS), () => classify(content.text))) ?? content.kind;
-  if (extractor && content.key === undefined && content.collection === undefined) {
+  // An attestation covers the key and object, so none can be added.
+  if (extractor && !content.attestation && content.key === undefined && content.collection === undefined) {
     const fact = await ask(extracted, () => extractor(content.text));
     content.key = fact?.key;
     content.object ??= fact?.object;

@@ -6,6 +6,7 @@ import { STORE_OWNER } from "../store/bodies.js";
 import { type Context, commit } from "./context.js";
 import * as field from "./fields.js";
 import { type Reach, reachOfRecords, reachOfSubject } from "./forget-reach.js";
+import { refuseHeld } from "./legal-hold.js";
 import { isoTime } from "./model.js";
 import { loadParty, outlivesItsRecords } from "./parties.js";
 import { type Published, publishedOf } from "./published.js";
@@ -51,7 +52,8 @@ export const forgetSubjectInput = z.strictObject({
   ...request,
 });
 
-export type ErasureRequest = z.output<z.ZodObject<typeof request>>;
+/** Only `panic` may override legal holds, and only when told to. */
+export type ErasureRequest = z.output<z.ZodObject<typeof request>> & { overrideHolds?: boolean };
 
 export interface ErasureBody extends Body {
   request_id?: string;
@@ -59,6 +61,8 @@ export interface ErasureBody extends Body {
   received_at?: string;
   /** How the records were chosen. */
   selector: "ids" | "where" | "subject" | "retention" | "panic" | "import_undo";
+  /** How many records it took although a legal hold kept them. */
+  holds_overridden?: number;
 }
 
 export interface ForgetResult {
@@ -115,13 +119,14 @@ export function erase(
   const matched = reach.records.length + reach.parties.length > 0;
   const result = { erased: idsOf(context, reach.records), derived: idsOf(context, reach.derived), matched, dryRun };
   if (!matched) return { ...result, parties: 0, purged: false };
+  const holds_overridden = refuseHeld(store, reach.records, reach.parties, asked.overrideHolds) || undefined;
 
   const touched = new Set(reach.records.flatMap((seq) => projections.partiesOf(seq)));
   const subjects =
     requestId === undefined ? [] : reach.records.flatMap((seq) => tryLoad(store, seq)?.body.subject ?? []);
   refuseNamesIn(requestId, [...new Set(subjects), ...reach.parties.map(({ name }) => name)]);
 
-  const body = { request_id: requestId, ground, received_at: receivedAt, selector };
+  const body = { request_id: requestId, ground, received_at: receivedAt, selector, holds_overridden };
   const erasure = store.appendSealed({ type: "erasure" }, STORE_OWNER, body).id;
   for (const seq of reach.records) store.erase(seq, erasure);
   const isSpent = (seq: number) => {
@@ -143,11 +148,11 @@ export function erase(
 }
 
 /** Runs an erasure in one transaction, then waits for its keys to leave the disk. */
-export async function commitErasure(
+export async function commitErasure<Result extends ForgetResult>(
   context: Context,
   dryRun: boolean | undefined,
-  work: () => ForgetResult,
-): Promise<ForgetResult> {
+  work: () => Result,
+): Promise<Result> {
   const result = commit(context, work, dryRun);
   return dryRun ? result : { ...result, purged: await context.store.purge() };
 }

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { badInput } from "../../keys/error.js";
 import { POLICIES, STATUSES } from "../ledger/entry.js";
+import { requireSoundAttestation } from "./attestation.js";
 import type { Context } from "./context.js";
 import { type Draft, draftOf, draftWithHooks, Redactor, rememberInput } from "./draft.js";
 import * as field from "./fields.js";
@@ -56,6 +57,7 @@ export interface ImportDraft {
 export function checkImported(given: ImportedRecord): CheckedRecord {
   const record = field.parse(importedRecord, withoutUndefined(given));
   if (record.private && record.own?.agent === undefined) throw badInput("A private record must name its agent.");
+  requireSoundAttestation(record);
   return record;
 }
 

@@ -17,6 +17,17 @@ export type JsonObject = { [key: string]: Json };
 
 export type HoldReason = "strict" | "external" | "instruction" | "identity_or_preference" | "replaces_protected";
 
+/** A source's Ed25519 public key and its signature, in hex. */
+export interface Attestation {
+  key: string;
+  signature: string;
+}
+
+export interface LegalHold {
+  since: string;
+  matter?: string;
+}
+
 /** All of a record that can change. Each change seals the whole of it, so the newest change is the present. */
 export interface RecordState {
   status: Status;
@@ -33,6 +44,7 @@ export interface RecordState {
   /** The record whose correction or retraction reached this one. */
   invalidated_by?: string;
   held_for?: HoldReason[];
+  legal_holds?: LegalHold[];
 }
 
 /** All of a record that never changes. */
@@ -52,6 +64,7 @@ export interface RecordContent {
   object?: string;
   tags?: string[];
   meta?: JsonObject;
+  attestation?: Attestation;
   /** As the writer gave it. Without it, a record is valid from its recording. */
   valid_from?: string;
   /** Set when memseal itself made this record of its parents, so that it is forgotten with any of them. */
@@ -83,6 +96,7 @@ export interface StoredRecord {
 
 /** All of a party that can change, sealed whole with each change. */
 export interface PartyState {
+  legal_holds?: LegalHold[];
   slashed?: true;
   /** Lifetime budget spent on irreversible actions. */
   spent?: number;

@@ -1,7 +1,14 @@
 import type { Policy, Status } from "../ledger/entry.js";
 import type { Context } from "./context.js";
 import type { Kind } from "./kinds.js";
-import { type HoldReason, type JsonObject, type Origin, type StoredRecord, statusAt } from "./model.js";
+import {
+  type Attestation,
+  type HoldReason,
+  type JsonObject,
+  type Origin,
+  type StoredRecord,
+  statusAt,
+} from "./model.js";
 
 /** A record as callers see it. Times are ISO 8601 in UTC. */
 export interface MemoryRecord {
@@ -23,6 +30,7 @@ export interface MemoryRecord {
   object?: string;
   tags: string[];
   meta: JsonObject;
+  attestation?: Attestation;
   derivedFrom: string[];
   orphan?: boolean;
   recordedAt: string;
@@ -63,6 +71,7 @@ export function viewOf({ store }: Context, record: StoredRecord, now = store.now
     object: body.object,
     tags: body.tags ?? [],
     meta: body.meta ?? {},
+    attestation: body.attestation,
     derivedFrom: store.projections.parents(record.seq).map(({ id }) => id),
     orphan: body.orphan,
     recordedAt: body.at,

@@ -2,6 +2,7 @@
 import { badInput } from "../../keys/error.js";
 import { randomId } from "../../keys/random.js";
 import { canonicalJson, type Policy } from "../ledger/entry.js";
+import { requireSoundAttestation } from "./attestation.js";
 import { requireCapability } from "./authority.js";
 import { confirm } from "./confidence.js";
 import type { Context } from "./context.js";
@@ -56,6 +57,7 @@ export function findDuplicate(context: Context, content: RecordContent, parentId
     (record) =>
       stands(record) &&
       IDENTITY.every((name) => record.body[name] === content[name]) &&
+      (!content.attestation || record.body.attestation?.key === content.attestation.key) &&
       (!content.private || record.body.agent === content.agent) &&
       canonicalJson(record.body.meta ?? {}) === canonicalJson(content.meta ?? {}) &&
       sorted(store.projections.parents(record.seq).map(({ id }) => id)) === sorted(parentIds),
@@ -77,6 +79,7 @@ export function writeRecord(context: Context, draft: Draft): WriteResult {
   const { store, caller } = context;
   const { content, redacted } = draft;
   const now = store.now();
+  requireSoundAttestation(content);
   const parents = parentsOf(context, draft);
   const corrected = content.corrects === undefined ? undefined : requireRecord(context, content.corrects);
   if (corrected && !draft.state) requireCorrectable(corrected, now);

@@ -102,6 +102,11 @@ export class Log {
     return proveConsistency(this.subtrees, oldSize, size).map(hashToBase64);
   }
 
+  /** As it is stored, with no check that the log matches it. */
+  storedCheckpoint(): string | null {
+    return readHead(this.sql).checkpoint;
+  }
+
   /** The signed checkpoint of the committed log, or of a prefix of it. */
   checkpoint(size?: number): string {
     const { checkpoint, signedSize } = this.checkedTip();

@@ -158,6 +158,10 @@ export class Projections {
     return this.sql.values("SELECT DISTINCT party FROM record_parties WHERE record = ?", record);
   }
 
+  partyLinks(record: number): { party: number; role: PartyRole }[] {
+    return this.sql.rows("SELECT party, role FROM record_parties WHERE record = ?", record);
+  }
+
   recordsOf(party: number): { record: number; role: PartyRole }[] {
     return this.sql.rows("SELECT record, role FROM record_parties WHERE party = ? ORDER BY record", party);
   }

@@ -1,0 +1,113 @@
+// Names each record whose source or lineage is not what its receipt fixed. `verify` covers more, and names fewer.
+import { hashCiphertext, hashKey } from "../../keys/seal.js";
+import type { Entry } from "../ledger/entry.js";
+import { Frontier, leafHash } from "../ledger/tree.js";
+import { attestationFault, isPinned } from "../records/attestation.js";
+import type { Context } from "../records/context.js";
+import type { PartyBody, RecordBody } from "../records/model.js";
+import { type Body, openBody } from "../store/bodies.js";
+import { parseEntry } from "../store/check-log.js";
+import { PARTY_ROLES } from "../store/projections.js";
+import type { Store } from "../store/store.js";
+
+export interface Attribution {
+  ok: boolean;
+  /** How many unforgotten records were checked, and how many of them carry an attestation that holds. */
+  records: number;
+  attested: number;
+  /** `id` is absent when the fault is the whole log's. */
+  problems: { id?: string; code: string; message: string }[];
+}
+
+const FAULTS = {
+  receipt_edited: "Its receipt is not the one that the log chains to.",
+  body_changed: "Its body, which holds its source, is missing or is not the one that its receipt sealed.",
+  lineage_changed: "Its parents are not those that its receipts name.",
+  source_changed: "It is linked to other sources than those sealed with it.",
+  subject_changed: "It is linked to other subjects than those sealed with it.",
+  attestation_invalid: "Its attestation does not hold.",
+  attestation_unknown_key: "It is attested under another key than those named for its source.",
+};
+type Fault = keyof typeof FAULTS;
+
+interface Receipt {
+  entry: Entry;
+  parents: string[];
+  edited: boolean;
+}
+
+/** Only a body that its entry's seal commits to. */
+function sealedBody<Content extends Body>(store: Store, entry: Entry): { owner: string; body: Content } | undefined {
+  const sealed = store.bodies.sealed(entry.seq);
+  if (!sealed?.key || !("seal" in entry)) return undefined;
+  const isSealed = hashCiphertext(sealed.data) === entry.seal.body && hashKey(sealed.key) === entry.seal.key;
+  const body = isSealed ? openBody<Content>(sealed) : undefined;
+  return body && { owner: sealed.owner, body };
+}
+
+/** What the log itself says, with no table's help. */
+function readLog(store: Store) {
+  const receipts = new Map<string, Receipt>();
+  const parties = new Map<string, { seq: number; name: string }>();
+  const tree = new Frontier();
+  let last: { leaf: string; receipt?: Receipt } | undefined;
+  for (const { json } of store.log.rows()) {
+    const entry = parseEntry(json);
+    if (last?.receipt && entry && entry.prev !== last.leaf) last.receipt.edited = true;
+    last = { leaf: leafHash(json) };
+    tree.append(last.leaf);
+    if (entry?.type === "record") receipts.set(entry.id, { entry, parents: [], edited: false });
+    if (entry?.type === "record" || entry?.type === "change") {
+      last.receipt = receipts.get(entry.type === "record" ? entry.id : entry.record);
+      last.receipt?.parents.push(...(entry.derived_from ?? []));
+    }
+    if (entry?.type === "tombstone" && "record" in entry) receipts.delete(entry.record);
+    const party = entry?.type === "party" ? sealedBody<PartyBody>(store, entry) : undefined;
+    if (entry && party && !parties.has(party.owner))
+      parties.set(party.owner, { seq: entry.seq, name: party.body.name });
+  }
+  const isSigned = store.notes.openCheckpoint(store.log.storedCheckpoint() ?? "")?.root === tree.root();
+  // No entry follows the newest, so only the checkpoint vouches for it.
+  if (!isSigned && last?.receipt && ![...receipts.values()].some(({ edited }) => edited)) last.receipt.edited = true;
+  return { receipts, parties, isSigned };
+}
+
+const sameSet = (left: string[], right: string[]) =>
+  [...new Set(left)].sort().join() === [...new Set(right)].sort().join();
+
+export function checkAttribution({ store, settings }: Context): Attribution {
+  const { receipts, parties, isSigned } = readLog(store);
+  const problems: Attribution["problems"] = [];
+  if (!isSigned) problems.push({ code: "log_damaged", message: "The log does not hash to its signed checkpoint." });
+  let attested = 0;
+  for (const [id, { entry, parents, edited }] of receipts) {
+    const body = sealedBody<RecordBody>(store, entry)?.body;
+    const linked = store.projections.partyLinks(entry.seq);
+    const differs = (own: "source" | "subject") =>
+      body !== undefined &&
+      (parties.get(body.parties?.[own]?.[0] ?? "")?.name !== body[own] ||
+        PARTY_ROLES.filter((role) => role.endsWith(own)).some((role) => {
+          const sealed = (body.parties?.[role] ?? []).map((party) => `${parties.get(party)?.seq}`);
+          return !sameSet(
+            sealed,
+            linked.flatMap((link) => (link.role === role ? `${link.party}` : [])),
+          );
+        }));
+    const found: Record<Fault, boolean> = {
+      receipt_edited: edited,
+      body_changed: !body,
+      lineage_changed: !sameSet(
+        parents,
+        store.projections.parents(entry.seq).map((parent) => parent.id),
+      ),
+      source_changed: differs("source"),
+      subject_changed: differs("subject"),
+      attestation_invalid: body !== undefined && attestationFault(body) !== undefined,
+      attestation_unknown_key: body !== undefined && isPinned(settings.sourceKeys, body) === false,
+    };
+    for (const code of Object.keys(FAULTS) as Fault[])
+      if (found[code]) problems.push({ id, code, message: FAULTS[code] });
+    if (body?.attestation && !found.attestation_invalid) attested++;
+  }
+  return { ok: problems.length === 0, records: receipts.size, attested, problems };
+}

@@ -1,0 +1,95 @@
+import { z } from "zod";
+import { badInput, MemsealError } from "../../keys/error.js";
+import { readCertificate, readDisclosure } from "../../verify/disclosure.js";
+import {
+  CERTIFICATE_FORMAT,
+  type Certificate,
+  DISCLOSURE_FORMAT,
+  type Disclosure,
+} from "../../verify/disclosure-format.js";
+import { parseVerifierKey } from "../../verify/note.js";
+import { asProblem } from "../../verify/problem.js";
+import { type Context, commit } from "../records/context.js";
+import * as field from "../records/fields.js";
+import type { ErasureBody } from "../records/forget.js";
+import { isoTime, statusAt } from "../records/model.js";
+import { load } from "../records/read.js";
+import { storeDamaged } from "../store/database.js";
+import type { Store } from "../store/store.js";
+import { copiesOf, type DisclosureEvent } from "./copies.js";
+import { anchorsCovering, excerptOf, signed } from "./excerpt.js";
+import { METHOD } from "./report.js";
+
+export const proveInput = z.strictObject({ id: field.anyId.describe("The record's id") });
+export const certificateInput = z.strictObject({ requestId: field.name.describe("The id that the erasure was given") });
+
+/** Evidence goes through the verifier's own reading before it is signed. */
+function checked<Result>(read: () => Result): Result {
+  try {
+    return read();
+  } catch (error) {
+    throw error instanceof MemsealError ? error : storeDamaged(asProblem(error).message, "log_damaged");
+  }
+}
+
+function disclosureOf(store: Store, seq: number): Disclosure {
+  const record = load(store, seq);
+  const tombstone = store.projections.tombstoneOf(seq);
+  const evidence = tombstone === undefined ? excerptOf(store, [], [seq]) : excerptOf(store, [seq, tombstone], []);
+  const { proven } = checked(() => readDisclosure(evidence, parseVerifierKey(store.notes.verifierKey)));
+  const asserted = {
+    generated_at: isoTime(store.now()),
+    status: record ? statusAt(record, store.now()) : "forgotten",
+    anchors: anchorsCovering(store, tombstone ?? seq),
+  };
+  return signed(store, {
+    format: DISCLOSURE_FORMAT,
+    verifier_key: store.notes.verifierKey,
+    proven,
+    asserted,
+    evidence,
+  } as const);
+}
+
+/** A key that is handed out cannot be called back, so that is logged in the transaction that reads it. */
+export function prove(context: Context, { id }: z.output<typeof proveInput>): Disclosure {
+  const { store } = context;
+  return commit(context, () => {
+    const seq = store.log.seqOf(id);
+    if (seq === undefined || store.projections.status(seq) === undefined) {
+      throw badInput(`The log has no record ${JSON.stringify(id.slice(0, 64))}.`, "record_not_found");
+    }
+    const disclosure = disclosureOf(store, seq);
+    if (disclosure.proven.body) store.appendEvent("disclosure", { record: id } satisfies Omit<DisclosureEvent, "at">);
+    return disclosure;
+  });
+}
+
+/** Call inside a transaction. It hands out no record's key, so it is not logged. */
+export function erasureCertificate({ store }: Context, { requestId }: z.output<typeof certificateInput>): Certificate {
+  const isAsked = (seq: number) => store.bodies.open<ErasureBody>(seq)?.body.request_id === requestId;
+  const asked = new Set(store.projections.events("erasure").filter(isAsked));
+  const tombstones = store.projections.tombstones().flatMap(({ seq, erasure }) => (asked.has(erasure) ? seq : []));
+  const last = tombstones.at(-1);
+  if (last === undefined) throw badInput("No erasure has that request id.", "request_not_found");
+  const evidence = excerptOf(store, tombstones, [...asked]);
+  const { proven, requests } = checked(() => readCertificate(evidence, parseVerifierKey(store.notes.verifierKey)));
+  const copies = copiesOf(store);
+  const isAnchored = (seq: number) => anchorsCovering(store, seq).length > 0;
+  return signed(store, {
+    format: CERTIFICATE_FORMAT,
+    verifier_key: store.notes.verifierKey,
+    proven,
+    requests: requests.map((request) => ({
+      ...request,
+      asserted: { anchored: isAnchored(request.proven.last_seq), ...copies.of(request.proven.seq) },
+    })),
+    asserted: {
+      generated_at: isoTime(store.now()),
+      method: METHOD,
+      purge_pending: store.purgePending,
+      anchors: anchorsCovering(store, last),
+    },
+    evidence,
+  } as const);
+}

@@ -1,0 +1,132 @@
+// Where a record came from. A caller bound to a scope or an agent is shown only the records that it could `get`.
+import { z } from "zod";
+import type { Status } from "../ledger/entry.js";
+import { leafHash } from "../ledger/tree.js";
+import { attestationFault, isPinned } from "../records/attestation.js";
+import type { Context } from "../records/context.js";
+import * as field from "../records/fields.js";
+import { withVersions } from "../records/forget-reach.js";
+import { sourcesOf, subjectsOf } from "../records/lineage.js";
+import { type Origin, type StoredRecord, statusAt } from "../records/model.js";
+import { partyById } from "../records/parties.js";
+import { isVisible, load, loadAll, requireRecord } from "../records/read.js";
+import { withoutUndefined } from "../records/view.js";
+import { anchorsCovering } from "./excerpt.js";
+import { drawTree } from "./provenance-tree.js";
+
+export const provenanceInput = z.strictObject({
+  id: field.anyId.describe("The record's id"),
+  limit: z.int().min(0).optional().describe("List only this many ancestors, nearest first, and as many versions"),
+});
+
+export interface Traced {
+  id: string;
+  /** A bound caller gets `unavailable` alike for what is forgotten and what is not its to see. */
+  status: Status | "forgotten" | "unavailable";
+  /** Cut to 200 characters, except in the record asked about. */
+  text?: string;
+  origin?: Origin;
+  subject?: string;
+  source?: string;
+  agent?: string;
+  recordedAt?: string;
+  orphan?: boolean;
+  /** `pinned` says whether `sourceKeys` names this key, and is absent if it names none for the source. */
+  attestation?: { key: string; valid: boolean; pinned?: boolean };
+  derivedFrom: string[];
+}
+
+export interface Provenance extends Traced {
+  /** Its own, and those that it inherits. */
+  subjects: string[];
+  sources: string[];
+  /** Nearest first. A parent is at depth 1. */
+  ancestors: (Traced & { depth: number })[];
+  ancestorCount: number;
+  /** The other versions of the same fact, in log order. */
+  versions: Traced[];
+  /** Its entry in the log, and that entry's leaf hash in hex. */
+  receipt: { seq: number; day: string; leaf: string };
+  /** The first anchor at each destination that covers the entry. */
+  anchors: { network: string; size: number; day: string; transaction?: string; blockTime?: string }[];
+  /** The record and its ancestors, drawn in text. */
+  tree: string;
+}
+
+const EXCERPT_LENGTH = 200;
+const cut = (text: string) =>
+  text.length > EXCERPT_LENGTH ? `${text.slice(0, EXCERPT_LENGTH - 1).toWellFormed()}…` : text;
+
+function traced({ store, settings }: Context, record: StoredRecord): Traced {
+  const { body } = record;
+  const { origin, subject, source, agent, orphan, attestation } = body;
+  return withoutUndefined({
+    id: record.id,
+    status: statusAt(record, store.now()),
+    text: cut(body.text),
+    ...{ origin, subject, source, agent, recordedAt: body.at, orphan },
+    attestation:
+      attestation &&
+      withoutUndefined({
+        key: attestation.key,
+        valid: !attestationFault(body),
+        pinned: isPinned(settings.sourceKeys, body),
+      }),
+    derivedFrom: store.projections.parents(record.seq).map(({ id }) => id),
+  });
+}
+
+export function provenance(context: Context, { id, limit = Infinity }: z.output<typeof provenanceInput>): Provenance {
+  const { store, caller } = context;
+  const seesAll = caller.scope === undefined && caller.agent === undefined;
+  const record = requireRecord(context, id);
+  const names = { subjects: new Set<string>(), sources: new Set<string>() };
+  const ancestors: Provenance["ancestors"] = [];
+
+  // A Map is walked in the order of insertion, which makes this breadth first with no recursion.
+  const depths = new Map([[record.seq, 0]]);
+  for (const [seq, depth] of depths) {
+    const loaded = load(store, seq);
+    const seen = loaded && isVisible(caller, loaded) ? loaded : undefined;
+    const parents = seen || seesAll ? store.projections.parents(seq) : [];
+    for (const parent of parents) if (!depths.has(parent.seq)) depths.set(parent.seq, depth + 1);
+    if (seen?.body.subject !== undefined) names.subjects.add(seen.body.subject);
+    if (seen?.body.source !== undefined) names.sources.add(seen.body.source);
+    if (depth === 0 || ancestors.length >= limit) continue;
+    const gone = {
+      status: seesAll ? "forgotten" : "unavailable",
+      derivedFrom: parents.map((parent) => parent.id),
+    } as const;
+    ancestors.push({ ...(seen ? traced(context, seen) : { id: store.log.row(seq).id, ...gone }), depth });
+  }
+  if (seesAll) {
+    // These include what came through ancestors that have since been forgotten.
+    const nameOf = (party: string) => partyById(store, party)?.name ?? [];
+    for (const name of subjectsOf(record).flatMap(nameOf)) names.subjects.add(name);
+    for (const name of sourcesOf(record).flatMap(nameOf)) names.sources.add(name);
+  }
+
+  const others = [...withVersions(context, [record.seq])].filter((seq) => seq !== record.seq).sort((a, b) => a - b);
+  const versions = loadAll(store, others).filter((version) => isVisible(caller, version));
+  const own = traced(context, record);
+  return {
+    ...own,
+    text: record.body.text,
+    subjects: [...names.subjects],
+    sources: [...names.sources],
+    ancestors,
+    ancestorCount: depths.size - 1,
+    versions: versions.slice(Math.max(0, versions.length - limit)).map((version) => traced(context, version)),
+    receipt: { seq: record.seq, day: store.log.entry(record.seq).day, leaf: leafHash(store.log.row(record.seq).json) },
+    anchors: anchorsCovering(store, record.seq).map(({ network, size, day, transaction, block_time }) =>
+      withoutUndefined({
+        network,
+        size,
+        day,
+        transaction: transaction ?? undefined,
+        blockTime: block_time ?? undefined,
+      }),
+    ),
+    tree: drawTree(own, ancestors, depths.size - 1),
+  };
+}

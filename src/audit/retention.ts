@@ -1,0 +1,54 @@
+import { z } from "zod";
+import type { Context } from "../records/context.js";
+import * as field from "../records/fields.js";
+import { erase, type ForgetResult, forgetInput } from "../records/forget.js";
+import { HALF_LIFE_DAYS } from "../records/kinds.js";
+import { heldAmong } from "../records/legal-hold.js";
+import { descendantsOf } from "../records/lineage.js";
+import { EPISODES, type StoredRecord, statusAt, validFrom } from "../records/model.js";
+import { isGone, isVisible, scopeFilter, tryLoad } from "../records/read.js";
+
+export const retentionInput = z.strictObject({
+  days: z.number().min(0).describe("Forget what has not been recorded or confirmed for more days than this"),
+  scope: field.name.optional().describe("Only this scope (default: all)"),
+  ...forgetInput.pick({ requestId: true, dryRun: true }).shape,
+});
+
+export interface RetentionResult extends ForgetResult {
+  /** Records that are due, and that a legal hold keeps. */
+  held: string[];
+}
+
+function isDue(record: StoredRecord, now: number, cutoff: number): boolean {
+  const { kind, key, collection, at } = record.body;
+  const newest = Math.max(Date.parse(at), Date.parse(record.state.confirmed_at ?? at), validFrom(record));
+  // Other collections hold the state of aliases and workflows, whose old versions still count.
+  if (newest >= cutoff || HALF_LIFE_DAYS[kind] === Infinity || (collection ?? EPISODES) !== EPISODES) return false;
+  if (statusAt(record, now) === "superseded") return true;
+  return collection === EPISODES || (key === undefined && kind === "event");
+}
+
+/** Takes just what is due. Unlike `forget`, it leaves a record's other versions, and what was made of it. */
+export function applyRetention(
+  context: Context,
+  { days, scope, ...asked }: z.output<typeof retentionInput>,
+): RetentionResult {
+  const { store, caller } = context;
+  const within = { scope: scopeFilter(caller, scope) };
+  const now = store.now();
+  const due: number[] = [];
+  for (const { seq } of store.projections.records()) {
+    const record = tryLoad(store, seq);
+    if (record && isVisible(within, record) && isDue(record, now, now - days * 86_400_000)) due.push(seq);
+  }
+  const held = new Set(heldAmong(store, due));
+  const taken = new Set(due.filter((seq) => !held.has(seq)));
+  const stays = (seq: number) => !taken.has(seq) && !isGone(store, seq);
+  const isInScope = (seq: number) => caller.scope === undefined || tryLoad(store, seq)?.body.scope === caller.scope;
+  const derived = [...descendantsOf(store, taken)].filter((seq) => stays(seq) && isInScope(seq)).sort((a, b) => a - b);
+  const result = erase(context, { records: [...taken], derived, parties: [] }, "retention", {
+    ...asked,
+    ground: "retention",
+  });
+  return { ...result, held: [...held].map((seq) => store.log.row(seq).id) };
+}

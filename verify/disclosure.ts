@@ -1,0 +1,140 @@
+// Checks a disclosure or an erasure certificate.
+import { hex } from "@scure/base";
+import { counted } from "./claims.js";
+import { type Certificate, type Disclosure, NOT_PROVEN_OF } from "./disclosure-format.js";
+import { canonical, isSame, malformed } from "./document.js";
+import { decode, isObject, utf8 } from "./encoding.js";
+import { isTombstone, requestsOf, sum } from "./erasures.js";
+import { anchoredSize, type Excerpt, type OpenedExcerpt, openExcerpt } from "./excerpt.js";
+import type { AnchoredLog } from "./log.js";
+import type { VerifierKey } from "./note.js";
+import { failed, unchecked } from "./problem.js";
+import { checkStatedAnchors, type Findings, keyCopyWords } from "./report.js";
+import type { StatedAnchor } from "./report-format.js";
+import { isAdmissibleKey, verifySignature } from "./signature.js";
+
+const ATTESTED_FIELDS = ["text", "source", "subject", "scope", "key", "object"];
+const UNANCHORED =
+  "That the key signed no other history, or when it signed this one: name the anchors with --from or --network.";
+
+function attestingKey(body: Record<string, unknown>): string | null {
+  const { attestation } = body;
+  if (attestation === undefined) return null;
+  const given = isObject(attestation) ? attestation : {};
+  const [key, signature] = [decode(hex, given.key, 32), decode(hex, given.signature, 64)];
+  if (key && !isAdmissibleKey(key))
+    throw failed("attestation_weak_key", "Anyone could sign under the attestation's key.");
+  const statement = Object.fromEntries(Object.entries(body).filter(([name]) => ATTESTED_FIELDS.includes(name)));
+  const message = utf8(`memseal-attest/1\n${canonical(statement)}`);
+  if (key && signature && "source" in body && verifySignature(signature, message, key)) return hex.encode(key);
+  throw failed("attestation_invalid", "The record's attestation is not a signature over what it says.");
+}
+
+/** The evidence is a record's entry, with either its body or its tombstone. */
+export function readDisclosure(evidence: Excerpt, key: VerifierKey) {
+  const excerpt = openExcerpt(evidence, key);
+  const [entry, tombstone, ...more] = excerpt.entries;
+  const body = entry && excerpt.bodies.get(entry.seq);
+  const isErased = tombstone?.type === "tombstone" && "record" in tombstone && tombstone.record === entry?.id;
+  if (entry?.type !== "record" || more.length > 0 || (body ? tombstone : !isErased)) {
+    throw malformed("does not show one record, with either its body or its tombstone");
+  }
+  const proven: Disclosure["proven"] = {
+    id: entry.id,
+    seq: entry.seq,
+    day: entry.day,
+    derived_from: entry.derived_from ?? [],
+    body: body ?? null,
+    attested_by: body ? attestingKey(body) : null,
+    tombstone: tombstone ? { seq: tombstone.seq, day: tombstone.day } : null,
+  };
+  return { excerpt, proven };
+}
+
+/** The evidence is the opened requests of one request id and their tombstones, and nothing of anyone else's. */
+export function readCertificate(evidence: Excerpt, key: VerifierKey) {
+  const excerpt = openExcerpt(evidence, key);
+  const tombstones = excerpt.entries.filter(isTombstone);
+  const requests = requestsOf(excerpt, tombstones);
+  const id = requests[0]?.sealed?.request_id;
+  const isAlone = excerpt.entries.length === tombstones.length + requests.length;
+  if (!id || !isAlone || requests.some(({ sealed }) => sealed?.request_id !== id)) {
+    throw malformed("does not show the erasures of just one request id");
+  }
+  const records = tombstones.flatMap((tombstone) => ("record" in tombstone ? tombstone.record : []));
+  return { excerpt, requests, proven: { request_id: id, records } };
+}
+
+/** With anchors named, all that is shown must lie within them. */
+function anchorClaims(excerpt: OpenedExcerpt, stated: StatedAnchor[], log: AnchoredLog | undefined): string[] {
+  if (!log) return [];
+  const last = excerpt.entries.at(-1)?.seq ?? 0;
+  if (last >= (log.newest?.size ?? Infinity) || last >= anchoredSize(excerpt, log)) {
+    throw unchecked("not_anchored", `Entry ${last} is signed, and no anchor that was found covers it yet.`);
+  }
+  checkStatedAnchors(stated, log);
+  const time = log.anchorOf(last)?.block_time;
+  return [`All this is in the anchored log${time ? `, and had been fixed by ${time}` : ""}.`];
+}
+
+const changed = () => failed("claim_changed", "What the file says is not what its own evidence shows.");
+
+export function checkDisclosure(disclosure: Disclosure, key: VerifierKey, log?: AnchoredLog): Findings {
+  const { excerpt, proven } = readDisclosure(disclosure.evidence, key);
+  if (!isSame(disclosure.proven, proven)) throw changed();
+  const { id, seq, day, body, attested_by, tombstone, derived_from } = proven;
+  const said = ATTESTED_FIELDS.flatMap((name) => (body && name in body ? `Its ${name}: ${canonical(body[name])}` : []));
+  const { asserted } = disclosure;
+  return {
+    proven: [
+      `Record ${id} is entry ${seq}, dated ${day}, of a log of ${excerpt.checkpoint.size} that this key signed.`,
+      ...said,
+      ...(derived_from.length > 0 ? [`It derives from ${derived_from.join(", ")}.`] : []),
+      ...(attested_by ? [`The holder of the key ${attested_by} signed what it says.`] : []),
+      ...(tombstone
+        ? [`Its erasure is recorded by the tombstone at entry ${tombstone.seq}, dated ${tombstone.day}.`]
+        : []),
+      ...anchorClaims(excerpt, asserted.anchors, log),
+    ],
+    notProven: [
+      ...(body && !attested_by ? ["That its source said this: it has no attestation."] : []),
+      ...NOT_PROVEN_OF[tombstone ? "erasure" : "record"],
+      ...(log ? [] : [UNANCHORED]),
+    ],
+    facts: {
+      kind: "disclosure",
+      checkpoint: excerpt.checkpoint.note,
+      record: proven,
+      shows: [`At ${asserted.generated_at} the record's status was ${canonical(asserted.status)}.`],
+    },
+  };
+}
+
+export function checkCertificate(certificate: Certificate, key: VerifierKey, log?: AnchoredLog): Findings {
+  const { excerpt, requests, proven } = readCertificate(certificate.evidence, key);
+  const stated = certificate.requests.map(({ proven, sealed }) => ({ proven, sealed }));
+  if (!isSame(certificate.proven, proven) || !isSame(stated, requests)) throw changed();
+  const names = sum(requests, (request) => request.proven.parties);
+  const steps = requests.flatMap(({ sealed }) => sealed ?? []);
+  return {
+    proven: [
+      `A log of ${excerpt.checkpoint.size} that this key signed records the request ${canonical(proven.request_id)}, with ` +
+        `tombstones for ${counted(proven.records.length, "record")} and ${counted(names, "name")} of subjects or sources.`,
+      ...anchorClaims(excerpt, certificate.asserted.anchors, log),
+    ],
+    notProven: [...NOT_PROVEN_OF.erasure, ...(log ? [] : [UNANCHORED])],
+    facts: {
+      kind: "certificate",
+      checkpoint: excerpt.checkpoint.note,
+      ...proven,
+      shows: [
+        ...steps.map(({ erased_at, received_at, on_time }) => {
+          const timing =
+            on_time === null ? "" : `, ${on_time ? "within" : "more than"} a month after its receipt at ${received_at}`;
+          return `Carried out at ${erased_at}${timing}.`;
+        }),
+        ...keyCopyWords(certificate),
+      ],
+    },
+  };
+}
