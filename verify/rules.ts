@@ -3,8 +3,9 @@ import { equalBytes } from "@noble/ciphers/utils.js";
 import { hexToBytes } from "@noble/hashes/utils.js";
 import type { Bundle } from "./bundle.js";
 import type { Entry } from "./entry.js";
+import { IdIndex } from "./id-index.js";
 import { failed } from "./problem.js";
-import { HashList } from "./tree.js";
+import { PackedList } from "./tree.js";
 
 const NO_SEAL = new Uint8Array(32);
 
@@ -15,14 +16,14 @@ type State = Entry["type"] | "erased record" | "erased party";
 export class Rules {
   /** The position of each tombstone. */
   readonly tombstones: number[] = [];
-  readonly #positions = new Map<string, number>();
+  readonly #ids = new IdIndex();
   readonly #states: State[] = [];
   readonly #days: string[] = [];
-  readonly #seals = new HashList();
+  readonly #seals = new PackedList(32);
   readonly #bodySeen: boolean[] = [];
 
   knows(id: string): boolean {
-    return this.#positions.has(id);
+    return this.#ids.positionOf(id) !== undefined;
   }
 
   /** How many of the first `size` entries had their body published. */
@@ -43,7 +44,7 @@ export class Rules {
     if (this.knows(entry.id)) throw broken("id_repeated", "has the id of an earlier entry");
 
     const find = (id: string, type: "record" | "party" | "erasure", living: boolean): number => {
-      const seq = this.#positions.get(id) ?? -1;
+      const seq = this.#ids.positionOf(id) ?? -1;
       const gone = this.#states[seq] === `erased ${type}`;
       if (gone && living) throw broken("used_after_erasure", `acts on ${type} ${id}, which was already erased`);
       if (!gone && this.#states[seq] !== type)
@@ -61,7 +62,7 @@ export class Rules {
       this.tombstones.push(entry.seq);
     }
 
-    this.#positions.set(entry.id, entry.seq);
+    this.#ids.add(entry.id);
     this.#states.push(entry.type);
     // Entries of one day share one string.
     this.#days.push(entry.day === lastDay ? lastDay : entry.day);
@@ -73,7 +74,7 @@ export class Rules {
   checkBodies(bodies: Bundle["bodies"]): void {
     let last = -1;
     const positions = bodies.map(({ id, day, leaf }) => {
-      const seq = this.#positions.get(id);
+      const seq = this.#ids.positionOf(id);
       if (seq === undefined) throw failed("body_unexpected", `Body ${id} belongs to no published entry.`);
       if (!equalBytes(leaf, this.#seals.at(seq)))
         throw failed("body_edited", `Body ${id} is not the one that entry ${seq} sealed.`);

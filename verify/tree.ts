@@ -2,27 +2,30 @@ import { nodeHash, rootOf } from "./merkle.js";
 
 const PAGE = 4096;
 
-/** Hashes packed into pages: a million separate arrays would take several times the memory. */
-export class HashList {
+/** Values of one width, packed into pages: a million separate arrays would take several times the memory. */
+export class PackedList {
   length = 0;
   readonly #pages: Uint8Array[] = [];
 
-  push(hash: Uint8Array): void {
-    if (this.length % PAGE === 0) this.#pages.push(new Uint8Array(32 * PAGE));
-    this.at(this.length++).set(hash);
+  constructor(readonly width: number) {}
+
+  push(value: Uint8Array): void {
+    if (this.length % PAGE === 0) this.#pages.push(new Uint8Array(this.width * PAGE));
+    this.at(this.length++).set(value);
   }
 
   at(index: number): Uint8Array {
     const page = index < this.length ? this.#pages[Math.floor(index / PAGE)] : undefined;
-    if (!page) throw new RangeError(`No hash at ${index}.`);
-    return page.subarray(32 * (index % PAGE), 32 * (index % PAGE) + 32);
+    if (!page) throw new RangeError(`Nothing at ${index}.`);
+    const start = this.width * (index % PAGE);
+    return page.subarray(start, start + this.width);
   }
 }
 
 /** A growing RFC 6962 tree that can give its root at any earlier size. */
 export class Tree {
   /** Level h holds the roots of the complete subtrees of 2^h leaves. */
-  readonly #levels: HashList[] = [];
+  readonly #levels: PackedList[] = [];
 
   get size(): number {
     return this.#level(0).length;
@@ -60,8 +63,8 @@ export class Tree {
     return present.length === 0 ? rootOf([]) : present.reduce((right, left) => nodeHash(left, right));
   }
 
-  #level(height: number): HashList {
-    this.#levels[height] ??= new HashList();
+  #level(height: number): PackedList {
+    this.#levels[height] ??= new PackedList(32);
     return this.#levels[height];
   }
 }

@@ -9,6 +9,7 @@ import {
 } from "@solana/web3.js";
 import { expect, test } from "vitest";
 import { openBody } from "../../verify/body.js";
+import { IdIndex } from "../../verify/id-index.js";
 import { rootOf, verifyConsistency, verifyInclusion } from "../../verify/merkle.js";
 import { endpointsOf } from "../../verify/networks.js";
 import { openCheckpoint, parseVerifierKey } from "../../verify/note.js";
@@ -43,6 +44,18 @@ test("every proof at every size to 33 holds, and none does with a hash changed, 
       expect(verifyConsistency({ ...older, root: sha("") }, head, link)).toBe(false);
     }
   }
+});
+
+test("every id keeps its position as the index grows, however alike the ids are", () => {
+  const ids = Array.from({ length: 10_000 }, (_, i) => i.toString(16).padStart(32, "0"));
+  const index = new IdIndex();
+  const before = ids.map((id) => {
+    const position = index.positionOf(id);
+    index.add(id);
+    return position;
+  });
+  expect(new Set(before)).toEqual(new Set([undefined]));
+  expect(ids.map((id) => index.positionOf(id))).toEqual([...ids.keys()]);
 });
 
 test("proofs hold past 32 bits", () => {
