@@ -17,6 +17,7 @@ await build({
     migrate: "src/migrate/index.ts",
     bridge: "src/migrate/bridge/index.ts",
     notes: "src/notes/index.ts",
+    workflows: "src/workflows/index.ts",
   },
   outdir,
   bundle: true,

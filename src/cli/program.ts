@@ -8,10 +8,12 @@ import { addVerifierCommand } from "./commands/l3-verify.js";
 import { addLocalnetCommand } from "./commands/localnet.js";
 import { addLogCommands } from "./commands/log.js";
 import { addMigrateCommands } from "./commands/migrate.js";
+import { addNotesCommands } from "./commands/notes.js";
 import { addRecallCommands } from "./commands/recall.js";
 import { addRecordCommands, addReviewCommands } from "./commands/records.js";
 import { addReportCommands } from "./commands/report.js";
 import { addVersionCommands } from "./commands/versions.js";
+import { addWorkflowCommands } from "./commands/workflows.js";
 import { addGlobalOptions } from "./session.js";
 
 /** The headings of `memseal --help`, each with what adds its commands. */
@@ -23,6 +25,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Prove:": [addLogCommands, addReportCommands, addL3Command, addVerifierCommand, addLocalnetCommand],
   "Keys and backups:": [addKeyCommands],
   "Agents:": [addDoorCommands, addReviewCommands],
+  "Workflows and notes:": [addWorkflowCommands, addNotesCommands],
 };
 
 export function buildProgram(): Command {

@@ -60,6 +60,33 @@ const DEFAULT: Offer[] = [
   { operation: "export", description: "Read out the records that you can see, a page at a time." },
 ];
 
+const WORKFLOWS: Offer[] = [
+  {
+    operation: "checkpoint_task",
+    name: "memory_checkpoint",
+    description:
+      "Before you stop or hand a task on, save where it stands. Give as `evidence` the ids of the records that the " +
+      "plan rests on, so that it is withdrawn if one of them is corrected.",
+  },
+  {
+    operation: "resume_task",
+    name: "memory_resume",
+    description: "When you take a task up, get its newest handoff whose evidence still holds.",
+  },
+  {
+    operation: "skill",
+    description:
+      "Reusable procedures. `find` gives those that have passed their trials, for a `query`. `propose` adds a " +
+      "candidate with a `name`, `steps` and `evidence`; only the owner can report its trials. `list` shows how each stands.",
+  },
+  {
+    operation: "profile",
+    description:
+      "Read a subject's profile: each field is known with its sources, unknown or in conflict. To claim a value, " +
+      "give `field`, `value` and `evidence`; the claim waits for the owner's approval.",
+  },
+];
+
 /** Served with any set, and only under `--allow-destructive`. */
 export const DESTRUCTIVE: Offer[] = [
   {
@@ -74,4 +101,5 @@ export const DESTRUCTIVE: Offer[] = [
 
 export const TOOL_SETS: Record<string, Offer[]> = {
   default: DEFAULT,
+  workflows: WORKFLOWS,
 };

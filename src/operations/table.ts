@@ -7,8 +7,19 @@ import * as recall from "./recall.js";
 import * as records from "./records.js";
 import * as review from "./review.js";
 import * as versions from "./versions.js";
+import * as workflows from "./workflows.js";
 
 /** Each of these modules exports operations and nothing else. */
-const AREAS: Record<string, Operation>[] = [records, recall, versions, forgetting, migrate, review, log, audit];
+const AREAS: Record<string, Operation>[] = [
+  records,
+  recall,
+  versions,
+  forgetting,
+  migrate,
+  review,
+  log,
+  audit,
+  workflows,
+];
 
 export const OPERATIONS: Operation[] = AREAS.flatMap((area) => Object.values(area));

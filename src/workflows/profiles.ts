@@ -16,6 +16,14 @@ const TYPES = {
   list: z.array(shortText),
 };
 
+const WANTED = {
+  string: "text",
+  number: "a number",
+  boolean: "true or false",
+  date: "a date like 2026-03-01",
+  list: 'a list like ["a", "b"]',
+};
+
 /** A type's name, or the strings that the field may be. */
 const fieldType = z.union(
   [z.enum(["string", "number", "boolean", "date", "list"]), z.array(shortText).min(1).max(100)],
@@ -125,16 +133,24 @@ export function describeField(field: ProfileField): string {
   return `${field.name}: ${field.status === "conflict" ? `in conflict, ${shown}` : shown || "unknown"}`;
 }
 
-function requireFit(types: Map<string, FieldType>, field: string, value: FieldValue): void {
-  if (fits(types, field, value)) return;
+/** Commands and tools can only send text, so `"5"` is read as 5 for a field that is declared a number. */
+function readAs(type: FieldType | undefined, value: FieldValue): FieldValue {
+  if (typeof value !== "string" || (type !== "number" && type !== "boolean" && type !== "list")) return value;
+  try {
+    return fieldValue.parse(JSON.parse(value));
+  } catch {
+    return value;
+  }
+}
+
+function typedValue(types: Map<string, FieldType>, field: string, given: FieldValue): FieldValue {
   const type = types.get(field);
-  if (type === undefined)
+  const value = readAs(type, given);
+  if (fits(types, field, value)) return value;
+  if (type === undefined) {
     throw badInput(`Profiles have no field "${field}". Read one to see its fields.`, "unknown_field");
-  const wanted = Array.isArray(type)
-    ? `one of ${type.join(", ")}`
-    : type === "date"
-      ? "a date like 2026-03-01"
-      : `a ${type}`;
+  }
+  const wanted = Array.isArray(type) ? `one of ${JSON.stringify(type)}` : WANTED[type];
   throw badInput(`value: "${field}" must be ${wanted}.`, "wrong_field_type");
 }
 
@@ -156,15 +172,15 @@ export function profileGroup(memory: Memory) {
       const input = parse(setInput, { ...options, subject, field, value });
       const scope = scopeIn(memory, input.scope);
       return memory.atomically((transaction) => {
-        requireFit(typesIn(transaction, scope), input.field, input.value);
-        return transaction.remember(`${input.field}: ${JSON.stringify(input.value)}`, {
+        const typed = typedValue(typesIn(transaction, scope), input.field, input.value);
+        return transaction.remember(`${input.field}: ${JSON.stringify(typed)}`, {
           collection: CLAIMS.collection,
           kind: "identity",
           scope,
           subject: input.subject,
           source: input.source,
           derivedFrom: requireEvidence(transaction, input.evidence, scope),
-          meta: { field: input.field, value: { [input.field]: input.value } },
+          meta: { field: input.field, value: { [input.field]: typed } },
         });
       });
     },
