@@ -78,8 +78,10 @@ export class Segments {
   }
 
   drop(id: number): void {
-    const slot = this.sql.value<number>("DELETE FROM segments WHERE id = ? RETURNING slot", id);
-    if (slot !== undefined) this.slots.destroy(slot);
+    const row = this.sql.row<SegmentRow>("DELETE FROM segments WHERE id = ? RETURNING slot, owner", id);
+    // A damaged row may name a record's slot. Its own is then among those that nothing uses.
+    const slots = row && this.slots.open(row.slot, row.owner) ? [row.slot] : this.slots.strays();
+    for (const slot of slots) this.slots.destroy(slot);
     this.touch();
   }
 
