@@ -18,7 +18,16 @@ export type Policy = (typeof POLICIES)[number];
 
 // Actions are public. Each is a fixed word, never a user's.
 export type ChangeAction =
-  "confirm" | "refute" | "restore" | "supersede" | "invalidate" | "legal_hold" | "legal_release" | "approve" | "reject";
+  | "recover"
+  | "confirm"
+  | "refute"
+  | "restore"
+  | "supersede"
+  | "invalidate"
+  | "legal_hold"
+  | "legal_release"
+  | "approve"
+  | "reject";
 export type EventAction = "rotation" | "backup" | "recovery" | "disclosure" | "import";
 
 export const NO_PREVIOUS = "0".repeat(64);

@@ -18,7 +18,7 @@ export function tryLoad(store: Store, seq: number, size?: number): StoredRecord 
 /** As `tryLoad`, but damage is an error, so that it never passes for an erasure. */
 export function load(store: Store, seq: number, size?: number): StoredRecord | undefined {
   const record = tryLoad(store, seq, size);
-  if (record || isGone(store, seq)) return record;
+  if (record || isGone(store, seq) || store.projections.isLost(seq)) return record;
   throw storeDamaged(`Record ${store.log.row(seq).id} does not open.`, "record_damaged");
 }
 
@@ -50,8 +50,12 @@ export const unknownRecord = (id: string, code = "record_not_found") =>
 
 export function requireRecord(context: Context, id: string): StoredRecord {
   const record = findRecord(context, id);
-  if (!record) throw unknownRecord(id);
-  return record;
+  if (record) return record;
+  const { store, caller } = context;
+  if (caller.scope === undefined && caller.agent === undefined && store.projections.isLost(store.log.seqOf(id) ?? -1)) {
+    throw badInput(`Record ${id} is lost: a recovery found no key or no ciphertext for it.`, "record_lost");
+  }
+  throw unknownRecord(id);
 }
 
 /** The scope to filter by, if any. A bound caller cannot name another. */

@@ -45,6 +45,8 @@ export class BodyCheck {
     if (sealed) this.bodiesSeen++;
     if (this.erased.has(owner ?? entry.id))
       return sealed && fail("erasure_incomplete", "is still there after its erasure");
+    // The list of lost entries is itself compared with a replay of the recoveries that logged them.
+    if (!sealed && this.store.projections.isLost(row.seq)) return undefined;
     if (!sealed) return fail("body_missing", "is gone, with no tombstone");
     if (hashCiphertext(sealed.data) !== entry.seal.body) return fail("body_changed", "is not the one that was sealed");
     if (!sealed.key) return fail("key_missing", "has lost its key, with no tombstone");

@@ -24,6 +24,7 @@ const PROJECTIONS: Projection[] = [
   },
   { table: "parties", columns: "seq, id", code: "party_changed", what: "The party of entry", fromBodies: true },
   { table: "changes", columns: "owner, seq", code: "history_changed", what: "The history of entry", fromBodies: true },
+  { table: "lost", columns: "seq", code: "loss_changed", what: "The loss of entry", fromBodies: true },
   { table: "events", columns: "seq, action", code: "event_changed", what: "The listing of event" },
   {
     table: "tombstones",

@@ -17,7 +17,7 @@ export interface KeyHistory {
   /** Recoveries that lost something or began a new log. */
   recoveries: KeyEvent[];
   /** The newest key part known to be written whole, or else the first that was begun. */
-  lastKeyPart?: KeyEvent;
+  lastKeyPart?: KeyEvent & { finished: boolean };
   /** Tombstones that an earlier copy of the database could undo: those since the last rotation, or all of them. */
   erasedSinceRotation: number;
 }
@@ -28,9 +28,10 @@ function keyEvent(store: Store, seq: number): KeyEvent {
 }
 
 /** A backup is logged before it is written, so its entry alone does not show that the old key part was replaced. */
-export function lastKeyPart(store: Store): KeyEvent | undefined {
-  const seq = readHead(store.sql).key_part ?? store.projections.events("backup")[0];
-  return seq === undefined ? undefined : keyEvent(store, seq);
+export function lastKeyPart(store: Store): KeyHistory["lastKeyPart"] {
+  const marked = readHead(store.sql).key_part;
+  const seq = marked ?? store.projections.events("backup")[0];
+  return seq === undefined ? undefined : { ...keyEvent(store, seq), finished: marked !== null };
 }
 
 /** `seq` is the last entry whose erasures the key part reflects. */

@@ -1,5 +1,6 @@
 import type { Entry, EventAction, Status } from "../ledger/entry.js";
 import type { Body, OpenedBody } from "./bodies.js";
+import type { RecoveryBody } from "./lost.js";
 import type { Sql } from "./sql.js";
 
 export const PARTY_ROLES = ["subject", "source", "inherited_subject", "inherited_source"] as const;
@@ -36,6 +37,7 @@ export class Projections {
       case "event":
       case "erasure":
         this.sql.run("INSERT INTO events VALUES (?, ?)", "action" in entry ? entry.action : entry.type, entry.seq);
+        if ("action" in entry && entry.action === "recovery" && opened) this.applyLoss(opened.body as RecoveryBody);
         break;
       case "tombstone":
         this.applyTombstone(entry);
@@ -68,6 +70,13 @@ export class Projections {
     else this.sql.run("INSERT INTO changes VALUES (?, ?)", party, seq);
   }
 
+  private applyLoss({ lost }: RecoveryBody): void {
+    for (const [first, last] of lost) {
+      for (let seq = first; seq <= last; seq++) this.sql.run("INSERT OR IGNORE INTO lost VALUES (?)", seq);
+      this.sql.run("UPDATE records SET status = 'lost' WHERE seq BETWEEN ? AND ?", first, last);
+    }
+  }
+
   private applyTombstone(entry: Entry & { type: "tombstone" }): void {
     const owner = this.known("record" in entry ? entry.record : entry.entries[0]);
     this.sql.run(
@@ -76,6 +85,11 @@ export class Projections {
       entry.seq,
       owner,
       this.known(entry.erasure),
+    );
+    this.sql.run(
+      "DELETE FROM lost WHERE seq IN (SELECT ? UNION ALL SELECT seq FROM changes WHERE owner = ?)",
+      owner,
+      owner,
     );
     this.sql.run("DELETE FROM changes WHERE owner = ?", owner);
     if ("record" in entry) {
@@ -87,14 +101,26 @@ export class Projections {
   }
 
   /** Undefined if the entry is not a record. */
-  status(seq: number): Status | "forgotten" | undefined {
+  status(seq: number): Status | "forgotten" | "lost" | undefined {
     return this.sql.value("SELECT status FROM records WHERE seq = ?", seq);
   }
 
-  /** Unforgotten records in log order, or against it. */
+  isLost(seq: number): boolean {
+    return this.sql.value("SELECT 1 FROM lost WHERE seq = ?", seq) !== undefined;
+  }
+
+  lostEntries(): number[] {
+    return this.sql.values("SELECT seq FROM lost ORDER BY seq");
+  }
+
+  lostRecords(): number[] {
+    return this.sql.values("SELECT seq FROM lost JOIN records USING (seq) ORDER BY seq");
+  }
+
+  /** Records that are neither forgotten nor lost, in log order, or against it. */
   records(from = 0, backwards = false): Iterable<{ seq: number; status: Status }> {
     const walk = backwards ? "seq <= ? ORDER BY seq DESC" : "seq >= ? ORDER BY seq";
-    return this.sql.paged(`SELECT * FROM records WHERE status != 'forgotten' AND ${walk}`, from);
+    return this.sql.paged(`SELECT * FROM records WHERE status NOT IN ('forgotten', 'lost') AND ${walk}`, from);
   }
 
   /** Records that are held or rejected. */
@@ -107,7 +133,7 @@ export class Projections {
     return this.sql.values("SELECT owner FROM changes WHERE seq >= ?", seq);
   }
 
-  statusCounts(): Partial<Record<Status | "forgotten", number>> {
+  statusCounts(): Partial<Record<Status | "forgotten" | "lost", number>> {
     const rows = this.sql.rows<{ status: string; n: number }>("SELECT status, count(*) AS n FROM records GROUP BY 1");
     return Object.fromEntries(rows.map(({ status, n }) => [status, n]));
   }
@@ -115,7 +141,7 @@ export class Projections {
   /** Unforgotten records and parties in a range of `seq`, both ends included. */
   owners(first: number, last: number): { seq: number; isParty: 0 | 1 }[] {
     return this.sql.rows(
-      `SELECT seq, 0 AS isParty FROM records WHERE seq BETWEEN ? AND ? AND status != 'forgotten'
+      `SELECT seq, 0 AS isParty FROM records WHERE seq BETWEEN ? AND ? AND status NOT IN ('forgotten', 'lost')
        UNION ALL SELECT seq, 1 FROM parties WHERE seq BETWEEN ? AND ? ORDER BY seq`,
       ...[first, last, first, last],
     );
@@ -137,9 +163,9 @@ export class Projections {
     return this.sql.values("SELECT seq FROM changes WHERE owner = ? ORDER BY seq", owner);
   }
 
-  /** The newest change among the first `size` entries. */
+  /** The newest change among the first `size` entries that is not lost. */
   lastChange(owner: number, size = Number.MAX_SAFE_INTEGER): number | undefined {
-    return this.sql.value("SELECT max(seq) FROM changes WHERE owner = ? AND seq < ?", owner, size);
+    return this.sql.value("SELECT max(seq) FROM changes WHERE owner = ? AND seq < ? AND seq NOT IN lost", owner, size);
   }
 
   partySeq(id: string): number | undefined {

@@ -25,6 +25,9 @@ export const PROJECTION_TABLES = `
   -- Entries that the store owns. An erasure's action is 'erasure'.
   CREATE TABLE events (action TEXT NOT NULL, seq INTEGER NOT NULL, PRIMARY KEY (action, seq)) STRICT, WITHOUT ROWID;
 
+  -- Entries that a recovery left with no body, and whose owner has no tombstone.
+  CREATE TABLE lost (seq INTEGER PRIMARY KEY) STRICT;
+
   CREATE TABLE tombstones (
     erased INTEGER PRIMARY KEY, seq INTEGER NOT NULL, owner INTEGER NOT NULL, erasure INTEGER NOT NULL
   ) STRICT;
