@@ -3,6 +3,7 @@ import { badInput } from "../../keys/error.js";
 import { fold } from "../search/terms.js";
 import type { Body } from "../store/bodies.js";
 import { STORE_OWNER } from "../store/bodies.js";
+import { lastKeyPart } from "../store/key-history.js";
 import { type Context, commit } from "./context.js";
 import * as field from "./fields.js";
 import { type Reach, reachOfRecords, reachOfSubject } from "./forget-reach.js";
@@ -60,7 +61,7 @@ export interface ErasureBody extends Body {
   ground?: Ground;
   received_at?: string;
   /** How the records were chosen. */
-  selector: "ids" | "where" | "subject" | "retention" | "panic" | "import_undo";
+  selector: "ids" | "where" | "subject" | "retention" | "panic" | "recovery" | "import_undo";
   /** How many records it took although a legal hold kept them. */
   holds_overridden?: number;
 }
@@ -80,6 +81,8 @@ export interface ForgetResult {
   requestId?: string;
   /** Records that derive from the erased ones, and stay. */
   derived: string[];
+  /** The last backup's key part still holds keys that have been destroyed here. A new backup replaces it. */
+  keyPartStale?: true;
   /** Ids that were asked for, and are unknown or already forgotten. */
   notFound?: string[];
   /** In a subject's dry run: records that stay, and have the name in their text. */
@@ -144,6 +147,7 @@ export function erase(
     purged: false,
     ...(!dryRun && { erasure }),
     ...(requestId && { requestId }),
+    ...(lastKeyPart(store) && { keyPartStale: true }),
   };
 }
 

@@ -28,6 +28,8 @@ export function describeForget(result: ForgetResult): string {
       ({ records, certain, network, destination }) =>
         `The ciphertext of ${count(records.length, "record")} ${certain ? "was" : "may have been"} published to ${network === "folder" ? destination : network}. Forgetting destroys its keys, and cannot call it back.`,
     ),
+    result.keyPartStale &&
+      `Your backup's key part ${result.dryRun ? "would be" : "is now"} stale: it still holds these keys. Run \`memseal backup\` to replace it.`,
     isPending &&
       "Not purged yet: another process is reading, so destroyed keys may still be on disk. The next open or write tries again.",
   ]
