@@ -1,5 +1,4 @@
-import { Hono, type HonoRequest } from "hono";
-import { bodyLimit } from "hono/body-limit";
+import { Hono } from "hono";
 import { fence } from "../guard/fence.js";
 import type { Memory } from "../memory/memory.js";
 import { OPERATIONS } from "../operations/table.js";
@@ -10,13 +9,22 @@ import { callerOf, type Grant, mayCall } from "./grants.js";
 import { MAX_BODY_BYTES } from "./limits.js";
 import { openApiDocument } from "./openapi.js";
 
-const limitBody = bodyLimit({
-  maxSize: MAX_BODY_BYTES,
-  onError: () => errorResponse(new HttpError(413, "too_large", `A body may be at most ${MAX_BODY_BYTES} bytes.`)),
-});
+async function bodyOf({ headers, body }: Request): Promise<Buffer> {
+  const tooLarge = () => new HttpError(413, "too_large", `A body may be at most ${MAX_BODY_BYTES} bytes.`);
+  if (Number(headers.get("content-length")) > MAX_BODY_BYTES) throw tooLarge();
+  const chunks = [];
+  let length = 0;
+  // Cancelling the stream would cut the connection before the refusal is sent.
+  for await (const chunk of body?.values({ preventCancel: true }) ?? []) {
+    length += chunk.length;
+    if (length > MAX_BODY_BYTES) throw tooLarge();
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
 
-async function inputOf(request: HonoRequest): Promise<unknown> {
-  const bytes = await request.arrayBuffer();
+async function inputOf(request: Request): Promise<unknown> {
+  const bytes = await bodyOf(request);
   if (bytes.byteLength === 0) return {};
   try {
     return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
@@ -43,10 +51,8 @@ export function apiRoutes(memory: Memory, grants: Grant[]): Hono {
     if (!operation) throw new HttpError(404, "no_such_operation", "There is no such operation. GET /v1 lists yours.");
     if (c.req.method !== "POST") throw new HttpError(405, "wrong_method", "Call an operation with POST.");
     if (!mayCall(role, operation)) throw new HttpError(403, "forbidden", `The role ${role} cannot call this.`);
-    const tooLarge = await limitBody(c, async () => {});
-    if (tooLarge) return tooLarge;
 
-    const json = JSON.stringify(await runOverWire(operation, memory, await inputOf(c.req)));
+    const json = JSON.stringify(await runOverWire(operation, memory, await inputOf(c.req.raw)));
     if (c.req.header("accept") === "text/plain") return c.text(fence(json));
     return c.body(json, 200, { "Content-Type": "application/json" });
   });

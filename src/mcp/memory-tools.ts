@@ -1,5 +1,6 @@
 import { badInput, MemsealError } from "../../keys/error.js";
 import type { Memory } from "../memory/memory.js";
+import type { Operation } from "../operations/operation.js";
 import { OPERATIONS } from "../operations/table.js";
 import { toolFor } from "./operation-tool.js";
 import type { Toolbox } from "./server.js";
@@ -41,30 +42,30 @@ function offersIn(sets: string[]) {
 export function memoryToolbox(open: () => Promise<Memory>, binding: Binding): Toolbox & { close(): Promise<void> } {
   const { agent, scope, sets = [], readOnly = false, allowDestructive = false } = binding;
   let opening: Promise<Memory> | undefined;
-  const bound = () => {
-    opening ??= open().then(
-      (memory) => memory.as({ agent, scope, mayForget: allowDestructive }),
-      (error) => {
-        opening = undefined;
-        if (!(error instanceof MemsealError && LOCKED.includes(error.code))) throw error;
-        throw new MemsealError(error.code, HOW_TO_UNLOCK);
-      },
-    );
-    return opening;
-  };
+  async function close() {
+    const closing = opening;
+    opening = undefined;
+    await (await closing?.catch(() => undefined))?.close();
+  }
+  async function run(operation: Operation, input: Record<string, unknown>) {
+    opening ??= open().then((memory) => memory.as({ agent, scope, mayForget: allowDestructive }));
+    const attempt = opening;
+    let memory: Memory | undefined;
+    try {
+      memory = await attempt;
+      return await operation.run(memory, input);
+    } catch (error) {
+      // A store also locks while it is open, when the owner gives it a new passphrase.
+      const isLocked = error instanceof MemsealError && LOCKED.includes(error.code);
+      if ((isLocked || !memory) && opening === attempt) await close();
+      throw isLocked ? new MemsealError(error.code, HOW_TO_UNLOCK) : error;
+    }
+  }
 
   const isServed = { read: true, write: !readOnly, destructive: !readOnly && allowDestructive };
   const tools = [...offersIn(sets), ...DESTRUCTIVE].flatMap((offer) => {
     const operation = OPERATIONS.find(({ name }) => name === offer.operation);
-    return operation && isServed[operation.effect] ? [toolFor(operation, offer, bound)] : [];
+    return operation && isServed[operation.effect] ? [toolFor(operation, offer, (input) => run(operation, input))] : [];
   });
-  return {
-    name: "memseal",
-    instructions: INSTRUCTIONS,
-    tools,
-    async close() {
-      const memory = await opening?.catch(() => undefined);
-      await memory?.close();
-    },
-  };
+  return { name: "memseal", instructions: INSTRUCTIONS, tools, close };
 }

@@ -1,6 +1,5 @@
 // Makes a tool of an operation from the shared table.
 import { z } from "zod";
-import type { Memory } from "../memory/memory.js";
 import type { Operation } from "../operations/operation.js";
 import { fromWire, type JsonSchema, parseWire, wireSchema } from "../operations/wire.js";
 import type { Tool } from "./tool.js";
@@ -55,7 +54,7 @@ function remarkOn(result: unknown): string | undefined {
   );
 }
 
-export function toolFor(operation: Operation, offer: Offer, open: () => Promise<Memory>): Tool {
+export function toolFor(operation: Operation, offer: Offer, run: Tool["run"]): Tool {
   const { optional, content, defaults } = offer;
   const fields = Object.entries<z.ZodType>(operation.input.shape)
     .filter(([name, field]) => !isOptional(field) || (optional?.includes(name) ?? true))
@@ -71,8 +70,7 @@ export function toolFor(operation: Operation, offer: Offer, open: () => Promise<
         name === "content" ? (content ?? name) : name,
         value,
       ]);
-      const input = parseWire(operation.input, { ...defaults, ...Object.fromEntries(named) });
-      return operation.run(await open(), input);
+      return run(parseWire(operation.input, { ...defaults, ...Object.fromEntries(named) }));
     },
     remark: remarkOn,
   };

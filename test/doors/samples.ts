@@ -1,0 +1,104 @@
+// A store with something of every kind to hide, and inputs for any operation, made from its schema.
+import { importFile } from "../../src/migrate/index.js";
+
+export const SCOPE = "team";
+export const AGENT = "scout";
+/** Every text and name that the agent may not see holds its reason's word. */
+export const HIDDEN = { held: "zqheld", rejected: "zqrejected", private: "zqprivate", elsewhere: "zqelsewhere" };
+export const SEEN = "zqseen";
+
+const FACT = { subject: "cache", key: "region" };
+
+/** The hidden records share words, keys, subjects and lineage with the visible ones, to sit on every path to them. */
+export async function seed(memory) {
+  const agent = memory.as({ agent: AGENT, scope: SCOPE });
+  const rival = memory.as({ agent: "rival", scope: SCOPE });
+  const version = (object) => agent.remember(`The cache region has 3 ${SEEN} nodes in ${object}`, { ...FACT, object });
+  await version("Osaka");
+  const { id } = await version("Oslo");
+  const hide = async (writer, word, options) => {
+    const labels = { source: `${word}-source`, tags: [word], meta: { note: word }, derivedFrom: [id], ...options };
+    await writer.remember(`The cache region is ${word}`, { ...FACT, object: word, ...labels });
+    return (await writer.remember(`The cache region has 4 nodes in Oslo ${word}`, { subject: "cache", ...labels })).id;
+  };
+  const hidden = {
+    held: await hide(rival, HIDDEN.held, { origin: "external" }),
+    rejected: await hide(rival, HIDDEN.rejected, { origin: "external" }),
+    private: await hide(rival, HIDDEN.private, { private: true }),
+    elsewhere: await hide(memory, HIDDEN.elsewhere, { scope: "other" }),
+  };
+  await memory.review.reject(hidden.rejected, { reason: HIDDEN.rejected });
+  await rival.correct(id, `My name is ${HIDDEN.held}`);
+  const parent = await memory.remember(`A ${HIDDEN.elsewhere} premise`, { scope: "other", source: HIDDEN.elsewhere });
+  const child = await memory.remember(`A ${SEEN} conclusion on the cache`, { scope: SCOPE, derivedFrom: [parent.id] });
+  const archived = await agent.remember(`An old ${SEEN} note`);
+  await agent.refute(archived.id, { amount: 1 });
+  await importFile(memory, { content: JSON.stringify({ text: `An imported ${SEEN} note` }) });
+  return { id, hidden, ids: [id, child.id, archived.id, ...Object.values(hidden)] };
+}
+
+const TEXTS = ["The cache region has 5 nodes in Oslo", "Go back to the earlier cache region"];
+
+/** Values by field name, where the type alone would make a call that finds nothing. */
+const valuesByName = (ids) => ({
+  id: ids,
+  expected: ids,
+  ids: ids.map((id) => [id]),
+  derived_from: ids.map((id) => [id]),
+  text: TEXTS,
+  content: TEXTS,
+  query: ["cache region nodes"],
+  subject: ["cache"],
+  key: ["region"],
+  object: ["Lima"],
+  scope: [SCOPE, "other"],
+  scopes: [[SCOPE, "other"]],
+  as_of: ["2999-01-01"],
+  known_at: ["2999-01-01"],
+  valid_from: ["2001-01-01"],
+  budget: [4000],
+  cursor: ["0"],
+});
+
+/** Further whole inputs by operation, where no combination of the above is valid. */
+const WHOLE_INPUTS = (_ids) => ({
+  import: [{ content: '{"text":"An imported note"}' }],
+});
+
+function valuesOf(name, schema, ids) {
+  if (schema.enum) return schema.enum;
+  const named = valuesByName(ids)[name];
+  if (named) return named;
+  if (schema.anyOf || schema.oneOf) return valuesOf(name, (schema.anyOf ?? schema.oneOf)[0], ids);
+  if (schema.const !== undefined) return [schema.const];
+  if (schema.type === "boolean") return [true];
+  if (schema.type === "integer" || schema.type === "number") return [Math.min(schema.maximum ?? 1, 1)];
+  if (schema.type === "array") return valuesOf(name.replace(/s$/, ""), schema.items, ids).map((item) => [item]);
+  return schema.type === "object" ? requiredInputs(schema, ids) : ["sample"];
+}
+
+function requiredInputs({ properties = {}, required = [] }, ids) {
+  return required.reduce(
+    (inputs, name) =>
+      inputs.flatMap((input) => valuesOf(name, properties[name], ids).map((v) => ({ ...input, [name]: v }))),
+    [{}],
+  );
+}
+
+/** Every choice of the required fields, then the first of those with each value of each optional field. */
+export function inputsFor(operationName, schema, ids) {
+  const inputs = [...(WHOLE_INPUTS(ids)[operationName] ?? []), ...requiredInputs(schema, ids)];
+  const optional = Object.entries(schema.properties ?? {}).filter(([name]) => !schema.required?.includes(name));
+  const varied = optional.flatMap(([name, field]) =>
+    valuesOf(name, field, ids).map((v) => ({ ...inputs[0], [name]: v })),
+  );
+  return [...inputs, ...varied];
+}
+
+/** Each tool with its inputs. Those that only read come first, while the seeded records are as they were. */
+export function toolInputs(tools, ids) {
+  const turn = ({ annotations }) => Number(!annotations.readOnlyHint) + Number(annotations.destructiveHint);
+  return tools
+    .toSorted((a, b) => turn(a) - turn(b))
+    .map(({ name, inputSchema }) => [name, inputsFor(name, inputSchema, ids)]);
+}
