@@ -19,7 +19,7 @@ export interface Verification {
 
 function checkSealedStatus(entry: Entry, { body }: OpenedBody<Body>, problems: Problems): void {
   if ("status" in entry && entry.status !== (body as ChangeBody).state.status) {
-    problems.add("status_changed", `Entry ${entry.seq} and its body give different statuses.`, entry);
+    problems.add("entry_edited", `Entry ${entry.seq} and its body give different statuses.`, entry);
   }
 }
 

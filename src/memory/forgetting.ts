@@ -8,10 +8,13 @@ import {
   forgetRecords,
   forgetSubject,
   forgetSubjectInput,
+  forgetWhere,
+  forgetWhereInput,
 } from "../records/forget.js";
 import { allowIf, forOwner } from "./access.js";
 
 export type ForgetOptions = Omit<z.input<typeof forgetInput>, "ids">;
+export type ForgetFilter = Pick<z.input<typeof forgetWhereInput>, "where" | "scope">;
 export type ForgetSubjectOptions = Omit<z.input<typeof forgetSubjectInput>, "subject">;
 
 export function forgettingMethods(context: Context) {
@@ -19,7 +22,11 @@ export function forgettingMethods(context: Context) {
   return {
     ...allowIf(agent === undefined || (mayForget && !context.settings.strict), "owner_only", "the owner", {
       /** Destroys the keys of records, with their versions and exact copies and all that memseal made of them. */
-      async forget(which: string | string[], options: ForgetOptions = {}): Promise<ForgetResult> {
+      async forget(which: string | string[] | ForgetFilter, options: ForgetOptions = {}): Promise<ForgetResult> {
+        if (typeof which === "object" && !Array.isArray(which)) {
+          const filter = parse(forgetWhereInput, { ...options, ...which });
+          return commitErasure(context, filter.dryRun, () => forgetWhere(context, filter));
+        }
         const input = parse(forgetInput, { ...options, ids: [which].flat() });
         return commitErasure(context, input.dryRun, () => forgetRecords(context, input));
       },

@@ -1,4 +1,4 @@
-import { forgetInput, forgetSubjectInput } from "../records/forget.js";
+import { forgetInput, forgetSubjectInput, forgetWhereInput } from "../records/forget.js";
 import { operation } from "./operation.js";
 
 export const forget = operation({
@@ -8,6 +8,15 @@ export const forget = operation({
   effect: "destructive",
   input: forgetInput,
   run: (memory, { ids, ...options }) => memory.forget(ids, options),
+});
+
+export const forgetWhere = operation({
+  name: "forget_where",
+  summary: "Destroy the keys of the records that meet conditions, for good",
+  roles: [],
+  effect: "destructive",
+  input: forgetWhereInput,
+  run: (memory, { where, scope, ...options }) => memory.forget({ where, scope }, options),
 });
 
 export const forgetSubject = operation({

@@ -64,18 +64,6 @@ function* similarPairs(records: Iterable<StoredRecord>): Generator<Pair> {
   }
 }
 
-/** For each of some records that clashes with others among them, the ids of those others. */
-export function clashesAmong(records: StoredRecord[]): Map<string, string[]> {
-  const clashes = new Map<string, string[]>();
-  const note = (one: string, other: string) => clashes.set(one, [...(clashes.get(one) ?? []), other]);
-  for (const { earlier, later, clash } of similarPairs(records)) {
-    if (!clash) continue;
-    note(earlier.id, later.id);
-    note(later.id, earlier.id);
-  }
-  return clashes;
-}
-
 /** A hook that throws fails the call: "no conflict" must not mean "could not ask". */
 async function reasonFor(context: Context, clash: Clash | undefined, isClose: boolean, left: string, right: string) {
   if (clash || !isClose || left === right) return clash;

@@ -8,10 +8,13 @@ import { type Context, commit } from "./context.js";
 import * as field from "./fields.js";
 import { type Reach, reachOfRecords, reachOfSubject } from "./forget-reach.js";
 import { refuseHeld } from "./legal-hold.js";
+import { selectRecords } from "./list.js";
 import { isoTime } from "./model.js";
 import { loadParty, outlivesItsRecords } from "./parties.js";
 import { type Published, publishedOf } from "./published.js";
-import { isGone, isVisible, loadAll, scopeFilter, tryLoad } from "./read.js";
+import { isGone, isVisible, loadAll, scopeFilter, scopeFor, tryLoad } from "./read.js";
+import { compileWhere, whereInput } from "./recall/where.js";
+import { viewOf } from "./view.js";
 
 /** The first six are the grounds of GDPR Art. 17(1). */
 export const GROUNDS = [
@@ -44,6 +47,13 @@ export const forgetInput = z.strictObject({
   ids: z.array(field.anyId).max(1_000_000).describe("The records to forget"),
   withDerived: z.boolean().optional().describe("Also forget all that derives from them"),
   ...request,
+});
+
+export const forgetWhereInput = forgetInput.omit({ ids: true }).extend({
+  where: whereInput
+    .refine((where) => Object.keys(where).length > 0, "must have a condition")
+    .describe("Forget the records that meet these conditions, as in recall"),
+  scope: field.name.optional().describe("The scope to look in (default: global, or those that `where` names)"),
 });
 
 export const forgetSubjectInput = z.strictObject({
@@ -178,6 +188,20 @@ export function forgetRecords(
   const reach = reachOfRecords(context, [...found], input.withDerived ?? false);
   const notFound = asked.filter(({ seq }) => !found.has(seq)).map(({ id }) => id);
   return { ...erase(context, { ...reach, derived: reach.derived.filter(isCallers) }, selector, input), notFound };
+}
+
+export function forgetWhere(
+  context: Context,
+  { where, scope, ...options }: z.output<typeof forgetWhereInput>,
+): ForgetResult {
+  const passes = compileWhere(where);
+  const within = "scope" in where ? scope : scopeFor(context.caller, scope);
+  const collection = typeof where.collection === "string" ? where.collection : undefined;
+  const ids = [];
+  for (const record of selectRecords(context, { scope: within, collection })) {
+    if (passes(viewOf(context, record))) ids.push(record.id);
+  }
+  return forgetRecords(context, { ...options, ids }, "where");
 }
 
 export function forgetSubject(context: Context, input: z.output<typeof forgetSubjectInput>): ForgetResult {

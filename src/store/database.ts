@@ -15,7 +15,8 @@ const notAStore = (path: string) => badInput(`${path} is not a memseal store.`, 
 /** Opens the database and brings its schema up to date. A file that is not ours is never written to. */
 export function connect(path: string, create: boolean): Sql {
   const file = statSync(path, { throwIfNoEntry: false });
-  if (file && !file.isFile()) throw notAStore(path);
+  // SQLite would take a file of one byte for an empty database, and overwrite it.
+  if (file && (!file.isFile() || file.size === 1)) throw notAStore(path);
   if (!file && !create) throw noStore(path);
   if (!file) createPrivateFile(path);
 

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { badInput, MemsealError } from "../../memory/errors.js";
 import type { Memory } from "../../memory/memory.js";
-import { type ForgetResult, forgetInput, forgetSubjectInput } from "../../records/forget.js";
+import { type ForgetResult, forgetInput, forgetSubjectInput, forgetWhereInput } from "../../records/forget.js";
 import { addFlags } from "../flags.js";
 import { count, show, tell } from "../output.js";
 import { ask, canPrompt } from "../prompt.js";
@@ -58,19 +58,23 @@ export function addForgetCommand(program: Command): void {
     .description("Destroy the keys of records, or of all that is held about a subject")
     .argument("[ids...]", "the records to forget")
     .option("-y, --yes", "do not ask first");
-  addFlags(command, forgetInput.extend(forgetSubjectInput.shape), ["ids"]).action(async (ids: string[]) => {
-    const { yes, subject, dryRun, ...options } = command.opts();
-    if ((subject === undefined) === (ids.length === 0)) throw badInput("Give either record ids or --subject.");
-    // A subject's derived records always go.
-    const { withDerived: _, ...subjectOptions } = options;
-    const forget = (memory: Memory, dryRun: boolean) =>
-      subject === undefined
-        ? memory.forget(ids, { ...options, dryRun })
-        : memory.forgetSubject(subject, { ...subjectOptions, dryRun });
-    const result = await withMemory(command, async (memory) => {
-      if (!dryRun && !yes) await confirmErasure(await forget(memory, true));
-      return forget(memory, dryRun === true);
-    });
-    show(command, result, describeForget);
-  });
+  addFlags(command, forgetInput.extend({ ...forgetWhereInput.shape, ...forgetSubjectInput.shape }), ["ids"]).action(
+    async (ids: string[]) => {
+      const { yes, subject, where, dryRun, ...options } = command.opts();
+      if ([ids[0], subject, where].filter((given) => given !== undefined).length !== 1) {
+        throw badInput("Give one of: record ids, --subject or --where.");
+      }
+      // A subject's derived records always go.
+      const { withDerived: _, ...subjectOptions } = options;
+      const forget = (memory: Memory, dryRun: boolean) =>
+        subject === undefined
+          ? memory.forget(where === undefined ? ids : { where }, { ...options, dryRun })
+          : memory.forgetSubject(subject, { ...subjectOptions, dryRun });
+      const result = await withMemory(command, async (memory) => {
+        if (!dryRun && !yes) await confirmErasure(await forget(memory, true));
+        return forget(memory, dryRun === true);
+      });
+      show(command, result, describeForget);
+    },
+  );
 }
