@@ -65,7 +65,8 @@ export function memoryToolbox(open: () => Promise<Memory>, binding: Binding): To
   const isServed = { read: true, write: !readOnly, destructive: !readOnly && allowDestructive };
   const tools = [...offersIn(sets), ...DESTRUCTIVE].flatMap((offer) => {
     const operation = OPERATIONS.find(({ name }) => name === offer.operation);
-    return operation && isServed[operation.effect] ? [toolFor(operation, offer, (input) => run(operation, input))] : [];
+    if (!operation) throw new Error(`A tool stands on ${offer.operation}, which is not in the table of operations.`);
+    return isServed[operation.effect] ? [toolFor(operation, offer, (input) => run(operation, input))] : [];
   });
   return { name: "memseal", instructions: INSTRUCTIONS, tools, close };
 }

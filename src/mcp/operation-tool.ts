@@ -43,9 +43,10 @@ function flattened(field: z.ZodType): z.ZodType {
 const isOptional = (field: z.ZodType) => field.safeParse(undefined).success;
 
 const writeResult = z.object({ id: z.string().regex(/^[0-9a-f]{32}$/), outcome: z.string() });
+const routedWrite = z.object({ result: writeResult });
 
 function remarkOn(result: unknown): string | undefined {
-  const { id, outcome } = writeResult.safeParse(result).data ?? {};
+  const { id, outcome } = writeResult.safeParse(result).data ?? routedWrite.safeParse(result).data?.result ?? {};
   if (outcome === "retired") return "This did not become the current value. The result's policy says why.";
   if (outcome !== "held") return undefined;
   return (

@@ -27,6 +27,7 @@ const DEFAULT: Offer[] = [
     operation: "context",
     description:
       "Get what memory holds on a question, packed under a size budget, with citations, conflicts and what was left out.",
+    optional: ["tokens", "subject", "scope", "asOf", "where", "expand"],
   },
   {
     operation: "correct",
@@ -54,10 +55,21 @@ const DEFAULT: Offer[] = [
     description:
       "Act on what the user said about a keyed fact: tell a new value, a correction, a revert and an echo apart.",
     content: "text",
+    // The policy is left out: a model must not be able to choose one that trusts an echo.
+    optional: ["key", "object", "subject", "source", "scope", "capability", "previousTurn", "dryRun"],
   },
-  { operation: "revert", description: "Bring back the value that a keyed fact had before its current one." },
+  {
+    operation: "revert",
+    description: "Bring back the value that a keyed fact had before its current one.",
+    optional: ["subject", "scope", "capability"],
+  },
   { operation: "stats", description: "Count the records that you can see, by status and kind." },
-  { operation: "export", description: "Read out the records that you can see, a page at a time." },
+  {
+    operation: "export",
+    description: "Read out the records that you can see, 100 to a page unless you give a limit.",
+    optional: ["subject", "scope", "limit", "after"],
+    defaults: { limit: 100 },
+  },
 ];
 
 const WORKFLOWS: Offer[] = [

@@ -1,6 +1,6 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import { z } from "zod";
-import { MemsealError } from "../../keys/error.js";
+import { badInput, MemsealError } from "../../keys/error.js";
 import { fence } from "../guard/fence.js";
 import type { Operation } from "../operations/operation.js";
 import { parseWire, toWire } from "../operations/wire.js";
@@ -45,6 +45,9 @@ export const TOOL_OUTPUT = UNFENCED.extend({
   data: z.string().describe("The whole result, as one line of JSON between the fence's markers."),
 });
 
+// A result is sent twice over and escaped again, and the official clients hang up on a message past 10 MB.
+const MAX_RESULT_BYTES = 2_000_000;
+
 const textOf = (text: string) => [{ type: "text" as const, text }];
 
 export async function callTool(tool: Tool, input: unknown): Promise<CallToolResult> {
@@ -52,7 +55,10 @@ export async function callTool(tool: Tool, input: unknown): Promise<CallToolResu
     // A misspelt argument is an error: dropping it could widen a search or a write.
     const result = await tool.run(parseWire(tool.input.strict(), input));
     const message = tool.remark?.(result);
-    const data = fence(JSON.stringify(toWire(result) ?? null));
+    const json = JSON.stringify(toWire(result) ?? null);
+    if (Buffer.byteLength(json) > MAX_RESULT_BYTES)
+      throw badInput("The result is over 2 MB. Ask for less.", "too_large");
+    const data = fence(json);
     return {
       content: textOf(message ? `${message}\n${data}` : data),
       structuredContent: { ...UNFENCED.safeParse(result).data, ...(message && { message }), data },

@@ -18,6 +18,8 @@ export interface ExportDocument {
   /** Given for an access request. */
   subject?: string;
   records: ExportRow[];
+  /** Given if a limit cut it short: the `after` of the next page. */
+  next?: string;
 }
 
 const COLUMNS =
@@ -100,15 +102,27 @@ export async function* exportText(
 const MAX_DOCUMENT_CHARS = 64 * 2 ** 20;
 
 /** The JSON export as one value, for a selection small enough to hold. */
-export async function exportDocument(memory: Memory, selection: ExportSelection = {}): Promise<ExportDocument> {
+export async function exportDocument(
+  memory: Memory,
+  { limit, ...selection }: ExportSelection & { limit?: number } = {},
+): Promise<ExportDocument> {
   const records: ExportRow[] = [];
+  const document = {
+    format: EXPORT_FORMAT,
+    ...(selection.subject !== undefined && { subject: selection.subject }),
+    records,
+  };
   let chars = 0;
   for await (const record of memory.imports.records(selection)) {
+    if (records.length === limit) return { ...document, next: records.at(-1)?.id };
     records.push(rowOf(record));
     chars += JSON.stringify(record).length;
     if (chars > MAX_DOCUMENT_CHARS) {
-      throw badInput("This export is over 64 MiB. Name a subject or scope, or run `memseal export`.", "too_large");
+      throw badInput(
+        "This export is over 64 MiB. Give a limit, a subject or a scope, or run `memseal export`.",
+        "too_large",
+      );
     }
   }
-  return { format: EXPORT_FORMAT, ...(selection.subject !== undefined && { subject: selection.subject }), records };
+  return document;
 }

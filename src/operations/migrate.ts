@@ -13,7 +13,7 @@ export const exportRecords = operation({
   summary: "Export records whole, with their sources and lineage",
   roles: ["agent"],
   effect: "read",
-  input: exportInput,
+  input: exportInput.extend({ limit: z.int().min(1).optional().describe("Records on a page") }),
   run: async (memory, selection) => (await migrate()).exportDocument(memory, selection),
 });
 

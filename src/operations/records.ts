@@ -1,9 +1,17 @@
 import { z } from "zod";
+import { MemsealError } from "../memory/errors.js";
+import type { Memory } from "../memory/memory.js";
 import { idInput, MAX_BATCH, refuteInput, statsInput } from "../memory/records.js";
 import { rememberInput } from "../records/draft.js";
 import { listInput } from "../records/list.js";
 import { unknownRecord } from "../records/read.js";
 import { operation } from "./operation.js";
+
+/** Aliases, trials and the like are records in collections, which an agent must not write past their own operations. */
+function outsideCollections<Write extends { collection?: string }>({ caller }: Memory, write: Write): Write {
+  if (caller.agent === undefined || write.collection === undefined) return write;
+  throw new MemsealError("owner_only", "Only the owner can write straight into a collection.");
+}
 
 export const remember = operation({
   name: "remember",
@@ -11,7 +19,7 @@ export const remember = operation({
   roles: ["agent"],
   effect: "write",
   input: rememberInput,
-  run: (memory, { text, ...options }) => memory.remember(text, options),
+  run: async (memory, { text, ...options }) => memory.remember(text, outsideCollections(memory, options)),
 });
 
 export const rememberMany = operation({
@@ -20,7 +28,7 @@ export const rememberMany = operation({
   roles: ["agent"],
   effect: "write",
   input: z.strictObject({ records: z.array(rememberInput).max(MAX_BATCH) }),
-  run: (memory, { records }) => memory.rememberMany(records),
+  run: async (memory, { records }) => memory.rememberMany(records.map((record) => outsideCollections(memory, record))),
 });
 
 export const get = operation({

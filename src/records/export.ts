@@ -5,13 +5,14 @@ import * as field from "./fields.js";
 import { reachOfSubject } from "./forget-reach.js";
 import type { RecordContent, StoredRecord } from "./model.js";
 import { partyById } from "./parties.js";
-import { isVisible, load, scopeFilter } from "./read.js";
+import { isVisible, load, scopeFilter, unknownRecord } from "./read.js";
 import { type MemoryRecord, viewOf, withoutUndefined } from "./view.js";
 
 export const exportInput = z.strictObject({
   subject: field.name.optional().describe("All about or by this subject, and all that derives from it"),
   scope: field.name.optional().describe("Only this scope or, with a subject, the scope that the subject is in"),
   allScopes: z.boolean().optional().describe("Take the subject's name in every scope"),
+  after: field.id.optional().describe("Only records written after this one: the `next` of the page before"),
 });
 export type ExportSelection = z.input<typeof exportInput>;
 
@@ -52,7 +53,7 @@ function exported(context: Context, record: StoredRecord): ExportedRecord {
  */
 export function* exportedRecords(
   context: Context,
-  { subject, scope, allScopes }: z.output<typeof exportInput>,
+  { subject, scope, allScopes, after }: z.output<typeof exportInput>,
 ): Generator<ExportedRecord> {
   const { store, caller } = context;
   const within = subject === undefined ? scopeFilter(caller, scope) : undefined;
@@ -61,7 +62,9 @@ export function* exportedRecords(
       ? Array.from(store.projections.records(), ({ seq }) => seq)
       : reachOfSubject(context, { subject, scope, allScopes }).records,
   );
-  let next = 0;
+  const last = after === undefined ? -1 : store.read(() => store.log.seqOf(after));
+  if (last === undefined) throw unknownRecord(String(after));
+  let next = seqs.findLastIndex((seq) => seq <= last) + 1;
   const readPage = () => {
     const page: ExportedRecord[] = [];
     for (let chars = 0, end = next + PAGE_RECORDS; next < Math.min(end, seqs.length) && chars < PAGE_CHARS; next++) {

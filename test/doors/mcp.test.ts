@@ -5,6 +5,7 @@ import { DESTRUCTIVE, TOOL_SETS } from "../../src/mcp/tool-sets.js";
 import { openMemory } from "../../src/memory/open.js";
 import { OPERATIONS } from "../../src/operations/table.js";
 import { memseal } from "../support/commands.js";
+import { tempMemory } from "../support/memory.js";
 import { AGENT, HIDDEN, SCOPE, SEEN, toolInputs } from "./samples.js";
 import {
   launch,
@@ -258,4 +259,22 @@ test.each([
   ["--read-only", "--allow-destructive"],
 ])("mcp %s %s is bad usage", async (...args) => {
   expect(await memseal(["mcp", "--db", newStorePath(), ...args])).toMatchObject({ status: 2, stdout: "" });
+});
+
+test("an export comes in pages that survive an erasure, and a huge result is refused without hanging up", async () => {
+  const { memory, path } = await tempMemory();
+  const written = await memory.rememberMany(Array.from({ length: 103 }, (_, n) => ({ text: `Note ${n}` })));
+  const { call, data } = await overStdio(["--db", path]);
+  const first = await data("memory_export");
+  expect([first.records.length, first.next]).toEqual([100, written[99].id]);
+  await memory.forget(first.next);
+  const second = await data("memory_export", { after: first.next });
+  expect([second.records.map(({ text }) => text), second.next]).toEqual([
+    ["Note 100", "Note 101", "Note 102"],
+    undefined,
+  ]);
+
+  await memory.rememberMany(["a", "b", "c"].map((word) => ({ text: `${word} `.repeat(400_000) })));
+  expect(textOf(await call("memory_export", { after: first.next }))).toMatch(/^too_large: /);
+  expect((await data("memory_stats")).records).toBe(105);
 });

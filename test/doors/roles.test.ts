@@ -124,3 +124,10 @@ test("a hidden id gets the same error as one that never existed", async () => {
     for (const id of Object.values(hidden)) expect(await errorFor(id), name).toBe(await errorFor(unknown));
   }
 });
+
+test("an agent cannot make an alias by writing into its collection", async () => {
+  const { call } = await doorFor(CALLERS.agent.grant);
+  const alias = { text: "An alias", collection: "alias", meta: { from: "bank", to: "cache" } };
+  expect((await call("remember", alias)).status).toBe(403);
+  expect((await call("remember_many", { records: [alias] })).status).toBe(403);
+});
