@@ -102,7 +102,7 @@ export class FolderDestination implements Destination {
   #names(): string[] {
     if (!existsSync(this.destination)) return [];
     return readdirSync(this.destination, { withFileTypes: true })
-      .filter((item) => !item.isDirectory() && isBundleName(item.name))
+      .filter((item) => (item.isFile() || item.isSymbolicLink()) && isBundleName(item.name))
       .map(({ name }) => name);
   }
 

@@ -3,6 +3,7 @@ import { setTimeout } from "node:timers/promises";
 import { badInput, MemsealError } from "../../keys/error.js";
 import { type Anchor, listAnchors } from "../../verify/anchors.js";
 import { checkAgainstMemo, parseBundle } from "../../verify/bundle.js";
+import { LIMITS } from "../../verify/limits.js";
 import type { NetworkName } from "../../verify/networks.js";
 import { checkGenesis } from "../../verify/rpc.js";
 import { memoText, type SignedLog } from "../bundle.js";
@@ -29,7 +30,7 @@ export interface NetworkOptions extends NetworkUrls {
 type Signer = Pick<SignedLog, "key" | "source">;
 
 const WAIT_SECONDS: Record<NetworkName, number> = { mainnet: 180, devnet: 180, localnet: 5 };
-const UPLOAD_PAUSES_SECONDS = [0, 1, 2, 4];
+const UPLOAD_ATTEMPTS = 4;
 const SIGNINGS = 3;
 
 const noWallet = () => badInput("Anchoring to a network needs --wallet FILE, a Solana keypair.", "wallet_missing");
@@ -118,9 +119,7 @@ class NetworkDestination implements Destination {
     const { services, uploadWallet } = this.parts;
     if (!uploadWallet) throw noWallet();
     let trip = start;
-    let failure: string | undefined;
-    for (const pause of UPLOAD_PAUSES_SECONDS) {
-      await setTimeout(pause * 1000);
+    for (let attempt = 1; ; attempt++) {
       if (trip.location && (await isAccepted(services, trip.location))) return trip;
       this.#uploader ??= await openUploader(services, uploadWallet);
       const { bundle, dataItem: saved } = journal.parcelOf(trip);
@@ -132,10 +131,15 @@ class NetworkDestination implements Destination {
           : await this.#uploader.sign(bundle);
       // The last thing before each attempt, since it fails if a forget has withdrawn the trip.
       trip = advance(journal, trip, { state: "sending", location: id }, { bundle, dataItem });
-      failure = await this.#uploader.send(id, dataItem);
+      const failure = await this.#uploader.send(id, dataItem);
       if (!failure) return trip;
+      // Never at once: the service needs a moment before its status shows an upload whose reply was lost.
+      const pause = Math.max(attempt, failure.retryAfter ?? 0);
+      if (attempt === UPLOAD_ATTEMPTS || pause > LIMITS.retryWaitSeconds) {
+        throw couldNotCheck("upload_unreachable", `${failure.why}. The bundle is saved: run again later to resume.`);
+      }
+      await setTimeout(pause * 1000);
     }
-    throw couldNotCheck("upload_unreachable", `${failure}. The bundle is saved: run again to resume.`);
   }
 
   /** A memo is for ever, so none names a bundle that no gateway has served. Returns the bundle's id. */

@@ -13,6 +13,7 @@ import { couldNotCheck } from "../errors.js";
 import { sha256 } from "../hash.js";
 import { loadPeer } from "../optional-peer.js";
 import type { Services } from "./endpoints.js";
+import { watchRetryAfter } from "./retry-after.js";
 import type { Wallet } from "./wallet.js";
 
 const UPLOAD_TIMEOUT_MS = 300_000;
@@ -61,7 +62,7 @@ export interface Uploader {
   sign(bundle: Uint8Array): Promise<{ id: string; dataItem: Uint8Array }>;
   hasSigned(dataItem: Uint8Array): boolean;
   /** One attempt. Returns why it may be worth another, or nothing if the service took the item. */
-  send(id: string, dataItem: Uint8Array): Promise<string | undefined>;
+  send(id: string, dataItem: Uint8Array): Promise<{ why: string; retryAfter?: number } | undefined>;
 }
 
 export async function openUploader(services: Services, wallet: Wallet): Promise<Uploader> {
@@ -92,6 +93,7 @@ export async function openUploader(services: Services, wallet: Wallet): Promise<
       wallet.publicKey.equals(dataItem.subarray(signatureEnd, signatureEnd + wallet.publicKey.length)),
 
     async send(id, dataItem) {
+      const retryAfter = watchRetryAfter(services.upload);
       try {
         const receipt: unknown = await turbo.uploadSignedDataItem({
           dataItemStreamFactory: () => Buffer.from(dataItem),
@@ -99,16 +101,20 @@ export async function openUploader(services: Services, wallet: Wallet): Promise<
           signal: AbortSignal.timeout(UPLOAD_TIMEOUT_MS),
         });
         // The SDK passes on any receipt, and a text for a repeat. Only the status call can settle those.
-        return isObject(receipt) && receipt.id === id ? undefined : `${host} gave no receipt for the upload`;
+        return isObject(receipt) && receipt.id === id ? undefined : { why: `${host} gave no receipt for the upload` };
       } catch (cause) {
         const status = isObject(cause) && isCount(cause.status) ? cause.status : undefined;
-        if (status === undefined) return `${host} could not be reached`;
-        if (status === 408 || status === 429 || status >= 500) return `${host} answered ${status}`;
+        if (status === undefined) return { why: `${host} could not be reached` };
+        if (status === 408 || status === 429 || status >= 500) {
+          return { why: `${host} answered ${status}`, retryAfter: retryAfter.seconds() };
+        }
         const [code, message] =
           status === 402
             ? ["upload_unpaid", `${host} wants payment. Buy Turbo credits for the upload wallet, and run again.`]
             : ["upload_refused", `${host} refused the upload with status ${status}.`];
         throw new MemsealError(code, message, "refused", { cause });
+      } finally {
+        retryAfter.stop();
       }
     },
   };

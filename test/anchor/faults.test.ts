@@ -26,6 +26,11 @@ describe("killed, the next run finishes the job", () => {
     ["getBlockTime", "arrived", "submitted"],
   ])("when %s has %s", async ([step, moment, state]) => {
     const [net, store] = [await localnet(), await newStore()];
+    // The Turbo SDK takes seconds to load, and a run that resumes after the upload does not need it.
+    if (state === "submitted") {
+      net.faults.add({ on: "getLatestBlockhash", kind: 403 });
+      await expect(store.l3.anchor(on(net))).rejects.toThrow();
+    }
     if (moment === "arrived") net.faults.add({ on: step, kind: "dropRequest" });
     const child = spawn(process.execPath, [builtFile("memseal.js"), "l3", "--db", store.path, ...writerArgs(net)]);
     const ended = once(child, "close");
@@ -45,7 +50,6 @@ describe("a passing fault is ridden out within the run", () => {
   test.for([
     ["upload", "dropRequest"],
     ["upload", "dropReply"],
-    ["upload", 429],
     ["upload", 503],
     ["raw", "pending"],
     ["raw", "wrongData"],
@@ -66,14 +70,13 @@ describe("a passing fault is ridden out within the run", () => {
     await expectAnchoredOnce(net, store);
   });
 
-  test("a node is left alone for as long as Retry-After says", async () => {
+  test.for(["upload", "sendTransaction"])("%s is left alone for as long as Retry-After says", async (step) => {
     const [net, store] = [await localnet(), await newStore()];
     const times = [];
-    net.faults.add({ on: "sendTransaction", kind: 429, retryAfter: 1 });
-    net.faults.observe = (call, when) =>
-      void (call === "sendTransaction" && when === "arrived" && times.push(performance.now()));
+    net.faults.add({ on: step, kind: 429, retryAfter: 2 });
+    net.faults.observe = (call, when) => void (call === step && when === "arrived" && times.push(performance.now()));
     await store.l3.anchor(on(net));
-    expect(times[1] - times[0]).toBeGreaterThan(990);
+    expect(times[1] - times[0]).toBeGreaterThan(1990);
     await expectAnchoredOnce(net, store);
   });
 });

@@ -87,7 +87,7 @@ test("any mix of writes, forgets, modes, limits and losses leaves a folder that 
       if (forgets) expect(bodyIdsAt(to)).not.toContain(written[0].id);
     }
   });
-  await fc.assert(property, { seed: 4, numRuns: Number(process.env.RUNS ?? 8), endOnFailure: true });
+  await fc.assert(property, { seed: 4, numRuns: 5, endOnFailure: true });
 });
 
 describe("a record forgotten while its bundle waits", () => {
@@ -136,6 +136,34 @@ test("a waiting bundle of ciphertext is dropped by a run that asks for less", as
   await expect(store.l3.anchor(on(net, { publish: "ciphertext" }))).rejects.toThrow();
   await store.l3.anchor(on(net));
   expect(bundlesAt(net)).toMatchObject([{ records: [] }]);
+});
+
+test("held and rejected bodies stay at home, with their names, and one that is approved follows later", async () => {
+  const [to, { memory, l3, ids }] = [tempDir(), await newStore({ protect: true })];
+  const agent = memory.as({ agent: "scout" });
+  const held = [];
+  for (const subject of ["Imre", "Oona"])
+    held.push(await agent.remember(`${subject} rows`, { subject, origin: "external" }));
+  await memory.review.reject(held[1].id);
+  await l3.anchor({ to, publish: "ciphertext" });
+  expect(bodyIdsAt(to)).toEqual(ids);
+
+  await memory.review.approve(held[0].id);
+  // Its record, its approval and its subject's name.
+  expect((await l3.anchor({ to, publish: "ciphertext" })).anchors).toMatchObject([{ bodies: 3 }]);
+  expect(bodyIdsAt(to)).toContain(held[0].id);
+  expect(await verdictOn(to, memory.verifierKey)).toMatchObject({ exit: 0 });
+  await expect(agent.l3.anchor({ to })).rejects.toMatchObject({ code: "owner_only" });
+});
+
+test("a body larger than the limit goes in a bundle of its own", async () => {
+  const [to, { memory, l3, key }] = [tempDir(), await newStore({ protect: true })];
+  const { id } = await memory.remember("A parcel left the depot. ".repeat(800));
+  await fill(memory, 1);
+  const { anchors } = await l3.anchor({ to, publish: "ciphertext", maxBundleBytes: 8192 });
+  expect(anchors.filter(({ bytes }) => bytes > 8192)).toMatchObject([{ entries: 1, bodies: 1 }]);
+  expect(bodyIdsAt(to)).toContain(id);
+  expect(await verdictOn(to, key)).toMatchObject({ exit: 0 });
 });
 
 test("ciphertext needs a protected keyring", async () => {

@@ -109,6 +109,17 @@ test("a node that lacks the newest anchor cannot be checked, once --since knows 
   }
 });
 
+test("nor can one that lacks an anchor which a second node lists", async () => {
+  const [net, other, store] = [await localnet(), await localnet(), await newStore()];
+  await anchorEach(store, on(net), ["receipts", "receipts"]);
+  other.chain.landed.push(net.chain.landed[0]);
+  const nodes = { ...net, rpc: other.rpc };
+  expect(await verdictOn(nodes, store.key)).toMatchObject({ exit: 0 });
+  expect(await verdictOn(nodes, store.key, "--rpc", net.rpc)).toMatchObject({ exit: 3, codes: ["nodes_disagree"] });
+  await other.close();
+  expect(await verdictOn(nodes, store.key)).toMatchObject({ exit: 3, codes: ["rpc_unreachable"] });
+});
+
 describe("in a folder", () => {
   test.for([0, 1, 2])("deleted bundle %i is covered by the next run", async (index) => {
     const [to, store] = [tempDir(), await newStore()];

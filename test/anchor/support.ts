@@ -1,9 +1,9 @@
-import { cpSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { openMemory } from "../../src/index.js";
 import { runVerifier } from "../../verify/command.js";
-import { tempDir } from "../support/files.js";
+import { filesUnder, tempDir } from "../support/files.js";
 import { readerArgs } from "../support/localnet.js";
 
 export const PASSPHRASE = "a passphrase for the anchor tests";
@@ -18,9 +18,22 @@ let written = 0;
 export const fill = (memory, count, fields = {}) =>
   memory.rememberMany(Array.from({ length: count }, () => ({ text: `Parcel ${written++} left the depot`, ...fields })));
 
+// Wrapping a keyring takes seconds, so protected stores start as copies of one.
+let protectedFiles;
+async function newProtectedFiles() {
+  const folder = tempDir();
+  await (await openMemory({ path: join(folder, "memory.db"), passphrase: PASSPHRASE })).close();
+  return filesUnder(folder);
+}
+
 /** A store with a few records. Only a protected one may publish ciphertext. */
 export async function newStore({ records = 3, protect = false } = {}) {
-  const store = await open(join(tempDir(), "memory.db"), protect ? PASSPHRASE : undefined);
+  const folder = tempDir();
+  if (protect) {
+    protectedFiles ??= await newProtectedFiles();
+    for (const [path, bytes] of protectedFiles) writeFileSync(join(folder, basename(path)), bytes, { mode: 0o600 });
+  }
+  const store = await open(join(folder, "memory.db"), protect ? PASSPHRASE : undefined);
   const ids = (await fill(store.memory, records)).map(({ id }) => id);
   return { ...store, ids, key: store.memory.verifierKey };
 }
