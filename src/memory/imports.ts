@@ -3,7 +3,7 @@ import { type Context, commit } from "../records/context.js";
 import { type ExportedRecord, type ExportSelection, exportedRecords, exportInput } from "../records/export.js";
 import { parse } from "../records/fields.js";
 import { commitErasure } from "../records/forget.js";
-import { type ImportOutcome, writeBatch } from "../records/import-batch.js";
+import { type BatchOptions, type ImportOutcome, writeBatch } from "../records/import-batch.js";
 import { type ImportDraft, type ImportedRecord, importDraft } from "../records/import-draft.js";
 import { ImportJournal } from "../records/import-journal.js";
 import { type UndoResult, undoImport } from "../records/import-undo.js";
@@ -52,10 +52,14 @@ export function importsGroup(context: Context) {
         name: string,
         first: number,
         records: ImportedRecord[],
-        options: { dryRun?: boolean; bridged?: true } = {},
+        options: Omit<BatchOptions, "digest" | "first"> = {},
       ): Promise<ImportOutcome[]> {
         const drafts: ImportDraft[] = [];
-        for (const record of records) drafts.push(await importDraft(context, record));
+        for (const [index, record] of records.entries()) {
+          options.onRecord?.(index);
+          drafts.push(await importDraft(context, record));
+        }
+        options.onRecord?.(undefined);
         const batch = { ...options, digest: digestOf(name), first };
         return commit(context, () => writeBatch(context, drafts, batch), options.dryRun);
       },

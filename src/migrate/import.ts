@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { MemsealError } from "../memory/errors.js";
-import type { ImportedRecord, UndoResult } from "../memory/imports.js";
+import type { UndoResult } from "../memory/imports.js";
 import type { Memory } from "../memory/memory.js";
 import type { Dropped } from "./dropped.js";
 import { fault, shown } from "./fault.js";
 import type { FormatName } from "./formats/index.js";
-import { type ImportPlan, importDigest, type PlanOptions, planImport } from "./plan.js";
+import { type ImportPlan, importDigest, type PlannedRecord, type PlanOptions, planImport } from "./plan.js";
 import type { ImportSource } from "./read/source.js";
 
 const BATCH_RECORDS = 1000;
@@ -53,17 +53,36 @@ const COUNTED_AS = {
 } as const;
 
 async function* batchesOf(plan: ImportPlan, skip: number, size: number) {
-  let batch: ImportedRecord[] = [];
+  let batch: PlannedRecord[] = [];
   let chars = 0;
   let end = 0;
-  for await (const record of plan.records()) {
+  for await (const planned of plan.records()) {
     if (++end <= skip) continue;
-    batch.push(record);
+    const { record } = planned;
+    batch.push(planned);
     chars += record.text.length + (record.meta ? JSON.stringify(record.meta).length : 0);
     if (batch.length < size && chars < BATCH_CHARS && end < plan.count) continue;
     yield { first: end - batch.length, batch };
     batch = [];
     chars = 0;
+  }
+}
+
+async function write(memory: Memory, plan: ImportPlan, first: number, batch: PlannedRecord[], dryRun: boolean) {
+  let reached: number | undefined;
+  const onRecord = (index: number | undefined) => {
+    reached = index;
+  };
+  try {
+    return await memory.imports.write(
+      plan.digest,
+      first,
+      batch.map(({ record }) => record),
+      { dryRun, onRecord },
+    );
+  } catch (error) {
+    if (!(error instanceof MemsealError) || reached === undefined) throw error;
+    throw new MemsealError(error.code, fault(plan.name, batch[reached]?.line, error.message).message, error.kind);
   }
 }
 
@@ -99,9 +118,11 @@ export async function runImport(memory: Memory, plan: ImportPlan, options: RunOp
     );
   }
 
+  if (plan.needsTrial && !dryRun) await runImport(memory, plan, { dryRun: true, batchSize });
+
   let pausedAt = performance.now();
   for await (const { first, batch } of batchesOf(plan, report.alreadyImported, batchSize)) {
-    const outcomes = await memory.imports.write(plan.digest, first, batch, { dryRun });
+    const outcomes = await write(memory, plan, first, batch, dryRun);
     for (const { outcome, redacted, lostParents = 0 } of outcomes) {
       report[COUNTED_AS[outcome]]++;
       report.redacted += Number(redacted ?? 0);

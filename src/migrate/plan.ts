@@ -20,6 +20,11 @@ export interface PlanOptions extends TimeOptions {
   source?: string;
 }
 
+export interface PlannedRecord {
+  record: ImportedRecord;
+  line: number;
+}
+
 /** A file that has been read to its end and found sound. Making one needs no store. */
 export interface ImportPlan {
   name: string;
@@ -32,10 +37,12 @@ export interface ImportPlan {
   warnings: string[];
   /** Parents that a plain file names and does not hold. The store must. */
   needs: { id: string; line: number }[];
+  /** Some record could be refused for what only the store knows: its source keys, its revert authority, a private parent. */
+  needsTrial: boolean;
   /** Up to two of the scopes that its records name, which is enough to tell whether they keep to one. */
   scopes: string[];
   /** The records in writing order, which is the same on every reading. */
-  records(): AsyncIterable<ImportedRecord>;
+  records(): AsyncIterable<PlannedRecord>;
 }
 
 async function open(given: ImportSource, options: PlanOptions) {
@@ -86,6 +93,7 @@ export async function planImport(given: ImportSource, options: PlanOptions = {})
   let count = 0;
   let rows = 0;
   let fits = false;
+  let needsTrial = false;
   let morePages = false;
   for await (const { item, readings, row } of read(source, format, readTime)) {
     const { line } = item;
@@ -98,6 +106,7 @@ export async function planImport(given: ImportSource, options: PlanOptions = {})
       else {
         at(source, item, () => checkImported(filled(reading.record)));
         if (reading.record.scope !== undefined && scopes.size < 2) scopes.add(reading.record.scope);
+        needsTrial ||= Boolean(reading.record.attestation || reading.record.reaffirm);
         const status = reading.record.status ?? "active";
         byStatus[status] = (byStatus[status] ?? 0) + 1;
         links.addOwn(count++, reading, line);
@@ -127,10 +136,11 @@ export async function planImport(given: ImportSource, options: PlanOptions = {})
     for (const { line } of outside) dropped.add("link", "its other end is not in the file", line);
 
   async function* records() {
-    const place = links.orderer<ImportedRecord>();
-    for await (const { draft, number } of drafts()) {
-      for (const { item, derivedFrom, supersedes } of place(number, filled(draft.record))) {
-        yield Object.assign(item, { derivedFrom, supersedes });
+    const place = links.orderer<PlannedRecord>();
+    for await (const { draft, line, number } of drafts()) {
+      for (const { item, derivedFrom, supersedes } of place(number, { record: filled(draft.record), line })) {
+        Object.assign(item.record, { derivedFrom, supersedes });
+        yield item;
       }
     }
   }
@@ -143,6 +153,7 @@ export async function planImport(given: ImportSource, options: PlanOptions = {})
     dropped: dropped.list(),
     warnings: morePages ? ["The file is one page of several. Export and import the later pages too."] : [],
     needs: strict ? outside.map(({ to, line }) => ({ id: String(to), line })) : [],
+    needsTrial: needsTrial || (strict && outside.length > 0),
     scopes: [...scopes],
     records,
   };

@@ -105,12 +105,16 @@ function writeOne(
   return { outcome: "written", id: result.id, redacted: result.redacted.length > 0, lostParents };
 }
 
-export type BatchOptions = Pick<BatchEvent, "digest" | "first" | "bridged"> & { dryRun?: boolean };
+export interface BatchOptions extends Pick<BatchEvent, "digest" | "first" | "bridged"> {
+  dryRun?: boolean;
+  /** Told which record is being worked on, if any, so that a refusal can be traced to its line. */
+  onRecord?(index: number | undefined): void;
+}
 
 export function writeBatch(
   context: Context,
   drafts: ImportDraft[],
-  { digest, first, bridged, dryRun }: BatchOptions,
+  { digest, first, bridged, dryRun, onRecord }: BatchOptions,
 ): ImportOutcome[] {
   const { store } = context;
   const journal = ImportJournal.of(store);
@@ -123,10 +127,12 @@ export function writeBatch(
   };
   const outcomes = drafts.map((draft, index): ImportOutcome => {
     if (first + index < run.done) return { outcome: "earlier" };
+    onRecord?.(index);
     const outcome = run.keptOut.has(first + index) ? FORGOTTEN : writeOne(context, run, draft, idOf);
     event.ids.push(outcome.id ?? null);
     return outcome;
   });
+  onRecord?.(undefined);
   if (event.ids.length > 0) store.appendEvent("import", event);
   return outcomes;
 }

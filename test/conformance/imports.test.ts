@@ -36,7 +36,7 @@ test("a mnemo store imports with its history, and recalls its current values onl
       row.object,
       row.source?.doc,
     ]);
-    expect(record.derivedFrom).toEqual((row.derived_from ?? []).map((id) => of(id).id));
+    expect(record.derivedFrom).toEqual([row.derived_from ?? row.meta.revert_of ?? []].flat().map((id) => of(id).id));
     expect(Date.parse(record.validFrom)).toBe(Math.floor(row.valid_from * 1000));
     const hits = await memory.recall(row.text, { limit: 50 });
     expect(hits.some(({ id }) => id === record.id)).toBe(row.status === "active");

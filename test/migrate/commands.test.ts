@@ -80,5 +80,5 @@ test("export pipes into import, names a subject, and undo takes the import back"
   ]);
   expect((await second.run(["import", "--undo"])).stdout).toBe("Forgot 3 records and 5 names.\n");
   const none = await second.run(["export", "--subject", "Zoë"]);
-  expect([none.status, none.json().records, none.stderr]).toEqual([0, [], "Nothing is held about that subject.\n"]);
+  expect([none.status, none.json().records, none.stderr]).toEqual([0, [], "No record is held about that subject.\n"]);
 });

@@ -3,6 +3,7 @@ import fc from "fast-check";
 import markdownIt from "markdown-it";
 import { expect, test } from "vitest";
 import { exportDocument, exportText, importFile } from "../../src/migrate/index.js";
+import { attest, generateSourceKey } from "../../src/records/attestation.js";
 import { tempMemory, testClock } from "../support/memory.js";
 import { collect, everyRecord, textsOf } from "./support.js";
 
@@ -42,6 +43,11 @@ async function livedIn() {
   await memory.correct(said.id, "Tomasz restores watches", { reason: "misheard" });
   await memory.refute((await write("The shop opens at six", { scope: "work" })).id, { amount: 1 });
   await write("Amara waved", { subject: "Amara", collection: "episode" });
+  const signed = { text: "Sample 7 is clean", source: "lab" };
+  await write(signed.text, {
+    source: "lab",
+    attestation: await attest((await generateSourceKey()).privateKey, signed),
+  });
   const bot = memory.as({ agent: "bot" });
   await write("Scratch note on pumps", { private: true }, bot);
   await write("Found on a web page", { origin: "external" }, bot);

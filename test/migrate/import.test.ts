@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { exportText, importFile, undoImport } from "../../src/migrate/index.js";
+import { attest, generateSourceKey } from "../../src/records/attestation.js";
 import { everythingReadable, tempMemory, withDatabase } from "../support/memory.js";
 import { byText, collect, everyRecord, jsonLines, textsOf } from "./support.js";
 
@@ -122,6 +123,20 @@ test("a parent may be in the store; an unknown one, on the last line, imports no
   expect(await everyRecord(memory)).toHaveLength(1);
   await importFile(memory, jsonLines(rows.slice(0, 1)));
   expect((await byText(memory))["Built on it"].derivedFrom).toEqual([id]);
+});
+
+test.each([
+  ["attestation_invalid", "Signed text", { text: "Other text" }],
+  ["attested_secret", "Use postgres://app:hunter2secret@db.example/app", {}],
+  ["attestation_unknown_key", "Signed text", {}],
+])("a last line that the store would refuse with %s imports nothing", async (code, text, change) => {
+  const [signer, other] = [await generateSourceKey(), await generateSourceKey()];
+  const { memory } = await tempMemory({ sourceKeys: { lab: [other.publicKey] } });
+  const statement = { text, source: "lab" };
+  const last = { ...statement, attestation: await attest(signer.privateKey, statement), ...change };
+  const importing = importFile(memory, jsonLines([{ text: "Fine" }, last]), { batchSize: 1 });
+  await expect(importing).rejects.toMatchObject({ code, message: expect.stringContaining("line 2") });
+  expect(await everyRecord(memory)).toEqual([]);
 });
 
 test("secrets are masked, and a file's ids never become the log's", async () => {

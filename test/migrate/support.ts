@@ -15,7 +15,7 @@ export async function collect(items) {
 /** What a file would write, as plain JSON. It needs no store. */
 export async function recordsIn(name, content, options = {}) {
   const plan = await planImport({ name, content }, options);
-  return JSON.parse(JSON.stringify(await collect(plan.records())));
+  return JSON.parse(JSON.stringify((await collect(plan.records())).map(({ record }) => record)));
 }
 
 export const everyRecord = (memory) => collect(memory.imports.records());

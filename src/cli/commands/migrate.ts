@@ -97,7 +97,7 @@ function addExportCommand(program: Command): void {
         else if (!process.stdout.write(text)) await once(process.stdout, "drain");
       }
       const isEmpty = selection.subject !== undefined && (await memory.imports.records(selection).next()).done;
-      if (isEmpty) tell("Nothing is held about that subject.");
+      if (isEmpty) tell("No record is held about that subject.");
     });
   });
 }

@@ -46,7 +46,8 @@ export const mnemo: Format = {
         meta,
       },
       {
-        parents: row.list("derivedfrom"),
+        // mnemo's revert copies a value without its source. As a parent, the original takes it along when it is forgotten.
+        parents: [...(row.list("derivedfrom") ?? []), ...(typeof meta.revert_of === "string" ? [meta.revert_of] : [])],
         supersededBy: !policy && typeof successor === "string" ? successor : undefined,
       },
     );
