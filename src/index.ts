@@ -1,6 +1,7 @@
 export type { Certificate, Disclosure } from "../verify/disclosure-format.js";
 export type { Report } from "../verify/report-format.js";
 export type { Attribution } from "./audit/attribution.js";
+export type { Diagnosis } from "./audit/doctor.js";
 export type { Provenance } from "./audit/provenance.js";
 export type { RetentionResult } from "./audit/retention.js";
 export type { Verification } from "./audit/verify-store.js";
@@ -8,11 +9,19 @@ export type { Status } from "./ledger/entry.js";
 export type { Transaction } from "./memory/atomic.js";
 export { MemsealError } from "./memory/errors.js";
 export type { ForgetOptions, ForgetSubjectOptions } from "./memory/forgetting.js";
+export type { KeyStatus } from "./memory/keys.js";
 export type { AnchorOptions, AnchorResult, AnchorStatus } from "./memory/l3.js";
 export type { Memory } from "./memory/memory.js";
 export { type OpenOptions, openMemory } from "./memory/open.js";
 export type { ContextOptions } from "./memory/recall.js";
 export type { RememberOptions } from "./memory/records.js";
+export {
+  type CombineOptions,
+  combineShares,
+  type RecoverOptions,
+  type Recovery,
+  recoverMemory,
+} from "./memory/recover.js";
 export { attest, generateSourceKey, type SourceKey, type Statement } from "./records/attestation.js";
 export { revertCapability } from "./records/authority.js";
 export type { ForgetResult } from "./records/forget.js";

@@ -1,14 +1,18 @@
 import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { addBackupCommands } from "./commands/backup.js";
+import { addDoctorCommands } from "./commands/doctor.js";
 import { addDoorCommands } from "./commands/doors.js";
 import { addForgetCommand } from "./commands/forget.js";
 import { addKeyCommands } from "./commands/keys.js";
 import { addL3Command } from "./commands/l3.js";
 import { addVerifierCommand } from "./commands/l3-verify.js";
+import { addLegacyCommands } from "./commands/legacy.js";
 import { addLocalnetCommand } from "./commands/localnet.js";
 import { addLogCommands } from "./commands/log.js";
 import { addMigrateCommands } from "./commands/migrate.js";
 import { addNotesCommands } from "./commands/notes.js";
+import { addPanicCommand } from "./commands/panic.js";
 import { addRecallCommands } from "./commands/recall.js";
 import { addRecordCommands, addReviewCommands } from "./commands/records.js";
 import { addReportCommands } from "./commands/report.js";
@@ -23,7 +27,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Forget:": [addForgetCommand],
   "Move in and out:": [addMigrateCommands],
   "Prove:": [addLogCommands, addReportCommands, addL3Command, addVerifierCommand, addLocalnetCommand],
-  "Keys and backups:": [addKeyCommands],
+  "Keys and backups:": [addKeyCommands, addLegacyCommands, addBackupCommands, addDoctorCommands, addPanicCommand],
   "Agents:": [addDoorCommands, addReviewCommands],
   "Workflows and notes:": [addWorkflowCommands, addNotesCommands],
 };

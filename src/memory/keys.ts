@@ -1,7 +1,16 @@
+import { z } from "zod";
+import { setIdOf } from "../../keys/legacy.js";
 import { newLock } from "../../keys/passphrase.js";
+import { type Diagnosis, diagnose } from "../audit/doctor.js";
 import type { Context } from "../records/context.js";
+import { parse, shortText } from "../records/fields.js";
+import { type Backup, backUp } from "../store/backup/backup.js";
 import { type KeyHistory, keyHistory } from "../store/key-history.js";
+import type { Store } from "../store/store.js";
 import { forWholeStore } from "./access.js";
+import { type LegacySplit, revokeLegacy, type splitInput, splitLegacy } from "./legacy.js";
+import { expandPath } from "./open.js";
+import { type Panic, panic } from "./panic.js";
 import { type Rotation, rotate } from "./rotation.js";
 
 export interface PassphraseOptions {
@@ -11,6 +20,25 @@ export interface PassphraseOptions {
 
 export interface KeyStatus extends KeyHistory {
   protected: boolean;
+  legacy?: { set: string; threshold: number; shares: number };
+  /** The ids of records that a recovery could not bring back, and that have not been forgotten since. */
+  lost: string[];
+}
+
+export const pathInput = shortText;
+const backupInput = z.strictObject({ folder: pathInput, keysTo: pathInput });
+const panicInput = z.strictObject({ wipeLocal: z.boolean().default(false) });
+
+export const lostRecords = (store: Store) => store.projections.lostRecords().map((seq) => store.log.row(seq).id);
+
+function statusOf(store: Store): KeyStatus {
+  const { lock, legacy } = store.keyring;
+  return {
+    protected: lock !== undefined,
+    legacy: legacy && { set: setIdOf(legacy), threshold: legacy.threshold, shares: legacy.shares.length },
+    ...keyHistory(store),
+    lost: lostRecords(store),
+  };
 }
 
 export function keysGroup(context: Context) {
@@ -33,8 +61,34 @@ export function keysGroup(context: Context) {
       return rotate(store);
     },
 
+    /** Makes legacy shares, which stand in for the passphrase. They are returned once, and never stored. */
+    async split(options: z.input<typeof splitInput>): Promise<LegacySplit> {
+      return splitLegacy(store, options);
+    },
+
+    /** Ends the set of legacy shares, and rotates the master key. */
+    async revoke(): Promise<Rotation & { revoked: string }> {
+      return revokeLegacy(store);
+    },
+
+    /** Adds a data part to `folder`, and replaces the key part at `keysTo`. `recoverMemory` reads them. */
+    async backup(folder: string, options: { keysTo: string }): Promise<Backup> {
+      const input = parse(backupInput, { ...options, folder });
+      return backUp(store, expandPath(input.folder), expandPath(input.keysTo));
+    },
+
+    /** Forgets every record and party, and rotates. `phrase` must be "forget everything". */
+    async panic(phrase: string, options: z.input<typeof panicInput> = {}): Promise<Panic> {
+      return panic(context, phrase, parse(panicInput, options).wipeLocal);
+    },
+
     async status(): Promise<KeyStatus> {
-      return store.read(() => ({ protected: store.keyring.lock !== undefined, ...keyHistory(store) }));
+      return store.read(() => statusOf(store));
+    },
+
+    /** Checks the store's safekeeping, and says how to mend what is wrong. */
+    async doctor(): Promise<Diagnosis> {
+      return diagnose(context);
     },
   });
 }

@@ -1,5 +1,6 @@
 import * as audit from "./audit.js";
 import * as forgetting from "./forgetting.js";
+import * as keys from "./keys.js";
 import * as log from "./log.js";
 import * as migrate from "./migrate.js";
 import type { Operation } from "./operation.js";
@@ -18,6 +19,7 @@ const AREAS: Record<string, Operation>[] = [
   migrate,
   review,
   log,
+  keys,
   audit,
   workflows,
 ];

@@ -1,11 +1,19 @@
 // Keeps the keyring file and the database in step: at creation, and through a rotation that may be cut short.
 import { existsSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { MemsealError } from "../../keys/error.js";
-import { hasMaster, type Keyring, masterKeyId, newKeyring, unlockKeyring } from "../../keys/keyring.js";
+import {
+  hasMaster,
+  type Keyring,
+  masterKeyId,
+  newKeyring,
+  type StoredKeyring,
+  unlockKeyring,
+} from "../../keys/keyring.js";
 import { readKeyring, writeKeyring } from "../../keys/keyring-file.js";
 import type { Lock } from "../../keys/passphrase.js";
-import { readHead } from "./database.js";
+import { connect, explain, readHead } from "./database.js";
 import type { Sql } from "./sql.js";
 
 export const foreignKeyring = (path: string) =>
@@ -62,4 +70,31 @@ export function dropPreviousKey(sql: Sql, path: string, keyring: Keyring): Keyri
     if (stored.previous && hasMaster(stored, keyring.master)) writeKeyring(path, settled);
   });
   return settled;
+}
+
+/** Puts a keyring that `open` can open under a new lock, and keeps its keys, so that a rotation can follow. */
+export async function relock<Chosen extends { lock: Lock }>(
+  files: { path: string; keyring: string },
+  open: (stored: StoredKeyring) => Promise<Keyring>,
+  choose: () => Promise<Chosen>,
+): Promise<Chosen> {
+  const sql = connect(files.path, false);
+  try {
+    const stored = readKeyring(files.keyring);
+    if (stored.store !== readHead(sql).store) throw foreignKeyring(files.keyring);
+    const keyring = await open(stored);
+    const chosen = await choose();
+    sql.locked(() => {
+      if (!isDeepStrictEqual(readKeyring(files.keyring), stored)) {
+        throw new MemsealError("keys_changed", "Another process changed the keyring meanwhile. Try again.");
+      }
+      if (slotsAreUnder(keyring, readHead(sql).master_key_id) === "neither") throw staleKeyring(files.keyring);
+      writeKeyring(files.keyring, { ...keyring, lock: chosen.lock });
+    });
+    return chosen;
+  } catch (error) {
+    throw explain(error);
+  } finally {
+    sql.database.close();
+  }
 }

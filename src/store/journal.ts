@@ -1,13 +1,9 @@
 // The L3 journal. It is no part of the log: a destination's own anchors can rebuild all of it that matters.
 import { realpathSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
-import Database from "better-sqlite3";
 import type { Journal, Manifest, Parcel, Place, Progress, Trip } from "../../anchor/journal.js";
-import { explain } from "./database.js";
+import { withFileLock } from "./file-lock.js";
 import type { Sql } from "./sql.js";
 import type { Store } from "./store.js";
-
-const LOCK_POLL_MS = 100;
 
 interface TripRow extends Place, Pick<Progress, "state"> {
   id: number;
@@ -61,18 +57,8 @@ export class StoreJournal implements Journal {
     this.sql = store.sql;
   }
 
-  /** Locks an empty database beside the store, because the system frees SQLite's lock when its holder dies. */
-  async exclusively<T>(work: () => Promise<T>): Promise<T> {
-    let lock: Database.Database | undefined;
-    try {
-      lock = new Database(`${realpathSync(this.store.options.path)}.l3lock`, { timeout: 0 });
-      while (!tryToLock(lock)) await sleep(LOCK_POLL_MS * (1 + Math.random()));
-      return await work();
-    } catch (error) {
-      throw explain(error);
-    } finally {
-      lock?.close();
-    }
+  exclusively<T>(work: () => Promise<T>): Promise<T> {
+    return withFileLock(`${realpathSync(this.store.options.path)}.l3lock`, work);
   }
 
   trips(destination?: string): Trip[] {
@@ -172,15 +158,5 @@ export class StoreJournal implements Journal {
 
   withdraw({ id }: Trip): void {
     this.store.write(() => endTrip(this.sql, id));
-  }
-}
-
-function tryToLock(lock: Database.Database): boolean {
-  try {
-    lock.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
-    return true;
-  } catch (error) {
-    if (error instanceof Database.SqliteError && error.code === "SQLITE_BUSY") return false;
-    throw error;
   }
 }

@@ -27,7 +27,7 @@ function readCheckpoint(file: string): string {
 }
 
 /** A store that would not open has not been found tampered with, only left unchecked. */
-function asUnchecked(error: unknown): never {
+export function asUnchecked(error: unknown): never {
   const isRefusal = error instanceof MemsealError && error.kind === "refused" && error.code !== "store_damaged";
   throw isRefusal ? new MemsealError(error.code, `Could not check. ${error.message}`, "unchecked") : error;
 }

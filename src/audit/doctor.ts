@@ -1,0 +1,162 @@
+// What could cost the owner the memory, or bring an erasure back, and how to mend it.
+import { statSync } from "node:fs";
+import { MemsealError } from "../../keys/error.js";
+import { setIdOf } from "../../keys/legacy.js";
+import type { Context } from "../records/context.js";
+import { StoreJournal } from "../store/journal.js";
+import { keyHistory } from "../store/key-history.js";
+import { verifyStore } from "./verify-store.js";
+
+export interface Finding {
+  check: string;
+  /** A `note` is about something that was never set up, or cannot be mended. It does not fail the diagnosis. */
+  level: "ok" | "note" | "warning";
+  message: string;
+  mend?: string;
+}
+
+export interface Diagnosis {
+  /** False if there is a warning. */
+  ok: boolean;
+  findings: Finding[];
+}
+
+type Check = (context: Context) => Omit<Finding, "check">;
+
+const ok = (message: string) => ({ level: "ok", message }) as const;
+const note = (message: string, mend: string) => ({ level: "note", message, mend }) as const;
+const warning = (message: string, mend: string) => ({ level: "warning", message, mend }) as const;
+const counted = (n: number, one: string, many = `${one}s`) => `${n} ${n === 1 ? one : many}`;
+
+const BACK_UP = "Run `memseal backup DIR --keys-to FILE`";
+
+const protection: Check = ({ store }) =>
+  store.keyring.lock
+    ? ok("The keyring is under a passphrase.")
+    : warning(
+        "The master key lies in the clear, so whoever copies the files can read the memory.",
+        "Run `memseal protect-keys`.",
+      );
+
+const fileModes: Check = ({ store }) => {
+  if (process.platform === "win32")
+    return note("File permissions are not checked on Windows.", "Keep the store in your own profile.");
+  const { path, keyringPath } = store.options;
+  const isOpen = (file: string) => ((statSync(file, { throwIfNoEntry: false })?.mode ?? 0) & 0o077) !== 0;
+  const open = [keyringPath, path, `${path}-wal`, `${path}-shm`].filter(isOpen);
+  if (open.length === 0) return ok("Only their owner can read the store and its keyring.");
+  const quoted = open.map((file) => `'${file.replaceAll("'", "'\\''")}'`);
+  return warning(
+    `Other users have access to ${counted(open.length, "file")} of the store.`,
+    `Run \`chmod 600 ${quoted.join(" ")}\`.`,
+  );
+};
+
+const integrity: Check = (context) => {
+  const { problems, entries } = verifyStore(context);
+  const [first] = problems;
+  if (!first) return ok(`The store agrees with its signed log of ${counted(entries, "entry", "entries")}.`);
+  return warning(
+    `Verification finds ${counted(problems.length, "problem")}. ${first.message}`,
+    "Run `memseal verify` for the list, and `memseal recover` from a backup.",
+  );
+};
+
+const purge: Check = ({ store }) =>
+  store.purgePending
+    ? warning(
+        "A purge is unfinished, so destroyed keys may still be on disk.",
+        "Stop the other program that is reading the store, and run this again.",
+      )
+    : ok("No destroyed key waits to be purged.");
+
+const backup: Check = ({ store }) => {
+  const { lastKeyPart, backups, rotations, recoveries } = keyHistory(store);
+  if (!lastKeyPart) return note("No backup has been made.", `${BACK_UP}.`);
+  const stale = (why: string) => warning(why, `${BACK_UP}, and delete any other copy of the old key part.`);
+  const isLater = (events: { seq: number }[], from = lastKeyPart.seq + 1) => (events.at(-1)?.seq ?? -1) >= from;
+  const day = lastKeyPart.at.slice(0, 10);
+  if (lastKeyPart.erasedSince > 0)
+    return stale(`The key part of ${day} could undo ${counted(lastKeyPart.erasedSince, "erasure")} made since.`);
+  if (isLater(rotations))
+    return stale(
+      `The key part of ${day} has the keyring from before a rotation, with the passphrase and shares of that time.`,
+    );
+  if (isLater(recoveries, lastKeyPart.seq)) return stale("The store has not been backed up since it was recovered.");
+  if (!lastKeyPart.finished || isLater(backups)) return stale("The last backup did not finish.");
+  return ok(
+    `The backup of ${day} holds no erased key. ${counted(store.size - 1 - lastKeyPart.seq, "entry", "entries")} came after it.`,
+  );
+};
+
+const rotation: Check = ({ store }) => {
+  const erased = keyHistory(store).erasedSinceRotation;
+  if (erased === 0) return ok("Nothing has been erased under the present master key.");
+  return warning(
+    `An earlier copy of the database, with this keyring, could undo ${counted(erased, "erasure")}.`,
+    "Run `memseal rekey --keep-passphrase`, and delete older copies of the keyring.",
+  );
+};
+
+const legacy: Check = ({ store }) => {
+  const set = store.keyring.legacy;
+  if (set)
+    return ok(
+      `Any ${set.threshold} of the ${set.shares.length} shares of set ${setIdOf(set)} stand in for the passphrase.`,
+    );
+  return note(
+    "There are no legacy shares, so nothing replaces a lost passphrase.",
+    "Run `memseal legacy split --shares 5 --threshold 3`.",
+  );
+};
+
+const anchors: Check = ({ store }) => {
+  const anchored = new StoreJournal(store).trips().filter(({ state }) => state === "anchored");
+  const waiting = store.size - anchored.reduce((most, { size }) => Math.max(most, size), 0);
+  if (waiting === 0) return ok("Every entry is anchored.");
+  const message = `${counted(waiting, "entry is", "entries are")} unanchored, so a rollback of them would leave no outside trace.`;
+  return (anchored.length > 0 ? warning : note)(message, "Run `memseal l3`, with --to DIR or --network.");
+};
+
+const lost: Check = ({ store }) => {
+  const { length } = store.projections.lostRecords();
+  if (length === 0) return ok("No record is lost.");
+  return note(
+    `A recovery could not bring back ${counted(length, "record")}.`,
+    "Recover again with newer parts, or forget the ids that `memseal key-status` lists.",
+  );
+};
+
+const switches: Check = ({ settings }) => {
+  const weakened = [
+    settings.keepSecrets && "keepSecrets (--keep-secrets)",
+    settings.echoGuard === false && "echoGuard: false",
+  ].filter(Boolean);
+  if (weakened.length === 0) return ok("No switch weakens the guard in this process.");
+  return warning(`The guard is weakened by ${weakened.join(" and ")}.`, "Leave it out, or use --strict.");
+};
+
+const CHECKS = {
+  protection,
+  file_modes: fileModes,
+  integrity,
+  purge,
+  backup,
+  rotation,
+  legacy,
+  anchors,
+  lost,
+  switches,
+};
+
+export function diagnose(context: Context): Diagnosis {
+  const findings = Object.entries(CHECKS).map(([check, run]): Finding => {
+    try {
+      return { check, ...context.store.read(() => run(context)) };
+    } catch (error) {
+      if (!(error instanceof MemsealError && error.code.endsWith("_damaged"))) throw error;
+      return { check, ...warning("This could not be checked, because the store is damaged.", "Run `memseal verify`.") };
+    }
+  });
+  return { ok: findings.every(({ level }) => level !== "warning"), findings };
+}

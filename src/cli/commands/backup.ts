@@ -1,0 +1,91 @@
+import { type Command, Option } from "commander";
+import type { AnchorPlace } from "../../../anchor/fetch-log.js";
+import { badInput } from "../../memory/errors.js";
+import { type Recovery, recoverMemory } from "../../memory/recover.js";
+import { count, show, tell } from "../output.js";
+import { addNewPassphraseOption, withPassphrase } from "../passphrase.js";
+import { storeOptions, withMemory } from "../session.js";
+import { sentences } from "./keys.js";
+import { heirOptions } from "./legacy.js";
+
+interface RecoverFlags {
+  keys: string;
+  asNew?: true;
+  shares?: string[];
+  newPassphraseFile?: string;
+  from?: string;
+  network?: string;
+  rpc?: string[];
+  gateway?: string[];
+}
+
+const repeated = (text: string, earlier: string[] = []) => [...earlier, text];
+
+function anchorsOf({ from, network, rpc, gateway }: RecoverFlags): AnchorPlace | undefined {
+  if (network !== undefined) return { network, rpc, gateway };
+  if (rpc || gateway) throw badInput("--rpc and --gateway need --network.", "bad_usage");
+  return from === undefined ? undefined : { from };
+}
+
+const describeRecovery = ({ path, data, records, fromAnchors, forgotten, lost, verifierKey }: Recovery) =>
+  sentences(
+    `Recovered ${count(records, "record")} to ${path}, and verified the store.`,
+    data && `Data part: ${data}`,
+    fromAnchors > 0 && `${count(fromAnchors, "entry", "entries")} came from anchors.`,
+    forgotten.length > 0 && `Still forgotten: ${count(forgotten.length, "record")} erased after the data was written.`,
+    lost.length > 0 &&
+      `Lost: ${count(lost.length, "record")} with no key or no ciphertext here. \`memseal key-status\` lists the ids.`,
+    `Verifier key: ${verifierKey}`,
+  );
+
+async function recover(data: string | undefined, flags: RecoverFlags, command: Command): Promise<void> {
+  if (flags.newPassphraseFile !== undefined && !flags.shares) {
+    throw badInput(
+      "A recovered store keeps the key part's passphrase, unless --shares opens it. Run `memseal rekey` afterwards.",
+      "bad_usage",
+    );
+  }
+  const { path, keyring } = storeOptions(command);
+  const options = { path, keyring, data, keys: flags.keys, asNew: flags.asNew, anchors: anchorsOf(flags) };
+  const result = flags.shares
+    ? await recoverMemory({ ...options, ...heirOptions(command, flags.shares) })
+    : await withPassphrase(command, (passphrase) => recoverMemory({ ...options, passphrase }));
+  show(command, result, describeRecovery);
+  for (const warning of result.warnings) tell(`Warning: ${warning}`);
+}
+
+export function addBackupCommands(program: Command): void {
+  program
+    .command("backup")
+    .description("Add a data part to a folder, and replace the key part")
+    .argument("<dir>", "the data folder, which may be kept anywhere for ever")
+    .requiredOption("--keys-to <file>", "the key part, outside that folder; keep no old copy of it")
+    .action(async (folder: string, { keysTo }: { keysTo: string }, command: Command) => {
+      await withMemory(command, async ({ keys }) => {
+        show(
+          command,
+          await keys.backup(folder, { keysTo }),
+          (paths) => `Data part: ${paths.data}\nKey part:  ${paths.keys}`,
+        );
+        if ((await keys.status()).protected) return;
+        tell("Warning: the key part is not under a passphrase. Run `memseal protect-keys`, and back up again.");
+      });
+    });
+
+  const command = program
+    .command("recover")
+    .description("Make a store from a key part and a data part, anchors, or both")
+    .argument("[data]", "a data part, a folder of them (the newest is taken), or a folder of anchors")
+    .requiredOption("--keys <file>", "the key part")
+    .option("--as-new", "begin a new log, under new signing keys, that cites the old one")
+    .option("--shares <files...>", "open the key part with legacy shares, and set a new passphrase")
+    .option("--from <dir>", "catch up with the anchors in this folder")
+    .addOption(
+      new Option("--network <name>", "catch up with the anchors on this network")
+        .choices(["localnet", "devnet", "mainnet"])
+        .conflicts("from"),
+    )
+    .option("--rpc <url>", "a Solana node (repeatable)", repeated)
+    .option("--gateway <url>", "an Arweave gateway (repeatable)", repeated);
+  addNewPassphraseOption(command).action(recover);
+}

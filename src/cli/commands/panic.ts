@@ -1,0 +1,47 @@
+import type { Command } from "commander";
+import { PANIC_PHRASE, type Panic } from "../../memory/panic.js";
+import { count, show, tell } from "../output.js";
+import { ask } from "../prompt.js";
+import { withMemory } from "../session.js";
+import { afterRotation, sentences } from "./keys.js";
+
+function describePanic({ records, parties, purged, wiped, unreached }: Panic): string {
+  const { backups, anchors, disclosures } = unreached;
+  const newest = backups.at(-1)?.at.slice(0, 10);
+  const beyond = [
+    newest &&
+      `${count(backups.length, "backup")}, the newest of ${newest}. Destroy every key part: it opens what was forgotten here.`,
+    ...anchors.map(({ network, destination, bundles, bodies }) => {
+      const holding =
+        bodies > 0
+          ? `${count(bodies, "sealed body", "sealed bodies")}, which only a key part or an old copy opens`
+          : "no text";
+      return `${count(bundles, "anchor")} at ${network === "folder" ? destination : network}, holding ${holding}.`;
+    }),
+    disclosures > 0 && `${count(disclosures, "disclosure")}, each with the key of one record.`,
+    "Any export, and any copy of the database together with its old keyring.",
+  ].filter(Boolean);
+  return sentences(
+    `Forgot ${count(records, "record")} and ${count(parties, "name")}, and rotated the master key.`,
+    wiped.length > 0 ? `Removed ${wiped.join(", ")}.` : afterRotation({ purged, protected: true, keyPartStale: false }),
+    ["Could not reach:", ...beyond].join("\n  "),
+  );
+}
+
+export function addPanicCommand(program: Command): void {
+  program
+    .command("panic")
+    .description("Forget everything, in every scope, and rotate the master key")
+    .option("--wipe-local", "also remove the store and its keyring")
+    .option("--confirm <phrase>", `"${PANIC_PHRASE}", in place of typing it`)
+    .action(async ({ wipeLocal, confirm }: { wipeLocal?: true; confirm?: string }, command: Command) => {
+      const result = await withMemory(command, async ({ keys }) => {
+        if (confirm === undefined)
+          tell(
+            `This destroys every record in the store, under legal hold or not${wipeLocal ? ", and the store itself" : ""}. It cannot be undone.`,
+          );
+        return keys.panic(confirm ?? (await ask(`Type "${PANIC_PHRASE}" to go on: `)), { wipeLocal });
+      });
+      show(command, result, describePanic);
+    });
+}

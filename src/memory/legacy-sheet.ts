@@ -1,0 +1,60 @@
+export interface SheetFacts {
+  set: string;
+  threshold: number;
+  shares: string[];
+  verifierKey: string;
+  day: string;
+  dataAt?: string;
+  keysAt?: string;
+}
+
+const BLANK = "_".repeat(56);
+
+/** The page for one heir, who may never have heard of memseal. */
+export function sheetFor(
+  number: number,
+  { set, threshold, shares, verifierKey, day, dataAt, keysAt }: SheetFacts,
+): string {
+  const files = Array.from({ length: threshold }, (_, index) => `share-${index + 1}.txt`).join(" ");
+  return `LEGACY SHARE ${number} OF ${shares.length}    set ${set}    made ${day}
+
+This page is one part of the key to someone's private notes, which a program
+called memseal keeps. Any ${threshold} of the ${shares.length} parts, with a backup, open them. Fewer
+open nothing. Keep this page as you would a house key.
+
+YOUR SHARE
+
+${shares[number - 1]}
+
+WHERE THE BACKUP IS
+Both parts are needed, from a backup made after this page.
+
+  The data folder (DATA):  ${dataAt ?? BLANK}
+
+  The key file (KEYS):     ${keysAt ?? BLANK}
+
+WHAT TO DO
+
+1. Install Node.js 20.19 or later, and memseal.
+
+2. Gather ${threshold} shares. Type each into a text file of its own, and name the files
+   as in step 3, in any order. Letter case, spaces and line breaks do not
+   matter, and a typing mistake is caught. A copy of this page as a file will
+   do too.
+
+3. Run this, with the places of the two parts for DATA and KEYS. It asks you to
+   choose a new passphrase.
+
+     memseal recover DATA --keys KEYS --shares ${files}
+
+   If it says that it needs --as-new, add that at the end and run it again.
+
+4. Read the notes, with the passphrase that you chose.
+
+     memseal list
+
+Step 3 prints a verifier key. Unless you added --as-new, it is this one:
+
+${verifierKey}
+`;
+}

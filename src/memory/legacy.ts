@@ -1,0 +1,79 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { makeFolder, writeDurably } from "../../keys/durable-file.js";
+import { readKeyring } from "../../keys/keyring-file.js";
+import { MAX_SHARES, newLegacySet, setIdOf, withoutLegacy } from "../../keys/legacy.js";
+import { dayOf } from "../ledger/entry.js";
+import * as field from "../records/fields.js";
+import type { Store } from "../store/store.js";
+import { MemsealError } from "./errors.js";
+import { type SheetFacts, sheetFor } from "./legacy-sheet.js";
+import { expandPath } from "./open.js";
+import { type Rotation, rotate } from "./rotation.js";
+
+const count = z.int().min(2).max(MAX_SHARES);
+const place = field.name.regex(/^\P{Cc}*$/u, "must be one line");
+
+export const splitInput = z
+  .strictObject({
+    shares: count.describe("How many shares to make"),
+    threshold: count.describe("How many of them open the store"),
+    out: field.shortText.optional().describe("Write a printable sheet for each heir to this folder"),
+    dataAt: place.optional().describe("For the sheets: where heirs will find the backup's data folder"),
+    keysAt: place.optional().describe("For the sheets: where heirs will find the backup's key part"),
+  })
+  .refine(({ shares, threshold }) => threshold <= shares, {
+    path: ["threshold"],
+    error: "must not be more than the shares",
+  });
+
+export interface LegacySplit extends Rotation {
+  shares: string[];
+  set: string;
+  threshold: number;
+  /** The paths of the sheets. */
+  sheets: string[];
+  /** The set that this one ended. */
+  revoked?: string;
+  /** Shares open only a backup that is made after the split. */
+  backupDue: true;
+}
+
+const sheetPaths = (folder: string, { set, shares }: SheetFacts) =>
+  shares.map((_, index) => join(folder, `share-${index + 1}-of-${shares.length}-${set}.txt`));
+
+/** A store has one set at a time, so a split ends the set before it. */
+export async function splitLegacy(store: Store, options: z.input<typeof splitInput>): Promise<LegacySplit> {
+  const { shares: wanted, threshold, out, dataAt, keysAt } = field.parse(splitInput, options);
+  const { legacy, shares } = await newLegacySet(wanted, threshold);
+  const set = setIdOf(legacy);
+  const day = store.read(() => dayOf(store.now()));
+  const facts = { set, threshold, shares, day, dataAt, keysAt, verifierKey: store.notes.verifierKey };
+  const sheets = out === undefined ? [] : sheetPaths(expandPath(out), facts);
+  if (out !== undefined) makeFolder(expandPath(out));
+  let revoked: string | undefined;
+  try {
+    // The sheets come first, so that a failure to write them cannot cost the old set.
+    for (const [index, sheet] of sheets.entries()) writeDurably(sheet, sheetFor(index + 1, facts));
+    const rotation = await rotate(store, (keyring) => {
+      revoked = keyring.legacy && setIdOf(keyring.legacy);
+      return { ...withoutLegacy(keyring), legacy };
+    });
+    return { shares, set, threshold, sheets, revoked, backupDue: true, ...rotation };
+  } catch (error) {
+    const tookEffect = readKeyring(store.options.keyringPath).legacy?.recipient === legacy.recipient;
+    if (!tookEffect) for (const sheet of sheets) rmSync(sheet, { force: true });
+    throw error;
+  }
+}
+
+export async function revokeLegacy(store: Store): Promise<Rotation & { revoked: string }> {
+  let revoked = "";
+  const rotation = await rotate(store, (keyring) => {
+    if (!keyring.legacy) throw new MemsealError("no_legacy_set", "There is no set of legacy shares to revoke.");
+    revoked = setIdOf(keyring.legacy);
+    return withoutLegacy(keyring);
+  });
+  return { revoked, ...rotation };
+}

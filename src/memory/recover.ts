@@ -1,0 +1,203 @@
+// The two ways into a memory that is not open: from a backup, and with legacy shares.
+import { existsSync, readdirSync } from "node:fs";
+import { z } from "zod";
+import type { AnchorPlace } from "../../anchor/fetch-log.js";
+import { type Keyring, newKeyring, unlockKeyring } from "../../keys/keyring.js";
+import { writeKeyring } from "../../keys/keyring-file.js";
+import { type GivenShare, MAX_SHARES, unlockWithShares } from "../../keys/legacy.js";
+import { newLock } from "../../keys/passphrase.js";
+import { randomId } from "../../keys/random.js";
+import { verifyStore } from "../audit/verify-store.js";
+import { type Context, commit } from "../records/context.js";
+import { parse } from "../records/fields.js";
+import { settleRecovery } from "../records/recovered.js";
+import { findDataPart } from "../store/backup/data-part.js";
+import { type KeyPart, readKeyPart, requireKeyPart } from "../store/backup/key-part.js";
+import { checkCanGoOn, reachOf, type Sources } from "../store/backup/plan.js";
+import { type Gaps, restore } from "../store/backup/restore.js";
+import { checkVacant, type StoreFiles, staged } from "../store/backup/staging.js";
+import { relock } from "../store/custody.js";
+import { markKeyPart } from "../store/key-history.js";
+import { badInput, MemsealError } from "./errors.js";
+import { lostRecords, type PassphraseOptions, pathInput } from "./keys.js";
+import { expandPath, type OpenOptions, openContext } from "./open.js";
+import { type Rotation, rotate } from "./rotation.js";
+
+/** A function is called only once the shares have been accepted, so that a person is not asked in vain. */
+type NewPassphrase = string | (() => Promise<string>);
+
+export interface CombineOptions extends Pick<OpenOptions, "path" | "keyring" | "clock">, PassphraseOptions {
+  shares: GivenShare[];
+  newPassphrase: NewPassphrase;
+}
+
+export interface RecoverOptions
+  extends Pick<OpenOptions, "path" | "keyring" | "clock" | "passphrase">,
+    PassphraseOptions {
+  /** A data part, a folder of them, of which the newest is taken, or a folder of anchors. */
+  data?: string;
+  /** The key part. */
+  keys: string;
+  /** Where the store's anchors are. They bring the log up to date, and can stand in for `data`. */
+  anchors?: AnchorPlace;
+  /** Begin a log under new signing keys, which cites the old one. */
+  asNew?: boolean;
+  /** They open the key part in place of its passphrase, and need `newPassphrase`. */
+  shares?: GivenShare[];
+  newPassphrase?: NewPassphrase;
+}
+
+export interface Recovery {
+  path: string;
+  verifierKey: string;
+  asNew: boolean;
+  protected: boolean;
+  /** The data part that was read. */
+  data?: string;
+  /** Entries of the old log that came back, and how many of them came from anchors alone. */
+  entries: number;
+  fromAnchors: number;
+  /** Records that can be read, of any status. */
+  records: number;
+  /** The ids of records that were in the data, and were erased before the key part was written. */
+  forgotten: string[];
+  /** The ids of records whose key or ciphertext is in none of the sources. They have no tombstone. */
+  lost: string[];
+  warnings: string[];
+}
+
+const named = z.strictObject({ name: z.string(), text: z.string().max(65_536) });
+const sharesInput = z.array(z.union([named.shape.text, named])).max(MAX_SHARES);
+const filesInput = z.object({ path: pathInput, keyring: pathInput.optional(), shares: sharesInput.optional() });
+const recoverInput = filesInput.extend({ keys: pathInput, data: pathInput.optional(), asNew: z.boolean().optional() });
+
+const filesOf = ({ path, keyring = `${path}.key` }: z.output<typeof filesInput>): StoreFiles => ({
+  path: expandPath(path),
+  keyring: expandPath(keyring),
+});
+
+async function chosenLock({ newPassphrase, onProgress }: Pick<RecoverOptions, "newPassphrase" | "onProgress">) {
+  if (newPassphrase === undefined) throw badInput("newPassphrase: is needed with shares.", "new_passphrase_required");
+  const passphrase = typeof newPassphrase === "function" ? await newPassphrase() : newPassphrase;
+  return { passphrase, lock: await newLock(passphrase, onProgress) };
+}
+
+/** Opens a store's keyring with legacy shares, sets a new passphrase and rotates. The shares go on working. */
+export async function combineShares(options: CombineOptions): Promise<Rotation> {
+  const files = filesOf(parse(filesInput.required({ shares: true }), options));
+  const { passphrase } = await relock(
+    files,
+    (stored) => unlockWithShares(stored, options.shares),
+    () => chosenLock(options),
+  );
+  const { store } = await openContext({ ...files, passphrase, create: false, clock: options.clock });
+  try {
+    return await rotate(store);
+  } finally {
+    store.close();
+  }
+}
+
+async function sourcesOf(keys: KeyPart, options: RecoverOptions): Promise<Sources> {
+  const given = options.data === undefined ? undefined : expandPath(options.data);
+  const data = given === undefined ? undefined : findDataPart(given, keys.notes);
+  let place = options.anchors;
+  if (given !== undefined && !data) {
+    const holdsBundles = !place && readdirSync(given).some((name) => name.endsWith(".json"));
+    if (!holdsBundles) throw badInput(`${given} holds no data part.`, "not_a_data_part");
+    place = { from: given };
+  }
+  if (!place) return { keys, data };
+  const { fetchLog } = await import("../../anchor/fetch-log.js");
+  return {
+    keys,
+    data,
+    anchors: await fetchLog(keys.notes.verifierKey, "from" in place ? { from: expandPath(place.from) } : place),
+  };
+}
+
+/** The master key is always new, so the key part's keyring opens nothing that is written from here on. */
+function keyringAfter(old: Keyring, asNew: boolean): Keyring {
+  const fresh = newKeyring(randomId());
+  return { ...old, ...(asNew ? { ...fresh, lock: old.lock } : { master: fresh.master }) };
+}
+
+function warningsOf({ store }: Context, { keys, anchors }: Sources, asNew: boolean): string[] {
+  const lastKnown = anchors ? "the backup and the newest anchor" : "this backup";
+  const unreadable = store.projections.lostEntries().length - lostRecords(store).length;
+  return [
+    `Any erasure made after ${lastKnown} is undone. Make it again.`,
+    asNew
+      ? `This is a new log with a new verifier key. Its first entry cites ${keys.notes.origin}. Make a new backup, to a new key file.`
+      : "The same log goes on here, so write to no other copy of the store: that would fork it.",
+    !asNew &&
+      !anchors &&
+      "If the store was anchored after this backup, `l3` will refuse it. Recover with its anchors then.",
+    unreadable > 0 &&
+      `${unreadable} entries other than records cannot be read. Statuses were kept, and other changes in them (confidence, trust) are undone.`,
+    !store.keyring.lock && "The keyring is not protected. Run `memseal protect-keys`.",
+  ].filter((warning) => typeof warning === "string");
+}
+
+function settle(context: Context, sources: Sources, gaps: Gaps, asNew: boolean): Omit<Recovery, "path"> {
+  const { store } = context;
+  const entries = reachOf(sources);
+  commit(context, () => {
+    settleRecovery(store, gaps, asNew);
+    // A key part that is ahead of the data already lacks every key that has a tombstone here.
+    markKeyPart(store, (sources.keys.size > entries ? store.size : sources.keys.size) - 1);
+  });
+  const [problem] = verifyStore(context).problems;
+  if (problem)
+    throw new MemsealError(
+      "backup_damaged",
+      `The recovered store does not verify, so it was not kept. ${problem.message}`,
+    );
+  return store.read(() => {
+    const { forgotten: _, lost: __, ...readable } = store.projections.statusCounts();
+    return {
+      verifierKey: store.notes.verifierKey,
+      asNew,
+      protected: store.keyring.lock !== undefined,
+      data: sources.data?.path,
+      entries,
+      fromAnchors: entries - (sources.data?.size ?? 0),
+      records: Object.values(readable).reduce((sum, count) => sum + count, 0),
+      forgotten: gaps.erasedRecords.map((seq) => store.log.row(seq).id),
+      lost: lostRecords(store),
+      warnings: warningsOf(context, sources, asNew),
+    };
+  });
+}
+
+/** Makes a store at `path` from a key part and a data part, anchors or both. It overwrites nothing. */
+export async function recoverMemory(options: RecoverOptions): Promise<Recovery> {
+  const { asNew = false, shares, ...input } = parse(recoverInput, options);
+  if (input.data === undefined && !options.anchors)
+    throw badInput("Give a backup's data part, or the store's anchors.");
+  if (input.data !== undefined && !existsSync(expandPath(input.data)))
+    throw badInput(`${input.data} does not exist.`, "bad_path");
+  const target = filesOf(input);
+  const header = requireKeyPart(expandPath(input.keys));
+  checkVacant(target);
+  const opened = shares
+    ? await unlockWithShares(header.keyring, shares)
+    : unlockKeyring(header.keyring, options.passphrase);
+  const sources = await sourcesOf(await readKeyPart(header, opened), options);
+  if (!asNew) checkCanGoOn(sources);
+  const { passphrase, lock } = shares
+    ? await chosenLock(options)
+    : { passphrase: options.passphrase, lock: opened.lock };
+  const keyring = keyringAfter({ ...opened, lock }, asNew);
+
+  return staged(target, async (files) => {
+    const gaps = await restore(files.path, keyring, sources);
+    writeKeyring(files.keyring, keyring);
+    const context = await openContext({ ...files, passphrase, create: false, clock: options.clock });
+    try {
+      return { path: target.path, ...settle(context, sources, gaps, asNew) };
+    } finally {
+      context.store.close();
+    }
+  });
+}

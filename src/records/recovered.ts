@@ -1,0 +1,61 @@
+// Logs what a recovery could not bring back, so that the recovered store replays as it stands.
+import { randomId } from "../../keys/random.js";
+import { MAX_LINKS } from "../ledger/entry.js";
+import type { Gaps } from "../store/backup/restore.js";
+import { STORE_OWNER } from "../store/bodies.js";
+import { rangesOf } from "../store/lost.js";
+import { rebuildProjections } from "../store/replay.js";
+import type { Store } from "../store/store.js";
+import { changeRecord } from "./change.js";
+import { isoTime } from "./model.js";
+import { tryLoad } from "./read.js";
+
+const RESTORED_CONFIDENCE = 0.5;
+
+function logErasures(store: Store, { erasedRecords, erasedParties }: Gaps): void {
+  if (erasedRecords.length + erasedParties.size === 0) return;
+  const erasure = store.appendSealed({ type: "erasure" }, STORE_OWNER, { selector: "recovery" }).id;
+  for (const seq of erasedRecords) store.erase(seq, erasure);
+  // These parties never opened here, so the projections that `store.erase` reads do not know them.
+  for (const [party, seqs] of erasedParties) {
+    for (let start = 0; start < seqs.length; start += MAX_LINKS) {
+      const entries = seqs.slice(start, start + MAX_LINKS).map((seq) => store.log.row(seq).id);
+      store.projections.apply(
+        store.log.append({ type: "tombstone", id: randomId(), erasure, party, entries }, store.now()),
+      );
+    }
+  }
+}
+
+/** A lost change still shows its status in its entry. Sealing that again keeps a replaced value from coming back. */
+function restateStatuses(store: Store, lost: number[]): void {
+  const successors = new Map<string, string>();
+  const changedAt = new Map<string, number>();
+  for (const seq of lost) {
+    const entry = store.log.entry(seq);
+    if (entry.type === "change" && entry.status) changedAt.set(entry.record, store.log.row(seq).at);
+    if ("supersedes" in entry && entry.supersedes)
+      successors.set(entry.supersedes, entry.type === "change" ? entry.record : entry.id);
+  }
+  for (const [id, at] of changedAt) {
+    const record = tryLoad(store, store.log.seqOf(id) ?? -1);
+    const status = record && store.projections.status(record.seq);
+    if (!record || !status || status === "lost" || status === "forgotten" || status === record.state.status) continue;
+    const ended = { valid_to: isoTime(at), superseded_by: successors.get(id) };
+    const active = { confidence: record.state.confidence || RESTORED_CONFIDENCE, held_for: undefined };
+    const hasEnded = status === "superseded" || status === "invalidated";
+    changeRecord(store, record, "recover", { status, ...(hasEnded && ended), ...(status === "active" && active) });
+  }
+}
+
+/** Call inside a write. A log that came back whole gets no entry, so trying a backup out signs nothing new. */
+export function settleRecovery(store: Store, gaps: Gaps, asNew: boolean): void {
+  rebuildProjections(store);
+  // What the log calls lost stays lost, even if these sources happen to hold it.
+  for (const seq of store.projections.lostEntries()) store.bodies.destroy(seq);
+  logErasures(store, gaps);
+  const lost = gaps.lost.filter((seq) => !store.projections.isLost(seq));
+  if (!asNew && lost.length === 0) return;
+  store.appendEvent("recovery", { lost: rangesOf(lost), as_new: asNew });
+  restateStatuses(store, lost);
+}

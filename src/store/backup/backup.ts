@@ -1,0 +1,72 @@
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, join, sep } from "node:path";
+import { makeFolder, removeLeftovers, replaceSecretFile, writeDurably } from "../../../keys/durable-file.js";
+import { badInput, MemsealError } from "../../../keys/error.js";
+import { withFileLock } from "../file-lock.js";
+import { markKeyPart } from "../key-history.js";
+import type { Store } from "../store.js";
+import { DATA_PART_ENDING, dataPartLines } from "./data-part.js";
+import { keyPartHeader, keyPartLines } from "./key-part.js";
+import { contentsOf } from "./lines.js";
+
+export interface Backup {
+  /** The paths of the two parts. */
+  data: string;
+  keys: string;
+}
+
+/** Where a path leads, even if its end does not exist yet. */
+const resolved = (path: string): string =>
+  existsSync(path) ? realpathSync(path) : join(resolved(dirname(path)), basename(path));
+
+function checkPlaces(folder: string, keys: string): void {
+  if (existsSync(folder) && !statSync(folder).isDirectory()) throw badInput(`${folder} is not a folder.`, "bad_path");
+  if (`${resolved(keys)}${sep}`.startsWith(join(resolved(folder), sep))) {
+    throw badInput(
+      "The key part must lie outside the data folder: a kept copy of it would undo later erasures.",
+      "keys_in_data_folder",
+    );
+  }
+}
+
+/** Only an earlier key part of this very log may be replaced. Any other may hold the only copy of some key. */
+function checkReplaceable(store: Store, keys: string): void {
+  if (!existsSync(keys)) return;
+  const header = keyPartHeader(keys);
+  const head = header && store.notes.openCheckpoint(header.checkpoint);
+  if (!head) {
+    const what = header ? "is the key part of another store" : "exists and is not a key part";
+    throw new MemsealError("output_exists", `${keys} ${what}, so it is left alone. Name another file.`);
+  }
+  if (head.size > store.size || store.log.root(head.size) !== head.root) {
+    throw new MemsealError(
+      "key_part_ahead",
+      `${keys} has keys of entries that this copy of the store lacks, so it is left alone. Name another file.`,
+    );
+  }
+}
+
+/** Adds a data part to `folder` and replaces the key part at `keys`, both from one snapshot. */
+export async function backUp(store: Store, folder: string, keys: string): Promise<Backup> {
+  checkPlaces(folder, keys);
+  // Otherwise the slower of two backups could put an older key part over a newer one.
+  return withFileLock(`${realpathSync(store.options.path)}.backuplock`, async () => {
+    store.read(() => checkReplaceable(store, keys));
+    makeFolder(folder);
+    makeFolder(dirname(keys));
+    const prefix = `${store.keyring.store.slice(0, 8)}-`;
+    removeLeftovers(folder, (name) => name.startsWith(prefix) && name.endsWith(DATA_PART_ENDING));
+    // It is logged first and nothing is logged after, so that the backup holds the whole log.
+    const { day, id } = store.write(() => store.appendEvent("backup"));
+    const { data, size } = store.read(() => {
+      const { size } = store;
+      // The entry's random id makes the name new, with no need of hard links, which a memory stick may lack.
+      const data = join(folder, `${prefix}${day}-${size}-${id.slice(0, 12)}${DATA_PART_ENDING}`);
+      writeDurably(data, contentsOf(dataPartLines(store)));
+      replaceSecretFile(keys, contentsOf(keyPartLines(store)));
+      return { data, size };
+    });
+    store.write(() => markKeyPart(store, size - 1));
+    return { data, keys };
+  });
+}

@@ -1,0 +1,119 @@
+// The first step of a recovery: entries and ciphertext go into a new database, checked against every checkpoint.
+import { badInput, MemsealError } from "../../../keys/error.js";
+import { hashCiphertext } from "../../../keys/seal.js";
+import { parseEntry } from "../../../verify/entry.js";
+import type { TreeHead } from "../../ledger/checkpoint.js";
+import { type Entry, type EntryFields, NO_PREVIOUS } from "../../ledger/entry.js";
+import { Frontier, leafHash } from "../../ledger/tree.js";
+import type { Log } from "../log.js";
+import type { Sql } from "../sql.js";
+import { type DataPart, readDataPart } from "./data-part.js";
+import { backupDamaged } from "./lines.js";
+import type { Sources } from "./plan.js";
+
+export const diverged = (what: string) =>
+  new MemsealError("parts_mismatch", `${what} come from copies of the store whose logs went different ways.`);
+
+function entryOf(text: string): Entry | undefined {
+  try {
+    return parseEntry(text) as Entry;
+  } catch {
+    return undefined;
+  }
+}
+
+export class LogCopy {
+  /** The ids of erased records, and of the entries of erased parties. */
+  readonly erased = new Set<string>();
+  private readonly original = new Frontier();
+  private lastLeaf = NO_PREVIOUS;
+  /** The original's root at each size that a source signs. */
+  private readonly roots: Map<number, string | undefined>;
+
+  /** With `genesis` the copy is a new log. Every later entry keeps its `seq`, and changes only in `prev`. */
+  constructor(
+    private readonly sql: Sql,
+    private readonly log: Log,
+    private readonly sources: Sources,
+    private readonly genesis?: EntryFields,
+  ) {
+    this.roots = new Map([sources.keys, sources.data, sources.anchors].map((head) => [head?.size ?? 0, undefined]));
+  }
+
+  async run(): Promise<void> {
+    const { keys, data, anchors } = this.sources;
+    if (data) await this.copyData(data);
+    if (anchors) await this.copyAnchors(anchors);
+    if (this.contradicts(keys)) throw diverged("The key part and the data");
+  }
+
+  private contradicts({ size, root }: TreeHead): boolean {
+    return size <= this.original.size && this.roots.get(size) !== root;
+  }
+
+  private async copyData(data: DataPart): Promise<void> {
+    const damaged = (why: string) => backupDamaged(data.path, why);
+    const bodiless: Entry[] = [];
+    for await (const line of readDataPart(data)) {
+      const entry = this.append(line.entry);
+      if (!entry) throw damaged(`entry ${this.original.size} does not follow from the one before it`);
+      if (line.data === undefined) {
+        if ("seal" in entry && !line.lost) bodiless.push(entry);
+      } else if (!this.keep(entry, Buffer.from(line.data, "base64"))) {
+        throw damaged(`the body of entry ${entry.seq} is not the one that was sealed`);
+      }
+    }
+    if (this.original.size < data.size) throw damaged("it is cut short");
+    if (this.original.size > data.size || this.contradicts(data))
+      throw damaged("its entries are not those that it signs");
+    const missing = bodiless.find((entry) => !this.isErased(entry));
+    if (missing) throw damaged(`the body of entry ${missing.seq} is missing`);
+  }
+
+  private async copyAnchors(anchors: NonNullable<Sources["anchors"]>): Promise<void> {
+    const fork = () => diverged("The anchors and the data part");
+    let bodyCount = 0;
+    for await (const { entries, bodies } of anchors.batches()) {
+      for (const { seq, text } of entries) if (seq >= this.original.size && !this.append(text)) throw fork();
+      for (const { id, data } of bodies) {
+        const seq = this.log.seqOf(id);
+        if (seq === undefined || !this.keep(this.log.entry(seq), data)) throw fork();
+        bodyCount++;
+      }
+    }
+    if (this.contradicts(anchors)) throw fork();
+    if (bodyCount === 0 && !this.sources.data) {
+      throw badInput(
+        "These anchors were not published as ciphertext, so they hold no record. Give a data part too.",
+        "no_ciphertext",
+      );
+    }
+  }
+
+  isErased(entry: Entry): boolean {
+    return this.erased.has(entry.type === "change" ? entry.record : entry.id);
+  }
+
+  /** Undefined if the text is not the next entry. */
+  private append(text: string): Entry | undefined {
+    const entry = entryOf(text);
+    const follows = entry?.seq === this.original.size && entry.prev === this.lastLeaf;
+    if (!follows || this.log.seqOf(entry.id) !== undefined) return undefined;
+    this.lastLeaf = leafHash(text);
+    this.original.append(this.lastLeaf, () => {});
+    if (this.roots.has(this.original.size)) this.roots.set(this.original.size, this.original.root());
+    if (entry.type === "tombstone") {
+      for (const id of "record" in entry ? [entry.record] : entry.entries) this.erased.add(id);
+    }
+    // The exact time is in the body, and is filled in once that is open.
+    this.log.append((entry.seq === 0 && this.genesis) || entry, Date.parse(entry.day));
+    return entry;
+  }
+
+  /** Stores ciphertext, as yet with neither owner nor slot. False if the entry does not seal it. */
+  private keep(entry: Entry, data: Uint8Array): boolean {
+    if (!("seal" in entry) || hashCiphertext(data) !== entry.seal.body) return false;
+    this.sql.run("INSERT OR IGNORE INTO bodies VALUES (?, '', 0, ?)", entry.seq, data);
+    return true;
+  }
+}

@@ -1,0 +1,72 @@
+// A backup's data part: entries and ciphertext, and nothing that an anchor in `ciphertext` mode would not show.
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { badInput, MemsealError } from "../../../keys/error.js";
+import type { NoteSigner, TreeHead } from "../../ledger/checkpoint.js";
+import { BodyCheck } from "../check-bodies.js";
+import { LogCheck, parseEntry } from "../check-log.js";
+import { storeDamaged } from "../database.js";
+import { Problems } from "../problems.js";
+import type { Store } from "../store.js";
+import { backupDamaged, parseLine, readHeader, readLines } from "./lines.js";
+
+const FORMAT = "memseal-data/1";
+export const DATA_PART_ENDING = ".memseal-data";
+
+const headerSchema = z.strictObject({ format: z.literal(FORMAT), verifier_key: z.string(), checkpoint: z.string() });
+const lineSchema = z.strictObject({ entry: z.string(), data: z.string().optional(), lost: z.literal(true).optional() });
+
+export interface DataPart extends TreeHead {
+  path: string;
+}
+
+/** Checks the store as it goes, and throws at the end if it is damaged: a bad backup must never replace a good one. */
+export function* dataPartLines(store: Store): Generator<string> {
+  const problems = new Problems();
+  const [log, bodies] = [new LogCheck(store, problems), new BodyCheck(store, problems)];
+  yield JSON.stringify({ format: FORMAT, verifier_key: store.notes.verifierKey, checkpoint: store.log.checkpoint() });
+  for (const row of store.log.rows()) {
+    const entry = parseEntry(row.json);
+    log.see(row, entry);
+    if (entry && "seal" in entry) bodies.see(row, entry);
+    const data = store.bodies.ciphertext(row.seq)?.toString("base64");
+    yield JSON.stringify({ entry: row.json, data, lost: (!data && store.projections.isLost(row.seq)) || undefined });
+  }
+  log.finish();
+  const [problem] = problems.list();
+  if (problem) throw storeDamaged(`No backup was made. ${problem.message}`);
+}
+
+export async function* readDataPart({ path }: DataPart): AsyncGenerator<z.output<typeof lineSchema>> {
+  let number = 0;
+  for await (const text of readLines(path)) {
+    if (++number === 1) continue;
+    const line = parseLine(lineSchema, text);
+    if (!line) throw backupDamaged(path, `line ${number} cannot be read`);
+    yield line;
+  }
+}
+
+/** The data part at `path` or, in a folder, the store's newest. Undefined for a folder that has none of any store. */
+export function findDataPart(path: string, notes: NoteSigner): DataPart | undefined {
+  const isFolder = statSync(path).isDirectory();
+  const names = isFolder
+    ? readdirSync(path).filter((name) => name.endsWith(DATA_PART_ENDING) && !name.startsWith("."))
+    : [""];
+  const parts: DataPart[] = [];
+  for (const file of names.map((name) => join(path, name))) {
+    const header = readHeader(file, FORMAT, headerSchema);
+    // Passing over it would quietly recover an older one.
+    if (!header && isFolder) throw backupDamaged(file, "it does not begin as a data part does");
+    if (!header) throw badInput(`${file} is not the data part of a backup.`, "not_a_data_part");
+    const head = notes.openCheckpoint(header.checkpoint);
+    if (head) parts.push({ path: file, ...head });
+    else if (header.verifier_key === notes.verifierKey)
+      throw backupDamaged(file, "its checkpoint is not signed by the store");
+  }
+  if (names.length > 0 && parts.length === 0) {
+    throw new MemsealError("parts_mismatch", `${path} and the key part are from different stores.`);
+  }
+  return parts.sort((a, b) => a.size - b.size).at(-1);
+}

@@ -1,0 +1,109 @@
+// A backup's key part: the keyring, the checkpoint, and what has become of the key of every sealed entry.
+import { createHash } from "node:crypto";
+import { z } from "zod";
+import { badInput } from "../../../keys/error.js";
+import { encodeKeyring, type Keyring, parseKeyring, type StoredKeyring } from "../../../keys/keyring.js";
+import { decrypt, encrypt } from "../../../keys/seal.js";
+import { ed25519Signer } from "../../../keys/signer.js";
+import { NoteSigner, originOf, type TreeHead } from "../../ledger/checkpoint.js";
+import type { Entry } from "../../ledger/entry.js";
+import type { Store } from "../store.js";
+import { backupDamaged, parseLine, readHeader, readLines } from "./lines.js";
+
+const FORMAT = "memseal-keys/1";
+
+const headerSchema = z.strictObject({ format: z.literal(FORMAT), checkpoint: z.string(), keyring: z.looseObject({}) });
+const endSchema = z.strictObject({ end: z.base64() });
+
+/** Erasure is stated, and never inferred from a missing line, so that a lost key cannot pass for a forgotten one. */
+export type KeyFate =
+  { fate: "kept"; owner: string; slot: string } | { fate: "erased"; party?: string } | { fate: "lost" };
+
+export interface KeyPartHeader {
+  path: string;
+  checkpoint: string;
+  keyring: StoredKeyring;
+}
+
+export interface KeyPart extends TreeHead {
+  path: string;
+  keyring: Keyring;
+  notes: NoteSigner;
+  /** By the key hash of an entry's seal. */
+  fates: Map<string, KeyFate>;
+}
+
+export const notesOf = ({ logSeed, anchorSeed }: Keyring) =>
+  new NoteSigner(originOf(ed25519Signer(anchorSeed).publicKey), ed25519Signer(logSeed));
+
+function erasedPartyEntries(store: Store): Map<string, string> {
+  const parties = new Map<string, string>();
+  const query = `SELECT seq, json FROM entries WHERE instr(json, '"party":') AND seq >= ? ORDER BY seq`;
+  for (const { json } of store.sql.paged<{ seq: number; json: string }>(query, 0)) {
+    const { party, entries } = JSON.parse(json);
+    for (const id of entries) parties.set(id, party);
+  }
+  return parties;
+}
+
+function* linesBeforeEnd(store: Store): Generator<object> {
+  const keyring = JSON.parse(encodeKeyring({ ...store.keyring, previous: undefined }));
+  yield { format: FORMAT, checkpoint: store.log.checkpoint(), keyring };
+  const parties = erasedPartyEntries(store);
+  const rows = store.sql.paged<{ seq: number; json: string; owner: string; wrapped: Buffer | null }>(
+    "SELECT seq, json, owner, wrapped FROM entries LEFT JOIN bodies USING (seq) LEFT JOIN slots USING (slot) WHERE seq >= ? ORDER BY seq",
+    0,
+  );
+  for (const { seq, json, owner, wrapped } of rows) {
+    const entry: Entry = JSON.parse(json);
+    if (!("seal" in entry)) continue;
+    const { key } = entry.seal;
+    if (wrapped) yield { key, fate: "kept", owner, slot: wrapped.toString("base64") };
+    else if (store.projections.isLost(seq)) yield { key, fate: "lost" };
+    else yield { key, fate: "erased", party: parties.get(entry.id) };
+  }
+}
+
+/** Call on a snapshot that the data part has just checked. The last line authenticates the rest under the master key. */
+export function* keyPartLines(store: Store): Generator<string> {
+  const digest = createHash("sha256");
+  for (const value of linesBeforeEnd(store)) {
+    const line = JSON.stringify(value);
+    digest.update(`${line}\n`);
+    yield line;
+  }
+  const end = encrypt(store.keyring.master, Buffer.alloc(0), `${FORMAT}\n${digest.digest("hex")}`);
+  yield JSON.stringify({ end: end.toString("base64") });
+}
+
+/** Undefined if the file is no key part. */
+export function keyPartHeader(path: string): KeyPartHeader | undefined {
+  const header = readHeader(path, FORMAT, headerSchema);
+  return header && { path, checkpoint: header.checkpoint, keyring: parseKeyring(JSON.stringify(header.keyring)) };
+}
+
+export function requireKeyPart(path: string): KeyPartHeader {
+  const header = keyPartHeader(path);
+  if (header) return header;
+  throw badInput(`${path} is not the key part of a backup, which is the file that --keys-to named.`, "not_a_key_part");
+}
+
+export async function readKeyPart({ path, checkpoint }: KeyPartHeader, keyring: Keyring): Promise<KeyPart> {
+  const digest = createHash("sha256");
+  const lines: string[] = [];
+  for await (const line of readLines(path)) lines.push(line);
+  const end = parseLine(endSchema, lines.pop() ?? "")?.end;
+  if (end === undefined) throw backupDamaged(path, "it is cut short");
+  for (const line of lines) digest.update(`${line}\n`);
+  const notes = notesOf(keyring);
+  const head = notes.openCheckpoint(checkpoint);
+  if (!head || !decrypt(keyring.master, Buffer.from(end, "base64"), `${FORMAT}\n${digest.digest("hex")}`)) {
+    throw backupDamaged(path, "it has changed since it was written");
+  }
+  const fates = new Map<string, KeyFate>();
+  for (const line of lines.slice(1)) {
+    const fate: KeyFate & { key: string } = JSON.parse(line);
+    fates.set(fate.key, fate);
+  }
+  return { path, keyring, notes, fates, ...head };
+}

@@ -1,0 +1,61 @@
+// Both parts of a backup are JSON Lines: a header that names the format, then one line for each entry.
+import { createReadStream, statSync } from "node:fs";
+import { createInterface } from "node:readline";
+import type { z } from "zod";
+import type { Contents } from "../../../keys/durable-file.js";
+import { MemsealError } from "../../../keys/error.js";
+import { readStart } from "../../../keys/small-file.js";
+
+const MAX_HEADER_BYTES = 128 * 1024;
+const WRITE_BYTES = 1024 * 1024;
+
+export const backupDamaged = (path: string, why: string) =>
+  new MemsealError("backup_damaged", `${path} is damaged: ${why}. Use another copy of it.`);
+
+/** Undefined if the text does not fit. The parser's own message would quote it, and so perhaps a key. */
+export function parseLine<Line>(schema: z.ZodType<Line>, text: string): Line | undefined {
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Undefined if the file is of another kind. `format` is a name and a version, such as `memseal-data/1`. */
+export function readHeader<Header>(path: string, format: string, schema: z.ZodType<Header>): Header | undefined {
+  if (!statSync(path).isFile()) return undefined;
+  const [line = ""] = readStart(path, MAX_HEADER_BYTES)
+    .toString()
+    .trim()
+    .split(/[\r\n]/, 1);
+  if (!line.startsWith(`{"format":"${format.split("/")[0]}/`)) return undefined;
+  if (!line.startsWith(`{"format":"${format}"`)) {
+    throw new MemsealError("format_too_new", `${path} was written by a newer memseal. Upgrade to read it.`);
+  }
+  const header = parseLine(schema, line);
+  if (!header) throw backupDamaged(path, "its first line cannot be read");
+  return header;
+}
+
+/** Trimmed, so that a transfer that changes line endings or adds a byte-order mark does no harm. */
+export async function* readLines(path: string): AsyncGenerator<string> {
+  const input = createReadStream(path);
+  try {
+    for await (const line of createInterface({ input, crlfDelay: Infinity })) if (line.trim() !== "") yield line.trim();
+  } finally {
+    input.destroy();
+  }
+}
+
+export const contentsOf =
+  (lines: Iterable<string>): Contents =>
+  (write) => {
+    let pending = "";
+    for (const line of lines) {
+      pending += `${line}\n`;
+      if (pending.length < WRITE_BYTES) continue;
+      write(pending);
+      pending = "";
+    }
+    write(pending);
+  };
