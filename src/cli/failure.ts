@@ -11,7 +11,10 @@ const BAD_PATHS: Record<string, string> = {
 
 function explained(error: unknown): MemsealError {
   if (error instanceof MemsealError) return error;
-  if (error instanceof CommanderError) return badInput(error.message.replace(/^error: /, ""), "bad_usage");
+  if (error instanceof CommanderError) {
+    // The value of an unknown option may be a secret, as in --passphrase=...
+    return badInput(error.message.replace(/^error: /, "").replace(/^(unknown option '[^=]*)=.*/s, "$1'"), "bad_usage");
+  }
   const { code = "", path, syscall, message = String(error) } = error as NodeJS.ErrnoException;
   if (path && BAD_PATHS[code]) return badInput(`${path} ${BAD_PATHS[code]}.`, "bad_path");
   if (code === "ERR_DLOPEN_FAILED") {

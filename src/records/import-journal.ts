@@ -54,7 +54,9 @@ export class ImportJournal {
     const journal = journals.get(store) ?? new ImportJournal(store);
     journals.set(store, journal);
     if (journal.size === store.size) return journal;
-    for (const seq of store.projections.events("import")) if (seq >= journal.size) journal.takeIn(seq);
+    for (const seq of store.projections.events("import")) {
+      if (seq >= journal.size && !store.projections.isLost(seq)) journal.takeIn(seq);
+    }
     journal.size = store.size;
     return journal;
   }
