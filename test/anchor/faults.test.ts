@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { describe, expect, test } from "vitest";
+import { setTimeout } from "node:timers/promises";
+import { describe, expect, test, vi } from "vitest";
 import { builtFile, memseal } from "../support/commands.js";
 import { localnet, writerArgs } from "../support/localnet.js";
 import { fill, memosOn, newStore, on, sizeOf, statesOf, verdictOn } from "./support.js";
@@ -155,14 +156,23 @@ test("paged history and pruned older anchors are no obstacle, and a missing last
 
 test("two runs at once make one anchor", async () => {
   const [net, store] = [await localnet(), await newStore()];
-  // Neither gets past its first call until both have made it.
-  const waiting = [];
-  net.faults.observe = (call, when) =>
-    call === "getGenesisHash" && when === "arrived" && waiting.length < 2
-      ? new Promise((go) => waiting.push(go) === 2 && waiting.map((each) => each()))
-      : undefined;
-  const runs = await Promise.all([1, 2].map(() => memseal(["l3", "--db", store.path, ...writerArgs(net), "--json"])));
-  expect(runs.map(({ status }) => status)).toEqual([0, 0]);
-  expect(runs.map((run) => run.json().anchors.length).sort()).toEqual([0, 1]);
+  const run = () => memseal(["l3", "--db", store.path, ...writerArgs(net), "--json"]);
+  let second;
+  let callsMeanwhile;
+  // The first run's upload is held until the second has reached the node, and has had time to go further.
+  net.faults.observe = async (call) => {
+    if (call !== "upload" || second) return;
+    const before = net.faults.calls.length;
+    second = run();
+    await vi.waitUntil(() => net.faults.calls.length >= before + 2, { timeout: 200_000 });
+    await setTimeout(1500);
+    callsMeanwhile = new Set(net.faults.calls.slice(before));
+  };
+  const runs = [await run(), await second];
+  expect(callsMeanwhile).toEqual(new Set(["getGenesisHash"]));
+  expect(runs.map((each) => [each.status, each.json().anchors.length])).toEqual([
+    [0, 1],
+    [0, 0],
+  ]);
   await expectAnchoredOnce(net, store);
 });
