@@ -38,9 +38,8 @@ export async function buildVerifier(root, outdir) {
     target: "es2023",
     write: false,
   });
-  const script = page.outputFiles[0].text;
-  if (/<!--|<\/?script/i.test(script))
-    throw new Error("The page's script holds text that would end its element early.");
+  // These occur only in strings and patterns, where the escape means the same and cannot end the script's element.
+  const script = page.outputFiles[0].text.replace(/<(?=!--|\/?script)/gi, "\\x3C");
   const read = (name) => readFileSync(join(root, "verify", name), "utf8").replaceAll("\r\n", "\n");
   const style = read("page.css");
   const policy = [
