@@ -1,8 +1,9 @@
 // What may be left of erased records outside the store: copies of their keys, and published ciphertext.
 import type { Report } from "../../verify/report-format.js";
-import type { Entry, EventAction } from "../ledger/entry.js";
+import type { Entry } from "../ledger/entry.js";
 import type { Body } from "../store/bodies.js";
 import { StoreJournal } from "../store/journal.js";
+import { lastKeyPart } from "../store/key-history.js";
 import type { Store } from "../store/store.js";
 
 export interface DisclosureEvent extends Body {
@@ -69,9 +70,8 @@ function disclosedByRequest(store: Store, disclosures: number[]): Map<number | u
 
 /** Call inside a transaction. `of` takes the `seq` of a request. */
 export function copiesOf(store: Store) {
-  const [rotation, backup] = ["rotation", "backup"].map((action) =>
-    store.projections.events(action as EventAction).at(-1),
-  );
+  const rotation = store.projections.events("rotation").at(-1);
+  const backup = lastKeyPart(store)?.seq;
   const dayOf = (seq: number | undefined) => (seq === undefined ? null : store.log.entry(seq).day);
   const disclosures = store.projections.events("disclosure");
   const disclosed = disclosedByRequest(store, disclosures);
