@@ -66,7 +66,7 @@ function recordCheck(transaction: Transaction, record: MemoryRecord, result: Che
 }
 
 /** The one checked longest ago comes first, so that a source that is always down does not starve the rest. */
-function due(transaction: Transaction, scope: string): Freshness[] {
+export function due(transaction: Transaction, scope: string): Freshness[] {
   const current = new Map<string, MemoryRecord>();
   for (const { record: watch } of documents(transaction, WATCHES, { scope })) {
     let record = transaction.get(watch.session ?? "");

@@ -11,6 +11,7 @@ import { profileGroup } from "./profiles.js";
 import { DEFAULT_SKILL_POLICY, type SkillPolicy, skillPolicy } from "./skill-standing.js";
 import { skillGroup } from "./skills.js";
 import { Stage } from "./stage.js";
+import { turnMethods } from "./turns.js";
 
 export type { Binding } from "./bindings.js";
 export type { Relation, Walk } from "./entities.js";
@@ -18,9 +19,11 @@ export type { Probe, Probed } from "./freshness.js";
 export type { Handoff, Resumed } from "./handoffs.js";
 export type { Job } from "./job-state.js";
 export type { JobHandler } from "./jobs.js";
+export type { Prepared } from "./prepare.js";
 export type { FieldType, FieldValue, Profile, ProfileField } from "./profiles.js";
 export { RECOMMENDED_SKILL_POLICY, type Skill, type SkillPolicy } from "./skill-standing.js";
 export type { Stage } from "./stage.js";
+export type { Logged, Turn } from "./turns.js";
 export type { CheckResult, Freshness } from "./watches.js";
 
 export interface WorkflowOptions {
@@ -36,6 +39,7 @@ export function workflows(memory: Memory, options: WorkflowOptions = {}) {
   return {
     ...handoffMethods(memory),
     ...bindingMethods(memory),
+    ...turnMethods(memory, floor),
     skills: skillGroup(memory, floor),
     profiles: profileGroup(memory),
     freshness: freshnessGroup(memory),
