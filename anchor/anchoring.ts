@@ -28,7 +28,7 @@ export interface AnchorResult extends Place {
   reveals: string[];
   /** Anchors at the destination that another copy of the store made. */
   adopted: number;
-  /** Anchors whose bundles are known to be gone, whether or not later ones cover them. */
+  /** Anchors whose bundles this run found to be gone. */
   lost: number;
   /** How much this kind of destination proves. */
   notice: string;
@@ -54,10 +54,10 @@ function revealedBy(bundles: BundleSummary[], place: Place): string[] {
   return [
     "The log's size and root hash, today's date, and the store's public key.",
     total("entries") > 0 &&
-      `${total("entries")} receipts, ${total("forgets")} of them tombstones: each one's day, type, status and ` +
+      `${total("entries").toLocaleString("en")} receipts, ${total("forgets").toLocaleString("en")} of them tombstones: each one's day, type, status and ` +
         "random id, its links to others, and which were erased together. No word or name.",
     total("bodies") > 0 &&
-      `${total("bodies")} encrypted bodies, and their lengths to 64 bytes. Forgetting destroys their keys, and ` +
+      `${total("bodies").toLocaleString("en")} encrypted bodies, and their lengths to 64 bytes. Forgetting destroys their keys, and ` +
         "cannot call back the ciphertext.",
     place.network !== "folder" && "The time of each anchor, and the address of each wallet that pays.",
   ].filter((line) => line !== false);

@@ -27,7 +27,6 @@ export interface Outcome {
   /** The size of the destination's newest anchor. */
   size: number;
   adopted: number;
-  /** How many of the destination's anchors have lost their bundles, whether or not later ones cover them. */
   lost: number;
 }
 
@@ -66,9 +65,9 @@ async function fateOfOpen(run: Run, trip: Trip, hasArrived: boolean): Promise<"f
 
 async function carry(run: Run, outcome: Outcome): Promise<void> {
   const { journal, destination } = run;
-  const { anchors, open, adopted } = await reconcile(run.log, journal, destination, { ...run, dryRun: false });
+  const { anchors, open, adopted, lost } = await reconcile(run.log, journal, destination, { ...run, dryRun: false });
   outcome.adopted += adopted;
-  outcome.lost = anchors.filter((anchor) => !isIntact(anchor)).length;
+  outcome.lost += lost;
   async function deliver(trip: Trip): Promise<void> {
     const anchored = await destination.deliver(trip, journal);
     anchors.push(standingOf(journal, anchored));
@@ -115,8 +114,7 @@ export async function publish(run: Run): Promise<Outcome> {
 /** What `publish` would do. Reads the destination, and writes and sends nothing. */
 export async function rehearse(run: Run): Promise<Rehearsal> {
   const { log, journal, destination } = run;
-  const { anchors, open, adopted } = await reconcile(log, journal, destination, { ...run, dryRun: true });
-  const lost = anchors.filter((anchor) => !isIntact(anchor)).length;
+  const { anchors, open, adopted, lost } = await reconcile(log, journal, destination, { ...run, dryRun: true });
   const planned: Rehearsal["planned"] = [];
 
   const fate = open && (await fateOfOpen(run, open.trip, open.hasArrived));

@@ -17,6 +17,8 @@ export interface Reconciled {
   open?: { trip: Trip; hasArrived: boolean };
   /** How many anchors were found that another copy of the store had made. */
   adopted: number;
+  /** How many bundles were found to be gone that the journal had as anchored. */
+  lost: number;
 }
 
 export const standingOf = (journal: Journal, trip: Trip): Standing => ({
@@ -96,7 +98,7 @@ export async function reconcile(
     if (trip.state === "lost" || lost.includes(trip)) destination.setAside?.(trip);
   }
   if (found.every((anchor) => open && anchor.is(open))) {
-    return { anchors, open: open && { trip: open, hasArrived: found.length > 0 }, adopted: 0 };
+    return { anchors, open: open && { trip: open, hasArrived: found.length > 0 }, adopted: 0, lost: lost.length };
   }
 
   // The open trip follows an anchor that is no longer the newest. If it has arrived, it is among those found.
@@ -107,5 +109,5 @@ export async function reconcile(
       journal.adopt({ destination: destination.destination, network: destination.network, ...anchor }, bodies);
     anchors.push({ ...anchor, bodySeqs: () => bodies });
   }
-  return { anchors, adopted: found.length };
+  return { anchors, adopted: found.length, lost: lost.length };
 }

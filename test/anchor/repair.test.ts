@@ -125,7 +125,7 @@ describe("in a folder", () => {
     const [to, store] = [tempDir(), await newStore()];
     await anchorEach(store, { to }, ["receipts", "receipts", "receipts"]);
     rmSync(bundlePaths(to)[index]);
-    expect((await store.l3.anchor({ to })).lost).toBe(1);
+    expect([(await store.l3.anchor({ to })).lost, (await store.l3.anchor({ to })).lost]).toEqual([1, 0]);
     expect(await verdictOn(to, store.key)).toMatchObject({ exit: 0, checked: { entries: await sizeOf(store.memory) } });
   });
 
