@@ -1,5 +1,7 @@
 // A store with something of every kind to hide, and inputs for any operation, made from its schema.
+
 import { importFile } from "../../src/migrate/index.js";
+import { workflows } from "../../src/workflows/index.js";
 
 export const SCOPE = "team";
 export const AGENT = "scout";
@@ -34,7 +36,11 @@ export async function seed(memory) {
   const archived = await agent.remember(`An old ${SEEN} note`);
   await agent.refute(archived.id, { amount: 1 });
   await importFile(memory, { content: JSON.stringify({ text: `An imported ${SEEN} note` }) });
-  return { id, hidden, ids: [id, child.id, archived.id, ...Object.values(hidden)] };
+  const skill = await workflows(agent).skills.propose({ name: "sample", steps: [`A ${SEEN} step`] });
+  await workflows(rival).checkpoint("sample", { goal: `My name is ${HIDDEN.held}` });
+  await workflows(memory).checkpoint("sample", { goal: HIDDEN.elsewhere, scope: "other" });
+  await workflows(memory).entities.relate("sample", "knows", HIDDEN.elsewhere, { scope: "other" });
+  return { id, hidden, ids: [id, child.id, archived.id, skill.id, ...Object.values(hidden)] };
 }
 
 const TEXTS = ["The cache region has 5 nodes in Oslo", "Go back to the earlier cache region"];
@@ -44,6 +50,7 @@ const valuesByName = (ids) => ({
   id: ids,
   expected: ids,
   ids: ids.map((id) => [id]),
+  evidence: ids.map((id) => [id]),
   derived_from: ids.map((id) => [id]),
   text: TEXTS,
   content: TEXTS,
@@ -61,7 +68,8 @@ const valuesByName = (ids) => ({
 });
 
 /** Further whole inputs by operation, where no combination of the above is valid. */
-const WHOLE_INPUTS = (_ids) => ({
+const WHOLE_INPUTS = (ids) => ({
+  set_profile: [{ subject: "cache", field: "region", value: "Oslo", evidence: [ids[0]], scope: SCOPE }],
   import: [{ content: '{"text":"An imported note"}' }],
 });
 
