@@ -68,5 +68,7 @@ export function memoryToolbox(open: () => Promise<Memory>, binding: Binding): To
     if (!operation) throw new Error(`A tool stands on ${offer.operation}, which is not in the table of operations.`);
     return isServed[operation.effect] ? [toolFor(operation, offer, (input) => run(operation, input))] : [];
   });
-  return { name: "memseal", instructions: INSTRUCTIONS, tools, close };
+  // Of two offers with one name the first is served, so that a tool can fall back to a form that only reads.
+  const distinct = tools.filter((tool) => tool === tools.find(({ name }) => name === tool.name));
+  return { name: "memseal", instructions: INSTRUCTIONS, tools: distinct, close };
 }

@@ -97,6 +97,8 @@ const WORKFLOWS: Offer[] = [
       "Read a subject's profile: each field is known with its sources, unknown or in conflict. To claim a value, " +
       "give `field`, `value` and `evidence`; the claim waits for the owner's approval.",
   },
+  { operation: "find_skills", name: "memory_skill" },
+  { operation: "get_profile", name: "memory_profile" },
 ];
 
 /** Served with any set, and only under `--allow-destructive`. */

@@ -79,6 +79,8 @@ export async function rederive(context: Context, scope: string | undefined): Pro
     const plan = () => {
       const record = tryLoad(store, seq);
       if (!record || !isStale(record, store.now()) || !isVisible({ scope }, record)) return undefined;
+      // A collection's records keep their data in `meta`, which a new text would leave as it was.
+      if (record.body.collection !== undefined) return undefined;
       const parents = newParents(store, record);
       return { record, parents, changes: parents ? changesAbove(store, record, known) : [] };
     };

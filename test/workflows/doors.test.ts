@@ -46,6 +46,10 @@ test("agents hand over and propose through MCP, and the owner judges on the comm
   await owner("approve", claim.id);
   expect((await data("memory_profile", { subject: "shop" })).fields).toMatchObject([{ name: "seatCount", value: 5 }]);
 
+  const reader = await overStdio([...db, "--tools", "workflows", "--read-only"]);
+  expect(await reader.data("memory_skill", { query: "billing" })).toHaveLength(1);
+  expect((await reader.call("memory_profile", { subject: "shop", field: "seatCount", value: "9" })).isError).toBe(true);
+
   await owner("correct", evidence[0], "The shop has 6 seats");
   expect(await data("memory_resume", { task: "t" })).toMatchObject({ passed_over: [{ reason: "retired" }] });
   expect(await data("memory_skill", { action: "find" })).toEqual([]);

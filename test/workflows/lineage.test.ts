@@ -53,7 +53,7 @@ test("rederiving does not bring retired state back with its old data", async () 
   const premise = await fact("The region is zqone", { ...REGION, object: "zqone" });
   const resting = await buildOn(flows, premise, "zqone");
   await memory.correct(premise, "The region is Lima", { object: "Lima" });
-  await memory.rederive();
+  expect((await memory.rederive()).rederived).toEqual([]);
   expect(await resting()).toEqual(NONE);
 });
 
