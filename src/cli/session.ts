@@ -21,12 +21,14 @@ export function addGlobalOptions(program: Command): Command {
     .option("--keep-secrets", "do not mask secrets in what is written");
 }
 
+export const storePath = (command: Command): string =>
+  command.optsWithGlobals().db ?? (process.env.MEMSEAL_DB || DEFAULT_PATH);
+
 /** What the global options and the environment say about the store. */
 export function storeOptions(command: Command): OpenOptions {
-  const { db, keyring, strict, strictProvenance, keepSecrets, embedder, reranker } = command.optsWithGlobals();
-  const path = db ?? (process.env.MEMSEAL_DB || DEFAULT_PATH);
+  const { keyring, strict, strictProvenance, keepSecrets, embedder, reranker } = command.optsWithGlobals();
   return {
-    path,
+    path: storePath(command),
     keyring,
     strict,
     strictProvenance,

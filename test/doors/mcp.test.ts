@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute } from "node:path";
 import { describe, expect, test } from "vitest";
 import { DESTRUCTIVE, TOOL_SETS } from "../../src/mcp/tool-sets.js";
@@ -209,6 +209,16 @@ test("with a locked keyring the handshake completes, and each tool says how to u
     expect(result.isError).toBe(true);
     expect(textOf(result), name).toMatch(/^passphrase_required: .*--passphrase-file.*MEMSEAL_PASSPHRASE/);
   }
+});
+
+test("a passphrase file that cannot be read fails a call, not the handshake, and is tried again", async () => {
+  const path = newStorePath();
+  const { call } = await overStdio(["--db", path, "--passphrase-file", `${path}.txt`]);
+  const result = await call("memory_stats");
+  expect(result.isError).toBe(true);
+  expect(textOf(result)).toContain("--passphrase-file");
+  writeFileSync(`${path}.txt`, "a long test phrase\n");
+  expect((await call("memory_stats")).isError).toBeFalsy();
 });
 
 test("under --strict the server names what it ignores, and holds a plain write", async () => {

@@ -6,7 +6,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { apiRoutes } from "../../src/http/api.js";
 import { openMemory } from "../../src/memory/open.js";
 import { OPERATIONS } from "../../src/operations/table.js";
-import { wireSchema } from "../../src/operations/wire.js";
+import { runOverWire, wireSchema } from "../../src/operations/wire.js";
 import { tempMemory } from "../support/memory.js";
 import { AGENT, HIDDEN, inputsFor, SCOPE, SEEN, seed } from "./samples.js";
 import { newStorePath } from "./support.js";
@@ -91,9 +91,9 @@ describe.each(OPERATIONS.map((operation) => [operation.name, operation]))("%s", 
     }
     const reader = memory.as({ agent: "reader", scope: SCOPE });
     for (const reading of OPERATIONS.filter((other) => other.effect === "read" && other.roles.includes("agent"))) {
-      const sample = reading.input.safeParse(inputsFor(reading.name, wireSchema(reading.input), ids)[0]);
-      const seen = sample.success && (await reading.run(reader, sample.data).catch((error) => error.message));
-      expect(JSON.stringify(seen ?? null), reading.name).not.toContain("zqorder");
+      const [sample] = inputsFor(reading.name, wireSchema(reading.input), ids);
+      const seen = await runOverWire(reading, reader, sample).catch((error) => error.message);
+      expect(JSON.stringify(seen), reading.name).not.toContain("zqorder");
     }
   });
 });

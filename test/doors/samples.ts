@@ -35,6 +35,9 @@ export async function seed(memory) {
   const child = await memory.remember(`A ${SEEN} conclusion on the cache`, { scope: SCOPE, derivedFrom: [parent.id] });
   const archived = await agent.remember(`An old ${SEEN} note`);
   await agent.refute(archived.id, { amount: 1 });
+  await memory.forget((await memory.remember("An erased note")).id, { requestId: "sample" });
+  await memory.remember("A note under a legal hold", { subject: "litigant", scope: SCOPE });
+  await memory.holds.place({ subject: "litigant", scope: SCOPE });
   await importFile(memory, { content: JSON.stringify({ text: `An imported ${SEEN} note` }) });
   const skill = await workflows(agent).skills.propose({ name: "sample", steps: [`A ${SEEN} step`] });
   await workflows(rival).checkpoint("sample", { goal: `My name is ${HIDDEN.held}` });
@@ -70,6 +73,8 @@ const valuesByName = (ids) => ({
 /** Further whole inputs by operation, where no combination of the above is valid. */
 const WHOLE_INPUTS = (ids) => ({
   set_profile: [{ subject: "cache", field: "region", value: "Oslo", evidence: [ids[0]], scope: SCOPE }],
+  forget_where: [{ where: { subject: "cache" }, scope: SCOPE }],
+  release_hold: [{ subject: "litigant", scope: SCOPE }],
   import: [{ content: '{"text":"An imported note"}' }],
 });
 

@@ -5,7 +5,7 @@ import { badInput } from "../../memory/errors.js";
 import { expandPath } from "../../memory/open.js";
 import { tell } from "../output.js";
 import { addAddressOptions, addMcpOptions, addressOf, runUntilStopped, serveMcp, toNames } from "../serving.js";
-import { openFor, storeOptions, withMemory } from "../session.js";
+import { openFor, storePath, withMemory } from "../session.js";
 
 const API_PORT = 7411;
 const MCP_PORT = 7412;
@@ -19,8 +19,7 @@ function addBindingOptions(command: Command): Command {
 }
 
 async function runMcp(command: Command): Promise<void> {
-  const { scope, allScopes, agent, tools, readOnly, allowDestructive } = command.opts();
-  const { path, strict } = storeOptions(command);
+  const { scope, allScopes, agent, tools, readOnly, allowDestructive, strict } = command.optsWithGlobals();
   if (strict && allowDestructive) tell("memseal: strict mode ignores --allow-destructive.");
   const { memoryToolbox } = await import("../../mcp/memory-tools.js");
   const toolbox = memoryToolbox(() => openFor(command, { create: !readOnly }), {
@@ -31,7 +30,7 @@ async function runMcp(command: Command): Promise<void> {
     allowDestructive: allowDestructive && !strict,
   });
   try {
-    await serveMcp(command, toolbox, ["mcp", "--db", expandPath(path)]);
+    await serveMcp(command, toolbox, ["mcp", "--db", expandPath(storePath(command))]);
   } finally {
     await toolbox.close();
   }
