@@ -1,6 +1,7 @@
 import { badInput, MemsealError } from "../memory/errors.js";
+import type { ImportedRecord } from "../memory/imports.js";
 import { fault, shown } from "./fault.js";
-import type { Reading } from "./formats/format.js";
+import type { Draft, Reading } from "./formats/format.js";
 import { FORMAT_NAMES, FORMATS, type FormatName } from "./formats/index.js";
 import { Row, type TimeReader } from "./formats/row.js";
 import { isFields } from "./read/json.js";
@@ -47,19 +48,45 @@ export async function recognise(source: Source, readTime: TimeReader): Promise<F
   return only;
 }
 
-export type Read = { item: Item; readings: Reading[]; row?: Row };
+/** A file whose format is settled. */
+export interface OpenedFile {
+  source: Source;
+  format: FormatName;
+  readTime: TimeReader;
+  /** For records that name none. */
+  defaults: Pick<ImportedRecord, "scope" | "subject" | "source">;
+}
 
-/** Each item with what the format makes of it. What surrounds the records has no readings. */
-export async function* read(source: Source, format: FormatName, readTime: TimeReader): AsyncGenerator<Read> {
-  for await (const item of source.items()) {
-    if (item.around) {
-      yield { item, readings: [] };
-      continue;
-    }
-    yield at(source, item, () => {
-      const row = rowOf(item, readTime);
-      const found = FORMATS[format].read(row, item.list);
-      return { item, row, readings: Array.isArray(found) ? found : [found] };
+function readRow({ format, defaults }: OpenedFile, row: Row, list: string | undefined): Reading[] {
+  // Read as anything else, our own rows would lose their ids, and bring back what was forgotten since.
+  if (format !== "memseal" && FORMATS.memseal.recognises(row, list)) {
+    throw badInput("this row is from a memseal export. Import it with --from memseal.");
+  }
+  const found = FORMATS[format].read(row, list);
+  const readings = Array.isArray(found) ? found : [found];
+  for (const reading of readings) {
+    if (!("record" in reading)) continue;
+    reading.record.scope ??= defaults.scope;
+    reading.record.subject ??= defaults.subject;
+    reading.record.source ??= defaults.source;
+  }
+  return readings;
+}
+
+/** Each item with what the format makes of it. What surrounds the records has no row and no readings. */
+export async function* read(file: OpenedFile): AsyncGenerator<{ item: Item; readings: Reading[]; row?: Row }> {
+  for await (const item of file.source.items()) {
+    yield at(file.source, item, () => {
+      const row = item.around ? undefined : rowOf(item, file.readTime);
+      return { item, row, readings: row ? readRow(file, row, item.list) : [] };
     });
+  }
+}
+
+/** The file's records, numbered in its own order. */
+export async function* drafts(file: OpenedFile): AsyncGenerator<{ draft: Draft; line: number; number: number }> {
+  let number = 0;
+  for await (const { item, readings } of read(file)) {
+    for (const draft of readings) if ("record" in draft) yield { draft, line: item.line, number: number++ };
   }
 }

@@ -1,15 +1,14 @@
 import { createHash } from "node:crypto";
 import { badInput } from "../memory/errors.js";
-import { checkImported, type ImportedRecord, MAX_LINKS } from "../memory/imports.js";
-import { at, read, recognise } from "./drafts.js";
-import { type Dropped, DroppedTally } from "./dropped.js";
+import type { ImportedRecord } from "../memory/imports.js";
+import { drafts, type OpenedFile, recognise } from "./drafts.js";
+import type { Dropped } from "./dropped.js";
 import { fault, shown } from "./fault.js";
 import type { FormatName } from "./formats/index.js";
 import { type TimeOptions, timeReader } from "./formats/times.js";
-import { Links } from "./links.js";
 import { IMPORT_FORMATS } from "./options.js";
-import { isFields } from "./read/json.js";
 import { type ImportSource, openSource } from "./read/source.js";
+import { Survey } from "./survey.js";
 
 export interface PlanOptions extends TimeOptions {
   /** Recognised by the file's shape when omitted. */
@@ -45,7 +44,7 @@ export interface ImportPlan {
   records(): AsyncIterable<PlannedRecord>;
 }
 
-async function open(given: ImportSource, options: PlanOptions) {
+async function open(given: ImportSource, options: PlanOptions): Promise<{ file: OpenedFile; digest: string }> {
   const { from } = options;
   if (from !== undefined && !IMPORT_FORMATS.includes(from)) {
     throw badInput(`${shown(from)} is not an import format. Use one of ${IMPORT_FORMATS.join(", ")}.`);
@@ -56,104 +55,39 @@ async function open(given: ImportSource, options: PlanOptions) {
   const shape = source.syntax === "markdown" || !from || isSyntax ? await recognise(source, readTime) : from;
   if (shape === "markdown" && from && from !== shape)
     throw fault(source.name, undefined, `this is Markdown, not ${from}.`);
-  const defaults = [options.scope, options.subject, options.source];
-  const identity = JSON.stringify(["memseal-import/1", source.digest, shape, ...defaults]);
-  return { source, format: shape, readTime, digest: createHash("sha256").update(identity).digest("hex") };
+  const defaults = { scope: options.scope, subject: options.subject, source: options.source };
+  const identity = JSON.stringify(["memseal-import/1", source.digest, shape, defaults]);
+  return {
+    file: { source, format: shape, readTime, defaults },
+    digest: createHash("sha256").update(identity).digest("hex"),
+  };
 }
 
 export const importDigest = async (given: ImportSource, options: PlanOptions) => (await open(given, options)).digest;
 
-function hasMorePages(wrapper: unknown): boolean {
-  if (!isFields(wrapper)) return false;
-  const { next, pagination, result } = wrapper;
-  const paged = isFields(pagination) && Number(pagination.currentPage) < Number(pagination.totalPages);
-  return Boolean(next || paged || (isFields(result) && result.next_page_offset));
-}
-
 /** Reads and checks a whole file. Memory grows with its links, not with its records. */
 export async function planImport(given: ImportSource, options: PlanOptions = {}): Promise<ImportPlan> {
-  const { source, format, readTime, digest } = await open(given, options);
-  const filled = (record: ImportedRecord): ImportedRecord => {
-    record.scope ??= options.scope;
-    record.subject ??= options.subject;
-    record.source ??= options.source;
-    return record;
-  };
-  async function* drafts() {
-    let number = 0;
-    for await (const { item, readings } of read(source, format, readTime)) {
-      for (const draft of readings) if ("record" in draft) yield { draft, line: item.line, number: number++ };
-    }
-  }
-
-  const links = new Links();
-  const dropped = new DroppedTally();
-  const byStatus: Record<string, number> = {};
-  const scopes = new Set<string>();
-  let count = 0;
-  let rows = 0;
-  let fits = false;
-  let needsTrial = false;
-  let morePages = false;
-  for await (const { item, readings, row } of read(source, format, readTime)) {
-    const { line } = item;
-    if (item.around === "title") dropped.add("row", "it is a title or a repeated header", line);
-    if (item.around === "wrapper") morePages = hasMorePages(item.value);
-    if (row) rows++;
-    for (const reading of readings) {
-      if ("dropped" in reading) dropped.add("row", reading.dropped, line);
-      else if ("child" in reading) links.add({ kind: "parent", from: reading.child, to: reading.parent, line });
-      else {
-        at(source, item, () => checkImported(filled(reading.record)));
-        if (reading.record.scope !== undefined && scopes.size < 2) scopes.add(reading.record.scope);
-        needsTrial ||= Boolean(reading.record.attestation || reading.record.reaffirm);
-        const status = reading.record.status ?? "active";
-        byStatus[status] = (byStatus[status] ?? 0) + 1;
-        links.addOwn(count++, reading, line);
-      }
-      fits ||= !("dropped" in reading) || reading.dropped !== "it has no text";
-    }
-    if (readings.some((reading) => "record" in reading)) {
-      for (const field of row?.untaken() ?? []) dropped.add("field", field, line);
-    }
-  }
-  if (rows > 0 && !fits) throw fault(source.name, undefined, `no row has a text where ${format} keeps it.`);
-
-  // A plain file is typed or made by its user, so a bad link in it is a mistake. Other systems leave ids dangling.
-  const strict = format === "plain";
-  if (links.any) {
-    for await (const { draft, line, number } of drafts()) {
-      if (links.meet(number, draft.name) || !strict) continue;
-      throw fault(source.name, line, `the id ${shown(draft.name)} is used twice, and a record derives from it.`);
-    }
-  }
-  const { outside, circular } = links.settle(count, strict || format === "memseal");
-  if (strict && circular[0]) throw fault(source.name, circular[0].line, "derived_from leads round in a circle.");
-  const crowded = links.overLimit(MAX_LINKS);
-  if (crowded) throw fault(source.name, crowded.line, `a record can have at most ${MAX_LINKS} parents.`);
-  for (const { line } of circular) dropped.add("link", "it leads round in a circle", line);
-  if (!strict && format !== "memseal")
-    for (const { line } of outside) dropped.add("link", "its other end is not in the file", line);
-
+  const { file, digest } = await open(given, options);
+  const { links, count, byStatus, dropped, morePages, needs, needsTrial, scopes } = await Survey.of(file);
   async function* records() {
     const place = links.orderer<PlannedRecord>();
-    for await (const { draft, line, number } of drafts()) {
-      for (const { item, derivedFrom, supersedes } of place(number, { record: filled(draft.record), line })) {
+    for await (const { draft, line, number } of drafts(file)) {
+      for (const { item, derivedFrom, supersedes } of place(number, { record: draft.record, line })) {
         Object.assign(item.record, { derivedFrom, supersedes });
         yield item;
       }
     }
   }
   return {
-    name: source.name,
-    format,
+    name: file.source.name,
+    format: file.format,
     digest,
     count,
     byStatus,
     dropped: dropped.list(),
     warnings: morePages ? ["The file is one page of several. Export and import the later pages too."] : [],
-    needs: strict ? outside.map(({ to, line }) => ({ id: String(to), line })) : [],
-    needsTrial: needsTrial || (strict && outside.length > 0),
+    needs: needs.map(({ to, line }) => ({ id: String(to), line })),
+    needsTrial: needsTrial || needs.length > 0,
     scopes: [...scopes],
     records,
   };

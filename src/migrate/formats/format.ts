@@ -14,6 +14,8 @@ export interface Draft {
 /** A record, a link that is listed apart from its records, or the reason why a row gives neither. */
 export type Reading = Draft | { child: string; parent: string } | { dropped: string };
 
+export const NO_TEXT: Reading = { dropped: "it has no text" };
+
 export interface Format {
   /** Whether a row, found under the wrapper's field `list`, has a shape that only this format has. */
   recognises(row: Row, list: string | undefined): boolean;
@@ -31,7 +33,7 @@ type Foreign = Omit<ImportedRecord, "text" | "origin"> & { text: string | undefi
 /** A record from another system: always `external`, and marked with where it came from. */
 export function foreign(system: string, name: string | undefined, fields: Foreign, links?: Partial<Draft>): Reading {
   const { text, meta } = fields;
-  if (!text?.trim()) return { dropped: "it has no text" };
+  if (!text?.trim()) return NO_TEXT;
   const marked = present({ ...meta, imported_from: system, imported_id: name });
   return { record: { status: "active", ...fields, text, meta: marked, origin: "external" }, name, ...links };
 }
