@@ -3,13 +3,13 @@ import { type Context, commit } from "../records/context.js";
 import * as field from "../records/fields.js";
 import { type Alias, addAlias, aliasInput, listAliases } from "../records/recall/aliases.js";
 import { type Bisection, bisect, bisectInput } from "../records/recall/bisect.js";
-import { type RecallOptions, type RecallRequest, recallInput } from "../records/recall/input.js";
+import { type RecallOptions, recallInput } from "../records/recall/input.js";
 import { type CountTokens, contextInput, type PackedContext, packContext } from "../records/recall/pack.js";
-import type { RecallRules } from "../records/recall/rank.js";
 import { type Hit, recall, type SearchResult } from "../records/recall/recall.js";
 import { type Reindexed, type ReindexOptions, reindex } from "../records/recall/reindex.js";
 import type { WriteResult } from "../records/write.js";
 import { forWholeStore } from "./access.js";
+import { rulesFor } from "./recall-rules.js";
 
 export type AliasOptions = Omit<z.input<typeof aliasInput>, "from" | "to">;
 
@@ -22,11 +22,6 @@ export interface ContextOptions extends Omit<z.input<typeof contextInput>, "quer
 export const reindexInput = z.strictObject({
   limit: z.int().min(1).optional().describe("The most records to embed (default: all that lack a vector)"),
 });
-
-/** What the rooms above the records add to every search. */
-function rulesFor(_context: Context, _request: RecallRequest): RecallRules {
-  return {};
-}
 
 export function recallMethods(context: Context) {
   const search = (query: string, options: RecallOptions) => {

@@ -32,27 +32,34 @@ export interface QueryOptions {
 }
 
 const MAX_TERMS = 128;
+const MAX_TERM_CHARACTERS = 4;
+const CHARACTER_WEIGHT = 0.5;
 const FUZZY = { weight: 0.7, minLength: 4, maxLength: 24, maxWords: 8 };
 const ALPHABETS = ["abcdefghijklmnopqrstuvwxyz", "абвгдежзийклмнопрстуфхцчшщъыьэюя", "αβγδεζηθικλμνξοπρστυφχψω"];
 /** A capital inside a sentence, or a word that stands alone or owns something. */
 const NAME = /(?<=[\p{L}\d,] +["“(]?)\p{Lu}\p{L}+|\p{Lu}\p{L}+(?=['’]s\b)|^\p{Lu}\p{L}+$/gu;
 const CALENDAR = new Set([...MONTHS, ..."monday tuesday wednesday thursday friday saturday sunday".split(" ")]);
-const HAN_GRAMMAR = /[的了是在我你他她它们吗呢吧和与有也都就不这那私]/;
+const HAN_GRAMMAR = /[的了是在我你他她它们吗呢吧和与有也都就不这那私什么]/;
 
 const keysOf = (terms: readonly Term[]) => new Set(terms.map(({ key }) => key));
 
 /** Characters that stand as words here. Only queries use the segmenter, as its dictionary varies between Node versions. */
 function loneCharacters(text: string): Set<string> {
   const segments = new Intl.Segmenter("zh", { granularity: "word" }).segment(text.slice(0, 2000));
-  return new Set(Array.from(segments, ({ segment }) => segment).filter((word) => !HAN_GRAMMAR.test(word)));
+  return new Set(Array.from(segments, ({ segment }) => segment));
 }
 
 /** The terms of a phrase that are worth searching for. */
 export function contentTerms(text: string, keep: ReadonlySet<number> = new Set()): Term[] {
   const all = [...new Map(termsOf(text).map((term) => [term.key, term])).values()];
-  const lone = all.some(({ role }) => role === "character") ? loneCharacters(text) : undefined;
+  const characters = all.filter(({ role }) => role === "character").map((term) => term.text);
+  // In a sentence any character may be a word. A short query is a name or a term, and 北京 should not find 东京.
+  const lone =
+    characters.length > 0 && characters.length <= MAX_TERM_CHARACTERS ? loneCharacters(text) : new Set(characters);
   const content = all.filter((term) =>
-    term.role === "character" ? lone?.has(term.text) : term.role !== "stop" || keep.has(term.key),
+    term.role === "character"
+      ? lone.has(term.text) && !HAN_GRAMMAR.test(term.text)
+      : term.role !== "stop" || keep.has(term.key),
   );
   return content.length > 0 ? content : all;
 }
@@ -85,7 +92,7 @@ export function parseQuery(text: string, field: Field, { now, synonyms = [], fuz
   // Will, IT and US are stop words only in lower case.
   const spaced = text.trim().replace(/\s+/g, " ");
   const named = keysOf(termsOf((spaced.match(NAME) ?? []).join(" ")).filter(({ word }) => word.length > 1));
-  for (const term of contentTerms(text, named)) add(term, [term.key]);
+  for (const term of contentTerms(text, named)) add(term, [term.key], term.role === "character" ? CHARACTER_WEIGHT : 1);
   const asked = [...terms.values()];
 
   for (const { word, key } of fuzzy ? asked.filter(mayBeMisspelt).slice(0, FUZZY.maxWords) : []) {

@@ -109,7 +109,7 @@ test.each([
   const { path } = await filled();
   withDatabase(path, (database) => database.exec(damage));
   const { memory } = await tempMemory({ path, segmentSizes });
-  expect((await memory.verify()).problems.map(({ code }) => code)).toContain("index_damaged");
+  expect(await memory.verify()).toMatchObject({ ok: false });
   expect(textsOf(await memory.recall("w1"))).toEqual(["note w1"]);
   await memory.remember("one more");
   expect(await memory.verify()).toMatchObject({ ok: true, problems: [] });

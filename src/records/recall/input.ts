@@ -1,5 +1,6 @@
 import { z } from "zod";
 import * as field from "../fields.js";
+import { gateOptions } from "../gate-options.js";
 import { whereInput } from "./where.js";
 
 export const DEFAULT_LIMIT = 10;
@@ -49,6 +50,11 @@ export const recallInput = z.strictObject({
     })
     .optional()
     .describe("Multiples of each signal's usual share; 0 turns one off"),
+  influenceOnly: z
+    .boolean()
+    .optional()
+    .describe("Only records that pass the gate: earned, or borne out by two other sources"),
+  gate: gateOptions.optional().describe('What it takes for a witness to count, such as {"attestedOnly":true}'),
   explain: z.boolean().optional().describe("Show each factor of each score"),
 });
 

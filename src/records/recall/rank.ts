@@ -3,6 +3,7 @@ import { bestFirst } from "../../search/best-first.js";
 import type { Field } from "../../search/corpus.js";
 import { DAY_MS } from "../../search/document.js";
 import type { QueryVector } from "../../search/meaning/meaning.js";
+import { countKnown } from "../../search/meaning/vector-index.js";
 import { coverage, parseQuery, type Query } from "../../search/query.js";
 import { match, type RelevanceParts, type Similarities, USUAL_WEIGHTS } from "../../search/relevance.js";
 import { at } from "../../search/segment.js";
@@ -67,6 +68,8 @@ export interface Ranking {
   query: Query;
   reach: Reach;
   reason?: EmptyReason | undefined;
+  /** How many of the records searched have no vector to compare with the query's. */
+  unembedded?: number;
 }
 
 /** Among equals, the one confirmed last and then the one written last. */
@@ -160,5 +163,6 @@ export function rank(context: Context, request: RecallRequest, options: RankOpti
     ranked.splice(ranked.findLastIndex((other) => byRank(other, hit) < 0) + 1, 0, hit);
     ranked.length = Math.min(ranked.length, limit);
   }
-  return { ranked, query, reach, reason: ranked.length === 0 ? reason : undefined };
+  const unembedded = similarities && field.count - countKnown(similarities);
+  return { ranked, query, reach, unembedded, reason: ranked.length === 0 ? reason : undefined };
 }

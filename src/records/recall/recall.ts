@@ -49,7 +49,8 @@ const TIE_DEPTH = 100;
 const RERANK_RANGE = 4;
 
 export async function queryVector(context: Context, request: RecallRequest, warnings: string[]) {
-  if (request.weights?.meaning === 0 || request.query.trim() === "") return undefined;
+  if (request.weights?.meaning === 0 || request.collection !== undefined || request.query.trim() === "")
+    return undefined;
   return context.meaning.embedQuery(() => new Redactor(context).text(request.query), warnings);
 }
 
@@ -93,6 +94,11 @@ export async function find(
   const rerankDepth = weights?.rerank === 0 ? 0 : context.meaning.rerankDepth;
   const limit = Math.max(options.limit + (tieRecent === undefined ? 0 : TIE_DEPTH), rerankDepth);
   const ranking = context.store.read(() => rank(context, request, { ...options, limit }));
+  if (ranking.unembedded) {
+    warnings.push(
+      `Records with no vector of this model: ${ranking.unembedded}. Only their words count until a reindex.`,
+    );
+  }
   const ranked = rerankDepth > 0 ? await rerank(context, request, ranking.ranked, warnings) : ranking.ranked;
   return { ...ranking, ranked: tieRecent === undefined ? ranked : newestFirstAmongBest(ranked, tieRecent) };
 }

@@ -83,7 +83,9 @@ function normalised(name: string, operator: string, operand: Json): Json {
 function compileCondition(asked: string, condition: Json): Test {
   const name = asked.replace(/_([a-z])/g, (_, letter) => letter.toUpperCase());
   const unknown = (operator: string) =>
-    badInput(`where: ${JSON.stringify(operator.slice(0, 40))} is not one of ${[...OPERATORS.keys()].join(" ")}.`);
+    badInput(
+      `where: ${JSON.stringify(operator.slice(0, 40))} is not one of ${[...OPERATORS.keys()].join(" ")}. Name a nested field as a.b.`,
+    );
   if (asked.startsWith("$")) throw badInput("where: each key names a field, and all must hold. Operators go inside.");
   const operators = isObject(condition) ? condition : { [Array.isArray(condition) ? "$in" : "$eq"]: condition };
   const checks = Object.entries(operators).map(([operator, operand]) => {

@@ -28,34 +28,47 @@ export function privateUrl(text: string, what: string): URL {
   return url;
 }
 
-/** An embedder behind Ollama's API or an OpenAI-compatible one. The service sees every text and query. */
-export function endpointEmbedder({ api, model, url: given, apiKey, timeoutMs = 30_000 }: EndpointOptions): Embedder {
+/** A way to post JSON to one route of a model service. `role` names the service in errors and in its variables. */
+export function jsonEndpoint(
+  { api, model, url: given, apiKey }: EndpointOptions,
+  route: string,
+  role: "embedder" | "model",
+) {
   const base = given ?? (api === "ollama" ? OLLAMA_URL : undefined);
-  if (!base) throw badInput("An OpenAI-compatible embedder needs its base URL. Set MEMSEAL_EMBEDDER_URL.");
-  if (apiKey !== undefined && !/^[!-~]+$/.test(apiKey)) throw badInput("The embedder's key holds a space or control.");
-  const url = privateUrl(base, "An embedder's URL");
-  url.pathname = url.pathname.replace(/\/*$/, api === "ollama" ? "/api/embed" : "/embeddings");
-  const failed = (what: string) => new MemsealError("embedder_failed", `${url.host} ${what}.`, "unchecked");
+  if (!base) throw badInput(`An OpenAI-compatible ${role} needs its base URL. Set MEMSEAL_${role.toUpperCase()}_URL.`);
+  if (apiKey !== undefined && !/^[!-~]+$/.test(apiKey)) throw badInput(`The ${role}'s key holds a space or control.`);
+  const url = privateUrl(base, `The ${role}'s URL`);
+  url.pathname = url.pathname.replace(/\/*$/, route);
+  const failed = (what: string) => new MemsealError(`${role}_failed`, `${url.host} ${what}.`, "unchecked");
 
+  return async (body: object, signal: AbortSignal | undefined): Promise<unknown> => {
+    const response = await fetch(url, {
+      method: "POST",
+      headers: { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) },
+      body: JSON.stringify(body),
+      // A redirect could carry the texts to a place that was never checked.
+      redirect: "manual",
+      signal,
+    }).catch(() => Promise.reject(failed("could not be reached")));
+    if (response.status !== 200) {
+      await response.body?.cancel();
+      throw failed(`answered ${response.status} for the model ${model}`);
+    }
+    return response.json().catch(() => null);
+  };
+}
+
+/** An embedder behind Ollama's API or an OpenAI-compatible one. The service sees every text and query. */
+export function endpointEmbedder(options: EndpointOptions): Embedder {
+  const { api, model, timeoutMs = 30_000 } = options;
+  const post = jsonEndpoint(options, api === "ollama" ? "/api/embed" : "/embeddings", "embedder");
   return {
     model: `${api}:${model}`,
     timeoutMs,
     async embed(input, { signal }) {
-      const response = await fetch(url, {
-        method: "POST",
-        headers: { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) },
-        body: JSON.stringify({ model, input }),
-        // A redirect could carry the texts to a place that was never checked.
-        redirect: "manual",
-        signal,
-      }).catch(() => Promise.reject(failed("could not be reached")));
-      if (response.status !== 200) {
-        await response.body?.cancel();
-        throw failed(`answered ${response.status} for the model ${model}`);
-      }
-      const reply: Reply | null = await response.json().catch(() => null);
+      const reply = (await post({ model, input }, signal)) as Reply | null;
       const vectors = reply?.embeddings ?? reply?.data?.sort((a, b) => a.index - b.index).map((one) => one.embedding);
-      if (!vectors) throw failed("sent no embeddings");
+      if (!vectors) throw new MemsealError("embedder_failed", "The embedder sent no embeddings.", "unchecked");
       return vectors;
     },
   };

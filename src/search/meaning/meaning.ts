@@ -100,7 +100,6 @@ export class Meaning {
   /** The first entry that the background has not looked at. */
   private next = 0;
   private background: Promise<void> | undefined;
-  private backgroundFault: string | undefined;
 
   /** Throws for a model that is badly named, before any store is made. */
   static models({ embedder, reranker }: ModelOptions) {
@@ -153,8 +152,8 @@ export class Meaning {
         for (let start = 0; start < seqs.length; start += BATCH)
           await this.embedBatch(embedder, seqs.slice(start, start + BATCH));
       }
-    } catch (error) {
-      this.backgroundFault = `Some records have no vector yet; \`reindex\` adds them. ${(error as Error).message}`;
+    } catch {
+      // Nobody waits for this. Each later search counts the records that were missed, and says so.
     } finally {
       this.background = undefined;
     }
@@ -194,10 +193,7 @@ export class Meaning {
       done += batch.length;
       onProgress?.({ done, total });
     }
-    if (missing.length === 0) {
-      store.write(() => this.vectors.dropOutside(space));
-      this.backgroundFault = undefined;
-    }
+    if (missing.length === 0) store.write(() => this.vectors.dropOutside(space));
     return { embedded, remaining: missing.length };
   }
 
@@ -210,7 +206,6 @@ export class Meaning {
       return [];
     });
     const [[unit]] = await Promise.all([embedding, this.settled()]);
-    if (unit && this.backgroundFault) warnings.push(this.backgroundFault);
     return unit && { model: embedder.model, unit };
   }
 

@@ -138,11 +138,15 @@ export class VectorIndex {
   }
 }
 
-/** A value that about `wanted` of the cosines reach, judged from an even sample. */
-function roughCutoff(cosines: Float32Array, wanted: number): number {
+export function countKnown(cosines: Similarities): number {
   let known = 0;
   for (let seq = 0; seq < cosines.length; seq++) if (!Number.isNaN(cosines[seq])) known++;
-  const step = Math.ceil(known / SAMPLE);
+  return known;
+}
+
+/** A value that about `wanted` of the cosines reach, judged from an even sample. */
+function roughCutoff(cosines: Float32Array, wanted: number): number {
+  const step = Math.ceil(countKnown(cosines) / SAMPLE);
   const sample: number[] = [];
   for (let seq = 0, seen = 0; seq < cosines.length; seq++) {
     if (!Number.isNaN(cosines[seq]) && seen++ % step === 0) sample.push(at(cosines, seq));
