@@ -42,7 +42,7 @@ function bytesOf(characters: string | undefined): Uint8Array | undefined {
 }
 
 /** True even for a mistyped share, so that one given in place of a file's name is never quoted back. */
-export const looksLikeShare = (text: string) => /^memseal1[\s-]*[a-z0-9]{4}[\s-]*[a-z0-9]{4}[^/.]*$/i.test(text.trim());
+export const looksLikeShare = (text: string) => /^\s*memseal1[\sa-z0-9-]*$/i.test(text);
 
 function faultOf(characters: string | undefined): string {
   if (characters === undefined) return `holds no share: a share starts with ${START.toUpperCase()}`;

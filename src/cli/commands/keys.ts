@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { type Command, Option } from "commander";
+import { checkNewPassphrase } from "../../../keys/passphrase.js";
 import { expandPath } from "../../memory/open.js";
 import type { Rotation } from "../../memory/rotation.js";
 import { show } from "../output.js";
@@ -21,35 +22,47 @@ export const afterRotation = ({ purged, keyPartStale }: Rotation) =>
     keyPartStale && "Your backup's key part still holds the old keyring. Run `memseal backup` to replace it.",
   );
 
-async function setPassphrase(command: Command, create: boolean): Promise<void> {
+const ADVICE = "Nobody can reset a lost passphrase. `memseal legacy split` makes shares that stand in for it.";
+
+/** With no passphrase to open the store, one that is given for opening it can only be meant as the new one. */
+const chosenPassphrase = async (command: Command, given: string | undefined, isProtected: boolean) =>
+  given ?? (isProtected ? undefined : givenPassphrase(command)) ?? askNewPassphrase();
+
+async function setPassphrase(command: Command): Promise<void> {
   const given = givenNewPassphrase(command);
-  // A keyring in the clear needs no passphrase to open, so one that is given can only be meant for protecting it.
-  const choose = async (isProtected: boolean) =>
-    given ?? (isProtected ? undefined : givenPassphrase(command)) ?? askNewPassphrase();
-  const isNew = create && !existsSync(expandPath(storeOptions(command).path));
-  const first = isNew ? await choose(false) : undefined;
   const result = await withMemory(
     command,
-    async ({ keys }) =>
-      keys.rekey(first ?? (await choose((await keys.status()).protected)), { onProgress: progressBar() }),
+    async ({ keys }) => {
+      const passphrase = await chosenPassphrase(command, given, (await keys.status()).protected);
+      return keys.rekey(passphrase, { onProgress: progressBar() });
+    },
     // Strict mode refuses an unprotected keyring, and this is its remedy.
-    { create, strict: false },
+    { strict: false },
   );
   const done = "The keyring is protected by the new passphrase, and the master key was rotated.";
-  const advice = "Nobody can reset a lost passphrase; `memseal legacy split` makes shares that stand in for it.";
-  show(command, result, () => sentences(done, advice, afterRotation(result)));
+  show(command, result, () => sentences(done, ADVICE, afterRotation(result)));
+}
+
+/** The keys of a store that is made here never lie in the clear. */
+async function protectKeys(command: Command): Promise<void> {
+  const path = expandPath(storeOptions(command).path);
+  if (existsSync(path)) return setPassphrase(command);
+  const passphrase = await chosenPassphrase(command, givenNewPassphrase(command), false);
+  checkNewPassphrase(passphrase);
+  const result = await withMemory(command, (memory) => memory.keys.rotate(), { create: true, passphrase });
+  show(command, result, () => sentences(`There was no store at ${path}, so a protected one was made.`, ADVICE));
 }
 
 export function addKeyCommands(program: Command): void {
   addNewPassphraseOption(program.command("protect-keys"))
     .description("Put the keyring under a passphrase, and rotate the master key")
-    .action((_options, command: Command) => setPassphrase(command, true));
+    .action((_options, command: Command) => protectKeys(command));
 
   addNewPassphraseOption(program.command("rekey"))
     .description("Set a new passphrase, and rotate the master key")
     .addOption(new Option("--keep-passphrase", "only rotate the master key").conflicts("newPassphraseFile"))
     .action(async (options: { keepPassphrase?: true }, command: Command) => {
-      if (!options.keepPassphrase) return setPassphrase(command, false);
+      if (!options.keepPassphrase) return setPassphrase(command);
       const result = await withMemory(command, (memory) => memory.keys.rotate());
       show(command, result, () => sentences("The master key was rotated.", afterRotation(result)));
     });

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import type { GivenShare } from "../../../keys/legacy.js";
 import { looksLikeShare } from "../../../keys/share.js";
@@ -18,7 +19,7 @@ import { storeOptions, withMemory } from "../session.js";
 import { afterRotation, sentences } from "./keys.js";
 
 export function readShares(files: string[]): GivenShare[] {
-  if (files.some(looksLikeShare)) {
+  if (files.some((name) => looksLikeShare(name) && !existsSync(name))) {
     throw badInput(
       "Give the names of files that hold shares. A share itself would stay in the shell's history.",
       "share_in_arguments",

@@ -1,7 +1,8 @@
+import { text } from "node:stream/consumers";
 import type { Command } from "commander";
 import { PANIC_PHRASE, type Panic } from "../../memory/panic.js";
 import { count, show, tell } from "../output.js";
-import { ask } from "../prompt.js";
+import { ask, canPrompt } from "../prompt.js";
 import { withMemory } from "../session.js";
 import { afterRotation, sentences } from "./keys.js";
 
@@ -28,20 +29,24 @@ function describePanic({ records, parties, purged, wiped, unreached }: Panic): s
   );
 }
 
+async function typedPhrase(wipeLocal: boolean): Promise<string> {
+  if (!canPrompt()) return text(process.stdin);
+  tell(
+    `This destroys every record, under legal hold or not${wipeLocal ? ", and the store itself" : ""}. It cannot be undone.`,
+  );
+  return ask(`Type "${PANIC_PHRASE}" to go on: `);
+}
+
 export function addPanicCommand(program: Command): void {
   program
     .command("panic")
     .description("Forget everything, in every scope, and rotate the master key")
     .option("--wipe-local", "also remove the store and its keyring")
     .option("--confirm <phrase>", `"${PANIC_PHRASE}", in place of typing it`)
-    .action(async ({ wipeLocal, confirm }: { wipeLocal?: true; confirm?: string }, command: Command) => {
-      const result = await withMemory(command, async ({ keys }) => {
-        if (confirm === undefined)
-          tell(
-            `This destroys every record in the store, under legal hold or not${wipeLocal ? ", and the store itself" : ""}. It cannot be undone.`,
-          );
-        return keys.panic(confirm ?? (await ask(`Type "${PANIC_PHRASE}" to go on: `)), { wipeLocal });
-      });
+    .action(async ({ wipeLocal = false, confirm }: { wipeLocal?: boolean; confirm?: string }, command: Command) => {
+      const result = await withMemory(command, async ({ keys }) =>
+        keys.panic(confirm ?? (await typedPhrase(wipeLocal)), { wipeLocal }),
+      );
       show(command, result, describePanic);
     });
 }
