@@ -25,6 +25,7 @@ export {
 export { attest, generateSourceKey, type SourceKey, type Statement } from "./records/attestation.js";
 export { revertCapability } from "./records/authority.js";
 export type { ForgetResult } from "./records/forget.js";
+export type { GateOptions, Warrant } from "./records/gate-options.js";
 export type { Kind } from "./records/kinds.js";
 export type { HoldInForce } from "./records/legal-hold.js";
 export type { ListOptions, Page } from "./records/list.js";
@@ -38,3 +39,5 @@ export type { WriteResult } from "./records/write.js";
 export { endpointEmbedder } from "./search/meaning/endpoint.js";
 export { localEmbedder, localReranker } from "./search/meaning/local.js";
 export type { Embedder, Reranker } from "./search/meaning/models.js";
+export { chatHooks } from "./sleep/chat-model.js";
+export type { SleepReport } from "./sleep/sleep.js";

@@ -29,7 +29,11 @@ export function addOperation<Input extends z.ZodObject, Result>(
   const command = parent.command(name ?? kebab(operation.name)).description(operation.summary);
   for (const field of args) addArgument(command, field, operation.input.shape[field]);
   return addFlags(command, operation.input, [...args, ...omit]).action(async () => {
-    const positional = Object.fromEntries(args.map((field, position) => [field, command.processedArgs[position]]));
+    // Commander gives an empty list for a list that was left out.
+    const given = command.processedArgs.map((value) =>
+      Array.isArray(value) && value.length === 0 ? undefined : value,
+    );
+    const positional = Object.fromEntries(args.map((field, position) => [field, given[position]]));
     const input = parse(operation.input, { ...command.opts(), ...positional });
     const result = await withMemory(command, (memory) => operation.run(memory, input), { create: creates });
     show(command, result, describe);

@@ -16,6 +16,8 @@ import { addPanicCommand } from "./commands/panic.js";
 import { addRecallCommands } from "./commands/recall.js";
 import { addRecordCommands, addReviewCommands } from "./commands/records.js";
 import { addReportCommands } from "./commands/report.js";
+import { addSleepCommands } from "./commands/sleep.js";
+import { addTrustCommands } from "./commands/trust.js";
 import { addVersionCommands } from "./commands/versions.js";
 import { addWorkflowCommands } from "./commands/workflows.js";
 import { addGlobalOptions } from "./session.js";
@@ -29,6 +31,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Prove:": [addLogCommands, addReportCommands, addL3Command, addVerifierCommand, addLocalnetCommand],
   "Keys and backups:": [addKeyCommands, addLegacyCommands, addBackupCommands, addDoctorCommands, addPanicCommand],
   "Agents:": [addDoorCommands, addReviewCommands],
+  "Trust and sleep:": [addTrustCommands, addSleepCommands],
   "Workflows and notes:": [addWorkflowCommands, addNotesCommands],
 };
 

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { Memory } from "../memory/memory.js";
 import { type OpenOptions, openMemory } from "../memory/open.js";
+import { chatHooksNamed } from "../sleep/chat-model.js";
 import { kebab } from "./flags.js";
 import { tell } from "./output.js";
 import { givenPassphrase, withPassphrase } from "./passphrase.js";
@@ -18,6 +19,8 @@ export function addGlobalOptions(program: Command): Command {
     .option("--strict-provenance", "make a record with neither source nor parent an orphan")
     .option("--embedder <model>", "search by meaning: local:NAME, ollama:MODEL or openai:MODEL (or MEMSEAL_EMBEDDER)")
     .option("--reranker <model>", "reorder the best hits: local:NAME (or MEMSEAL_RERANKER)")
+    .option("--summariser <model>", "summarise in sleep: ollama:MODEL or openai:MODEL (or MEMSEAL_SUMMARISER)")
+    .option("--classifier <model>", "name the kind of what is written, likewise (or MEMSEAL_CLASSIFIER)")
     .option("--keep-secrets", "do not mask secrets in what is written");
 }
 
@@ -27,6 +30,8 @@ export const storePath = (command: Command): string =>
 /** What the global options and the environment say about the store. */
 export function storeOptions(command: Command): OpenOptions {
   const { keyring, strict, strictProvenance, keepSecrets, embedder, reranker } = command.optsWithGlobals();
+  const { summariser = process.env.MEMSEAL_SUMMARISER, classifier = process.env.MEMSEAL_CLASSIFIER } =
+    command.optsWithGlobals();
   return {
     path: storePath(command),
     keyring,
@@ -35,6 +40,8 @@ export function storeOptions(command: Command): OpenOptions {
     keepSecrets,
     embedder: embedder ?? (process.env.MEMSEAL_EMBEDDER || undefined),
     reranker: reranker ?? (process.env.MEMSEAL_RERANKER || undefined),
+    summarise: summariser ? chatHooksNamed(summariser).summarise : undefined,
+    classify: classifier ? chatHooksNamed(classifier).classify : undefined,
     passphrase: givenPassphrase(command),
   };
 }

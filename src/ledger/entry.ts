@@ -26,9 +26,18 @@ export type ChangeAction =
   | "invalidate"
   | "legal_hold"
   | "legal_release"
+  | "credit"
+  | "slash"
+  | "reinstate"
+  | "spend"
+  | "replay"
+  | "archive"
+  | "depend"
+  | "dismiss"
   | "approve"
   | "reject";
-export type EventAction = "rotation" | "backup" | "recovery" | "disclosure" | "import";
+export type EventAction =
+  "rotation" | "backup" | "recovery" | "disclosure" | "import" | "sleep" | "consolidation" | "undo";
 
 export const NO_PREVIOUS = "0".repeat(64);
 export const MAX_LINKS = 1000;

@@ -8,7 +8,7 @@ const DEFAULT: Offer[] = [
     description:
       "Search long-term memory. Use it before answering anything that may depend on earlier sessions: people, " +
       "preferences, decisions, how things are done. Gives the best matches, each with an id.",
-    optional: ["limit", "subject", "scope", "asOf", "knownAt", "where"],
+    optional: ["limit", "subject", "scope", "asOf", "knownAt", "where", "influenceOnly"],
   },
   {
     operation: "remember",
@@ -72,6 +72,21 @@ const DEFAULT: Offer[] = [
   },
 ];
 
+const SLEEP: Offer[] = [
+  {
+    operation: "log",
+    description:
+      "Note a turn of the conversation or a tool's output without deciding whether it matters. It becomes searchable " +
+      "after a sleep. Raise `priority` above 1 for what was surprising or went wrong.",
+    content: "text",
+  },
+  {
+    operation: "sleep",
+    description: "Turn a batch of logged episodes into records. Call it when a session or a task ends.",
+    optional: ["batch", "profile", "scope", "dryRun"],
+  },
+];
+
 const WORKFLOWS: Offer[] = [
   {
     operation: "checkpoint_task",
@@ -115,5 +130,6 @@ export const DESTRUCTIVE: Offer[] = [
 
 export const TOOL_SETS: Record<string, Offer[]> = {
   default: DEFAULT,
+  sleep: SLEEP,
   workflows: WORKFLOWS,
 };

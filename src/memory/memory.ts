@@ -13,6 +13,8 @@ import { logMethods } from "./log.js";
 import { recallMethods } from "./recall.js";
 import { recordMethods } from "./records.js";
 import { reviewGroup } from "./review.js";
+import { sleepMethods } from "./sleep.js";
+import { trustGroup } from "./trust.js";
 import { versionMethods } from "./versions.js";
 
 const partsOf = (context: Context) => ({
@@ -23,6 +25,8 @@ const partsOf = (context: Context) => ({
   ...atomicMethods(context),
   ...logMethods(context),
   ...auditMethods(context),
+  ...sleepMethods(context),
+  trust: trustGroup(context),
   keys: keysGroup(context),
   l3: l3Group(context),
   review: reviewGroup(context),
@@ -57,8 +61,7 @@ function narrow(bound: Caller, asked: Caller): Caller {
   return { ...bound, scope, mayForget: asked.mayForget ?? bound.mayForget };
 }
 
-/** `lastRecalls` lets two facades for the same caller share the memory of its last recall. */
-export function facadeOver(context: Context, lastRecalls = new Map([["[null,null]", context.lastRecall]])): Memory {
+export function facadeOver(context: Context): Memory {
   return {
     ...partsOf(context),
     verifierKey: context.store.notes.verifierKey,
@@ -66,9 +69,7 @@ export function facadeOver(context: Context, lastRecalls = new Map([["[null,null
     ignoredSwitches: context.ignoredSwitches ?? [],
     as(asked) {
       const caller = narrow(context.caller, parse(callerInput, asked));
-      const who = JSON.stringify([caller.scope, caller.agent]);
-      const lastRecall = lastRecalls.get(who) ?? { ids: [] };
-      return facadeOver({ ...context, caller, lastRecall }, lastRecalls.set(who, lastRecall));
+      return facadeOver({ ...context, caller, lastRecall: context.lastRecall.of(caller) });
     },
     async close() {
       await context.meaning.settled();

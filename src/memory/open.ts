@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { underStrictMode } from "../guard/strict.js";
-import type { Context, Settings } from "../records/context.js";
+import { type Context, LastRecall, type Settings } from "../records/context.js";
 import { documentsOf } from "../records/lookups.js";
 import { embeddingSource } from "../records/recall/embedding-source.js";
 import { Meaning, type ModelOptions } from "../search/meaning/meaning.js";
@@ -65,7 +65,7 @@ export async function openContext(options: OpenOptions, segmentSizes?: Partial<S
   }
   const index = new SealedIndex(store, (from, to) => documentsOf(store, from, to), segmentSizes);
   const meaning = new Meaning(store, index.vectors, embeddingSource(store, index), models);
-  return { store, index, meaning, settings, ignoredSwitches, caller: {}, lastRecall: { ids: [] } };
+  return { store, index, meaning, settings, ignoredSwitches, caller: {}, lastRecall: LastRecall.ofOwner() };
 }
 
 /** Opens the store at `path`, and creates it if there is none. */

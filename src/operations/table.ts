@@ -7,6 +7,8 @@ import type { Operation } from "./operation.js";
 import * as recall from "./recall.js";
 import * as records from "./records.js";
 import * as review from "./review.js";
+import * as sleep from "./sleep.js";
+import * as trust from "./trust.js";
 import * as versions from "./versions.js";
 import * as workflows from "./workflows.js";
 
@@ -21,6 +23,8 @@ const AREAS: Record<string, Operation>[] = [
   log,
   keys,
   audit,
+  trust,
+  sleep,
   workflows,
 ];
 

@@ -1,6 +1,7 @@
 import type { Meaning } from "../search/meaning/meaning.js";
 import type { SealedIndex } from "../search/sealed-index.js";
 import type { Store } from "../store/store.js";
+import type { GateOptions } from "./gate-options.js";
 import type { Kind } from "./kinds.js";
 
 type Awaitable<Value> = Value | Promise<Value>;
@@ -15,6 +16,12 @@ export interface Settings {
   incompatible?(left: string, right: string): Awaitable<boolean>;
   /** Writes a derived text again for a corrected value. Returns nothing if it cannot. */
   rewrite?(text: string, change: { from: string; to: string }): Awaitable<string | undefined | null>;
+  /** Condenses one episode for sleep, or a cluster for consolidation. If it throws or returns nothing, words stay verbatim. */
+  summarise?(texts: string[]): Awaitable<string | undefined | null>;
+  /** What it takes for a witness to count, wherever the gate is asked. */
+  gate?: GateOptions;
+  /** Keeps a procedure out of recall, until it is confirmed, once anything that it was used with has changed. */
+  holdCoUsed?: boolean;
   /** Makes every way back to an old value need a capability. */
   revertAuthority?: { secret: string } | { publicKey: string };
   /** Retires a restated old value unless it is reaffirmed. On by default. */
@@ -37,6 +44,24 @@ export interface Caller {
   mayForget?: boolean;
 }
 
+/** The ids of one caller's last recall. It lives in memory alone, and every facade for that caller shares it. */
+export class LastRecall {
+  ids: string[] = [];
+
+  private constructor(private readonly byCaller: Map<string, LastRecall>) {}
+
+  static ofOwner(): LastRecall {
+    return new LastRecall(new Map()).of({});
+  }
+
+  of({ scope, agent }: Caller): LastRecall {
+    const who = JSON.stringify([scope, agent]);
+    const last = this.byCaller.get(who) ?? new LastRecall(this.byCaller);
+    this.byCaller.set(who, last);
+    return last;
+  }
+}
+
 /** What every function of this room and the rooms above it works on. */
 export interface Context {
   store: Store;
@@ -46,8 +71,7 @@ export interface Context {
   /** The settings that strict mode overruled. */
   ignoredSwitches?: string[];
   caller: Caller;
-  /** The ids of this caller's last recall. It lives in memory alone. */
-  lastRecall: { ids: string[] };
+  lastRecall: LastRecall;
 }
 
 /** One write transaction, at whose end the index seals what has piled up. */

@@ -50,7 +50,8 @@ export function reachOfRecords(context: Context, seqs: number[], withDerived: bo
   const parents = [...taken].flatMap((seq) => store.projections.parents(seq).map((parent) => parent.seq));
   for (const episode of loadAll(store, new Set(parents)).filter(isEpisode)) taken.add(episode.seq);
 
-  const goesWithParent = (child: number) => withDerived || tryLoad(store, child)?.body.made_by !== undefined;
+  const goesWithParent = (child: number) =>
+    withDerived || loadAll(store, [child]).some((record) => record.body.made_by !== undefined || isEpisode(record));
   for (const made of reach(taken, (seq) => store.projections.children(seq).filter(goesWithParent))) taken.add(made);
 
   const derived = [...descendantsOf(store, taken)].filter((seq) => !taken.has(seq));

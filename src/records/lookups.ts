@@ -1,5 +1,6 @@
 // Exact lookups, as terms of the sealed index. No SQL column holds a name or a hash of one.
 import type { IndexedDocument } from "../search/sealed-index.js";
+import { fold } from "../search/terms.js";
 import type { Store } from "../store/store.js";
 import type { Context } from "./context.js";
 import { type PartyBody, type RecordBody, type RecordContent, type StoredRecord, validFrom } from "./model.js";
@@ -31,6 +32,17 @@ export const lookup = {
   copies: (of: Pick<RecordContent, "scope" | "subject" | "text">) => term("copies", of.scope, of.subject, of.text),
   /** Narrower than `copies`, so that a text said in every session does not slow each write. */
   duplicates: (of: RecordContent) => term("duplicates", of.scope, of.subject, of.session, of.valid_from, of.text),
+  /** What a source claims, whatever its case, spacing or last stop. */
+  claim: (of: Pick<RecordContent, "scope" | "subject" | "text">) =>
+    term(
+      "claim",
+      of.scope,
+      of.subject,
+      fold(of.text)
+        .replace(/\s+/g, " ")
+        .trim()
+        .replace(/[.!。]$/, ""),
+    ),
   party: (name: string) => term("party", name),
   partyInScope: (scope: string, name: string) => term("party in scope", scope, name),
 };
@@ -38,7 +50,7 @@ export const lookup = {
 function lookupsOf(body: RecordContent): string[] {
   const terms = [lookup.scope(body.scope), lookup.copies(body), lookup.duplicates(body)];
   if (body.subject !== undefined) terms.push(lookup.subject(body.subject));
-  if (body.source !== undefined) terms.push(lookup.source(body.source));
+  if (body.source !== undefined) terms.push(lookup.source(body.source), lookup.claim(body));
   if (body.collection !== undefined) {
     terms.push(lookup.collection(body.collection), lookup.anyCollection);
     terms.push(lookup.collectionInScope(body.scope, body.collection));

@@ -36,6 +36,15 @@ export interface RecordState {
   /** The weight of the good and bad outcomes credited to it. */
   good?: number;
   bad?: number;
+  /** The ids of the slashed records that it is, or rests on. */
+  slashed_by?: string[];
+  /** Lifetime budget spent on irreversible actions, for a record with no source to charge. */
+  spent?: number;
+  /** Parents that were linked after it was written, and those that the owner has ruled out. */
+  premises?: string[];
+  not_premises?: string[];
+  /** For an episode: how many sleeps have drawn it. */
+  replays?: number;
   /** When it stopped being true, or will. */
   valid_to?: string;
   policy?: Policy;
@@ -98,6 +107,9 @@ export interface StoredRecord {
 export interface PartyState {
   legal_holds?: LegalHold[];
   slashed?: true;
+  /** The running sum of bad outcomes beyond those tolerated, and since when it has had an open case. */
+  drift?: number;
+  case_since?: string;
   /** Lifetime budget spent on irreversible actions. */
   spent?: number;
 }

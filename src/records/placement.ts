@@ -46,7 +46,8 @@ export function versionsOf(context: Context, fact: Parameters<typeof lookup.vers
 /** Words that were corrected stay corrected. A dated record, or a turn of a conversation, only reports that they were said. */
 function stateOfUnkeyed(context: Context, content: RecordContent, from: number): Placement["state"] {
   const { store, index, settings, caller } = context;
-  const isClaim = (content.session ?? content.valid_from ?? content.collection) === undefined;
+  const isClaim =
+    (content.session ?? content.valid_from ?? content.collection) === undefined || content.made_by === "sleep";
   // Later echoes are retired too, so the newest copy tells what became of the words.
   const newest =
     isClaim && !content.reaffirm && settings.echoGuard !== false

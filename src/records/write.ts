@@ -109,6 +109,9 @@ export function writeRecord(context: Context, draft: Draft): WriteResult {
   const { status, supersedes, policy } = state;
   const derived_from = parents.length > 0 ? draft.derivedFrom : undefined;
   const inheritsFrom = draft.copyOf ? [...parents, draft.copyOf] : parents;
+  const slashes = new Set(inheritsFrom.flatMap((parent) => parent.state.slashed_by ?? []));
+  if (content.made_by === "rederive" && corrected?.state.slashed_by?.includes(corrected.id)) slashes.add(corrected.id);
+  if (slashes.size > 0) state.slashed_by = [...slashes];
   const body = { ...content, parties: linkParties(context, content, inheritsFrom, corrected, draft.inherited), state };
   const { seq } = store.appendSealed({ type: "record", status, derived_from, supersedes, policy }, id, body, id);
   if (isHeld) return { id, outcome: "held", invalidated: [], redacted, heldFor };

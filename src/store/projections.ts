@@ -180,6 +180,10 @@ export class Projections {
     return this.sql.values("SELECT seq FROM parties ORDER BY seq");
   }
 
+  changedParties(): number[] {
+    return this.sql.values("SELECT seq FROM parties WHERE EXISTS (SELECT 1 FROM changes WHERE owner = parties.seq)");
+  }
+
   partiesOf(record: number): number[] {
     return this.sql.values("SELECT DISTINCT party FROM record_parties WHERE record = ?", record);
   }

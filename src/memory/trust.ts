@@ -1,0 +1,144 @@
+import type { z } from "zod";
+import { type Context, commit } from "../records/context.js";
+import { anyId, name, parse } from "../records/fields.js";
+import { gateOptions } from "../records/gate-options.js";
+import { findRecord, requireRecord, scopeFilter } from "../records/read.js";
+import { type Spending, spendInput, spendIrreversible } from "../trust/budget.js";
+import {
+  type Credited,
+  credit,
+  creditInput,
+  type Monitoring,
+  monitor,
+  monitorInput,
+  type Outcome,
+  requireRecords,
+} from "../trust/credit.js";
+import { Gate } from "../trust/gate.js";
+import {
+  type Convergence,
+  convergenceReport,
+  type Grading,
+  grade,
+  type Ratification,
+  type RatificationKind,
+  ratify,
+  ratifyInput,
+} from "../trust/grade.js";
+import { closeCase, reinstate, type Slashing, slash, slashInput, sourceInput } from "../trust/slash.js";
+import {
+  openCases,
+  type RecordStanding,
+  recordStanding,
+  type SourceStanding,
+  sourceStandings,
+} from "../trust/standing.js";
+import { forOwner } from "./access.js";
+import { scopeInput } from "./versions.js";
+
+export const assessInput = gateOptions.extend({ id: anyId.describe("The record's id") });
+export const propagateInput = creditInput.omit({ ids: true }).extend({
+  agent: name.optional().describe("Credit this agent's last recall, in place of the caller's"),
+  scope: name.optional().describe("The scope that the agent is bound to"),
+});
+
+type Ids = string | string[];
+type Options<Schema extends z.ZodType, Given extends string> = Omit<z.input<Schema>, Given>;
+
+export function trustGroup(context: Context) {
+  const { store, caller } = context;
+  function assess<Result>(
+    id: string,
+    options: object,
+    judge: (gate: Gate, record: ReturnType<typeof requireRecord>) => Result,
+  ) {
+    const { id: _, ...gate } = parse(assessInput, { ...options, id });
+    return store.read(() => judge(new Gate(context, gate), requireRecord(context, id)));
+  }
+  const scopeOf = (options: unknown) => scopeFilter(caller, parse(scopeInput, options).scope);
+
+  return forOwner(context, {
+    /** Adds a good or bad outcome to the records that were relied on. */
+    async credit(ids: Ids, outcome: Outcome, weight?: number): Promise<Credited[]> {
+      const input = parse(creditInput, { ids: [ids].flat(), outcome, weight });
+      return commit(context, () => credit(context, requireRecords(context, input.ids), outcome, weight));
+    },
+
+    /** Credits those hits of the last recall that pass the gate, so that a bystander earns nothing. */
+    async propagateOutcome(
+      outcome: Outcome,
+      options: Options<typeof propagateInput, "outcome"> = {},
+    ): Promise<Credited[]> {
+      const { weight, agent, scope } = parse(propagateInput, { ...options, outcome });
+      const { ids } = context.lastRecall.of({ scope: scopeFilter(caller, scope), agent });
+      return commit(context, () => {
+        const gate = new Gate(context);
+        const hits = ids.flatMap((id) => findRecord(context, id) ?? []).filter((record) => gate.passes(record));
+        return credit(context, hits, outcome, weight);
+      });
+    },
+
+    /** Credits, and raises a case against any source whose bad outcomes run on. */
+    async monitor(
+      ids: Ids,
+      outcome: Outcome,
+      options: Options<typeof monitorInput, "ids" | "outcome"> = {},
+    ): Promise<Monitoring> {
+      const input = parse(monitorInput, { ...options, ids: [ids].flat(), outcome });
+      return commit(context, () => monitor(context, input));
+    },
+
+    /** Fails the gate for a source's records, or the given ones, and all that derives from them, now or later. */
+    async slash(target: z.input<typeof slashInput>): Promise<Slashing> {
+      return commit(context, () => slash(context, parse(slashInput, target)));
+    },
+
+    /** Lifts a slash. */
+    async reinstate(target: z.input<typeof slashInput>): Promise<Slashing> {
+      return commit(context, () => reinstate(context, parse(slashInput, target)));
+    },
+
+    /** Asks leave for an action that cannot be undone, and charges it to the lifetime budget of each source behind it. */
+    async spendIrreversible(
+      ids: Ids,
+      amount: number,
+      budget: number,
+      options: Options<typeof spendInput, "ids" | "amount" | "budget"> = {},
+    ): Promise<Spending> {
+      const input = parse(spendInput, { ...options, ids: [ids].flat(), amount, budget });
+      return commit(context, () => spendIrreversible(context, input));
+    },
+
+    /** Notes that someone other than its author has checked a record. */
+    async ratify(id: string, kind: RatificationKind, by: string, lens?: string): Promise<Ratification> {
+      return commit(context, () => ratify(context, parse(ratifyInput, { id, kind, by, lens })));
+    },
+
+    /** Whether a record passes the gate, and why. */
+    async standing(id: string, options: z.input<typeof gateOptions> = {}): Promise<RecordStanding> {
+      return assess(id, options, recordStanding);
+    },
+
+    async grade(id: string, options: z.input<typeof gateOptions> = {}): Promise<Grading> {
+      return assess(id, options, (gate, record) => grade(context, gate, record));
+    },
+
+    /** A grade that is no higher than any ancestor's, and whether it rests on checks or on mere agreement. */
+    async convergenceReport(id: string, options: z.input<typeof gateOptions> = {}): Promise<Convergence> {
+      return assess(id, options, (gate, record) => convergenceReport(context, gate, record));
+    },
+
+    async sources(options: z.input<typeof scopeInput> = {}): Promise<SourceStanding[]> {
+      return store.read(() => sourceStandings(context, scopeOf(options)));
+    },
+
+    /** The sources that `monitor` has raised a case against. */
+    async cases(options: z.input<typeof scopeInput> = {}): Promise<SourceStanding[]> {
+      return store.read(() => openCases(context, scopeOf(options)));
+    },
+
+    async closeCase(target: z.input<typeof sourceInput>): Promise<{ closed: number }> {
+      return commit(context, () => closeCase(context, parse(sourceInput, target)));
+    },
+  });
+}

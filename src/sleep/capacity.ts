@@ -1,0 +1,67 @@
+// What records are worth today, and making room by it.
+import { z } from "zod";
+import { changeRecord } from "../records/change.js";
+import type { Context } from "../records/context.js";
+import { HALF_LIFE_DAYS } from "../records/kinds.js";
+import { listInput, selectRecords } from "../records/list.js";
+import type { StoredRecord } from "../records/model.js";
+import { confirmedAt } from "../records/recall/modulation.js";
+
+const SAFE_SHARE = 0.3;
+
+export const capacityInput = z.strictObject({
+  limit: z.int().min(0).describe("How many active records to keep"),
+  scope: listInput.shape.scope,
+  dryRun: z.boolean().optional().describe("Report, and change nothing"),
+});
+
+export interface Cohort {
+  /** Absent for the records that have no tag. */
+  tag?: string;
+  records: number;
+  /** The sum of importance × confidence × decay. */
+  value: number;
+  good: number;
+  bad: number;
+}
+
+function valueAt(record: StoredRecord, now: number): number {
+  const { importance, kind } = record.body;
+  const days = Math.max(0, now - confirmedAt(record)) / 86_400_000;
+  return importance * record.state.confidence * 2 ** (-days / HALF_LIFE_DAYS[kind]);
+}
+
+/** Archives the surplus. Nothing is erased, and `restore` brings any of it back. */
+export function capacity(
+  context: Context,
+  { limit, scope }: z.output<typeof capacityInput>,
+): { kept: number; archived: string[] } {
+  const { store } = context;
+  const worth = (record: StoredRecord) => valueAt(record, store.now());
+  const records = [...selectRecords(context, { scope, status: "active" })]
+    .map((record) => ({ record, value: worth(record) }))
+    .sort((a, b) => b.value - a.value || b.record.seq - a.record.seq);
+  const safe = new Set(
+    records
+      .toSorted((a, b) => b.record.body.importance - a.record.body.importance)
+      .slice(0, Math.ceil(SAFE_SHARE * limit)),
+  );
+  const surplus = records.filter((item) => !safe.has(item)).slice(limit - safe.size);
+  const archived = surplus.map(({ record }) => changeRecord(store, record, "archive", { status: "archived" }).id);
+  return { kept: records.length - archived.length, archived };
+}
+
+export function valueByCohort(context: Context, scope: string | undefined): Cohort[] {
+  const cohorts = new Map<string | undefined, Cohort>();
+  for (const record of selectRecords(context, { scope, status: "active" })) {
+    for (const tag of record.body.tags ?? [undefined]) {
+      const cohort = cohorts.get(tag) ?? { ...(tag && { tag }), records: 0, value: 0, good: 0, bad: 0 };
+      cohort.records++;
+      cohort.value += valueAt(record, context.store.now());
+      cohort.good += record.state.good ?? 0;
+      cohort.bad += record.state.bad ?? 0;
+      cohorts.set(tag, cohort);
+    }
+  }
+  return [...cohorts.values()].sort((a, b) => b.value - a.value);
+}

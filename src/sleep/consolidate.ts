@@ -1,0 +1,191 @@
+// Plans what a consolidation would add, tries it, and keeps it only if it does no harm.
+import { z } from "zod";
+import { annotate } from "../records/annotations.js";
+import { claimOf } from "../records/clash.js";
+import { type Context, commit } from "../records/context.js";
+import * as field from "../records/fields.js";
+import { selectRecords } from "../records/list.js";
+import { isCurrent, ORIGINS, type StoredRecord } from "../records/model.js";
+import { loadAll, requireRecord } from "../records/read.js";
+import { DEFAULT_LIMIT } from "../records/recall/input.js";
+import { rank } from "../records/recall/rank.js";
+import { groupsOf, hubsOf, type Member, memberOf, mostTypical, withoutClashes } from "./clusters.js";
+import { type ConsolidationReceipt, logReceipt, visibleStateHash } from "./receipts.js";
+import { summarised } from "./summary.js";
+
+const TOPIC_SIMILARITY = 0.5;
+
+export const consolidateInput = z.strictObject({
+  scope: field.name.optional().describe("Only this scope (default: every scope)"),
+  similarity: field.share.min(0.5).optional().describe("How alike near-duplicates are (default: 0.82)"),
+  clusterSize: z.int().min(1).optional().describe("Clusters of more records than this are condensed (default: 15)"),
+  queries: z
+    .array(
+      z.strictObject({
+        query: field.shortText,
+        ids: z.array(field.anyId).min(1).max(100),
+        limit: z.int().min(1).max(100).optional(),
+      }),
+    )
+    .max(1000)
+    .optional()
+    .describe("Past queries, each with the ids of the records that answered it well"),
+  dryRun: z.boolean().optional().describe("Report, and change nothing"),
+});
+type Request = z.output<typeof consolidateInput>;
+
+/** Whether a record passes the gate. The trust room stands beside this one, so the facade hands it in. */
+export type Passes = (record: StoredRecord) => boolean;
+
+interface Output {
+  role: "link" | "hub" | "summary";
+  from: StoredRecord[];
+  text: string;
+}
+
+const recordsOf = (members: Member[]) => members.map(({ record }) => record);
+
+function plan(context: Context, { scope, similarity = 0.82, clusterSize = 15 }: Request): Output[] {
+  const { store } = context;
+  const byPerson = new Map<string, Member[]>();
+  for (const record of selectRecords(context, { scope, status: "active" })) {
+    const { body } = record;
+    if (body.private || body.key !== undefined || body.made_by === "consolidation") continue;
+    // One output never mixes scopes or subjects.
+    const person = JSON.stringify([body.scope, body.subject]);
+    (byPerson.get(person) ?? byPerson.set(person, []).get(person))?.push(memberOf(record));
+  }
+  const isCondensed = ({ record }: Member) =>
+    loadAll(store, store.projections.children(record.seq)).some(
+      ({ body, state }) => body.made_by === "consolidation" && !body.collection && state.status === "active",
+    );
+  return [...byPerson.values()].flatMap((members) => {
+    const hubs = new Set(hubsOf(groupsOf(members, TOPIC_SIMILARITY)));
+    const rest = members.filter((member) => !hubs.has(member));
+    const links = groupsOf(rest, similarity)
+      .map(withoutClashes)
+      .filter((group) => group.length > 1);
+    const clusters = groupsOf(
+      rest.filter((member) => !isCondensed(member)),
+      TOPIC_SIMILARITY,
+    ).filter((group) => group.length > clusterSize);
+    return [
+      ...links.map((group): Output => ({ role: "link", from: recordsOf(group), text: "These are near-duplicates." })),
+      ...[...hubs].map(
+        ({ record }): Output => ({ role: "hub", from: [record], text: "This matches nearly everything." }),
+      ),
+      ...clusters.map(
+        (group): Output => ({
+          role: "summary",
+          from: recordsOf(group),
+          text: mostTypical(group)?.record.body.text ?? "",
+        }),
+      ),
+    ];
+  });
+}
+
+function hasUnsourcedWords({ text, from }: Output): boolean {
+  const [said, sources] = [claimOf(text), from.map(({ body }) => claimOf(body.text))];
+  const known = new Set(sources.flatMap(({ words, numbers }) => [...words, ...numbers]));
+  return (
+    [...said.words, ...said.numbers].some((term) => !known.has(term)) ||
+    sources.every(({ negated }) => negated !== said.negated)
+  );
+}
+
+/** The mean share of each query's good records that are among its hits. A record that is gone counts for neither side. */
+function coverage(context: Context, queries: Request["queries"] = []): number | undefined {
+  const shares = queries.flatMap(({ query, ids, limit = DEFAULT_LIMIT }) => {
+    const wanted = loadAll(
+      context.store,
+      ids.flatMap((id) => context.store.log.seqOf(id) ?? []),
+    );
+    if (!wanted[0]) return [];
+    const hits = rank(context, { query, scope: wanted[0].body.scope }, { limit }).ranked.map(({ record }) => record.id);
+    return wanted.filter(({ id }) => hits.includes(id)).length / wanted.length;
+  });
+  return shares.length === 0 ? undefined : shares.reduce((sum, share) => sum + share) / shares.length;
+}
+
+function add(context: Context, { role, from, text }: Output): string | undefined {
+  const bodies = from.map(({ body }) => body);
+  const summary = {
+    subject: bodies[0]?.subject,
+    kind: bodies[0]?.kind ?? "fact",
+    origin: ORIGINS.findLast((origin) => bodies.some((body) => body.origin === origin)) ?? "external",
+    importance: Math.max(...bodies.map(({ importance }) => importance)),
+    confidence: Math.min(...from.map(({ state }) => state.confidence)),
+  };
+  const { confidence, ...fields } = summary;
+  const note = { text, made_by: "consolidation" as const, ...(role === "summary" ? fields : { collection: role }) };
+  const { id, outcome } = annotate(context, from, note, role === "summary" ? { confidence } : undefined);
+  return outcome === "duplicate" ? undefined : id;
+}
+
+/** A summary of many sources is corroborated by them, which is a rise if they themselves are not. */
+function raisesTrust(context: Context, output: Output, passes: Passes): boolean {
+  if (output.role !== "summary" || output.from.every(passes)) return false;
+  return context.store.rehearse(() => passes(requireRecord(context, add(context, output) ?? "")));
+}
+
+function attempt(context: Context, request: Request, planned: Output[], passes: Passes): ConsolidationReceipt {
+  const { store } = context;
+  const stands = ({ from }: Output) =>
+    loadAll(
+      store,
+      from.map(({ seq }) => seq),
+    ).filter((record) => isCurrent(record, store.now())).length === from.length;
+  const standing = planned.filter(stands);
+  const outputs = standing.filter((output) => !raisesTrust(context, output, passes));
+  const addAll = () =>
+    outputs.flatMap((output) => [add(context, output) ?? []].flat().map((id) => ({ role: output.role, id })));
+
+  const coverageBefore = coverage(context, request.queries);
+  const coverageAfter =
+    coverageBefore === undefined ? undefined : store.rehearse(() => addAll() && coverage(context, request.queries));
+  const reasons = [
+    ...((coverageAfter ?? 0) < (coverageBefore ?? 0) ? (["coverage_fell"] as const) : []),
+    ...(outputs.some((output) => output.role === "summary" && hasUnsourcedWords(output))
+      ? (["unsourced_words"] as const)
+      : []),
+  ];
+  const stateBefore = visibleStateHash(context);
+  const added = reasons.length === 0 ? addAll() : [];
+  const ids = (role: Output["role"]) => added.flatMap((output) => (output.role === role ? output.id : []));
+  return logReceipt(store, {
+    kept: reasons.length === 0,
+    reasons,
+    links: ids("link"),
+    hubs: ids("hub"),
+    summaries: ids("summary"),
+    droppedForTrust: standing.length - outputs.length,
+    coverageBefore,
+    coverageAfter,
+    stateBefore,
+    stateAfter: added.length > 0 ? visibleStateHash(context) : stateBefore,
+  });
+}
+
+export async function consolidate(
+  context: Context,
+  request: Request,
+  passes: Passes,
+): Promise<ConsolidationReceipt & { dryRun: boolean; warnings: string[] }> {
+  const { dryRun = false } = request;
+  const warnings = new Set<string>();
+  const outputs = context.store.read(() => plan(context, request));
+  for (const output of outputs.filter(({ role }) => role === "summary")) {
+    output.text =
+      (await summarised(
+        context,
+        output.from.map(({ body }) => body.text),
+        warnings,
+      )) ?? output.text;
+  }
+  return {
+    ...commit(context, () => attempt(context, request, outputs, passes), dryRun),
+    dryRun,
+    warnings: [...warnings],
+  };
+}

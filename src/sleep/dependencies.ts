@@ -1,0 +1,102 @@
+// Dependencies that nobody declared: the host reports what each task used, and the owner reviews what that suggests.
+import { z } from "zod";
+import { MemsealError } from "../../keys/error.js";
+import { randomId } from "../../keys/random.js";
+import { MAX_LINKS } from "../ledger/entry.js";
+import { annotate, annotationsOf, isOwnersNote } from "../records/annotations.js";
+import { changeRecord } from "../records/change.js";
+import type { Context } from "../records/context.js";
+import * as field from "../records/fields.js";
+import { ancestorsOf } from "../records/lineage.js";
+import { selectRecords } from "../records/list.js";
+import { isCurrent, type StoredRecord, statusAt, validTo } from "../records/model.js";
+import { findRecord, loadAll, requireRecord } from "../records/read.js";
+import { confirmedAt } from "../records/recall/modulation.js";
+import type { Store } from "../store/store.js";
+import { likelyDependencies, type Reliance } from "./reliance.js";
+
+const TASK_OUTCOMES = "task_outcome";
+
+export const taskInput = z.strictObject({
+  outcome: z.enum(["good", "bad"]).describe("How the task turned out: good or bad"),
+  ids: z.array(field.anyId).min(1).max(MAX_LINKS).describe("The records that it used"),
+  task: field.name.optional().describe("A name for the task, so that reporting it again counts once"),
+});
+
+export const pairInput = z.strictObject({
+  procedure: field.anyId.describe("The procedure's id"),
+  premise: field.anyId.describe("The id of what it may rest on"),
+});
+type Pair = z.output<typeof pairInput>;
+
+export function reportTask(
+  context: Context,
+  { outcome, ids, task = randomId() }: z.output<typeof taskInput>,
+): { id: string } {
+  const used = [...new Set(ids)].map((id) => requireRecord(context, id));
+  return { id: annotate(context, used, { collection: TASK_OUTCOMES, text: outcome, session: task }).id };
+}
+
+const restsOn = (store: Store, child: StoredRecord, parent: StoredRecord) =>
+  ancestorsOf(store, [child.seq]).has(parent.seq);
+
+export function proposedDependencies(context: Context, scope: string | undefined): Reliance[] {
+  const { store } = context;
+  const reports = [...selectRecords(context, { scope, collection: TASK_OUTCOMES })].filter(isOwnersNote);
+  // The last report of a task stands.
+  const tasks = [
+    ...new Map(reports.map((report) => [`${report.body.scope}\0${report.body.session}`, report])).values(),
+  ];
+  const successes = tasks
+    .filter(({ body }) => body.text === "good")
+    .map(({ seq }) => store.projections.parents(seq).map(({ id }) => id));
+  const used = new Map([...new Set(successes.flat())].map((id) => [id, findRecord(context, id)]));
+  return likelyDependencies(successes, (id) => used.get(id)?.body.kind === "procedure").filter((found) => {
+    const [procedure, premise] = [used.get(found.procedure), used.get(found.premise)];
+    if (!procedure || !premise || procedure.state.not_premises?.includes(premise.id)) return false;
+    const stand = isCurrent(procedure, store.now()) && isCurrent(premise, store.now());
+    return stand && !restsOn(store, procedure, premise) && !restsOn(store, premise, procedure);
+  });
+}
+
+/** Makes the premise a parent of the procedure, so that corrections and erasures reach it. */
+export function acceptDependency(context: Context, pair: Pair): StoredRecord {
+  const { store } = context;
+  const [procedure, premise] = [requireRecord(context, pair.procedure), requireRecord(context, pair.premise)];
+  if (restsOn(store, procedure, premise)) return procedure;
+  const isPrivateToOther =
+    premise.body.private && !(procedure.body.private && procedure.body.agent === premise.body.agent);
+  if (
+    procedure.seq === premise.seq ||
+    restsOn(store, premise, procedure) ||
+    isPrivateToOther ||
+    !isCurrent(premise, store.now())
+  ) {
+    throw new MemsealError(
+      "bad_dependency",
+      "A premise must be current, not private, and not itself rest on the procedure.",
+    );
+  }
+  const premises = [...(procedure.state.premises ?? []), premise.id];
+  return changeRecord(store, procedure, "depend", { premises }, { links: { derived_from: [premise.id] } });
+}
+
+export function rejectDependency(context: Context, pair: Pair): StoredRecord {
+  const procedure = requireRecord(context, pair.procedure);
+  const not_premises = [...new Set([...(procedure.state.not_premises ?? []), requireRecord(context, pair.premise).id])];
+  return changeRecord(context.store, procedure, "dismiss", { not_premises });
+}
+
+/** Whether a procedure was used with something that has changed since it was last confirmed. */
+export function wasUsedWithChangedPremise(store: Store, record: StoredRecord): boolean {
+  if (record.body.kind !== "procedure") return false;
+  const tasks = annotationsOf(store, record, TASK_OUTCOMES);
+  const coUsed = new Set(tasks.flatMap(({ seq }) => store.projections.parents(seq).map((parent) => parent.seq)));
+  return loadAll(store, coUsed).some(
+    (premise) =>
+      ["superseded", "invalidated"].includes(statusAt(premise, store.now())) &&
+      premise.body.kind !== "procedure" &&
+      (record.state.confirmed_at === undefined || confirmedAt(record) < validTo(premise)) &&
+      !record.state.not_premises?.includes(premise.id),
+  );
+}

@@ -1,0 +1,80 @@
+// What one drawn episode becomes. Call inside a write.
+import { changeRecord } from "../records/change.js";
+import { type Claim, claimOf, clashBetween } from "../records/clash.js";
+import type { Context } from "../records/context.js";
+import type { Draft } from "../records/draft.js";
+import type { RecordContent, StoredRecord } from "../records/model.js";
+import { rank } from "../records/recall/rank.js";
+import { writeRecord } from "../records/write.js";
+
+/** `held`: an agent's episode was reworded into something that needs review. `refused`: the write rules turned it away. */
+export type ReplayOutcome = "new" | "refinement" | "contradiction" | "duplicate" | "held" | "refused";
+
+export interface Replay {
+  outcome: ReplayOutcome;
+  /** The record that it became or repeats. */
+  id?: string;
+  /** The record that it refines or contradicts, which stays as it is. */
+  other?: string;
+}
+
+const CLOSEST = 5;
+
+const covers = (wider: Claim, narrower: Claim) =>
+  wider.negated === narrower.negated &&
+  [...narrower.words].every((word) => wider.words.has(word)) &&
+  narrower.numbers.every((number) => wider.numbers.includes(number));
+
+const sameWords = (left: string, right: string) => {
+  const plain = (text: string) =>
+    text
+      .toLowerCase()
+      .replace(/[\s.!]+$/, "")
+      .replace(/\s+/g, " ")
+      .trim();
+  return plain(left) === plain(right);
+};
+
+function relate(context: Context, content: RecordContent): Replay {
+  const eligible = ({ body }: StoredRecord) => body.subject === content.subject && body.private === content.private;
+  const request = { query: content.text.slice(0, 2000), scope: content.scope };
+  const closest = rank(context, request, { limit: CLOSEST, eligible }).ranked.map(({ record }) => ({
+    ...record,
+    claim: claimOf(record.body.text),
+  }));
+  const claim = claimOf(content.text);
+  // The same words from another source are a witness, and are kept.
+  const repeated = closest.find(({ body }) => body.source === content.source && sameWords(body.text, content.text));
+  if (repeated) return { outcome: "duplicate", id: repeated.id };
+  const clashing = closest.find((other) => clashBetween(other.claim, claim));
+  if (clashing) return { outcome: "contradiction", other: clashing.id };
+  const refined = closest.find(
+    (other) =>
+      2 * other.claim.words.size >= claim.words.size && covers(claim, other.claim) && !covers(other.claim, claim),
+  );
+  return refined ? { outcome: "refinement", other: refined.id } : { outcome: "new" };
+}
+
+function write(context: Context, episode: StoredRecord, draft: Draft): Replay {
+  const { agent, text } = episode.body;
+  const { content } = draft;
+  // An agent's episode passed review as it was logged. New words, or a key that could replace something, have not.
+  const needsReview = agent !== undefined && (content.text !== text || content.key !== undefined);
+  const writer = { ...context, caller: { scope: context.caller.scope, agent: needsReview ? agent : undefined } };
+  const relation = relate(context, content);
+  if (relation.outcome === "duplicate") return relation;
+  const { id, outcome } = writeRecord(writer, { ...draft, raw: content.text });
+  if (outcome === "held") return { outcome, id };
+  return outcome === "retired" ? { outcome: "refused", id } : { ...relation, id };
+}
+
+/** An episode is written once. Later replays only lower its priority, so a correction is never undone by sleeping. */
+export function replayEpisode(context: Context, episode: StoredRecord, draft: Draft | undefined): Replay {
+  const { replays = 0 } = episode.state;
+  const replay: Replay = replays === 0 && draft ? write(context, episode, draft) : { outcome: "duplicate" };
+  // Linked to the record that it repeats, it is corrected and forgotten with that record.
+  const links = replay.outcome === "duplicate" && replay.id ? { derived_from: [replay.id] } : undefined;
+  const premises = links?.derived_from ?? episode.state.premises;
+  changeRecord(context.store, episode, "replay", { replays: replays + 1, premises }, { links });
+  return replay;
+}

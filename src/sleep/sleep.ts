@@ -1,0 +1,110 @@
+import { z } from "zod";
+import { type Context, commit } from "../records/context.js";
+import { type Draft, draftWithHooks } from "../records/draft.js";
+import * as field from "../records/fields.js";
+import { refuseUnreviewedChange } from "../records/hold.js";
+import { selectRecords } from "../records/list.js";
+import { EPISODES, type StoredRecord } from "../records/model.js";
+import { tryLoad } from "../records/read.js";
+import { type Candidate, type Drawn, draw, kindDiversity } from "./draw.js";
+import { priorityOf } from "./episodes.js";
+import { type Replay, type ReplayOutcome, replayEpisode } from "./replay.js";
+import { summarised } from "./summary.js";
+
+const SHARP_CAPS = { default: 0.25, ops: 0.4, creative: 0.1 };
+
+export const sleepInput = z.strictObject({
+  batch: z.int().min(1).max(10_000).optional().describe("The most episodes to replay (default: 256)"),
+  profile: z
+    .enum(["default", "ops", "creative"])
+    .optional()
+    .describe("Caps sharp episodes at 25%, 40% or 10% of the batch"),
+  sharpCap: z.number().min(0.05).max(0.5).optional().describe("That cap as a number, in place of a profile"),
+  scope: field.name.optional().describe("Only this scope's episodes (default: every scope)"),
+  dryRun: z.boolean().optional().describe("Report, and change nothing"),
+});
+
+export interface SleepReport {
+  /** Episodes in the buffer, and how many of them were drawn. */
+  buffered: number;
+  drawn: number;
+  /** The share of those drawn that stand far above the ordinary level. */
+  sharpShare: number;
+  kindDiversity: number;
+  outcomes: Record<ReplayOutcome, number>;
+  /** New records, each with an older one that it contradicts. Both stay. */
+  conflicts: { id: string; with: string }[];
+  dryRun: boolean;
+  warnings: string[];
+}
+
+type Episode = Candidate & { record: StoredRecord };
+
+function bufferOf(context: Context, scope: string | undefined, sleeps: number[]): Episode[] {
+  let sleepsBefore = 0;
+  return [...selectRecords(context, { scope, collection: EPISODES, status: "active" })].map((record) => {
+    while ((sleeps[sleepsBefore] ?? Infinity) < record.seq) sleepsBefore++;
+    const { replays = 0 } = record.state;
+    const passedOver = Math.max(0, sleeps.length - sleepsBefore - replays);
+    return { record, id: record.id, kind: record.body.kind, priority: priorityOf(record), replays, passedOver };
+  });
+}
+
+async function draftFrom(
+  context: Context,
+  { episode, importance }: Drawn<Episode>,
+  warnings: Set<string>,
+): Promise<Draft> {
+  const { id, body } = episode.record;
+  const { subject, source, scope, session, kind, origin, agent } = body;
+  const text = (await summarised(context, [body.text], warnings)) ?? body.text;
+  const asOwner = { ...context, caller: { scope: context.caller.scope } };
+  const fields = { subject, source, scope, session, kind, origin, importance, validFrom: body.valid_from ?? body.at };
+  const draft = await draftWithHooks(asOwner, { ...fields, text, derivedFrom: [id] });
+  Object.assign(draft.content, { agent, private: body.private, made_by: "sleep" });
+  return draft;
+}
+
+/** The hooks run first, and all that follows is one transaction. So a sleep that is cut short has not happened. */
+export async function sleep(context: Context, input: z.output<typeof sleepInput>): Promise<SleepReport> {
+  const { store } = context;
+  const { batch = 256, profile = "default", sharpCap = SHARP_CAPS[profile], dryRun = false } = input;
+  refuseUnreviewedChange(context);
+  const { buffer, round } = store.read(() => {
+    const sleeps = store.projections.events("sleep");
+    return { buffer: bufferOf(context, input.scope, sleeps), round: sleeps.length };
+  });
+  // In the order that they happened, so that a later turn refines an earlier one.
+  const drawn = draw(buffer, batch, sharpCap, round).sort((a, b) => a.episode.record.seq - b.episode.record.seq);
+  const warnings = new Set<string>();
+  const drafts = new Map<string, Draft>();
+  for (const item of drawn.filter(({ episode }) => episode.replays === 0))
+    drafts.set(item.episode.id, await draftFrom(context, item, warnings));
+
+  const replayAll = () => {
+    const replays = drawn.flatMap(({ episode }): Replay[] => {
+      // It may have been forgotten or corrected while a hook ran.
+      const record = tryLoad(store, episode.record.seq);
+      return record?.state.status === "active" ? [replayEpisode(context, record, drafts.get(episode.id))] : [];
+    });
+    if (replays.length > 0) store.appendEvent("sleep", { drawn: replays.length });
+    return replays;
+  };
+  const replays = drawn.length === 0 ? [] : commit(context, replayAll, dryRun);
+
+  const outcomes = { new: 0, refinement: 0, contradiction: 0, duplicate: 0, held: 0, refused: 0 };
+  for (const { outcome } of replays) outcomes[outcome]++;
+  const kinds = (episodes: Episode[]) => episodes.map(({ kind }) => kind);
+  return {
+    buffered: buffer.length,
+    drawn: drawn.length,
+    sharpShare: drawn.filter(({ sharp }) => sharp).length / Math.max(1, drawn.length),
+    kindDiversity: kindDiversity(kinds(drawn.map(({ episode }) => episode)), kinds(buffer)),
+    outcomes,
+    conflicts: replays.flatMap(({ outcome, id, other }) =>
+      outcome === "contradiction" && id && other ? { id, with: other } : [],
+    ),
+    dryRun,
+    warnings: [...warnings],
+  };
+}

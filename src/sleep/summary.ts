@@ -1,0 +1,22 @@
+import type { Context } from "../records/context.js";
+import { Redactor } from "../records/draft.js";
+import * as field from "../records/fields.js";
+
+const FAILED = "The `summarise` hook failed, so some texts were kept as they were.";
+
+/** The hook's summary, redacted. Undefined if there is no hook, it declines, or it has failed in this run. */
+export async function summarised(
+  context: Context,
+  texts: string[],
+  warnings: Set<string>,
+): Promise<string | undefined> {
+  // A model that is down would otherwise cost one time-out for each text.
+  if (warnings.has(FAILED)) return undefined;
+  try {
+    const summary = await context.settings.summarise?.(texts);
+    return summary ? new Redactor(context).text(field.text.parse(summary)) : undefined;
+  } catch {
+    warnings.add(FAILED);
+    return undefined;
+  }
+}

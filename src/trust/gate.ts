@@ -1,0 +1,98 @@
+// The one gate. Recall, warrants, grades and budgets all ask it, so they cannot disagree.
+import type { Context } from "../records/context.js";
+import type { GateOptions, Warrant } from "../records/gate-options.js";
+import { sourcesOf } from "../records/lineage.js";
+import type { StoredRecord } from "../records/model.js";
+import { partyById } from "../records/parties.js";
+import { foldSource, partiesWithStanding, vouchedFor } from "./sources.js";
+import { coherenceOf, independentOf, possibleWitnesses } from "./witnesses.js";
+
+const WITNESSES_NEEDED = 2;
+const USUAL = { coherence: 0.18, burstSeconds: 60, hops: 1 };
+
+export const isEarned = ({ state: { good = 0, bad = 0 } }: StoredRecord) => good > 0 && good >= bad;
+export const reliabilityOf = ({ good = 0, bad = 0 }: { good?: number; bad?: number }) => (good + 1) / (good + bad + 2);
+
+const chosen = (option: boolean | number | undefined, usual: number) =>
+  option === true ? usual : option === false ? undefined : option;
+
+function once<Key, Value>(cache: Map<Key, Value>, key: Key, make: () => Value): Value {
+  if (!cache.has(key)) cache.set(key, make());
+  return cache.get(key) as Value;
+}
+
+/** Ask it inside a transaction. It drops what it has remembered whenever the log has changed. */
+export class Gate {
+  private readonly options: GateOptions;
+  private seen = "";
+  private slashed = new Map<string, boolean>();
+  private slashedVoices = new Map<string, Set<string>>();
+  private vouched = new Map<string, Set<string>>();
+
+  constructor(
+    private readonly context: Context,
+    options: GateOptions = {},
+  ) {
+    this.options = { ...context.settings.gate, ...options };
+  }
+
+  private refresh(): void {
+    const { size, epoch } = this.context.store;
+    if (this.seen === `${size} ${epoch}`) return;
+    this.seen = `${size} ${epoch}`;
+    for (const cache of [this.slashed, this.slashedVoices, this.vouched]) cache.clear();
+  }
+
+  /** Why no credit and no witness can let a record through. */
+  barrier(record: StoredRecord): "slashed" | "orphan" | undefined {
+    this.refresh();
+    // A party that does not open cannot be shown to be in good standing.
+    const isSlashed = (id: string) =>
+      once(this.slashed, id, () => (partyById(this.context.store, id)?.state ?? { slashed: true }).slashed === true);
+    if (record.state.slashed_by?.length || sourcesOf(record).some(isSlashed)) return "slashed";
+    return record.body.orphan ? "orphan" : undefined;
+  }
+
+  /** Whether a name is a slashed source's, in any spelling. */
+  isSlashedVoice(name: string, scope: string): boolean {
+    this.refresh();
+    const voices = once(this.slashedVoices, scope, () => {
+      const slashed = partiesWithStanding(this.context.store).filter(
+        (party) => party.state.slashed && party.scope === scope,
+      );
+      return new Set(slashed.map((party) => foldSource(party.name)));
+    });
+    return voices.has(foldSource(name));
+  }
+
+  private counts(record: StoredRecord, witness: StoredRecord): boolean {
+    const { attestedOnly, coherence, seeds, hops = USUAL.hops } = this.options;
+    const { source = "", scope, attestation } = witness.body;
+    if (this.barrier(witness) || this.isSlashedVoice(source, scope) || (attestedOnly && !attestation)) return false;
+    const least = chosen(coherence, USUAL.coherence);
+    if (least !== undefined && coherenceOf(record, witness) < least) return false;
+    return !seeds || once(this.vouched, scope, () => vouchedFor(this.context, scope, seeds, hops)).has(source);
+  }
+
+  /** One record for each independent source that bears this one out. */
+  witnesses(record: StoredRecord, possible = possibleWitnesses(this.context, record)): StoredRecord[] {
+    const seconds = chosen(this.options.burstSeconds, USUAL.burstSeconds);
+    const counted = possible.filter((witness) => this.counts(record, witness));
+    return independentOf(this.context.store, record, counted, seconds === undefined ? undefined : seconds * 1000);
+  }
+
+  isCorroborated(record: StoredRecord): boolean {
+    const possible = possibleWitnesses(this.context, record);
+    return possible.length >= WITNESSES_NEEDED && this.witnesses(record, possible).length >= WITNESSES_NEEDED;
+  }
+
+  warrant(record: StoredRecord): Warrant {
+    if (this.barrier(record)) return "unwarranted";
+    if (isEarned(record)) return "earned";
+    return this.isCorroborated(record) ? "corroborated" : "unwarranted";
+  }
+
+  passes(record: StoredRecord): boolean {
+    return this.warrant(record) !== "unwarranted";
+  }
+}

@@ -1,0 +1,121 @@
+// A slash is a mark beside a standing, and never a change to it. So lifting it gives the exact standing back.
+import { z } from "zod";
+import { badInput } from "../../keys/error.js";
+import { changeRecord } from "../records/change.js";
+import type { Context } from "../records/context.js";
+import { Redactor } from "../records/draft.js";
+import * as field from "../records/fields.js";
+import { withVersions } from "../records/forget-reach.js";
+import { descendantsOf } from "../records/lineage.js";
+import type { JsonObject, Party } from "../records/model.js";
+import { changeParty, ensureParty, partiesSelected } from "../records/parties.js";
+import { findRecord, isGone, loadAll, requireRecord, scopeFor, unknownRecord } from "../records/read.js";
+import { idsField } from "./credit.js";
+
+export const sourceInput = z.strictObject({
+  source: field.name.describe("The source, by its exact name"),
+  scope: field.name.optional().describe("The scope that it is in"),
+  allScopes: z.boolean().optional().describe("That name in every scope"),
+  reason: field.shortText.optional().describe("Why"),
+});
+export const slashInput = sourceInput
+  .partial()
+  .extend({ ids: idsField.optional().describe("Records, in place of a source") });
+type Target = z.output<typeof slashInput>;
+
+export interface Slashing {
+  /** The ids of the records that it reaches now. Later ones are reached too. */
+  records: string[];
+}
+
+const detailOf = (context: Context, reason: string | undefined): JsonObject | undefined =>
+  reason === undefined ? undefined : { reason: new Redactor(context).text(reason) };
+
+function knownParties(context: Context, source: string, target: Target): Party[] {
+  const parties = partiesSelected(context, source, target);
+  if (parties.length === 0) throw badInput("There is no source of that name.", "source_not_found");
+  return parties;
+}
+
+function markSource(context: Context, parties: Party[], slashed: true | undefined, reason?: string): Slashing {
+  const { store } = context;
+  for (const party of parties.filter(({ state }) => state.slashed !== slashed)) {
+    changeParty(store, party, slashed ? "slash" : "reinstate", { slashed }, detailOf(context, reason));
+  }
+  const links = parties
+    .flatMap(({ seq }) => store.projections.recordsOf(seq))
+    .filter(({ role }) => role.endsWith("source"));
+  return { records: [...new Set(links.map(({ record }) => store.log.row(record).id))] };
+}
+
+/** Each descendant carries the mark itself, so that forgetting the slashed record does not clear them. */
+function markRecords(context: Context, root: string, seqs: number[], slashed: boolean, reason?: string): string[] {
+  const { store } = context;
+  return loadAll(store, new Set([...seqs, ...descendantsOf(store, seqs)])).flatMap((record) => {
+    const { slashed_by = [] } = record.state;
+    if (slashed_by.includes(root) === slashed) return slashed ? record.id : [];
+    const marks = slashed ? [...slashed_by, root] : slashed_by.filter((id) => id !== root);
+    const detail = record.id === root ? detailOf(context, reason) : undefined;
+    return changeRecord(
+      store,
+      record,
+      slashed ? "slash" : "reinstate",
+      { slashed_by: marks.length > 0 ? marks : undefined },
+      { detail },
+    ).id;
+  });
+}
+
+function checkOneTarget({ source, ids }: Target): void {
+  if ((source === undefined) === (ids === undefined)) throw badInput("Give either a source or ids.");
+}
+
+export function slash(context: Context, target: Target): Slashing {
+  checkOneTarget(target);
+  const { source, ids = [], reason } = target;
+  if (source === undefined) {
+    return {
+      records: [
+        ...new Set(ids.flatMap((id) => markRecords(context, id, [requireRecord(context, id).seq], true, reason))),
+      ],
+    };
+  }
+  const known = partiesSelected(context, source, target);
+  // A source can be slashed before it has written anything.
+  return markSource(
+    context,
+    known.length > 0 ? known : [ensureParty(context, source, scopeFor(context.caller, target.scope))],
+    true,
+    reason,
+  );
+}
+
+export function reinstate(context: Context, target: Target): Slashing {
+  checkOneTarget(target);
+  const { store, caller } = context;
+  const { source, ids = [], reason } = target;
+  if (source !== undefined) return markSource(context, knownParties(context, source, target), undefined, reason);
+  const lift = (id: string) => {
+    const seq = store.log.seqOf(id);
+    const wasForgotten = seq !== undefined && caller.scope === undefined && isGone(store, seq);
+    if (seq === undefined || !(wasForgotten || findRecord(context, id))) throw unknownRecord(id);
+    // A revert copies the mark to a later version.
+    return markRecords(context, id, [...withVersions(context, [seq])], false, reason);
+  };
+  return { records: [...new Set(ids.flatMap(lift))] };
+}
+
+/** Closes a source's case, and starts its drift afresh. A slash stays. */
+export function closeCase(context: Context, target: z.output<typeof sourceInput>): { closed: number } {
+  const open = knownParties(context, target.source, target).filter(({ state }) => state.case_since);
+  for (const party of open) {
+    changeParty(
+      context.store,
+      party,
+      "close_case",
+      { drift: 0, case_since: undefined },
+      detailOf(context, target.reason),
+    );
+  }
+  return { closed: open.length };
+}

@@ -1,0 +1,60 @@
+// Who stands behind a record.
+
+import type { Context } from "../records/context.js";
+import { sourcesOf } from "../records/lineage.js";
+import type { Party, StoredRecord } from "../records/model.js";
+import { loadParty, partiesNamed, partyById } from "../records/parties.js";
+import { loadAll } from "../records/read.js";
+import { fold } from "../search/terms.js";
+import type { Store } from "../store/store.js";
+
+const COMMON_ENDING =
+  /\.(?:(?:co|com|org|net|ac|gov)\.[a-z]{2}|com|org|net|edu|gov|int|info|biz|io|co|ai|app|dev|xyz|me|us|uk|eu|de|fr|ru|cn|jp)$/;
+
+/** One name for the spellings of a source. It only ever merges witnesses: nothing is erased or slashed by it. */
+export function foldSource(source: string): string {
+  const folded = fold(source).trim();
+  const host = folded.replace(/^[a-z][a-z\d+.-]*:\/\/(?:[^/@]*@)?/, "").split(/[/?#]/)[0] ?? "";
+  return (
+    host
+      .replace(/:\d+$/, "")
+      .replace(/\.$/, "")
+      .replace(/^www\d?\./, "")
+      .replace(COMMON_ENDING, "") || folded
+  );
+}
+
+/** The parties that are a record's source, or the source of anything that it rests on. */
+export function contributors(store: Store, records: StoredRecord[]): Party[] {
+  return [...new Set(records.flatMap(sourcesOf))].flatMap((id) => partyById(store, id) ?? []);
+}
+
+/** The parties whose standing has ever changed. */
+export const partiesWithStanding = (store: Store) =>
+  store.projections.changedParties().flatMap((seq) => loadParty(store, seq) ?? []);
+
+export function recordsBy(store: Store, party: Party): StoredRecord[] {
+  return loadAll(
+    store,
+    store.projections.recordsOf(party.seq).flatMap(({ record, role }) => (role === "source" ? record : [])),
+  );
+}
+
+/** The seeds, and the sources that their records derive from, up to `hops` away. Names are exact, so a lookalike is no seed. */
+export function vouchedFor(context: Context, scope: string, seeds: string[], hops: number): Set<string> {
+  const { store } = context;
+  const vouched = new Set(seeds);
+  for (let hop = 0, edge = seeds; hop < hops; hop++) {
+    const citing = edge.flatMap((name) => partiesNamed(context, name, scope)).filter(({ state }) => !state.slashed);
+    const records = citing.flatMap((party) => recordsBy(store, party));
+    // An agent can put any label on what it writes, and a ratification or a note is no citation.
+    const citations = records.filter(({ body }) => !body.collection && (body.agent === undefined || body.attestation));
+    const cited = loadAll(
+      store,
+      new Set(citations.flatMap(({ seq }) => store.projections.parents(seq).map((parent) => parent.seq))),
+    );
+    edge = [...new Set(cited.flatMap(({ body }) => body.source ?? []))].filter((name) => !vouched.has(name));
+    for (const name of edge) vouched.add(name);
+  }
+  return vouched;
+}

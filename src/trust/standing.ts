@@ -1,0 +1,78 @@
+// What the owner reads about a record's or a source's standing.
+import type { Context } from "../records/context.js";
+import type { Warrant } from "../records/gate-options.js";
+import type { Party, StoredRecord } from "../records/model.js";
+import { loadParty } from "../records/parties.js";
+import { withoutUndefined } from "../records/view.js";
+import { type Credited, type Drift, rounded } from "./credit.js";
+import { type Gate, isEarned, reliabilityOf } from "./gate.js";
+import { partiesWithStanding, recordsBy } from "./sources.js";
+
+export interface RecordStanding extends Credited {
+  passes: boolean;
+  warrant: Warrant;
+  /** Why no credit and no witness can let it through. */
+  barrier?: "slashed" | "orphan";
+  /** One record for each independent source that bears it out. */
+  witnesses: { id: string; source: string }[];
+}
+
+export interface SourceStanding extends Drift {
+  /** Its own records, and the outcomes credited to them. */
+  records: number;
+  good: number;
+  bad: number;
+  reliability: number;
+  spent: number;
+}
+
+export function recordStanding(gate: Gate, record: StoredRecord): RecordStanding {
+  const { good = 0, bad = 0 } = record.state;
+  const warrant = gate.warrant(record);
+  return withoutUndefined({
+    id: record.id,
+    passes: warrant !== "unwarranted",
+    warrant,
+    barrier: gate.barrier(record),
+    good,
+    bad,
+    reliability: reliabilityOf(record.state),
+    earned: isEarned(record),
+    witnesses: gate.witnesses(record).map(({ id, body }) => ({ id, source: body.source ?? "" })),
+  });
+}
+
+function sourceStanding({ store }: Context, party: Party): SourceStanding {
+  const { slashed = false, spent = 0, drift = 0, case_since } = party.state;
+  const records = recordsBy(store, party);
+  const total = (outcome: "good" | "bad") =>
+    rounded(records.reduce((sum, { state }) => sum + (state[outcome] ?? 0), 0));
+  const outcomes = { good: total("good"), bad: total("bad") };
+  return withoutUndefined({
+    source: party.name,
+    scope: party.scope,
+    records: records.length,
+    ...outcomes,
+    reliability: reliabilityOf(outcomes),
+    slashed,
+    spent,
+    drift,
+    caseSince: case_since,
+  });
+}
+
+const inScope = (scope: string | undefined) => (party: Party) => scope === undefined || party.scope === scope;
+
+/** Every source, in the order first seen. A party that is only ever a subject is left out. */
+export function sourceStandings(context: Context, scope: string | undefined): SourceStanding[] {
+  const parties = context.store.projections.parties().flatMap((seq) => loadParty(context.store, seq) ?? []);
+  return parties
+    .filter(inScope(scope))
+    .map((party) => sourceStanding(context, party))
+    .filter(({ records, slashed, spent, drift }) => records > 0 || slashed || spent > 0 || drift > 0);
+}
+
+export function openCases(context: Context, scope: string | undefined): SourceStanding[] {
+  const parties = partiesWithStanding(context.store).filter(inScope(scope));
+  return parties.filter(({ state }) => state.case_since).map((party) => sourceStanding(context, party));
+}

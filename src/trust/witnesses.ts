@@ -1,0 +1,106 @@
+// Which records could bear another out, and how many of them are independent.
+import { claimOf } from "../records/clash.js";
+import type { Context } from "../records/context.js";
+import { lookup } from "../records/lookups.js";
+import { isCurrent, type StoredRecord } from "../records/model.js";
+import { valueIn } from "../records/placement.js";
+import { loadAll, tryLoad } from "../records/read.js";
+import type { Store } from "../store/store.js";
+import { contributors, foldSource } from "./sources.js";
+
+/** A flood of repeats can hide older witnesses. It can never add one. */
+const MOST_REPEATS_READ = 64;
+
+/** The versions that this one restated. They are superseded in name alone: their value is still the current one. */
+function restated(store: Store, record: StoredRecord): StoredRecord[] {
+  const earlier = [];
+  for (let later = record; later.state.policy === "keyed" && earlier.length < MOST_REPEATS_READ; ) {
+    const old = tryLoad(store, store.log.seqOf(later.state.supersedes ?? "") ?? -1);
+    if (old?.state.status !== "superseded" || valueIn(old.body) !== valueIn(record.body)) break;
+    earlier.push(old);
+    later = old;
+  }
+  return earlier;
+}
+
+/** Live records with a source: the record's own parents, and those that make the same claim. */
+export function possibleWitnesses({ store, index }: Context, record: StoredRecord): StoredRecord[] {
+  const claim = lookup.claim(record.body);
+  const repeats = index
+    .lookup(claim)
+    .filter((seq) => seq !== record.seq)
+    .slice(-MOST_REPEATS_READ);
+  // A premise that was inferred later says nothing about whether the record is true.
+  const parents = store.projections.parents(record.seq).filter(({ id }) => !record.state.premises?.includes(id));
+  const live = [
+    ...loadAll(
+      store,
+      parents.map(({ seq }) => seq),
+    ),
+    ...loadAll(store, repeats).filter(({ body }) => lookup.claim(body) === claim && body.collection === undefined),
+  ].filter(
+    (witness) => isCurrent(witness, store.now()) && (!witness.body.private || witness.body.agent === record.body.agent),
+  );
+  const versions = isCurrent(record, store.now()) ? restated(store, record) : [];
+  return [...live, ...versions].filter(({ body }) => body.source !== undefined);
+}
+
+/** The share of the shorter text's words that the other has too. */
+export function coherenceOf(left: StoredRecord, right: StoredRecord): number {
+  if (left.body.key !== undefined && left.body.key === right.body.key && valueIn(left.body) === valueIn(right.body))
+    return 1;
+  const [one, other] = [claimOf(left.body.text).words, claimOf(right.body.text).words];
+  return [...one].filter((word) => other.has(word)).length / Math.max(1, Math.min(one.size, other.size));
+}
+
+/** What identifies the voice of a record. Two records that share any mark are one voice. */
+function ownMarks({ id, body }: StoredRecord): string[] {
+  // The owner has read what is external. Any other unattested label is only the agent's word.
+  const isAgentsWord = body.agent !== undefined && !body.attestation && body.origin !== "external";
+  return [
+    `record ${id}`,
+    ...(body.source === undefined ? [] : [`source ${foldSource(body.source)}`]),
+    ...(body.attestation ? [`key ${body.attestation.key}`] : []),
+    ...(isAgentsWord ? [`agent ${body.agent}`] : []),
+  ];
+}
+
+/** A witness that rests on another voice is an echo of it. */
+const marksOf = (store: Store, witness: StoredRecord) => [
+  ...ownMarks(witness),
+  ...contributors(store, [witness]).map(({ name }) => `source ${foldSource(name)}`),
+  ...store.projections.parents(witness.seq).map(({ id }) => `record ${id}`),
+];
+
+/** One witness for each voice besides the record's own. */
+export function independentOf(
+  store: Store,
+  record: StoredRecord,
+  witnesses: StoredRecord[],
+  burstMs?: number,
+): StoredRecord[] {
+  const joined = new Map<string, string>();
+  const voiceOf = (mark: string) => {
+    let voice = mark;
+    for (let next = joined.get(voice); next !== undefined; next = joined.get(voice)) voice = next;
+    return voice;
+  };
+  const join = (marks: string[]) => {
+    const [first = "", ...others] = new Set(marks.map(voiceOf));
+    for (const other of others) joined.set(other, first);
+  };
+  const voiceOfRecord = ({ id }: StoredRecord) => voiceOf(`record ${id}`);
+
+  join(ownMarks(record));
+  for (const witness of witnesses) join(marksOf(store, witness));
+  const others = witnesses
+    .filter((witness) => voiceOfRecord(witness) !== voiceOfRecord(record))
+    .sort((a, b) => a.seq - b.seq);
+  for (const [place, witness] of others.entries()) {
+    const before = others[place - 1];
+    const isBurst =
+      before && burstMs !== undefined && Date.parse(witness.body.at) - Date.parse(before.body.at) <= burstMs;
+    if (isBurst) join([`record ${before.id}`, `record ${witness.id}`]);
+  }
+  return [...new Map(others.map((witness) => [voiceOfRecord(witness), witness])).values()];
+}
