@@ -13,9 +13,11 @@ import { addLogCommands } from "./commands/log.js";
 import { addMigrateCommands } from "./commands/migrate.js";
 import { addNotesCommands } from "./commands/notes.js";
 import { addPanicCommand } from "./commands/panic.js";
+import { addProvenanceCommands } from "./commands/provenance.js";
 import { addRecallCommands } from "./commands/recall.js";
 import { addRecordCommands, addReviewCommands } from "./commands/records.js";
 import { addReportCommands } from "./commands/report.js";
+import { addRetentionCommands } from "./commands/retention.js";
 import { addSleepCommands } from "./commands/sleep.js";
 import { addTrustCommands } from "./commands/trust.js";
 import { addVersionCommands } from "./commands/versions.js";
@@ -26,9 +28,16 @@ import { addGlobalOptions } from "./session.js";
 const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Remember and recall:": [addRecordCommands, addRecallCommands],
   "Correct:": [addVersionCommands],
-  "Forget:": [addForgetCommand],
+  "Forget:": [addForgetCommand, addRetentionCommands],
   "Move in and out:": [addMigrateCommands],
-  "Prove:": [addLogCommands, addReportCommands, addL3Command, addVerifierCommand, addLocalnetCommand],
+  "Prove:": [
+    addLogCommands,
+    addReportCommands,
+    addProvenanceCommands,
+    addL3Command,
+    addVerifierCommand,
+    addLocalnetCommand,
+  ],
   "Keys and backups:": [addKeyCommands, addLegacyCommands, addBackupCommands, addDoctorCommands, addPanicCommand],
   "Agents:": [addDoorCommands, addReviewCommands],
   "Trust and sleep:": [addTrustCommands, addSleepCommands],
