@@ -2,14 +2,14 @@
 import { hex } from "@scure/base";
 import { counted } from "./claims.js";
 import { type Certificate, type Disclosure, NOT_PROVEN_OF } from "./disclosure-format.js";
-import { canonical, isSame, malformed } from "./document.js";
+import { canonical, type Findings, isSame, malformed } from "./document.js";
 import { decode, isObject, utf8 } from "./encoding.js";
 import { isTombstone, requestsOf, sum } from "./erasures.js";
 import { anchoredSize, type Excerpt, type OpenedExcerpt, openExcerpt } from "./excerpt.js";
 import type { AnchoredLog } from "./log.js";
 import type { VerifierKey } from "./note.js";
 import { failed, unchecked } from "./problem.js";
-import { checkStatedAnchors, type Findings, keyCopyWords } from "./report.js";
+import { checkStatedAnchors, keyCopyWords } from "./report.js";
 import type { StatedAnchor } from "./report-format.js";
 import { isAdmissibleKey, verifySignature } from "./signature.js";
 
@@ -102,7 +102,6 @@ export function checkDisclosure(disclosure: Disclosure, key: VerifierKey, log?: 
       ...(log ? [] : [UNANCHORED]),
     ],
     facts: {
-      kind: "disclosure",
       checkpoint: excerpt.checkpoint.note,
       record: proven,
       shows: [`At ${asserted.generated_at} the record's status was ${canonical(asserted.status)}.`],
@@ -124,7 +123,6 @@ export function checkCertificate(certificate: Certificate, key: VerifierKey, log
     ],
     notProven: [...NOT_PROVEN_OF.erasure, ...(log ? [] : [UNANCHORED])],
     facts: {
-      kind: "certificate",
       checkpoint: excerpt.checkpoint.note,
       ...proven,
       shows: [

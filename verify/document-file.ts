@@ -1,26 +1,35 @@
-// Checks a file that holds a signed document.
-import { checkIssuer, malformed, parseDocument, signatureProblems } from "./document.js";
+// Checks a report, disclosure or certificate, as JSON or as a page.
+import { checkCertificate, checkDisclosure } from "./disclosure.js";
+import { checkIssuer, type Findings, signatureProblems } from "./document.js";
+import { type Document, readDocument } from "./document-formats.js";
+import { readPage } from "./document-page.js";
 import type { FileVerdict } from "./file.js";
 import type { AnchoredLog } from "./log.js";
 import type { VerifierKey } from "./note.js";
-import { asProblem, unchecked, verdictOf } from "./problem.js";
+import { asProblem, verdictOf } from "./problem.js";
 import { checkReport } from "./report.js";
-import { isReport, REPORT_FORMAT } from "./report-format.js";
+
+function checkContents(document: Document, key: VerifierKey, log?: AnchoredLog): Findings {
+  if (document.format === "memseal-report/1") return checkReport(document, key, log);
+  if (document.format === "memseal-disclosure/1") return checkDisclosure(document, key, log);
+  return checkCertificate(document, key, log);
+}
 
 /** Undefined if the text is no such document. */
 export function checkDocumentFile(text: string, key: VerifierKey, log?: AnchoredLog): FileVerdict | undefined {
-  const document = parseDocument(text);
-  if (!String(document?.format).startsWith("memseal-report/")) return undefined;
-  if (document?.format !== REPORT_FORMAT) throw unchecked("format_unsupported", "Use a newer verifier.");
-  if (!isReport(document)) throw malformed("has a member that is missing, unknown or ill-formed");
+  const page = readPage(text);
+  const document = page?.document ?? readDocument(text);
+  if (!document) return undefined;
   checkIssuer(document, key);
-  const unsigned = signatureProblems(document, key);
+  const kind = document.format.replace(/^memseal-|\/.*/g, "");
+  const problems = [...signatureProblems(document, key), ...(page?.problems ?? [])];
   try {
-    const { proven, notProven, facts } = checkReport(document, key, log);
-    return unsigned.length > 0
-      ? { ...verdictOf(unsigned), kind: "report" }
-      : { ...verdictOf([], proven, notProven), ...facts };
+    // The contents are checked even under a broken signature, because they can name what was changed.
+    const { proven, notProven, facts } = checkContents(document, key, log);
+    if (page) proven.push("The page shows just what its signed JSON says.");
+    if (problems.length === 0) return { ...verdictOf([], proven, notProven), kind, ...facts };
   } catch (error) {
-    return { ...verdictOf([asProblem(error), ...unsigned]), kind: "report" };
+    problems.unshift(asProblem(error));
   }
+  return { ...verdictOf(problems), kind };
 }

@@ -7,6 +7,13 @@ import { verifySignature } from "./signature.js";
 
 const MAX_DEPTH = 64;
 
+/** What a document's checker found. `shows` is the owner's word, for the reader. */
+export interface Findings {
+  proven: string[];
+  notProven: string[];
+  facts: { checkpoint: string; shows: string[]; [more: string]: unknown };
+}
+
 export const malformed = (why: string) => failed("document_malformed", `The file ${why}.`);
 
 /** RFC 8785, for a value that came from JSON. */

@@ -1,7 +1,7 @@
 // Checks a governance report: its evidence, then that it says just what the evidence shows, then the anchors.
 import { hex } from "@scure/base";
 import { counted } from "./claims.js";
-import { isSame } from "./document.js";
+import { type Findings, isSame } from "./document.js";
 import type { Entry } from "./entry.js";
 import { isTombstone, type Request, requestsOf, sum } from "./erasures.js";
 import { anchoredSize, type Excerpt, type OpenedExcerpt, openExcerpt } from "./excerpt.js";
@@ -16,13 +16,6 @@ import {
   type StatedRequest,
   type Totals,
 } from "./report-format.js";
-
-/** What a document's checker found. `shows` is the owner's word, for the reader. */
-export interface Findings {
-  proven: string[];
-  notProven: string[];
-  facts: { kind: string; checkpoint: string; shows: string[]; [more: string]: unknown };
-}
 
 const isBefore = ({ from }: Period, { day }: Entry) => from !== null && day < from;
 const isAfter = ({ to }: Period, { day }: Entry) => to !== null && day > to;
@@ -129,7 +122,7 @@ function againstAnchors(report: Report, excerpt: OpenedExcerpt, totals: Totals, 
   return { proven, notProven, facts, isReplayed: replayed && anchored === size };
 }
 
-export const hasKeyCopy = ({ asserted }: StatedRequest) =>
+const hasKeyCopy = ({ asserted }: StatedRequest) =>
   !asserted.rotated_since || asserted.in_key_backup || asserted.disclosed_records > 0;
 
 export function keyCopyWords({
@@ -147,14 +140,13 @@ export function keyCopyWords({
   ].filter((line) => line !== false);
 }
 
-function ownersWord(report: Report): string[] {
+export function ownersWord(report: Report): string[] {
   const { requests, asserted } = report;
   const [onTime, late, undated] = [true, false, null].map((value) =>
     sum(requests, ({ sealed }) => (sealed?.on_time ?? null) === value),
   );
   const overridden = sum(requests, ({ sealed }) => sealed?.holds_overridden);
   return [
-    `Made at ${asserted.generated_at}, from a store that agreed with its log.`,
     requests.length > 0 && `Requests within one month: ${onTime}. Late: ${late}. With no date of receipt: ${undated}.`,
     ...keyCopyWords(report),
     asserted.legal_holds.length > 0 && `${counted(asserted.legal_holds.length, "legal hold")} in force.`,
@@ -189,12 +181,11 @@ export function checkReport(report: Report, key: VerifierKey, log?: AnchoredLog)
     proven: proven.filter((line) => line !== false),
     notProven: notProven.filter((line) => line !== false),
     facts: {
-      kind: "report",
       checkpoint: excerpt.checkpoint.note,
       ...totals,
       complete: anchors?.isReplayed ? "replayed" : "by_signers_count",
       ...anchors?.facts,
-      shows: ownersWord(report),
+      shows: [`Made at ${asserted.generated_at}, from a store that agreed with its log.`, ...ownersWord(report)],
     },
   };
 }

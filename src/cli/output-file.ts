@@ -1,21 +1,13 @@
-import { accessSync, closeSync, constants, openSync, readSync, realpathSync, statSync } from "node:fs";
+import { accessSync, constants, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Command } from "commander";
+import { readStart } from "../../keys/small-file.js";
 import { badInput, MemsealError } from "../memory/errors.js";
 import { expandPath } from "../memory/open.js";
 import { storeOptions } from "./session.js";
 
 /** A database, or any of memseal's own JSON files but the documents that can be made again. */
 const PRECIOUS = /^SQLite format 3|^\s*\{\s*"format":\s*"memseal-(?!report|disclosure|certificate)/;
-
-function startOf(path: string): string {
-  const [descriptor, bytes] = [openSync(path, "r"), Buffer.alloc(256)];
-  try {
-    return bytes.toString("latin1", 0, readSync(descriptor, bytes));
-  } finally {
-    closeSync(descriptor);
-  }
-}
 
 function inRealFolder(path: string): string {
   return statSync(dirname(path), { throwIfNoEntry: false }) ? join(realpathSync(dirname(path)), basename(path)) : path;
@@ -30,7 +22,7 @@ export function outputFile(command: Command, name: string): string {
   if (existing && !existing.isFile()) throw badInput(`${name} is not a regular file.`, "bad_path");
   const { path: store, keyring = `${store}.key` } = storeOptions(command);
   const own = [store, `${store}-wal`, `${store}-shm`, keyring].map((file) => inRealFolder(expandPath(file)));
-  if (own.includes(path) || (existing && PRECIOUS.test(startOf(path)))) {
+  if (own.includes(path) || (existing && PRECIOUS.test(readStart(path, 256).toString()))) {
     throw new MemsealError("would_overwrite", `${name} is a store, a key or a bundle. Choose another file.`, "input");
   }
   return path;
