@@ -32,7 +32,9 @@ export function parseGrants(text: string): Grant[] {
     given = JSON.parse(text);
   } catch {
     // The parser's own message would quote the tokens.
-    throw badInput('The token file is not JSON. Write it as [{ "token": "…", "role": "agent", "scope": "…" }].');
+    throw badInput(
+      'The token file is not JSON. Write it, with no comment or trailing comma, as [{ "token": "…", "role": "agent", "scope": "…" }].',
+    );
   }
   return parseWire(z.object({ tokens: z.array(grantInput).min(1) }), { tokens: [given].flat() }).tokens;
 }

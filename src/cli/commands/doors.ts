@@ -1,15 +1,13 @@
-import { readFileSync, statSync } from "node:fs";
 import { type Command, Option } from "commander";
-import { callerOf, DEFAULT_AGENT, type Grant, parseGrant, parseGrants, ROLES } from "../../http/grants.js";
-import { badInput } from "../../memory/errors.js";
+import { callerOf, DEFAULT_AGENT, parseGrant, parseGrants, ROLES } from "../../http/grants.js";
 import { expandPath } from "../../memory/open.js";
 import { tell } from "../output.js";
+import { readSecretFile } from "../passphrase.js";
 import { addAddressOptions, addMcpOptions, addressOf, runUntilStopped, serveMcp, toNames } from "../serving.js";
 import { openFor, storePath, withMemory } from "../session.js";
 
 const API_PORT = 7411;
 const MCP_PORT = 7412;
-const MAX_TOKEN_FILE_BYTES = 1_000_000;
 
 function addBindingOptions(command: Command): Command {
   return command
@@ -36,12 +34,6 @@ async function runMcp(command: Command): Promise<void> {
   }
 }
 
-function readGrants(file: string): Grant[] {
-  const path = expandPath(file);
-  if (statSync(path).size > MAX_TOKEN_FILE_BYTES) throw badInput(`${file} is too large to be a token file.`);
-  return parseGrants(new TextDecoder().decode(readFileSync(path)));
-}
-
 async function runApi(command: Command): Promise<void> {
   const { tokenFile, role = "owner", scope, allScopes, agent } = command.opts();
   const [{ apiRoutes }, { checkTokens, newToken }, { listen }] = await Promise.all([
@@ -51,7 +43,9 @@ async function runApi(command: Command): Promise<void> {
   ]);
   const made = tokenFile || process.env.MEMSEAL_TOKEN ? undefined : newToken();
   const token = made ?? process.env.MEMSEAL_TOKEN;
-  const grants = tokenFile ? readGrants(tokenFile) : [parseGrant({ token, role, scope, allScopes, agent })];
+  const grants = tokenFile
+    ? parseGrants(readSecretFile(tokenFile, "The file of --token-file"))
+    : [parseGrant({ token, role, scope, allScopes, agent })];
   checkTokens(grants);
   await withMemory(
     command,
