@@ -30,7 +30,7 @@ function packageFault(file, name) {
 function fileFault(file, target) {
   const [folder, room] = file.split("/");
   const [targetFolder, targetRoom] = target.split("/");
-  if (target === "package.json" || file === "src/index.ts") return;
+  if (target.endsWith(".json") || file === "src/index.ts") return;
   if (folder === "src" && rowOf(room) < 0) return `${room} is not a known room`;
   if (FACADE_ONLY.includes(room) && targetRoom !== room && targetRoom !== "memory") {
     return `${room} stands on the facade alone`;

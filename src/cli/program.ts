@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addBackupCommands } from "./commands/backup.js";
+import { addDemoCommand } from "./commands/demo.js";
 import { addDoctorCommands } from "./commands/doctor.js";
 import { addDoorCommands } from "./commands/doors.js";
 import { addForgetCommand } from "./commands/forget.js";
@@ -26,6 +27,7 @@ import { addGlobalOptions } from "./session.js";
 
 /** The headings of `memseal --help`, each with what adds its commands. */
 const GROUPS: Record<string, ((program: Command) => void)[]> = {
+  "Start here:": [addDemoCommand],
   "Remember and recall:": [addRecordCommands, addRecallCommands],
   "Correct:": [addVersionCommands],
   "Forget:": [addForgetCommand, addRetentionCommands],

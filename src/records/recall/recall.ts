@@ -2,6 +2,7 @@
 import { coverage } from "../../search/query.js";
 import type { Context } from "../context.js";
 import { Redactor } from "../draft.js";
+import type { Warrant } from "../gate-options.js";
 import { type StoredRecord, statusAt, validFrom } from "../model.js";
 import { isGone, tryLoad } from "../read.js";
 import { type MemoryRecord, viewOf, withoutUndefined } from "../view.js";
@@ -25,6 +26,8 @@ export interface Hit extends MemoryRecord {
   score: number;
   /** From 0 to 1: the share of the query that this text holds, or its cosine to the query if that is greater. */
   relevance: number;
+  /** Why it may be acted on, if it may. */
+  warrant?: Warrant;
   /** It held at the time asked, and has since been superseded or invalidated. */
   replaced?: true;
   replacedBy?: string;

@@ -1,0 +1,29 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { randomId } from "../../../keys/random.js";
+import { openMemory } from "../../memory/open.js";
+import { mainPath } from "./main-path.js";
+import { containment, correction, inheritance } from "./memory-scenes.js";
+import { type Scene, Stage } from "./stage.js";
+import { tamper } from "./tampering.js";
+
+export async function runDemo(write: (line: string) => void): Promise<Scene[]> {
+  const dir = mkdtempSync(join(tmpdir(), "memseal-demo-"));
+  try {
+    const [path, passphrase] = [join(dir, "memory.db"), randomId()];
+    const memory = await openMemory({ path, passphrase });
+    const stage = new Stage(dir, path, passphrase, memory, write);
+    let living: string | undefined;
+    try {
+      for (const scene of [mainPath, correction, containment, inheritance]) await scene(stage);
+      living = (await memory.list({ limit: 1 })).records[0]?.id;
+    } finally {
+      await memory.close();
+    }
+    await tamper(stage, living ?? "");
+    return stage.scenes;
+  } finally {
+    rmSync(dir, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,14 @@
+import { readdirSync } from "node:fs";
+import { expect, test } from "vitest";
+import { memseal } from "../support/commands.js";
+import { tempDir } from "../support/files.js";
+
+test("the demo runs every scene, catches each tampering, and leaves nothing behind", async () => {
+  const dir = tempDir();
+  const { status, stdout, stderr } = await memseal(["demo"], { env: { TMPDIR: dir, HOME: dir } });
+  expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
+  expect(stdout.match(/: verified/g)).toHaveLength(3);
+  expect(stdout.match(/caught \(\w+/g)).toEqual(["caught (body_changed", "caught (entry_edited", expect.any(String)]);
+  expect(stdout).not.toContain("Skipped");
+  expect(readdirSync(dir)).toEqual([]);
+});
