@@ -28,7 +28,7 @@ async function logEpisode(memory: Memory, role: Role, words: string, options: Re
         throw new MemsealError("context_changed", "A record in the context changed while the model ran.");
       }
       const isPrivate = parents.some((parent) => parent?.private) || undefined;
-      const fields = { collection: EPISODES, kind: "event", meta: { role }, private: isPrivate } as const;
+      const fields = { collection: EPISODES, meta: { role }, private: isPrivate };
       return transaction.remember(words, { ...options, ...fields });
     });
     return { role, id, outcome };

@@ -54,3 +54,12 @@ test("a failed model call logs nothing, and a reply is not kept if its context w
   });
   expect(everythingReadable(context)).not.toContain("zqstreet");
 });
+
+test("sleep turns a logged turn into records, and leaves workflow state alone", async () => {
+  const { flows, memory, ids } = await shop();
+  await flows.turn("The courier comes at nine", () => "Noted");
+  expect(await memory.recall("courier")).toEqual([]);
+  await memory.sleep();
+  expect(await memory.recall("courier")).toHaveLength(1);
+  expect((await flows.prepare("Where do we ship?", ASKED)).used).toEqual(ids);
+});
