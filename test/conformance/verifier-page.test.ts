@@ -1,10 +1,11 @@
 import { execFileSync } from "node:child_process";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { builtFile } from "../support/commands.js";
+import { builtFile, memseal } from "../support/commands.js";
+import { tempDir } from "../support/files.js";
 import { localnet } from "../support/localnet.js";
 import { anchorAll, fileOf, folderOf } from "../verify/support.js";
 import { story, witness } from "../verify/writer.js";
@@ -48,6 +49,33 @@ test("verifies a good folder, rejects a tampered one and tells a gap from both, 
   writeFileSync(join(tampered, "<img src=x>.json"), "x");
   await page.locator("#folder").setInputFiles(tampered);
   expect(await verify()).toMatch(/^Failed.*entry_edited.*<img src=x>\.json/s);
+  expect([requests, errors]).toEqual([[], []]);
+});
+
+test("checks a real store's bundles, report and disclosure, and rejects an edited report", async () => {
+  const cwd = tempDir();
+  async function run(...args) {
+    const result = await memseal([...args, "--db", "memory.db"], { cwd });
+    expect(result.status, result.stderr).toBe(0);
+    return result;
+  }
+  const { id } = (await run("remember", "Prefers tea.", "--subject", "ada", "--json")).json();
+  await run("remember", "Prefers coffee.", "--subject", "bob");
+  await run("forget", "--subject", "bob", "--yes");
+  await run("prove", id, "--out", "disclosure.json");
+  await run("l3", "--to", "bundles");
+  await run("governance-report", "--out", "report.json");
+  await run("governance-report", "--out", "report.html");
+
+  const { page, requests, errors, verify } = await openPage((await run("identity")).stdout);
+  await page.locator("#folder").setInputFiles(join(cwd, "bundles"));
+  for (const name of ["report.json", "report.html", "disclosure.json"]) {
+    await page.locator("#file").setInputFiles(join(cwd, name));
+    expect(await verify()).toMatch(/^Verified/);
+  }
+  const edited = readFileSync(join(cwd, "report.json"), "utf8").replace(/\b20(\d\d-\d\d-\d\dT)/, "19$1");
+  await page.locator("#file").setInputFiles(fileOf(edited));
+  expect(await verify()).toMatch(/^Failed/);
   expect([requests, errors]).toEqual([[], []]);
 });
 

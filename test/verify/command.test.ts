@@ -144,6 +144,7 @@ describe("a quorum of witnesses", () => {
 
 test("the manual lists every code that the verifier can give", () => {
   const source = readdirSync("verify")
+    .filter((name) => name.endsWith(".ts"))
     .map((name) => readFileSync(join("verify", name), "utf8"))
     .join("");
   const codes = [...source.matchAll(/\b(?:failed|unchecked|unusable|broken|Problem)\(\s*"([a-z_]+)"/g)].map(
