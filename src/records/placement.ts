@@ -16,7 +16,7 @@ import {
   validFrom,
   validTo,
 } from "./model.js";
-import { isVisible, tryLoad } from "./read.js";
+import { loadAll, tryLoad } from "./read.js";
 
 export interface Placement {
   /** The newcomer's own state. */
@@ -43,20 +43,20 @@ export function versionsOf(context: Context, fact: Parameters<typeof lookup.vers
     .sort((left, right) => validFrom(left) - validFrom(right) || left.seq - right.seq);
 }
 
+const NEWEST_COPIES = 8;
+
 /** Words that were corrected stay corrected. A dated record, or a turn of a conversation, only reports that they were said. */
 function stateOfUnkeyed(context: Context, content: RecordContent, from: number): Placement["state"] {
-  const { store, index, settings, caller } = context;
+  const { store, index, settings } = context;
   const isClaim =
     (content.session ?? content.valid_from ?? content.collection) === undefined || content.made_by === "sleep";
+  if (!isClaim || content.reaffirm || settings.echoGuard === false) return { status: "active" };
+  const copies = lookup.copies(content);
   // Later echoes are retired too, so the newest copy tells what became of the words.
-  const newest =
-    isClaim && !content.reaffirm && settings.echoGuard !== false
-      ? index.lookup(lookup.copies(content)).at(-1)
-      : undefined;
-  const copy = newest === undefined ? undefined : tryLoad(store, newest);
-  const isSame =
-    copy && lookup.copies(copy.body) === lookup.copies(content) && !copy.body.private && isVisible(caller, copy);
-  const correction = isSame ? copy.state.superseded_by : undefined;
+  const copy = loadAll(store, index.lookup(copies).slice(-NEWEST_COPIES)).findLast(
+    (each) => lookup.copies(each.body) === copies && !each.body.collection && !each.body.private && isAdmitted(each),
+  );
+  const correction = copy?.state.superseded_by;
   if (!correction || tryLoad(store, store.log.seqOf(correction) ?? -1)?.state.policy !== "correction")
     return { status: "active" };
   return { status: "superseded", policy: "echo_guard", superseded_by: correction, valid_to: isoTime(from) };

@@ -21,11 +21,8 @@ const FLOOR_OF_MEDIAN = 0.01;
 const ALPHA = 0.6;
 const SHARP_TIMES_QUARTILE = 4;
 const REPLAY_DECAY = 0.85;
-/**
- * Sharp episodes that missed their turn give way to those that had one, or the cap would only spread the same flood
- * over more nights. Ordinary ones fade more slowly than replayed ones, so that each gets its turn.
- */
-const FADE = { sharp: 0.25, ordinary: 0.97 };
+/** For each sleep that passes one over. Ordinary episodes fade more slowly than replayed ones, so each gets its turn. */
+const FADE = { sharp: 0.5, ordinary: 0.97 };
 const BETA = { from: 0.4, sleeps: 100 };
 
 const quantile = (sorted: number[], share: number) => sorted[Math.floor(share * (sorted.length - 1))] ?? 0;
@@ -63,10 +60,16 @@ export function draw<Episode extends Candidate>(
 
   const [sharp, ordinary] = [weighed.filter((item) => item.sharp), weighed.filter((item) => !item.sharp)];
   const withinCap = (share: number) => Math.floor(share + 1e-9);
-  const sharpCount = Math.min(sharp.length, withinCap(cap * batch), withinCap((ordinary.length * cap) / (1 - cap)));
+  const sharpBeside = (ordinaryCount: number) => withinCap((ordinaryCount * cap) / (1 - cap));
+  const sharpCount = Math.min(sharp.length, withinCap(cap * batch), sharpBeside(ordinary.length));
   const kinds = [...new Set(ordinary.map(({ episode }) => episode.kind))];
   const byKind = kinds.map((kind) => ordinary.filter(({ episode }) => episode.kind === kind));
-  const drawn = [...inTurns(byKind, Math.min(ordinary.length, batch - sharpCount)), ...sharp.slice(0, sharpCount)];
+  const drawn = inTurns(byKind, Math.min(ordinary.length, batch - sharpCount));
+
+  // The cap also holds over all episodes ever drawn. Otherwise it would only spread the same flood over more nights.
+  const replayed = (items: typeof weighed) => items.filter(({ episode }) => episode.replays > 0).length;
+  let newcomers = sharpBeside(replayed(ordinary) + drawn.length - replayed(drawn)) - replayed(sharp);
+  drawn.push(...sharp.filter(({ episode }) => episode.replays > 0 || newcomers-- > 0).slice(0, sharpCount));
 
   // (N·P)^−β over its largest value in the batch: N and the sum of the masses cancel.
   const beta = BETA.from + (1 - BETA.from) * Math.min(1, round / BETA.sleeps);
