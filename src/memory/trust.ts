@@ -116,7 +116,7 @@ export function trustGroup(context: Context) {
 
     /** Whether a record passes the gate, and why. */
     async standing(id: string, options: z.input<typeof gateOptions> = {}): Promise<RecordStanding> {
-      return assess(id, options, recordStanding);
+      return assess(id, options, (gate, record) => recordStanding(context, gate, record));
     },
 
     async grade(id: string, options: z.input<typeof gateOptions> = {}): Promise<Grading> {

@@ -8,7 +8,7 @@ import { isCurrent, type StoredRecord } from "../records/model.js";
 import { changeParty } from "../records/parties.js";
 import { idsField, requireRecords, rounded } from "./credit.js";
 import { Gate } from "./gate.js";
-import { contributors } from "./sources.js";
+import { contributors, shownTo } from "./sources.js";
 
 export const spendInput = z.strictObject({
   ids: idsField.describe("The records that the action rests on"),
@@ -50,7 +50,11 @@ export function spendIrreversible(context: Context, input: z.output<typeof spend
 
   const payers = [
     ...contributors(store, records).map((party) => ({
-      account: { source: party.name, spent: party.state.spent ?? 0, limit: limitOf(weakSources.has(party.id)) },
+      account: {
+        source: shownTo(context, party.name, party.scope).source,
+        spent: party.state.spent ?? 0,
+        limit: limitOf(weakSources.has(party.id)),
+      },
       charge: (spent: number) => changeParty(store, party, "spend", { spent }),
     })),
     // Otherwise leaving the source out would buy an endless budget.

@@ -7,7 +7,7 @@ import { isoTime, type StoredRecord } from "../records/model.js";
 import { changeParty } from "../records/parties.js";
 import { requireRecord } from "../records/read.js";
 import { isEarned, reliabilityOf } from "./gate.js";
-import { contributors } from "./sources.js";
+import { contributors, shownTo } from "./sources.js";
 
 export const outcomeField = z.enum(["good", "bad"]).describe("How things turned out: good or bad");
 export type Outcome = z.output<typeof outcomeField>;
@@ -78,7 +78,7 @@ export function monitor(context: Context, input: z.output<typeof monitorInput>):
     const isNews =
       drift !== (party.state.drift ?? 0) || case_since !== party.state.case_since || slashed !== party.state.slashed;
     if (isNews) changeParty(store, party, "monitor", { drift, case_since, slashed });
-    return { source: party.name, scope: party.scope, drift, caseSince: case_since, slashed: slashed === true };
+    return { ...shownTo(context, party.name, party.scope), drift, caseSince: case_since, slashed: slashed === true };
   });
   return {
     credited: credit(context, records, outcome, weight),

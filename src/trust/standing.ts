@@ -6,7 +6,7 @@ import { loadParty } from "../records/parties.js";
 import { withoutUndefined } from "../records/view.js";
 import { type Credited, type Drift, rounded } from "./credit.js";
 import { type Gate, isEarned, reliabilityOf } from "./gate.js";
-import { partiesWithStanding, recordsBy } from "./sources.js";
+import { partiesWithStanding, recordsBy, shownTo } from "./sources.js";
 
 export interface RecordStanding extends Credited {
   passes: boolean;
@@ -26,7 +26,7 @@ export interface SourceStanding extends Drift {
   spent: number;
 }
 
-export function recordStanding(gate: Gate, record: StoredRecord): RecordStanding {
+export function recordStanding(context: Context, gate: Gate, record: StoredRecord): RecordStanding {
   const { good = 0, bad = 0 } = record.state;
   const warrant = gate.warrant(record);
   return withoutUndefined({
@@ -38,7 +38,9 @@ export function recordStanding(gate: Gate, record: StoredRecord): RecordStanding
     bad,
     reliability: reliabilityOf(record.state),
     earned: isEarned(record),
-    witnesses: gate.witnesses(record).map(({ id, body }) => ({ id, source: body.source ?? "" })),
+    witnesses: gate
+      .witnesses(record)
+      .map(({ id, body }) => ({ id, source: shownTo(context, body.source ?? "", body.scope).source })),
   });
 }
 

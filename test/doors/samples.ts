@@ -43,6 +43,12 @@ export async function seed(memory) {
   await workflows(rival).checkpoint("sample", { goal: `My name is ${HIDDEN.held}` });
   await workflows(memory).checkpoint("sample", { goal: HIDDEN.elsewhere, scope: "other" });
   await workflows(memory).entities.relate("sample", "knows", HIDDEN.elsewhere, { scope: "other" });
+  await rival.log(`A tool on the cache said ${HIDDEN.held}`, { role: "tool" });
+  await memory.log(`A turn on the cache said ${HIDDEN.elsewhere}`, { scope: "other" });
+  await agent.log(`A turn on the cache said ${SEEN}`);
+  for (const end of ["", " again"])
+    await agent.remember(`The nightly backup job ran late on the main storage host${end}`);
+  await memory.consolidate();
   return { id, hidden, ids: [id, child.id, archived.id, skill.id, ...Object.values(hidden)] };
 }
 
@@ -52,6 +58,8 @@ const TEXTS = ["The cache region has 5 nodes in Oslo", "Go back to the earlier c
 const valuesByName = (ids) => ({
   id: ids,
   expected: ids,
+  procedure: [ids[1]],
+  premise: ids,
   ids: ids.map((id) => [id]),
   evidence: ids.map((id) => [id]),
   derived_from: ids.map((id) => [id]),
