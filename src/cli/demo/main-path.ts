@@ -79,7 +79,11 @@ async function check(stage: Stage, localnet: Localnet | undefined): Promise<void
   };
   for (const [place, args] of Object.entries(places)) {
     const verdict = await stage.stranger(...args);
-    stage.say(`l3-verify on ${place}: ${verdictLine(verdict)}, ${verdict.size} entries.`, verdict.ok);
+    const { entries = 0, tombstones = 0 } = verdict.checked ?? {};
+    stage.say(
+      `l3-verify on ${place}: ${verdictLine(verdict)}, ${entries} entries with ${tombstones} tombstones.`,
+      verdict.ok && tombstones > 0,
+    );
   }
   const report = await stage.memory.governanceReport();
   const file = join(stage.dir, "report.json");

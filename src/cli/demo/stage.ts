@@ -1,5 +1,5 @@
+import type { CheckVerdict } from "../../../verify/check.js";
 import { runVerifier } from "../../../verify/command.js";
-import type { Verdict } from "../../../verify/problem.js";
 import { MemsealError } from "../../memory/errors.js";
 import type { Memory } from "../../memory/memory.js";
 
@@ -32,7 +32,7 @@ export class Stage {
   }
 
   /** Runs `l3-verify` as a stranger would: with the verifier key, and no access to the store. */
-  async stranger(...args: string[]): Promise<Verdict & { size?: number }> {
+  async stranger(...args: string[]): Promise<CheckVerdict> {
     let output = "";
     const collect = {
       write(text: string) {
