@@ -65,7 +65,16 @@ export async function openContext(options: OpenOptions, segmentSizes?: Partial<S
   }
   const index = new SealedIndex(store, (from, to) => documentsOf(store, from, to), segmentSizes);
   const meaning = new Meaning(store, index.vectors, embeddingSource(store, index), models);
-  return { store, index, meaning, settings, ignoredSwitches, caller: {}, lastRecall: LastRecall.ofOwner() };
+  return {
+    store,
+    index,
+    meaning,
+    settings,
+    ignoredSwitches,
+    caller: {},
+    lastRecall: LastRecall.ofOwner(),
+    lastSeen: new Map(),
+  };
 }
 
 /** Opens the store at `path`, and creates it if there is none. */

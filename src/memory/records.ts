@@ -4,7 +4,7 @@ import { type Context, commit } from "../records/context.js";
 import { type Draft, draftWithHooks, Redactor, type RememberInput, rememberInput } from "../records/draft.js";
 import * as field from "../records/fields.js";
 import { type ListOptions, listInput, listRecords, type Page } from "../records/list.js";
-import type { StoredRecord } from "../records/model.js";
+import { isoTime, type StoredRecord } from "../records/model.js";
 import { findRecord, requireRecord } from "../records/read.js";
 import { type Stats, statsOf } from "../records/stats.js";
 import { type MemoryRecord, viewOf } from "../records/view.js";
@@ -50,7 +50,8 @@ export function recordMethods(context: Context) {
     async get(id: string): Promise<MemoryRecord | undefined> {
       return store.read(() => {
         const record = findRecord(context, field.parse(z.string(), id, "id"));
-        return record && viewOf(context, record);
+        const seen = context.lastSeen.get(id);
+        return record && { ...viewOf(context, record), ...(seen !== undefined && { lastSeenAt: isoTime(seen) }) };
       });
     },
 

@@ -72,6 +72,18 @@ export interface Context {
   ignoredSwitches?: string[];
   caller: Caller;
   lastRecall: LastRecall;
+  /** When this process last recalled each record. Storing it would make reads write, and would record what was asked. */
+  lastSeen: Map<string, number>;
+}
+
+const MOST_SEEN_KEPT = 100_000;
+
+/** Notes what a recall served. */
+export function noteRecalled({ store, lastRecall, lastSeen }: Context, ids: string[]): void {
+  lastRecall.ids = ids;
+  if (lastSeen.size > MOST_SEEN_KEPT) lastSeen.clear();
+  const now = store.options.clock();
+  for (const id of ids) lastSeen.set(id, now);
 }
 
 /** One write transaction, at whose end the index seals what has piled up. */

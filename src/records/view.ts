@@ -35,6 +35,8 @@ export interface MemoryRecord {
   orphan?: boolean;
   recordedAt: string;
   lastConfirmedAt: string;
+  /** From `get` alone: when this process last recalled it. It is not stored, and never ranks. */
+  lastSeenAt?: string;
   validFrom: string;
   validTo?: string;
   policy?: Policy;

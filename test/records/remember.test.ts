@@ -211,3 +211,16 @@ test("atomically applies whole or not at all", async () => {
   expect(texts(await memory.list())).toEqual(["One"]);
   expect((await memory.verify()).problems).toEqual([]);
 });
+
+test("being recalled moves lastSeenAt, and neither the log nor the ranking", async () => {
+  const clock = testClock();
+  const { memory } = await tempMemory({ clock });
+  const { id } = await memory.remember("The cafe opens at six");
+  clock.advanceDays(3);
+  const [before, checkpoint] = [await memory.recall("cafe"), await memory.checkpoint()];
+  expect(await memory.get(id)).toMatchObject({
+    lastSeenAt: "2026-01-04T00:00:00.000Z",
+    lastConfirmedAt: "2026-01-01T00:00:00.000Z",
+  });
+  expect([await memory.recall("cafe"), await memory.checkpoint()]).toEqual([before, checkpoint]);
+});

@@ -1,7 +1,7 @@
 // Packs hits into a text for a prompt. Nothing is cut short: a record enters whole, or is listed as left out.
 import { z } from "zod";
 import { fence } from "../../guard/fence.js";
-import type { Context } from "../context.js";
+import { type Context, noteRecalled } from "../context.js";
 import { EPISODES, type StoredRecord } from "../model.js";
 import { isVisible, loadAll } from "../read.js";
 import { withoutUndefined } from "../view.js";
@@ -148,7 +148,10 @@ export async function packContext(
     }
   }
 
-  context.lastRecall.ids = packed.map(({ id }) => id);
+  noteRecalled(
+    context,
+    packed.map(({ id }) => id),
+  );
   const abstained = packed.length === 0;
   return withoutUndefined({
     text,

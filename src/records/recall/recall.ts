@@ -1,6 +1,6 @@
 // A search from end to end. Models are asked outside transactions, and one that fails costs only its own signal.
 import { coverage } from "../../search/query.js";
-import type { Context } from "../context.js";
+import { type Context, noteRecalled } from "../context.js";
 import { Redactor } from "../draft.js";
 import type { Warrant } from "../gate-options.js";
 import { type StoredRecord, statusAt, validFrom } from "../model.js";
@@ -157,6 +157,9 @@ export async function recall(context: Context, request: RecallRequest, rules: Re
         }),
       ),
   );
-  context.lastRecall.ids = hits.map(({ id }) => id);
+  noteRecalled(
+    context,
+    hits.map(({ id }) => id),
+  );
   return withoutUndefined({ hits, reason: hits.length > 0 ? undefined : (found.reason ?? "no_match"), warnings });
 }
