@@ -48,6 +48,8 @@ const isReportClaims = objectOf({
   last_rotation: orNull(isDay),
   last_key_backup: orNull(isDay),
   disclosures: isCount,
+  /** Records that a recovery could not bring back. They have no tombstone, and a key may exist elsewhere. */
+  lost_records: isCount,
   legal_holds: listOf(objectOf({ on: oneOf("subject", "record"), since: isDay, records: isCount })),
   published: listOf(objectOf({ network: isNetwork, entries: isCount, bodies: isCount, erased_bodies: isCount })),
   anchors: listOf(isAnchor),

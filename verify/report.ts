@@ -150,6 +150,7 @@ export function ownersWord(report: Report): string[] {
     requests.length > 0 && `Requests within one month: ${onTime}. Late: ${late}. With no date of receipt: ${undated}.`,
     ...keyCopyWords(report),
     asserted.legal_holds.length > 0 && `${counted(asserted.legal_holds.length, "legal hold")} in force.`,
+    asserted.lost_records > 0 && `A recovery lost ${counted(asserted.lost_records, "record")}, which is no erasure.`,
     overridden > 0 && `A legal hold was overridden for ${counted(overridden, "record")}.`,
   ].filter((line) => line !== false);
 }

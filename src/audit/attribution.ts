@@ -77,6 +77,8 @@ const sameSet = (left: string[], right: string[]) =>
 
 export function checkAttribution({ store, settings }: Context): Attribution {
   const { receipts, parties, isSigned } = readLog(store);
+  // What a recovery logged as lost has no body to compare.
+  for (const seq of store.projections.lostRecords()) receipts.delete(store.log.row(seq).id);
   const problems: Attribution["problems"] = [];
   if (!isSigned) problems.push({ code: "log_damaged", message: "The log does not hash to its signed checkpoint." });
   let attested = 0;

@@ -13,9 +13,8 @@ import { type Context, commit } from "../records/context.js";
 import * as field from "../records/fields.js";
 import type { ErasureBody } from "../records/forget.js";
 import { isoTime, statusAt } from "../records/model.js";
-import { load } from "../records/read.js";
+import { requireRecord } from "../records/read.js";
 import { storeDamaged } from "../store/database.js";
-import type { Store } from "../store/store.js";
 import { copiesOf, type DisclosureEvent } from "./copies.js";
 import { anchorsCovering, excerptOf, signed } from "./excerpt.js";
 import { METHOD } from "./report.js";
@@ -32,9 +31,11 @@ function checked<Result>(read: () => Result): Result {
   }
 }
 
-function disclosureOf(store: Store, seq: number): Disclosure {
-  const record = load(store, seq);
-  const tombstone = store.projections.tombstoneOf(seq);
+function disclosureOf(context: Context, id: string): Disclosure {
+  const { store } = context;
+  const seq = store.log.seqOf(id) ?? -1;
+  const tombstone = store.projections.status(seq) === "forgotten" ? store.projections.tombstoneOf(seq) : undefined;
+  const record = tombstone === undefined ? requireRecord(context, id) : undefined;
   const evidence = tombstone === undefined ? excerptOf(store, [], [seq]) : excerptOf(store, [seq, tombstone], []);
   const { proven } = checked(() => readDisclosure(evidence, parseVerifierKey(store.notes.verifierKey)));
   const asserted = {
@@ -55,11 +56,7 @@ function disclosureOf(store: Store, seq: number): Disclosure {
 export function prove(context: Context, { id }: z.output<typeof proveInput>): Disclosure {
   const { store } = context;
   return commit(context, () => {
-    const seq = store.log.seqOf(id);
-    if (seq === undefined || store.projections.status(seq) === undefined) {
-      throw badInput(`The log has no record ${JSON.stringify(id.slice(0, 64))}.`, "record_not_found");
-    }
-    const disclosure = disclosureOf(store, seq);
+    const disclosure = disclosureOf(context, id);
     if (disclosure.proven.body) store.appendEvent("disclosure", { record: id } satisfies Omit<DisclosureEvent, "at">);
     return disclosure;
   });

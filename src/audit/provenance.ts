@@ -9,7 +9,7 @@ import { withVersions } from "../records/forget-reach.js";
 import { sourcesOf, subjectsOf } from "../records/lineage.js";
 import { type Origin, type StoredRecord, statusAt } from "../records/model.js";
 import { partyById } from "../records/parties.js";
-import { isVisible, load, loadAll, requireRecord } from "../records/read.js";
+import { isGone, isVisible, load, loadAll, requireRecord } from "../records/read.js";
 import { withoutUndefined } from "../records/view.js";
 import { anchorsCovering } from "./excerpt.js";
 import { drawTree } from "./provenance-tree.js";
@@ -22,7 +22,7 @@ export const provenanceInput = z.strictObject({
 export interface Traced {
   id: string;
   /** A bound caller gets `unavailable` alike for what is forgotten and what is not its to see. */
-  status: Status | "forgotten" | "unavailable";
+  status: Status | "forgotten" | "lost" | "unavailable";
   /** Cut to 200 characters, except in the record asked about. */
   text?: string;
   origin?: Origin;
@@ -94,7 +94,7 @@ export function provenance(context: Context, { id, limit = Infinity }: z.output<
     if (seen?.body.source !== undefined) names.sources.add(seen.body.source);
     if (depth === 0 || ancestors.length >= limit) continue;
     const gone = {
-      status: seesAll ? "forgotten" : "unavailable",
+      status: !seesAll ? "unavailable" : isGone(store, seq) ? "forgotten" : "lost",
       derivedFrom: parents.map((parent) => parent.id),
     } as const;
     ancestors.push({ ...(seen ? traced(context, seen) : { id: store.log.row(seq).id, ...gone }), depth });

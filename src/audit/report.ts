@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { badInput, MemsealError } from "../../keys/error.js";
+import { isDay } from "../../verify/encoding.js";
 import { parseVerifierKey } from "../../verify/note.js";
 import { Problem } from "../../verify/problem.js";
 import { readEvidence } from "../../verify/report.js";
@@ -12,7 +13,7 @@ import { copiesOf } from "./copies.js";
 import { anchorsOf, excerptOf, liesOnLog, signed, statedAnchor } from "./excerpt.js";
 import { verifyStore } from "./verify-store.js";
 
-const day = z.iso.date("must be a date such as 2026-03-01");
+const day = z.string().refine(isDay, "must be a date such as 2026-03-01");
 
 export const reportInput = z.strictObject({
   expectedKey: z.string().max(1024).optional().describe("Fail the verdict unless this is the store's verifier key"),
@@ -55,6 +56,7 @@ function findingsOf(context: Context, period: Period) {
     })),
     claims: {
       ...copies.overall,
+      lost_records: store.projections.lostRecords().length,
       legal_holds: holdsInForce(context).map(({ id, since, records }) => ({
         on: id === undefined ? ("subject" as const) : ("record" as const),
         since: since.slice(0, 10),
@@ -75,6 +77,7 @@ const NO_FINDINGS = {
   requests: [],
   claims: {
     ...{ last_rotation: null, last_key_backup: null, disclosures: 0, published: [], legal_holds: [], anchors: [] },
+    lost_records: 0,
     unanchored: { entries: 0, tombstones: 0 },
   },
 };

@@ -42,6 +42,8 @@ function verdictBox({ verdict, requests, asserted }: Report): Content {
     asserted.purge_pending && bad("A purge is pending."),
     copied > 0 &&
       `For ${counted(copied, "request")}, an earlier copy of the store or of a key would still open what was erased.`,
+    asserted.lost_records > 0 &&
+      `A recovery lost ${counted(asserted.lost_records, "record")}. Lost is not erased: a key may exist elsewhere.`,
     unanchored > 0 && `No anchor covers ${counted(unanchored, "request")} yet.`,
     asserted.legal_holds.length > 0 && `${counted(asserted.legal_holds.length, "legal hold")} in force.`,
   ]);

@@ -1,0 +1,85 @@
+import { parse } from "csv-parse/sync";
+import { expect, test } from "vitest";
+import { reportCsv } from "../../src/cli/report-csv.js";
+import { renderPage } from "../../verify/document-page.js";
+import { tempMemory } from "../support/memory.js";
+import { briefOn, clinic, edited, NAMES, signedAgain } from "./support.js";
+
+test("each page verifies, with any line ending, and fails once a character of it is changed", async () => {
+  const { memory, key, ids } = await clinic();
+  const proofs = [
+    await memory.prove(ids[NAMES[3]][0]),
+    await memory.prove(ids[NAMES[0]][0]),
+    await memory.erasureCertificate("DSR-2026-002"),
+  ];
+  for (const document of [await memory.governanceReport(), ...proofs]) {
+    const page = renderPage(document);
+    expect(await briefOn(key, page)).toBe("verified");
+    expect(await briefOn(key, page.replaceAll("\n", "\r\n"))).toBe("verified");
+    expect(await briefOn(key, page.replace("Made 2026", "Made 2027"))).toBe("failed page_edited");
+    expect(await briefOn(key, page.replace("</style>", ".bad { display: none }</style>"))).toBe("failed page_edited");
+    expect(await briefOn(key, `${page}<p>All is well</p>`)).toBe("failed page_edited");
+    expect(await briefOn(key, page.slice(0, -100))).toBe("failed page_edited");
+    expect(await briefOn(key, page.replace('data-template="1"', 'data-template="2"'))).toBe(
+      "unchecked template_unsupported",
+    );
+  }
+});
+
+test("the report's page leads with its verdict and names nobody, and drawing a changed report does not help", async () => {
+  const { memory, context, key } = await clinic();
+  const report = await memory.governanceReport();
+  const page = renderPage(report);
+  expect(page.match(/<h2>([^<]*)/)[1]).toMatch(/^Passed/);
+  expect(page).toContain("1 of 2 dated requests missed the one-month deadline");
+  for (const name of NAMES) expect(page + reportCsv(report)).not.toContain(name);
+  const changed = signedAgain(
+    context,
+    edited(report, (copy) => copy.proven.records++),
+  );
+  expect(await briefOn(key, renderPage(changed))).toBe("failed count_changed");
+
+  const failed = renderPage(await memory.governanceReport({ expectedKey: "another" }));
+  expect(failed.match(/<h2>([^<]*)/)[1]).toMatch(/^Failed/);
+  expect(await briefOn(key, failed)).toBe("failed verdict_failed");
+});
+
+test("HTML and formulas in a request id, a ground or a text stay text", async () => {
+  const { memory, context } = await tempMemory();
+  const ids = [
+    '</script><img src=x onerror="alert(1)">',
+    '=HYPERLINK("x")',
+    "+1;=2",
+    "@SUM(A1)",
+    "-1",
+    'a,"b"\r\nc',
+    "$& \u202eevil",
+  ];
+  for (const requestId of ids)
+    await memory.forget((await memory.remember(`Note ${ids.indexOf(requestId)}`)).id, { requestId });
+  const { id } = await memory.remember("<!-- <script>alert(1)</script>", { meta: { "<b>": "</dd>" } });
+  const pages = [await memory.prove(id), await memory.erasureCertificate(ids[0])].map((document) =>
+    renderPage(document),
+  );
+  await expect(memory.forget(id, { ground: "<b>why</b>" })).rejects.toMatchObject({ kind: "input" });
+  // Another writer might admit any ground.
+  const { store } = context;
+  store.write(() =>
+    store.erase(store.log.seqOf(id), store.appendSealed({ type: "erasure" }, "store", { ground: "=<img src=y>" }).id),
+  );
+  store.write(() => context.index.remove([store.log.seqOf(id)]));
+
+  const report = await memory.governanceReport();
+  for (const page of [renderPage(report), ...pages]) {
+    expect(page.match(/<img|<!--|<script|<\/script|<b>(?!\d)/g)).toEqual(["<script", "</script"]);
+    expect(await briefOn(memory.verifierKey, page)).toBe("verified");
+  }
+  const rows = parse(reportCsv(report), { bom: true, columns: true });
+  expect(rows.map((row) => row.request_id)).toEqual([
+    ids[0],
+    ...ids.slice(1, 5).map((text) => `'${text}`),
+    ...ids.slice(5),
+    "",
+  ]);
+  expect(rows.at(-1).ground).toBe("'=<img src=y>");
+});
