@@ -63,7 +63,7 @@ export const forgetSubjectInput = z.strictObject({
   ...request,
 });
 
-/** Only `panic` may override legal holds, and only when told to. */
+/** Only `panic` overrides legal holds. */
 export type ErasureRequest = z.output<z.ZodObject<typeof request>> & { overrideHolds?: boolean };
 
 export interface ErasureBody extends Body {
