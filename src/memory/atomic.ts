@@ -5,6 +5,7 @@ import { correct, correctInput } from "../records/correct.js";
 import { draftOf, Redactor, rememberInput } from "../records/draft.js";
 import { id as idField, name, parse, shortText } from "../records/fields.js";
 import { type ListOptions, listInput, listRecords, type Page } from "../records/list.js";
+import type { Json } from "../records/model.js";
 import { findRecord, requireRecord } from "../records/read.js";
 import { type MemoryRecord, viewOf } from "../records/view.js";
 import { type WriteResult, writeRecord } from "../records/write.js";
@@ -20,8 +21,13 @@ export interface Transaction {
   readonly now: Date;
   get(id: string): MemoryRecord | undefined;
   list(options?: ListOptions): Page;
-  /** `alsoAbout` names further subjects, with any of whom the record is forgotten. */
-  remember(text: string, options?: RememberOptions & { alsoAbout?: string[] }): WriteResult;
+  /**
+   * `alsoAbout` names further subjects, with any of whom the record is forgotten. `masked` is the owner's word that
+   * the parts have been through `mask`, for a document that masking as a whole would break.
+   */
+  remember(text: string, options?: RememberOptions & { alsoAbout?: string[]; masked?: boolean }): WriteResult;
+  /** A value as a write would keep it under a field of this name, and the kinds of secret that were in it. */
+  mask(value: Json, label?: string): { value: Json; kinds: string[] };
   correct(id: string, text: string, options?: CorrectOptions): WriteResult;
   /** Owner only. Writes a record about another, in its scope, which derives from it and is forgotten with it. */
   annotate(id: string, text: string, options?: Omit<RememberOptions, "scope">): WriteResult;
@@ -31,11 +37,20 @@ export interface Transaction {
   isLeaseHeld(lease: string): boolean;
 }
 
-const transactionInput = rememberInput.extend({ alsoAbout: z.array(name).max(100).optional() });
+const transactionInput = rememberInput.extend({
+  alsoAbout: z.array(name).max(100).optional(),
+  masked: z.boolean().optional(),
+});
 
 function remember(context: Context, input: unknown): WriteResult {
-  const { alsoAbout, ...fields } = parse(transactionInput, input);
-  const draft = draftOf(context, fields);
+  const { alsoAbout, masked, ...fields } = parse(transactionInput, input);
+  if (masked && context.caller.agent !== undefined) {
+    throw new MemsealError("owner_only", "Only the owner can say that a record is already masked.");
+  }
+  const draft = draftOf(
+    masked ? { ...context, settings: { ...context.settings, keepSecrets: true } } : context,
+    fields,
+  );
   const subjects = alsoAbout?.map((subject) => ({ name: subject, scope: draft.content.scope }));
   return writeRecord(context, { ...draft, inherited: { subjects } });
 }
@@ -102,6 +117,10 @@ export function atomicMethods(context: Context) {
             }, "read"),
           list: (filter = {}) => step(() => listRecords(context, parse(listInput, filter)), "read"),
           remember: (text, fields) => step(() => remember(context, { ...fields, text })),
+          mask(value, label) {
+            const redactor = new Redactor(context);
+            return { value: redactor.json(value, label), kinds: [...redactor.kinds] };
+          },
           correct: (id, text, fields) => step(() => correct(context, parse(correctInput, { ...fields, id, text }))),
           annotate: (id, text, fields) => step(() => annotate(context, id, text, fields)),
           invalidate: (id, reason) => step(() => invalidateWithDerived(context, id, reason)),
