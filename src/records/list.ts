@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { STATUSES } from "../ledger/entry.js";
+import { DAY_MS } from "../search/document.js";
 import type { Context } from "./context.js";
 import * as field from "./fields.js";
 import { KINDS } from "./kinds.js";
 import { lookup } from "./lookups.js";
-import { type StoredRecord, statusAt } from "./model.js";
+import { type StoredRecord, statusAt, wasTrueAt } from "./model.js";
 import { isVisible, load, scopeFilter } from "./read.js";
 import { type MemoryRecord, viewOf } from "./view.js";
 
@@ -17,6 +18,9 @@ export const listInput = z.strictObject({
   key: field.name.optional().describe("Only versions of this key"),
   kind: z.enum(KINDS).optional().describe("Only this kind"),
   status: z.enum(STATUSES).optional().describe("Only this status (default: every status)"),
+  parent: field.anyId.optional().describe("Only records that rest directly on this one"),
+  asOf: field.endTime.optional().describe("Only what was true at this time"),
+  knownAt: field.endTime.optional().describe("The records as they stood at this time"),
   newestFirst: z.boolean().optional().describe("Start from the end of the log"),
   limit: z.int().min(1).max(1_000_000).optional().describe("Records on a page (default: 100)"),
   cursor: z
@@ -47,29 +51,46 @@ function narrowest({ key, subject, source, session, collection, scope }: Filter)
   return scope === undefined ? undefined : lookup.scope(scope);
 }
 
-function* candidates({ store, index }: Context, filter: Filter): Generator<number> {
-  const start = Number(filter.cursor ?? (filter.newestFirst ? store.size : 0));
+/** The few records that can pass, if the store can name them without opening any. */
+function shortlist({ store, index }: Context, filter: Filter): number[] | undefined {
+  if (filter.parent !== undefined) return store.projections.children(store.log.seqOf(filter.parent) ?? -1);
+  if (filter.status === "held" && filter.knownAt === undefined) return store.projections.unadmittedRecords();
   const term = narrowest(filter);
-  const seqs = filter.status === "held" ? store.projections.unadmittedRecords() : term && index.lookup(term);
+  return term === undefined ? undefined : index.lookup(term);
+}
+
+function* candidates(context: Context, filter: Filter): Generator<number> {
+  const { store } = context;
+  const start = Number(filter.cursor ?? (filter.newestFirst ? store.size : 0));
+  const seqs = shortlist(context, filter);
   if (seqs) {
     yield* filter.newestFirst ? seqs.filter((seq) => seq <= start).reverse() : seqs.filter((seq) => seq >= start);
     return;
   }
+  // The projection has only the present status.
+  const wanted = filter.knownAt === undefined ? filter.status : undefined;
   for (const { seq, status } of store.projections.records(start, filter.newestFirst)) {
     // A record whose replacement lies in the future is logged as ended, and is still active.
-    if (filter.status === undefined || filter.status === "active" || status === filter.status) yield seq;
+    if (wanted === undefined || wanted === "active" || status === wanted) yield seq;
   }
 }
 
+const timeOf = ({ store }: Context, { knownAt }: Filter) => (knownAt === undefined ? store.now() : Date.parse(knownAt));
+
 /** The caller's records that pass a filter, opened one at a time. */
 export function* selectRecords(context: Context, asked: Filter): Generator<StoredRecord> {
-  const { store, caller } = context;
+  const { store, index, caller } = context;
   const filter = { ...asked, scope: scopeFilter(caller, asked.scope) };
   const fields = ["subject", "source", "scope", "session", "key", "kind"] as const;
+  const size = filter.knownAt === undefined ? undefined : store.log.sizeAt(Date.parse(filter.knownAt));
+  const asOf = filter.asOf === undefined ? undefined : Date.parse(filter.asOf);
+  const validDay = asOf === undefined ? undefined : index.corpus().validDay;
   for (const seq of candidates(context, filter)) {
-    const record = load(store, seq);
+    if (seq >= (size ?? Infinity) || (validDay?.[seq] ?? -Infinity) * DAY_MS > (asOf ?? Infinity)) continue;
+    const record = load(store, seq, size);
     if (!record || !isVisible(caller, record) || record.body.collection !== filter.collection) continue;
-    if (filter.status !== undefined && statusAt(record, store.now()) !== filter.status) continue;
+    if (filter.status !== undefined && statusAt(record, timeOf(context, filter)) !== filter.status) continue;
+    if (asOf !== undefined && !wasTrueAt(record, asOf)) continue;
     if (fields.every((name) => filter[name] === undefined || record.body[name] === filter[name])) yield record;
   }
 }
@@ -78,7 +99,7 @@ export function listRecords(context: Context, filter: Filter): Page {
   const records = [];
   for (const record of selectRecords(context, filter)) {
     if (records.length === (filter.limit ?? 100)) return { records, next: String(record.seq) };
-    records.push(viewOf(context, record));
+    records.push(viewOf(context, record, timeOf(context, filter)));
   }
   return { records };
 }

@@ -3,10 +3,11 @@ import type { Context } from "../records/context.js";
 import type { Warrant } from "../records/gate-options.js";
 import type { Party, StoredRecord } from "../records/model.js";
 import { loadParty } from "../records/parties.js";
+import { loadAll } from "../records/read.js";
 import { withoutUndefined } from "../records/view.js";
 import { type Credited, type Drift, rounded } from "./credit.js";
 import { type Gate, isEarned, reliabilityOf } from "./gate.js";
-import { partiesWithStanding, recordsBy, shownTo } from "./sources.js";
+import { partiesWithStanding, shownTo } from "./sources.js";
 
 export interface RecordStanding extends Credited {
   passes: boolean;
@@ -44,11 +45,18 @@ export function recordStanding(context: Context, gate: Gate, record: StoredRecor
   });
 }
 
-function sourceStanding({ store }: Context, party: Party): SourceStanding {
+function sourceStanding({ store }: Context, party: Party, changed: Set<number>): SourceStanding {
   const { slashed = false, spent = 0, drift = 0, case_since } = party.state;
-  const records = recordsBy(store, party);
+  const records = store.projections
+    .recordsOf(party.seq)
+    .flatMap(({ record, role }) => (role === "source" ? record : []));
+  // Outcomes arrive as changes, so a record that never changed need not be opened.
+  const credited = loadAll(
+    store,
+    records.filter((seq) => changed.has(seq)),
+  );
   const total = (outcome: "good" | "bad") =>
-    rounded(records.reduce((sum, { state }) => sum + (state[outcome] ?? 0), 0));
+    rounded(credited.reduce((sum, { state }) => sum + (state[outcome] ?? 0), 0));
   const outcomes = { good: total("good"), bad: total("bad") };
   return withoutUndefined({
     source: party.name,
@@ -68,13 +76,15 @@ const inScope = (scope: string | undefined) => (party: Party) => scope === undef
 /** Every source, in the order first seen. A party that is only ever a subject is left out. */
 export function sourceStandings(context: Context, scope: string | undefined): SourceStanding[] {
   const parties = context.store.projections.parties().flatMap((seq) => loadParty(context.store, seq) ?? []);
+  const changed = new Set(context.store.projections.changedSince(0));
   return parties
     .filter(inScope(scope))
-    .map((party) => sourceStanding(context, party))
+    .map((party) => sourceStanding(context, party, changed))
     .filter(({ records, slashed, spent, drift }) => records > 0 || slashed || spent > 0 || drift > 0);
 }
 
 export function openCases(context: Context, scope: string | undefined): SourceStanding[] {
   const parties = partiesWithStanding(context.store).filter(inScope(scope));
-  return parties.filter(({ state }) => state.case_since).map((party) => sourceStanding(context, party));
+  const changed = new Set(context.store.projections.changedSince(0));
+  return parties.filter(({ state }) => state.case_since).map((party) => sourceStanding(context, party, changed));
 }
