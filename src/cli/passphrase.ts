@@ -125,7 +125,11 @@ export function givenNewPassphrase(command: Command): string | undefined {
   const { newPassphraseFile: file } = command.opts();
   const passphrase =
     file === undefined ? fromEnvironment("MEMSEAL_NEW_PASSPHRASE") : fromFile(file, "--new-passphrase-file");
-  if (passphrase !== undefined) checkNewPassphrase(passphrase);
+  if (passphrase === undefined) return undefined;
+  checkNewPassphrase(passphrase);
+  // `echo phrase > file` leaves one on Windows, and nobody would think of typing it.
+  if (passphrase !== passphrase.trim())
+    tell("Warning: the new passphrase begins or ends with a space, which is part of it.");
   return passphrase;
 }
 
