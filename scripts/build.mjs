@@ -28,4 +28,13 @@ await build({
   target: "node20.19",
   logLevel: "warning",
 });
+await build({
+  absWorkingDir: root,
+  entryPoints: ["index.html", "main.ts", "style.css"].map((name) => `src/viewer/page/${name}`),
+  outdir: resolve(root, outdir, "viewer"),
+  loader: { ".html": "copy" },
+  bundle: true,
+  format: "esm",
+  logLevel: "warning",
+});
 await buildVerifier(root, resolve(root, outdir));

@@ -22,6 +22,7 @@ import { addRetentionCommands } from "./commands/retention.js";
 import { addSleepCommands } from "./commands/sleep.js";
 import { addTrustCommands } from "./commands/trust.js";
 import { addVersionCommands } from "./commands/versions.js";
+import { addViewerCommand } from "./commands/viewer.js";
 import { addWorkflowCommands } from "./commands/workflows.js";
 import { addGlobalOptions } from "./session.js";
 
@@ -41,7 +42,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
     addLocalnetCommand,
   ],
   "Keys and backups:": [addKeyCommands, addLegacyCommands, addBackupCommands, addDoctorCommands, addPanicCommand],
-  "Agents:": [addDoorCommands, addReviewCommands],
+  "Agents:": [addDoorCommands, addReviewCommands, addViewerCommand],
   "Trust and sleep:": [addTrustCommands, addSleepCommands],
   "Workflows and notes:": [addWorkflowCommands, addNotesCommands],
 };

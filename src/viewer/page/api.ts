@@ -1,0 +1,69 @@
+// The page's one way to the store. Its types come from the table of operations, so the two cannot drift apart.
+import type { z } from "zod";
+import type { Operation } from "../../operations/operation.js";
+import type { MemoryRecord } from "../../records/view.js";
+
+type Operations = typeof import("../../operations/audit.js") &
+  typeof import("../../operations/forgetting.js") &
+  typeof import("../../operations/recall.js") &
+  typeof import("../../operations/records.js") &
+  typeof import("../../operations/review.js") &
+  typeof import("../../operations/trust.js") &
+  typeof import("../../operations/versions.js");
+
+type Snake<Name> = Name extends `${infer First}${infer Rest}`
+  ? `${First extends Lowercase<First> ? First : `_${Lowercase<First>}`}${Snake<Rest>}`
+  : Name;
+
+type Wire<Value> = Value extends Date
+  ? never
+  : Value extends readonly (infer Item)[]
+    ? Wire<Item>[]
+    : Value extends object
+      ? { [Key in keyof Value as Snake<Key>]: Key extends "meta" ? Value[Key] : Wire<Value[Key]> }
+      : Value;
+
+type Table = { [Key in keyof Operations as Snake<Key>]: Extract<Operations[Key], Pick<Operation, "name">> };
+
+export type Input<Name extends keyof Table> = Wire<z.input<Table[Name]["input"]>>;
+export type Output<Name extends keyof Table> = Wire<Awaited<ReturnType<Table[Name]["run"]>>>;
+export type WireRecord = Wire<MemoryRecord>;
+
+export class CallError extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+const TOKEN = "token";
+
+/** Moves a token from after the `#`, which no request carries, into this tab's storage. Says whether there was one. */
+export function takeToken(): boolean {
+  const token = new URLSearchParams(location.hash.slice(1)).get(TOKEN);
+  if (token === null) return false;
+  sessionStorage.setItem(TOKEN, token);
+  history.replaceState(null, "", location.pathname);
+  return true;
+}
+
+async function send<Result>(path: string, body?: string): Promise<Result> {
+  const headers = { Authorization: `Bearer ${encodeURIComponent(sessionStorage.getItem(TOKEN) ?? "")}` };
+  const response = await fetch(path, { method: body === undefined ? "GET" : "POST", headers, body }).catch(() => {
+    throw new CallError("unreachable", "The server does not answer. Is memseal viewer still running?");
+  });
+  if (response.status === 401) {
+    const advice = "Open the whole address that memseal viewer printed. It is a new one at each start.";
+    throw new CallError("unauthorized", `This page has no valid token. ${advice}`);
+  }
+  const reply = await response.json();
+  if (!response.ok) throw new CallError(reply.error.code, reply.error.message);
+  return reply;
+}
+
+export const whoami = () => send<{ scope?: string }>("v1");
+
+export const call = <Name extends keyof Table>(name: Name, input: Input<Name>) =>
+  send<Output<Name>>(`v1/${name}`, JSON.stringify(input));

@@ -1,0 +1,122 @@
+// Forgetting: first how far it would reach, then the deed, then what came of it.
+import { CallError, call, type Input, type Output } from "./api.js";
+import { byline } from "./cards.js";
+import { actions, button, choice, field, growingList, inBatches, input, openDialog, slot, typed } from "./controls.js";
+import { type Child, el, empty, excerpt, facts, fill, note, stored, warning } from "./dom.js";
+import { changed } from "./shell.js";
+import { count, GROUNDS } from "./words.js";
+
+const PAGE_SIZE = 5;
+
+type Result = Output<"forget">;
+type Request = Pick<Input<"forget">, "dry_run" | "request_id" | "ground">;
+
+interface Erasure {
+  title: string;
+  /** A control that changes the reach. */
+  option?: HTMLElement;
+  run(request: Request): Promise<Result>;
+  /** Called once it is done, before the page is refreshed. */
+  done(): void;
+}
+
+async function reachedItem(id: string): Promise<HTMLElement> {
+  const content = await call("get", { id }).then(
+    (record) => [el("p", {}, excerpt(record.text, 200)), byline(record)],
+    // A damaged record can be forgotten too.
+    (error: Error) => note(el("code", {}, id), ` cannot be shown. ${error.message}`),
+  );
+  return el("li", { class: "card" }, content);
+}
+
+async function reached(heading: string, ids: string[] = []): Promise<Child> {
+  if (ids.length === 0) return undefined;
+  const list = growingList(await inBatches(ids, PAGE_SIZE, reachedItem));
+  return el("section", { "aria-label": heading }, el("h3", {}, `${heading}: ${count(ids.length, "record")}`), list);
+}
+
+const leftovers = ({ published = [], key_part_stale, dry_run }: Result) => [
+  published.map(({ records, certain, network, destination }) =>
+    warning(
+      `The ciphertext of ${count(records.length, "record")} ${certain ? "was" : "may have been"} published to `,
+      stored(network === "folder" ? destination : network),
+      ". Forgetting destroys its keys, and cannot call it back.",
+    ),
+  ),
+  key_part_stale &&
+    warning(
+      `Your last backup ${dry_run ? "will still hold" : "still holds"} these keys. Replace it with `,
+      el("code", {}, "memseal backup"),
+      ".",
+    ),
+];
+
+const extent = ({ erased, parties }: Result) =>
+  `${count(erased.length, "record")}${parties > 0 ? ` and ${count(parties, "name")}` : ""}`;
+
+const outcome = (result: Result) => [
+  el("p", { class: "callout good", role: "status" }, `Forgot ${extent(result)}.`),
+  result.matched &&
+    !result.purged &&
+    warning("Another process is reading, so the keys may still be on disk. The next write clears them."),
+  leftovers(result),
+  facts({
+    "Log entry": result.erasure && el("code", {}, result.erasure),
+    "Request id": result.request_id && stored(result.request_id),
+  }),
+];
+
+export function openForgetting({ title, option, run, done }: Erasure): void {
+  const [reach, body] = [slot(), el("div", { class: "stack" })];
+  const [requestId, ground] = [input(), choice(GROUNDS, "Not stated")];
+  const request = el("div", { class: "filters" }, field("Ground", ground.element), field("Request id", requestId));
+
+  async function confirm(seen: Result): Promise<void> {
+    const asked = { request_id: typed(requestId), ground: ground.chosen() };
+    // Agents go on writing while a person reads.
+    const present = await run({ ...asked, dry_run: true });
+    if (present.erased.join() !== seen.erased.join()) {
+      const why = warning("The memory has changed since the preview, so nothing was forgotten. This is the reach now.");
+      return reach.load(async () => [why, await preview(present)]);
+    }
+    const result = await run(asked).catch((error) => {
+      if (!(error instanceof CallError) || error.code !== "unreachable") throw error;
+      throw new Error("The server did not answer, so it is not known whether anything was forgotten.");
+    });
+    const finish = button("Done", () => dialog.close(), "primary");
+    fill(body, outcome(result), actions(finish));
+    finish.focus();
+    done();
+    changed();
+  }
+
+  async function preview(result: Result): Promise<Child> {
+    if (!result.matched) return empty("There is nothing to forget", "A name must be exact, capitals included.");
+    return [
+      await Promise.all([
+        reached("Will be forgotten", result.erased),
+        reached("Derived, and will stay", result.derived),
+        reached("Mention the name, and will stay", result.mentions),
+      ]),
+      leftovers(result),
+      request,
+      note("Both are optional. A request id is never erased, so it must name nobody."),
+      el(
+        "p",
+        {},
+        el("strong", {}, "This cannot be undone. "),
+        "The keys are destroyed; only receipts stay in the log.",
+      ),
+      actions(
+        button(`Forget ${extent(result)}`, () => confirm(result), "danger"),
+        button("Cancel", () => dialog.close()),
+      ),
+    ];
+  }
+
+  const look = () => reach.load(async () => preview(await run({ dry_run: true })), "Working out the reach…");
+  option?.addEventListener("change", look);
+  fill(body, option, reach.element);
+  const dialog = openDialog(title, "prompt", () => body);
+  look();
+}

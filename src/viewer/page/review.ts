@@ -1,0 +1,80 @@
+import { call, type Output, type WireRecord } from "./api.js";
+import { card, fullText, writtenFields } from "./cards.js";
+import { actions, button, growingList, inBatches, loaded, slot } from "./controls.js";
+import { badge, el, empty, facts, note } from "./dom.js";
+import { announce, changed, recordHref, type View } from "./shell.js";
+import { count, HOLD_REASONS, moment } from "./words.js";
+
+const PAGE_SIZE = 20;
+
+const OUTCOMES: Record<Output<"approve">["outcome"], string> = {
+  created: "Approved.",
+  replaced: "Approved. It replaces the earlier version.",
+  backfilled: "Approved, as history: a later version stays current.",
+  retired: "Approved, but it is out of date and did not become current.",
+  duplicate: "The memory already has this, so nothing was added.",
+  held: "It is still held.",
+};
+
+export const holdBadges = ({ held_for = [] }: WireRecord) =>
+  held_for.map((reason) => badge(HOLD_REASONS[reason], reason === "instruction" ? "bad" : "warn"));
+
+export function decisionButtons({ id }: WireRecord, decided: () => void): HTMLElement[] {
+  async function approve(): Promise<void> {
+    const { outcome, invalidated } = await call("approve", { id });
+    const fell = invalidated.filter((other) => other !== id).length;
+    announce(`${OUTCOMES[outcome]}${fell > 0 ? ` It invalidated ${count(fell, "derived record")}.` : ""}`);
+    decided();
+  }
+  async function reject(): Promise<void> {
+    await call("reject", { id });
+    announce("Rejected. No agent will see it.");
+    decided();
+  }
+  return [button("Approve", approve, "primary"), button("Reject", reject)];
+}
+
+async function currentVersions({ id }: WireRecord) {
+  const current = (await call("timeline", { id })).filter(({ status }) => status === "active");
+  const cards = current.map((version) => card(version));
+  return current.length > 0 && [note("The memory now says:"), el("ul", { class: "cards" }, cards)];
+}
+
+function heldItem(record: WireRecord, refresh: () => void): HTMLElement {
+  function leave(): void {
+    // The next write takes the focus, and not its button: a second Enter must not approve what is unread.
+    const neighbour = item.nextElementSibling ?? item.previousElementSibling;
+    item.remove();
+    if (neighbour instanceof HTMLElement) neighbour.focus();
+    else refresh();
+    changed("counts");
+  }
+  const item = el(
+    "li",
+    { class: "panel", tabindex: -1 },
+    el("p", { class: "byline" }, holdBadges(record), el("span", {}, moment(record.recorded_at))),
+    fullText(record),
+    facts(writtenFields(record)),
+    record.held_for?.includes("replaces_protected") && loaded(() => currentVersions(record)),
+    actions(decisionButtons(record, leave), el("a", { href: recordHref(record.id) }, "Details")),
+  );
+  return item;
+}
+
+export function reviewView(): View {
+  const { element, load } = slot();
+  function refresh(): void {
+    load(async () => {
+      const held = await call("review", {});
+      if (held.length === 0) return empty("Nothing waits for review", "An agent's write lands here when it is held.");
+      return growingList(await inBatches(held, PAGE_SIZE, (record) => heldItem(record, refresh)), "stack");
+    });
+  }
+  return {
+    title: "Review",
+    lead: "Writes by agents that wait for you, oldest first. No agent sees one until you approve it.",
+    element,
+    refresh,
+    waiting: async () => (await call("review", {})).length,
+  };
+}

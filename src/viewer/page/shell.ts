@@ -1,0 +1,32 @@
+// What the views share with the page around them.
+import { el, fill } from "./dom.js";
+
+export interface View {
+  title: string;
+  lead: string;
+  element: HTMLElement;
+  refresh(): void;
+  /** How many things wait there for the owner. */
+  waiting?(): Promise<number>;
+}
+
+/** An address holds a view and an id, and never a name or a query, which would outlive forgetting in the history. */
+export function route(): { view: string; id?: string } {
+  const [, view, id] = location.hash.split("/");
+  return { view: view || "timeline", id: id ? new URLSearchParams(`id=${id}`).get("id") || undefined : undefined };
+}
+
+export const recordHref = (id: string) => `#/${route().view}/${encodeURIComponent(id)}`;
+
+const TOAST_MS = 6000;
+export const toast = el("div", { class: "toast", role: "status" });
+let timer: ReturnType<typeof setTimeout> | undefined;
+
+export function announce(message: string): void {
+  fill(toast, el("p", {}, message));
+  clearTimeout(timer);
+  timer = setTimeout(() => fill(toast), TOAST_MS);
+}
+
+/** After a write. `counts` is for a view that has already brought itself up to date. */
+export const changed = (what: "store" | "counts" = "store") => dispatchEvent(new Event(`${what}-changed`));

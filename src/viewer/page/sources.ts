@@ -1,0 +1,106 @@
+import { call, type Output } from "./api.js";
+import { actions, button, field, growingList, inBatches, input, openDialog, slot, typed } from "./controls.js";
+import { badge, el, empty, note, stored } from "./dom.js";
+import { announce, changed, type View } from "./shell.js";
+import { count, moment, percent } from "./words.js";
+
+const PAGE_SIZE = 50;
+
+type Standing = Output<"sources">[number];
+
+const DECISIONS = {
+  slash: {
+    label: "Slash",
+    effect:
+      "Its records, and all that rests on them, fail the gate from now on. Nothing is erased, and you can reinstate it.",
+    done: "Slashed.",
+  },
+  reinstate: { label: "Reinstate", effect: "It gets back the exact standing that it had.", done: "Reinstated." },
+  close_case: {
+    label: "Close case",
+    effect: "Its run of bad outcomes is counted afresh. A slash stays.",
+    done: "The case is closed.",
+  },
+};
+
+function decisionButton(name: keyof typeof DECISIONS, { source, scope }: Standing): HTMLElement {
+  const { label, effect, done } = DECISIONS[name];
+  function content(close: () => void) {
+    const reason = input();
+    async function decide(): Promise<void> {
+      await call(name, { source, scope, reason: typed(reason) });
+      close();
+      announce(done);
+      changed();
+    }
+    return el(
+      "div",
+      { class: "stack" },
+      el("p", { class: "text" }, stored(source)),
+      note(effect),
+      field("Reason (optional)", reason),
+      actions(button(label, decide, name === "slash" ? "danger" : "primary"), button("Cancel", close)),
+    );
+  }
+  return button(`${label}…`, () => openDialog(label, "prompt", content));
+}
+
+function sourceRow(standing: Standing): HTMLElement {
+  const { source, scope, records, good, bad, reliability, slashed, spent, case_since } = standing;
+  const details = [
+    count(records, "record"),
+    ["in ", stored(scope)],
+    good + bad > 0 ? `${good} good, ${bad} bad` : "no outcomes yet",
+    spent > 0 && `${spent} of budget spent`,
+    case_since && `case since ${moment(case_since)}`,
+  ];
+  const meter = el("meter", { value: reliability, low: 0.4, high: 0.6, optimum: 1, "aria-hidden": "true" });
+  return el(
+    "li",
+    { class: "source" },
+    el(
+      "div",
+      {},
+      el("h3", {}, stored(source), slashed && badge("Slashed", "bad"), case_since && badge("Open case", "warn")),
+      el(
+        "p",
+        { class: "byline" },
+        details.map((detail) => detail && el("span", {}, detail)),
+      ),
+    ),
+    good + bad > 0 && el("p", { class: "reliability" }, `${percent(reliability)} reliable`, meter),
+    actions(
+      case_since && decisionButton("close_case", standing),
+      decisionButton(slashed ? "reinstate" : "slash", standing),
+    ),
+  );
+}
+
+const listOf = async (standings: Standing[]) => growingList(await inBatches(standings, PAGE_SIZE, sourceRow));
+
+export function sourcesView(): View {
+  const [cases, sources] = [slot(), slot()];
+  function refresh(): void {
+    cases.load(async () => {
+      const open = await call("cases", {});
+      return open.length > 0 ? listOf(open) : note("None. A case opens when a monitored source's bad outcomes run on.");
+    });
+    sources.load(async () => {
+      const all = await call("sources", {});
+      if (all.length === 0) return empty("No sources", "A source is who said a thing. No record names one.");
+      return listOf(all.sort((a, b) => Number(b.slashed) - Number(a.slashed) || b.records - a.records));
+    });
+  }
+  return {
+    title: "Sources",
+    lead: "Who told the memory what it holds, and how relying on them has turned out.",
+    element: el(
+      "div",
+      { class: "stack" },
+      el("section", { "aria-label": "Open cases" }, el("h2", {}, "Open cases"), cases.element),
+      el("section", { "aria-label": "Standing" }, el("h2", {}, "Standing"), sources.element),
+    ),
+    refresh,
+    waiting: async () => (await call("cases", {})).length,
+  };
+}

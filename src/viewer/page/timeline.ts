@@ -1,0 +1,79 @@
+import { call, type Input } from "./api.js";
+import { card } from "./cards.js";
+import { type Batch, choice, field, form, growingList, input, slot, typed } from "./controls.js";
+import { dateFilter } from "./date-filter.js";
+import { el, empty } from "./dom.js";
+import type { View } from "./shell.js";
+import { clock, day, KINDS, STATUSES } from "./words.js";
+
+const PAGE_SIZE = 50;
+
+async function pageOf(filter: Input<"list">, lastDay?: string): Promise<Batch> {
+  const { records, next } = await call("list", { ...filter, newest_first: true, limit: PAGE_SIZE });
+  const items = [];
+  let heading = lastDay;
+  for (const record of records) {
+    if (day(record.recorded_at) !== heading) {
+      heading = day(record.recorded_at);
+      items.push(el("li", { class: "day" }, el("h2", {}, heading)));
+    }
+    items.push(card(record, clock(record.recorded_at)));
+  }
+  return { items, more: next === undefined ? undefined : () => pageOf({ ...filter, cursor: next }, heading) };
+}
+
+export function timelineView(): View {
+  const [subject, source, scope] = [input("text", "Anyone"), input("text", "Any"), input("text", "All")];
+  const collection = input("text", "None");
+  const [status, kind] = [choice(STATUSES, "Any"), choice(KINDS, "Any")];
+  const date = dateFilter();
+  const results = slot();
+  let shown = "";
+
+  const filterNow = () => ({
+    subject: typed(subject),
+    source: typed(source),
+    scope: typed(scope),
+    collection: typed(collection),
+    status: status.chosen(),
+    kind: kind.chosen(),
+    ...date.filter(),
+  });
+
+  function refresh(): void {
+    const filter = filterNow();
+    shown = JSON.stringify(filter);
+    results.load(async () => {
+      const first = await pageOf(filter);
+      if (first.items.length > 0) return [date.banner(), growingList(first)];
+      return Object.values(filter).some(Boolean)
+        ? empty("No record passes these filters", "A name must be exact, capitals included. Search finds parts.")
+        : empty("Nothing is remembered", "Add a record with ", el("code", {}, 'memseal remember "…"'), ".");
+    });
+  }
+
+  // Enter both changes a field and submits its form.
+  const apply = () => JSON.stringify(filterNow()) !== shown && refresh();
+  const filters = form(
+    { class: "filters", "aria-label": "Filters" },
+    apply,
+    date.fields,
+    field("Subject", subject),
+    field("Source", source),
+    field("Status", status.element),
+    field("Kind", kind.element),
+    field("Scope", scope),
+    field("Collection", collection),
+    el("button", { hidden: true }),
+  );
+  filters.addEventListener("change", apply);
+  const isWide = matchMedia("(width > 48rem)").matches;
+  const folded = el("details", { open: isWide }, el("summary", {}, "Date and filters"), filters);
+
+  return {
+    title: "Timeline",
+    lead: "All that is remembered, newest first.",
+    element: el("div", { class: "stack" }, folded, results.element),
+    refresh,
+  };
+}
