@@ -1,5 +1,5 @@
 import { lookupKey } from "./document.js";
-import { at, COUNT_BITS, MAX_COUNT, type Segment } from "./segment.js";
+import { COUNT_BITS, MAX_COUNT, type Segment } from "./segment.js";
 
 type Column = Uint8Array | Uint16Array | Int32Array | Uint32Array | Float64Array;
 
@@ -71,7 +71,7 @@ export class Corpus {
       session = this.lastTurns.push(0) - 1;
       this.sessionNumbers.set(sessionHash, session);
     }
-    const before = at(this.lastTurns, session);
+    const before = this.lastTurns[session] as number;
     this.session[seq] = session;
     this.previous[seq] = before;
     if (before !== 0) this.next[before] = seq;
@@ -83,7 +83,7 @@ export class Corpus {
     for (const segment of this.segments) {
       const postings = segment.postings(key);
       for (let index = 0; index < postings.length; index++) {
-        const posting = at(postings, index);
+        const posting = postings[index] as number;
         visit(segment.seq(posting >> COUNT_BITS), posting & MAX_COUNT);
       }
     }
@@ -95,7 +95,7 @@ export class Corpus {
     for (const segment of this.segments) {
       const postings = segment.postings(key);
       for (let index = 0; index < postings.length; index++) {
-        const seq = segment.seq(at(postings, index) >> COUNT_BITS);
+        const seq = segment.seq((postings[index] as number) >> COUNT_BITS);
         if (marks[seq] === from) marks[seq] = to;
       }
     }
@@ -118,7 +118,7 @@ export class Field {
     for (let seq = 0; seq < member.length; seq++) {
       if (member[seq] === 1 && length[seq] !== 0) {
         count++;
-        total += at(length, seq);
+        total += length[seq] as number;
       } else {
         member[seq] = 0;
       }
@@ -131,7 +131,7 @@ export class Field {
     const { member } = this;
     let documents = 0;
     this.corpus.each(key, (seq) => {
-      documents += at(member, seq);
+      documents += member[seq] as number;
     });
     return documents;
   }

@@ -1,4 +1,4 @@
-import { at, type Segment } from "./segment.js";
+import type { Segment } from "./segment.js";
 
 const ROW_BITS = 17;
 const ROW_MASK = 2 ** ROW_BITS - 1;
@@ -17,21 +17,23 @@ export class KeyFilter {
     if (this.segments[column] === segment) return;
     const { rows } = this;
     const bit = 1 << column;
-    if (this.segments[column]) for (let row = 0; row < rows.length; row++) rows[row] = at(rows, row) & ~bit;
+    if (this.segments[column]) for (let row = 0; row < rows.length; row++) rows[row] = (rows[row] as number) & ~bit;
     this.segments[column] = segment;
     for (const key of segment.keys) {
       for (let probe = 0; probe < 3; probe++) {
         const row = rowOf(key, probe);
-        rows[row] = at(rows, row) | bit;
+        rows[row] = (rows[row] as number) | bit;
       }
     }
   }
 
   /** A bit for each column that may hold the key. */
   columns(key: number): number {
-    return at(this.rows, rowOf(key, 0)) & at(this.rows, rowOf(key, 1)) & at(this.rows, rowOf(key, 2));
+    return (
+      (this.rows[rowOf(key, 0)] as number) & (this.rows[rowOf(key, 1)] as number) & (this.rows[rowOf(key, 2)] as number)
+    );
   }
 }
 
 const SCALES = [1, 2 ** -ROW_BITS, 2 ** (-2 * ROW_BITS)];
-const rowOf = (key: number, probe: number) => (key * at(SCALES, probe)) & ROW_MASK;
+const rowOf = (key: number, probe: number) => (key * (SCALES[probe] as number)) & ROW_MASK;

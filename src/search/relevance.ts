@@ -2,7 +2,6 @@ import { type Field, grown } from "./corpus.js";
 import { closeness } from "./dates.js";
 import { nameKey } from "./document.js";
 import type { Query } from "./query.js";
-import { at } from "./segment.js";
 
 /** How much each signal counts, as a multiple of its usual share. 0 turns one off. */
 export interface Weights {
@@ -52,7 +51,7 @@ class Tally {
   count = 0;
 
   reset(size: number): void {
-    for (let index = 0; index < this.count; index++) this.values[at(this.touched, index)] = 0;
+    for (let index = 0; index < this.count; index++) this.values[this.touched[index] as number] = 0;
     this.count = 0;
     this.values = grown(this.values, size);
     this.touched = grown(this.touched, size);
@@ -60,7 +59,7 @@ class Tally {
 
   /** `amount` must be positive. */
   add(number: number, amount: number): void {
-    const before = at(this.values, number);
+    const before = this.values[number] as number;
     if (before === 0) this.touched[this.count++] = number;
     this.values[number] = before + amount;
   }
@@ -87,29 +86,29 @@ function scoreTerm({ corpus, member, meanLength }: Field, key: number, weight: n
   };
   corpus.each(key, (seq, count) => {
     if (member[seq] !== 1) return;
-    const amount = count / (1 - B + (B * at(length, seq)) / meanLength);
+    const amount = count / (1 - B + (B * (length[seq] as number)) / meanLength);
     if (session[seq] === 0) {
       // It is a session of its own, or any turn of a conversation would outrank it.
       words.add(seq, weight * ((amount * (K1 + 1)) / (amount + K1) + weights.session * sessionShare(count)));
       return;
     }
     occurrences.add(seq, amount);
-    sessionOccurrences.add(at(session, seq), count);
+    sessionOccurrences.add(session[seq] as number, count);
     const lent = amount * weights.neighbours;
     if (lent === 0) return;
-    lend(at(next, seq), lent * (asks[seq] ? LENT.answer : LENT.next));
-    lend(at(next, at(next, seq)), lent * LENT.secondNext);
-    lend(at(previous, seq), lent * LENT.previous);
-    lend(at(previous, at(previous, seq)), lent * LENT.secondPrevious);
+    lend(next[seq] as number, lent * (asks[seq] ? LENT.answer : LENT.next));
+    lend(next[next[seq] as number] as number, lent * LENT.secondNext);
+    lend(previous[seq] as number, lent * LENT.previous);
+    lend(previous[previous[seq] as number] as number, lent * LENT.secondPrevious);
   });
   for (let index = 0; index < occurrences.count; index++) {
-    const seq = at(occurrences.touched, index);
-    const amount = at(occurrences.values, seq);
+    const seq = occurrences.touched[index] as number;
+    const amount = occurrences.values[seq] as number;
     words.add(seq, (weight * amount * (K1 + 1)) / (amount + K1));
   }
   for (let index = 0; index < sessionOccurrences.count; index++) {
-    const number = at(sessionOccurrences.touched, index);
-    sessions.add(number, weight * sessionShare(at(sessionOccurrences.values, number)));
+    const number = sessionOccurrences.touched[index] as number;
+    sessions.add(number, weight * sessionShare(sessionOccurrences.values[number] as number));
   }
 }
 
@@ -120,7 +119,7 @@ function dateScores(field: Field, { periods }: Query, weight: number): (seq: num
   const { validDay } = corpus;
   const byDay = new Map<number, number>();
   const near = (seq: number) => {
-    const day = at(validDay, seq);
+    const day = validDay[seq] as number;
     if (!byDay.has(day)) byDay.set(day, closeness(periods, day));
     return byDay.get(day) ?? 0;
   };
@@ -129,7 +128,7 @@ function dateScores(field: Field, { periods }: Query, weight: number): (seq: num
   let frequency = 0;
   for (let seq = 0, day = NaN, share = 0; seq < member.length; seq++) {
     if (member[seq] !== 1) continue;
-    if (validDay[seq] !== day) [day, share] = [at(validDay, seq), near(seq)];
+    if (validDay[seq] !== day) [day, share] = [validDay[seq] as number, near(seq)];
     frequency += share;
     if (findsAlone && share === 1 && words.values[seq] === 0) words.add(seq, TRACE);
   }
@@ -145,10 +144,11 @@ function meaningScores(
 ): (seq: number) => number {
   if (!cosines || weights.meaning === 0) return () => 0;
   let best = 1;
-  for (let index = 0; index < words.count; index++) best = Math.max(best, at(words.values, at(words.touched, index)));
+  for (let index = 0; index < words.count; index++)
+    best = Math.max(best, words.values[words.touched[index] as number] as number);
   let [low, high, count] = [Infinity, 0, 0];
   for (let seq = 0; seq < member.length; seq++) {
-    const cosine = at(cosines, seq);
+    const cosine = cosines[seq] as number;
     if (Number.isNaN(cosine)) continue;
     low = Math.min(low, cosine);
     high = Math.max(high, cosine);
@@ -157,13 +157,14 @@ function meaningScores(
   // A few cosines say little of the model's range, so the floor starts at 0 and nears the lowest as they grow in number.
   const floor = Math.max(0, low) * (count / (count + 10));
   for (let seq = 0; seq < member.length; seq++) {
-    if (at(cosines, seq) > floor && words.values[seq] === 0) words.add(seq, TRACE);
+    if ((cosines[seq] as number) > floor && words.values[seq] === 0) words.add(seq, TRACE);
   }
-  const own = (seq: number) => (at(cosines, seq) > floor ? ((at(cosines, seq) - floor) / (high - floor)) ** 2 : 0);
+  const own = (seq: number) =>
+    (cosines[seq] as number) > floor ? (((cosines[seq] as number) - floor) / (high - floor)) ** 2 : 0;
   const { session, previous, next } = corpus;
   const lent = Math.min(1, weights.neighbours * MEANING_FROM_NEIGHBOURS);
   const withNeighbours = (seq: number) =>
-    (1 - lent) * own(seq) + lent * Math.max(own(at(previous, seq)), own(at(next, seq)));
+    (1 - lent) * own(seq) + lent * Math.max(own(previous[seq] as number), own(next[seq] as number));
   return (seq) => weights.meaning * best * (session[seq] === 0 ? own(seq) : withNeighbours(seq));
 }
 
@@ -189,17 +190,17 @@ export function match(field: Field, query: Query, weights: Weights, similarities
   const byWords = new Float64Array(seqs.length);
   const isNamed = new Uint8Array(seqs.length);
   const bySession = sessions.values.slice(0, corpus.sessions);
-  const session = (seq: number) => weights.session * at(bySession, at(corpus.session, seq));
-  const speaker = (index: number) => 1 + at(isNamed, index) * weights.speaker * SPEAKER_BOOST;
+  const session = (seq: number) => weights.session * (bySession[corpus.session[seq] as number] as number);
+  const speaker = (index: number) => 1 + (isNamed[index] as number) * weights.speaker * SPEAKER_BOOST;
   for (let index = 0; index < seqs.length; index++) {
-    const seq = at(seqs, index);
-    byWords[index] = at(words.values, seq);
+    const seq = seqs[index] as number;
+    byWords[index] = words.values[seq] as number;
     isNamed[index] = named.values[seq] === 0 ? 0 : 1;
-    relevance[index] = (at(byWords, index) + session(seq) + date(seq) + meaning(seq)) * speaker(index);
+    relevance[index] = ((byWords[index] as number) + session(seq) + date(seq) + meaning(seq)) * speaker(index);
   }
   const parts = (index: number) => {
-    const seq = at(seqs, index);
-    const own = byWords[index] === TRACE ? 0 : at(byWords, index);
+    const seq = seqs[index] as number;
+    const own = byWords[index] === TRACE ? 0 : (byWords[index] as number);
     return { words: own, session: session(seq), date: date(seq), meaning: meaning(seq), speaker: speaker(index) };
   };
   return { seqs, relevance, parts };

@@ -13,9 +13,6 @@ export const MAX_DOCUMENTS = 2 ** (16 - COUNT_BITS);
 
 const NO_POSTINGS = new Uint16Array(0);
 
-/** Reads an index that the caller knows to be in range. */
-export const at = (numbers: ArrayLike<number>, index: number) => numbers[index] as number;
-
 /**
  * An immutable inverted index of a few thousand documents, read in place from its bytes: a header, the sorted term
  * keys, where each term's postings start, a row for each document, and the postings. The same documents always give
@@ -57,7 +54,7 @@ export class Segment {
     documents.forEach(({ keys }, place) => {
       for (const key of keys) {
         const list = lists.get(key);
-        const last = list ? at(list, list.length - 1) : -1;
+        const last = list ? (list[list.length - 1] as number) : -1;
         if (list && last >> COUNT_BITS === place) {
           if ((last & MAX_COUNT) < MAX_COUNT) list[list.length - 1] = last + 1;
           continue;
@@ -90,11 +87,12 @@ export class Segment {
     for (let mine = 0, theirs = 0, end = 0; end < all.length; terms++) {
       const key = Math.min(this.keys[mine] ?? Infinity, later.keys[theirs] ?? Infinity);
       if (this.keys[mine] === key) {
-        for (let from = at(this.starts, mine++); from < at(this.starts, mine); from++) all[end++] = at(this.all, from);
+        for (let from = this.starts[mine++] as number; from < (this.starts[mine] as number); from++)
+          all[end++] = this.all[from] as number;
       }
       if (later.keys[theirs] === key) {
-        for (let from = at(later.starts, theirs++); from < at(later.starts, theirs); from++) {
-          all[end++] = at(later.all, from) + (this.size << COUNT_BITS);
+        for (let from = later.starts[theirs++] as number; from < (later.starts[theirs] as number); from++) {
+          all[end++] = (later.all[from] as number) + (this.size << COUNT_BITS);
         }
       }
       keys[terms] = key;
@@ -115,12 +113,12 @@ export class Segment {
     const all = new Uint16Array(this.all.length);
     let terms = 0;
     for (let index = 0, end = 0; index < this.keys.length; index++) {
-      for (let from = at(this.starts, index); from < at(this.starts, index + 1); from++) {
-        const place = at(places, at(this.all, from) >> COUNT_BITS);
-        if (place >= 0) all[end++] = (place << COUNT_BITS) | (at(this.all, from) & MAX_COUNT);
+      for (let from = this.starts[index] as number; from < (this.starts[index + 1] as number); from++) {
+        const place = places[(this.all[from] as number) >> COUNT_BITS] as number;
+        if (place >= 0) all[end++] = (place << COUNT_BITS) | ((this.all[from] as number) & MAX_COUNT);
       }
       if (end === starts[terms]) continue;
-      keys[terms++] = at(this.keys, index);
+      keys[terms++] = this.keys[index] as number;
       starts[terms] = end;
     }
     const rest = Segment.trimmed(size, terms, keys, starts, all);
@@ -131,7 +129,7 @@ export class Segment {
   }
 
   private static trimmed(size: number, terms: number, keys: Float64Array, starts: Uint32Array, all: Uint16Array) {
-    const segment = Segment.blank(size, terms, at(starts, terms));
+    const segment = Segment.blank(size, terms, starts[terms] as number);
     segment.keys.set(keys.subarray(0, terms));
     segment.starts.set(starts.subarray(0, terms + 1));
     segment.all.set(all.subarray(0, segment.all.length));
@@ -147,38 +145,38 @@ export class Segment {
     let high = this.keys.length;
     while (low < high) {
       const middle = (low + high) >>> 1;
-      if (at(this.keys, middle) < key) low = middle + 1;
+      if ((this.keys[middle] as number) < key) low = middle + 1;
       else high = middle;
     }
     return this.keys[low] === key ? this.all.subarray(this.starts[low], this.starts[low + 1]) : NO_POSTINGS;
   }
 
   seq(place: number): number {
-    return at(this.rows, place * ROW);
+    return this.rows[place * ROW] as number;
   }
 
   session(place: number): number {
-    return at(this.rows, place * ROW + 1);
+    return this.rows[place * ROW + 1] as number;
   }
 
   validDay(place: number): number {
-    return at(this.rows, place * ROW + 2);
+    return this.rows[place * ROW + 2] as number;
   }
 
   recordedSecond(place: number): number {
-    return at(this.rows, place * ROW + 3) >>> 0;
+    return (this.rows[place * ROW + 3] as number) >>> 0;
   }
 
   length(place: number): number {
-    return at(this.rows, place * ROW + 4) & MAX_LENGTH;
+    return (this.rows[place * ROW + 4] as number) & MAX_LENGTH;
   }
 
   asks(place: number): boolean {
-    return (at(this.rows, place * ROW + 4) & ASKS) !== 0;
+    return ((this.rows[place * ROW + 4] as number) & ASKS) !== 0;
   }
 
   traits(place: number): number {
-    return at(this.rows, place * ROW + 4) >>> 16;
+    return (this.rows[place * ROW + 4] as number) >>> 16;
   }
 }
 

@@ -13,7 +13,7 @@ const hundredths = (share: number) => Math.round(share * 100);
 const aroundHalf = (share: number) => 1 + 0.15 * (share - 0.5);
 const byConfidence = (confidence: number) => 0.9 + 0.1 * confidence;
 const byAge = (kind: Kind, seconds: number) =>
-  0.88 + 0.12 * 2 ** (-Math.max(0, seconds) / 86_400 / HALF_LIFE_DAYS[kind]);
+  0.88 + 0.12 * Math.exp((-Math.LN2 * Math.max(0, seconds)) / 86_400 / HALF_LIFE_DAYS[kind]);
 const secondOf = (time: number) => Math.floor(time / 1000);
 
 export const isFleeting = (kind: Kind) => kind === "event" || kind === "state";

@@ -6,7 +6,6 @@ import type { QueryVector } from "../../search/meaning/meaning.js";
 import { countKnown } from "../../search/meaning/vector-index.js";
 import { coverage, parseQuery, type Query } from "../../search/query.js";
 import { match, type RelevanceParts, type Similarities, USUAL_WEIGHTS } from "../../search/relevance.js";
-import { at } from "../../search/segment.js";
 import type { Context } from "../context.js";
 import { isCurrent, type StoredRecord, wasTrueAt } from "../model.js";
 import { tryLoad } from "../read.js";
@@ -133,18 +132,18 @@ export function rank(context: Context, request: RecallRequest, options: RankOpti
   const lastDay = request.asOf ? Date.parse(request.asOf) / DAY_MS : Infinity;
   const bounds = new Float64Array(seqs.length);
   for (let index = 0; index < seqs.length; index++) {
-    const seq = at(seqs, index);
-    if (at(validDay, seq) > lastDay) continue;
+    const seq = seqs[index] as number;
+    if ((validDay[seq] as number) > lastDay) continue;
     const most = changed[seq]
       ? MAX_MODULATION
-      : modulationBound(at(traits, seq), at(recordedSecond, seq), now, !!decaysAsFact);
-    bounds[index] = at(relevance, index) * most * prefer.max * near.max;
+      : modulationBound(traits[seq] as number, recordedSecond[seq] as number, now, !!decaysAsFact);
+    bounds[index] = (relevance[index] as number) * most * prefer.max * near.max;
   }
 
   const ranked: Ranked[] = [];
   let reason: EmptyReason = seqs.length === 0 ? "no_match" : "none_eligible";
   for (const index of bestFirst(bounds, seqs)) {
-    const [seq, bound, last] = [at(seqs, index), at(bounds, index), ranked[limit - 1]];
+    const [seq, bound, last] = [seqs[index] as number, bounds[index] as number, ranked[limit - 1]];
     if (last && (bound < last.score || (bound === last.score && seq < last.record.seq))) break;
     const record = tryLoad(store, seq, reach.size);
     if (!record || !isWithin(reach, record.body) || !isEligible(record)) continue;
@@ -158,7 +157,7 @@ export function rank(context: Context, request: RecallRequest, options: RankOpti
     const modulation = modulationOf(record, now, isFleeting(kind) && decaysAsFact?.(record) ? "fact" : kind);
     const view = prefer.max * near.max > 1 ? viewOf(context, record) : undefined;
     const boosts = { prefer: view ? prefer.of(view) : 1, near: view ? near.of(view) : 1 };
-    const score = at(relevance, index) * product(modulation) * boosts.prefer * boosts.near;
+    const score = (relevance[index] as number) * product(modulation) * boosts.prefer * boosts.near;
     const hit = { record, score, similarity, factors: { ...parts(index), ...modulation, ...boosts, rerank: 1 } };
     ranked.splice(ranked.findLastIndex((other) => byRank(other, hit) < 0) + 1, 0, hit);
     ranked.length = Math.min(ranked.length, limit);

@@ -1,6 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { loadPeer } from "../../../anchor/optional-peer.js";
-import { at } from "../segment.js";
 import { modelFile } from "./model-files.js";
 import type { Embedder, Reranker } from "./models.js";
 
@@ -72,7 +71,7 @@ function lazyModel(options: LocalModelOptions) {
 function meanOfTokens({ values, width }: Output): Float32Array {
   const mean = new Float32Array(width);
   values.forEach((value, index) => {
-    mean[index % width] = at(mean, index % width) + (value * width) / values.length;
+    mean[index % width] = (mean[index % width] as number) + (value * width) / values.length;
   });
   return mean;
 }
@@ -111,7 +110,7 @@ export function localReranker(options: LocalModelOptions & { depth?: number }): 
       const scores: number[] = [];
       for (const text of texts) {
         const { values } = await run(query, text, signal);
-        scores.push(1 / (1 + Math.exp(-at(values, values.length - 1) / LOGIT_SCALE)));
+        scores.push(1 / (1 + Math.exp(-(values[values.length - 1] as number) / LOGIT_SCALE)));
       }
       return scores;
     },

@@ -1,5 +1,3 @@
-import { at } from "../segment.js";
-
 const FORMAT = 1;
 const HEADER_BYTES = 16;
 /** Vectors have unit length, so sixteen bits keep each part to five digits. */
@@ -27,13 +25,20 @@ interface Sketch {
   bits: Uint8Array;
 }
 
+/** The bytes of one vector's signs, in whole 32-bit words. */
+const signBytes = (dimension: number) => Math.ceil(dimension / 32) * 4;
+
 /** For each run of eight parts, the query's product with all 256 patterns of signs. */
 export function signProducts(query: Float32Array): Float32Array {
-  const table = new Float32Array(Math.ceil(query.length / 8) * 256);
-  for (let entry = 0; entry < table.length; entry++) {
-    let sum = 0;
-    for (let bit = 0; bit < 8; bit++) sum += (query[(entry >> 8) * 8 + bit] ?? 0) * ((entry >> bit) & 1 ? 1 : -1);
-    table[entry] = sum;
+  const table = new Float32Array(signBytes(query.length) * 256);
+  for (let start = 0; start < table.length; start += 256) {
+    const part = (bit: number) => query[start / 32 + bit] ?? 0;
+    for (let bit = 0; bit < 8; bit++) table[start] = (table[start] as number) - part(bit);
+    // Each pattern is an earlier one with its lowest sign turned.
+    for (let signs = 1; signs < 256; signs++) {
+      table[start + signs] =
+        (table[start + (signs & (signs - 1))] as number) + 2 * part(31 - Math.clz32(signs & -signs));
+    }
   }
   return table;
 }
@@ -86,12 +91,12 @@ export class VectorBlock {
   compare(query: Float32Array, wanted: (seq: number) => boolean, cosines: Float32Array): void {
     const { dimension, parts, seqs } = this;
     for (let place = 0; place < seqs.length; place++) {
-      if (!wanted(at(seqs, place))) continue;
+      if (!wanted(seqs[place] as number)) continue;
       let sum = 0;
       for (let part = 0, from = place * dimension; part < dimension; part++) {
         sum += (query[part] as number) * (parts[from + part] as number);
       }
-      cosines[at(seqs, place)] = sum / UNIT;
+      cosines[seqs[place] as number] = sum / UNIT;
     }
   }
 
@@ -101,22 +106,27 @@ export class VectorBlock {
     const { mean, spread, bits } = this.sketched;
     const { seqs } = this;
     const width = products.length >> 8;
-    const base = mean.reduce((sum, part, index) => sum + part * at(query, index), 0);
+    const base = mean.reduce((sum, part, index) => sum + part * (query[index] as number), 0);
     for (let place = 0; place < seqs.length; place++) {
-      if (member[at(seqs, place)] !== 1) continue;
+      if (member[seqs[place] as number] !== 1) continue;
       let sum = 0;
-      for (let run = 0, from = place * width; run < width; run++) {
-        sum += products[(run << 8) | (bits[from + run] as number)] as number;
+      for (let run = 0, from = place * width; run < width; run += 4) {
+        // Four at a time, since adding them one by one makes each wait for the last.
+        sum +=
+          (products[(run << 8) | (bits[from + run] as number)] as number) +
+          (products[((run + 1) << 8) | (bits[from + run + 1] as number)] as number) +
+          ((products[((run + 2) << 8) | (bits[from + run + 2] as number)] as number) +
+            (products[((run + 3) << 8) | (bits[from + run + 3] as number)] as number));
       }
       // Signs keep 2/π of a normal variable's square; π/2 puts the estimate back on the cosine's scale.
-      cosines[at(seqs, place)] = (base + (Math.PI / 2) * at(spread, place) * sum) / UNIT;
+      cosines[seqs[place] as number] = (base + (Math.PI / 2) * (spread[place] as number) * sum) / UNIT;
     }
   }
 
   private sketch(): Sketch {
     const { dimension, parts } = this;
     const size = this.seqs.length;
-    const width = Math.ceil(dimension / 8);
+    const width = signBytes(dimension);
     const mean = new Float32Array(dimension);
     const spread = new Float32Array(size);
     const bits = new Uint8Array(size * width);

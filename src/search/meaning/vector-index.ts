@@ -2,7 +2,6 @@ import type { SegmentInfo } from "../../store/segments.js";
 import type { Store } from "../../store/store.js";
 import type { Field } from "../corpus.js";
 import type { Similarities } from "../relevance.js";
-import { at } from "../segment.js";
 import { type IndexProblem, unlessDamaged } from "../segment-chain.js";
 import { type Embedded, signProducts, VectorBlock } from "./vector-block.js";
 
@@ -14,7 +13,7 @@ export interface Space {
 
 const BLOCK_VECTORS = 2048;
 /** Past `atLeast` vectors, all are estimated from their signs and only the closest are compared in full. */
-const COMPARED = { atLeast: 4000, share: 0.06 };
+const COMPARED = { atLeast: 4000, share: 0.04 };
 const SAMPLE = 4096;
 
 const isIn = (block: VectorBlock | undefined, { model, dimension }: Space): block is VectorBlock =>
@@ -52,7 +51,7 @@ export class VectorIndex {
         this.store.segments.drop(info.id);
       }
       const { seqs, bytes } = VectorBlock.build(space.model, run);
-      this.store.segments.add("vectors", at(seqs, 0), at(seqs, seqs.length - 1), bytes);
+      this.store.segments.add("vectors", seqs[0] as number, seqs[seqs.length - 1] as number, bytes);
     }
     return fresh.length;
   }
@@ -95,7 +94,7 @@ export class VectorIndex {
       const products = signProducts(query);
       for (const block of blocks) block.estimate(query, products, member, cosines);
       const cutoff = roughCutoff(cosines, compared);
-      wanted = (seq) => at(cosines, seq) >= cutoff;
+      wanted = (seq) => (cosines[seq] as number) >= cutoff;
     }
     for (const block of blocks) block.compare(query, wanted, cosines);
     return cosines;
@@ -149,7 +148,7 @@ function roughCutoff(cosines: Float32Array, wanted: number): number {
   const step = Math.ceil(countKnown(cosines) / SAMPLE);
   const sample: number[] = [];
   for (let seq = 0, seen = 0; seq < cosines.length; seq++) {
-    if (!Number.isNaN(cosines[seq]) && seen++ % step === 0) sample.push(at(cosines, seq));
+    if (!Number.isNaN(cosines[seq]) && seen++ % step === 0) sample.push(cosines[seq] as number);
   }
   return new Float32Array(sample).sort().at(-Math.ceil(wanted / step)) ?? -Infinity;
 }
