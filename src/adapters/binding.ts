@@ -1,0 +1,26 @@
+// Whose memory an adapter works on, and in which role.
+import { z } from "zod";
+import { MemsealError } from "../memory/errors.js";
+import { name } from "../memory/fields.js";
+import type { Memory } from "../memory/memory.js";
+
+export interface Binding {
+  /** The framework's user. It is the subject of all that is written, and of all that can be read. */
+  user: string;
+  /** The name on the model's writes (default: the agent that the memory is bound to, or `agent`). */
+  agent?: string;
+}
+
+export const bindingInput = z.strictObject({ user: name, agent: name.optional() });
+
+/** Enough for any question. A pasted document must not make the search fail. */
+const MAX_QUERY_LENGTH = 10_000;
+
+export const queryFrom = (words: string) => words.slice(0, MAX_QUERY_LENGTH);
+
+export const asAgent = (memory: Memory, agent = memory.caller.agent ?? "agent") => memory.as({ agent });
+
+export function requireOwner(memory: Memory, adapter: string): Memory {
+  if (memory.caller.agent === undefined) return memory;
+  throw new MemsealError("owner_only", `${adapter} needs the owner's memory, not one that is bound to an agent.`);
+}

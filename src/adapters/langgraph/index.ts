@@ -1,0 +1,111 @@
+// `memseal/langgraph`: a long-term store for LangGraph.js.
+import {
+  BaseStore,
+  type Item,
+  type Operation,
+  type OperationResults,
+  type PutOperation,
+  type SearchItem,
+  type SearchOperation,
+  validateNamespace,
+} from "@langchain/langgraph-checkpoint";
+import type { Transaction } from "../../memory/atomic.js";
+import { badInput } from "../../memory/errors.js";
+import type { Memory } from "../../memory/memory.js";
+import { fence } from "../../memory/text.js";
+import { queryFrom, requireOwner } from "../binding.js";
+import { inOneScope } from "../state.js";
+import {
+  currentIn,
+  endItem,
+  ITEMS,
+  itemsUnder,
+  nameOf,
+  namespacesUnder,
+  oneItem,
+  putItem,
+  versionsIn,
+} from "./items.js";
+import { passes, selectNamespaces } from "./matching.js";
+
+export interface StoreOptions {
+  /** The user whose namespace it is, and with whom its items are erased. Undefined for one that is shared. */
+  userOf: (namespace: string[]) => string | undefined;
+}
+
+const MOST_RANKED = 10_000;
+
+/** Items' values as a text for a prompt, between markers that tell a model it is data. */
+export const fenced = (items: Item[]) => fence(JSON.stringify(items.map(({ value }) => value)));
+
+/** It is written as the owner, because a graph must read back what it has put. */
+export class MemsealStore extends BaseStore {
+  readonly #memory: Memory;
+  readonly #userOf: StoreOptions["userOf"];
+
+  constructor(memory: Memory, options: StoreOptions) {
+    super();
+    if (typeof options?.userOf !== "function")
+      throw badInput("userOf: must be a function from a namespace to its user.");
+    this.#memory = inOneScope(requireOwner(memory, "MemsealStore"));
+    this.#userOf = options.userOf;
+  }
+
+  /** As in LangGraph's own store, reads see none of their batch's writes, and the last write to a key stands. */
+  async batch<Operations extends Operation[]>(operations: Operations): Promise<OperationResults<Operations>> {
+    const writes = new Map<string, PutOperation>();
+    const results = [];
+    for (const operation of operations) {
+      if ("namespace" in operation) validateNamespace(operation.namespace, { allowReservedRoot: true });
+      if ("value" in operation) writes.set(nameOf([operation.namespace, operation.key]), operation);
+      results.push("value" in operation ? null : await this.#answer(operation));
+    }
+    if (writes.size > 0) await this.#write([...writes.values()]);
+    return results as OperationResults<Operations>;
+  }
+
+  /** Each value that an item has had, oldest first. `delete` erases them all. */
+  async history(namespace: string[], key: string): Promise<Item[]> {
+    const [versions = []] = await this.#read((transaction) => versionsIn(transaction, oneItem(namespace, key)));
+    return versions.map(({ item }) => item);
+  }
+
+  #read<Result>(steps: (transaction: Transaction) => Result): Promise<Result> {
+    return this.#memory.atomically(steps, { readOnly: true });
+  }
+
+  async #answer(operation: Exclude<Operation, PutOperation>): Promise<Item | Item[] | string[][] | null> {
+    if ("namespacePrefix" in operation) return this.#search(operation);
+    return this.#read((transaction) => {
+      if (!("key" in operation)) return selectNamespaces(namespacesUnder(transaction, []), operation);
+      return currentIn(transaction, oneItem(operation.namespace, operation.key))[0]?.item ?? null;
+    });
+  }
+
+  async #search({ namespacePrefix, filter, query, offset = 0, limit = 10 }: SearchOperation): Promise<SearchItem[]> {
+    const where = namespacePrefix.length > 0 ? { tags: nameOf(namespacePrefix) } : undefined;
+    const wanted = filter ? MOST_RANKED : Math.min(Math.max(offset + limit, 1), MOST_RANKED);
+    const hits = query ? await this.#memory.recall(queryFrom(query), { collection: ITEMS, where, limit: wanted }) : [];
+    const scores = new Map(hits.map(({ id, score }) => [id, score]));
+    const found = await this.#read((transaction) => {
+      const items: SearchItem[] = [];
+      for (const { record, item } of itemsUnder(transaction, namespacePrefix)) {
+        if (passes(item, filter)) items.push({ ...item, score: scores.get(record.id) });
+        if (scores.size === 0 && items.length >= offset + limit) break;
+      }
+      return items;
+    });
+    return found.sort((left, right) => (right.score ?? 0) - (left.score ?? 0)).slice(offset, offset + limit);
+  }
+
+  async #write(operations: PutOperation[]): Promise<void> {
+    const deleted = await this.#memory.atomically((transaction) =>
+      operations.flatMap((operation) => {
+        if (operation.value === null) return endItem(transaction, operation);
+        putItem(transaction, operation, this.#userOf(operation.namespace));
+        return [];
+      }),
+    );
+    if (deleted.length > 0) await this.#memory.forget(deleted);
+  }
+}

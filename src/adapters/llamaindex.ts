@@ -1,0 +1,56 @@
+// `memseal/llamaindex`: a memory block for LlamaIndex.TS.
+import { BaseMemoryBlock, type MemoryMessage } from "@llamaindex/core/memory";
+import { extractText } from "@llamaindex/core/utils";
+import { z } from "zod";
+import { name, parse } from "../memory/fields.js";
+import type { Memory } from "../memory/memory.js";
+import { asAgent, type Binding, bindingInput, queryFrom, requireOwner } from "./binding.js";
+import { turnKeeper } from "./turns.js";
+
+export interface BlockOptions extends Binding {
+  id?: string;
+  /** LlamaIndex always includes a block of priority 0, the default, and others if they fit. */
+  priority?: number;
+  /** The budget for what is recalled (default: 1,000). */
+  tokens?: number;
+}
+
+const blockInput = bindingInput.extend({
+  id: name.optional(),
+  priority: z.number().default(0),
+  tokens: z.int().min(0).default(1000),
+});
+
+/** LlamaIndex gives a tool's result the user's role. */
+const isUsers = ({ role, options }: MemoryMessage) => role === "user" && !(options && "toolResult" in options);
+
+export class MemsealBlock extends BaseMemoryBlock {
+  readonly #memory: Memory;
+  readonly #binding: Binding;
+  readonly #tokens: number;
+  readonly #keep = turnKeeper();
+
+  constructor(memory: Memory, options: BlockOptions) {
+    const { id, priority, tokens, ...binding } = parse(blockInput, options);
+    super({ id, priority });
+    this.#memory = requireOwner(memory, "MemsealBlock");
+    this.#binding = binding;
+    this.#tokens = tokens;
+  }
+
+  /** What is known that bears on the user's last message, fenced. */
+  async get(messages: MemoryMessage[] = []): Promise<MemoryMessage[]> {
+    const question = messages.findLast(isUsers);
+    if (!question) return [];
+    const { user, agent } = this.#binding;
+    const query = queryFrom(extractText(question.content));
+    const { fenced } = await asAgent(this.#memory, agent).context(query, { subject: user, tokens: this.#tokens });
+    return fenced ? [{ id: this.id, role: "memory", content: fenced }] : [];
+  }
+
+  /** LlamaIndex calls this with the messages that leave its short-term memory. */
+  async put(messages: MemoryMessage[]): Promise<void> {
+    const turns = messages.filter(isUsers).map(({ id, content }) => ({ id, text: extractText(content) }));
+    await this.#keep(this.#memory, this.#binding, this.id, turns);
+  }
+}

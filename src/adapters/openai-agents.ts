@@ -1,0 +1,107 @@
+// `memseal/openai-agents`: a session and tools for the OpenAI Agents SDK.
+import { randomUUID } from "node:crypto";
+import { type AgentInputItem, type Session, type Tool, tool } from "@openai/agents-core";
+import { z } from "zod";
+import type { Transaction } from "../memory/atomic.js";
+import { type Json, type MemoryRecord, name, parse } from "../memory/fields.js";
+import type { Memory } from "../memory/memory.js";
+import { requireOwner } from "./binding.js";
+import { asJson, inOneScope, isIntact, isLive, maskState, stateRecords, stateText, writeState } from "./state.js";
+import { SEARCH_TOOL, schemaOf, type ToolOptions, toolkit } from "./toolkit.js";
+
+export type { ToolOptions } from "./toolkit.js";
+
+export function memoryTools(memory: Memory, options: ToolOptions): Tool[] {
+  return toolkit(memory, options).map((each) =>
+    tool({ name: each.name, description: each.description, parameters: schemaOf(each), execute: each.run }),
+  );
+}
+
+const sessionInput = z.strictObject({ user: name, sessionId: name.optional() });
+
+/** The provider's ids, signatures and encoded files. It refuses a conversation in which one has changed. */
+const OPAQUE_FIELD = /^(id|callId|call_id|encrypted_?content|signature|data|image|audio|file)$/i;
+
+const NOT_KEPT = `These results are not kept, since they may have been corrected. Call ${SEARCH_TOOL} again if you need them.`;
+
+/** A copy of what memory answered would bring a record back to the model after it was corrected or forgotten. */
+function withoutRecalled(item: AgentInputItem): unknown {
+  if (item.type !== "function_call_result" || item.name !== SEARCH_TOOL) return item;
+  return JSON.stringify(item.output).includes("<<<MEMORY ")
+    ? { ...item, output: { type: "text", text: NOT_KEPT } }
+    : item;
+}
+
+/** A call's arguments are JSON text, and must still be after masking. */
+function maskArguments(transaction: Transaction, text: string): string | undefined {
+  let parsed: Json;
+  try {
+    parsed = JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+  const masked = JSON.stringify(maskState(transaction, parsed));
+  return masked === JSON.stringify(parsed) ? text : masked;
+}
+
+const maskItem = (transaction: Transaction, item: AgentInputItem) =>
+  maskState(transaction, asJson(withoutRecalled(item)), (label, value) => {
+    if (label === "arguments") return maskArguments(transaction, value);
+    return OPAQUE_FIELD.test(label) && !/\s/.test(value) ? value : undefined;
+  });
+
+const itemOf = (record: MemoryRecord): AgentInputItem => JSON.parse(stateText(record));
+
+/** One user's conversation. It is written as the owner, because a turn that waited for review would leave a gap. */
+export class MemsealSession implements Session {
+  readonly #memory: Memory;
+  readonly #place: { collection: string; subject: string; session: string };
+
+  constructor(memory: Memory, options: { user: string; sessionId?: string }) {
+    const { user, sessionId = randomUUID() } = parse(sessionInput, options);
+    this.#memory = inOneScope(requireOwner(memory, "MemsealSession"));
+    this.#place = { collection: "openai-agents", subject: user, session: sessionId };
+  }
+
+  #newest(transaction: Transaction, limit: number): MemoryRecord[] {
+    const records = [];
+    for (const record of stateRecords(transaction, { ...this.#place, newestFirst: true })) {
+      if (records.length >= limit) break;
+      if (isLive(record) && isIntact(record)) records.push(record);
+    }
+    return records;
+  }
+
+  async getSessionId(): Promise<string> {
+    return this.#place.session;
+  }
+
+  async getItems(limit = Infinity): Promise<AgentInputItem[]> {
+    const newest = await this.#memory.atomically((transaction) => this.#newest(transaction, limit), { readOnly: true });
+    return newest.reverse().map(itemOf);
+  }
+
+  async addItems(items: AgentInputItem[]): Promise<void> {
+    await this.#memory.atomically((transaction) => {
+      for (const item of items) writeState(transaction, JSON.stringify(maskItem(transaction, item)), this.#place);
+    });
+  }
+
+  /** The item is taken under the write lock, so that two callers never get the same one, and is then erased. */
+  async popItem(): Promise<AgentInputItem | undefined> {
+    const record = await this.#memory.atomically((transaction) => {
+      const [last] = this.#newest(transaction, 1);
+      if (last) transaction.invalidate(last.id);
+      return last;
+    });
+    if (!record) return undefined;
+    await this.#memory.forget(record.id);
+    return itemOf(record);
+  }
+
+  /** Erases the conversation. */
+  async clearSession(): Promise<void> {
+    const all = (transaction: Transaction) => [...stateRecords(transaction, this.#place)].map(({ id }) => id);
+    await this.#memory.forget(await this.#memory.atomically(all, { readOnly: true }));
+  }
+}

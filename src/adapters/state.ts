@@ -1,0 +1,71 @@
+// A framework's own state, kept by the owner as records in collections. It must come back as it was given.
+import { randomUUID } from "node:crypto";
+import type { Transaction } from "../memory/atomic.js";
+import { DEFAULT_SCOPE, type Json, type MemoryRecord } from "../memory/fields.js";
+import type { Memory } from "../memory/memory.js";
+import type { RememberOptions } from "../memory/records.js";
+
+export interface StateFilter {
+  collection: string;
+  subject?: string;
+  session?: string;
+  key?: string;
+  newestFirst?: boolean;
+}
+
+/** Keeps a memory to one scope, since a list would otherwise read them all. */
+export const inOneScope = (memory: Memory) => memory.as({ scope: memory.caller.scope ?? DEFAULT_SCOPE });
+
+/** The owner's records, opened a page at a time. An agent can write into any collection, and is not believed. */
+export function* stateRecords(transaction: Transaction, filter: StateFilter): Generator<MemoryRecord> {
+  let cursor: string | undefined;
+  let limit = 8;
+  do {
+    const page = transaction.list({ ...filter, limit, cursor });
+    yield* page.records.filter(({ agent }) => agent === undefined);
+    cursor = page.next;
+    limit = Math.min(limit * 8, 4096);
+  } while (cursor !== undefined);
+}
+
+/** An agent can archive a record by refuting it, and must not edit a conversation or a graph's state that way. */
+export const isLive = ({ status, invalidatedBy }: MemoryRecord) =>
+  status === "active" || (status === "archived" && !invalidatedBy);
+
+/** A correction replaces a record's text, and leaves its data as wrong as it was. */
+export const isIntact = ({ policy }: MemoryRecord) => policy === undefined || policy === "keyed";
+
+/** The first line is random, so that equal values are neither merged as duplicates nor erased as copies. */
+export const writeState = (transaction: Transaction, text: string, options: RememberOptions) =>
+  transaction.remember(`${randomUUID()}\n${text}`, { ...options, kind: "fact", masked: true });
+
+export const stateText = ({ text }: MemoryRecord) => text.slice(text.indexOf("\n") + 1);
+
+export const asJson = (value: unknown): Json => JSON.parse(JSON.stringify(value));
+
+/**
+ * Masks what is a secret by its shape or its label. A string that only looks random stays, since ids and cursors do.
+ * `special` may answer for a field in its own way.
+ */
+export function maskState(
+  transaction: Transaction,
+  document: Json,
+  special?: (label: string, value: string) => string | undefined,
+): Json {
+  const leaf = (value: Json, label: string) => {
+    const masked = transaction.mask(value, label);
+    return masked.kinds.some((kind) => kind !== "token") ? masked.value : value;
+  };
+  const walk = (value: Json, label: string): Json => {
+    if (typeof value === "string") return special?.(label, value) ?? leaf(value, label);
+    if (typeof value !== "object" || value === null) return leaf(value, label);
+    if (!Array.isArray(value)) {
+      return Object.fromEntries(Object.entries(value).map(([name, item]) => [leaf(name, ""), walk(item, name)]));
+    }
+    // A list of numbers may be the bytes of a key.
+    return value.every((item) => typeof item === "number")
+      ? leaf(value, label)
+      : value.map((item) => walk(item, label));
+  };
+  return walk(document, "");
+}

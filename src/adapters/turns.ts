@@ -1,0 +1,49 @@
+// Long-term memory from a conversation's turns, for the frameworks that hand them over whole.
+import type { Transaction } from "../memory/atomic.js";
+import type { Memory } from "../memory/memory.js";
+import { asAgent, type Binding } from "./binding.js";
+import { inOneScope, stateRecords, writeState } from "./state.js";
+
+/** The user's own words. Replies are left out: they restate what memory gave them, and would outlive its correction. */
+export interface Turn {
+  id: string;
+  text: string;
+}
+
+/** An agent's text has a limit. A longer turn is cut at white space if it has any. */
+const PIECE = /.{1,9999}(?:\s|$)|.{9999}/gsu;
+
+function piecesOf(transaction: Transaction, words: string): string[] {
+  const text = words.toWellFormed();
+  // Masked before it is cut, so that no cut hides a secret.
+  const pieces = text.length < 10_000 ? [text] : (String(transaction.mask(text).value).match(PIECE) ?? []);
+  return pieces.filter((piece) => piece.trim() !== "");
+}
+
+async function keepNew(memory: Memory, { user, agent }: Binding, conversation: string, turns: Turn[]): Promise<void> {
+  const owner = inOneScope(memory);
+  const place = { collection: "kept turns", subject: user, session: conversation };
+  const unseen = (transaction: Transaction) => {
+    const seen = new Set([...stateRecords(transaction, place)].map(({ meta }) => meta.turn));
+    return turns.filter(({ id }) => !seen.has(id)).map(({ id, text }) => ({ id, texts: piecesOf(transaction, text) }));
+  };
+  for (const { id, texts } of await owner.atomically(unseen, { readOnly: true })) {
+    if (texts.length === 0) continue;
+    await asAgent(owner, agent).rememberMany(texts.map((text) => ({ text, subject: user })));
+    await owner.atomically((transaction) => writeState(transaction, "Kept", { ...place, meta: { turn: id } }));
+  }
+}
+
+/**
+ * Writes each turn as the agent, and its id as the owner. So a turn that was held, corrected or forgotten is not
+ * written again when the conversation is handed over again.
+ */
+export function turnKeeper(): typeof keepNew {
+  // Calls are taken in order, since a framework may hand the same messages over again before they are written.
+  let last = Promise.resolve();
+  return (...parameters) => {
+    const keep = () => keepNew(...parameters);
+    last = last.then(keep, keep);
+    return last;
+  };
+}
