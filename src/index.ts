@@ -3,6 +3,7 @@ export type { Report } from "../verify/report-format.js";
 export type { Attribution } from "./audit/attribution.js";
 export type { Diagnosis } from "./audit/doctor.js";
 export type { Provenance } from "./audit/provenance.js";
+export type { Repair } from "./audit/repair.js";
 export type { RetentionResult } from "./audit/retention.js";
 export type { Verification } from "./audit/verify-store.js";
 export type { Status } from "./ledger/entry.js";

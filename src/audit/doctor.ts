@@ -58,7 +58,7 @@ const integrity: Check = (context) => {
   if (!first) return ok(`The store agrees with its signed log of ${counted(entries, "entry", "entries")}.`);
   return warning(
     `Verification finds ${counted(problems.length, "problem")}. ${first.message}`,
-    "Run `memseal verify` for the list, and `memseal recover` from a backup.",
+    "Run `memseal verify` for the list, then `memseal repair` or, if that cannot mend it, `memseal recover`.",
   );
 };
 
@@ -69,6 +69,17 @@ const purge: Check = ({ store }) =>
         "Stop the other program that is reading the store, and run this again.",
       )
     : ok("No destroyed key waits to be purged.");
+
+const CLOCK_SLACK_MS = 60_000;
+
+const clock: Check = ({ store }) => {
+  const last = store.log.lastTime();
+  if (store.options.clock() + CLOCK_SLACK_MS >= last) return ok("The clock is not behind the log.");
+  return warning(
+    `The clock is behind the last entry, of ${new Date(last).toJSON()}. Until it catches up, each write gets that time.`,
+    "Set the system's clock.",
+  );
+};
 
 const backup: Check = ({ store }) => {
   const { lastKeyPart, backups, rotations, recoveries } = keyHistory(store);
@@ -141,6 +152,7 @@ const CHECKS = {
   file_modes: fileModes,
   integrity,
   purge,
+  clock,
   backup,
   rotation,
   legacy,

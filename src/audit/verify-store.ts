@@ -6,6 +6,7 @@ import type { ChangeBody } from "../records/model.js";
 import type { Body, OpenedBody } from "../store/bodies.js";
 import { type Problem, Problems } from "../store/problems.js";
 import { replay } from "../store/replay.js";
+import { damageAtOpen } from "../store/salvage.js";
 
 export interface Verification {
   ok: boolean;
@@ -38,6 +39,12 @@ export function verifyStore({ store, index }: Context, sinceNote?: string): Veri
       "The earlier checkpoint is not signed by this store's key, so this is another log.",
     );
   }
+  const damage = damageAtOpen(store);
+  if (damage)
+    problems.add(
+      damage.code,
+      damage.code === "head_damaged" ? "The head row is damaged." : "The file is damaged or cut short.",
+    );
   const counts = { entries: 0, erased: 0, purgePending: false };
   try {
     store.read(() => {
@@ -47,8 +54,10 @@ export function verifyStore({ store, index }: Context, sinceNote?: string): Veri
       if (problems.list().length === 0) for (const { code, message } of index.check()) problems.add(code, message);
     });
   } catch (error) {
-    if (!(error instanceof MemsealError && error.code.endsWith("_damaged"))) throw error;
-    problems.add(error.code, "The store is too damaged to be read to its end.");
+    const isDamage = error instanceof MemsealError && error.code.endsWith("_damaged");
+    // Once SQLite has found the file damaged, its rows can have any shape.
+    if (!isDamage && !problems.list().some(({ code }) => code === "store_damaged")) throw error;
+    problems.add(isDamage ? error.code : "store_damaged", "The store is too damaged to be read to its end.");
   }
   const found = problems.list();
   return { ok: found.length === 0, problems: found, ...counts };

@@ -1,6 +1,13 @@
 import { createHash } from "node:crypto";
 import { type Context, commit } from "../records/context.js";
-import { type ExportedRecord, type ExportSelection, exportedRecords, exportInput } from "../records/export.js";
+import {
+  type ExportDamage,
+  type ExportedRecord,
+  type ExportSelection,
+  exportedRecords,
+  exportIncomplete,
+  exportInput,
+} from "../records/export.js";
 import { parse } from "../records/fields.js";
 import { commitErasure } from "../records/forget.js";
 import { type BatchOptions, type ImportOutcome, writeBatch } from "../records/import-batch.js";
@@ -13,7 +20,8 @@ export { MAX_LINKS, STATUSES } from "../ledger/entry.js";
 export { checkImported, type Link } from "../records/import-draft.js";
 export { KINDS } from "../records/kinds.js";
 export type { MemoryRecord } from "../records/view.js";
-export type { ExportedRecord, ExportSelection, ImportedRecord, ImportOutcome, UndoResult };
+export type { ExportDamage, ExportedRecord, ExportSelection, ImportedRecord, ImportOutcome, UndoResult };
+export { exportIncomplete };
 
 /** What `memseal/migrate` and `memseal/bridge` stand on. An import is a numbered series of records under one name. */
 export function importsGroup(context: Context) {
@@ -27,9 +35,14 @@ export function importsGroup(context: Context) {
     commitErasure(context, dryRun, () => undoImport(context, digest, dryRun)) as Promise<UndoResult>;
 
   return {
-    /** Every record that this caller may see, of any status or collection, with its lineage. */
-    async *records(selection: ExportSelection = {}): AsyncGenerator<ExportedRecord> {
-      yield* exportedRecords(context, parse(exportInput, selection));
+    /**
+     * Every record that this caller may see, of any status or collection, with its lineage. Damage is counted into
+     * `damage` or, without it, thrown as `export_incomplete` after the last intact record.
+     */
+    async *records(selection: ExportSelection = {}, damage?: ExportDamage): AsyncGenerator<ExportedRecord> {
+      const found = damage ?? { unreadable: 0, partial: 0 };
+      yield* exportedRecords(context, parse(exportInput, selection), found);
+      if (!damage && found.unreadable + found.partial > 0) throw exportIncomplete(found);
     },
 
     ...forOwner(context, {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { type Repair, repairStore } from "../audit/repair.js";
 import { type Verification, verifyStore } from "../audit/verify-store.js";
 import type { Context } from "../records/context.js";
 import { parse } from "../records/fields.js";
@@ -19,6 +20,11 @@ export function logMethods(context: Context) {
     /** Replays the log, and compares every body, projection and index segment with it. */
     async verify(options: z.input<typeof verifyInput> = {}): Promise<Verification> {
       return verifyStore(context, parse(verifyInput, options).since);
+    },
+
+    /** Builds the tables and the index again from the log. It changes nothing unless the store then verifies. */
+    async repair(): Promise<Repair> {
+      return repairStore(context);
     },
   });
 }

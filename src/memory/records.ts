@@ -57,7 +57,7 @@ export function recordMethods(context: Context) {
 
     /** A page of records in log order. A filter that is left out matches everything. */
     async list(options: ListOptions = {}): Promise<Page> {
-      return store.read(() => listRecords(context, field.parse(listInput, options)));
+      return store.read(() => listRecords(context, field.parse(listInput, options), true));
     },
 
     async stats(options: z.input<typeof statsInput> = {}): Promise<Stats> {

@@ -1,6 +1,6 @@
 import { stringify } from "csv-stringify/sync";
 import { badInput } from "../memory/errors.js";
-import type { ExportedRecord, ExportSelection } from "../memory/imports.js";
+import { type ExportDamage, type ExportedRecord, type ExportSelection, exportIncomplete } from "../memory/imports.js";
 import type { Memory } from "../memory/memory.js";
 import { shown } from "./fault.js";
 import { EXPORT_FORMAT } from "./formats/plain.js";
@@ -20,6 +20,8 @@ export interface ExportDocument {
   records: ExportRow[];
   /** Given if a limit cut it short: the `after` of the next page. */
   next?: string;
+  /** Given if damage kept anything from it. */
+  damaged?: ExportDamage;
 }
 
 const COLUMNS =
@@ -80,7 +82,7 @@ const WRITERS: Record<ExportFormat, Writer> = {
   },
 };
 
-/** The export as pieces of text, for a stream of any length. */
+/** The export as pieces of text, for a stream of any length. Damage is thrown only after its last piece. */
 export async function* exportText(
   memory: Memory,
   { format = "json", ...selection }: ExportOptions = {},
@@ -90,13 +92,15 @@ export async function* exportText(
   // Nothing is yielded until the selection has been accepted.
   let text = writer.head(selection.subject);
   let index = 0;
-  for await (const record of memory.imports.records(selection)) {
+  const damage = { unreadable: 0, partial: 0 };
+  for await (const record of memory.imports.records(selection, damage)) {
     text += writer.row(rowOf(record), index++);
     if (text.length < 2 ** 16) continue;
     yield text;
     text = "";
   }
   yield text + (writer.tail ?? "");
+  if (damage.unreadable + damage.partial > 0) throw exportIncomplete(damage);
 }
 
 const MAX_DOCUMENT_CHARS = 64 * 2 ** 20;
@@ -113,8 +117,10 @@ export async function exportDocument(
     records,
   };
   let chars = 0;
-  for await (const record of memory.imports.records(selection)) {
-    if (records.length === limit) return { ...document, next: records.at(-1)?.id };
+  const damaged = { unreadable: 0, partial: 0 };
+  const finished = () => (damaged.unreadable + damaged.partial > 0 ? { ...document, damaged } : document);
+  for await (const record of memory.imports.records(selection, damaged)) {
+    if (records.length === limit) return { ...finished(), next: records.at(-1)?.id };
     records.push(rowOf(record));
     chars += JSON.stringify(record).length;
     if (chars > MAX_DOCUMENT_CHARS) {
@@ -124,5 +130,5 @@ export async function exportDocument(
       );
     }
   }
-  return document;
+  return finished();
 }

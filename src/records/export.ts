@@ -1,11 +1,14 @@
 // Records as they leave the store: whole, of every status and collection.
 import { z } from "zod";
+import { storeDamaged } from "../store/database.js";
+import { attempt, expectedSize } from "../store/salvage.js";
 import type { Context } from "./context.js";
 import * as field from "./fields.js";
 import { reachOfSubject } from "./forget-reach.js";
 import type { RecordContent, StoredRecord } from "./model.js";
 import { partyById } from "./parties.js";
-import { isVisible, load, scopeFilter, unknownRecord } from "./read.js";
+import { isVisible, scopeFilter, tryLoad, unknownRecord } from "./read.js";
+import { lastReadable, shouldOpen } from "./salvage.js";
 import { type MemoryRecord, viewOf, withoutUndefined } from "./view.js";
 
 export const exportInput = z.strictObject({
@@ -32,7 +35,7 @@ export interface ExportedRecord extends MemoryRecord {
 const PAGE_RECORDS = 500;
 const PAGE_CHARS = 4 * 2 ** 20;
 
-function exported(context: Context, record: StoredRecord): ExportedRecord {
+function exported(context: Context, record: StoredRecord, now: number): ExportedRecord {
   const { store, caller } = context;
   const { parties, made_by, corrects } = record.body;
   const named = (ids: string[] | undefined) =>
@@ -44,36 +47,71 @@ function exported(context: Context, record: StoredRecord): ExportedRecord {
     inheritedSubjects: named(parties?.inherited_subject),
     inheritedSources: named(parties?.inherited_source),
   };
-  return { ...viewOf(context, record), ...withoutUndefined({ madeBy: made_by, corrects, ...inherited }) };
+  return { ...viewOf(context, record, now), ...withoutUndefined({ madeBy: made_by, corrects, ...inherited }) };
+}
+
+/** What damage kept from an export. */
+export interface ExportDamage {
+  /** Entries that do not open, each of which is or may be a record. */
+  unreadable: number;
+  /** Records that came without their lineage or their newest changes. */
+  partial: number;
+}
+
+export const exportIncomplete = ({ unreadable, partial }: ExportDamage) =>
+  storeDamaged(
+    `The store is damaged. All that is intact was exported. Entries that do not open: ${unreadable}. Records exported in part: ${partial}.`,
+    "export_incomplete",
+  );
+
+/** Its text and fields, for the owner alone: the change that does not open may be one that hid it from an agent. */
+function exportedInPart(context: Context, record: StoredRecord, now: number): ExportedRecord {
+  return attempt(() => exported(context, record, now)) ?? viewOf(context, record, now, []);
 }
 
 /**
  * The records that the log held when it began, in log order. Each page is a read of its own, so that a slow consumer
  * holds up no purge. A subject's selection is the one that `forgetSubject` would erase.
+ * It goes by number through the log, so that no damaged row or page hides its neighbours, and counts what is `damaged`.
  */
 export function* exportedRecords(
   context: Context,
   { subject, scope, allScopes, after }: z.output<typeof exportInput>,
+  damaged: ExportDamage,
 ): Generator<ExportedRecord> {
   const { store, caller } = context;
   const within = subject === undefined ? scopeFilter(caller, scope) : undefined;
-  const seqs = store.read(() =>
+  const isWanted = (record: StoredRecord) =>
+    isVisible(caller, record) && (within === undefined || record.body.scope === within);
+  const chosen =
     subject === undefined
-      ? Array.from(store.projections.records(), ({ seq }) => seq)
-      : reachOfSubject(context, { subject, scope, allScopes }).records,
-  );
+      ? undefined
+      : store.read(() => reachOfSubject(context, { subject, scope, allScopes }).records);
+  const end = chosen?.length ?? store.read(() => expectedSize(store));
   const last = after === undefined ? -1 : store.read(() => store.log.seqOf(after));
   if (last === undefined) throw unknownRecord(String(after));
-  let next = seqs.findLastIndex((seq) => seq <= last) + 1;
+  let next = (chosen ? chosen.findLastIndex((seq) => seq <= last) : last) + 1;
+
+  const read = (seq: number, now: number): ExportedRecord | undefined => {
+    if (!shouldOpen(store, seq)) return undefined;
+    const whole = attempt(() => tryLoad(store, seq));
+    if (whole && !isWanted(whole)) return undefined;
+    const intact = whole && attempt(() => exported(context, whole, now));
+    if (intact) return intact;
+    const part = caller.agent === undefined ? lastReadable(store, seq) : undefined;
+    if (part && !isWanted(part)) return undefined;
+    damaged[part ? "partial" : "unreadable"]++;
+    return part && exportedInPart(context, part, now);
+  };
   const readPage = () => {
     const page: ExportedRecord[] = [];
-    for (let chars = 0, end = next + PAGE_RECORDS; next < Math.min(end, seqs.length) && chars < PAGE_CHARS; next++) {
-      const record = load(store, seqs[next] as number);
-      if (!record || !isVisible(caller, record) || (within !== undefined && record.body.scope !== within)) continue;
-      page.push(exported(context, record));
-      chars += record.body.text.length;
+    const now = attempt(() => store.now()) ?? store.options.clock();
+    for (let chars = 0, stop = Math.min(next + PAGE_RECORDS, end); next < stop && chars < PAGE_CHARS; next++) {
+      const record = read(chosen?.[next] ?? next, now);
+      if (record) page.push(record);
+      chars += record?.text.length ?? 0;
     }
     return page;
   };
-  while (next < seqs.length) yield* store.read(readPage);
+  while (next < end) yield* store.read(readPage);
 }

@@ -6,7 +6,7 @@ import * as field from "./fields.js";
 import { KINDS } from "./kinds.js";
 import { lookup } from "./lookups.js";
 import { type StoredRecord, statusAt, wasTrueAt } from "./model.js";
-import { isVisible, load, scopeFilter } from "./read.js";
+import { isGone, isVisible, load, scopeFilter, tryLoad } from "./read.js";
 import { type MemoryRecord, viewOf } from "./view.js";
 
 export const listInput = z.strictObject({
@@ -37,6 +37,8 @@ export interface Page {
   records: MemoryRecord[];
   /** The cursor of the next page, if there is one. */
   next?: string;
+  /** How many records were passed over because they do not open. `verify` names them. */
+  damaged?: number;
 }
 
 /** The lookup term that is likely to leave the fewest records to open. */
@@ -77,8 +79,8 @@ function* candidates(context: Context, filter: Filter): Generator<number> {
 
 const timeOf = ({ store }: Context, { knownAt }: Filter) => (knownAt === undefined ? store.now() : Date.parse(knownAt));
 
-/** The caller's records that pass a filter, opened one at a time. */
-export function* selectRecords(context: Context, asked: Filter): Generator<StoredRecord> {
+/** The caller's records that pass a filter, opened one at a time. Without `onDamaged`, damage is an error. */
+export function* selectRecords(context: Context, asked: Filter, onDamaged?: () => void): Generator<StoredRecord> {
   const { store, index, caller } = context;
   const filter = { ...asked, scope: scopeFilter(caller, asked.scope) };
   const fields = ["subject", "source", "scope", "session", "key", "kind"] as const;
@@ -87,7 +89,8 @@ export function* selectRecords(context: Context, asked: Filter): Generator<Store
   const validDay = asOf === undefined ? undefined : index.corpus().validDay;
   for (const seq of candidates(context, filter)) {
     if (seq >= (size ?? Infinity) || (validDay?.[seq] ?? -Infinity) * DAY_MS > (asOf ?? Infinity)) continue;
-    const record = load(store, seq, size);
+    const record = (onDamaged ? tryLoad : load)(store, seq, size);
+    if (!record && !isGone(store, seq) && !store.projections.isLost(seq)) onDamaged?.();
     if (!record || !isVisible(caller, record) || record.body.collection !== filter.collection) continue;
     if (filter.status !== undefined && statusAt(record, timeOf(context, filter)) !== filter.status) continue;
     if (asOf !== undefined && !wasTrueAt(record, asOf)) continue;
@@ -95,11 +98,16 @@ export function* selectRecords(context: Context, asked: Filter): Generator<Store
   }
 }
 
-export function listRecords(context: Context, filter: Filter): Page {
-  const records = [];
-  for (const record of selectRecords(context, filter)) {
-    if (records.length === (filter.limit ?? 100)) return { records, next: String(record.seq) };
+/** Where something will be decided by the answer, as in a transaction or a collection, damage stays an error. */
+export function listRecords(context: Context, filter: Filter, passesDamage = false): Page {
+  const records: MemoryRecord[] = [];
+  const page: Page = { records };
+  const onDamaged = () => {
+    page.damaged = (page.damaged ?? 0) + 1;
+  };
+  for (const record of selectRecords(context, filter, passesDamage && !filter.collection ? onDamaged : undefined)) {
+    if (records.length === (filter.limit ?? 100)) return { ...page, next: String(record.seq) };
     records.push(viewOf(context, record, timeOf(context, filter)));
   }
-  return { records };
+  return page;
 }

@@ -11,7 +11,8 @@ export function tryLoad(store: Store, seq: number, size?: number): StoredRecord 
   const opened = store.bodies.open<RecordBody>(seq);
   if (!opened || !("text" in opened.body)) return undefined;
   const change = store.projections.lastChange(seq, size);
-  const state = change === undefined ? opened.body.state : store.bodies.open<ChangeBody>(change)?.body.state;
+  const newest = change === undefined ? opened : store.bodies.open<ChangeBody>(change);
+  const state = newest?.owner === opened.owner ? newest.body.state : undefined;
   return state && { seq, id: opened.owner, body: opened.body, state };
 }
 

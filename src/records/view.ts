@@ -52,7 +52,12 @@ export function withoutUndefined<Value extends object>(value: Value): Value {
   return Object.fromEntries(Object.entries(value).filter(([, item]) => item !== undefined)) as Value;
 }
 
-export function viewOf({ store }: Context, record: StoredRecord, now = store.now()): MemoryRecord {
+export function viewOf(
+  { store }: Context,
+  record: StoredRecord,
+  now = store.now(),
+  parents = store.projections.parents(record.seq),
+): MemoryRecord {
   const { body, state } = record;
   return withoutUndefined({
     id: record.id,
@@ -74,7 +79,7 @@ export function viewOf({ store }: Context, record: StoredRecord, now = store.now
     tags: body.tags ?? [],
     meta: body.meta ?? {},
     attestation: body.attestation,
-    derivedFrom: store.projections.parents(record.seq).map(({ id }) => id),
+    derivedFrom: parents.map(({ id }) => id),
     orphan: body.orphan,
     recordedAt: body.at,
     lastConfirmedAt: state.confirmed_at ?? body.at,

@@ -4,6 +4,7 @@ import Database from "better-sqlite3";
 import { badInput, MemsealError } from "../../keys/error.js";
 import { randomId } from "../../keys/random.js";
 import { APPLICATION_ID, MIGRATIONS } from "./schema.js";
+import { openSnapshot } from "./snapshot.js";
 import { Sql } from "./sql.js";
 
 export const LOCK_WAIT_MS = 120_000;
@@ -36,13 +37,49 @@ export function connect(path: string, create: boolean): Sql {
   }
 }
 
-function createPrivateFile(path: string): void {
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+/** As `connect`, but a store that cannot be opened for writing is opened for reading, if that can be done. */
+export function connectOrSnapshot(path: string, create: boolean): Sql {
   try {
+    return connect(path, create);
+  } catch (error) {
+    const failure = explain(error);
+    if (!(failure instanceof MemsealError && sqliteCode(error) && failure.code in UNOPENED)) throw failure;
+    let snapshot: Sql | undefined;
+    try {
+      snapshot = openSnapshot(path, failure);
+      if (snapshot && formatOf(snapshot, path) === MIGRATIONS.length) {
+        snapshot.database.exec("PRAGMA temp_store = MEMORY; PRAGMA trusted_schema = OFF");
+        return snapshot;
+      }
+    } catch {
+      // The first failure is the one that says what is wrong.
+    }
+    snapshot?.database.close();
+    throw new MemsealError(failure.code, `${path} cannot be opened. ${UNOPENED[failure.code]}`, "refused", {
+      cause: error,
+    });
+  }
+}
+
+const COPY_IT = "Copy the folder, with its -wal and .key files, to a disk that is writable and has room.";
+const UNOPENED: Record<string, string> = {
+  store_not_writable: `It or its folder cannot be written to. ${COPY_IT}`,
+  disk_full: `The disk is full. Free some space and try again.`,
+  disk_error: `The disk failed. ${COPY_IT}`,
+  store_damaged: "Its file is damaged or cut short. `memseal recover` restores a backup.",
+};
+
+function createPrivateFile(path: string): void {
+  try {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     // SQLite gives its WAL the mode of this file.
     closeSync(openSync(path, "wx", 0o600));
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+    const { code = "", syscall } = error as NodeJS.ErrnoException;
+    if (["EACCES", "EPERM", "EROFS"].includes(code)) {
+      throw new MemsealError("store_not_writable", `No store can be made at ${path}: its folder cannot be written to.`);
+    }
+    if (code !== "EEXIST" || syscall !== "open") throw error;
   }
 }
 
@@ -84,7 +121,11 @@ function migrate(sql: Sql, from: number): void {
 const sqliteCode = (error: unknown) => (error instanceof Database.SqliteError ? error.code : undefined);
 
 const FAILURES: [prefix: RegExp, code: string, message: string][] = [
-  [/^SQLITE_FULL/, "disk_full", "The disk is full, so the change was not made. Free some space and try again."],
+  [
+    /^SQLITE_(FULL|IOERR_SHMSIZE)/,
+    "disk_full",
+    "The disk is full, so the change was not made. Free some space and try again.",
+  ],
   [/^SQLITE_(READONLY|CANTOPEN|PERM)/, "store_not_writable", "The store or its folder cannot be written to."],
   [/^SQLITE_(BUSY|LOCKED|PROTOCOL)/, "store_busy", "Another process is holding the store's write lock. Try again."],
   [/^SQLITE_(CORRUPT|NOTADB)/, "store_damaged", "The store's file is damaged. Run `memseal verify`."],

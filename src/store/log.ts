@@ -184,7 +184,11 @@ export class Log {
       throw storeDamaged("The log does not match its signed checkpoint, so nothing is added to it.", "log_damaged");
     }
     if (frontier.root() !== signed.root) throw storeDamaged("A hash of the log's tree is wrong.", "log_damaged");
-    const { json } = this.row(size - 1);
+    const { json, at } = this.row(size - 1);
+    // No entry is dated before the last, so a wrong time here would pass into all that follow.
+    if (!(Math.abs(at) < 8e15) || dayOf(at) !== JSON.parse(json).day) {
+      throw storeDamaged("The recording time of the last entry is wrong, so nothing is added to it.", "log_damaged");
+    }
     this.tip = { frontier, lastLeaf: leafHash(json), erased: JSON.parse(json).erased, checkpoint, signedSize: size };
     return this.tip;
   }

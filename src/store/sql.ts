@@ -6,6 +6,11 @@ export type Parameter = string | number | Uint8Array | null;
 export class Sql {
   private readonly statements = new Map<string, Database.Statement<Parameter[]>>();
 
+  /** Set if the store can only be read: what each write fails with. */
+  refusal: (Error & { code: string }) | undefined;
+  /** Set for a snapshot. Throws once the file has moved on. */
+  requireCurrent: (() => void) | undefined;
+
   constructor(readonly database: Database.Database) {}
 
   static inMemory(schema: string): Sql {

@@ -19,11 +19,12 @@ import {
   slotsAreUnder,
   staleKeyring,
 } from "./custody.js";
-import { connect, explain, noStore, readHead } from "./database.js";
+import { connectOrSnapshot, explain, noStore, readHead } from "./database.js";
 import { withdrawTripsHolding } from "./journal.js";
 import { Log } from "./log.js";
 import { Projections } from "./projections.js";
 import { markPurgePending, purge, tryPurge } from "./purge.js";
+import { attempt, keyringDespiteHead } from "./salvage.js";
 import { Segments } from "./segments.js";
 import { Slots } from "./slots.js";
 import type { Sql } from "./sql.js";
@@ -61,7 +62,7 @@ export class Store {
     if (create && existsSync(keyringPath) && !existsSync(path)) throw foreignKeyring(keyringPath);
     let sql: Sql | undefined;
     try {
-      sql = connect(path, create);
+      sql = connectOrSnapshot(path, create);
       if (isUnborn(sql)) {
         if (!create) throw noStore(path);
         createKeyring(sql, keyringPath, passphrase === undefined ? undefined : await newLock(passphrase));
@@ -72,8 +73,11 @@ export class Store {
       tryPurge(sql);
       return store;
     } catch (error) {
+      const failure = explain(error);
+      const keyring = attempt(() => sql && keyringDespiteHead(sql, failure, options));
+      if (sql && keyring) return new Store(sql, keyring, options);
       sql?.database.close();
-      throw explain(error);
+      throw failure;
     }
   }
 

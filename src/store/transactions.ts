@@ -27,6 +27,8 @@ export class Transactions {
   run<Result>(mode: Mode, work: () => Result): Result {
     if (!this.sql.database.open) throw new MemsealError("memory_closed", "This memory has been closed.");
     if (this.open) return mode === "read" ? work() : this.nested(mode, work);
+    if (mode !== "read" && this.sql.refusal) throw this.sql.refusal;
+    this.sql.requireCurrent?.();
     const undo = mode === "read" ? undefined : this.hooks.mark();
     try {
       this.sql.run(mode === "read" ? "BEGIN" : "BEGIN IMMEDIATE");

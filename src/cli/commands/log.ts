@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import type { Command } from "commander";
+import type { Repair } from "../../audit/repair.js";
 import type { Verification } from "../../audit/verify-store.js";
 import { badInput, MemsealError } from "../../memory/errors.js";
 import { expandPath } from "../../memory/open.js";
@@ -15,7 +16,16 @@ function describeVerification({ ok, problems, entries, erased, purgePending }: V
   const pending = purgePending
     ? ["A purge is pending: destroyed keys may still be on disk while another process reads."]
     : [];
-  return [verdict, ...problems.map(({ code, message }) => `  ${code}: ${message}`), ...pending].join("\n");
+  const advice = ok
+    ? []
+    : ["`memseal repair` mends what follows from the log. `memseal export` saves all that is intact."];
+  return [verdict, ...problems.map(({ code, message }) => `  ${code}: ${message}`), ...pending, ...advice].join("\n");
+}
+
+function describeRepair({ mended }: Repair): string {
+  if (mended.length === 0) return "The store verifies, so there is nothing to mend.";
+  const verdict = `Mended ${count(mended.length, "problem")}. The store agrees with its signed log.`;
+  return [verdict, ...mended.map(({ code, message }) => `  ${code}: ${message}`)].join("\n");
 }
 
 function readCheckpoint(file: string): string {
@@ -45,4 +55,10 @@ export function addLogCommands(program: Command): void {
       show(command, result, describeVerification);
       if (!result.ok) process.exitCode = 1;
     });
+  program
+    .command("repair")
+    .description("Build the tables and the index again from an intact log")
+    .action(async (_, command: Command) =>
+      show(command, await withMemory(command, (memory) => memory.repair()), describeRepair),
+    );
 }

@@ -14,7 +14,10 @@ export function addRecordCommands(program: Command): void {
   addOperation(program, remember, { args: ["text"], omit: ["private"], creates: true, describe: describeWrite });
   addOperation(program, get, { args: ["id"], describe: fieldLines });
   addOperation(program, list, {
-    describe: ({ records, next }) => recordLines(records, "No records.") + (next ? `\nMore: --cursor ${next}` : ""),
+    describe: ({ records, next, damaged }) =>
+      recordLines(records, "No records.") +
+      (damaged ? `\nLeft out as damaged: ${damaged}. Run \`memseal verify\`.` : "") +
+      (next ? `\nMore: --cursor ${next}` : ""),
   });
   addOperation(program, stats, { describe: fieldLines });
   addOperation(program, confirm, { args: ["id"], describe: describeConfidence });

@@ -1,0 +1,33 @@
+import { MemsealError } from "../../keys/error.js";
+import type { Context } from "../records/context.js";
+import { mend } from "../store/mend.js";
+import type { Problem } from "../store/problems.js";
+import { verifyStore } from "./verify-store.js";
+
+export interface Repair {
+  /** What `verify` found before, and finds no longer. */
+  mended: Problem[];
+}
+
+const ADVICE =
+  "Nothing was changed. `memseal export` saves all that is intact, and `memseal recover` restores a backup.";
+const beyondRepair = (why: string, cause?: unknown) =>
+  new MemsealError("beyond_repair", `The log alone cannot mend this. ${why} ${ADVICE}`, "refused", { cause });
+
+/** Builds all that follows from the log again, and keeps the result only if the whole store then verifies. */
+export function repairStore(context: Context): Repair {
+  const { problems } = verifyStore(context);
+  const [first] = problems;
+  if (!first) return { mended: [] };
+  try {
+    mend(context.store, () => {
+      context.index.rebuild();
+      const [left] = verifyStore(context).problems;
+      if (left) throw beyondRepair(left.message);
+    });
+  } catch (error) {
+    if (error instanceof MemsealError && !error.code.endsWith("_damaged")) throw error;
+    throw beyondRepair(first.message, error);
+  }
+  return { mended: problems };
+}

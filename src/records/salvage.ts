@@ -1,0 +1,25 @@
+// What can still be read of a record when part of the store is damaged.
+import { STATUSES } from "../ledger/entry.js";
+import { attempt } from "../store/salvage.js";
+import type { Store } from "../store/store.js";
+import type { ChangeBody, RecordBody, StoredRecord } from "./model.js";
+
+/** Whether an entry is, or may be, a record that should open. The log speaks where the projection has no row. */
+export function shouldOpen(store: Store, seq: number): boolean {
+  const status = attempt(() => store.projections.status(seq));
+  if (status === "forgotten" || status === "lost") return false;
+  return status !== undefined || (attempt(() => store.log.entry(seq).type) ?? "record") === "record";
+}
+
+/** The record in the newest of its states that opens, and with its logged status. */
+export function lastReadable(store: Store, seq: number): StoredRecord | undefined {
+  const opened = attempt(() => store.bodies.open<RecordBody>(seq));
+  if (!opened || !("text" in opened.body)) return undefined;
+  const changes = (attempt(() => store.projections.changes(seq)) ?? [])
+    .map((change) => attempt(() => store.bodies.open<ChangeBody>(change)))
+    .filter((change) => change?.owner === opened.owner);
+  const { state } = changes.at(-1)?.body ?? opened.body;
+  const logged = attempt(() => store.projections.status(seq));
+  const status = STATUSES.find((known) => known === logged) ?? state.status;
+  return { seq, id: opened.owner, body: opened.body, state: { ...state, status } };
+}
