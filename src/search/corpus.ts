@@ -3,6 +3,12 @@ import { COUNT_BITS, MAX_COUNT, type Segment } from "./segment.js";
 
 type Column = Uint8Array | Uint16Array | Int32Array | Uint32Array | Float64Array;
 
+export interface Occurrences {
+  seqs: Int32Array;
+  /** How often the term occurs in each. */
+  counts: Uint8Array;
+}
+
 export function grown<Numbers extends Column>(column: Numbers, size: number): Numbers {
   if (column.length >= size) return column;
   const larger = new (column.constructor as new (length: number) => Numbers)(size + (size >> 3) + 256);
@@ -78,15 +84,23 @@ export class Corpus {
     this.lastTurns[session] = seq;
   }
 
-  /** Calls `visit` for each document that has a term, in log order. */
-  each(key: number, visit: (seq: number, count: number) => void): void {
-    for (const segment of this.segments) {
-      const postings = segment.postings(key);
+  /** Where a term occurs among the documents whose `member` is 1, in log order. */
+  occurrences(key: number, member: Uint8Array): Occurrences {
+    const lists = this.segments.map((segment) => segment.postings(key));
+    const most = lists.reduce((sum, { length }) => sum + length, 0);
+    const [seqs, counts] = [new Int32Array(most), new Uint8Array(most)];
+    let found = 0;
+    for (const [place, postings] of lists.entries()) {
+      const segment = this.segments[place] as Segment;
       for (let index = 0; index < postings.length; index++) {
         const posting = postings[index] as number;
-        visit(segment.seq(posting >> COUNT_BITS), posting & MAX_COUNT);
+        const seq = segment.seq(posting >> COUNT_BITS);
+        seqs[found] = seq;
+        counts[found] = posting & MAX_COUNT;
+        found += member[seq] as number;
       }
     }
+    return { seqs: seqs.subarray(0, found), counts };
   }
 
   /** Among the documents that have a lookup term, turns each `from` in `marks` into `to`. */
@@ -127,13 +141,8 @@ export class Field {
     this.meanLength = total / Math.max(count, 1);
   }
 
-  frequency(key: number): number {
-    const { member } = this;
-    let documents = 0;
-    this.corpus.each(key, (seq) => {
-      documents += member[seq] as number;
-    });
-    return documents;
+  occurrences(key: number): Occurrences {
+    return this.corpus.occurrences(key, this.member);
   }
 
   /** BM25's inverse document frequency, in the form that stays positive. */

@@ -1,4 +1,4 @@
-import type { Field } from "./corpus.js";
+import type { Field, Occurrences } from "./corpus.js";
 import { MONTHS, type Period, periodsIn } from "./dates.js";
 import { nameKey } from "./document.js";
 import { fold, type Term, termsOf } from "./terms.js";
@@ -7,6 +7,7 @@ export interface QueryTerm extends Term {
   /** Its rarity in the field, lowered if it is only a guess at what was meant. */
   weight: number;
   frequency: number;
+  occurrences: Occurrences;
   /** The keys of the query's own terms that it answers for: itself, or those of which it is an alias or respelling. */
   standsFor: number[];
 }
@@ -85,8 +86,9 @@ export function parseQuery(text: string, field: Field, { now, synonyms = [], fuz
   const terms = new Map<number, QueryTerm>();
   const add = (term: Term, standsFor: number[], share = 1) => {
     if (terms.has(term.key)) return;
-    const frequency = field.frequency(term.key);
-    terms.set(term.key, { ...term, frequency, standsFor, weight: share * field.rarity(frequency) });
+    const occurrences = field.occurrences(term.key);
+    const frequency = occurrences.seqs.length;
+    terms.set(term.key, { ...term, occurrences, frequency, standsFor, weight: share * field.rarity(frequency) });
   };
 
   // Will, IT and US are stop words only in lower case.
@@ -116,7 +118,7 @@ export function parseQuery(text: string, field: Field, { now, synonyms = [], fuz
   const found = [...terms.values()].filter(({ frequency }) => frequency > 0);
   const names = asked.filter(({ key, role, word }) => role === "identifier" || (named.has(key) && !CALENDAR.has(word)));
   const isUnknown = ({ key, text }: Term) =>
-    !found.some(({ standsFor }) => standsFor.includes(key)) && field.frequency(nameKey(text)) === 0;
+    !found.some(({ standsFor }) => standsFor.includes(key)) && field.occurrences(nameKey(text)).seqs.length === 0;
   return {
     terms: found.sort((a, b) => a.frequency - b.frequency).slice(0, MAX_TERMS),
     asked,

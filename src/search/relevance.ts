@@ -1,7 +1,7 @@
 import { type Field, grown } from "./corpus.js";
 import { closeness } from "./dates.js";
 import { nameKey } from "./document.js";
-import type { Query } from "./query.js";
+import type { Query, QueryTerm } from "./query.js";
 
 /** How much each signal counts, as a multiple of its usual share. 0 turns one off. */
 export interface Weights {
@@ -77,30 +77,35 @@ const TRACE = 1e-12;
 
 const sessionShare = (count: number) => (SESSION.share * count) / (count + SESSION.halfAt);
 
-function scoreTerm({ corpus, member, meanLength }: Field, key: number, weight: number, weights: Weights): void {
+function scoreTerm(
+  { corpus, member, meanLength }: Field,
+  { occurrences: { seqs, counts }, weight }: QueryTerm,
+  weights: Weights,
+): void {
   const { length, asks, session, previous, next } = corpus;
   occurrences.reset(corpus.size);
   sessionOccurrences.reset(corpus.sessions);
   const lend = (seq: number, amount: number) => {
     if (member[seq] === 1) occurrences.add(seq, amount);
   };
-  corpus.each(key, (seq, count) => {
-    if (member[seq] !== 1) return;
+  for (let index = 0; index < seqs.length; index++) {
+    const seq = seqs[index] as number;
+    const count = counts[index] as number;
     const amount = count / (1 - B + (B * (length[seq] as number)) / meanLength);
     if (session[seq] === 0) {
       // It is a session of its own, or any turn of a conversation would outrank it.
       words.add(seq, weight * ((amount * (K1 + 1)) / (amount + K1) + weights.session * sessionShare(count)));
-      return;
+      continue;
     }
     occurrences.add(seq, amount);
     sessionOccurrences.add(session[seq] as number, count);
     const lent = amount * weights.neighbours;
-    if (lent === 0) return;
+    if (lent === 0) continue;
     lend(next[seq] as number, lent * (asks[seq] ? LENT.answer : LENT.next));
     lend(next[next[seq] as number] as number, lent * LENT.secondNext);
     lend(previous[seq] as number, lent * LENT.previous);
     lend(previous[previous[seq] as number] as number, lent * LENT.secondPrevious);
-  });
+  }
   for (let index = 0; index < occurrences.count; index++) {
     const seq = occurrences.touched[index] as number;
     const amount = occurrences.values[seq] as number;
@@ -174,13 +179,10 @@ export function match(field: Field, query: Query, weights: Weights, similarities
   words.reset(corpus.size);
   named.reset(corpus.size);
   sessions.reset(corpus.sessions);
-  for (const { key, weight, text } of query.terms) {
-    scoreTerm(field, key, weight, weights);
-    corpus.each(nameKey(text), (seq) => named.add(seq, 1));
-  }
-  // A subject's name is often in no text.
-  for (const { text, frequency } of query.asked) {
-    if (frequency === 0) corpus.each(nameKey(text), (seq) => named.add(seq, 1));
+  for (const term of query.terms) scoreTerm(field, term, weights);
+  // The asked terms too, because a subject's name is often in no text.
+  for (const { text } of new Set([...query.terms, ...query.asked])) {
+    for (const seq of field.occurrences(nameKey(text)).seqs) named.add(seq, 1);
   }
   const date = dateScores(field, query, weights.date);
   const meaning = meaningScores(field, similarities, weights);

@@ -11,7 +11,7 @@ export type { IndexedDocument } from "./document.js";
 export type { SegmentSizes } from "./segment-chain.js";
 
 /** Filters cost about as much to fill as this many lookups without them, so a short-lived process goes without. */
-const LOOKUPS_BEFORE_FILTERS = 200;
+const LOOKUPS_BEFORE_FILTERS = 1000;
 
 /**
  * The search index, which is ciphertext at rest. Every method runs inside the caller's transaction, and first catches
