@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
 import { reportCsv } from "../../src/cli/report-csv.js";
@@ -83,3 +84,12 @@ test("HTML and formulas in a request id, a ground or a text stay text", async ()
   ]);
   expect(rows.at(-1).ground).toBe("'=<img src=y>");
 });
+
+// A page is checked by drawing it again, so any change to template 1 would fail every page already handed out.
+test.each(["report", "disclosure", "certificate"])(
+  "a %s page that was written earlier still verifies",
+  async (name) => {
+    const page = readFileSync(new URL(`../../fixtures/pages/${name}.html`, import.meta.url), "utf8");
+    expect(await briefOn(/"verifier_key":"([^"]+)"/.exec(page)[1], page)).toBe("verified");
+  },
+);

@@ -67,7 +67,7 @@ export function certificatePage({ proven, requests, asserted, verifier_key }: Ce
   const content = [
     made(asserted.generated_at),
     headline(
-      `The log records the erasure of ${counted(proven.records.length, "record")} under request ${proven.request_id}`,
+      `The log records the erasure of ${counted(proven.records.length, "record")} under request “${proven.request_id}”`,
     ),
     legend,
     markup`<section class="long">\n${requestTable(requests)}</section>\n`,

@@ -36,8 +36,8 @@ ${list(notProven)}</section>
 <h2>Check it yourself</h2>
 <p>This page holds its own evidence, and the check fails if a word of it was changed. A printout cannot be checked.</p>
 <pre>l3-verify KEY --file THIS_FILE</pre>
-<p>Add <code>--network NAME</code> or <code>--from DIR</code> to check it against the anchors too. Use a verifier key that
-you got apart from this page, which says that it is of:</p>
+<p>Add <code>--network NAME</code> or <code>--from DIR</code> to check it against the anchors too. Get the verifier key from
+somewhere other than this page. It should be:</p>
 <pre>${verifierKey}</pre>
 </section>\n`;
 
@@ -82,7 +82,7 @@ const inWords = (word: string | null | undefined) => (word ? (WORDS.get(word) ??
 
 function copies({ asserted }: StatedRequest): string {
   const notes = [
-    !asserted.rotated_since && "not rotated since",
+    !asserted.rotated_since && "same master key",
     asserted.in_key_backup && "in a key backup",
     asserted.disclosed_records > 0 && `${figure(asserted.disclosed_records)} disclosed`,
     asserted.published_bodies > 0 && "ciphertext published",
@@ -122,7 +122,7 @@ export function keyCopies(requests: StatedRequest[], purgePending: boolean): Con
   return [
     purgePending && bad("A purge is pending: destroyed keys may still be on the store's disk."),
     unrotated > 0 &&
-      `${counted(unrotated, "request")} came after the last change of master key. An earlier copy of the database would open what was erased.`,
+      `For ${counted(unrotated, "request")}, the master key has not been changed since. An earlier copy of the database would open what was erased.`,
     backedUp > 0 &&
       `${counted(backedUp, "request")} came after the last backup, whose key part still opens what was erased.`,
     disclosed > 0 &&

@@ -53,8 +53,8 @@ function verdictBox({ verdict, requests, asserted }: Report): Content {
 const totals = ({ requests, records, parties, size, tombstones, root }: Totals) => [
   figures([
     [requests, requests === 1 ? "erasure request" : "erasure requests"],
-    [records, records === 1 ? "record erased" : "records erased"],
-    [parties, parties === 1 ? "name erased" : "names erased"],
+    [records, records === 1 ? "record logged as erased" : "records logged as erased"],
+    [parties, parties === 1 ? "name logged as erased" : "names logged as erased"],
   ]),
   paragraph(
     `A name is that of a subject or source. Each erased record or name leaves a tombstone, and the log counts ${figure(tombstones)} in its ` +
@@ -137,7 +137,7 @@ export function reportPage(report: Report): { title: string; content: Content } 
     verdictBox(report),
     proven && [
       legend,
-      section("proven", "Erasures", totals(proven)),
+      section("proven", "Erasures in the log", totals(proven)),
       section("word", "Timeline", timeline(report)),
       requests.length > 0 && requests.length <= REQUESTS_IN_LINE && requestList(report),
       section("word", "Method", paragraph(asserted.method)),

@@ -36,7 +36,7 @@ th.proven, th.word { border-top: 3px var(--rule) var(--tone); color: var(--tone)
 .requests td:nth-child(n+2):nth-child(-n+6), .anchors td:not(:last-child) { overflow-wrap: normal; }
 .requests td:is(:nth-child(3), :nth-child(4), :nth-child(n+8)), .anchors td:first-child { white-space: nowrap; }
 .requests td:nth-child(7) { overflow-wrap: normal; }
-.requests td:first-child { min-width: 7em; }
+.requests td:first-child { min-width: 9em; }
 .requests td:nth-child(n+8) { background: #eaf5ee; }
 @media screen and (max-width: 46rem) {
   dl { grid-template-columns: 7rem 1fr; }
