@@ -60,6 +60,7 @@ export const forgetSubjectInput = z.strictObject({
   subject: field.name.describe("Forget all about or by this subject"),
   scope: field.name.optional().describe("The scope that the subject is in"),
   allScopes: z.boolean().optional().describe("Forget that name in every scope"),
+  skipMentions: z.boolean().optional().describe("In a dry run, do not read every record for mentions of the name"),
   ...request,
 });
 
@@ -207,7 +208,8 @@ export function forgetWhere(
 export function forgetSubject(context: Context, input: z.output<typeof forgetSubjectInput>): ForgetResult {
   refuseNamesIn(input.requestId, [input.subject]);
   const reach = reachOfSubject(context, input);
-  const mentions = input.dryRun ? { mentions: mentionsOf(context, input, new Set(reach.records)) } : {};
+  const mentions =
+    input.dryRun && !input.skipMentions ? { mentions: mentionsOf(context, input, new Set(reach.records)) } : {};
   return { ...erase(context, reach, "subject", input), ...mentions };
 }
 
