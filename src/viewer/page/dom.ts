@@ -27,7 +27,7 @@ export const svg = (tag: keyof SVGElementTagNameMap, attributes: Attributes, ...
   built(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 /** Characters that a model reads and a person cannot see. Joiners and direction marks belong to ordinary writing. */
-const HIDDEN = /((?:(?![\t\n\r\u200c-\u200f])[\p{Cc}\p{Cf}\u{e0100}-\u{e01ef}])+)/u;
+const HIDDEN = /((?:(?![\t\n\r\u200c-\u200f])[\p{Cc}\p{Cf}]|[\u{e0100}-\u{e01ef}])+)/u;
 
 function hiddenMark(run: string): HTMLElement {
   const points = Array.from(run, (one) => `U+${one.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`);

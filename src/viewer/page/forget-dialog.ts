@@ -3,7 +3,7 @@ import { CallError, call, type Input, type Output } from "./api.js";
 import { byline } from "./cards.js";
 import { actions, button, choice, field, growingList, inBatches, input, openDialog, slot, typed } from "./controls.js";
 import { type Child, el, empty, excerpt, facts, fill, note, stored, warning } from "./dom.js";
-import { changed } from "./shell.js";
+import { announce, changed } from "./shell.js";
 import { count, GROUNDS } from "./words.js";
 
 const PAGE_SIZE = 5;
@@ -15,6 +15,8 @@ interface Erasure {
   title: string;
   /** A control that changes the reach. */
   option?: HTMLElement;
+  /** Finds records that stay and name the subject. It reads the whole store, so it waits to be asked. */
+  mentions?(): Promise<string[]>;
   run(request: Request): Promise<Result>;
   /** Called once it is done, before the page is refreshed. */
   done(): void;
@@ -33,6 +35,15 @@ async function reached(heading: string, ids: string[] = []): Promise<Child> {
   if (ids.length === 0) return undefined;
   const list = growingList(await inBatches(ids, PAGE_SIZE, reachedItem));
   return el("section", { "aria-label": heading }, el("h3", {}, `${heading}: ${count(ids.length, "record")}`), list);
+}
+
+function mentionFinder(mentions: () => Promise<string[]>): HTMLElement {
+  const { element, load } = slot();
+  const found = async () =>
+    (await reached("Mention the name, and will stay", await mentions())) ?? note("No other record mentions the name.");
+  const find = button("Look for mentions", () => load(found, "Reading every record…"));
+  fill(element, note("Other records may have the name in their text. They stay."), actions(find));
+  return element;
 }
 
 const leftovers = ({ published = [], key_part_stale, dry_run }: Result) => [
@@ -66,15 +77,19 @@ const outcome = (result: Result) => [
   }),
 ];
 
-export function openForgetting({ title, option, run, done }: Erasure): void {
+export function openForgetting({ title, option, mentions, run, done }: Erasure): void {
   const [reach, body] = [slot(), el("div", { class: "stack" })];
   const [requestId, ground] = [input(), choice(GROUNDS, "Not stated")];
   const request = el("div", { class: "filters" }, field("Ground", ground.element), field("Request id", requestId));
 
+  let looks = 0;
+
   async function confirm(seen: Result): Promise<void> {
     const asked = { request_id: typed(requestId), ground: ground.chosen() };
+    const look = looks;
     // Agents go on writing while a person reads.
     const present = await run({ ...asked, dry_run: true });
+    if (!dialog.open || look !== looks) return;
     if (present.erased.join() !== seen.erased.join()) {
       const why = warning("The memory has changed since the preview, so nothing was forgotten. This is the reach now.");
       return reach.load(async () => [why, await preview(present)]);
@@ -86,18 +101,22 @@ export function openForgetting({ title, option, run, done }: Erasure): void {
     const finish = button("Done", () => dialog.close(), "primary");
     fill(body, outcome(result), actions(finish));
     finish.focus();
+    if (!dialog.open) announce(`Forgot ${extent(result)}.`);
     done();
     changed();
   }
 
   async function preview(result: Result): Promise<Child> {
-    if (!result.matched) return empty("There is nothing to forget", "A name must be exact, capitals included.");
+    if (!result.matched) {
+      const why = mentions ? "A name must be exact, capitals included." : "It is already forgotten.";
+      return [empty("There is nothing to forget", why), mentions && mentionFinder(mentions)];
+    }
     return [
       await Promise.all([
         reached("Will be forgotten", result.erased),
         reached("Derived, and will stay", result.derived),
-        reached("Mention the name, and will stay", result.mentions),
       ]),
+      mentions && mentionFinder(mentions),
       leftovers(result),
       request,
       note("Both are optional. A request id is never erased, so it must name nobody."),
@@ -114,9 +133,13 @@ export function openForgetting({ title, option, run, done }: Erasure): void {
     ];
   }
 
-  const look = () => reach.load(async () => preview(await run({ dry_run: true })), "Working out the reach…");
-  option?.addEventListener("change", look);
+  function lookAgain(): void {
+    looks++;
+    reach.load(async () => preview(await run({ dry_run: true })), "Working out the reach…");
+  }
+
+  option?.addEventListener("change", lookAgain);
   fill(body, option, reach.element);
   const dialog = openDialog(title, "prompt", () => body);
-  look();
+  lookAgain();
 }

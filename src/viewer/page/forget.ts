@@ -2,7 +2,7 @@ import { call } from "./api.js";
 import { actions, checkField, field, form, input, typed } from "./controls.js";
 import { el, note } from "./dom.js";
 import { openForgetting } from "./forget-dialog.js";
-import { route, type View } from "./shell.js";
+import { leaveRecord, type View } from "./shell.js";
 
 export function forgetRecord(id: string): void {
   const withDerived = input("checkbox");
@@ -10,7 +10,7 @@ export function forgetRecord(id: string): void {
     title: "Forget this record",
     option: checkField("Also forget all that derives from it", withDerived),
     run: (request) => call("forget", { ...request, ids: [id], with_derived: withDerived.checked }),
-    done: () => location.replace(`#/${route().view}`),
+    done: leaveRecord,
   });
 }
 
@@ -26,7 +26,8 @@ export function forgetView(): View {
     const subject = name.value.trim();
     openForgetting({
       title: "Forget a subject",
-      run: (request) => call("forget_subject", { ...request, ...which, subject }),
+      run: (request) => call("forget_subject", { ...request, ...which, subject, skip_mentions: true }),
+      mentions: async () => (await call("forget_subject", { ...which, subject, dry_run: true })).mentions ?? [],
       done() {
         name.value = "";
       },

@@ -80,6 +80,8 @@ function start(scope: string | undefined): void {
   addEventListener("store-changed", () => {
     current?.refresh();
     showRecord(route().id);
+    // What had the focus has just been drawn afresh.
+    main.focus({ preventScroll: true });
     recount();
   });
   addEventListener("keydown", (event) => {

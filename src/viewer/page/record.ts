@@ -6,7 +6,7 @@ import { badge, type Child, el, facts, note, stored } from "./dom.js";
 import { forgetRecord } from "./forget.js";
 import { ANCESTORS_DRAWN, lineagePicture } from "./lineage.js";
 import { decisionButtons, holdBadges } from "./review.js";
-import { changed, recordHref } from "./shell.js";
+import { changed, leaveRecord, recordHref } from "./shell.js";
 import { count, KINDS, moment } from "./words.js";
 
 const VERSIONS_SHOWN = 10;
@@ -78,6 +78,11 @@ function receipt({ id, receipt, anchors }: Output<"provenance">): Child {
   ];
 }
 
+function decided(): void {
+  leaveRecord();
+  changed();
+}
+
 export async function recordPage(id: string): Promise<Child> {
   const [record, provenance] = await Promise.all([
     call("get", { id }),
@@ -90,7 +95,7 @@ export async function recordPage(id: string): Promise<Child> {
     fullText(record),
     allFacts(record),
     actions(
-      isHeld && decisionButtons(record, changed),
+      isHeld && decisionButtons(record, decided),
       button("Forget…", () => forgetRecord(id), "risky"),
     ),
     section(

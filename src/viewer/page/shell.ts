@@ -18,6 +18,8 @@ export function route(): { view: string; id?: string } {
 
 export const recordHref = (id: string) => `#/${route().view}/${encodeURIComponent(id)}`;
 
+export const leaveRecord = () => location.replace(`#/${route().view}`);
+
 const TOAST_MS = 6000;
 export const toast = el("div", { class: "toast", role: "status" });
 let timer: ReturnType<typeof setTimeout> | undefined;
