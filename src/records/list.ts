@@ -7,6 +7,7 @@ import { KINDS } from "./kinds.js";
 import { lookup } from "./lookups.js";
 import { type StoredRecord, statusAt, wasTrueAt } from "./model.js";
 import { isGone, isVisible, load, scopeFilter, tryLoad } from "./read.js";
+import { mayBeOfKind } from "./recall/modulation.js";
 import { type MemoryRecord, viewOf } from "./view.js";
 
 export const listInput = z.strictObject({
@@ -86,9 +87,11 @@ export function* selectRecords(context: Context, asked: Filter, onDamaged?: () =
   const fields = ["subject", "source", "scope", "session", "key", "kind"] as const;
   const size = filter.knownAt === undefined ? undefined : store.log.sizeAt(Date.parse(filter.knownAt));
   const asOf = filter.asOf === undefined ? undefined : Date.parse(filter.asOf);
-  const validDay = asOf === undefined ? undefined : index.corpus().validDay;
+  // The index's columns rule most records out, so that a rare kind or an early date opens few.
+  const corpus = asOf === undefined && filter.kind === undefined ? undefined : index.corpus();
   for (const seq of candidates(context, filter)) {
-    if (seq >= (size ?? Infinity) || (validDay?.[seq] ?? -Infinity) * DAY_MS > (asOf ?? Infinity)) continue;
+    if (seq >= (size ?? Infinity) || (corpus?.validDay[seq] ?? -Infinity) * DAY_MS > (asOf ?? Infinity)) continue;
+    if (filter.kind !== undefined && !mayBeOfKind(corpus?.traits[seq] ?? 0, filter.kind)) continue;
     const record = (onDamaged ? tryLoad : load)(store, seq, size);
     if (!record && !isGone(store, seq) && !store.projections.isLost(seq)) onDamaged?.();
     if (!record || !isVisible(caller, record) || record.body.collection !== filter.collection) continue;

@@ -1,5 +1,6 @@
 // The filters of `list` that the viewer's timeline and lineage stand on.
 import { expect, test } from "vitest";
+import { KINDS } from "../../src/records/kinds.js";
 import { tempMemory, testClock } from "../support/memory.js";
 
 const told = ({ records }) => records.map(({ text, status }) => `${text}: ${status}`);
@@ -31,6 +32,12 @@ test("shows a write as held on the day that it waited, to the owner alone, and n
   expect(told(await agent.list({ knownAt: "2026-01-10" }))).toEqual([]);
   await memory.forget(id);
   expect(told(await memory.list({ knownAt: "2026-01-10" }))).toEqual([]);
+});
+
+test("finds each kind, in sealed segments and in the tail", async () => {
+  const { memory } = await tempMemory({ segmentSizes: { tail: 3, segment: 6 } });
+  for (const kind of KINDS) await memory.remember(kind, { kind });
+  for (const kind of KINDS) expect(told(await memory.list({ kind }))).toEqual([`${kind}: active`]);
 });
 
 test("pages through the records that rest directly on one", async () => {

@@ -49,6 +49,10 @@ export function traitsOf({ importance, kind, state, at }: RecordBody): number {
   return (hundredths(importance) << 8) | (Math.ceil(state.confidence * CONFIDENCE_STEPS) << 3) | KINDS.indexOf(kind);
 }
 
+/** False only if the traits name another kind. A record that the index lacks has 0. */
+export const mayBeOfKind = (traits: number, kind: Kind) =>
+  traits === 0 || traits === UNUSUAL || KINDS[traits & 7] === kind;
+
 /**
  * No less than the modulation of an unchanged record, and nearly always equal to it to the last bit. That lets a search
  * stop after opening its hits, however many records tie with them.

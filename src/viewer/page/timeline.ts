@@ -2,15 +2,19 @@ import { call, type Input } from "./api.js";
 import { card } from "./cards.js";
 import { type Batch, choice, field, form, growingList, input, slot, typed } from "./controls.js";
 import { dateFilter } from "./date-filter.js";
-import { el, empty } from "./dom.js";
+import { el, empty, warning } from "./dom.js";
 import type { View } from "./shell.js";
-import { clock, day, KINDS, STATUSES } from "./words.js";
+import { clock, count, day, KINDS, STATUSES } from "./words.js";
 
 const PAGE_SIZE = 50;
 
 async function pageOf(filter: Input<"list">, lastDay?: string): Promise<Batch> {
-  const { records, next } = await call("list", { ...filter, newest_first: true, limit: PAGE_SIZE });
-  const items = [];
+  const { records, next, damaged } = await call("list", { ...filter, newest_first: true, limit: PAGE_SIZE });
+  const items: HTMLElement[] = [];
+  if (damaged) {
+    const advice = ["Run ", el("code", {}, "memseal verify"), "."];
+    items.push(el("li", { class: "day" }, warning(`Left out: ${count(damaged, "damaged record")}. `, advice)));
+  }
   let heading = lastDay;
   for (const record of records) {
     if (day(record.recorded_at) !== heading) {
