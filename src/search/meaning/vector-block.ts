@@ -17,6 +17,21 @@ export function unitVector(vector: ArrayLike<number>): Float32Array {
 
 export const quantise = (unit: Float32Array) => new Int16Array(unit.map((part) => Math.round(part * UNIT)));
 
+function dot(query: Float32Array, parts: Int16Array, from: number): number {
+  const { length } = query;
+  let sum = 0;
+  let part = 0;
+  for (; part + 4 <= length; part += 4) {
+    sum +=
+      (query[part] as number) * (parts[from + part] as number) +
+      (query[part + 1] as number) * (parts[from + part + 1] as number) +
+      (query[part + 2] as number) * (parts[from + part + 2] as number) +
+      (query[part + 3] as number) * (parts[from + part + 3] as number);
+  }
+  for (; part < length; part++) sum += (query[part] as number) * (parts[from + part] as number);
+  return sum;
+}
+
 /** One bit for each part of each vector: whether it lies above the block's mean. */
 interface Sketch {
   mean: Float32Array;
@@ -87,16 +102,13 @@ export class VectorBlock {
     }));
   }
 
-  /** Sets the cosine of each vector whose `seq` is wanted. */
-  compare(query: Float32Array, wanted: (seq: number) => boolean, cosines: Float32Array): void {
+  /** Sets the cosine of each member, unless it has been estimated below `cutoff`. */
+  compare(query: Float32Array, member: Uint8Array, cutoff: number, cosines: Float32Array): void {
     const { dimension, parts, seqs } = this;
     for (let place = 0; place < seqs.length; place++) {
-      if (!wanted(seqs[place] as number)) continue;
-      let sum = 0;
-      for (let part = 0, from = place * dimension; part < dimension; part++) {
-        sum += (query[part] as number) * (parts[from + part] as number);
-      }
-      cosines[seqs[place] as number] = sum / UNIT;
+      const seq = seqs[place] as number;
+      if (member[seq] !== 1 || (cosines[seq] as number) < cutoff) continue;
+      cosines[seq] = dot(query, parts, place * dimension) / UNIT;
     }
   }
 

@@ -88,15 +88,14 @@ export class VectorIndex {
   similarities(model: string, query: Float32Array, { member, count }: Field): Similarities {
     const blocks = this.blocks({ model, dimension: query.length });
     const cosines = new Float32Array(member.length).fill(Number.NaN);
-    let wanted = (seq: number) => member[seq] === 1;
+    let cutoff = -Infinity;
     const compared = Math.max(COMPARED.atLeast, count * COMPARED.share);
     if (count > compared) {
       const products = signProducts(query);
       for (const block of blocks) block.estimate(query, products, member, cosines);
-      const cutoff = roughCutoff(cosines, compared);
-      wanted = (seq) => (cosines[seq] as number) >= cutoff;
+      cutoff = roughCutoff(cosines, compared);
     }
-    for (const block of blocks) block.compare(query, wanted, cosines);
+    for (const block of blocks) block.compare(query, member, cutoff, cosines);
     return cosines;
   }
 
