@@ -1,5 +1,6 @@
 // Whether two texts contradict each other, as far as words alone can tell.
 import { fold, termsOf } from "../search/terms.js";
+import type { RecordContent } from "./model.js";
 
 const NUMBER = /(?<![\p{L}\d])-?\d+(?:[.,:/-]\d+)*|(?<=\p{L})\d+(?:[.,]\d+)*/gu;
 const NEGATION =
@@ -9,6 +10,12 @@ const NEARLY_EQUAL = 0.8;
 const SIMILAR = 0.5;
 
 export type Clash = "number" | "negation";
+
+/** Keys settle their own values, and two people may differ. */
+export const mayConflict = (left: RecordContent, right: RecordContent) =>
+  left.scope === right.scope &&
+  (left.key === undefined || right.key === undefined) &&
+  (left.subject === right.subject || left.subject === undefined || right.subject === undefined);
 
 /** A text, taken apart once so that it can be compared many times. */
 export interface Claim {

@@ -1,10 +1,10 @@
 // Contradictions between unkeyed records are flagged, and never resolved.
 import type { z } from "zod";
-import { type Claim, type Clash, claimOf, clashBetween } from "./clash.js";
+import { type Claim, type Clash, claimOf, clashBetween, mayConflict } from "./clash.js";
 import type { Context } from "./context.js";
 import { draftOf, rememberInput } from "./draft.js";
 import { listInput, selectRecords } from "./list.js";
-import { isCurrent, type RecordContent, type StoredRecord } from "./model.js";
+import { isCurrent, type StoredRecord } from "./model.js";
 import { latestOf, valueIn, versionsOf } from "./placement.js";
 import { isGone, isVisible } from "./read.js";
 import { rank } from "./recall/rank.js";
@@ -30,12 +30,6 @@ export interface Contradiction {
 const NEIGHBOURS_BY_WORD = 50;
 /** How many of the closest texts the hook is asked about. */
 const ASKED_OF_HOOK = 10;
-
-/** Keys settle their own values, and two people may differ. */
-const mayConflict = (left: RecordContent, right: RecordContent) =>
-  left.scope === right.scope &&
-  (left.key === undefined || right.key === undefined) &&
-  (left.subject === right.subject || left.subject === undefined || right.subject === undefined);
 
 interface Pair {
   earlier: StoredRecord;

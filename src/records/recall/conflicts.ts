@@ -1,4 +1,4 @@
-import { type Clash, claimOf, clashBetween } from "../clash.js";
+import { type Clash, claimOf, clashBetween, mayConflict } from "../clash.js";
 import type { Context } from "../context.js";
 import type { StoredRecord } from "../model.js";
 
@@ -13,10 +13,6 @@ const MOST_ASKED = 12;
 /** Past this a text is a document, not a claim. */
 const MAX_CLAIM_LENGTH = 2000;
 
-/** A key already says which version holds, and two subjects may well differ. */
-const mayClash = ({ body: left }: StoredRecord, { body: right }: StoredRecord) =>
-  left.scope === right.scope && left.subject === right.subject && (left.key === undefined || right.key === undefined);
-
 /** For each of these records that others of them contradict, those others' ids. It runs outside transactions. */
 export async function conflictsAmong({ settings }: Context, found: StoredRecord[], warnings: string[]) {
   const { incompatible } = settings;
@@ -28,10 +24,10 @@ export async function conflictsAmong({ settings }: Context, found: StoredRecord[
   try {
     for (const [place, left] of claims.entries()) {
       for (const right of claims.slice(place + 1)) {
-        if (!mayClash(left.record, right.record)) continue;
-        const clash = incompatible
-          ? await incompatible(left.record.body.text, right.record.body.text)
-          : clashBetween(left.claim, right.claim);
+        if (!mayConflict(left.record.body, right.record.body)) continue;
+        const clash =
+          clashBetween(left.claim, right.claim) ??
+          (incompatible && (await incompatible(left.record.body.text, right.record.body.text)));
         if (clash) pairs.push({ ids: [left.record.id, right.record.id], clash });
       }
     }
