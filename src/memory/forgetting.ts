@@ -10,6 +10,7 @@ import {
   forgetSubjectInput,
   forgetWhere,
   forgetWhereInput,
+  mentionsOf,
 } from "../records/forget.js";
 import { allowIf, forOwner } from "./access.js";
 
@@ -35,7 +36,10 @@ export function forgettingMethods(context: Context) {
       /** Destroys the keys of all that is about or by a subject, of all that derives from that, and of the name. */
       async forgetSubject(subject: string, options: ForgetSubjectOptions = {}): Promise<ForgetResult> {
         const input = parse(forgetSubjectInput, { ...options, subject });
-        return commitErasure(context, input.dryRun, () => forgetSubject(context, input));
+        const result = await commitErasure(context, input.dryRun, () => forgetSubject(context, input));
+        if (!input.dryRun || input.skipMentions) return result;
+        // Outside the write lock, which would keep every other process waiting for the whole read.
+        return { ...result, mentions: context.store.read(() => mentionsOf(context, input, new Set(result.erased))) };
       },
     }),
   };

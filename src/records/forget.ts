@@ -207,17 +207,14 @@ export function forgetWhere(
 
 export function forgetSubject(context: Context, input: z.output<typeof forgetSubjectInput>): ForgetResult {
   refuseNamesIn(input.requestId, [input.subject]);
-  const reach = reachOfSubject(context, input);
-  const mentions =
-    input.dryRun && !input.skipMentions ? { mentions: mentionsOf(context, input, new Set(reach.records)) } : {};
-  return { ...erase(context, reach, "subject", input), ...mentions };
+  return erase(context, reachOfSubject(context, input), "subject", input);
 }
 
 /** Reads every record in the scope: the index knows stems, and a name must be found as it is written. */
-function mentionsOf(
+export function mentionsOf(
   context: Context,
   { subject, scope }: { subject: string; scope?: string },
-  taken: Set<number>,
+  taken: Set<string>,
 ): string[] {
   const { store, caller } = context;
   const within = scopeFilter(caller, scope);
@@ -225,7 +222,8 @@ function mentionsOf(
   const name = new RegExp(`(?<![a-z0-9])${escaped}(?![a-z0-9])`);
   const mentions = [];
   for (const { seq } of store.projections.records()) {
-    for (const { id, body } of taken.has(seq) ? [] : loadAll(store, [seq])) {
+    for (const { id, body } of loadAll(store, [seq])) {
+      if (taken.has(id)) continue;
       const said = [body.text, body.object, body.tags, body.meta && JSON.stringify(body.meta)].join("\n");
       if ((within === undefined || body.scope === within) && name.test(fold(said))) mentions.push(id);
     }
