@@ -1,12 +1,15 @@
 // Both parts of a backup are JSON Lines: a header that names the format, then one line for each entry.
 import { createReadStream, statSync } from "node:fs";
 import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
 import type { z } from "zod";
 import type { Contents } from "../../../keys/durable-file.js";
 import { MemsealError } from "../../../keys/error.js";
 import { readStart } from "../../../keys/small-file.js";
 
 const MAX_HEADER_BYTES = 128 * 1024;
+/** Several times the line of the largest record. */
+const MAX_LINE_BYTES = 64 * 1024 * 1024;
 const WRITE_BYTES = 1024 * 1024;
 
 export const backupDamaged = (path: string, why: string) =>
@@ -37,9 +40,20 @@ export function readHeader<Header>(path: string, format: string, schema: z.ZodTy
   return header;
 }
 
+/** Without a bound, a file with no line ends would be held in memory whole. */
+async function* boundedChunks(path: string): AsyncGenerator<Buffer> {
+  let lineBytes = 0;
+  for await (const chunk of createReadStream(path) as AsyncIterable<Buffer>) {
+    const end = Math.max(chunk.lastIndexOf("\n"), chunk.lastIndexOf("\r"));
+    lineBytes = end < 0 ? lineBytes + chunk.length : chunk.length - end - 1;
+    if (lineBytes > MAX_LINE_BYTES) throw backupDamaged(path, "it has a line of more than 64 MiB");
+    yield chunk;
+  }
+}
+
 /** Trimmed, so that a transfer that changes line endings or adds a byte-order mark does no harm. */
 export async function* readLines(path: string): AsyncGenerator<string> {
-  const input = createReadStream(path);
+  const input = Readable.from(boundedChunks(path));
   try {
     for await (const line of createInterface({ input, crlfDelay: Infinity })) if (line.trim() !== "") yield line.trim();
   } finally {
