@@ -35,7 +35,8 @@ export class Transactions {
       this.outermost = mode;
       const result = work();
       if (mode === "write") this.hooks.beforeCommit();
-      this.sql.run(mode === "rehearse" ? "ROLLBACK" : "COMMIT");
+      // SQLite fails the COMMIT of a read that has met a damaged page, and all that it did read would be lost.
+      this.sql.run(mode === "write" ? "COMMIT" : "ROLLBACK");
       if (mode === "rehearse") undo?.();
       return result;
     } catch (error) {
