@@ -52,9 +52,9 @@ export async function* jsonLineItems(input: Input): AsyncGenerator<Item> {
   for await (const text of textOf(input)) {
     const lines = splitLines(text);
     lines[0] = rest + lines[0];
+    if (lines[0].length > MAX_RECORD_CHARS) throw tooLong(input, line + 1);
     rest = lines.pop() ?? "";
     yield* parsed(lines);
-    if (rest.length > MAX_RECORD_CHARS) throw tooLong(input, line + 1);
   }
   yield* parsed([rest]);
 }
