@@ -6,6 +6,7 @@ export type { Provenance } from "./audit/provenance.js";
 export type { Repair } from "./audit/repair.js";
 export type { RetentionResult } from "./audit/retention.js";
 export type { Verification } from "./audit/verify-store.js";
+export { fence } from "./guard/fence.js";
 export type { Status } from "./ledger/entry.js";
 export type { Transaction } from "./memory/atomic.js";
 export { MemsealError } from "./memory/errors.js";
