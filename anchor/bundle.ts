@@ -1,5 +1,6 @@
 // Writes bundles and memos as docs/formats.md lays them out.
 import { BUNDLE_FORMAT, type Bundle, parseBundle } from "../verify/bundle.js";
+import { bundleStatement } from "../verify/bundle-signature.js";
 import { erasedBy, parseEntry } from "../verify/entry.js";
 import { verifyConsistency, verifyInclusion } from "../verify/merkle.js";
 import { type Checkpoint, parseNote, type VerifierKey } from "../verify/note.js";
@@ -56,15 +57,30 @@ function encode({ source, key, head }: SignedLog, draft: Draft): Buffer {
     ...bodies.map(({ data }) => leafHash(data)),
     ...forgets.map(({ id, destroyed_at }) => sha256(`\x02AIFA-FORGET|${id}|${destroyed_at}`)),
   ];
+  const note = size === head.size ? head.note : source.checkpointAt(size);
+  const consistency = previousSize > 0 && previousSize < size ? source.consistencyProof(previousSize, size) : [];
+  const [format, createdAt, owner, root] = [
+    BUNDLE_FORMAT,
+    source.today(),
+    hex(sha256(key.name)),
+    hex(treeRoot(leaves)),
+  ];
+  const last = entries.at(-1);
+  const statement = bundleStatement({
+    ...{ format, owner, createdAt, root, leaves: leaves.length, previousSize, consistency, first },
+    checkpoint: { size, root: source.rootAt(size) },
+    entries: entries.length,
+    lastLeaf: last === undefined ? undefined : leafHash(Buffer.from(last)),
+  });
   const log = {
-    checkpoint: size === head.size ? head.note : source.checkpointAt(size),
+    checkpoint: note,
     previous_size: previousSize,
-    consistency: previousSize > 0 && previousSize < size ? source.consistencyProof(previousSize, size).map(base64) : [],
+    consistency: consistency.map(base64),
     first,
     entries,
+    signature: base64(source.signBundle(statement)),
   };
-  const [owner, root] = [hex(sha256(key.name)), hex(treeRoot(leaves))];
-  const bundle = { format: BUNDLE_FORMAT, created_at: source.today(), owner, records, forgets, root, log };
+  const bundle = { format, created_at: createdAt, owner, records, forgets, root, log };
   return Buffer.from(`${JSON.stringify(bundle)}\n`);
 }
 

@@ -18,5 +18,7 @@ export interface LogSource {
   publishableBodies(): number[];
   /** An entry's ciphertext, unless it has been forgotten. */
   body(seq: number): Uint8Array | undefined;
+  /** Signs a bundle's statement with the log key, under the domain of bundles. */
+  signBundle(statement: string): Uint8Array;
   signWithAnchorKey(message: Uint8Array): Uint8Array;
 }

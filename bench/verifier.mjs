@@ -65,15 +65,23 @@ function nextBundle() {
   const text = `${origin}\n${leaves.length}\n${logRoot(0, leaves.length).toString("base64")}\n`;
   const signature = Buffer.concat([keyId, sign(null, Buffer.from(text), logKey.privateKey)]).toString("base64");
   const proof = first === 0 ? [] : consistency(first, 0, leaves.length).map((node) => node.toString("base64"));
+  const [format, owner] = ["memseal-l3/1", sha(origin).toString("hex")];
+  const bundleRoot = root(bodyLeaves, 0, bodyLeaves.length).toString("hex");
+  const statement = JSON.stringify({
+    ...{ consistency: proof, created_at: day, entries: entries.length, first, format },
+    ...{ last_leaf: leaves.at(-1).toString("hex"), leaves: records.length },
+    ...{ log_root: logRoot(0, leaves.length).toString("hex"), owner, previous_size: first },
+    ...{ root: bundleRoot, size: leaves.length },
+  });
   return {
-    ...{ format: "memseal-l3/1", created_at: day, owner: sha(origin).toString("hex"), records, forgets: [] },
-    root: root(bodyLeaves, 0, bodyLeaves.length).toString("hex"),
+    ...{ format, created_at: day, owner, records, forgets: [], root: bundleRoot },
     log: {
       checkpoint: `${text}\n— ${origin} ${signature}\n`,
       previous_size: first,
       consistency: proof,
       first,
       entries,
+      signature: sign(null, Buffer.from(`memseal-bundle/1\n${statement}`), logKey.privateKey).toString("base64"),
     },
   };
 }

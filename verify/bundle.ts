@@ -3,6 +3,7 @@ import { equalBytes } from "@noble/ciphers/utils.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { base64 } from "@scure/base";
+import { BUNDLE_DOMAIN, bundleStatement, notAsSigned } from "./bundle-signature.js";
 import { decode, isCount, isDay, isHash, isId, isObject, parseJson, utf8 } from "./encoding.js";
 import { type Entry, erasedBy, parseEntry } from "./entry.js";
 import { LIMITS } from "./limits.js";
@@ -10,6 +11,7 @@ import type { Memo } from "./memo.js";
 import { leafHash, parseProof, rootOf } from "./merkle.js";
 import { type Checkpoint, openCheckpoint, type VerifierKey } from "./note.js";
 import { failed, unchecked } from "./problem.js";
+import { verifySignature } from "./signature.js";
 
 export const BUNDLE_FAMILY = "memseal-l3/";
 export const BUNDLE_FORMAT = `${BUNDLE_FAMILY}1`;
@@ -44,8 +46,15 @@ export function readBundleJson(bytes: Uint8Array): Record<string, unknown> {
   return json;
 }
 
-/** Reads a bundle, and checks its signed checkpoint, its root, and the order and chain of its entries. */
+/** Reads a bundle, and checks both its signatures, its root, and the order and chain of its entries. */
 export function parseBundle(bytes: Uint8Array, key: VerifierKey): Bundle {
+  const { bundle, isSigned } = inspectBundle(bytes, key);
+  if (!isSigned) throw notAsSigned();
+  return bundle;
+}
+
+/** For a caller that can say more exactly what was changed. It must refuse a bundle that is not signed. */
+export function inspectBundle(bytes: Uint8Array, key: VerifierKey): { bundle: Bundle; isSigned: boolean } {
   const { format, created_at: createdAt, owner, records, forgets, root, log } = readBundleJson(bytes);
   if (format !== BUNDLE_FORMAT) {
     if (!String(format).startsWith(BUNDLE_FAMILY)) throw malformed("format");
@@ -69,7 +78,17 @@ export function parseBundle(bytes: Uint8Array, key: VerifierKey): Bundle {
   if (bytesToHex(rootOf(leaves)) !== root) {
     throw failed("bundle_changed", "The bundle's bodies and forgets do not hash to its root.");
   }
-  return { createdAt, root, leaves: leaves.length, checkpoint, previousSize, consistency, first, entries, bodies };
+  const head = { createdAt, root, leaves: leaves.length, checkpoint, previousSize, consistency, first };
+  const statement = bundleStatement({
+    ...head,
+    format,
+    owner,
+    entries: entries.length,
+    lastLeaf: entries.at(-1)?.leaf,
+  });
+  const signature = decode(base64, log.signature, 64);
+  const isSigned = !!signature && verifySignature(signature, utf8(BUNDLE_DOMAIN + statement), key.publicKey);
+  return { bundle: { ...head, entries, bodies }, isSigned };
 }
 
 function readEntries(texts: unknown, first: number, size: number, previousSize: number): Bundle["entries"] {

@@ -42,8 +42,12 @@ export function problemsOf(
   place: Evidence["place"],
 ): Problem[] {
   const ofBundles = gathered.flatMap((item) => (item.problem && !covered.has(item) ? [item.problem] : []));
-  if (linked.contradiction)
-    return [linked.contradiction, ...ofBundles.filter(({ code }) => !SYMPTOMS_OF_A_FORK.includes(code))];
+  if (linked.contradiction) {
+    // A changed proof breaks its bundle's signature too.
+    const isProof = linked.contradiction.code === "consistency_failed";
+    const symptoms = isProof ? [...SYMPTOMS_OF_A_FORK, "bundle_signature_invalid"] : SYMPTOMS_OF_A_FORK;
+    return [linked.contradiction, ...ofBundles.filter(({ code }) => !symptoms.includes(code))];
+  }
   if (ofBundles.length > 0) return ofBundles;
   if (linked.onLog.size === 0) {
     const where = place === "folder" ? "The folder holds no bundle" : `The ${place} node lists no anchor by this key`;

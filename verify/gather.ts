@@ -1,6 +1,7 @@
 // Reads the bundles one at a time, replays them in the order that their contents demand, and keeps a few facts of each.
 import type { Anchor } from "./anchors.js";
-import { checkAgainstMemo, parseBundle } from "./bundle.js";
+import { checkAgainstMemo, inspectBundle } from "./bundle.js";
+import { notAsSigned } from "./bundle-signature.js";
 import { type Link, linkProblem, type SignedHead } from "./links.js";
 import type { VerifierKey } from "./note.js";
 import { asProblem, type Problem } from "./problem.js";
@@ -9,7 +10,7 @@ import type { BundleSource } from "./sources.js";
 
 export interface Gathered {
   anchor?: Anchor;
-  /** Present once a copy with a good signature has been read. */
+  /** Present once a copy with a well-signed checkpoint has been read. */
   bundle?: Link & { root: string; first: number; entries: number };
   /** Set while the bundle waits for this many entries before it. */
   needs?: number;
@@ -25,7 +26,7 @@ export async function gather(key: VerifierKey, sources: BundleSource[], replay: 
     const found: Gathered = { anchor: source.anchor };
     try {
       await source.load((bytes) => {
-        const bundle = parseBundle(bytes, key);
+        const { bundle, isSigned } = inspectBundle(bytes, key);
         if (source.anchor) checkAgainstMemo(bundle, source.anchor.memo);
         const { checkpoint, previousSize, consistency, root, first, entries } = bundle;
         found.bundle = { checkpoint, previousSize, consistency, root, first, entries: entries.length };
@@ -34,7 +35,14 @@ export async function gather(key: VerifierKey, sources: BundleSource[], replay: 
         const broken = older && linkProblem(older, bundle);
         if (broken) throw broken;
         const needs = replay.needs(bundle);
-        if (needs > replay.tree.size) found.needs = needs;
+        const isDue = needs <= replay.tree.size;
+        if (!isSigned) {
+          // Names the change if it can. A gateway's copy must leave no trace, since the next gateway's may be right.
+          if (isDue && source.anchor) replay.authenticate(bundle);
+          else if (isDue) replay.add(bundle);
+          throw notAsSigned();
+        }
+        if (!isDue) found.needs = needs;
         else replay.add(bundle);
       });
     } catch (error) {

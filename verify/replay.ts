@@ -24,7 +24,7 @@ export class Replay {
   add(bundle: Bundle): void {
     const { first, entries, checkpoint } = bundle;
     if (entries.length > 0) {
-      this.#authenticate(bundle);
+      this.authenticate(bundle);
       for (const { entry, leaf } of entries.slice(this.tree.size - first)) {
         this.rules.admit(entry);
         this.tree.append(leaf);
@@ -39,7 +39,9 @@ export class Replay {
     if (isNews && equalBytes(this.tree.rootAt(head.size), head.root)) this.confirmed = head;
   }
 
-  #authenticate({ first, entries, checkpoint }: Bundle): void {
+  /** Holds a bundle's entries against its checkpoint and those replayed so far. Changes nothing. */
+  authenticate({ first, entries, checkpoint }: Bundle): void {
+    if (entries.length === 0) return;
     const end = first + entries.length;
     if (end > LIMITS.entries) throw unchecked("too_large", `The log has more than ${LIMITS.entries} entries.`);
     const leaves = entries.map(({ leaf }) => leaf);

@@ -26,6 +26,7 @@ export function logSourceOf(store: Store): LogSource {
     seqOf: (id) => store.read(() => log.seqOf(id)),
     publishableBodies: () => new StoreJournal(store).publishableBodies(),
     body: (seq) => store.read(() => store.bodies.ciphertext(seq)),
+    signBundle: (statement) => store.signBundle(statement),
     signWithAnchorKey: (message) => store.anchorKey.sign(message),
   };
 }

@@ -224,6 +224,10 @@ export class Store {
     return this.logKey.sign(Buffer.concat([Buffer.from("memseal-report/1\n"), report]));
   }
 
+  signBundle(statement: string): Uint8Array {
+    return this.logKey.sign(Buffer.from(`memseal-bundle/1\n${statement}`));
+  }
+
   /** Moves the store to a fresh master key. `change` may also alter the keyring, as a new passphrase does. */
   rotate(change: (keyring: Keyring) => Keyring, passphrase = this.options.passphrase): void {
     // Under the lock the file decides: it may hold a rotation that another process began.

@@ -131,21 +131,12 @@ test("PADAM bundles", () => {
   fuzz(reshaped(bundle), (bytes) => refusing(() => covered(bytes)));
 });
 
-test("a damaged bundle verifies only if all that is signed or hashed in it is intact", async () => {
+test("a damaged bundle verifies only if every field of it is intact", async () => {
   const original = bundles[1];
-  const vouched = ({ records, forgets, root, owner, log: { entries, first, checkpoint } }) => ({
-    records,
-    forgets,
-    root,
-    owner,
-    entries,
-    first,
-    checkpoint,
-  });
   const input = fc.oneof(damaged(JSON.stringify(original)), reshaped(original));
   const property = fc.asyncProperty(input, async (bytes) => {
     const verdict = await checkBundles(log, [bundles[0], bytes]);
-    if (verdict.ok) expect(vouched(JSON.parse(new TextDecoder().decode(bytes)))).toEqual(vouched(original));
+    if (verdict.ok) expect(JSON.parse(new TextDecoder().decode(bytes))).toEqual(original);
     else expect(verdict.proven).toEqual([]);
   });
   await fc.assert(property, { seed: 3, numRuns: 500 });

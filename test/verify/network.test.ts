@@ -151,6 +151,28 @@ test.each([
   expect(await verify("--gateway", mirror.gateway)).toMatchObject({ exit: 0, checked: { entries: 14, bodies: 5 } });
 });
 
+test.each([
+  ["holds back the newest entries", (log) => log.bundle(11, 14), ({ log }) => log.entries.splice(0)],
+  [
+    "edits the last entry of a filling",
+    (log) => log.bundle(11, 11, { first: 5, end: 8 }),
+    ({ log }) => log.entries.push(log.entries.pop().replace(/"body":"./, '"body":"0')),
+  ],
+])("a gateway that %s is refused, and the next one serves", async (_, make, tamper) => {
+  const [{ log, bundles }, net, mirror] = [story(), await localnet(), await localnet()];
+  const bundle = make(log);
+  const filled = bundle.log.first < 11;
+  const before = filled ? log.bundle(5, 11, { first: 0, end: 0 }) : bundles[1];
+  const after = filled ? [log.bundle(11, 11, { first: 8 })] : [];
+  const { id } = anchorAll(net, log, [bundles[0], before, bundle, ...after])[2];
+  mirror.storage.payloads.set(id, net.storage.payloads.get(id));
+  tamper(bundle);
+  net.storage.payloads.set(id, Buffer.from(JSON.stringify(bundle)));
+  expect(brief(await verdictFor(log.key, readerArgs(net)))).toMatch(/^failed bundle_signature_invalid/);
+  const mended = await verdictFor(log.key, readerArgs(net), "--gateway", mirror.gateway);
+  expect(mended).toMatchObject({ exit: 0, checked: { entries: filled ? 11 : 14 } });
+});
+
 test("a later bundle covers a lost one, and the verdict says so", async () => {
   const { net, log, anchors, verify } = await anchoredStory();
   net.storage.payloads.delete(anchors[1].id);

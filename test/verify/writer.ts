@@ -122,7 +122,7 @@ export class TestLog {
   bundle(previous, size, { first = previous, end = size, bodies = [] } = {}) {
     const entries = this.texts.slice(first, end);
     const proof = previous > 0 ? consistency(previous, this.leaves.slice(0, size)) : [];
-    return withRoot({
+    const bundle = withRoot({
       format: "memseal-l3/1",
       created_at: this.day,
       owner: sha(this.origin).toString("hex"),
@@ -142,6 +142,21 @@ export class TestLog {
         entries,
       },
     });
+    return this.signBundle(bundle);
+  }
+
+  signBundle(bundle) {
+    const { format, owner, created_at, root, records, forgets, log } = bundle;
+    const [, size, logRoot] = log.checkpoint.split("\n");
+    const statement = canonicalize({
+      ...{ format, owner, created_at, root, leaves: records.length + forgets.length },
+      ...{ size: Number(size), log_root: Buffer.from(logRoot, "base64").toString("hex") },
+      ...{ previous_size: log.previous_size, consistency: log.consistency, first: log.first },
+      entries: log.entries.length,
+      last_leaf: log.entries.length > 0 ? leafOf(log.entries.at(-1)).toString("hex") : null,
+    });
+    log.signature = this.logPair.sign(`memseal-bundle/1\n${statement}`).toString("base64");
+    return bundle;
   }
 
   proof(index, size = this.size, { carry = true } = {}) {
