@@ -55,6 +55,9 @@ export function lockoutBy(error: unknown): MemsealError | undefined {
   return new MemsealError("keys_changed", "Another process has set a new passphrase. Open the store again with it.");
 }
 
+/** SQLite begins a write on a read-only file without complaint, and without the lock that guards the keyring. */
+export const requireWritable = (sql: Sql) => void sql.run("UPDATE head SET one = 1 WHERE false");
+
 /** Where the database's slots stand against a keyring. */
 export function slotsAreUnder(keyring: Keyring, masterId: string | null): "master" | "previous" | "neither" {
   if (masterId === masterKeyId(keyring.master)) return "master";
@@ -85,6 +88,7 @@ export async function relock<Chosen extends { lock: Lock }>(
     const keyring = await open(stored);
     const chosen = await choose();
     sql.locked(() => {
+      requireWritable(sql);
       if (!isDeepStrictEqual(readKeyring(files.keyring), stored)) {
         throw new MemsealError("keys_changed", "Another process changed the keyring meanwhile. Try again.");
       }
