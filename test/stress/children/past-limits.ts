@@ -1,0 +1,120 @@
+// Gives each input at its limit and one past it, and says how each try ended.
+import { mkdirSync, truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { parseKeyring } from "../../../keys/keyring.js";
+import { readKeyring } from "../../../keys/keyring-file.js";
+import { checkNewPassphrase } from "../../../keys/passphrase.js";
+import { openMemory } from "../../../src/memory/open.js";
+import { combineShares } from "../../../src/memory/recover.js";
+import { planImport } from "../../../src/migrate/plan.js";
+import { openNotes } from "../../../src/notes/index.js";
+import { linkParties } from "../../../src/records/lineage.js";
+import { readLines } from "../../../src/store/backup/lines.js";
+import { readBundleJson } from "../../../verify/bundle.js";
+import { parseDocument } from "../../../verify/document.js";
+import { parseEntry } from "../../../verify/entry.js";
+import { LIMITS } from "../../../verify/limits.js";
+import { parseProof } from "../../../verify/merkle.js";
+import { parseNote } from "../../../verify/note.js";
+import { fromFolder } from "../../../verify/sources.js";
+import { input, say } from "./talk.js";
+
+const { folder, limits } = input();
+const path = join(folder, "memory.db");
+const memory = await openMemory({ path });
+const { id } = await memory.remember("A parent");
+
+const chars = (n) =>
+  "ab "
+    .repeat(n / 3 + 1)
+    .slice(0, n - 1)
+    .concat("c");
+const times = (n, item) => Array(n).fill(item);
+const nested = (n) => JSON.parse(`${'{"a":'.repeat(n)}1${"}".repeat(n)}`);
+const remember = (options) => memory.remember("A text", options);
+const refuse = (code) => Promise.reject({ code, message: code });
+const keyring = (more) => JSON.stringify({ format: "memseal-keyring/1", store: "", master: "", signing: "", ...more });
+const note = (text, signatures) => `${text}\n\n${"— name AAAAAAAA\n".repeat(signatures)}`;
+
+function fileOf(name, contents, size = undefined) {
+  writeFileSync(join(folder, name), contents);
+  if (size) truncateSync(join(folder, name), size);
+  return join(folder, name);
+}
+
+async function* pipe(bytes) {
+  const megabyte = Buffer.alloc(2 ** 20);
+  for (let left = bytes; left > 0; left -= megabyte.length) yield megabyte.subarray(0, left);
+}
+
+/** Input at these limits is real work, so only the refusal is tried. */
+const pastOnly = (probe) => Object.assign(probe, { pastOnly: true });
+
+const PROBES = {
+  "A record's text": (n) => memory.remember(chars(n)),
+  "An agent's text": (n) => memory.as({ agent: "scout" }).remember(chars(n)),
+  "A subject, source, scope, session, key or tag": (n) => remember({ subject: chars(n) }),
+  "An object, reason or other short text": (n) => remember({ key: "k", object: chars(n) }),
+  "A record's tags": (n) => remember({ tags: times(n, "tag") }),
+  "A record's parents": (n) => remember({ derivedFrom: times(n, id) }),
+  "A record's inherited subjects and sources": (n) =>
+    linkParties({}, {}, [{ body: { parties: { subject: Array.from({ length: n }, (_, party) => `${party}`) } } }]),
+  "`meta` or `where`, as JSON": (n) => remember({ meta: { a: chars(n - '{"a":""}'.length) } }),
+  "The depth of `meta` or `where`": (n) => remember({ meta: { field: nested(n) } }),
+  "Records in one `rememberMany`": pastOnly((n) => memory.rememberMany(times(n, { text: "A text" }))),
+  "Records on a page of `list`": (n) => memory.list({ limit: n }),
+  "Ids in one `forget`": pastOnly((n) => memory.forget(times(n, id))),
+  "A request id or a hold's matter": (n) => memory.forget(id, { requestId: chars(n), dryRun: true }),
+  "A query": (n) => memory.recall(chars(n)),
+  "Hits of one recall": (n) => memory.recall("parent", { limit: n }),
+  "Scopes of one recall": (n) => memory.recall("parent", { scopes: times(n, "global") }),
+  "Conditions in `prefer`": (n) => memory.recall("parent", { prefer: times(n, { where: { kind: "fact" } }) }),
+  "Episodes in one sleep": (n) => memory.sleep({ batch: n }),
+  "Ids in one credit": pastOnly((n) => memory.trust.credit(times(n, id), "good")),
+  "A checkpoint given as `since`": async (n) => memory.verify({ since: (await memory.checkpoint()).padEnd(n) }),
+  "Witnesses of one anchor": pastOnly((n) => memory.l3.anchor({ to: join(folder, "l3"), witnesses: times(n, "w") })),
+  "One record in a file to import": pastOnly((n) =>
+    planImport({ name: "a.jsonl", content: `{"text":"a"}\n{"text":"${chars(n - 11)}"}\n` }),
+  ),
+  "An import from a pipe": pastOnly((n) => planImport({ content: pipe(n) })),
+  "A note in a folder": pastOnly(async (n) => {
+    mkdirSync(join(folder, "notes"));
+    fileOf("notes/large.md", chars(n));
+    const { skipped } = await (await openNotes(join(folder, "notes"))).indexStatus();
+    if (skipped.length > 0) await refuse("skipped");
+  }),
+  "A passphrase": (n) => checkNewPassphrase(chars(n)),
+  "A keyring": (n) => readKeyring(fileOf("keyring", keyring({}).padEnd(n))),
+  // N is a power of two, so the next cost up is the nearest that can be asked for.
+  "A keyring's scrypt cost, N × r × p": (n) =>
+    parseKeyring(keyring({ scrypt: { N: 2 ** 20, r: Math.ceil(n / 2 ** 20), p: 1, salt: "" } })),
+  "Legacy shares in a set": pastOnly((n) => memory.keys.split({ shares: n, threshold: 2 })),
+  "The text that holds a share": pastOnly((n) => combineShares({ path, shares: [chars(n)], newPassphrase: "new" })),
+  "A line of a backup": pastOnly((n) => readLines(fileOf("backup", "", n)).next()),
+  "A log entry": pastOnly((n) => parseEntry("{}".padEnd(n))),
+  "The depth of a report or disclosure": (n) => parseDocument(JSON.stringify(nested(n))),
+
+  bundleBytes: pastOnly((n) => readBundleJson(new Uint8Array(n))),
+  bundles: (n) => fromFolder(times(n, { name: "a.json", size: 0 })),
+  noteBytes: (n) => parseNote(note(chars(n - Buffer.byteLength(note("", 1))), 1)),
+  noteSignatures: (n) => parseNote(note("text", n)),
+  proofHashes: (n) => parseProof(times(n, Buffer.alloc(32).toString("base64"))) ?? refuse("refused"),
+};
+
+async function outcome(probe, size) {
+  try {
+    await probe(size);
+    return "accepted";
+  } catch (error) {
+    return error.code ?? error.stack;
+  }
+}
+
+for (const [name, probe] of Object.entries(PROBES)) {
+  const limit = limits[name] ?? LIMITS[name];
+  const at = probe.pastOnly ? "accepted" : await outcome(probe, limit);
+  const before = await memory.checkpoint();
+  const past = await outcome(probe, limit + 1);
+  say({ name, past, ...(at !== "accepted" && { at }), ...((await memory.checkpoint()) !== before && { wrote: true }) });
+}
+say({ peakMegabytes: process.resourceUsage().maxRSS / 1024 });
