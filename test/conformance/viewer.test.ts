@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { tempDir } from "../support/files.js";
-import { tempMemory } from "../support/memory.js";
+import { tempMemory, withDatabase } from "../support/memory.js";
 import { tellStory } from "../viewer/story.js";
 import { startViewer } from "../viewer/support.js";
 
@@ -25,7 +25,7 @@ async function openViewer(seed, viewport = { width: 1200, height: 800 }) {
   page.on("pageerror", (error) => errors.push(error.message));
   await page.goto(server.url);
   return {
-    ...{ memory, ids, server, page, requests, errors },
+    ...{ memory, path, ids, server, page, requests, errors },
     press: (name, within = page) => within.getByRole("button", { name, exact: true }).click(),
     see: (text, within = page) => within.getByText(text).first().waitFor(),
     region: (name) => page.getByRole("region", { name, exact: true }),
@@ -192,7 +192,7 @@ test("slashes a source, reinstates it and closes its case", async () => {
 });
 
 test("pages by cursor, keeps the token out of the address, and says what is wrong", async () => {
-  const { memory, server, page, press, see, go } = await openViewer(() => {});
+  const { memory, path, server, page, press, see, go } = await openViewer(() => {});
   await see("Nothing is remembered");
   expect(page.url()).toBe(server.base);
   const texts = Array.from({ length: 70 }, (_, number) => `Note ${number}`);
@@ -202,6 +202,9 @@ test("pages by cursor, keeps the token out of the address, and says what is wron
   await press("Show more");
   await cardsIn(page).toEqual(texts.toReversed());
 
+  withDatabase(path, (db) => db.exec("UPDATE bodies SET data = zeroblob(64) WHERE seq = 30"));
+  await page.reload();
+  await see("Left out: 1 damaged record");
   await page.goto(`${server.base}#/timeline/unknown`);
   await see("It may have been forgotten");
   await page.goto(`${server.base}#token=stale`);
