@@ -1,7 +1,8 @@
 // Writes bundles and memos as docs/formats.md lays them out.
-import { BUNDLE_FORMAT, type Bundle, parseBundle } from "../verify/bundle.js";
+import { BUNDLE_FORMAT, type Bundle, checkAgainstMemo, parseBundle } from "../verify/bundle.js";
 import { bundleStatement } from "../verify/bundle-signature.js";
 import { erasedBy, parseEntry } from "../verify/entry.js";
+import { parseMemo } from "../verify/memo.js";
 import { verifyConsistency, verifyInclusion } from "../verify/merkle.js";
 import { type Checkpoint, parseNote, type VerifierKey } from "../verify/note.js";
 import { asProblem } from "../verify/problem.js";
@@ -40,6 +41,18 @@ export function manifestOf(bundle: Bundle, bytes: Uint8Array, publish: PublishMo
 export const memoText = (bundle: Manifest, arweaveId: string): string =>
   `MEMSEAL v1 root=${bundle.bundleRoot} n=${bundle.leaves} ar=${arweaveId} d=${bundle.createdAt} ` +
   `log=${bundle.size}:${bundle.logRoot}`;
+
+/** The journal is not signed, so a memo that is made from it is held against the bundle, which is. */
+export function memoFits(text: string, bytes: Uint8Array, key: VerifierKey): boolean {
+  try {
+    const memo = parseMemo(text);
+    if (memo) checkAgainstMemo(parseBundle(bytes, key), memo);
+    return memo !== undefined;
+  } catch (error) {
+    asProblem(error);
+    return false;
+  }
+}
 
 function encode({ source, key, head }: SignedLog, draft: Draft): Buffer {
   const { previousSize, size, first, entries, bodies } = draft;

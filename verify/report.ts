@@ -43,6 +43,9 @@ function checkComplete(entries: Entry[], size: number, period: Period): void {
 export function readEvidence(evidence: Excerpt, key: VerifierKey, period: Period) {
   const excerpt = openExcerpt(evidence, key, (entries, size) => checkComplete(entries, size, period));
   const { entries, checkpoint } = excerpt;
+  if (entries.some(({ seq, type }) => type !== "erasure" && excerpt.bodies.has(seq))) {
+    throw failed("body_unexpected", "A report opens erasure requests, and no other body.");
+  }
   const tombstones = entries.filter(isTombstone).filter((entry) => !isBefore(period, entry) && !isAfter(period, entry));
   const requests = requestsOf(excerpt, tombstones);
   const totals: Totals = {

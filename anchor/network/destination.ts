@@ -6,9 +6,9 @@ import { checkAgainstMemo, parseBundle } from "../../verify/bundle.js";
 import { LIMITS } from "../../verify/limits.js";
 import type { NetworkName } from "../../verify/networks.js";
 import { checkGenesis } from "../../verify/rpc.js";
-import { memoText, type SignedLog } from "../bundle.js";
+import { memoFits, memoText, type SignedLog } from "../bundle.js";
 import type { Cost, Destination, Found, Survey } from "../destination.js";
-import { couldNotCheck } from "../errors.js";
+import { couldNotCheck, storeDamaged } from "../errors.js";
 import { hex, sha256 } from "../hash.js";
 import { advance, type Journal, type Trip, Withdrawn } from "../journal.js";
 import { type NetworkUrls, type Services, servicesOf } from "./endpoints.js";
@@ -28,6 +28,8 @@ export interface NetworkOptions extends NetworkUrls {
 }
 
 type Signer = Pick<SignedLog, "key" | "source">;
+
+type Served = { location: string; bytes: Uint8Array };
 
 const WAIT_SECONDS: Record<NetworkName, number> = { mainnet: 180, devnet: 180, localnet: 5 };
 const UPLOAD_ATTEMPTS = 4;
@@ -105,9 +107,14 @@ class NetworkDestination implements Destination {
         // Before the upload, so that none is paid for that no memo could follow.
         await node.checkFunds(payer);
         if (trip.state !== "uploaded") trip = await this.#upload(trip, journal);
-        const location = await this.#awaitServed(trip);
+        const { location, bytes } = await this.#awaitServed(trip);
+        const text = memoText(trip, location);
+        if (!memoFits(text, bytes, signer.key)) {
+          journal.withdraw(trip);
+          throw storeDamaged("the journal misstated a waiting bundle, which has been dropped");
+        }
         trip = advance(journal, trip, { state: "uploaded", location });
-        const { signature, memo } = await node.sign(memoText(trip, location), payer, signer);
+        const { signature, memo } = await node.sign(text, payer, signer);
         trip = advance(journal, trip, { state: "submitted", location, transaction: signature }, { memo });
       }
       trip = await this.#settle(trip, journal);
@@ -142,8 +149,8 @@ class NetworkDestination implements Destination {
     }
   }
 
-  /** A memo is for ever, so none names a bundle that no gateway has served. Returns the bundle's id. */
-  async #awaitServed(trip: Trip): Promise<string> {
+  /** A memo is for ever, so none names a bundle that no gateway has served. */
+  async #awaitServed(trip: Trip): Promise<Served> {
     let why = "";
     for await (const _ of polls(this.parts.waitSeconds)) {
       const lookup = await this.#lookUp(trip);
@@ -183,9 +190,9 @@ class NetworkDestination implements Destination {
     throw couldNotCheck("memo_pending", `Transaction ${transaction} is not final yet.${reason} Run again to resume.`);
   }
 
-  #lookUp({ location = "", digest }: Trip): Promise<Lookup<string>> {
+  #lookUp({ location = "", digest }: Trip): Promise<Lookup<Served>> {
     return lookUp(this.parts.services.gateways, location, (bytes) =>
-      hex(sha256(bytes)) === digest ? location : undefined,
+      hex(sha256(bytes)) === digest ? { location, bytes } : undefined,
     );
   }
 

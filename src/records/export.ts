@@ -4,7 +4,7 @@ import { storeDamaged } from "../store/database.js";
 import { attempt, expectedSize } from "../store/salvage.js";
 import type { Context } from "./context.js";
 import * as field from "./fields.js";
-import { reachOfSubject } from "./forget-reach.js";
+import { reachOfSubject } from "./forget-subject.js";
 import type { RecordContent, StoredRecord } from "./model.js";
 import { partyById } from "./parties.js";
 import { isVisible, scopeFilter, tryLoad, unknownRecord } from "./read.js";

@@ -2,10 +2,10 @@
 import type { Store } from "../store/store.js";
 import type { Context } from "./context.js";
 import { descendantsOf, reach } from "./lineage.js";
-import { lookup, recordsWith } from "./lookups.js";
+import { hasLookup, lookup } from "./lookups.js";
 import { EPISODES, type Party, type StoredRecord } from "./model.js";
-import { partiesSelected } from "./parties.js";
-import { isGone, loadAll, tryLoad } from "./read.js";
+import { isGone } from "./read.js";
+import { readable } from "./salvage.js";
 
 export interface Reach {
   /** In log order. */
@@ -16,12 +16,16 @@ export interface Reach {
   parties: Party[];
 }
 
-const living = (store: Store, seqs: Iterable<number>) =>
+export const living = (store: Store, seqs: Iterable<number>) =>
   [...seqs].filter((seq) => !isGone(store, seq)).sort((a, b) => a - b);
+
+/** A record whose newest change is damaged still has its text, so an erasure must still find it. */
+const readableWith = ({ store, index }: Context, term: string) =>
+  readable(store, index.lookup(term)).filter(({ body }) => hasLookup(body, term));
 
 /** Unkeyed versions are chained by corrections. */
 function linkedVersions(store: Store, seq: number): number[] {
-  const record = tryLoad(store, seq);
+  const [record] = readable(store, [seq]);
   const ids = [record?.state.supersedes, record?.state.superseded_by, record?.body.corrects];
   return ids.flatMap((id) => (id === undefined ? [] : (store.log.seqOf(id) ?? [])));
 }
@@ -30,11 +34,11 @@ function linkedVersions(store: Store, seq: number): number[] {
 export function withVersions(context: Context, seqs: number[]): Set<number> {
   const { store } = context;
   const facts = new Set(
-    loadAll(store, seqs).flatMap(({ body }) => (body.key === undefined ? [] : lookup.versions(body))),
+    readable(store, seqs).flatMap(({ body }) => (body.key === undefined ? [] : lookup.versions(body))),
   );
-  const keyed = [...facts].flatMap((fact) => recordsWith(context, fact).map(({ seq }) => seq));
+  const keyed = [...facts].flatMap((fact) => readableWith(context, fact).map(({ seq }) => seq));
   const versions = new Set([...seqs, ...keyed, ...reach(seqs, (seq) => linkedVersions(store, seq))]);
-  for (const { seq, body } of loadAll(store, store.projections.unadmittedRecords())) {
+  for (const { seq, body } of readable(store, store.projections.unadmittedRecords())) {
     if (body.corrects !== undefined && versions.has(store.log.seqOf(body.corrects) ?? -1)) versions.add(seq);
   }
   return versions;
@@ -43,31 +47,17 @@ export function withVersions(context: Context, seqs: number[]): Set<number> {
 export function reachOfRecords(context: Context, seqs: number[], withDerived: boolean): Reach {
   const { store } = context;
   const taken = withVersions(context, seqs);
-  const texts = new Set(loadAll(store, taken).map(({ body }) => lookup.copies(body)));
-  for (const text of texts) for (const copy of recordsWith(context, text)) taken.add(copy.seq);
+  const texts = new Set(readable(store, taken).map(({ body }) => lookup.copies(body)));
+  for (const text of texts) for (const copy of readableWith(context, text)) taken.add(copy.seq);
 
   const isEpisode = ({ body }: StoredRecord) => body.collection === EPISODES;
   const parents = [...taken].flatMap((seq) => store.projections.parents(seq).map((parent) => parent.seq));
-  for (const episode of loadAll(store, new Set(parents)).filter(isEpisode)) taken.add(episode.seq);
+  for (const episode of readable(store, new Set(parents)).filter(isEpisode)) taken.add(episode.seq);
 
   const goesWithParent = (child: number) =>
-    withDerived || loadAll(store, [child]).some((record) => record.body.made_by !== undefined || isEpisode(record));
+    withDerived || readable(store, [child]).some((record) => record.body.made_by !== undefined || isEpisode(record));
   for (const made of reach(taken, (seq) => store.projections.children(seq).filter(goesWithParent))) taken.add(made);
 
   const derived = [...descendantsOf(store, taken)].filter((seq) => !taken.has(seq));
   return { records: living(store, taken), derived: living(store, derived), parties: [] };
-}
-
-export interface SubjectSelector {
-  subject: string;
-  scope?: string;
-  allScopes?: boolean;
-}
-
-/** All about or by a subject, and all that derives from it. An access request selects the same records. */
-export function reachOfSubject(context: Context, selector: SubjectSelector): Reach {
-  const { store } = context;
-  const parties = partiesSelected(context, selector.subject, selector);
-  const linked = new Set(parties.flatMap(({ seq }) => store.projections.recordsOf(seq).map(({ record }) => record)));
-  return { records: living(store, new Set([...linked, ...descendantsOf(store, linked)])), derived: [], parties };
 }

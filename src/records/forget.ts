@@ -6,7 +6,8 @@ import { STORE_OWNER } from "../store/bodies.js";
 import { lastKeyPart } from "../store/key-history.js";
 import { type Context, commit } from "./context.js";
 import * as field from "./fields.js";
-import { type Reach, reachOfRecords, reachOfSubject } from "./forget-reach.js";
+import { type Reach, reachOfRecords } from "./forget-reach.js";
+import { confirmErased, reachOfSubject } from "./forget-subject.js";
 import { refuseHeld } from "./legal-hold.js";
 import { selectRecords } from "./list.js";
 import { isoTime } from "./model.js";
@@ -142,13 +143,15 @@ export function erase(
 
   const body = { request_id: requestId, ground, received_at: receivedAt, selector, holds_overridden };
   const erasure = store.appendSealed({ type: "erasure" }, STORE_OWNER, body).id;
-  for (const seq of reach.records) store.erase(seq, erasure);
+  const keysFound = reach.records.map((seq) => store.erase(seq, erasure));
   const isSpent = (seq: number) => {
     const party = loadParty(store, seq);
     return !projections.hasRecords(seq) && !(party && outlivesItsRecords(party));
   };
   const parties = [...new Set([...reach.parties.map(({ seq }) => seq), ...[...touched].filter(isSpent)])];
-  for (const seq of parties) store.erase(seq, erasure);
+  for (const seq of parties) keysFound.push(store.erase(seq, erasure));
+  // A key that its row no longer leads to would still open published ciphertext.
+  if (keysFound.includes(false)) for (const slot of store.slots.strays()) store.slots.destroy(slot);
   index.remove([...reach.records, ...parties]);
   const published = context.caller.agent === undefined ? publishedOf(store, reach.records) : [];
   return {
@@ -207,7 +210,10 @@ export function forgetWhere(
 
 export function forgetSubject(context: Context, input: z.output<typeof forgetSubjectInput>): ForgetResult {
   refuseNamesIn(input.requestId, [input.subject]);
-  return erase(context, reachOfSubject(context, input), "subject", input);
+  const reach = reachOfSubject(context, input);
+  const result = erase(context, reach, "subject", input);
+  confirmErased(context.store, reach);
+  return result;
 }
 
 /** Reads every record in the scope: the index knows stems, and a name must be found as it is written. */

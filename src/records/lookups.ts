@@ -64,10 +64,12 @@ function lookupsOf(body: RecordContent): string[] {
   return terms;
 }
 
+export const hasLookup = (body: RecordContent, lookupTerm: string) => lookupsOf(body).includes(lookupTerm);
+
 /** The unforgotten records that have a lookup term, in log order, each confirmed against its opened body. */
 export function recordsWith({ store, index }: Context, lookupTerm: string, size?: number): StoredRecord[] {
   const seqs = index.lookup(lookupTerm).filter((seq) => size === undefined || seq < size);
-  return loadAll(store, seqs, size).filter(({ body }) => lookupsOf(body).includes(lookupTerm));
+  return loadAll(store, seqs, size).filter(({ body }) => hasLookup(body, lookupTerm));
 }
 
 function recordDocument(seq: number, body: RecordBody): IndexedDocument {

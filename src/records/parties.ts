@@ -34,11 +34,16 @@ export function partiesSelected(
 ): Party[] {
   if (scope !== undefined && allScopes) throw badInput("Give a scope or allScopes, not both.");
   const parties = partiesNamed(context, name, scopeFilter(context.caller, scope));
-  if (parties.length <= 1 || allScopes) return parties;
-  const scopes = parties.slice(0, 10).map((party) => JSON.stringify(party.scope));
+  if (!allScopes) refuseSeveralScopes(parties);
+  return parties;
+}
+
+export function refuseSeveralScopes(uses: { scope: string }[]): void {
+  const scopes = [...new Set(uses.map(({ scope }) => JSON.stringify(scope)))];
+  if (scopes.length <= 1) return;
   throw new MemsealError(
     "ambiguous_subject",
-    `That name occurs in ${parties.length} scopes (${scopes.join(", ")}), which may be different people. Give a scope, or allScopes (--all-scopes).`,
+    `That name occurs in ${scopes.length} scopes (${scopes.slice(0, 10).join(", ")}), which may be different people. Give a scope, or allScopes (--all-scopes).`,
   );
 }
 

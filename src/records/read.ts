@@ -43,6 +43,8 @@ export function isVisible({ scope, agent }: Caller, { body, state }: StoredRecor
 export function findRecord({ store, caller }: Context, id: string): StoredRecord | undefined {
   const seq = store.log.seqOf(id);
   const record = seq === undefined ? undefined : load(store, seq);
+  // The id that an entry is filed under is not signed. The one that its body opens with is.
+  if (record && record.id !== id) throw storeDamaged(`Another record stands in the place of ${id}.`, "record_damaged");
   return record && isVisible(caller, record) ? record : undefined;
 }
 

@@ -3,6 +3,7 @@ import { STATUSES } from "../ledger/entry.js";
 import { attempt } from "../store/salvage.js";
 import type { Store } from "../store/store.js";
 import type { ChangeBody, RecordBody, StoredRecord } from "./model.js";
+import { tryLoad } from "./read.js";
 
 /** Whether an entry is, or may be, a record that should open. The log speaks where the projection has no row. */
 export function shouldOpen(store: Store, seq: number): boolean {
@@ -23,3 +24,7 @@ export function lastReadable(store: Store, seq: number): StoredRecord | undefine
   const status = STATUSES.find((known) => known === logged) ?? state.status;
   return { seq, id: opened.owner, body: opened.body, state: { ...state, status } };
 }
+
+/** The records whose text opens, in the order given. */
+export const readable = (store: Store, seqs: Iterable<number>): StoredRecord[] =>
+  [...seqs].flatMap((seq) => tryLoad(store, seq) ?? lastReadable(store, seq) ?? []);

@@ -74,10 +74,22 @@ export class Bodies {
     return body && { owner: sealed.owner, body };
   }
 
-  destroy(seq: number): void {
-    const slot = this.sql.value<number>("DELETE FROM bodies WHERE seq = ? RETURNING slot", seq);
-    if (slot !== undefined) this.slots.destroy(slot);
+  /** False if the row is gone, or names a slot that is not its owner's. Its key may then be among the strays. */
+  destroy(seq: number): boolean {
+    const row = this.sql.row<{ slot: number; owner: string }>(
+      "DELETE FROM bodies WHERE seq = ? RETURNING slot, owner",
+      seq,
+    );
     this.fresh.delete(seq);
+    if (!row || !this.slots.open(row.slot, row.owner)) return false;
+    this.slots.destroy(row.slot);
+    return true;
+  }
+
+  /** Reads the whole table. */
+  anyOwnedBy(owners: string[]): boolean {
+    const query = "SELECT 1 FROM bodies WHERE owner IN (SELECT value FROM json_each(?)) LIMIT 1";
+    return this.sql.value(query, JSON.stringify(owners)) !== undefined;
   }
 
   dropCache(): void {

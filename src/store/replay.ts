@@ -6,7 +6,7 @@ import { LogCheck, parseEntry } from "./check-log.js";
 import { checkProjections, PROJECTION_NAMES } from "./check-projections.js";
 import type { Problems } from "./problems.js";
 import { Projections } from "./projections.js";
-import { PROJECTION_TABLES } from "./schema.js";
+import { MIGRATIONS, PROJECTION_TABLES } from "./schema.js";
 import { Sql } from "./sql.js";
 import type { Store } from "./store.js";
 
@@ -22,6 +22,7 @@ export function replay(store: Store, problems: Problems, { since, onBody }: Repl
   for (const finding of store.sql.values<string>("PRAGMA integrity_check(5)")) {
     if (finding !== "ok") problems.add("store_damaged", `SQLite finds the file damaged: ${finding}`);
   }
+  checkNothingAdded(store, problems);
   const scratch = Sql.inMemory(`${PROJECTION_TABLES}; BEGIN`);
   try {
     const replayed = new Projections(scratch, (id) => store.log.seqOf(id));
@@ -48,6 +49,17 @@ export function replay(store: Store, problems: Problems, { since, onBody }: Repl
   } finally {
     scratch.database.close();
   }
+}
+
+/** A trigger could keep a copy of each key as it is destroyed, or keep it from being destroyed. */
+function checkNothingAdded(store: Store, problems: Problems): void {
+  const query = "SELECT type || ' ' || name FROM main.sqlite_schema WHERE type = 'trigger' OR name NOT GLOB 'sqlite_*'";
+  const fresh = Sql.inMemory(MIGRATIONS.join(";"));
+  const ours = new Set(fresh.values<string>(query));
+  fresh.database.close();
+  const added = store.sql.values<string>(query).filter((object) => !ours.has(object)).length;
+  if (added > 0)
+    problems.add("schema_changed", `${added} of the database's tables, indexes or triggers are not memseal's.`);
 }
 
 function checkExtends(since: TreeHead, rootThen: string | undefined, size: number, problems: Problems): void {

@@ -9,6 +9,7 @@ import { ed25519Signer, type Signer } from "../../keys/signer.js";
 import { NoteSigner, originOf } from "../ledger/checkpoint.js";
 import { type BareFields, type Entry, type EventAction, MAX_LINKS, type SealedFields } from "../ledger/entry.js";
 import { Bodies, STORE_OWNER } from "./bodies.js";
+import { checkErasable } from "./check-erasure.js";
 import {
   createKeyring,
   dropPreviousKey,
@@ -196,23 +197,26 @@ export class Store {
     });
   }
 
-  /** Destroys the keys and ciphertext of a record or party, and appends its tombstone. */
-  erase(owner: number, erasure: string): void {
+  /** Destroys the keys and ciphertext of a record or party, and appends its tombstone. False if a key was not found. */
+  erase(owner: number, erasure: string): boolean {
     const owned = [owner, ...this.projections.changes(owner)];
     const party = this.projections.partyId(owner);
+    checkErasable(this, owner, owned, party !== undefined);
+    let keysFound = true;
     for (const seq of owned) {
-      this.bodies.destroy(seq);
+      if (!this.bodies.destroy(seq)) keysFound = false;
       withdrawTripsHolding(this.sql, seq);
     }
     markPurgePending(this.sql);
     if (party === undefined) {
       this.appendBare({ type: "tombstone", erasure, record: this.log.row(owner).id });
-      return;
+      return keysFound;
     }
     for (let start = 0; start < owned.length; start += MAX_LINKS) {
       const entries = owned.slice(start, start + MAX_LINKS).map((seq) => this.log.row(seq).id);
       this.appendBare({ type: "tombstone", erasure, party, entries });
     }
+    return keysFound;
   }
 
   /** Resolves to true once no destroyed key is left in the database or its WAL. */

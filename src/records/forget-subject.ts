@@ -1,0 +1,84 @@
+// What a subject's erasure takes. No table is signed, so links are held against the sealed index and the bodies.
+
+import { tablesMislead } from "../store/check-erasure.js";
+import { PARTY_ROLES } from "../store/projections.js";
+import type { Store } from "../store/store.js";
+import type { Context } from "./context.js";
+import { living, type Reach } from "./forget-reach.js";
+import { descendantsOf } from "./lineage.js";
+import { lookup } from "./lookups.js";
+import type { Party, StoredRecord } from "./model.js";
+import { loadParty, partiesSelected, refuseSeveralScopes } from "./parties.js";
+import { scopeFilter } from "./read.js";
+import { readable } from "./salvage.js";
+
+export interface SubjectSelector {
+  subject: string;
+  scope?: string;
+  allScopes?: boolean;
+}
+
+export interface SubjectReach extends Reach {
+  /** Every record that was reached, even if a table calls it forgotten, and the id of every party. */
+  reached: { records: Set<number>; parties: string[] };
+}
+
+/** Records that bear the name and that no link leads to, as when a recovery lost the party's own body. */
+function unlinked({ store, index }: Context, name: string, scope: string | undefined, linked: Set<number>) {
+  const named = new Set([...index.lookup(lookup.subject(name)), ...index.lookup(lookup.source(name))]);
+  let seqs = [...named].filter((seq) => !linked.has(seq));
+  if (seqs.length > 0 && scope !== undefined) {
+    const inScope = new Set(index.lookup(lookup.scope(scope)));
+    seqs = seqs.filter((seq) => inScope.has(seq));
+  }
+  return readable(store, seqs).filter(
+    ({ body }) => (body.subject === name || body.source === name) && (scope ?? body.scope) === body.scope,
+  );
+}
+
+const partyIdsFor = (name: string, { body }: StoredRecord) => [
+  ...((body.subject === name && body.parties?.subject) || []),
+  ...((body.source === name && body.parties?.source) || []),
+];
+
+/** Opens every record, so it is kept for when the links are known to be short. */
+function* recordsSealing(store: Store, parties: Set<string>): Generator<number> {
+  for (const { seq } of store.projections.records()) {
+    const links = readable(store, [seq])[0]?.body.parties;
+    if (PARTY_ROLES.some((role) => links?.[role]?.some((id) => parties.has(id)))) yield seq;
+  }
+}
+
+/** All about or by a subject, and all that derives from it. An access request selects the same records. */
+export function reachOfSubject(context: Context, selector: SubjectSelector): SubjectReach {
+  const { store, caller } = context;
+  const { subject: name, allScopes } = selector;
+  const linksOf = ({ seq }: Party) => store.projections.recordsOf(seq).map(({ record }) => record);
+  const parties = partiesSelected(context, name, selector);
+  const linked = new Set(parties.flatMap(linksOf));
+  const ids = new Set(parties.map(({ id }) => id));
+
+  const missed = unlinked(context, name, scopeFilter(caller, selector.scope), linked);
+  if (!allScopes) refuseSeveralScopes([...parties, ...missed.map(({ body }) => body)]);
+  for (const record of missed) {
+    linked.add(record.seq);
+    for (const id of partyIdsFor(name, record).filter((one) => !ids.has(one))) {
+      ids.add(id);
+      const seq = store.projections.partySeq(id);
+      if (seq === undefined) continue;
+      const party = loadParty(store, seq) ?? { seq, id, name, scope: record.body.scope, state: {} };
+      parties.push(party);
+      for (const link of linksOf(party)) linked.add(link);
+    }
+  }
+  if (missed.length > 0) for (const seq of recordsSealing(store, ids)) linked.add(seq);
+
+  const records = new Set([...linked, ...descendantsOf(store, linked)]);
+  return { records: living(store, records), derived: [], parties, reached: { records, parties: [...ids] } };
+}
+
+/** Call after the erasure, in its transaction, which this takes back rather than let a part pass for the whole. */
+export function confirmErased(store: Store, { reached }: SubjectReach): void {
+  const owners = [...reached.parties, ...[...reached.records].map((seq) => store.log.row(seq).id)];
+  if (owners.length > 0 && store.bodies.anyOwnedBy(owners)) throw tablesMislead();
+}

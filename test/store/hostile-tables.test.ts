@@ -1,0 +1,158 @@
+// No table is signed. These edit one, and then ask the store to erase, disclose or sign before anyone has run verify.
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { recoverMemory } from "../../src/memory/recover.js";
+import { memosOn, newStore, on, verdictOn } from "../anchor/support.js";
+import { tempDir } from "../support/files.js";
+import { localnet } from "../support/localnet.js";
+import { everythingReadable, tempMemory, withDatabase } from "../support/memory.js";
+import { countOnDisk, keysOf } from "./support.js";
+
+async function household() {
+  const store = await tempMemory({ segmentSizes: { tail: 1 } });
+  const { memory, context, path } = store;
+  const own = await memory.remember("Keeps zanzibees", { subject: "quetzalina" });
+  const said = await memory.remember("Heard of zanzibees", { source: "quetzalina" });
+  const derived = await memory.remember("Sells zanzibee honey", { derivedFrom: [own.id] });
+  const other = await memory.remember("Bob rows", { subject: "bob" });
+  await memory.refute(own.id, { reason: "zanzibee doubts" });
+  const seq = ({ id }) => context.store.log.seqOf(id);
+  const edit = (sql) => withDatabase(path, (database) => database.exec(sql));
+  const at = { own: seq(own), derived: seq(derived), other: seq(other), party: seq(own) - 1 };
+  return { ...store, own, other, at, edit, hers: [own.id, said.id, derived.id] };
+}
+
+const spoil = (seq) => `UPDATE bodies SET data = zeroblob(92) WHERE seq = ${seq}`;
+
+test.each([
+  ["one link is removed", (at) => `DELETE FROM record_parties WHERE record = ${at.own}`],
+  ["every link and parent is removed", () => "DELETE FROM record_parties; DELETE FROM parents"],
+  ["the name's body does not open", (at) => spoil(at.party)],
+  ["a record's body does not open", (at) => spoil(at.own)],
+])("a subject is forgotten whole when %s", async (_, damage) => {
+  const { memory, context, edit, at, hers, other } = await household();
+  edit(damage(at));
+  expect(await memory.forgetSubject("quetzalina")).toMatchObject({ erased: hers, parties: 1, purged: true });
+  expect(everythingReadable(context)).not.toMatch(/zanzibee|quetzalina/);
+  expect((await memory.get(other.id)).text).toBe("Bob rows");
+});
+
+test("a subject is forgotten whole after a recovery that lost the name's body", async () => {
+  const { memory, at, hers } = await household();
+  const away = tempDir();
+  const { data, keys } = await memory.keys.backup(join(away, "data"), { keysTo: join(away, "keys") });
+  const lines = readFileSync(data, "utf8").split("\n");
+  lines[at.party + 1] = JSON.stringify({ entry: JSON.parse(lines[at.party + 1]).entry, lost: true });
+  writeFileSync(data, lines.join("\n"));
+  const again = await tempMemory({ path: (await recoverMemory({ path: join(away, "again.db"), data, keys })).path });
+  expect((await again.memory.forgetSubject("quetzalina")).erased).toEqual(hers);
+  expect(everythingReadable(again.context)).not.toMatch(/zanzibee|quetzalina/);
+  expect((await again.memory.verify()).problems).toEqual([]);
+});
+
+test("a name whose body does not open is still not forgotten in two scopes unasked", async () => {
+  const { memory, edit, at, hers } = await household();
+  await memory.remember("A namesake", { subject: "quetzalina", scope: "elsewhere" });
+  edit(spoil(at.party));
+  await expect(memory.forgetSubject("quetzalina")).rejects.toMatchObject({ code: "ambiguous_subject" });
+  expect((await memory.forgetSubject("quetzalina", { scope: "global" })).erased).toEqual(hers);
+});
+
+test.each([
+  ["a change is hidden", () => "DELETE FROM changes"],
+  ["a record is marked as forgotten", (at) => `UPDATE records SET status = 'forgotten' WHERE seq = ${at.derived}`],
+  ["the name is hidden", (at) => `DELETE FROM parties WHERE seq = ${at.party}`],
+])("when %s, a subject's erasure is refused until the store is repaired", async (_, damage) => {
+  const { memory, context, edit, at, hers } = await household();
+  edit(damage(at));
+  const before = await memory.checkpoint();
+  await expect(memory.forgetSubject("quetzalina")).rejects.toMatchObject({ code: "tables_damaged" });
+  expect(await memory.checkpoint()).toBe(before);
+  await memory.repair();
+  expect((await memory.forgetSubject("quetzalina")).erased).toEqual(hers);
+  expect(everythingReadable(context)).not.toMatch(/zanzibee|quetzalina/);
+});
+
+test.each([
+  ["is gone", (at) => `DELETE FROM bodies WHERE seq = ${at.own}`],
+  [
+    "names another's slot",
+    (at) => `UPDATE bodies SET slot = (SELECT slot FROM bodies WHERE seq = ${at.other}) WHERE seq = ${at.own}`,
+  ],
+])("a key is destroyed, and no other's, when its body's row %s", async (_, damage) => {
+  const { memory, context, dir, edit, at, own, other } = await household();
+  const keys = keysOf(context).filter(({ owner }) => owner === own.id);
+  edit(damage(at));
+  expect(await memory.forget(own.id)).toMatchObject({ erased: [own.id], purged: true });
+  expect([
+    keys.length,
+    countOnDisk(
+      dir,
+      keys.map(({ wrapped }) => wrapped),
+    ),
+  ]).toEqual([2, 0]);
+  expect((await memory.get(other.id)).text).toBe("Bob rows");
+  expect((await memory.verify()).problems).toEqual([]);
+});
+
+test("an old version whose newest change does not open goes with its fact", async () => {
+  const { memory, context, path } = await tempMemory();
+  const old = await memory.remember("Lives in Zanzibar", { key: "home", object: "Zanzibar" });
+  const now = await memory.remember("Lives in Oslo", { key: "home", object: "Oslo" });
+  withDatabase(path, (database) => database.exec(spoil("(SELECT max(seq) FROM changes)")));
+  expect((await memory.forget(now.id)).erased).toEqual([old.id, now.id]);
+  expect(everythingReadable(context)).not.toMatch(/zanzibar/i);
+});
+
+test("no tombstone is signed that would break the log's rules", async () => {
+  const { memory, edit, at, own, other } = await household();
+  await memory.forget(other.id);
+  edit(
+    `UPDATE records SET status = 'active' WHERE seq = ${at.other}; INSERT INTO changes VALUES (${at.own}, ${at.derived})`,
+  );
+  for (const { id } of [other, own]) await expect(memory.forget(id)).rejects.toMatchObject({ code: "tables_damaged" });
+  await memory.repair();
+  expect((await memory.forget(own.id)).erased).toEqual([own.id]);
+});
+
+test("a report never hands out a record's key", async () => {
+  const { memory, context, edit, at, other } = await household();
+  await memory.forgetSubject("quetzalina");
+  edit(`UPDATE tombstones SET erasure = ${at.other} WHERE erased = 1`);
+  const report = await memory.governanceReport();
+  const { key } = keysOf(context).find(({ owner }) => owner === other.id);
+  expect(report.verdict.ok).toBe(false);
+  expect(JSON.stringify(report)).not.toContain(key.toString("base64"));
+});
+
+test("a record filed under another's id is not read, disclosed or erased in its place", async () => {
+  const { memory, context, edit, at, own, other } = await household();
+  edit(
+    `UPDATE entries SET id = 'x' WHERE seq = ${at.other}; UPDATE entries SET id = '${other.id}' WHERE seq = ${at.own}`,
+  );
+  for (const ask of [memory.get, memory.prove, memory.forget]) {
+    await expect(ask(other.id)).rejects.toMatchObject({ code: expect.stringMatching(/_damaged$/) });
+  }
+  expect(keysOf(context).filter(({ owner }) => owner === own.id)).toHaveLength(2);
+});
+
+test("verify finds a trigger that keeps destroyed keys", async () => {
+  const { memory, edit } = await household();
+  edit(
+    "CREATE TABLE kept (key); CREATE TRIGGER keep AFTER UPDATE ON slots BEGIN INSERT INTO kept VALUES (old.wrapped); END",
+  );
+  expect((await memory.verify()).problems.map(({ code }) => code)).toEqual(["schema_changed"]);
+});
+
+test("the anchor key signs no memo that an edited journal dictates", async () => {
+  const [net, { l3, path, key }] = [await localnet(), await newStore()];
+  net.faults.add({ on: "getLatestBlockhash", kind: 403 });
+  await expect(l3.anchor(on(net))).rejects.toThrow();
+  const forge = `UPDATE trips SET manifest = json_set(manifest, '$.logRoot', '${"0".repeat(64)}')`;
+  withDatabase(path, (database) => database.exec(forge));
+  await expect(l3.anchor(on(net))).rejects.toMatchObject({ code: "store_damaged" });
+  expect(memosOn(net)).toEqual([]);
+  await l3.anchor(on(net));
+  expect(await verdictOn(net, key)).toMatchObject({ exit: 0 });
+});
