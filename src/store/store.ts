@@ -17,6 +17,7 @@ import {
   isUnborn,
   loadKeyring,
   lockoutBy,
+  requireWritable,
   slotsAreUnder,
   staleKeyring,
 } from "./custody.js";
@@ -254,6 +255,7 @@ export class Store {
         if (begin && slotsAreUnder(keyring, head.master_key_id) === "master") {
           // Refuses a damaged log while the keyring is still untouched.
           this.log.nextSeq();
+          requireWritable(this.sql);
           keyring = begin(keyring);
           begun = true;
         }
