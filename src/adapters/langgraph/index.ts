@@ -34,6 +34,8 @@ export interface StoreOptions {
 }
 
 const MOST_RANKED = 10_000;
+/** Items are not turns of a conversation, so none gains from those beside it. */
+const OWN_WORDS = { neighbours: 0, session: 0, date: 0, speaker: 0 };
 
 /** Items' values as a text for a prompt, between markers that tell a model it is data. */
 export const fenced = (items: Item[]) => fence(JSON.stringify(items.map(({ value }) => value)));
@@ -85,7 +87,8 @@ export class MemsealStore extends BaseStore {
   async #search({ namespacePrefix, filter, query, offset = 0, limit = 10 }: SearchOperation): Promise<SearchItem[]> {
     const where = namespacePrefix.length > 0 ? { tags: nameOf(namespacePrefix) } : undefined;
     const wanted = filter ? MOST_RANKED : Math.min(Math.max(offset + limit, 1), MOST_RANKED);
-    const hits = query ? await this.#memory.recall(queryFrom(query), { collection: ITEMS, where, limit: wanted }) : [];
+    const options = { collection: ITEMS, where, limit: wanted, weights: OWN_WORDS };
+    const hits = query ? await this.#memory.recall(queryFrom(query), options) : [];
     const scores = new Map(hits.map(({ id, score }) => [id, score]));
     const found = await this.#read((transaction) => {
       const items: SearchItem[] = [];

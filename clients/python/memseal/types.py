@@ -1,0 +1,182 @@
+"""The API's inputs and results. Results are plain dicts, with times in ISO 8601."""
+
+from datetime import date
+from typing import Any, Literal, NotRequired, Required, TypedDict
+
+Time = str | date
+"""A `datetime` needs a time zone."""
+
+Origin = Literal["user", "agent", "external"]
+Status = Literal["active", "superseded", "invalidated", "archived", "held", "rejected"]
+
+
+class RememberOptions(TypedDict, total=False):
+    kind: str
+    subject: str
+    source: str
+    scope: str
+    session: str
+    collection: str
+    key: str
+    object: str
+    reaffirm: bool
+    capability: str
+    origin: Origin
+    private: bool
+    derived_from: list[str]
+    derived: bool
+    tags: list[str]
+    meta: dict[str, Any]
+    importance: float
+    valid_from: Time
+    attestation: dict[str, Any]
+
+
+class NewRecord(RememberOptions):
+    text: str
+
+
+class CorrectOptions(TypedDict, total=False):
+    object: str
+    source: str
+    reason: str
+    capability: str
+
+
+class RecallOptions(TypedDict, total=False):
+    limit: int
+    subject: str
+    scope: str
+    scopes: list[str]
+    all_scopes: bool
+    collection: str
+    as_of: Time
+    known_at: Time
+    where: dict[str, Any]
+    prefer: list[dict[str, Any]]
+    min_relevance: float
+    fuzzy: bool
+    influence_only: bool
+
+
+class ContextOptions(RecallOptions, total=False):
+    tokens: int
+    bytes: int
+    expand: bool
+
+
+class ListOptions(TypedDict, total=False):
+    subject: str
+    source: str
+    scope: str
+    session: str
+    collection: str
+    key: str
+    kind: str
+    status: Status
+    newest_first: bool
+    limit: int
+
+
+class ErasureOptions(TypedDict, total=False):
+    request_id: str
+    ground: str
+    received_at: Time
+    dry_run: bool
+
+
+class Record(TypedDict, total=False):
+    id: Required[str]
+    text: Required[str]
+    status: Required[Status]
+    kind: Required[str]
+    scope: Required[str]
+    origin: Required[Origin]
+    confidence: Required[float]
+    importance: Required[float]
+    tags: Required[list[str]]
+    meta: Required[dict[str, Any]]
+    derived_from: Required[list[str]]
+    recorded_at: Required[str]
+    last_confirmed_at: Required[str]
+    valid_from: Required[str]
+    valid_to: str
+    subject: str
+    source: str
+    session: str
+    agent: str
+    private: bool
+    collection: str
+    key: str
+    object: str
+    attestation: dict[str, Any]
+    orphan: bool
+    policy: str
+    supersedes: str
+    superseded_by: str
+    invalidated_by: str
+    reason: str
+    held_for: list[str]
+
+
+class Hit(Record):
+    score: float
+    relevance: float
+    warrant: NotRequired[str]
+    conflicts_with: NotRequired[list[str]]
+    replaced: NotRequired[bool]
+    replaced_by: NotRequired[str]
+
+
+class Page(TypedDict):
+    records: list[Record]
+    next: NotRequired[str]
+
+
+class WriteResult(TypedDict):
+    id: str
+    outcome: Literal["created", "replaced", "backfilled", "retired", "duplicate", "held"]
+    invalidated: list[str]
+    redacted: list[str]
+    policy: NotRequired[str]
+    supersedes: NotRequired[str]
+    held_for: NotRequired[list[str]]
+
+
+class PackedContext(TypedDict):
+    text: str
+    citations: list[dict[str, Any]]
+    conflicts: list[list[str]]
+    omitted: list[dict[str, str]]
+    abstained: bool
+    used: dict[str, int]
+    warnings: list[str]
+    reason: NotRequired[str]
+
+
+class ForgetResult(TypedDict):
+    erased: list[str]
+    derived: list[str]
+    parties: int
+    purged: bool
+    matched: bool
+    dry_run: bool
+    erasure: NotRequired[str]
+    request_id: NotRequired[str]
+    not_found: NotRequired[list[str]]
+    mentions: NotRequired[list[str]]
+
+
+class Verification(TypedDict):
+    ok: bool
+    problems: list[dict[str, Any]]
+    entries: int
+    erased: int
+    purge_pending: bool
+
+
+class Caller(TypedDict):
+    role: Literal["owner", "agent", "auditor"]
+    operations: list[str]
+    scope: NotRequired[str]
+    agent: NotRequired[str]
