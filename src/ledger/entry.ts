@@ -75,13 +75,49 @@ export interface Position {
 
 export type Entry = Position & EntryFields;
 
-export const dayOf = (time: number) => new Date(time).toISOString().slice(0, 10);
+let formatted = { time: Number.NaN, text: "" };
+
+/** Every entry of a transaction has the same time, so the last answer is kept. */
+export function isoTime(time: number): string {
+  if (time !== formatted.time) formatted = { time, text: new Date(time).toISOString() };
+  return formatted.text;
+}
+
+export const dayOf = (time: number) => isoTime(time).slice(0, 10);
 
 /** RFC 8785. The value must be plain JSON: `undefined` is dropped, and a Map would become `{}`. */
 export const canonicalJson = (value: unknown) => canonicalize(value) as string;
 
+type FieldOf<Union> = Union extends unknown ? keyof Union : never;
+type AnyEntry = Partial<Record<FieldOf<Entry>, unknown>> & {
+  seal?: Seal;
+  continues?: { origin: string; size: number; root: string };
+};
+
+/** An entry holds only ASCII words and whole numbers, so RFC 8785 asks no more than fields in sorted order. */
 export function encodeEntry(entry: Entry): string {
-  const json = canonicalJson(entry);
+  const fields: AnyEntry = entry;
+  const { continues, seal } = fields;
+  const json = JSON.stringify({
+    action: fields.action,
+    continues: continues && { origin: continues.origin, root: continues.root, size: continues.size },
+    day: fields.day,
+    derived_from: fields.derived_from,
+    entries: fields.entries,
+    erased: fields.erased,
+    erasure: fields.erasure,
+    id: fields.id,
+    party: fields.party,
+    policy: fields.policy,
+    prev: fields.prev,
+    record: fields.record,
+    seal: seal && { body: seal.body, key: seal.key },
+    seq: fields.seq,
+    status: fields.status,
+    supersedes: fields.supersedes,
+    type: fields.type,
+    v: fields.v,
+  } satisfies Record<FieldOf<Entry>, unknown>);
   // Entries are ASCII, so characters are bytes.
   if (json.length > MAX_ENTRY_BYTES) throw new RangeError(`Entry ${entry.seq} is over ${MAX_ENTRY_BYTES} bytes.`);
   return json;

@@ -7,7 +7,7 @@ import { documentsOf } from "../records/lookups.js";
 import { embeddingSource } from "../records/recall/embedding-source.js";
 import { Meaning, type ModelOptions } from "../search/meaning/meaning.js";
 import { SealedIndex, type SegmentSizes } from "../search/sealed-index.js";
-import { Store } from "../store/store.js";
+import { type Progress, Store } from "../store/store.js";
 import { badInput, MemsealError } from "./errors.js";
 import { facadeOver, type Memory } from "./memory.js";
 
@@ -22,6 +22,8 @@ export interface OpenOptions extends Settings, ModelOptions {
   create?: boolean;
   /** The time, as a Date or in milliseconds. */
   clock?: () => Date | number;
+  /** Told how far a verify, a key rotation or a reindex has come. It must not use the memory. */
+  onProgress?: (progress: Progress) => void;
 }
 
 const YEAR_10000 = Date.UTC(10_000, 0, 1);
@@ -42,7 +44,17 @@ export async function openContext(options: OpenOptions, segmentSizes?: Partial<S
   if (typeof options?.path !== "string" || options.path.trim() === "" || options.path === ":memory:") {
     throw badInput("path: must name the store's file.");
   }
-  const { path, passphrase, keyring, create = true, clock = Date.now, embedder, reranker, ...given } = options;
+  const {
+    path,
+    passphrase,
+    keyring,
+    create = true,
+    clock = Date.now,
+    onProgress,
+    embedder,
+    reranker,
+    ...given
+  } = options;
   const models = Meaning.models({ embedder, reranker });
   const { settings, ignoredSwitches } = underStrictMode(given);
   const refuseUnprotected = () =>
@@ -58,6 +70,7 @@ export async function openContext(options: OpenOptions, segmentSizes?: Partial<S
     passphrase,
     create,
     clock: checked(clock),
+    onProgress,
   });
   if (settings.strict && !store.keyring.lock) {
     store.close();

@@ -8,7 +8,7 @@ import type { FormatName } from "./formats/index.js";
 import { type ImportPlan, importDigest, type PlannedRecord, type PlanOptions, planImport } from "./plan.js";
 import type { ImportSource } from "./read/source.js";
 
-const BATCH_RECORDS = 1000;
+const BATCH_RECORDS = 4000;
 const BATCH_CHARS = 4 * 2 ** 20;
 /** Longer than SQLite's longest wait between two tries for the lock, so that a waiting writer gets its turn. */
 const PAUSE_MS = 110;

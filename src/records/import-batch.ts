@@ -87,12 +87,11 @@ function writeOne(
   const replacedId = isAdmitted && record.supersedes !== undefined ? idOf(record.supersedes) : undefined;
   const replaces = replacedId ? findRecord(context, replacedId) : undefined;
   const inScope = (parties: NamedParty[] = []) => parties.filter(({ scope }) => scope === (caller.scope ?? scope));
-  const full = {
-    ...draft,
+  const full = Object.assign({}, draft, {
     derivedFrom,
     id: taken === undefined ? own?.id : undefined,
     inherited: { subjects: inScope(own?.inheritedSubjects), sources: inScope(own?.inheritedSources) },
-  };
+  });
   // A file's history knows nothing of a value that is current here, so the ordinary rules decide between the two.
   const meetsCurrent =
     state.status === "active" &&

@@ -64,7 +64,7 @@ export function checkImported(given: ImportedRecord): CheckedRecord {
 export async function importDraft(context: Context, given: ImportedRecord): Promise<ImportDraft> {
   const record = checkImported(given);
   const { own, status = "active" } = record;
-  const input = { ...record, derivedFrom: undefined, private: undefined };
+  const input = Object.assign(withoutUndefined(record), { derivedFrom: undefined, private: undefined });
   const draft = own || status !== "active" ? draftOf(context, input) : await draftWithHooks(context, input);
   if (own) {
     const reason = new Redactor(context).text(own.reason);

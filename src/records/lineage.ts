@@ -1,9 +1,9 @@
 import { badInput } from "../../keys/error.js";
-import type { PartyLinks } from "../store/projections.js";
+import { PARTY_ROLES, type PartyLinks } from "../store/projections.js";
 import type { Store } from "../store/store.js";
 import type { Context } from "./context.js";
 import type { RecordContent, StoredRecord } from "./model.js";
-import { ensureParty } from "./parties.js";
+import { ensurePartyId } from "./parties.js";
 
 const MAX_INHERITED_PARTIES = 10_000;
 
@@ -48,12 +48,13 @@ export function linkParties(
   corrected?: StoredRecord,
   inherited: InheritedNames = {},
 ): PartyLinks | undefined {
-  const own = (name: string | undefined) => (name === undefined ? [] : [ensureParty(context, name, content.scope).id]);
+  const own = (name: string | undefined) => (name === undefined ? [] : [ensurePartyId(context, name, content.scope)]);
   const [subject, source] = [own(content.subject), own(content.source)];
-  const besides = (ids: string[], ownIds: string[]) => [...new Set(ids)].filter((id) => id !== ownIds[0]);
+  const besides = (ids: string[], ownIds: string[]) =>
+    ids.length === 0 ? ids : [...new Set(ids)].filter((id) => id !== ownIds[0]);
   const about = corrected ? [...subjectsOf(corrected), ...sourcesOf(corrected)] : [];
   const named = (parties: InheritedNames["subjects"] = []) =>
-    parties.map(({ name, scope }) => ensureParty(context, name, scope).id);
+    parties.map(({ name, scope }) => ensurePartyId(context, name, scope));
   const links = {
     subject,
     source,
@@ -63,6 +64,11 @@ export function linkParties(
   if (links.inherited_subject.length + links.inherited_source.length > MAX_INHERITED_PARTIES) {
     throw badInput(`A record can inherit at most ${MAX_INHERITED_PARTIES} subjects and sources.`, "too_many_parties");
   }
-  const filled = Object.entries(links).filter(([, ids]) => ids.length > 0);
-  return filled.length > 0 ? Object.fromEntries(filled) : undefined;
+  let filled: PartyLinks | undefined;
+  for (const role of PARTY_ROLES) {
+    if (links[role].length === 0) continue;
+    filled ??= {};
+    filled[role] = links[role];
+  }
+  return filled;
 }

@@ -132,7 +132,7 @@ export interface Party {
 
 export const validFrom = ({ body }: Pick<StoredRecord, "body">) => Date.parse(body.valid_from ?? body.at);
 export const validTo = ({ state }: StoredRecord) => (state.valid_to ? Date.parse(state.valid_to) : Infinity);
-export const isoTime = (time: number) => new Date(time).toISOString();
+export { isoTime } from "../ledger/entry.js";
 
 /** A newcomer that a guard turned away. It is kept, and was never true. */
 export const isRetired = ({ state }: StoredRecord) =>

@@ -55,6 +55,21 @@ export function ensureParty(context: Context, name: string, scope: string): Part
   return { seq, id, name, scope, state: {} };
 }
 
+const MAX_KNOWN_PARTIES = 50_000;
+
+/** As `ensureParty`, for a write that needs only the id. */
+export function ensurePartyId(context: Context, name: string, scope: string): string {
+  const { partyIds } = context.store;
+  const key = `${scope.length} ${scope}${name}`;
+  let id = partyIds.get(key);
+  if (id === undefined) {
+    id = ensureParty(context, name, scope).id;
+    if (partyIds.size >= MAX_KNOWN_PARTIES) partyIds.clear();
+    partyIds.set(key, id);
+  }
+  return id;
+}
+
 /** The entry shows neither the party nor the action. */
 export function changeParty(store: Store, party: Party, action: string, patch: PartyState, detail?: JsonObject): Party {
   const state = { ...party.state, ...patch };

@@ -49,7 +49,9 @@ export interface MemoryRecord {
 }
 
 export function withoutUndefined<Value extends object>(value: Value): Value {
-  return Object.fromEntries(Object.entries(value).filter(([, item]) => item !== undefined)) as Value;
+  const kept = {} as Value;
+  for (const name of Object.keys(value) as (keyof Value)[]) if (value[name] !== undefined) kept[name] = value[name];
+  return kept;
 }
 
 export function viewOf(

@@ -21,6 +21,7 @@ import {
 } from "./model.js";
 import { type Placement, place, requireCorrectable, settle } from "./placement.js";
 import { findRecord, requireRecord, unknownRecord } from "./read.js";
+import { withoutUndefined } from "./view.js";
 
 export interface WriteResult {
   id: string;
@@ -112,7 +113,8 @@ export function writeRecord(context: Context, draft: Draft): WriteResult {
   const slashes = new Set(inheritsFrom.flatMap((parent) => parent.state.slashed_by ?? []));
   if (content.made_by === "rederive" && corrected?.state.slashed_by?.includes(corrected.id)) slashes.add(corrected.id);
   if (slashes.size > 0) state.slashed_by = [...slashes];
-  const body = { ...content, parties: linkParties(context, content, inheritsFrom, corrected, draft.inherited), state };
+  const parties = linkParties(context, content, inheritsFrom, corrected, draft.inherited);
+  const body = Object.assign(withoutUndefined(content), { parties, state });
   const { seq } = store.appendSealed({ type: "record", status, derived_from, supersedes, policy }, id, body, id);
   if (isHeld) return { id, outcome: "held", invalidated: [], redacted, heldFor };
   const invalidated = placement ? settle(context, placement, { seq, id }) : [];

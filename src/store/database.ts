@@ -8,6 +8,8 @@ import { openSnapshot } from "./snapshot.js";
 import { Sql } from "./sql.js";
 
 export const LOCK_WAIT_MS = 120_000;
+/** Ids are random, so a batch touches pages all over their index. This holds that of a million entries. */
+const CACHE_KIB = 64 * 1024;
 
 export const noStore = (path: string) =>
   badInput(`There is no store at ${path}. The first write creates one.`, "store_missing");
@@ -28,7 +30,7 @@ export function connect(path: string, create: boolean): Sql {
     enterWalMode(sql);
     sql.database.exec(`
       PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;
-      PRAGMA trusted_schema = OFF`);
+      PRAGMA trusted_schema = OFF; PRAGMA cache_size = -${CACHE_KIB}`);
     if (version < MIGRATIONS.length) sql.locked(() => migrate(sql, formatOf(sql, path)));
     return sql;
   } catch (error) {

@@ -35,6 +35,8 @@ export interface Tip {
 /** The entries, their tree and its signed checkpoint. */
 export class Log {
   private tip: Tip | undefined;
+  /** The newest entry, if the open transaction appended it. It answers what every write asks, with no query. */
+  appended: Entry | undefined;
 
   constructor(
     private readonly sql: Sql,
@@ -42,6 +44,7 @@ export class Log {
   ) {}
 
   get size(): number {
+    if (this.appended) return this.appended.seq + 1;
     return (this.sql.value<number>("SELECT max(seq) FROM entries") ?? -1) + 1;
   }
 
@@ -136,11 +139,13 @@ export class Log {
   append(fields: EntryFields, at: number): Entry {
     const tip = this.checkedTip();
     const erased = tip.erased + (fields.type === "tombstone" ? 1 : 0);
-    const entry: Entry = { ...fields, v: 1, seq: tip.frontier.size, prev: tip.lastLeaf, day: dayOf(at), erased };
+    const position = { v: 1, seq: tip.frontier.size, prev: tip.lastLeaf, day: dayOf(at), erased } as const;
+    const entry: Entry = Object.assign({}, fields, position);
     const json = encodeEntry(entry);
     this.sql.run("INSERT INTO entries VALUES (?, ?, ?, ?)", entry.seq, entry.id, at, json);
     tip.lastLeaf = leafHash(json);
     tip.erased = erased;
+    this.appended = entry;
     tip.frontier.append(tip.lastLeaf, (level, index, root) => {
       if (level >= LOWEST_STORED_LEVEL) this.sql.run("INSERT INTO subtrees VALUES (?, ?, ?)", level, index, root);
     });
@@ -156,9 +161,10 @@ export class Log {
     this.sql.run("UPDATE head SET checkpoint = ?", tip.checkpoint);
   }
 
-  /** Call as a transaction begins: another process may have written. */
-  notice(checkpoint: string | null): void {
+  /** Call as a transaction begins. True if another process may have written. */
+  notice(checkpoint: string | null): boolean {
     if (this.tip?.checkpoint !== checkpoint) this.tip = undefined;
+    return this.tip === undefined;
   }
 
   /** Returns the way back to this point, for a rollback. */
@@ -166,6 +172,7 @@ export class Log {
     const saved = this.tip && { ...this.tip, frontier: this.tip.frontier.copy() };
     return () => {
       this.tip = saved;
+      this.appended = undefined;
     };
   }
 

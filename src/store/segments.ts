@@ -1,6 +1,6 @@
 import { randomId } from "../../keys/random.js";
 import { decrypt, encrypt, newKey } from "../../keys/seal.js";
-import { readHead, storeDamaged } from "./database.js";
+import { storeDamaged } from "./database.js";
 import type { Slots } from "./slots.js";
 import type { Sql } from "./sql.js";
 
@@ -36,7 +36,7 @@ export class Segments {
 
   /** Changes whenever any segment does, in any process. */
   version(): number {
-    return readHead(this.sql).segment_version;
+    return this.sql.value<number>("SELECT segment_version FROM head") ?? 0;
   }
 
   list(kind: SegmentKind): SegmentInfo[] {

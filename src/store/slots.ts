@@ -56,14 +56,16 @@ export class Slots {
   }
 
   /** Moves every slot from the `previous` master key to the one in use. A damaged slot is left as it is. */
-  rewrapFrom(previous: Uint8Array): void {
+  rewrapFrom(previous: Uint8Array, onReach: (seq: number) => void): void {
     const old = new Slots(this.sql, previous);
     const rewrap = ({ slot, owner }: { slot: number; owner: string }) => {
       const key = old.open(slot, owner);
       if (key) this.replace(slot, key, owner);
     };
     type Use = { seq: number; slot: number; owner: string };
+    let moved = 0;
     for (const body of this.sql.paged<Use>("SELECT seq, slot, owner FROM bodies WHERE seq >= ? ORDER BY seq", 0)) {
+      if (moved++ % 1024 === 0) onReach(body.seq);
       rewrap(body);
     }
     this.sql.rows<Use>("SELECT slot, owner FROM segments").forEach(rewrap);

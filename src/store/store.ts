@@ -7,7 +7,14 @@ import { newLock } from "../../keys/passphrase.js";
 import { randomId } from "../../keys/random.js";
 import { ed25519Signer, type Signer } from "../../keys/signer.js";
 import { NoteSigner, originOf } from "../ledger/checkpoint.js";
-import { type BareFields, type Entry, type EventAction, MAX_LINKS, type SealedFields } from "../ledger/entry.js";
+import {
+  type BareFields,
+  type Entry,
+  type EventAction,
+  isoTime,
+  MAX_LINKS,
+  type SealedFields,
+} from "../ledger/entry.js";
 import { Bodies, STORE_OWNER } from "./bodies.js";
 import { checkErasable } from "./check-erasure.js";
 import {
@@ -38,6 +45,14 @@ export interface StoreOptions {
   passphrase?: string;
   create: boolean;
   clock: () => number;
+  onProgress?: ((progress: Progress) => void) | undefined;
+}
+
+/** How far one of the long passes over the whole log has come, in entries. */
+export interface Progress {
+  task: "verify" | "rotate" | "index";
+  done: number;
+  total: number;
 }
 
 /** One database and its keyring. Every use of its parts happens inside `read` or `write`. */
@@ -57,6 +72,8 @@ export class Store {
   private time: number | undefined;
   /** Changes with each rollback, so that caches drop what they read in the transaction. */
   epoch = 0;
+  /** The ids of parties by scope and name, which spares each write opening them. Emptied if any may have been erased. */
+  readonly partyIds = new Map<string, string>();
 
   static async open(options: StoreOptions): Promise<Store> {
     const { path, keyringPath, passphrase, create } = options;
@@ -104,12 +121,14 @@ export class Store {
         return () => {
           rewindLog();
           this.bodies.dropCache();
+          this.partyIds.clear();
           this.epoch++;
         };
       },
       beforeCommit: () => this.log.sign(),
       ended: () => {
         this.bodies.dropCache();
+        this.log.appended = undefined;
         this.time = undefined;
       },
     });
@@ -120,7 +139,7 @@ export class Store {
   }
 
   get erased(): number {
-    return this.projections.erased();
+    return this.log.appended?.erased ?? this.projections.erased();
   }
 
   get purgePending(): boolean {
@@ -137,6 +156,11 @@ export class Store {
     const time = this.time ?? Math.max(this.options.clock(), this.log.lastTime());
     if (this.transactions.open) this.time = time;
     return time;
+  }
+
+  /** Call inside the pass's transaction. The listener must not use the store. */
+  reportProgress(task: Progress["task"], done: number): void {
+    this.options.onProgress?.({ task, done, total: this.size });
   }
 
   /** Runs `work` on one snapshot. Keep it short: an open reader holds up other processes' purges. */
@@ -168,15 +192,19 @@ export class Store {
 
   private keysAreCurrent(): boolean {
     const head = readHead(this.sql);
-    this.log.notice(head.checkpoint);
+    this.noticeWrites(head.checkpoint);
     return head.master_key_id === this.masterId;
+  }
+
+  private noticeWrites(checkpoint: string | null): void {
+    if (this.log.notice(checkpoint)) this.partyIds.clear();
   }
 
   /** Appends an entry whose body is sealed under a fresh key. A record owns its own body, and so passes its `id`. */
   appendSealed(fields: SealedFields, owner: string, content: object, id = randomId()): Entry {
-    const body = { at: new Date(this.now()).toISOString(), ...content };
+    const body = { at: isoTime(this.now()), ...content };
     const seal = this.bodies.add(this.log.nextSeq(), owner, body);
-    const entry = this.log.append({ ...fields, id, seal }, this.now());
+    const entry = this.log.append({ id, seal, ...fields }, this.now());
     this.projections.apply(entry, { owner, body });
     return entry;
   }
@@ -209,6 +237,7 @@ export class Store {
       withdrawTripsHolding(this.sql, seq);
     }
     markPurgePending(this.sql);
+    this.partyIds.clear();
     if (party === undefined) {
       this.appendBare({ type: "tombstone", erasure, record: this.log.row(owner).id });
       return keysFound;
@@ -250,7 +279,7 @@ export class Store {
     for (let begun = !begin; ; ) {
       this.transactions.run("write", () => {
         const head = readHead(this.sql);
-        this.log.notice(head.checkpoint);
+        this.noticeWrites(head.checkpoint);
         let keyring = this.reloadKeyring();
         if (begin && slotsAreUnder(keyring, head.master_key_id) === "master") {
           // Refuses a damaged log while the keyring is still untouched.
@@ -284,7 +313,7 @@ export class Store {
     this.masterId = masterKeyId(keyring.master);
     this.slots.useMaster(keyring.master);
     if (under === "master" || !keyring.previous) return;
-    this.slots.rewrapFrom(keyring.previous);
+    this.slots.rewrapFrom(keyring.previous, (seq) => this.reportProgress("rotate", seq));
     this.sql.run("UPDATE head SET master_key_id = ?", this.masterId);
     markPurgePending(this.sql);
     this.appendEvent("rotation", {
