@@ -2,10 +2,12 @@ import { badInput, MemsealError } from "../../keys/error.js";
 import { looksLikeCheckpoint } from "../ledger/checkpoint.js";
 import type { Entry } from "../ledger/entry.js";
 import type { Context } from "../records/context.js";
+import { documentOf } from "../records/lookups.js";
 import type { ChangeBody } from "../records/model.js";
+import type { IndexProblem } from "../search/segment-chain.js";
 import type { Body, OpenedBody } from "../store/bodies.js";
 import { type Problem, Problems } from "../store/problems.js";
-import { replay } from "../store/replay.js";
+import { type Replayed, replay } from "../store/replay.js";
 import { damageAtOpen } from "../store/salvage.js";
 
 export interface Verification {
@@ -24,8 +26,28 @@ function checkSealedStatus(entry: Entry, { body }: OpenedBody<Body>, problems: P
   }
 }
 
+/** Runs a replay to its end, and checks the index against the bodies that it opens on the way. */
+function checkIndexAlong({ store, index }: Context, replaying: Generator<Replayed>): IndexProblem[] {
+  try {
+    let next = replaying.next();
+    const problems = index.check(function* (from, to) {
+      for (; !next.done && next.value.entry.seq < to; next = replaying.next()) {
+        const { entry, opened } = next.value;
+        const isParty = entry.type === "party" && store.projections.partyId(entry.seq) !== undefined;
+        const isRecord = entry.type === "record" && "text" in opened.body;
+        if (entry.seq >= from && (isParty || isRecord)) yield documentOf(entry.seq, opened.body, isParty);
+      }
+    });
+    while (!next.done) next = replaying.next();
+    return problems;
+  } finally {
+    replaying.return(undefined);
+  }
+}
+
 /** Replays the log on one snapshot, and compares all else in the store with it. */
-export function verifyStore({ store, index }: Context, sinceNote?: string): Verification {
+export function verifyStore(context: Context, sinceNote?: string): Verification {
+  const { store } = context;
   // Editors and shells change line endings and the last newline. Neither is part of what a checkpoint says.
   const note = sinceNote === undefined ? undefined : `${sinceNote.replaceAll("\r\n", "\n").trim()}\n`;
   if (note !== undefined && !looksLikeCheckpoint(note)) {
@@ -49,9 +71,10 @@ export function verifyStore({ store, index }: Context, sinceNote?: string): Veri
   try {
     store.read(() => {
       Object.assign(counts, { entries: store.size, erased: store.erased, purgePending: store.purgePending });
-      replay(store, problems, { since, onBody: (entry, opened) => checkSealedStatus(entry, opened, problems) });
+      const onBody = (entry: Entry, opened: OpenedBody<Body>) => checkSealedStatus(entry, opened, problems);
+      const ofIndex = checkIndexAlong(context, replay(store, problems, { since, onBody }));
       // The index is checked against the records, so it has no say once they are in doubt.
-      if (problems.list().length === 0) for (const { code, message } of index.check()) problems.add(code, message);
+      if (problems.list().length === 0) for (const { code, message } of ofIndex) problems.add(code, message);
     });
   } catch (error) {
     const isDamage = error instanceof MemsealError && error.code.endsWith("_damaged");

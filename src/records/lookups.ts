@@ -1,6 +1,7 @@
 // Exact lookups, as terms of the sealed index. No SQL column holds a name or a hash of one.
 import type { IndexedDocument } from "../search/sealed-index.js";
 import { fold } from "../search/terms.js";
+import type { Body } from "../store/bodies.js";
 import type { Store } from "../store/store.js";
 import type { Context } from "./context.js";
 import { type PartyBody, type RecordBody, type RecordContent, type StoredRecord, validFrom } from "./model.js";
@@ -92,11 +93,13 @@ function partyDocument(seq: number, { name, scope, at }: PartyBody): IndexedDocu
   return { seq, text: "", scope, validFrom: Date.parse(at), recordedAt: Date.parse(at), lookups };
 }
 
+export const documentOf = (seq: number, body: Body, isParty: boolean) =>
+  isParty ? partyDocument(seq, body as PartyBody) : recordDocument(seq, body as RecordBody);
+
 /** What the index holds for the entries from `from` up to, and not including, `to`. */
 export function* documentsOf(store: Store, from: number, to: number): Generator<IndexedDocument> {
   for (const { seq, isParty } of store.projections.owners(from, to - 1)) {
     const opened = store.bodies.open(seq);
-    if (!opened) continue;
-    yield isParty ? partyDocument(seq, opened.body as PartyBody) : recordDocument(seq, opened.body as RecordBody);
+    if (opened) yield documentOf(seq, opened.body, isParty === 1);
   }
 }

@@ -70,9 +70,9 @@ export class SealedIndex {
     clearTermCache();
   }
 
-  /** Compares every stored segment with one built afresh. */
-  check(): IndexProblem[] {
-    return [...this.chain.check(), ...this.vectors.check()];
+  /** Compares every stored segment with one built afresh. `documents` is asked for its ranges in log order. */
+  check(documents?: DocumentSource): IndexProblem[] {
+    return [...this.chain.check(documents), ...this.vectors.check()];
   }
 
   /** Builds the terms again from the documents. Vectors need their model, so faulty ones are only dropped. */

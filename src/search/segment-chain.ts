@@ -110,7 +110,7 @@ export class SegmentChain {
   }
 
   /** Reads every segment from the store again, whatever is in memory. */
-  check(): IndexProblem[] {
+  check(documents?: DocumentSource): IndexProblem[] {
     const problems: IndexProblem[] = [];
     let end = 0;
     for (const info of this.store.segments.list("terms")) {
@@ -121,7 +121,8 @@ export class SegmentChain {
         continue;
       }
       end = info.last + 1;
-      const rebuilt = Segment.build(Array.from(this.documents(info.first, end), analyse));
+      if (!documents) this.store.reportProgress("index", info.first);
+      const rebuilt = Segment.build(Array.from((documents ?? this.documents)(info.first, end), analyse));
       if (Buffer.compare(rebuilt.bytes, segment.bytes) !== 0) {
         problems.push({ code: "index_mismatch", message: `${name} differs from its records. Run "memseal reindex".` });
       }
@@ -168,6 +169,7 @@ export class SegmentChain {
       tail.add(document);
       if (tail.size < this.sizes.segment && tail.characters < SEGMENT_CHARACTERS) continue;
       links.push(linkOf(tail));
+      if (toSeq - tail.end > this.sizes.segment) this.store.reportProgress("index", tail.end);
       tail = new Tail(tail.end);
     }
     tail.end = toSeq;

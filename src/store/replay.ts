@@ -10,6 +10,11 @@ import { MIGRATIONS, PROJECTION_TABLES } from "./schema.js";
 import { Sql } from "./sql.js";
 import type { Store } from "./store.js";
 
+export interface Replayed {
+  entry: Entry;
+  opened: OpenedBody<Body>;
+}
+
 export interface ReplayOptions {
   /** An earlier tree head that the log must extend. */
   since?: TreeHead;
@@ -17,8 +22,12 @@ export interface ReplayOptions {
   onBody?(entry: Entry, opened: OpenedBody<Body>): void;
 }
 
-/** Replays the whole log into scratch tables and compares the store with the result. Call inside a transaction. */
-export function replay(store: Store, problems: Problems, { since, onBody }: ReplayOptions = {}): void {
+/**
+ * Replays the whole log into scratch tables and compares the store with the result. It yields each body that is found
+ * sound, so that other checks need not open it again. Run it to its end, inside one transaction.
+ */
+export function* replay(store: Store, problems: Problems, { since, onBody }: ReplayOptions = {}): Generator<Replayed> {
+  store.reportProgress("verify", 0);
   for (const finding of store.sql.values<string>("PRAGMA integrity_check(5)")) {
     if (finding !== "ok") problems.add("store_damaged", `SQLite finds the file damaged: ${finding}`);
   }
@@ -29,13 +38,16 @@ export function replay(store: Store, problems: Problems, { since, onBody }: Repl
     const log = new LogCheck(store, problems, since?.size);
     const bodies = new BodyCheck(store, problems);
     for (const row of store.log.rows(Number.MIN_SAFE_INTEGER)) {
+      if (row.seq % 1024 === 0) store.reportProgress("verify", row.seq);
       const entry = parseEntry(row.json);
       log.see(row, entry);
       if (entry?.seq !== row.seq) continue;
       try {
         const opened = "seal" in entry ? bodies.see(row, entry) : undefined;
         replayed.apply(entry, opened);
-        if (opened) onBody?.(entry, opened);
+        if (!opened) continue;
+        onBody?.(entry, opened);
+        yield { entry, opened };
       } catch {
         if (log.intact) problems.add("entry_malformed", `Entry ${row.seq} cannot be replayed.`, row);
         log.intact = false;
