@@ -94,6 +94,7 @@ export function anchor(host: AnchorHost, options: AnchorOptions): Promise<Anchor
       ...{ journal, destination, publish: mode, repair, maxBundleBytes, witnesses, checkBodiesMayLeave },
       log: signedLogOf(source),
       onAnchor: (trip) => onAnchor?.(statusOf(trip)),
+      onProgress: options.onProgress,
     });
 
     const place = { network: destination.network, destination: destination.destination };

@@ -18,6 +18,8 @@ export interface AnchorOptions extends Partial<NetworkOptions> {
   /** Each as `KEY@URL`. */
   witnesses?: string[];
   onAnchor?: (anchor: AnchorStatus) => void;
+  /** Told, before each bundle, how many of the log's entries are anchored. */
+  onProgress?: (done: number, total: number) => void;
 }
 
 const MAX_WITNESSES = 16;
@@ -44,6 +46,7 @@ const schema = z
     maxBundleBytes: z.int().min(BUNDLE_BYTES.least).max(BUNDLE_BYTES.most),
     witnesses: z.array(text).max(MAX_WITNESSES),
     onAnchor: z.function(),
+    onProgress: z.function(),
   })
   .partial();
 

@@ -1,4 +1,5 @@
 // One run of `l3`: see what the destination has, finish what an earlier run left, and anchor the rest.
+import { setImmediate } from "node:timers/promises";
 import { type Backlog, type Draft, splitBacklog } from "./backlog.js";
 import { buildBundle, type SignedLog } from "./bundle.js";
 import type { Cost, Destination } from "./destination.js";
@@ -19,6 +20,7 @@ export interface Run {
   /** Throws if bodies may not leave this store. */
   checkBodiesMayLeave(): void;
   onAnchor?(trip: Trip): void;
+  onProgress?(done: number, total: number): void;
 }
 
 export interface Outcome {
@@ -82,6 +84,9 @@ async function carry(run: Run, outcome: Outcome): Promise<void> {
   const backlog = owed(run, anchors, fate === "unserved" ? open?.trip : undefined);
   let cosigned: SignedLog | undefined;
   for (const draft of splitBacklog(run.log.source, backlog, run.maxBundleBytes)) {
+    run.onProgress?.(newestSize(run, anchors), run.log.head.size);
+    // A folder is written without waiting, so signals and other work would not get their turn.
+    await setImmediate();
     // Before the first bundle, so that a witness which knows of a fork stops them all.
     cosigned ??= { ...run.log, head: await cosign(run.log, run.witnesses) };
     const { manifest, bytes } = buildBundle(cosigned, draft, modeOf(run, draft));

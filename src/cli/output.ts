@@ -9,11 +9,25 @@ const printable = (text: string) =>
     (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
 
+let status = "";
+
+/** One line on a terminal, which the next replaces and any other output clears. */
+export function setStatus(text: string): void {
+  if (!process.stderr.isTTY || text === status) return;
+  status = text;
+  process.stderr.write(`\r\x1b[K${text}`);
+}
+
+function writeLine(stream: NodeJS.WriteStream, text: string): boolean {
+  setStatus("");
+  return stream.write(`${printable(text)}\n`);
+}
+
 /** A result, on stdout. */
-export const print = (text: string) => process.stdout.write(`${printable(text)}\n`);
+export const print = (text: string) => writeLine(process.stdout, text);
 
 /** A hint or a warning, on stderr. */
-export const tell = (text: string) => process.stderr.write(`${printable(text)}\n`);
+export const tell = (text: string) => writeLine(process.stderr, text);
 
 /** Prints what the library returned under `--json`, and `describe`'s words otherwise. */
 export function show<Result>(command: Command, result: Result, describe: (result: Result) => string): void {

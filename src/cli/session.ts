@@ -3,8 +3,9 @@ import type { Memory } from "../memory/memory.js";
 import { type OpenOptions, openMemory } from "../memory/open.js";
 import { chatHooksNamed } from "../sleep/chat-model.js";
 import { kebab } from "./flags.js";
-import { tell } from "./output.js";
+import { setStatus, tell } from "./output.js";
 import { givenPassphrase, withPassphrase } from "./passphrase.js";
+import { showPass } from "./progress.js";
 
 const DEFAULT_PATH = "~/.memseal/memory.db";
 
@@ -43,6 +44,7 @@ export function storeOptions(command: Command): OpenOptions {
     summarise: summariser ? chatHooksNamed(summariser).summarise : undefined,
     classify: classifier ? chatHooksNamed(classifier).classify : undefined,
     passphrase: givenPassphrase(command),
+    onProgress: showPass,
   };
 }
 
@@ -64,6 +66,7 @@ export async function withMemory<Result>(
   try {
     return await use(memory);
   } finally {
+    setStatus("");
     await memory.close();
   }
 }

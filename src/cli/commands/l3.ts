@@ -6,6 +6,7 @@ import { writeDurably } from "../../memory/files.js";
 import type { AnchorOptions, AnchorStatus } from "../../memory/l3.js";
 import { expandPath } from "../../memory/open.js";
 import { count, show, tell } from "../output.js";
+import { showProgress, stoppable } from "../progress.js";
 import { withMemory } from "../session.js";
 import { anchorLines, describeAnchoring, describeStatus } from "./l3-words.js";
 
@@ -32,8 +33,13 @@ async function anchor(flags: AnchorOptions & { witness?: string[]; wait?: number
     const note = await withMemory(command, (memory) => memory.l3.cosign(witnesses));
     return show(command, note, (text) => text.trimEnd());
   }
+  const onProgress = (done: number, total: number) => showProgress("Anchoring entries", done, total);
   const onAnchor = command.optsWithGlobals().json ? undefined : (done: AnchorStatus) => tell(anchorLines(done));
-  const result = await withMemory(command, (memory) => memory.l3.anchor({ ...rest, witnesses, waitSeconds, onAnchor }));
+  const result = await withMemory(command, (memory) =>
+    stoppable("What was anchored stays anchored. Run the same command to go on.", () =>
+      memory.l3.anchor({ ...rest, witnesses, waitSeconds, onAnchor, onProgress }),
+    ),
+  );
   show(command, result, () => describeAnchoring(result, flags.repair === true));
 }
 

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { type Command, Option } from "commander";
 import { badInput, MemsealError } from "../../memory/errors.js";
 import type { UndoResult } from "../../memory/imports.js";
+import type { Memory } from "../../memory/memory.js";
 import { expandPath } from "../../memory/open.js";
 import { describeDropped } from "../../migrate/dropped.js";
 import type { ImportOptions, ImportReport, ImportSource } from "../../migrate/index.js";
@@ -9,7 +10,8 @@ import { EXPORT_FORMATS, importOptions } from "../../migrate/options.js";
 import { exportRecords, importRecords } from "../../operations/migrate.js";
 import { parse } from "../../records/fields.js";
 import { addFlags } from "../flags.js";
-import { count, print, show, tell } from "../output.js";
+import { count, print, setStatus, show, tell } from "../output.js";
+import { showProgress, stoppable } from "../progress.js";
 import { withMemory } from "../session.js";
 import { describeForget } from "./forget.js";
 
@@ -39,18 +41,19 @@ function describeUndo(result: UndoResult): string {
   return describeForget(result) + (result.restored.length > 0 ? `\n${restored}` : "");
 }
 
-function showProgress(done: number, total: number): void {
-  process.stderr.write(`\r\x1b[K${done < total ? `${done.toLocaleString("en")} of ${count(total, "record")}` : ""}`);
-}
-
 /** The store is opened, or created, only once the whole file has been found sound. */
 async function runImportCommand(command: Command, source: ImportSource, options: ImportOptions): Promise<ImportReport> {
   const { planImport, previewImport, runImport } = await migrate();
+  setStatus("Checking the file");
   const plan = await planImport(source, options);
   const create = !options.dryRun && plan.needs.length === 0;
-  const onProgress = process.stderr.isTTY ? showProgress : undefined;
+  const onProgress = (done: number, total: number) => showProgress("Importing records", done, total);
+  const run = (memory: Memory) =>
+    stoppable("What was imported is kept. Import the same file again to go on.", () =>
+      runImport(memory, plan, { ...options, onProgress }),
+    );
   try {
-    return await withMemory(command, (memory) => runImport(memory, plan, { ...options, onProgress }), { create });
+    return await withMemory(command, run, { create });
   } catch (error) {
     if (!create && error instanceof MemsealError && error.code === "store_missing") return previewImport(plan);
     throw error;

@@ -9,6 +9,7 @@ import type { Hit } from "../../records/recall/recall.js";
 import type { Reindexed, ReindexOptions } from "../../records/recall/reindex.js";
 import { addOperation } from "../operation-command.js";
 import { count, describeWrite, oneLine, recordLine, tell } from "../output.js";
+import { showProgress } from "../progress.js";
 
 const EMPTY_REASONS: Record<EmptyReason, string> = {
   empty_query: "The query has no words.",
@@ -63,20 +64,18 @@ function describeReindex({ rebuilt, model, embedded, remaining }: Reindexed): st
   return `${words} Embedded ${count(embedded, "record")} with ${model}; ${remaining} left.`;
 }
 
-/** Ctrl-C stops after the batch in hand, and keeps what is done. */
+/** Ctrl-C stops embedding after the batch in hand, and keeps what is done. Before that it ends the process at once. */
 async function reindexWithProgress(memory: Memory, options: ReindexOptions): Promise<Reindexed> {
-  const { stderr } = process;
   const stopping = new AbortController();
   const stop = () => stopping.abort();
   const onProgress: ReindexOptions["onProgress"] = ({ done, total }) => {
-    if (stderr.isTTY) stderr.write(`\rEmbedded ${done} of ${total}`);
+    if (!process.listeners("SIGINT").includes(stop)) process.once("SIGINT", stop);
+    showProgress("Embedding records", done, total);
   };
-  process.once("SIGINT", stop);
   try {
     return await memory.reindex({ ...options, onProgress, signal: stopping.signal });
   } finally {
     process.off("SIGINT", stop);
-    if (stderr.isTTY) stderr.write("\r\x1b[K");
   }
 }
 

@@ -1,0 +1,36 @@
+// Long work: how far it has come, on a terminal, and what Ctrl-C does to it.
+import type { Progress } from "../store/store.js";
+import { setStatus, tell } from "./output.js";
+
+const INTERRUPTED = 130;
+/** Less than this is over before it could be read. */
+const LEAST_SHOWN = 2000;
+
+export function showProgress(label: string, done: number, total: number): void {
+  setStatus(done < total ? `${label}: ${Math.floor((100 * done) / total)}% of ${total.toLocaleString("en")}` : "");
+}
+
+const PASSES: Record<Progress["task"], string> = {
+  verify: "Verifying entries",
+  index: "Indexing entries",
+  rotate: "Rotating keys (if stopped, the next command finishes it)",
+};
+
+/** Each pass is one transaction, which no handler can interrupt. Ctrl-C ends the process, and SQLite takes it back. */
+export function showPass({ task, done, total }: Progress): void {
+  if (total >= LEAST_SHOWN) showProgress(PASSES[task], done, total);
+}
+
+/** For work in many transactions. Ctrl-C ends the process between two of them, and says how to go on. */
+export async function stoppable<Result>(advice: string, work: () => Promise<Result>): Promise<Result> {
+  function stop(): never {
+    tell(`memseal: Stopped. ${advice}`);
+    process.exit(INTERRUPTED);
+  }
+  process.once("SIGINT", stop);
+  try {
+    return await work();
+  } finally {
+    process.off("SIGINT", stop);
+  }
+}
