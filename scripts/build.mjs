@@ -1,5 +1,5 @@
 // Bundles the package into dist/, or into the folder given as the first argument.
-import { rmSync } from "node:fs";
+import { copyFileSync, rmSync } from "node:fs";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
@@ -7,6 +7,18 @@ import { buildVerifier } from "./build-verifier.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const outdir = process.argv[2] ?? `${root}dist`;
+
+/** Packages stay outside the bundle, except zod: loading its hundred files took a third of each command's start. */
+const zodAlone = {
+  name: "zod alone",
+  setup(plugin) {
+    plugin.onResolve({ filter: /^[^./]/ }, ({ path, kind }) =>
+      path === "zod" || kind === "entry-point" ? undefined : { path, external: true },
+    );
+    // Messages are in English, which zod imports by itself.
+    plugin.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({ contents: "export {};" }));
+  },
+};
 
 rmSync(outdir, { recursive: true, force: true });
 await build({
@@ -28,7 +40,7 @@ await build({
   outdir,
   bundle: true,
   splitting: true,
-  packages: "external",
+  plugins: [zodAlone],
   platform: "node",
   format: "esm",
   target: "node20.19",
@@ -43,4 +55,5 @@ await build({
   format: "esm",
   logLevel: "warning",
 });
+copyFileSync(new URL("LICENSE", import.meta.resolve("zod/package.json")), resolve(root, outdir, "zod.LICENSE"));
 await buildVerifier(root, resolve(root, outdir));
