@@ -1,4 +1,5 @@
-// Times anchoring a backlog to a folder, anchoring one more record, and exporting tiles.
+// Times anchoring a backlog to a folder in the modes that `npm run bench` leaves out,
+// anchoring one more record, and exporting tiles.
 // node bench/l3.mjs [--records N] [--dist DIR] [--keep DIR]
 import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
@@ -35,7 +36,7 @@ async function time(label, work) {
 }
 
 console.log(`${total} records, ${cpus().length} × ${cpus()[0].model}, Node ${process.version}\n${memory.verifierKey}`);
-for (const publish of ["checkpoint", "receipts", "ciphertext"]) {
+for (const publish of ["checkpoint", "ciphertext"]) {
   await time(publish, () => memory.l3.anchor({ to: join(folder, publish), publish }));
 }
 await memory.remember("One more parcel left the depot.");
