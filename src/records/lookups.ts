@@ -40,7 +40,7 @@ export const lookup = {
       of.scope,
       of.subject,
       fold(of.text)
-        .replace(/\s+/g, " ")
+        .replace(/\s{2,}|[^\S ]/g, " ")
         .trim()
         .replace(/[.!。]$/, ""),
     ),
