@@ -72,8 +72,8 @@ function invalidateWithDerived(context: Context, id: string, why: string | undef
   const records = [ownersRecord(context, id)];
   const reason = new Redactor(context).text(parse(shortText.optional(), why, "reason"));
   return [
-    ...invalidate(store, records, id, store.now(), reason === undefined ? undefined : { reason }),
-    ...invalidateDerived(store, records, store.now(), new Set()),
+    ...invalidate(context, records, id, store.now(), reason === undefined ? undefined : { reason }),
+    ...invalidateDerived(context, records, store.now(), new Set()),
   ];
 }
 

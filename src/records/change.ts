@@ -1,8 +1,18 @@
 import type { ChangeAction, Links } from "../ledger/entry.js";
 import type { Store } from "../store/store.js";
+import type { Context } from "./context.js";
 import { reach } from "./lineage.js";
-import { isoTime, type JsonObject, type RecordState, type StoredRecord, statusAt, validTo } from "./model.js";
-import { loadAll } from "./read.js";
+import {
+  EPISODES,
+  isoTime,
+  isRetired,
+  type JsonObject,
+  type RecordState,
+  type StoredRecord,
+  statusAt,
+  validTo,
+} from "./model.js";
+import { isVisible, loadAll } from "./read.js";
 
 /** Logs one decision about a record. `record` must be fresh: its whole state is sealed again. */
 export function changeRecord(
@@ -18,38 +28,56 @@ export function changeRecord(
   return { ...record, state };
 }
 
+/** What memseal keeps for itself: episodes, ratifications, task outcomes, links. */
+const isBookkeeping = ({ body }: StoredRecord) =>
+  body.collection === EPISODES || (body.collection !== undefined && body.made_by !== undefined);
+
+/** Whether a result names a record that a decision reached. The decision reaches it either way. */
+export const isReported = ({ caller }: Context, record: StoredRecord) =>
+  isVisible(caller, record) && !isBookkeeping(record);
+
 /**
- * Ends records as of `time`, and returns the ids of those that were active. One that is held or archived is only
- * marked, so that approving or restoring it later does not bring a stale conclusion back.
+ * Ends records as of `time`, and returns the ids of those that were active and are the caller's to hear of. One that
+ * is out of use already is only marked, so that no approval, restore, revert or rederivation brings it back as true.
  */
 export function invalidate(
-  store: Store,
+  context: Context,
   records: StoredRecord[],
   cause: string,
   time: number,
   detail?: JsonObject,
 ): string[] {
+  const { store } = context;
   const invalidated = [];
   for (const record of records) {
     const status = statusAt(record, store.now());
-    const mark = { invalidated_by: cause, valid_to: isoTime(time) };
+    const { invalidated_by, valid_to = isoTime(time) } = record.state;
+    // To be wrong in itself outweighs resting on something wrong, which can be mended.
+    const isNews = invalidated_by === undefined || (cause === record.id && invalidated_by !== cause);
     if (status === "active" && time < validTo(record)) {
-      changeRecord(store, record, "invalidate", { ...mark, status: "invalidated" }, { detail });
-      invalidated.push(record.id);
-    } else if ((status === "held" || status === "archived") && !record.state.invalidated_by) {
-      changeRecord(store, record, "invalidate", mark, { detail });
+      const patch = { invalidated_by: cause, valid_to: isoTime(time), status: "invalidated" as const };
+      changeRecord(store, record, "invalidate", patch, { detail });
+      if (isReported(context, record)) invalidated.push(record.id);
+    } else if (isNews && status !== "active" && status !== "rejected" && !isRetired(record)) {
+      changeRecord(store, record, "invalidate", { invalidated_by: cause, valid_to }, { detail });
     }
   }
   return invalidated;
 }
 
 /** Invalidates all that derives from `roots`, however far down, except the records `spared`. */
-export function invalidateDerived(store: Store, roots: StoredRecord[], time: number, spared: Set<number>): string[] {
+export function invalidateDerived(
+  context: Context,
+  roots: StoredRecord[],
+  time: number,
+  spared: Set<number>,
+): string[] {
+  const { store } = context;
   // Shared between roots, so that a chain of them is walked once.
   const seen = new Set<number>();
   const unseenChildren = (seq: number) => (seen.has(seq) ? [] : seen.add(seq) && store.projections.children(seq));
   return roots.flatMap((root) => {
     const derived = [...reach([root.seq], unseenChildren)].filter((seq) => !spared.has(seq)).sort((a, b) => a - b);
-    return invalidate(store, loadAll(store, derived), root.id, time);
+    return invalidate(context, loadAll(store, derived), root.id, time);
   });
 }

@@ -74,6 +74,12 @@ export function contentOf({ body }: StoredRecord): RecordContent {
 /** Appends a copy of an old version, with its subject, source and lineage. */
 export function revertTo(context: Context, old: StoredRecord, capability?: string): WriteResult {
   const { store, caller } = context;
+  if (old.state.invalidated_by) {
+    throw new MemsealError(
+      "earlier_value_invalid",
+      "The earlier value was retracted, or rests on something that no longer holds. To assert it anyway, write it with reaffirm.",
+    );
+  }
   const content: RecordContent = { ...contentOf(old), made_by: "revert" };
   if (caller.agent !== undefined) {
     content.agent = caller.agent;

@@ -16,7 +16,7 @@ import {
   validFrom,
   validTo,
 } from "./model.js";
-import { loadAll, tryLoad } from "./read.js";
+import { tryLoad } from "./read.js";
 
 export interface Placement {
   /** The newcomer's own state. */
@@ -43,20 +43,28 @@ export function versionsOf(context: Context, fact: Parameters<typeof lookup.vers
     .sort((left, right) => validFrom(left) - validFrom(right) || left.seq - right.seq);
 }
 
-const NEWEST_COPIES = 8;
+/** A dated record, a turn of a conversation or an episode only reports that its words were said. */
+const isClaim = (content: RecordContent) =>
+  (content.session ?? content.valid_from ?? content.collection) === undefined || content.made_by === "sleep";
 
-/** Words that were corrected stay corrected. A dated record, or a turn of a conversation, only reports that they were said. */
-function stateOfUnkeyed(context: Context, content: RecordContent, from: number): Placement["state"] {
-  const { store, index, settings } = context;
-  const isClaim =
-    (content.session ?? content.valid_from ?? content.collection) === undefined || content.made_by === "sleep";
-  if (!isClaim || content.reaffirm || settings.echoGuard === false) return { status: "active" };
+/** The newest record that tells what became of some words. Later echoes are retired too, so one is enough. */
+function lastWordOn({ store, index }: Context, content: RecordContent): StoredRecord | undefined {
   const copies = lookup.copies(content);
-  // Later echoes are retired too, so the newest copy tells what became of the words.
-  const copy = loadAll(store, index.lookup(copies).slice(-NEWEST_COPIES)).findLast(
-    (each) => lookup.copies(each.body) === copies && !each.body.collection && !each.body.private && isAdmitted(each),
-  );
-  const correction = copy?.state.superseded_by;
+  for (const seq of index.lookup(copies).toReversed()) {
+    const copy = tryLoad(store, seq);
+    if (!copy || lookup.copies(copy.body) !== copies || copy.body.collection || copy.body.private) continue;
+    const { body, state } = copy;
+    const isMeant = isClaim(body) || body.reaffirm || body.key !== undefined || body.corrects !== undefined;
+    if (isAdmitted(copy) && (isMeant || state.superseded_by)) return copy;
+  }
+  return undefined;
+}
+
+/** Words that were corrected stay corrected. */
+function stateOfUnkeyed(context: Context, content: RecordContent, from: number): Placement["state"] {
+  const { store, settings } = context;
+  if (!isClaim(content) || content.reaffirm || settings.echoGuard === false) return { status: "active" };
+  const correction = lastWordOn(context, content)?.state.superseded_by;
   if (!correction || tryLoad(store, store.log.seqOf(correction) ?? -1)?.state.policy !== "correction")
     return { status: "active" };
   return { status: "superseded", policy: "echo_guard", superseded_by: correction, valid_to: isoTime(from) };
@@ -145,7 +153,7 @@ export function settle(context: Context, placement: Placement, newcomer: { seq: 
     superseded_by: newcomer.id,
     valid_to: isoTime(Math.min(from, validTo(replaces))),
   });
-  return invalidateDerived(context.store, outdated, from, new Set([newcomer.seq, ...versions.map(({ seq }) => seq)]));
+  return invalidateDerived(context, outdated, from, new Set([newcomer.seq, ...versions.map(({ seq }) => seq)]));
 }
 
 export function requireCorrectable(record: StoredRecord, now: number): void {

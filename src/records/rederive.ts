@@ -53,10 +53,11 @@ function changesAbove(store: Store, record: StoredRecord, known: Map<number, Val
   return [...new Map(changes.map((change) => [change.from, change])).values()];
 }
 
-/** Undefined while a parent is itself invalid, or forgotten. */
-function newParents(store: Store, record: StoredRecord): string[] | undefined {
-  const parents = store.projections.parents(record.seq).map(({ seq }) => standingFor(store, tryLoad(store, seq))?.id);
-  return parents.length > 0 && parents.every((id) => id !== undefined) ? [...new Set(parents)] : undefined;
+/** Undefined while a parent is itself invalid, forgotten, or not the caller's to read. */
+function newParents({ store, caller }: Context, record: StoredRecord): string[] | undefined {
+  const parents = store.projections.parents(record.seq).map(({ seq }) => standingFor(store, tryLoad(store, seq)));
+  const ids = parents.flatMap((parent) => (parent && isVisible(caller, parent) ? parent.id : []));
+  return ids.length > 0 && ids.length === parents.length ? [...new Set(ids)] : undefined;
 }
 
 async function rewritten(context: Context, text: string, changes: ValueChange[]): Promise<string> {
@@ -81,7 +82,7 @@ export async function rederive(context: Context, scope: string | undefined): Pro
       if (!record || !isStale(record, store.now()) || !isVisible({ scope }, record)) return undefined;
       // A collection's records keep their data in `meta`, which a new text would leave as it was.
       if (record.body.collection !== undefined) return undefined;
-      const parents = newParents(store, record);
+      const parents = newParents(context, record);
       return { record, parents, changes: parents ? changesAbove(store, record, known) : [] };
     };
     const planned = store.read(plan);

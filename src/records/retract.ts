@@ -3,6 +3,7 @@ import { invalidate, invalidateDerived } from "./change.js";
 import type { Context } from "./context.js";
 import { Redactor } from "./draft.js";
 import * as field from "./fields.js";
+import { type StoredRecord, statusAt } from "./model.js";
 import { partiesSelected } from "./parties.js";
 import { loadAll } from "./read.js";
 
@@ -19,15 +20,17 @@ export function retractLineage(context: Context, input: z.output<typeof retractI
   const links = partiesSelected(context, input.source, input).flatMap(({ seq }) => store.projections.recordsOf(seq));
   const withRole = (wanted: string) => links.flatMap(({ record, role }) => (role === wanted ? record : []));
   const detail = input.reason === undefined ? undefined : { reason: new Redactor(context).text(input.reason) };
-  const retract = (seqs: number[]) =>
-    loadAll(store, seqs).flatMap((record) => invalidate(store, [record], record.id, store.now(), detail));
+  const retract = (records: StoredRecord[]) =>
+    records.flatMap((record) => invalidate(context, [record], record.id, store.now(), detail));
+  const hasFallen = (record: StoredRecord) =>
+    record.state.invalidated_by !== undefined && statusAt(record, store.now()) !== "active";
   const own = withRole("source");
   return {
     invalidated: [
-      ...retract(own),
-      ...invalidateDerived(store, loadAll(store, own), store.now(), new Set(own)),
+      ...retract(loadAll(store, own)),
+      ...invalidateDerived(context, loadAll(store, own), store.now(), new Set(own)),
       // What is left derives from records of that source which have been forgotten.
-      ...retract(withRole("inherited_source")),
+      ...retract(loadAll(store, withRole("inherited_source")).filter((record) => !hasFallen(record))),
     ],
   };
 }

@@ -1,7 +1,7 @@
 // A slash is a mark beside a standing, and never a change to it. So lifting it gives the exact standing back.
 import { z } from "zod";
 import { badInput } from "../../keys/error.js";
-import { changeRecord } from "../records/change.js";
+import { changeRecord, isReported } from "../records/change.js";
 import type { Context } from "../records/context.js";
 import { Redactor } from "../records/draft.js";
 import * as field from "../records/fields.js";
@@ -45,7 +45,8 @@ function markSource(context: Context, parties: Party[], slashed: true | undefine
   const links = parties
     .flatMap(({ seq }) => store.projections.recordsOf(seq))
     .filter(({ role }) => role.endsWith("source"));
-  return { records: [...new Set(links.map(({ record }) => store.log.row(record).id))] };
+  const reached = loadAll(store, new Set(links.map(({ record }) => record)));
+  return { records: reached.filter((record) => isReported(context, record)).map(({ id }) => id) };
 }
 
 /** Each descendant carries the mark itself, so that forgetting the slashed record does not clear them. */
@@ -53,16 +54,18 @@ function markRecords(context: Context, root: string, seqs: number[], slashed: bo
   const { store } = context;
   return loadAll(store, new Set([...seqs, ...descendantsOf(store, seqs)])).flatMap((record) => {
     const { slashed_by = [] } = record.state;
-    if (slashed_by.includes(root) === slashed) return slashed ? record.id : [];
+    const reported = record.id === root || isReported(context, record) ? record.id : [];
+    if (slashed_by.includes(root) === slashed) return slashed ? reported : [];
     const marks = slashed ? [...slashed_by, root] : slashed_by.filter((id) => id !== root);
     const detail = record.id === root ? detailOf(context, reason) : undefined;
-    return changeRecord(
+    changeRecord(
       store,
       record,
       slashed ? "slash" : "reinstate",
       { slashed_by: marks.length > 0 ? marks : undefined },
       { detail },
-    ).id;
+    );
+    return reported;
   });
 }
 

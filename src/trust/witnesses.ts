@@ -14,10 +14,10 @@ const MOST_REPEATS_READ = 64;
 /** The versions that this one restated. They are superseded in name alone: their value is still the current one. */
 function restated(store: Store, record: StoredRecord): StoredRecord[] {
   const earlier = [];
-  for (let later = record; later.state.policy === "keyed" && earlier.length < MOST_REPEATS_READ; ) {
+  for (let later = record, read = 0; later.state.policy === "keyed" && read < MOST_REPEATS_READ; read++) {
     const old = tryLoad(store, store.log.seqOf(later.state.supersedes ?? "") ?? -1);
     if (old?.state.status !== "superseded" || valueIn(old.body) !== valueIn(record.body)) break;
-    earlier.push(old);
+    if (!old.state.invalidated_by) earlier.push(old);
     later = old;
   }
   return earlier;
