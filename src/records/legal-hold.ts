@@ -6,9 +6,10 @@ import { changeRecord } from "./change.js";
 import type { Context } from "./context.js";
 import { Redactor } from "./draft.js";
 import * as field from "./fields.js";
+import { descendantsOf } from "./lineage.js";
 import { isoTime, type LegalHold, type Party, type StoredRecord } from "./model.js";
 import { changeParty, loadParty, partiesSelected } from "./parties.js";
-import { isVisible, requireRecord, tryLoad } from "./read.js";
+import { isGone, isVisible, requireRecord, tryLoad } from "./read.js";
 import { withoutUndefined } from "./view.js";
 
 export const holdInput = z.strictObject({
@@ -39,13 +40,19 @@ const holdsOn = (holder: Holder | undefined) => holder?.state.legal_holds ?? [];
 const changedRecord = (store: Store, seq: number) =>
   store.projections.lastChange(seq) === undefined ? undefined : tryLoad(store, seq);
 
+/** All that forgetting these parties would take. A parent that was linked later passes no parties on, so links are walked. */
+function keptFor(store: Store, parties: number[]): Set<number> {
+  const linked = parties.flatMap((seq) => store.projections.recordsOf(seq).map(({ record }) => record));
+  return new Set([...linked, ...descendantsOf(store, linked)].filter((seq) => !isGone(store, seq)));
+}
+
 function viewsOf(store: Store, holder: Holder, holds = holdsOn(holder)): HoldInForce[] {
   if (holds.length === 0) return [];
   const on = isParty(holder)
     ? {
         subject: holder.name,
         scope: holder.scope,
-        records: new Set(store.projections.recordsOf(holder.seq).map(({ record }) => record)).size,
+        records: keptFor(store, [holder.seq]).size,
       }
     : { id: holder.id, scope: holder.body.scope, records: 1 };
   return holds.map((hold) => withoutUndefined({ ...on, ...hold }));
@@ -115,16 +122,11 @@ export function holdsInForce({ store, caller }: Context): HoldInForce[] {
   return holds.sort((a, b) => Date.parse(a.since) - Date.parse(b.since));
 }
 
-/** Those of `records` that a hold keeps: their own, or one on a subject or source that they have or inherit. */
+/** Those of `records` that a hold keeps: their own, or one on a subject or source of theirs or of an ancestor. */
 export function heldAmong(store: Store, records: number[]): number[] {
-  const parties = new Map<number, boolean>();
-  const isHeldParty = (seq: number) => {
-    if (!parties.has(seq)) parties.set(seq, holdsOn(loadParty(store, seq)).length > 0);
-    return parties.get(seq);
-  };
-  return records.filter(
-    (seq) => holdsOn(changedRecord(store, seq)).length > 0 || store.projections.partiesOf(seq).some(isHeldParty),
-  );
+  const parties = store.projections.changedParties().filter((seq) => holdsOn(loadParty(store, seq)).length > 0);
+  const kept = keptFor(store, parties);
+  return records.filter((seq) => kept.has(seq) || holdsOn(changedRecord(store, seq)).length > 0);
 }
 
 /** Refuses the whole erasure, since half of one would be reported as done. Returns how many it was told to override. */

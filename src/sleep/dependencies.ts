@@ -7,7 +7,7 @@ import { annotate, annotationsOf, isOwnersNote } from "../records/annotations.js
 import { changeRecord } from "../records/change.js";
 import type { Context } from "../records/context.js";
 import * as field from "../records/fields.js";
-import { ancestorsOf } from "../records/lineage.js";
+import { ancestorsOf, descendantsOf } from "../records/lineage.js";
 import { selectRecords } from "../records/list.js";
 import { isCurrent, type StoredRecord, statusAt, validTo } from "../records/model.js";
 import { findRecord, loadAll, requireRecord } from "../records/read.js";
@@ -34,7 +34,8 @@ export function reportTask(
   { outcome, ids, task = randomId() }: z.output<typeof taskInput>,
 ): { id: string } {
   const used = [...new Set(ids)].map((id) => requireRecord(context, id));
-  return { id: annotate(context, used, { collection: TASK_OUTCOMES, text: outcome, session: task }).id };
+  // With a state of its own it is never a duplicate of an earlier report, which a later one may have overruled.
+  return { id: annotate(context, used, { collection: TASK_OUTCOMES, text: outcome, session: task }, {}).id };
 }
 
 const restsOn = (store: Store, child: StoredRecord, parent: StoredRecord) =>
@@ -78,7 +79,19 @@ export function acceptDependency(context: Context, pair: Pair): StoredRecord {
     );
   }
   const premises = [...(procedure.state.premises ?? []), premise.id];
-  return changeRecord(store, procedure, "depend", { premises }, { links: { derived_from: [premise.id] } });
+  const linked = changeRecord(store, procedure, "depend", { premises }, { links: { derived_from: [premise.id] } });
+  passSlashesOn(store, premise, procedure);
+  return linked;
+}
+
+/** A slashed record's descendants each carry its mark, whichever came first: the slash or the link. */
+function passSlashesOn(store: Store, { state: { slashed_by } }: StoredRecord, { seq }: StoredRecord): void {
+  if (!slashed_by) return;
+  for (const record of loadAll(store, [seq, ...descendantsOf(store, [seq])])) {
+    changeRecord(store, record, "slash", {
+      slashed_by: [...new Set([...(record.state.slashed_by ?? []), ...slashed_by])],
+    });
+  }
 }
 
 export function rejectDependency(context: Context, pair: Pair): StoredRecord {
