@@ -157,3 +157,19 @@ test("secrets are masked, an item that the owner corrects is withdrawn, and bad 
   expect(await store.listNamespaces()).toEqual([["shared"]]);
   expect(() => new MemsealStore(memory)).toThrow(/^userOf: /);
 });
+
+test("under a legal hold a deleted item leaves the store, and is kept until it is deleted again", async () => {
+  const { memory, context } = await tempMemory();
+  const store = storeOver(memory);
+  const place = [["memories", "ines"], "city"];
+  await store.put(...place, { city: "Lisbon" });
+  await memory.holds.place({ subject: "ines" });
+  await expect(store.delete(...place)).rejects.toMatchObject({ code: "legal_hold" });
+  expect(await store.get(...place)).toBeNull();
+  await store.put(...place, { city: "Porto" });
+  expect(await store.history(...place)).toMatchObject([{ value: { city: "Porto" } }]);
+  expect(everythingReadable(context)).toContain("Lisbon");
+  await memory.holds.release({ subject: "ines" });
+  await store.delete(...place);
+  expect(everythingReadable(context)).not.toMatch(/Lisbon|Porto/);
+});

@@ -149,3 +149,14 @@ test("neither an agent, another scope nor a batch that fails changes a conversat
     code: "owner_only",
   });
 });
+
+test("under a legal hold nothing is erased, and a popped item still leaves the session", async () => {
+  const { memory, context } = await tempMemory();
+  const session = new MemsealSession(memory, { user: "ines" });
+  await session.addItems(["alpaca", "bison"].map(said));
+  await memory.holds.place({ subject: "ines" });
+  await expect(session.popItem()).rejects.toMatchObject({ code: "legal_hold" });
+  await expect(session.clearSession()).rejects.toMatchObject({ code: "legal_hold" });
+  expect(await session.getItems()).toEqual([said("alpaca")]);
+  expect(everythingReadable(context)).toContain("bison");
+});
