@@ -10,12 +10,16 @@ const ORIGINAL = /\b(?:original(?:ly)?|first|initial(?:ly)?|started with|the sta
 const UNNAMED_TARGET =
   /^(?:the |our |its |my )?(?:old|previous|earlier|last|original|first|initial|start|beginning|way|what|how|where|before|that|it)\b/;
 const CHANGE = /\b(?:chang|switch|mov|updat|correct|replac|migrat)\w*|\bnow\b/;
+/** The value that is being left: "Oslo instead of Osaka", "from Lima back to Osaka". */
+const CONTRAST = /\b(?:instead of|rather than) [^.,;!?]*|\bfrom [^.,;!?]{1,200}?(?= (?:back )?to\b)/g;
 const FILLER =
   /\b(?:please|ok|okay|just|let's|lets|actually|it|that|this|the|to|one|value|change|last|before|and|no|use|we|can|you)\b/g;
 
 export interface Cues {
   /** `denied`: it speaks of going back, only to refuse or to ask. */
   revert: "asked" | "denied" | undefined;
+  /** It says "revert", "undo" or "roll back". "Restore" and "go back" have other uses. */
+  isExplicit: boolean;
   correction: boolean;
   /** It asks for the first value, not the one before. */
   original: boolean;
@@ -27,14 +31,26 @@ export interface Cues {
   isBare: boolean;
 }
 
+const plain = (text: string) => fold(text).replaceAll("’", "'").replace(/\s+/g, " ").trim();
+const clausesOf = (said: string) => said.split(/(?<=[.,;!?]) | but /);
+const isDenied = (clause: string) =>
+  NEGATION.test(clause) ||
+  /\bno longer\b|\bnothing\b/.test(clause) ||
+  (clause.endsWith("?") && !/^(?:can|could|would|will) you\b/.test(clause));
+
+/** What a text says is so, without what it denies, asks or leaves behind. */
+export function affirmedIn(text: string): string {
+  const clauses = clausesOf(plain(text).replace(CONTRAST, " "));
+  return clauses.filter((clause) => !isDenied(clause)).join(" ");
+}
+
 export function cuesOf(text: string): Cues {
-  const said = fold(text).replaceAll("’", "'").replace(/\s+/g, " ").trim();
-  const clauses = said.split(/(?<=[.,;!?]) | but /).filter((clause) => REVERT.test(clause));
-  const isDenied = (clause: string) =>
-    NEGATION.test(clause) || (clause.endsWith("?") && !/^(?:can|could|would|will) you\b/.test(clause));
+  const said = plain(text);
+  const clauses = clausesOf(said).filter((clause) => REVERT.test(clause));
   const target = /\b(?:back|revert(?: \w+){0,4}) to (.+)/.exec(said)?.[1];
   return {
     revert: clauses.length === 0 ? undefined : clauses.some(isDenied) ? "denied" : "asked",
+    isExplicit: clauses.some((clause) => /\b(?:revert|undo|roll)/.test(clause)),
     correction: CORRECTION.test(said),
     original: ORIGINAL.test(said),
     namesTarget: target !== undefined && !UNNAMED_TARGET.test(target),

@@ -5,12 +5,12 @@ import type { Context } from "./context.js";
 import { type Draft, rememberInput } from "./draft.js";
 import * as field from "./fields.js";
 import { earlierValues, revertTo } from "./history.js";
-import { type Cues, cuesOf, mentionsChange } from "./intent.js";
+import { affirmedIn, type Cues, cuesOf, mentionsChange } from "./intent.js";
 import { lookup, recordsWith } from "./lookups.js";
 import { type RecordContent, type StoredRecord, validFrom } from "./model.js";
 import { latestOf, valueIn, versionsOf } from "./placement.js";
 import { isVisible } from "./read.js";
-import { phrasePattern } from "./rewording.js";
+import { phrasePattern, replacePhrases } from "./rewording.js";
 import { type WriteResult, writeRecord } from "./write.js";
 
 export const routeInput = rememberInput
@@ -43,15 +43,29 @@ interface Fact {
 
 const wordsOf = (text: string) =>
   new Set(termsOf(text).flatMap(({ role, text: stem }) => (role === "word" ? stem : [])));
-const names = (text: string, { body }: StoredRecord) =>
-  body.object === undefined ? fold(text).trim() === valueIn(body) : phrasePattern(valueIn(body)).test(fold(text));
+/** A pattern is slow to make, and most of a scope's values are nowhere in the text. */
+const hasPhrase = (folded: string, phrase: string) => folded.includes(phrase) && phrasePattern(phrase).test(folded);
+const isIn = (folded: string, { body }: StoredRecord) =>
+  body.object === undefined ? folded.trim() === valueIn(body) : hasPhrase(folded, valueIn(body));
+const names = (text: string, version: StoredRecord) => isIn(fold(text), version);
 
-function factsIn(context: Context, { scope, subject, key }: RecordContent): Fact[] {
-  const term = key === undefined ? lookup.keyed(scope) : lookup.versions({ scope, subject, key });
+/** It gives the value as true. The value is masked first, because "not started" denies nothing. */
+function affirms(text: string, version: StoredRecord): boolean {
+  if (!names(text, version)) return false;
+  if (version.body.object === undefined) return true;
+  return affirmedIn(replacePhrases(fold(text), [{ from: valueIn(version.body), to: "\0" }])).includes("\0");
+}
+
+function factsIn(context: Context, { scope, subject, key }: RecordContent, cues: Cues): Fact[] {
+  const ofKey = key === undefined ? undefined : lookup.versions({ scope, subject, key });
+  // As in `revert`, a key alone finds its subject.
+  const isExact = ofKey && (subject !== undefined || !cues.revert || context.index.lookup(ofKey).length > 0);
+  const term = isExact ? ofKey : lookup.keyed(scope);
   const usable = recordsWith(context, term).filter(
     (record) =>
       isVisible(context.caller, record) &&
       !record.body.private &&
+      (key === undefined || record.body.key === key) &&
       (subject === undefined || record.body.subject === subject),
   );
   return [...new Map(usable.map(({ body }) => [lookup.versions(body), body])).values()].flatMap((body) => {
@@ -63,15 +77,17 @@ function factsIn(context: Context, { scope, subject, key }: RecordContent): Fact
 
 /** The facts that a text fits best, by the words of their keys and by their values. */
 function factsMeant(facts: Fact[], text: string, cues: Cues): Fact[] {
-  const words = wordsOf(text);
+  const [words, folded] = [wordsOf(text), fold(text)];
   const fits = facts.map(({ current, earlier }) => {
     const keyWords = [...wordsOf(current.body.key?.replace(/[^\p{L}\p{N}]+/gu, " ") ?? "")];
     const share = keyWords.filter((word) => words.has(word)).length / Math.max(1, keyWords.length);
-    const hasValue = [current, ...earlier].some((version) => names(text, version));
-    const hasSubject = current.body.subject !== undefined && phrasePattern(fold(current.body.subject)).test(fold(text));
+    const hasValue = [current, ...earlier].some((version) => isIn(folded, version));
+    const hasSubject = current.body.subject !== undefined && hasPhrase(folded, fold(current.body.subject));
     // A value alone proves little: "I flew to Osaka" is not about the cache's region.
+    // Nor is "restore the cache": a key's last word says what it holds.
+    const namesKey = share >= 0.5 && (cues.isExplicit || hasValue || words.has(keyWords.at(-1) ?? ""));
     const isAbout = cues.revert
-      ? share >= 0.5 || (hasValue && cues.namesTarget && cues.isCommand)
+      ? namesKey || (hasValue && cues.namesTarget && cues.isCommand)
       : share === 1 || (share > 0 && hasValue);
     return isAbout ? share + Number(hasValue) + Number(hasSubject) : 0;
   });
@@ -84,7 +100,7 @@ function goBack(context: Context, input: RouteInput, cues: Cues, facts: Fact[]):
   const [fact, ...others] = facts;
   if (!fact) return unresolved("No keyed fact has an earlier value to go back to.");
   if (others.length > 0) return unresolved(`It could mean any of ${facts.length} facts. Give a key or a subject.`);
-  const named = fact.earlier.find((version) => names(input.object ?? input.text, version));
+  const named = fact.earlier.find((version) => affirms(input.object ?? input.text, version));
   if (!named && (cues.namesTarget || input.object)) return unresolved("That was never an earlier value of this fact.");
   const oldest = fact.earlier.toSorted((left, right) => validFrom(left) - validFrom(right) || left.seq - right.seq)[0];
   const target = named ?? (cues.original ? oldest : fact.earlier[0]);
@@ -114,6 +130,12 @@ function echo(context: Context, input: RouteInput, { current }: Fact, old: Store
   return { intent: "echo", action: "blocked", key, reason: "That value was replaced. To bring it back, say so." };
 }
 
+const unsure = (): Routing => ({
+  intent: "correct",
+  action: "unresolved",
+  reason: "It does not say whose fact it corrects. Give a subject.",
+});
+
 export function route(context: Context, input: RouteInput, draft: Draft): Routing {
   const { content } = draft;
   const cues = cuesOf(content.text);
@@ -125,7 +147,7 @@ export function route(context: Context, input: RouteInput, draft: Draft): Routin
   // "Do not go back to Osaka" is worth remembering, and is no value of any key.
   if (cues.revert === "denied") return write("assert", { key: undefined, object: undefined });
 
-  const facts = factsIn(context, content);
+  const facts = factsIn(context, content, cues);
   const meant = content.key === undefined ? factsMeant(facts, content.text, cues) : facts;
   if (cues.revert && (meant.length > 0 || cues.isBare)) {
     const fromTurn = factsMeant(facts, input.previousTurn ?? "", { ...cues, namesTarget: true, isCommand: true });
@@ -137,12 +159,21 @@ export function route(context: Context, input: RouteInput, draft: Draft): Routin
 
   const said = content.object ?? content.text;
   const isValue = (version: StoredRecord) =>
-    content.object ? valueIn(version.body) === valueIn(content) : names(said, version);
+    content.object ? valueIn(version.body) === valueIn(content) : affirms(said, version);
   const old = isValue(fact.current) ? undefined : fact.earlier.find(isValue);
+  const { key, subject } = fact.current.body;
+  // "Actually Bob's city is Rome" must not change the only city on record, which is Alice's.
+  const knowsWhose = subject === content.subject || hasPhrase(fold(content.text), fold(subject ?? ""));
+  if (old && !knowsWhose) return cues.correction ? unsure() : echo(context, { ...input, policy: "safe" }, fact, old);
   if (old) return cues.correction ? goBack(context, input, cues, [fact]) : echo(context, input, fact, old);
   if (isValue(fact.current) && !cues.correction) return write("assert");
-  const { key, subject } = fact.current.body;
+  if (!knowsWhose) return cues.correction ? unsure() : write("assert");
   if (content.object !== undefined) return write(isValue(fact.current) ? "assert" : "correct", { key, subject });
-  if (cues.correction && !isValue(fact.current)) return write("correct", { key, subject, corrects: fact.current.id });
+  // A question or a denial gives no value to put in the current one's place.
+  const givesValue =
+    factsMeant([fact], affirmedIn(content.text), cues).length > 0 ||
+    (content.key !== undefined && factsMeant([fact], content.text, cues).length === 0 && !/\?\s*$/.test(content.text));
+  if (cues.correction && givesValue && !isValue(fact.current))
+    return write("correct", { key, subject, corrects: fact.current.id });
   return write(content.key === undefined ? "assert" : "correct");
 }
