@@ -191,7 +191,10 @@ export function forgetRecords(
   const found = new Set(asked.map(({ seq }) => seq).filter(isCallers));
   const reach = reachOfRecords(context, [...found], input.withDerived ?? false);
   const notFound = asked.filter(({ seq }) => !found.has(seq)).map(({ id }) => id);
-  return { ...erase(context, { ...reach, derived: reach.derived.filter(isCallers) }, selector, input), notFound };
+  // Copies and derived records go even if they are private or in another scope, and then go unnamed.
+  const erased = idsOf(context, reach.records.filter(isCallers));
+  const result = erase(context, { ...reach, derived: reach.derived.filter(isCallers) }, selector, input);
+  return { ...result, erased, notFound };
 }
 
 export function forgetWhere(

@@ -3,7 +3,7 @@
 import { MemsealError } from "../../keys/error.js";
 import type { Policy } from "../ledger/entry.js";
 import { fold } from "../search/terms.js";
-import { changeRecord, invalidateDerived } from "./change.js";
+import { changeRecord, invalidate, invalidateDerived } from "./change.js";
 import type { Context } from "./context.js";
 import { lookup, recordsWith } from "./lookups.js";
 import {
@@ -16,7 +16,7 @@ import {
   validFrom,
   validTo,
 } from "./model.js";
-import { tryLoad } from "./read.js";
+import { loadAll, tryLoad } from "./read.js";
 
 export interface Placement {
   /** The newcomer's own state. */
@@ -154,6 +154,26 @@ export function settle(context: Context, placement: Placement, newcomer: { seq: 
     valid_to: isoTime(Math.min(from, validTo(replaces))),
   });
   return invalidateDerived(context, outdated, from, new Set([newcomer.seq, ...versions.map(({ seq }) => seq)]));
+}
+
+/** When what a record says is due to stop holding, if it is. A later statement of the same value is no end. */
+function dueEnd(context: Context, record: StoredRecord): number | undefined {
+  if (!record.state.valid_to || validTo(record) <= context.store.now() || isRetired(record)) return undefined;
+  if (record.state.invalidated_by || record.body.key === undefined) return validTo(record);
+  const change = versionsOf(context, record.body).find(
+    (version) => validFrom(version) >= validTo(record) && valueIn(version.body) !== valueIn(record.body),
+  );
+  return change && validFrom(change);
+}
+
+/** A change from the future invalidates when it is written, so a record that is derived later must catch up with it. */
+export function endWithParents(context: Context, seq: number, content: RecordContent, parents: StoredRecord[]): void {
+  for (const parent of parents) {
+    const end = dueEnd(context, parent);
+    const isOwnVersion = content.key !== undefined && lookup.versions(content) === lookup.versions(parent.body);
+    if (end === undefined || isOwnVersion) continue;
+    invalidate(context, loadAll(context.store, [seq]), parent.state.invalidated_by ?? parent.id, end);
+  }
 }
 
 export function requireCorrectable(record: StoredRecord, now: number): void {

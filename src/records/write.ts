@@ -19,7 +19,7 @@ import {
   type StoredRecord,
   statusAt,
 } from "./model.js";
-import { type Placement, place, requireCorrectable, settle } from "./placement.js";
+import { endWithParents, type Placement, place, requireCorrectable, settle } from "./placement.js";
 import { findRecord, requireRecord, unknownRecord } from "./read.js";
 import { withoutUndefined } from "./view.js";
 
@@ -118,6 +118,7 @@ export function writeRecord(context: Context, draft: Draft): WriteResult {
   const { seq } = store.appendSealed({ type: "record", status, derived_from, supersedes, policy }, id, body, id);
   if (isHeld) return { id, outcome: "held", invalidated: [], redacted, heldFor };
   const invalidated = placement ? settle(context, placement, { seq, id }) : [];
+  if (placement) endWithParents(context, seq, content, parents);
   return {
     id,
     outcome: outcomeOf(state),

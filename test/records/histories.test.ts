@@ -104,7 +104,8 @@ async function play(memory, model, { does, key, value, reaffirm, hoursAhead }, n
     model.add({ id, key, value, from: now, at: now }, { isCorrection: true });
   } else if (current && does === "derive") {
     const { id } = await memory.remember(`paint conclusion ${now}`, { derivedFrom: [current.id] });
-    model.conclusions.push({ id, parent: current, at: now, ends: [] });
+    const due = model.of(key).find((version) => version.from > now && version.value !== current.value);
+    model.conclusions.push({ id, parent: current, at: now, ends: due ? [{ at: now, from: due.from }] : [] });
   } else if (current) {
     await memory.forget(current.id);
     model.versions = model.versions.filter((version) => version.key !== key);

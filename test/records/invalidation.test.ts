@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { tempMemory } from "../support/memory.js";
+import { tempMemory, testClock } from "../support/memory.js";
 
 test("a correction lists neither memseal's own notes nor what the caller may not see", async () => {
   const { memory } = await tempMemory();
@@ -58,4 +58,27 @@ test("rederive within a scope skips what rests on another", async () => {
     rederived: [],
     skipped: [{ id: child.id, reason: "parent_not_replaced" }],
   });
+});
+
+test("what is derived from a value that is due to change ends with it", async () => {
+  const clock = testClock();
+  const { memory } = await tempMemory({ clock });
+  const { id } = await memory.remember("Use Osaka", { key: "region", object: "Osaka" });
+  await memory.remember("Use Lima", { key: "region", object: "Lima", validFrom: "2026-03-01" });
+  const child = await memory.remember("Backups go to Osaka", { derivedFrom: [id] });
+  const grandchild = await memory.remember("Backups stay in Japan", { derivedFrom: [child.id] });
+  const statuses = () => Promise.all([child, grandchild].map(async (one) => (await memory.get(one.id)).status));
+  expect(await statuses()).toEqual(["active", "active"]);
+  clock.advanceDays(90);
+  expect(await statuses()).toEqual(["invalidated", "invalidated"]);
+});
+
+test("an agent's erasure takes another's private copy without naming it", async () => {
+  const { memory } = await tempMemory();
+  const copy = await memory.as({ agent: "bob" }).remember("The vault is in room 9", { private: true });
+  const ann = memory.as({ agent: "ann", mayForget: true });
+  const { id } = await ann.remember("The vault is in room 9");
+  expect((await ann.forget(id, { dryRun: true })).erased).toEqual([id]);
+  expect((await ann.forget(id)).erased).toEqual([id]);
+  expect(await memory.get(copy.id)).toBeUndefined();
 });
