@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { MemsealError } from "../memory/errors.js";
 import type { UndoResult } from "../memory/imports.js";
 import type { Memory } from "../memory/memory.js";
@@ -70,16 +70,19 @@ async function* batchesOf(plan: ImportPlan, skip: number, size: number) {
 
 async function write(memory: Memory, plan: ImportPlan, first: number, batch: PlannedRecord[], dryRun: boolean) {
   let reached: number | undefined;
+  let draftedAt = 0;
   const onRecord = (index: number | undefined) => {
     reached = index;
+    if (index === undefined) draftedAt ||= performance.now();
   };
   try {
-    return await memory.imports.write(
+    const outcomes = await memory.imports.write(
       plan.digest,
       first,
       batch.map(({ record }) => record),
       { dryRun, onRecord },
     );
+    return { outcomes, draftedAt };
   } catch (error) {
     if (!(error instanceof MemsealError) || reached === undefined) throw error;
     throw new MemsealError(error.code, fault(plan.name, batch[reached]?.line, error.message).message, error.kind);
@@ -121,17 +124,22 @@ export async function runImport(memory: Memory, plan: ImportPlan, options: RunOp
   if (plan.needsTrial && !dryRun) await runImport(memory, plan, { dryRun: true, batchSize });
 
   let pausedAt = performance.now();
+  let readingFrom = pausedAt;
   for await (const { first, batch } of batchesOf(plan, report.alreadyImported, batchSize)) {
-    const outcomes = await write(memory, plan, first, batch, dryRun);
+    const { outcomes, draftedAt } = await write(memory, plan, first, batch, dryRun);
     for (const { outcome, redacted, lostParents = 0 } of outcomes) {
       report[COUNTED_AS[outcome]]++;
       report.redacted += Number(redacted ?? 0);
       report.lostParents += lostParents;
     }
     onProgress?.(first + batch.length, plan.count);
-    if (performance.now() - pausedAt < WORK_BETWEEN_PAUSES_MS) continue;
-    await sleep(PAUSE_MS);
-    pausedAt = performance.now();
+    const isPauseDue = performance.now() - pausedAt >= WORK_BETWEEN_PAUSES_MS;
+    // The lock is free too while the next batch is read and drafted, which takes about as long as this one did.
+    await sleep(isPauseDue ? Math.max(0, PAUSE_MS - 0.75 * (draftedAt - readingFrom)) : 0);
+    // Signals are heard between a timer and this, so Ctrl-C never waits for another batch.
+    await setImmediate();
+    if (isPauseDue) pausedAt = performance.now();
+    readingFrom = performance.now();
   }
   return report;
 }
