@@ -1,6 +1,10 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from "node:v8";
 import { reportFailure } from "./failure.js";
 import { buildProgram } from "./program.js";
+
+// Left alone, V8 lets garbage grow to three times what is alive, which doubles the memory of a long command.
+setFlagsFromString("--heap-growing-percent=50");
 
 // A reader such as `head` may close the pipe once it has enough.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

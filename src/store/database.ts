@@ -8,8 +8,8 @@ import { openSnapshot } from "./snapshot.js";
 import { Sql } from "./sql.js";
 
 export const LOCK_WAIT_MS = 120_000;
-/** Ids are random, so a batch touches pages all over their index. This holds that of a million entries. */
-const CACHE_KIB = 64 * 1024;
+/** Ids are random, so a batch changes pages all over their index. This holds them until it commits. */
+const CACHE_KIB = 32 * 1024;
 
 export const noStore = (path: string) =>
   badInput(`There is no store at ${path}. The first write creates one.`, "store_missing");

@@ -59,7 +59,9 @@ export class Projections {
   private linkParties(record: number, links: PartyLinks = {}): void {
     for (const role of PARTY_ROLES) {
       for (const party of links[role] ?? []) {
-        this.sql.run("INSERT INTO record_parties SELECT ?, seq, ? FROM parties WHERE id = ?", record, role, party);
+        // OR FAIL spares SQLite a journal for the one statement. The error takes the transaction back all the same.
+        const insert = "INSERT OR FAIL INTO record_parties SELECT ?, seq, ? FROM parties WHERE id = ?";
+        this.sql.run(insert, record, role, party);
       }
     }
   }

@@ -32,7 +32,8 @@ export function* replay(store: Store, problems: Problems, { since, onBody }: Rep
     if (finding !== "ok") problems.add("store_damaged", `SQLite finds the file damaged: ${finding}`);
   }
   checkNothingAdded(store, problems);
-  const scratch = Sql.inMemory(`${PROJECTION_TABLES}; BEGIN`);
+  // A replay never looks records up by party, and that index is the dearest to fill.
+  const scratch = Sql.inMemory(`${PROJECTION_TABLES}; DROP INDEX record_parties_by_party; BEGIN`);
   try {
     const replayed = new Projections(scratch, (id) => store.log.seqOf(id));
     const log = new LogCheck(store, problems, since?.size);

@@ -12,7 +12,6 @@ import { parse } from "../../records/fields.js";
 import { addFlags } from "../flags.js";
 import { count, print, show, tell } from "../output.js";
 import { outputFile } from "../output-file.js";
-import { reportCsv } from "../report-csv.js";
 import { withMemory } from "../session.js";
 
 const isCsv = (path: string) => extname(path).toLowerCase() === ".csv";
@@ -58,6 +57,7 @@ function addReportCommand(program: Command): void {
       write(path, report);
       tell(written(path));
     } else if (report.verdict.ok) {
+      const { reportCsv } = await import("../report-csv.js");
       writeDurably(path, reportCsv(report));
       tell(`Wrote ${path}. It is not signed: only the JSON and the page can be checked.`);
     } else tell("No CSV was written, since it could not show that the report failed.");
