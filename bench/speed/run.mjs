@@ -1,5 +1,5 @@
 // memseal beside a plain SQLite store. docs/performance.md gives the method.
-// npm run bench [-- --sizes 10000,100000] [--vectors N] [--svg FILE] [--dist DIR]
+// npm run bench [-- --sizes 10000,100000] [--vectors N] [--every-command] [--svg FILE] [--dist DIR]
 import { appendFileSync, mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -13,6 +13,7 @@ const { values } = parseArgs({
   options: {
     sizes: { type: "string", default: "10000,100000,1000000" },
     vectors: { type: "string" },
+    "every-command": { type: "boolean" },
     svg: { type: "string", default: join(tmpdir(), "memseal-growth.svg") },
     dist: { type: "string", default: "dist" },
   },
@@ -106,10 +107,10 @@ async function measureCalls({ size, command, both, row }) {
 /** These are run for their memory, two at a time, so their time is CPU time. */
 async function measureOtherCommands({ folder, command, row }) {
   const pairs = [
-    [["export"], ["reindex"]],
-    [["backup", join(folder, "backup"), "--keys-to", join(folder, "keys")], ["governance-report"]],
-    [["rekey", "--keep-passphrase"]],
     [["forget", "--subject", "person-7", "--yes"]],
+    [["rekey", "--keep-passphrase"]],
+    [["export"], ["backup", join(folder, "backup"), "--keys-to", join(folder, "keys")]],
+    [["reindex"], ["governance-report"]],
   ];
   for (const pair of pairs) {
     const runs = await Promise.all(pair.map((args) => runNode(command(...args), { keepOutput: false })));
@@ -141,4 +142,4 @@ for (const size of new Set(sizes)) {
 }
 writeFileSync(values.svg, drawGrowth(rows));
 console.log(`Drew ${values.svg}`);
-await measureOtherCommands(tools);
+if (values["every-command"]) await measureOtherCommands(tools);
