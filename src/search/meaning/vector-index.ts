@@ -29,16 +29,18 @@ export class VectorIndex {
     private readonly blockSize = BLOCK_VECTORS,
   ) {}
 
-  /** The records from `fromSeq` on that have a vector in this space. */
-  covered(space: Space, fromSeq = 0): Set<number> {
+  /** The records that have a vector in this space, among those from `fromSeq` to `toSeq`. */
+  covered(space: Space, fromSeq = 0, toSeq = Infinity): Set<number> {
     const seqs = new Set<number>();
-    for (const block of this.blocks(space, fromSeq)) for (const seq of block.seqs) seqs.add(seq);
+    for (const block of this.blocks(space, fromSeq, toSeq)) {
+      for (const seq of block.seqs) if (seq >= fromSeq && seq <= toSeq) seqs.add(seq);
+    }
     return seqs;
   }
 
   /** Keeps no vector of a record that was forgotten while it was being embedded. `items` are in log order. */
   add(space: Space, items: readonly Embedded[]): number {
-    const covered = this.covered(space, items[0]?.seq);
+    const covered = this.covered(space, items[0]?.seq, items.at(-1)?.seq);
     const fresh = items.filter(({ seq }) => !covered.has(seq) && this.lives(seq));
     for (let start = 0; start < fresh.length; start += this.blockSize) {
       let run = fresh.slice(start, start + this.blockSize);
@@ -121,8 +123,8 @@ export class VectorIndex {
     return infos;
   }
 
-  private blocks(space: Space, fromSeq = 0): VectorBlock[] {
-    const reaching = this.list().filter(({ last }) => last >= fromSeq);
+  private blocks(space: Space, fromSeq = 0, toSeq = Infinity): VectorBlock[] {
+    const reaching = this.list().filter(({ first, last }) => last >= fromSeq && first <= toSeq);
     return reaching.map((info) => this.open(info)).filter((block) => isIn(block, space));
   }
 
