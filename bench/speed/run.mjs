@@ -93,7 +93,7 @@ async function measureCalls({ size, command, both, row }) {
   const [ours, plain] = await both("recall");
   const note = `${ours.same} of ${ours.compared} top tens as exhaustive scoring gives`;
   row("recall, p95", { unit: "ms", ours: ours.ms, plain: plain.ms, megabytes: ours.megabytes, note });
-  row("recall, p95, again", { unit: "ms", ours: ours.ms, plain: plain.sparedMs, against: "FTS5, no stop words" });
+  row("  the same p95", { unit: "ms", ours: ours.ms, plain: plain.sparedMs, against: "FTS5, no stop words" });
   for (const [name, unit, figure] of [
     ["forget", "ms", "ms"],
     ["remember", "/s", "rate"],

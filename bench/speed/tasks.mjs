@@ -8,6 +8,7 @@ const [task, side, folder, sizeText, dist] = process.argv.slice(2);
 const size = Number(sizeText);
 const BATCH = 10_000;
 const QUERIES = 60;
+const WARM_UP_MS = 2000;
 
 async function open(options = {}) {
   if (side === "baseline") return openBaseline(join(folder, "baseline.db"));
@@ -28,6 +29,10 @@ async function timeEach(items, work) {
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const percentile = (times, share) => times.toSorted((a, b) => a - b)[Math.ceil(share * times.length) - 1];
+const withoutFunctionWords = (query) =>
+  wordsOf(query)
+    .filter((word) => !STOP_WORDS.has(word))
+    .join(" ");
 const idsOf = (hits) => hits.map(({ id }) => id);
 
 /** Only the writing is timed, not the making of the records. */
@@ -41,8 +46,12 @@ async function writeInBatches(memory, first, count) {
   return { ids, rate: (1000 * count) / ms };
 }
 
+/** After a warm-up on other queries, so that no hit is in a cache for having been found before. */
 async function p95(queries, search) {
-  await timeEach(queries.slice(0, 5), search);
+  const warmAt = performance.now() + WARM_UP_MS;
+  for (const query of queriesFor(size, 1000).slice(QUERIES)) {
+    if (performance.now() < warmAt && withoutFunctionWords(query)) await search(query);
+  }
   return percentile(await timeEach(queries, search), 0.95);
 }
 
@@ -71,11 +80,10 @@ const TASKS = {
   },
 
   async recall(memory) {
-    const withoutFunctionWords = (query) => wordsOf(query).filter((word) => !STOP_WORDS.has(word));
-    const queries = queriesFor(size, QUERIES).filter((query) => withoutFunctionWords(query).length > 0);
+    const queries = queriesFor(size, QUERIES).filter(withoutFunctionWords);
     const ms = await p95(queries, (query) => memory.recall(query));
     if (side === "baseline") {
-      return { ms, sparedMs: await p95(queries, (query) => memory.recall(withoutFunctionWords(query).join(" "))) };
+      return { ms, sparedMs: await p95(queries, (query) => memory.recall(withoutFunctionWords(query))) };
     }
     let [compared, same] = [0, 0];
     const deadline = performance.now() + EXHAUSTIVE_MS * (size / 1e6) ** 0.5;
@@ -107,7 +115,9 @@ const TASKS = {
 
   async vectors(memory) {
     const { ids } = await writeInBatches(memory, 0, size);
-    await memory.reindex();
+    // A search waits until the background has embedded every record.
+    const { warnings } = await memory.search("q0");
+    if (warnings.length > 0) throw new Error(warnings[0]);
     const vectors = new Float32Array(size * DIMENSION);
     for (let n = 0; n < size; n++) vectors.set(embed(recordAt(n).text), n * DIMENSION);
     const queries = queriesFor(size, QUERIES);

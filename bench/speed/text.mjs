@@ -73,6 +73,6 @@ export function embed(text) {
     const [vector, weight] = [wordVector(word), STOP_WORDS.has(word) ? 0.3 : 1];
     for (let part = 0; part < DIMENSION; part++) sum[part] += weight * vector[part];
   }
-  const length = Math.hypot(...sum);
+  const length = Math.sqrt(sum.reduce((total, part) => total + part * part, 0));
   return sum.map((part) => part / length);
 }
