@@ -29,6 +29,8 @@ export function encrypt(key: Key, plaintext: Uint8Array, associated: string | Ui
 
 /** The plaintext, or undefined if the key, the data or the associated data is not the one sealed. */
 export function decrypt(key: Key, data: Uint8Array, associated: string | Uint8Array): Buffer | undefined {
+  // One flipped bit in a row's header turns its blob into text or a number.
+  if (!ArrayBuffer.isView(data)) return undefined;
   if (data.length < NONCE_BYTES + TAG_BYTES) return undefined;
   const decipher = createDecipheriv("aes-256-gcm", key, data.subarray(0, NONCE_BYTES), GCM);
   decipher.setAAD(Buffer.from(associated)).setAuthTag(data.subarray(-TAG_BYTES));

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { MemsealError } from "../../keys/error.js";
+import { decrypt } from "../../keys/seal.js";
 import { facadeOver } from "../../src/memory/memory.js";
 import { openContext } from "../../src/memory/open.js";
 import { memseal } from "../support/commands.js";
@@ -154,6 +155,10 @@ test.each([
   expect(await again.recall(original.records[3].text)).toMatchObject([{ id: original.records[3].id }]);
   await again.remember("Afterwards");
   expect(await again.repair()).toEqual({ mended: [] });
+});
+
+test("a key or ciphertext that SQLite gives back as text or a number does not open", () => {
+  for (const data of ["x".repeat(60), 7, null]) expect(decrypt(Buffer.alloc(32), data, "owner")).toBeUndefined();
 });
 
 test("a wrong time on the last entry does not pass into new ones", async () => {
