@@ -34,7 +34,9 @@ test("every link in the manual, and every test that it names, leads to a file", 
   ];
   const targets = pages.flatMap((page) => {
     const text = readFileSync(page, "utf8");
-    const links = [...text.matchAll(/\]\(([^)#:]+)(?:#[^)]*)?\)/g)].map(([, target]) => join(dirname(page), target));
+    const links = [...text.replace(/`[^`\n]*`/g, "").matchAll(/\]\(([^)#:]+)(?:#[^)]*)?\)/g)].map(([, target]) =>
+      join(dirname(page), target),
+    );
     return [...links, ...[...text.matchAll(/`((?:test|bench)\/[\w/.-]+)`/g)].map(([, path]) => path)];
   });
   expect(targets.length).toBeGreaterThan(50);
