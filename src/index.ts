@@ -43,3 +43,4 @@ export { localEmbedder, localReranker } from "./search/meaning/local.js";
 export type { Embedder, Reranker } from "./search/meaning/models.js";
 export { chatHooks } from "./sleep/chat-model.js";
 export type { SleepReport } from "./sleep/sleep.js";
+export type { Progress } from "./store/store.js";
