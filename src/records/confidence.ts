@@ -2,14 +2,11 @@ import { MemsealError } from "../../keys/error.js";
 import { changeRecord } from "./change.js";
 import type { Context } from "./context.js";
 import { isPersonal, refuseUnreviewedChange } from "./hold.js";
-import { isoTime, type RecordState, STARTING_CONFIDENCE, type StoredRecord, statusAt } from "./model.js";
+import { isoTime, type RecordState, rounded, STARTING_CONFIDENCE, type StoredRecord, statusAt } from "./model.js";
 
 const CONFIRM_STEP = 0.05;
 export const REFUTE_STEP = 0.3;
 const RESTORED_CONFIDENCE = 0.5;
-
-/** Repeated steps must reach 0 and 1 exactly. */
-const rounded = (value: number) => Math.round(value * 1e9) / 1e9;
 
 function requireStatus({ store }: Context, record: StoredRecord, wanted: "active" | "archived"): void {
   const status = statusAt(record, store.now());

@@ -156,3 +156,6 @@ export function wasTrueAt(record: StoredRecord, time: number): boolean {
 /** Active, and not a version that waits for its time. An unkeyed record may be about the future and still be current. */
 export const isCurrent = (record: StoredRecord, now: number) =>
   statusAt(record, now) === "active" && (record.body.key === undefined || validFrom(record) <= now);
+
+/** Sums of decimal fractions must compare as a person would compare them, and reach 0 and 1 exactly. */
+export const rounded = (value: number) => Math.round(value * 1e9) / 1e9;

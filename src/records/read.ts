@@ -1,6 +1,5 @@
 // Opening records, and who may see them. Call these inside a transaction.
 import { badInput, MemsealError } from "../../keys/error.js";
-import type { ChangeAction } from "../ledger/entry.js";
 import { storeDamaged } from "../store/database.js";
 import type { Store } from "../store/store.js";
 import type { Caller, Context } from "./context.js";
@@ -71,11 +70,3 @@ export function scopeFilter({ scope }: Caller, asked: string | undefined): strin
 
 /** The one scope to write to or search in. */
 export const scopeFor = (caller: Caller, asked: string | undefined) => scopeFilter(caller, asked) ?? DEFAULT_SCOPE;
-
-/** What has been decided about a record since it was written, oldest first. */
-export function changesOf(store: Store, seq: number): (ChangeBody & { seq: number; action: ChangeAction })[] {
-  return store.projections.changes(seq).flatMap((change) => {
-    const [entry, opened] = [store.log.entry(change), store.bodies.open<ChangeBody>(change)];
-    return entry.type === "change" && opened ? [{ ...opened.body, seq: change, action: entry.action }] : [];
-  });
-}

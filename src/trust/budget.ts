@@ -4,9 +4,9 @@ import { changeRecord } from "../records/change.js";
 import type { Context } from "../records/context.js";
 import * as field from "../records/fields.js";
 import { sourcesOf } from "../records/lineage.js";
-import { isCurrent, type StoredRecord } from "../records/model.js";
+import { isCurrent, rounded, type StoredRecord } from "../records/model.js";
 import { changeParty } from "../records/parties.js";
-import { idsField, requireRecords, rounded } from "./credit.js";
+import { idsField, requireRecords } from "./credit.js";
 import { Gate } from "./gate.js";
 import { contributors, shownTo } from "./sources.js";
 

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { changeRecord } from "../records/change.js";
 import type { Context } from "../records/context.js";
 import * as field from "../records/fields.js";
-import { isoTime, type StoredRecord } from "../records/model.js";
+import { isoTime, rounded, type StoredRecord } from "../records/model.js";
 import { changeParty } from "../records/parties.js";
 import { requireRecord } from "../records/read.js";
 import { isEarned, reliabilityOf } from "./gate.js";
@@ -32,9 +32,6 @@ export interface Credited {
   reliability: number;
   earned: boolean;
 }
-
-/** Sums of decimal fractions must compare as a person would compare them. */
-export const rounded = (value: number) => Math.round(value * 1e9) / 1e9;
 
 export const requireRecords = (context: Context, ids: string[]) =>
   [...new Set(ids)].map((id) => requireRecord(context, id));
