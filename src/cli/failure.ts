@@ -1,5 +1,6 @@
 import { CommanderError } from "commander";
 import { badInput, type FailureKind, MemsealError } from "../memory/errors.js";
+import { asFlag } from "./flags.js";
 import { print, tell } from "./output.js";
 
 const EXIT_STATUS: Record<FailureKind, number> = { refused: 1, input: 2, unchecked: 3 };
@@ -25,7 +26,9 @@ export function reportFailure(error: unknown, json: boolean): number {
   // Commander has printed the help or the version itself.
   if (error instanceof CommanderError && /^commander\.(help|version)/.test(error.code))
     return error.exitCode === 0 ? 0 : 2;
-  const { code, message, kind } = explained(error);
+  const failure = explained(error);
+  const { code, kind } = failure;
+  const message = failure.messageWith(asFlag);
   tell(`memseal: ${message.replace(/\s*\n\s*/g, " ")}`);
   if (json) print(JSON.stringify({ error: { code, message } }));
   if (process.env.MEMSEAL_DEBUG) console.error(error);

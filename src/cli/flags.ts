@@ -1,9 +1,15 @@
 // Turns the fields of an operation's schema into flags.
 import { type Command, InvalidArgumentError, Option } from "commander";
 import * as z from "zod";
+import type { OptionSpeller } from "../memory/errors.js";
 import { MAX_NAME_LENGTH } from "../records/fields.js";
 
 export const kebab = (name: string) => name.replace(/_|(?=[A-Z])/g, "-").toLowerCase();
+
+export const asFlag: OptionSpeller = (name, value) => {
+  if (value === false) return `--no-${kebab(name)}`;
+  return value === undefined || value === true ? `--${kebab(name)}` : `--${kebab(name)} ${value}`;
+};
 
 function innermost(schema: z.core.$ZodType): z.core.$ZodType {
   if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault) return innermost(schema.unwrap());

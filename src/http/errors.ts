@@ -1,4 +1,5 @@
 import { type FailureKind, MemsealError } from "../../keys/error.js";
+import { asArgument } from "../operations/wire.js";
 
 /** A request that is turned away before it reaches an operation. */
 export class HttpError extends MemsealError {
@@ -32,5 +33,5 @@ export function errorResponse(error: unknown): Response {
   }
   const status = statusOf(error);
   const headers = HEADERS_OF_STATUS[status];
-  return Response.json({ error: { code: error.code, message: error.message } }, { status, headers });
+  return Response.json({ error: { code: error.code, message: error.messageWith(asArgument) } }, { status, headers });
 }

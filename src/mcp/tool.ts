@@ -3,7 +3,7 @@ import * as z from "zod";
 import { badInput, MemsealError } from "../../keys/error.js";
 import { fence } from "../guard/fence.js";
 import type { Operation } from "../operations/operation.js";
-import { parseWire, toWire } from "../operations/wire.js";
+import { asArgument, parseWire, toWire } from "../operations/wire.js";
 
 export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   name: string;
@@ -64,7 +64,8 @@ export async function callTool(tool: Tool, input: unknown): Promise<CallToolResu
       structuredContent: { ...UNFENCED.safeParse(result).data, ...(message && { message }), data },
     };
   } catch (error) {
-    if (error instanceof MemsealError) return { isError: true, content: textOf(`${error.code}: ${error.message}`) };
+    if (error instanceof MemsealError)
+      return { isError: true, content: textOf(`${error.code}: ${error.messageWith(asArgument)}`) };
     // An unplanned error may quote anything, so its words go to the owner's log and not to the model.
     console.error(error);
     return { isError: true, content: textOf("internal_error: The call failed. The server's log has the cause.") };

@@ -1,1 +1,1 @@
-export { badInput, type FailureKind, MemsealError } from "../../keys/error.js";
+export { badInput, type FailureKind, MemsealError, type OptionSpeller, type Wording } from "../../keys/error.js";

@@ -1,6 +1,6 @@
 // The library is camelCase and the network doors are snake_case. This carries operations across.
 import * as z from "zod";
-import { MemsealError } from "../../keys/error.js";
+import { asLibraryOption, MemsealError, type OptionSpeller } from "../../keys/error.js";
 import type { Memory } from "../memory/memory.js";
 import { parse } from "../records/fields.js";
 import type { Operation } from "./operation.js";
@@ -9,6 +9,8 @@ export type JsonSchema = z.core.JSONSchema.JSONSchema;
 
 const snakeCase = (name: string) =>
   /^[a-z][a-zA-Z0-9]*$/.test(name) ? name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`) : name;
+
+export const asArgument: OptionSpeller = (name, value) => asLibraryOption(snakeCase(name), value);
 
 /** Fields of results whose keys are the user's own words, and so are never respelt. */
 const USER_KEYED = new Set(["meta"]);

@@ -102,7 +102,7 @@ export class Stage {
         return result;
       } catch (error) {
         if (!(error instanceof MemsealError)) throw error;
-        throw new MemsealError(error.code, `Change ${position + 1}: ${error.message}`, error.kind);
+        throw error.prefixed(`Change ${position + 1}:`);
       }
     });
   }

@@ -40,7 +40,7 @@ function readCheckpoint(file: string): string {
 /** A store that would not open has not been found tampered with, only left unchecked. */
 export function asUnchecked(error: unknown): never {
   const isRefusal = error instanceof MemsealError && error.kind === "refused" && error.code !== "store_damaged";
-  throw isRefusal ? new MemsealError(error.code, `Could not check. ${error.message}`, "unchecked") : error;
+  throw isRefusal ? error.prefixed("Could not check.", "unchecked") : error;
 }
 
 export function addLogCommands(program: Command): void {
