@@ -55,6 +55,9 @@ const maskItem = (transaction: Transaction, item: AgentInputItem) =>
 
 const itemOf = (record: MemoryRecord): AgentInputItem => JSON.parse(stateText(record));
 
+/** Stands in a session where a compaction replaced what came before. No item is written so, since each is JSON. */
+const COMPACTED = "Compacted";
+
 /** One user's conversation. It is written as the owner, because a turn that waited for review would leave a gap. */
 export class MemsealSession implements Session {
   readonly #memory: Memory;
@@ -70,9 +73,15 @@ export class MemsealSession implements Session {
     const records = [];
     for (const record of stateRecords(transaction, { ...this.#place, newestFirst: true })) {
       if (records.length >= limit) break;
-      if (isLive(record) && isIntact(record)) records.push(record);
+      if (!isLive(record) || !isIntact(record)) continue;
+      if (stateText(record) === COMPACTED) break;
+      records.push(record);
     }
     return records;
+  }
+
+  #append(transaction: Transaction, items: AgentInputItem[]): void {
+    for (const item of items) writeState(transaction, JSON.stringify(maskItem(transaction, item)), this.#place);
   }
 
   async getSessionId(): Promise<string> {
@@ -85,8 +94,14 @@ export class MemsealSession implements Session {
   }
 
   async addItems(items: AgentInputItem[]): Promise<void> {
+    await this.#memory.atomically((transaction) => this.#append(transaction, items));
+  }
+
+  /** The earlier turns leave the session, and stay in the store. Without this method, the SDK would clear them. */
+  async replaceHistoryWithCompaction(items: AgentInputItem[]): Promise<void> {
     await this.#memory.atomically((transaction) => {
-      for (const item of items) writeState(transaction, JSON.stringify(maskItem(transaction, item)), this.#place);
+      writeState(transaction, COMPACTED, this.#place);
+      this.#append(transaction, items);
     });
   }
 

@@ -60,6 +60,22 @@ test("a run is given its own user's earlier turns, also after the store is opene
   expect(JSON.stringify(first)).not.toContain("bruno");
 });
 
+test("a compaction takes the earlier turns out of the session, and erases none", async () => {
+  const { memory, context } = await tempMemory();
+  const session = new MemsealSession(memory, { user: "ines" });
+  await session.addItems([said("alpaca"), reply("bison")]);
+  await memory.holds.place({ subject: "ines" });
+  const compaction = { type: "compaction", encrypted_content: "gAAAA" };
+  const model = { getResponse: async () => ({ usage: new Usage(), output: [compaction, reply("coyote")] }) };
+  await new Runner({ tracingDisabled: true }).run(new Agent({ name: "Clerk", model }), "Go on.", { session });
+  expect(await session.getItems()).toEqual([compaction, reply("coyote")]);
+  expect(everythingReadable(context).match(/alpaca|bison|coyote/g)).toEqual(["alpaca", "bison", "coyote"]);
+
+  await memory.holds.release({ subject: "ines" });
+  await session.clearSession();
+  expect(everythingReadable(context)).not.toMatch(/alpaca|bison|coyote/);
+});
+
 const words = fc.oneof(
   fc.constantFrom("yes", "", " ", "I prefer tea.", ORDER, CURSOR, "e\u0301", "\ud800", "two\nlines"),
   fc.string({ unit: "binary", maxLength: 8 }),
@@ -89,13 +105,22 @@ const step = fc.oneof(
   },
   { weight: 2, arbitrary: fc.constant(["popItem"]) },
   fc.constant(["clearSession"]),
+  fc.tuple(fc.constant("replaceHistoryWithCompaction"), fc.array(item, { maxLength: 2 })),
 );
+
+/** With what the SDK does for a session that cannot compact by itself. */
+class ReferenceSession extends MemorySession {
+  async replaceHistoryWithCompaction(items) {
+    await this.clearSession();
+    await this.addItems(items);
+  }
+}
 
 test("the session answers as MemorySession does on random operations", async () => {
   const { memory } = await tempMemory();
   const steps = fc.array(fc.tuple(fc.nat(1), step), { minLength: 10, maxLength: 25 });
   const property = fc.asyncProperty(steps, async (script) => {
-    const pairs = [0, 1].map(() => [new MemsealSession(memory, { user: "ines" }), new MemorySession()]);
+    const pairs = [0, 1].map(() => [new MemsealSession(memory, { user: "ines" }), new ReferenceSession()]);
     for (const [which, [method, input]] of script) {
       const [ours, theirs] = pairs[which];
       expect(await ours[method](input)).toEqual(await theirs[method](input));
