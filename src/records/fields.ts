@@ -37,8 +37,12 @@ function isJson(value: unknown, depth: number): value is Json {
   );
 }
 
-export const jsonObject = z
-  .record(z.string(), z.unknown())
+/** An object with every key that it was given. `z.record` would drop `__proto__`. */
+export const anyObject = z
+  .custom<Record<string, unknown>>(z.util.isPlainObject, "must be an object")
+  .meta({ type: "object", propertyNames: { type: "string" }, additionalProperties: {} });
+
+export const jsonObject = anyObject
   .refine((value) => isJson(value, MAX_META_DEPTH + 1), {
     error: `must be plain JSON, at most ${MAX_META_DEPTH} levels deep`,
     abort: true,

@@ -1,7 +1,7 @@
 // A job is one record, and what has happened to it is a list of annotations. The newest says where it stands.
 import * as z from "zod";
 import type { Transaction } from "../memory/atomic.js";
-import type { Json, JsonObject } from "../memory/fields.js";
+import { type Json, type JsonObject, jsonObject } from "../memory/fields.js";
 import { annotations, type Document, describe, documentOf } from "./documents.js";
 import { standingOf } from "./evidence.js";
 
@@ -10,7 +10,7 @@ export const JOB_STATUSES = ["queued", "running", "done", "failed", "cancelled",
 export const JOBS = {
   collection: "job",
   ownerOnly: true,
-  data: z.object({ type: z.string(), payload: z.record(z.string(), z.json()), max_attempts: z.int() }),
+  data: z.object({ type: z.string(), payload: jsonObject, max_attempts: z.int() }),
 };
 
 const EVENTS = {
@@ -20,7 +20,7 @@ const EVENTS = {
     event: z.enum(["started", "done", "failed", "cancelled"]),
     attempt: z.int(),
     lease: z.string().optional(),
-    result: z.json().optional(),
+    result: z.custom<Json>().optional(),
     error: z.string().optional(),
   }),
 };

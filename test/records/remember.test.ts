@@ -224,3 +224,13 @@ test("being recalled moves lastSeenAt, and neither the log nor the ranking", asy
   });
   expect([await memory.recall("cafe"), await memory.checkpoint()]).toEqual([before, checkpoint]);
 });
+
+test("a key named __proto__ is kept in meta, and narrows a filter, as any other", async () => {
+  const { memory } = await tempMemory();
+  const meta = '{"__proto__":{"x":1},"a":{"__proto__":3}}';
+  const { id } = await memory.remember("With the key", { meta: JSON.parse(meta), kind: "fact" });
+  await memory.remember("Without the key", { kind: "fact" });
+  expect(JSON.stringify((await memory.get(id)).meta)).toBe(meta);
+  const where = JSON.parse('{"kind":"fact","__proto__":{"$eq":{"x":1}}}');
+  expect((await memory.recall("key", { where })).map((hit) => hit.id)).toEqual([id]);
+});

@@ -97,3 +97,12 @@ test("a job whose subject is forgotten while it runs leaves no result", async ()
   expect(await flows.jobs.run({ mail: (job) => memory.forgetSubject("zqana").then(() => job.payload) })).toEqual([]);
   expect(everythingReadable(context)).not.toContain("zqana");
 });
+
+test("a payload and a result come back with every key", async () => {
+  const { flows } = await tempWorkflows();
+  const json = '{"__proto__":{"__proto__":1}}';
+  await flows.jobs.enqueue("echo", JSON.parse(json));
+  const [{ id }] = await flows.jobs.run({ echo: ({ payload }) => payload });
+  const { payload, result } = await flows.jobs.get(id);
+  expect([payload, result].map((value) => JSON.stringify(value))).toEqual([json, json]);
+});

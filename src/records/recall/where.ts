@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from "node:util";
-import * as z from "zod";
 import { badInput } from "../../../keys/error.js";
 import { fold } from "../../search/terms.js";
 import * as field from "../fields.js";
@@ -111,7 +110,6 @@ const hasHole = (value: unknown, depth: number): boolean =>
   (depth > 0 && isObject(value) && Object.values(value).some((item) => hasHole(item, depth - 1)));
 
 /** JSON would drop a condition that is `undefined`, and the filter would then match more than was meant. */
-export const whereInput = z
-  .record(z.string(), z.unknown())
+export const whereInput = field.anyObject
   .refine((value) => !hasHole(value, 2), "has a condition that is undefined")
   .pipe(field.jsonObject);
