@@ -10,7 +10,7 @@ export { fence } from "./guard/fence.js";
 export type { Status } from "./ledger/entry.js";
 export type { Transaction } from "./memory/atomic.js";
 export type { HoldTarget, ReportOptions, RetentionOptions } from "./memory/audit.js";
-export { type FailureKind, MemsealError } from "./memory/errors.js";
+export { type FailureKind, MemsealError, type OptionSpeller, type Wording } from "./memory/errors.js";
 export type { ForgetFilter, ForgetOptions, ForgetSubjectOptions } from "./memory/forgetting.js";
 export type { KeyStatus, PassphraseOptions } from "./memory/keys.js";
 export type { AnchorOptions, AnchorResult, AnchorStatus } from "./memory/l3.js";
