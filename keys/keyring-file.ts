@@ -2,6 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { replaceSecretFile } from "./durable-file.js";
 import { MemsealError } from "./error.js";
 import { encodeKeyring, type Keyring, parseKeyring, type StoredKeyring } from "./keyring.js";
+import { refusePipe } from "./small-file.js";
 
 const MAX_KEYRING_BYTES = 65_536;
 
@@ -13,6 +14,7 @@ export function readKeyring(path: string): StoredKeyring {
       `The keyring ${path} is missing, and the store cannot be read without it. Put it back, name it with --keyring, or recover a backup.`,
     );
   }
+  refusePipe(path, file);
   if (!file.isFile() || file.size > MAX_KEYRING_BYTES) {
     throw new MemsealError("keyring_damaged", `${path} is not a keyring.`);
   }

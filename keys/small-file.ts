@@ -1,4 +1,14 @@
-import { closeSync, openSync, readSync } from "node:fs";
+import { closeSync, openSync, readSync, type Stats } from "node:fs";
+import { badInput } from "./error.js";
+
+/** For a file that is read more than once. */
+export function refusePipe(path: string, file: Stats): void {
+  if (file.isFile() || file.isDirectory()) return;
+  throw badInput(
+    `${path} is a pipe or a device, and memseal reads it more than once. Name a file on disk.`,
+    "bad_path",
+  );
+}
 
 /** The first `limit` bytes of a file or a pipe. */
 export function readStart(path: string, limit: number): Buffer {

@@ -62,7 +62,7 @@ const YEAR_10000 = Date.UTC(10_000, 0, 1);
 /** Settings files of MCP clients reach us with no shell to expand `~`. */
 export const expandPath = (path: string) => resolve(path.replace(/^~(?=$|[\\/])/, () => homedir()));
 
-function checked(clock: () => Date | number): () => number {
+export function checkedClock(clock: () => Date | number = Date.now): () => number {
   return () => {
     const time = Math.floor(new Date(clock()).getTime());
     if (!(time >= 0 && time < YEAR_10000)) throw badInput("clock: must give a time between 1970 and 9999.");
@@ -81,7 +81,7 @@ export async function openContext(options: OpenOptions, segmentSizes?: Partial<S
     passphrase,
     keyring,
     create = true,
-    clock = Date.now,
+    clock,
     allowClockBehind = options.clock !== undefined,
     onProgress,
     embedder,
@@ -102,7 +102,7 @@ export async function openContext(options: OpenOptions, segmentSizes?: Partial<S
     keyringPath: expandPath(keyring ?? `${path}.key`),
     passphrase,
     create,
-    clock: checked(clock),
+    clock: checkedClock(clock),
     allowClockBehind,
     onProgress,
   });
@@ -110,18 +110,14 @@ export async function openContext(options: OpenOptions, segmentSizes?: Partial<S
     store.close();
     throw refuseUnprotected();
   }
+  return { ...contextOver(store, models, segmentSizes), settings, ignoredSwitches };
+}
+
+/** The owner's context, with no settings. */
+export function contextOver(store: Store, models = Meaning.models({}), segmentSizes?: Partial<SegmentSizes>): Context {
   const index = new SealedIndex(store, (from, to) => documentsOf(store, from, to), segmentSizes);
   const meaning = new Meaning(store, index.vectors, embeddingSource(store, index), models);
-  return {
-    store,
-    index,
-    meaning,
-    settings,
-    ignoredSwitches,
-    caller: {},
-    lastRecall: LastRecall.ofOwner(),
-    lastSeen: new Map(),
-  };
+  return { store, index, meaning, settings: {}, caller: {}, lastRecall: LastRecall.ofOwner(), lastSeen: new Map() };
 }
 
 /** Opens the store at `path`, and creates it if there is none. */

@@ -3,7 +3,6 @@ import { existsSync, readdirSync } from "node:fs";
 import * as z from "zod";
 import type { AnchorPlace } from "../../anchor/fetch-log.js";
 import { type Keyring, newKeyring, unlockKeyring } from "../../keys/keyring.js";
-import { writeKeyring } from "../../keys/keyring-file.js";
 import { type GivenShare, MAX_SHARES, unlockWithShares } from "../../keys/legacy.js";
 import { newLock } from "../../keys/passphrase.js";
 import { randomId } from "../../keys/random.js";
@@ -12,15 +11,16 @@ import { type Context, commit } from "../records/context.js";
 import { parse } from "../records/fields.js";
 import { settleRecovery } from "../records/recovered.js";
 import { findDataPart } from "../store/backup/data-part.js";
-import { type KeyPart, readKeyPart, requireKeyPart } from "../store/backup/key-part.js";
+import { type HeldKeyPart, isReplaced, type KeyPart, readKeyPart, withKeyPart } from "../store/backup/key-part.js";
 import { checkCanGoOn, reachOf, type Sources } from "../store/backup/plan.js";
 import { type Gaps, restore } from "../store/backup/restore.js";
 import { checkVacant, type StoreFiles, staged } from "../store/backup/staging.js";
 import { relock } from "../store/custody.js";
 import { markKeyPart } from "../store/key-history.js";
+import { Store } from "../store/store.js";
 import { badInput, MemsealError } from "./errors.js";
 import { lostRecords, type PassphraseOptions, pathInput } from "./keys.js";
-import { expandPath, type OpenOptions, openContext } from "./open.js";
+import { checkedClock, contextOver, expandPath, type OpenOptions, openContext } from "./open.js";
 import { refuseUnknown } from "./options.js";
 import { type Rotation, rotate } from "./rotation.js";
 
@@ -174,35 +174,42 @@ function settle(context: Context, sources: Sources, gaps: Gaps, asNew: boolean):
   });
 }
 
+async function recoverFrom(part: HeldKeyPart, target: StoreFiles, options: RecoverOptions): Promise<Recovery> {
+  const { asNew = false, shares } = options;
+  checkVacant(target);
+  const opened = shares
+    ? await unlockWithShares(part.keyring, shares)
+    : unlockKeyring(part.keyring, options.passphrase);
+  const sources = await sourcesOf(await readKeyPart(part, opened), options);
+  // A backup came in between. Its data would lose records with the key part from before it.
+  if (reachOf(sources) > sources.keys.size && isReplaced(part)) return recoverMemory(options);
+  if (!asNew) checkCanGoOn(sources);
+  const { lock } = shares ? await chosenLock(options) : opened;
+  const keyring = keyringAfter({ ...opened, lock }, asNew);
+
+  return staged(target, keyring, async (path) => {
+    const gaps = await restore(path, keyring, sources);
+    const store = Store.staged(keyring, {
+      path,
+      keyringPath: target.keyring,
+      create: false,
+      clock: checkedClock(options.clock),
+    });
+    try {
+      return { path: target.path, ...settle(contextOver(store), sources, gaps, asNew) };
+    } finally {
+      store.close();
+    }
+  });
+}
+
 /** Makes a store at `path` from a key part and a data part, anchors or both. It overwrites nothing. */
 export async function recoverMemory(options: RecoverOptions): Promise<Recovery> {
-  const { asNew = false, shares, ...input } = parse(recoverInput, options);
+  const input = parse(recoverInput, options);
   refuseUnknown(options, [...SHARED_OPTIONS, "passphrase", "data", "keys", "anchors", "asNew"]);
   if (input.data === undefined && !options.anchors)
     throw badInput("Give a backup's data part, or the store's anchors.");
   if (input.data !== undefined && !existsSync(expandPath(input.data)))
     throw badInput(`${input.data} does not exist.`, "bad_path");
-  const target = filesOf(input);
-  const header = requireKeyPart(expandPath(input.keys));
-  checkVacant(target);
-  const opened = shares
-    ? await unlockWithShares(header.keyring, shares)
-    : unlockKeyring(header.keyring, options.passphrase);
-  const sources = await sourcesOf(await readKeyPart(header, opened), options);
-  if (!asNew) checkCanGoOn(sources);
-  const { passphrase, lock } = shares
-    ? await chosenLock(options)
-    : { passphrase: options.passphrase, lock: opened.lock };
-  const keyring = keyringAfter({ ...opened, lock }, asNew);
-
-  return staged(target, async (files) => {
-    const gaps = await restore(files.path, keyring, sources);
-    writeKeyring(files.keyring, keyring);
-    const context = await openContext({ ...files, passphrase, create: false, clock: options.clock });
-    try {
-      return { path: target.path, ...settle(context, sources, gaps, asNew) };
-    } finally {
-      context.store.close();
-    }
-  });
+  return withKeyPart(expandPath(input.keys), (part) => recoverFrom(part, filesOf(input), options));
 }

@@ -30,7 +30,7 @@ import {
   slotsAreUnder,
   staleKeyring,
 } from "./custody.js";
-import { connectOrSnapshot, explain, noStore, readHead, requireKnownFormat } from "./database.js";
+import { connect, connectOrSnapshot, explain, noStore, readHead, requireKnownFormat } from "./database.js";
 import { withdrawTripsHolding } from "./journal.js";
 import { Log } from "./log.js";
 import { Projections } from "./projections.js";
@@ -105,6 +105,11 @@ export class Store {
       sql?.database.close();
       throw failure;
     }
+  }
+
+  /** A store that is being built, and whose keyring is in no file yet. */
+  static staged(keyring: Keyring, options: StoreOptions): Store {
+    return new Store(connect(options.path, false), keyring, options);
   }
 
   private constructor(

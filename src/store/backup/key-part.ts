@@ -1,5 +1,7 @@
 // A backup's key part: the keyring, the checkpoint, and what has become of the key of every sealed entry.
 import { createHash } from "node:crypto";
+import { fstatSync, statSync } from "node:fs";
+import { type FileHandle, open } from "node:fs/promises";
 import { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
 import * as z from "zod";
@@ -28,6 +30,11 @@ export interface KeyPartHeader {
   path: string;
   checkpoint: string;
   keyring: StoredKeyring;
+}
+
+/** A key part that is held open, so that it reads the same throughout, even if a backup replaces it. */
+export interface HeldKeyPart extends KeyPartHeader {
+  file: FileHandle;
 }
 
 export interface KeyPart extends TreeHead {
@@ -87,19 +94,36 @@ export function keyPartHeader(path: string): KeyPartHeader | undefined {
   return header && { path, checkpoint: header.checkpoint, keyring: parseKeyring(JSON.stringify(header.keyring)) };
 }
 
-export function requireKeyPart(path: string): KeyPartHeader {
+function requireKeyPart(path: string): KeyPartHeader {
   const header = keyPartHeader(path);
   if (header) return header;
   throw badInput(`${path} is not the key part of a backup, which is the file that --keys-to named.`, "not_a_key_part");
 }
 
+export const isReplaced = ({ path, file }: HeldKeyPart) => statSync(path).ino !== fstatSync(file.fd).ino;
+
+export async function withKeyPart<Result>(path: string, use: (part: HeldKeyPart) => Promise<Result>): Promise<Result> {
+  // Opening a pipe could wait for ever.
+  requireKeyPart(path);
+  const file = await open(path);
+  try {
+    const part = { ...requireKeyPart(path), file };
+    return await (isReplaced(part) ? withKeyPart(path, use) : use(part));
+  } finally {
+    await file.close();
+  }
+}
+
 const changed = (path: string) => backupDamaged(path, "it has changed since it was written");
 
 /** The lines between the header and the end. It streams, because a large store's key part is hundreds of megabytes. */
-async function* authenticatedLines({ path, checkpoint }: KeyPartHeader, { master }: Keyring): AsyncGenerator<string> {
+async function* authenticatedLines(
+  { path, checkpoint, file }: HeldKeyPart,
+  { master }: Keyring,
+): AsyncGenerator<string> {
   const digest = createHash("sha256");
   let [last, number] = ["", 0];
-  for await (const line of readLines(path)) {
+  for await (const line of readLines(path, file)) {
     if (number === 1 && parseLine(headerSchema, last)?.checkpoint !== checkpoint) throw changed(path);
     if (number > 0) digest.update(`${last}\n`);
     if (number++ > 1) yield last;
@@ -110,7 +134,7 @@ async function* authenticatedLines({ path, checkpoint }: KeyPartHeader, { master
   if (!decrypt(master, Buffer.from(end, "base64"), `${FORMAT}\n${digest.digest("hex")}`)) throw changed(path);
 }
 
-export async function readKeyPart(header: KeyPartHeader, keyring: Keyring): Promise<KeyPart> {
+export async function readKeyPart(header: HeldKeyPart, keyring: Keyring): Promise<KeyPart> {
   const { path } = header;
   await finished(Readable.from(authenticatedLines(header, keyring)).resume());
   const notes = notesOf(keyring);

@@ -1,15 +1,17 @@
 // Both parts of a backup are JSON Lines: a header that names the format, then one line for each entry.
-import { createReadStream, statSync } from "node:fs";
+import { statSync } from "node:fs";
+import { type FileHandle, open } from "node:fs/promises";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import type * as z from "zod";
 import type { Contents } from "../../../keys/durable-file.js";
 import { MemsealError } from "../../../keys/error.js";
-import { readStart } from "../../../keys/small-file.js";
+import { readStart, refusePipe } from "../../../keys/small-file.js";
 
 const MAX_HEADER_BYTES = 128 * 1024;
 /** Several times the line of the largest record. */
 const MAX_LINE_BYTES = 64 * 1024 * 1024;
+const READ_BYTES = 64 * 1024;
 const WRITE_BYTES = 1024 * 1024;
 
 export const backupDamaged = (path: string, why: string) =>
@@ -26,7 +28,9 @@ export function parseLine<Line>(schema: z.ZodType<Line>, text: string): Line | u
 
 /** Undefined if the file is of another kind. `format` is a name and a version, such as `memseal-data/1`. */
 export function readHeader<Header>(path: string, format: string, schema: z.ZodType<Header>): Header | undefined {
-  if (!statSync(path).isFile()) return undefined;
+  const file = statSync(path);
+  refusePipe(path, file);
+  if (!file.isFile()) return undefined;
   const [line = ""] = readStart(path, MAX_HEADER_BYTES)
     .toString()
     .trim()
@@ -41,9 +45,12 @@ export function readHeader<Header>(path: string, format: string, schema: z.ZodTy
 }
 
 /** Without a bound, a file with no line ends would be held in memory whole. */
-async function* boundedChunks(path: string): AsyncGenerator<Buffer> {
-  let lineBytes = 0;
-  for await (const chunk of createReadStream(path) as AsyncIterable<Buffer>) {
+async function* boundedChunks(path: string, file: FileHandle): AsyncGenerator<Buffer> {
+  for (let position = 0, lineBytes = 0; ; ) {
+    const { buffer, bytesRead } = await file.read(Buffer.alloc(READ_BYTES), 0, READ_BYTES, position);
+    if (bytesRead === 0) return;
+    position += bytesRead;
+    const chunk = buffer.subarray(0, bytesRead);
     const end = Math.max(chunk.lastIndexOf("\n"), chunk.lastIndexOf("\r"));
     lineBytes = end < 0 ? lineBytes + chunk.length : chunk.length - end - 1;
     if (lineBytes > MAX_LINE_BYTES) throw backupDamaged(path, "it has a line of more than 64 MiB");
@@ -51,13 +58,18 @@ async function* boundedChunks(path: string): AsyncGenerator<Buffer> {
   }
 }
 
-/** Trimmed, so that a transfer that changes line endings or adds a byte-order mark does no harm. */
-export async function* readLines(path: string): AsyncGenerator<string> {
-  const input = Readable.from(boundedChunks(path));
+/**
+ * Trimmed, so that a transfer that changes line endings or adds a byte-order mark does no harm. `held` is the file
+ * that was at `path` when the caller opened it.
+ */
+export async function* readLines(path: string, held?: FileHandle): AsyncGenerator<string> {
+  const file = held ?? (await open(path));
+  const input = Readable.from(boundedChunks(path, file));
   try {
     for await (const line of createInterface({ input, crlfDelay: Infinity })) if (line.trim() !== "") yield line.trim();
   } finally {
     input.destroy();
+    if (!held) await file.close();
   }
 }
 

@@ -1,9 +1,11 @@
-// A store is recovered in a folder beside its place, and appears there whole or not at all.
+// A store is built in a folder beside its place, and appears there whole or not at all.
+// Its keyring stays in memory until then, and is written only where it is to live.
 import { hash } from "node:crypto";
-import { existsSync, linkSync, readFileSync, rmSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { makeFolder, syncFolder, writeDurably } from "../../../keys/durable-file.js";
+import { existsSync, readdirSync, readFileSync, renameSync, rmdirSync, rmSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { makeFolder, removeLeftovers, syncFolder, writeDurably } from "../../../keys/durable-file.js";
 import { MemsealError } from "../../../keys/error.js";
+import { encodeKeyring, type Keyring } from "../../../keys/keyring.js";
 import { withFileLock } from "../file-lock.js";
 
 export interface StoreFiles {
@@ -11,65 +13,90 @@ export interface StoreFiles {
   keyring: string;
 }
 
-const stagingFolder = (path: string) => `${path}.recovering`;
+function stagingOf(path: string) {
+  const folder = `${path}.recovering`;
+  return { folder, lock: join(folder, "lock"), database: join(folder, "staged.db"), note: join(folder, "placing") };
+}
 
-/** The keyring is placed first. This note of its digest lets a later run know it for a leftover, and not a store's. */
-const noteOf = ({ path }: StoreFiles) => join(stagingFolder(path), "keyring.sha256");
-const digestOf = (file: string) => hash("sha256", readFileSync(file));
-
-function isLeftover(target: StoreFiles): boolean {
-  const note = noteOf(target);
-  const isHalfPlaced = !existsSync(target.path) && existsSync(target.keyring) && existsSync(note);
-  return isHalfPlaced && readFileSync(note, "utf8") === digestOf(target.keyring);
+/**
+ * Whether a run was cut short while it was placing the target's keyring. Its database is moved into place, and never
+ * copied or linked. So while that still lies in the staging folder, no store has ever needed this keyring.
+ */
+function isHalfPlaced({ path, keyring }: StoreFiles): boolean {
+  const { database, note } = stagingOf(path);
+  if (![database, note, dirname(keyring)].every(existsSync)) return false;
+  return !existsSync(keyring) || readFileSync(note, "utf8") === hash("sha256", readFileSync(keyring));
 }
 
 export function checkVacant(target: StoreFiles): void {
   // SQLite would apply the WAL of a store that is gone to the new one.
-  const files = [target.path, `${target.path}-wal`, ...(isLeftover(target) ? [] : [target.keyring])];
+  const files = [target.path, `${target.path}-wal`, ...(isHalfPlaced(target) ? [] : [target.keyring])];
   const taken = files.find((file) => existsSync(file));
   if (taken) {
     throw new MemsealError(
       "output_exists",
-      `${taken} exists, and recovery overwrites nothing. Move it away, or name another place with --db.`,
+      `${taken} exists, and recovery overwrites nothing. Move it away, or recover to another place.`,
     );
   }
 }
 
-function place(staged: StoreFiles, target: StoreFiles): void {
-  if (statSync(`${staged.path}-wal`, { throwIfNoEntry: false })?.size) {
+function place(target: StoreFiles, keyring: Keyring): void {
+  const { folder, database, note } = stagingOf(target.path);
+  if (statSync(`${database}-wal`, { throwIfNoEntry: false })?.size) {
     throw new MemsealError("disk_error", "The disk failed while the recovered store was being written.");
   }
+  const text = encodeKeyring(keyring);
   makeFolder(dirname(target.keyring));
-  writeDurably(noteOf(target), digestOf(staged.keyring));
-  writeDurably(target.keyring, readFileSync(staged.keyring), { replace: false });
-  rmSync(staged.keyring);
-  linkSync(staged.path, target.path);
-  syncFolder(dirname(target.path));
+  writeDurably(note, hash("sha256", text));
+  writeDurably(target.keyring, text, { replace: false });
+  checkVacant(target);
+  renameSync(database, target.path);
+  for (const changed of [folder, dirname(target.path)]) syncFolder(changed);
 }
 
-/** `build` must leave a closed store at the paths that it is given. */
+/** Takes back all that a run has left, but for the lock. */
+function clear(target: StoreFiles): void {
+  const { folder, lock, note } = stagingOf(target.path);
+  if (isHalfPlaced(target)) {
+    removeLeftovers(dirname(target.keyring), (name) => name === basename(target.keyring));
+    rmSync(target.keyring, { force: true });
+    syncFolder(dirname(target.keyring));
+  }
+  // First, so that it can never vouch for the next run's database.
+  rmSync(note, { force: true });
+  syncFolder(folder);
+  for (const name of readdirSync(folder)) if (name !== basename(lock)) rmSync(join(folder, name), { recursive: true });
+}
+
+/** Windows removes no file that is open, so this waits until the lock is closed. */
+function removeFolder(path: string): void {
+  const { folder, lock } = stagingOf(path);
+  try {
+    rmSync(lock, { force: true });
+    rmdirSync(folder);
+  } catch (error) {
+    // Another run has taken the lock since, and removes the folder in its turn.
+    if (!["ENOTEMPTY", "ENOENT", "EBUSY"].includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
+  }
+}
+
+/** `build` must leave a closed database, under `keyring`, at the path that it is given. */
 export async function staged<Result>(
   target: StoreFiles,
-  build: (files: StoreFiles) => Promise<Result>,
+  keyring: Keyring,
+  build: (path: string) => Promise<Result>,
 ): Promise<Result> {
-  const folder = stagingFolder(target.path);
-  const work = join(folder, "store");
-  const clear = (what: string) => {
-    if (isLeftover(target)) rmSync(target.keyring);
-    rmSync(what, { recursive: true, force: true });
-  };
+  const { folder, lock, database } = stagingOf(target.path);
   makeFolder(folder);
-  return withFileLock(join(folder, "lock"), async () => {
+  return withFileLock(lock, async () => {
     try {
-      clear(work);
+      clear(target);
       checkVacant(target);
-      makeFolder(work);
-      const files = { path: join(work, "memory.db"), keyring: join(work, "memory.db.key") };
-      const result = await build(files);
-      place(files, target);
+      const result = await build(database);
+      place(target, keyring);
       return result;
     } finally {
-      clear(folder);
+      clear(target);
     }
-  });
+  }).finally(() => removeFolder(target.path));
 }
