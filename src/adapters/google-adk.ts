@@ -1,5 +1,6 @@
 // `memseal/google-adk`: a memory service for Google's Agent Development Kit.
 import type { BaseMemoryService, SearchMemoryRequest, SearchMemoryResponse, Session } from "@google/adk";
+import * as z from "zod";
 import { name, parse } from "../memory/fields.js";
 import type { Memory } from "../memory/memory.js";
 import { fence } from "../memory/text.js";
@@ -13,6 +14,11 @@ export interface ServiceOptions {
   scopeOf?: (appName: string) => string;
 }
 
+const serviceInput = z.strictObject({
+  agent: name.optional(),
+  scopeOf: z.custom<ServiceOptions["scopeOf"]>((value) => typeof value === "function", "must be a function").optional(),
+});
+
 export class MemsealMemoryService implements BaseMemoryService {
   readonly #memory: Memory;
   readonly #options: ServiceOptions;
@@ -20,7 +26,7 @@ export class MemsealMemoryService implements BaseMemoryService {
 
   constructor(memory: Memory, options: ServiceOptions = {}) {
     this.#memory = requireOwner(memory, "MemsealMemoryService");
-    this.#options = options;
+    this.#options = parse(serviceInput, options);
   }
 
   #ofApp(appName: string): Memory {

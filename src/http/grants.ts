@@ -3,8 +3,9 @@ import { badInput } from "../../keys/error.js";
 import type { Memory } from "../memory/memory.js";
 import type { Operation } from "../operations/operation.js";
 import { parseWire } from "../operations/wire.js";
-import { name } from "../records/fields.js";
+import { name, parse } from "../records/fields.js";
 import { DEFAULT_SCOPE } from "../records/model.js";
+import { withoutUndefined } from "../records/view.js";
 
 export const ROLES = ["owner", "agent", "auditor"] as const;
 export const DEFAULT_AGENT = "agent";
@@ -36,12 +37,13 @@ export function parseGrants(text: string): Grant[] {
       'The token file is not JSON. Write it, with no comment or trailing comma, as [{ "token": "…", "role": "agent", "scope": "…" }].',
     );
   }
-  return parseWire(z.object({ tokens: z.array(grantInput).min(1) }), { tokens: [given].flat() }).tokens;
+  return parse(z.array(z.unknown()).min(1), [given].flat(), "tokens").map(parseGrant);
 }
 
 /** An agent gets one scope unless it is granted all; the owner and an auditor get all unless they are given one. */
 export function callerOf({ role, scope, allScopes, agent = DEFAULT_AGENT }: Omit<Grant, "token">): Memory["caller"] {
-  return role === "agent" ? { agent, scope: allScopes ? undefined : (scope ?? DEFAULT_SCOPE) } : { scope };
+  if (role !== "agent") return withoutUndefined({ scope });
+  return allScopes ? { agent } : { agent, scope: scope ?? DEFAULT_SCOPE };
 }
 
 export const mayCall = (role: Grant["role"], { roles }: Operation) => role === "owner" || roles.includes(role);

@@ -40,7 +40,7 @@ function offersIn(sets: string[]) {
  * why it is locked. A failed open is tried again by the next call.
  */
 export function memoryToolbox(open: () => Promise<Memory>, binding: Binding): Toolbox & { close(): Promise<void> } {
-  const { agent, scope, sets = [], readOnly = false, allowDestructive = false } = binding;
+  const { sets = [], readOnly = false, allowDestructive = false, ...caller } = binding;
   let opening: Promise<Memory> | undefined;
   async function close() {
     const closing = opening;
@@ -48,7 +48,7 @@ export function memoryToolbox(open: () => Promise<Memory>, binding: Binding): To
     await (await closing?.catch(() => undefined))?.close();
   }
   async function run(operation: Operation, input: Record<string, unknown>) {
-    opening ??= open().then((memory) => memory.as({ agent, scope, mayForget: allowDestructive }));
+    opening ??= open().then((memory) => memory.as({ ...caller, mayForget: allowDestructive }));
     const attempt = opening;
     let memory: Memory | undefined;
     try {

@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { Caller, Context } from "../records/context.js";
 import { name, parse } from "../records/fields.js";
 import { scopeFilter } from "../records/read.js";
+import { withoutUndefined } from "../records/view.js";
 import { atomicMethods } from "./atomic.js";
 import { auditMethods } from "./audit.js";
 import { MemsealError } from "./errors.js";
@@ -71,7 +72,7 @@ export function facadeOver(context: Context): Memory {
     ...leaseMethods(context),
     imports: importsGroup(context),
     verifierKey: context.store.notes.verifierKey,
-    caller: Object.freeze({ ...context.caller }),
+    caller: Object.freeze(withoutUndefined(context.caller)),
     ignoredSwitches: context.ignoredSwitches ?? [],
     as(asked) {
       const caller = narrow(context.caller, parse(callerInput, asked));

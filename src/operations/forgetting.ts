@@ -16,7 +16,7 @@ export const forgetWhere = operation({
   roles: [],
   effect: "destructive",
   input: forgetWhereInput,
-  run: (memory, { where, scope, ...options }) => memory.forget({ where, scope }, options),
+  run: (memory, { where, ...options }) => memory.forget({ where }, options),
 });
 
 export const forgetSubject = operation({

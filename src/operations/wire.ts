@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { asLibraryOption, MemsealError, type OptionSpeller } from "../../keys/error.js";
 import type { Memory } from "../memory/memory.js";
-import { parse } from "../records/fields.js";
+import { isLimit, parse } from "../records/fields.js";
 import type { Operation } from "./operation.js";
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
@@ -26,7 +26,10 @@ export function toWire(value: unknown): unknown {
   );
 }
 
-/** Respells only the names that the schema declares. `null` stands for a field left out, as many clients send it. */
+/**
+ * Respells only the names that the schema declares. `null` stands for a field left out, as many clients send it, except
+ * in a limit, where `parse` refuses it.
+ */
 export function fromWire(schema: z.core.$ZodType, value: unknown): unknown {
   if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodNullable) {
     return fromWire(schema.unwrap(), value);
@@ -43,8 +46,9 @@ export function fromWire(schema: z.core.$ZodType, value: unknown): unknown {
     Object.entries(value).flatMap(([given, item]) => {
       const name = declared.get(given);
       if (name === undefined) return [[given, item]];
-      const isLeftOut = item === null && !schema.shape[name].safeParse(null).success;
-      return isLeftOut ? [] : [[name, fromWire(schema.shape[name], item)]];
+      const field = schema.shape[name];
+      const isLeftOut = item === null && !isLimit(name, field) && !field.safeParse(null).success;
+      return isLeftOut ? [] : [[name, fromWire(field, item)]];
     }),
   );
 }

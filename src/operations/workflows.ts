@@ -26,7 +26,7 @@ export const resumeTask = operation({
   roles: ["agent"],
   effect: "read",
   input: resumeInput,
-  run: (memory, { task, scope }) => workflows(memory).resume(task, { scope }),
+  run: (memory, { task, ...options }) => workflows(memory).resume(task, options),
 });
 
 export const proposeSkill = operation({
@@ -75,12 +75,14 @@ export const skill = operation({
     action: z.enum(["find", "list", "propose"]).describe("What to do"),
     query: findInput.shape.query,
     ...proposeInput.omit({ policy: true }).partial().shape,
+    subject: proposeInput.shape.subject,
   }),
   async run(memory, { action, query, ...given }): Promise<unknown> {
     const { skills } = workflows(memory);
-    const { name, scope } = given;
+    const { name } = given;
     if (action === "propose") return skills.propose(parse(proposeInput, given));
-    return action === "find" ? skills.find({ query: query ?? name, scope }) : skills.list({ name, scope });
+    const within = "scope" in given ? { scope: given.scope } : {};
+    return action === "find" ? skills.find({ query: query ?? name, ...within }) : skills.list({ name, ...within });
   },
 });
 
@@ -90,7 +92,7 @@ export const getProfile = operation({
   roles: ["agent"],
   effect: "read",
   input: profileInput,
-  run: (memory, { subject, scope }) => workflows(memory).profiles.get(subject, { scope }),
+  run: (memory, { subject, ...options }) => workflows(memory).profiles.get(subject, options),
 });
 
 export const setProfile = operation({
@@ -108,7 +110,7 @@ export const defineProfile = operation({
   roles: [],
   effect: "write",
   input: defineInput,
-  run: (memory, { fields, scope }) => workflows(memory).profiles.define(fields, { scope }),
+  run: (memory, { fields, ...options }) => workflows(memory).profiles.define(fields, options),
 });
 
 export const profile = operation({
@@ -117,11 +119,13 @@ export const profile = operation({
   roles: ["agent"],
   effect: "write",
   input: setInput.partial({ field: true, evidence: true }).extend({
+    scope: profileInput.shape.scope,
     value: shortText.optional().describe('Its value: text or, for a field of another type, JSON such as 5 or ["a"]'),
   }),
   async run(memory, input): Promise<unknown> {
-    const isRead = input.field === undefined && input.value === undefined;
-    return isRead ? getProfile.run(memory, input) : setProfile.run(memory, parse(setInput, input));
+    const { field, value, evidence: _, source: __, ...whose } = input;
+    const isRead = field === undefined && value === undefined;
+    return isRead ? getProfile.run(memory, whose) : setProfile.run(memory, parse(setInput, input));
   },
 });
 

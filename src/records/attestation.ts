@@ -20,8 +20,8 @@ export const attestationField = z.strictObject({ key: hexOf(32), signature: hexO
 export const statementInput = z.object({
   text: field.text.describe("What the source says"),
   source: field.name.describe("The name that the source goes by"),
-  subject: field.name.optional().describe("Whom it is about"),
-  scope: field.name.optional().describe("The scope that it is for (default: global)"),
+  subject: field.label.optional().describe("Whom it is about"),
+  scope: field.label.optional().describe("The scope that it is for (default: global)"),
   key: field.name.optional().describe("The fact that it names"),
   object: field.shortText.optional().describe("The fact's value"),
 });

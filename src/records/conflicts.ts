@@ -11,7 +11,10 @@ import { rank } from "./recall/rank.js";
 import { NEIGHBOURS_BY_WORD, SimilarPairs } from "./similar-pairs.js";
 import { type MemoryRecord, viewOf } from "./view.js";
 
-export const conflictInput = rememberInput.pick({ text: true, subject: true, scope: true, key: true, object: true });
+export const conflictInput = rememberInput.pick({ text: true, key: true, object: true }).extend({
+  subject: listInput.shape.subject.describe("Whom it is about"),
+  scope: listInput.shape.scope.describe("The scope to look in (default: global)"),
+});
 export const contradictionsInput = listInput.pick({ scope: true, subject: true, limit: true });
 
 /** `value`: another value of the same key. `incompatible`: the hook says so. */

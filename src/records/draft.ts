@@ -23,9 +23,9 @@ const MAX_AGENT_TEXT_LENGTH = 20_000;
 export const rememberInput = z.strictObject({
   text: field.text.describe("What to remember"),
   kind: z.enum(KINDS).optional().describe("What sort of thing it is; guessed if left out"),
-  subject: field.name.optional().describe("Whom it is about"),
+  subject: field.label.optional().describe("Whom it is about"),
   source: field.name.optional().describe("Who said it"),
-  scope: field.name.optional().describe("The partition that it belongs to (default: global)"),
+  scope: field.label.optional().describe("The partition that it belongs to (default: global)"),
   session: field.name.optional().describe("The conversation that it is a turn of"),
   collection: field.name.optional().describe("A named set of records that ordinary lists and recall leave out"),
   key: field.name.optional().describe("Names a fact, so that a later write replaces this one"),

@@ -16,6 +16,9 @@ export const text = filled.refine((value) => Buffer.byteLength(value) <= MAX_TEX
 /** A subject, source, scope or key: an exact string in NFC. */
 export const name = filled.max(MAX_NAME_LENGTH).normalize("NFC");
 
+/** The subject or scope of a record that is being written. It limits nothing, so it may be given as `undefined`. */
+export const label = name.clone();
+
 export const shortText = filled.max(4096);
 
 export const id = z.string().regex(/^[0-9a-f]{32}$/, "must be an id of 32 hex digits");
@@ -77,8 +80,25 @@ export const time = timeField("00:00:00");
 /** A bare date is the end of that UTC day. */
 export const endTime = timeField("23:59:59.999");
 
+const LIMITS = ["subject", "scope", "scopes", "agent"];
+
+/** Whether a field of an input says whose records a call reaches. It goes by name, so that none is open by omission. */
+export const isLimit = (key: string, field: unknown) =>
+  LIMITS.includes(key) && field instanceof z.ZodOptional && field.unwrap() !== label;
+
+/** A limit that is given with no value is a user id that went missing, and must not come to mean everyone. */
+function refuseMissingLimit(schema: z.ZodType, input: unknown): void {
+  if (!(schema instanceof z.ZodObject) || typeof input !== "object" || input === null) return;
+  for (const key of LIMITS) {
+    if (!(key in input && isLimit(key, schema.shape[key]))) continue;
+    const value = Reflect.get(input, key);
+    if (value === undefined || value === null) throw badInput(`${key}: is ${value}. Name one, or leave it out.`);
+  }
+}
+
 /** Throws `invalid_input` with the first fault, named by its field. */
 export function parse<Schema extends z.ZodType>(schema: Schema, input: unknown, where = ""): z.output<Schema> {
+  refuseMissingLimit(schema, input);
   const result = schema.safeParse(input);
   if (result.success) return result.data;
   const issue = result.error.issues[0];

@@ -16,7 +16,7 @@ import { type WriteResult, writeRecord } from "./write.js";
 export const factInput = z.strictObject({
   key: field.name.describe("The fact's key"),
   subject: field.name.optional().describe("Whom it is about; needed only if several subjects have the key"),
-  scope: rememberInput.shape.scope,
+  scope: field.name.optional().describe("The scope that it is in (default: global)"),
   collection: field.name.optional().describe("The collection that it is in"),
 });
 export const revertInput = factInput.extend({ capability: rememberInput.shape.capability });

@@ -4,7 +4,7 @@ import { fold, termsOf } from "../search/terms.js";
 import type { Context } from "./context.js";
 import { type Draft, rememberInput } from "./draft.js";
 import * as field from "./fields.js";
-import { earlierValues, revertTo } from "./history.js";
+import { earlierValues, factInput, revertTo } from "./history.js";
 import { affirmedIn, type Cues, cuesOf, mentionsChange } from "./intent.js";
 import { lookup, recordsWith } from "./lookups.js";
 import { type RecordContent, type StoredRecord, validFrom } from "./model.js";
@@ -13,17 +13,17 @@ import { isVisible } from "./read.js";
 import { phrasePattern, replacePhrases } from "./rewording.js";
 import { type WriteResult, writeRecord } from "./write.js";
 
-export const routeInput = rememberInput
-  .pick({ key: true, object: true, subject: true, source: true, scope: true, capability: true })
-  .extend({
-    text: field.shortText.describe("What was said"),
-    policy: z
-      .enum(["safe", "trusting", "context"])
-      .optional()
-      .describe("What an unmarked old value means (default: safe, which blocks it)"),
-    previousTurn: field.shortText.optional().describe("What was said just before"),
-    dryRun: z.boolean().optional().describe("Decide, and change nothing"),
-  });
+export const routeInput = rememberInput.pick({ key: true, object: true, source: true, capability: true }).extend({
+  subject: field.name.optional().describe("Whose facts it may be about"),
+  scope: factInput.shape.scope,
+  text: field.shortText.describe("What was said"),
+  policy: z
+    .enum(["safe", "trusting", "context"])
+    .optional()
+    .describe("What an unmarked old value means (default: safe, which blocks it)"),
+  previousTurn: field.shortText.optional().describe("What was said just before"),
+  dryRun: z.boolean().optional().describe("Decide, and change nothing"),
+});
 type RouteInput = z.output<typeof routeInput>;
 
 export interface Routing {

@@ -2,7 +2,7 @@
 // they are found by. An agent can write into any collection, so nothing is believed here for being in one.
 import * as z from "zod";
 import type { Transaction } from "../memory/atomic.js";
-import { anyId, DEFAULT_SCOPE, type MemoryRecord, name } from "../memory/fields.js";
+import { anyId, DEFAULT_SCOPE, label, type MemoryRecord, name } from "../memory/fields.js";
 import type { Memory } from "../memory/memory.js";
 import { eachRecord } from "../memory/paging.js";
 
@@ -18,14 +18,14 @@ export interface Document<Data> {
   data: Data;
 }
 
-export const scopeField = name.optional().describe("The partition that it belongs to (default: global)");
+export const scopeField = name.optional().describe("The scope that it is in (default: global)");
 
 /** Whose it is, and what it rests on. */
 export const lineageFields = {
   evidence: z.array(anyId).max(100).default([]).describe("Ids of the records that it rests on"),
-  subject: name.optional().describe("Whom it is about"),
+  subject: label.optional().describe("Whom it is about"),
   source: name.optional().describe("Who said it"),
-  scope: scopeField,
+  scope: label.optional().describe("The partition that it belongs to (default: global)"),
 };
 
 export const scopeIn = (memory: Memory, asked?: string) => asked ?? memory.caller.scope ?? DEFAULT_SCOPE;

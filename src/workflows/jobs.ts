@@ -140,7 +140,7 @@ export function jobGroup(memory: Memory) {
       );
       return withTimeLimit(timeMs, async (signal) => {
         const tried: Job[] = [];
-        for (const { id, type } of await list({ status: "queued", scope })) {
+        for (const { id, type } of await list({ status: "queued", scope: scopeIn(memory, scope) })) {
           const handler = byType.get(type);
           if (!handler) continue;
           // A handler that never waits would otherwise keep the timer from firing.

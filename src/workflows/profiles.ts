@@ -51,6 +51,7 @@ export const setInput = profileInput.extend({
   value: fieldValue.describe("Its value"),
   evidence: z.array(anyId).min(1).max(100).describe("Ids of the records that say so"),
   source: lineageFields.source,
+  scope: lineageFields.scope,
 });
 
 const DEFINITIONS = {

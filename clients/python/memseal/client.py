@@ -34,9 +34,10 @@ def _time(value: object) -> str:
 
 
 def _body(fields: dict[str, Any]) -> bytes:
-    # The server reads null as a field left out, and a user who is None must not stand for every user.
-    if fields.get("subject", "") is None:
-        raise MemsealError("invalid_input", "subject: is None. Name one, or leave the argument out.")
+    # A user who is None must not stand for every user, whichever release the server is of.
+    for limit in ("subject", "scope", "scopes", "agent"):
+        if fields.get(limit, "") is None:
+            raise MemsealError("invalid_input", f"{limit}: is None. Name one, or leave the argument out.")
     try:
         body = json.dumps(fields, default=_time, allow_nan=False, ensure_ascii=False).encode()
     except (TypeError, ValueError) as error:
@@ -147,14 +148,13 @@ class Client:
         self,
         subject: str,
         *,
-        scope: str | None = None,
         all_scopes: bool = False,
         skip_mentions: bool = False,
-        **options: Unpack[types.ErasureOptions],
+        **options: Unpack[types.SubjectErasureOptions],
     ) -> types.ForgetResult:
         """Erases all that is about or by a person."""
         result = self.call(
-            "forget_subject", subject=subject, scope=scope, all_scopes=all_scopes, skip_mentions=skip_mentions, **options
+            "forget_subject", subject=subject, all_scopes=all_scopes, skip_mentions=skip_mentions, **options
         )
         return cast(types.ForgetResult, result)
 

@@ -99,6 +99,10 @@ class ErasureOptions(TypedDict, total=False):
     dry_run: bool
 
 
+class SubjectErasureOptions(ErasureOptions, total=False):
+    scope: str
+
+
 class MemoryRecord(TypedDict, total=False):
     id: Required[str]
     text: Required[str]

@@ -84,6 +84,8 @@ def test_faults_have_stable_codes(server):
     assert refusal(lambda: memory.call("../health")) == ("no_such_operation", 404)
     assert refusal(lambda: memory.remember("Hello", valid_from=datetime(2020, 1, 2))) == ("invalid_input", 400)
     assert refusal(lambda: memory.recall("parcel", subject=None)) == ("invalid_input", None)
+    assert refusal(lambda: list(memory.records(scope=None))) == ("invalid_input", None)
+    assert refusal(lambda: memory.forget_subject("ines", scope=None)) == ("invalid_input", None)
     for value in (float("nan"), {1}, "\ud800"):
         assert refusal(lambda: memory.remember("Hello", meta={"value": value})) == ("invalid_input", None)
     assert refusal(lambda: memory.remember("x" * 11_000_000)) == ("too_large", None)

@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { callerOf, DEFAULT_AGENT, parseGrant, parseGrants, ROLES } from "../../http/grants.js";
 import { expandPath } from "../../memory/open.js";
+import { withoutUndefined } from "../../records/view.js";
 import { tell } from "../output.js";
 import { readSecretFile } from "../passphrase.js";
 import { addAddressOptions, addMcpOptions, addressOf, runUntilStopped, serveMcp, toNames } from "../serving.js";
@@ -22,7 +23,7 @@ async function runMcp(command: Command): Promise<void> {
   const { memoryToolbox } = await import("../../mcp/memory-tools.js");
   const toolbox = memoryToolbox(() => openFor(command, { create: !readOnly }), {
     agent: DEFAULT_AGENT,
-    ...callerOf(parseGrant({ token: "", role: "agent", scope, allScopes, agent })),
+    ...callerOf(parseGrant(withoutUndefined({ token: "", role: "agent", scope, allScopes, agent }))),
     sets: tools,
     readOnly,
     allowDestructive: allowDestructive && !strict,
@@ -43,9 +44,10 @@ async function runApi(command: Command): Promise<void> {
   ]);
   const made = tokenFile || process.env.MEMSEAL_TOKEN ? undefined : newToken();
   const token = made ?? process.env.MEMSEAL_TOKEN;
-  const grants = tokenFile
-    ? parseGrants(readSecretFile(tokenFile, "The file of --token-file"))
-    : [parseGrant({ token, role, scope, allScopes, agent })];
+  const grants =
+    tokenFile === undefined
+      ? [parseGrant(withoutUndefined({ token, role, scope, allScopes, agent }))]
+      : parseGrants(readSecretFile(tokenFile, "The file of --token-file"));
   checkTokens(grants);
   await withMemory(
     command,

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { parseGrant } from "../../http/grants.js";
+import { withoutUndefined } from "../../records/view.js";
 import { tell } from "../output.js";
 import { addAddressOptions, addressOf, runUntilStopped } from "../serving.js";
 import { withMemory } from "../session.js";
@@ -12,7 +13,7 @@ async function runViewer(command: Command): Promise<void> {
     import("../../http/bearer.js"),
   ]);
   // Always a new one: a browser may keep the address in its history, so the token must die with the server.
-  const grant = parseGrant({ token: newToken(), role: "owner", scope: command.opts().scope });
+  const grant = parseGrant(withoutUndefined({ token: newToken(), role: "owner", scope: command.opts().scope }));
   await withMemory(command, async (memory) => {
     const listener = await serveViewer(memory, grant, addressOf(command));
     const url = `${listener.url}/#token=${grant.token}`;

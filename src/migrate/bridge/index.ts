@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { badInput, MemsealError } from "../../memory/errors.js";
-import { parse } from "../../memory/fields.js";
+import { name, parse } from "../../memory/fields.js";
 import type { Memory } from "../../memory/memory.js";
 import { Copies, type Copy, type OldHit } from "./copies.js";
 import { ModeRecord } from "./mode-record.js";
@@ -57,6 +57,11 @@ const settingsInput = z.object({
   assistAt: share.default(0.6),
   preferAt: share.default(0.9),
 });
+const queryInput = z.strictObject({
+  limit: z.int().min(1).default(10),
+  subject: name.optional(),
+  scope: name.optional(),
+});
 const oldHits = z.array(z.looseObject({ id: z.union([z.string().min(1), z.number()]), text: z.string() }));
 
 /** Alternates two rankings, because their scores cannot be compared. */
@@ -86,13 +91,14 @@ class Bridge {
   }
 
   /** Answers as the mode says. A memory whose copy was forgotten is withheld in every mode. */
-  async recall(query: string, { limit = 10, subject, scope }: BridgeQuery = {}): Promise<BridgeHit[]> {
+  async recall(query: string, options: BridgeQuery = {}): Promise<BridgeHit[]> {
+    const asked = parse(queryInput, options);
     const { mode, pinned } = await this.modeRecord.read();
-    const recalled = await this.memory.recall(query, { limit, subject, scope });
+    const recalled = await this.memory.recall(query, asked);
     const ours = recalled.map(({ id, text, subject }): BridgeHit => ({ text, from: "memseal", id, subject }));
     if (mode === "prefer" && ours.length > 0 && ++this.queries % this.settings.checkEvery !== 0) return ours;
 
-    const old = await this.askOld(query, { limit, subject, scope }, mode);
+    const old = await this.askOld(query, asked, mode);
     const twin = ({ hit, record, state }: Copy) =>
       ours.find(
         (our) =>
@@ -107,7 +113,7 @@ class Bridge {
       assist: () => interleave(missed.map(offer), fresh),
       prefer: () => [...fresh, ...missed.map(offer)],
     };
-    const answer = (mode === "shadow" ? old.map(offer) : merge[mode]()).slice(0, limit);
+    const answer = (mode === "shadow" ? old.map(offer) : merge[mode]()).slice(0, asked.limit);
 
     if (this.settings.copy === "returned") await this.used(answer);
     if (wanted.length > 0) this.coverage.add(1 - missed.length / wanted.length);

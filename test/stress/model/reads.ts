@@ -28,7 +28,9 @@ export async function expectAgreement({ memory, model }, { scope, subject, nth }
     (record) =>
       record.scope === scope && (subject ?? record.subject) === record.subject && !/held|rejected/.test(record.status),
   );
-  expect(idsOf((await memory.as({ agent: "other", scope }).list({ subject })).records)).toEqual(idsOf(seenByAgent));
+  expect(idsOf((await memory.as({ agent: "other", scope }).list(subject && { subject })).records)).toEqual(
+    idsOf(seenByAgent),
+  );
   expect(idsOf(await memory.review.list())).toEqual(idsOf(model.records.filter(({ status }) => status === "held")));
 
   const ordinary = model.all.filter(({ collection }) => !collection);

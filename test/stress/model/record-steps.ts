@@ -87,7 +87,7 @@ export const RECORD_STEPS = {
   },
 
   async import({ memory, model }, { text, scope, subject, nth }) {
-    const [file, options] = [fileOf([text]), { scope, subject }];
+    const [file, options] = [fileOf([text]), { scope, ...(subject && { subject }) }];
     for (const imported of [1, 0]) expect(await importFile(memory, file, options)).toMatchObject({ imported });
     const record = model.add({ id: (await newest(memory)).id, text, scope, subject, origin: "external" });
     if (nth % 4 > 1) return;
