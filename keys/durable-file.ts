@@ -12,6 +12,7 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 
 export interface DurableWrite {
@@ -23,9 +24,11 @@ export interface DurableWrite {
 /** Whole, or as a function that writes it piece by piece. */
 export type Contents = string | Uint8Array | ((write: (piece: string) => void) => void);
 
+const temporaryFor = (path: string) => `${path}.${randomBytes(6).toString("hex")}.tmp`;
+
 /** After a crash, `path` holds either what it held before or all of `data`. */
 export function writeDurably(path: string, data: Contents, options: DurableWrite = {}): void {
-  const temporary = `${path}.${randomBytes(6).toString("hex")}.tmp`;
+  const temporary = temporaryFor(path);
   try {
     const descriptor = openSync(temporary, "wx", options.mode ?? 0o600);
     try {
@@ -39,6 +42,22 @@ export function writeDurably(path: string, data: Contents, options: DurableWrite
     else renameSync(temporary, path);
   } finally {
     rmSync(temporary, { force: true });
+  }
+  syncFolder(dirname(path));
+}
+
+/** As `writeDurably`, for private text that comes in its own time. An exit leaves none of it, and a kill only until the next try. */
+export async function writeStreamDurably(path: string, pieces: AsyncIterable<string>): Promise<void> {
+  removeLeftovers(dirname(path), (name) => name === basename(path));
+  const temporary = temporaryFor(path);
+  const discard = () => rmSync(temporary, { force: true });
+  process.once("exit", discard);
+  try {
+    await writeFile(temporary, pieces, { flag: "wx", mode: 0o600, flush: true });
+    renameSync(temporary, path);
+  } finally {
+    process.off("exit", discard);
+    discard();
   }
   syncFolder(dirname(path));
 }

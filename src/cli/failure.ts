@@ -1,7 +1,9 @@
 import { CommanderError } from "commander";
+import { logError } from "../guard/printable.js";
 import { badInput, type FailureKind, MemsealError } from "../memory/errors.js";
 import { asFlag } from "./flags.js";
 import { print, tell } from "./output.js";
+import { outputFailed } from "./streams.js";
 
 const EXIT_STATUS: Record<FailureKind, number> = { refused: 1, input: 2, unchecked: 3 };
 const BAD_PATHS: Record<string, string> = {
@@ -10,7 +12,7 @@ const BAD_PATHS: Record<string, string> = {
   ENOTDIR: "lies under something that is not a folder",
 };
 
-function explained(error: unknown): MemsealError {
+export function explained(error: unknown): MemsealError {
   if (error instanceof MemsealError) return error;
   if (error instanceof CommanderError) {
     // The value of an unknown option may be a secret, as in --passphrase=...
@@ -21,16 +23,35 @@ function explained(error: unknown): MemsealError {
   return syscall ? new MemsealError("system_error", message) : new MemsealError("internal_error", message, "unchecked");
 }
 
+let hasReported = false;
+
 /** Says what went wrong in one line, and returns the exit status. */
 export function reportFailure(error: unknown, json: boolean): number {
   // Commander has printed the help or the version itself.
   if (error instanceof CommanderError && /^commander\.(help|version)/.test(error.code))
     return error.exitCode === 0 ? 0 : 2;
+  hasReported = true;
   const failure = explained(error);
   const { code, kind } = failure;
   const message = failure.messageWith(asFlag);
   tell(`memseal: ${message.replace(/\s*\n\s*/g, " ")}`);
   if (json) print(JSON.stringify({ error: { code, message } }));
-  if (process.env.MEMSEAL_DEBUG) console.error(error);
+  if (process.env.MEMSEAL_DEBUG) logError(error);
   return EXIT_STATUS[kind];
+}
+
+/** Work goes on when its output is lost, and then ends as unchecked: nobody saw whether it passed or failed. */
+export function watchOutput(): void {
+  let lost: NodeJS.ErrnoException | undefined;
+  for (const stream of [process.stdout, process.stderr]) {
+    stream.on("error", (error) => {
+      lost ??= error;
+    });
+  }
+  process.on("exit", () => {
+    if (!lost) return;
+    // A reader such as `head` closes the pipe once it has enough, and needs no message.
+    if (!hasReported && lost.code !== "EPIPE") reportFailure(outputFailed(lost), false);
+    process.exitCode = EXIT_STATUS.unchecked;
+  });
 }

@@ -6,8 +6,9 @@ import { badInput, MemsealError } from "../memory/errors.js";
 import { expandPath } from "../memory/open.js";
 import { storeOptions } from "./session.js";
 
-/** A database, or any of memseal's own JSON files but the documents that can be made again. */
-const PRECIOUS = /^SQLite format 3|^\s*\{\s*"format":\s*"memseal-(?!report|disclosure|certificate)/;
+/** A database, a legacy share, or any of memseal's own JSON files but the documents that can be made again. */
+const PRECIOUS =
+  /^SQLite format 3|^LEGACY SHARE|^MEMSEAL1|^\s*\{\s*"format":\s*"memseal-(?!report|disclosure|certificate|export)/;
 
 function inRealFolder(path: string): string {
   return statSync(dirname(path), { throwIfNoEntry: false }) ? join(realpathSync(dirname(path)), basename(path)) : path;

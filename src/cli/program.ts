@@ -25,6 +25,7 @@ import { addVersionCommands } from "./commands/versions.js";
 import { addViewerCommand } from "./commands/viewer.js";
 import { addWorkflowCommands } from "./commands/workflows.js";
 import { addGlobalOptions } from "./session.js";
+import { write } from "./streams.js";
 
 /** The headings of `memseal --help`, each with what adds its commands. */
 const GROUPS: Record<string, ((program: Command) => void)[]> = {
@@ -53,7 +54,7 @@ export function buildProgram(): Command {
     .version(manifest.version)
     .configureHelp({ showGlobalOptions: true })
     // main.ts reports every error, in one way.
-    .configureOutput({ outputError: () => {} })
+    .configureOutput({ outputError: () => {}, writeOut: (text) => write(process.stdout, text) })
     .exitOverride();
   addGlobalOptions(program);
   for (const [heading, adders] of Object.entries(GROUPS)) {

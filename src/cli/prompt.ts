@@ -1,4 +1,5 @@
 import { createInterface } from "node:readline/promises";
+import { MemsealError } from "../memory/errors.js";
 
 export const canPrompt = () => process.stdin.isTTY === true;
 
@@ -11,4 +12,11 @@ export async function ask(question: string): Promise<string> {
   } finally {
     terminal.close();
   }
+}
+
+/** Asks before something is destroyed. With no terminal to ask on, only `--yes` will do. */
+export async function confirm(what: string, question: string): Promise<void> {
+  if (!canPrompt()) throw new MemsealError("not_confirmed", `This would ${what} for good. Add --yes to go ahead.`);
+  const answer = await ask(`${question} [y/N] `);
+  if (!/^y(es)?$/i.test(answer.trim())) throw new MemsealError("not_confirmed", "Nothing was changed.");
 }

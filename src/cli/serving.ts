@@ -6,6 +6,7 @@ import { CLIENTS, clientConfig } from "../mcp/client-config.js";
 import type { Toolbox } from "../mcp/server.js";
 import { expandPath } from "../memory/open.js";
 import { print, tell } from "./output.js";
+import { showOnce, write, writeOut } from "./streams.js";
 
 function toPort(text: string): number {
   if (!/^\d{1,5}$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError("It must be 0 to 65535.");
@@ -33,9 +34,14 @@ export async function runUntilStopped(listener: Listener, announcement: object):
   if (!isLoopback(new URL(listener.url).hostname)) {
     tell("memseal: other machines can reach this server, and it speaks plain HTTP. Put TLS in front of it.");
   }
-  print(JSON.stringify({ url: listener.url, ...announcement }));
-  await stopped;
-  await listener.close();
+  // Whatever is announced besides the plain address holds a new token, without which nobody can use the server.
+  const announce = Object.keys(announcement).length > 0 ? showOnce : writeOut;
+  try {
+    await announce(`${JSON.stringify({ url: listener.url, ...announcement })}\n`);
+    await stopped;
+  } finally {
+    await listener.close();
+  }
 }
 
 export function addMcpOptions(command: Command, port: number): Command {
@@ -79,6 +85,8 @@ export async function serveMcp(command: Command, toolbox: Toolbox, args: string[
     await runUntilStopped(await serveOverHttp(toolbox, addressOf(command), token), given ? {} : { token });
   } else {
     const { serveOverStdio } = await import("../mcp/stdio.js");
-    await serveOverStdio(toolbox);
+    // No further call may be carried out once its answer cannot be given.
+    process.stdout.once("error", () => process.exit());
+    await serveOverStdio(toolbox, (text) => write(process.stdout, text));
   }
 }

@@ -1,4 +1,5 @@
 import { type FailureKind, MemsealError } from "../../keys/error.js";
+import { logError } from "../guard/printable.js";
 import { asArgument } from "../operations/wire.js";
 
 /** A request that is turned away before it reaches an operation. */
@@ -28,7 +29,7 @@ function statusOf(error: MemsealError): number {
 export function errorResponse(error: unknown): Response {
   if (!(error instanceof MemsealError)) {
     // An unplanned error may quote anything, so its words go to the owner's log and not to the caller.
-    console.error(error);
+    logError(error);
     return errorResponse(new HttpError(500, "internal_error", "The call failed. The server's log has the cause."));
   }
   const status = statusOf(error);

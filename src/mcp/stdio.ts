@@ -1,8 +1,9 @@
 import { Console } from "node:console";
-import { PassThrough } from "node:stream";
+import { PassThrough, Writable } from "node:stream";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { INVALID_REQUEST } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import { printable } from "../guard/printable.js";
 import { BODY_LIMITS, hasTooManyValues, MAX_BODY_BYTES } from "../http/limits.js";
 import { createServer, type Toolbox } from "./server.js";
 import { callTool } from "./tool.js";
@@ -34,8 +35,8 @@ async function* linesOf(input: AsyncIterable<Buffer>, onTooLong: () => void) {
   }
 }
 
-/** Serves on this process's standard streams. Resolves once the input has ended and every call has been answered. */
-export async function serveOverStdio(toolbox: Toolbox): Promise<void> {
+/** Reads standard input, and answers through `send`. Resolves once the input has ended and every call has been answered. */
+export async function serveOverStdio(toolbox: Toolbox, send: (text: string) => Promise<unknown>): Promise<void> {
   // Standard output belongs to the protocol, whatever a hook or a library logs.
   globalThis.console = new Console(process.stderr);
 
@@ -46,12 +47,16 @@ export async function serveOverStdio(toolbox: Toolbox): Promise<void> {
     return call;
   };
   const messages = new PassThrough();
+  const replies = new Writable({
+    decodeStrings: false,
+    write: (line, _encoding, done) => void send(printable(line)).then(() => done()),
+  });
   const server = serveStdio(() => createServer(toolbox, trackedCall), {
-    transport: new StdioServerTransport(messages, process.stdout),
+    transport: new StdioServerTransport(messages, replies),
     onerror: (error) => console.error(`memseal: ignored a message (${error.name})`),
   });
 
-  const refuse = () => process.stdout.write(`${JSON.stringify(TOO_LONG)}\n`);
+  const refuse = () => replies.write(`${JSON.stringify(TOO_LONG)}\n`);
   for await (const line of linesOf(process.stdin, refuse)) messages.write(line);
   do {
     await Promise.all(running);

@@ -2,6 +2,7 @@ import type { CallToolResult } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import { badInput, MemsealError } from "../../keys/error.js";
 import { fence } from "../guard/fence.js";
+import { logError } from "../guard/printable.js";
 import type { Operation } from "../operations/operation.js";
 import { asArgument, parseWire, toWire } from "../operations/wire.js";
 
@@ -67,7 +68,7 @@ export async function callTool(tool: Tool, input: unknown): Promise<CallToolResu
     if (error instanceof MemsealError)
       return { isError: true, content: textOf(`${error.code}: ${error.messageWith(asArgument)}`) };
     // An unplanned error may quote anything, so its words go to the owner's log and not to the model.
-    console.error(error);
+    logError(error);
     return { isError: true, content: textOf("internal_error: The call failed. The server's log has the cause.") };
   }
 }

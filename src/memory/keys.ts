@@ -8,7 +8,7 @@ import { type Backup, backUp } from "../store/backup/backup.js";
 import { type KeyHistory, keyHistory } from "../store/key-history.js";
 import type { Store } from "../store/store.js";
 import { forWholeStore } from "./access.js";
-import { type LegacySplit, revokeLegacy, type splitInput, splitLegacy } from "./legacy.js";
+import { type LegacySplit, revokeLegacy, type SplitOptions, splitLegacy } from "./legacy.js";
 import { expandPath } from "./open.js";
 import { type Panic, panic } from "./panic.js";
 import { type Rotation, rotate } from "./rotation.js";
@@ -62,7 +62,7 @@ export function keysGroup(context: Context) {
     },
 
     /** Makes legacy shares, which stand in for the passphrase. They are returned once, and never stored. */
-    async split(options: z.input<typeof splitInput>): Promise<LegacySplit> {
+    async split(options: SplitOptions): Promise<LegacySplit> {
       return splitLegacy(store, options);
     },
 

@@ -6,6 +6,8 @@ export interface SheetFacts {
   day: string;
   dataAt?: string;
   keysAt?: string;
+  /** The options that name each place where the log is anchored. */
+  anchors: string[];
 }
 
 const BLANK = "_".repeat(56);
@@ -13,7 +15,7 @@ const BLANK = "_".repeat(56);
 /** The page for one heir, who may never have heard of memseal. */
 export function sheetFor(
   number: number,
-  { set, threshold, shares, verifierKey, day, dataAt, keysAt }: SheetFacts,
+  { set, threshold, shares, verifierKey, day, dataAt, keysAt, anchors }: SheetFacts,
 ): string {
   const files = Array.from({ length: threshold }, (_, index) => `share-${index + 1}.txt`).join(" ");
   return `LEGACY SHARE ${number} OF ${shares.length}    set ${set}    made ${day}
@@ -33,9 +35,22 @@ Both parts are needed, from a backup made after this page.
 
   The key file (KEYS):     ${keysAt ?? BLANK}
 
+WHERE THE PROGRAM IS
+memseal comes as one file, whose name ends in .tgz. It is not on the npm
+registry, so a package of that name there is somebody else's.
+
+  The program (PROGRAM):   ${BLANK}
+
+WHERE THE ANCHORS ARE
+Anchors are receipts that show what was erased or changed after the backup.
+
+${anchors.map((place) => `  ${place}`).join("\n") || `  None when this page was made. Since then: ${"_".repeat(39)}`}
+
 WHAT TO DO
 
-1. Install Node.js 20.19 or later, and memseal.
+1. Install Node.js from https://nodejs.org, and then the program.
+
+     npm install --global --allow-scripts=better-sqlite3 PROGRAM
 
 2. Gather ${threshold} shares. Type each into a text file of its own, and name the files
    as in step 3, in any order. Letter case, spaces and line breaks do not
@@ -47,7 +62,8 @@ WHAT TO DO
 
      memseal recover DATA --keys KEYS --shares ${files}
 
-   If it says that it needs --as-new, add that at the end and run it again.
+   If there are anchors, add one of their lines above at the end. If it says
+   that it needs another option, such as --as-new, add that and run it again.
 
 4. Read the notes, with the passphrase that you chose.
 

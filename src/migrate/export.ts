@@ -5,7 +5,7 @@ import type { Memory } from "../memory/memory.js";
 import { shown } from "./fault.js";
 import { EXPORT_FORMAT } from "./formats/plain.js";
 import { EXPORT_FORMATS } from "./options.js";
-import { guardCell } from "./spreadsheet.js";
+import { CSV_EXPORT_FORMAT, guardCell } from "./spreadsheet.js";
 
 export type ExportFormat = (typeof EXPORT_FORMATS)[number];
 export type ExportOptions = ExportSelection & { format?: ExportFormat };
@@ -73,7 +73,8 @@ const WRITERS: Record<ExportFormat, Writer> = {
   jsonl: { head: () => "", row: (row) => `${JSON.stringify(row)}\n` },
   csv: {
     head: () => csvLine(COLUMNS),
-    row: (row) => csvLine(COLUMNS.map((name) => guardCell(cellOf(row[name])))),
+    row: (row) =>
+      csvLine(COLUMNS.map((name) => (name === "format" ? CSV_EXPORT_FORMAT : guardCell(cellOf(row[name]))))),
   },
   markdown: {
     head: (subject) =>

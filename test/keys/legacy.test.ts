@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
@@ -7,7 +7,7 @@ import { newLegacySet, unlockWithShares } from "../../keys/legacy.js";
 import { encodeShare, parseShare } from "../../keys/share.js";
 import { combineShares } from "../../src/memory/recover.js";
 import { filesUnder, tempDir } from "../support/files.js";
-import { everythingReadable, tempMemory } from "../support/memory.js";
+import { everythingReadable, tempMemory, withDatabase } from "../support/memory.js";
 import { ALICE, BOB, expectSound, household, recovered, refusal } from "./support.js";
 
 vi.mock("../../keys/passphrase.js", async (original) => (await import("./cheap-scrypt.js")).cheapScrypt(original));
@@ -157,4 +157,39 @@ test("each sheet holds its own share and no other", async () => {
     expect(text).toContain(memory.verifierKey);
     expect(text).toContain("The blue disk");
   }
+});
+
+test("shares take effect only once they have been delivered", async () => {
+  const { memory, path } = await household();
+  const first = await memory.keys.split(THREE_OF_FIVE);
+  const out = join(tempDir(), "sheets");
+  async function deliver({ shares, sheets }) {
+    expect([shares.length, sheets.length]).toEqual([5, 5]);
+    // This is what a kill would leave.
+    expect((await memory.keys.status()).legacy.set).toBe(first.set);
+    throw new Error("The printer is jammed.");
+  }
+  await expect(memory.keys.split({ ...THREE_OF_FIVE, out, deliver })).rejects.toThrow("jammed");
+  expect(readdirSync(out)).toEqual([]);
+  await combineShares({ path, shares: first.shares, newPassphrase: "the heir's" });
+});
+
+test("a split that fails after the keyring has changed still returns the shares that work", async () => {
+  const { memory, path } = await household();
+  await memory.keys.split(THREE_OF_FIVE);
+  const run = (sql) => withDatabase(path, (database) => database.exec(sql));
+  run("CREATE TRIGGER failing BEFORE UPDATE ON slots BEGIN SELECT RAISE(ABORT, 'no room'); END");
+  const { shares, purged } = await memory.keys.split(THREE_OF_FIVE);
+  expect(purged).toBe(false);
+  run("DROP TRIGGER failing");
+  await combineShares({ path, shares, newPassphrase: "the heir's" });
+});
+
+test("a sheet says how to install memseal, and where the anchors are", async () => {
+  const { memory } = await household();
+  const [out, to] = [join(tempDir(), "sheets"), realpathSync(tempDir())];
+  await memory.l3.anchor({ to });
+  const [sheet] = (await memory.keys.split({ ...THREE_OF_FIVE, out })).sheets;
+  expect(readFileSync(sheet, "utf8")).toMatch(/\(PROGRAM\): +_{20}.*npm install .* PROGRAM/s);
+  expect(readFileSync(sheet, "utf8")).toContain(`--from "${to}"`);
 });

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
@@ -78,7 +78,27 @@ test("export pipes into import, names a subject, and undo takes the import back"
   expect((await second.run(["export", "--subject", "Zoë", "--json"])).json().records).toMatchObject([
     { text: "Drinks oolong, never coffee", scope: "crm" },
   ]);
-  expect((await second.run(["import", "--undo"])).stdout).toBe("Forgot 3 records and 5 names.\n");
+  expect(await second.run(["import", "--undo"])).toMatchObject({
+    status: 1,
+    stderr: "memseal: This would forget 3 records for good. Add --yes to go ahead.\n",
+  });
+  expect((await second.run(["import", "--undo", "--yes"])).stdout).toBe("Forgot 3 records and 5 names.\n");
   const none = await second.run(["export", "--subject", "Zoë"]);
   expect([none.status, none.json().records, none.stderr]).toEqual([0, [], "No record is held about that subject.\n"]);
+});
+
+test("export --out writes a file that only its owner can read, whole or not at all, and over no store", async () => {
+  const { dir, db, save, run } = workplace();
+  await run(["remember", "Allergic to walnuts", "--subject", "ines"]);
+  const out = save("ines.json", "readable by all");
+  const printed = (await run(["export", "--subject", "ines"])).stdout;
+  for (const _ of ["over another file", "over an export"]) {
+    expect(await run(["export", "--subject", "ines", "--out", out])).toMatchObject({ status: 0, stdout: "" });
+    expect([readFileSync(out, "utf8"), statSync(out).mode & 0o777]).toEqual([printed, 0o600]);
+  }
+  expect((await run(["export", "--out", db, "--json"])).json().error.code).toBe("output_exists");
+  await run(["remember", "Drinks oolong", "--subject", "ines", "--scope", "work"]);
+  expect((await run(["export", "--subject", "ines", "--out", out])).status).not.toBe(0);
+  expect(readFileSync(out, "utf8")).toBe(printed);
+  expect(readdirSync(dir).sort()).toEqual(["ines.json", "store"]);
 });

@@ -147,10 +147,21 @@ test("text stays text in a spreadsheet and in Markdown, and comes back from CSV 
   await memory.rememberMany(texts.map((text) => ({ text, subject: text, tags: [text] })));
 
   const csv = await exported(memory, { format: "csv" });
+  for (const delimiter of [",", ";", "\t", "|", [",", ";", "\t"]]) {
+    // A spreadsheet honours a quote only at the start of a cell.
+    const quote = `${delimiter}`.includes(",") ? '"' : null;
+    const cells = parse(csv.content, {
+      delimiter,
+      quote,
+      relax_column_count: true,
+      record_delimiter: ["\r\n", "\n", "\r"],
+    });
+    expect(cells.flat().filter((cell) => /^[\s"]*[=+\-@]/.test(cell))).toEqual([]);
+  }
   expect(
     parse(csv.content)
       .flat()
-      .filter((cell) => /^([\t\r]|\s*[=+\-@])/.test(cell)),
+      .filter((cell) => /^[\t\r]/.test(cell)),
   ).toEqual([]);
   const copy = (await tempMemory()).memory;
   await importFile(copy, csv);
@@ -161,4 +172,11 @@ test("text stays text in a spreadsheet and in Markdown, and comes back from CSV 
   expect(new Set(html.match(/(?<=<)\w+/g))).toEqual(new Set(["h1", "h2", "blockquote", "p", "ul", "li"]));
   expect(html.match(/<h2>/g)).toHaveLength(texts.length);
   await expect(importFile(copy, markdown, { from: "markdown" })).rejects.toThrow(/Export as JSON/);
+});
+
+test("a CSV of release 1 keeps the apostrophes inside its cells", async () => {
+  const { memory } = await tempMemory();
+  const content = `id,text,status,format\r\n${"a".repeat(32)},"'=1;'=2\n'tis",active,memseal-export/1\r\n`;
+  await importFile(memory, { content });
+  expect((await memory.get("a".repeat(32))).text).toBe("=1;'=2\n'tis");
 });

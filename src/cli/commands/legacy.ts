@@ -3,11 +3,13 @@ import type { Command } from "commander";
 import type { GivenShare } from "../../../keys/legacy.js";
 import { looksLikeShare } from "../../../keys/share.js";
 import { badInput } from "../../memory/errors.js";
-import { type LegacySplit, splitInput } from "../../memory/legacy.js";
+import { type LegacySplit, type NewShares, type SplitOptions, splitInput } from "../../memory/legacy.js";
+import type { Memory } from "../../memory/memory.js";
 import { combineShares } from "../../memory/recover.js";
 import { parse } from "../../records/fields.js";
+import { explained } from "../failure.js";
 import { addFlags } from "../flags.js";
-import { show, tell } from "../output.js";
+import { print, show, tell } from "../output.js";
 import {
   addNewPassphraseOption,
   askNewPassphrase,
@@ -15,7 +17,9 @@ import {
   progressBar,
   readSecretFile,
 } from "../passphrase.js";
+import { confirm } from "../prompt.js";
 import { storeOptions, withMemory } from "../session.js";
+import { showOnce } from "../streams.js";
 import { afterRotation, sentences } from "./keys.js";
 
 function readShares(files: string[]): GivenShare[] {
@@ -38,7 +42,8 @@ export const heirOptions = (command: Command, files: string[]) => ({
 const adviceOn = (split: LegacySplit) =>
   sentences(
     `Any ${split.threshold} of these ${split.shares.length} shares (set ${split.set}) stand in for the passphrase. The store keeps no copy of them.`,
-    split.sheets.length > 0 && "Print the sheets, give each to one heir, and delete the files.",
+    split.sheets.length > 0 &&
+      "Print the sheets, give each to one heir, and delete the files. Keep the .tgz of memseal with the backup, and write its place on each sheet.",
     split.revoked && `The shares of the earlier set ${split.revoked} no longer open the store.`,
     "A backup is due: shares alone recover nothing, and no earlier backup knows them. Run `memseal backup DIR --keys-to FILE`.",
     !split.protected &&
@@ -46,14 +51,41 @@ const adviceOn = (split: LegacySplit) =>
     afterRotation({ ...split, keyPartStale: false }),
   );
 
+/** Asks before the set in force is ended, if there is one. */
+async function confirmRevocation({ keys }: Memory): Promise<void> {
+  const { legacy } = await keys.status();
+  if (!legacy) return;
+  const what = `revoke the ${legacy.shares} shares of set ${legacy.set}`;
+  await confirm(what, `This cannot be undone, and their holders need new ones. Really ${what}?`);
+}
+
+/** With no sheets, the output is the only copy of the shares, so they take effect only once it has been written. */
+async function splitToOutput({ keys }: Memory, options: SplitOptions, json: boolean): Promise<LegacySplit> {
+  const fieldsOf = (value: object) => JSON.stringify(value, null, 2).slice("{\n".length, -"\n}".length);
+  const deliver = (made: NewShares) => showOnce(json ? `{\n${fieldsOf(made)},\n` : `${made.shares.join("\n")}\n`);
+  const result = await keys.split({ ...options, deliver }).catch((error) => {
+    throw explained(error).prefixed("No new shares took effect, and any earlier ones still work.");
+  });
+  const { shares, set, threshold, sheets, ...outcome } = result;
+  if (json) print(`${fieldsOf(outcome)}\n}`);
+  return result;
+}
+
 export function addLegacyCommands(program: Command): void {
   const legacy = program.command("legacy").description("Shares that let heirs, or you, in without the passphrase");
 
-  const split = legacy.command("split").description("Make a set of shares, in place of any earlier set");
-  addFlags(split, splitInput).action(async (flags) => {
+  const split = legacy
+    .command("split")
+    .description("Make a set of shares, in place of any earlier set")
+    .option("-y, --yes", "do not ask before an earlier set is revoked");
+  addFlags(split, splitInput).action(async ({ yes, ...flags }) => {
     const options = parse(splitInput, flags);
-    const result = await withMemory(split, (memory) => memory.keys.split(options));
-    show(split, result, ({ sheets, shares }) => (sheets.length > 0 ? sheets : shares).join("\n"));
+    const result = await withMemory(split, async (memory) => {
+      if (!yes) await confirmRevocation(memory);
+      if (options.out === undefined) return splitToOutput(memory, options, split.optsWithGlobals().json === true);
+      return memory.keys.split(options);
+    });
+    if (options.out !== undefined) show(split, result, ({ sheets }) => sheets.join("\n"));
     tell(adviceOn(result));
   });
 
@@ -75,8 +107,12 @@ export function addLegacyCommands(program: Command): void {
   legacy
     .command("revoke")
     .description("End the set of shares, and rotate the master key")
-    .action(async (_options, command: Command) => {
-      const result = await withMemory(command, (memory) => memory.keys.revoke());
+    .option("-y, --yes", "do not ask first")
+    .action(async ({ yes }, command: Command) => {
+      const result = await withMemory(command, async (memory) => {
+        if (!yes) await confirmRevocation(memory);
+        return memory.keys.revoke();
+      });
       show(command, result, () =>
         sentences(`The shares of set ${result.revoked} no longer open the store.`, afterRotation(result)),
       );

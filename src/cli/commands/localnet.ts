@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { print, tell } from "../output.js";
+import { tell } from "../output.js";
+import { writeOut } from "../streams.js";
 
 function toPort(text: string): number {
   if (/^\d{1,5}$/.test(text) && Number(text) <= 65_533) return Number(text);
@@ -18,13 +19,16 @@ export function addLocalnetCommand(program: Command): void {
         for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, resolve);
       });
       const { rpc, upload, gateway, wallet } = net;
-      print(JSON.stringify({ rpc, upload, gateway, wallet }));
-      if (process.stderr.isTTY) {
-        tell(
-          `Try: memseal l3 --network localnet --rpc ${rpc} --upload ${upload} --gateway ${gateway} --wallet ${wallet}`,
-        );
+      try {
+        await writeOut(`${JSON.stringify({ rpc, upload, gateway, wallet })}\n`);
+        if (process.stderr.isTTY) {
+          tell(
+            `Try: memseal l3 --network localnet --rpc ${rpc} --upload ${upload} --gateway ${gateway} --wallet ${wallet}`,
+          );
+        }
+        await stopped;
+      } finally {
+        await net.close();
       }
-      await stopped;
-      await net.close();
     });
 }

@@ -1,5 +1,6 @@
-import { once } from "node:events";
 import { type Command, Option } from "commander";
+import { writeStreamDurably } from "../../../keys/durable-file.js";
+import { printable } from "../../guard/printable.js";
 import { badInput, MemsealError } from "../../memory/errors.js";
 import type { UndoImportResult } from "../../memory/imports.js";
 import type { Memory } from "../../memory/memory.js";
@@ -11,10 +12,12 @@ import { exportRecords, importRecords } from "../../operations/migrate.js";
 import { exportInput } from "../../records/export.js";
 import { parse } from "../../records/fields.js";
 import { addFlags } from "../flags.js";
-import { count, print, setStatus, show, tell } from "../output.js";
+import { count, setStatus, show, tell } from "../output.js";
+import { outputFile } from "../output-file.js";
 import { showProgress, stoppable } from "../progress.js";
 import { withMemory } from "../session.js";
-import { describeForget } from "./forget.js";
+import { makeOutputPrivate, writeOut } from "../streams.js";
+import { confirmErasure, describeForget } from "./forget.js";
 
 const migrate = () => import("../../migrate/index.js");
 
@@ -64,6 +67,23 @@ async function runImportCommand(command: Command, source: ImportSource, options:
   }
 }
 
+async function runUndoCommand(
+  command: Command,
+  source: ImportSource | undefined,
+  options: ImportOptions,
+  yes: boolean,
+) {
+  const { importDigest } = await import("../../migrate/plan.js");
+  // The file is read once, since it may be a pipe.
+  const digest = source === undefined ? undefined : await importDigest(source, options);
+  return withMemory(command, async ({ imports }) => {
+    const undo = (dryRun?: boolean) =>
+      digest === undefined ? imports.undoNewest({ dryRun }) : imports.undo(digest, { dryRun });
+    if (!options.dryRun && !yes) await confirmErasure(await undo(true));
+    return undo(options.dryRun);
+  });
+}
+
 function sourceOf(file: string): ImportSource {
   if (file === "-") return { name: "standard input", content: process.stdin };
   return file.startsWith("~") ? expandPath(file) : file;
@@ -74,35 +94,58 @@ function addImportCommand(program: Command): void {
     .command("import")
     .description(importRecords.summary)
     .argument("[file]", "a file, a folder of Markdown, or - for standard input")
-    .option("--undo", "take back this file's import or, with no file, the newest import");
+    .option("--undo", "take back this file's import or, with no file, the newest import")
+    .option("-y, --yes", "do not ask before an undo");
   addFlags(command, importOptions).action(async (file: string | undefined) => {
-    const { undo, ...given } = command.opts();
+    const { undo, yes, ...given } = command.opts();
     const options = parse(importOptions, given);
     const source = file === undefined ? undefined : sourceOf(file);
-    if (undo) {
-      const { undoImport } = await migrate();
-      show(command, await withMemory(command, (memory) => undoImport(memory, source, options)), describeUndo);
-    } else if (source === undefined) throw badInput("Name the file to import.", "bad_usage");
+    if (undo) show(command, await runUndoCommand(command, source, options, yes === true), describeUndo);
+    else if (source === undefined) throw badInput("Name the file to import.", "bad_usage");
     else show(command, await runImportCommand(command, source, options), describeImport);
   });
+}
+
+/** Only CSV has no way to escape a control character and still be read back, so it keeps them unless a terminal shows it. */
+async function printExport(pieces: AsyncIterable<string>, isCsv: boolean): Promise<void> {
+  makeOutputPrivate();
+  for await (const text of pieces) {
+    await writeOut(isCsv && !process.stdout.isTTY ? text : printable(text.replaceAll("\r\n", "\n")));
+  }
+}
+
+/** All that is intact of a damaged store is saved, and the damage is thrown afterwards. */
+async function saveExport(pieces: AsyncIterable<string>, path: string): Promise<void> {
+  let damage: MemsealError | undefined;
+  async function* intact() {
+    try {
+      yield* pieces;
+    } catch (error) {
+      if (!(error instanceof MemsealError && error.code === "export_incomplete")) throw error;
+      damage = error;
+    }
+  }
+  await stoppable("No file was written.", () => writeStreamDurably(path, intact()));
+  if (damage) throw damage;
+  tell(`Wrote ${path}, in the clear. No later forgetting reaches it.`);
 }
 
 function addExportCommand(program: Command): void {
   const command = program
     .command("export")
     .description(exportRecords.summary)
+    .option("--out <file>", "write them to a file that only you can read, and not to stdout")
     .addOption(new Option("--format <word>", "how to write them").choices(EXPORT_FORMATS).default("json"));
   addFlags(command, exportInput).action(async () => {
-    const { format, ...given } = command.opts();
+    const { format, out, ...given } = command.opts();
     const selection = parse(exportInput, given);
     if (command.optsWithGlobals().json && format !== "json")
       throw badInput(`Give --json or --format ${format}, not both.`);
+    const path = out === undefined ? undefined : outputFile(command, out);
     const { exportText } = await migrate();
     await withMemory(command, async (memory) => {
-      for await (const text of exportText(memory, { ...selection, format })) {
-        if (process.stdout.isTTY) print(text.replaceAll("\r\n", "\n").trimEnd());
-        else if (!process.stdout.write(text)) await once(process.stdout, "drain");
-      }
+      const pieces = exportText(memory, { ...selection, format });
+      await (path === undefined ? printExport(pieces, format === "csv") : saveExport(pieces, path));
       const isEmpty = selection.subject !== undefined && (await memory.imports.records(selection).next()).done;
       if (isEmpty) tell("No record is held about that subject.");
     });

@@ -13,6 +13,7 @@ import { addFlags } from "../flags.js";
 import { count, print, show, tell } from "../output.js";
 import { outputFile } from "../output-file.js";
 import { withMemory } from "../session.js";
+import { makeOutputPrivate } from "../streams.js";
 
 const isCsv = (path: string) => extname(path).toLowerCase() === ".csv";
 const asJson = (document: Document) => JSON.stringify(document, null, 2);
@@ -97,7 +98,10 @@ function addProveCommand(program: Command): void {
         id === undefined ? memory.erasureCertificate(requestId) : memory.prove(id),
       );
       if (path) write(path, proof);
-      if (!path || command.optsWithGlobals().json) print(asJson(proof));
+      if (!path || command.optsWithGlobals().json) {
+        makeOutputPrivate();
+        print(asJson(proof));
+      }
       tell(lines([describeProof(proof), path && written(path)]));
     });
 }

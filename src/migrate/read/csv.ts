@@ -2,9 +2,8 @@ import { pipeline, Readable } from "node:stream";
 import { CsvError, type Options, parse } from "csv-parse";
 import { parse as parseNow } from "csv-parse/sync";
 import { fault, shown } from "../fault.js";
-import { EXPORT_FORMAT } from "../formats/plain.js";
 import { fieldName } from "../formats/row.js";
-import { unguardCell } from "../spreadsheet.js";
+import { unguardRow } from "../spreadsheet.js";
 import type { Input } from "./input.js";
 import { countLineEnds, type Item, MAX_RECORD_CHARS, splitLines, textOf, tooLong } from "./text.js";
 
@@ -109,7 +108,7 @@ export async function* csvItems(input: Input, head: string, header: Header): Asy
     }
     last = row;
     // Spaces around a cell are invisible in a spreadsheet. Only in our own export are they known to be meant.
-    const texts = cells.map(cells[formatAt] === EXPORT_FORMAT ? unguardCell : (cell) => cell.trim());
+    const texts = unguardRow(cells, formatAt) ?? cells.map((cell) => cell.trim());
     yield { value: Object.fromEntries(texts.map((text, at) => [names[at] || `column ${at + 1}`, text])), line };
   }
   if (last && /^(grand )?totals?:?$/i.test(last.cells.find(Boolean) ?? "")) {
