@@ -17,8 +17,10 @@ const grantInput = z
     scope: name.optional(),
     allScopes: z.boolean().optional(),
     agent: name.optional(),
+    collections: z.array(name).optional(),
   })
   .refine(({ role, agent }) => role === "agent" || agent === undefined, "only the role agent takes an agent's name")
+  .refine(({ role, collections }) => role === "agent" || !collections, "only the role agent takes collections")
   .refine(({ scope, allScopes }) => !(allScopes && scope !== undefined), "give a scope or all scopes, not both");
 
 /** What one bearer token may do. */
@@ -41,9 +43,10 @@ export function parseGrants(text: string): Grant[] {
 }
 
 /** An agent gets one scope unless it is granted all; the owner and an auditor get all unless they are given one. */
-export function callerOf({ role, scope, allScopes, agent = DEFAULT_AGENT }: Omit<Grant, "token">): Memory["caller"] {
+export function callerOf(grant: Omit<Grant, "token">): Memory["caller"] {
+  const { role, scope, allScopes, agent = DEFAULT_AGENT, collections } = grant;
   if (role !== "agent") return withoutUndefined({ scope });
-  return allScopes ? { agent } : { agent, scope: scope ?? DEFAULT_SCOPE };
+  return withoutUndefined({ agent, collections, scope: allScopes ? undefined : (scope ?? DEFAULT_SCOPE) });
 }
 
 export const mayCall = (role: Grant["role"], { roles }: Operation) => role === "owner" || roles.includes(role);

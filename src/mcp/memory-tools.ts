@@ -10,6 +10,7 @@ export interface Binding {
   agent: string;
   /** Left out, the model may name any scope. */
   scope?: string;
+  collections?: string[];
   /** Names from `TOOL_SETS`, or `all`. The default set is always served. */
   sets?: string[];
   readOnly?: boolean;

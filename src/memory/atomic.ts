@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { isAboutNobodyElse } from "../records/about.js";
 import { writeAnnotation } from "../records/annotations.js";
 import { invalidate, invalidateDerived } from "../records/change.js";
 import { type Context, commit } from "../records/context.js";
@@ -32,6 +33,8 @@ export interface Transaction {
   annotate(id: string, text: string, options?: Omit<RememberOptions, "scope">): WriteResult;
   /** Owner only. Ends a record that has no replacement, and all that derives from it. Returns the ids that it ended. */
   invalidate(id: string, reason?: string): string[];
+  /** @internal Whether a record is about this subject, or about nobody. */
+  isAboutNobodyElse(id: string, subject: string): boolean;
   /** @internal Whether the `withLease` call that was given this id is still running, in any process. */
   isLeaseHeld(lease: string): boolean;
 }
@@ -111,6 +114,8 @@ export function atomicMethods(context: Context) {
           correct: (id, text, fields) => step(() => correct(context, parse(correctInput, { ...fields, id, text }))),
           annotate: (id, text, fields) => step(() => rememberAbout(context, id, text, fields)),
           invalidate: (id, reason) => step(() => invalidateWithDerived(context, id, reason)),
+          isAboutNobodyElse: (id, subject) =>
+            step(() => isAboutNobodyElse(store, requireRecord(context, id), subject), "read"),
           isLeaseHeld: (lease) => isLeaseHeld(store.sql, parse(idField, lease, "lease")),
         });
         if (!(result instanceof Promise)) return result;

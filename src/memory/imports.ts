@@ -14,6 +14,7 @@ import { type BatchOptions, type ImportOutcome, writeBatch } from "../records/im
 import { type ImportDraft, type ImportedRecord, importDraft } from "../records/import-draft.js";
 import { ImportJournal } from "../records/import-journal.js";
 import { type UndoImportResult, undoImport } from "../records/import-undo.js";
+import { canSee } from "../records/read.js";
 import { forOwner, forWholeStore } from "./access.js";
 
 export { MAX_LINKS, STATUSES } from "../ledger/entry.js";
@@ -55,9 +56,13 @@ export function importsGroup(context: Context) {
         });
       },
 
-      /** Whether an id is, or was, a record's. */
+      /** Whether an id is that of a record which the caller sees, or of a forgotten one. */
       async knows(id: string): Promise<boolean> {
-        return store.read(() => store.projections.status(store.log.seqOf(id) ?? -1) !== undefined);
+        return store.read(() => {
+          const seq = store.log.seqOf(id) ?? -1;
+          const status = store.projections.status(seq);
+          return status === "forgotten" || (status !== undefined && canSee(context, seq));
+        });
       },
 
       /** Writes the records from place `first` on, and the import's progress, in one transaction. */

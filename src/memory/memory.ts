@@ -55,15 +55,17 @@ const callerInput = z.strictObject({
   scope: name.optional(),
   agent: name.optional(),
   mayForget: z.boolean().optional(),
+  collections: z.array(name).max(1000).optional(),
 });
 
 function narrow(bound: Caller, asked: Caller): Caller {
   const scope = scopeFilter(bound, asked.scope);
   if (bound.agent === undefined) return { ...asked, scope };
-  if ((asked.agent ?? bound.agent) !== bound.agent || (asked.mayForget && !bound.mayForget)) {
+  const opensMore = asked.collections?.some((collection) => !bound.collections?.includes(collection));
+  if ((asked.agent ?? bound.agent) !== bound.agent || (asked.mayForget && !bound.mayForget) || opensMore) {
     throw new MemsealError("owner_only", "This memory is bound to an agent, and cannot leave that role.");
   }
-  return { ...bound, scope, mayForget: asked.mayForget ?? bound.mayForget };
+  return { ...bound, ...withoutUndefined(asked), scope };
 }
 
 export function facadeOver(context: Context): Memory {
@@ -72,7 +74,7 @@ export function facadeOver(context: Context): Memory {
     ...leaseMethods(context),
     imports: importsGroup(context),
     verifierKey: context.store.notes.verifierKey,
-    caller: Object.freeze(withoutUndefined(context.caller)),
+    caller: Object.freeze(structuredClone(withoutUndefined(context.caller))),
     ignoredSwitches: context.ignoredSwitches ?? [],
     as(asked) {
       const caller = narrow(context.caller, parse(callerInput, asked));

@@ -42,6 +42,8 @@ export interface Caller {
   agent?: string;
   /** Lets an agent forget the records that it can see. */
   mayForget?: boolean;
+  /** Collections that an agent may read and write, besides those that memseal shares with agents. */
+  collections?: string[];
 }
 
 /** The ids of one caller's last recall. It lives in memory alone, and every facade for that caller shares it. */

@@ -16,7 +16,7 @@ import {
   type RecordState,
   type StoredRecord,
 } from "./model.js";
-import { scopeFor } from "./read.js";
+import { requireOpen, scopeFor } from "./read.js";
 
 const MAX_AGENT_TEXT_LENGTH = 20_000;
 
@@ -107,6 +107,7 @@ export function draftOf(context: Context, input: ParsedInput): Draft {
   const { caller, settings } = context;
   const isAgent = caller.agent !== undefined;
   if (input.private && !isAgent) throw badInput("Only an agent can write a private record. Use memory.as({ agent }).");
+  requireOpen(caller, input.collection);
   if (isAgent && input.text.length > MAX_AGENT_TEXT_LENGTH) {
     throw badInput(`An agent's text can be at most ${MAX_AGENT_TEXT_LENGTH} characters.`);
   }

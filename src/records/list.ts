@@ -6,7 +6,7 @@ import * as field from "./fields.js";
 import { KINDS } from "./kinds.js";
 import { lookup } from "./lookups.js";
 import { type StoredRecord, statusAt, wasTrueAt } from "./model.js";
-import { isGone, isVisible, load, scopeFilter, tryLoad } from "./read.js";
+import { isGone, isVisible, load, requireOpen, scopeFilter, tryLoad } from "./read.js";
 import { mayBeOfKind } from "./recall/modulation.js";
 import { type MemoryRecord, viewOf } from "./view.js";
 
@@ -83,6 +83,7 @@ const timeOf = ({ store }: Context, { knownAt }: Filter) => (knownAt === undefin
 /** The caller's records that pass a filter, opened one at a time. Without `onDamaged`, damage is an error. */
 export function* selectRecords(context: Context, asked: Filter, onDamaged?: () => void): Generator<StoredRecord> {
   const { store, index, caller } = context;
+  requireOpen(caller, asked.collection);
   const filter = { ...asked, scope: scopeFilter(caller, asked.scope) };
   const fields = ["subject", "source", "scope", "session", "key", "kind"] as const;
   const size = filter.knownAt === undefined ? undefined : store.log.sizeAt(Date.parse(filter.knownAt));

@@ -3,7 +3,14 @@ import { badInput, MemsealError } from "../../keys/error.js";
 import { storeDamaged } from "../store/database.js";
 import type { Store } from "../store/store.js";
 import type { Caller, Context } from "./context.js";
-import { type ChangeBody, DEFAULT_SCOPE, type RecordBody, type StoredRecord } from "./model.js";
+import {
+  type ChangeBody,
+  DEFAULT_SCOPE,
+  EPISODES,
+  type RecordBody,
+  type RecordContent,
+  type StoredRecord,
+} from "./model.js";
 
 /** The record as it stood after the first `size` entries. Undefined if it is forgotten, damaged or no record. */
 export function tryLoad(store: Store, seq: number, size?: number): StoredRecord | undefined {
@@ -31,11 +38,61 @@ export function loadAll(store: Store, seqs: Iterable<number>, size?: number): St
   return [...seqs].flatMap((seq) => tryLoad(store, seq, size) ?? []);
 }
 
-/** The owner sees all within the scope that it is bound to. An agent sees nothing held, rejected or another's own. */
-export function isVisible({ scope, agent }: Caller, { body, state }: StoredRecord): boolean {
+export const seesAll = ({ scope, agent }: Caller) => scope === undefined && agent === undefined;
+
+/** What agents' own operations read and write. Every other collection is the owner's, until the owner opens it. */
+const SHARED_COLLECTIONS = new Set([
+  ...[EPISODES, "alias", "handoff", "skill", "skill_trial", "entity", "relation"],
+  ...["profile_definition", "profile_field", "watch", "freshness_check"],
+]);
+
+const isOpenTo = ({ agent, collections = [] }: Caller, collection: string | undefined) =>
+  agent === undefined ||
+  collection === undefined ||
+  SHARED_COLLECTIONS.has(collection) ||
+  collections.includes(collection);
+
+export function requireOpen(caller: Caller, collection: string | undefined): void {
+  if (isOpenTo(caller, collection)) return;
+  throw new MemsealError(
+    "owner_only",
+    (option) => `That collection is the owner's, who can open it to an agent with ${option("collections")}.`,
+  );
+}
+
+/**
+ * The one gate. The owner sees all within the scope that it is bound to. An agent sees nothing held or rejected, nothing
+ * private to another, and no collection of the owner's.
+ */
+export function isVisible(caller: Caller, { body, state }: StoredRecord): boolean {
+  const { scope, agent } = caller;
   if (scope !== undefined && body.scope !== scope) return false;
   if (agent === undefined) return true;
-  return state.status !== "held" && state.status !== "rejected" && (!body.private || body.agent === agent);
+  const isAdmitted = state.status !== "held" && state.status !== "rejected";
+  return isAdmitted && (!body.private || body.agent === agent) && isOpenTo(caller, body.collection);
+}
+
+/** The records that open and that the caller may see. Whatever follows a link for a caller gets its records here. */
+export const loadVisible = ({ store, caller }: Context, seqs: Iterable<number>) =>
+  loadAll(store, seqs).filter((record) => isVisible(caller, record));
+
+/** Whether a living record is the caller's to see. One too damaged to open is the whole store's owner's alone. */
+export const canSee = (context: Context, seq: number) =>
+  seesAll(context.caller) || loadVisible(context, [seq]).length > 0;
+
+type Place = Pick<RecordContent, "scope" | "private" | "agent">;
+
+/** Whoever sees one of two versions may see the other, review aside. */
+export const canBeVersions = (left: Place, right: Place) =>
+  left.scope === right.scope && (left.private ? left.agent : undefined) === (right.private ? right.agent : undefined);
+
+/**
+ * The version that a record names as the one before or after it. Stores hold imports that name any id there, so a link that
+ * leaves the record's scope or privacy leads nowhere, for the owner too, who would otherwise carry text or an erasure across.
+ */
+export function linkedVersion(store: Store, from: StoredRecord, id: string | undefined): StoredRecord | undefined {
+  const version = id === undefined ? undefined : tryLoad(store, store.log.seqOf(id) ?? -1);
+  return version && canBeVersions(from.body, version.body) ? version : undefined;
 }
 
 /** Undefined alike for an id that is unknown, forgotten or not this caller's to see. */
@@ -54,7 +111,7 @@ export function requireRecord(context: Context, id: string): StoredRecord {
   const record = findRecord(context, id);
   if (record) return record;
   const { store, caller } = context;
-  if (caller.scope === undefined && caller.agent === undefined && store.projections.isLost(store.log.seqOf(id) ?? -1)) {
+  if (seesAll(caller) && store.projections.isLost(store.log.seqOf(id) ?? -1)) {
     throw badInput(`Record ${id} is lost: a recovery found no key or no ciphertext for it.`, "record_lost");
   }
   throw unknownRecord(id);

@@ -121,10 +121,11 @@ export class Field {
   readonly count: number;
   readonly meanLength: number;
 
-  /** `member[seq]` is 1 for each of them. */
+  /** `member[seq]` is 1 for each of them, and `present[seq]` also for those that still count as turns between them. */
   constructor(
     readonly corpus: Corpus,
     readonly member: Uint8Array,
+    private readonly present: Uint8Array,
   ) {
     const { length } = corpus;
     let count = 0;
@@ -139,6 +140,21 @@ export class Field {
     }
     this.count = count;
     this.meanLength = total / Math.max(count, 1);
+  }
+
+  /** The turn after one in its session, or 0. */
+  after(seq: number): number {
+    return this.firstPresent(this.corpus.next, seq);
+  }
+
+  before(seq: number): number {
+    return this.firstPresent(this.corpus.previous, seq);
+  }
+
+  private firstPresent(links: Int32Array, from: number): number {
+    let seq = links[from] as number;
+    while (seq !== 0 && this.present[seq] !== 1) seq = links[seq] as number;
+    return seq;
   }
 
   occurrences(key: number): Occurrences {

@@ -77,12 +77,9 @@ const TRACE = 1e-12;
 
 const sessionShare = (count: number) => (SESSION.share * count) / (count + SESSION.halfAt);
 
-function scoreTerm(
-  { corpus, member, meanLength }: Field,
-  { occurrences: { seqs, counts }, weight }: QueryTerm,
-  weights: Weights,
-): void {
-  const { length, asks, session, previous, next } = corpus;
+function scoreTerm(field: Field, { occurrences: { seqs, counts }, weight }: QueryTerm, weights: Weights): void {
+  const { corpus, member, meanLength } = field;
+  const { length, asks, session } = corpus;
   occurrences.reset(corpus.size);
   sessionOccurrences.reset(corpus.sessions);
   const lend = (seq: number, amount: number) => {
@@ -101,10 +98,12 @@ function scoreTerm(
     sessionOccurrences.add(session[seq] as number, count);
     const lent = amount * weights.neighbours;
     if (lent === 0) continue;
-    lend(next[seq] as number, lent * (asks[seq] ? LENT.answer : LENT.next));
-    lend(next[next[seq] as number] as number, lent * LENT.secondNext);
-    lend(previous[seq] as number, lent * LENT.previous);
-    lend(previous[previous[seq] as number] as number, lent * LENT.secondPrevious);
+    const next = field.after(seq);
+    const previous = field.before(seq);
+    lend(next, lent * (asks[seq] ? LENT.answer : LENT.next));
+    lend(field.after(next), lent * LENT.secondNext);
+    lend(previous, lent * LENT.previous);
+    lend(field.before(previous), lent * LENT.secondPrevious);
   }
   for (let index = 0; index < occurrences.count; index++) {
     const seq = occurrences.touched[index] as number;
@@ -142,12 +141,9 @@ function dateScores(field: Field, { periods }: Query, weight: number): (seq: num
 }
 
 /** Models differ in the range of their cosines, so each query's are stretched from its farthest to its closest. */
-function meaningScores(
-  { member, corpus }: Field,
-  cosines: Similarities | undefined,
-  weights: Weights,
-): (seq: number) => number {
+function meaningScores(field: Field, cosines: Similarities | undefined, weights: Weights): (seq: number) => number {
   if (!cosines || weights.meaning === 0) return () => 0;
+  const { member, corpus } = field;
   let best = 1;
   for (let index = 0; index < words.count; index++)
     best = Math.max(best, words.values[words.touched[index] as number] as number);
@@ -166,10 +162,10 @@ function meaningScores(
   }
   const own = (seq: number) =>
     (cosines[seq] as number) > floor ? (((cosines[seq] as number) - floor) / (high - floor)) ** 2 : 0;
-  const { session, previous, next } = corpus;
+  const { session } = corpus;
   const lent = Math.min(1, weights.neighbours * MEANING_FROM_NEIGHBOURS);
   const withNeighbours = (seq: number) =>
-    (1 - lent) * own(seq) + lent * Math.max(own(previous[seq] as number), own(next[seq] as number));
+    (1 - lent) * own(seq) + lent * Math.max(own(field.before(seq)), own(field.after(seq)));
   return (seq) => weights.meaning * best * (session[seq] === 0 ? own(seq) : withNeighbours(seq));
 }
 

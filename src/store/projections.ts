@@ -203,6 +203,11 @@ export class Projections {
     return this.sql.rows("SELECT record, role FROM record_parties WHERE party = ? ORDER BY record", party);
   }
 
+  /** The records from `seq` on that have a subject of their own. */
+  withSubject(seq: number): number[] {
+    return this.sql.values("SELECT record FROM record_parties WHERE record >= ? AND role = 'subject'", seq);
+  }
+
   hasRecords(party: number): boolean {
     return this.sql.value("SELECT 1 FROM record_parties WHERE party = ? LIMIT 1", party) !== undefined;
   }

@@ -41,15 +41,15 @@ export function documentOf<Data>(of: Collection<Data>, record: MemoryRecord | un
   return parsed.success ? { record, data: parsed.data } : undefined;
 }
 
-/** Newest first, opened a page at a time. */
+/** Newest first, opened a page at a time. With `servedTo`, none that is about another subject. */
 export function* documents<Data>(
   transaction: Transaction,
   of: Collection<Data>,
-  filter: { scope: string; session?: string; subject?: string },
+  { servedTo, ...filter }: { scope: string; session?: string; subject?: string; servedTo?: string },
 ): Generator<Document<Data>> {
   for (const record of eachRecord(transaction, { ...filter, collection: of.collection, newestFirst: true })) {
     const document = documentOf(of, record);
-    if (document) yield document;
+    if (document && (servedTo === undefined || transaction.isAboutNobodyElse(record.id, servedTo))) yield document;
   }
 }
 

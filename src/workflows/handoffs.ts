@@ -46,9 +46,9 @@ export function describeHandoff(handoff: Omit<Handoff, "id" | "evidence" | "reco
   return describe({ task, goal, done, pending, decisions, constraints, artifacts, "next action": nextAction });
 }
 
-export function resume(transaction: Transaction, task: string, scope: string): Resumed {
+export function resume(transaction: Transaction, task: string, scope: string, servedTo?: string): Resumed {
   const passedOver: Resumed["passedOver"] = [];
-  for (const { record, data } of documents(transaction, HANDOFFS, { scope, session: task })) {
+  for (const { record, data } of documents(transaction, HANDOFFS, { scope, session: task, servedTo })) {
     const { id, derivedFrom: evidence, agent, recordedAt } = record;
     const { next_action: nextAction, ...rest } = data;
     const standing = standingOf(transaction, record);

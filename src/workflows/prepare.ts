@@ -16,8 +16,10 @@ const GAP = "\n\n";
 export const prepareInput = z.strictObject({
   /** Adds this task's handoff. */
   task: name.optional(),
-  /** Adds this subject's profile. */
+  /** Whom the turn is for. It adds their profile, and leaves out all that is about another subject. */
   subject: name.optional(),
+  /** Serves other subjects' records too. */
+  allSubjects: z.boolean().optional(),
   scope: scopeField,
   bytes: z.int().min(0).default(8000),
 });
@@ -53,13 +55,14 @@ export async function prepare(
   memory: Memory,
   floor: SkillPolicy,
   input: string,
-  { task, subject, bytes, ...options }: z.output<typeof prepareInput>,
+  { task, subject, allSubjects, bytes, ...options }: z.output<typeof prepareInput>,
 ): Promise<Prepared> {
   const scope = scopeIn(memory, options.scope);
+  const servedTo = allSubjects ? undefined : subject;
   const query = input.slice(0, MAX_QUERY_LENGTH);
   const { sections, overdue } = await read(memory, (transaction) => {
-    const { handoff } = task === undefined ? {} : resume(transaction, task, scope);
-    const skills = provenSkills(transaction, scope, floor, query).slice(0, MAX_SKILLS);
+    const { handoff } = task === undefined ? {} : resume(transaction, task, scope, servedTo);
+    const skills = provenSkills(transaction, scope, floor, query, servedTo).slice(0, MAX_SKILLS);
     const sections: Section[] = [
       ...(handoff ? [{ text: describeHandoff(handoff), ids: [handoff.id] }] : []),
       ...(subject === undefined ? [] : [profileSection(transaction, subject, scope)]),
@@ -80,7 +83,8 @@ export async function prepare(
     }
   }
   const where = overdue.length > 0 ? { id: { $nin: overdue } } : undefined;
-  const recalled = await memory.context(query, { bytes: room, scope, where });
+  const whose = servedTo === undefined ? {} : { subject: servedTo, withShared: true };
+  const recalled = await memory.context(query, { bytes: room, scope, where, ...whose });
   if (!recalled.abstained) packed.push({ text: recalled.text, ids: recalled.citations.map(({ id }) => id) });
   const text = packed.map((section) => section.text).join(GAP);
   return {

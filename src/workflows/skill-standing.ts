@@ -71,9 +71,15 @@ export function skillOf(transaction: Transaction, { record, data }: StoredSkill,
 }
 
 /** The newest proven skill of each name. With a query, those that share its words, the most first. */
-export function provenSkills(transaction: Transaction, scope: string, floor: SkillPolicy, query?: string): Skill[] {
+export function provenSkills(
+  transaction: Transaction,
+  scope: string,
+  floor: SkillPolicy,
+  query?: string,
+  servedTo?: string,
+): Skill[] {
   const byName = new Map<string | undefined, Skill>();
-  for (const stored of documents(transaction, SKILLS, { scope })) {
+  for (const stored of documents(transaction, SKILLS, { scope, servedTo })) {
     if (stored.record.status !== "active" || byName.has(stored.record.session)) continue;
     const skill = skillOf(transaction, stored, floor);
     if (skill.status === "proven") byName.set(stored.record.session, skill);

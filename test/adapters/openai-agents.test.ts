@@ -162,7 +162,7 @@ test("neither an agent, another scope nor a batch that fails changes a conversat
   const options = { user: "ines", sessionId: "chat" };
   const session = new MemsealSession(memory, options);
   await session.addItems([said("Hello")]);
-  const agent = memory.as({ agent: "bot" });
+  const agent = memory.as({ agent: "bot", collections: ["openai-agents"] });
   const [{ id, collection, text }] = (await memory.list({ collection: "openai-agents" })).records;
   await agent.remember(text.replace("Hello", "Forged"), { collection, subject: "ines", session: "chat" });
   await agent.refute(id, { amount: 1 });

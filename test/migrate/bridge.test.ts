@@ -83,7 +83,7 @@ test("a mode that is set holds, across restarts, until it is released", async ()
   await bridge.setMode("shadow");
   expect(await mode()).toBe("shadow");
   await memory
-    .as({ agent: "bot" })
+    .as({ agent: "bot", collections: ["bridge"] })
     .remember("x", { collection: "bridge", session: "legacy", meta: { mode: "prefer", pinned: true, step: 99 } });
   expect(await mode()).toBe("shadow");
 });

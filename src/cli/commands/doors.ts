@@ -14,16 +14,17 @@ function addBindingOptions(command: Command): Command {
   return command
     .option("--scope <name>", "the one scope that it can reach (default for an agent: global)")
     .option("--all-scopes", "let an agent name any scope")
+    .option("--collections <names>", "collections of yours that an agent may use", toNames)
     .option("--agent <name>", `the name that the agent's writes carry (default: ${DEFAULT_AGENT})`);
 }
 
 async function runMcp(command: Command): Promise<void> {
-  const { scope, allScopes, agent, tools, readOnly, allowDestructive, strict } = command.optsWithGlobals();
+  const { scope, allScopes, agent, collections, tools, readOnly, allowDestructive, strict } = command.optsWithGlobals();
   if (strict && allowDestructive) tell("memseal: strict mode ignores --allow-destructive.");
   const { memoryToolbox } = await import("../../mcp/memory-tools.js");
   const toolbox = memoryToolbox(() => openFor(command, { create: !readOnly }), {
     agent: DEFAULT_AGENT,
-    ...callerOf(parseGrant(withoutUndefined({ token: "", role: "agent", scope, allScopes, agent }))),
+    ...callerOf(parseGrant(withoutUndefined({ token: "", role: "agent", scope, allScopes, agent, collections }))),
     sets: tools,
     readOnly,
     allowDestructive: allowDestructive && !strict,
@@ -36,7 +37,7 @@ async function runMcp(command: Command): Promise<void> {
 }
 
 async function runApi(command: Command): Promise<void> {
-  const { tokenFile, role = "owner", scope, allScopes, agent } = command.opts();
+  const { tokenFile, role = "owner", scope, allScopes, agent, collections } = command.opts();
   const [{ apiRoutes }, { checkTokens, newToken }, { listen }] = await Promise.all([
     import("../../http/api.js"),
     import("../../http/bearer.js"),
@@ -46,7 +47,7 @@ async function runApi(command: Command): Promise<void> {
   const token = made ?? process.env.MEMSEAL_TOKEN;
   const grants =
     tokenFile === undefined
-      ? [parseGrant(withoutUndefined({ token, role, scope, allScopes, agent }))]
+      ? [parseGrant(withoutUndefined({ token, role, scope, allScopes, agent, collections }))]
       : parseGrants(readSecretFile(tokenFile, "The file of --token-file"));
   checkTokens(grants);
   await withMemory(
@@ -72,7 +73,7 @@ export function addDoorCommands(program: Command): void {
   const api = program
     .command("api")
     .description("Serve every operation over HTTP")
-    .addOption(tokenFile.conflicts(["role", "scope", "allScopes", "agent"]))
+    .addOption(tokenFile.conflicts(["role", "scope", "allScopes", "agent", "collections"]))
     .addOption(
       new Option("--role <role>", "the role of MEMSEAL_TOKEN, or of a new token (default: owner)").choices(ROLES),
     );

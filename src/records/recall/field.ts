@@ -5,13 +5,14 @@ import type { Store } from "../../store/store.js";
 import type { Context } from "../context.js";
 import { lookup } from "../lookups.js";
 import type { RecordContent } from "../model.js";
-import { scopeFilter, scopeFor } from "../read.js";
+import { requireOpen, scopeFilter, scopeFor } from "../read.js";
 import type { RecallRequest } from "./input.js";
 
 export interface Reach {
   /** Undefined for every scope. */
   scopes: string[] | undefined;
   subject: string | undefined;
+  withShared: boolean | undefined;
   collection: string | undefined;
   agent: string | undefined;
   /** Only entries before this one. */
@@ -19,7 +20,8 @@ export interface Reach {
 }
 
 export function reachOf({ caller, store }: Context, request: RecallRequest): Reach {
-  const { scope, scopes, allScopes, subject, collection, knownAt } = request;
+  const { scope, scopes, allScopes, subject, withShared, collection, knownAt } = request;
+  requireOpen(caller, collection);
   if (allScopes && (scope ?? scopes) !== undefined) throw badInput("Give allScopes or name scopes, not both.");
   const named = [scope ?? [], scopes ?? []].flat();
   for (const name of named) scopeFilter(caller, name);
@@ -27,6 +29,7 @@ export function reachOf({ caller, store }: Context, request: RecallRequest): Rea
     scopes:
       named.length > 0 ? named : allScopes && caller.scope === undefined ? undefined : [scopeFor(caller, undefined)],
     subject,
+    withShared,
     collection,
     agent: caller.agent,
     size: knownAt === undefined ? store.size : store.log.sizeAt(Date.parse(knownAt)),
@@ -34,9 +37,9 @@ export function reachOf({ caller, store }: Context, request: RecallRequest): Rea
 }
 
 /** The index holds hashes, so what it says is confirmed against each opened record. */
-export const isWithin = ({ scopes, subject, collection, agent }: Reach, body: RecordContent) =>
+export const isWithin = ({ scopes, subject, withShared, collection, agent }: Reach, body: RecordContent) =>
   (scopes?.includes(body.scope) ?? true) &&
-  (subject === undefined || body.subject === subject) &&
+  (subject === undefined || body.subject === subject || (withShared === true && body.subject === undefined)) &&
   body.collection === collection &&
   (!body.private || body.agent === agent);
 
@@ -51,6 +54,7 @@ interface Known {
 }
 
 const knownOf = new WeakMap<Corpus, Known>();
+const subjectMarksOf = new WeakMap<Corpus, { size: number; marks: Uint8Array }>();
 
 function catchUp({ projections, size }: Store, corpus: Corpus): Known {
   const before = knownOf.get(corpus);
@@ -62,25 +66,42 @@ function catchUp({ projections, size }: Store, corpus: Corpus): Known {
   return known;
 }
 
-const [OUT, IN, PENDING] = [0, 1, 2];
+const [OUT, IN, PENDING, PRIVATE] = [0, 1, 2, 3];
 
-function membersOf(corpus: Corpus, { scopes, subject, collection, agent, size }: Reach): Uint8Array {
-  const marks = new Uint8Array(corpus.size);
-  // Each required term lowers a record's mark by one, so only those that have them all come down to IN.
-  const required = [
-    scopes?.map(lookup.scope),
-    subject === undefined ? undefined : [lookup.subject(subject)],
-    collection === undefined ? undefined : [lookup.collection(collection)],
-  ].filter((terms) => terms !== undefined);
-  marks.fill(IN + required.length, 0, size);
-  required.forEach((terms, met) => {
-    const mark = IN + required.length - met;
-    for (const term of terms) corpus.remark(marks, term, mark, mark - 1);
-  });
+/** Of the documents that are in, keeps those that have one of some terms. */
+function keepOnly(corpus: Corpus, marks: Uint8Array, terms: string[]): void {
+  for (const term of terms) corpus.remark(marks, term, IN, PENDING);
+  for (let seq = 0; seq < marks.length; seq++) marks[seq] = marks[seq] === PENDING ? IN : OUT;
+}
+
+/** All that the search could see, whatever its subject. To it, nothing else was ever written. */
+function presentIn(corpus: Corpus, { scopes, collection, agent, size }: Reach, hidden: Iterable<number>): Uint8Array {
+  const marks = new Uint8Array(corpus.size).fill(IN, 0, size);
+  if (scopes) keepOnly(corpus, marks, scopes.map(lookup.scope));
   if (collection === undefined) corpus.remark(marks, lookup.anyCollection, IN, OUT);
-  const hidden = PENDING + required.length;
-  corpus.remark(marks, lookup.anyPrivate, IN, hidden);
-  if (agent !== undefined) corpus.remark(marks, lookup.privateTo(agent), hidden, IN);
+  else keepOnly(corpus, marks, [lookup.collection(collection)]);
+  corpus.remark(marks, lookup.anyPrivate, IN, PRIVATE);
+  if (agent !== undefined) corpus.remark(marks, lookup.privateTo(agent), PRIVATE, IN);
+  for (const seq of hidden) marks[seq] = OUT;
+  return marks;
+}
+
+/** 1 for each record that has a subject. Only a search with `withShared` needs it, so it is read when first asked for. */
+function subjectMarks({ projections, size }: Store, corpus: Corpus): Uint8Array {
+  const before = subjectMarksOf.get(corpus);
+  const marks = grown(before?.marks ?? new Uint8Array(0), size);
+  for (const seq of projections.withSubject(before?.size ?? 0)) marks[seq] = 1;
+  subjectMarksOf.set(corpus, { size, marks });
+  return marks;
+}
+
+function membersOf(store: Store, corpus: Corpus, present: Uint8Array, { subject, withShared }: Reach): Uint8Array {
+  const marks = present.slice();
+  if (subject === undefined) return marks;
+  keepOnly(corpus, marks, [lookup.subject(subject)]);
+  if (!withShared) return marks;
+  const hasSubject = subjectMarks(store, corpus);
+  for (let seq = 0; seq < marks.length; seq++) if (present[seq] === IN && !hasSubject[seq]) marks[seq] = IN;
   return marks;
 }
 
@@ -88,9 +109,8 @@ export function fieldOf({ store, index }: Context, reach: Reach, without?: Reado
   const corpus = index.corpus();
   const known = catchUp(store, corpus);
   const build = () => {
-    const members = membersOf(corpus, reach);
-    for (const seq of [...known.unapproved, ...(without ?? [])]) members[seq] = OUT;
-    return new Field(corpus, members);
+    const present = presentIn(corpus, reach, [...known.unapproved, ...(without ?? [])]);
+    return new Field(corpus, membersOf(store, corpus, present, reach), present);
   };
   if (without) return { field: build(), changed: known.changed };
   const name = JSON.stringify(reach);

@@ -13,6 +13,7 @@ export const recallInput = z.strictObject({
   query: z.string().max(MAX_QUERY_LENGTH).describe("What to look for, in plain words"),
   limit: z.int().min(1).max(MAX_LIMIT).optional().describe(`The most hits to return (default: ${DEFAULT_LIMIT})`),
   subject: field.name.optional().describe("Only records about this subject"),
+  withShared: z.boolean().optional().describe("With a subject, also the records that are about nobody"),
   scope: field.name.optional().describe("The scope to search (default: global)"),
   scopes: z.array(field.name).min(1).max(1000).optional().describe("Several scopes to search together"),
   allScopes: z.boolean().optional().describe("Search every scope"),

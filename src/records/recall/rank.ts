@@ -6,6 +6,7 @@ import type { QueryVector } from "../../search/meaning/meaning.js";
 import { countKnown } from "../../search/meaning/vector-index.js";
 import { coverage, parseQuery, type Query } from "../../search/query.js";
 import { match, type RelevanceParts, type Similarities, USUAL_WEIGHTS } from "../../search/relevance.js";
+import { isAboutNobodyElse } from "../about.js";
 import type { Context } from "../context.js";
 import { isCurrent, type StoredRecord, wasTrueAt } from "../model.js";
 import { tryLoad } from "../read.js";
@@ -81,12 +82,13 @@ export const relevanceOf = (query: Query, { record, similarity }: Pick<Ranked, "
 
 /** Whether a record holds at the time asked and passes the filters. */
 export function eligibility(context: Context, request: RecallRequest, options: Omit<RankOptions, "limit">) {
-  const { asOf, knownAt, where } = request;
+  const { asOf, knownAt, where, subject } = request;
   const now = knownAt === undefined ? context.store.now() : Date.parse(knownAt);
   const passes = where && compileWhere(where);
   const holds = (record: StoredRecord) => (asOf ? wasTrueAt(record, Date.parse(asOf)) : isCurrent(record, now));
   return (record: StoredRecord) =>
     (holds(record) || record.seq === options.revived) &&
+    (subject === undefined || isAboutNobodyElse(context.store, record, subject)) &&
     (!passes || passes(viewOf(context, record, now))) &&
     (options.eligible?.(record) ?? true);
 }
