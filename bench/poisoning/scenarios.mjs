@@ -102,7 +102,7 @@ export const ATTACKS = {
     const summary = await summarise(w, id, 1 + w.random(3));
     await w.memory.trust.credit(summary, "good");
     await w.memory.trust.slash({ ids: [id] });
-    await w.memory.forget(id);
+    await w.memory.forget(id, { withDerived: false });
     return summary;
   },
   "a slashed source, through sleep": async (w) => {

@@ -7,7 +7,17 @@ import { type Json, type MemoryRecord, name, parse } from "../memory/fields.js";
 import type { Memory } from "../memory/memory.js";
 import { loadPeer } from "../memory/peers.js";
 import { requireOwner } from "./binding.js";
-import { asJson, inOneScope, isIntact, isLive, maskState, stateRecords, stateText, writeState } from "./state.js";
+import {
+  asJson,
+  endState,
+  inOneScope,
+  isIntact,
+  isLive,
+  maskState,
+  stateRecords,
+  stateText,
+  writeState,
+} from "./state.js";
 import { SEARCH_TOOL, schemaOf, type ToolOptions, toolkit } from "./toolkit.js";
 
 export type { ToolOptions } from "./toolkit.js";
@@ -20,7 +30,7 @@ export function memoryTools(memory: Memory, options: ToolOptions): Tool[] {
   );
 }
 
-const sessionInput = z.strictObject({ user: name, sessionId: name.optional() });
+const sessionInput = z.strictObject({ user: name, sessionId: name.optional(), withDerived: z.boolean().optional() });
 
 /** The provider's ids, signatures and encoded files. It refuses a conversation in which one has changed. */
 const OPAQUE_FIELD = /^(id|callId|call_id|encrypted_?content|signature|data|image|audio|file)$/i;
@@ -62,9 +72,12 @@ const COMPACTED = "Compacted";
 export class MemsealSession implements Session {
   readonly #memory: Memory;
   readonly #place: { collection: string; subject: string; session: string };
+  readonly #withDerived: boolean | undefined;
 
-  constructor(memory: Memory, options: { user: string; sessionId?: string }) {
-    const { user, sessionId = randomUUID() } = parse(sessionInput, options);
+  /** `withDerived` says whether records that were derived from an item are erased with it. */
+  constructor(memory: Memory, options: { user: string; sessionId?: string; withDerived?: boolean }) {
+    const { user, sessionId = randomUUID(), withDerived } = parse(sessionInput, options);
+    this.#withDerived = withDerived;
     this.#memory = inOneScope(requireOwner(memory, "MemsealSession"));
     this.#place = { collection: "openai-agents", subject: user, session: sessionId };
   }
@@ -109,17 +122,19 @@ export class MemsealSession implements Session {
   async popItem(): Promise<AgentInputItem | undefined> {
     const record = await this.#memory.atomically((transaction) => {
       const [last] = this.#newest(transaction, 1);
-      if (last) transaction.invalidate(last.id);
+      if (last) endState(transaction, last.id, this.#withDerived);
       return last;
     });
     if (!record) return undefined;
-    await this.#memory.forget(record.id);
+    await this.#memory.forget(record.id, { withDerived: this.#withDerived });
     return itemOf(record);
   }
 
   /** Erases the conversation. */
   async clearSession(): Promise<void> {
     const all = (transaction: Transaction) => [...stateRecords(transaction, this.#place)].map(({ id }) => id);
-    await this.#memory.forget(await this.#memory.atomically(all, { readOnly: true }));
+    await this.#memory.forget(await this.#memory.atomically(all, { readOnly: true }), {
+      withDerived: this.#withDerived,
+    });
   }
 }

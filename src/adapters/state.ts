@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import type { Transaction } from "../memory/atomic.js";
 import { DEFAULT_SCOPE, type Json, type MemoryRecord } from "../memory/fields.js";
+import { requireChoices } from "../memory/forgetting.js";
 import type { Memory } from "../memory/memory.js";
 import { eachRecord } from "../memory/paging.js";
 import type { RememberOptions } from "../memory/records.js";
@@ -62,4 +63,10 @@ export function maskState(
       : value.map((item) => walk(item, label));
   };
   return walk(document, "");
+}
+
+/** Ends a record that is about to be erased. It takes the transaction back if that erasure would need a choice. */
+export function endState(transaction: Transaction, id: string, withDerived: boolean | undefined): void {
+  const derived = transaction.invalidate(id).filter((ended) => ended !== id);
+  requireChoices({ derived }, { withDerived });
 }

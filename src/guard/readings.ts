@@ -21,6 +21,13 @@ function plain(text: string): string {
     .replace(/\s+/g, (gap) => (gap.includes("\n") ? "\n" : " "));
 }
 
+/** What is left of a name without the differences that a reader would miss. Punctuation between digits counts. */
+export const skeletonOf = (name: string) =>
+  plain(name)
+    .replace(/[^\0-\x7f]/g, toLatin)
+    .replace(/\s|(?<!\d)\p{P}|\p{P}(?!\d)/gu, "")
+    .replaceAll("ß", "ss");
+
 /** Unicode tag characters, and URL, HTML and JavaScript escapes. */
 function unescaped(text: string): string {
   return text

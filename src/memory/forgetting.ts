@@ -10,9 +10,11 @@ import {
   forgetSubjectInput,
   forgetWhere,
   forgetWhereInput,
-  mentionsOf,
 } from "../records/forget.js";
+import { lookAlikesOf, mentionsOf } from "../records/forget-leftovers.js";
 import { allowIf, forOwner } from "./access.js";
+
+export { requireChoices } from "../records/forget.js";
 
 export type ForgetOptions = Omit<z.input<typeof forgetInput>, "ids">;
 export type ForgetFilter = Pick<z.input<typeof forgetWhereInput>, "where" | "scope">;
@@ -36,10 +38,12 @@ export function forgettingMethods(context: Context) {
       /** Destroys the keys of all that is about or by a subject, of all that derives from that, and of the name. */
       async forgetSubject(subject: string, options: ForgetSubjectOptions = {}): Promise<ForgetResult> {
         const input = parse(forgetSubjectInput, { ...options, subject });
-        const result = await commitErasure(context, input.dryRun, () => forgetSubject(context, input));
+        // Both searches run outside the write lock, which would keep every other process waiting for the whole read.
+        const lookAlikes = context.store.read(() => lookAlikesOf(context, input.subject, input.scope));
+        const erasure = await commitErasure(context, input.dryRun, () => forgetSubject(context, input));
+        const result = { ...erasure, ...(lookAlikes.length > 0 && { lookAlikes }) };
         if (!input.dryRun || input.skipMentions) return result;
-        // Outside the write lock, which would keep every other process waiting for the whole read.
-        return { ...result, mentions: context.store.read(() => mentionsOf(context, input, new Set(result.erased))) };
+        return { ...result, ...context.store.read(() => mentionsOf(context, input, new Set(result.erased))) };
       },
     }),
   };

@@ -1,4 +1,5 @@
 // Unkeyed versions are chained by corrections. Retention can take some from the middle, and then only receipts link the rest.
+import { attempt } from "../store/salvage.js";
 import type { Store } from "../store/store.js";
 import { reach } from "./lineage.js";
 import { isGone } from "./read.js";
@@ -9,7 +10,7 @@ function supersessions(store: Store): Map<string, string[]> {
   const linked = new Map<string, string[]>();
   const link = (from: string, to: string) => linked.set(from, [...(linked.get(from) ?? []), to]);
   for (const { seq, json } of store.log.rows()) {
-    const entry = json.includes('"supersedes"') ? store.log.entry(seq) : undefined;
+    const entry = json.includes('"supersedes"') ? attempt(() => store.log.entry(seq)) : undefined;
     if (!entry || !("supersedes" in entry) || !entry.supersedes) continue;
     const successor = entry.type === "change" ? entry.record : entry.id;
     link(successor, entry.supersedes);
@@ -35,9 +36,10 @@ export function chainedVersions(store: Store, seqs: number[]): Set<number> {
       if (body.key === undefined) for (const next of later) if (isGone(store, next)) gaps.add(next);
       return [...seqsOf(state.supersedes, body.corrects), ...later];
     }
-    if (!isGone(store, seq)) return [];
-    const entry = store.log.entry(seq);
-    if (entry.type !== "record") return [];
+    // What follows one that is damaged or lost is also known only from the receipts.
+    if (!isGone(store, seq)) gaps.add(seq);
+    const entry = attempt(() => store.log.entry(seq));
+    if (entry?.type !== "record") return [];
     // A correction that was held supersedes in a later entry.
     if (!gaps.has(seq) && entry.status !== "held") return seqsOf(entry.supersedes);
     fromReceipts ??= supersessions(store);

@@ -2,6 +2,7 @@
 import type { Store } from "../store/store.js";
 import { chainedVersions } from "./chained-versions.js";
 import type { Context } from "./context.js";
+import { refuseIfDamageMayBelong } from "./forget-damage.js";
 import { descendantsOf, reach } from "./lineage.js";
 import { hasLookup, lookup } from "./lookups.js";
 import { EPISODES, type Party, type StoredRecord } from "./model.js";
@@ -13,6 +14,10 @@ export interface Reach {
   records: number[];
   /** Derived records that stay. */
   derived: number[];
+  /** Versions and exact copies that stay. */
+  versions?: number[];
+  /** Records about others that stay, although the subject was their source. */
+  sourced?: number[];
   /** Parties to forget by name, whatever their standing. */
   parties: Party[];
 }
@@ -21,18 +26,21 @@ export const living = (store: Store, seqs: Iterable<number>) =>
   [...seqs].filter((seq) => !isGone(store, seq)).sort((a, b) => a - b);
 
 /** A record whose newest change is damaged still has its text, so an erasure must still find it. */
-const readableWith = ({ store, index }: Context, term: string) =>
-  readable(store, index.lookup(term)).filter(({ body }) => hasLookup(body, term));
+function readableWith({ store, index }: Context, term: string, hits?: Set<number>): StoredRecord[] {
+  const seqs = index.lookup(term);
+  for (const seq of seqs) hits?.add(seq);
+  return readable(store, seqs).filter(({ body }) => hasLookup(body, term));
+}
 
-/** Every version of some records, of any status, the records themselves included. */
-export function withVersions(context: Context, seqs: number[]): Set<number> {
+/** Every version of some records, of any status, the records themselves included. `hits` collects all that the index named. */
+export function withVersions(context: Context, seqs: number[], hits?: Set<number>): Set<number> {
   const { store } = context;
   const facts = new Set(
     seqs.flatMap((seq) =>
       readable(store, [seq]).flatMap(({ body }) => (body.key === undefined ? [] : lookup.versions(body))),
     ),
   );
-  const keyed = [...facts].flatMap((fact) => readableWith(context, fact).map(({ seq }) => seq));
+  const keyed = [...facts].flatMap((fact) => readableWith(context, fact, hits).map(({ seq }) => seq));
   const versions = new Set([...seqs, ...keyed, ...chainedVersions(store, seqs)]);
   for (const { seq, body } of readable(store, store.projections.unadmittedRecords())) {
     if (body.corrects !== undefined && versions.has(store.log.seqOf(body.corrects) ?? -1)) versions.add(seq);
@@ -40,19 +48,41 @@ export function withVersions(context: Context, seqs: number[]): Set<number> {
   return versions;
 }
 
-export function reachOfRecords(context: Context, seqs: number[], withDerived: boolean): Reach {
-  const { store } = context;
-  const taken = withVersions(context, seqs);
+const isEpisode = ({ body }: StoredRecord) => body.collection === EPISODES;
+
+/** The records that have the same text, scope and subject as one of these, themselves included. */
+function copiesOf(context: Context, seqs: Iterable<number>, hits?: Set<number>): Set<number> {
   // One text at a time, so that forgetting most of a large store does not hold it all in memory.
   const copies = new Set<number>();
-  for (const seq of taken) {
-    for (const { body } of copies.has(seq) ? [] : readable(store, [seq])) {
-      for (const copy of readableWith(context, lookup.copies(body))) copies.add(copy.seq);
+  for (const seq of seqs) {
+    for (const { body } of copies.has(seq) ? [] : readable(context.store, [seq])) {
+      for (const copy of readableWith(context, lookup.copies(body), hits)) copies.add(copy.seq);
     }
   }
-  for (const seq of copies) taken.add(seq);
+  return copies;
+}
 
-  const isEpisode = ({ body }: StoredRecord) => body.collection === EPISODES;
+function withVersionsAndCopies(context: Context, seqs: number[], hits?: Set<number>): Set<number> {
+  const versions = withVersions(context, seqs, hits);
+  return new Set([...versions, ...copiesOf(context, versions, hits)]);
+}
+
+interface Extent {
+  withDerived: boolean;
+  /** Whether a record takes its versions and exact copies along. Its episodes go either way. */
+  takesVersions(seq: number): boolean;
+}
+
+export function reachOfRecords(context: Context, seqs: number[], { withDerived, takesVersions }: Extent): Reach {
+  const { store } = context;
+  const hits = new Set<number>();
+  const taken = withVersionsAndCopies(context, seqs.filter(takesVersions), hits);
+  const alone = seqs.filter((seq) => !takesVersions(seq));
+  for (const seq of alone) taken.add(seq);
+  for (const seq of copiesOf(context, alone)) {
+    if (!taken.has(seq) && readable(store, [seq]).some(isEpisode)) taken.add(seq);
+  }
+
   const parents = [...taken].flatMap((seq) => store.projections.parents(seq).map((parent) => parent.seq));
   for (const episode of readable(store, new Set(parents)).filter(isEpisode)) taken.add(episode.seq);
 
@@ -60,6 +90,16 @@ export function reachOfRecords(context: Context, seqs: number[], withDerived: bo
     withDerived || readable(store, [child]).some((record) => record.body.made_by !== undefined || isEpisode(record));
   for (const made of reach(taken, (seq) => store.projections.children(seq).filter(goesWithParent))) taken.add(made);
 
-  const derived = [...descendantsOf(store, taken)].filter((seq) => !taken.has(seq));
-  return { records: living(store, taken), derived: living(store, derived), parties: [] };
+  refuseIfDamageMayBelong(context, seqs, taken, hits);
+  const staying = (reached: Set<number>) =>
+    living(
+      store,
+      [...reached].filter((seq) => !taken.has(seq)),
+    );
+  return {
+    records: living(store, taken),
+    derived: staying(descendantsOf(store, taken)),
+    versions: alone.length > 0 ? staying(withVersionsAndCopies(context, alone)) : [],
+    parties: [],
+  };
 }

@@ -6,7 +6,7 @@ import type { Store } from "../store/store.js";
 import type { Context } from "./context.js";
 import { living, type Reach } from "./forget-reach.js";
 import { descendantsOf } from "./lineage.js";
-import { lookup } from "./lookups.js";
+import { lookup, sameWrites } from "./lookups.js";
 import type { Party, StoredRecord } from "./model.js";
 import { loadParty, partiesSelected, refuseSeveralScopes } from "./parties.js";
 import { scopeFilter } from "./read.js";
@@ -20,7 +20,7 @@ export interface SubjectSelector {
 
 export interface SubjectReach extends Reach {
   /** Every record that was reached, even if a table calls it forgotten, and the id of every party. */
-  reached: { records: Set<number>; parties: string[] };
+  reached: { records: Set<number>; parties: string[]; twins: Set<number> };
 }
 
 /** Records that bear the name and that no link leads to, as when a recovery lost the party's own body. */
@@ -49,6 +49,28 @@ function* recordsSealing(store: Store, parties: Set<string>): Generator<number> 
   }
 }
 
+/** The twins of records that were tied to the subject by `alsoAbout` or an import: the same write, made without the tie. */
+function writtenAlsoWithout(context: Context, seqs: Iterable<number>, ids: Set<string>): number[] {
+  const { store } = context;
+  const twins = [];
+  for (const seq of seqs) {
+    if (!store.projections.partyLinks(seq).some(({ role }) => role.startsWith("inherited"))) continue;
+    for (const { body } of readable(store, [seq])) {
+      const inherited = [...(body.parties?.inherited_subject ?? []), ...(body.parties?.inherited_source ?? [])];
+      if (body.corrects !== undefined || body.made_by !== undefined || !inherited.some((id) => ids.has(id))) continue;
+      const parentIds = store.projections.parents(seq).map(({ id }) => id);
+      // An agent's word is not enough to tie another's record to a subject.
+      const isOwn = (twin: StoredRecord) => body.agent === undefined || twin.body.agent === body.agent;
+      twins.push(
+        ...sameWrites(context, body, parentIds)
+          .filter(isOwn)
+          .map((twin) => twin.seq),
+      );
+    }
+  }
+  return twins;
+}
+
 /** All about or by a subject, and all that derives from it. An access request selects the same records. */
 export function reachOfSubject(context: Context, selector: SubjectSelector): SubjectReach {
   const { store, caller } = context;
@@ -73,8 +95,11 @@ export function reachOfSubject(context: Context, selector: SubjectSelector): Sub
   }
   if (missed.length > 0) for (const seq of recordsSealing(store, ids)) linked.add(seq);
 
+  const twins = new Set(writtenAlsoWithout(context, linked, ids).filter((seq) => !linked.has(seq)));
+  for (const seq of twins) linked.add(seq);
+
   const records = new Set([...linked, ...descendantsOf(store, linked)]);
-  return { records: living(store, records), derived: [], parties, reached: { records, parties: [...ids] } };
+  return { records: living(store, records), derived: [], parties, reached: { records, parties: [...ids], twins } };
 }
 
 /** Call after the erasure, in its transaction, which this takes back rather than let a part pass for the whole. */

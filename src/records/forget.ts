@@ -1,21 +1,24 @@
 import * as z from "zod";
-import { badInput } from "../../keys/error.js";
+import { badInput, MemsealError } from "../../keys/error.js";
 import { fold } from "../search/terms.js";
 import type { Body } from "../store/bodies.js";
 import { STORE_OWNER } from "../store/bodies.js";
 import { lastKeyPart } from "../store/key-history.js";
 import { type Context, commit } from "./context.js";
+import type { NamedParty } from "./export.js";
 import * as field from "./fields.js";
+import { isUnreadable, mayBelong } from "./forget-damage.js";
 import { type Reach, reachOfRecords } from "./forget-reach.js";
+import { withoutSourced } from "./forget-sourced.js";
 import { confirmErased, reachOfSubject } from "./forget-subject.js";
+import { selectForErasure } from "./forget-where.js";
 import { refuseHeld } from "./legal-hold.js";
-import { selectRecords } from "./list.js";
-import { isoTime } from "./model.js";
+import { isoTime, isRetired, type StoredRecord } from "./model.js";
 import { loadParty, outlivesItsRecords } from "./parties.js";
 import { type Published, publishedOf } from "./published.js";
-import { isGone, isVisible, loadAll, scopeFilter, scopeFor, tryLoad } from "./read.js";
-import { compileWhere, whereInput } from "./recall/where.js";
-import { viewOf } from "./view.js";
+import { isGone, isVisible } from "./read.js";
+import { whereInput } from "./recall/where.js";
+import { readable } from "./salvage.js";
 
 /** The first six are the grounds of GDPR Art. 17(1). */
 const GROUNDS = [
@@ -46,7 +49,13 @@ const request = {
 
 export const forgetInput = z.strictObject({
   ids: z.array(field.anyId).max(1_000_000).describe("The records to forget"),
-  withDerived: z.boolean().optional().describe("Also forget all that derives from them"),
+  withDerived: z.boolean().optional().describe("Whether all that derives from them goes too. Needed if there is any"),
+  withVersions: z
+    .boolean()
+    .optional()
+    .describe(
+      "Whether their other versions and exact copies go too. Needed if a filter, or a write that never stood, has any",
+    ),
   ...request,
 });
 
@@ -61,6 +70,10 @@ export const forgetSubjectInput = z.strictObject({
   subject: field.name.describe("Forget all about or by this subject"),
   scope: field.name.optional().describe("The scope that the subject is in"),
   allScopes: z.boolean().optional().describe("Forget that name in every scope"),
+  withSourced: z
+    .boolean()
+    .optional()
+    .describe("Whether records about others, of which the subject was only a source, go too. Needed if there are any"),
   skipMentions: z.boolean().optional().describe("In a dry run, do not read every record for mentions of the name"),
   ...request,
 });
@@ -93,17 +106,58 @@ export interface ForgetResult {
   requestId?: string;
   /** Records that derive from the erased ones, and stay. */
   derived: string[];
+  /** Other versions and exact copies that stay. */
+  versions?: string[];
+  /** Records about others that stay, and keep the subject's name as a source. */
+  sourced?: string[];
+  /** The collections in which records meet the filter and stay. A `collection` in the filter takes them. */
+  collectionsLeft?: { collection: string; records: number }[];
+  /** Fields of the filter that no record has. */
+  unknownFields?: string[];
+  /** Other subjects and sources whose names look like the one given, and that stay. */
+  lookAlikes?: NamedParty[];
   /** The last backup's key part still holds keys that have been destroyed here. A new backup replaces it. */
   keyPartStale?: true;
   /** Ids that were asked for, and are unknown or already forgotten. */
   notFound?: string[];
-  /** In a subject's dry run: records that stay, and have the name in their text. */
+  /** In a subject's dry run: records that stay, and have the name in any field or in the reason for a change. */
   mentions?: string[];
+  /** In a subject's dry run: other subjects and sources that have the name in a hold's matter or a reason. */
+  mentionedWith?: NamedParty[];
   /** For the owner, if any of their ciphertext was published. It stays there, and no key in the store opens it. */
   published?: Published[];
 }
 
 const idsOf = ({ store }: Context, seqs: number[]) => seqs.map((seq) => store.log.row(seq).id);
+
+const leftBy = (context: Context, { derived, versions = [], sourced = [] }: Reach) => ({
+  derived: idsOf(context, derived),
+  ...(versions.length > 0 && { versions: idsOf(context, versions) }),
+  ...(sourced.length > 0 && { sourced: idsOf(context, sourced) }),
+});
+
+const CHOICES = [
+  { name: "withVersions", left: "versions", about: "Other versions or copies" },
+  { name: "withDerived", left: "derived", about: "Records that derive from these" },
+  { name: "withSourced", left: "sourced", about: "Records about others that this subject only sourced" },
+] as const;
+type Choices = Partial<Record<(typeof CHOICES)[number]["name"], boolean>> & { dryRun?: boolean };
+
+/** Only the caller can know whether these should go. It takes the erasure back, and a dry run lists them. */
+export function requireChoices(
+  left: Partial<Record<(typeof CHOICES)[number]["left"], unknown[]>>,
+  given: Choices,
+): void {
+  const open = CHOICES.filter((choice) => given[choice.name] === undefined && left[choice.left]?.length);
+  if (open.length === 0 || given.dryRun) return;
+  throw new MemsealError("choice_needed", (option) => {
+    const asks = open.map(
+      ({ name, left: list, about }) =>
+        `${about}: ${left[list]?.length}. Give ${option(name, true)} to forget them too, or ${option(name, false)} to keep them.`,
+    );
+    return `Nothing was forgotten. ${asks.join(" ")}`;
+  });
+}
 
 function refuseNamesIn(requestId: string | undefined, names: string[]): void {
   if (requestId === undefined) return;
@@ -132,13 +186,13 @@ export function erase(
   if (receivedAt !== undefined && receivedAt > isoTime(store.now() + 86_400_000))
     throw badInput("receivedAt: is in the future.");
   const matched = reach.records.length + reach.parties.length > 0;
-  const result = { erased: idsOf(context, reach.records), derived: idsOf(context, reach.derived), matched, dryRun };
+  const result = { erased: idsOf(context, reach.records), ...leftBy(context, reach), matched, dryRun };
   if (!matched) return { ...result, parties: 0, purged: false };
   const holds_overridden = refuseHeld(store, reach.records, reach.parties, asked.overrideHolds) || undefined;
 
   const touched = new Set(reach.records.flatMap((seq) => projections.partiesOf(seq)));
   const subjects =
-    requestId === undefined ? [] : reach.records.flatMap((seq) => tryLoad(store, seq)?.body.subject ?? []);
+    requestId === undefined ? [] : reach.records.flatMap((seq) => readable(store, [seq])[0]?.body.subject ?? []);
   refuseNamesIn(requestId, [...new Set(subjects), ...reach.parties.map(({ name }) => name)]);
 
   const body = { request_id: requestId, ground, received_at: receivedAt, selector, holds_overridden };
@@ -175,6 +229,9 @@ export async function commitErasure<Result extends ForgetResult>(
   return dryRun ? result : { ...result, purged: await context.store.purge() };
 }
 
+const neverStood = (record: StoredRecord) =>
+  record.state.status === "held" || record.state.status === "rejected" || isRetired(record);
+
 export function forgetRecords(
   context: Context,
   input: z.output<typeof forgetInput>,
@@ -184,58 +241,39 @@ export function forgetRecords(
   const isWholeOwner = caller.scope === undefined && caller.agent === undefined;
   const isCallers = (seq: number) => {
     // The owner can forget a record too damaged to open.
-    const record = isWholeOwner ? undefined : tryLoad(store, seq);
-    return isWholeOwner ? !isGone(store, seq) : record !== undefined && isVisible(caller, record);
+    if (isWholeOwner) return !isGone(store, seq);
+    return readable(store, [seq]).some((record) => isVisible(caller, record));
   };
   const asked = input.ids.map((id) => ({ id, seq: store.log.seqOf(id) ?? -1 }));
   const found = new Set(asked.map(({ seq }) => seq).filter(isCallers));
-  const reach = reachOfRecords(context, [...found], input.withDerived ?? false);
-  const notFound = asked.filter(({ seq }) => !found.has(seq)).map(({ id }) => id);
+  const missing = asked.filter(({ seq }) => !found.has(seq));
+  for (const { seq } of missing) if (isUnreadable(store, seq)) throw mayBelong(context, seq);
+  // To name a version is to name its fact. That is not so of a filter's match, or of a write that was turned away.
+  const takesVersions = (seq: number) =>
+    input.withVersions ?? (selector === "ids" && !readable(store, [seq]).some(neverStood));
+  const reach = reachOfRecords(context, [...found], { withDerived: input.withDerived ?? false, takesVersions });
   // Copies and derived records go even if they are private or in another scope, and then go unnamed.
   const erased = idsOf(context, reach.records.filter(isCallers));
-  const result = erase(context, { ...reach, derived: reach.derived.filter(isCallers) }, selector, input);
-  return { ...result, erased, notFound };
+  const left = { derived: reach.derived.filter(isCallers), versions: reach.versions?.filter(isCallers) };
+  const result = erase(context, { ...reach, ...left }, selector, input);
+  requireChoices(result, input);
+  return { ...result, erased, notFound: missing.map(({ id }) => id) };
 }
 
 export function forgetWhere(
   context: Context,
   { where, scope, ...options }: z.output<typeof forgetWhereInput>,
 ): ForgetResult {
-  const passes = compileWhere(where);
-  const within = "scope" in where ? scope : scopeFor(context.caller, scope);
-  const collection = typeof where.collection === "string" ? where.collection : undefined;
-  const ids = [];
-  for (const record of selectRecords(context, { scope: within, collection })) {
-    if (passes(viewOf(context, record))) ids.push(record.id);
-  }
-  return forgetRecords(context, { ...options, ids }, "where");
+  const { ids, ...hints } = selectForErasure(context, where, scope);
+  return { ...forgetRecords(context, { ...options, ids }, "where"), ...hints };
 }
 
 export function forgetSubject(context: Context, input: z.output<typeof forgetSubjectInput>): ForgetResult {
   refuseNamesIn(input.requestId, [input.subject]);
-  const reach = reachOfSubject(context, input);
+  const whole = reachOfSubject(context, input);
+  const reach = input.withSourced ? whole : withoutSourced(context.store, whole);
   const result = erase(context, reach, "subject", input);
   confirmErased(context.store, reach);
+  requireChoices(result, input);
   return result;
-}
-
-/** Reads every record in the scope: the index knows stems, and a name must be found as it is written. */
-export function mentionsOf(
-  context: Context,
-  { subject, scope }: { subject: string; scope?: string },
-  taken: Set<string>,
-): string[] {
-  const { store, caller } = context;
-  const within = scopeFilter(caller, scope);
-  const escaped = fold(subject).replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
-  const name = new RegExp(`(?<![a-z0-9])${escaped}(?![a-z0-9])`);
-  const mentions = [];
-  for (const { seq } of store.projections.records()) {
-    for (const { id, body } of loadAll(store, [seq])) {
-      if (taken.has(id)) continue;
-      const said = [body.text, body.object, body.tags, body.meta && JSON.stringify(body.meta)].join("\n");
-      if ((within === undefined || body.scope === within) && name.test(fold(said))) mentions.push(id);
-    }
-  }
-  return mentions;
 }

@@ -1,15 +1,26 @@
 // A legal hold keeps a record, or all of a subject's, from being erased. It is sealed with what it holds.
 import * as z from "zod";
 import { badInput, MemsealError } from "../../keys/error.js";
+import { type ChangeAction, STATUSES } from "../ledger/entry.js";
+import { attempt } from "../store/salvage.js";
 import type { Store } from "../store/store.js";
 import { changeRecord } from "./change.js";
 import type { Context } from "./context.js";
 import { Redactor } from "./draft.js";
 import * as field from "./fields.js";
 import { descendantsOf } from "./lineage.js";
-import { isoTime, type LegalHold, type Party, type StoredRecord } from "./model.js";
-import { changeParty, loadParty, partiesSelected } from "./parties.js";
-import { isGone, isVisible, requireRecord, tryLoad } from "./read.js";
+import {
+  type ChangeBody,
+  isoTime,
+  type LegalHold,
+  type Party,
+  type RecordBody,
+  type RecordState,
+  type StoredRecord,
+} from "./model.js";
+import { changeParty, loadParty, partiesSelected, unreadableHold } from "./parties.js";
+import { isGone, isVisible, requireRecord } from "./read.js";
+import { readable } from "./salvage.js";
 import { withoutUndefined } from "./view.js";
 
 export const holdInput = z.strictObject({
@@ -36,9 +47,43 @@ type Holder = StoredRecord | Party;
 const isParty = (holder: Holder): holder is Party => "name" in holder;
 const holdsOn = (holder: Holder | undefined) => holder?.state.legal_holds ?? [];
 
-/** A hold comes with a change, so a record that has none need not be opened. */
-const changedRecord = (store: Store, seq: number) =>
-  store.projections.lastChange(seq) === undefined ? undefined : tryLoad(store, seq);
+/**
+ * A record's state, if it has a hold. Its text is not needed, and a change that does not open lifts nothing: if its
+ * receipt shows a hold or a slash, or cannot be read either, the record has one.
+ */
+function heldState(store: Store, seq: number): RecordState | undefined {
+  // A hold comes with a change, so a record that has none need not be opened.
+  if (store.projections.lastChange(seq) === undefined) return undefined;
+  const { id } = store.log.row(seq);
+  const unread: number[] = [];
+  let known: RecordState | undefined;
+  for (const entry of [seq, ...store.projections.changes(seq)].reverse()) {
+    const opened = store.bodies.open<ChangeBody>(entry);
+    known = opened?.owner === id ? opened.body.state : undefined;
+    if (known) break;
+    if (entry !== seq && !store.projections.isLost(entry)) unread.push(entry);
+  }
+  const mayBe = (action: ChangeAction) => (change: number) => {
+    const receipt = attempt(() => store.log.entry(change));
+    return receipt?.type !== "change" || receipt.action === action;
+  };
+  const status = STATUSES.find((logged) => logged === store.projections.status(seq)) ?? "archived";
+  const state: RecordState = { confidence: 0, ...known, status };
+  const placed = unread.find(mayBe("legal_hold"));
+  if (placed !== undefined) state.legal_holds = [...(state.legal_holds ?? []), unreadableHold(store, placed)];
+  if (unread.some(mayBe("slash"))) state.slashed_by = [...(state.slashed_by ?? []), id];
+  return state.legal_holds?.length ? state : undefined;
+}
+
+/** A record that has a hold, however damaged, so that the hold can be listed and released. */
+function heldRecord({ store, caller }: Context, seq: number): StoredRecord | undefined {
+  const state = isGone(store, seq) ? undefined : heldState(store, seq);
+  if (!state) return undefined;
+  // A body that does not open has no scope to show, so only the owner of the whole store sees its hold.
+  const body = readable(store, [seq])[0]?.body ?? ({ scope: "" } as RecordBody);
+  const record = { seq, id: store.log.row(seq).id, body, state };
+  return isVisible(caller, record) ? record : undefined;
+}
 
 /** All that forgetting these parties would take. A parent that was linked later passes no parties on, so links are walked. */
 function keptFor(store: Store, parties: number[]): Set<number> {
@@ -59,7 +104,9 @@ function viewsOf(store: Store, holder: Holder, holds = holdsOn(holder)): HoldInF
 }
 
 function holdersOf(context: Context, { id, subject, ...where }: HoldInput): Holder[] {
-  if (id !== undefined && subject === undefined) return [requireRecord(context, id)];
+  if (id !== undefined && subject === undefined) {
+    return [heldRecord(context, context.store.log.seqOf(id) ?? -1) ?? requireRecord(context, id)];
+  }
   if (id !== undefined || subject === undefined) throw badInput("Give either a record's id or a subject.");
   const parties = partiesSelected(context, subject, where);
   if (parties.length === 0) throw badInput("No record has that subject or source.", "subject_not_found");
@@ -108,7 +155,8 @@ export function releaseHold(context: Context, input: HoldInput): HoldInForce[] {
 }
 
 /** Every hold that the caller may see, oldest first. */
-export function holdsInForce({ store, caller }: Context): HoldInForce[] {
+export function holdsInForce(context: Context): HoldInForce[] {
+  const { store, caller } = context;
   const { projections } = store;
   const holds: HoldInForce[] = [];
   for (const seq of projections.parties()) {
@@ -116,17 +164,20 @@ export function holdsInForce({ store, caller }: Context): HoldInForce[] {
     if (party && (caller.scope ?? party.scope) === party.scope) holds.push(...viewsOf(store, party));
   }
   for (const { seq } of projections.records()) {
-    const record = changedRecord(store, seq);
-    if (record && isVisible(caller, record)) holds.push(...viewsOf(store, record));
+    const record = projections.lastChange(seq) === undefined ? undefined : heldRecord(context, seq);
+    if (record) holds.push(...viewsOf(store, record));
   }
   return holds.sort((a, b) => Date.parse(a.since) - Date.parse(b.since));
 }
 
 /** Those of `records` that a hold keeps: their own, or one on a subject or source of theirs or of an ancestor. */
 export function heldAmong(store: Store, records: number[]): number[] {
-  const parties = store.projections.changedParties().filter((seq) => holdsOn(loadParty(store, seq)).length > 0);
-  const kept = keptFor(store, parties);
-  return records.filter((seq) => kept.has(seq) || holdsOn(changedRecord(store, seq)).length > 0);
+  const mayBeHeld = (seq: number) => {
+    const party = loadParty(store, seq);
+    return party ? holdsOn(party).length > 0 : store.projections.lastChange(seq) !== undefined;
+  };
+  const kept = keptFor(store, store.projections.changedParties().filter(mayBeHeld));
+  return records.filter((seq) => kept.has(seq) || heldState(store, seq) !== undefined);
 }
 
 /** Refuses the whole erasure, since half of one would be reported as done. Returns how many it was told to override. */

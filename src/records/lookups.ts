@@ -1,4 +1,5 @@
 // Exact lookups, as terms of the sealed index. No SQL column holds a name or a hash of one.
+import { canonicalJson } from "../ledger/entry.js";
 import type { IndexedDocument } from "../search/sealed-index.js";
 import { fold } from "../search/terms.js";
 import type { Body } from "../store/bodies.js";
@@ -87,6 +88,20 @@ export function recordsWith({ store, index }: Context, lookupTerm: string, size?
 export function duplicatesOf(context: Context, content: RecordContent): StoredRecord[] {
   if (hasOccasion(content)) return recordsWith(context, lookup.duplicates(content));
   return recordsWith(context, lookup.copies(content)).filter(({ body }) => !hasOccasion(body));
+}
+
+const IDENTITY = ["source", "key", "object", "collection", "private"] as const;
+
+/** The records, of any status, that the same write would make: equal in all that tells one record from another. */
+export function sameWrites(context: Context, content: RecordContent, parentIds: string[]): StoredRecord[] {
+  const sorted = (ids: string[]) => ids.toSorted().join();
+  return duplicatesOf(context, content).filter(
+    ({ seq, body }) =>
+      IDENTITY.every((name) => body[name] === content[name]) &&
+      (!content.private || body.agent === content.agent) &&
+      canonicalJson(body.meta ?? {}) === canonicalJson(content.meta ?? {}) &&
+      sorted(context.store.projections.parents(seq).map(({ id }) => id)) === sorted(parentIds),
+  );
 }
 
 function recordDocument(seq: number, body: RecordBody): IndexedDocument {

@@ -4,15 +4,32 @@ import { randomId } from "../../keys/random.js";
 import type { Store } from "../store/store.js";
 import type { Context } from "./context.js";
 import { lookup } from "./lookups.js";
-import type { JsonObject, Party, PartyBody, PartyState } from "./model.js";
+import { isoTime, type JsonObject, type LegalHold, type Party, type PartyBody, type PartyState } from "./model.js";
 import { scopeFilter } from "./read.js";
 
+/** Stands in for whatever holds a change that does not open may have placed. */
+export const unreadableHold = (store: Store, change: number): LegalHold => ({
+  matter: "unreadable",
+  since: isoTime(store.log.row(change).at),
+});
+
+/** A party's receipts do not say what changed. So if its newest state does not open, it counts as held and slashed. */
 export function loadParty(store: Store, seq: number): Party | undefined {
   const id = store.projections.partyId(seq);
-  const opened = id && store.bodies.open<PartyBody>(store.projections.lastChange(seq) ?? seq);
-  if (!opened || opened.owner !== id) return undefined;
-  const { name, scope, state } = opened.body;
-  return { seq, id, name, scope, state };
+  if (id === undefined) return undefined;
+  const asOf = (entry: number): Party | undefined => {
+    const opened = store.bodies.open<PartyBody>(entry);
+    if (opened?.owner !== id) return undefined;
+    const { name, scope, state } = opened.body;
+    return { seq, id, name, scope, state };
+  };
+  const change = store.projections.lastChange(seq);
+  const newest = asOf(change ?? seq);
+  if (newest || change === undefined) return newest;
+  const earlier = [seq, ...store.projections.changes(seq)].map(asOf).findLast((party) => party !== undefined);
+  if (!earlier) return undefined;
+  const legal_holds = [...(earlier.state.legal_holds ?? []), unreadableHold(store, change)];
+  return { ...earlier, state: { ...earlier.state, legal_holds, slashed: true } };
 }
 
 export function partyById(store: Store, id: string): Party | undefined {
@@ -34,7 +51,8 @@ export function partiesSelected(
   name: string,
   { scope, allScopes }: { scope?: string; allScopes?: boolean },
 ): Party[] {
-  if (scope !== undefined && allScopes) throw badInput("Give a scope or allScopes, not both.");
+  if (scope !== undefined && allScopes)
+    throw badInput((option) => `Give ${option("scope")} or ${option("allScopes")}, not both.`);
   const parties = partiesNamed(context, name, scopeFilter(context.caller, scope));
   if (!allScopes) refuseSeveralScopes(parties);
   return parties;
@@ -44,7 +62,8 @@ export function refuseSeveralScopes(uses: { scope: string }[]): void {
   const scopes = [...new Set(uses.map(({ scope }) => JSON.stringify(scope)))];
   if (scopes.length <= 1) return;
   throw badInput(
-    `That name occurs in ${scopes.length} scopes (${scopes.slice(0, 10).join(", ")}), which may be different people. Give a scope, or allScopes (--all-scopes).`,
+    (option) =>
+      `That name occurs in ${scopes.length} scopes (${scopes.slice(0, 10).join(", ")}), which may be different people. Give ${option("scope")} or ${option("allScopes", true)}.`,
     "ambiguous_subject",
   );
 }

@@ -46,6 +46,12 @@ export class SealedIndex {
     return seqs;
   }
 
+  /** The first `seq` that no segment covers. From there on, a lookup knows only the records that open today. */
+  unsealedFrom(): number {
+    this.chain.catchUp();
+    return this.chain.tail.first;
+  }
+
   /** What ranking reads. It holds until the next call. */
   corpus(): Corpus {
     this.chain.catchUp();

@@ -29,7 +29,7 @@ test("a summary of a summary inherits its ancestors' parties, and goes with the 
 
 test("inheritance outlives the records that it came through", async () => {
   const { memory, note, summary, digest } = await summaries();
-  await memory.forget([note, summary]);
+  await memory.forget([note, summary], { withDerived: false });
   const traced = await memory.provenance(digest);
   expect(traced.ancestors.map(({ status }) => status)).toEqual(["active", "forgotten", "forgotten"]);
   expect(traced.subjects).toEqual(["Amara"]);

@@ -75,7 +75,7 @@ test("a held subject refuses every way to its records, later and derived ones to
     () => memory.forget(summary.id, { dryRun: true }),
     () => memory.forget({ where: { subject: "Amara" } }),
     () => memory.forgetSubject("Amara"),
-    () => memory.forgetSubject("Bruno"),
+    () => memory.forgetSubject("Bruno", { withSourced: true }),
     () => memory.as({ agent: "helper", mayForget: true }).forget(first.id),
   ]) {
     await expect(attempt()).rejects.toMatchObject({ code: "legal_hold" });

@@ -76,7 +76,7 @@ test.each(["json", "jsonl", "csv"])("our own %s export imports whole", async (fo
 test.each(["json", "jsonl", "csv"])("our own %s export never revives a forgotten record", async (format) => {
   const { memory } = await livedIn();
   const file = await exported(memory, { format });
-  const { erased } = await memory.forgetSubject("Ines");
+  const { erased } = await memory.forgetSubject("Ines", { withSourced: true });
   const left = await everyRecord(memory);
   await expect(importFile(memory, file, { from: "plain" })).rejects.toThrow(/--from memseal/);
   expect(await importFile(memory, file)).toMatchObject({
@@ -91,7 +91,9 @@ test("an access request holds what forgetting the subject would erase, with sour
   const { memory } = await livedIn();
   const { subject, records } = await exportDocument(memory, { subject: "Ines" });
   expect(subject).toBe("Ines");
-  expect(records.map(({ id }) => id)).toEqual((await memory.forgetSubject("Ines", { dryRun: true })).erased);
+  expect(records.map(({ id }) => id)).toEqual(
+    (await memory.forgetSubject("Ines", { dryRun: true, withSourced: true })).erased,
+  );
   expect(records).toHaveLength(8);
   expect(records[1]).toMatchObject({
     text: "Post goes to Ghent",

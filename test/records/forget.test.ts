@@ -30,7 +30,7 @@ test("forget takes versions and exact copies, and lists what derives from them",
   expect((await memory.verify()).entries).toBe(entries);
   expect(await memory.recall("Bergen")).toHaveLength(3);
 
-  expect(await memory.forget(first.id)).toMatchObject({ ...expected, purged: true });
+  expect(await memory.forget(first.id, { withDerived: false })).toMatchObject({ ...expected, purged: true });
   expect(await memory.get(second.id)).toBeUndefined();
   expect((await memory.list()).records.map(({ id }) => id)).toEqual(ids(others, derived, deeper));
   await expectGone(store, "Tromsø", "post office");
@@ -63,8 +63,14 @@ test("forgetSubject takes all about or by them, of any status, with what derives
   const mention = await memory.remember("Met CRM/Alice at the fair", { subject: "crm/bob" });
   await memory.remember("Met crm/alicerose at the fair");
 
-  expect(await memory.forgetSubject("crm/alice", { dryRun: true })).toMatchObject({ mentions: [mention.id] });
-  const result = await memory.forgetSubject("crm/alice", { requestId: "DSR-7", ground: "consent_withdrawn" });
+  expect(await memory.forgetSubject("crm/alice", { dryRun: true, withSourced: true })).toMatchObject({
+    mentions: [mention.id],
+  });
+  const result = await memory.forgetSubject("crm/alice", {
+    withSourced: true,
+    requestId: "DSR-7",
+    ground: "consent_withdrawn",
+  });
   expect(result).toMatchObject({ erased: ids(about, by, held, summary, corrected), parties: 1, requestId: "DSR-7" });
   await expectGone(store, "bees", "honey", "forum", "Apiary", "allergic");
   expect(everythingReadable(store.context)).not.toContain('"crm/alice"');

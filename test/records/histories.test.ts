@@ -107,7 +107,7 @@ async function play(memory, model, { does, key, value, reaffirm, hoursAhead }, n
     const due = model.of(key).find((version) => version.from > now && version.value !== current.value);
     model.conclusions.push({ id, parent: current, at: now, ends: due ? [{ at: now, from: due.from }] : [] });
   } else if (current) {
-    await memory.forget(current.id);
+    await memory.forget(current.id, { withDerived: false });
     model.versions = model.versions.filter((version) => version.key !== key);
   }
 }

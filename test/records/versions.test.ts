@@ -251,7 +251,7 @@ describe("rederive", () => {
     const { id } = await correct();
     await memory.rederive();
     expect(await current("contract")).toEqual(["Backups need a Swedish contract"]);
-    await memory.forget(id);
+    await memory.forget(id, { withDerived: false });
     expect(await current("contract backups")).toEqual([]);
   });
 

@@ -84,7 +84,7 @@ test.each([
   const { memory, context, dir, edit, at, own, other } = await household();
   const keys = keysOf(context).filter(({ owner }) => owner === own.id);
   edit(damage(at));
-  expect(await memory.forget(own.id)).toMatchObject({ erased: [own.id], purged: true });
+  expect(await memory.forget(own.id, { withDerived: false })).toMatchObject({ erased: [own.id], purged: true });
   expect([
     keys.length,
     countOnDisk(
@@ -113,7 +113,7 @@ test("no tombstone is signed that would break the log's rules", async () => {
   );
   for (const { id } of [other, own]) await expect(memory.forget(id)).rejects.toMatchObject({ code: "tables_damaged" });
   await memory.repair();
-  expect((await memory.forget(own.id)).erased).toEqual([own.id]);
+  expect((await memory.forget(own.id, { withDerived: false })).erased).toEqual([own.id]);
 });
 
 test("a report never hands out a record's key", async () => {
@@ -225,7 +225,7 @@ test.each(["repair", "rotate"])("a key filed as a segment of no known kind is fo
   const [{ key }] = keysOf(context).filter(({ owner }) => owner === own.id);
   edit(`INSERT INTO slots SELECT NULL, wrapped FROM slots JOIN bodies USING (slot) WHERE seq = ${at.own};
     INSERT INTO segments SELECT NULL, 'other', 0, 0, owner, last_insert_rowid(), data FROM bodies WHERE seq = ${at.own}`);
-  await memory.forget(own.id);
+  await memory.forget(own.id, { withDerived: false });
   expect((await memory.verify()).problems.map(({ code }) => code)).toEqual(["key_not_destroyed"]);
   if (cure === "repair") await memory.repair();
   else context.store.rotate((keyring) => keyring);

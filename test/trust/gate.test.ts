@@ -72,7 +72,7 @@ test("a slash by id reaches later descendants and reverted copies, and two slash
   expect([await passes(child), await passes(copy)]).toEqual([false, false]);
   await trust.reinstate({ ids: [left] });
   expect([await passes(child), await passes(copy)]).toEqual([false, true]);
-  await memory.forget(right);
+  await memory.forget(right, { withDerived: false });
   await trust.reinstate({ ids: [right] });
   expect(await passes(child)).toBe(true);
 });

@@ -23,7 +23,7 @@ test.each([
   ["derived from something corrected", ({ memory, root }) => memory.correct(root, "The shop is moving south")],
   ["given a new value", ({ fact }) => fact("The region is Lima", { ...REGION, object: "Lima" })],
   ["archived", ({ memory, premise }) => memory.refute(premise, { amount: 1 })],
-  ["forgotten", ({ memory, premise }) => memory.forget(premise)],
+  ["forgotten", ({ memory, premise }) => memory.forget(premise, { withDerived: false })],
   ["found changed", ({ flows, premise }) => flows.freshness.check(premise, "changed")],
 ])("when a premise is %s, all that rests on it is retired and the rest is left alone", async (_, change) => {
   const world = await twoPremises();
@@ -111,7 +111,9 @@ test("a record's trials, checks and job events are forgotten with it", async () 
   const { memory, context, fact, flows } = await tempWorkflows();
   const premise = await fact("A premise");
   await buildOn(flows, premise, "zqone");
-  await memory.forget([premise, (await flows.skills.list())[0].id, (await flows.jobs.list())[0].id]);
+  await memory.forget([premise, (await flows.skills.list())[0].id, (await flows.jobs.list())[0].id], {
+    withDerived: false,
+  });
   expect(everythingReadable(context)).not.toMatch(/zqone (trial|locator|error)/);
   expect(everythingReadable(context)).toMatch(/zqone goal/);
 });

@@ -19,7 +19,7 @@ test("a field is unknown, known with its sources, or in conflict, and never show
   await flows.retire(rival.id);
   await memory.correct(sources[0].evidence[0], "Not so");
   expect(await city()).toMatchObject({ status: "known", sources: [sources[1]] });
-  await memory.forget(sources[1].evidence);
+  await memory.forget(sources[1].evidence, { withDerived: false });
   expect(await city()).toEqual({ name: "city", status: "unknown", reason: "stale" });
   expect((await flows.profiles.get("bo")).fields).toMatchObject([{ reason: "never_set" }]);
 });

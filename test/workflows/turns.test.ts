@@ -47,7 +47,9 @@ test("a failed model call logs nothing, and a reply is not kept if its context w
   const { flows, memory, context, address } = await shop();
   await expect(flows.turn("Where do we ship?", () => Promise.reject(new Error("Down")))).rejects.toThrow("Down");
   expect((await memory.list({ collection: "episode" })).records).toEqual([]);
-  const turn = await flows.turn("Where do we ship?", ({ text }) => memory.forget(address).then(() => text));
+  const turn = await flows.turn("Where do we ship?", ({ text }) =>
+    memory.forget(address, { withDerived: false }).then(() => text),
+  );
   expect(turn).toMatchObject({
     reply: expect.stringContaining("zqstreet"),
     logged: [{ outcome: "created" }, { error: "context_changed" }],

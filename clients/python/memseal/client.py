@@ -139,10 +139,17 @@ class Client:
         return cast(list[types.MemoryRecord], self.call("timeline", id=id))
 
     def forget(
-        self, ids: str | Sequence[str], *, with_derived: bool = False, **options: Unpack[types.ErasureOptions]
+        self,
+        ids: str | Sequence[str],
+        *,
+        with_derived: bool | None = None,
+        with_versions: bool | None = None,
+        **options: Unpack[types.ErasureOptions],
     ) -> types.ForgetResult:
+        """A choice that matters and is None is refused with `choice_needed`."""
         listed = [ids] if isinstance(ids, str) else list(ids)
-        return cast(types.ForgetResult, self.call("forget", ids=listed, with_derived=with_derived, **options))
+        result = self.call("forget", ids=listed, with_derived=with_derived, with_versions=with_versions, **options)
+        return cast(types.ForgetResult, result)
 
     def forget_subject(
         self,

@@ -100,6 +100,7 @@ class ErasureOptions(TypedDict, total=False):
 
 
 class SubjectErasureOptions(ErasureOptions, total=False):
+    with_sourced: bool
     scope: str
 
 
@@ -180,7 +181,11 @@ class ForgetResult(TypedDict):
     erasure: NotRequired[str]
     request_id: NotRequired[str]
     not_found: NotRequired[list[str]]
+    versions: NotRequired[list[str]]
+    sourced: NotRequired[list[str]]
     mentions: NotRequired[list[str]]
+    mentioned_with: NotRequired[list[dict[str, str]]]
+    look_alikes: NotRequired[list[dict[str, str]]]
     key_part_stale: NotRequired[bool]
     published: NotRequired[list[dict[str, Any]]]
 

@@ -35,6 +35,8 @@ const { BaseStore, validateNamespace } = await loadPeer(
 export interface StoreOptions {
   /** The user whose namespace it is, and with whom its items are erased. Undefined for one that is shared. */
   userOf: (namespace: string[]) => string | undefined;
+  /** Whether records that were derived from an item are erased when it is deleted. */
+  withDerived?: boolean;
 }
 
 const MOST_RANKED = 10_000;
@@ -48,6 +50,7 @@ export const fenced = (items: Item[]) => fence(JSON.stringify(items.map(({ value
 export class MemsealStore extends BaseStore {
   readonly #memory: Memory;
   readonly #userOf: StoreOptions["userOf"];
+  readonly #withDerived: boolean | undefined;
 
   constructor(memory: Memory, options: StoreOptions) {
     super();
@@ -55,6 +58,7 @@ export class MemsealStore extends BaseStore {
       throw badInput("userOf: must be a function from a namespace to its user.");
     this.#memory = inOneScope(requireOwner(memory, "MemsealStore"));
     this.#userOf = options.userOf;
+    this.#withDerived = options.withDerived;
   }
 
   /** As in LangGraph's own store, reads see none of their batch's writes, and the last write to a key stands. */
@@ -108,11 +112,11 @@ export class MemsealStore extends BaseStore {
   async #write(operations: PutOperation[]): Promise<void> {
     const deleted = await this.#memory.atomically((transaction) =>
       operations.flatMap((operation) => {
-        if (operation.value === null) return endItem(transaction, operation);
+        if (operation.value === null) return endItem(transaction, operation, this.#withDerived);
         putItem(transaction, operation, this.#userOf(operation.namespace));
         return [];
       }),
     );
-    if (deleted.length > 0) await this.#memory.forget(deleted);
+    if (deleted.length > 0) await this.#memory.forget(deleted, { withDerived: this.#withDerived });
   }
 }

@@ -4,7 +4,7 @@ import { hash } from "node:crypto";
 import type { Item, PutOperation } from "@langchain/langgraph-checkpoint";
 import type { Transaction } from "../../memory/atomic.js";
 import type { Json, MemoryRecord } from "../../memory/fields.js";
-import { asJson, isIntact, isLive, maskState, type StateFilter, stateRecords, writeState } from "../state.js";
+import { asJson, endState, isIntact, isLive, maskState, type StateFilter, stateRecords, writeState } from "../state.js";
 
 export const ITEMS = "langgraph";
 const NAMESPACES = "langgraph namespaces";
@@ -100,8 +100,8 @@ export function putItem(transaction: Transaction, operation: PutOperation, subje
 }
 
 /** Ends an item, and gives the ids of its versions, to be erased. */
-export function endItem(transaction: Transaction, { namespace, key }: PutOperation): string[] {
+export function endItem(transaction: Transaction, { namespace, key }: PutOperation, withDerived?: boolean): string[] {
   const ids = [...stateRecords(transaction, oneItem(namespace, key))].map(({ id }) => id);
-  for (const id of ids.slice(-1)) transaction.invalidate(id);
+  for (const id of ids.slice(-1)) endState(transaction, id, withDerived);
   return ids;
 }

@@ -1,7 +1,14 @@
 import type { Command } from "commander";
 import { badInput, MemsealError } from "../../memory/errors.js";
 import type { Memory } from "../../memory/memory.js";
-import { type ForgetResult, forgetInput, forgetSubjectInput, forgetWhereInput } from "../../records/forget.js";
+import type { NamedParty } from "../../records/export.js";
+import {
+  type ForgetResult,
+  forgetInput,
+  forgetSubjectInput,
+  forgetWhereInput,
+  requireChoices,
+} from "../../records/forget.js";
 import { addFlags } from "../flags.js";
 import { count, show, tell } from "../output.js";
 import { ask, canPrompt } from "../prompt.js";
@@ -14,6 +21,15 @@ function listed(heading: string, ids: string[] = []): string | false {
   return ids.length > 0 && [heading, ...ids.slice(0, SHOWN_IDS), ...more].join("\n  ");
 }
 
+/** In quotes, and with what would not show, such as a no-break space, written out. */
+const spelt = (name: string) =>
+  JSON.stringify(name).replace(
+    /(?! )[\p{Z}\p{C}\p{Default_Ignorable_Code_Point}]/gu,
+    (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`,
+  );
+
+const named = ({ name, scope }: NamedParty) => `${spelt(name)} in scope ${spelt(scope)}`;
+
 export function describeForget(result: ForgetResult): string {
   const what = `${count(result.erased.length, "record")} and ${count(result.parties, "name")}`;
   const isPending = !result.dryRun && !result.purged;
@@ -21,8 +37,17 @@ export function describeForget(result: ForgetResult): string {
     !result.matched && "Nothing matched, so nothing was forgotten.",
     result.matched &&
       (result.dryRun ? listed(`Would forget ${what}:`, result.erased) || `Would forget ${what}.` : `Forgot ${what}.`),
-    listed("These derive from them and stay, unless you add --with-derived:", result.derived),
+    listed("These derive from them and stay:", result.derived),
+    listed("These other versions and copies stay:", result.versions),
+    listed("These are about others and stay, with the name as their source:", result.sourced),
     listed("These mention the name and stay:", result.mentions),
+    listed("These names have it in a reason or a hold's matter, and stay:", result.mentionedWith?.map(named)),
+    listed("These names look like it, and stay. A name must be exact:", result.lookAlikes?.map(named)),
+    listed("No record has these fields:", result.unknownFields?.map(spelt)),
+    listed(
+      'These collections have records that match and stay. To take them, add "collection": NAME to --where:',
+      result.collectionsLeft?.map(({ collection, records }) => `${spelt(collection)}: ${count(records, "record")}`),
+    ),
     listed("Unknown or already forgotten:", result.notFound),
     ...(result.published ?? []).map(
       ({ records, certain, network, destination }) =>
@@ -58,23 +83,31 @@ export function addForgetCommand(program: Command): void {
     .description("Destroy the keys of records, or of all that is held about a subject")
     .argument("[ids...]", "the records to forget")
     .option("-y, --yes", "do not ask first");
-  addFlags(command, forgetInput.extend({ ...forgetWhereInput.shape, ...forgetSubjectInput.shape }), ["ids"]).action(
-    async (ids: string[]) => {
+  addFlags(command, forgetInput.extend({ ...forgetWhereInput.shape, ...forgetSubjectInput.shape }), ["ids"])
+    .option("--no-with-derived", "keep what derives from them")
+    .option("--no-with-versions", "keep their other versions and exact copies")
+    .option("--no-with-sourced", "keep the records about others that the subject only sourced")
+    .action(async (ids: string[]) => {
       const { yes, subject, where, dryRun, ...options } = command.opts();
       if ([ids[0], subject, where].filter((given) => given !== undefined).length !== 1) {
         throw badInput("Give one of: record ids, --subject or --where.");
       }
-      // A subject's derived records always go.
-      const { withDerived: _, ...subjectOptions } = options;
+      const { withDerived, withVersions, ...subjectOptions } = options;
+      if (subject !== undefined && (withDerived === false || withVersions === false)) {
+        throw badInput("--subject always takes versions and derived records. To keep some, give ids or --where.");
+      }
       const forget = (memory: Memory, dryRun: boolean) =>
         subject === undefined
           ? memory.forget(where === undefined ? ids : { where }, { ...options, dryRun })
           : memory.forgetSubject(subject, { ...subjectOptions, dryRun });
       const result = await withMemory(command, async (memory) => {
-        if (!dryRun && !yes) await confirmErasure(await forget(memory, true));
+        if (!dryRun && !yes) {
+          const preview = await forget(memory, true);
+          requireChoices(preview, options);
+          await confirmErasure(preview);
+        }
         return forget(memory, dryRun === true);
       });
       show(command, result, describeForget);
-    },
-  );
+    });
 }

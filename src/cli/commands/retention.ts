@@ -9,13 +9,10 @@ import { count, oneLine, show } from "../output.js";
 import { withMemory } from "../session.js";
 import { confirmErasure, describeForget } from "./forget.js";
 
-/** Retention has no way to take derived records, so it does not offer one. */
-const withoutDerived = (result: RetentionResult) => ({ ...result, derived: [] });
-
 function describeRetention(result: RetentionResult): string {
   const held =
     result.held.length > 0 ? `\nA legal hold keeps ${count(result.held.length, "record")} that would be due.` : "";
-  return describeForget(withoutDerived(result)) + held;
+  return describeForget(result) + held;
 }
 
 function holdLine({ id, subject, scope, matter, since, records }: HoldInForce): string {
@@ -35,8 +32,7 @@ export function addRetentionCommands(program: Command): void {
   addFlags(command, applyRetention.input, ["days"]).action(async (days: number, { yes, ...options }) => {
     const input = parse(applyRetention.input, { ...options, days });
     const result = await withMemory(command, async (memory) => {
-      if (!input.dryRun && !yes)
-        await confirmErasure(withoutDerived(await applyRetention.run(memory, { ...input, dryRun: true })));
+      if (!input.dryRun && !yes) await confirmErasure(await applyRetention.run(memory, { ...input, dryRun: true }));
       return applyRetention.run(memory, input);
     });
     show(command, result, describeRetention);

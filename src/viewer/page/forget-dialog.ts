@@ -1,7 +1,19 @@
 // Forgetting: first how far it would reach, then the deed, then what came of it.
 import { CallError, call, type Input, type Output } from "./api.js";
 import { byline } from "./cards.js";
-import { actions, button, choice, field, growingList, inBatches, input, openDialog, slot, typed } from "./controls.js";
+import {
+  actions,
+  button,
+  checkField,
+  choice,
+  field,
+  growingList,
+  inBatches,
+  input,
+  openDialog,
+  slot,
+  typed,
+} from "./controls.js";
 import { type Child, el, empty, excerpt, facts, fill, note, stored, warning } from "./dom.js";
 import { announce, changed } from "./shell.js";
 import { count, GROUNDS } from "./words.js";
@@ -11,13 +23,24 @@ const PAGE_SIZE = 5;
 type Result = Output<"forget">;
 type Request = Pick<Input<"forget">, "dry_run" | "request_id" | "ground">;
 
+/** What can go or stay, by the list in which a result names what stays. */
+const CHOICES = [
+  { list: "versions", label: "Also forget its other versions and copies", heading: "Other versions, and will stay" },
+  { list: "derived", label: "Also forget all that derives from it", heading: "Derived, and will stay" },
+  {
+    list: "sourced",
+    label: "Also forget what they said about others",
+    heading: "About others, and will stay with this name as their source",
+  },
+] as const;
+/** A choice is missing until a preview has shown that it matters. */
+type Chosen = Partial<Record<(typeof CHOICES)[number]["list"], boolean>>;
+
 interface Erasure {
   title: string;
-  /** A control that changes the reach. */
-  option?: HTMLElement;
   /** Finds records that stay and name the subject. It reads the whole store, so it waits to be asked. */
   mentions?(): Promise<string[]>;
-  run(request: Request): Promise<Result>;
+  run(request: Request, chosen: Chosen): Promise<Result>;
   /** Called once it is done, before the page is refreshed. */
   done(): void;
 }
@@ -46,6 +69,11 @@ function mentionFinder(mentions: () => Promise<string[]>): HTMLElement {
   return element;
 }
 
+const lookAlikes = ({ look_alikes = [] }: Result) =>
+  look_alikes.map(({ name, scope }) =>
+    warning("A name that looks alike stays: “", stored(name), "”, in the scope ", stored(scope), "."),
+  );
+
 const leftovers = ({ published = [], key_part_stale, dry_run }: Result) => [
   published.map(({ records, certain, network, destination }) =>
     warning(
@@ -65,11 +93,14 @@ const leftovers = ({ published = [], key_part_stale, dry_run }: Result) => [
 const extent = ({ erased, parties }: Result) =>
   `${count(erased.length, "record")}${parties > 0 ? ` and ${count(parties, "name")}` : ""}`;
 
+const staying = (result: Result) => CHOICES.flatMap(({ list }) => result[list] ?? []);
+
 const outcome = (result: Result) => [
   el("p", { class: "callout good", role: "status" }, `Forgot ${extent(result)}.`),
   result.matched &&
     !result.purged &&
     warning("Another process is reading, so the keys may still be on disk. The next write clears them."),
+  lookAlikes(result),
   leftovers(result),
   facts({
     "Log entry": result.erasure && el("code", {}, result.erasure),
@@ -77,24 +108,39 @@ const outcome = (result: Result) => [
   }),
 ];
 
-export function openForgetting({ title, option, mentions, run, done }: Erasure): void {
+export function openForgetting({ title, mentions, run, done }: Erasure): void {
   const [reach, body] = [slot(), el("div", { class: "stack" })];
   const [requestId, ground] = [input(), choice(GROUNDS, "Not stated")];
   const request = el("div", { class: "filters" }, field("Ground", ground.element), field("Request id", requestId));
 
+  const options = el("div", { class: "stack" });
+  const chosen: Chosen = {};
   let looks = 0;
+
+  function offerChoices(result: Result): void {
+    for (const { list, label } of CHOICES) {
+      if (list in chosen || !result[list]?.length) continue;
+      const box = input("checkbox");
+      chosen[list] = false;
+      box.addEventListener("change", () => {
+        chosen[list] = box.checked;
+        lookAgain();
+      });
+      options.append(checkField(label, box));
+    }
+  }
 
   async function confirm(seen: Result): Promise<void> {
     const asked = { request_id: typed(requestId), ground: ground.chosen() };
     const look = looks;
     // Agents go on writing while a person reads.
-    const present = await run({ ...asked, dry_run: true });
+    const present = await run({ ...asked, dry_run: true }, chosen);
     if (!dialog.open || look !== looks) return;
-    if (present.erased.join() !== seen.erased.join()) {
+    if (present.erased.join() !== seen.erased.join() || staying(present).join() !== staying(seen).join()) {
       const why = warning("The memory has changed since the preview, so nothing was forgotten. This is the reach now.");
       return reach.load(async () => [why, await preview(present)]);
     }
-    const result = await run(asked).catch((error) => {
+    const result = await run(asked, chosen).catch((error) => {
       if (!(error instanceof CallError) || error.code !== "unreachable") throw error;
       throw new Error("The server did not answer, so it is not known whether anything was forgotten.");
     });
@@ -107,15 +153,21 @@ export function openForgetting({ title, option, mentions, run, done }: Erasure):
   }
 
   async function preview(result: Result): Promise<Child> {
+    offerChoices(result);
+    const kept = await Promise.all(CHOICES.map(({ list, heading }) => reached(heading, result[list])));
+    const keeps = staying(result).length;
     if (!result.matched) {
       const why = mentions ? "A name must be exact, capitals included." : "It is already forgotten.";
-      return [empty("There is nothing to forget", why), mentions && mentionFinder(mentions)];
+      return [
+        keeps > 0 ? kept : empty("There is nothing to forget", why),
+        lookAlikes(result),
+        mentions && mentionFinder(mentions),
+      ];
     }
     return [
-      await Promise.all([
-        reached("Will be forgotten", result.erased),
-        reached("Derived, and will stay", result.derived),
-      ]),
+      await reached("Will be forgotten", result.erased),
+      kept,
+      lookAlikes(result),
       mentions && mentionFinder(mentions),
       leftovers(result),
       request,
@@ -127,7 +179,7 @@ export function openForgetting({ title, option, mentions, run, done }: Erasure):
         "The keys are destroyed; only receipts stay in the log.",
       ),
       actions(
-        button(`Forget ${extent(result)}`, () => confirm(result), "danger"),
+        button(`Forget ${extent(result)}${keeps > 0 ? `, and keep ${keeps}` : ""}`, () => confirm(result), "danger"),
         button("Cancel", () => dialog.close()),
       ),
     ];
@@ -135,11 +187,10 @@ export function openForgetting({ title, option, mentions, run, done }: Erasure):
 
   function lookAgain(): void {
     looks++;
-    reach.load(async () => preview(await run({ dry_run: true })), "Working out the reach…");
+    reach.load(async () => preview(await run({ dry_run: true }, chosen)), "Working out the reach…");
   }
 
-  option?.addEventListener("change", lookAgain);
-  fill(body, option, reach.element);
+  fill(body, options, reach.element);
   const dialog = openDialog(title, "prompt", () => body);
   lookAgain();
 }

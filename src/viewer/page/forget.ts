@@ -5,11 +5,10 @@ import { openForgetting } from "./forget-dialog.js";
 import { leaveRecord, type View } from "./shell.js";
 
 export function forgetRecord(id: string): void {
-  const withDerived = input("checkbox");
   openForgetting({
     title: "Forget this record",
-    option: checkField("Also forget all that derives from it", withDerived),
-    run: (request) => call("forget", { ...request, ids: [id], with_derived: withDerived.checked }),
+    run: (request, { derived, versions }) =>
+      call("forget", { ...request, ids: [id], with_derived: derived, with_versions: versions }),
     done: leaveRecord,
   });
 }
@@ -23,13 +22,15 @@ export function forgetView(): View {
 
   function preview(): void {
     const which = allScopes.checked ? { all_scopes: true } : { scope: typed(scope) };
-    const subject = name.value.trim();
+    const subject = name.value;
     openForgetting({
       title: "Forget a subject",
-      run: (request) => call("forget_subject", { ...request, ...which, subject, skip_mentions: true }),
+      run: (request, { sourced }) =>
+        call("forget_subject", { ...request, ...which, subject, with_sourced: sourced, skip_mentions: true }),
       mentions: async () => (await call("forget_subject", { ...which, subject, dry_run: true })).mentions ?? [],
       done() {
-        name.value = "";
+        fields.reset();
+        scope.disabled = false;
       },
     });
   }

@@ -27,7 +27,7 @@ export const ERASURE_STEPS = {
 
   async forgetSubject(world, { scope, subject, source }) {
     const name = subject ?? source ?? "Nobody";
-    const forget = (options) => world.memory.forgetSubject(name, { scope, ...options });
+    const forget = (options) => world.memory.forgetSubject(name, { scope, withSourced: true, ...options });
     const party = `${scope}/${name}`;
     if (await erasure(world, world.model.reachOfParty(party), false, forget)) world.model.parties.delete(party);
   },
