@@ -2,9 +2,9 @@
 import { badInput, MemsealError } from "../keys/error.js";
 import { parseCount } from "../verify/encoding.js";
 import { hostOf } from "../verify/http.js";
-import { type Checkpoint, KEY_TYPE, type NoteKey, parseNoteKey } from "../verify/note.js";
+import type { Checkpoint, NoteKey } from "../verify/note.js";
 import { asProblem } from "../verify/problem.js";
-import { cosignaturesOn } from "../verify/witness.js";
+import { cosignaturesOn, isWitnessName, parseWitnessKey } from "../verify/witness.js";
 import type { SignedLog } from "./bundle.js";
 import { couldNotCheck, wouldFork } from "./errors.js";
 import { base64 } from "./hash.js";
@@ -25,7 +25,9 @@ export function parseWitness(text: string): Witness {
   if (!key || !url || !URL.canParse(url)) {
     throw badInput("A witness is given as KEY@URL: its verifier key, an @, and its http:// or https:// URL.");
   }
-  return { key: parseNoteKey(key, KEY_TYPE.witness), url: url.replace(/\/+$/, "") };
+  const witness = { key: parseWitnessKey(key), url: url.replace(/\/+$/, "") };
+  if (isWitnessName(witness.key.name)) return witness;
+  throw badInput("A witness's name is at most 100 letters, digits and . : / _ -, or readers would refuse its line.");
 }
 
 async function post(url: string, body: string): Promise<{ status: number; text: string }> {
@@ -51,9 +53,10 @@ async function post(url: string, body: string): Promise<{ status: number; text: 
 
 /** The witness's own valid line, out of all that it sent. */
 function cosignatureIn(reply: string, head: Checkpoint, key: NoteKey): string | undefined {
-  const line = reply.split("\n").find((one) => one.startsWith(`— ${key.name} `));
+  // A witness may also sign under the same name with a key of another type.
+  const lines = reply.split("\n").filter((line) => line.startsWith(`— ${key.name} `));
   try {
-    return line && cosignaturesOn([`${head.note}${line}\n`], [key]).length > 0 ? `${line}\n` : undefined;
+    return lines.map((line) => `${line}\n`).find((line) => cosignaturesOn([head.note + line], [key]).length > 0);
   } catch (error) {
     asProblem(error);
     return undefined;

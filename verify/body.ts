@@ -5,6 +5,7 @@ import { isObject, parseJson, repeatsAMember, utf8 } from "./encoding.js";
 import type { Entry, Seal } from "./entry.js";
 import { leafHash } from "./merkle.js";
 import { failed } from "./problem.js";
+import { isTime } from "./shape.js";
 
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
@@ -44,7 +45,7 @@ export function openBody(entry: Entry, data: Uint8Array, key: Uint8Array, party?
     throw failed("body_malformed", "A body does not open to padded JSON under its key and owner.");
   }
   if (repeatsAMember(plain, body)) throw failed("body_malformed", "A body gives a member twice.");
-  if (typeof body.at !== "string" || !body.at.startsWith(`${entry.day}T`) || Number.isNaN(Date.parse(body.at))) {
+  if (!isTime(body.at) || !body.at.startsWith(`${entry.day}T`) || Number.isNaN(Date.parse(body.at))) {
     throw failed("body_malformed", "A body's time does not fall on its entry's day.");
   }
   return body;

@@ -14,6 +14,7 @@ import {
   isObject,
   parseJson,
   repeatsAMember,
+  respellsANumber,
   utf8,
 } from "./encoding.js";
 import { type Entry, erasedBy, parseEntry } from "./entry.js";
@@ -124,6 +125,8 @@ function checkNothingAdded(json: Record<string, unknown>, bytes: Uint8Array): vo
   if (!isPlain || repeatsAMember(bytes, json)) {
     throw failed("bundle_malformed", "The bundle has a member that is unknown or repeated.");
   }
+  if (respellsANumber(bytes))
+    throw failed("bundle_malformed", "The bundle spells a number so that it reads as another.");
 }
 
 function readEntries(texts: unknown, first: number, size: number, previousSize: number): Bundle["entries"] {

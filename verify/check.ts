@@ -1,14 +1,18 @@
 // What both the command and the page run. To audit the verifier, start here.
-import { counted, notProvenOfLog, provenOfLog } from "./claims.js";
-import { isObject, parseJson, plainText } from "./encoding.js";
+import { counted, notProvenOfLines, notProvenOfLog, provenOfLog } from "./claims.js";
+import { checkDays, checkNotDatedAfter, type Dated } from "./dates.js";
+import { plainText } from "./encoding.js";
 import { checkFile, checkOnLog } from "./file.js";
+import { checkShownAsText } from "./file-name.js";
+import type { NoteCheck } from "./gather.js";
 import { LIMITS } from "./limits.js";
 import { type AnchoredLog, checkLog, type LogFacts } from "./log.js";
 import type { Endpoints } from "./networks.js";
 import { type Checkpoint, openCheckpoint, parseVerifierKey, type VerifierKey } from "./note.js";
 import { asProblem, type Finding, unchecked, unusable, type Verdict, verdictOf } from "./problem.js";
+import { openSince } from "./since.js";
 import { fromFolder, fromNetwork, type InputFile, type Save } from "./sources.js";
-import { type Cosignature, checkQuorum, type Quorum } from "./witness.js";
+import { type Cosignature, checkOtherLines, checkQuorum, type OtherLines, type Quorum } from "./witness.js";
 
 export interface CheckRequest {
   /** The verifier key: the one thing that is trusted. */
@@ -37,10 +41,16 @@ export async function check(request: CheckRequest): Promise<CheckVerdict> {
   try {
     checkUsage(request);
     const key = parseVerifierKey(request.key);
-    const since = request.since && openSince(await read(request.since), key);
-    const [bytes, entry] = [request.file && (await read(request.file)), request.entry && (await read(request.entry))];
+    const since = request.since && openSince(await readAsText(request.since), key);
+    const given = request.file && { name: request.file.name, text: await read(request.file) };
+    const entry = request.entry && (await readAsText(request.entry));
 
-    const log = await anchoredLog(key, request);
+    const otherLines = new Map<string, OtherLines>();
+    const checkNote = (checkpoint: Checkpoint) =>
+      otherLines.set(checkpoint.note, checkOtherLines(checkpoint, key, request.quorum?.witnesses ?? []));
+    if (since) checkNote(since);
+
+    const log = await anchoredLog(key, request, checkNote);
     if (log) {
       const { place, nodes, anchors, checkpoint, checked, ignored } = log;
       Object.assign(facts, { place, nodes, anchors, checkpoint, checked, ignored });
@@ -48,23 +58,22 @@ export async function check(request: CheckRequest): Promise<CheckVerdict> {
       proven.push(...provenOfLog(log));
       notProven.push(...notProvenOfLog(log));
     }
-    if (bytes) {
-      const {
-        ok: _ok,
-        status: _status,
-        problems,
-        proven: shown,
-        not_proven: open,
-        ...file
-      } = checkFile({ key, bytes, entry, log });
+    const fileVerdict = given && checkFile({ key, ...given, entry, log });
+    if (fileVerdict) {
+      const { ok: _ok, status: _status, days: _days, problems, proven: shown, not_proven: open, ...file } = fileVerdict;
       found.push(...problems);
       proven.push(...shown);
       notProven.push(...open);
       facts.file = file;
+      if (file.checkpoint) checkNote(openCheckpoint(file.checkpoint, key));
     }
     if (since && log?.newest) {
       checkOnLog(since, log);
       proven.push(`The log extends the checkpoint of ${counted(since.size, "entry", "entries")} given with --since.`);
+    }
+    if (found.length === 0) {
+      checkDates([...otherLines.values()], log, fileVerdict?.days);
+      notProven.push(...notProvenOfLines([...otherLines.values()]));
     }
     if (request.quorum && found.length === 0) {
       // `since` lies on the log, so at the newest size it is one more copy of the newest checkpoint.
@@ -77,7 +86,22 @@ export async function check(request: CheckRequest): Promise<CheckVerdict> {
   } catch (error) {
     found.push(asProblem(error));
   }
-  return { ...(found.length === 0 ? verdictOf([], proven, notProven) : verdictOf(found)), ...facts };
+  if (found.length === 0) return { ...verdictOf([], proven, notProven), ...facts };
+  // Whoever kept this checkpoint might go on from a log that was rolled back.
+  return { ...verdictOf(found), ...facts, ...(facts.checkpoint && { checkpoint: null }) };
+}
+
+/** For when all else holds, so that the entries and checkpoints are of one log. */
+function checkDates(lines: OtherLines[], log: AnchoredLog | undefined, daysInFile: Dated[] = []): void {
+  const fixings = lines.flatMap((ofNote) => ofNote.fixings);
+  for (const { size, day, block_time: blockTime } of log?.anchors ?? []) {
+    if (!blockTime || !day) continue;
+    const fixed = { size, time: Date.parse(blockTime) / 1000, by: "its block" };
+    checkNotDatedAfter(`The anchor of ${counted(size, "entry", "entries")}`, day, fixed);
+    fixings.push(fixed);
+  }
+  checkDays(log?.days ?? [], fixings);
+  checkDays(daysInFile, fixings);
 }
 
 function checkUsage({ folder, network, file, entry, since, save }: CheckRequest): void {
@@ -90,27 +114,23 @@ function checkUsage({ folder, network, file, entry, since, save }: CheckRequest)
   if (save && !network) throw usage("--save keeps what was fetched, so it needs --network.");
 }
 
-async function read(file: InputFile): Promise<Uint8Array> {
+async function read(file: InputFile): Promise<string> {
   if (file.size > LIMITS.fileBytes) throw unchecked("too_large", `${file.name} is over ${LIMITS.fileBytes} bytes.`);
-  return file.read();
+  return plainText(await file.read());
 }
 
-/** A signed checkpoint, bare or as the `checkpoint` of an earlier JSON verdict. */
-function openSince(bytes: Uint8Array, key: VerifierKey): Checkpoint {
-  const json = parseJson(bytes);
-  const note = isObject(json) && typeof json.checkpoint === "string" ? json.checkpoint : plainText(bytes);
-  try {
-    return openCheckpoint(note, key);
-  } catch (error) {
-    const problem = asProblem(error).at("--since");
-    throw problem.code === "checkpoint_malformed" ? unusable("file_unknown", problem.message) : problem;
-  }
+/** For a file that is never a page. */
+async function readAsText(file: InputFile): Promise<string> {
+  const text = await read(file);
+  checkShownAsText(file.name, text);
+  return text;
 }
 
 async function anchoredLog(
   key: VerifierKey,
   { folder, network, save }: CheckRequest,
+  checkNote: NoteCheck,
 ): Promise<AnchoredLog | undefined> {
-  if (folder) return checkLog(key, fromFolder(folder));
-  return network && checkLog(key, await fromNetwork(key, network, save));
+  const evidence = folder ? fromFolder(folder) : network && (await fromNetwork(key, network, save));
+  return evidence && checkLog(key, evidence, checkNote);
 }

@@ -1,5 +1,6 @@
 // What a verdict on a log says, in plain words. Each sentence claims only what the checks establish.
 import type { LogFacts } from "./log.js";
+import type { OtherLines } from "./witness.js";
 
 export const counted = (count: number, one: string, many = `${one}s`): string =>
   `${count.toLocaleString("en-US")} ${count === 1 ? one : many}`;
@@ -37,6 +38,13 @@ export function provenOfLog({ place, anchors, checked }: LogFacts): string[] {
       `Each entry's seal matches its encrypted body, for the ${counted(checked.bodies, "body", "bodies")} published.`,
     );
   return claims;
+}
+
+export function notProvenOfLines(lines: OtherLines[]): string[] {
+  const unverified = lines.reduce((total, ofNote) => total + ofNote.unverified, 0);
+  if (unverified === 0) return [];
+  const what = `Anything about ${counted(unverified, "line")} under a checkpoint in the name of a witness`;
+  return [`${what}. Anyone can add one: it counts only if you name that witness with --witness.`];
 }
 
 export function notProvenOfLog({ place, nodes, anchors, checked, ignored }: LogFacts): string[] {

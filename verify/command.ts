@@ -3,13 +3,14 @@ import { parseArgs } from "node:util";
 import { hex } from "@scure/base";
 import { type CheckVerdict, check } from "./check.js";
 import { bundleFiles, inputFile, saveInto } from "./command-files.js";
+import { type Output, STANDARD_OUTPUT } from "./command-output.js";
 import { decode, parseCount, plainText } from "./encoding.js";
 import type { LeafPath } from "./foreign.js";
 import { LIMITS } from "./limits.js";
 import { endpointsOf } from "./networks.js";
 import { parseVerifierKey } from "./note.js";
 import { checkAnchor } from "./one-anchor.js";
-import { oneLine, outlineOf } from "./outline.js";
+import { oneLine, outlineOf, printableJson } from "./outline.js";
 import { EXIT_STATUS, Problem, unchecked, unusable, verdictOf } from "./problem.js";
 import { parseQuorum } from "./witness.js";
 
@@ -28,7 +29,7 @@ KEY is the line that \`memseal identity\` prints, or a file that holds it.
 Options:
   --rpc URL        a Solana node, in place of the default; repeat it to compare nodes
   --gateway URL    an Arweave gateway, in place of the defaults; repeat it for more
-  --since FILE     a checkpoint or --json verdict kept earlier, which the log must extend
+  --since FILE     a checkpoint, or a --json verdict that passed, which the log must extend
   --save DIR       keep the fetched bundles, for --from
   --witness KEY    require this witness's cosignature; repeat it for more
   --quorum N       how many of the witnesses suffice (default: all)
@@ -63,28 +64,33 @@ export const OPTIONS = {
 const REPEATABLE = ["rpc", "gateway", "witness"];
 const NOT_WITH_TX = ["from", "since", "save", "file", "entry", "witness", "quorum"];
 
-export interface Output {
-  stdout: { write(text: string): unknown };
-  stderr: { write(text: string): unknown };
-}
-
 const usage = (message: string) => unusable("bad_usage", message);
 
 /** Runs the command on its arguments, without the program's name, and gives the exit status. */
-export async function runVerifier(argv: string[], { stdout, stderr }: Output = process): Promise<number> {
-  if (argv.length === 0 || argv.includes("--help") || argv.includes("-h")) {
-    (argv.length === 0 ? stderr : stdout).write(HELP);
-    return argv.length === 0 ? EXIT_STATUS.input : 0;
+export async function runVerifier(argv: string[], output: Output = STANDARD_OUTPUT): Promise<number> {
+  const { status, stream, text } = await answer(argv);
+  try {
+    await output[stream].write(text);
+    return status;
+  } catch (error) {
+    // Nobody has read this verdict, so it has neither passed nor convicted.
+    const lost = `l3-verify: The verdict could not be written: ${(error as Error).message}. [output_failed]\n`;
+    await Promise.allSettled([output.stderr.write(lost)]);
+    return EXIT_STATUS.unchecked;
   }
+}
+
+async function answer(argv: string[]): Promise<{ status: number; stream: keyof Output; text: string }> {
+  if (argv.length === 0) return { status: EXIT_STATUS.input, stream: "stderr", text: HELP };
+  if (argv.includes("--help") || argv.includes("-h")) return { status: 0, stream: "stdout", text: HELP };
   // A crash would exit with 1, which means that tampering was found.
   const verdict = await run(argv).catch((error) =>
     verdictOf([error instanceof Problem ? error : unchecked("internal_error", `The verifier broke down: ${error}`)]),
   );
-  const [first] = verdict.problems;
-  if (argv.includes("--json")) stdout.write(`${JSON.stringify(verdict, null, 2)}\n`);
-  else if (first?.kind === "input") stderr.write(`l3-verify: ${oneLine(first.message)} [${first.code}]\n`);
-  else stdout.write(render(verdict));
-  return EXIT_STATUS[verdict.status];
+  const [status, [first]] = [EXIT_STATUS[verdict.status], verdict.problems];
+  if (argv.includes("--json")) return { status, stream: "stdout", text: `${printableJson(verdict)}\n` };
+  if (first?.kind !== "input") return { status, stream: "stdout", text: render(verdict) };
+  return { status, stream: "stderr", text: `l3-verify: ${oneLine(first.message)} [${first.code}]\n` };
 }
 
 function parse(argv: string[]) {

@@ -1,17 +1,18 @@
 // Checks a disclosure or an erasure certificate.
 import { hex } from "@scure/base";
 import { counted, UNANCHORED } from "./claims.js";
+import { firstOfEachDay } from "./dates.js";
 import { type Certificate, type Disclosure, NOT_PROVEN_OF } from "./disclosure-format.js";
+import { statedStatus, statusByReceipts } from "./disclosure-status.js";
 import { canonical, type Findings, isSame, malformed } from "./document.js";
 import { decode, isObject, utf8 } from "./encoding.js";
 import { isTombstone, requestsOf, sum } from "./erasures.js";
-import { type Excerpt, type OpenedExcerpt, openExcerpt } from "./excerpt.js";
-import { anchoredSize, checkStatedAnchors } from "./excerpt-anchors.js";
+import { checkMadeAfter, type Excerpt, type OpenedExcerpt, openExcerpt } from "./excerpt.js";
+import { anchoredSize, checkRequestsWhole, checkStatedAnchors } from "./excerpt-anchors.js";
 import type { AnchoredLog } from "./log.js";
 import type { VerifierKey } from "./note.js";
-import { keyCopyWords } from "./owners-word.js";
+import { keyCopyWords, timingsOf } from "./owners-word.js";
 import { failed, unchecked } from "./problem.js";
-import type { StatedAnchor } from "./report-format.js";
 import { isAdmissibleKey, verifySignature } from "./signature.js";
 
 const ATTESTED_FIELDS = ["text", "source", "subject", "scope", "key", "object"];
@@ -65,15 +66,22 @@ export function readCertificate(evidence: Excerpt, key: VerifierKey) {
 }
 
 /** With anchors named, all that is shown must lie within them. */
-function anchorClaims(excerpt: OpenedExcerpt, stated: StatedAnchor[], log: AnchoredLog | undefined): string[] {
-  if (!log) return [];
+function anchorClaims(excerpt: OpenedExcerpt, { asserted }: Disclosure | Certificate, log: AnchoredLog | undefined) {
+  checkMadeAfter(asserted.generated_at, excerpt.entries);
+  if (!log) return { proven: [], notProven: [UNANCHORED] };
   const last = excerpt.entries.at(-1)?.seq ?? 0;
   if (last >= (log.newest?.size ?? Infinity) || last >= anchoredSize(excerpt, log)) {
     throw unchecked("not_anchored", `Entry ${last} is signed, and no anchor that was found covers it yet.`);
   }
-  checkStatedAnchors(stated, log);
+  checkMadeAfter(
+    asserted.generated_at,
+    log.days.filter(({ seq }) => seq < excerpt.checkpoint.size),
+  );
   const time = log.anchorOf(last)?.block_time;
-  return [`All this is in the anchored log${time ? `, and had been fixed by ${time}` : ""}.`];
+  return {
+    proven: [`All this is in the anchored log${time ? `, and had been fixed by ${time}` : ""}.`],
+    notProven: checkStatedAnchors(asserted.anchors, log),
+  };
 }
 
 const changed = () => failed("claim_changed", "What the file says is not what its own evidence shows.");
@@ -84,25 +92,31 @@ export function checkDisclosure(disclosure: Disclosure, key: VerifierKey, log?: 
   const { id, seq, day, body, attested_by, tombstone, derived_from } = proven;
   const said = ATTESTED_FIELDS.flatMap((name) => (body && name in body ? `Its ${name}: ${canonical(body[name])}` : []));
   const { asserted } = disclosure;
+  const stated = statedStatus(disclosure);
+  const anchors = anchorClaims(excerpt, disclosure, log);
+  const now = body ? statusByReceipts(disclosure, stated, excerpt.checkpoint.size, log) : undefined;
   return {
     proven: [
       `Record ${id} is entry ${seq}, dated ${day}, of a log of ${excerpt.checkpoint.size} that this key signed.`,
+      ...(now ? [now.claim] : []),
       ...said,
       ...(derived_from.length > 0 ? [`It derives from ${derived_from.join(", ")}.`] : []),
       ...(attested_by ? [`The holder of the key ${attested_by} signed what it says.`] : []),
       ...(tombstone
         ? [`Its erasure is recorded by the tombstone at entry ${tombstone.seq}, dated ${tombstone.day}.`]
         : []),
-      ...anchorClaims(excerpt, asserted.anchors, log),
+      ...anchors.proven,
     ],
     notProven: [
       ...(body && !attested_by ? ["That its source said this: it has no attestation."] : []),
       ...NOT_PROVEN_OF[tombstone ? "erasure" : "record"],
-      ...(log ? [] : [UNANCHORED]),
+      ...anchors.notProven,
     ],
     facts: {
       checkpoint: excerpt.checkpoint.note,
+      days: firstOfEachDay(excerpt.entries),
       record: proven,
+      replayed_status: now?.status,
       shows: [`At ${asserted.generated_at} the record's status was ${canonical(asserted.status)}.`],
     },
   };
@@ -114,21 +128,29 @@ export function checkCertificate(certificate: Certificate, key: VerifierKey, log
   if (!isSame(certificate.proven, proven) || !isSame(stated, requests)) throw changed();
   const names = sum(requests, (request) => request.proven.parties);
   const steps = requests.flatMap(({ sealed }) => sealed ?? []);
+  const timings = timingsOf(requests);
+  const anchors = anchorClaims(excerpt, certificate, log);
+  if (log) checkRequestsWhole(requests, excerpt, log);
   return {
     proven: [
       `A log of ${excerpt.checkpoint.size} that this key signed records the request ${canonical(proven.request_id)}, with ` +
         `tombstones for ${counted(proven.records.length, "record")} and ${counted(names, "name")} of subjects or sources.`,
-      ...anchorClaims(excerpt, certificate.asserted.anchors, log),
+      ...anchors.proven,
     ],
-    notProven: [...NOT_PROVEN_OF.erasure, ...(log ? [] : [UNANCHORED])],
+    notProven: [
+      ...NOT_PROVEN_OF.erasure,
+      "That the request had no further step, which may have been late. A governance report lists every step.",
+      ...anchors.notProven,
+    ],
     facts: {
       checkpoint: excerpt.checkpoint.note,
+      days: firstOfEachDay(excerpt.entries),
       ...proven,
       shows: [
-        ...steps.map(({ erased_at, received_at, on_time }) => {
-          const timing =
-            on_time === null ? "" : `, ${on_time ? "within" : "more than"} a month after its receipt at ${received_at}`;
-          return `Carried out at ${erased_at}${timing}.`;
+        ...steps.map(({ erased_at, received_at }, i) => {
+          const receipt = `a month after its receipt${received_at ? ` at ${received_at}` : ""}`;
+          const timing = timings[i] === "timely" ? `, within ${receipt}` : `, more than ${receipt}`;
+          return `Carried out at ${erased_at}${timings[i] === "undated" ? "" : timing}.`;
         }),
         ...keyCopyWords(certificate),
       ],

@@ -3,10 +3,10 @@ import { checkCertificate, checkDisclosure } from "./disclosure.js";
 import { checkIssuer, type Findings, signatureProblems } from "./document.js";
 import { type Document, readDocument } from "./document-formats.js";
 import { readPage } from "./document-page.js";
-import type { FileVerdict } from "./file.js";
+import type { FileRequest, FileVerdict } from "./file.js";
 import type { AnchoredLog } from "./log.js";
 import type { VerifierKey } from "./note.js";
-import { asProblem, verdictOf } from "./problem.js";
+import { asProblem, type Problem, verdictOf } from "./problem.js";
 import { checkReport } from "./report.js";
 
 function checkContents(document: Document, key: VerifierKey, log?: AnchoredLog): Findings {
@@ -15,11 +15,17 @@ function checkContents(document: Document, key: VerifierKey, log?: AnchoredLog):
   return checkCertificate(document, key, log);
 }
 
-/** Undefined if the text is no such document. */
-export function checkDocumentFile(text: string, key: VerifierKey, log?: AnchoredLog): FileVerdict | undefined {
-  const page = readPage(text);
-  const document = page?.document ?? readDocument(text);
-  if (!document) return undefined;
+export function checkDocumentFile(request: FileRequest): FileVerdict | undefined {
+  const document = readDocument(request.text);
+  return document && checkDocument(document, request);
+}
+
+export function checkPageFile(request: FileRequest): FileVerdict | undefined {
+  const page = readPage(request.text);
+  return page && checkDocument(page.document, request, page);
+}
+
+function checkDocument(document: Document, { key, log }: FileRequest, page?: { problems: Problem[] }): FileVerdict {
   checkIssuer(document, key);
   const kind = document.format.replace(/^memseal-|\/.*/g, "");
   const problems = [...signatureProblems(document, key), ...(page?.problems ?? [])];

@@ -5,7 +5,7 @@ import { plainText, utf8 } from "./encoding.js";
 import { failed, type Problem, unchecked } from "./problem.js";
 import { template1 } from "./template-1/index.js";
 
-const TEMPLATES = new Map([["1", template1]]);
+export const TEMPLATES = new Map([["1", template1]]);
 const NEWEST_TEMPLATE = "1";
 const CARRIER = '<script type="application/json" id="memseal-document" data-template="';
 

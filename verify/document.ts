@@ -1,7 +1,8 @@
 // What reports, disclosures and certificates share: one reading of their JSON, and the log key's signature over it.
 
 import { base64, hex } from "@scure/base";
-import { decode, hasMoreValues, isObject, parseJson, repeatsAMember, utf8 } from "./encoding.js";
+import type { Dated } from "./dates.js";
+import { decode, hasMoreValues, isObject, parseJson, repeatsAMember, respellsANumber, utf8 } from "./encoding.js";
 import { LIMITS } from "./limits.js";
 import { KEY_TYPE, type VerifierKey } from "./note.js";
 import { failed, type Problem, unchecked } from "./problem.js";
@@ -13,7 +14,7 @@ const MAX_DEPTH = 64;
 export interface Findings {
   proven: string[];
   notProven: string[];
-  facts: { checkpoint: string; shows: string[]; [more: string]: unknown };
+  facts: { checkpoint: string; days: Dated[]; shows: string[]; [more: string]: unknown };
 }
 
 export const malformed = (why: string) => failed("document_malformed", `The file ${why}.`);
@@ -38,6 +39,7 @@ export function parseDocument(json: string): Record<string, unknown> | undefined
   if (!isObject(value)) return undefined;
   canonical(value); // Refuses what nests too deep.
   if (repeatsAMember(bytes, value)) throw malformed("gives a member twice");
+  if (respellsANumber(bytes)) throw malformed("spells a number so that it reads as another");
   return value;
 }
 

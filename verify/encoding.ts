@@ -59,6 +59,30 @@ function stringsIn(parsed: unknown): number {
 /** Of a repeated member, a parser keeps the last and a person reads the first. The text then has a string too many. */
 export const repeatsAMember = (json: Uint8Array, parsed: unknown): boolean => quotesIn(json) !== 2 * stringsIn(parsed);
 
+const [MINUS, ZERO, NINE] = [0x2d, 0x30, 0x39];
+
+/** As JavaScript writes it or, for a fraction, with an exponent as other languages do. */
+function isPlainNumber(text: string): boolean {
+  const value = Number(text);
+  const isFraction = Number.isFinite(value) && !Number.isInteger(value);
+  return text === JSON.stringify(value) || (isFraction && text.replace("e-0", "e-") === value.toExponential());
+}
+
+/** A signature covers a number's value, and a person reads its digits: `57e-400` is 0. `json` must be valid. */
+export function respellsANumber(json: Uint8Array): boolean {
+  let inString = false;
+  for (let at = 0; at < json.length; at += json[at] === BACKSLASH ? 2 : 1) {
+    const byte = json[at] ?? 0;
+    if (byte === QUOTE) inString = !inString;
+    if (inString || (byte !== MINUS && (byte < ZERO || byte > NINE))) continue;
+    // No plain number is this long.
+    const [text = ""] = /^[-+.\deE]+/.exec(String.fromCharCode(...json.subarray(at, at + 32))) ?? [];
+    if (!isPlainNumber(text)) return true;
+    at += text.length - 1;
+  }
+  return false;
+}
+
 export const matches =
   (pattern: RegExp) =>
   (value: unknown): value is string =>
@@ -81,9 +105,17 @@ export function parseCount(text: string | undefined): number | undefined {
   return /^(0|[1-9]\d{0,15})$/.test(text ?? "") && isCount(Number(text)) ? Number(text) : undefined;
 }
 
-/** A user's text file without what editors and mail add: a byte order mark, carriage returns, trailing blanks. */
-export const plainText = (bytes: Uint8Array): string =>
-  `${new TextDecoder()
-    .decode(bytes)
-    .replace(/(?<![ \t])[ \t]*(?:\r\n?|\n)/g, "\n")
-    .trim()}\n`;
+/**
+ * A user's text file without what editors and mail add: a byte order mark, carriage returns, and blanks at the end of a
+ * line or around the whole. Empty if it is not UTF-8.
+ */
+export function plainText(bytes: Uint8Array): string {
+  try {
+    const lines = new TextDecoder("utf-8", { fatal: true })
+      .decode(bytes)
+      .replace(/(?<![ \t])[ \t]*(?:\r\n?|\n)/g, "\n");
+    return `${lines.replace(/^[ \t\n]+|(?<![ \t\n])[ \t\n]+$/g, "")}\n`;
+  } catch {
+    return "";
+  }
+}

@@ -8,8 +8,8 @@ export interface Seal {
   key: string;
 }
 
-const STATUSES = ["active", "superseded", "invalidated", "archived", "held", "rejected"] as const;
-type RecordStatus = (typeof STATUSES)[number];
+export const STATUSES = ["active", "superseded", "invalidated", "archived", "held", "rejected"] as const;
+export type RecordStatus = (typeof STATUSES)[number];
 type Links = { derived_from?: string[]; supersedes?: string; policy?: string };
 
 export type Entry = { v: 1; seq: number; prev: string; day: string; erased: number; id: string } & (
@@ -89,6 +89,8 @@ export function parseEntry(text: string): Entry {
   if (JSON.stringify(value) !== text) throw failed("entry_malformed", "An entry is not canonical JSON.");
   return value as Entry;
 }
+
+export const isRecovery = (entry: Entry): boolean => entry.type === "event" && entry.action === "recovery";
 
 /** The record or party that a tombstone is for. */
 export const erasedBy = (tombstone: Entry & { type: "tombstone" }): string =>

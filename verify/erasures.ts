@@ -61,6 +61,14 @@ function sealedOf(entry: Entry, body: Record<string, unknown>): Request["sealed"
   };
 }
 
+/** A request's own date stands for when it was carried out. That is true only if its tombstones bear it too. */
+function checkCarriedOutAtOnce(request: Entry, tombstones: Tombstone[]): void {
+  const apart = tombstones.find(({ seq, day }) => seq < request.seq || day !== request.day);
+  if (!apart) return;
+  const dates = `is dated ${apart.day}, and does not follow its request, of ${request.day}, on the same day`;
+  throw failed("tombstone_late", `The tombstone at entry ${apart.seq} ${dates}.`);
+}
+
 /** Groups tombstones under their requests, in log order. */
 export function requestsOf({ entries, bodies }: OpenedExcerpt, tombstones: Tombstone[]): Request[] {
   const groups = new Map<string, Tombstone[]>();
@@ -73,6 +81,7 @@ export function requestsOf({ entries, bodies }: OpenedExcerpt, tombstones: Tombs
   return [...groups].map(([id, group]) => {
     const [entry, last] = [erasures.get(id), group.at(-1)];
     if (!entry || !last) throw failed("erasure_omitted", `The request ${id}, which a tombstone names, is left out.`);
+    checkCarriedOutAtOnce(entry, group);
     // A party with very many entries takes several tombstones.
     const parties = new Set(group.flatMap((tombstone) => ("party" in tombstone ? tombstone.party : []))).size;
     const records = group.filter((tombstone) => "record" in tombstone).length;

@@ -1,8 +1,11 @@
 // Holds what a document shows, and the anchors that it states, against the anchored log.
 import { equalBytes } from "@noble/ciphers/utils.js";
+import { hex } from "@scure/base";
+import { counted } from "./claims.js";
+import type { Request } from "./erasures.js";
 import type { OpenedExcerpt } from "./excerpt.js";
 import { fork } from "./links.js";
-import type { AnchoredLog } from "./log.js";
+import type { AnchoredLog, AnchorFacts } from "./log.js";
 import { failed, unchecked } from "./problem.js";
 import type { StatedAnchor } from "./report-format.js";
 
@@ -21,20 +24,36 @@ export function anchoredSize({ checkpoint, leaves, prefixes }: OpenedExcerpt, lo
     : unchecked("not_anchored", `${sizes}. The file is older, and no anchor or replayed entries tell its root.`);
 }
 
-/** Fails on an anchor that the network tells otherwise, and counts those that the network asked does not list. */
-export function checkStatedAnchors(stated: StatedAnchor[], log: AnchoredLog): number {
-  const found = new Map(log.anchors.map((anchor) => [anchor.signature, anchor]));
+/** A request's other tombstones may be the late ones. */
+export function checkRequestsWhole(requests: Request[], { leaves }: OpenedExcerpt, log: AnchoredLog): void {
+  const shown = new Set(requests.map(({ proven }) => proven.seq));
+  const missing = log.tombstones.find(({ seq, request }) => shown.has(request) && !leaves.has(seq));
+  if (!missing) return;
+  const tombstone = `the anchored tombstone at entry ${missing.seq}, dated ${missing.day}`;
+  throw failed("erasure_omitted", `The file shows a request, and leaves out ${tombstone}, which belongs to it.`);
+}
+
+/** The file's own log holds every anchor that it states, so one that the anchored log lacks is false. */
+function isMisstated(stated: StatedAnchor, found: AnchorFacts | undefined, log: AnchoredLog): boolean {
+  const { network, size, root, day, block_time: time } = stated;
+  if (log.locate({ size, root: hex.decode(root) }) === "off") return true;
+  if (!found) return false;
+  const isOtherTime = Boolean(time && found.block_time && time !== found.block_time);
+  return network !== log.place || size !== found.size || root !== found.root || day !== found.day || isOtherTime;
+}
+
+/** Fails on an anchor that the log or the network tells otherwise. Gives what the reader should know of the rest. */
+export function checkStatedAnchors(stated: StatedAnchor[], log: AnchoredLog): string[] {
+  const bySignature = new Map(log.anchors.map((anchor) => [anchor.signature, anchor]));
   let unlisted = 0;
-  for (const { network, transaction, size, root, block_time: time } of stated) {
-    const anchor = found.get(transaction ?? "");
-    if (!anchor) unlisted += Number(network === log.place && network !== "folder");
-    else if (
-      anchor.size !== size ||
-      anchor.root !== root ||
-      (time && anchor.block_time && anchor.block_time !== time)
-    ) {
+  for (const anchor of stated) {
+    const found = bySignature.get(anchor.transaction ?? "");
+    if (isMisstated(anchor, found, log)) {
       throw failed("anchor_misstated", `The anchor of ${anchor.size} entries is not as the file states it.`);
     }
+    if (!found && anchor.network === log.place && log.place !== "folder") unlisted++;
   }
-  return unlisted;
+  return unlisted > 0
+    ? [`${counted(unlisted, "anchor")} that the file states and the ${log.place} node does not list.`]
+    : [];
 }

@@ -2,6 +2,7 @@
 import { equalBytes } from "@noble/ciphers/utils.js";
 import { base64, hex } from "@scure/base";
 import { openBody } from "./body.js";
+import type { Dated } from "./dates.js";
 import { malformed } from "./document.js";
 import { decode, isCount, isHash, utf8 } from "./encoding.js";
 import { type Entry, parseEntry } from "./entry.js";
@@ -48,6 +49,23 @@ function rootOver(shown: { seq: number; leaf: Uint8Array }[], proof: string[], s
   return entries === shown.length && hashes === proof.length ? root : undefined;
 }
 
+/** The rules of the log that can be seen in a part of it. Unless it is replayed, nothing else holds it to them. */
+function checkInOrder(entries: Entry[]): void {
+  const early = entries.find(({ day }, i) => day < (entries[i - 1]?.day ?? day));
+  if (early) throw failed("day_decreased", `Entry ${early.seq} is dated before an entry that it follows.`);
+  if (new Set(entries.map(({ id }) => id)).size < entries.length) {
+    throw failed("id_repeated", "An entry has the id of an earlier entry.");
+  }
+  const erased = entries.flatMap((entry) => (entry.type === "tombstone" && "record" in entry ? entry.record : []));
+  if (new Set(erased).size < erased.length) throw failed("used_after_erasure", "A record is erased twice.");
+}
+
+/** A document cannot be older than what it shows. Backdated, it would owe nothing on all that was logged since. */
+export function checkMadeAfter(generatedAt: string, entries: Dated[]): void {
+  const later = entries.find(({ day }) => day > generatedAt.slice(0, 10));
+  if (later) throw failed("document_misdated", `The file says that it was made before the day of entry ${later.seq}.`);
+}
+
 /** `inspect` sees the entries before they are believed, so that an omission is named as one and not as a bad proof. */
 export function openExcerpt(
   excerpt: Excerpt,
@@ -65,6 +83,8 @@ export function openExcerpt(
   if (!root || !equalBytes(root, checkpoint.root)) {
     throw failed("inclusion_failed", "The entries and their proof do not hash to the signed root.");
   }
+
+  checkInOrder(entries);
 
   const bySeq = new Map(entries.map((entry) => [entry.seq, entry]));
   const bodies: OpenedExcerpt["bodies"] = new Map();

@@ -1,7 +1,9 @@
 // The one place where a file given to the command or the page is told apart and sent to its checker.
 import { counted, UNANCHORED } from "./claims.js";
-import { checkDocumentFile } from "./document-file.js";
-import { plainText, utf8 } from "./encoding.js";
+import type { Dated } from "./dates.js";
+import { checkDocumentFile, checkPageFile } from "./document-file.js";
+import { utf8 } from "./encoding.js";
+import { checkShownAsText } from "./file-name.js";
 import { fork } from "./links.js";
 import type { AnchoredLog } from "./log.js";
 import { type Checkpoint, openCheckpoint, type VerifierKey } from "./note.js";
@@ -10,9 +12,11 @@ import { checkEntryAnchored, checkTlogProof, PROOF_HEADER } from "./tlog-proof.j
 
 export interface FileRequest {
   key: VerifierKey;
-  bytes: Uint8Array;
+  name: string;
+  /** As `plainText` gives it. */
+  text: string;
   /** The entry that travels apart from a `.tlog-proof`. */
-  entry?: Uint8Array;
+  entry?: string;
   /** Present if a folder or network was named. The caller adds its problems and claims to the file's. */
   log?: AnchoredLog;
 }
@@ -22,14 +26,32 @@ export interface FileVerdict extends Verdict {
   kind: string;
   /** The file's signed checkpoint, on which a witness quorum is sought when no anchors are named. */
   checkpoint?: string;
+  /** The first entry of each day that the file shows. */
+  days?: Dated[];
 }
 
+interface FileKind {
+  /** How its text begins. */
+  opening: string;
+  /** Undefined if the text is not of this kind after all. */
+  check(request: FileRequest): FileVerdict | undefined;
+}
+
+export const FILE_KINDS = {
+  "tlog-proof": { opening: PROOF_HEADER, check: checkProofFile },
+  checkpoint: { opening: "memseal/", check: checkCheckpointFile },
+  document: { opening: "{", check: checkDocumentFile },
+  page: { opening: "<", check: checkPageFile },
+} satisfies Record<string, FileKind>;
+
 export function checkFile(request: FileRequest): FileVerdict {
-  const text = plainText(request.bytes);
-  if (text.startsWith(PROOF_HEADER)) return checkProofFile(text, request);
-  if (request.entry) throw unusable("bad_usage", "--entry goes with a .tlog-proof, and the file is not one.");
-  if (text.startsWith("memseal/")) return checkCheckpointFile(text, request);
-  const verdict = checkDocumentFile(text, request.key, request.log);
+  const { name, text, entry } = request;
+  const kind = Object.values(FILE_KINDS).find(({ opening }) => text.startsWith(opening));
+  if (entry !== undefined && kind !== FILE_KINDS["tlog-proof"]) {
+    throw unusable("bad_usage", "--entry goes with a .tlog-proof, and the file is not one.");
+  }
+  if (kind && kind !== FILE_KINDS.page) checkShownAsText(name, text);
+  const verdict = kind?.check(request);
   if (verdict) return verdict;
   throw unusable(
     "file_unknown",
@@ -49,7 +71,7 @@ export function checkOnLog(checkpoint: Checkpoint, log: AnchoredLog): void {
   if (standing !== "on") throw unchecked("not_anchored", `${signed}, and no anchor or replayed entries tell its root.`);
 }
 
-function checkCheckpointFile(text: string, { key, log }: FileRequest): FileVerdict {
+function checkCheckpointFile({ text, key, log }: FileRequest): FileVerdict {
   const checkpoint = openCheckpoint(text, key);
   if (log) checkOnLog(checkpoint, log);
   const claim = `This key signed the file's checkpoint of ${counted(checkpoint.size, "entry", "entries")}`;
@@ -59,8 +81,8 @@ function checkCheckpointFile(text: string, { key, log }: FileRequest): FileVerdi
   return { ...verdict, kind: "checkpoint", checkpoint: checkpoint.note };
 }
 
-function checkProofFile(text: string, { key, entry: given, log }: FileRequest): FileVerdict & { entry: object } {
-  const proof = checkTlogProof(text, key, given && utf8(plainText(given).trimEnd()));
+function checkProofFile({ text, key, entry: given, log }: FileRequest): FileVerdict & { entry: object } {
+  const proof = checkTlogProof(text, key, given === undefined ? undefined : utf8(given.slice(0, -1)));
   const { entry, checkpoint } = proof;
   const proven = [
     `Entry ${entry.seq} (${entry.type} ${entry.id}) is in a log of ${checkpoint.size} that this key signed.`,
@@ -71,5 +93,6 @@ function checkProofFile(text: string, { key, entry: given, log }: FileRequest): 
     proven.push(`That entry is in the anchored log${time ? `, and had been fixed by ${time}` : ""}.`);
   }
   const notProven = ["What the entry's body says, or what later entries did to it.", ...(log ? [] : [UNANCHORED])];
-  return { ...verdictOf([], proven, notProven), kind: "tlog-proof", checkpoint: checkpoint.note, entry };
+  const days = [{ seq: entry.seq, day: entry.day }];
+  return { ...verdictOf([], proven, notProven), kind: "tlog-proof", checkpoint: checkpoint.note, days, entry };
 }

@@ -2,7 +2,7 @@
 import { bytesToHex, concatBytes, hexToBytes } from "@noble/hashes/utils.js";
 import { base64 } from "@scure/base";
 import { forgetLeaf, readBundleJson } from "./bundle.js";
-import { decode, isObject, parseCount, utf8 } from "./encoding.js";
+import { decode, isObject, parseCount, repeatsAMember, utf8 } from "./encoding.js";
 import { leafHash, rootOf, verifyInclusion } from "./merkle.js";
 import { failed, unchecked } from "./problem.js";
 
@@ -21,6 +21,8 @@ export interface LeafPath {
   path: Uint8Array[];
 }
 
+export const PADAM_FORMATS = ["padam-l3/1", "padam-l3/2"];
+
 const PADAM = /^PADAM-NOCTURNE v1 root=([0-9a-f]{64}) n=(\d+) ar=([\w-]{43}) d=\S+$/;
 const CODE_ETERNAL = /^AIFA-ANCHOR v1 \S+ root=([0-9a-f]{64}) n=(\d+)$/;
 
@@ -32,10 +34,12 @@ export function parseForeignMemo(text: string): ForeignMemo | undefined {
 }
 
 export function checkPadamBundle(bytes: Uint8Array, memo: ForeignMemo) {
-  const { format, records, forgets = [], root } = readBundleJson(bytes);
-  if (format !== "padam-l3/1" && format !== "padam-l3/2") {
-    throw unchecked("format_unsupported", "The bundle's format is neither padam-l3/1 nor padam-l3/2.");
+  const json = readBundleJson(bytes);
+  const { format, records, forgets = [], root } = json;
+  if (!PADAM_FORMATS.includes(String(format))) {
+    throw unchecked("format_unsupported", `The bundle's format is neither ${PADAM_FORMATS.join(" nor ")}.`);
   }
+  if (repeatsAMember(bytes, json)) throw failed("bundle_malformed", "The bundle gives a member twice.");
   const malformed = () => failed("bundle_malformed", "The bundle's records or forgets are ill-formed.");
   if (!Array.isArray(records) || !records.every(isObject) || !Array.isArray(forgets) || !forgets.every(isObject))
     throw malformed();
@@ -47,7 +51,7 @@ export function checkPadamBundle(bytes: Uint8Array, memo: ForeignMemo) {
     return leafHash(idsCovered ? concatBytes(utf8(`${id}\x1f`), body) : body);
   });
   const forgetLeaves = forgets.map(({ id, destroyed_at: time }) => {
-    if (typeof id !== "string" || typeof time !== "string") throw malformed();
+    if (typeof id !== "string" || id.includes("|") || typeof time !== "string") throw malformed();
     return forgetLeaf(id, time);
   });
   const leaves = [...recordLeaves, ...forgetLeaves];

@@ -3,7 +3,7 @@ import type { Anchor } from "./anchors.js";
 import { checkAgainstMemo, inspectBundle } from "./bundle.js";
 import { notAsSigned } from "./bundle-signature.js";
 import { type Link, linkProblem, type SignedHead } from "./links.js";
-import type { VerifierKey } from "./note.js";
+import type { Checkpoint, VerifierKey } from "./note.js";
 import { asProblem, type Problem } from "./problem.js";
 import type { Replay } from "./replay.js";
 import type { BundleSource } from "./sources.js";
@@ -19,7 +19,15 @@ export interface Gathered {
 
 export const headOf = ({ memo, signature }: Anchor): SignedHead => ({ ...memo.log, note: `transaction ${signature}` });
 
-export async function gather(key: VerifierKey, sources: BundleSource[], replay: Replay): Promise<Gathered[]> {
+/** Throws to refuse one copy of a bundle for its checkpoint. */
+export type NoteCheck = (checkpoint: Checkpoint) => void;
+
+export async function gather(
+  key: VerifierKey,
+  sources: BundleSource[],
+  replay: Replay,
+  checkNote?: NoteCheck,
+): Promise<Gathered[]> {
   const anchored = new Map(sources.flatMap(({ anchor }) => (anchor ? [[anchor.memo.log.size, headOf(anchor)]] : [])));
 
   async function read(source: BundleSource): Promise<Gathered> {
@@ -27,6 +35,7 @@ export async function gather(key: VerifierKey, sources: BundleSource[], replay: 
     try {
       await source.load((bytes) => {
         const { bundle, isSigned } = inspectBundle(bytes, key);
+        checkNote?.(bundle.checkpoint);
         if (source.anchor) checkAgainstMemo(bundle, source.anchor.memo);
         const { checkpoint, previousSize, consistency, root, first, entries } = bundle;
         found.bundle = { checkpoint, previousSize, consistency, root, first, entries: entries.length };

@@ -1,22 +1,25 @@
 // The verifier's main job: from a key and its bundles to a verdict on the whole log.
 import { equalBytes } from "@noble/ciphers/utils.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
+import type { Dated } from "./dates.js";
 import { isCovered, problemsOf } from "./gaps.js";
-import { type Gathered, gather, headOf } from "./gather.js";
+import { type Gathered, gather, headOf, type NoteCheck } from "./gather.js";
 import { linkHeads, type SignedHead } from "./links.js";
 import type { TreeHead } from "./merkle.js";
 import type { VerifierKey } from "./note.js";
 import type { Problem } from "./problem.js";
 import { Replay } from "./replay.js";
+import type { ReplayedTombstone, StatusReceipt } from "./rules.js";
 import type { Evidence } from "./sources.js";
 
 export interface AnchorFacts {
   size: number;
   /** The log root, in hex. */
   root: string;
-  /** On a network: the transaction, its bundle's id, and its block time (ISO 8601) if the node knows it. */
+  /** On a network: the transaction, its bundle's id and day, and its block time (ISO 8601) if the node knows it. */
   signature?: string;
   arweave_id?: string;
+  day?: string;
   block_time?: string | null;
   /** `covered` is a lost bundle whose entries a later one repeats. */
   bundle: "checked" | "covered" | "unchecked";
@@ -27,7 +30,7 @@ export interface LogFacts {
   nodes: number;
   /** Smallest first. */
   anchors: AnchorFacts[];
-  /** The newest signed checkpoint, to keep for `--since`. */
+  /** The newest signed checkpoint. A verdict gives it only if it passed, to keep for `--since`. */
   checkpoint: string | null;
   /** Up to which size consistency and entries were checked, and how many bodies and tombstones lie within that. */
   checked: { consistency: number; entries: number; bodies: number; tombstones: number };
@@ -46,15 +49,19 @@ export interface AnchoredLog extends LogFacts {
   locate(head: TreeHead): Standing;
   /** The leaf hash of a replayed entry. */
   leafAt(seq: number): Uint8Array | undefined;
-  /** The tombstones among the replayed entries. */
-  tombstones: { seq: number; day: string }[];
+  /** Among the replayed entries: the tombstones, the first entry of each day, and the positions of recoveries. */
+  tombstones: ReplayedTombstone[];
+  days: Dated[];
+  recoveries: number[];
+  /** Each status that the replayed entries gave the record at `seq`. */
+  historyOf(seq: number): StatusReceipt[];
   /** The earliest anchor that covers the entry at `seq`. */
   anchorOf(seq: number): AnchorFacts | undefined;
 }
 
-export async function checkLog(key: VerifierKey, evidence: Evidence): Promise<AnchoredLog> {
+export async function checkLog(key: VerifierKey, evidence: Evidence, checkNote?: NoteCheck): Promise<AnchoredLog> {
   const replay = new Replay();
-  const gathered = await gather(key, evidence.sources, replay);
+  const gathered = await gather(key, evidence.sources, replay, checkNote);
   const links = gathered.flatMap(({ bundle }) => bundle ?? []);
   const checkpoints = links.map(({ checkpoint }) => checkpoint);
   const heads = [...checkpoints, ...gathered.flatMap(({ anchor }) => (anchor ? headOf(anchor) : []))];
@@ -90,6 +97,9 @@ export async function checkLog(key: VerifierKey, evidence: Evidence): Promise<An
     },
     leafAt: (seq) => (seq < replayed ? replay.tree.leafAt(seq) : undefined),
     tombstones,
+    days: replay.rules.dayStarts.filter(({ seq }) => seq < replayed),
+    recoveries: replay.rules.recoveries.filter((seq) => seq < replayed),
+    historyOf: (seq) => replay.rules.historyOf(seq, replayed),
     anchorOf: (seq) => anchors.find(({ size }) => size > seq && onLog.has(size)),
   };
 }
@@ -100,6 +110,7 @@ function factsOf({ anchor, bundle, problem, needs }: Gathered, covered: boolean)
   const onChain = anchor && {
     signature: anchor.signature,
     arweave_id: anchor.memo.arweaveId,
+    day: anchor.memo.day,
     block_time: anchor.blockTime === null ? null : new Date(anchor.blockTime * 1000).toISOString(),
   };
   const state = problem || needs ? "unchecked" : "checked";

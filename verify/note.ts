@@ -23,10 +23,16 @@ export interface VerifierKey extends NoteKey {
   anchorAddress: string;
 }
 
+export interface SignatureLine {
+  name: string;
+  id: Uint8Array;
+  signature: Uint8Array;
+}
+
 export interface Note {
   /** What is signed, with its last newline. */
   text: string;
-  signatures: { name: string; id: Uint8Array; signature: Uint8Array }[];
+  signatures: SignatureLine[];
 }
 
 export interface Checkpoint extends TreeHead {
@@ -35,17 +41,23 @@ export interface Checkpoint extends TreeHead {
   note: string;
 }
 
+const keyId = (name: string, type: number, publicKey: Uint8Array) =>
+  sha256(concatBytes(utf8(`${name}\n`), Uint8Array.of(type), publicKey)).slice(0, 4);
+
+/** Lists of witnesses often give a key with the type of a log's. It is the same key, and it cosigns under its own type. */
 export function parseNoteKey(line: string, type: number = KEY_TYPE.log): NoteKey {
   const [, name, id, encoded] = /^([^\s+]{1,256})\+([0-9a-f]{8})\+(\S{44})$/.exec(line.trim()) ?? [];
   const key = decode(base64, encoded, 33);
   if (!name || !key) throw unusable("key_malformed", "A key is one line of the form NAME+ID+KEY, and this is not.");
-  if (key[0] !== type) throw unusable("key_malformed", `This key is of type ${key[0]}, and type ${type} is needed.`);
-  const expectedId = sha256(concatBytes(utf8(`${name}\n`), key)).slice(0, 4);
-  if (hex.encode(expectedId) !== id) {
+  const [written = 0, publicKey] = [key[0], key.slice(1)];
+  if (written !== type && written !== KEY_TYPE.log) {
+    throw unusable("key_malformed", `This key is of type ${written}, and type ${type} is needed.`);
+  }
+  if (hex.encode(keyId(name, written, publicKey)) !== id) {
     throw unusable("key_malformed", "The key's id does not match its name and key. Copy the whole line again.");
   }
-  if (!isAdmissibleKey(key.slice(1))) throw unusable("key_weak", "This is not a sound Ed25519 key.");
-  return { name, id: expectedId, publicKey: key.slice(1) };
+  if (!isAdmissibleKey(publicKey)) throw unusable("key_weak", "This is not a sound Ed25519 key.");
+  return { name, id: keyId(name, type, publicKey), publicKey };
 }
 
 export function parseVerifierKey(line: string): VerifierKey {
@@ -77,10 +89,13 @@ export function parseNote(note: string): Note {
   return { text: note.slice(0, split + 1), signatures };
 }
 
-export const signaturesBy = (note: Note, key: NoteKey): Uint8Array[] =>
-  note.signatures.filter(({ name, id }) => name === key.name && equalBytes(id, key.id)).map((line) => line.signature);
+export const isLineOf = (key: NoteKey, { name, id }: SignatureLine): boolean =>
+  name === key.name && equalBytes(id, key.id);
 
-/** The text of a note that `key` signed. Lines of other keys are ignored. */
+export const signaturesBy = (note: Note, key: NoteKey): Uint8Array[] =>
+  note.signatures.filter((line) => isLineOf(key, line)).map((line) => line.signature);
+
+/** The text of a note that `key` signed. Lines of other keys are left to `checkOtherLines`. */
 export function openNote(signed: string, key: NoteKey): string {
   const note = parseNote(signed);
   const signatures = signaturesBy(note, key);

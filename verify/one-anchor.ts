@@ -109,7 +109,7 @@ async function checkForeign(memo: ForeignMemo, { gateways }: Endpoints, key?: Ve
     [`The bundle's ${counted(records, "record")} and ${counted(forgets, "forget")} hash to that root.`],
     [
       ...notProven,
-      `The records' ${idsCovered ? "dates" : "ids and dates"}, which the root does not cover, or that any key was destroyed.`,
+      `The records' ${idsCovered ? "dates" : "ids and dates"}, or anything else in the bundle, which the root does not cover; or that any key was destroyed.`,
     ],
   ];
 }

@@ -17,7 +17,15 @@ export interface Outline {
 }
 
 /** Control and direction marks in a file's name or text could redraw the verdict around them. */
-const printable = (text: string): string => text.replace(/[^\P{Cc}\n]|\p{Bidi_Control}/gu, "\ufffd");
+const UNPRINTABLE = /[^\P{Cc}\n]|[\p{Bidi_Control}\u2028\u2029]/gu;
+const printable = (text: string): string => text.replace(UNPRINTABLE, "\ufffd");
+
+/** Parses to the same value, and is safe on a terminal. */
+export const printableJson = (value: unknown): string =>
+  JSON.stringify(value, null, 2).replace(
+    UNPRINTABLE,
+    (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
 export const oneLine = (text: string): string => printable(text).replaceAll("\n", " ");
 
 export function outlineOf({

@@ -41,7 +41,8 @@ function readForm(): CheckRequest {
   const [witnesses, needed] = [linesOf("witnesses"), field("quorum").value];
   return {
     key: field("key").value,
-    folder: folder.length > 0 ? bundles.sort((a, b) => (a.name < b.name ? -1 : 1)).map(inputFile) : undefined,
+    // With no files in it, the folder is still where the anchors should have been.
+    folder: inFolder ? bundles.sort((a, b) => (a.name < b.name ? -1 : 1)).map(inputFile) : undefined,
     network: network && endpointsOf(network.name, linesOf("rpc"), linesOf("gateway")),
     quorum: witnesses.length > 0 || needed ? parseQuorum(witnesses, needed ? Number(needed) : undefined) : undefined,
     file,
@@ -68,17 +69,30 @@ function showVerdict(verdict: CheckVerdict): void {
 }
 
 function showPlace(): void {
-  const network = chosenNetwork();
   field("folder-fields").hidden = field("place").value !== "folder";
-  field("network-fields").hidden = !network;
-  field("rpc").value = network?.rpc ?? "";
-  field("gateway").value = network?.gateways.join("\n") ?? "";
+  field("network-fields").hidden = !chosenNetwork();
 }
 
-showPlace();
-field("place").addEventListener("change", showPlace);
+field("place").addEventListener("change", () => {
+  field("rpc").value = chosenNetwork()?.rpc ?? "";
+  field("gateway").value = chosenNetwork()?.gateways.join("\n") ?? "";
+  showPlace();
+});
 // A verdict must never stand beside inputs other than those that it is about.
 field("form").addEventListener("input", () => show(undefined));
+// A browser may put back a form's values after Back, and files may have changed meanwhile.
+window.addEventListener("pageshow", () => {
+  showPlace();
+  show(undefined);
+});
+for (const chooser of document.querySelectorAll<HTMLInputElement>("input[type=file]")) {
+  // A path that is chosen again counts as no change, although its file may be another by now.
+  chooser.addEventListener("click", () => {
+    chooser.value = "";
+    show(undefined);
+  });
+  chooser.addEventListener("cancel", () => show(undefined));
+}
 field("form").addEventListener("submit", async (event) => {
   event.preventDefault();
   show(undefined, element("p", "Checking…"));

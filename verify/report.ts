@@ -1,11 +1,12 @@
 // Checks a governance report: its evidence, then that it says just what the evidence shows, then the anchors.
 import { hex } from "@scure/base";
 import { counted } from "./claims.js";
+import { firstOfEachDay } from "./dates.js";
 import { type Findings, isSame } from "./document.js";
-import type { Entry } from "./entry.js";
+import { type Entry, isRecovery } from "./entry.js";
 import { isTombstone, type Request, requestsOf, sum } from "./erasures.js";
-import { type Excerpt, type OpenedExcerpt, openExcerpt } from "./excerpt.js";
-import { anchoredSize, checkStatedAnchors } from "./excerpt-anchors.js";
+import { checkMadeAfter, type Excerpt, type OpenedExcerpt, openExcerpt } from "./excerpt.js";
+import { anchoredSize, checkRequestsWhole, checkStatedAnchors } from "./excerpt-anchors.js";
 import type { AnchoredLog } from "./log.js";
 import type { VerifierKey } from "./note.js";
 import { ownersWord, periodWords } from "./owners-word.js";
@@ -71,6 +72,24 @@ function compare(report: Report, totals: Totals, requests: Request[]): void {
   }
 }
 
+/** The last position that holds a recovery or, being neither shown nor replayed, may hold one. */
+function lastPossibleRecovery({ entries, leaves, checkpoint }: OpenedExcerpt, log: AnchoredLog | undefined): number {
+  let unshown = checkpoint.size - 1;
+  while (leaves.has(unshown)) unshown--;
+  const replayed = log?.recoveries.findLast((seq) => seq <= unshown) ?? 0;
+  const shown = entries.findLast(isRecovery)?.seq ?? 0;
+  return Math.max(shown, unshown >= (log?.checked.entries ?? 0) ? unshown : replayed);
+}
+
+/** A request's key is never erased, so only a later recovery can have lost it. */
+function checkNoneWithheld(requests: Request[], excerpt: OpenedExcerpt, log: AnchoredLog | undefined): void {
+  const recovery = lastPossibleRecovery(excerpt, log);
+  const withheld = requests.find(({ proven, sealed }) => !sealed && proven.seq > recovery);
+  if (!withheld) return;
+  const what = `the dates of the request at entry ${withheld.proven.seq}`;
+  throw failed("request_withheld", `The report withholds ${what}, and no recovery since can have lost them.`);
+}
+
 /** `checkComplete` believes the counts and days of the entries shown, and an unanchored one can say anything. */
 function checkAgainstReplay({ leaves }: OpenedExcerpt, totals: Totals, { asserted }: Report, log: AnchoredLog): void {
   const replayed = log.tombstones.filter(({ seq }) => seq < totals.size);
@@ -89,6 +108,7 @@ function againstAnchors(report: Report, excerpt: OpenedExcerpt, totals: Totals, 
   const { size } = totals;
   const anchored = anchoredSize(excerpt, log);
   checkAgainstReplay(excerpt, totals, report, log);
+  checkRequestsWhole(report.requests, excerpt, log);
   const unlisted = checkStatedAnchors(report.asserted.anchors, log);
   const newest = log.newest?.size ?? 0;
   const replayed = log.checked.entries >= anchored;
@@ -110,7 +130,7 @@ function againstAnchors(report: Report, excerpt: OpenedExcerpt, totals: Totals, 
         `${later === undefined ? "" : ` and ${counted(later, "tombstone")}`}. Ask for a new one.`,
     anchored < size &&
       `That entries ${anchored} to ${size - 1} will stand: they are signed, not anchored, and hold ${counted(inTail, "request")}.`,
-    unlisted > 0 && `${counted(unlisted, "anchor")} that the report states and the ${log.place} node does not list.`,
+    ...unlisted,
   ];
   const facts = { anchored_size: anchored, older_than_newest_anchor: newest > size };
   return { proven, notProven, facts, isReplayed: replayed && anchored === size };
@@ -124,6 +144,8 @@ export function checkReport(report: Report, key: VerifierKey, log?: AnchoredLog)
   }
   const { excerpt, totals, requests } = readEvidence(evidence, key, asserted.period);
   compare(report, totals, requests);
+  checkNoneWithheld(requests, excerpt, log);
+  checkMadeAfter(asserted.generated_at, excerpt.entries);
   const anchors = log && againstAnchors(report, excerpt, totals, log);
   const unopened = sum(requests, ({ sealed }) => sealed === null);
   const proven = [
@@ -138,7 +160,8 @@ export function checkReport(report: Report, key: VerifierKey, log?: AnchoredLog)
     ...(anchors?.notProven ?? []),
     !anchors?.isReplayed &&
       "That the signer's count is true. Only anchors that hold every entry, as receipts, let the verifier count for itself.",
-    unopened > 0 && `The ground and dates of ${counted(unopened, "request")}, whose sealed part is not shown.`,
+    unopened > 0 &&
+      `That every request met its deadline. The sealed part of ${counted(unopened, "request")} is not shown, so any count of deadlines in the file leaves out what may be late.`,
     ...(log ? NOT_PROVEN.slice(0, -1) : NOT_PROVEN),
   ];
   return {
@@ -146,6 +169,7 @@ export function checkReport(report: Report, key: VerifierKey, log?: AnchoredLog)
     notProven: notProven.filter((line) => line !== false),
     facts: {
       checkpoint: excerpt.checkpoint.note,
+      days: firstOfEachDay(excerpt.entries),
       ...totals,
       complete: anchors?.isReplayed ? "replayed" : "by_signers_count",
       ...anchors?.facts,

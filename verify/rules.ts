@@ -2,7 +2,8 @@
 import { equalBytes } from "@noble/ciphers/utils.js";
 import { hexToBytes } from "@noble/hashes/utils.js";
 import type { Bundle } from "./bundle.js";
-import type { Entry } from "./entry.js";
+import type { Dated } from "./dates.js";
+import { type Entry, isRecovery, type RecordStatus } from "./entry.js";
 import { IdIndex } from "./id-index.js";
 import { failed } from "./problem.js";
 import { PackedList } from "./tree.js";
@@ -12,14 +13,32 @@ const NO_SEAL = new Uint8Array(32);
 /** An entry's type, until its record or party is erased. */
 type State = Entry["type"] | "erased record" | "erased party";
 
+/** `request` is the position of its erasure entry. */
+export type ReplayedTombstone = Dated & { request: number };
+
+/** An entry that gave a record its status. */
+export type StatusReceipt = Dated & { status: RecordStatus | "forgotten" };
+
+function statusGivenBy(entry: Entry): StatusReceipt["status"] | undefined {
+  if (entry.type === "tombstone") return "forgotten";
+  return "status" in entry ? entry.status : undefined;
+}
+
 /** What must be remembered of each entry, by position. The entries themselves are not kept. */
 export class Rules {
-  readonly tombstones: { seq: number; day: string }[] = [];
+  readonly tombstones: ReplayedTombstone[] = [];
+  /** The first entry of each day. */
+  readonly dayStarts: Dated[] = [];
+  /** The positions of the events that log a recovery. */
+  readonly recoveries: number[] = [];
   readonly #ids = new IdIndex();
   readonly #states: State[] = [];
   readonly #days: string[] = [];
   readonly #seals = new PackedList(32);
   readonly #bodySeen: boolean[] = [];
+  /** The status that each entry gave, and the position of the record that it gave it to. */
+  readonly #statuses: (StatusReceipt["status"] | undefined)[] = [];
+  readonly #subjects: number[] = [];
 
   knows(id: string): boolean {
     return this.#ids.positionOf(id) !== undefined;
@@ -28,6 +47,16 @@ export class Rules {
   /** How many of the first `size` entries had their body published. */
   bodiesBefore(size: number): number {
     return this.#bodySeen.reduce((count, seen, seq) => count + Number(seen && seq < size), 0);
+  }
+
+  /** Each status that the record at a position had, within the first `size` entries. */
+  historyOf(record: number, size: number): StatusReceipt[] {
+    const history = [];
+    for (let seq = record; seq < size; seq++) {
+      const status = this.#subjects[seq] === record && this.#statuses[seq];
+      if (status) history.push({ seq, day: this.#days[seq] ?? "", status });
+    }
+    return history;
   }
 
   /** Takes the next entry, or throws and changes nothing. */
@@ -52,18 +81,21 @@ export class Rules {
         throw broken("link_dangling", `names ${id}, which is no earlier ${type} entry`);
       return seq;
     };
+    const subject = "record" in entry ? find(entry.record, "record", true) : entry.seq;
     if (entry.type === "record" || entry.type === "change") {
-      if (entry.type === "change") find(entry.record, "record", true);
       if (entry.supersedes) find(entry.supersedes, "record", false);
       for (const parent of entry.derived_from ?? []) find(parent, "record", false);
     } else if (entry.type === "tombstone") {
-      find(entry.erasure, "erasure", false);
-      if ("record" in entry) this.#states[find(entry.record, "record", true)] = "erased record";
+      const request = find(entry.erasure, "erasure", false);
+      if ("record" in entry) this.#states[subject] = "erased record";
       else for (const seq of entry.entries.map((id) => find(id, "party", true))) this.#states[seq] = "erased party";
-      this.tombstones.push({ seq: entry.seq, day });
-    }
+      this.tombstones.push({ seq: entry.seq, day, request });
+    } else if (isRecovery(entry)) this.recoveries.push(entry.seq);
 
+    if (day !== lastDay) this.dayStarts.push({ seq: entry.seq, day });
     this.#ids.add(entry.id);
+    this.#subjects.push(subject);
+    this.#statuses.push(statusGivenBy(entry));
     this.#states.push(entry.type);
     this.#days.push(day);
     this.#seals.push("seal" in entry ? hexToBytes(entry.seal.body) : NO_SEAL);

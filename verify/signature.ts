@@ -13,14 +13,16 @@ export function isAdmissibleKey(publicKey: Uint8Array): boolean {
   }
 }
 
+/** Whether R is a point that would be admitted as a key. Every honest signature's is. */
+export const hasAdmissibleCommitment = (signature: Uint8Array): boolean => isAdmissibleKey(signature.subarray(0, 32));
+
 /**
- * RFC 8032 verification, without the leniency of ZIP 215. Noble checks the cofactored equation, and OpenSSL and Go the
- * plain one. They agree once R is torsion-free, so a signer cannot make evidence that only this verifier accepts.
+ * RFC 8032 verification, without the leniency of ZIP 215. Libraries disagree on an R that has torsion or small order,
+ * so both are refused, and a signer cannot make evidence that only this verifier accepts.
  */
 export function verifySignature(signature: Uint8Array, message: Uint8Array, publicKey: Uint8Array): boolean {
   try {
-    const holds = verify(signature, message, publicKey, { zip215: false });
-    return holds && Point.fromBytes(signature.subarray(0, 32), false).isTorsionFree();
+    return verify(signature, message, publicKey, { zip215: false }) && hasAdmissibleCommitment(signature);
   } catch {
     return false;
   }

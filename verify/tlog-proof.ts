@@ -36,6 +36,9 @@ export function checkTlogProof(text: string, key: NoteKey, given?: Uint8Array): 
   const bytes = given ?? extra;
   if (bytes.length === 0)
     throw unusable("bad_usage", "This proof does not carry its entry. Give the entry with --entry.");
+  if (extra.length > 0 && !equalBytes(extra, bytes)) {
+    throw failed("inclusion_failed", "The proof carries something other than the entry that was given.");
+  }
   const leaf = leafHash(bytes);
   if (!verifyInclusion(leaf, index, checkpoint, hashes)) {
     throw failed("inclusion_failed", `The proof does not put this entry at position ${index} of the signed log.`);

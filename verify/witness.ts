@@ -1,9 +1,19 @@
 // C2SP cosignatures, version 1. A witness cosigns only a checkpoint that extends the last it saw of that log.
 import { bytesToHex } from "@noble/hashes/utils.js";
-import { utf8 } from "./encoding.js";
-import { KEY_TYPE, type NoteKey, parseNote, parseNoteKey, signaturesBy } from "./note.js";
+import type { Fixed } from "./dates.js";
+import { matches, utf8 } from "./encoding.js";
+import {
+  type Checkpoint,
+  isLineOf,
+  KEY_TYPE,
+  type NoteKey,
+  parseNote,
+  parseNoteKey,
+  type SignatureLine,
+  signaturesBy,
+} from "./note.js";
 import { failed, unchecked, unusable } from "./problem.js";
-import { verifySignature } from "./signature.js";
+import { hasAdmissibleCommitment, verifySignature } from "./signature.js";
 
 export interface Quorum {
   witnesses: NoteKey[];
@@ -16,9 +26,26 @@ export interface Cosignature {
   time: number;
 }
 
+const YEAR_10000 = 253_402_300_800;
+
+/** A host or a path. It has no blank, and no mark that any kind of markup or formula could use. */
+export const isWitnessName = matches(/^[A-Za-z0-9][\w.:/-]{0,99}$/);
+
+export function parseWitnessKey(line: string): NoteKey {
+  const key = parseNoteKey(line, KEY_TYPE.witness);
+  if (key.name.startsWith("memseal/")) throw unusable("key_malformed", "This is a log's key, and not a witness's.");
+  return key;
+}
+
+/** A cosignature is a time in 8 bytes, and then a signature. */
+function timeOf(cosignature: Uint8Array): number | undefined {
+  const time = cosignature.length === 72 ? Number(`0x${bytesToHex(cosignature.subarray(0, 8))}`) : Infinity;
+  return time < YEAR_10000 ? time : undefined;
+}
+
 /** With no number given, every witness is needed. One key under two names is one witness. */
 export function parseQuorum(lines: string[], needed?: number): Quorum {
-  const witnesses = lines.map((line) => parseNoteKey(line, KEY_TYPE.witness));
+  const witnesses = lines.map(parseWitnessKey);
   const distinct = new Set(witnesses.map(({ publicKey }) => bytesToHex(publicKey))).size;
   const quorum = { witnesses, needed: needed ?? distinct };
   if (!Number.isInteger(quorum.needed) || quorum.needed < 1 || quorum.needed > distinct) {
@@ -36,16 +63,48 @@ export function cosignaturesOn(notes: string[], witnesses: NoteKey[]): Cosignatu
   for (const note of notes.map(parseNote)) {
     for (const witness of witnesses) {
       for (const line of signaturesBy(note, witness)) {
-        const time = line.length === 72 ? BigInt(`0x${bytesToHex(line.subarray(0, 8))}`) : undefined;
+        const time = timeOf(line);
         const message = utf8(`cosignature/v1\ntime ${time}\n${note.text}`);
         if (time === undefined || !verifySignature(line.subarray(8), message, witness.publicKey)) {
           throw failed("cosignature_invalid", `The cosignature of ${witness.name} does not verify.`);
         }
-        found.set(bytesToHex(witness.publicKey), { witness: witness.name, time: Number(time) });
+        found.set(bytesToHex(witness.publicKey), { witness: witness.name, time });
       }
     }
   }
   return [...found.values()];
+}
+
+const looksLikeCosignature = ({ name, signature }: SignatureLine) =>
+  isWitnessName(name) &&
+  !name.startsWith("memseal/") &&
+  timeOf(signature) !== undefined &&
+  hasAdmissibleCommitment(signature.subarray(8));
+
+export interface OtherLines {
+  /** When the named witnesses saw this checkpoint. */
+  fixings: Fixed[];
+  /** How many lines are of witnesses that were not named. */
+  unverified: number;
+}
+
+/** Nothing signs the list of a checkpoint's lines. So one that cannot be verified has no room for anything to read. */
+export function checkOtherLines({ note, size }: Checkpoint, log: NoteKey, witnesses: NoteKey[]): OtherLines {
+  const isNamed = (line: SignatureLine) => [log, ...witnesses].some((key) => isLineOf(key, line));
+  const unnamed = parseNote(note).signatures.filter((line) => !isNamed(line));
+  if (!unnamed.every(looksLikeCosignature)) {
+    const cure = "If it is a witness's, name that witness with --witness.";
+    throw failed(
+      "line_unsigned",
+      `The checkpoint has a line that this key did not sign, and is no cosignature. ${cure}`,
+    );
+  }
+  const fixings = cosignaturesOn([note], witnesses).map(({ witness, time }) => ({
+    size,
+    time,
+    by: `witness ${witness}`,
+  }));
+  return { fixings, unverified: unnamed.length };
 }
 
 /** Anyone can strip a cosignature, so too few is "could not check" and no accusation. */

@@ -12,7 +12,7 @@ import { asProblem } from "../../verify/problem.js";
 import { type Context, commit } from "../records/context.js";
 import * as field from "../records/fields.js";
 import type { ErasureBody } from "../records/forget.js";
-import { isoTime, statusAt } from "../records/model.js";
+import { isoTime, type StoredRecord, statusAt, validTo } from "../records/model.js";
 import { requireRecord } from "../records/read.js";
 import { storeDamaged } from "../store/database.js";
 import { copiesOf, type DisclosureEvent } from "./copies.js";
@@ -31,6 +31,12 @@ function checked<Result>(read: () => Result): Result {
   }
 }
 
+/** Readers hold this against the receipts, which show an end as soon as it is logged. */
+function statedStatus(record: StoredRecord, now: number): string {
+  const { status } = record.state;
+  return statusAt(record, now) === status ? status : `${status} from ${isoTime(validTo(record))}`;
+}
+
 function disclosureOf(context: Context, id: string): Disclosure {
   const { store } = context;
   const seq = store.log.seqOf(id) ?? -1;
@@ -40,7 +46,7 @@ function disclosureOf(context: Context, id: string): Disclosure {
   const { proven } = checked(() => readDisclosure(evidence, parseVerifierKey(store.notes.verifierKey)));
   const asserted = {
     generated_at: isoTime(store.now()),
-    status: record ? statusAt(record, store.now()) : "forgotten",
+    status: record ? statedStatus(record, store.now()) : "forgotten",
     anchors: anchorsCovering(store, tombstone ?? seq),
   };
   return signed(store, {

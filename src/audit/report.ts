@@ -88,6 +88,8 @@ export function governanceReport(context: Context, { expectedKey, from, to }: z.
   if (from && to && from > to) throw badInput("from: is after the end of the period.");
   const period = { from: from ?? null, to: to ?? null };
   return store.read(() => {
+    // Before the long check, since the report answers for every erasure of the days before this time.
+    const generatedAt = isoTime(store.now());
     const verification = verifyStore(context);
     const problems = verification.problems.map(({ code, message }) => ({ code, message }));
     if (expectedKey !== undefined && expectedKey.trim() !== store.notes.verifierKey) {
@@ -110,7 +112,7 @@ export function governanceReport(context: Context, { expectedKey, from, to }: z.
       proven,
       requests,
       asserted: {
-        generated_at: isoTime(store.now()),
+        generated_at: generatedAt,
         period,
         method: METHOD,
         purge_pending: verification.purgePending,
