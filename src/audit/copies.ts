@@ -4,6 +4,7 @@ import type { Entry } from "../ledger/entry.js";
 import type { Body } from "../store/bodies.js";
 import { StoreJournal } from "../store/journal.js";
 import { lastKeyPart } from "../store/key-history.js";
+import { trackedKeyParts } from "../store/key-parts.js";
 import type { Store } from "../store/store.js";
 
 export interface DisclosureEvent extends Body {
@@ -71,7 +72,7 @@ function disclosedByRequest(store: Store, disclosures: number[]): Map<number | u
 /** Call inside a transaction. `of` takes the `seq` of a request. */
 export function copiesOf(store: Store) {
   const rotation = store.projections.events("rotation").at(-1);
-  const backup = lastKeyPart(store)?.seq;
+  const [oldestKeyPart] = trackedKeyParts(store);
   const dayOf = (seq: number | undefined) => (seq === undefined ? null : store.log.entry(seq).day);
   const disclosures = store.projections.events("disclosure");
   const disclosed = disclosedByRequest(store, disclosures);
@@ -79,13 +80,13 @@ export function copiesOf(store: Store) {
   return {
     overall: {
       last_rotation: dayOf(rotation),
-      last_key_backup: dayOf(backup),
+      last_key_backup: dayOf(lastKeyPart(store)?.seq),
       disclosures: disclosures.length,
       published,
     },
     of: (request: number): Copies => ({
       rotated_since: rotation !== undefined && rotation > request,
-      in_key_backup: backup !== undefined && backup < request,
+      in_key_backup: oldestKeyPart !== undefined && oldestKeyPart < request,
       disclosed_records: disclosed.get(request) ?? 0,
       published_bodies: byRequest.get(request) ?? 0,
     }),

@@ -5,7 +5,7 @@ import { setIdOf } from "../../keys/legacy.js";
 import type { Context } from "../records/context.js";
 import { bothTimes, CLOCK_CURE, isBehind } from "../store/clock.js";
 import { StoreJournal } from "../store/journal.js";
-import { keyHistory } from "../store/key-history.js";
+import { type KeyHistory, keyHistory, staleKeyParts } from "../store/key-history.js";
 import { verifyStore } from "./verify-store.js";
 
 export interface Finding {
@@ -76,23 +76,38 @@ const clock: Check = ({ store }) => {
   return isBehind(...times) ? warning(bothTimes(...times), CLOCK_CURE) : ok("The clock is not behind the log.");
 };
 
-const backup: Check = ({ store }) => {
-  const { lastKeyPart, backups, rotations, recoveries } = keyHistory(store);
-  if (!lastKeyPart) return note("No backup has been made.", `${BACK_UP}.`);
-  const stale = (why: string) => warning(why, `${BACK_UP}, and delete any other copy of the old key part.`);
-  const isLater = (events: { seq: number }[], from = lastKeyPart.seq + 1) => (events.at(-1)?.seq ?? -1) >= from;
-  const day = lastKeyPart.at.slice(0, 10);
-  if (lastKeyPart.erasedSince > 0)
-    return stale(`The key part of ${day} could undo ${counted(lastKeyPart.erasedSince, "erasure")} made since.`);
-  if (isLater(rotations))
-    return stale(
-      `The key part of ${day} has the keyring from before a rotation, with the passphrase and shares of that time.`,
-    );
-  if (isLater(recoveries, lastKeyPart.seq)) return stale("The store has not been backed up since it was recovered.");
-  if (!lastKeyPart.finished || isLater(backups)) return stale("The last backup did not finish.");
-  return ok(
-    `The backup of ${day} holds no erased key. ${counted(store.size - 1 - lastKeyPart.seq, "entry", "entries")} came after it.`,
+/** Undefined unless some key part holds what the store has let go of. */
+export function staleKeyPartWarning(history: KeyHistory) {
+  const stale = staleKeyParts(history);
+  const [oldest] = stale;
+  if (!oldest) return undefined;
+  const holds =
+    oldest.erasedSince > 0
+      ? `could undo ${counted(oldest.erasedSince, "erasure")} made since`
+      : "has the keyring from before a rotation, with the passphrase and shares of that time";
+  const others = stale.length > 1 ? ` ${counted(stale.length - 1, "later one is", "later ones are")} stale too.` : "";
+  const numbers = stale.map(({ seq }) => seq).join(" ");
+  return warning(
+    `Key part ${oldest.seq}, of ${oldest.at.slice(0, 10)}, ${holds}.${others}`,
+    `${BACK_UP} over each, with its disk plugged in, and delete any copies. For those that no longer exist, run \`memseal key-part-gone ${numbers}\`.`,
   );
+}
+
+const backup: Check = ({ store }) => {
+  const history = keyHistory(store);
+  const { lastKeyPart, keyParts, backups, recoveries } = history;
+  const newest = keyParts.at(-1);
+  if (!lastKeyPart) return note("No backup has been made.", `${BACK_UP}.`);
+  if (!newest) return note("Every key part was declared gone, so no backup can be recovered.", `${BACK_UP}.`);
+  const stale = staleKeyPartWarning(history);
+  if (stale) return stale;
+  const isLater = (events: { seq: number }[], from: number) => (events.at(-1)?.seq ?? -1) >= from;
+  if (isLater(recoveries, lastKeyPart.seq))
+    return warning("The store has not been backed up since it was recovered.", `${BACK_UP}.`);
+  if (!lastKeyPart.finished || isLater(backups, lastKeyPart.seq + 1))
+    return warning("The last backup did not finish.", `${BACK_UP}.`);
+  const later = counted(store.size - 1 - newest.seq, "entry", "entries");
+  return ok(`No key part holds an erased key. ${later} came after the backup of ${newest.at.slice(0, 10)}.`);
 };
 
 const rotation: Check = ({ store }) => {

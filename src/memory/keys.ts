@@ -4,7 +4,7 @@ import { newLock } from "../../keys/passphrase.js";
 import { type Diagnosis, diagnose } from "../audit/doctor.js";
 import type { Context } from "../records/context.js";
 import { parse, shortText } from "../records/fields.js";
-import { type Backup, backUp } from "../store/backup/backup.js";
+import { type Backup, backUp, declareGone } from "../store/backup/backup.js";
 import { type KeyHistory, keyHistory } from "../store/key-history.js";
 import type { Store } from "../store/store.js";
 import { forWholeStore } from "./access.js";
@@ -27,6 +27,7 @@ export interface KeyStatus extends KeyHistory {
 
 export const pathInput = shortText;
 const backupInput = z.strictObject({ folder: pathInput, keysTo: pathInput });
+const goneInput = z.strictObject({ keyParts: z.array(z.int().min(0)).min(1) });
 const panicInput = z.strictObject({ wipeLocal: z.boolean().default(false) });
 
 export const lostRecords = (store: Store) => store.projections.lostRecords().map((seq) => store.log.row(seq).id);
@@ -75,6 +76,11 @@ export function keysGroup(context: Context) {
     async backup(folder: string, options: { keysTo: string }): Promise<Backup> {
       const input = parse(backupInput, { ...options, folder });
       return backUp(store, expandPath(input.folder), expandPath(input.keysTo));
+    },
+
+    /** Logs the owner's word that these key parts, by their `seq` in `status().keyParts`, no longer exist. */
+    async declareGone(keyParts: number[]): Promise<void> {
+      await declareGone(store, parse(goneInput, { keyParts }).keyParts);
     },
 
     /** Forgets every record and party, and rotates. `phrase` must be "forget everything". */

@@ -1,5 +1,5 @@
 import type { Keyring } from "../../keys/keyring.js";
-import { lastKeyPart } from "../store/key-history.js";
+import { anyKeyPart } from "../store/key-parts.js";
 import type { Store } from "../store/store.js";
 
 export interface Rotation {
@@ -17,6 +17,6 @@ export async function rotate(
   passphrase?: string,
 ): Promise<Rotation> {
   store.rotate(change, passphrase);
-  const keyPartStale = store.read(() => lastKeyPart(store) !== undefined);
+  const keyPartStale = store.read(() => anyKeyPart(store));
   return { protected: store.keyring.lock !== undefined, purged: await store.purge(), keyPartStale };
 }

@@ -1,6 +1,7 @@
 // When key parts were written and master keys rotated, and what has been erased since. Call inside a transaction.
 import type { EventAction } from "../ledger/entry.js";
 import { readHead } from "./database.js";
+import { beganBackup, trackedKeyParts } from "./key-parts.js";
 import type { Store } from "./store.js";
 
 export interface KeyEvent {
@@ -13,6 +14,8 @@ export interface KeyEvent {
 export interface KeyHistory {
   /** Every backup that was begun, oldest first. Each may have left a key part. */
   backups: KeyEvent[];
+  /** The key parts that were neither seen to be replaced nor declared gone, oldest first. Each is known by its `seq`. */
+  keyParts: KeyEvent[];
   rotations: KeyEvent[];
   /** Recoveries that lost something or began a new log. */
   recoveries: KeyEvent[];
@@ -43,10 +46,15 @@ export function keyHistory(store: Store): KeyHistory {
   const eventsOf = (action: EventAction) => store.projections.events(action).map((seq) => keyEvent(store, seq));
   const rotations = eventsOf("rotation");
   return {
-    backups: eventsOf("backup"),
+    backups: eventsOf("backup").filter(({ seq }) => beganBackup(store, seq)),
+    keyParts: trackedKeyParts(store).map((seq) => keyEvent(store, seq)),
     rotations,
     recoveries: eventsOf("recovery"),
     lastKeyPart: lastKeyPart(store),
     erasedSinceRotation: rotations.at(-1)?.erasedSince ?? store.erased,
   };
 }
+
+/** The key parts that hold an erased key, or a keyring from before a rotation. */
+export const staleKeyParts = ({ keyParts, rotations }: KeyHistory) =>
+  keyParts.filter(({ seq, erasedSince }) => erasedSince > 0 || seq < (rotations.at(-1)?.seq ?? 0));

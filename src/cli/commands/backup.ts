@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import type { AnchorPlace } from "../../../anchor/fetch-log.js";
+import { staleKeyPartWarning } from "../../audit/doctor.js";
 import { badInput } from "../../memory/errors.js";
 import { type Recovery, recoverMemory } from "../../memory/recover.js";
 import { repeated } from "../flags.js";
@@ -66,9 +67,22 @@ export function addBackupCommands(program: Command): void {
           await keys.backup(folder, { keysTo }),
           (paths) => `Data part: ${paths.data}\nKey part:  ${paths.keys}`,
         );
-        if ((await keys.status()).protected) return;
+        const status = await keys.status();
+        const stale = staleKeyPartWarning(status);
+        if (stale) tell(`Warning: this backup did not replace every key part. ${stale.message} ${stale.mend}`);
+        if (status.protected) return;
         tell("Warning: the key part is not under a passphrase. Run `memseal protect-keys`, and back up again.");
       });
+    });
+
+  program
+    .command("key-part-gone")
+    .description("Declare that key parts no longer exist, so that doctor and reports stop counting them")
+    .argument("<numbers...>", "as `memseal key-status` lists them")
+    .action(async (numbers: string[], _options, command: Command) => {
+      const gone = numbers.map(Number);
+      await withMemory(command, ({ keys }) => keys.declareGone(gone));
+      show(command, null, () => `Logged ${count(gone.length, "key part")} as gone.`);
     });
 
   const command = program

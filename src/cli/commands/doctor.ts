@@ -19,11 +19,11 @@ const describeDiagnosis = ({ findings }: Diagnosis) =>
 const when = (event: KeyEvent | undefined) =>
   event ? `${event.at}, with ${count(event.erasedSince, "erasure")} since` : "none";
 
-const describeStatus = ({ legacy, lastKeyPart, rotations, lost, ...status }: KeyStatus) =>
+const describeStatus = ({ legacy, keyParts, rotations, lost, ...status }: KeyStatus) =>
   sentences(
     `Keyring: ${status.protected ? "under a passphrase" : "in the clear"}`,
     `Legacy shares: ${legacy ? `any ${legacy.threshold} of ${legacy.shares}, set ${legacy.set}` : "none"}`,
-    `Last key part: ${when(lastKeyPart)}`,
+    keyParts.map((part) => `Key part ${part.seq}: ${when(part)}`).join("\n") || "Key parts: none",
     `Last rotation: ${when(rotations.at(-1))}`,
     lost.length > 0 && ["Lost records:", ...lost].join("\n  "),
   );

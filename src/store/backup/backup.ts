@@ -4,6 +4,7 @@ import { makeFolder, removeLeftovers, replaceSecretFile, writeDurably } from "..
 import { badInput, MemsealError } from "../../../keys/error.js";
 import { withFileLock } from "../file-lock.js";
 import { markKeyPart } from "../key-history.js";
+import { keyPartAsOf, logBackup, logGone } from "../key-parts.js";
 import type { Store } from "../store.js";
 import { DATA_PART_ENDING, dataPartLines } from "./data-part.js";
 import { keyPartHeader, keyPartLines } from "./key-part.js";
@@ -29,9 +30,9 @@ function checkPlaces(folder: string, keys: string): void {
   }
 }
 
-/** Only an earlier key part of this very log may be replaced. Any other may hold the only copy of some key. */
-function checkReplaceable(store: Store, keys: string): void {
-  if (!existsSync(keys)) return;
+/** The key part at `keys`, if any. Only an earlier one of this very log may be replaced: another may hold a key's only copy. */
+function replaceable(store: Store, keys: string): number | undefined {
+  if (!existsSync(keys)) return undefined;
   const header = keyPartHeader(keys);
   const head = header && store.notes.openCheckpoint(header.checkpoint);
   if (!head) {
@@ -44,25 +45,36 @@ function checkReplaceable(store: Store, keys: string): void {
       `${keys} has keys of entries that this copy of the store lacks, so it is left alone. Name another file.`,
     );
   }
+  return keyPartAsOf(store, head.size - 1);
 }
+
+/** Otherwise the slower of two backups could put an older key part over a newer one. */
+const oneAtATime = <Result>(store: Store, work: () => Promise<Result>) =>
+  withFileLock(`${realpathSync(store.options.path)}.backuplock`, work);
+
+export const declareGone = (store: Store, keyParts: number[]) =>
+  oneAtATime(store, async () => store.write(() => logGone(store, keyParts)));
 
 /** Adds a data part to `folder` and replaces the key part at `keys`, both from one snapshot. */
 export async function backUp(store: Store, folder: string, keys: string): Promise<Backup> {
   checkPlaces(folder, keys);
-  // Otherwise the slower of two backups could put an older key part over a newer one.
-  return withFileLock(`${realpathSync(store.options.path)}.backuplock`, async () => {
-    store.read(() => checkReplaceable(store, keys));
+  return oneAtATime(store, async () => {
+    const over = store.read(() => replaceable(store, keys));
     makeFolder(folder);
     makeFolder(dirname(keys));
     const prefix = `${store.keyring.store.slice(0, 8)}-`;
     removeLeftovers(folder, (name) => name.startsWith(prefix) && name.endsWith(DATA_PART_ENDING));
     // It is logged first and nothing is logged after, so that the backup holds the whole log.
-    const { day, id } = store.write(() => store.appendEvent("backup"));
+    const { day, id } = store.write(() => logBackup(store, over));
     const { data, size } = store.read(() => {
       const { size } = store;
       // The entry's random id makes the name new, with no need of hard links, which a memory stick may lack.
       const data = join(folder, `${prefix}${day}-${size}-${id.slice(0, 12)}${DATA_PART_ENDING}`);
       writeDurably(data, contentsOf(dataPartLines(store)));
+      // The data part takes long enough for a stick to be pulled out.
+      if (replaceable(store, keys) !== over) {
+        throw new MemsealError("key_part_changed", `${keys} changed while the backup was made. Back up again.`);
+      }
       replaceSecretFile(keys, contentsOf(keyPartLines(store)));
       return { data, size };
     });
