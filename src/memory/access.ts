@@ -1,6 +1,7 @@
 // Who may call what. A method that is wrapped by neither of these is open to agents, and must filter by `isVisible`.
 import type { Context } from "../records/context.js";
-import { MemsealError } from "./errors.js";
+import { isInTransaction } from "../store/transactions.js";
+import { badInput, MemsealError } from "./errors.js";
 
 type Methods = Record<string, (...parameters: never[]) => Promise<unknown>>;
 
@@ -20,3 +21,19 @@ export const forWholeStore = <Group extends Methods>(context: Context, methods: 
     context,
     allowIf(context.caller.scope === undefined, "scope_forbidden", "the owner of the whole store", methods),
   );
+
+const insideTransaction = (name: string) =>
+  badInput(
+    `${name} cannot be called from the steps of \`atomically\` or a progress listener. Use the transaction's own methods, or call it afterwards.`,
+    "inside_transaction",
+  );
+
+/** A call from inside a transaction would join it, and report what a rollback then takes back. */
+export function outsideTransactions<Group extends object>(context: Context, group: Group): Group {
+  const guarded = (name: string, member: unknown) => {
+    if (typeof member !== "function") return outsideTransactions(context, member as object);
+    return (...parameters: unknown[]) =>
+      isInTransaction(context.store.sql) ? Promise.reject(insideTransaction(name)) : member.apply(group, parameters);
+  };
+  return Object.fromEntries(Object.entries(group).map(([name, member]) => [name, guarded(name, member)])) as Group;
+}

@@ -12,7 +12,7 @@ import { parse } from "../records/fields.js";
 import { commitErasure } from "../records/forget.js";
 import { type BatchOptions, type ImportOutcome, writeBatch } from "../records/import-batch.js";
 import { type ImportDraft, type ImportedRecord, importDraft } from "../records/import-draft.js";
-import { ImportJournal } from "../records/import-journal.js";
+import { ImportJournal, noteMatch, wentWithUndo } from "../records/import-journal.js";
 import { type UndoImportResult, undoImport } from "../records/import-undo.js";
 import { canSee } from "../records/read.js";
 import { forOwner, forWholeStore } from "./access.js";
@@ -48,12 +48,18 @@ export function importsGroup(context: Context) {
 
     ...forOwner(context, {
       /** How many records of an import are dealt with, and the id of the last: null if it was left out as forgotten. */
-      async progress(name: string): Promise<{ done: number; lastId?: string | null }> {
+      async progress(name: string): Promise<{ done: number; lastId?: string | null; isUndone: boolean }> {
         return store.read(() => {
           const journal = ImportJournal.of(store);
           const run = journal.run(digestOf(name));
-          return { done: run.done, lastId: journal.idAt(run, run.done - 1) };
+          const lastId = journal.idAt(run, run.done - 1);
+          return { done: run.done, lastId, isUndone: typeof lastId === "string" && wentWithUndo(store, lastId) };
         });
+      },
+
+      /** Takes a record that is here already for the one at a place in a bridge's import. */
+      async match(name: string, place: number, id: string): Promise<void> {
+        commit(context, () => noteMatch(store, digestOf(name), place, id));
       },
 
       /** Whether an id is that of a record which the caller sees, or of a forgotten one. */

@@ -3,6 +3,7 @@ import type { Caller, Context } from "../records/context.js";
 import { name, parse } from "../records/fields.js";
 import { scopeFilter } from "../records/read.js";
 import { withoutUndefined } from "../records/view.js";
+import { outsideTransactions } from "./access.js";
 import { atomicMethods } from "./atomic.js";
 import { auditMethods } from "./audit.js";
 import { MemsealError } from "./errors.js";
@@ -70,9 +71,7 @@ function narrow(bound: Caller, asked: Caller): Caller {
 
 export function facadeOver(context: Context): Memory {
   return {
-    ...partsOf(context),
-    ...leaseMethods(context),
-    imports: importsGroup(context),
+    ...outsideTransactions(context, { ...partsOf(context), ...leaseMethods(context), imports: importsGroup(context) }),
     verifierKey: context.store.notes.verifierKey,
     caller: Object.freeze(structuredClone(withoutUndefined(context.caller))),
     ignoredSwitches: context.ignoredSwitches ?? [],

@@ -2,6 +2,7 @@
 import type { Body } from "../store/bodies.js";
 import { storeDamaged } from "../store/database.js";
 import type { Store } from "../store/store.js";
+import type { ErasureBody } from "./forget.js";
 
 /** Committed with the records that it lists. */
 export interface BatchEvent {
@@ -103,4 +104,24 @@ export class ImportJournal {
     const batch = run.batches.findLast(({ first }) => first <= place);
     return batch && this.idsOf(batch)[place - batch.first];
   }
+}
+
+/** Whether a record went with the undoing of an import, which is no request to forget it. */
+export function wentWithUndo(store: Store, id: string): boolean {
+  const tombstone = store.projections.tombstoneOf(store.log.seqOf(id) ?? -1);
+  const entry = tombstone === undefined ? undefined : store.log.entry(tombstone);
+  if (entry?.type !== "tombstone") return false;
+  return store.bodies.open<ErasureBody>(store.log.seqOf(entry.erasure) ?? -1)?.body.selector === "import_undo";
+}
+
+/** Notes that a place in a bridge's import is a record that was here already, so that its erasure is remembered. */
+export function noteMatch(store: Store, digest: string, place: number, id: string): void {
+  if (ImportJournal.of(store).run(digest).done !== place) return;
+  store.appendEvent("import", {
+    digest,
+    first: place,
+    start: store.size,
+    ids: [id],
+    bridged: true,
+  } satisfies BatchEvent);
 }

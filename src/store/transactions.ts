@@ -73,3 +73,5 @@ export class Transactions {
     }
   }
 }
+
+export const isInTransaction = (sql: Sql) => sql.database.inTransaction;

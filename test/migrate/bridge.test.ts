@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { createBridge } from "../../src/migrate/bridge/index.js";
-import { undoImport } from "../../src/migrate/index.js";
+import { importFile, undoImport } from "../../src/migrate/index.js";
 import { everythingReadable, tempMemory } from "../support/memory.js";
 import { textsOf } from "./support.js";
 
@@ -125,4 +125,30 @@ test("a failing old system fails a shadow answer only, and a hit that cannot be 
   await bridge.setMode("assist");
   expect(await ask("walnuts")).toMatchObject([{ from: "memseal" }]);
   expect(await bridge.status()).toMatchObject({ copied: 1, uncopied: 1, oldFailures: 2 });
+});
+
+test.each(["shadow", "assist"].flatMap((mode) => ["returned", "used"].map((copy) => [mode, copy])))(
+  "in %s, copying what is %s, a memory that only matched a record is withheld once that is forgotten",
+  async (mode, copy) => {
+    const { memory, context, bridge, ask, open } = await beside({ copy });
+    await bridge.setMode(mode);
+    const { id } = await memory.remember("Is allergic to walnuts", { subject: "Wilhelmina" });
+    expect(await ask("walnuts", 2)).toMatchObject([{ id }]);
+    await memory.forgetSubject("Wilhelmina");
+    expect(await open().recall("walnuts")).toEqual([]);
+    expect(everythingReadable(context)).not.toMatch(/walnut|wilhelmina/i);
+    expect(await memory.verify()).toMatchObject({ ok: true });
+  },
+);
+
+test("a matched record is not replaced by the old system, and undoing its import withholds nothing", async () => {
+  const { memory, ask, old } = await beside();
+  await importFile(memory, { content: '{"text":"Is allergic to walnuts","subject":"Wilhelmina"}' });
+  const { id } = await memory.remember("Cycles to the harbour", { subject: "Tomasz" });
+  for (const word of ["walnuts", "harbour"]) await ask(word);
+  await undoImport(memory);
+  expect(textsOf(await ask("walnuts"))).toEqual(["Is allergic to walnuts"]);
+  old.memories[1].text = "Walks to the harbour";
+  expect(textsOf(await ask("harbour"))).toEqual(["Walks to the harbour"]);
+  expect(await memory.get(id)).toMatchObject({ status: "active" });
 });

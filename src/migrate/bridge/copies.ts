@@ -43,12 +43,21 @@ export class Copies {
   }
 
   async find(hit: OldHit, scope: string | undefined): Promise<Copy> {
-    const { done: versions, lastId } = await this.memory.imports.progress(this.nameOf(hit, scope));
+    const { done: versions, lastId, isUndone } = await this.memory.imports.progress(this.nameOf(hit, scope));
     const record = lastId ? await this.memory.get(lastId) : undefined;
     const found = { hit, scope, record, versions };
-    if (!record) return { ...found, state: versions > 0 ? "forgotten" : "missing" };
+    if (!record) return { ...found, state: versions > 0 && !isUndone ? "forgotten" : "missing" };
+    const { imported_from, imported_id, imported_text } = record.meta;
+    const isCopy = imported_from === this.system && imported_id === String(hit.id) && imported_text !== undefined;
+    // A record that only matched is not the bridge's to replace.
+    if (!isCopy && record.text !== hit.text) return { hit, scope, versions, state: "missing" };
     if (record.status !== "active") return { ...found, state: "outdated" };
-    return { ...found, state: record.meta.imported_text === fingerprint(hit.text) ? "current" : "missing" };
+    return { ...found, state: !isCopy || imported_text === fingerprint(hit.text) ? "current" : "missing" };
+  }
+
+  /** Lets a record that says the same stand for a missing copy, so that forgetting it withholds the old memory. */
+  match({ hit, scope, versions }: Copy, id: string): Promise<void> {
+    return this.memory.imports.match(this.nameOf(hit, scope), versions, id);
   }
 
   /** Writes a missing copy, in place of the one before if the text has changed. Returns its id. */

@@ -104,6 +104,10 @@ class Bridge {
         (our) =>
           (state === "current" && our.id === record?.id) || (our.text === hit.text && our.subject === hit.subject),
       );
+    for (const copy of old) {
+      const id = copy.state === "missing" ? twin(copy)?.id : undefined;
+      if (id !== undefined) await this.copies.match(copy, id);
+    }
     const wanted = old.filter(({ state }) => state !== "outdated");
     const missed = wanted.filter((copy) => !twin(copy));
     const offer = (copy: Copy) => this.offer(copy, twin(copy)?.id);
