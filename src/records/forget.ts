@@ -3,7 +3,7 @@ import { badInput, MemsealError } from "../../keys/error.js";
 import { fold } from "../search/terms.js";
 import type { Body } from "../store/bodies.js";
 import { STORE_OWNER } from "../store/bodies.js";
-import { lastKeyPart } from "../store/key-history.js";
+import { anyKeyPart } from "../store/key-parts.js";
 import { type Context, commit } from "./context.js";
 import type { NamedParty } from "./export.js";
 import * as field from "./fields.js";
@@ -116,7 +116,7 @@ export interface ForgetResult {
   unknownFields?: string[];
   /** Other subjects and sources whose names look like the one given, and that stay. */
   lookAlikes?: NamedParty[];
-  /** The last backup's key part still holds keys that have been destroyed here. A new backup replaces it. */
+  /** A backup's key part may still hold keys that have been destroyed here. A new backup to its file replaces it. */
   keyPartStale?: true;
   /** Ids that were asked for, and are unknown or already forgotten. */
   notFound?: string[];
@@ -215,7 +215,7 @@ export function erase(
     purged: false,
     ...(!dryRun && { erasure }),
     ...(requestId && { requestId }),
-    ...(lastKeyPart(store) && { keyPartStale: true }),
+    ...(anyKeyPart(store) && { keyPartStale: true }),
   };
 }
 

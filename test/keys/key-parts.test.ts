@@ -58,6 +58,7 @@ test("a key part that is declared gone stops counting, and only that one", async
   expect(await saysAKeyIsLeft(memory)).toEqual([false, false, false]);
   expect((await memory.forget(bob[0])).keyPartStale).toBe(true);
   await memory.keys.declareGone(await tracked(memory));
+  expect(await memory.forget(bob[1])).not.toHaveProperty("keyPartStale");
   expect((await memory.keys.status()).backups).toHaveLength(3);
   expect((await memory.verify()).problems).toEqual([]);
 });

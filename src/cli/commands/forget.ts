@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { badInput, MemsealError } from "../../memory/errors.js";
+import { badInput } from "../../memory/errors.js";
 import type { Memory } from "../../memory/memory.js";
 import type { NamedParty } from "../../records/export.js";
 import {
@@ -11,7 +11,7 @@ import {
 } from "../../records/forget.js";
 import { addFlags } from "../flags.js";
 import { count, show, tell } from "../output.js";
-import { ask, canPrompt } from "../prompt.js";
+import { canPrompt, confirm } from "../prompt.js";
 import { withMemory } from "../session.js";
 
 const SHOWN_IDS = 20;
@@ -54,7 +54,7 @@ export function describeForget(result: ForgetResult): string {
         `The ciphertext of ${count(records.length, "record")} ${certain ? "was" : "may have been"} published to ${network === "folder" ? destination : network}. Forgetting destroys its keys, and cannot call it back.`,
     ),
     result.keyPartStale &&
-      `Your backup's key part ${result.dryRun ? "would be" : "is now"} stale: it still holds these keys. Run \`memseal backup\` to replace it.`,
+      `Your backup's key part ${result.dryRun ? "would be" : "is now"} stale: it may still hold these keys. Run \`memseal backup\` over each one that \`memseal key-status\` lists.`,
     isPending &&
       "Not purged yet: another process is reading, so destroyed keys may still be on disk. The next open or write tries again.",
   ]
@@ -65,16 +65,8 @@ export function describeForget(result: ForgetResult): string {
 /** Shows what an erasure would take, and asks. With no terminal to ask on, only `--yes` will do. */
 export async function confirmErasure(preview: ForgetResult): Promise<void> {
   if (!preview.matched) return;
-  if (!canPrompt()) {
-    throw new MemsealError(
-      "not_confirmed",
-      `This would forget ${count(preview.erased.length, "record")} for good. Add --yes to go ahead.`,
-    );
-  }
-  tell(describeForget(preview));
-  if (!/^y(es)?$/i.test((await ask("This cannot be undone. Forget them? [y/N] ")).trim())) {
-    throw new MemsealError("not_confirmed", "Nothing was forgotten.");
-  }
+  if (canPrompt()) tell(describeForget(preview));
+  await confirm(`forget ${count(preview.erased.length, "record")}`, "This cannot be undone. Forget them?");
 }
 
 export function addForgetCommand(program: Command): void {
