@@ -6,14 +6,16 @@ import { BUNDLE_BYTES } from "./backlog.js";
 import type { SignedLog } from "./bundle.js";
 import type { Cost, Destination } from "./destination.js";
 import { withMemsealErrors } from "./errors.js";
-import { FolderDestination } from "./folder.js";
+import { checkLinksLead, FolderDestination, outputFolder } from "./folder.js";
+import { ForkGuard } from "./fork-guard.js";
 import type { Journal, Place, PublishMode } from "./journal.js";
 import { loadPeer } from "./optional-peer.js";
 import { type AnchorOptions, checkOptions } from "./options.js";
+import { urlsToKeep } from "./places.js";
 import { publish, type Run, rehearse } from "./publish.js";
 import type { LogSource } from "./source.js";
 import { type AnchorStatus, type BundleSummary, statusOf, summaryOf } from "./status.js";
-import { exportTiles, tlogProof } from "./tiles.js";
+import { exportTiles, headOfTiles, tlogProof } from "./tiles.js";
 import { cosign, parseWitness } from "./witness.js";
 
 export interface AnchorResult extends Place {
@@ -70,6 +72,10 @@ function signedLogOf(source: LogSource): SignedLog {
   return { source, key, head: openCheckpoint(source.latestCheckpoint(), key) };
 }
 
+type Published = Pick<AnchorHost, "source" | "journal">;
+
+const guardOf = ({ source, journal }: Published) => new ForkGuard(signedLogOf(source), journal);
+
 async function openDestination(options: AnchorOptions, log: SignedLog): Promise<Destination> {
   const { to = "", network, dryRun } = options;
   if (!network) return new FolderDestination(to, log.key);
@@ -96,6 +102,8 @@ export function anchor(host: AnchorHost, options: AnchorOptions): Promise<Anchor
     const run = (): Run => ({
       ...{ journal, destination, publish: mode, repair, maxBundleBytes, witnesses, checkBodiesMayLeave },
       log: signedLogOf(source),
+      guard: guardOf(host),
+      urls: options.network && urlsToKeep({ ...options, network: options.network }),
       onAnchor: (trip) => onAnchor?.(statusOf(trip)),
       onProgress: options.onProgress,
     });
@@ -113,11 +121,28 @@ export function anchor(host: AnchorHost, options: AnchorOptions): Promise<Anchor
   });
 }
 
-export const cosignedCheckpoint = (source: LogSource, witnesses: string[]): Promise<string> =>
-  withMemsealErrors(async () => (await cosign(signedLogOf(source), [...new Set(witnesses)].map(parseWitness))).note);
+export const cosignedCheckpoint = (host: Published, witnesses: string[]): Promise<string> =>
+  withMemsealErrors(async () => {
+    const parsed = [...new Set(witnesses)].map(parseWitness);
+    guardOf(host).checkElsewhere();
+    return (await cosign(signedLogOf(host.source), parsed)).note;
+  });
 
-export const tiles = (source: LogSource, folder: string) =>
-  withMemsealErrors(() => exportTiles(signedLogOf(source), folder));
+export const tiles = (host: Published, path: string) =>
+  withMemsealErrors(() => {
+    const [log, guard, folder] = [signedLogOf(host.source), guardOf(host), outputFolder(path)];
+    const address = { kind: "tiles", place: folder } as const;
+    checkLinksLead(folder);
+    guard.checkMounted(address);
+    guard.checkSeenWhole(address, headOfTiles(folder, log.key)?.size ?? 0);
+    guard.checkElsewhere(address);
+    const result = exportTiles(log, folder);
+    host.journal.note({ ...address, size: result.size });
+    return result;
+  });
+
+export const reset = (host: Published, place: string) =>
+  withMemsealErrors(() => host.journal.exclusively(async () => guardOf(host).reset(place)));
 
 export const proof = (source: LogSource, entryId: string) =>
   withMemsealErrors(() => tlogProof(signedLogOf(source), entryId));

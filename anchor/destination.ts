@@ -38,6 +38,6 @@ export interface Destination extends Place {
   deliver(trip: Trip, journal: Journal): Promise<Trip>;
   /** Clears away what is left of a lost bundle. */
   setAside?(trip: Trip): void;
-  /** The cost of anchoring bundles of these lengths. */
+  /** The cost of anchoring bundles of these lengths. Fails if the wallet that was given cannot pay their fees. */
   estimate?(lengths: number[]): Promise<Cost>;
 }

@@ -1,7 +1,7 @@
-import { MemsealError } from "../keys/error.js";
+import { MemsealError, type Wording } from "../keys/error.js";
 import { Problem } from "../verify/problem.js";
 
-export const couldNotCheck = (code: string, message: string, cause?: unknown) =>
+export const couldNotCheck = (code: string, message: Wording, cause?: unknown) =>
   new MemsealError(code, message, "unchecked", { cause });
 
 export const storeDamaged = (what: string) =>
@@ -13,6 +13,10 @@ export const wouldFork = (holder: string, size: number) =>
     `This log does not extend the one of ${size} entries that ${holder} holds, so anchoring it would fork the ` +
       "history. Use the newest copy of the store, or `memseal recover` it with the anchors or with --as-new.",
   );
+
+/** Whether the file system failed, or a folder holds what is not the store's. */
+export const isUnreadable = (error: unknown): error is Error =>
+  error instanceof MemsealError ? error.code === "foreign_file" : error instanceof Error && "syscall" in error;
 
 /** The verifier's readers raise errors of their own class. Callers of the library see only ours. */
 function asMemsealError(error: unknown): unknown {

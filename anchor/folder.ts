@@ -1,7 +1,18 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, renameSync, rmSync, statSync } from "node:fs";
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+} from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { writeDurably } from "../keys/durable-file.js";
 import { badInput, MemsealError } from "../keys/error.js";
+import { readStart } from "../keys/small-file.js";
 import { parseBundle } from "../verify/bundle.js";
 import { LIMITS } from "../verify/limits.js";
 import type { VerifierKey } from "../verify/note.js";
@@ -9,8 +20,9 @@ import { asProblem } from "../verify/problem.js";
 import { isBundleName, isOtherJson } from "../verify/sources.js";
 import { manifestOf } from "./bundle.js";
 import type { Destination, Found, Survey } from "./destination.js";
+import { couldNotCheck } from "./errors.js";
 import { hex, sha256 } from "./hash.js";
-import { advance, type Journal, type Trip, Withdrawn } from "./journal.js";
+import { advance, type Journal, type Manifest, type Trip, Withdrawn } from "./journal.js";
 
 /** The same for every spelling of a path, before the folder is made and after. */
 function realPath(path: string): string {
@@ -30,6 +42,55 @@ const HALF_WRITTEN = /^\d{10}-[0-9a-f]{16}\.json\.[0-9a-f]+\.tmp$/;
 
 const digestOf = (bytes: Uint8Array) => hex(sha256(bytes));
 
+/** Call before writing. A link that leads nowhere is how a disk that is not mounted looks from elsewhere. */
+export function checkLinksLead(folder: string): void {
+  for (let path = folder; !existsSync(path); path = dirname(path)) {
+    if (!lstatSync(path, { throwIfNoEntry: false })) continue;
+    throw couldNotCheck("destination_missing", `${path} links to something that is not there. Mount its disk.`);
+  }
+}
+
+function bundleNames(folder: string): string[] {
+  if (!existsSync(folder)) return [];
+  return readdirSync(folder, { withFileTypes: true })
+    .filter((item) => (item.isFile() || item.isSymbolicLink()) && isBundleName(item.name))
+    .map(({ name }) => name);
+}
+
+function readBundle(path: string): Buffer {
+  if (statSync(path).size > LIMITS.bundleBytes) {
+    throw new MemsealError("foreign_file", `${path} is too large to be a bundle. Move it away.`);
+  }
+  return readFileSync(path);
+}
+
+/** It tells a folder that has lost its bundles from a mount point that never had them. Verifiers pass over hidden files. */
+const MARK = ".memseal-anchors";
+const markOf = ({ name }: VerifierKey) => `This folder holds the anchors of ${name}\n`;
+
+export function isMarked(folder: string, key: VerifierKey): boolean {
+  const [path, mark] = [join(folder, MARK), markOf(key)];
+  return existsSync(path) && readStart(path, mark.length).toString() === mark;
+}
+
+export type Head = Pick<Manifest, "size" | "logRoot">;
+
+/** The newest of the trips whose files a folder has, and then each bundle of the store there that is no trip's. */
+export function* headsInFolder(folder: string, key: VerifierKey, trips: Trip[]): Generator<Head> {
+  const names = new Set(bundleNames(folder));
+  const newest = trips.findLast(({ location = "" }) => names.has(location));
+  if (newest) yield newest;
+  for (const { location = "" } of trips) names.delete(location);
+  for (const name of names) {
+    try {
+      const { size, root } = parseBundle(readBundle(join(folder, name)), key).checkpoint;
+      yield { size, logRoot: hex(root) };
+    } catch (error) {
+      asProblem(error);
+    }
+  }
+}
+
 /** A folder of bundles. Its files are the anchors, so one that is deleted is simply written again. */
 export class FolderDestination implements Destination {
   readonly network = "folder";
@@ -41,13 +102,14 @@ export class FolderDestination implements Destination {
     private readonly key: VerifierKey,
   ) {
     this.destination = outputFolder(path);
+    checkLinksLead(this.destination);
   }
 
   async survey(anchors: Trip[], { repair }: { repair: boolean }): Promise<Survey> {
     const known = new Set(anchors.filter(({ state }) => state === "anchored").map(({ digest }) => digest));
     const present = new Set<string>();
     const found: Found[] = [];
-    for (const name of this.#names()) {
+    for (const name of bundleNames(this.destination)) {
       const bytes = this.#read(name);
       const digest = digestOf(bytes);
       if (present.has(digest)) continue;
@@ -90,11 +152,14 @@ export class FolderDestination implements Destination {
     }
     const sending = advance(journal, trip, { state: "sending", location }, { bundle });
     writeDurably(join(this.destination, location), bundle, { mode: 0o644 });
+    if (!isMarked(this.destination, this.key)) {
+      writeDurably(join(this.destination, MARK), markOf(this.key), { mode: 0o644 });
+    }
     return advance(journal, sending, { state: "anchored", location });
   }
 
   setAside({ location }: Trip): void {
-    if (!location || !this.#names().includes(location)) return;
+    if (!location || !bundleNames(this.destination).includes(location)) return;
     try {
       parseBundle(this.#read(location), this.key);
     } catch (error) {
@@ -104,19 +169,8 @@ export class FolderDestination implements Destination {
     }
   }
 
-  #names(): string[] {
-    if (!existsSync(this.destination)) return [];
-    return readdirSync(this.destination, { withFileTypes: true })
-      .filter((item) => (item.isFile() || item.isSymbolicLink()) && isBundleName(item.name))
-      .map(({ name }) => name);
-  }
-
   #read(name: string): Buffer {
-    const path = join(this.destination, name);
-    if (statSync(path).size > LIMITS.bundleBytes) {
-      throw new MemsealError("foreign_file", `${path} is too large to be a bundle. Move it away.`);
-    }
-    return readFileSync(path);
+    return readBundle(join(this.destination, name));
   }
 
   #found(name: string, bytes: Uint8Array): Found {

@@ -80,6 +80,21 @@ export interface Parcel {
   memo?: SignedMemo;
 }
 
+/** What is known of a destination besides its trips. */
+export interface PlaceNote {
+  kind: Place["network"] | "tiles";
+  /** A folder's real path, or a network's name. */
+  place: string;
+  /** It holds at least this many entries. */
+  size: number;
+  /** How a network is reached. Absent if that was through URLs of the owner's own, which are not kept. */
+  urls?: "default" | { rpc: string[]; gateway: string[] };
+  /** A recovery could not read it, so it may be ahead of the log. */
+  isUnread?: true;
+  /** The owner has given it up, or declared it new. */
+  isReset?: true;
+}
+
 /** Every write is durable when it returns. A destination has at most one open trip. */
 export interface Journal {
   /** Runs `work` while no other run, in any process, is anchoring this store. A run that dies frees the next. */
@@ -97,6 +112,11 @@ export interface Journal {
   advance(trip: Trip, progress: Progress, parcel?: Parcel): Trip | undefined;
   /** Ends an open trip: without trace if it never left the machine, else as abandoned. */
   withdraw(trip: Trip): void;
+  notes(): PlaceNote[];
+  /** Replaces the note on that place. */
+  note(note: PlaceNote): void;
+  /** Whether a recovery made this copy, so that the log may have been published to places that it has no note of. */
+  wasRecovered(): boolean;
 }
 
 /** Thrown when a forget has withdrawn a trip under the run that was carrying it. */

@@ -4,14 +4,26 @@ import { type Backlog, type Draft, splitBacklog } from "./backlog.js";
 import { buildBundle, type SignedLog } from "./bundle.js";
 import type { Cost, Destination } from "./destination.js";
 import { backlogOf, isIntact, largest, repairsOf } from "./due.js";
-import { type Journal, type Manifest, type PublishMode, revealsMore, type Trip, Withdrawn } from "./journal.js";
-import { reconcile, type Standing, standingOf } from "./reconcile.js";
+import type { ForkGuard } from "./fork-guard.js";
+import {
+  type Journal,
+  type Manifest,
+  type PlaceNote,
+  type PublishMode,
+  revealsMore,
+  type Trip,
+  Withdrawn,
+} from "./journal.js";
+import { addressOf } from "./places.js";
+import { type Reconciled, reconcile, type Standing, standingOf } from "./reconcile.js";
 import { cosign, type Witness } from "./witness.js";
 
 export interface Run {
   log: SignedLog;
   journal: Journal;
   destination: Destination;
+  urls?: PlaceNote["urls"];
+  guard: ForkGuard;
   /** In a repair, the most that may be published again. */
   publish: PublishMode;
   repair: boolean;
@@ -68,9 +80,22 @@ async function fateOfOpen(run: Run, trip: Trip, hasArrived: boolean): Promise<"f
   return run.repair && trip.state !== "prepared" && (await run.destination.hasLost(trip)) ? "unserved" : "finish";
 }
 
+/** Sees what the destination has, and refuses if publishing there could fork the log, there or elsewhere. */
+async function lookAround(run: Run, dryRun: boolean): Promise<Reconciled> {
+  const { log, journal, destination, guard, urls, repair } = run;
+  const address = addressOf(destination);
+  guard.checkMounted(address);
+  const reconciled = await reconcile(log, journal, destination, { repair, dryRun });
+  guard.checkSeenWhole(address, newestSize(run, reconciled.anchors));
+  // From here on, its trips say how far it has come.
+  if (!dryRun) journal.note({ ...address, size: 0, urls });
+  guard.checkElsewhere(address);
+  return reconciled;
+}
+
 async function carry(run: Run, outcome: Outcome): Promise<void> {
   const { journal, destination } = run;
-  const { anchors, open, adopted, lost } = await reconcile(run.log, journal, destination, { ...run, dryRun: false });
+  const { anchors, open, adopted, lost } = await lookAround(run, false);
   outcome.adopted += adopted;
   outcome.lost += lost;
   async function deliver(trip: Trip): Promise<void> {
@@ -122,7 +147,7 @@ export async function publish(run: Run): Promise<Outcome> {
 /** What `publish` would do. Reads the destination, and writes and sends nothing. */
 export async function rehearse(run: Run): Promise<Rehearsal> {
   const { log, journal, destination } = run;
-  const { anchors, open, adopted, lost } = await reconcile(log, journal, destination, { ...run, dryRun: true });
+  const { anchors, open, adopted, lost } = await lookAround(run, true);
   const planned: Rehearsal["planned"] = [];
 
   const fate = open && (await fateOfOpen(run, open.trip, open.hasArrived));

@@ -3,6 +3,8 @@ export interface LogSource {
   readonly verifierKey: string;
   /** The UTC date, by the store's clock. */
   today(): string;
+  /** When the log began, in milliseconds. */
+  beganAt(): number;
   size(): number;
   /** The checkpoint that was signed with the last write. Nothing is published that it does not extend. */
   latestCheckpoint(): string;

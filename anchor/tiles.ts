@@ -6,11 +6,10 @@ import { badInput, MemsealError } from "../keys/error.js";
 import { readStart } from "../keys/small-file.js";
 import { LIMITS } from "../verify/limits.js";
 import { verifyInclusion } from "../verify/merkle.js";
-import { openCheckpoint } from "../verify/note.js";
+import { type Checkpoint, openCheckpoint, type VerifierKey } from "../verify/note.js";
 import { asProblem } from "../verify/problem.js";
 import type { SignedLog } from "./bundle.js";
 import { storeDamaged, wouldFork } from "./errors.js";
-import { outputFolder } from "./folder.js";
 import { base64, hex, leafHash, treeRoot } from "./hash.js";
 
 const TILE_WIDTH = 256;
@@ -32,22 +31,24 @@ function entryTile(entries: string[]): Buffer {
   );
 }
 
-function checkExtends({ source, key, head }: SignedLog, path: string): void {
-  if (!existsSync(path)) return;
-  let older;
+/** The checkpoint of a folder of tiles. Undefined if it has none. */
+export function headOfTiles(folder: string, key: VerifierKey): Checkpoint | undefined {
+  const path = join(folder, "checkpoint");
+  if (!existsSync(path)) return undefined;
   try {
-    older = openCheckpoint(readStart(path, LIMITS.noteBytes + 1).toString(), key);
+    return openCheckpoint(readStart(path, LIMITS.noteBytes + 1).toString(), key);
   } catch (error) {
     throw new MemsealError("foreign_file", `${path} is not a checkpoint of this store (${asProblem(error).code}).`);
   }
-  if (older.size > head.size || hex(source.rootAt(older.size)) !== hex(older.root)) throw wouldFork(path, older.size);
 }
 
 /** Writes the tiles that the folder lacks, and then the checkpoint, so that a reader never meets a missing tile. */
-export function exportTiles(log: SignedLog, path: string): { folder: string; size: number; written: number } {
-  const { source, head } = log;
-  const folder = outputFolder(path);
-  checkExtends(log, join(folder, "checkpoint"));
+export function exportTiles(log: SignedLog, folder: string): { folder: string; size: number; written: number } {
+  const { source, key, head } = log;
+  const older = headOfTiles(folder, key);
+  if (older && (older.size > head.size || hex(source.rootAt(older.size)) !== hex(older.root))) {
+    throw wouldFork(folder, older.size);
+  }
 
   let written = 0;
   function write(name: string, bytes: Buffer): void {

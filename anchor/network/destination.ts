@@ -82,6 +82,7 @@ class NetworkDestination implements Destination {
       const message = `${node.host} does not list this store's last anchor, ${until}, so it may hide a newer one too.`;
       throw couldNotCheck("history_incomplete", `${message} Run again, or try another --rpc.`);
     }
+    if (!until) await node.checkRemembers(signer.source.beganAt());
     const lost: Trip[] = [];
     for (const trip of repair ? anchors : []) {
       if (trip.state === "anchored" && (await this.hasLost(trip))) lost.push(trip);
@@ -94,6 +95,8 @@ class NetworkDestination implements Destination {
   }
 
   async estimate(lengths: number[]): Promise<Cost> {
+    const { node, payer } = this.parts;
+    if (payer) await node.checkFunds(payer, lengths.length);
     return { lamports: lengths.length * MEMO_LAMPORTS, ...(await priceOf(this.parts.services, lengths)) };
   }
 

@@ -22,6 +22,8 @@ import type { SolanaWallet } from "./wallet.js";
 export const MEMO_LAMPORTS = 10_000;
 /** The Memo program that devnet runs needs about 108,000 for a memo of this length. */
 const COMPUTE_UNITS = 150_000;
+/** The first that can hold a transaction. */
+const FIRST_SLOT = 1;
 
 /** `dead` is final: the transaction failed, or can no longer land. Only then is it safe to sign another. */
 export type Fate = { is: "unseen" | "landing" | "dead" } | { is: "final"; slot: number };
@@ -47,11 +49,25 @@ export class SolanaNode {
     return this.#ask("its genesis hash", (node) => node.getGenesisHash());
   }
 
-  async checkFunds({ publicKey }: SolanaWallet): Promise<void> {
+  /** A node with no archive lists what it has of a history, with no error, and so may hide every anchor. */
+  async checkRemembers(since: number): Promise<void> {
+    const oldest = await this.#ask("its oldest block", (node) => node.getFirstAvailableBlock());
+    if (oldest <= FIRST_SLOT) return;
+    const seconds = await this.blockTime(oldest);
+    if (seconds !== undefined && seconds * 1000 <= since) return;
+    throw couldNotCheck(
+      "history_pruned",
+      (option) =>
+        `${this.host} does not show blocks as old as this log, so it may hide an anchor. Give an ${option("rpc")} that keeps the whole history.`,
+    );
+  }
+
+  async checkFunds({ publicKey }: SolanaWallet, memos = 1): Promise<void> {
     const payer = new PublicKey(publicKey);
     const balance = await this.#ask("the wallet's balance", (node) => node.getBalance(payer));
     // An account may not be left below the rent-exempt minimum.
-    const needed = MEMO_LAMPORTS + (await this.#ask("the rent", (node) => node.getMinimumBalanceForRentExemption(0)));
+    const rent = await this.#ask("the rent", (node) => node.getMinimumBalanceForRentExemption(0));
+    const needed = memos * MEMO_LAMPORTS + rent;
     if (balance >= needed) return;
     const message = `Wallet ${payer.toBase58()} holds ${balance} lamports, and needs ${needed}. Fund it, and run again.`;
     throw new MemsealError("wallet_unfunded", message);

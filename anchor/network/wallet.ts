@@ -1,4 +1,4 @@
-import { createPrivateKey, type JsonWebKey } from "node:crypto";
+import { createPrivateKey, createPublicKey, type JsonWebKey, sign, verify } from "node:crypto";
 import { statSync } from "node:fs";
 import { base58 } from "@scure/base";
 import { Keypair } from "@solana/web3.js";
@@ -11,6 +11,7 @@ export type Wallet = SolanaWallet | { token: "arweave"; publicKey: Buffer; jwk: 
 
 const MAX_WALLET_BYTES = 64 * 1024;
 const ARWEAVE_MODULUS_BYTES = 512;
+const ARWEAVE_EXPONENT = "AQAB";
 
 const isByte = (value: unknown) => Number.isInteger(value) && Number(value) >= 0 && Number(value) < 256;
 
@@ -24,11 +25,12 @@ function solanaWallet(secretKey: Uint8Array = new Uint8Array()): Wallet | undefi
 
 function arweaveWallet(jwk: JsonWebKey): Wallet | undefined {
   try {
-    const publicKey = Buffer.from(
-      createPrivateKey({ key: jwk, format: "jwk" }).export({ format: "jwk" }).n ?? "",
-      "base64url",
-    );
-    return publicKey.length === ARWEAVE_MODULUS_BYTES ? { token: "arweave", publicKey, jwk } : undefined;
+    const publicKey = Buffer.from(jwk.n ?? "", "base64url");
+    // A JWK has no checksum. So it signs once, and is checked as Arweave would: by its modulus alone.
+    const signature = sign("sha256", publicKey, createPrivateKey({ key: jwk, format: "jwk" }));
+    const owner = createPublicKey({ key: { kty: "RSA", n: jwk.n, e: ARWEAVE_EXPONENT }, format: "jwk" });
+    const isSound = publicKey.length === ARWEAVE_MODULUS_BYTES && verify("sha256", publicKey, owner, signature);
+    return isSound ? { token: "arweave", publicKey, jwk } : undefined;
   } catch {
     return undefined;
   }
@@ -46,7 +48,7 @@ export function readWallet(path: string): Wallet {
   const wallet = isObject(json) ? arweaveWallet(json) : solanaWallet(secretKey);
   if (wallet) return wallet;
   throw badInput(
-    `${path} is not a wallet. One is a UTF-8 file with a Solana keypair (64 bytes, as a JSON array or in base58) or a 4096-bit Arweave JWK.`,
+    `${path} is not a wallet, or is damaged. One is a UTF-8 file with a Solana keypair (64 bytes, as a JSON array or in base58) or a 4096-bit Arweave JWK.`,
     "wallet_malformed",
   );
 }

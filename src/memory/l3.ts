@@ -2,6 +2,7 @@ import type { AnchorResult } from "../../anchor/anchoring.js";
 import type { AnchorOptions } from "../../anchor/options.js";
 import type { AnchorStatus } from "../../anchor/status.js";
 import type { Context } from "../records/context.js";
+import { parse, shortText } from "../records/fields.js";
 import { StoreJournal } from "../store/journal.js";
 import { logSourceOf } from "../store/log-source.js";
 import { forWholeStore } from "./access.js";
@@ -28,12 +29,17 @@ export function l3Group(context: Context) {
 
     /** The checkpoint, cosigned by each witness, which is given as `KEY@URL`. */
     async cosign(witnesses: string[]): Promise<string> {
-      return (await anchoring()).cosignedCheckpoint(source, witnesses);
+      return (await anchoring()).cosignedCheckpoint({ source, journal }, witnesses);
     },
 
     /** Writes the log's receipts to a folder as C2SP tiles. */
     async tiles(folder: string): Promise<{ folder: string; size: number; written: number }> {
-      return (await anchoring()).tiles(source, folder);
+      return (await anchoring()).tiles({ source, journal }, folder);
+    },
+
+    /** Gives up a folder, or a network by its name, whose anchors are gone. The next run there starts it afresh. */
+    async reset(place: string): Promise<{ place: string }> {
+      return (await anchoring()).reset({ source, journal }, parse(shortText, place));
     },
 
     /** One receipt as a `.tlog-proof`. It discloses no body and no key. */

@@ -1,6 +1,6 @@
 // The L3 journal. It is no part of the log: a destination's own anchors can rebuild all of it that matters.
 import { realpathSync } from "node:fs";
-import type { Journal, Manifest, Parcel, Place, Progress, Trip } from "../../anchor/journal.js";
+import type { Journal, Manifest, Parcel, Place, PlaceNote, Progress, Trip } from "../../anchor/journal.js";
 import { withFileLock } from "./file-lock.js";
 import type { Sql } from "./sql.js";
 import type { Store } from "./store.js";
@@ -23,6 +23,9 @@ export interface Publication extends Place {
   /** The seqs, among those asked about, whose bodies it held. */
   seqs: number[];
 }
+
+/** A note is a row of `trips` in a state of its own, under a `destination` that no trip has. */
+const NOTED = { place: "place_note", recovery: "recovery_note" } as const;
 
 const tripOf = ({ manifest, location, signature, block_time, ...row }: TripRow): Trip => ({
   ...(JSON.parse(manifest) as Manifest),
@@ -62,8 +65,11 @@ export class StoreJournal implements Journal {
   }
 
   trips(destination?: string): Trip[] {
-    const query = "SELECT * FROM trips WHERE destination = coalesce(?, destination) ORDER BY id";
-    return this.store.read(() => this.sql.rows<TripRow>(query, destination ?? null)).map(tripOf);
+    const query =
+      "SELECT * FROM trips WHERE destination = coalesce(?, destination) AND state NOT IN (?, ?) ORDER BY id";
+    return this.store
+      .read(() => this.sql.rows<TripRow>(query, destination ?? null, NOTED.place, NOTED.recovery))
+      .map(tripOf);
   }
 
   bodiesOf({ id }: Trip): number[] {
@@ -158,5 +164,32 @@ export class StoreJournal implements Journal {
 
   withdraw({ id }: Trip): void {
     this.store.write(() => endTrip(this.sql, id));
+  }
+
+  notes(): PlaceNote[] {
+    return this.noted(NOTED.place).map((text) => JSON.parse(text));
+  }
+
+  note(note: PlaceNote): void {
+    this.put(NOTED.place, `${note.kind} ${note.place}`, JSON.stringify(note));
+  }
+
+  wasRecovered(): boolean {
+    return this.noted(NOTED.recovery).length > 0;
+  }
+
+  noteRecovery(): void {
+    this.put(NOTED.recovery, "recovery", "{}");
+  }
+
+  private noted(state: string): string[] {
+    return this.store.read(() => this.sql.values("SELECT manifest FROM trips WHERE state = ? ORDER BY id", state));
+  }
+
+  private put(state: string, key: string, text: string): void {
+    if (this.noted(state).includes(text)) return;
+    const query =
+      "INSERT OR REPLACE INTO trips (destination, network, state, manifest, bodies) VALUES (?, '', ?, ?, 0)";
+    this.store.write(() => this.sql.run(query, key, state, text));
   }
 }

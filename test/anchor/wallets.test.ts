@@ -32,7 +32,7 @@ test("a keypair reads the same however it was saved, and no error quotes one", (
     encoded.slice(9),
     JSON.stringify([...secretKey].with(0, 256)),
   ]) {
-    expect(() => readWallet(fileOf(text))).toThrow(/^\S+wallet is not a wallet\./);
+    expect(() => readWallet(fileOf(text))).toThrow(/^\S+wallet is not a wallet, or is damaged\./);
   }
   expect(() => readWallet(encoded)).toThrow(/^There is no wallet file at the path given\.$/);
 });
@@ -88,4 +88,32 @@ test("a given URL replaces every default that it stands for, and a localnet stay
     expect(() => servicesOf({ network: "localnet", ...local, [name]: "https://example.invalid" })).toThrow("loopback");
   }
   expect(() => servicesOf({ network: "localnet", ...local, upload: undefined })).toThrow("no default");
+});
+
+test("a wallet with any one character changed is refused, or still signs for its own address", () => {
+  const jwk = generateKeyPairSync("rsa", { modulusLength: 4096 }).privateKey.export({ format: "jwk" });
+  const changed = (text, at) => text.slice(0, at) + (text[at] === "b" ? "c" : "b") + text.slice(at + 1);
+  const damaged = (...fields) =>
+    fileOf(JSON.stringify({ ...jwk, ...Object.fromEntries(fields.map((name) => [name, changed(jwk[name], 2)])) }));
+  for (const fields of [["n"], ["e"], ["d", "p"], ["d", "qi"]]) {
+    expect(() => readWallet(damaged(...fields))).toThrow("is damaged");
+  }
+  expect(readWallet(damaged("d")).publicKey.toString("base64url")).toBe(jwk.n);
+
+  const encoded = base58.encode(Keypair.generate().secretKey);
+  for (let at = 0; at < encoded.length; at++) {
+    expect(() => readWallet(fileOf(changed(encoded, at)))).toThrow("is damaged");
+  }
+});
+
+test("a dry run refuses a wallet that could not pay for every bundle", async () => {
+  const [net, { l3 }, poor] = [await localnet(), await newStore({ records: 30 }), Keypair.generate()];
+  const rehearsal = on(net, { wallet: fileOf(JSON.stringify([...poor.secretKey])), dryRun: true });
+  const rent = net.chain.rentExemptMinimum(0);
+  net.chain.airdrop(poor.publicKey.toBase58(), rent + 10_000);
+  expect((await l3.anchor(rehearsal)).planned).toHaveLength(1);
+
+  const inPieces = { ...rehearsal, maxBundleBytes: 8192 };
+  const { planned } = await l3.anchor({ ...inPieces, wallet: undefined });
+  await expect(l3.anchor(inPieces)).rejects.toThrow(`needs ${rent + planned.length * 10_000}`);
 });

@@ -82,6 +82,15 @@ function addSubcommands(l3: Command): void {
       );
     });
 
+  l3.command("reset")
+    .description("Give up a destination that is gone for good; the next run there starts it afresh")
+    .argument("<place>", "a folder of anchors or tiles, or localnet, devnet or mainnet")
+    .hook("preAction", refuseAnchorFlags)
+    .action(async (name: string, _flags, command: Command) => {
+      const result = await withMemory(command, (memory) => memory.l3.reset(name.startsWith("~") ? path(name) : name));
+      show(command, result, ({ place }) => `Nothing is expected at ${place}. The next run there starts it afresh.`);
+    });
+
   l3.command("proof")
     .description("Print one receipt as a .tlog-proof, which shows none of its text")
     .argument("<id>", "the id of a record, or of any other entry")

@@ -1,0 +1,110 @@
+// A signed head cannot be taken back. So none leaves unless it extends all that the store is known to have published.
+import { badInput, type MemsealError } from "../keys/error.js";
+import type { SignedLog } from "./bundle.js";
+import { couldNotCheck, isUnreadable, wouldFork } from "./errors.js";
+import { type Head, headsInFolder, isMarked, outputFolder } from "./folder.js";
+import { hex } from "./hash.js";
+import { isOpen, type Journal, type PlaceNote } from "./journal.js";
+import { type Address, addressOf, isAt, isOnDisk, rememberedPlaces } from "./places.js";
+import { headOfTiles } from "./tiles.js";
+
+const NETWORKS = ["localnet", "devnet", "mainnet"];
+
+const resetCure = (place: string) => `run \`memseal l3 reset ${place}\` (in a program, \`l3.reset\`)`;
+
+function unreadError(note: PlaceNote): MemsealError {
+  const look = isOnDisk(note) ? "Mount it" : "Anchor there first, through a node that has its history";
+  return couldNotCheck(
+    "destination_missing",
+    `Since its recovery, this store has not seen what it published at ${note.place}, which may be ahead of it. ` +
+      `${look} or, if that is gone for good, ${resetCure(note.place)}.`,
+  );
+}
+
+function missingError(folder: string, isRemembered: boolean): MemsealError {
+  const [why, otherwise] = isRemembered
+    ? ["which has published there before", "if its files are gone for good"]
+    : ["which was recovered without anchors and may have published there after its backup", "if it is new"];
+  return couldNotCheck(
+    "destination_missing",
+    `${folder} holds nothing of this store, ${why}. Mount its disk or, ${otherwise}, ${resetCure(folder)} first.`,
+  );
+}
+
+export class ForkGuard {
+  constructor(
+    private readonly log: SignedLog,
+    private readonly journal: Journal,
+  ) {}
+
+  /** A folder with nothing of the store's in it may be a bare mount point. A survey would take all for lost there. */
+  checkMounted(address: Address): void {
+    if (!isOnDisk(address)) return;
+    const [anyHead] = this.#headsAt(address);
+    if (anyHead || (address.kind === "folder" && isMarked(address.place, this.log.key))) return;
+    const places = rememberedPlaces(this.journal);
+    if (places.some(isAt(address))) throw missingError(address.place, true);
+    const isDeclaredNew = this.journal.notes().some(({ place }) => place === address.place);
+    if (places.length === 0 && this.journal.wasRecovered() && !isDeclaredNew) throw missingError(address.place, false);
+  }
+
+  /** Call with the size that a destination was found to hold. */
+  checkSeenWhole(address: Address, size: number): void {
+    const note = this.journal.notes().find(isAt(address));
+    if (note?.isUnread && size < note.size) throw unreadError(note);
+  }
+
+  /** Another folder may be ahead of this copy of the store. No other network is asked. */
+  checkElsewhere(here?: Address): void {
+    for (const note of rememberedPlaces(this.journal)) {
+      if (here && isAt(here)(note)) continue;
+      const size = this.#sizeAt(note);
+      if (note.isUnread && size < note.size) throw unreadError(note);
+    }
+  }
+
+  /** Gives a destination up. The next run there starts it afresh. */
+  reset(name: string): { place: string } {
+    const place = NETWORKS.includes(name) ? name : outputFolder(name);
+    const known = rememberedPlaces(this.journal).filter((note) => note.place === place);
+    const isNewFolder = known.length === 0 && !NETWORKS.includes(place);
+    if (known.length === 0 && !(isNewFolder && this.journal.wasRecovered())) {
+      throw badInput(`This store does not publish to ${place}, so there is nothing to reset.`, "destination_unknown");
+    }
+    const addresses: Address[] = isNewFolder ? [{ kind: "folder", place }] : known;
+    // A fork that is in plain sight is not to be waved away.
+    for (const address of addresses) this.#sizeAt(address);
+    for (const { kind } of addresses) this.journal.note({ kind, place, size: 0, isReset: true });
+    for (const trip of this.journal.trips().filter(isOpen)) {
+      if (addressOf(trip).place === place && trip.state !== "submitted") this.journal.withdraw(trip);
+    }
+    return { place };
+  }
+
+  /** How far a folder has come. Throws if the log does not extend it. */
+  #sizeAt(address: Address): number {
+    const { source } = this.log;
+    let largest = 0;
+    for (const { size, logRoot } of this.#visibleHeadsAt(address)) {
+      if (size > source.size() || hex(source.rootAt(size)) !== logRoot) throw wouldFork(address.place, size);
+      largest = Math.max(largest, size);
+    }
+    return largest;
+  }
+
+  /** A disk that fails, or that holds another's files, must not stop the store from publishing elsewhere. */
+  #visibleHeadsAt(address: Address): Head[] {
+    try {
+      return [...this.#headsAt(address)];
+    } catch (error) {
+      if (isUnreadable(error)) return [];
+      throw error;
+    }
+  }
+
+  #headsAt({ kind, place }: Address): Iterable<Head> {
+    if (kind === "folder") return headsInFolder(place, this.log.key, this.journal.trips(place));
+    const head = kind === "tiles" ? headOfTiles(place, this.log.key) : undefined;
+    return head ? [{ size: head.size, logRoot: hex(head.root) }] : [];
+  }
+}
