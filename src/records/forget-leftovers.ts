@@ -73,9 +73,11 @@ export function mentionsOf(
     }
   }
   const mentionedWith = store.projections
-    .changedParties()
+    .parties()
     .flatMap((seq) => loadParty(store, seq) ?? [])
-    .filter(({ seq, name, scope }) => name !== subject && isWithin(scope) && hasName(wordsOfChanges(store, seq)))
+    .filter(
+      ({ seq, name, scope }) => name !== subject && isWithin(scope) && hasName([name, ...wordsOfChanges(store, seq)]),
+    )
     .map(({ name, scope }) => ({ name, scope }));
   return { mentions, ...(mentionedWith.length > 0 && { mentionedWith }) };
 }

@@ -41,7 +41,10 @@ export function describeForget(result: ForgetResult): string {
     listed("These other versions and copies stay:", result.versions),
     listed("These are about others and stay, with the name as their source:", result.sourced),
     listed("These mention the name and stay:", result.mentions),
-    listed("These names have it in a reason or a hold's matter, and stay:", result.mentionedWith?.map(named)),
+    listed(
+      "These names have it in them, or in a reason or a hold's matter, and stay:",
+      result.mentionedWith?.map(named),
+    ),
     listed("These names look like it, and stay. A name must be exact:", result.lookAlikes?.map(named)),
     listed("No record has these fields:", result.unknownFields?.map(spelt)),
     listed(
