@@ -15,7 +15,7 @@ export async function tellStory(memory) {
     derivedFrom: [zone, mornings, draft, lisbon],
   });
   const invite = await id(memory, "The invitation to the review went out.", { derivedFrom: [review] });
-  await memory.forget(draft);
+  await memory.forget(draft, { withDerived: false });
   const mention = await id(memory, "Bob owes Alice a reply about the budget.", { subject: "Bob", source: "mail" });
   await memory.trust.credit([lisbon, mornings], "good");
 

@@ -19,11 +19,18 @@ async function erasure({ model }, reach, dryRun, forget) {
 }
 
 export const ERASURE_STEPS = {
-  forget: (world, { target, flag: withDerived, nth }) =>
-    target &&
-    erasure(world, world.model.reachOf(target, withDerived), nth % 4 === 3, (options) =>
-      world.memory.forget(target.id, { withDerived, ...options }),
-    ),
+  async forget(world, { target, flag: withDerived, nth }) {
+    if (!target) return;
+    const { memory, model } = world;
+    const forget = (options) => memory.forget(target.id, { withVersions: true, ...options });
+    const least = model.reachOf(target, false);
+    const needsChoice = model.reachOf(target, true).length > least.length;
+    if (needsChoice && !least.some((record) => model.isKept(record))) await refuses(forget({}), "choice_needed");
+    const choice = needsChoice ? { withDerived } : {};
+    await erasure(world, model.reachOf(target, withDerived), nth % 4 === 3, (options) =>
+      forget({ ...choice, ...options }),
+    );
+  },
 
   async forgetSubject(world, { scope, subject, source }) {
     const name = subject ?? source ?? "Nobody";
