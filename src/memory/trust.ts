@@ -112,7 +112,7 @@ export function trustGroup(context: Context) {
 
     /** Whether a record passes the gate, and why. */
     async standing(id: string, options: GateOptions = {}): Promise<RecordStanding> {
-      return assess(id, options, (gate, record) => recordStanding(context, gate, record));
+      return assess(id, options, recordStanding);
     },
 
     async grade(id: string, options: GateOptions = {}): Promise<Grading> {

@@ -2,7 +2,8 @@
 import { attempt } from "../store/salvage.js";
 import type { Store } from "../store/store.js";
 import { reach } from "./lineage.js";
-import { isGone } from "./read.js";
+import type { StoredRecord } from "./model.js";
+import { canBeVersions, isGone } from "./read.js";
 import { readable } from "./salvage.js";
 
 /** Each pair of a version and the one that it superseded, both ways round. It reads the whole log. */
@@ -47,5 +48,15 @@ export function chainedVersions(store: Store, seqs: number[]): Set<number> {
     for (const next of linked) gaps.add(next);
     return linked;
   }
-  return reach(seqs, neighbours);
+  /** For a version that does not open, the record from which the chain came to it. */
+  const cameFrom = new Map<number, StoredRecord | undefined>();
+  // An import may have named any record as a version. The chain stays where it began, whoever follows it.
+  return reach(seqs, (seq) => {
+    const from = readable(store, [seq])[0] ?? cameFrom.get(seq);
+    return neighbours(seq).filter((next) => {
+      const [version] = readable(store, [next]);
+      if (!version) cameFrom.set(next, from);
+      return !from || !version || canBeVersions(from.body, version.body);
+    });
+  });
 }

@@ -2,17 +2,19 @@
 import * as z from "zod";
 import { storeDamaged } from "../store/database.js";
 import { attempt, expectedSize } from "../store/salvage.js";
+import { isAboutNobodyElse } from "./about.js";
 import type { Context } from "./context.js";
+import { nameGuard, recordsOfSubject } from "./export-subject.js";
 import * as field from "./fields.js";
-import { reachOfSubject } from "./forget-subject.js";
-import type { RecordContent, StoredRecord } from "./model.js";
+import type { Party, RecordContent, StoredRecord } from "./model.js";
 import { partyById } from "./parties.js";
-import { isVisible, scopeFilter, tryLoad, unknownRecord } from "./read.js";
+import { canSee, isGone, isVisible, scopeFilter, tryLoad, unknownRecord } from "./read.js";
 import { lastReadable, shouldOpen } from "./salvage.js";
 import { type MemoryRecord, viewOf, withoutUndefined } from "./view.js";
 
 export const exportInput = z.strictObject({
   subject: field.name.optional().describe("All about or by this subject, and all that derives from it"),
+  withOthers: z.boolean().optional().describe("With a subject, also the records among those that are about others"),
   scope: field.name.optional().describe("Only this scope or, with a subject, the scope that the subject is in"),
   allScopes: z.boolean().optional().describe("Take the subject's name in every scope"),
   cursor: field.id.optional().describe("The `next` of the page before: only records written after that one"),
@@ -35,14 +37,16 @@ export interface ExportedRecord extends MemoryRecord {
 const PAGE_RECORDS = 500;
 const PAGE_CHARS = 4 * 2 ** 20;
 
-function exported(context: Context, record: StoredRecord, now: number): ExportedRecord {
-  const { store, caller } = context;
+/** Which of the subjects and sources that a record inherits may be named. */
+type Naming = (party: Party) => boolean;
+
+function exported(context: Context, record: StoredRecord, now: number, mayName: Naming): ExportedRecord {
+  const { store } = context;
   const { parties, made_by, corrects } = record.body;
-  const named = (ids: string[] | undefined) =>
-    ids
-      ?.flatMap((id) => partyById(store, id) ?? [])
-      .filter(({ scope }) => caller.scope === undefined || scope === caller.scope)
-      .map(({ name, scope }) => ({ name, scope }));
+  const named = (ids: string[] = []) => {
+    const shown = ids.flatMap((id) => partyById(store, id) ?? []).filter(mayName);
+    return shown.length > 0 ? shown.map(({ name, scope }) => ({ name, scope })) : undefined;
+  };
   const inherited = {
     inheritedSubjects: named(parties?.inherited_subject),
     inheritedSources: named(parties?.inherited_source),
@@ -65,43 +69,51 @@ export const exportIncomplete = ({ unreadable, partial }: ExportDamage) =>
   );
 
 /** Its text and fields, for the owner alone: the change that does not open may be one that hid it from an agent. */
-function exportedInPart(context: Context, record: StoredRecord, now: number): ExportedRecord {
-  return attempt(() => exported(context, record, now)) ?? viewOf(context, record, now, []);
+function exportedInPart(context: Context, record: StoredRecord, now: number, mayName: Naming): ExportedRecord {
+  return attempt(() => exported(context, record, now, mayName)) ?? viewOf(context, record, now, []);
+}
+
+/** The last record of a page may since have been forgotten. */
+function placeOfCursor(context: Context, id: string): number {
+  const seq = context.store.log.seqOf(id);
+  if (seq === undefined || !(isGone(context.store, seq) || canSee(context, seq))) throw unknownRecord(id);
+  return seq;
 }
 
 /**
  * The records that the log held when it began, in log order. Each page is a read of its own, so that a slow consumer
- * holds up no purge. A subject's selection is the one that `forgetSubject` would erase.
+ * holds up no purge. With `withOthers`, a subject's selection is all that `forgetSubject` can erase.
  * It goes by number through the log, so that no damaged row or page hides its neighbours, and counts what is `damaged`.
  */
 export function* exportedRecords(
   context: Context,
-  { subject, scope, allScopes, cursor }: z.output<typeof exportInput>,
+  { subject, scope, allScopes, withOthers, cursor }: z.output<typeof exportInput>,
   damaged: ExportDamage,
 ): Generator<ExportedRecord> {
   const { store, caller } = context;
   const within = subject === undefined ? scopeFilter(caller, scope) : undefined;
+  const onlyFor = withOthers ? undefined : subject;
   const isWanted = (record: StoredRecord) =>
-    isVisible(caller, record) && (within === undefined || record.body.scope === within);
+    isVisible(caller, record) &&
+    (within === undefined || record.body.scope === within) &&
+    (onlyFor === undefined || isAboutNobodyElse(store, record, onlyFor));
+  const mayName = store.read(() => nameGuard(context, onlyFor));
   const chosen =
-    subject === undefined
-      ? undefined
-      : store.read(() => reachOfSubject(context, { subject, scope, allScopes }).records);
+    subject === undefined ? undefined : store.read(() => recordsOfSubject(context, { subject, scope, allScopes }));
   const end = chosen?.length ?? store.read(() => expectedSize(store));
-  const last = cursor === undefined ? -1 : store.read(() => store.log.seqOf(cursor));
-  if (last === undefined) throw unknownRecord(String(cursor));
+  const last = cursor === undefined ? -1 : store.read(() => placeOfCursor(context, cursor));
   let next = (chosen ? chosen.findLastIndex((seq) => seq <= last) : last) + 1;
 
   const read = (seq: number, now: number): ExportedRecord | undefined => {
     if (!shouldOpen(store, seq)) return undefined;
     const whole = attempt(() => tryLoad(store, seq));
     if (whole && !isWanted(whole)) return undefined;
-    const intact = whole && attempt(() => exported(context, whole, now));
+    const intact = whole && attempt(() => exported(context, whole, now, mayName));
     if (intact) return intact;
     const part = caller.agent === undefined ? lastReadable(store, seq) : undefined;
     if (part && !isWanted(part)) return undefined;
     damaged[part ? "partial" : "unreadable"]++;
-    return part && exportedInPart(context, part, now);
+    return part && exportedInPart(context, part, now, mayName);
   };
   const readPage = () => {
     const page: ExportedRecord[] = [];

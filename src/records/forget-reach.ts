@@ -6,7 +6,7 @@ import { refuseIfDamageMayBelong } from "./forget-damage.js";
 import { descendantsOf, reach } from "./lineage.js";
 import { hasLookup, lookup } from "./lookups.js";
 import { EPISODES, type Party, type StoredRecord } from "./model.js";
-import { isGone } from "./read.js";
+import { isGone, isVisible, seesAll } from "./read.js";
 import { readable } from "./salvage.js";
 
 export interface Reach {
@@ -20,10 +20,20 @@ export interface Reach {
   sourced?: number[];
   /** Parties to forget by name, whatever their standing. */
   parties: Party[];
+  /** Records of other scopes derive from these, and stay. */
+  leftElsewhere?: true | undefined;
 }
 
 export const living = (store: Store, seqs: Iterable<number>) =>
   [...seqs].filter((seq) => !isGone(store, seq)).sort((a, b) => a - b);
+
+/** As `canSee`, and true also of a record whose newest change is damaged. */
+export const isCallers = ({ store, caller }: Context, seq: number) =>
+  seesAll(caller) ? !isGone(store, seq) : readable(store, [seq]).some((record) => isVisible(caller, record));
+
+/** The owner of a scope is told this much, or would answer a request as if it were done. An agent answers none. */
+export const anyElsewhere = (context: Context, seqs: number[]) =>
+  (context.caller.agent === undefined && seqs.some((seq) => !isCallers(context, seq))) || undefined;
 
 /** A record whose newest change is damaged still has its text, so an erasure must still find it. */
 function readableWith({ store, index }: Context, term: string, hits?: Set<number>): StoredRecord[] {
@@ -62,9 +72,13 @@ function copiesOf(context: Context, seqs: Iterable<number>, hits?: Set<number>):
   return copies;
 }
 
+/** A forgotten record stays among them, since links lead through it. */
+const inView = (context: Context, seqs: Iterable<number>) =>
+  [...seqs].filter((seq) => isGone(context.store, seq) || isCallers(context, seq));
+
 function withVersionsAndCopies(context: Context, seqs: number[], hits?: Set<number>): Set<number> {
-  const versions = withVersions(context, seqs, hits);
-  return new Set([...versions, ...copiesOf(context, versions, hits)]);
+  const versions = inView(context, withVersions(context, seqs, hits));
+  return new Set([...versions, ...inView(context, copiesOf(context, versions, hits))]);
 }
 
 interface Extent {
@@ -73,22 +87,27 @@ interface Extent {
   takesVersions(seq: number): boolean;
 }
 
+/** It takes only what the caller sees, and what memseal made of that for its scope. */
 export function reachOfRecords(context: Context, seqs: number[], { withDerived, takesVersions }: Extent): Reach {
-  const { store } = context;
+  const { store, caller } = context;
   const hits = new Set<number>();
   const taken = withVersionsAndCopies(context, seqs.filter(takesVersions), hits);
   const alone = seqs.filter((seq) => !takesVersions(seq));
   for (const seq of alone) taken.add(seq);
-  for (const seq of copiesOf(context, alone)) {
+  for (const seq of inView(context, copiesOf(context, alone))) {
     if (!taken.has(seq) && readable(store, [seq]).some(isEpisode)) taken.add(seq);
   }
 
   const parents = [...taken].flatMap((seq) => store.projections.parents(seq).map((parent) => parent.seq));
-  for (const episode of readable(store, new Set(parents)).filter(isEpisode)) taken.add(episode.seq);
+  for (const episode of readable(store, inView(context, new Set(parents))).filter(isEpisode)) taken.add(episode.seq);
 
   const goesWithParent = (child: number) =>
     withDerived || readable(store, [child]).some((record) => record.body.made_by !== undefined || isEpisode(record));
-  for (const made of reach(taken, (seq) => store.projections.children(seq).filter(goesWithParent))) taken.add(made);
+  const isMadeForScope = ({ body }: StoredRecord) =>
+    body.made_by !== undefined && !body.private && (caller.scope ?? body.scope) === body.scope;
+  const mayTake = (seq: number) => isCallers(context, seq) || readable(store, [seq]).some(isMadeForScope);
+  const below = reach(taken, (seq) => store.projections.children(seq).filter(goesWithParent));
+  for (const made of below) if (mayTake(made)) taken.add(made);
 
   refuseIfDamageMayBelong(context, seqs, taken, hits);
   const staying = (reached: Set<number>) =>
@@ -96,9 +115,11 @@ export function reachOfRecords(context: Context, seqs: number[], { withDerived, 
       store,
       [...reached].filter((seq) => !taken.has(seq)),
     );
+  const derived = staying(descendantsOf(store, taken));
   return {
     records: living(store, taken),
-    derived: staying(descendantsOf(store, taken)),
+    derived: inView(context, derived),
+    leftElsewhere: anyElsewhere(context, derived),
     versions: alone.length > 0 ? staying(withVersionsAndCopies(context, alone)) : [],
     parties: [],
   };

@@ -1,7 +1,7 @@
 // Tells what is about a subject from what they only said about others.
 import type { PartyLinks } from "../store/projections.js";
 import type { Store } from "../store/store.js";
-import type { SubjectReach } from "./forget-subject.js";
+import { leaving, type SubjectReach } from "./forget-subject.js";
 import { reach } from "./lineage.js";
 import { readable } from "./salvage.js";
 
@@ -51,17 +51,5 @@ function linksInTables({ projections }: Store, seq: number): PartyLinks {
 /** The reach without what the subject only sourced. The name stays for as long as it is a source of those. */
 export function withoutSourced(store: Store, whole: SubjectReach): SubjectReach {
   const sourced = onlySourced(store, whole);
-  const needed = new Set([...sourced].flatMap((seq) => store.projections.partiesOf(seq)));
-  const neededIds = new Set(whole.parties.filter(({ seq }) => needed.has(seq)).map(({ id }) => id));
-  return {
-    records: whole.records.filter((seq) => !sourced.has(seq)),
-    derived: [],
-    sourced: [...sourced],
-    parties: whole.parties.filter(({ id }) => !neededIds.has(id)),
-    reached: {
-      ...whole.reached,
-      records: new Set([...whole.reached.records].filter((seq) => !sourced.has(seq))),
-      parties: whole.reached.parties.filter((id) => !neededIds.has(id)),
-    },
-  };
+  return { ...leaving(store, whole, sourced), sourced: [...sourced] };
 }

@@ -4,7 +4,8 @@ import { tablesMislead } from "../store/check-erasure.js";
 import { PARTY_ROLES } from "../store/projections.js";
 import type { Store } from "../store/store.js";
 import type { Context } from "./context.js";
-import { living, type Reach } from "./forget-reach.js";
+import { mayBelong } from "./forget-damage.js";
+import { isCallers, living, type Reach } from "./forget-reach.js";
 import { descendantsOf } from "./lineage.js";
 import { lookup, sameWrites } from "./lookups.js";
 import type { Party, StoredRecord } from "./model.js";
@@ -71,7 +72,7 @@ function writtenAlsoWithout(context: Context, seqs: Iterable<number>, ids: Set<s
   return twins;
 }
 
-/** All about or by a subject, and all that derives from it. An access request selects the same records. */
+/** All about or by a subject, and all that derives from it. */
 export function reachOfSubject(context: Context, selector: SubjectSelector): SubjectReach {
   const { store, caller } = context;
   const { subject: name, allScopes } = selector;
@@ -100,6 +101,32 @@ export function reachOfSubject(context: Context, selector: SubjectSelector): Sub
 
   const records = new Set([...linked, ...descendantsOf(store, linked)]);
   return { records: living(store, records), derived: [], parties, reached: { records, parties: [...ids], twins } };
+}
+
+/** The reach without some of its records. The name stays for as long as one of those is tied to it. */
+export function leaving(store: Store, whole: SubjectReach, staying: Set<number>): SubjectReach {
+  const needed = new Set([...staying].flatMap((seq) => store.projections.partiesOf(seq)));
+  const neededIds = new Set(whole.parties.filter(({ seq }) => needed.has(seq)).map(({ id }) => id));
+  return {
+    ...whole,
+    records: whole.records.filter((seq) => !staying.has(seq)),
+    parties: whole.parties.filter(({ id }) => !neededIds.has(id)),
+    reached: {
+      ...whole.reached,
+      records: new Set([...whole.reached.records].filter((seq) => !staying.has(seq))),
+      parties: whole.reached.parties.filter((id) => !neededIds.has(id)),
+    },
+  };
+}
+
+/** What other scopes derived is left, and the name with it, so that the owner of the whole store can still forget it. */
+export function withinScope(context: Context, whole: SubjectReach): SubjectReach {
+  const elsewhere = whole.records.filter((seq) => !isCallers(context, seq));
+  if (elsewhere.length === 0) return whole;
+  // A record that does not open has no scope to show, and may be the caller's own.
+  const damaged = elsewhere.find((seq) => readable(context.store, [seq]).length === 0);
+  if (damaged !== undefined) throw mayBelong(context, damaged);
+  return { ...leaving(context.store, whole, new Set(elsewhere)), leftElsewhere: true };
 }
 
 /** Call after the erasure, in its transaction, which this takes back rather than let a part pass for the whole. */

@@ -8,15 +8,14 @@ import { type Context, commit } from "./context.js";
 import type { NamedParty } from "./export.js";
 import * as field from "./fields.js";
 import { isUnreadable, mayBelong } from "./forget-damage.js";
-import { type Reach, reachOfRecords } from "./forget-reach.js";
+import { isCallers, type Reach, reachOfRecords } from "./forget-reach.js";
 import { withoutSourced } from "./forget-sourced.js";
-import { confirmErased, reachOfSubject } from "./forget-subject.js";
+import { confirmErased, reachOfSubject, withinScope } from "./forget-subject.js";
 import { selectForErasure } from "./forget-where.js";
 import { refuseHeld } from "./legal-hold.js";
 import { isoTime, isRetired, type StoredRecord } from "./model.js";
 import { loadParty, outlivesItsRecords } from "./parties.js";
 import { type Published, publishedOf } from "./published.js";
-import { isGone, isVisible } from "./read.js";
 import { whereInput } from "./recall/where.js";
 import { readable } from "./salvage.js";
 
@@ -94,7 +93,7 @@ export interface ErasureBody extends Body {
 export interface ForgetResult {
   /** The ids of the records erased or, in a dry run, of those that would be. */
   erased: string[];
-  /** How many subjects and sources went with them. */
+  /** How many subjects and sources went with them. An agent is given 0, since hidden records can keep a name. */
   parties: number;
   /** False while a destroyed key may still be on disk, because another process was reading; and in a dry run. */
   purged: boolean;
@@ -110,6 +109,11 @@ export interface ForgetResult {
   versions?: string[];
   /** Records about others that stay, and keep the subject's name as a source. */
   sourced?: string[];
+  /**
+   * For the owner of a scope: records of other scopes derive from these, and stay, with any name that they inherit. Only
+   * the owner of the whole store can forget them.
+   */
+  leftElsewhere?: true;
   /** The collections in which records meet the filter and stay. A `collection` in the filter takes them. */
   collectionsLeft?: { collection: string; records: number }[];
   /** Fields of the filter that no record has. */
@@ -130,10 +134,11 @@ export interface ForgetResult {
 
 const idsOf = ({ store }: Context, seqs: number[]) => seqs.map((seq) => store.log.row(seq).id);
 
-const leftBy = (context: Context, { derived, versions = [], sourced = [] }: Reach) => ({
+const leftBy = (context: Context, { derived, versions = [], sourced = [], leftElsewhere }: Reach) => ({
   derived: idsOf(context, derived),
   ...(versions.length > 0 && { versions: idsOf(context, versions) }),
   ...(sourced.length > 0 && { sourced: idsOf(context, sourced) }),
+  ...(leftElsewhere && { leftElsewhere }),
 });
 
 const CHOICES = [
@@ -207,11 +212,12 @@ export function erase(
   // A key that its row no longer leads to would still open published ciphertext.
   if (keysFound.includes(false)) for (const slot of store.slots.strays()) store.slots.destroy(slot);
   index.remove([...reach.records, ...parties]);
-  const published = context.caller.agent === undefined ? publishedOf(store, reach.records) : [];
+  const isOwner = context.caller.agent === undefined;
+  const published = isOwner ? publishedOf(store, reach.records) : [];
   return {
     ...result,
     ...(published.length > 0 && { published }),
-    parties: parties.length,
+    parties: isOwner ? parties.length : 0,
     purged: false,
     ...(!dryRun && { erasure }),
     ...(requestId && { requestId }),
@@ -237,25 +243,21 @@ export function forgetRecords(
   input: z.output<typeof forgetInput>,
   selector: ErasureBody["selector"] = "ids",
 ): ForgetResult {
-  const { store, caller } = context;
-  const isWholeOwner = caller.scope === undefined && caller.agent === undefined;
-  const isCallers = (seq: number) => {
-    // The owner can forget a record too damaged to open.
-    if (isWholeOwner) return !isGone(store, seq);
-    return readable(store, [seq]).some((record) => isVisible(caller, record));
-  };
+  const { store } = context;
   const asked = input.ids.map((id) => ({ id, seq: store.log.seqOf(id) ?? -1 }));
-  const found = new Set(asked.map(({ seq }) => seq).filter(isCallers));
+  const found = new Set(asked.map(({ seq }) => seq).filter((seq) => isCallers(context, seq)));
   const missing = asked.filter(({ seq }) => !found.has(seq));
   for (const { seq } of missing) if (isUnreadable(store, seq)) throw mayBelong(context, seq);
   // To name a version is to name its fact. That is not so of a filter's match, or of a write that was turned away.
   const takesVersions = (seq: number) =>
     input.withVersions ?? (selector === "ids" && !readable(store, [seq]).some(neverStood));
   const reach = reachOfRecords(context, [...found], { withDerived: input.withDerived ?? false, takesVersions });
-  // Copies and derived records go even if they are private or in another scope, and then go unnamed.
-  const erased = idsOf(context, reach.records.filter(isCallers));
-  const left = { derived: reach.derived.filter(isCallers), versions: reach.versions?.filter(isCallers) };
-  const result = erase(context, { ...reach, ...left }, selector, input);
+  // The owner's notes on a record go with it, and are not named to an agent.
+  const erased = idsOf(
+    context,
+    reach.records.filter((seq) => isCallers(context, seq)),
+  );
+  const result = erase(context, reach, selector, input);
   requireChoices(result, input);
   return { ...result, erased, notFound: missing.map(({ id }) => id) };
 }
@@ -270,7 +272,7 @@ export function forgetWhere(
 
 export function forgetSubject(context: Context, input: z.output<typeof forgetSubjectInput>): ForgetResult {
   refuseNamesIn(input.requestId, [input.subject]);
-  const whole = reachOfSubject(context, input);
+  const whole = withinScope(context, reachOfSubject(context, input));
   const reach = input.withSourced ? whole : withoutSourced(context.store, whole);
   const result = erase(context, reach, "subject", input);
   confirmErased(context.store, reach);

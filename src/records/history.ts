@@ -10,7 +10,7 @@ import { selectRecords } from "./list.js";
 import { lookup, recordsWith } from "./lookups.js";
 import { type RecordContent, type StoredRecord, validFrom } from "./model.js";
 import { latestOf, valueIn, versionsOf } from "./placement.js";
-import { isGone, isVisible, loadAll, requireRecord, scopeFor } from "./read.js";
+import { isGone, isVisible, loadVisible, requireOpen, requireRecord, scopeFor } from "./read.js";
 import { type WriteResult, writeRecord } from "./write.js";
 
 export const factInput = z.strictObject({
@@ -25,7 +25,7 @@ const inOrder = (records: StoredRecord[]) => records.sort((a, b) => validFrom(a)
 
 export function timelineOf(context: Context, id: string): StoredRecord[] {
   const versions = withVersions(context, [requireRecord(context, id).seq]);
-  return inOrder(loadAll(context.store, versions).filter((version) => isVisible(context.caller, version)));
+  return inOrder(loadVisible(context, versions));
 }
 
 /** Every version of a key, those that a guard retired included. */
@@ -34,6 +34,7 @@ export function historyOf(
   { key, subject, scope, collection }: z.output<typeof factInput>,
 ): StoredRecord[] {
   const { caller } = context;
+  requireOpen(caller, collection);
   const within = scopeFor(caller, scope);
   const named = recordsWith(context, lookup.keyName(key)).filter(
     (record) => record.body.scope === within && record.body.collection === collection && isVisible(caller, record),

@@ -6,7 +6,7 @@ import type { Context } from "./context.js";
 import { erase, type ForgetResult } from "./forget.js";
 import { type Batch, ImportJournal, type UndoEvent } from "./import-journal.js";
 import { descendantsOf } from "./lineage.js";
-import { isGone, load, loadAll, tryLoad } from "./read.js";
+import { canSee, isGone, linkedVersion, load, loadAll, tryLoad } from "./read.js";
 
 export interface UndoImportResult extends ForgetResult {
   /** Earlier records that the import had superseded or invalidated, and that stand as they did before it. */
@@ -33,8 +33,8 @@ function builtOn(store: Store, written: Set<number>, ended: Map<number, number[]
   const built = descendantsOf(store, written);
   for (const seq of written) {
     const changed = store.projections.lastChange(seq) === undefined ? undefined : tryLoad(store, seq);
-    const successor = seqOf(changed?.state.superseded_by);
-    if (successor > seq) built.add(successor);
+    const successor = changed && linkedVersion(store, changed, changed.state.superseded_by);
+    if (successor && successor.seq > seq) built.add(successor.seq);
   }
   for (const { seq, body } of loadAll(store, store.projections.unadmittedRecords())) {
     if (written.has(seqOf(body.corrects))) built.add(seq);
@@ -44,6 +44,17 @@ function builtOn(store: Store, written: Set<number>, ended: Map<number, number[]
       built.add(record);
   }
   return [...built].filter((seq) => !written.has(seq) && !isGone(store, seq));
+}
+
+function builtOnError(context: Context, built: number[]): MemsealError {
+  const seen = built.filter((seq) => canSee(context, seq));
+  const ids = seen.slice(0, 5).map((seq) => context.store.log.row(seq).id);
+  const more = seen.length > ids.length ? ` and ${seen.length - ids.length} more` : "";
+  const why =
+    seen.length > 0
+      ? `these records build on it: ${ids.join(", ")}${more}`
+      : "another scope builds on it. Ask the owner of the whole store";
+  return new MemsealError("import_built_on", `The import stays, because ${why}.`);
 }
 
 function restore(store: Store, seq: number, size: number): string[] {
@@ -75,16 +86,12 @@ export function undoImport(context: Context, asked: string | undefined, dryRun?:
   }
   const ended = endedOutside(store, batches, written);
   const built = builtOn(store, written, ended);
-  if (built.length > 0) {
-    const ids = built.slice(0, 5).map((seq) => store.log.row(seq).id);
-    const more = built.length > ids.length ? ` and ${built.length - ids.length} more` : "";
-    throw new MemsealError(
-      "import_built_on",
-      `The import stays, because these records build on it: ${ids.join(", ")}${more}.`,
-    );
-  }
+  if (built.length > 0) throw builtOnError(context, built);
 
-  const restored = [...ended].flatMap(([seq, [firstChange = 0]]) => restore(store, seq, firstChange));
+  const restored = [...ended].flatMap(([seq, [firstChange = 0]]) => {
+    const ids = restore(store, seq, firstChange);
+    return canSee(context, seq) ? ids : [];
+  });
   const result = erase(context, { records: [...written], derived: [], parties: [] }, "import_undo", { dryRun });
   store.appendEvent("import", { digest, erasure: result.erasure, kept_out: keptOut } satisfies UndoEvent);
   return { ...result, restored };

@@ -19,7 +19,7 @@ import {
   type StoredRecord,
 } from "./model.js";
 import { changeParty, loadParty, partiesSelected, unreadableHold } from "./parties.js";
-import { isGone, isVisible, requireRecord } from "./read.js";
+import { canSee, isGone, isVisible, requireRecord } from "./read.js";
 import { readable } from "./salvage.js";
 import { withoutUndefined } from "./view.js";
 
@@ -91,13 +91,13 @@ function keptFor(store: Store, parties: number[]): Set<number> {
   return new Set([...linked, ...descendantsOf(store, linked)].filter((seq) => !isGone(store, seq)));
 }
 
-function viewsOf(store: Store, holder: Holder, holds = holdsOn(holder)): HoldInForce[] {
+function viewsOf(context: Context, holder: Holder, holds = holdsOn(holder)): HoldInForce[] {
   if (holds.length === 0) return [];
   const on = isParty(holder)
     ? {
         subject: holder.name,
         scope: holder.scope,
-        records: keptFor(store, [holder.seq]).size,
+        records: [...keptFor(context.store, [holder.seq])].filter((seq) => canSee(context, seq)).length,
       }
     : { id: holder.id, scope: holder.body.scope, records: 1 };
   return holds.map((hold) => withoutUndefined({ ...on, ...hold }));
@@ -127,7 +127,7 @@ export function placeHold(context: Context, input: HoldInput): HoldInForce[] {
     const known = holdsOn(holder).find((hold) => hold.matter === matter);
     const hold = known ?? { matter, since: isoTime(store.now()) };
     if (!known) setHolds(store, holder, "legal_hold", [...holdsOn(holder), hold]);
-    return viewsOf(store, holder, [hold]);
+    return viewsOf(context, holder, [hold]);
   });
 }
 
@@ -150,7 +150,7 @@ export function releaseHold(context: Context, input: HoldInput): HoldInForce[] {
     const released = holdsOn(holder).filter((hold) => hold.matter === matter);
     const kept = holdsOn(holder).filter((hold) => hold.matter !== matter);
     if (released.length > 0) setHolds(store, holder, "legal_release", kept);
-    return viewsOf(store, holder, released);
+    return viewsOf(context, holder, released);
   });
 }
 
@@ -161,11 +161,11 @@ export function holdsInForce(context: Context): HoldInForce[] {
   const holds: HoldInForce[] = [];
   for (const seq of projections.parties()) {
     const party = projections.lastChange(seq) === undefined ? undefined : loadParty(store, seq);
-    if (party && (caller.scope ?? party.scope) === party.scope) holds.push(...viewsOf(store, party));
+    if (party && (caller.scope ?? party.scope) === party.scope) holds.push(...viewsOf(context, party));
   }
   for (const { seq } of projections.records()) {
     const record = projections.lastChange(seq) === undefined ? undefined : heldRecord(context, seq);
-    if (record) holds.push(...viewsOf(store, record));
+    if (record) holds.push(...viewsOf(context, record));
   }
   return holds.sort((a, b) => Date.parse(a.since) - Date.parse(b.since));
 }

@@ -9,7 +9,7 @@ import { affirmedIn, type Cues, cuesOf, mentionsChange } from "./intent.js";
 import { lookup, recordsWith } from "./lookups.js";
 import { type RecordContent, type StoredRecord, validFrom } from "./model.js";
 import { latestOf, valueIn, versionsOf } from "./placement.js";
-import { isVisible } from "./read.js";
+import { isVisible, loadVisible } from "./read.js";
 import { phrasePattern, replacePhrases } from "./rewording.js";
 import { type WriteResult, writeRecord } from "./write.js";
 
@@ -59,7 +59,8 @@ function affirms(text: string, version: StoredRecord): boolean {
 function factsIn(context: Context, { scope, subject, key }: RecordContent, cues: Cues): Fact[] {
   const ofKey = key === undefined ? undefined : lookup.versions({ scope, subject, key });
   // As in `revert`, a key alone finds its subject.
-  const isExact = ofKey && (subject !== undefined || !cues.revert || context.index.lookup(ofKey).length > 0);
+  const isInUse = (versions: string) => loadVisible(context, context.index.lookup(versions)).length > 0;
+  const isExact = ofKey && (subject !== undefined || !cues.revert || isInUse(ofKey));
   const term = isExact ? ofKey : lookup.keyed(scope);
   const usable = recordsWith(context, term).filter(
     (record) =>

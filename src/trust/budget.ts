@@ -8,7 +8,7 @@ import { isCurrent, rounded, type StoredRecord } from "../records/model.js";
 import { changeParty } from "../records/parties.js";
 import { idsField, requireRecords } from "./credit.js";
 import { Gate } from "./gate.js";
-import { contributors, shownTo } from "./sources.js";
+import { contributorsInScope } from "./sources.js";
 
 export const spendInput = z.strictObject({
   ids: idsField.describe("The records that the action rests on"),
@@ -49,9 +49,9 @@ export function spendIrreversible(context: Context, input: z.output<typeof spend
   const limitOf = (isCapped: boolean) => (isCapped ? rounded(budget * provenanceLo) : budget);
 
   const payers = [
-    ...contributors(store, records).map((party) => ({
+    ...contributorsInScope(context, records).map((party) => ({
       account: {
-        source: shownTo(context, party.name, party.scope).source,
+        source: party.name,
         spent: party.state.spent ?? 0,
         limit: limitOf(weakSources.has(party.id)),
       },
@@ -59,7 +59,7 @@ export function spendIrreversible(context: Context, input: z.output<typeof spend
     })),
     // Otherwise leaving the source out would buy an endless budget.
     ...records
-      .filter((record) => sourcesOf(record).length === 0)
+      .filter((record) => contributorsInScope(context, [record]).length === 0)
       .map((record) => ({
         account: { id: record.id, spent: record.state.spent ?? 0, limit: limitOf(weak.includes(record)) },
         charge: (spent: number) => changeRecord(store, record, "spend", { spent }),

@@ -7,7 +7,7 @@ import { isoTime, rounded, type StoredRecord } from "../records/model.js";
 import { changeParty } from "../records/parties.js";
 import { requireRecord } from "../records/read.js";
 import { isEarned, reliabilityOf } from "./gate.js";
-import { contributors, shownTo } from "./sources.js";
+import { contributorsInScope } from "./sources.js";
 
 const outcomeField = z.enum(["good", "bad"]).describe("How things turned out: good or bad");
 export type Outcome = z.output<typeof outcomeField>;
@@ -68,14 +68,14 @@ export function monitor(context: Context, input: z.output<typeof monitorInput>):
   const { store } = context;
   const { outcome, weight = 1, k = 0.3, h = 3, autoSlash } = input;
   const records = requireRecords(context, input.ids);
-  const sources = contributors(store, records).map((party) => {
+  const sources = contributorsInScope(context, records).map((party) => {
     const drift = rounded(Math.max(0, (party.state.drift ?? 0) + (outcome === "bad" ? weight : 0) - k));
     const case_since = party.state.case_since ?? (drift >= h ? isoTime(store.now()) : undefined);
     const slashed = party.state.slashed ?? ((autoSlash && drift >= h) || undefined);
     const isNews =
       drift !== (party.state.drift ?? 0) || case_since !== party.state.case_since || slashed !== party.state.slashed;
     if (isNews) changeParty(store, party, "monitor", { drift, case_since, slashed });
-    return { ...shownTo(context, party.name, party.scope), drift, caseSince: case_since, slashed: slashed === true };
+    return { source: party.name, scope: party.scope, drift, caseSince: case_since, slashed: slashed === true };
   });
   return {
     credited: credit(context, records, outcome, weight),

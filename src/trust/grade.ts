@@ -6,7 +6,7 @@ import type { Context } from "../records/context.js";
 import * as field from "../records/fields.js";
 import { ancestorsOf } from "../records/lineage.js";
 import type { StoredRecord } from "../records/model.js";
-import { loadAll, requireRecord } from "../records/read.js";
+import { isVisible, loadAll, requireRecord } from "../records/read.js";
 import { fold } from "../search/terms.js";
 import { type Gate, isEarned } from "./gate.js";
 import { contributors, foldSource } from "./sources.js";
@@ -107,8 +107,10 @@ export function convergenceReport(context: Context, gate: Gate, record: StoredRe
   for (const ancestor of loadAll(context.store, ancestorsOf(context.store, [record.seq]))) {
     if (report.grade === "claimed") break;
     const theirs = grade(context, gate, ancestor).grade;
-    if (GRADES.indexOf(theirs) < GRADES.indexOf(report.grade))
-      Object.assign(report, { grade: theirs, cappedBy: ancestor.id });
+    if (GRADES.indexOf(theirs) >= GRADES.indexOf(report.grade)) continue;
+    report.grade = theirs;
+    // A weak ancestor caps the grade wherever it lies, and is named only to those who see it.
+    report.cappedBy = isVisible(context.caller, ancestor) ? ancestor.id : undefined;
   }
   return report;
 }

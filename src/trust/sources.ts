@@ -29,11 +29,9 @@ export function contributors(store: Store, records: StoredRecord[]): Party[] {
   return [...new Set(records.flatMap(sourcesOf))].flatMap((id) => partyById(store, id) ?? []);
 }
 
-/** Lineage can cross scopes, and a caller that is bound to one must not learn another's names. */
-export function shownTo({ caller }: Context, source: string, scope: string): { source: string; scope: string } {
-  const isElsewhere = caller.scope !== undefined && caller.scope !== scope;
-  return isElsewhere ? { source: "(a source in another scope)", scope: "(another scope)" } : { source, scope };
-}
+/** Lineage can cross scopes, and a caller that is bound to one can neither learn of another's sources nor charge them. */
+export const contributorsInScope = ({ store, caller }: Context, records: StoredRecord[]) =>
+  contributors(store, records).filter(({ scope }) => (caller.scope ?? scope) === scope);
 
 /** The parties whose standing has ever changed. */
 export const partiesWithStanding = (store: Store) =>

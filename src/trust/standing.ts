@@ -7,7 +7,7 @@ import { loadAll } from "../records/read.js";
 import { withoutUndefined } from "../records/view.js";
 import type { Credited, Drift } from "./credit.js";
 import { type Gate, isEarned, reliabilityOf } from "./gate.js";
-import { partiesWithStanding, seqsBy, shownTo } from "./sources.js";
+import { partiesWithStanding, seqsBy } from "./sources.js";
 
 export interface RecordStanding extends Credited {
   passes: boolean;
@@ -27,7 +27,7 @@ export interface SourceStanding extends Drift {
   spent: number;
 }
 
-export function recordStanding(context: Context, gate: Gate, record: StoredRecord): RecordStanding {
+export function recordStanding(gate: Gate, record: StoredRecord): RecordStanding {
   const { good = 0, bad = 0 } = record.state;
   const warrant = gate.warrant(record);
   return withoutUndefined({
@@ -39,9 +39,7 @@ export function recordStanding(context: Context, gate: Gate, record: StoredRecor
     bad,
     reliability: reliabilityOf(record.state),
     earned: isEarned(record),
-    witnesses: gate
-      .witnesses(record)
-      .map(({ id, body }) => ({ id, source: shownTo(context, body.source ?? "", body.scope).source })),
+    witnesses: gate.witnesses(record).map(({ id, body }) => ({ id, source: body.source ?? "" })),
   });
 }
 

@@ -4,7 +4,7 @@ import type { Context } from "../records/context.js";
 import { lookup } from "../records/lookups.js";
 import { isCurrent, type StoredRecord } from "../records/model.js";
 import { valueIn } from "../records/placement.js";
-import { loadAll, tryLoad } from "../records/read.js";
+import { isVisible, linkedVersion, loadAll } from "../records/read.js";
 import type { Store } from "../store/store.js";
 import { contributors, foldSource } from "./sources.js";
 
@@ -15,7 +15,7 @@ const MOST_REPEATS_READ = 64;
 function restated(store: Store, record: StoredRecord): StoredRecord[] {
   const earlier = [];
   for (let later = record, read = 0; later.state.policy === "keyed" && read < MOST_REPEATS_READ; read++) {
-    const old = tryLoad(store, store.log.seqOf(later.state.supersedes ?? "") ?? -1);
+    const old = linkedVersion(store, later, later.state.supersedes);
     if (old?.state.status !== "superseded" || valueIn(old.body) !== valueIn(record.body)) break;
     if (!old.state.invalidated_by) earlier.push(old);
     later = old;
@@ -23,8 +23,8 @@ function restated(store: Store, record: StoredRecord): StoredRecord[] {
   return earlier;
 }
 
-/** Live records with a source: the record's own parents, and those that make the same claim. */
-export function possibleWitnesses({ store, index }: Context, record: StoredRecord): StoredRecord[] {
+/** Live records with a source, which the caller sees: the record's own parents, and those that make the same claim. */
+export function possibleWitnesses({ store, index, caller }: Context, record: StoredRecord): StoredRecord[] {
   const claim = lookup.claim(record.body);
   const repeats = index
     .lookup(claim)
@@ -42,7 +42,7 @@ export function possibleWitnesses({ store, index }: Context, record: StoredRecor
     (witness) => isCurrent(witness, store.now()) && (!witness.body.private || witness.body.agent === record.body.agent),
   );
   const versions = isCurrent(record, store.now()) ? restated(store, record) : [];
-  return [...live, ...versions].filter(({ body }) => body.source !== undefined);
+  return [...live, ...versions].filter((witness) => witness.body.source !== undefined && isVisible(caller, witness));
 }
 
 /** The share of the shorter text's words that the other has too. */

@@ -1,6 +1,7 @@
 // A store with something of every kind to hide, and inputs for any operation, made from its schema.
 
 import { importFile } from "../../src/migrate/index.js";
+import { MAX_NAME_LENGTH } from "../../src/records/fields.js";
 import { workflows } from "../../src/workflows/index.js";
 
 export const SCOPE = "team";
@@ -56,13 +57,8 @@ const TEXTS = ["The cache region has 5 nodes in Oslo", "Go back to the earlier c
 
 /** Values by field name, where the type alone would make a call that finds nothing. */
 const valuesByName = (ids) => ({
-  id: ids,
   expected: ids,
   procedure: [ids[1]],
-  premise: ids,
-  ids: ids.map((id) => [id]),
-  evidence: ids.map((id) => [id]),
-  derived_from: ids.map((id) => [id]),
   text: TEXTS,
   content: TEXTS,
   query: ["cache region nodes"],
@@ -86,32 +82,38 @@ const WHOLE_INPUTS = (ids) => ({
   import: [{ content: '{"text":"An imported note"}' }],
 });
 
-function valuesOf(name, schema, ids) {
+/** By its shape, so that a new field for an id is given ids whatever it is called. */
+const takesId = ({ pattern, minLength, maxLength }) =>
+  pattern === "^[0-9a-f]{32}$" || (minLength === 1 && maxLength === MAX_NAME_LENGTH);
+
+function valuesOf(name, schema, given) {
   if (schema.enum) return schema.enum;
-  const named = valuesByName(ids)[name];
+  const named = given.byName[name];
+  if (takesId(schema) && name !== "procedure") return given.ids;
   if (named) return named;
-  if (schema.anyOf || schema.oneOf) return valuesOf(name, (schema.anyOf ?? schema.oneOf)[0], ids);
+  if (schema.anyOf || schema.oneOf) return valuesOf(name, (schema.anyOf ?? schema.oneOf)[0], given);
   if (schema.const !== undefined) return [schema.const];
   if (schema.type === "boolean") return [true];
   if (schema.type === "integer" || schema.type === "number") return [Math.min(schema.maximum ?? 1, 1)];
-  if (schema.type === "array") return valuesOf(name.replace(/s$/, ""), schema.items, ids).map((item) => [item]);
-  return schema.type === "object" ? requiredInputs(schema, ids) : ["sample"];
+  if (schema.type === "array") return valuesOf(name.replace(/s$/, ""), schema.items, given).map((item) => [item]);
+  return schema.type === "object" ? requiredInputs(schema, given) : ["sample"];
 }
 
-function requiredInputs({ properties = {}, required = [] }, ids) {
+function requiredInputs({ properties = {}, required = [] }, given) {
   return required.reduce(
     (inputs, name) =>
-      inputs.flatMap((input) => valuesOf(name, properties[name], ids).map((v) => ({ ...input, [name]: v }))),
+      inputs.flatMap((input) => valuesOf(name, properties[name], given).map((v) => ({ ...input, [name]: v }))),
     [{}],
   );
 }
 
 /** Every choice of the required fields, then the first of those with each value of each optional field. */
-export function inputsFor(operationName, schema, ids) {
-  const inputs = [...(WHOLE_INPUTS(ids)[operationName] ?? []), ...requiredInputs(schema, ids)];
+export function inputsFor(operationName, schema, ids, moreByName = {}) {
+  const given = { ids, byName: { ...valuesByName(ids), ...moreByName } };
+  const inputs = [...(WHOLE_INPUTS(ids)[operationName] ?? []), ...requiredInputs(schema, given)];
   const optional = Object.entries(schema.properties ?? {}).filter(([name]) => !schema.required?.includes(name));
   const varied = optional.flatMap(([name, field]) =>
-    valuesOf(name, field, ids).map((v) => ({ ...inputs[0], [name]: v })),
+    valuesOf(name, field, given).map((v) => ({ ...inputs[0], [name]: v })),
   );
   return [...inputs, ...varied];
 }

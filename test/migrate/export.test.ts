@@ -87,14 +87,16 @@ test.each(["json", "jsonl", "csv"])("our own %s export never revives a forgotten
   expect(await everyRecord(memory)).toEqual(left);
 });
 
-test("an access request holds what forgetting the subject would erase, with sources and lineage", async () => {
+test("an access request holds what is about the subject, with sources and lineage", async () => {
   const { memory } = await livedIn();
   const { subject, records } = await exportDocument(memory, { subject: "Ines" });
   expect(subject).toBe("Ines");
-  expect(records.map(({ id }) => id)).toEqual(
+  expect(records).toHaveLength(6);
+  const whole = await exportDocument(memory, { subject: "Ines", withOthers: true });
+  expect(whole.records).toHaveLength(8);
+  expect(whole.records.map(({ id }) => id)).toEqual(
     (await memory.forgetSubject("Ines", { dryRun: true, withSourced: true })).erased,
   );
-  expect(records).toHaveLength(8);
   expect(records[1]).toMatchObject({
     text: "Post goes to Ghent",
     derived_from: [records[0].id],
@@ -106,7 +108,28 @@ test("an access request holds what forgetting the subject would erase, with sour
   await memory.remember("Another Ines", { subject: "Ines", scope: "work" });
   await expect(exportText(memory, { subject: "Ines" }).next()).rejects.toMatchObject({ code: "ambiguous_subject" });
   expect(textsOf((await exportDocument(memory, { subject: "Ines", scope: "work" })).records)).toEqual(["Another Ines"]);
-  expect((await exportDocument(memory, { subject: "Ines", allScopes: true })).records).toHaveLength(9);
+  expect((await exportDocument(memory, { subject: "Ines", allScopes: true })).records).toHaveLength(7);
+});
+
+test("an access request holds nothing about another subject, and no name that came through their records", async () => {
+  const { memory } = await tempMemory();
+  const write = async (text, fields) => (await memory.remember(text, fields)).id;
+  const hers = await write("Works nights", { subject: "ines" });
+  const his = await write("Is zqill", { subject: "zqbruno", source: "zqdoctor" });
+  const derivedFrom = [hers, his];
+  const kept = [
+    hers,
+    await write("The gate shuts at ten", { source: "ines" }),
+    await write("Covers the Monday shift", { subject: "ines", derivedFrom }),
+  ];
+  await write("Was zqlate", { subject: "carla", source: "ines" });
+  await write("Cannot work while zqill", { subject: "zqbruno", derivedFrom });
+  await memory.correct(await write("One is zqill", { derivedFrom }), "One of the two is zqill");
+  for (const caller of [memory, memory.as({ agent: "clerk" })]) {
+    const { records } = await exportDocument(caller, { subject: "ines" });
+    expect(records.map(({ id }) => id)).toEqual(kept);
+    expect(JSON.stringify(records)).not.toContain("zq");
+  }
 });
 
 test("a record that arrives without its parent still goes with the parent's subject", async () => {
@@ -114,7 +137,7 @@ test("a record that arrives without its parent still goes with the parent's subj
   const { id } = await memory.remember("Ines is vegan", { subject: "Ines" });
   await memory.remember("Order lentils", { derivedFrom: [id], subject: "kitchen" });
   const copy = (await tempMemory()).memory;
-  expect(await importFile(copy, await exported(memory, { subject: "kitchen" }))).toMatchObject({
+  expect(await importFile(copy, await exported(memory, { subject: "kitchen", withOthers: true }))).toMatchObject({
     imported: 1,
     lostParents: 1,
   });

@@ -73,12 +73,12 @@ test("what is derived from a value that is due to change ends with it", async ()
   expect(await statuses()).toEqual(["invalidated", "invalidated"]);
 });
 
-test("an agent's erasure takes another's private copy without naming it", async () => {
+test("an agent's erasure leaves another's private copy", async () => {
   const { memory } = await tempMemory();
   const copy = await memory.as({ agent: "bob" }).remember("The vault is in room 9", { private: true });
   const ann = memory.as({ agent: "ann", mayForget: true });
   const { id } = await ann.remember("The vault is in room 9");
   expect((await ann.forget(id, { dryRun: true })).erased).toEqual([id]);
   expect((await ann.forget(id)).erased).toEqual([id]);
-  expect(await memory.get(copy.id)).toBeUndefined();
+  expect(await memory.get(copy.id)).toMatchObject({ status: "active" });
 });

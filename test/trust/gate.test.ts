@@ -237,7 +237,7 @@ test("an agent cannot write its own ratification", async () => {
   const { memory, trust, say } = await trusting();
   const id = await say("lab");
   await memory
-    .as({ agent: "bot" })
+    .as({ agent: "bot", collections: ["ratification"] })
     .remember("reproduction", { collection: "ratification", source: "rival", derivedFrom: [id] });
   expect(await trust.grade(id)).toMatchObject({ grade: "claimed", ratifications: [] });
 });

@@ -74,7 +74,9 @@ const lookAlikes = ({ look_alikes = [] }: Result) =>
     warning("A name that looks alike stays: “", stored(name), "”, in the scope ", stored(scope), "."),
   );
 
-const leftovers = ({ published = [], key_part_stale, dry_run }: Result) => [
+const leftovers = ({ published = [], key_part_stale, left_elsewhere, dry_run }: Result) => [
+  left_elsewhere &&
+    warning("Records in other scopes derive from these, and stay. Only the owner of the whole store can forget them."),
   published.map(({ records, certain, network, destination }) =>
     warning(
       `The ciphertext of ${count(records.length, "record")} ${certain ? "was" : "may have been"} published to `,
