@@ -6,6 +6,7 @@ import { HALF_LIFE_DAYS } from "../records/kinds.js";
 import { heldAmong } from "../records/legal-hold.js";
 import { descendantsOf } from "../records/lineage.js";
 import { EPISODES, type StoredRecord, statusAt, validFrom } from "../records/model.js";
+import { asOwnerLeftIt } from "../records/protection.js";
 import { isGone, isVisible, scopeFilter, tryLoad } from "../records/read.js";
 
 export const retentionInput = z.strictObject({
@@ -21,7 +22,8 @@ export interface RetentionResult extends ForgetResult {
 
 function isDue(record: StoredRecord, now: number, cutoff: number): boolean {
   const { kind, key, collection, at } = record.body;
-  const newest = Math.max(Date.parse(at), Date.parse(record.state.confirmed_at ?? at), validFrom(record));
+  const { confirmed_at = at } = asOwnerLeftIt(record).state;
+  const newest = Math.max(Date.parse(at), Date.parse(confirmed_at), validFrom(record));
   // Other collections hold the state of aliases and workflows, whose old versions still count.
   if (newest >= cutoff || HALF_LIFE_DAYS[kind] === Infinity || (collection ?? EPISODES) !== EPISODES) return false;
   if (statusAt(record, now) === "superseded") return true;

@@ -59,14 +59,17 @@ const OUTCOMES: Record<WriteResult["outcome"], string> = {
   retired: "kept, but not current",
   duplicate: "already remembered",
   held: "held for review",
+  archived: "granted: the record is archived",
 };
 
-export function describeWrite({ id, outcome, policy, invalidated, redacted }: WriteResult): string {
+export function describeWrite(result: WriteResult): string {
+  const { id, outcome, policy, invalidated, redacted, sentToReview } = result;
   return [
     `${id}  ${OUTCOMES[outcome]}`,
     policy === "echo_guard" && "That value was replaced before. Add --reaffirm to bring it back.",
     policy === "objectless_guard" && "The current version has a value. Give one with --object to replace it.",
     invalidated.length > 0 && `Invalidated ${count(invalidated.length, "derived record")}.`,
+    sentToReview && `Sent to review: ${count(sentToReview.length, "later version")} by an agent.`,
     redacted.length > 0 && `Masked: ${redacted.join(", ")}.`,
   ]
     .filter(Boolean)

@@ -42,16 +42,21 @@ function flattened(field: z.ZodType): z.ZodType {
 
 const isOptional = (field: z.ZodType) => field.safeParse(undefined).success;
 
-const writeResult = z.object({ id: z.string().regex(/^[0-9a-f]{32}$/), outcome: z.string() });
+const recordId = z.string().regex(/^[0-9a-f]{32}$/);
+const writeResult = z.object({ id: recordId, outcome: z.string(), request: recordId.optional() });
 const routedWrite = z.object({ result: writeResult });
 
 function remarkOn(result: unknown): string | undefined {
-  const { id, outcome } = writeResult.safeParse(result).data ?? routedWrite.safeParse(result).data?.result ?? {};
+  const { id, outcome, request } =
+    writeResult.safeParse(result).data ?? routedWrite.safeParse(result).data?.result ?? {};
   if (outcome === "retired") return "This did not become the current value. The result's policy says why.";
   if (outcome !== "held") return undefined;
+  const waits = request
+    ? "The record stays in use: archiving it is held for the owner's review. Do not refute it again."
+    : "This write is held for the owner's review, and no agent can read it until then. Do not write it again.";
   return (
-    "This write is held for the owner's review, and no agent can read it until then. Do not write it again. " +
-    `The owner sees it with \`memseal review\`, and approves it with \`memseal approve ${id}\`. Never run that yourself.`
+    `${waits} The owner sees it with \`memseal review\`, and approves it with \`memseal approve ${request ?? id}\`. ` +
+    "Never run that yourself."
   );
 }
 

@@ -38,7 +38,9 @@ const DEFAULT: Offer[] = [
   { operation: "confirm", description: "Say that a record still holds, which starts its decay afresh." },
   {
     operation: "refute",
-    description: "Say that a record seems wrong when you do not know what is right. At no confidence it is archived.",
+    description:
+      "Say that a record seems wrong when you do not know what is right. At no confidence it is archived, which " +
+      "may wait for the owner's approval.",
   },
   { operation: "timeline", description: "List every version of a record, earlier and later." },
   {

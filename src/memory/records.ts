@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { requestArchiving } from "../records/archive-request.js";
 import { confirm, REFUTE_STEP, refute, restore } from "../records/confidence.js";
 import { type Context, commit } from "../records/context.js";
 import { type Draft, draftWithHooks, type NewRecord, Redactor, rememberInput } from "../records/draft.js";
@@ -22,6 +23,12 @@ export const refuteInput = idInput.extend({
   amount: field.share.gt(0).optional().describe(`How much confidence to take (default: ${REFUTE_STEP})`),
   reason: field.shortText.optional().describe("Why"),
 });
+
+export interface Refuted extends MemoryRecord {
+  /** An agent would have archived a protected record. It is unchanged, and `request` waits for review. */
+  outcome?: "held";
+  request?: string;
+}
 
 export function recordMethods(context: Context) {
   const { store } = context;
@@ -72,9 +79,15 @@ export function recordMethods(context: Context) {
     },
 
     /** Lowers a record's confidence. At 0 it is archived. */
-    async refute(id: string, options: Omit<z.input<typeof refuteInput>, "id"> = {}): Promise<MemoryRecord> {
-      const { amount = REFUTE_STEP, reason } = field.parse(refuteInput, { ...options, id });
-      return change(id, (record) => refute(context, record, amount, new Redactor(context).text(reason)));
+    async refute(id: string, options: Omit<z.input<typeof refuteInput>, "id"> = {}): Promise<Refuted> {
+      const { amount = REFUTE_STEP, reason: given } = field.parse(refuteInput, { ...options, id });
+      const reason = new Redactor(context).text(given);
+      return commit(context, () => {
+        const record = requireRecord(context, id);
+        const refuted = refute(context, record, amount, reason);
+        if (refuted) return viewOf(context, refuted);
+        return { ...viewOf(context, record), outcome: "held", request: requestArchiving(context, record, reason) };
+      });
     },
 
     ...forOwner(context, {

@@ -1,6 +1,8 @@
+import { recordToArchive } from "../records/archive-request.js";
 import { type Context, commit } from "../records/context.js";
 import { Redactor } from "../records/draft.js";
 import * as field from "../records/fields.js";
+import type { StoredRecord } from "../records/model.js";
 import { isVisible, loadAll } from "../records/read.js";
 import { approve, reject } from "../records/review.js";
 import { type MemoryRecord, viewOf } from "../records/view.js";
@@ -11,20 +13,31 @@ import { type ScopeOptions, scopeOf } from "./scope.js";
 
 export const rejectInput = idInput.extend({ reason: field.shortText.optional().describe("Why") });
 
+export interface HeldRecord extends MemoryRecord {
+  /** If this is an agent's request to archive a record: that record. */
+  archives?: MemoryRecord;
+}
+
+function heldView(context: Context, held: StoredRecord): HeldRecord {
+  const record = recordToArchive(context.store, held);
+  const isShown = record !== undefined && isVisible(context.caller, record);
+  return { ...viewOf(context, held), ...(isShown && { archives: viewOf(context, record) }) };
+}
+
 export function reviewGroup(context: Context) {
   const { store } = context;
   return forOwner(context, {
     /** The agents' writes that wait for the owner, oldest first, of every collection. */
-    async list(options: ScopeOptions = {}): Promise<MemoryRecord[]> {
+    async list(options: ScopeOptions = {}): Promise<HeldRecord[]> {
       const scope = scopeOf(context, options);
       return store.read(() =>
         loadAll(store, store.projections.unadmittedRecords())
           .filter((record) => record.state.status === "held" && isVisible({ scope }, record))
-          .map((record) => viewOf(context, record)),
+          .map((record) => heldView(context, record)),
       );
     },
 
-    /** Admits a held write, under the ordinary rules. */
+    /** Admits a held write, under the ordinary rules, or archives the record that an agent asked to. */
     async approve(id: string): Promise<WriteResult> {
       return commit(context, () => approve(context, field.parse(idInput, { id }).id));
     },

@@ -14,7 +14,7 @@ export const review = operation({
 
 export const approve = operation({
   name: "approve",
-  summary: "Admit a held write",
+  summary: "Admit a held write, or grant a request to archive",
   roles: [],
   effect: "write",
   input: idInput,

@@ -1,8 +1,9 @@
 import { MemsealError } from "../../keys/error.js";
 import { changeRecord } from "./change.js";
 import type { Context } from "./context.js";
-import { isPersonal, refuseUnreviewedChange } from "./hold.js";
+import { refuseUnreviewedChange } from "./hold.js";
 import { isoTime, type RecordState, rounded, STARTING_CONFIDENCE, type StoredRecord, statusAt } from "./model.js";
+import { anyProtected, isOwners, isPersonal } from "./protection.js";
 
 const CONFIRM_STEP = 0.05;
 export const REFUTE_STEP = 0.3;
@@ -11,6 +12,18 @@ const RESTORED_CONFIDENCE = 0.5;
 function requireStatus({ store }: Context, record: StoredRecord, wanted: "active" | "archived"): void {
   const status = statusAt(record, store.now());
   if (status !== wanted) throw new MemsealError(`not_${wanted}`, `Record ${record.id} is ${status}, not ${wanted}.`);
+}
+
+/** The owner who speaks up for an agent's record makes it their own. */
+const vouchFor = (record: StoredRecord): Partial<RecordState> => ({
+  before_agents: undefined,
+  ...(record.body.agent !== undefined && { vouched: true }),
+});
+
+/** Keeps how the owner left a record of theirs, through an agent's change to it. */
+function keepOwnersView(record: StoredRecord): Partial<RecordState> {
+  const { confidence, confirmed_at, before_agents = { confidence, confirmed_at } } = record.state;
+  return isOwners(record) ? { before_agents } : {};
 }
 
 export function confirm(context: Context, record: StoredRecord): StoredRecord {
@@ -22,19 +35,31 @@ export function confirm(context: Context, record: StoredRecord): StoredRecord {
   return changeRecord(store, record, "confirm", {
     confidence: Math.min(ceiling, rounded(confidence + CONFIRM_STEP)),
     confirmed_at: isoTime(store.now()),
+    ...(caller.agent === undefined ? vouchFor(record) : keepOwnersView(record)),
   });
 }
 
-export function refute(context: Context, record: StoredRecord, amount: number, reason?: string): StoredRecord {
+/** Undefined, with nothing changed, if it would archive what only the owner may. */
+export function refute(
+  context: Context,
+  record: StoredRecord,
+  amount: number,
+  reason?: string,
+): StoredRecord | undefined {
+  const { store, caller } = context;
   requireStatus(context, record, "active");
   refuseUnreviewedChange(context, reason);
   const confidence = Math.max(0, rounded(record.state.confidence - amount));
-  if (confidence === 0 && context.caller.agent !== undefined && isPersonal(record.body)) {
-    throw new MemsealError("owner_only", "Only the owner can archive an identity or a preference.");
+  if (confidence === 0 && caller.agent !== undefined) {
+    if (isPersonal(record.body)) {
+      throw new MemsealError("owner_only", "Only the owner can archive an identity or a preference.");
+    }
+    if (anyProtected(store, [record])) return undefined;
   }
   const status = confidence === 0 ? "archived" : record.state.status;
   const detail = reason === undefined ? undefined : { reason };
-  return changeRecord(context.store, record, "refute", { confidence, status }, { detail });
+  const ownersView = caller.agent === undefined ? { before_agents: undefined } : keepOwnersView(record);
+  return changeRecord(store, record, "refute", { confidence, status, ...ownersView }, { detail });
 }
 
 /** The status that a record takes when it leaves the archive or review: it may have been overtaken meanwhile. */
@@ -45,6 +70,6 @@ function statusOnReturn(state: Partial<RecordState>): RecordState["status"] {
 
 export function restore(context: Context, record: StoredRecord): StoredRecord {
   requireStatus(context, record, "archived");
-  const patch = { status: statusOnReturn(record.state), confidence: RESTORED_CONFIDENCE };
+  const patch = { status: statusOnReturn(record.state), confidence: RESTORED_CONFIDENCE, ...vouchFor(record) };
   return changeRecord(context.store, record, "restore", patch);
 }

@@ -10,6 +10,7 @@ import { type BatchEvent, ImportJournal, type Run } from "./import-journal.js";
 import { duplicatesOf } from "./lookups.js";
 import { isCurrent, type RecordContent, type RecordState, type StoredRecord, validFrom } from "./model.js";
 import { settle, versionsOf } from "./placement.js";
+import { isOwners } from "./protection.js";
 import { findRecord, isGone, requireRecord } from "./read.js";
 import { writeRecord } from "./write.js";
 
@@ -41,7 +42,7 @@ function wasUndone({ store }: Context, run: Run, seq: number): boolean {
 function earlierCopy(context: Context, content: RecordContent): StoredRecord | undefined {
   const identity = ({ source, key, object, collection, meta }: RecordContent) =>
     canonicalJson({ source, key, object, collection, meta });
-  return duplicatesOf(context, content).find(({ body }) => identity(body) === identity(content));
+  return duplicatesOf(context, content).find((copy) => isOwners(copy) && identity(copy.body) === identity(content));
 }
 
 /** Writes a record in the state that its file gives it, and ends the version that it replaces. */
@@ -50,7 +51,7 @@ function writeWithHistory(context: Context, draft: Draft, state: Partial<RecordS
   if (replaces && replaces.state.superseded_by === undefined) {
     const written = requireRecord(context, result.id);
     const outdated = replaces.state.status === "active" ? [replaces] : [];
-    settle(context, { state: written.state, from: validFrom(written), replaces, outdated, versions: [] }, written);
+    settle(context, { state: written.state, from: validFrom(written), replaces, outdated, meets: [] }, written);
   }
   return result;
 }

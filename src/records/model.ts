@@ -15,7 +15,14 @@ export const EPISODES = "episode";
 export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
 export type JsonObject = { [key: string]: Json };
 
-export type HoldReason = "strict" | "external" | "instruction" | "identity_or_preference" | "replaces_protected";
+export type HoldReason =
+  | "strict"
+  | "external"
+  | "instruction"
+  | "identity_or_preference"
+  | "replaces_protected"
+  | "archives_protected"
+  | "dated_ahead";
 
 /** A source's Ed25519 public key and its signature, in hex. */
 export interface Attestation {
@@ -53,6 +60,10 @@ export interface RecordState {
   /** The record whose correction or retraction reached this one. */
   invalidated_by?: string;
   held_for?: HoldReason[];
+  /** It bears an agent's name, and the owner has made it their own. */
+  vouched?: true;
+  /** For a record of the owner's that agents have confirmed or refuted: how it stood before they did. */
+  before_agents?: { confidence: number; confirmed_at?: string | undefined };
   legal_holds?: LegalHold[];
 }
 
@@ -134,8 +145,10 @@ export const validFrom = ({ body }: Pick<StoredRecord, "body">) => Date.parse(bo
 export const validTo = ({ state }: StoredRecord) => (state.valid_to ? Date.parse(state.valid_to) : Infinity);
 export { isoTime } from "../ledger/entry.js";
 
+export const isAdmitted = ({ state }: StoredRecord) => state.status !== "held" && state.status !== "rejected";
+
 /** A newcomer that a guard turned away. It is kept, and was never true. */
-export const isRetired = ({ state }: StoredRecord) =>
+export const isRetired = ({ state }: { state: Pick<RecordState, "policy"> }) =>
   state.policy === "echo_guard" || state.policy === "objectless_guard";
 
 const hasEnded = (status: Status) => status === "superseded" || status === "invalidated";

@@ -7,6 +7,7 @@ import { changeRecord, invalidate, invalidateDerived } from "./change.js";
 import type { Context } from "./context.js";
 import { lookup, recordsWith } from "./lookups.js";
 import {
+  isAdmitted,
   isCurrent,
   isoTime,
   isRetired,
@@ -16,31 +17,60 @@ import {
   validFrom,
   validTo,
 } from "./model.js";
-import { loadAll, tryLoad } from "./read.js";
+import { anyProtected, isOwners } from "./protection.js";
+import { linkedVersion, loadAll, tryLoad } from "./read.js";
+
+export interface Newcomer {
+  content: RecordContent;
+  /** When it becomes valid. */
+  from: number;
+  isOwners: boolean;
+  corrected?: StoredRecord | undefined;
+}
 
 export interface Placement {
   /** The newcomer's own state. */
   state: Pick<RecordState, "status" | "policy" | "supersedes" | "superseded_by" | "valid_to">;
   /** When the newcomer takes over. */
   from: number;
+  takesOverLater?: boolean;
   /** The version whose validity it ends. */
   replaces?: StoredRecord;
   /** Versions whose value no longer holds, so that what derives from them is stale. */
   outdated: StoredRecord[];
-  versions: StoredRecord[];
+  /** The records whose fact it has a say in. None if a guard turned it away. */
+  meets: StoredRecord[];
+  /** Agents' versions that would stand after the owner's newcomer, and go back to the review queue. */
+  overtaken?: StoredRecord[];
   /** Set if it brings an old value back: the id that a revert authority's capability must name. */
   goesBackFrom?: string;
 }
 
 export const valueIn = ({ object, text }: RecordContent) => fold(object ?? text).trim();
 
-const isAdmitted = ({ state }: StoredRecord) => state.status !== "held" && state.status !== "rejected";
+/** Approved after what it rests on had fallen, so that it was never placed. */
+const fellWhileHeld = (record: StoredRecord) =>
+  record.state.status === "invalidated" && record.state.policy === undefined && validTo(record) <= validFrom(record);
+
+/** Of two that begin together, the one that was replaced ends first, whichever was written first. */
+const byValidity = (left: StoredRecord, right: StoredRecord) =>
+  validFrom(left) - validFrom(right) || validTo(left) - validTo(right) || left.seq - right.seq;
 
 /** The versions of a fact that ever stood, in order of validity. */
 export function versionsOf(context: Context, fact: Parameters<typeof lookup.versions>[0]): StoredRecord[] {
   return recordsWith(context, lookup.versions(fact))
-    .filter((version) => isAdmitted(version) && !isRetired(version))
-    .sort((left, right) => validFrom(left) - validFrom(right) || left.seq - right.seq);
+    .filter((version) => isAdmitted(version) && !isRetired(version) && !fellWhileHeld(version))
+    .sort(byValidity);
+}
+
+const successorOf = ({ store }: Context, version: StoredRecord) =>
+  linkedVersion(store, version, version.state.superseded_by);
+
+/** The guards hold against the owner only what the owner has decided, or an agent could bar any value in advance. */
+function ownerDecided(context: Context, version: StoredRecord): boolean {
+  const successor = successorOf(context, version);
+  if (!successor) return isOwners(version);
+  return isOwners(successor) && (isOwners(version) || successor.state.policy === "correction");
 }
 
 /** A dated record, a turn of a conversation or an episode only reports that its words were said. */
@@ -48,11 +78,12 @@ const isClaim = (content: RecordContent) =>
   (content.session ?? content.valid_from ?? content.collection) === undefined || content.made_by === "sleep";
 
 /** The newest record that tells what became of some words. Later echoes are retired too, so one is enough. */
-function lastWordOn({ store, index }: Context, content: RecordContent): StoredRecord | undefined {
+function lastWordOn(context: Context, { content, isOwners }: Newcomer): StoredRecord | undefined {
   const copies = lookup.copies(content);
-  for (const seq of index.lookup(copies).toReversed()) {
-    const copy = tryLoad(store, seq);
+  for (const seq of context.index.lookup(copies).toReversed()) {
+    const copy = tryLoad(context.store, seq);
     if (!copy || lookup.copies(copy.body) !== copies || copy.body.collection || copy.body.private) continue;
+    if (isOwners && !ownerDecided(context, copy)) continue;
     const { body, state } = copy;
     const isMeant = isClaim(body) || body.reaffirm || body.key !== undefined || body.corrects !== undefined;
     if (isAdmitted(copy) && (isMeant || state.superseded_by)) return copy;
@@ -60,55 +91,87 @@ function lastWordOn({ store, index }: Context, content: RecordContent): StoredRe
   return undefined;
 }
 
+const retired = (policy: Policy, from: number, inFavourOf?: StoredRecord): Placement => ({
+  state: { status: "superseded", policy, superseded_by: inFavourOf?.id, valid_to: isoTime(from) },
+  from,
+  outdated: [],
+  meets: [],
+});
+
 /** Words that were corrected stay corrected. */
-function stateOfUnkeyed(context: Context, content: RecordContent, from: number): Placement["state"] {
-  const { store, settings } = context;
-  if (!isClaim(content) || content.reaffirm || settings.echoGuard === false) return { status: "active" };
-  const correction = lastWordOn(context, content)?.state.superseded_by;
-  if (!correction || tryLoad(store, store.log.seqOf(correction) ?? -1)?.state.policy !== "correction")
-    return { status: "active" };
-  return { status: "superseded", policy: "echo_guard", superseded_by: correction, valid_to: isoTime(from) };
+function placeUnkeyed(context: Context, newcomer: Newcomer): Placement {
+  const { content, from } = newcomer;
+  const stands: Placement = { state: { status: "active" }, from, outdated: [], meets: [] };
+  if (!isClaim(content) || context.settings.echoGuard === false) return stands;
+  const lastWord = lastWordOn(context, newcomer);
+  const correction = lastWord && successorOf(context, lastWord);
+  if (correction?.state.policy !== "correction") return stands;
+  return content.reaffirm ? { ...stands, meets: [correction] } : retired("echo_guard", from, correction);
 }
 
-/** Decides, and changes nothing. `from` is when the newcomer becomes valid. */
-export function place(context: Context, content: RecordContent, from: number, corrected?: StoredRecord): Placement {
-  if (content.key === undefined && !corrected)
-    return { state: stateOfUnkeyed(context, content, from), from, outdated: [], versions: [] };
+/** Whether a write that brings back the value of the `replaced` versions merely repeats them. */
+function isEcho(context: Context, { content, from, isOwners }: Newcomer, replaced: StoredRecord[]): boolean {
+  const { echoGuard, revertAuthority } = context.settings;
+  if (content.reaffirm || content.made_by === "revert") return false;
+  if (revertAuthority) return true;
+  if (echoGuard === false) return false;
+  if (!isOwners) return true;
+  // Sleep dates a record by when its words were said, which is no claim that they held again.
+  const isDated = content.valid_from !== undefined && content.made_by !== "sleep";
+  return replaced.some((old) => ownerDecided(context, old) && !(isDated && from > validTo(old)));
+}
+
+/** The versions that begin after the owner's newcomer, and that would have been held had it been written first. */
+function overtakenBy({ store }: Context, { from, isOwners }: Newcomer, versions: StoredRecord[]): StoredRecord[] {
+  const later = isOwners ? versions.filter((version) => validFrom(version) > from) : [];
+  const next = later.find((version) => anyProtected(store, [version]));
+  if (!next) return later;
+  // If that one has begun, the newcomer and all between are history.
+  return validFrom(next) <= store.now() ? [] : later.slice(0, later.indexOf(next));
+}
+
+function placeAmong(context: Context, newcomer: Newcomer, versions: StoredRecord[]): Placement {
+  const { content, from, corrected } = newcomer;
   const now = context.store.now();
-  const versions = content.key === undefined && corrected ? [corrected] : versionsOf(context, content);
   const current = versions.findLast((version) => isCurrent(version, now));
-  const value = valueIn(content);
-  const differs = (version: StoredRecord) => valueIn(version.body) !== value;
-  const goesBack =
-    (!current || differs(current)) && versions.some((version) => !differs(version) && wasReplaced(version, now));
+  const hasValue = (version: StoredRecord) => valueIn(version.body) === valueIn(content);
+  const replaced = versions.filter((version) => hasValue(version) && wasReplaced(version, now));
+  const goesBack = replaced.length > 0 && !(current && hasValue(current));
   const goesBackFrom = goesBack ? latestOf(versions, now)?.id : undefined;
 
   if (corrected) {
     const policy = content.made_by === "rederive" ? "rederive" : "correction";
-    const slot = insert(versions, content, Math.max(from, validFrom(corrected)), policy, corrected);
+    const slot = insert(versions, content, from, policy, corrected);
     // It follows from a change that was allowed, and that has already invalidated all below.
     if (policy === "rederive") return { ...slot, outdated: [] };
     // The words may be all that was wrong, so a correction reaches what was derived even if the value is the same.
     return {
       ...slot,
       goesBackFrom,
+      meets: [corrected, ...versions],
       outdated: [corrected, ...slot.outdated.filter(({ seq }) => seq !== corrected.seq)],
     };
   }
-  const retire = (policy: Policy): Placement => ({
-    state: { status: "superseded", policy, superseded_by: current?.id, valid_to: isoTime(from) },
-    from,
-    outdated: [],
-    versions,
-  });
   const isRevert = content.made_by === "revert";
-  if (content.object === undefined && current?.body.object !== undefined && !isRevert)
-    return retire("objectless_guard");
-  const guardsEchoes = context.settings.echoGuard !== false || context.settings.revertAuthority !== undefined;
-  if (goesBack && guardsEchoes && !content.reaffirm && !isRevert) return retire("echo_guard");
+  const dropsObject = content.object === undefined && current?.body.object !== undefined && !isRevert;
+  if (dropsObject && (isOwners(current) || !newcomer.isOwners)) return retired("objectless_guard", from, current);
+  if (goesBack && isEcho(context, newcomer, replaced)) return retired("echo_guard", from, current);
   if (current && from < validFrom(current)) return insert(versions, content, from, "keyed_backfill");
   const policy = isRevert ? "revert" : goesBack && content.reaffirm ? "keyed_reaffirm" : "keyed";
   return { ...insert(versions, content, from, policy), goesBackFrom };
+}
+
+/** Decides, and changes nothing. */
+export function place(context: Context, asked: Newcomer): Placement {
+  const { content, corrected } = asked;
+  if (content.key === undefined && !corrected) return placeUnkeyed(context, asked);
+  const newcomer = corrected ? { ...asked, from: Math.max(asked.from, validFrom(corrected)) } : asked;
+  const versions = content.key === undefined && corrected ? [corrected] : versionsOf(context, content);
+  const overtaken = overtakenBy(context, newcomer, versions);
+  const isLeft = (version: StoredRecord) => !overtaken.includes(version);
+  const placement = placeAmong(context, newcomer, versions.filter(isLeft));
+  if (isRetired(placement)) return placement;
+  return { ...placement, overtaken, takesOverLater: newcomer.from > context.store.now() };
 }
 
 /** The current version or, if none is current, the last that has begun. */
@@ -140,20 +203,30 @@ function insert(
     replaces,
     // A value may have been restated, and records may derive from any of its statements.
     outdated: changesValue ? versions.filter((old) => validFrom(old) <= from && valueIn(old.body) === oldValue) : [],
-    versions,
+    meets: versions,
   };
 }
 
 /** Carries a placement out once the newcomer is in the log. Returns the ids of the records that it invalidated. */
 export function settle(context: Context, placement: Placement, newcomer: { seq: number; id: string }): string[] {
-  const { replaces, from, outdated, versions } = placement;
-  if (!replaces) return [];
-  changeRecord(context.store, replaces, "supersede", {
-    status: replaces.state.status === "active" ? "superseded" : replaces.state.status,
-    superseded_by: newcomer.id,
-    valid_to: isoTime(Math.min(from, validTo(replaces))),
-  });
-  return invalidateDerived(context, outdated, from, new Set([newcomer.seq, ...versions.map(({ seq }) => seq)]));
+  const { replaces, from, outdated, meets, overtaken = [] } = placement;
+  for (const version of overtaken) {
+    const unplaced = { policy: undefined, supersedes: undefined, superseded_by: undefined, valid_to: undefined };
+    changeRecord(context.store, version, "supersede", {
+      ...unplaced,
+      status: "held",
+      held_for: ["replaces_protected"],
+    });
+  }
+  if (replaces) {
+    changeRecord(context.store, replaces, "supersede", {
+      status: replaces.state.status === "active" ? "superseded" : replaces.state.status,
+      superseded_by: newcomer.id,
+      valid_to: isoTime(Math.min(from, validTo(replaces))),
+    });
+  }
+  const spared = new Set([newcomer, ...meets, ...overtaken].map(({ seq }) => seq));
+  return invalidateDerived(context, [...outdated, ...overtaken], from, spared);
 }
 
 /** When what a record says is due to stop holding, if it is. A later statement of the same value is no end. */

@@ -6,11 +6,12 @@ import * as field from "./fields.js";
 import { contentOf } from "./history.js";
 import { ancestorsOf } from "./lineage.js";
 import { type StoredRecord, statusAt } from "./model.js";
+import { isOwners } from "./protection.js";
 import { isVisible, loadAll, tryLoad } from "./read.js";
 import { changedPhrase, replacePhrases, type ValueChange } from "./rewording.js";
 import { writeRecord } from "./write.js";
 
-export type SkipReason = "parent_not_replaced" | "old_value_not_in_text" | "rewrite_failed";
+export type SkipReason = "parent_not_replaced" | "parent_not_reviewed" | "old_value_not_in_text" | "rewrite_failed";
 
 export interface Rederivation {
   rederived: { id: string; supersedes: string; text: string }[];
@@ -33,6 +34,9 @@ function standingFor(store: Store, start: StoredRecord | undefined): StoredRecor
   return record && !seen.has(record.seq) ? record : undefined;
 }
 
+/** `isOwners`: the owner stands behind the new value. */
+type Change = ValueChange & { isOwners: boolean };
+
 function changeBetween({ body: old }: StoredRecord, { body: current }: StoredRecord): ValueChange | undefined {
   if (old.object === undefined || current.object === undefined) return changedPhrase(old.text, current.text);
   return old.object === current.object
@@ -41,11 +45,12 @@ function changeBetween({ body: old }: StoredRecord, { body: current }: StoredRec
 }
 
 /** The changes of value above a record. `known` holds those of records already seen, so that a long chain is walked once. */
-function changesAbove(store: Store, record: StoredRecord, known: Map<number, ValueChange[]>): ValueChange[] {
+function changesAbove(store: Store, record: StoredRecord, known: Map<number, Change[]>): Change[] {
   const own = (ancestor: StoredRecord) => {
     const standing = standingFor(store, ancestor);
     const isCause = standing && standing.seq !== ancestor.seq && standing.body.made_by !== "rederive";
-    return (isCause && changeBetween(ancestor, standing)) || [];
+    const change = isCause && changeBetween(ancestor, standing);
+    return change ? { ...change, isOwners: isOwners(standing) } : [];
   };
   const changes = store.projections
     .parents(record.seq)
@@ -64,14 +69,14 @@ async function rewritten(context: Context, text: string, changes: ValueChange[])
   const { rewrite } = context.settings;
   if (!rewrite) return replacePhrases(text, changes);
   let result = text;
-  for (const change of changes) result = (await rewrite(result, change)) ?? result;
+  for (const { from, to } of changes) result = (await rewrite(result, { from, to })) ?? result;
   return new Redactor(context).text(field.text.parse(result));
 }
 
 export async function rederive(context: Context, scope: string | undefined): Promise<Rederivation> {
   const { store } = context;
   const result: Rederivation = { rederived: [], skipped: [] };
-  const known = new Map<number, ValueChange[]>();
+  const known = new Map<number, Change[]>();
   const invalidated = store.read(() =>
     [...store.projections.records()].flatMap(({ seq, status }) => (status === "invalidated" ? seq : [])),
   );
@@ -89,6 +94,11 @@ export async function rederive(context: Context, scope: string | undefined): Pro
     if (!planned) continue;
     const { record, parents, changes } = planned;
     const skip = (reason: SkipReason) => result.skipped.push({ id: record.id, reason });
+    // An agent's value enters the owner's words only once the owner has seen it.
+    if (isOwners(record) && !changes.every((change) => change.isOwners)) {
+      skip("parent_not_reviewed");
+      continue;
+    }
     const text = parents && (await rewritten(context, record.body.text, changes).catch(() => undefined));
     if (!parents) skip("parent_not_replaced");
     else if (text === undefined) skip("rewrite_failed");

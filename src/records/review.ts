@@ -1,11 +1,12 @@
 // The owner's decisions on held writes.
 import { MemsealError } from "../../keys/error.js";
+import { isArchiveRequest, recordToArchive } from "./archive-request.js";
 import { changeRecord } from "./change.js";
 import type { Context } from "./context.js";
-import { type StoredRecord, validFrom } from "./model.js";
-import { place, requireCorrectable, settle } from "./placement.js";
-import { requireRecord } from "./read.js";
-import { findDuplicate, outcomeOf, type WriteResult } from "./write.js";
+import { type StoredRecord, statusAt, validFrom } from "./model.js";
+import { endWithParents, place, requireCorrectable, settle } from "./placement.js";
+import { loadAll, requireRecord } from "./read.js";
+import { findDuplicate, outcomeOf, sentToReview, type WriteResult } from "./write.js";
 
 function requireHeld(context: Context, id: string): StoredRecord {
   const record = requireRecord(context, id);
@@ -13,16 +14,30 @@ function requireHeld(context: Context, id: string): StoredRecord {
   throw new MemsealError("not_held", `Record ${id} is not waiting for review: it is ${record.state.status}.`);
 }
 
+/** A record that has left use since the agent asked stays as it is. */
+function grantArchiving({ store }: Context, request: StoredRecord): WriteResult {
+  const record = recordToArchive(store, request);
+  const isInUse = record !== undefined && statusAt(record, store.now()) === "active";
+  changeRecord(store, request, "approve", { status: "archived", held_for: undefined });
+  if (isInUse) changeRecord(store, record, "refute", { confidence: 0, status: "archived", before_agents: undefined });
+  return { id: request.id, outcome: isInUse ? "archived" : "retired", invalidated: [], redacted: [] };
+}
+
 /** Puts a held write through the ordinary rules, against the memory as it is now. */
 export function approve(context: Context, id: string): WriteResult {
   const { store } = context;
   const record = requireHeld(context, id);
+  if (isArchiveRequest(record)) return grantArchiving(context, record);
   const { body } = record;
-  const corrected = body.corrects === undefined ? undefined : requireRecord(context, body.corrects);
+  // A correction that was sent back to the queue has been made already, and is a version like any other.
+  const corrects = body.state.status === "held" ? body.corrects : undefined;
+  const corrected = corrects === undefined ? undefined : requireRecord(context, corrects);
   if (corrected) requireCorrectable(corrected, store.now());
 
-  const parentIds = store.projections.parents(record.seq).map((parent) => parent.id);
-  const duplicate = corrected ? undefined : findDuplicate(context, body, parentIds);
+  const newcomer = { content: body, from: validFrom(record), corrected, isOwners: true };
+  const parents = store.projections.parents(record.seq);
+  const parentIds = parents.map((parent) => parent.id);
+  const duplicate = corrected ? undefined : findDuplicate(context, newcomer, parentIds);
   if (duplicate) {
     changeRecord(store, record, "approve", { status: "rejected" }, { detail: { duplicate_of: duplicate.id } });
     return { id: duplicate.id, outcome: "duplicate", invalidated: [], redacted: [] };
@@ -36,17 +51,20 @@ export function approve(context: Context, id: string): WriteResult {
     });
     return { id, outcome: "retired", invalidated: [id], redacted: [] };
   }
-  const placement = place(context, body, validFrom(record), corrected);
+  const placement = place(context, newcomer);
   const { supersedes, policy } = placement.state;
   changeRecord(
     store,
     record,
     "approve",
-    { ...placement.state, held_for: undefined },
+    { ...placement.state, held_for: undefined, vouched: true },
     { links: { supersedes, policy } },
   );
   const invalidated = settle(context, placement, record);
-  return { id, outcome: outcomeOf(placement.state), policy, supersedes, invalidated, redacted: [] };
+  const parentSeqs = parents.map(({ seq }) => seq);
+  endWithParents(context, record.seq, body, loadAll(store, parentSeqs));
+  const outcome = outcomeOf(placement.state);
+  return { id, outcome, policy, supersedes, ...sentToReview(placement), invalidated, redacted: [] };
 }
 
 export function reject(context: Context, id: string, reason?: string): StoredRecord {

@@ -19,7 +19,8 @@ import {
   type StoredRecord,
   statusAt,
 } from "./model.js";
-import { endWithParents, type Placement, place, requireCorrectable, settle } from "./placement.js";
+import { endWithParents, type Newcomer, type Placement, place, requireCorrectable, settle } from "./placement.js";
+import { isOwners, isOwnersWrite } from "./protection.js";
 import { findRecord, requireRecord, unknownRecord } from "./read.js";
 import { withoutUndefined } from "./view.js";
 
@@ -28,8 +29,9 @@ export interface WriteResult {
   /**
    * `created`: it is new. `replaced`: it is new, and supersedes a version. `backfilled`: it slots into history.
    * `retired`: a guard turned it away. `duplicate`: `id` is the record that was there. `held`: it waits for review.
+   * `archived`, from an approval alone: the record that an agent asked to archive is.
    */
-  outcome: "created" | "replaced" | "backfilled" | "retired" | "duplicate" | "held";
+  outcome: "created" | "replaced" | "backfilled" | "retired" | "duplicate" | "held" | "archived";
   policy?: Policy;
   supersedes?: string;
   /** The ids of derived records that no longer hold. */
@@ -37,7 +39,12 @@ export interface WriteResult {
   /** The kinds of secret that were masked. */
   redacted: string[];
   heldFor?: HoldReason[];
+  /** The ids of agents' versions that would have stood after this one, and now wait for review. */
+  sentToReview?: string[];
 }
+
+export const sentToReview = ({ overtaken = [] }: Placement) =>
+  overtaken.length > 0 && { sentToReview: overtaken.map(({ id }) => id) };
 
 export function outcomeOf({ policy, supersedes }: Placement["state"]): WriteResult["outcome"] {
   if (policy === "echo_guard" || policy === "objectless_guard") return "retired";
@@ -47,9 +54,22 @@ export function outcomeOf({ policy, supersedes }: Placement["state"]): WriteResu
 
 const IDENTITY = ["source", "key", "object", "collection", "private"] as const;
 
+/** The owner says it again, which confirms it. */
+const isOwnersRepeat = ({ agent, origin, made_by }: RecordContent) =>
+  agent === undefined && origin === "user" && made_by === undefined;
+
+/** An agent's record can stand for the owner's words only if nothing that the agent chose would decide their fate. */
+function canAdopt({ body, state }: StoredRecord, content: RecordContent): boolean {
+  const isPlain = body.key === undefined && body.collection === undefined && !body.orphan;
+  const isUntouched = state.confidence === STARTING_CONFIDENCE[body.origin] && !state.valid_to && !state.slashed_by;
+  const isAlike = body.kind === content.kind && body.importance === content.importance;
+  return isOwnersRepeat(content) && isPlain && isUntouched && isAlike;
+}
+
 /** An active record that says the same, or the backfill that the same dated write left before. */
-export function findDuplicate(context: Context, content: RecordContent, parentIds: string[]): StoredRecord | undefined {
+export function findDuplicate(context: Context, newcomer: Newcomer, parentIds: string[]): StoredRecord | undefined {
   const { store } = context;
+  const { content } = newcomer;
   const stands = (record: StoredRecord) =>
     statusAt(record, store.now()) === "active" ||
     (content.valid_from !== undefined && record.state.policy === "keyed_backfill");
@@ -57,6 +77,7 @@ export function findDuplicate(context: Context, content: RecordContent, parentId
   return duplicatesOf(context, content).find(
     (record) =>
       stands(record) &&
+      (isOwners(record) || !newcomer.isOwners || canAdopt(record, content)) &&
       IDENTITY.every((name) => record.body[name] === content[name]) &&
       (!content.attestation || record.body.attestation?.key === content.attestation.key) &&
       (!content.private || record.body.agent === content.agent) &&
@@ -84,17 +105,17 @@ export function writeRecord(context: Context, draft: Draft): WriteResult {
   const parents = parentsOf(context, draft);
   const corrected = content.corrects === undefined ? undefined : requireRecord(context, content.corrects);
   if (corrected && !draft.state) requireCorrectable(corrected, now);
+  const from = content.valid_from === undefined ? now : Date.parse(content.valid_from);
+  const newcomer = { content, from, corrected, isOwners: isOwnersWrite(caller, content, corrected) };
 
-  const duplicate = corrected || draft.state ? undefined : findDuplicate(context, content, draft.derivedFrom);
+  const duplicate = corrected || draft.state ? undefined : findDuplicate(context, newcomer, draft.derivedFrom);
   if (duplicate) {
-    const isOwnersRepeat = caller.agent === undefined && content.origin === "user" && !content.made_by;
-    const isNews = duplicate.body.at !== isoTime(now) && statusAt(duplicate, now) === "active";
-    if (isOwnersRepeat && isNews) confirm(context, duplicate);
+    const isNews = duplicate.body.at !== isoTime(now) || !isOwners(duplicate);
+    if (isOwnersRepeat(content) && isNews && statusAt(duplicate, now) === "active") confirm(context, duplicate);
     return { id: duplicate.id, outcome: "duplicate", invalidated: [], redacted };
   }
 
-  const from = content.valid_from === undefined ? now : Date.parse(content.valid_from);
-  const placement = draft.state ? undefined : place(context, content, from, corrected);
+  const placement = draft.state ? undefined : place(context, newcomer);
   if (placement?.goesBackFrom && content.key !== undefined) {
     requireCapability(context, { key: content.key, currentId: placement.goesBackFrom }, draft.capability);
   }
@@ -105,6 +126,8 @@ export function writeRecord(context: Context, draft: Draft): WriteResult {
     confidence: STARTING_CONFIDENCE[content.origin],
     ...(isHeld ? { status: "held", held_for: heldFor } : (placement?.state ?? draft.state)),
   };
+
+  if (placement && newcomer.isOwners && content.agent !== undefined) state.vouched = true;
 
   const id = draft.id ?? randomId();
   const { status, supersedes, policy } = state;
@@ -124,6 +147,7 @@ export function writeRecord(context: Context, draft: Draft): WriteResult {
     outcome: outcomeOf(state),
     ...(policy && { policy }),
     ...(supersedes && { supersedes }),
+    ...(placement && sentToReview(placement)),
     invalidated,
     redacted,
   };

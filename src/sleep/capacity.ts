@@ -5,6 +5,7 @@ import type { Context } from "../records/context.js";
 import { HALF_LIFE_DAYS } from "../records/kinds.js";
 import { listInput, selectRecords } from "../records/list.js";
 import type { StoredRecord } from "../records/model.js";
+import { asOwnerLeftIt, fallsWithParents, isOwners } from "../records/protection.js";
 import { loadAll } from "../records/read.js";
 import { confirmedAt } from "../records/recall/modulation.js";
 
@@ -32,7 +33,16 @@ function valueAt(record: StoredRecord, now: number): number {
   return importance * record.state.confidence * 2 ** (-days / HALF_LIFE_DAYS[kind]);
 }
 
-/** Archives the surplus. Nothing is erased, and `restore` brings any of it back. */
+function surplusOf<Item extends { seq: number; importance: number; value: number }>(items: Item[], limit: number) {
+  const byValue = items.toSorted((a, b) => b.value - a.value || b.seq - a.seq);
+  const safe = new Set(byValue.toSorted((a, b) => b.importance - a.importance).slice(0, Math.ceil(SAFE_SHARE * limit)));
+  return byValue.filter((item) => !safe.has(item)).slice(limit - safe.size);
+}
+
+/**
+ * Archives the surplus. Agents choose their records' importance, so theirs go before any of the owner's.
+ * Nothing is erased, and `restore` brings any of it back.
+ */
 export function capacity(
   context: Context,
   { limit, scope }: z.output<typeof capacityInput>,
@@ -42,10 +52,12 @@ export function capacity(
   const records = Array.from(selectRecords(context, { scope, status: "active" }), (record) => ({
     seq: record.seq,
     importance: record.body.importance,
-    value: valueAt(record, store.now()),
-  })).sort((a, b) => b.value - a.value || b.seq - a.seq);
-  const safe = new Set(records.toSorted((a, b) => b.importance - a.importance).slice(0, Math.ceil(SAFE_SHARE * limit)));
-  const surplus = records.filter((item) => !safe.has(item)).slice(limit - safe.size);
+    value: valueAt(asOwnerLeftIt(record), store.now()),
+    isOwners: isOwners(record) && !fallsWithParents(record),
+  }));
+  const owners = records.filter((item) => item.isOwners);
+  const others = records.filter((item) => !item.isOwners);
+  const surplus = [...surplusOf(owners, limit), ...surplusOf(others, Math.max(0, limit - owners.length))];
   const archived = surplus.flatMap(({ seq }) =>
     loadAll(store, [seq]).map((record) => changeRecord(store, record, "archive", { status: "archived" }).id),
   );

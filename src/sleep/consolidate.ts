@@ -6,6 +6,7 @@ import { type Context, commit } from "../records/context.js";
 import * as field from "../records/fields.js";
 import { selectRecords } from "../records/list.js";
 import { isCurrent, ORIGINS, type StoredRecord } from "../records/model.js";
+import { isOwners } from "../records/protection.js";
 import { loadAll, requireRecord } from "../records/read.js";
 import { DEFAULT_LIMIT } from "../records/recall/input.js";
 import { rank } from "../records/recall/rank.js";
@@ -116,6 +117,8 @@ function add(context: Context, { role, from, text }: Output): string | undefined
     subject: bodies[0]?.subject,
     kind: bodies[0]?.kind ?? "fact",
     origin: ORIGINS.findLast((origin) => bodies.some((body) => body.origin === origin)) ?? "external",
+    // With no agent's name on it, it would pass for the owner's.
+    agent: from.find((member) => !isOwners(member))?.body.agent,
     importance: Math.max(...bodies.map(({ importance }) => importance)),
     confidence: Math.min(...from.map(({ state }) => state.confidence)),
   };

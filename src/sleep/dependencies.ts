@@ -10,6 +10,7 @@ import * as field from "../records/fields.js";
 import { ancestorsOf, descendantsOf } from "../records/lineage.js";
 import { selectRecords } from "../records/list.js";
 import { isCurrent, type StoredRecord, statusAt, validTo } from "../records/model.js";
+import { asOwnerLeftIt } from "../records/protection.js";
 import { findRecord, loadAll, requireRecord } from "../records/read.js";
 import { confirmedAt } from "../records/recall/modulation.js";
 import type { Store } from "../store/store.js";
@@ -100,6 +101,9 @@ export function rejectDependency(context: Context, pair: Pair): StoredRecord {
   return changeRecord(context.store, procedure, "dismiss", { not_premises });
 }
 
+const isConfirmedSince = (record: StoredRecord, time: number) =>
+  record.state.confirmed_at !== undefined && confirmedAt(record) >= time;
+
 /** Whether a procedure was used with something that has changed since it was last confirmed. */
 export function wasUsedWithChangedPremise(store: Store, record: StoredRecord): boolean {
   if (record.body.kind !== "procedure") return false;
@@ -109,7 +113,7 @@ export function wasUsedWithChangedPremise(store: Store, record: StoredRecord): b
     (premise) =>
       ["superseded", "invalidated"].includes(statusAt(premise, store.now())) &&
       premise.body.kind !== "procedure" &&
-      (record.state.confirmed_at === undefined || confirmedAt(record) < validTo(premise)) &&
+      !isConfirmedSince(asOwnerLeftIt(record), validTo(premise)) &&
       !record.state.not_premises?.includes(premise.id),
   );
 }

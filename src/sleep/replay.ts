@@ -4,6 +4,7 @@ import { type Claim, claimOf, clashBetween } from "../records/clash.js";
 import type { Context } from "../records/context.js";
 import type { Draft } from "../records/draft.js";
 import type { RecordContent, StoredRecord } from "../records/model.js";
+import { isOwners } from "../records/protection.js";
 import { rank } from "../records/recall/rank.js";
 import { writeRecord } from "../records/write.js";
 
@@ -44,7 +45,9 @@ function relate(context: Context, content: RecordContent): Replay {
   }));
   const claim = claimOf(content.text);
   // The same words from another source are a witness, and are kept.
-  const repeated = closest.find(({ body }) => body.source === content.source && sameWords(body.text, content.text));
+  const repeats = closest.filter(({ body }) => body.source === content.source && sameWords(body.text, content.text));
+  // As in any write, the owner's words are not merged into an agent's record.
+  const repeated = repeats.find((record) => content.agent !== undefined || isOwners(record));
   if (repeated) return { outcome: "duplicate", id: repeated.id };
   const clashing = closest.find((other) => clashBetween(other.claim, claim));
   if (clashing) return { outcome: "contradiction", other: clashing.id };

@@ -39,11 +39,12 @@ class Model {
     this.versions.filter((v) => v.key === key && v.at <= knownAt).sort((l, r) => l.from - r.from || l.at - r.at);
   current = (key, time, knownAt) => this.of(key, knownAt).findLast((version) => version.from <= time);
 
-  isEcho(key, value, now) {
-    const current = this.current(key, now);
-    return (
-      current?.value !== value && this.of(key).some((old) => old !== current && old.from <= now && old.value === value)
-    );
+  /** A write that is dated after the value was replaced is a return to it. */
+  isEcho(key, value, now, datedFrom = -Infinity) {
+    const [current, versions] = [this.current(key, now), this.of(key)];
+    const isEchoed = (old, place) =>
+      old !== current && old.from <= now && old.value === value && datedFrom <= versions[place + 1].from;
+    return current?.value !== value && versions.some(isEchoed);
   }
 
   add(version, { isCorrection = false } = {}) {
@@ -89,7 +90,7 @@ async function play(memory, model, { does, key, value, reaffirm, hoursAhead }, n
       reaffirm,
       validFrom: hoursAhead && new Date(from),
     });
-    const isRetired = !reaffirm && model.isEcho(key, value, now);
+    const isRetired = !reaffirm && model.isEcho(key, value, now, hoursAhead && from);
     expect(outcome === "retired").toBe(isRetired);
     if (!isRetired) model.add({ id, key, value, from, at: now });
   } else if (does === "revert") {

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import type { HeldRecord } from "../../memory/review.js";
 import { confirm, get, list, refute, remember, restore, stats } from "../../operations/records.js";
 import { approve, reject, review } from "../../operations/review.js";
 import type { MemoryRecord } from "../../records/view.js";
@@ -7,8 +8,16 @@ import { describeWrite, fieldLines, oneLine, recordLine, recordLines } from "../
 
 const describeConfidence = ({ id, status, confidence }: MemoryRecord) => `${id}  ${status}, confidence ${confidence}`;
 
-const describeHeld = (record: MemoryRecord) =>
-  `${recordLine(record)}\n    ${oneLine(`from ${record.agent}, held for: ${record.heldFor?.join(", ")}`)}`;
+function describeHeld(record: HeldRecord): string {
+  const { agent, heldFor, archives, reason, validFrom, recordedAt } = record;
+  const notes = [
+    `from ${agent}, held for: ${heldFor?.join(", ")}`,
+    validFrom !== recordedAt && `true from: ${validFrom}`,
+    archives && `that record says: ${archives.text}`,
+    reason && `reason: ${reason}`,
+  ];
+  return [recordLine(record), ...notes.flatMap((note) => (note ? oneLine(note) : []))].join("\n    ");
+}
 
 export function addRecordCommands(program: Command): void {
   addOperation(program, remember, { args: ["text"], omit: ["private"], creates: true, describe: describeWrite });

@@ -8,6 +8,7 @@ import { count, describeWrite, fieldLines, oneLine, recordLine } from "../output
 
 const SKIPPED: Record<SkipReason, string> = {
   parent_not_replaced: "something that it rests on has no valid replacement",
+  parent_not_reviewed: "the new value is an agent's: confirm it first",
   old_value_not_in_text: "the old value is not in its text",
   rewrite_failed: "the rewrite hook failed",
 };

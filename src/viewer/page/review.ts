@@ -14,6 +14,7 @@ const OUTCOMES: Record<Output<"approve">["outcome"], string> = {
   retired: "Approved, but it is out of date and did not become current.",
   duplicate: "The memory already has this, so nothing was added.",
   held: "It is still held.",
+  archived: "Approved. The record is archived.",
 };
 
 export const holdBadges = ({ held_for = [] }: WireRecord) =>
@@ -40,7 +41,7 @@ async function currentVersions({ id }: WireRecord) {
   return current.length > 0 && [note("The memory now says:"), el("ul", { class: "cards" }, cards)];
 }
 
-function heldItem(record: WireRecord, refresh: () => void): HTMLElement {
+function heldItem(record: Output<"review">[number], refresh: () => void): HTMLElement {
   function leave(): void {
     // The next write takes the focus, and not its button: a second Enter must not approve what is unread.
     const neighbour = item.nextElementSibling ?? item.previousElementSibling;
@@ -54,7 +55,11 @@ function heldItem(record: WireRecord, refresh: () => void): HTMLElement {
     { class: "panel", tabindex: -1 },
     el("p", { class: "byline" }, holdBadges(record), el("span", {}, moment(record.recorded_at))),
     fullText(record),
-    facts(writtenFields(record)),
+    facts({
+      ...writtenFields(record),
+      "True from": record.valid_from !== record.recorded_at && moment(record.valid_from),
+    }),
+    record.archives && [note("That record says:"), el("ul", { class: "cards" }, card(record.archives))],
     record.held_for?.includes("replaces_protected") && loaded(() => currentVersions(record)),
     actions(decisionButtons(record, leave), el("a", { href: recordHref(record.id) }, "Details")),
   );

@@ -30,6 +30,8 @@ export const HOLD_REASONS: Record<HoldReason, string> = {
   instruction: "Reads like an instruction",
   identity_or_preference: "Claims an identity or a preference",
   replaces_protected: "Would displace a protected record",
+  archives_protected: "Would archive a protected record",
+  dated_ahead: "Would take effect later",
 };
 
 export const GROUNDS: Record<Ground, string> = {
