@@ -1,13 +1,8 @@
 import type { Command } from "commander";
+import { printable } from "../guard/printable.js";
 import type { MemoryRecord } from "../records/view.js";
 import type { WriteResult } from "../records/write.js";
-
-/** Stored text must not move the cursor, recolour the terminal or reorder a line. */
-const printable = (text: string) =>
-  text.replace(
-    /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu,
-    (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+import { type Stream, write } from "./streams.js";
 
 let status = "";
 
@@ -18,9 +13,9 @@ export function setStatus(text: string): void {
   process.stderr.write(`\r\x1b[K${text}`);
 }
 
-function writeLine(stream: NodeJS.WriteStream, text: string): boolean {
+function writeLine(stream: Stream, text: string): void {
   setStatus("");
-  return stream.write(`${printable(text)}\n`);
+  void write(stream, `${printable(text)}\n`);
 }
 
 /** A result, on stdout. */

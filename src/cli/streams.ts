@@ -2,7 +2,7 @@
 import { fchmodSync, fstatSync, fsyncSync, writeFileSync } from "node:fs";
 import { MemsealError } from "../memory/errors.js";
 
-type Stream = typeof process.stdout | typeof process.stderr;
+export type Stream = typeof process.stdout | typeof process.stderr;
 
 /** Resolves to the error, if the text was not written. The stream emits that too. */
 export async function write(stream: Stream, text: string): Promise<Error | undefined> {

@@ -30,6 +30,9 @@ describe.runIf(process.platform === "linux")("lost output", () => {
     expect(inShell(BROKEN_PIPE, ["list", "--db", path])).toMatchObject({ status: 3, stderr: "" });
     expect(inShell('"$@" 2>/dev/full', ["forget", "--subject", "", "--db", path]).status).toBe(3);
     expect(inShell('"$@" 2>/dev/full', ["export", "--subject", "nobody", "--db", path]).status).toBe(3);
+    // The file takes the first bytes of the only write, and no more.
+    const nearlyFull = 'truncate -s 1048570 out; ulimit -f 1024; "$@" >>out';
+    expect(inShell(nearlyFull, ["list", "--db", path]).status).toBe(3);
   });
 
   test("stops a server whose new token nobody would see", async () => {
