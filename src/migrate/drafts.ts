@@ -57,7 +57,22 @@ export interface OpenedFile {
   defaults: Pick<ImportedRecord, "scope" | "subject" | "source">;
 }
 
-function readRow({ format, defaults }: OpenedFile, row: Row, list: string | undefined): Reading[] {
+/** Leaves out what changes when a file is sorted, renamed or tagged. A time counts as written, whatever zone it is read in. */
+function whatItSays(record: ImportedRecord, writtenTimes: Map<unknown, unknown>): string {
+  const { text, subject, session, collection, key, object, validFrom, own } = record;
+  const words = text.trim().replaceAll("\r\n", "\n").normalize("NFC");
+  const time = writtenTimes.get(validFrom) ?? validFrom;
+  return JSON.stringify([words, subject, session, collection, key, object, time, (own as { id?: string })?.id]);
+}
+
+function readRow({ format, defaults, readTime }: OpenedFile, item: Item): { row: Row; readings: Reading[] } {
+  const { list } = item;
+  const writtenTimes = new Map<unknown, unknown>();
+  const row = rowOf(item, (written, field) => {
+    const time = readTime(written, field);
+    if (!writtenTimes.has(time)) writtenTimes.set(time, written);
+    return time;
+  });
   // Read as anything else, our own rows would lose their ids, and bring back what was forgotten since.
   if (format !== "memseal" && FORMATS.memseal.recognises(row, list)) {
     throw badInput("this row is from a memseal export. Import it with --from memseal.");
@@ -66,20 +81,18 @@ function readRow({ format, defaults }: OpenedFile, row: Row, list: string | unde
   const readings = Array.isArray(found) ? found : [found];
   for (const reading of readings) {
     if (!("record" in reading)) continue;
+    reading.says = whatItSays(reading.record, writtenTimes);
     reading.record.scope ??= defaults.scope;
     reading.record.subject ??= defaults.subject;
     reading.record.source ??= defaults.source;
   }
-  return readings;
+  return { row, readings };
 }
 
 /** Each item with what the format makes of it. What surrounds the records has no row and no readings. */
 export async function* read(file: OpenedFile): AsyncGenerator<{ item: Item; readings: Reading[]; row?: Row }> {
   for await (const item of file.source.items()) {
-    yield at(file.source, item, () => {
-      const row = item.around ? undefined : rowOf(item, file.readTime);
-      return { item, row, readings: row ? readRow(file, row, item.list) : [] };
-    });
+    yield at(file.source, item, () => ({ item, ...(item.around ? { readings: [] } : readRow(file, item)) }));
   }
 }
 

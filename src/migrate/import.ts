@@ -88,7 +88,7 @@ async function write(memory: Memory, plan: ImportPlan, first: number, batch: Pla
       plan.digest,
       first,
       batch.map(({ record }) => record),
-      { dryRun, onRecord },
+      { dryRun, onRecord, source: { ...plan.origin, rows: batch.map(({ says }) => says) } },
     );
     return { outcomes, draftedAt };
   } catch (error) {

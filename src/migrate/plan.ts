@@ -21,6 +21,7 @@ export interface PlanOptions extends TimeOptions {
 
 export interface PlannedRecord {
   record: ImportedRecord;
+  says: string;
   line: number;
 }
 
@@ -30,6 +31,8 @@ export interface ImportPlan {
   format: FormatName;
   /** Names the import: a hash of the file's bytes, and of the options that change what it becomes. */
   digest: string;
+  /** A hash of the file's bytes alone, and the subject of the rows that name none. */
+  origin: { file: string; subject?: string };
   count: number;
   byStatus: Record<string, number>;
   dropped: Dropped[];
@@ -72,7 +75,11 @@ export async function planImport(given: ImportSource, options: PlanOptions = {})
   async function* records() {
     const place = links.orderer<PlannedRecord>();
     for await (const { draft, line, number } of drafts(file)) {
-      for (const { item, derivedFrom, supersedes } of place(number, { record: draft.record, line })) {
+      for (const { item, derivedFrom, supersedes } of place(number, {
+        record: draft.record,
+        says: draft.says ?? "",
+        line,
+      })) {
         Object.assign(item.record, { derivedFrom, supersedes });
         yield item;
       }
@@ -82,6 +89,7 @@ export async function planImport(given: ImportSource, options: PlanOptions = {})
     name: file.source.name,
     format: file.format,
     digest,
+    origin: { file: file.source.digest, subject: options.subject },
     count,
     byStatus,
     dropped: dropped.list(),

@@ -6,7 +6,8 @@ import type { Context } from "./context.js";
 import type { Draft } from "./draft.js";
 import type { NamedParty } from "./export.js";
 import { type ImportDraft, type Link, stateOf } from "./import-draft.js";
-import { type BatchEvent, ImportJournal, type Run } from "./import-journal.js";
+import { type BatchEvent, ImportJournal, wentWithUndo } from "./import-journal.js";
+import { type FileRows, ImportRows } from "./import-rows.js";
 import { duplicatesOf } from "./lookups.js";
 import { isCurrent, type RecordContent, type RecordState, type StoredRecord, validFrom } from "./model.js";
 import { settle, versionsOf } from "./placement.js";
@@ -31,13 +32,6 @@ function isForgotten({ store }: Context, id: string): boolean {
   return seq !== undefined && isGone(store, seq);
 }
 
-/** An undo is no request to forget: the same file may bring what it erased in again, under a new id. */
-function wasUndone({ store }: Context, run: Run, seq: number): boolean {
-  const tombstone = store.projections.tombstoneOf(seq);
-  const entry = tombstone === undefined ? undefined : store.log.entry(tombstone);
-  return entry?.type === "tombstone" && run.undoErasures.has(entry.erasure);
-}
-
 /** The same record from an earlier export, whatever has become of it here. */
 function earlierCopy(context: Context, content: RecordContent): StoredRecord | undefined {
   const identity = ({ source, key, object, collection, meta }: RecordContent) =>
@@ -56,19 +50,13 @@ function writeWithHistory(context: Context, draft: Draft, state: Partial<RecordS
   return result;
 }
 
-function writeOne(
-  context: Context,
-  run: Run,
-  { record, draft }: ImportDraft,
-  idOf: (link: Link) => string | null | undefined,
-): ImportOutcome {
+type IdOf = (link: Link) => string | null | undefined;
+
+/** `id` is for the record, if one is written. */
+function writeOne(context: Context, { record, draft }: ImportDraft, idOf: IdOf, id?: string): ImportOutcome {
   const { store, caller } = context;
   const { own, status } = record;
   const { content } = draft;
-  const taken = own && store.log.seqOf(own.id);
-  if (taken !== undefined && !isGone(store, taken)) return { outcome: "duplicate", id: own?.id };
-  if (taken !== undefined && !wasUndone(context, run, taken)) return FORGOTTEN;
-
   const named = (record.derivedFrom ?? []).map(idOf);
   if (named.some((id) => id === null || (id !== undefined && isForgotten(context, id)))) return FORGOTTEN;
   const derivedFrom = [...new Set(named.flatMap((id) => (id && findRecord(context, id) ? id : [])))];
@@ -90,7 +78,7 @@ function writeOne(
   const inScope = (parties: NamedParty[] = []) => parties.filter(({ scope }) => scope === (caller.scope ?? scope));
   const full = Object.assign({}, draft, {
     derivedFrom,
-    id: taken === undefined ? own?.id : undefined,
+    id,
     inherited: { subjects: inScope(own?.inheritedSubjects), sources: inScope(own?.inheritedSources) },
   });
   // A file's history knows nothing of a value that is current here, so the ordinary rules decide between the two.
@@ -105,8 +93,31 @@ function writeOne(
   return { outcome: "written", id: result.id, redacted: result.redacted.length > 0, lostParents };
 }
 
+/** Passes over a row whose record is here or was forgotten. Our own export names that record, and `rows` knows the others. */
+function writeRow(context: Context, item: ImportDraft, idOf: IdOf, index: number, rows?: ImportRows): ImportOutcome {
+  const { store } = context;
+  const { own } = item.record;
+  if (own) {
+    const taken = store.log.seqOf(own.id);
+    if (taken === undefined) return writeOne(context, item, idOf, own.id);
+    if (!isGone(store, taken)) return { outcome: "duplicate", id: own.id };
+    // An undo is no request to forget: what it erased may come in again, under a new id.
+    if (!wentWithUndo(store, own.id)) return FORGOTTEN;
+  }
+  if (!rows) return writeOne(context, item, idOf);
+  const history = rows.historyOf(index, item.draft.content);
+  if (history.isForgotten) return FORGOTTEN;
+  const [living] = history.living;
+  if (own && living) return { outcome: "duplicate", id: living };
+  const outcome = writeOne(context, item, idOf, rows.nextId(history));
+  if (outcome.id) rows.became(history, outcome.id);
+  return outcome;
+}
+
 export interface BatchOptions extends Pick<BatchEvent, "digest" | "first" | "bridged"> {
   dryRun?: boolean;
+  /** @internal Given for the records of a file. */
+  source?: FileRows;
   /** Told which record is being worked on, if any, so that a refusal can be traced to its line. */
   onRecord?(index: number | undefined): void;
 }
@@ -114,7 +125,7 @@ export interface BatchOptions extends Pick<BatchEvent, "digest" | "first" | "bri
 export function writeBatch(
   context: Context,
   drafts: ImportDraft[],
-  { digest, first, bridged, dryRun, onRecord }: BatchOptions,
+  { digest, first, bridged, dryRun, source, onRecord }: BatchOptions,
 ): ImportOutcome[] {
   const { store } = context;
   const journal = ImportJournal.of(store);
@@ -125,14 +136,17 @@ export function writeBatch(
     if (typeof link === "string") return link;
     return link < event.first ? journal.idAt(run, link) : event.ids[link - event.first];
   };
+  const rows = source && new ImportRows(store, source, journal.rowKey);
   const outcomes = drafts.map((draft, index): ImportOutcome => {
     if (first + index < run.done) return { outcome: "earlier" };
     onRecord?.(index);
-    const outcome = run.keptOut.has(first + index) ? FORGOTTEN : writeOne(context, run, draft, idOf);
+    const outcome = run.keptOut.has(first + index) ? FORGOTTEN : writeRow(context, draft, idOf, index, rows);
     event.ids.push(outcome.id ?? null);
     return outcome;
   });
   onRecord?.(undefined);
-  if (event.ids.length > 0) store.appendEvent("import", event);
+  if (event.ids.length === 0) return outcomes;
+  const { seq } = store.appendEvent("import", { ...event, ...rows?.origin() });
+  rows?.logMatches(seq);
   return outcomes;
 }

@@ -1,11 +1,27 @@
-// How far each import has come. It is read from sealed `import` events, which hold digests, counts and ids alone.
+// How far each import has come. It is read from sealed `import` events, which hold no text and no name.
 import type { Body } from "../store/bodies.js";
 import { storeDamaged } from "../store/database.js";
 import type { Store } from "../store/store.js";
 import type { ErasureBody } from "./forget.js";
 
+/** What a batch keeps so that its rows can be known again. The digests are keyed with `row_key`. */
+export interface RowOrigin {
+  /** The store's key for the digests of rows, in the first batch that needed one. */
+  row_key?: string;
+  /** If the import named a subject: a digest of the file, and one of each row with that subject. */
+  file?: string;
+  for_subject?: string[];
+}
+
+/** A row was found to be a record that has another id than the row's. The event has the row's. */
+export interface RowEvent {
+  record: string;
+  /** The `seq` of its batch's event. */
+  batch: number;
+}
+
 /** Committed with the records that it lists. */
-export interface BatchEvent {
+export interface BatchEvent extends RowOrigin {
   digest: string;
   /** The place of its first record in the import. */
   first: number;
@@ -36,15 +52,21 @@ export interface Run {
   done: number;
   batches: Batch[];
   keptOut: Set<number>;
-  undoErasures: Set<string | undefined>;
   bridged?: true;
 }
 
-const newRun = (): Run => ({ done: 0, batches: [], keptOut: new Set(), undoErasures: new Set() });
+export function importEvent<Event>(store: Store, seq: number): Event {
+  const opened = store.bodies.open<Body & Event>(seq);
+  if (!opened) throw storeDamaged(`Entry ${seq}, which says what was imported, does not open.`, "record_damaged");
+  return opened.body;
+}
+
+const newRun = (): Run => ({ done: 0, batches: [], keptOut: new Set() });
 const journals = new WeakMap<Store, ImportJournal>();
 
 export class ImportJournal {
   private readonly runs = new Map<string, Run>();
+  rowKey: string | undefined;
   private size = 0;
   private opened: { seq: number; ids: BatchEvent["ids"] } | undefined;
 
@@ -62,22 +84,17 @@ export class ImportJournal {
     return journal;
   }
 
-  private event(seq: number): BatchEvent | UndoEvent {
-    const opened = this.store.bodies.open<Body & (BatchEvent | UndoEvent)>(seq);
-    if (!opened) throw storeDamaged(`Entry ${seq}, which says what was imported, does not open.`, "record_damaged");
-    return opened.body;
-  }
-
   private takeIn(seq: number): void {
-    const event = this.event(seq);
+    const event = importEvent<BatchEvent | UndoEvent | RowEvent>(this.store, seq);
+    if ("record" in event) return;
     const run = this.run(event.digest);
     if ("ids" in event) {
+      this.rowKey ??= event.row_key;
       run.batches.push({ first: event.first, start: event.start, seq });
       Object.assign(run, { done: event.first + event.ids.length, bridged: event.bridged });
     } else {
       Object.assign(run, { done: 0, batches: [] });
       for (const place of event.kept_out) run.keptOut.add(place);
-      run.undoErasures.add(event.erasure);
     }
     this.runs.set(event.digest, run);
     this.size = seq + 1;
@@ -95,7 +112,7 @@ export class ImportJournal {
   }
 
   idsOf({ seq }: Batch): BatchEvent["ids"] {
-    if (this.opened?.seq !== seq) this.opened = { seq, ids: (this.event(seq) as BatchEvent).ids };
+    if (this.opened?.seq !== seq) this.opened = { seq, ids: importEvent<BatchEvent>(this.store, seq).ids };
     return this.opened.ids;
   }
 

@@ -6,6 +6,8 @@ import type { Row } from "./row.js";
 export interface Draft {
   record: ImportedRecord;
   name?: string;
+  /** What the row says, before any option of the import. A forgotten row is known again by it. */
+  says?: string;
   parents?: string[];
   supersedes?: string;
   supersededBy?: string;
