@@ -20,7 +20,7 @@ async function timed(name, work) {
 
 try {
   console.log(`${records} records, Node ${process.version}, ${cpus().length} × ${cpus()[0].model}`);
-  const memory = await openMemory({ path: join(dir, "memory.db") });
+  const memory = await openMemory({ path: join(dir, "memory.db"), keyring: join(dir, "memory.db.key") });
   for (let done = 0; done < records; done += 10_000) {
     const note = (_, n) => ({
       text: `Order ${done + n} was shipped to depot ${n % 97}`,
@@ -31,7 +31,9 @@ try {
   await timed("rotate", () => memory.keys.rotate());
   const parts = await timed("backup", () => memory.keys.backup(join(dir, "data"), { keysTo: join(dir, "keys") }));
   await memory.close();
-  await timed("recover", () => recoverMemory({ ...parts, path: join(dir, "recovered.db") }));
+  await timed("recover", () =>
+    recoverMemory({ ...parts, path: join(dir, "recovered.db"), keyring: join(dir, "recovered.db.key") }),
+  );
   for (const [name, file] of Object.entries(parts))
     console.log(`${name} part: ${(statSync(file).size / 1e6).toFixed(1)} MB`);
 } finally {

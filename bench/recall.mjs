@@ -30,7 +30,12 @@ const folder = mkdtempSync(join(tmpdir(), "memseal-bench-"));
 try {
   for (const [index, { records, questions }] of readConversations(positionals[0] ?? locomoPath()).entries()) {
     results.get("plain BM25").push(await measure(questions, plainBm25(records)));
-    const memory = await openMemory({ path: join(folder, `${index}.db`), embedder, reranker });
+    const memory = await openMemory({
+      path: join(folder, `${index}.db`),
+      keyring: join(folder, `${index}.db.key`),
+      embedder,
+      reranker,
+    });
     const search = await searchIn(memory, records);
     for (const [name, options] of Object.entries(VARIANTS)) {
       results.get(name).push(await measure(questions, (question) => search(question, options)));

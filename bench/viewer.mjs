@@ -24,7 +24,7 @@ const daysAgo = (days) => new Date(Date.now() - days * DAY_MS).toISOString();
 async function makeStore() {
   const { openMemory } = await import(pathToFileURL(resolve(values.build, "index.js")).href);
   let now = Date.parse(daysAgo(400));
-  const memory = await openMemory({ path, clock: () => now });
+  const memory = await openMemory({ path, keyring: `${path}.key`, clock: () => now });
   for (let first = 0; first < RECORDS; first += BATCH, now += 3.9 * DAY_MS) {
     const batch = Array.from({ length: BATCH }, (_, place) => {
       const number = first + place;

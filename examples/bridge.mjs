@@ -6,7 +6,7 @@ import { openMemory } from "memseal";
 import { createBridge } from "memseal/bridge";
 
 const folder = mkdtempSync(join(tmpdir(), "memseal-"));
-const memory = await openMemory({ path: join(folder, "memory.db") });
+const memory = await openMemory({ path: join(folder, "memory.db"), passphrase: "for this example only" });
 
 const oldSystem = [{ id: "1", text: "Is allergic to walnuts", subject: "ines" }];
 const bridge = createBridge(memory, {

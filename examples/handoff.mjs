@@ -7,7 +7,7 @@ import { openMemory } from "memseal";
 import { RECOMMENDED_SKILL_POLICY, workflows } from "memseal/workflows";
 
 const folder = mkdtempSync(join(tmpdir(), "memseal-handoff-"));
-const memory = await openMemory({ path: join(folder, "memory.db") });
+const memory = await openMemory({ path: join(folder, "memory.db"), passphrase: "for this example only" });
 const policy = { skillPolicy: RECOMMENDED_SKILL_POLICY };
 const owner = workflows(memory, policy);
 const planner = workflows(memory.as({ agent: "planner" }), policy);

@@ -6,7 +6,7 @@ import { openMemory } from "memseal";
 import { exportDocument, importFile, undoImport } from "memseal/migrate";
 
 const folder = mkdtempSync(join(tmpdir(), "memseal-"));
-const memory = await openMemory({ path: join(folder, "memory.db") });
+const memory = await openMemory({ path: join(folder, "memory.db"), passphrase: "for this example only" });
 
 // A path works too: importFile(memory, "mem0.json").
 const results = [

@@ -7,6 +7,9 @@ import { openAs, sealTo } from "./recipient.js";
 import { decrypt, encrypt, KEY_BYTES } from "./seal.js";
 
 const FORMAT = "memseal-keyring/1";
+/** Format 1 with `database`. Its fields are sealed as they are there. */
+const FORMAT_WITH_DATABASE = "memseal-keyring/2";
+const FORMATS = [FORMAT, FORMAT_WITH_DATABASE];
 
 /** What a keyring knows of a set of legacy shares. None of it is secret. */
 export interface LegacySet {
@@ -31,12 +34,16 @@ export interface Keyring {
   legacy?: LegacySet;
   /** The ids of sets that have been ended. */
   revoked?: string[];
+  /** The real path of its database, unless it lies beside that. It guards against slips, and is not sealed. */
+  database?: string;
 }
 
 const bytes = z.base64().transform((text) => Buffer.from(text, "base64"));
 const keyringSchema = z.strictObject({
-  format: z.literal(FORMAT),
+  format: z.enum(FORMATS),
   store: z.string(),
+  // The ids tell which of a store's keyrings fits a database, with no passphrase.
+  database: z.strictObject({ path: z.string(), master_key_ids: z.array(z.string()) }).optional(),
   scrypt: z.strictObject({ N: z.int(), r: z.int(), p: z.int(), salt: bytes }).refine(isAffordable).optional(),
   master: bytes,
   signing: bytes,
@@ -52,6 +59,9 @@ export type StoredKeyring = z.output<typeof keyringSchema>;
 
 export const masterKeyId = (master: Uint8Array) =>
   hash("sha256", Buffer.concat([Buffer.from("memseal-master/1\n"), master])).slice(0, 32);
+
+export const masterKeyIds = ({ master, previous }: Keyring) =>
+  (previous ? [master, previous] : [master]).map(masterKeyId);
 
 export function newKeyring(store: string, lock?: Lock): Keyring {
   const [master, logSeed, anchorSeed] = [randomBytes(KEY_BYTES), randomBytes(KEY_BYTES), randomBytes(KEY_BYTES)];
@@ -72,12 +82,13 @@ const signingField = ({ legacy, revoked = [] }: Pick<Keyring, "legacy" | "revoke
   `signing\n${JSON.stringify([legacy ? [legacy.recipient, legacy.threshold, legacy.shares] : null, revoked])}`;
 
 export function encodeKeyring(keyring: Keyring): string {
-  const { store, master, logSeed, anchorSeed, lock, previous, legacy, revoked } = keyring;
+  const { store, master, logSeed, anchorSeed, lock, previous, legacy, revoked, database } = keyring;
   const sealed = (key: Uint8Array, field: string, secret: Uint8Array) =>
     base64.encode(encrypt(key, secret, purpose(store, field)));
   const file = {
-    format: FORMAT,
+    format: database === undefined ? FORMAT : FORMAT_WITH_DATABASE,
     store,
+    database: database && { path: database, master_key_ids: masterKeyIds(keyring) },
     scrypt: lock && { ...lock.scrypt, salt: base64.encode(lock.scrypt.salt) },
     master: lock ? sealed(lock.key, "master", master) : base64.encode(master),
     signing: sealed(master, signingField(keyring), Buffer.concat([logSeed, anchorSeed])),
@@ -102,7 +113,11 @@ export function parseKeyring(text: string): StoredKeyring {
     // The parser's own message would quote the file, and so perhaps a key.
     throw damaged("it is not JSON");
   }
-  if (typeof json?.format === "string" && json.format !== FORMAT && json.format.startsWith("memseal-keyring/")) {
+  if (
+    typeof json?.format === "string" &&
+    !FORMATS.includes(json.format) &&
+    json.format.startsWith("memseal-keyring/")
+  ) {
     throw new MemsealError("format_too_new", "The keyring was written by a newer memseal. Upgrade to open it.");
   }
   const parsed = keyringSchema.safeParse(json);
@@ -155,5 +170,6 @@ function openWithMaster(stored: StoredKeyring, master: Uint8Array): Keyring {
     previous: stored.previous && open("previous", stored.previous, KEY_BYTES),
     legacy: legacy && { recipient: legacy.recipient, threshold: legacy.threshold, shares: legacy.shares },
     revoked,
+    database: stored.database?.path,
   };
 }

@@ -50,7 +50,15 @@ async function measure(file) {
   const folder = mkdtempSync(join(tmpdir(), "memseal-guard-"));
   const client = new Client({ name: "guard-bench", version: "1" });
   try {
-    const args = [command, "mcp", "--db", join(folder, "memory.db"), "--all-scopes"];
+    const args = [
+      command,
+      "mcp",
+      "--db",
+      join(folder, "memory.db"),
+      "--keyring",
+      join(folder, "memory.db.key"),
+      "--all-scopes",
+    ];
     await client.connect(new StdioClientTransport({ command: process.execPath, args }));
     await writeAndRead(client, "The first record, so that no case meets an empty memory", "start");
     const results = [];

@@ -49,7 +49,11 @@ export async function runSuite(library, { cases = 15, seed = 2026 } = {}) {
   const wait = (seconds) => {
     now += 1000 * seconds;
   };
-  const memory = await library.openMemory({ path: join(dir, "memory.db"), clock: () => now });
+  const memory = await library.openMemory({
+    path: join(dir, "memory.db"),
+    keyring: join(dir, "memory.db.key"),
+    clock: () => now,
+  });
   const random = seeded(seed);
   const rows = [];
   try {

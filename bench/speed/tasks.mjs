@@ -13,7 +13,7 @@ const WARM_UP_MS = 2000;
 async function open(options = {}) {
   if (side === "baseline") return openBaseline(join(folder, "baseline.db"));
   const { openMemory } = await import(pathToFileURL(join(dist, "index.js")));
-  return openMemory({ path: join(folder, "memory.db"), ...options });
+  return openMemory({ path: join(folder, "memory.db"), keyring: join(folder, "memory.db.key"), ...options });
 }
 
 /** The milliseconds that `work` takes for each item. */

@@ -2,6 +2,8 @@
 import { join } from "node:path";
 import { runNode } from "./child.mjs";
 
+const recoveredIn = (folder) => ["--db", join(folder, "recovered.db"), "--keyring", join(folder, "recovered.db.key")];
+
 /** Those in one step run together. Each step leaves the store to the next, and the last leaves it empty. */
 const stepsIn = (folder) => [
   [["stats"], ["value-by-cohort"]],
@@ -9,10 +11,7 @@ const stepsIn = (folder) => [
   [["check-attribution"], ["contradictions", "--limit", "1000000"]],
   [["doctor"], ["governance-report"]],
   [["repair"], ["backup", join(folder, "backup"), "--keys-to", join(folder, "keys")]],
-  [
-    ["reindex"],
-    ["recover", join(folder, "backup"), "--keys", join(folder, "keys"), "--db", join(folder, "recovered.db")],
-  ],
+  [["reindex"], ["recover", join(folder, "backup"), "--keys", join(folder, "keys"), ...recoveredIn(folder)]],
   [["consolidate"]],
   [["apply-retention", "30", "--yes"]],
   [["capacity", "990000"]],

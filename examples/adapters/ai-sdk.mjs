@@ -8,7 +8,7 @@ import { openMemory } from "memseal";
 import { memoryTools } from "memseal/ai-sdk";
 
 const folder = mkdtempSync(join(tmpdir(), "memseal-"));
-const memory = await openMemory({ path: join(folder, "memory.db") });
+const memory = await openMemory({ path: join(folder, "memory.db"), passphrase: "for this example only" });
 
 // Put a real model here. This one always searches.
 const model = new MockLanguageModelV3({

@@ -7,7 +7,7 @@ import { openMemory } from "memseal";
 import { fenced, MemsealStore } from "memseal/langgraph";
 
 const folder = mkdtempSync(join(tmpdir(), "memseal-"));
-const memory = await openMemory({ path: join(folder, "memory.db") });
+const memory = await openMemory({ path: join(folder, "memory.db"), passphrase: "for this example only" });
 
 const store = new MemsealStore(memory, { userOf: ([, user]) => user });
 await store.put(["memories", "ines"], "parcel", { note: "The parcel goes to Lisbon." });

@@ -7,7 +7,7 @@ import { openMemory } from "memseal";
 import { MemsealSession, memoryTools } from "memseal/openai-agents";
 
 const folder = mkdtempSync(join(tmpdir(), "memseal-"));
-const memory = await openMemory({ path: join(folder, "memory.db") });
+const memory = await openMemory({ path: join(folder, "memory.db"), passphrase: "for this example only" });
 
 // Put a real model here. This one searches, and repeats what it got.
 const model = {

@@ -6,7 +6,7 @@ import { openMemory } from "memseal";
 import { memoryTools } from "memseal/tools";
 
 const folder = mkdtempSync(join(tmpdir(), "memseal-"));
-const memory = await openMemory({ path: join(folder, "memory.db") });
+const memory = await openMemory({ path: join(folder, "memory.db"), passphrase: "for this example only" });
 
 await memory.remember("The parcel goes to Porto.", { subject: "ines" });
 const tools = memoryTools(memory, { user: "ines" });

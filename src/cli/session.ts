@@ -1,7 +1,8 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { Memory } from "../memory/memory.js";
 import { type OpenOptions, openMemory } from "../memory/open.js";
 import { chatHooksNamed } from "../sleep/chat-model.js";
+import { ADOPTIONS } from "../store/keyring-owner.js";
 import { kebab } from "./flags.js";
 import { setStatus, tell } from "./output.js";
 import { givenPassphrase, withPassphrase } from "./passphrase.js";
@@ -12,7 +13,13 @@ const DEFAULT_PATH = "~/.memseal/memory.db";
 export function addGlobalOptions(program: Command): Command {
   return program
     .option("--db <file>", `the store (default: MEMSEAL_DB, else ${DEFAULT_PATH})`)
-    .option("--keyring <file>", "its keyring (default: <db>.key)")
+    .option("--keyring <file>", "its keyring (default: <db>.key with a passphrase, else in your data folder)")
+    .addOption(
+      new Option(
+        "--adopt <as>",
+        "for a store at a new path: it was moved, or is a copy that gets its own keyring",
+      ).choices(ADOPTIONS),
+    )
     .option("--passphrase-file <file>", "read its passphrase from a file (else MEMSEAL_PASSPHRASE, else a prompt)")
     .option("--passphrase-command <command>", "take its passphrase from what a command prints")
     .option("--json", "print what the library returns")
@@ -32,13 +39,15 @@ export const storePath = (command: Command): string =>
 
 /** What the global options and the environment say about the store. */
 export function storeOptions(command: Command): OpenOptions {
-  const { keyring, revertAuthority, strict, strictProvenance, keepSecrets, embedder, reranker } =
+  const { keyring, adopt, revertAuthority, strict, strictProvenance, keepSecrets, embedder, reranker } =
     command.optsWithGlobals();
   const { summariser = process.env.MEMSEAL_SUMMARISER, classifier = process.env.MEMSEAL_CLASSIFIER } =
     command.optsWithGlobals();
   return {
     path: storePath(command),
     keyring,
+    adopt,
+    onNotice: (message) => tell(`memseal: ${message}`),
     strict,
     strictProvenance,
     keepSecrets,

@@ -2,12 +2,13 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { underStrictMode } from "../guard/strict.js";
-import { type Context, LastRecall, type Settings } from "../records/context.js";
-import { documentsOf } from "../records/lookups.js";
-import { embeddingSource } from "../records/recall/embedding-source.js";
+import type { Context, Settings } from "../records/context.js";
 import { Meaning, type ModelOptions } from "../search/meaning/meaning.js";
-import { SealedIndex, type SegmentSizes } from "../search/sealed-index.js";
-import { type Progress, Store } from "../store/store.js";
+import type { SegmentSizes } from "../search/sealed-index.js";
+import { ADOPTIONS, type Adoption } from "../store/keyring-owner.js";
+import { type Progress, Store, type StoreRequest } from "../store/store.js";
+import { adoptCopy } from "./adopt-copy.js";
+import { contextOver } from "./context.js";
 import { badInput, MemsealError } from "./errors.js";
 import { facadeOver, type Memory } from "./memory.js";
 import { refuseUnknown } from "./options.js";
@@ -15,10 +16,14 @@ import { refuseUnknown } from "./options.js";
 export interface OpenOptions extends Settings, ModelOptions {
   /** The database file. A leading `~` is the home folder. */
   path: string;
-  /** Opens a protected keyring, and protects a new one. */
+  /** Opens a protected keyring, and protects a new one. A keyring in the clear refuses it. */
   passphrase?: string;
-  /** The keyring file (default: `<path>.key`). */
+  /** The keyring file. By default a new one is `<path>.key` with a passphrase, and else in the user's data folder. */
   keyring?: string;
+  /** For a store at another path than its keyring records: it was moved, or is a copy that gets its own keyring and log. */
+  adopt?: Adoption;
+  /** Told where a new keyring is, if that is not where you named. By default the line goes to standard error. */
+  onNotice?: (message: string) => void;
   /** With `false`, a missing store is an error. */
   create?: boolean;
   /** The time, as a Date or in milliseconds. */
@@ -36,6 +41,8 @@ const OPTIONS = [
   "path",
   "passphrase",
   "keyring",
+  "adopt",
+  "onNotice",
   "create",
   "clock",
   "allowClockBehind",
@@ -76,10 +83,17 @@ export async function openContext(options: OpenOptions, segmentSizes?: Partial<S
     throw badInput("path: must name the store's file.");
   }
   refuseUnknown(options, OPTIONS);
+  if (options.keyring !== undefined && (typeof options.keyring !== "string" || options.keyring.trim() === "")) {
+    throw badInput("keyring: must name the keyring's file.");
+  }
+  if (options.adopt !== undefined && !ADOPTIONS.includes(options.adopt))
+    throw badInput('adopt: must be "moved" or "copy".');
   const {
     path,
     passphrase,
     keyring,
+    adopt,
+    onNotice = (message) => console.warn(`memseal: ${message}`),
     create = true,
     clock,
     allowClockBehind = options.clock !== undefined,
@@ -97,27 +111,26 @@ export async function openContext(options: OpenOptions, segmentSizes?: Partial<S
     );
   // Refused before it is made, so that no unprotected keyring is left behind.
   if (settings.strict && create && passphrase === undefined && !existsSync(expandPath(path))) throw refuseUnprotected();
-  const store = await Store.open({
+  const request: StoreRequest = {
     path: expandPath(path),
-    keyringPath: expandPath(keyring ?? `${path}.key`),
+    keyring: keyring === undefined ? undefined : expandPath(keyring),
     passphrase,
-    create,
+    create: create && adopt !== "copy",
+    adopt,
     clock: checkedClock(clock),
     allowClockBehind,
     onProgress,
-  });
+    onNewKeyring(file) {
+      if (keyring !== undefined || passphrase !== undefined) return;
+      onNotice(`The new store's keyring is ${file}. Nothing can be read without it, so make a backup.`);
+    },
+  };
+  const store = await (adopt === "copy" ? adoptCopy(request, onNotice) : Store.open(request));
   if (settings.strict && !store.keyring.lock) {
     store.close();
     throw refuseUnprotected();
   }
   return { ...contextOver(store, models, segmentSizes), settings, ignoredSwitches };
-}
-
-/** The owner's context, with no settings. */
-export function contextOver(store: Store, models = Meaning.models({}), segmentSizes?: Partial<SegmentSizes>): Context {
-  const index = new SealedIndex(store, (from, to) => documentsOf(store, from, to), segmentSizes);
-  const meaning = new Meaning(store, index.vectors, embeddingSource(store, index), models);
-  return { store, index, meaning, settings: {}, caller: {}, lastRecall: LastRecall.ofOwner(), lastSeen: new Map() };
 }
 
 /** Opens the store at `path`, and creates it if there is none. */

@@ -14,20 +14,28 @@ import { findDataPart } from "../store/backup/data-part.js";
 import { type HeldKeyPart, isReplaced, type KeyPart, readKeyPart, withKeyPart } from "../store/backup/key-part.js";
 import { checkCanGoOn, reachOf, type Sources } from "../store/backup/plan.js";
 import { type Gaps, restore } from "../store/backup/restore.js";
-import { checkVacant, type StoreFiles, staged } from "../store/backup/staging.js";
+import { checkVacant, staged } from "../store/backup/staging.js";
 import { relock } from "../store/custody.js";
 import { markKeyPart } from "../store/key-history.js";
+import {
+  besideDatabase,
+  keyringsOf,
+  type NamedFiles,
+  newKeyringFile,
+  requireKeyringFolder,
+} from "../store/keyring-place.js";
 import { Store } from "../store/store.js";
+import { contextOver } from "./context.js";
 import { badInput, MemsealError } from "./errors.js";
 import { lostRecords, type PassphraseOptions, pathInput } from "./keys.js";
-import { checkedClock, contextOver, expandPath, type OpenOptions, openContext } from "./open.js";
+import { checkedClock, expandPath, type OpenOptions, openContext } from "./open.js";
 import { refuseUnknown } from "./options.js";
 import { type Rotation, rotate } from "./rotation.js";
 
 /** A function is called only once the shares have been accepted, so that a person is not asked in vain. */
 type NewPassphrase = string | (() => Promise<string>);
 
-export interface CombineOptions extends Pick<OpenOptions, "path" | "keyring" | "clock">, PassphraseOptions {
+export interface CombineOptions extends Pick<OpenOptions, "path" | "keyring" | "clock" | "adopt">, PassphraseOptions {
   shares: GivenShare[];
   newPassphrase: NewPassphrase;
 }
@@ -50,6 +58,8 @@ export interface RecoverOptions
 
 export interface Recovery {
   path: string;
+  /** The new keyring's file. */
+  keyring: string;
   verifierKey: string;
   asNew: boolean;
   protected: boolean;
@@ -70,13 +80,16 @@ export interface Recovery {
 const named = z.strictObject({ name: z.string(), text: z.string().max(65_536) });
 const sharesInput = z.array(z.union([named.shape.text, named])).max(MAX_SHARES);
 const filesInput = z.object({ path: pathInput, keyring: pathInput.optional(), shares: sharesInput.optional() });
+const combineInput = filesInput.required({ shares: true }).extend({
+  adopt: z.literal("moved", 'must be "moved", since shares are tried on a copy by recovering a backup').optional(),
+});
 const recoverInput = filesInput.extend({ keys: pathInput, data: pathInput.optional(), asNew: z.boolean().optional() });
 
 const SHARED_OPTIONS = ["path", "keyring", "clock", "shares", "newPassphrase", "onProgress"] as const;
 
-const filesOf = ({ path, keyring = `${path}.key` }: z.output<typeof filesInput>): StoreFiles => ({
+const filesOf = ({ path, keyring }: z.output<typeof filesInput>): NamedFiles => ({
   path: expandPath(path),
-  keyring: expandPath(keyring),
+  keyring: keyring === undefined ? undefined : expandPath(keyring),
 });
 
 async function chosenLock({ newPassphrase, onProgress }: Pick<RecoverOptions, "newPassphrase" | "onProgress">) {
@@ -87,10 +100,11 @@ async function chosenLock({ newPassphrase, onProgress }: Pick<RecoverOptions, "n
 
 /** Opens a store's keyring with legacy shares, sets a new passphrase and rotates. The shares go on working. */
 export async function combineShares(options: CombineOptions): Promise<Rotation> {
-  const files = filesOf(parse(filesInput.required({ shares: true }), options));
-  refuseUnknown(options, SHARED_OPTIONS);
+  const input = parse(combineInput, options);
+  refuseUnknown(options, [...SHARED_OPTIONS, "adopt"]);
+  const files = filesOf(input);
   const { passphrase } = await relock(
-    files,
+    { ...files, adopt: input.adopt },
     (stored) => unlockWithShares(stored, options.shares),
     () => chosenLock(options),
   );
@@ -139,11 +153,15 @@ function warningsOf({ store }: Context, { keys, anchors }: Sources, asNew: boole
       "If the store was anchored after this backup, `l3` will refuse it. Recover with its anchors then.",
     unreadable > 0 &&
       `${unreadable} entries other than records cannot be read. Statuses were kept, and other changes in them (confidence, trust) are undone.`,
+    ...keyringsOf(keys.keyring.store).map(
+      (file) =>
+        `The keyring ${file} is left as it is. It opens earlier copies of the store, so delete it once you need none of them.`,
+    ),
     !store.keyring.lock && "The keyring is not protected. Run `memseal protect-keys`.",
   ].filter((warning) => typeof warning === "string");
 }
 
-function settle(context: Context, sources: Sources, gaps: Gaps, asNew: boolean): Omit<Recovery, "path"> {
+function settle(context: Context, sources: Sources, gaps: Gaps, asNew: boolean): Omit<Recovery, "path" | "keyring"> {
   const { store } = context;
   const entries = reachOf(sources);
   commit(context, () => {
@@ -174,9 +192,20 @@ function settle(context: Context, sources: Sources, gaps: Gaps, asNew: boolean):
   });
 }
 
-async function recoverFrom(part: HeldKeyPart, target: StoreFiles, options: RecoverOptions): Promise<Recovery> {
+/** A passphrase that a key part in the clear does not need protects the new keyring. */
+async function lockAfter(opened: Keyring, options: RecoverOptions) {
+  if (options.shares) return (await chosenLock(options)).lock;
+  return (
+    opened.lock ?? (options.passphrase === undefined ? undefined : newLock(options.passphrase, options.onProgress))
+  );
+}
+
+async function recoverFrom(part: HeldKeyPart, named: NamedFiles, options: RecoverOptions): Promise<Recovery> {
   const { asNew = false, shares } = options;
-  checkVacant(target);
+  // A file beside the database would be taken for its keyring, wherever the new one goes.
+  checkVacant({ path: named.path, keyring: named.keyring ?? besideDatabase(named.path) });
+  const isProtected = [shares, part.keyring.scrypt, options.passphrase].some((secret) => secret !== undefined);
+  if (!isProtected && named.keyring === undefined) requireKeyringFolder(named.path);
   const opened = shares
     ? await unlockWithShares(part.keyring, shares)
     : unlockKeyring(part.keyring, options.passphrase);
@@ -184,19 +213,18 @@ async function recoverFrom(part: HeldKeyPart, target: StoreFiles, options: Recov
   // A backup came in between. Its data would lose records with the key part from before it.
   if (reachOf(sources) > sources.keys.size && isReplaced(part)) return recoverMemory(options);
   if (!asNew) checkCanGoOn(sources);
-  const { lock } = shares ? await chosenLock(options) : opened;
-  const keyring = keyringAfter({ ...opened, lock }, asNew);
+  const keyring = keyringAfter({ ...opened, lock: await lockAfter(opened, options) }, asNew);
+  const target = { path: named.path, keyring: newKeyringFile(named, keyring.store, isProtected) };
 
   return staged(target, keyring, async (path) => {
     const gaps = await restore(path, keyring, sources);
     const store = Store.staged(keyring, {
       path,
       keyringPath: target.keyring,
-      create: false,
       clock: checkedClock(options.clock),
     });
     try {
-      return { path: target.path, ...settle(contextOver(store), sources, gaps, asNew) };
+      return { ...target, ...settle(contextOver(store), sources, gaps, asNew) };
     } finally {
       store.close();
     }

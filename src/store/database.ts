@@ -67,7 +67,7 @@ export function connectOrSnapshot(path: string, create: boolean): Sql {
   }
 }
 
-const COPY_IT = "Copy the folder, with its -wal and .key files, to a disk that is writable and has room.";
+const COPY_IT = "Copy the folder, with the -wal file and any .key file in it, to a disk that is writable and has room.";
 const UNOPENED: Record<string, string> = {
   store_not_writable: `It or its folder cannot be written to. ${COPY_IT}`,
   disk_full: `The disk is full. Free some space and try again.`,

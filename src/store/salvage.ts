@@ -44,6 +44,7 @@ export function keyringDespiteHead(
   if (!(failure instanceof MemsealError && BLAMED_ON_HEAD.includes(failure.code))) return;
   const head = attempt(() => readHead(sql));
   const stored = readKeyring(keyringPath);
+  if (passphrase !== undefined && !stored.scrypt) return;
   if (head?.master_key_id === "wiped" || stored.store !== sql.value("SELECT id FROM entries WHERE seq = 0")) return;
   const keyring = unlockKeyring(stored, passphrase);
   const masterId = masterKeyId(keyring.master);

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import type { MemsealError } from "../../keys/error.js";
 import { type Keyring, masterKeyId, withNewMaster } from "../../keys/keyring.js";
 import { writeKeyring } from "../../keys/keyring-file.js";
@@ -19,19 +18,22 @@ import { Bodies, STORE_OWNER } from "./bodies.js";
 import { checkErasable, erasedInLog, tablesMislead } from "./check-erasure.js";
 import { clockBehind, isBehind } from "./clock.js";
 import {
+  checkCanCreate,
   createKeyring,
   dropPreviousKey,
-  foreignKeyring,
   isUnborn,
-  loadKeyring,
+  keyringForReading,
   lockoutBy,
-  requireSuccessor,
+  openKeyring,
+  reopenKeyring,
   requireWritable,
   slotsAreUnder,
   staleKeyring,
 } from "./custody.js";
 import { connect, connectOrSnapshot, explain, noStore, readHead, requireKnownFormat } from "./database.js";
 import { withdrawTripsHolding } from "./journal.js";
+import { type Adoption, notItsKeyring, otherDatabase } from "./keyring-owner.js";
+import { findKeyring } from "./keyring-place.js";
 import { Log } from "./log.js";
 import { Projections } from "./projections.js";
 import { markPurgePending, purge, tryPurge } from "./purge.js";
@@ -45,10 +47,17 @@ export interface StoreOptions {
   path: string;
   keyringPath: string;
   passphrase?: string;
-  create: boolean;
   clock: () => number;
   allowClockBehind?: boolean;
   onProgress?: ((progress: Progress) => void) | undefined;
+}
+
+export interface StoreRequest extends Omit<StoreOptions, "keyringPath"> {
+  keyring?: string | undefined;
+  create: boolean;
+  adopt?: Adoption | undefined;
+  /** Told of the keyring's file, if this call made it. */
+  onNewKeyring(file: string): void;
 }
 
 /** How far one of the long passes over the whole log has come, in entries. */
@@ -82,29 +91,47 @@ export class Store {
   /** The ids of parties by scope and name, which spares each write opening them. Emptied if any may have been erased. */
   readonly partyIds = new Map<string, string>();
 
-  static async open(options: StoreOptions): Promise<Store> {
-    const { path, keyringPath, passphrase, create } = options;
-    // A store's database is made before its keyring, so this order of checks cannot race with another creator.
-    if (create && existsSync(keyringPath) && !existsSync(path)) throw foreignKeyring(keyringPath);
-    let sql: Sql | undefined;
+  static async open({ keyring: named, create, adopt, onNewKeyring, ...rest }: StoreRequest): Promise<Store> {
+    const { path, passphrase } = rest;
+    if (create) checkCanCreate({ path, keyring: named }, passphrase);
+    const sql = connectOrSnapshot(path, create);
+    const options = () => ({ ...rest, keyringPath: findKeyring(sql, { path, keyring: named }) });
     try {
-      sql = connectOrSnapshot(path, create);
       if (isUnborn(sql)) {
         if (!create) throw noStore(path);
-        createKeyring(sql, keyringPath, passphrase === undefined ? undefined : await newLock(passphrase));
+        const lock = passphrase === undefined ? undefined : await newLock(passphrase);
+        const made = createKeyring(sql, { path, keyring: named }, lock);
+        if (made !== undefined) onNewKeyring(made);
       }
-      const store = new Store(sql, loadKeyring(sql, keyringPath, passphrase), options);
-      if (isUnborn(sql)) store.appendGenesis();
-      if (store.keyring.previous || !store.keysAreCurrent()) store.settleKeys();
-      tryPurge(sql);
-      return store;
+      return Store.over(sql, options(), adopt);
     } catch (error) {
       const failure = explain(error);
-      const keyring = attempt(() => sql && keyringDespiteHead(sql, failure, options));
-      if (sql && keyring) return new Store(sql, keyring, options);
-      sql?.database.close();
+      const keyring = attempt(() => keyringDespiteHead(sql, failure, options()));
+      if (keyring) return new Store(sql, keyring, options());
+      sql.database.close();
       throw failure;
     }
+  }
+
+  private static over(sql: Sql, options: StoreOptions, adopt: Adoption | undefined): Store {
+    const files = { path: options.path, keyring: options.keyringPath };
+    const keyring = openKeyring(sql, files, options.passphrase, adopt);
+    const owner = otherDatabase(files, keyring);
+    if (owner !== undefined) {
+      // Nor may it finish a rotation that its original has begun.
+      sql.refusal ??= notItsKeyring(options.path, owner);
+      return new Store(sql, keyringForReading(sql, files.keyring, keyring), options);
+    }
+    const store = new Store(sql, keyring, options);
+    if (isUnborn(sql)) store.appendGenesis();
+    if (store.keyring.previous || !store.keysAreCurrent()) store.settleKeys();
+    tryPurge(sql);
+    return store;
+  }
+
+  /** The database that the keyring belongs to, if that is another. This one can then only be read. */
+  get original(): string | undefined {
+    return otherDatabase({ path: this.options.path, keyring: this.options.keyringPath }, this.keyring);
   }
 
   /** A store that is being built, and whose keyring is in no file yet. */
@@ -330,9 +357,8 @@ export class Store {
 
   private reloadKeyring(): Keyring {
     try {
-      const { keyringPath, passphrase } = this.options;
-      const loaded = loadKeyring(this.sql, keyringPath, passphrase, this.keyring.lock);
-      return requireSuccessor(this.keyring, loaded, keyringPath);
+      const { path, keyringPath, passphrase } = this.options;
+      return reopenKeyring(this.sql, { path, keyring: keyringPath }, passphrase, this.keyring);
     } catch (error) {
       // Each further try would run scrypt under the write lock.
       this.lockout = lockoutBy(error);

@@ -3,8 +3,8 @@ import { basename, dirname, join } from "node:path";
 import { removeLeftovers, syncFolder } from "../../keys/durable-file.js";
 import type { Store } from "./store.js";
 
-/** What SQLite, the locks and a recovery put after the database's name. */
-const COMPANION = /^(-wal|-shm|-journal|\.l3lock|\.backuplock|\.recovering|\.lease-[0-9a-f]{32})$/;
+/** What SQLite, the locks, a recovery and the note of the keyring's place put after the database's name. */
+const COMPANION = /^(-wal|-shm|-journal|\.l3lock|\.backuplock|\.recovering|\.where|\.lease-[0-9a-f]{32})$/;
 
 /** Closes the store and removes its files. Returns their paths. */
 export function wipe(store: Store): string[] {

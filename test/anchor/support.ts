@@ -9,7 +9,7 @@ import { readerArgs } from "../support/localnet.js";
 const PASSPHRASE = "a passphrase for the anchor tests";
 
 async function open(path, passphrase) {
-  const memory = await openMemory({ path, passphrase });
+  const memory = await openMemory({ path, keyring: `${path}.key`, passphrase });
   onTestFinished(() => memory.close());
   return { memory, path, passphrase, l3: memory.l3 };
 }

@@ -138,11 +138,15 @@ test("eight processes that create one store at once end with one keyring and all
   for (let round = 0; round < 3; round++) {
     const dir = join(tempDir(), "deep/er");
     const path = join(dir, "m.db");
+    const env = { XDG_DATA_HOME: tempDir() };
     const results = await Promise.all(
-      Array.from({ length: 8 }, (_, n) => memseal(["remember", `Note ${n}`, "--db", path])),
+      Array.from({ length: 8 }, (_, n) => memseal(["remember", `Note ${n}`, "--db", path], { env })),
     );
-    expect(results.map(({ status, stderr }) => [status, stderr])).toEqual(Array(8).fill([0, ""]));
-    expect(readdirSync(dir).filter((name) => name.includes("key"))).toEqual(["m.db.key"]);
+    expect(results.map(({ status }) => status)).toEqual(Array(8).fill(0));
+    const keyrings = [...filesUnder(env.XDG_DATA_HOME).keys()];
+    expect(keyrings).toHaveLength(1);
+    expect(results.map(({ stderr }) => stderr).filter(Boolean)).toEqual([expect.stringContaining(keyrings[0])]);
+    expect(readdirSync(dir).filter((name) => name.includes("key"))).toEqual([]);
     expect(existsSync(path)).toBe(true);
     const { memory } = await tempMemory({ path });
     expect((await memory.list()).records).toHaveLength(8);

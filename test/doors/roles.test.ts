@@ -34,7 +34,7 @@ function copyTo(path) {
 }
 
 beforeAll(async () => {
-  const memory = await openMemory({ path: original });
+  const memory = await openMemory({ path: original, keyring: `${original}.key` });
   seeded = await seed(memory);
   await memory.close();
   shared = await openMemory({ path: copyTo(join(folder, "shared.db")) });

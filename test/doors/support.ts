@@ -57,7 +57,11 @@ async function connect(transport, options) {
   return { client, tools, call, data: async (name, input) => unfenced(await call(name, input)) };
 }
 
-export const launch = (server, options = {}) => connect(new StdioClientTransport(server), options);
+/** A client passes on few variables, and a new keyring must not go to the user's own data folder. */
+export function launch(server, options = {}) {
+  const env = { XDG_DATA_HOME: process.env.XDG_DATA_HOME, ...server.env };
+  return connect(new StdioClientTransport({ ...server, env }), options);
+}
 
 export const overStdio = (args, options = {}) =>
   launch({ command: process.execPath, args: [builtFile("memseal.js"), "mcp", ...args] }, options);

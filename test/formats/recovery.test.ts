@@ -20,7 +20,7 @@ async function recovered({ file, options, open }, given) {
   const path = file("recovered.db");
   const parts = { data: file("backup", "data"), keys: file("backup", "memory.keys") };
   const result = await recoverMemory({ ...options, path, ...parts, ...given });
-  const { memory } = await open({ path, passphrase: given.newPassphrase ?? options.passphrase });
+  const { memory } = await open({ path, passphrase: given.newPassphrase ?? { ...options, ...given }.passphrase });
   expect((await memory.verify()).problems).toEqual([]);
   return { result, records: asJson(await allRecords(memory)) };
 }

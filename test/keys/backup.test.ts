@@ -108,7 +108,7 @@ describe("older data, newer keys", () => {
     for (const id of [...alice, earlier.id]) expect(store.projections.tombstoneOf(store.log.seqOf(id))).toBeDefined();
     expect(store.erased).toBe(5);
 
-    const masters = [...masterOfPart(second.keys), ...mastersIn(readFileSync(`${again.path}.key`, "utf8"))];
+    const masters = [...masterOfPart(second.keys), ...mastersIn(readFileSync(again.result.keyring, "utf8"))];
     const found = [first.data, second.data, second.keys].map(holdingsOfPart);
     const opened = tryEveryKey(masters, ...found, holdingsOfStore(again.path)) + everythingReadable(again.context);
     expect(opened).toContain("oboe");

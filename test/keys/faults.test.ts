@@ -49,7 +49,7 @@ const copyOf = (dir) => {
 async function template(passphrase) {
   const dir = tempDir();
   const { path, data, keys } = placesIn(dir);
-  const shares = await using({ path, passphrase }, async (memory) => {
+  const shares = await using({ path, keyring: `${path}.key`, passphrase }, async (memory) => {
     await memory.rememberMany(ALICE.map((text) => ({ text })));
     const split = await memory.keys.split({ shares: 2, threshold: 2 });
     await memory.keys.backup(data, { keysTo: keys });

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { onTestFinished } from "vitest";
@@ -6,10 +7,14 @@ import { facadeOver } from "../../src/memory/memory.js";
 import { openContext } from "../../src/memory/open.js";
 import { tempDir } from "./files.js";
 
-/** A real store in a temporary folder, closed when the test ends. Pass `path` to open one again. */
+/**
+ * A real store in a temporary folder, closed when the test ends. Pass `path` to open one again. A new one has its
+ * keyring beside it, so that a copy of the folder is a whole store.
+ */
 export async function tempMemory({ segmentSizes = undefined, ...options } = {}) {
   const path = options.path ?? join(tempDir(), "memory.db");
-  const context = await openContext({ ...options, path }, segmentSizes);
+  const keyring = existsSync(path) ? undefined : `${path}.key`;
+  const context = await openContext({ keyring, ...options, path }, segmentSizes);
   const memory = facadeOver(context);
   onTestFinished(() => memory.close());
   return { memory, context, path, dir: join(path, "..") };

@@ -20,7 +20,8 @@ def server(tmp_path):
     grants = tmp_path / "tokens.json"
     grants.touch(0o600)
     grants.write_text(json.dumps([{"token": token, "role": role} for role, token in tokens.items()]))
-    command = ["node", COMMAND, "api", "--db", tmp_path / "memory.db", "--port", "0", "--token-file", grants]
+    store = ["--db", tmp_path / "memory.db", "--keyring", tmp_path / "memory.db.key"]
+    command = ["node", COMMAND, "api", *store, "--port", "0", "--token-file", grants]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             url = json.loads(process.stdout.readline())["url"]

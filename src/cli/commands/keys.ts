@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { type Command, Option } from "commander";
 import { checkNewPassphrase } from "../../../keys/passphrase.js";
+import { MemsealError } from "../../memory/errors.js";
+import type { Memory } from "../../memory/memory.js";
 import { expandPath } from "../../memory/open.js";
 import type { Rotation } from "../../memory/rotation.js";
 import { show } from "../output.js";
@@ -30,15 +32,15 @@ const chosenPassphrase = async (command: Command, given: string | undefined, isP
 
 async function setPassphrase(command: Command): Promise<void> {
   const given = givenNewPassphrase(command);
-  const result = await withMemory(
-    command,
-    async ({ keys }) => {
-      const passphrase = await chosenPassphrase(command, given, (await keys.status()).protected);
-      return keys.rekey(passphrase, { onProgress: progressBar() });
-    },
-    // Strict mode refuses an unprotected keyring, and this is its remedy.
-    { strict: false },
-  );
+  const rekey = async ({ keys }: Memory) => {
+    const passphrase = await chosenPassphrase(command, given, (await keys.status()).protected);
+    return keys.rekey(passphrase, { onProgress: progressBar() });
+  };
+  // A passphrase and strict mode are both refused by a keyring in the clear, and this is their remedy.
+  const result = await withMemory(command, rekey, { strict: false }).catch((error) => {
+    if (!(error instanceof MemsealError && error.code === "keys_unprotected")) throw error;
+    return withMemory(command, rekey, { strict: false, passphrase: undefined });
+  });
   const done = "The keyring is protected by the new passphrase, and the master key was rotated.";
   show(command, result, () => sentences(done, ADVICE, afterRotation(result)));
 }

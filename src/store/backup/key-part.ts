@@ -58,9 +58,7 @@ function erasedPartyEntries(store: Store): Map<string, string> {
   return parties;
 }
 
-function* linesBeforeEnd(store: Store): Generator<object> {
-  const keyring = JSON.parse(encodeKeyring({ ...store.keyring, previous: undefined }));
-  yield { format: FORMAT, checkpoint: store.log.checkpoint(), keyring };
+export function* keyFates(store: Store): Generator<KeyFate> {
   const parties = erasedPartyEntries(store);
   const rows = store.sql.paged<{ seq: number; json: string; owner: string; wrapped: Buffer | null }>(
     "SELECT seq, json, owner, wrapped FROM entries LEFT JOIN bodies USING (seq) LEFT JOIN slots USING (slot) WHERE seq >= ? ORDER BY seq",
@@ -74,6 +72,12 @@ function* linesBeforeEnd(store: Store): Generator<object> {
     else if (store.projections.isLost(seq)) yield { key, fate: "lost" };
     else yield { key, fate: "erased", party: parties.get(entry.id) };
   }
+}
+
+function* linesBeforeEnd(store: Store): Generator<object> {
+  const keyring = JSON.parse(encodeKeyring({ ...store.keyring, previous: undefined, database: undefined }));
+  yield { format: FORMAT, checkpoint: store.log.checkpoint(), keyring };
+  yield* keyFates(store);
 }
 
 /** Call on a snapshot that the data part has just checked. The last line authenticates the rest under the master key. */

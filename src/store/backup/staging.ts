@@ -6,11 +6,14 @@ import { basename, dirname, join } from "node:path";
 import { makeFolder, removeLeftovers, syncFolder, writeDurably } from "../../../keys/durable-file.js";
 import { MemsealError } from "../../../keys/error.js";
 import { encodeKeyring, type Keyring } from "../../../keys/keyring.js";
+import { readKeyring } from "../../../keys/keyring-file.js";
 import { withFileLock } from "../file-lock.js";
+import { pathToRecord } from "../keyring-owner.js";
+import { noteKeyringPlace, type StoreFiles } from "../keyring-place.js";
 
-export interface StoreFiles {
-  path: string;
-  keyring: string;
+export interface Target extends StoreFiles {
+  /** The database at `path` is to give way to the new one. */
+  replaces?: boolean;
 }
 
 function stagingOf(path: string) {
@@ -25,33 +28,43 @@ function stagingOf(path: string) {
 function isHalfPlaced({ path, keyring }: StoreFiles): boolean {
   const { database, note } = stagingOf(path);
   if (![database, note, dirname(keyring)].every(existsSync)) return false;
-  return !existsSync(keyring) || readFileSync(note, "utf8") === hash("sha256", readFileSync(keyring));
+  if (!existsSync(keyring)) return true;
+  const isNoted = readFileSync(note, "utf8") === hash("sha256", readFileSync(keyring));
+  // The staging folder may be a copy of one whose run went on to the end.
+  return isNoted && readKeyring(keyring).database?.path === pathToRecord({ path, keyring });
 }
 
-export function checkVacant(target: StoreFiles): void {
-  // SQLite would apply the WAL of a store that is gone to the new one.
-  const files = [target.path, `${target.path}-wal`, ...(isHalfPlaced(target) ? [] : [target.keyring])];
+function refuseTaken(files: string[]): void {
   const taken = files.find((file) => existsSync(file));
-  if (taken) {
-    throw new MemsealError(
-      "output_exists",
-      `${taken} exists, and recovery overwrites nothing. Move it away, or recover to another place.`,
-    );
-  }
+  if (taken === undefined) return;
+  throw new MemsealError(
+    "output_exists",
+    `${taken} exists, and a new store overwrites nothing. Move it away, or choose another place.`,
+  );
 }
 
-function place(target: StoreFiles, keyring: Keyring): void {
+export function checkVacant(target: Target): void {
+  // SQLite would apply the WAL of a store that is gone to the new one.
+  if (!target.replaces) refuseTaken([target.path, `${target.path}-wal`]);
+  if (!isHalfPlaced(target)) refuseTaken([target.keyring]);
+}
+
+function place(target: Target, keyring: Keyring): void {
   const { folder, database, note } = stagingOf(target.path);
   if (statSync(`${database}-wal`, { throwIfNoEntry: false })?.size) {
     throw new MemsealError("disk_error", "The disk failed while the recovered store was being written.");
   }
-  const text = encodeKeyring(keyring);
+  if (target.replaces && existsSync(`${target.path}-wal`)) {
+    throw new MemsealError("store_busy", `Another process has ${target.path} open. Stop it, and try again.`);
+  }
+  const text = encodeKeyring({ ...keyring, database: pathToRecord(target) });
   makeFolder(dirname(target.keyring));
   writeDurably(note, hash("sha256", text));
   writeDurably(target.keyring, text, { replace: false });
   checkVacant(target);
   renameSync(database, target.path);
   for (const changed of [folder, dirname(target.path)]) syncFolder(changed);
+  noteKeyringPlace(target);
 }
 
 /** Takes back all that a run has left, but for the lock. */
@@ -82,7 +95,7 @@ function removeFolder(path: string): void {
 
 /** `build` must leave a closed database, under `keyring`, at the path that it is given. */
 export async function staged<Result>(
-  target: StoreFiles,
+  target: Target,
   keyring: Keyring,
   build: (path: string) => Promise<Result>,
 ): Promise<Result> {

@@ -1,0 +1,13 @@
+import { type Context, LastRecall } from "../records/context.js";
+import { documentsOf } from "../records/lookups.js";
+import { embeddingSource } from "../records/recall/embedding-source.js";
+import { Meaning } from "../search/meaning/meaning.js";
+import { SealedIndex, type SegmentSizes } from "../search/sealed-index.js";
+import type { Store } from "../store/store.js";
+
+/** The owner's context, with no settings. */
+export function contextOver(store: Store, models = Meaning.models({}), segmentSizes?: Partial<SegmentSizes>): Context {
+  const index = new SealedIndex(store, (from, to) => documentsOf(store, from, to), segmentSizes);
+  const meaning = new Meaning(store, index.vectors, embeddingSource(store, index), models);
+  return { store, index, meaning, settings: {}, caller: {}, lastRecall: LastRecall.ofOwner(), lastSeen: new Map() };
+}

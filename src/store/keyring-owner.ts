@@ -1,0 +1,86 @@
+// Each database has a keyring of its own. A copy that wrote through its original's could rotate or wipe it.
+import { statSync } from "node:fs";
+import { MemsealError, type OptionSpeller } from "../../keys/error.js";
+import { type Keyring, masterKeyIds } from "../../keys/keyring.js";
+import { connectOrSnapshot, readHead } from "./database.js";
+import {
+  atOpening,
+  couldOutliveKeyringFolder,
+  isInKeyringFolder,
+  keyringOption,
+  realPath,
+  type StoreFiles,
+} from "./keyring-place.js";
+
+/** What a database is that lies at another path than its keyring records. */
+export const ADOPTIONS = ["moved", "copy"] as const;
+export type Adoption = (typeof ADOPTIONS)[number];
+
+const adoptOption = (option: OptionSpeller, as: Adoption) => atOpening(option, `adopt: "${as}"`, `--adopt ${as}`);
+
+/** The file that a keyring named `<file>.key` lies beside. */
+function neighbourOf(keyring: string): string | undefined {
+  const [, file] = /^(.+)\.key$/s.exec(realPath(keyring)) ?? [];
+  return file !== undefined && statSync(file, { throwIfNoEntry: false })?.isFile() ? realPath(file) : undefined;
+}
+
+/** The path that a keyring is to record. One that lies beside its database records none, and so travels with it. */
+export function pathToRecord({ path, keyring }: StoreFiles): string | undefined {
+  const isBeside = realPath(keyring) === `${realPath(path)}.key` || neighbourOf(keyring) === realPath(path);
+  return isBeside ? undefined : realPath(path);
+}
+
+/** The database that the keyring belongs to, if that is not the one at `files.path`. */
+export function otherDatabase(files: StoreFiles, { database }: Keyring): string | undefined {
+  const own = pathToRecord(files);
+  const owner = database ?? neighbourOf(files.keyring);
+  return own === undefined || owner === undefined || realPath(owner) === own ? undefined : owner;
+}
+
+export const notItsKeyring = (path: string, owner: string) =>
+  new MemsealError(
+    "store_elsewhere",
+    (option) =>
+      `${path} can only be read, because its keyring belongs to ${owner}. Open it once with ${adoptOption(option, "moved")} if the store was moved, or with ${adoptOption(option, "copy")} to give a copy its own keyring and log.`,
+  );
+
+export function requireOwnKeyring(files: StoreFiles, keyring: Keyring): void {
+  const owner = otherDatabase(files, keyring);
+  if (owner !== undefined) throw notItsKeyring(files.path, owner);
+}
+
+/** A database that cannot be read throws, since it may be the one. */
+function isSealedUnder(path: string, keyring: Keyring): boolean {
+  try {
+    const sql = connectOrSnapshot(path, false);
+    try {
+      return masterKeyIds(keyring).includes(readHead(sql).master_key_id ?? "");
+    } finally {
+      sql.database.close();
+    }
+  } catch (error) {
+    if (error instanceof MemsealError && ["store_missing", "not_a_store"].includes(error.code)) return false;
+    throw error;
+  }
+}
+
+/** The keyring, as that of a database that its owner says was moved to `files.path`. */
+export function afterMove(files: StoreFiles, keyring: Keyring): Keyring {
+  const owner = otherDatabase(files, keyring);
+  if (owner === undefined) return keyring;
+  if (isSealedUnder(owner, keyring)) {
+    throw new MemsealError(
+      "store_elsewhere",
+      (option) =>
+        `The store is still at ${owner}, and needs its keyring. Delete it there to finish the move, or open ${files.path} with ${adoptOption(option, "copy")}.`,
+    );
+  }
+  if (isInKeyringFolder(files.keyring) && couldOutliveKeyringFolder(files.path)) {
+    throw new MemsealError(
+      "keyring_place_needed",
+      (option) =>
+        `${files.path} is on another device than its keyring, and may outlive it. Move ${files.keyring} to a lasting place, and name it with ${keyringOption(option)}.`,
+    );
+  }
+  return { ...keyring, database: pathToRecord(files) };
+}
