@@ -152,12 +152,13 @@ class Hit(MemoryRecord):
 
 class WriteResult(TypedDict):
     id: str
-    outcome: Literal["created", "replaced", "backfilled", "retired", "duplicate", "held"]
+    outcome: Literal["created", "replaced", "backfilled", "retired", "duplicate", "held", "archived"]
     invalidated: list[str]
     redacted: list[str]
     policy: NotRequired[str]
     supersedes: NotRequired[str]
     held_for: NotRequired[list[str]]
+    sent_to_review: NotRequired[list[str]]
 
 
 class PackedContext(TypedDict):
