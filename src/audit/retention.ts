@@ -2,12 +2,14 @@ import * as z from "zod";
 import type { Context } from "../records/context.js";
 import * as field from "../records/fields.js";
 import { erase, type ForgetResult, forgetInput } from "../records/forget.js";
+import { mayBelong } from "../records/forget-damage.js";
 import { HALF_LIFE_DAYS } from "../records/kinds.js";
 import { heldAmong } from "../records/legal-hold.js";
 import { descendantsOf } from "../records/lineage.js";
 import { EPISODES, type StoredRecord, statusAt, validFrom } from "../records/model.js";
 import { asOwnerLeftIt } from "../records/protection.js";
 import { isGone, isVisible, scopeFilter, tryLoad } from "../records/read.js";
+import { lastReadable } from "../records/salvage.js";
 
 export const retentionInput = z.strictObject({
   days: z.number().min(0).describe("Forget what has not been recorded or confirmed for more days than this"),
@@ -18,16 +20,19 @@ export const retentionInput = z.strictObject({
 export interface RetentionResult extends ForgetResult {
   /** Records that are due, and that a legal hold keeps. */
   held: string[];
+  /** Old records that stay because nobody said that they are events: their kind was guessed, or it is not known. */
+  unstated: string[];
 }
 
-function isDue(record: StoredRecord, now: number, cutoff: number): boolean {
-  const { kind, key, collection, at } = record.body;
+function standingOf(record: StoredRecord, now: number, cutoff: number): "due" | "unstated" | "kept" {
+  const { kind, kind_stated, key, collection, at } = record.body;
   const { confirmed_at = at } = asOwnerLeftIt(record).state;
   const newest = Math.max(Date.parse(at), Date.parse(confirmed_at), validFrom(record));
   // Other collections hold the state of aliases and workflows, whose old versions still count.
-  if (newest >= cutoff || HALF_LIFE_DAYS[kind] === Infinity || (collection ?? EPISODES) !== EPISODES) return false;
-  if (statusAt(record, now) === "superseded") return true;
-  return collection === EPISODES || (key === undefined && kind === "event");
+  if (newest >= cutoff || HALF_LIFE_DAYS[kind] === Infinity || (collection ?? EPISODES) !== EPISODES) return "kept";
+  if (statusAt(record, now) === "superseded" || collection === EPISODES) return "due";
+  if (key !== undefined || kind !== "event") return "kept";
+  return kind_stated ? "due" : "unstated";
 }
 
 /** Takes just what is due. Unlike `forget`, it leaves a record's other versions, and what was made of it. */
@@ -39,12 +44,17 @@ export function applyRetention(
   const within = { scope: scopeFilter(caller, scope) };
   // Not `store.now()`: one entry from a clock that ran ahead would make everything due.
   const now = store.options.clock();
-  const due: number[] = [];
+  const found: Record<"due" | "unstated" | "damaged", number[]> = { due: [], unstated: [], damaged: [] };
   for (const { seq } of store.projections.records()) {
     const record = tryLoad(store, seq);
-    if (record && isVisible(within, record) && isDue(record, now, now - days * 86_400_000)) due.push(seq);
+    const known = record ?? lastReadable(store, seq);
+    if (known && !isVisible(within, known)) continue;
+    const standing = record ? standingOf(record, now, now - days * 86_400_000) : "damaged";
+    if (standing !== "kept") found[standing].push(seq);
   }
-  const held = new Set(heldAmong(store, due));
+  const { due, unstated, damaged } = found;
+  const held = new Set(heldAmong(store, [...due, ...damaged]));
+  for (const seq of damaged) if (!held.has(seq)) throw mayBelong(context, seq);
   const taken = new Set(due.filter((seq) => !held.has(seq)));
   const stays = (seq: number) => !taken.has(seq) && !isGone(store, seq);
   const isInScope = (seq: number) => caller.scope === undefined || tryLoad(store, seq)?.body.scope === caller.scope;
@@ -53,5 +63,6 @@ export function applyRetention(
     ...asked,
     ground: "retention",
   });
-  return { ...result, held: [...held].map((seq) => store.log.row(seq).id) };
+  const idOf = (seq: number) => store.log.row(seq).id;
+  return { ...result, held: [...held].map(idOf), unstated: unstated.map(idOf) };
 }

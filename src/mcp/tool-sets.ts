@@ -125,7 +125,7 @@ export const DESTRUCTIVE: Offer[] = [
     description:
       "Erase records for good, with all their versions, by destroying their keys. Only when the user asks. " +
       "`dry_run` shows what would go.",
-    optional: ["ids", "dryRun"],
+    optional: ["ids", "dryRun", "withDerived", "withVersions"],
     idempotent: true,
   },
 ];

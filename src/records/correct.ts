@@ -19,7 +19,13 @@ export function correct(context: Context, { id, reason, ...input }: z.output<typ
   const old = requireRecord(context, id).body;
   const { scope, subject, session, collection, key, kind, importance, tags, meta } = old;
   const draft = draftOf(context, { ...input, scope, subject, session, collection, key, kind, importance });
-  Object.assign(draft.content, { tags, meta, corrects: id, reason: new Redactor(context).text(reason) });
+  Object.assign(draft.content, {
+    kind_stated: old.kind_stated,
+    tags,
+    meta,
+    corrects: id,
+    reason: new Redactor(context).text(reason),
+  });
   if (old.private) Object.assign(draft.content, { private: true, agent: old.agent });
   if (draft.raw && reason) draft.raw += `\n${reason}`;
   return writeRecord(context, draft);

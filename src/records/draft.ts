@@ -120,6 +120,7 @@ export function draftOf(context: Context, input: ParsedInput): Draft {
     text,
     scope: scopeFor(caller, input.scope),
     kind: input.kind ?? guessKind(text),
+    kind_stated: input.kind === "event" || undefined,
     origin: isAgent && input.origin !== "external" ? "agent" : (input.origin ?? "user"),
     importance: input.importance ?? 0.5,
     subject: input.subject,

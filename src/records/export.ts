@@ -29,6 +29,8 @@ export interface NamedParty {
 export interface ExportedRecord extends MemoryRecord {
   madeBy?: RecordContent["made_by"];
   corrects?: string;
+  /** It is an event because its writer said so. */
+  kindStated?: true;
   /** Whom its ancestors are about, and who said them. */
   inheritedSubjects?: NamedParty[];
   inheritedSources?: NamedParty[];
@@ -42,7 +44,7 @@ type Naming = (party: Party) => boolean;
 
 function exported(context: Context, record: StoredRecord, now: number, mayName: Naming): ExportedRecord {
   const { store } = context;
-  const { parties, made_by, corrects } = record.body;
+  const { parties, made_by, corrects, kind_stated } = record.body;
   const named = (ids: string[] = []) => {
     const shown = ids.flatMap((id) => partyById(store, id) ?? []).filter(mayName);
     return shown.length > 0 ? shown.map(({ name, scope }) => ({ name, scope })) : undefined;
@@ -51,7 +53,10 @@ function exported(context: Context, record: StoredRecord, now: number, mayName: 
     inheritedSubjects: named(parties?.inherited_subject),
     inheritedSources: named(parties?.inherited_source),
   };
-  return { ...viewOf(context, record, now), ...withoutUndefined({ madeBy: made_by, corrects, ...inherited }) };
+  return {
+    ...viewOf(context, record, now),
+    ...withoutUndefined({ madeBy: made_by, corrects, kindStated: kind_stated, ...inherited }),
+  };
 }
 
 /** What damage kept from an export. */

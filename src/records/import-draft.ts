@@ -30,6 +30,7 @@ const importedRecord = rememberInput.omit({ derived: true, capability: true }).e
       confidence: field.share.optional(),
       agent: field.name.optional(),
       orphan: z.boolean().optional(),
+      kindStated: z.boolean().optional(),
       madeBy: z.enum(["sleep", "consolidation", "revert", "rederive", "annotation"]).optional(),
       corrects: field.id.optional(),
       reason: field.shortText.optional(),
@@ -68,7 +69,11 @@ export async function importDraft(context: Context, given: ImportedRecord): Prom
   const draft = own || status !== "active" ? draftOf(context, input) : await draftWithHooks(context, input);
   if (own) {
     const reason = new Redactor(context).text(own.reason);
-    const flags = { private: record.private || undefined, orphan: own.orphan || undefined };
+    const flags = {
+      private: record.private || undefined,
+      orphan: own.orphan || undefined,
+      kind_stated: own.kindStated || undefined,
+    };
     Object.assign(draft.content, { ...flags, agent: own.agent, made_by: own.madeBy, reason });
   }
   return { record, draft };

@@ -72,6 +72,8 @@ export interface RecordContent {
   text: string;
   scope: string;
   kind: Kind;
+  /** Set on an event whose writer said that it is one. Retention takes no event that was only guessed to be. */
+  kind_stated?: true;
   origin: Origin;
   importance: number;
   subject?: string;

@@ -5,10 +5,10 @@ import { Redactor } from "./draft.js";
 import * as field from "./fields.js";
 import { contentOf } from "./history.js";
 import { ancestorsOf } from "./lineage.js";
-import { type StoredRecord, statusAt } from "./model.js";
+import { type RecordContent, type StoredRecord, statusAt } from "./model.js";
 import { isOwners } from "./protection.js";
-import { isVisible, loadAll, tryLoad } from "./read.js";
-import { changedPhrase, replacePhrases, type ValueChange } from "./rewording.js";
+import { findRecord, isVisible, loadAll, tryLoad } from "./read.js";
+import { changedPhrase, phrasePattern, replacePhrases, type ValueChange } from "./rewording.js";
 import { writeRecord } from "./write.js";
 
 export type SkipReason = "parent_not_replaced" | "parent_not_reviewed" | "old_value_not_in_text" | "rewrite_failed";
@@ -22,6 +22,11 @@ export interface Rederivation {
 const isStale = (record: StoredRecord, now: number) =>
   statusAt(record, now) === "invalidated" && !record.state.superseded_by && record.state.invalidated_by !== record.id;
 
+function isActive(context: Context, id: string): boolean {
+  const record = findRecord(context, id);
+  return record !== undefined && statusAt(record, context.store.now()) === "active";
+}
+
 /** The record itself if it is active, else the active version that has taken its place. */
 function standingFor(store: Store, start: StoredRecord | undefined): StoredRecord | undefined {
   const seen = new Set<number>();
@@ -34,8 +39,8 @@ function standingFor(store: Store, start: StoredRecord | undefined): StoredRecor
   return record && !seen.has(record.seq) ? record : undefined;
 }
 
-/** `isOwners`: the owner stands behind the new value. */
-type Change = ValueChange & { isOwners: boolean };
+/** `source` is the id of the version that has the new value. `isOwners`: the owner stands behind it. */
+type Change = ValueChange & { source: string; isOwners: boolean };
 
 function changeBetween({ body: old }: StoredRecord, { body: current }: StoredRecord): ValueChange | undefined {
   if (old.object === undefined || current.object === undefined) return changedPhrase(old.text, current.text);
@@ -45,12 +50,12 @@ function changeBetween({ body: old }: StoredRecord, { body: current }: StoredRec
 }
 
 /** The changes of value above a record. `known` holds those of records already seen, so that a long chain is walked once. */
-function changesAbove(store: Store, record: StoredRecord, known: Map<number, Change[]>): Change[] {
+function changesAbove({ store, caller }: Context, record: StoredRecord, known: Map<number, Change[]>): Change[] {
   const own = (ancestor: StoredRecord) => {
     const standing = standingFor(store, ancestor);
     const isCause = standing && standing.seq !== ancestor.seq && standing.body.made_by !== "rederive";
-    const change = isCause && changeBetween(ancestor, standing);
-    return change ? { ...change, isOwners: isOwners(standing) } : [];
+    const change = isCause && isVisible(caller, standing) && changeBetween(ancestor, standing);
+    return change ? { ...change, source: standing.id, isOwners: isOwners(standing) } : [];
   };
   const changes = store.projections
     .parents(record.seq)
@@ -65,12 +70,19 @@ function newParents({ store, caller }: Context, record: StoredRecord): string[] 
   return ids.length > 0 && ids.length === parents.length ? [...new Set(ids)] : undefined;
 }
 
-async function rewritten(context: Context, text: string, changes: ValueChange[]): Promise<string> {
+/** The new text and object, and the changes whose values went into them. */
+async function rewritten(context: Context, { text, object }: RecordContent, changes: Change[]) {
   const { rewrite } = context.settings;
-  if (!rewrite) return replacePhrases(text, changes);
+  const replacedIn = (words = "") => changes.filter(({ from }) => phrasePattern(from).test(words));
+  const rest = { object: object && replacePhrases(object, changes), used: replacedIn(object) };
+  if (!rewrite) return { ...rest, text: replacePhrases(text, changes), used: [...rest.used, ...replacedIn(text)] };
   let result = text;
-  for (const { from, to } of changes) result = (await rewrite(result, { from, to })) ?? result;
-  return new Redactor(context).text(field.text.parse(result));
+  for (const change of changes) {
+    const before = result;
+    result = (await rewrite(result, { from: change.from, to: change.to })) ?? result;
+    if (result !== before) rest.used.push(change);
+  }
+  return { ...rest, text: new Redactor(context).text(field.text.parse(result)) };
 }
 
 export async function rederive(context: Context, scope: string | undefined): Promise<Rederivation> {
@@ -88,7 +100,7 @@ export async function rederive(context: Context, scope: string | undefined): Pro
       // A collection's records keep their data in `meta`, which a new text would leave as it was.
       if (record.body.collection !== undefined) return undefined;
       const parents = newParents(context, record);
-      return { record, parents, changes: parents ? changesAbove(store, record, known) : [] };
+      return { record, parents, changes: parents ? changesAbove(context, record, known) : [] };
     };
     const planned = store.read(plan);
     if (!planned) continue;
@@ -99,12 +111,12 @@ export async function rederive(context: Context, scope: string | undefined): Pro
       skip("parent_not_reviewed");
       continue;
     }
-    const text = parents && (await rewritten(context, record.body.text, changes).catch(() => undefined));
+    const words = parents && (await rewritten(context, record.body, changes).catch(() => undefined));
     if (!parents) skip("parent_not_replaced");
-    else if (text === undefined) skip("rewrite_failed");
-    else if (text === record.body.text) skip("old_value_not_in_text");
+    else if (words === undefined) skip("rewrite_failed");
+    else if (words.text === record.body.text) skip("old_value_not_in_text");
     else {
-      const object = record.body.object && replacePhrases(record.body.object, changes);
+      const { text, object, used } = words;
       const content = {
         ...contentOf(record),
         text,
@@ -113,9 +125,12 @@ export async function rederive(context: Context, scope: string | undefined): Pro
         made_by: "rederive" as const,
         corrects: record.id,
       };
-      const draft = { content, derivedFrom: parents, raw: "", redacted: [] };
+      // A corrected parent has shed its own parents, so nothing else may tie the new words to where they came from.
+      const sources = used.map(({ source }) => source);
+      const draft = { content, derivedFrom: [...new Set([...parents, ...sources])], raw: "", redacted: [] };
       // The hook ran outside the transaction, so what it was told may no longer hold.
-      const written = commit(context, () => plan()?.parents?.join() === parents.join() && writeRecord(context, draft));
+      const stands = () => plan()?.parents?.join() === parents.join() && sources.every((id) => isActive(context, id));
+      const written = commit(context, () => stands() && writeRecord(context, draft));
       if (written) result.rederived.push({ id: written.id, supersedes: record.id, text });
       else skip("parent_not_replaced");
       known.set(seq, changes);

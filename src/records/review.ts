@@ -3,6 +3,7 @@ import { MemsealError } from "../../keys/error.js";
 import { isArchiveRequest, recordToArchive } from "./archive-request.js";
 import { changeRecord } from "./change.js";
 import type { Context } from "./context.js";
+import { sourcesOf, subjectsOf } from "./lineage.js";
 import { type StoredRecord, statusAt, validFrom } from "./model.js";
 import { endWithParents, place, requireCorrectable, settle } from "./placement.js";
 import { loadAll, requireRecord } from "./read.js";
@@ -37,7 +38,9 @@ export function approve(context: Context, id: string): WriteResult {
   const newcomer = { content: body, from: validFrom(record), corrected, isOwners: true };
   const parents = store.projections.parents(record.seq);
   const parentIds = parents.map((parent) => parent.id);
-  const duplicate = corrected ? undefined : findDuplicate(context, newcomer, parentIds);
+  const duplicate = corrected
+    ? undefined
+    : findDuplicate(context, newcomer, parentIds, [...subjectsOf(record), ...sourcesOf(record)]);
   if (duplicate) {
     changeRecord(store, record, "approve", { status: "rejected" }, { detail: { duplicate_of: duplicate.id } });
     return { id: duplicate.id, outcome: "duplicate", invalidated: [], redacted: [] };

@@ -1,15 +1,15 @@
 // The one way in: every record is written by `writeRecord`, inside a write transaction.
 import { badInput } from "../../keys/error.js";
 import { randomId } from "../../keys/random.js";
-import { canonicalJson, type Policy } from "../ledger/entry.js";
+import type { Policy } from "../ledger/entry.js";
 import { requireSoundAttestation } from "./attestation.js";
 import { requireCapability } from "./authority.js";
 import { confirm } from "./confidence.js";
 import type { Context } from "./context.js";
 import type { Draft } from "./draft.js";
 import { holdReasons } from "./hold.js";
-import { linkParties } from "./lineage.js";
-import { duplicatesOf } from "./lookups.js";
+import { type InheritedNames, linkParties, sourcesOf, subjectsOf } from "./lineage.js";
+import { sameWrites } from "./lookups.js";
 import {
   type HoldReason,
   isoTime,
@@ -19,6 +19,7 @@ import {
   type StoredRecord,
   statusAt,
 } from "./model.js";
+import { partiesNamed } from "./parties.js";
 import { endWithParents, type Newcomer, type Placement, place, requireCorrectable, settle } from "./placement.js";
 import { isOwners, isOwnersWrite } from "./protection.js";
 import { findRecord, requireRecord, unknownRecord } from "./read.js";
@@ -52,8 +53,6 @@ export function outcomeOf({ policy, supersedes }: Placement["state"]): WriteResu
   return supersedes ? "replaced" : "created";
 }
 
-const IDENTITY = ["source", "key", "object", "collection", "private"] as const;
-
 /** The owner says it again, which confirms it. */
 const isOwnersRepeat = ({ agent, origin, made_by }: RecordContent) =>
   agent === undefined && origin === "user" && made_by === undefined;
@@ -66,25 +65,36 @@ function canAdopt({ body, state }: StoredRecord, content: RecordContent): boolea
   return isOwnersRepeat(content) && isPlain && isUntouched && isAlike;
 }
 
-/** An active record that says the same, or the backfill that the same dated write left before. */
-export function findDuplicate(context: Context, newcomer: Newcomer, parentIds: string[]): StoredRecord | undefined {
+/**
+ * An active record that says the same, or the backfill that the same dated write left before. It must be forgotten
+ * with each party that the newcomer would inherit: `inherited` has their ids, and undefined for one that is new.
+ */
+export function findDuplicate(
+  context: Context,
+  newcomer: Newcomer,
+  parentIds: string[],
+  inherited: (string | undefined)[],
+): StoredRecord | undefined {
   const { store } = context;
   const { content } = newcomer;
   const stands = (record: StoredRecord) =>
     statusAt(record, store.now()) === "active" ||
     (content.valid_from !== undefined && record.state.policy === "keyed_backfill");
-  const sorted = (ids: string[]) => ids.toSorted().join();
-  return duplicatesOf(context, content).find(
+  const isTied = (record: StoredRecord) => {
+    const own = new Set<string | undefined>([...subjectsOf(record), ...sourcesOf(record)]);
+    return inherited.every((id) => own.has(id));
+  };
+  return sameWrites(context, content, parentIds).find(
     (record) =>
       stands(record) &&
       (isOwners(record) || !newcomer.isOwners || canAdopt(record, content)) &&
-      IDENTITY.every((name) => record.body[name] === content[name]) &&
       (!content.attestation || record.body.attestation?.key === content.attestation.key) &&
-      (!content.private || record.body.agent === content.agent) &&
-      canonicalJson(record.body.meta ?? {}) === canonicalJson(content.meta ?? {}) &&
-      sorted(store.projections.parents(record.seq).map(({ id }) => id)) === sorted(parentIds),
+      isTied(record),
   );
 }
+
+const idsOfNamed = (context: Context, { subjects = [], sources = [] }: InheritedNames = {}) =>
+  [...subjects, ...sources].map(({ name, scope }) => partiesNamed(context, name, scope)[0]?.id);
 
 function parentsOf(context: Context, { derivedFrom, content }: Draft): StoredRecord[] {
   return derivedFrom.map((id) => {
@@ -108,7 +118,10 @@ export function writeRecord(context: Context, draft: Draft): WriteResult {
   const from = content.valid_from === undefined ? now : Date.parse(content.valid_from);
   const newcomer = { content, from, corrected, isOwners: isOwnersWrite(caller, content, corrected) };
 
-  const duplicate = corrected || draft.state ? undefined : findDuplicate(context, newcomer, draft.derivedFrom);
+  const duplicate =
+    corrected || draft.state
+      ? undefined
+      : findDuplicate(context, newcomer, draft.derivedFrom, idsOfNamed(context, draft.inherited));
   if (duplicate) {
     const isNews = duplicate.body.at !== isoTime(now) || !isOwners(duplicate);
     if (isOwnersRepeat(content) && isNews && statusAt(duplicate, now) === "active") confirm(context, duplicate);

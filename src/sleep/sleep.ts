@@ -61,7 +61,13 @@ async function draftFrom(
   const asOwner = { ...context, caller: { scope: context.caller.scope } };
   const fields = { subject, source, scope, session, kind, origin, importance, validFrom: body.valid_from ?? body.at };
   const draft = await draftWithHooks(asOwner, { ...fields, text, derivedFrom: [id] });
-  Object.assign(draft.content, { agent, private: body.private, orphan: body.orphan, made_by: "sleep" });
+  Object.assign(draft.content, {
+    agent,
+    private: body.private,
+    orphan: body.orphan,
+    kind_stated: body.kind_stated,
+    made_by: "sleep",
+  });
   return draft;
 }
 

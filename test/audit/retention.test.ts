@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { exportDocument, importFile } from "../../src/migrate/index.js";
 import { memseal } from "../support/commands.js";
 import { filesUnder } from "../support/files.js";
 import { everythingReadable, tempMemory, testClock, withDatabase } from "../support/memory.js";
@@ -52,6 +53,34 @@ test("retention forgets old versions, events and episodes with tombstones, and n
   await expect(memory.as({ agent: "helper", mayForget: true }).applyRetention(0)).rejects.toMatchObject({
     code: "owner_only",
   });
+});
+
+test("retention takes an event only if its writer said so, also after a correction, a sleep or an export", async () => {
+  const clock = testClock();
+  const classify = (text) => (text.includes("drill") ? "event" : undefined);
+  const { memory } = await tempMemory({ clock, classify });
+  for (const [kind, word] of [
+    [undefined, "guessed"],
+    ["event", "stated"],
+  ]) {
+    await memory.remember(`Had a ${word} drill`, { kind });
+    await memory.correct((await memory.remember(`Fell ${word} today`, { kind })).id, `Slipped, ${word}`);
+    await memory.log(`Was ${word} allergic yesterday`, { kind, subject: word });
+  }
+  await memory.sleep();
+  const copy = (await tempMemory({ clock })).memory;
+  await importFile(copy, { content: JSON.stringify(await exportDocument(memory)) });
+  clock.advanceDays(40);
+  for (const each of [memory, copy]) {
+    const { unstated } = await each.applyRetention(30);
+    const { records } = await each.list();
+    expect(records.map(({ text }) => text)).toEqual([
+      "Had a guessed drill",
+      "Slipped, guessed",
+      "Was guessed allergic yesterday",
+    ]);
+    expect(unstated).toEqual(records.map(({ id }) => id));
+  }
 });
 
 test("retention passes over what is held, until it is released", async () => {

@@ -16,7 +16,7 @@ import { withMemory } from "../session.js";
 
 const SHOWN_IDS = 20;
 
-function listed(heading: string, ids: string[] = []): string | false {
+export function listed(heading: string, ids: string[] = []): string | false {
   const more = ids.length > SHOWN_IDS ? [`… and ${ids.length - SHOWN_IDS} more (see --json)`] : [];
   return ids.length > 0 && [heading, ...ids.slice(0, SHOWN_IDS), ...more].join("\n  ");
 }

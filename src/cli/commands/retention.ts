@@ -7,12 +7,13 @@ import { addArgument, addFlags } from "../flags.js";
 import { addOperation } from "../operation-command.js";
 import { count, oneLine, show } from "../output.js";
 import { withMemory } from "../session.js";
-import { confirmErasure, describeForget } from "./forget.js";
+import { confirmErasure, describeForget, listed } from "./forget.js";
 
 function describeRetention(result: RetentionResult): string {
   const held =
     result.held.length > 0 ? `\nA legal hold keeps ${count(result.held.length, "record")} that would be due.` : "";
-  return describeForget(result) + held;
+  const unstated = listed("These old records stay, since nobody said that they are events:", result.unstated);
+  return describeForget(result) + held + (unstated ? `\n${unstated}` : "");
 }
 
 function holdLine({ id, subject, scope, matter, since, records }: HoldInForce): string {

@@ -1,0 +1,106 @@
+import { expect, test } from "vitest";
+import { MemsealSession } from "../../src/adapters/openai-agents.js";
+import { importFile, undoImport } from "../../src/migrate/index.js";
+import { tempMemory, testClock, withDatabase } from "../support/memory.js";
+
+/** Flips one bit of a body: a record's own, or else the newest. Returns the store opened afresh. */
+async function spoilt({ path, context }, id = undefined, options = {}) {
+  const seq = id === undefined ? context.store.size - 1 : context.store.log.seqOf(id);
+  withDatabase(path, (database) => {
+    const data = database.prepare("SELECT data FROM bodies WHERE seq = ?").pluck().get(seq);
+    data[20] ^= 1;
+    database.prepare("UPDATE bodies SET data = ? WHERE seq = ?").run(data, seq);
+  });
+  return (await tempMemory({ path, ...options })).memory;
+}
+
+const DAMAGES = {
+  "the hold": async () => undefined,
+  "a later change": async (memory, { id }) =>
+    void (await (id ? memory.confirm(id) : memory.trust.slash({ source: "ada" }))),
+  "the record": async (_memory, _target, id) => id,
+};
+
+test.each(["record", "subject"].flatMap((on) => Object.keys(DAMAGES).map((damage) => [on, damage])))(
+  "a hold on a %s holds although %s does not open, until it is released",
+  async (on, damage) => {
+    const clock = testClock();
+    const store = await tempMemory({ clock });
+    await importFile(store.memory, {
+      content: '{"text":"Signed the lease","subject":"ada","source":"ada","kind":"event"}',
+    });
+    const [{ id }] = (await store.memory.list()).records;
+    const target = on === "record" ? { id } : { subject: "ada" };
+    await store.memory.holds.place({ ...target, matter: "Lease" });
+    const memory = await spoilt(store, await DAMAGES[damage](store.memory, target, id), { clock });
+    clock.advanceDays(9);
+
+    for (const attempt of [() => memory.forget(id), () => memory.forgetSubject("ada"), () => undoImport(memory)])
+      await expect(attempt()).rejects.toMatchObject({ code: "legal_hold" });
+    await expect(memory.forget({ where: { subject: "ada" } })).rejects.toThrow(/legal hold|does not open/);
+    expect(await memory.applyRetention(1)).toMatchObject({ erased: [], held: [id] });
+
+    const holds = await memory.holds.list();
+    expect(holds.length).toBeGreaterThan(0);
+    for (const { matter } of holds) await memory.holds.release({ ...target, matter });
+    expect((await memory.forget(id)).erased).toEqual([id]);
+  },
+);
+
+test("a subject's unreadable hold keeps later records, outlasts other changes, and gives way to panic", async () => {
+  const store = await tempMemory();
+  await store.memory.remember("Signed the lease", { subject: "ada" });
+  await store.memory.holds.place({ subject: "ada" });
+  const memory = await spoilt(store);
+  await memory.trust.reinstate({ source: "ada" });
+  const session = new MemsealSession(memory, { user: "ada" });
+  await session.addItems([{ role: "user", content: "Hello" }]);
+  await expect(session.clearSession()).rejects.toMatchObject({ code: "legal_hold" });
+  expect(await memory.keys.panic("forget everything")).toMatchObject({ records: 2, parties: 1 });
+});
+
+test("a damaged change that placed no hold keeps nothing", async () => {
+  const store = await tempMemory();
+  const { id } = await store.memory.remember("Signed the lease", { scope: "flat" });
+  await store.memory.confirm(id);
+  expect((await (await spoilt(store)).as({ scope: "flat" }).forget(id)).erased).toEqual([id]);
+});
+
+test.each([[undefined], [{ tail: 1 }]])(
+  "an erasure that a damaged record may belong to is refused (%j)",
+  async (segmentSizes) => {
+    const store = await tempMemory({ segmentSizes });
+    const copies = await store.memory.rememberMany(
+      ["porter", "notice"].map((source) => ({ text: "Owes rent", subject: "ada", source })),
+    );
+    const other = await store.memory.remember("Rows", { subject: "bo" });
+    const memory = await spoilt(store, copies[1].id, { segmentSizes });
+    for (const attempt of [
+      () => memory.forget(copies[0].id),
+      () => memory.forget({ where: { subject: "ada" } }),
+      () => memory.applyRetention(0),
+    ]) {
+      await expect(attempt()).rejects.toMatchObject({
+        code: "record_damaged",
+        message: expect.stringContaining(copies[1].id),
+      });
+    }
+    expect((await memory.forget(other.id)).erased).toEqual([other.id]);
+    for (const { id } of copies.toReversed()) expect((await memory.forget(id)).erased).toEqual([id]);
+  },
+);
+
+test("corrections beyond a damaged one are still reached", async () => {
+  const store = await tempMemory();
+  const first = await store.memory.remember("The key is under the fern");
+  const second = await store.memory.correct(first.id, "The key is under the cactus");
+  const third = await store.memory.correct(second.id, "The key is under the orchid");
+  expect((await (await spoilt(store, second.id)).forget(first.id)).erased).toEqual([first.id, second.id, third.id]);
+});
+
+test("a name that damage hides is not taken for nobody's", async () => {
+  const store = await tempMemory();
+  await store.memory.atomically((transaction) => transaction.remember("They share a flat", { alsoAbout: ["ada"] }));
+  const memory = await spoilt(store, store.context.store.log.row(1).id);
+  await expect(memory.forgetSubject("ada")).rejects.toMatchObject({ code: "record_damaged" });
+});
