@@ -35,6 +35,7 @@ test.each([[[undefined, ["ada"]]], [[["ada"], undefined]], [[["cy"], ["ada"]]]])
     const { memory, context } = await tempMemory();
     for (const alsoAbout of [...writes, ...writes])
       await memory.atomically((transaction) => transaction.remember("They share a flat", { subject: "bo", alsoAbout }));
+    await memory.correct((await memory.list()).records[0].id, "They share a house");
     const witness = await memory.remember("They share a flat", { subject: "bo", source: "landlord" });
     await memory.forgetSubject("ada");
     expect((await memory.list()).records.map(({ id }) => id)).toEqual([witness.id]);
