@@ -12,7 +12,8 @@ import { duplicatesOf } from "./lookups.js";
 import { isCurrent, type RecordContent, type RecordState, type StoredRecord, validFrom } from "./model.js";
 import { settle, versionsOf } from "./placement.js";
 import { isOwners } from "./protection.js";
-import { findRecord, isGone, requireRecord } from "./read.js";
+import { canBeVersions, canSee, findRecord, isGone, requireRecord } from "./read.js";
+import { withoutUndefined } from "./view.js";
 import { writeRecord } from "./write.js";
 
 export interface ImportOutcome {
@@ -50,6 +51,24 @@ function writeWithHistory(context: Context, draft: Draft, state: Partial<RecordS
   return result;
 }
 
+/** The record that a file names as another version, if the writer sees it and it can be one. */
+function versionNamed(context: Context, content: RecordContent, id: string | null | undefined) {
+  const record = id ? findRecord(context, id) : undefined;
+  return record && canBeVersions(content, record.body) ? record : undefined;
+}
+
+/** A file may name a record that comes later in it, so only a link to one that is here can be judged. */
+function withoutBadLinks(context: Context, content: RecordContent, state: Partial<RecordState>): Partial<RecordState> {
+  const isHere = (id: string | undefined): id is string =>
+    id !== undefined && !isGone(context.store, context.store.log.seqOf(id) ?? -1);
+  const { superseded_by, invalidated_by } = state;
+  return withoutUndefined({
+    ...state,
+    superseded_by: isHere(superseded_by) ? versionNamed(context, content, superseded_by)?.id : superseded_by,
+    invalidated_by: isHere(invalidated_by) ? findRecord(context, invalidated_by)?.id : invalidated_by,
+  });
+}
+
 type IdOf = (link: Link) => string | null | undefined;
 
 /** `id` is for the record, if one is written. */
@@ -62,7 +81,7 @@ function writeOne(context: Context, { record, draft }: ImportDraft, idOf: IdOf, 
   const derivedFrom = [...new Set(named.flatMap((id) => (id && findRecord(context, id) ? id : [])))];
   const lostParents = named.filter((id) => id && !derivedFrom.includes(id)).length;
 
-  const state = stateOf(record, store.now());
+  const state = withoutBadLinks(context, content, stateOf(record, store.now()));
   const copy = status !== undefined && !own ? earlierCopy(context, content) : undefined;
   if (copy) {
     if (copy.state.status === "active" && hasEnded(state.status)) {
@@ -74,7 +93,7 @@ function writeOne(context: Context, { record, draft }: ImportDraft, idOf: IdOf, 
 
   const isAdmitted = status !== "held" && status !== "rejected";
   const replacedId = isAdmitted && record.supersedes !== undefined ? idOf(record.supersedes) : undefined;
-  const replaces = replacedId ? findRecord(context, replacedId) : undefined;
+  const replaces = versionNamed(context, content, replacedId);
   const inScope = (parties: NamedParty[] = []) => parties.filter(({ scope }) => scope === (caller.scope ?? scope));
   const full = Object.assign({}, draft, {
     derivedFrom,
@@ -87,7 +106,7 @@ function writeOne(context: Context, { record, draft }: ImportDraft, idOf: IdOf, 
     content.key !== undefined &&
     versionsOf(context, content).some((version) => isCurrent(version, store.now()) && version.id !== replaces?.id);
   const isOrdinary = status === undefined || meetsCurrent;
-  if (!isOrdinary && own?.corrects && findRecord(context, own.corrects)) content.corrects = own.corrects;
+  if (!isOrdinary && versionNamed(context, content, own?.corrects)) content.corrects = own?.corrects;
   const result = isOrdinary ? writeRecord(context, full) : writeWithHistory(context, full, state, replaces);
   if (result.outcome === "duplicate") return { outcome: "duplicate", id: result.id };
   return { outcome: "written", id: result.id, redacted: result.redacted.length > 0, lostParents };
@@ -100,9 +119,10 @@ function writeRow(context: Context, item: ImportDraft, idOf: IdOf, index: number
   if (own) {
     const taken = store.log.seqOf(own.id);
     if (taken === undefined) return writeOne(context, item, idOf, own.id);
-    if (!isGone(store, taken)) return { outcome: "duplicate", id: own.id };
-    // An undo is no request to forget: what it erased may come in again, under a new id.
-    if (!wentWithUndo(store, own.id)) return FORGOTTEN;
+    // An undo is no request to forget, and a hidden record is no duplicate. Either row comes in under a new id.
+    if (isGone(store, taken)) {
+      if (!wentWithUndo(store, own.id)) return FORGOTTEN;
+    } else if (canSee(context, taken)) return { outcome: "duplicate", id: own.id };
   }
   if (!rows) return writeOne(context, item, idOf);
   const history = rows.historyOf(index, item.draft.content);
