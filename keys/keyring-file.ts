@@ -3,6 +3,7 @@ import { replaceSecretFile } from "./durable-file.js";
 import { MemsealError } from "./error.js";
 import { encodeKeyring, type Keyring, parseKeyring, type StoredKeyring } from "./keyring.js";
 import { refusePipe } from "./small-file.js";
+import { keyringOption } from "./wording.js";
 
 const MAX_KEYRING_BYTES = 65_536;
 
@@ -11,7 +12,8 @@ export function readKeyring(path: string): StoredKeyring {
   if (!file) {
     throw new MemsealError(
       "keyring_missing",
-      `The keyring ${path} is missing, and the store cannot be read without it. Put it back, name it with --keyring, or recover a backup.`,
+      (option) =>
+        `The keyring ${path} is missing, and the store cannot be read without it. Put it back, name it with ${keyringOption(option)}, or recover a backup.`,
     );
   }
   refusePipe(path, file);

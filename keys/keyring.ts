@@ -5,6 +5,7 @@ import { MemsealError } from "./error.js";
 import { deriveKey, isAffordable, type Lock } from "./passphrase.js";
 import { openAs, sealTo } from "./recipient.js";
 import { decrypt, encrypt, KEY_BYTES } from "./seal.js";
+import { passphraseOption } from "./wording.js";
 
 const FORMAT = "memseal-keyring/1";
 /** Format 1 with `database`. Its fields are sealed as they are there. */
@@ -134,7 +135,7 @@ export function unlockKeyring(stored: StoredKeyring, passphrase: string | undefi
   if (passphrase === undefined) {
     throw new MemsealError(
       "passphrase_required",
-      "The keyring is protected. Give its passphrase (MEMSEAL_PASSPHRASE, --passphrase-file or --passphrase-command).",
+      (option) => `The keyring is protected. Give its passphrase (${passphraseOption(option)}).`,
     );
   }
   const lock = { scrypt: stored.scrypt, key: deriveKey(passphrase, stored.scrypt) };

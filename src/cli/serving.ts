@@ -2,7 +2,7 @@
 import { realpathSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Address, Listener } from "../http/site.js";
-import { CLIENTS, clientConfig } from "../mcp/client-config.js";
+import { CLIENTS, clientConfig, type Launch } from "../mcp/client-config.js";
 import type { Toolbox } from "../mcp/server.js";
 import { expandPath } from "../memory/open.js";
 import { print, tell } from "./output.js";
@@ -61,19 +61,20 @@ function typedOptions(command: Command | null): string[] {
   if (!command) return [];
   const typed = command.options.flatMap((option) => {
     const name = option.attributeName();
-    if (command.getOptionValueSource(name) !== "cli" || ["printConfig", "json", "db"].includes(name)) return [];
+    if (command.getOptionValueSource(name) !== "cli" || ["printConfig", "json", "db", "adopt"].includes(name))
+      return [];
     const flag = `--${option.name()}`;
     return option.required ? [flag, withFullPath(option, command.getOptionValue(name))] : [flag];
   });
   return [...typed, ...typedOptions(command.parent)];
 }
 
-/** Does what the options of `addMcpOptions` ask. `args` start the server again, before the options that were typed. */
-export async function serveMcp(command: Command, toolbox: Toolbox, args: string[]): Promise<void> {
+/** Does what the options of `addMcpOptions` ask. `args` and `env` start the server again, with the options typed. */
+export async function serveMcp(command: Command, toolbox: Toolbox, args: string[], env?: Launch["env"]): Promise<void> {
   const { printConfig, http } = command.opts();
   if (printConfig) {
     const script = realpathSync(process.argv[1] ?? "");
-    const launch = { command: process.execPath, args: [script, ...args, ...typedOptions(command)] };
+    const launch = { command: process.execPath, args: [script, ...args, ...typedOptions(command)], env };
     print(clientConfig(printConfig, toolbox.name, launch));
   } else if (http) {
     const [{ serveOverHttp }, { newToken }] = await Promise.all([

@@ -3,6 +3,7 @@ import { erase } from "../records/forget.js";
 import { loadParty } from "../records/parties.js";
 import { StoreJournal } from "../store/journal.js";
 import { type KeyEvent, keyHistory } from "../store/key-history.js";
+import { otherKeyrings } from "../store/keyring-place.js";
 import { wipe } from "../store/wipe.js";
 import { MemsealError } from "./errors.js";
 import { rotate } from "./rotation.js";
@@ -22,6 +23,8 @@ export interface Panic {
     anchors: { network: string; destination: string; bundles: number; bodies: number }[];
     /** Each holds the key of one record. */
     disclosures: number;
+    /** Keyrings in the data folder of databases that this one was recovered from, or that were recovered from it. */
+    keyrings: string[];
   };
 }
 
@@ -59,6 +62,7 @@ export async function panic(context: Context, phrase: string, wipeLocal: boolean
     backups: keyHistory(store).backups,
     anchors: anchorsOf(context),
     disclosures: store.projections.events("disclosure").length,
+    keyrings: otherKeyrings(store.keyring.store, store.options.keyringPath),
   }));
   return { records: erased.length, parties, purged, wiped: wipeLocal ? wipe(store) : [], unreached };
 }

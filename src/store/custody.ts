@@ -15,12 +15,11 @@ import {
 } from "../../keys/keyring.js";
 import { readKeyring, writeKeyring } from "../../keys/keyring-file.js";
 import { checkNewPassphrase, type Lock } from "../../keys/passphrase.js";
+import { atOpening, keyringOption } from "../../keys/wording.js";
 import { connect, explain, readHead } from "./database.js";
 import { type Adoption, afterMove, otherDatabase, pathToRecord, requireOwnKeyring } from "./keyring-owner.js";
 import {
-  atOpening,
   findKeyring,
-  keyringOption,
   lookForKeyring,
   type NamedFiles,
   newKeyringFile,

@@ -2,15 +2,9 @@
 import { statSync } from "node:fs";
 import { MemsealError, type OptionSpeller } from "../../keys/error.js";
 import { type Keyring, masterKeyIds } from "../../keys/keyring.js";
-import { connectOrSnapshot, readHead } from "./database.js";
-import {
-  atOpening,
-  couldOutliveKeyringFolder,
-  isInKeyringFolder,
-  keyringOption,
-  realPath,
-  type StoreFiles,
-} from "./keyring-place.js";
+import { atOpening, keyringOption } from "../../keys/wording.js";
+import { connectOrSnapshot, type Head, readHead } from "./database.js";
+import { couldOutliveKeyringFolder, isInKeyringFolder, realPath, type StoreFiles } from "./keyring-place.js";
 
 /** What a database is that lies at another path than its keyring records. */
 export const ADOPTIONS = ["moved", "copy"] as const;
@@ -49,17 +43,17 @@ export function requireOwnKeyring(files: StoreFiles, keyring: Keyring): void {
   if (owner !== undefined) throw notItsKeyring(files.path, owner);
 }
 
-/** A database that cannot be read throws, since it may be the one. */
-function isSealedUnder(path: string, keyring: Keyring): boolean {
+/** Undefined if there is no store at `path`. One that cannot be read throws. */
+export function headAt(path: string): Head | undefined {
   try {
     const sql = connectOrSnapshot(path, false);
     try {
-      return masterKeyIds(keyring).includes(readHead(sql).master_key_id ?? "");
+      return readHead(sql);
     } finally {
       sql.database.close();
     }
   } catch (error) {
-    if (error instanceof MemsealError && ["store_missing", "not_a_store"].includes(error.code)) return false;
+    if (error instanceof MemsealError && ["store_missing", "not_a_store"].includes(error.code)) return undefined;
     throw error;
   }
 }
@@ -68,7 +62,7 @@ function isSealedUnder(path: string, keyring: Keyring): boolean {
 export function afterMove(files: StoreFiles, keyring: Keyring): Keyring {
   const owner = otherDatabase(files, keyring);
   if (owner === undefined) return keyring;
-  if (isSealedUnder(owner, keyring)) {
+  if (masterKeyIds(keyring).includes(headAt(owner)?.master_key_id ?? "")) {
     throw new MemsealError(
       "store_elsewhere",
       (option) =>

@@ -3,11 +3,12 @@ import { accessSync, constants, existsSync, readdirSync, realpathSync, statSync 
 import { tmpdir } from "node:os";
 import { basename, dirname, isAbsolute, join, sep } from "node:path";
 import envPaths from "env-paths";
-import { makeFolder, writeDurably } from "../../keys/durable-file.js";
-import { asLibraryOption, MemsealError, type OptionSpeller } from "../../keys/error.js";
+import { writeDurably } from "../../keys/durable-file.js";
+import { MemsealError } from "../../keys/error.js";
 import { readKeyring } from "../../keys/keyring-file.js";
 import { randomId } from "../../keys/random.js";
 import { readStart } from "../../keys/small-file.js";
+import { keyringOption, passphraseOption } from "../../keys/wording.js";
 import { readHead } from "./database.js";
 import { attempt } from "./salvage.js";
 import type { Sql } from "./sql.js";
@@ -25,8 +26,11 @@ export interface NamedFiles {
 
 const MAX_PATH_BYTES = 4096;
 
-/** The variables that decide where the data folder is. */
-export const DATA_FOLDER_VARIABLES = ["XDG_DATA_HOME", "LOCALAPPDATA", "HOME"];
+/** The variables that decide where the data folder is, as far as they are set. */
+export const dataFolderVariables = (): Record<string, string> =>
+  Object.fromEntries(
+    ["XDG_DATA_HOME", "LOCALAPPDATA", "HOME"].flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : [])),
+  );
 
 /** XDG_DATA_HOME counts on every system, so that one variable moves the folder. */
 export function keyringFolder(): string {
@@ -45,19 +49,16 @@ export function realPath(path: string): string {
 
 export const besideDatabase = (path: string) => `${realPath(path)}.key`;
 
-/** A server's store is opened by the command, so every door but the library spells an opening option as a flag. */
-export const atOpening = (option: OptionSpeller, library: string, command: string) =>
-  option === asLibraryOption ? `\`${library}\`` : command;
-
-export const passphraseOption = (option: OptionSpeller) =>
-  atOpening(option, "passphrase", "a passphrase (MEMSEAL_PASSPHRASE or --passphrase-file)");
-export const keyringOption = (option: OptionSpeller) => atOpening(option, "keyring", "--keyring FILE");
-
 /** A container's volume, a stick or a share is still there when the data folder is gone. */
 export function couldOutliveKeyringFolder(path: string): boolean {
   const deviceOf = (place: string) => statSync(existingPart(place)).dev;
   const isTemporary = realPath(path).startsWith(join(realPath(tmpdir()), sep));
   return !isTemporary && deviceOf(path) !== deviceOf(keyringFolder());
+}
+
+function isWritableFolder(path: string): boolean {
+  accessSync(path, constants.W_OK);
+  return statSync(path).isDirectory();
 }
 
 /** Refuses to make a store at `path` whose keyring the data folder could not keep. */
@@ -66,16 +67,11 @@ export function requireKeyringFolder(path: string, mayNameKeyring = true): void 
   const refusal = (why: string) =>
     new MemsealError("keyring_place_needed", (option) => {
       const orNamed = mayNameKeyring ? `, or name a lasting place with ${keyringOption(option)}` : "";
-      return `The keyring of ${path} would lie in ${folder}, which ${why}. Give ${passphraseOption(option)} to keep it protected beside the store${orNamed}.`;
+      return `The keyring of ${path} would lie in ${folder}, which ${why}. Give a passphrase (${passphraseOption(option)}) to keep it protected beside the store${orNamed}.`;
     });
   if (!isAbsolute(folder)) throw refusal("is not a full path");
   if (couldOutliveKeyringFolder(path)) throw refusal("is on another device and may be gone before the store is");
-  try {
-    makeFolder(folder);
-    accessSync(folder, constants.W_OK);
-  } catch {
-    throw refusal("cannot be written to");
-  }
+  if (!attempt(() => isWritableFolder(existingPart(folder)))) throw refusal("cannot be written to");
 }
 
 /** A database may give anything as its id. */
@@ -98,6 +94,10 @@ export function keyringsOf(store: string): string[] {
     .filter((name) => name.startsWith(prefixOf(store)) && name.endsWith(".key"))
     .map((name) => join(folder, name));
 }
+
+/** Those that another database of this store, or an earlier one, has left in the data folder. */
+export const otherKeyrings = (store: string, own: string) =>
+  keyringsOf(store).filter((file) => realPath(file) !== realPath(own));
 
 const noteOf = (path: string) => `${realPath(path)}.where`;
 

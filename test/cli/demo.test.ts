@@ -5,7 +5,7 @@ import { tempDir } from "../support/files.js";
 
 test("the demo runs every scene, catches each tampering, and leaves nothing behind", async () => {
   const dir = tempDir();
-  const { status, stdout, stderr } = await memseal(["demo"], { env: { TMPDIR: dir, HOME: dir } });
+  const { status, stdout, stderr } = await memseal(["demo"], { env: { TMPDIR: dir, HOME: dir, XDG_DATA_HOME: dir } });
   expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
   expect(stdout.match(/: verified/g)).toHaveLength(3);
   expect(stdout.match(/caught \(\w+/g)).toEqual(["caught (body_edited", "caught (entry_edited", expect.any(String)]);

@@ -2,26 +2,36 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { builtFile, runNode } from "../support/commands.js";
-import { tempDir } from "../support/files.js";
+import { tempDir, volumeDir } from "../support/files.js";
 
 const readme = readFileSync("README.md", "utf8");
 const example = (language, start) => new RegExp(`\`\`\`${language}\n(${start}[^\`]+)\`\`\``).exec(readme)[1];
 
-test("the README's commands run, and end in a stranger's verdict", () => {
-  const commands = ["memseal", "l3-verify"].map((name) => `${name}() { "$NODE" "$DIST/${name}.js" "$@"; }`);
-  const cwd = tempDir();
-  const env = { ...process.env, HOME: cwd, NODE: process.execPath, DIST: builtFile("") };
-  const script = ["set -e", ...commands, example("sh", "memseal ")].join("\n");
-  const output = execFileSync("bash", ["-c", script], { cwd, env, encoding: "utf8" });
-  expect(output).toMatch(/\[ines\] Allergic to walnuts[\s\S]*Forgot 1 record[\s\S]*verified/i);
-});
+describe.each([
+  ["on a laptop", tempDir],
+  ["in a container whose project folder is a volume", volumeDir],
+])("%s", (_, projectDir) => {
+  const newUser = () => ({ HOME: tempDir(), XDG_DATA_HOME: "" });
 
-test("the README's program prints what it says", async () => {
-  const program = example("js", "import").replace('"memseal"', JSON.stringify(pathToFileURL(builtFile("index.js"))));
-  const { stdout, stderr } = await runNode(["--input-type=module", "-e", program], { cwd: tempDir() });
-  expect([stdout.trim(), stderr]).toEqual([/; \/\/ (.+)/.exec(program)[1], ""]);
+  test("the README's commands run, and end in a stranger's verdict", () => {
+    const commands = ["memseal", "l3-verify"].map((name) => `${name}() { "$NODE" "$DIST/${name}.js" "$@"; }`);
+    const env = { ...process.env, ...newUser(), NODE: process.execPath, DIST: builtFile("") };
+    const script = ["set -e", ...commands, example("sh", "memseal ")].join("\n");
+    const output = execFileSync("bash", ["-c", script], { cwd: projectDir(), env, encoding: "utf8", stdio: "pipe" });
+    expect(output).toMatch(/\[ines\] Allergic to walnuts[\s\S]*Forgot 1 record[\s\S]*verified/i);
+  });
+
+  test("the README's program prints what it says, and does again for a new home folder", async () => {
+    const program = example("js", "import").replace('"memseal"', JSON.stringify(pathToFileURL(builtFile("index.js"))));
+    const cwd = projectDir();
+    for (const env of [newUser(), newUser()]) {
+      const { stdout, stderr } = await runNode(["--input-type=module", "-e", program], { cwd, env });
+      expect([stdout.trim(), stderr]).toEqual([/; \/\/ (.+)/.exec(program)[1], ""]);
+      expect(readdirSync(env.HOME)).toEqual([]);
+    }
+  });
 });
 
 test("every link in the manual, and every test that it names, leads to a file", () => {

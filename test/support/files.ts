@@ -1,11 +1,19 @@
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { onTestFinished } from "vitest";
+import { onTestFinished, TestRunner } from "vitest";
 
 /** A folder that is removed when the current test ends. */
-export function tempDir() {
-  const dir = mkdtempSync(join(tmpdir(), "memseal-"));
+export const tempDir = () => newFolderIn(tmpdir());
+
+/** The same on another device, and outside the temporary folder, as a container's volume is. Only Linux has one at hand. */
+export function volumeDir() {
+  if (process.platform !== "linux") TestRunner.getCurrentTest().context.skip();
+  return newFolderIn("/dev/shm");
+}
+
+function newFolderIn(parent) {
+  const dir = mkdtempSync(join(parent, "memseal-"));
   onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
   return dir;
 }

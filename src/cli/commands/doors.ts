@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import { callerOf, DEFAULT_AGENT, parseGrant, parseGrants, ROLES } from "../../http/grants.js";
 import { expandPath } from "../../memory/open.js";
 import { withoutUndefined } from "../../records/view.js";
+import { dataFolderVariables } from "../../store/keyring-place.js";
 import { tell } from "../output.js";
 import { readSecretFile } from "../passphrase.js";
 import { addAddressOptions, addMcpOptions, addressOf, runUntilStopped, serveMcp, toNames } from "../serving.js";
@@ -29,8 +30,14 @@ async function runMcp(command: Command): Promise<void> {
     readOnly,
     allowDestructive: allowDestructive && !strict,
   });
+  const { printConfig, keyring, passphraseFile, passphraseCommand } = command.optsWithGlobals();
+  if (printConfig && process.env.MEMSEAL_PASSPHRASE && (passphraseFile ?? passphraseCommand) === undefined) {
+    tell("memseal: these settings lack MEMSEAL_PASSPHRASE. Add --passphrase-file or --passphrase-command.");
+  }
+  // A client passes on few variables, and the server must make and find keyrings where this shell does.
+  const env = keyring === undefined ? dataFolderVariables() : undefined;
   try {
-    await serveMcp(command, toolbox, ["mcp", "--db", expandPath(storePath(command))]);
+    await serveMcp(command, toolbox, ["mcp", "--db", expandPath(storePath(command))], env);
   } finally {
     await toolbox.close();
   }

@@ -93,8 +93,8 @@ export function addLegacyCommands(program: Command): void {
     .description("Open the store with shares, and set a new passphrase")
     .argument("<files...>", "one share in each")
     .action(async (files: string[], _options, command: Command) => {
-      const { path, keyring } = storeOptions(command);
-      const result = await combineShares({ path, keyring, ...heirOptions(command, files) });
+      const { path, keyring, adopt } = storeOptions(command);
+      const result = await combineShares({ path, keyring, adopt, ...heirOptions(command, files) });
       show(command, result, () =>
         sentences(
           "The keyring is protected by the new passphrase, and the master key was rotated.",

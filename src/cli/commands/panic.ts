@@ -6,7 +6,7 @@ import { withMemory } from "../session.js";
 import { afterRotation, sentences } from "./keys.js";
 
 function describePanic({ records, parties, purged, wiped, unreached }: Panic): string {
-  const { backups, anchors, disclosures } = unreached;
+  const { backups, anchors, disclosures, keyrings } = unreached;
   const newest = backups.at(-1)?.at.slice(0, 10);
   const beyond = [
     newest &&
@@ -19,6 +19,7 @@ function describePanic({ records, parties, purged, wiped, unreached }: Panic): s
       return `${count(bundles, "anchor")} at ${network === "folder" ? destination : network}, holding ${holding}.`;
     }),
     disclosures > 0 && `${count(disclosures, "disclosure")}, each with the key of one record.`,
+    ...keyrings.map((file) => `The keyring ${file}, of another database of this store.`),
     "Any export, and any copy of the database together with its old keyring.",
   ].filter(Boolean);
   return sentences(

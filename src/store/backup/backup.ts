@@ -1,13 +1,17 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, join, sep } from "node:path";
+import { dirname, join, sep } from "node:path";
 import { makeFolder, removeLeftovers, replaceSecretFile, writeDurably } from "../../../keys/durable-file.js";
 import { badInput, MemsealError } from "../../../keys/error.js";
+import { hasMaster } from "../../../keys/keyring.js";
 import { withFileLock } from "../file-lock.js";
 import { markKeyPart } from "../key-history.js";
 import { keyPartAsOf, logBackup, logGone } from "../key-parts.js";
+import { headAt } from "../keyring-owner.js";
+import { besideDatabase, realPath } from "../keyring-place.js";
+import { attempt } from "../salvage.js";
 import type { Store } from "../store.js";
 import { DATA_PART_ENDING, dataPartLines } from "./data-part.js";
-import { keyPartHeader, keyPartLines } from "./key-part.js";
+import { type KeyPartHeader, keyPartHeader, keyPartLines } from "./key-part.js";
 import { contentsOf } from "./lines.js";
 
 export interface Backup {
@@ -16,13 +20,12 @@ export interface Backup {
   keys: string;
 }
 
-/** Where a path leads, even if its end does not exist yet. */
-const resolved = (path: string): string =>
-  existsSync(path) ? realpathSync(path) : join(resolved(dirname(path)), basename(path));
-
-function checkPlaces(folder: string, keys: string): void {
+function checkPlaces(store: Store, folder: string, keys: string): void {
+  if (realPath(keys) === besideDatabase(store.options.path)) {
+    throw new MemsealError("output_exists", `${keys} is where the store looks for its keyring. Name another file.`);
+  }
   if (existsSync(folder) && !statSync(folder).isDirectory()) throw badInput(`${folder} is not a folder.`, "bad_path");
-  if (`${resolved(keys)}${sep}`.startsWith(join(resolved(folder), sep))) {
+  if (`${realPath(keys)}${sep}`.startsWith(join(realPath(folder), sep))) {
     throw badInput(
       "The key part must lie outside the data folder: a kept copy of it would undo later erasures.",
       "keys_in_data_folder",
@@ -30,12 +33,26 @@ function checkPlaces(folder: string, keys: string): void {
   }
 }
 
+/** A copy of a store's folder has its keys too, and must leave its original's backup alone. */
+function requireNotOriginals(store: Store, { path, keyring }: KeyPartHeader, size: number): void {
+  const writer = keyring.database?.path;
+  if (writer === undefined || realPath(writer) === realPath(store.options.path)) return;
+  // Only a recovery changes the master key with no rotation in the log, and its store goes on in the writer's place.
+  const hasRotated = store.projections.events("rotation").some((seq) => seq >= size);
+  const isRecovered = !hasRotated && !hasMaster(keyring, store.keyring.master);
+  if (isRecovered || attempt(() => headAt(writer))?.store !== store.keyring.store) return;
+  throw new MemsealError(
+    "output_exists",
+    `${path} is the key part of ${writer}, which is still there, so this copy leaves it alone. Name another file.`,
+  );
+}
+
 /** The key part at `keys`, if any. Only an earlier one of this very log may be replaced: another may hold a key's only copy. */
 function replaceable(store: Store, keys: string): number | undefined {
   if (!existsSync(keys)) return undefined;
   const header = keyPartHeader(keys);
   const head = header && store.notes.openCheckpoint(header.checkpoint);
-  if (!head) {
+  if (!header || !head) {
     const what = header ? "is the key part of another store" : "exists and is not a key part";
     throw new MemsealError("output_exists", `${keys} ${what}, so it is left alone. Name another file.`);
   }
@@ -45,6 +62,7 @@ function replaceable(store: Store, keys: string): number | undefined {
       `${keys} has keys of entries that this copy of the store lacks, so it is left alone. Name another file.`,
     );
   }
+  requireNotOriginals(store, header, head.size);
   return keyPartAsOf(store, head.size - 1);
 }
 
@@ -57,7 +75,7 @@ export const declareGone = (store: Store, keyParts: number[]) =>
 
 /** Adds a data part to `folder` and replaces the key part at `keys`, both from one snapshot. */
 export async function backUp(store: Store, folder: string, keys: string): Promise<Backup> {
-  checkPlaces(folder, keys);
+  checkPlaces(store, folder, keys);
   return oneAtATime(store, async () => {
     const over = store.read(() => replaceable(store, keys));
     makeFolder(folder);

@@ -11,6 +11,7 @@ import { decrypt, encrypt } from "../../../keys/seal.js";
 import { ed25519Signer } from "../../../keys/signer.js";
 import { NoteSigner, originOf, type TreeHead } from "../../ledger/checkpoint.js";
 import type { Entry } from "../../ledger/entry.js";
+import { realPath } from "../keyring-place.js";
 import type { Store } from "../store.js";
 import { backupDamaged, parseLine, readHeader, readLines } from "./lines.js";
 
@@ -75,7 +76,9 @@ export function* keyFates(store: Store): Generator<KeyFate> {
 }
 
 function* linesBeforeEnd(store: Store): Generator<object> {
-  const keyring = JSON.parse(encodeKeyring({ ...store.keyring, previous: undefined, database: undefined }));
+  // The path tells a copy of the store that this key part is not its own to replace.
+  const database = realPath(store.options.path);
+  const keyring = JSON.parse(encodeKeyring({ ...store.keyring, previous: undefined, database }));
   yield { format: FORMAT, checkpoint: store.log.checkpoint(), keyring };
   yield* keyFates(store);
 }

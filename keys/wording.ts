@@ -1,0 +1,11 @@
+// The options that open a store, as a refusal names them.
+import { asLibraryOption, type OptionSpeller } from "./error.js";
+
+/** A server's store is opened by the command, so every door but the library speaks of flags. */
+export const atOpening = (option: OptionSpeller, library: string, command: string) =>
+  option === asLibraryOption ? `\`${library}\`` : command;
+
+export const passphraseOption = (option: OptionSpeller) =>
+  atOpening(option, "passphrase", "MEMSEAL_PASSPHRASE, --passphrase-file or --passphrase-command");
+
+export const keyringOption = (option: OptionSpeller) => atOpening(option, "keyring", "--keyring FILE");
