@@ -1,0 +1,91 @@
+// One real store, what it gave out, and the truth about it.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import canonicalize from "canonicalize";
+import { tempMemory, testClock } from "../../support/memory.js";
+import { leafOf, TestLog, witness } from "../../verify/writer.js";
+import { MARKUP } from "./changes.js";
+
+export const WITNESS = witness("witness.example/w1");
+/** The day of that witness's clock. The story ends long before it. */
+export const WITNESS_DAY = "2026-12-25";
+
+export const [TIMELY, LATE] = ["R-1", `R-2 ${MARKUP}`];
+export const DEADLINES = { [TIMELY]: "2026-02-12", [LATE]: "2026-02-20" };
+
+/** A copy of the store's log, which signs with its key and will say anything. */
+function logOf({ store }, key) {
+  const log = Object.assign(new TestLog(), { key, origin: key.split("+")[0], day: "2026-03-06" });
+  log.logPair = {
+    publicKey: store.logKey.publicKey,
+    sign: (text) => Buffer.from(store.logKey.sign(Buffer.from(text))),
+  };
+  store.read(() => {
+    log.texts = Array.from(store.log.rows(), ({ json }) => json);
+    for (const seq of log.texts.keys()) {
+      const sealed = store.bodies.sealed(seq);
+      if (sealed?.key) log.bodies.set(seq, { ...sealed, plain: store.bodies.open(seq).body });
+    }
+  });
+  log.leaves = log.texts.map(leafOf);
+  return log;
+}
+
+export const entriesOf = (log) => log.texts.map((text) => JSON.parse(text));
+
+/** Another history under the same key, chained and counted afresh. */
+export function rewritten(log, entries) {
+  const other = Object.assign(new TestLog(), log, { texts: [], leaves: [], bodies: new Map(), erased: 0 });
+  for (const { seq, prev: _prev, erased: _erased, ...fields } of entries) {
+    if (log.bodies.has(seq)) other.bodies.set(other.size, log.bodies.get(seq));
+    other.append(JSON.parse(canonicalize(fields)));
+  }
+  return other;
+}
+
+export async function world() {
+  const clock = testClock("2026-01-05T09:00:00Z");
+  const { memory, context, dir } = await tempMemory({ clock });
+  const folder = join(dir, "anchors");
+  const remember = async (text, subject) => (await memory.remember(text, { subject })).id;
+  const ids = {
+    erased: await remember("Takes the early train", "ines"),
+    replaced: await remember(`Lives at number 4 ${MARKUP}`, "joss"),
+    standing: await remember("Keeps bees", "kari"),
+  };
+  await remember("Owes for one lesson", "lena");
+  await memory.l3.anchor({ to: folder });
+  const documents = { "disclosure, erased since": await memory.prove(ids.erased) };
+  const disclosedBody = context.store.read(() => context.store.bodies.sealed(context.store.log.seqOf(ids.erased)));
+
+  clock.advanceDays(20);
+  await memory.forgetSubject("ines", { requestId: TIMELY, receivedAt: "2026-01-12" });
+  await memory.correct(ids.replaced, "Lives at number 9");
+  clock.advanceDays(30);
+  await memory.forgetSubject("lena", { requestId: LATE, receivedAt: "2026-01-20" });
+  clock.advanceDays(10);
+  documents["disclosure, superseded"] = await memory.prove(ids.replaced);
+  await memory.l3.anchor({ to: folder });
+  Object.assign(documents, {
+    "proof of erasure": await memory.prove(ids.erased),
+    report: await memory.governanceReport(),
+    certificate: await memory.erasureCertificate(TIMELY),
+  });
+
+  const log = logOf(context, memory.verifierKey);
+  // An owner can keep a key before forgetting.
+  const [kept] = documents["disclosure, erased since"].evidence.bodies;
+  log.bodies.set(kept.seq, { ...disclosedBody, plain: documents["disclosure, erased since"].proven.body });
+  const bundles = readdirSync(folder)
+    .filter((name) => /^\d.*\.json$/.test(name))
+    .sort()
+    .map((name) => JSON.parse(readFileSync(join(folder, name), "utf8")));
+  return { memory, context, key: memory.verifierKey, log, ids, documents, bundles };
+}
+
+/** The whole of a log in one bundle, which the witness cosigned. */
+export function anchorOf(log) {
+  const bundle = log.bundle(0, log.size);
+  bundle.log.checkpoint = WITNESS.cosign(bundle.log.checkpoint);
+  return bundle;
+}
