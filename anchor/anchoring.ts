@@ -1,6 +1,7 @@
 // All that can be done with a log and its journal. `memory.l3` passes its calls here.
 
 import { MemsealError } from "../keys/error.js";
+import { isAfterTime } from "../verify/dates.js";
 import { openCheckpoint, parseVerifierKey } from "../verify/note.js";
 import { BUNDLE_BYTES } from "./backlog.js";
 import type { SignedLog } from "./bundle.js";
@@ -72,6 +73,17 @@ function signedLogOf(source: LogSource): SignedLog {
   return { source, key, head: openCheckpoint(source.latestCheckpoint(), key) };
 }
 
+/** A block or a cosignature bears the true time, and would show for good that a later date is false. */
+function checkNotDatedAhead(source: LogSource): void {
+  const day = source.today();
+  if (!isAfterTime(day, source.clock() / 1000)) return;
+  throw new MemsealError(
+    "clock_behind",
+    `Nothing was published: the log has an entry dated ${day}, which is ahead of the clock, so readers would reject the anchor. ` +
+      "Set the clock or, until that day, anchor to a folder with no witness.",
+  );
+}
+
 type Published = Pick<AnchorHost, "source" | "journal">;
 
 const guardOf = ({ source, journal }: Published) => new ForkGuard(signedLogOf(source), journal);
@@ -97,6 +109,7 @@ export function anchor(host: AnchorHost, options: AnchorOptions): Promise<Anchor
     if (options.publish === "ciphertext") checkBodiesMayLeave();
     const mode: PublishMode = options.publish ?? (repair ? "ciphertext" : "receipts");
     const witnesses = [...new Set(options.witnesses)].map(parseWitness);
+    if (options.network || witnesses.length > 0) checkNotDatedAhead(source);
     const destination = await openDestination(options, signedLogOf(source));
     // The head is read late, since the run may have waited for another.
     const run = (): Run => ({
@@ -124,6 +137,7 @@ export function anchor(host: AnchorHost, options: AnchorOptions): Promise<Anchor
 export const cosignedCheckpoint = (host: Published, witnesses: string[]): Promise<string> =>
   withMemsealErrors(async () => {
     const parsed = [...new Set(witnesses)].map(parseWitness);
+    checkNotDatedAhead(host.source);
     guardOf(host).checkElsewhere();
     return (await cosign(signedLogOf(host.source), parsed)).note;
   });

@@ -1,8 +1,10 @@
 /** The log, as anchoring sees it. Ranges include `from` and exclude `to`. */
 export interface LogSource {
   readonly verifierKey: string;
-  /** The UTC date, by the store's clock. */
+  /** The UTC date, by the store's clock. It is never before the last entry's. */
   today(): string;
+  /** What that clock says, in milliseconds, even if it is behind the log. */
+  clock(): number;
   /** When the log began, in milliseconds. */
   beganAt(): number;
   size(): number;

@@ -81,8 +81,11 @@ export async function runVerifier(argv: string[], output: Output = STANDARD_OUTP
 }
 
 async function answer(argv: string[]): Promise<{ status: number; stream: keyof Output; text: string }> {
-  if (argv.length === 0) return { status: EXIT_STATUS.input, stream: "stderr", text: HELP };
-  if (argv.includes("--help") || argv.includes("-h")) return { status: 0, stream: "stdout", text: HELP };
+  const isHelp = (argument: string) => argument === "--help" || argument === "-h";
+  const asked = argv.filter((argument) => argument !== "--json");
+  if (asked.length === 1 && asked.every(isHelp)) return { status: 0, stream: "stdout", text: HELP };
+  // Among other arguments it may be a file's name, and exit 0 would pass that file.
+  if (argv.length === 0 || argv.some(isHelp)) return { status: EXIT_STATUS.input, stream: "stderr", text: HELP };
   // A crash would exit with 1, which means that tampering was found.
   const verdict = await run(argv).catch((error) =>
     verdictOf([error instanceof Problem ? error : unchecked("internal_error", `The verifier broke down: ${error}`)]),

@@ -8,7 +8,7 @@ import { canonical, type Findings, isSame, malformed } from "./document.js";
 import { decode, isObject, utf8 } from "./encoding.js";
 import { isTombstone, requestsOf, sum } from "./erasures.js";
 import { checkMadeAfter, type Excerpt, type OpenedExcerpt, openExcerpt } from "./excerpt.js";
-import { anchoredSize, checkRequestsWhole, checkStatedAnchors } from "./excerpt-anchors.js";
+import { anchoredSize, checkRequestsWhole, checkStatedAnchors, checkTailFollows } from "./excerpt-anchors.js";
 import type { AnchoredLog } from "./log.js";
 import type { VerifierKey } from "./note.js";
 import { keyCopyWords, timingsOf } from "./owners-word.js";
@@ -77,6 +77,7 @@ function anchorClaims(excerpt: OpenedExcerpt, { asserted }: Disclosure | Certifi
     asserted.generated_at,
     log.days.filter(({ seq }) => seq < excerpt.checkpoint.size),
   );
+  checkTailFollows(excerpt, log);
   const time = log.anchorOf(last)?.block_time;
   return {
     proven: [`All this is in the anchored log${time ? `, and had been fixed by ${time}` : ""}.`],

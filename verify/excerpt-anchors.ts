@@ -9,6 +9,13 @@ import type { AnchoredLog, AnchorFacts } from "./log.js";
 import { failed, unchecked } from "./problem.js";
 import type { StatedAnchor } from "./report-format.js";
 
+/** An entry that no anchor holds could bear any date. It cannot be earlier than those that were replayed before it. */
+export function checkTailFollows({ entries }: OpenedExcerpt, log: AnchoredLog): void {
+  const lastDay = log.days.at(-1)?.day ?? "";
+  const early = entries.find(({ seq, day }) => seq >= log.checked.entries && day < lastDay);
+  if (early) throw failed("day_decreased", `Entry ${early.seq} is dated before the anchored entries that it follows.`);
+}
+
 /** How many of the excerpt's log's entries the anchors fix. Throws unless one of the two logs begins with the other. */
 export function anchoredSize({ checkpoint, leaves, prefixes }: OpenedExcerpt, log: AnchoredLog): number {
   const { newest } = log;

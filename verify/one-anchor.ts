@@ -1,5 +1,6 @@
 // One transaction, checked apart from any history.
 import { counted } from "./claims.js";
+import { checkNotDatedAfter } from "./dates.js";
 import { checkLeafPath, checkPadamBundle, type ForeignMemo, type LeafPath, parseForeignMemo } from "./foreign.js";
 import { fetchAccepted, fetchBundle } from "./gateway.js";
 import { type Memo, parseMemo } from "./memo.js";
@@ -49,6 +50,9 @@ export async function checkAnchor(
 
   const [proven, notProven] =
     "log" in memo ? await checkOurs(memo, transaction, endpoints, key) : await checkForeign(memo, endpoints, key);
+  if ("log" in memo && blockTime !== null) {
+    checkNotDatedAfter("The anchor", memo.day, { size: memo.log.size, time: blockTime, by: "its block" });
+  }
   if (leaf) {
     checkLeafPath(leaf, memo);
     proven.push(`The given hash is leaf ${leaf.index} under that root.`);

@@ -6,7 +6,7 @@ import { type Findings, isSame } from "./document.js";
 import { type Entry, isRecovery } from "./entry.js";
 import { isTombstone, type Request, requestsOf, sum } from "./erasures.js";
 import { checkMadeAfter, type Excerpt, type OpenedExcerpt, openExcerpt } from "./excerpt.js";
-import { anchoredSize, checkRequestsWhole, checkStatedAnchors } from "./excerpt-anchors.js";
+import { anchoredSize, checkRequestsWhole, checkStatedAnchors, checkTailFollows } from "./excerpt-anchors.js";
 import type { AnchoredLog } from "./log.js";
 import type { VerifierKey } from "./note.js";
 import { ownersWord, periodWords } from "./owners-word.js";
@@ -108,6 +108,7 @@ function againstAnchors(report: Report, excerpt: OpenedExcerpt, totals: Totals, 
   const { size } = totals;
   const anchored = anchoredSize(excerpt, log);
   checkAgainstReplay(excerpt, totals, report, log);
+  checkTailFollows(excerpt, log);
   checkRequestsWhole(report.requests, excerpt, log);
   const unlisted = checkStatedAnchors(report.asserted.anchors, log);
   const newest = log.newest?.size ?? 0;

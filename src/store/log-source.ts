@@ -12,6 +12,7 @@ export function logSourceOf(store: Store): LogSource {
   return {
     verifierKey: store.notes.verifierKey,
     today: () => store.read(() => dayOf(store.now())),
+    clock: () => store.options.clock(),
     beganAt: () => store.read(() => log.row(0).at),
     size: () => store.read(() => log.size),
     latestCheckpoint: () => store.read(() => log.checkpoint()),

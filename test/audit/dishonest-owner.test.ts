@@ -47,6 +47,7 @@ test.each([
   ["counts no tombstone", { erased: 0 }, {}, "erasure_omitted"],
   ["is dated before the period", { day: "2025-01-01" }, { from: "2026-01-01" }, "erasure_omitted"],
   ["counts too few, in a period that has none", { erased: 1 }, { from: "2027-01-01" }, "erased_miscounted"],
+  ["is dated before the anchored ones", { day: "2025-01-01" }, { from: "2027-01-01" }, "day_decreased"],
 ])("a report cannot hide anchored erasures behind an unanchored entry that %s", async (_, lie, period, code) => {
   const store = await clinic();
   await store.memory.l3.anchor({ to: store.folder });

@@ -102,3 +102,54 @@ test("on a network it asks the named node and gateway, only those, and only when
   expect(await verify()).toMatch(/^Verified.*The first 14 entries had been fixed by/s);
   expect([new Set(requests.map((url) => new URL(url).origin)), errors]).toEqual([new Set([net.rpc, net.gateway]), []]);
 });
+
+test("a file is not verified against a folder that is empty or was not chosen", async () => {
+  const { log } = story();
+  const { page, verify } = await openPage(log.key);
+  await page.locator("#file").setInputFiles(fileOf(log.checkpoint()));
+  expect(await verify()).toMatch(/^Could not check.*no_anchor/s);
+  await page.locator("#folder").setInputFiles(tempDir());
+  expect(await verify()).toMatch(/^Could not check.*no_anchor/s);
+  await page.locator("#place").selectOption("none");
+  expect(await verify()).toMatch(/^Verified/);
+});
+
+test("a file is judged by its name too", async () => {
+  const { log } = story();
+  const { page, verify } = await openPage(log.key);
+  await page.locator("#place").selectOption("none");
+  await page.locator("#file").setInputFiles(fileOf(log.checkpoint(), "certificate.html"));
+  expect(await verify()).toMatch(/^Failed.*file_misnamed/s);
+});
+
+test("choosing the same path again clears the verdict, and reads the file afresh", async () => {
+  const { log } = story();
+  const { page, verify } = await openPage(log.key);
+  const path = fileOf(log.checkpoint());
+  async function choose() {
+    const [chooser] = await Promise.all([page.waitForEvent("filechooser"), page.locator("#file").click()]);
+    expect(await page.locator("#verdict").innerText()).toBe("");
+    await chooser.setFiles(path);
+  }
+  await page.locator("#place").selectOption("none");
+  await choose();
+  expect(await verify()).toMatch(/^Verified/);
+  await page.locator("#file").dispatchEvent("cancel");
+  expect(await page.locator("#verdict").innerText()).toBe("");
+
+  expect(await verify()).toMatch(/^Verified/);
+  writeFileSync(path, log.checkpoint().replace("\n14\n", "\n15\n"));
+  await choose();
+  expect(await verify()).toMatch(/^Failed.*signature_invalid/s);
+});
+
+test.each(["none", "localnet"])("after Back from %s, the fields shown are those that are read", async (place) => {
+  const { log } = story();
+  const { page } = await openPage(log.key);
+  await page.locator("#place").selectOption(place);
+  await page.goto(pathToFileURL(fileOf("Another page", "other.txt")).href);
+  await page.goBack();
+  const chosen = await page.locator("#place").inputValue();
+  const shown = [await page.locator("#folder").isVisible(), await page.locator("#rpc").isVisible()];
+  expect(shown).toEqual([chosen === "folder", chosen === "localnet"]);
+});

@@ -10,13 +10,13 @@ import { sha, TestLog } from "./writer.js";
 const hex = (bytes) => Buffer.from(bytes).toString("hex");
 const withCode = (code) => expect.objectContaining({ code });
 
-test("a signature that only the cofactored equation accepts is refused, as OpenSSL refuses it", () => {
+test("a signature whose R has torsion or small order is refused, since libraries disagree on it", () => {
   const order = Point.CURVE().n;
-  const [secret, nonce, message] = [12345n, 67890n, Buffer.from("checkpoint")];
+  const [secret, message] = [12345n, Buffer.from("checkpoint")];
   const publicKey = Buffer.from(Point.BASE.multiply(secret).toBytes());
   const jwk = { kty: "OKP", crv: "Ed25519", x: publicKey.toString("base64url") };
-  const verdictsWith = (torsion) => {
-    const commitment = Point.BASE.multiply(nonce).add(torsion).toBytes();
+  const verdictsWith = (torsion, nonce = 67890n) => {
+    const commitment = Point.BASE.multiplyUnsafe(nonce).add(torsion).toBytes();
     const digest = createHash("sha512").update(commitment).update(publicKey).update(message).digest();
     const scalar = (nonce + BigInt(`0x${hex(digest.reverse())}`) * secret) % order;
     const signature = Buffer.concat([commitment, Buffer.from(scalar.toString(16).padStart(64, "0"), "hex").reverse()]);
@@ -25,6 +25,8 @@ test("a signature that only the cofactored equation accepts is refused, as OpenS
   };
   expect(verdictsWith(Point.ZERO)).toEqual([true, true]);
   expect(verdictsWith(Point.fromHex(`ec${"ff".repeat(30)}7f`))).toEqual([false, false]);
+  // R is then the identity, and the equation holds. What OpenSSL says of it depends on its version.
+  expect(verdictsWith(Point.ZERO, 0n)[1]).toBe(false);
 });
 
 test("a body that gives a member twice, and so reads in two ways, does not open", () => {

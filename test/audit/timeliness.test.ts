@@ -1,0 +1,100 @@
+// What a verdict says of deadlines and of a record's status, for an owner who is honest and one who is not.
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { recoverMemory } from "../../src/memory/recover.js";
+import { renderPage } from "../../verify/document-page.js";
+import { tempDir } from "../support/files.js";
+import { tempMemory } from "../support/memory.js";
+import { brief } from "../verify/support.js";
+import { briefOn, clinic, edited, NAMES, signedAgain, verdictOn, withAnchors } from "./support.js";
+
+const withholding = (report, index) =>
+  edited(report, ({ requests, evidence }) => {
+    requests[index].sealed = null;
+    evidence.bodies.splice(index, 1);
+  });
+
+test("a report cannot withhold a late request's dates, unless a recovery may have lost them", async () => {
+  const { memory, context, key, folder } = await clinic();
+  await memory.remember("An entry that no report shows");
+  await memory.l3.anchor({ to: folder });
+  const report = signedAgain(context, withholding(await memory.governanceReport(), 1));
+  expect(brief(await withAnchors(key, report, "--from", folder))).toBe("failed request_withheld");
+  const alone = await verdictOn(key, report);
+  expect(alone.file.shows).toContainEqual(expect.stringContaining("Late: up to 1, of which 1 with dates not shown"));
+  expect(alone.not_proven).toContainEqual(expect.stringContaining("That every request met its deadline"));
+
+  await memory.forgetSubject(NAMES[2], { receivedAt: "2026-01-01" });
+  const newest = signedAgain(context, withholding(await memory.governanceReport(), 3));
+  expect(await briefOn(key, newest)).toBe("failed request_withheld");
+});
+
+test.each([false, true])("the report of a store that lost a request's key verifies (as new: %s)", async (asNew) => {
+  const { memory, folder, clock } = await clinic();
+  const away = tempDir();
+  const { data, keys } = await memory.keys.backup(join(away, "data"), { keysTo: join(away, "keys") });
+  await memory.forgetSubject(NAMES[2], { receivedAt: "2026-01-01" });
+  await memory.l3.anchor({ to: folder });
+  const path = join(tempDir(), "memory.db");
+  await recoverMemory({ path, data, keys, anchors: { from: folder }, asNew, clock });
+
+  const { memory: recovered } = await tempMemory({ path, clock });
+  const to = asNew ? tempDir() : folder;
+  await recovered.l3.anchor({ to });
+  const report = await recovered.governanceReport();
+  expect(report.requests.map(({ sealed }) => sealed === null)).toEqual([false, false, false, true]);
+  expect(await briefOn(recovered.verifierKey, renderPage(report))).toBe("verified");
+  const verdict = await withAnchors(recovered.verifierKey, report, "--from", to);
+  expect([brief(verdict), verdict.file.shows[1]]).toEqual(["verified", expect.stringContaining("Late: up to 2")]);
+});
+
+test("a further step of a request has the deadline of the first", async () => {
+  const { memory, key, ids } = await clinic();
+  await memory.forget(ids[NAMES[2]][1], { requestId: "DSR-2026-001" });
+  const { file } = await verdictOn(key, await memory.governanceReport());
+  expect(file.shows).toContain("Requests within one month: 1. Late: 2. With no date of receipt: 1.");
+  const certified = await verdictOn(key, await memory.erasureCertificate("DSR-2026-001"));
+  expect(certified.file.shows[1]).toBe("Carried out at 2026-03-06T09:00:00.000Z, more than a month after its receipt.");
+});
+
+async function disclosing() {
+  const store = await clinic();
+  const { memory, context, key, folder } = store;
+  const { id } = await memory.remember("Lives in Oslo", { key: "city", object: "Oslo" });
+  async function verdictWith(disclosure, asserted = {}) {
+    await memory.l3.anchor({ to: folder });
+    const document = signedAgain(context, { ...disclosure, asserted: { ...disclosure.asserted, ...asserted } });
+    return withAnchors(key, document, "--from", folder);
+  }
+  return { ...store, id, verdictWith };
+}
+
+test("a disclosure cannot call active what the receipts show superseded or erased", async () => {
+  const { memory, id, clock, verdictWith } = await disclosing();
+  const early = await memory.prove(id);
+  expect((await verdictWith(early)).file.replayed_status).toBe("active");
+  await memory.remember("Lives in Lima", { key: "city", object: "Lima" });
+  const later = await memory.prove(id);
+  expect(brief(await verdictWith(later))).toBe("verified");
+  expect(brief(await verdictWith(later, { status: "active" }))).toBe("unchecked status_unproven");
+  expect(brief(await verdictWith(later, { status: "archived" }))).toBe("failed status_misstated");
+
+  await memory.forget(id);
+  clock.advanceDays(1);
+  expect(brief(await verdictWith(early, { generated_at: new Date(clock()).toISOString() }))).toBe(
+    "failed status_misstated",
+  );
+  const trueThen = await verdictWith(early);
+  expect([trueThen.status, trueThen.file.replayed_status]).toEqual(["verified", "forgotten"]);
+  expect(trueThen.proven).toContainEqual(expect.stringMatching(/^The record does not stand: .* erased at entry/));
+});
+
+test("the disclosure of a record whose end is yet to come, or is not anchored yet, verifies", async () => {
+  const { memory, key, folder, id, verdictWith } = await disclosing();
+  await memory.l3.anchor({ to: folder });
+  await memory.remember("Lives in Lima", { key: "city", object: "Lima", validFrom: "2026-09-01" });
+  const disclosure = await memory.prove(id);
+  expect(disclosure.asserted.status).toBe("superseded from 2026-09-01T00:00:00.000Z");
+  expect(brief(await withAnchors(key, disclosure, "--from", folder))).toBe("verified");
+  expect(brief(await verdictWith(disclosure))).toBe("verified");
+});
