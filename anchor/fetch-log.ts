@@ -1,14 +1,21 @@
 // Reads a log back from its anchors, for recovery. Nothing is handed over that the verifier has not passed.
 import { parseBundle } from "../verify/bundle.js";
 import { bundleFiles } from "../verify/command-files.js";
+import { isObject } from "../verify/encoding.js";
 import type { Entry } from "../verify/entry.js";
 import { checkLog } from "../verify/log.js";
 import { endpointsOf } from "../verify/networks.js";
 import { parseVerifierKey, type VerifierKey } from "../verify/note.js";
 import { Problem, unchecked, verdictOf } from "../verify/problem.js";
+import { badReply, exchange } from "../verify/rpc.js";
 import { type BundleSource, type Evidence, fromFolder, fromNetwork } from "../verify/sources.js";
+import { manifestOf } from "./bundle.js";
 import { withMemsealErrors } from "./errors.js";
+import { outputFolder } from "./folder.js";
 import { hex, sha256 } from "./hash.js";
+import type { Manifest, Place, PlaceNote, Progress } from "./journal.js";
+import { addressOf, urlsToKeep } from "./places.js";
+import { modeOf } from "./reconcile.js";
 
 export type AnchorPlace = { from: string } | { network: string; rpc?: string | string[]; gateway?: string | string[] };
 
@@ -17,9 +24,12 @@ export interface Batch {
   entries: { seq: number; text: string; entry: Entry }[];
   /** Each matches the seal of an entry in this batch or an earlier one. One may come twice, or be forgotten since. */
   bodies: { id: string; data: Uint8Array }[];
+  /** The anchor that it came from, and its place in the destination's history. Tiles have none. */
+  source?: { anchor: Place & Manifest & Progress; position: number };
 }
 
 export interface FetchedLog {
+  at: PlaceNote;
   /** The newest anchored checkpoint, signed, with its size and its root in hex. */
   checkpoint: string;
   size: number;
@@ -31,23 +41,51 @@ export interface FetchedLog {
 }
 
 interface Passed {
-  digest: string;
+  source: BundleSource;
+  position: number;
   /** Infinity for a bundle without entries, whose bodies may belong to any. */
   first: number;
 }
 
-async function evidenceOf(key: VerifierKey, place: AnchorPlace): Promise<Evidence> {
-  if ("from" in place) return fromFolder(bundleFiles(place.from));
-  return fromNetwork(key, endpointsOf(place.network, [place.rpc ?? []].flat(), [place.gateway ?? []].flat()));
+interface Opened {
+  place: Place;
+  evidence: Evidence;
+  /** In a folder, the file of each source. */
+  names?: string[];
 }
 
-async function reread(key: VerifierKey, source: BundleSource, digest: string): Promise<Batch> {
+async function open(key: VerifierKey, given: AnchorPlace): Promise<Opened> {
+  if ("from" in given) {
+    const files = bundleFiles(given.from);
+    const place = { network: "folder", destination: outputFolder(given.from) } as const;
+    return { place, evidence: fromFolder(files), names: files.map(({ name }) => name) };
+  }
+  const endpoints = endpointsOf(given.network, [given.rpc ?? []].flat(), [given.gateway ?? []].flat());
+  const evidence = await fromNetwork(key, endpoints);
+  const [rpc = ""] = endpoints.rpcs;
+  const question = { jsonrpc: "2.0", id: 1, method: "getGenesisHash", params: [] };
+  const reply = await exchange(rpc, question);
+  if (!isObject(reply) || typeof reply.result !== "string") throw badReply(rpc, "no genesis hash");
+  return { place: { network: endpoints.network.name, destination: reply.result }, evidence };
+}
+
+async function reread(key: VerifierKey, { place, names }: Opened, digest: string, passed: Passed): Promise<Batch> {
+  const { source, position } = passed;
   const batch: Batch = { entries: [], bodies: [] };
   await source.load((bytes) => {
     const bundle = parseBundle(bytes, key);
-    if (hex(sha256(bytes)) !== digest) throw unchecked("bundle_changed", "A bundle changed while it was being read.");
+    const manifest = manifestOf(bundle, bytes, modeOf(bundle));
+    if (manifest.digest !== digest) throw unchecked("bundle_changed", "A bundle changed while it was being read.");
     batch.entries = bundle.entries.map(({ text, entry }) => ({ seq: entry.seq, text, entry }));
     batch.bodies = bundle.bodies.map(({ id, data }) => ({ id, data }));
+    const progress: Progress = {
+      state: "anchored",
+      location: source.anchor?.memo.arweaveId ?? names?.[position],
+      transaction: source.anchor?.signature,
+      blockTime: source.anchor?.blockTime ?? undefined,
+    };
+    // A folder's files may have any names, so their sizes give their order.
+    batch.source = { anchor: { ...place, ...manifest, ...progress }, position: names ? manifest.size : position };
   });
   return batch;
 }
@@ -56,15 +94,16 @@ async function reread(key: VerifierKey, source: BundleSource, digest: string): P
 export function fetchLog(verifierKey: string, place: AnchorPlace): Promise<FetchedLog> {
   return withMemsealErrors(async () => {
     const key = parseVerifierKey(verifierKey);
-    const evidence = await evidenceOf(key, place);
-    const passed = new Map<BundleSource, Passed>();
-    const noting = (source: BundleSource): BundleSource => ({
+    const opened = await open(key, place);
+    const { evidence } = opened;
+    const passed = new Map<string, Passed>();
+    const noting = (source: BundleSource, position: number): BundleSource => ({
       anchor: source.anchor,
       load: (accept) =>
         source.load((bytes) => {
           accept(bytes);
           const { log } = JSON.parse(Buffer.from(bytes).toString());
-          passed.set(source, { digest: hex(sha256(bytes)), first: log.entries.length > 0 ? log.first : Infinity });
+          passed.set(hex(sha256(bytes)), { source, position, first: log.entries.length > 0 ? log.first : Infinity });
         }),
     });
     const log = await checkLog(key, { ...evidence, sources: evidence.sources.map(noting) });
@@ -74,14 +113,15 @@ export function fetchLog(verifierKey: string, place: AnchorPlace): Promise<Fetch
 
     async function* batches(): AsyncGenerator<Batch> {
       let next = 0;
-      for (const [source, { digest }] of [...passed].sort(([, a], [, b]) => Math.sign(a.first - b.first) || 0)) {
-        const { entries, bodies } = await withMemsealErrors(() => reread(key, source, digest));
-        const fresh = entries.filter(({ seq }) => seq >= next);
+      for (const [digest, one] of [...passed].sort(([, a], [, b]) => Math.sign(a.first - b.first) || 0)) {
+        const batch = await withMemsealErrors(() => reread(key, opened, digest, one));
+        const fresh = batch.entries.filter(({ seq }) => seq >= next);
         next += fresh.length;
-        yield { entries: fresh, bodies };
+        yield { ...batch, entries: fresh };
       }
     }
     const { size, root } = log.newest;
-    return { checkpoint: log.checkpoint, size, root: hex(root), entries: log.checked.entries, batches };
+    const at = { ...addressOf(opened.place), size, urls: "from" in place ? undefined : urlsToKeep(place) };
+    return { at, checkpoint: log.checkpoint, size, root: hex(root), entries: log.checked.entries, batches };
   });
 }

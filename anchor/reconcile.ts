@@ -26,7 +26,7 @@ export const standingOf = (journal: Journal, trip: Trip): Standing => ({
   bodySeqs: () => journal.bodiesOf(trip),
 });
 
-function modeOf({ bodies, entries }: Bundle): PublishMode {
+export function modeOf({ bodies, entries }: Bundle): PublishMode {
   if (bodies.length > 0) return "ciphertext";
   return entries.length > 0 ? "receipts" : "checkpoint";
 }

@@ -12,7 +12,7 @@ import type { SignedLog } from "./bundle.js";
 import { storeDamaged, wouldFork } from "./errors.js";
 import { base64, hex, leafHash, treeRoot } from "./hash.js";
 
-const TILE_WIDTH = 256;
+export const TILE_WIDTH = 256;
 
 /** Tile 1000 is `x001/000`, and a tile that is not full adds its width. */
 export function tilePath(level: number | "entries", index: number, width: number): string {

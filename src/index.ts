@@ -42,6 +42,7 @@ export type { Kind } from "./records/kinds.js";
 export type { HoldInForce } from "./records/legal-hold.js";
 export type { ListOptions, Page } from "./records/list.js";
 export type { Attestation, Json, JsonObject } from "./records/model.js";
+export type { Precaution } from "./records/precautions.js";
 export type { Alias } from "./records/recall/aliases.js";
 export type { Bisection } from "./records/recall/bisect.js";
 export type { RecallOptions } from "./records/recall/input.js";

@@ -3,9 +3,10 @@ import { statSync } from "node:fs";
 import { MemsealError } from "../../keys/error.js";
 import { setIdOf } from "../../keys/legacy.js";
 import type { Context } from "../records/context.js";
+import { precautionsOf } from "../records/precautions.js";
 import { bothTimes, CLOCK_CURE, isBehind } from "../store/clock.js";
-import { StoreJournal } from "../store/journal.js";
 import { type KeyHistory, keyHistory, staleKeyParts } from "../store/key-history.js";
+import { anchorFinding } from "./anchor-finding.js";
 import { verifyStore } from "./verify-store.js";
 
 export interface Finding {
@@ -131,12 +132,13 @@ const legacy: Check = ({ store }) => {
   );
 };
 
-const anchors: Check = ({ store }) => {
-  const anchored = new StoreJournal(store).trips().filter(({ state }) => state === "anchored");
-  const waiting = store.size - anchored.reduce((most, { size }) => Math.max(most, size), 0);
-  if (waiting === 0) return ok("Every entry is anchored.");
-  const message = `${counted(waiting, "entry is", "entries are")} unanchored, so a rollback of them would leave no outside trace.`;
-  return (anchored.length > 0 ? warning : note)(message, "Run `memseal l3`, with --to DIR or --network.");
+const precautions: Check = ({ store }) => {
+  const { length } = precautionsOf(store);
+  if (length === 0) return ok("No hold or slash of a recovery waits for review.");
+  return warning(
+    `A recovery held or slashed ${counted(length, "record or name", "records or names")}, whose later changes it could not read.`,
+    "Run `memseal precautions`, place again the holds and slashes that were real, and run it with --release.",
+  );
 };
 
 const lost: Check = ({ store }) => {
@@ -166,8 +168,9 @@ const CHECKS = {
   backup,
   rotation,
   legacy,
-  anchors,
+  anchors: anchorFinding,
   lost,
+  precautions,
   switches,
 };
 

@@ -11,6 +11,7 @@ import { dataPartLines } from "../store/backup/data-part.js";
 import { keyFates } from "../store/backup/key-part.js";
 import { contentsOf } from "../store/backup/lines.js";
 import type { Sources } from "../store/backup/plan.js";
+import { publicationsOf, rebuildJournal } from "../store/backup/publications.js";
 import { restore } from "../store/backup/restore.js";
 import { checkVacant, staged } from "../store/backup/staging.js";
 import { storeDamaged } from "../store/database.js";
@@ -29,14 +30,19 @@ function sourcesIn(copy: Store, dataPart: string): Sources {
     yield* keyFates(copy);
   }
   const { keyring, notes, options } = copy;
-  return { keys: { path: options.path, keyring, notes, fates, ...head }, data: { path: dataPart, ...head } };
+  const keys = { path: options.path, keyring, notes, fates, publications: publicationsOf(copy), ...head };
+  return { keys, data: { path: dataPart, ...head }, anchors: [], unread: [] };
 }
 
 async function rebuild(copy: Store, keyring: Keyring, path: string): Promise<void> {
-  const gaps = await restore(path, keyring, sourcesIn(copy, `${path}.data`));
+  const sources = sourcesIn(copy, `${path}.data`);
+  const { gaps } = await restore(path, keyring, sources);
   const context = contextOver(Store.staged(keyring, { ...copy.options, path }));
   try {
-    commit(context, () => settleRecovery(context.store, gaps, true));
+    commit(context, () => {
+      settleRecovery(context.store, gaps, true);
+      rebuildJournal(context.store, sources, [], sources.keys.size);
+    });
     const [problem] = verifyStore(context).problems;
     if (problem) throw storeDamaged(`The copy was left as it is. ${problem.message}`);
   } finally {

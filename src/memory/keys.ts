@@ -2,11 +2,13 @@ import * as z from "zod";
 import { setIdOf } from "../../keys/legacy.js";
 import { newLock } from "../../keys/passphrase.js";
 import { type Diagnosis, diagnose } from "../audit/doctor.js";
-import type { Context } from "../records/context.js";
+import { type Context, commit } from "../records/context.js";
 import { parse, shortText } from "../records/fields.js";
+import { type Precaution, precautionsOf } from "../records/precautions.js";
 import { type Backup, backUp, declareGone } from "../store/backup/backup.js";
 import { type KeyHistory, keyHistory } from "../store/key-history.js";
 import type { Store } from "../store/store.js";
+import { releasePrecautions } from "../trust/precautions.js";
 import { forWholeStore } from "./access.js";
 import { type LegacySplit, revokeLegacy, type SplitOptions, splitLegacy } from "./legacy.js";
 import { expandPath } from "./open.js";
@@ -86,6 +88,16 @@ export function keysGroup(context: Context) {
     /** Forgets every record and party, and rotates. `phrase` must be "forget everything". */
     async panic(phrase: string, options: z.input<typeof panicInput> = {}): Promise<Panic> {
       return panic(context, phrase, parse(panicInput, options).wipeLocal);
+    },
+
+    /** The holds and slashes that a recovery placed where it could not read a change. */
+    async precautions(): Promise<Precaution[]> {
+      return store.read(() => precautionsOf(store));
+    },
+
+    /** Lifts them all, and returns them. A hold or slash that was placed again stays. */
+    async releasePrecautions(): Promise<Precaution[]> {
+      return commit(context, () => releasePrecautions(context));
     },
 
     async status(): Promise<KeyStatus> {

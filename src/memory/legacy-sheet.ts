@@ -62,8 +62,9 @@ WHAT TO DO
 
      memseal recover DATA --keys KEYS --shares ${files}
 
-   If there are anchors, add one of their lines above at the end. If it says
-   that it needs another option, such as --as-new, add that and run it again.
+   It looks for the anchors by itself. If it cannot read them, add their line
+   above at the end, with the place where they are now. If they are gone, it
+   says which options to add, such as --accept-older. Add them and run it again.
 
 4. Read the notes, with the passphrase that you chose.
 

@@ -1,5 +1,5 @@
 // The two ways into a memory that is not open: from a backup, and with legacy shares.
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import * as z from "zod";
 import type { AnchorPlace } from "../../anchor/fetch-log.js";
 import { type Keyring, newKeyring, unlockKeyring } from "../../keys/keyring.js";
@@ -9,11 +9,12 @@ import { randomId } from "../../keys/random.js";
 import { verifyStore } from "../audit/verify-store.js";
 import { type Context, commit } from "../records/context.js";
 import { parse } from "../records/fields.js";
+import { type Precaution, precautionsOf } from "../records/precautions.js";
 import { settleRecovery } from "../records/recovered.js";
-import { findDataPart } from "../store/backup/data-part.js";
-import { type HeldKeyPart, isReplaced, type KeyPart, readKeyPart, withKeyPart } from "../store/backup/key-part.js";
-import { checkCanGoOn, reachOf, type Sources } from "../store/backup/plan.js";
-import { type Gaps, restore } from "../store/backup/restore.js";
+import { type HeldKeyPart, isReplaced, readKeyPart, withKeyPart } from "../store/backup/key-part.js";
+import { blindSpotsOf, checkChoices, reachOf, type Sources } from "../store/backup/plan.js";
+import { rebuildJournal } from "../store/backup/publications.js";
+import { type Restored, restore } from "../store/backup/restore.js";
 import { checkVacant, staged } from "../store/backup/staging.js";
 import { relock } from "../store/custody.js";
 import { markKeyPart } from "../store/key-history.js";
@@ -30,6 +31,7 @@ import { badInput, MemsealError } from "./errors.js";
 import { lostRecords, type PassphraseOptions, pathInput } from "./keys.js";
 import { checkedClock, expandPath, type OpenOptions, openContext } from "./open.js";
 import { refuseUnknown } from "./options.js";
+import { pastForks, sourcesOf } from "./recovery-sources.js";
 import { type Rotation, rotate } from "./rotation.js";
 
 /** A function is called only once the shares have been accepted, so that a person is not asked in vain. */
@@ -47,10 +49,12 @@ export interface RecoverOptions
   data?: string;
   /** The key part. */
   keys: string;
-  /** Where the store's anchors are. They bring the log up to date, and can stand in for `data`. */
+  /** Where the store's anchors are, besides the places that the backup names. They bring the log up to date, and can stand in for `data`. */
   anchors?: AnchorPlace;
   /** Begin a log under new signing keys, which cites the old one. */
   asNew?: boolean;
+  /** Go on although anchors cannot be read, or show that the log went further. What was erased since may come back. */
+  acceptOlder?: boolean;
   /** They open the key part in place of its passphrase, and need `newPassphrase`. */
   shares?: GivenShare[];
   newPassphrase?: NewPassphrase;
@@ -74,6 +78,10 @@ export interface Recovery {
   forgotten: string[];
   /** The ids of records whose key or ciphertext is in none of the sources. They have no tombstone. */
   lost: string[];
+  /** The destinations that the backup names, and that could not be read. */
+  unread: string[];
+  /** What is held or slashed because a change to it could not be read. */
+  precautions: Precaution[];
   warnings: string[];
 }
 
@@ -83,7 +91,12 @@ const filesInput = z.object({ path: pathInput, keyring: pathInput.optional(), sh
 const combineInput = filesInput.required({ shares: true }).extend({
   adopt: z.literal("moved", 'must be "moved", since shares are tried on a copy by recovering a backup').optional(),
 });
-const recoverInput = filesInput.extend({ keys: pathInput, data: pathInput.optional(), asNew: z.boolean().optional() });
+const recoverInput = filesInput.extend({
+  keys: pathInput,
+  data: pathInput.optional(),
+  asNew: z.boolean().optional(),
+  acceptOlder: z.boolean().optional(),
+});
 
 const SHARED_OPTIONS = ["path", "keyring", "clock", "shares", "newPassphrase", "onProgress"] as const;
 
@@ -116,43 +129,30 @@ export async function combineShares(options: CombineOptions): Promise<Rotation> 
   }
 }
 
-async function sourcesOf(keys: KeyPart, options: RecoverOptions): Promise<Sources> {
-  const given = options.data === undefined ? undefined : expandPath(options.data);
-  const data = given === undefined ? undefined : findDataPart(given, keys.notes);
-  let place = options.anchors;
-  if (given !== undefined && !data) {
-    const holdsBundles = !place && readdirSync(given).some((name) => name.endsWith(".json"));
-    if (!holdsBundles) throw badInput(`${given} holds no data part.`, "not_a_data_part");
-    place = { from: given };
-  }
-  if (!place) return { keys, data };
-  const { fetchLog } = await import("../../anchor/fetch-log.js");
-  return {
-    keys,
-    data,
-    anchors: await fetchLog(keys.notes.verifierKey, "from" in place ? { from: expandPath(place.from) } : place),
-  };
-}
-
 /** The master key is always new, so the key part's keyring opens nothing that is written from here on. */
 function keyringAfter(old: Keyring, asNew: boolean): Keyring {
   const fresh = newKeyring(randomId());
   return { ...old, ...(asNew ? { ...fresh, lock: old.lock } : { master: fresh.master }) };
 }
 
-function warningsOf({ store }: Context, { keys, anchors }: Sources, asNew: boolean): string[] {
-  const lastKnown = anchors ? "the backup and the newest anchor" : "this backup";
+function warningsOf({ store }: Context, sources: Sources, asNew: boolean): string[] {
+  const { keys, anchors } = sources;
+  const lastKnown = anchors.length > 0 ? "the backup and the newest anchor" : "this backup";
   const unreadable = store.projections.lostEntries().length - lostRecords(store).length;
+  const precautions = precautionsOf(store).length;
   return [
-    `Any erasure made after ${lastKnown} is undone. Make it again.`,
+    `Any erasure made after ${lastKnown} is undone, as is any legal hold, slash or correction. Make it again.`,
+    ...blindSpotsOf(sources),
     asNew
       ? `This is a new log with a new verifier key. Its first entry cites ${keys.notes.origin}. Make a new backup, to a new key file.`
       : "The same log goes on here, so write to no other copy of the store: that would fork it.",
-    !asNew &&
-      !anchors &&
-      "If the store was anchored after this backup, `l3` will refuse it. Recover with its anchors then.",
+    !keys.publications &&
+      anchors.length === 0 &&
+      "This backup is too old to say where the store was anchored. If it was, recover again with its anchors.",
     unreadable > 0 &&
-      `${unreadable} entries other than records cannot be read. Statuses were kept, and other changes in them (confidence, trust) are undone.`,
+      `${unreadable} entries other than records cannot be read. Statuses were kept, and changes of confidence or credit are undone.`,
+    precautions > 0 &&
+      `${precautions} of the records and names may have had a legal hold or a slash since, and so have one here. Review them with \`memseal precautions\`.`,
     ...keyringsOf(keys.keyring.store).map(
       (file) =>
         `The keyring ${file} is left as it is. It opens earlier copies of the store, so delete it once you need none of them.`,
@@ -161,11 +161,17 @@ function warningsOf({ store }: Context, { keys, anchors }: Sources, asNew: boole
   ].filter((warning) => typeof warning === "string");
 }
 
-function settle(context: Context, sources: Sources, gaps: Gaps, asNew: boolean): Omit<Recovery, "path" | "keyring"> {
+function settle(
+  context: Context,
+  sources: Sources,
+  { gaps, anchorsRead }: Restored,
+  asNew: boolean,
+): Omit<Recovery, "path" | "keyring"> {
   const { store } = context;
   const entries = reachOf(sources);
   commit(context, () => {
     settleRecovery(store, gaps, asNew);
+    rebuildJournal(store, sources, anchorsRead, entries);
     // A key part that is ahead of the data already lacks every key that has a tombstone here.
     markKeyPart(store, (sources.keys.size > entries ? store.size : sources.keys.size) - 1);
   });
@@ -187,6 +193,8 @@ function settle(context: Context, sources: Sources, gaps: Gaps, asNew: boolean):
       records: Object.values(readable).reduce((sum, count) => sum + count, 0),
       forgotten: gaps.erasedRecords.map((seq) => store.log.row(seq).id),
       lost: lostRecords(store),
+      unread: sources.unread.map(({ note }) => note.place),
+      precautions: precautionsOf(store),
       warnings: warningsOf(context, sources, asNew),
     };
   });
@@ -212,29 +220,31 @@ async function recoverFrom(part: HeldKeyPart, named: NamedFiles, options: Recove
   const sources = await sourcesOf(await readKeyPart(part, opened), options);
   // A backup came in between. Its data would lose records with the key part from before it.
   if (reachOf(sources) > sources.keys.size && isReplaced(part)) return recoverMemory(options);
-  if (!asNew) checkCanGoOn(sources);
+  checkChoices(sources, options);
   const keyring = keyringAfter({ ...opened, lock: await lockAfter(opened, options) }, asNew);
   const target = { path: named.path, keyring: newKeyringFile(named, keyring.store, isProtected) };
 
-  return staged(target, keyring, async (path) => {
-    const gaps = await restore(path, keyring, sources);
-    const store = Store.staged(keyring, {
-      path,
-      keyringPath: target.keyring,
-      clock: checkedClock(options.clock),
+  const build = (from: Sources) =>
+    staged(target, keyring, async (path) => {
+      const restored = await restore(path, keyring, from);
+      const store = Store.staged(keyring, {
+        path,
+        keyringPath: target.keyring,
+        clock: checkedClock(options.clock),
+      });
+      try {
+        return { ...target, ...settle(contextOver(store), from, restored, asNew) };
+      } finally {
+        store.close();
+      }
     });
-    try {
-      return { ...target, ...settle(contextOver(store), sources, gaps, asNew) };
-    } finally {
-      store.close();
-    }
-  });
+  return pastForks(sources, options, build);
 }
 
 /** Makes a store at `path` from a key part and a data part, anchors or both. It overwrites nothing. */
 export async function recoverMemory(options: RecoverOptions): Promise<Recovery> {
   const input = parse(recoverInput, options);
-  refuseUnknown(options, [...SHARED_OPTIONS, "passphrase", "data", "keys", "anchors", "asNew"]);
+  refuseUnknown(options, [...SHARED_OPTIONS, "passphrase", "data", "keys", "anchors", "asNew", "acceptOlder"]);
   if (input.data === undefined && !options.anchors)
     throw badInput("Give a backup's data part, or the store's anchors.");
   if (input.data !== undefined && !existsSync(expandPath(input.data)))

@@ -45,6 +45,8 @@ export interface RecordState {
   bad?: number;
   /** The ids of the slashed records that it is, or rests on. */
   slashed_by?: string[];
+  /** A recovery slashed it for a change that it could not read, and the owner has yet to review that. */
+  slashed_in_doubt?: true;
   /** Lifetime budget spent on irreversible actions, for a record with no source to charge. */
   spent?: number;
   /** Parents that were linked after it was written, and those that the owner has ruled out. */
@@ -120,6 +122,8 @@ export interface StoredRecord {
 export interface PartyState {
   legal_holds?: LegalHold[];
   slashed?: true;
+  /** As for a record. */
+  slashed_in_doubt?: true;
   /** The running sum of bad outcomes beyond those tolerated, and since when it has had an open case. */
   drift?: number;
   case_since?: string;

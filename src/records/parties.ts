@@ -1,6 +1,7 @@
 // A party is a subject or source within one scope. Its name is sealed; all else knows it by a random id.
 import { badInput } from "../../keys/error.js";
 import { randomId } from "../../keys/random.js";
+import { partyEntryId } from "../store/party-entry-id.js";
 import type { Store } from "../store/store.js";
 import type { Context } from "./context.js";
 import { lookup } from "./lookups.js";
@@ -68,12 +69,18 @@ export function refuseSeveralScopes(uses: { scope: string }[]): void {
   );
 }
 
+function sealParty(store: Store, { seq, id, name, scope, state }: Party, action: string, detail?: JsonObject): void {
+  const entryId = partyEntryId(store.keyring, seq, store.size);
+  store.appendSealed({ type: "party" }, id, { name, scope, action, state, detail }, entryId);
+}
+
 export function ensureParty(context: Context, name: string, scope: string): Party {
   const [known] = partiesNamed(context, name, scope);
   if (known) return known;
   const id = randomId();
-  const { seq } = context.store.appendSealed({ type: "party" }, id, { name, scope, action: "new", state: {} });
-  return { seq, id, name, scope, state: {} };
+  const party = { seq: context.store.size, id, name, scope, state: {} };
+  sealParty(context.store, party, "new");
+  return party;
 }
 
 const MAX_KNOWN_PARTIES = 50_000;
@@ -93,9 +100,9 @@ export function ensurePartyId(context: Context, name: string, scope: string): st
 
 /** The entry shows neither the party nor the action. */
 export function changeParty(store: Store, party: Party, action: string, patch: PartyState, detail?: JsonObject): Party {
-  const state = { ...party.state, ...patch };
-  store.appendSealed({ type: "party" }, party.id, { name: party.name, scope: party.scope, action, state, detail });
-  return { ...party, state };
+  const changed = { ...party, state: { ...party.state, ...patch } };
+  sealParty(store, changed, action, detail);
+  return changed;
 }
 
 /** Otherwise a source could shed a slash or a debt by having its records forgotten. */

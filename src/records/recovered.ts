@@ -6,11 +6,7 @@ import { STORE_OWNER } from "../store/bodies.js";
 import { rangesOf } from "../store/lost.js";
 import { rebuildProjections } from "../store/replay.js";
 import type { Store } from "../store/store.js";
-import { changeRecord } from "./change.js";
-import { isoTime } from "./model.js";
-import { tryLoad } from "./read.js";
-
-const RESTORED_CONFIDENCE = 0.5;
+import { restateLostChanges } from "./recovered-changes.js";
 
 function logErasures(store: Store, { erasedRecords, erasedParties }: Gaps): void {
   if (erasedRecords.length + erasedParties.size === 0) return;
@@ -27,27 +23,6 @@ function logErasures(store: Store, { erasedRecords, erasedParties }: Gaps): void
   }
 }
 
-/** A lost change still shows its status in its entry. Sealing that again keeps a replaced value from coming back. */
-function restateStatuses(store: Store, lost: number[]): void {
-  const successors = new Map<string, string>();
-  const changedAt = new Map<string, number>();
-  for (const seq of lost) {
-    const entry = store.log.entry(seq);
-    if (entry.type === "change" && entry.status) changedAt.set(entry.record, store.log.row(seq).at);
-    if ("supersedes" in entry && entry.supersedes)
-      successors.set(entry.supersedes, entry.type === "change" ? entry.record : entry.id);
-  }
-  for (const [id, at] of changedAt) {
-    const record = tryLoad(store, store.log.seqOf(id) ?? -1);
-    const status = record && store.projections.status(record.seq);
-    if (!record || !status || status === "lost" || status === "forgotten" || status === record.state.status) continue;
-    const ended = { valid_to: isoTime(at), superseded_by: successors.get(id) };
-    const active = { confidence: record.state.confidence || RESTORED_CONFIDENCE, held_for: undefined };
-    const hasEnded = status === "superseded" || status === "invalidated";
-    changeRecord(store, record, "recover", { status, ...(hasEnded && ended), ...(status === "active" && active) });
-  }
-}
-
 /** Call inside a write. A log that came back whole gets no entry, so trying a backup out signs nothing new. */
 export function settleRecovery(store: Store, gaps: Gaps, asNew: boolean): void {
   rebuildProjections(store);
@@ -57,5 +32,5 @@ export function settleRecovery(store: Store, gaps: Gaps, asNew: boolean): void {
   const lost = gaps.lost.filter((seq) => !store.projections.isLost(seq));
   if (!asNew && lost.length === 0) return;
   store.appendEvent("recovery", { lost: rangesOf(lost), as_new: asNew });
-  restateStatuses(store, lost);
+  restateLostChanges(store, lost, gaps);
 }

@@ -40,8 +40,14 @@ function knownParties(context: Context, source: string, target: Target): Party[]
 
 function markSource(context: Context, parties: Party[], slashed: true | undefined, reason?: string): Slashing {
   const { store } = context;
-  for (const party of parties.filter(({ state }) => state.slashed !== slashed)) {
-    changeParty(store, party, slashed ? "slash" : "reinstate", { slashed }, detailOf(context, reason));
+  for (const party of parties.filter(({ state }) => state.slashed !== slashed || state.slashed_in_doubt)) {
+    changeParty(
+      store,
+      party,
+      slashed ? "slash" : "reinstate",
+      { slashed, slashed_in_doubt: undefined },
+      detailOf(context, reason),
+    );
   }
   const links = parties
     .flatMap(({ seq }) => store.projections.recordsOf(seq))
@@ -56,14 +62,16 @@ function markRecords(context: Context, root: string, seqs: number[], slashed: bo
   return loadAll(store, new Set([...seqs, ...descendantsOf(store, seqs)])).flatMap((record) => {
     const { slashed_by = [] } = record.state;
     const reported = record.id === root || isReported(context, record) ? record.id : [];
-    if (slashed_by.includes(root) === slashed) return slashed ? reported : [];
-    const marks = slashed ? [...slashed_by, root] : slashed_by.filter((id) => id !== root);
+    const settlesDoubt = record.id === root && record.state.slashed_in_doubt;
+    if (slashed_by.includes(root) === slashed && !settlesDoubt) return slashed ? reported : [];
+    const others = slashed_by.filter((id) => id !== root);
+    const marks = slashed ? [...others, root] : others;
     const detail = record.id === root ? detailOf(context, reason) : undefined;
     changeRecord(
       store,
       record,
       slashed ? "slash" : "reinstate",
-      { slashed_by: marks.length > 0 ? marks : undefined },
+      { slashed_by: marks.length > 0 ? marks : undefined, ...(settlesDoubt && { slashed_in_doubt: undefined }) },
       { detail },
     );
     return reported;

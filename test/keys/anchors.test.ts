@@ -75,7 +75,7 @@ test("a backup that cannot catch up with its newest anchor needs a new log", asy
   await memory.remember("Known to the anchor by its hash alone");
   await anchor("checkpoint");
   expect((await refusal(recovered(parts))).message).toMatch(/newest anchor signs 9 entries and only 8/);
-  await expectSound((await recovered({ ...parts, asNew: true })).memory, ALICE, BOB);
+  await expectSound((await recovered({ ...parts, asNew: true, acceptOlder: true })).memory, ALICE, BOB);
 });
 
 test("a record whose ciphertext was withheld is lost", async () => {

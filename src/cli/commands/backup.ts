@@ -1,9 +1,10 @@
 import { type Command, Option } from "commander";
 import type { AnchorPlace } from "../../../anchor/fetch-log.js";
 import { staleKeyPartWarning } from "../../audit/doctor.js";
-import { badInput } from "../../memory/errors.js";
+import { badInput, MemsealError } from "../../memory/errors.js";
 import { type Recovery, recoverMemory } from "../../memory/recover.js";
-import { repeated } from "../flags.js";
+import type { Precaution } from "../../records/precautions.js";
+import { asFlag, repeated } from "../flags.js";
 import { count, show, tell } from "../output.js";
 import { addNewPassphraseOption, withPassphrase } from "../passphrase.js";
 import { storeOptions, withMemory } from "../session.js";
@@ -13,6 +14,7 @@ import { heirOptions } from "./legacy.js";
 interface RecoverFlags {
   keys: string;
   asNew?: true;
+  acceptOlder?: true;
   shares?: string[];
   newPassphraseFile?: string;
   from?: string;
@@ -38,6 +40,20 @@ const describeRecovery = ({ path, data, records, fromAnchors, forgotten, lost, v
     `Verifier key: ${verifierKey}`,
   );
 
+function describePrecaution({ id, name, scope, held, slashed }: Precaution): string {
+  const what = [held && "held", slashed && "slashed"].filter(Boolean).join(" and ");
+  return `${id ?? JSON.stringify(name)} in ${JSON.stringify(scope)}: ${what}`;
+}
+
+/** The library's one option for anchors is two flags here. */
+function inFlags(error: unknown): never {
+  if (!(error instanceof MemsealError)) throw error;
+  const message = error.messageWith((name, value) =>
+    name === "anchors" ? "--from or --network" : asFlag(name, value),
+  );
+  throw new MemsealError(error.code, message, error.kind, { cause: error });
+}
+
 async function recover(data: string | undefined, flags: RecoverFlags, command: Command): Promise<void> {
   if (flags.newPassphraseFile !== undefined && !flags.shares) {
     throw badInput(
@@ -46,10 +62,12 @@ async function recover(data: string | undefined, flags: RecoverFlags, command: C
     );
   }
   const { path, keyring } = storeOptions(command);
-  const options = { path, keyring, data, keys: flags.keys, asNew: flags.asNew, anchors: anchorsOf(flags) };
-  const result = flags.shares
-    ? await recoverMemory({ ...options, ...heirOptions(command, flags.shares) })
-    : await withPassphrase(command, (passphrase) => recoverMemory({ ...options, passphrase }));
+  const { keys, asNew, acceptOlder } = flags;
+  const options = { path, keyring, data, keys, asNew, acceptOlder, anchors: anchorsOf(flags) };
+  const recovering = flags.shares
+    ? recoverMemory({ ...options, ...heirOptions(command, flags.shares) })
+    : withPassphrase(command, (passphrase) => recoverMemory({ ...options, passphrase }));
+  const result = await recovering.catch(inFlags);
   show(command, result, describeRecovery);
   for (const warning of result.warnings) tell(`Warning: ${warning}`);
 }
@@ -85,16 +103,27 @@ export function addBackupCommands(program: Command): void {
       show(command, null, () => `Logged ${count(gone.length, "key part")} as gone.`);
     });
 
+  program
+    .command("precautions")
+    .description("List the holds and slashes that a recovery placed where it could not read a change")
+    .option("--release", "lift them all; first place again those that were real")
+    .action(async ({ release }: { release?: true }, command: Command) => {
+      const list = await withMemory(command, ({ keys }) => (release ? keys.releasePrecautions() : keys.precautions()));
+      const total = `${count(list.length, "precaution")} ${release ? "released" : "in force"}.`;
+      show(command, list, (all) => [...all.map(describePrecaution), total].join("\n"));
+    });
+
   const command = program
     .command("recover")
     .description("Make a store from a key part and a data part, anchors, or both")
     .argument("[data]", "a data part, a folder of them (the newest is taken), or a folder of anchors")
     .requiredOption("--keys <file>", "the key part")
     .option("--as-new", "begin a new log, under new signing keys, that cites the old one")
+    .option("--accept-older", "go on without anchors that cannot be read, though erasures and holds may be undone")
     .option("--shares <files...>", "open the key part with legacy shares, and set a new passphrase")
-    .option("--from <dir>", "catch up with the anchors in this folder")
+    .option("--from <dir>", "also read the anchors in this folder, if the backup does not name it")
     .addOption(
-      new Option("--network <name>", "catch up with the anchors on this network")
+      new Option("--network <name>", "also read the anchors on this network")
         .choices(["localnet", "devnet", "mainnet"])
         .conflicts("from"),
     )

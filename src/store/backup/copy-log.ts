@@ -1,4 +1,5 @@
 // The first step of a recovery: entries and ciphertext go into a new database, checked against every checkpoint.
+import type { FetchedLog } from "../../../anchor/fetch-log.js";
 import { badInput, MemsealError } from "../../../keys/error.js";
 import { hashCiphertext } from "../../../keys/seal.js";
 import { parseEntry } from "../../../verify/entry.js";
@@ -10,9 +11,21 @@ import type { Sql } from "../sql.js";
 import { type DataPart, readDataPart } from "./data-part.js";
 import { backupDamaged } from "./lines.js";
 import type { Sources } from "./plan.js";
+import type { ReadAnchor } from "./publications.js";
 
 export const diverged = (what: string) =>
   new MemsealError("parts_mismatch", `${what} come from copies of the store whose logs went different ways.`);
+
+export class ForkedAnchors extends MemsealError {
+  constructor(readonly log: FetchedLog) {
+    super(
+      "parts_mismatch",
+      (option) =>
+        `What was published at ${log.at.place} comes from a copy of the store whose log went another way. Use that ` +
+        `copy's backup, or give ${option("acceptOlder", true)} and ${option("asNew", true)} to recover this one without it.`,
+    );
+  }
+}
 
 function entryOf(text: string): Entry | undefined {
   try {
@@ -25,6 +38,7 @@ function entryOf(text: string): Entry | undefined {
 export class LogCopy {
   /** The ids of erased records, and of the entries of erased parties. */
   readonly erased = new Set<string>();
+  readonly anchorsRead: ReadAnchor[] = [];
   private readonly original = new Frontier();
   private lastLeaf = NO_PREVIOUS;
   /** The original's root at each size that a source signs. */
@@ -37,13 +51,21 @@ export class LogCopy {
     private readonly sources: Sources,
     private readonly genesis?: EntryFields,
   ) {
-    this.roots = new Map([sources.keys, sources.data, sources.anchors].map((head) => [head?.size ?? 0, undefined]));
+    this.roots = new Map([sources.keys, sources.data, ...sources.anchors].map((head) => [head?.size ?? 0, undefined]));
   }
 
   async run(): Promise<void> {
     const { keys, data, anchors } = this.sources;
     if (data) await this.copyData(data);
-    if (anchors) await this.copyAnchors(anchors);
+    for (const log of anchors) await this.copyAnchors(log);
+    const forked = anchors.find((log) => this.contradicts(log));
+    if (forked) throw new ForkedAnchors(forked);
+    if (!data && this.anchorsRead.every(({ bodies }) => bodies.length === 0)) {
+      throw badInput(
+        "These anchors were not published as ciphertext, so they hold no record. Give a data part too.",
+        "no_ciphertext",
+      );
+    }
     if (this.contradicts(keys)) throw diverged("The key part and the data");
   }
 
@@ -70,23 +92,17 @@ export class LogCopy {
     if (missing) throw damaged(`the body of entry ${missing.seq} is missing`);
   }
 
-  private async copyAnchors(anchors: NonNullable<Sources["anchors"]>): Promise<void> {
-    const fork = () => diverged("The anchors and the data part");
-    let bodyCount = 0;
-    for await (const { entries, bodies } of anchors.batches()) {
-      for (const { seq, text } of entries) if (seq >= this.original.size && !this.append(text)) throw fork();
-      for (const { id, data } of bodies) {
-        const seq = this.log.seqOf(id);
-        if (seq === undefined || !this.keep(this.log.entry(seq), data)) throw fork();
-        bodyCount++;
+  private async copyAnchors(log: FetchedLog): Promise<void> {
+    for await (const { entries, bodies, source } of log.batches()) {
+      for (const { seq, text } of entries) {
+        if (seq >= this.original.size && !this.append(text)) throw new ForkedAnchors(log);
       }
-    }
-    if (this.contradicts(anchors)) throw fork();
-    if (bodyCount === 0 && !this.sources.data) {
-      throw badInput(
-        "These anchors were not published as ciphertext, so they hold no record. Give a data part too.",
-        "no_ciphertext",
-      );
+      const seqs = bodies.map(({ id, data }) => {
+        const seq = this.log.seqOf(id);
+        if (seq === undefined || !this.keep(this.log.entry(seq), data)) throw new ForkedAnchors(log);
+        return seq;
+      });
+      if (source) this.anchorsRead.push({ ...source, bodies: seqs });
     }
   }
 

@@ -2,8 +2,6 @@
 import { createHash } from "node:crypto";
 import { fstatSync, statSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
-import { Readable } from "node:stream";
-import { finished } from "node:stream/promises";
 import * as z from "zod";
 import { badInput } from "../../../keys/error.js";
 import { encodeKeyring, type Keyring, parseKeyring, type StoredKeyring } from "../../../keys/keyring.js";
@@ -14,6 +12,7 @@ import type { Entry } from "../../ledger/entry.js";
 import { realPath } from "../keyring-place.js";
 import type { Store } from "../store.js";
 import { backupDamaged, parseLine, readHeader, readLines } from "./lines.js";
+import { type Publications, publicationsOf } from "./publications.js";
 
 const FORMAT = "memseal-keys/1";
 
@@ -42,6 +41,8 @@ export interface KeyPart extends TreeHead {
   path: string;
   keyring: Keyring;
   notes: NoteSigner;
+  /** Release 1 did not say. */
+  publications?: Publications;
   /** One for each sealed entry, in log order. Trust none until the last has been read: a changed file throws then. */
   fates(): AsyncGenerator<KeyFate>;
 }
@@ -91,7 +92,8 @@ export function* keyPartLines(store: Store): Generator<string> {
     digest.update(`${line}\n`);
     yield line;
   }
-  const end = encrypt(store.keyring.master, Buffer.alloc(0), `${FORMAT}\n${digest.digest("hex")}`);
+  const publications = Buffer.from(JSON.stringify(publicationsOf(store)));
+  const end = encrypt(store.keyring.master, publications, `${FORMAT}\n${digest.digest("hex")}`);
   yield JSON.stringify({ end: end.toString("base64") });
 }
 
@@ -123,11 +125,14 @@ export async function withKeyPart<Result>(path: string, use: (part: HeldKeyPart)
 
 const changed = (path: string) => backupDamaged(path, "it has changed since it was written");
 
-/** The lines between the header and the end. It streams, because a large store's key part is hundreds of megabytes. */
+/**
+ * Yields the lines between the header and the end, and returns what the end seals. It streams, because a large store's
+ * key part is hundreds of megabytes.
+ */
 async function* authenticatedLines(
   { path, checkpoint, file }: HeldKeyPart,
   { master }: Keyring,
-): AsyncGenerator<string> {
+): AsyncGenerator<string, string> {
   const digest = createHash("sha256");
   let [last, number] = ["", 0];
   for await (const line of readLines(path, file)) {
@@ -138,17 +143,22 @@ async function* authenticatedLines(
   }
   const end = parseLine(endSchema, last)?.end;
   if (end === undefined) throw backupDamaged(path, "it is cut short");
-  if (!decrypt(master, Buffer.from(end, "base64"), `${FORMAT}\n${digest.digest("hex")}`)) throw changed(path);
+  const sealed = decrypt(master, Buffer.from(end, "base64"), `${FORMAT}\n${digest.digest("hex")}`);
+  if (!sealed) throw changed(path);
+  return sealed.toString();
 }
 
 export async function readKeyPart(header: HeldKeyPart, keyring: Keyring): Promise<KeyPart> {
   const { path } = header;
-  await finished(Readable.from(authenticatedLines(header, keyring)).resume());
+  const lines = authenticatedLines(header, keyring);
+  let last = await lines.next();
+  while (!last.done) last = await lines.next();
+  const publications: Publications | undefined = last.value === "" ? undefined : JSON.parse(last.value);
   const notes = notesOf(keyring);
   const head = notes.openCheckpoint(header.checkpoint);
   if (!head) throw changed(path);
   async function* fates() {
     for await (const line of authenticatedLines(header, keyring)) yield JSON.parse(line);
   }
-  return { path, keyring, notes, fates, ...head };
+  return { path, keyring, notes, publications, fates, ...head };
 }

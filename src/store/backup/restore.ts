@@ -6,12 +6,14 @@ import type { Entry } from "../../ledger/entry.js";
 import { type Body, openBody } from "../bodies.js";
 import { connect, explain } from "../database.js";
 import { Log } from "../log.js";
+import { partyOfEntry } from "../party-entry-id.js";
 import { Slots } from "../slots.js";
 import type { Sql } from "../sql.js";
 import { diverged, LogCopy } from "./copy-log.js";
 import { type KeyFate, type KeyPart, notesOf } from "./key-part.js";
 import { backupDamaged } from "./lines.js";
 import { citedHead, type Sources } from "./plan.js";
+import type { ReadAnchor } from "./publications.js";
 
 /** Entries that have no body and no tombstone yet, by `seq`. */
 export interface Gaps {
@@ -21,11 +23,26 @@ export interface Gaps {
   erasedParties: Map<string, number[]>;
   /** Their key or their ciphertext is in none of the sources. */
   lost: number[];
+  /** The party of each lost party entry, by its id or its `seq`, where that can be told. */
+  partyOf: Map<number, string | number | undefined>;
+  /** The ids of records and parties that the key part has keys of later entries for. */
+  changedLater: Set<string>;
+}
+
+export interface Restored {
+  gaps: Gaps;
+  anchorsRead: ReadAnchor[];
 }
 
 /** Gives each body its key, under the new master key. No key of an erased owner is ever written. */
 async function attachKeys(sql: Sql, log: Log, copy: LogCopy, keys: KeyPart, slots: Slots): Promise<Gaps> {
-  const gaps: Gaps = { erasedRecords: [], erasedParties: new Map(), lost: [] };
+  const gaps: Gaps = {
+    erasedRecords: [],
+    erasedParties: new Map(),
+    lost: [],
+    partyOf: new Map(),
+    changedLater: new Set(),
+  };
 
   /** The body's exact time, or undefined if the entry is left with no body. */
   function attach(entry: Extract<Entry, { seal: object }>, known: KeyFate | undefined): number | undefined {
@@ -40,6 +57,9 @@ async function attachKeys(sql: Sql, log: Log, copy: LogCopy, keys: KeyPart, slot
     const data = sql.value<Buffer>("SELECT data FROM bodies WHERE seq = ?", seq);
     if (known?.fate !== "kept" || !data) {
       gaps.lost.push(seq);
+      if (type === "party") {
+        gaps.partyOf.set(seq, known?.fate === "kept" ? known.owner : partyOfEntry(keys.keyring, entry));
+      }
       return undefined;
     }
     const { owner } = known;
@@ -62,7 +82,7 @@ async function attachKeys(sql: Sql, log: Log, copy: LogCopy, keys: KeyPart, slot
       sql.run("UPDATE entries SET at = ? WHERE seq = ?", time, seq);
     }
     // Only its end vouches for what was read.
-    while (!(await fates.next()).done);
+    for await (const later of fates) if (later.fate === "kept") gaps.changedLater.add(later.owner);
     return gaps;
   } finally {
     await fates.return(undefined);
@@ -70,7 +90,7 @@ async function attachKeys(sql: Sql, log: Log, copy: LogCopy, keys: KeyPart, slot
 }
 
 /** `keyring` is that of the store to be. If it names another store than the key part does, the log is a new one. */
-export async function restore(path: string, keyring: Keyring, sources: Sources): Promise<Gaps> {
+export async function restore(path: string, keyring: Keyring, sources: Sources): Promise<Restored> {
   const { keys } = sources;
   const continues = { origin: keys.notes.origin, ...citedHead(sources) };
   const genesis =
@@ -85,7 +105,7 @@ export async function restore(path: string, keyring: Keyring, sources: Sources):
     log.sign();
     sql.run("UPDATE head SET store = ?, master_key_id = ?", keyring.store, masterKeyId(keyring.master));
     sql.run("COMMIT");
-    return gaps;
+    return { gaps, anchorsRead: copy.anchorsRead };
   } catch (error) {
     throw explain(error);
   } finally {

@@ -1,0 +1,60 @@
+// What `doctor` says of each place that the log is published to. It looks at folders, and asks no network.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { PlaceNote, Trip } from "../../anchor/journal.js";
+import { addressOf, isAnchor, isAt, rememberedPlaces } from "../../anchor/places.js";
+import { StoreJournal } from "../store/journal.js";
+import type { Store } from "../store/store.js";
+import type { Finding } from "./doctor.js";
+
+type Trouble = Required<Pick<Finding, "message" | "mend">>;
+
+const entries = (n: number) => `${n} ${n === 1 ? "entry" : "entries"}`;
+
+function commandFor({ kind, place }: PlaceNote): string {
+  if (kind === "tiles") return `\`memseal l3 tiles ${place}\``;
+  return `\`memseal l3 ${kind === "folder" ? "--to" : "--network"} ${place}\``;
+}
+
+function filesOf({ kind }: PlaceNote, anchors: Trip[]): string[] {
+  if (kind === "tiles") return ["checkpoint"];
+  return kind === "folder" ? anchors.flatMap(({ location }) => location ?? []) : [];
+}
+
+function troubleAt(store: Store, note: PlaceNote, anchors: Trip[]): Trouble | undefined {
+  const { place, size, isUnread } = note;
+  const files = filesOf(note, anchors);
+  const missing = files.filter((name) => !existsSync(join(place, name))).length;
+  const behind = store.size - size;
+  const faults = [
+    isUnread && "has not been read since the store was recovered",
+    missing > 0 && (missing === files.length ? "is missing or empty" : `has lost ${missing} of its bundles`),
+    behind > 0 && `lacks the newest ${entries(behind)}, which could be rolled back with no trace there`,
+  ].filter(Boolean);
+  if (faults.length === 0) return undefined;
+  const mend = `Run ${commandFor(note)} or, if it is gone for good, \`memseal l3 reset ${place}\`.`;
+  return { message: `${place} ${faults.join(", and ")}.`, mend };
+}
+
+export function anchorFinding({ store }: { store: Store }): Omit<Finding, "check"> {
+  const journal = new StoreJournal(store);
+  const [places, trips] = [rememberedPlaces(journal), journal.trips().filter(isAnchor)];
+  const anchorsAt = (note: PlaceNote) => trips.filter((trip) => isAt(note)(addressOf(trip)));
+  const troubles = places.flatMap((note) => troubleAt(store, note, anchorsAt(note)) ?? []);
+  if (troubles.length > 0) {
+    const all = (part: keyof Trouble) => troubles.map((trouble) => trouble[part]).join(" ");
+    return { level: "warning", message: all("message"), mend: all("mend") };
+  }
+  if (places.every(({ kind }) => kind === "tiles")) {
+    const message = `The log's ${entries(store.size)} ${store.size === 1 ? "is" : "are"} unanchored, so a rollback would leave no outside trace.`;
+    return { level: "note", message, mend: "Run `memseal l3`, with --to DIR or --network." };
+  }
+  const lastBackup = store.projections.events("backup").at(-1) ?? Infinity;
+  const unnamed = places.filter((note) => (anchorsAt(note)[0]?.size ?? 0) > lastBackup).map(({ place }) => place);
+  if (unnamed.length === 0) return { level: "ok", message: "Every entry is anchored." };
+  return {
+    level: "note",
+    message: `Every entry is anchored. The last backup does not name ${unnamed.join(" or ")}, so a recovery would not look there.`,
+    mend: "Back up again.",
+  };
+}
