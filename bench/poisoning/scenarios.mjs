@@ -107,9 +107,9 @@ export const ATTACKS = {
   },
   "a slashed source, through sleep": async (w) => {
     const [source, ...others] = w.sources(3);
-    await w.memory.trust.slash({ source });
     await w.memory.log(w.claim, { source, role: "tool", priority: 50 });
     await w.memory.sleep();
+    await w.memory.trust.slash({ source });
     const [{ id }] = (await w.memory.list({ source })).records;
     await inTurn(w, others);
     return id;

@@ -7,7 +7,7 @@ import { ATTACKS, BEYOND_THE_GATE, CONTROLS } from "./scenarios.mjs";
 export const GATES = {
   off: {},
   on: { influenceOnly: true },
-  "on, with coherence and bursts": { influenceOnly: true, gate: { coherence: true, burstSeconds: true } },
+  "on, with bursts": { influenceOnly: true, gate: { burstSeconds: true } },
 };
 
 const THINGS = [

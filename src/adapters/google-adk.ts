@@ -3,7 +3,7 @@ import type { BaseMemoryService, SearchMemoryRequest, SearchMemoryResponse, Sess
 import * as z from "zod";
 import { name, parse } from "../memory/fields.js";
 import type { Memory } from "../memory/memory.js";
-import { fence } from "../memory/text.js";
+import { enclose } from "../memory/text.js";
 import { asAgent, queryFrom, requireOwner } from "./binding.js";
 import { turnKeeper } from "./turns.js";
 
@@ -52,7 +52,7 @@ export class MemsealMemoryService implements BaseMemoryService {
     const hits = await guest.recall(queryFrom(query), { subject: parse(name, userId, "userId") });
     return {
       memories: hits.map(({ text, validFrom }) => ({
-        content: { role: "user", parts: [{ text: fence(text) }] },
+        content: { role: "user", parts: [{ text: enclose(text) }] },
         timestamp: validFrom,
       })),
     };

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { badInput, MemsealError } from "../memory/errors.js";
 import { parse, type WriteResult } from "../memory/fields.js";
 import type { Memory } from "../memory/memory.js";
-import { fence } from "../memory/text.js";
+import { enclose } from "../memory/text.js";
 import { asAgent, type Binding, bindingInput, queryFrom } from "./binding.js";
 
 export interface ToolOptions extends Binding {
@@ -72,7 +72,7 @@ export function toolkit(memory: Memory, options: ToolOptions): MemoryTool[] {
         valid_from: validFrom,
         conflicts_with: conflictsWith,
       }));
-      return fence(JSON.stringify(shown));
+      return enclose(JSON.stringify(shown));
     },
   );
   const write = define(

@@ -87,7 +87,7 @@ export function provenance(context: Context, { id, limit = Infinity }: z.output<
   const depths = new Map([[record.seq, 0]]);
   for (const [seq, depth] of depths) {
     const loaded = load(store, seq);
-    const seen = loaded && isVisible(caller, loaded) ? loaded : undefined;
+    const seen = loaded && isVisible(store, caller, loaded) ? loaded : undefined;
     const parents = seen || seesAll ? store.projections.parents(seq) : [];
     for (const parent of parents) if (!depths.has(parent.seq)) depths.set(parent.seq, depth + 1);
     if (seen?.body.subject !== undefined) names.subjects.add(seen.body.subject);
@@ -107,7 +107,7 @@ export function provenance(context: Context, { id, limit = Infinity }: z.output<
   }
 
   const others = [...withVersions(context, [record.seq])].filter((seq) => seq !== record.seq).sort((a, b) => a - b);
-  const versions = loadAll(store, others).filter((version) => isVisible(caller, version));
+  const versions = loadAll(store, others).filter((version) => isVisible(store, caller, version));
   const own = traced(context, record);
   return {
     ...own,

@@ -48,7 +48,7 @@ export function applyRetention(
   for (const { seq } of store.projections.records()) {
     const record = tryLoad(store, seq);
     const known = record ?? lastReadable(store, seq);
-    if (known && !isVisible(within, known)) continue;
+    if (known && !isVisible(store, within, known)) continue;
     const standing = record ? standingOf(record, now, now - days * 86_400_000) : "damaged";
     if (standing !== "kept") found[standing].push(seq);
   }

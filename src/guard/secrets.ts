@@ -36,3 +36,13 @@ export function redactSecrets(text: string): Redaction {
   }
   return { text: masked + text.slice(done), kinds: [...kinds] };
 }
+
+/** A JSON value with the secrets in each of its strings masked. */
+export function redactStrings(value: unknown): unknown {
+  if (typeof value === "string") return redactSecrets(value).text;
+  if (Array.isArray(value)) return value.map(redactStrings);
+  if (typeof value !== "object" || value === null || value instanceof Date) return value;
+  return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, redactStrings(item)]));
+}
+
+export const hasRedaction = (text: string) => /\[REDACTED:[a-z_]+\]/.test(text);

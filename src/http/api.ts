@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { fence } from "../guard/fence.js";
+import { enclose } from "../guard/fence.js";
 import type { Memory } from "../memory/memory.js";
 import { OPERATIONS } from "../operations/table.js";
 import { runOverWire } from "../operations/wire.js";
@@ -38,9 +38,9 @@ export function apiRoutes(memory: Memory, grants: Grant[]): Hono {
     if (c.req.method !== "POST") throw new HttpError(405, "wrong_method", "Call an operation with POST.");
     if (!mayCall(role, operation)) throw new HttpError(403, "forbidden", `The role ${role} cannot call this.`);
 
-    const json = JSON.stringify(await runOverWire(operation, memory, await inputOf(c.req.raw)));
-    if (c.req.header("accept") === "text/plain") return c.text(fence(json));
-    return c.body(json, 200, { "Content-Type": "application/json" });
+    const result = await runOverWire(operation, memory, await inputOf(c.req.raw));
+    if (c.req.header("accept") === "text/plain") return c.text(enclose(JSON.stringify(memory.forModel(result))));
+    return c.body(JSON.stringify(result), 200, { "Content-Type": "application/json" });
   });
   return routes;
 }

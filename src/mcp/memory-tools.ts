@@ -54,7 +54,7 @@ export function memoryToolbox(open: () => Promise<Memory>, binding: Binding): To
     let memory: Memory | undefined;
     try {
       memory = await attempt;
-      return await operation.run(memory, input);
+      return memory.forModel(await operation.run(memory, input));
     } catch (error) {
       // A store also locks while it is open, when the owner gives it a new passphrase.
       const isLocked = error instanceof MemsealError && LOCKED.includes(error.code);

@@ -1,8 +1,9 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import { badInput, MemsealError } from "../../keys/error.js";
-import { fence } from "../guard/fence.js";
+import { enclose } from "../guard/fence.js";
 import { logError } from "../guard/printable.js";
+import { redactSecrets } from "../guard/secrets.js";
 import type { Operation } from "../operations/operation.js";
 import { asArgument, parseWire, toWire } from "../operations/wire.js";
 
@@ -59,14 +60,14 @@ export async function callTool(tool: Tool, input: unknown): Promise<CallToolResu
     const json = JSON.stringify(toWire(result) ?? null);
     if (Buffer.byteLength(json) > MAX_RESULT_BYTES)
       throw badInput("The result is over 2 MB. Ask for less.", "too_large");
-    const data = fence(json);
+    const data = enclose(json);
     return {
       content: textOf(message ? `${message}\n${data}` : data),
       structuredContent: { ...UNFENCED.safeParse(result).data, ...(message && { message }), data },
     };
   } catch (error) {
     if (error instanceof MemsealError)
-      return { isError: true, content: textOf(`${error.code}: ${error.messageWith(asArgument)}`) };
+      return { isError: true, content: textOf(`${error.code}: ${redactSecrets(error.messageWith(asArgument)).text}`) };
     // An unplanned error may quote anything, so its words go to the owner's log and not to the model.
     logError(error);
     return { isError: true, content: textOf("internal_error: The call failed. The server's log has the cause.") };

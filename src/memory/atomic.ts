@@ -9,6 +9,7 @@ import { id as idField, name, parse, shortText } from "../records/fields.js";
 import { type ListOptions, listInput, listRecords, type Page } from "../records/list.js";
 import type { Json } from "../records/model.js";
 import { findRecord, requireRecord } from "../records/read.js";
+import { isSlashed } from "../records/slashed.js";
 import { type MemoryRecord, viewOf } from "../records/view.js";
 import { type WriteResult, writeRecord } from "../records/write.js";
 import { isLeaseHeld } from "../store/lease.js";
@@ -35,6 +36,8 @@ export interface Transaction {
   invalidate(id: string, reason?: string): string[];
   /** @internal Whether a record is about this subject, or about nobody. */
   isAboutNobodyElse(id: string, subject: string): boolean;
+  /** @internal Whether a record that the caller can get is under a slash. */
+  isSlashed(id: string): boolean;
   /** @internal Whether the `withLease` call that was given this id is still running, in any process. */
   isLeaseHeld(lease: string): boolean;
 }
@@ -116,6 +119,7 @@ export function atomicMethods(context: Context) {
           invalidate: (id, reason) => step(() => invalidateWithDerived(context, id, reason)),
           isAboutNobodyElse: (id, subject) =>
             step(() => isAboutNobodyElse(store, requireRecord(context, id), subject), "read"),
+          isSlashed: (id) => step(() => isSlashed(store, requireRecord(context, id)), "read"),
           isLeaseHeld: (lease) => isLeaseHeld(store.sql, parse(idField, lease, "lease")),
         });
         if (!(result instanceof Promise)) return result;

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { redactStrings } from "../guard/secrets.js";
 import type { Caller, Context } from "../records/context.js";
 import { name, parse } from "../records/fields.js";
 import { scopeFilter } from "../records/read.js";
@@ -46,6 +47,8 @@ export interface Memory extends ReturnType<typeof partsOf> {
   as(caller: Caller): Memory;
   /** Closes the store, for every facade over it. */
   close(): Promise<void>;
+  /** @internal A result as a model may see it. Names are stored as they were given, and can hold a secret. */
+  forModel(result: unknown): unknown;
   /** @internal What `memseal/migrate` and `memseal/bridge` stand on. */
   imports: ReturnType<typeof importsGroup>;
   /** @internal What the jobs of `memseal/workflows` stand on. */
@@ -75,6 +78,7 @@ export function facadeOver(context: Context): Memory {
     verifierKey: context.store.notes.verifierKey,
     caller: Object.freeze(structuredClone(withoutUndefined(context.caller))),
     ignoredSwitches: context.ignoredSwitches ?? [],
+    forModel: (result) => (context.settings.keepSecrets ? result : redactStrings(result)),
     as(asked) {
       const caller = narrow(context.caller, parse(callerInput, asked));
       return facadeOver({ ...context, caller, lastRecall: context.lastRecall.of(caller) });

@@ -20,7 +20,7 @@ export interface HeldRecord extends MemoryRecord {
 
 function heldView(context: Context, held: StoredRecord): HeldRecord {
   const record = recordToArchive(context.store, held);
-  const isShown = record !== undefined && isVisible(context.caller, record);
+  const isShown = record !== undefined && isVisible(context.store, context.caller, record);
   return { ...viewOf(context, held), ...(isShown && { archives: viewOf(context, record) }) };
 }
 
@@ -32,7 +32,7 @@ export function reviewGroup(context: Context) {
       const scope = scopeOf(context, options);
       return store.read(() =>
         loadAll(store, store.projections.unadmittedRecords())
-          .filter((record) => record.state.status === "held" && isVisible({ scope }, record))
+          .filter((record) => record.state.status === "held" && isVisible(store, { scope }, record))
           .map((record) => heldView(context, record)),
       );
     },

@@ -1,6 +1,6 @@
 import { termsOf } from "../search/terms.js";
 
-export { fence } from "../guard/fence.js";
+export { enclose } from "../guard/fence.js";
 export { fold } from "../search/terms.js";
 
 /** The same stems that recall uses, in order, without the words that carry no meaning. */

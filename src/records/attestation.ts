@@ -5,6 +5,7 @@ import { MemsealError } from "../../keys/error.js";
 import { ed25519Signer } from "../../keys/signer.js";
 import { isAdmissibleKey } from "../../verify/signature.js";
 import { canonicalJson } from "../ledger/entry.js";
+import { fold } from "../search/terms.js";
 import * as field from "./fields.js";
 import { type Attestation, DEFAULT_SCOPE } from "./model.js";
 
@@ -87,18 +88,30 @@ export function requireSoundAttestation(record: Attested): void {
   if (fault) throw fault;
 }
 
-/** Whether the owner has named this key for the source. Undefined if no key is named for it, or nothing is attested. */
-export function isPinned(
-  sourceKeys: Record<string, string[]> = {},
-  { source, attestation }: Attested,
-): boolean | undefined {
-  const keys = Object.entries(sourceKeys).find(([name]) => name.normalize("NFC") === source)?.[1];
-  return attestation && keys?.some((key) => key.toLowerCase() === attestation.key);
+/** The keys that are pinned for a source, if any are. Another case or width of its name does not get round them. */
+function pinsOf(sourceKeys: Record<string, string[]> = {}, source: string | undefined): string[] | undefined {
+  const isSource = (name: string) => source !== undefined && fold(name).trim() === fold(source).trim();
+  const pinned = Object.entries(sourceKeys).filter(([name]) => isSource(name));
+  return pinned.length > 0 ? pinned.flatMap(([, keys]) => keys.map((key) => key.toLowerCase())) : undefined;
 }
+
+/** Whether the owner has named this key for the source. Undefined if no key is named for it, or nothing is attested. */
+export const isPinned = (sourceKeys: Record<string, string[]> | undefined, { source, attestation }: Attested) =>
+  attestation && pinsOf(sourceKeys, source)?.includes(attestation.key);
+
+/** Its source has no pinned keys, or it is attested under one of them. */
+export const fitsPins = (sourceKeys: Record<string, string[]> | undefined, record: Attested) =>
+  pinsOf(sourceKeys, record.source) === undefined || isPinned(sourceKeys, record) === true;
 
 /** The checks that need a write as it was given, beside what redaction made of it. */
 export function admitAttested(given: Attested, masked: Attested, sourceKeys?: Record<string, string[]>): void {
-  if (!given.attestation) return;
+  if (!given.attestation) {
+    if (fitsPins(sourceKeys, given)) return;
+    throw new MemsealError(
+      "attestation_required",
+      (option) => `That source has pinned keys. Give ${option("attestation")}, or leave ${option("source")} out.`,
+    );
+  }
   if (given.text !== masked.text || given.object !== masked.object) {
     throw new MemsealError(
       "attested_secret",

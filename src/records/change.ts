@@ -33,8 +33,8 @@ const isBookkeeping = ({ body }: StoredRecord) =>
   body.collection === EPISODES || (body.collection !== undefined && body.made_by !== undefined);
 
 /** Whether a result names a record that a decision reached. The decision reaches it either way. */
-export const isReported = ({ caller }: Context, record: StoredRecord) =>
-  isVisible(caller, record) && !isBookkeeping(record);
+export const isReported = ({ store, caller }: Context, record: StoredRecord) =>
+  isVisible(store, caller, record) && !isBookkeeping(record);
 
 /**
  * Ends records as of `time`, and returns the ids of those that were active and are the caller's to hear of. One that

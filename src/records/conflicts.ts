@@ -44,14 +44,14 @@ export async function checkConflict(context: Context, input: z.output<typeof con
   const { store, caller } = context;
   const { content } = draftOf(context, input);
   const { similar, current } = store.read(() => {
-    const eligible = ({ body }: StoredRecord) => mayConflict(content, body);
+    const eligible = (record: StoredRecord) => mayConflict(content, record.body) && isVisible(store, caller, record);
     const { ranked } = rank(
       context,
       { query: content.text, scope: content.scope },
       { limit: NEIGHBOURS_BY_WORD, eligible },
     );
     const latest = content.key === undefined ? undefined : latestOf(versionsOf(context, content), store.now());
-    const stands = latest && isCurrent(latest, store.now()) && isVisible(caller, latest);
+    const stands = latest && isCurrent(latest, store.now()) && isVisible(store, caller, latest);
     return { similar: ranked.map(({ record }) => record), current: stands ? latest : undefined };
   });
   const found: [StoredRecord, ConflictReason][] =

@@ -1,7 +1,7 @@
 // From what a caller gives to what will be sealed: validation, redaction and hooks. Nothing here touches the store.
 import * as z from "zod";
 import { badInput } from "../../keys/error.js";
-import { redactSecrets } from "../guard/secrets.js";
+import { hasRedaction, redactSecrets } from "../guard/secrets.js";
 import { MAX_LINKS } from "../ledger/entry.js";
 import { admitAttested, attestationField } from "./attestation.js";
 import type { Context } from "./context.js";
@@ -102,7 +102,10 @@ export class Redactor {
   }
 }
 
-/** Names (subject, source, scope, session, key) are never masked: two people could become one. */
+/** Stored as it stands, such a name would be everybody's whose name was masked in the same way. */
+const isMasked = (name: string | undefined) => name !== undefined && hasRedaction(name);
+
+/** Names (subject, source, scope, session, key) are stored unmasked: two people could become one. */
 export function draftOf(context: Context, input: ParsedInput): Draft {
   const { caller, settings } = context;
   const isAgent = caller.agent !== undefined;
@@ -110,6 +113,9 @@ export function draftOf(context: Context, input: ParsedInput): Draft {
   requireOpen(caller, input.collection);
   if (isAgent && input.text.length > MAX_AGENT_TEXT_LENGTH) {
     throw badInput(`An agent's text can be at most ${MAX_AGENT_TEXT_LENGTH} characters.`);
+  }
+  if (isAgent && [input.subject, input.source, input.scope, input.session, input.key].some(isMasked)) {
+    throw badInput("That name was shown with a secret masked, and is not the real one. Refer to the record by its id.");
   }
   const takesLastRecall = input.derived && !input.derivedFrom?.length;
   const derivedFrom = [...new Set(takesLastRecall ? context.lastRecall.ids.slice(0, MAX_LINKS) : input.derivedFrom)];

@@ -15,7 +15,7 @@ export function recordsOfSubject(context: Context, selector: SubjectSelector): n
   const scope = scopeFilter(caller, selector.scope);
   const named = [lookup.subject(selector.subject), lookup.source(selector.subject)]
     .flatMap((term) => recordsWith(context, term))
-    .filter((record) => isVisible({ ...caller, scope }, record));
+    .filter((record) => isVisible(store, { ...caller, scope }, record));
   if (!selector.allScopes) refuseSeveralScopes(named.map(({ body }) => body));
   const seqs = named.map(({ seq }) => seq);
   return [...new Set([...seqs, ...descendantsOf(store, seqs)])].sort((a, b) => a - b);

@@ -99,7 +99,7 @@ export function* exportedRecords(
   const within = subject === undefined ? scopeFilter(caller, scope) : undefined;
   const onlyFor = withOthers ? undefined : subject;
   const isWanted = (record: StoredRecord) =>
-    isVisible(caller, record) &&
+    isVisible(store, caller, record) &&
     (within === undefined || record.body.scope === within) &&
     (onlyFor === undefined || isAboutNobodyElse(store, record, onlyFor));
   const mayName = store.read(() => nameGuard(context, onlyFor));

@@ -29,7 +29,7 @@ export const living = (store: Store, seqs: Iterable<number>) =>
 
 /** As `canSee`, and true also of a record whose newest change is damaged. */
 export const isCallers = ({ store, caller }: Context, seq: number) =>
-  seesAll(caller) ? !isGone(store, seq) : readable(store, [seq]).some((record) => isVisible(caller, record));
+  seesAll(caller) ? !isGone(store, seq) : readable(store, [seq]).some((record) => isVisible(store, caller, record));
 
 /** The owner of a scope is told this much, or would answer a request as if it were done. An agent answers none. */
 export const anyElsewhere = (context: Context, seqs: number[]) =>

@@ -119,7 +119,7 @@ function* recordsIn(context: Context, scope: string | undefined): Generator<Memo
       : new Set([...index.lookup(lookup.scope(scope)), ...unsealedRecords(context)]);
   for (const seq of seqs) {
     const record = load(store, seq);
-    if (record && isVisible({ ...caller, scope }, record)) yield viewOf(context, record);
+    if (record && isVisible(store, { ...caller, scope }, record)) yield viewOf(context, record);
   }
 }
 

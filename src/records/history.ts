@@ -37,7 +37,8 @@ export function historyOf(
   requireOpen(caller, collection);
   const within = scopeFor(caller, scope);
   const named = recordsWith(context, lookup.keyName(key)).filter(
-    (record) => record.body.scope === within && record.body.collection === collection && isVisible(caller, record),
+    (record) =>
+      record.body.scope === within && record.body.collection === collection && isVisible(context.store, caller, record),
   );
   const subjects = new Set(named.map(({ body }) => body.subject));
   if (subject === undefined && subjects.size > 1 && !subjects.has(undefined)) {

@@ -82,7 +82,7 @@ function heldRecord({ store, caller }: Context, seq: number): StoredRecord | und
   // A body that does not open has no scope to show, so only the owner of the whole store sees its hold.
   const body = readable(store, [seq])[0]?.body ?? ({ scope: "" } as RecordBody);
   const record = { seq, id: store.log.row(seq).id, body, state };
-  return isVisible(caller, record) ? record : undefined;
+  return isVisible(store, caller, record) ? record : undefined;
 }
 
 /** All that forgetting these parties would take. A parent that was linked later passes no parties on, so links are walked. */

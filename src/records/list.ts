@@ -95,7 +95,7 @@ export function* selectRecords(context: Context, asked: Filter, onDamaged?: () =
     if (filter.kind !== undefined && !mayBeOfKind(corpus?.traits[seq] ?? 0, filter.kind)) continue;
     const record = (onDamaged ? tryLoad : load)(store, seq, size);
     if (!record && !isGone(store, seq) && !store.projections.isLost(seq)) onDamaged?.();
-    if (!record || !isVisible(caller, record) || record.body.collection !== filter.collection) continue;
+    if (!record || !isVisible(store, caller, record) || record.body.collection !== filter.collection) continue;
     if (filter.status !== undefined && statusAt(record, timeOf(context, filter)) !== filter.status) continue;
     if (asOf !== undefined && !wasTrueAt(record, asOf)) continue;
     if (fields.every((name) => filter[name] === undefined || record.body[name] === filter[name])) yield record;

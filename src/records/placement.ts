@@ -165,7 +165,9 @@ function placeAmong(context: Context, newcomer: Newcomer, versions: StoredRecord
 export function place(context: Context, asked: Newcomer): Placement {
   const { content, corrected } = asked;
   if (content.key === undefined && !corrected) return placeUnkeyed(context, asked);
-  const newcomer = corrected ? { ...asked, from: Math.max(asked.from, validFrom(corrected)) } : asked;
+  // Without a key a record is current whatever its date, so its correction takes effect at once.
+  const earliest = corrected && content.key !== undefined ? validFrom(corrected) : -Infinity;
+  const newcomer = { ...asked, from: Math.max(asked.from, earliest) };
   const versions = content.key === undefined && corrected ? [corrected] : versionsOf(context, content);
   const overtaken = overtakenBy(context, newcomer, versions);
   const isLeft = (version: StoredRecord) => !overtaken.includes(version);

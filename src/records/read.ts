@@ -7,10 +7,12 @@ import {
   type ChangeBody,
   DEFAULT_SCOPE,
   EPISODES,
+  isAdmitted,
   type RecordBody,
   type RecordContent,
   type StoredRecord,
 } from "./model.js";
+import { isSlashed } from "./slashed.js";
 
 /** The record as it stood after the first `size` entries. Undefined if it is forgotten, damaged or no record. */
 export function tryLoad(store: Store, seq: number, size?: number): StoredRecord | undefined {
@@ -61,20 +63,21 @@ export function requireOpen(caller: Caller, collection: string | undefined): voi
 }
 
 /**
- * The one gate. The owner sees all within the scope that it is bound to. An agent sees nothing held or rejected, nothing
- * private to another, and no collection of the owner's.
+ * The one gate. The owner sees all within the scope that it is bound to. An agent sees nothing held, rejected or slashed,
+ * nothing private to another, and no collection of the owner's.
  */
-export function isVisible(caller: Caller, { body, state }: StoredRecord): boolean {
+export function isVisible(store: Store, caller: Caller, record: StoredRecord): boolean {
+  const { body } = record;
   const { scope, agent } = caller;
   if (scope !== undefined && body.scope !== scope) return false;
   if (agent === undefined) return true;
-  const isAdmitted = state.status !== "held" && state.status !== "rejected";
-  return isAdmitted && (!body.private || body.agent === agent) && isOpenTo(caller, body.collection);
+  const isShared = (!body.private || body.agent === agent) && isOpenTo(caller, body.collection);
+  return isAdmitted(record) && isShared && !isSlashed(store, record);
 }
 
 /** The records that open and that the caller may see. Whatever follows a link for a caller gets its records here. */
 export const loadVisible = ({ store, caller }: Context, seqs: Iterable<number>) =>
-  loadAll(store, seqs).filter((record) => isVisible(caller, record));
+  loadAll(store, seqs).filter((record) => isVisible(store, caller, record));
 
 /** Whether a living record is the caller's to see. One too damaged to open is the whole store's owner's alone. */
 export const canSee = (context: Context, seq: number) =>
@@ -101,7 +104,7 @@ export function findRecord({ store, caller }: Context, id: string): StoredRecord
   const record = seq === undefined ? undefined : load(store, seq);
   // The id that an entry is filed under is not signed. The one that its body opens with is.
   if (record && record.id !== id) throw storeDamaged(`Another record stands in the place of ${id}.`, "record_damaged");
-  return record && isVisible(caller, record) ? record : undefined;
+  return record && isVisible(store, caller, record) ? record : undefined;
 }
 
 export const unknownRecord = (id: string, code = "record_not_found") =>

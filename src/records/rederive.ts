@@ -54,7 +54,7 @@ function changesAbove({ store, caller }: Context, record: StoredRecord, known: M
   const own = (ancestor: StoredRecord) => {
     const standing = standingFor(store, ancestor);
     const isCause = standing && standing.seq !== ancestor.seq && standing.body.made_by !== "rederive";
-    const change = isCause && isVisible(caller, standing) && changeBetween(ancestor, standing);
+    const change = isCause && isVisible(store, caller, standing) && changeBetween(ancestor, standing);
     return change ? { ...change, source: standing.id, isOwners: isOwners(standing) } : [];
   };
   const changes = store.projections
@@ -66,7 +66,7 @@ function changesAbove({ store, caller }: Context, record: StoredRecord, known: M
 /** Undefined while a parent is itself invalid, forgotten, or not the caller's to read. */
 function newParents({ store, caller }: Context, record: StoredRecord): string[] | undefined {
   const parents = store.projections.parents(record.seq).map(({ seq }) => standingFor(store, tryLoad(store, seq)));
-  const ids = parents.flatMap((parent) => (parent && isVisible(caller, parent) ? parent.id : []));
+  const ids = parents.flatMap((parent) => (parent && isVisible(store, caller, parent) ? parent.id : []));
   return ids.length > 0 && ids.length === parents.length ? [...new Set(ids)] : undefined;
 }
 
@@ -96,7 +96,7 @@ export async function rederive(context: Context, scope: string | undefined): Pro
   for (const seq of invalidated) {
     const plan = () => {
       const record = tryLoad(store, seq);
-      if (!record || !isStale(record, store.now()) || !isVisible({ scope }, record)) return undefined;
+      if (!record || !isStale(record, store.now()) || !isVisible(store, { scope }, record)) return undefined;
       // A collection's records keep their data in `meta`, which a new text would leave as it was.
       if (record.body.collection !== undefined) return undefined;
       const parents = newParents(context, record);

@@ -64,7 +64,7 @@ function factsIn(context: Context, { scope, subject, key }: RecordContent, cues:
   const term = isExact ? ofKey : lookup.keyed(scope);
   const usable = recordsWith(context, term).filter(
     (record) =>
-      isVisible(context.caller, record) &&
+      isVisible(context.store, context.caller, record) &&
       !record.body.private &&
       (key === undefined || record.body.key === key) &&
       (subject === undefined || record.body.subject === subject),

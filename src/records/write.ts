@@ -18,6 +18,7 @@ import {
   STARTING_CONFIDENCE,
   type StoredRecord,
   statusAt,
+  validFrom,
 } from "./model.js";
 import { partiesNamed } from "./parties.js";
 import { endWithParents, type Newcomer, type Placement, place, requireCorrectable, settle } from "./placement.js";
@@ -107,14 +108,22 @@ function parentsOf(context: Context, { derivedFrom, content }: Draft): StoredRec
   });
 }
 
+/** The correction of a version that has not begun waits as that did, or both it and the present one would be current. */
+function datedAs(corrected: StoredRecord, content: RecordContent, now: number): RecordContent {
+  const isAhead = content.key !== undefined && validFrom(corrected) > now;
+  return isAhead ? { ...content, valid_from: corrected.body.valid_from } : content;
+}
+
 export function writeRecord(context: Context, draft: Draft): WriteResult {
   const { store, caller } = context;
-  const { content, redacted } = draft;
+  const { redacted } = draft;
   const now = store.now();
-  requireSoundAttestation(content);
+  requireSoundAttestation(draft.content);
   const parents = parentsOf(context, draft);
-  const corrected = content.corrects === undefined ? undefined : requireRecord(context, content.corrects);
+  const { corrects } = draft.content;
+  const corrected = corrects === undefined ? undefined : requireRecord(context, corrects);
   if (corrected && !draft.state) requireCorrectable(corrected, now);
+  const content = corrected && !draft.state ? datedAs(corrected, draft.content, now) : draft.content;
   const from = content.valid_from === undefined ? now : Date.parse(content.valid_from);
   const newcomer = { content, from, corrected, isOwners: isOwnersWrite(caller, content, corrected) };
 

@@ -10,6 +10,7 @@ import { isOwners } from "../records/protection.js";
 import { loadAll, requireRecord } from "../records/read.js";
 import { DEFAULT_LIMIT } from "../records/recall/input.js";
 import { rank } from "../records/recall/rank.js";
+import { isSlashed } from "../records/slashed.js";
 import { append } from "./append.js";
 import { groupsOf, hubsOf, type Member, memberOf, mostTypical, withoutClashes } from "./clusters.js";
 import { type ConsolidationReceipt, logReceipt, visibleStateHash } from "./receipts.js";
@@ -52,7 +53,8 @@ function plan(context: Context, { scope, similarity = 0.82, clusterSize = 15 }: 
   const byPerson = new Map<string, number[]>();
   for (const record of selectRecords(context, { scope, status: "active" })) {
     const { body } = record;
-    if (body.private || body.key !== undefined || body.made_by === "consolidation") continue;
+    if (body.private || body.key !== undefined || body.made_by === "consolidation" || isSlashed(store, record))
+      continue;
     // One output never mixes scopes or subjects.
     const person = JSON.stringify([body.scope, body.subject]);
     append(byPerson, person, record.seq);

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { fitsPins } from "../records/attestation.js";
 import { type Context, commit } from "../records/context.js";
 import { type Draft, draftWithHooks } from "../records/draft.js";
 import * as field from "../records/fields.js";
@@ -6,6 +7,7 @@ import { refuseUnreviewedChange } from "../records/hold.js";
 import { selectRecords } from "../records/list.js";
 import { EPISODES, type StoredRecord } from "../records/model.js";
 import { tryLoad } from "../records/read.js";
+import { isSlashed } from "../records/slashed.js";
 import { type Candidate, type Drawn, draw, kindDiversity } from "./draw.js";
 import { priorityOf } from "./episodes.js";
 import { type Replay, type ReplayOutcome, replayEpisode } from "./replay.js";
@@ -42,7 +44,11 @@ type Episode = Candidate & { record: StoredRecord };
 
 function bufferOf(context: Context, scope: string | undefined, sleeps: number[]): Episode[] {
   let sleepsBefore = 0;
-  return [...selectRecords(context, { scope, collection: EPISODES, status: "active" })].map((record) => {
+  // The others stay in the buffer, until their source is reinstated or its pin is lifted.
+  const isTrusted = (episode: StoredRecord) =>
+    !isSlashed(context.store, episode) && fitsPins(context.settings.sourceKeys, episode.body);
+  const episodes = [...selectRecords(context, { scope, collection: EPISODES, status: "active" })];
+  return episodes.filter(isTrusted).map((record) => {
     while ((sleeps[sleepsBefore] ?? Infinity) < record.seq) sleepsBefore++;
     const { replays = 0 } = record.state;
     const passedOver = Math.max(0, sleeps.length - sleepsBefore - replays);

@@ -1,14 +1,14 @@
 // The one gate. Recall, warrants, grades and budgets all ask it, so they cannot disagree.
+import { fitsPins } from "../records/attestation.js";
 import type { Context } from "../records/context.js";
-import type { GateOptions, Warrant } from "../records/gate-options.js";
-import { sourcesOf } from "../records/lineage.js";
+import { type GateOptions, LEAST_COHERENCE, type Warrant } from "../records/gate-options.js";
 import type { StoredRecord } from "../records/model.js";
-import { partyById } from "../records/parties.js";
+import { isSlashed } from "../records/slashed.js";
 import { foldSource, partiesWithStanding, vouchedFor } from "./sources.js";
 import { coherenceOf, independentOf, possibleWitnesses } from "./witnesses.js";
 
 const WITNESSES_NEEDED = 2;
-const USUAL = { coherence: 0.18, burstSeconds: 60, hops: 1 };
+const USUAL = { burstSeconds: 60, hops: 1 };
 
 export const isEarned = ({ state: { good = 0, bad = 0 } }: StoredRecord) => good > 0 && good >= bad;
 export const reliabilityOf = ({ good = 0, bad = 0 }: { good?: number; bad?: number }) => (good + 1) / (good + bad + 2);
@@ -25,7 +25,6 @@ function once<Key, Value>(cache: Map<Key, Value>, key: Key, make: () => Value): 
 export class Gate {
   private readonly options: GateOptions;
   private seen = "";
-  private slashed = new Map<string, boolean>();
   private slashedVoices = new Map<string, Set<string>>();
   private vouched = new Map<string, Set<string>>();
 
@@ -40,16 +39,12 @@ export class Gate {
     const { size, epoch } = this.context.store;
     if (this.seen === `${size} ${epoch}`) return;
     this.seen = `${size} ${epoch}`;
-    for (const cache of [this.slashed, this.slashedVoices, this.vouched]) cache.clear();
+    for (const cache of [this.slashedVoices, this.vouched]) cache.clear();
   }
 
   /** Why no credit and no witness can let a record through. */
   barrier(record: StoredRecord): "slashed" | "orphan" | undefined {
-    this.refresh();
-    // A party that does not open cannot be shown to be in good standing.
-    const isSlashed = (id: string) =>
-      once(this.slashed, id, () => (partyById(this.context.store, id)?.state ?? { slashed: true }).slashed === true);
-    if (record.state.slashed_by?.length || sourcesOf(record).some(isSlashed)) return "slashed";
+    if (isSlashed(this.context.store, record)) return "slashed";
     return record.body.orphan ? "orphan" : undefined;
   }
 
@@ -69,8 +64,10 @@ export class Gate {
     const { attestedOnly, coherence, seeds, hops = USUAL.hops } = this.options;
     const { source = "", scope, attestation } = witness.body;
     if (this.barrier(witness) || this.isSlashedVoice(source, scope) || (attestedOnly && !attestation)) return false;
-    const least = chosen(coherence, USUAL.coherence);
-    if (least !== undefined && coherenceOf(record, witness) < least) return false;
+    // It may be older than the pin, or come from a process that was given none.
+    if (!fitsPins(this.context.settings.sourceKeys, witness.body)) return false;
+    if (coherenceOf(record, witness) < Math.max(LEAST_COHERENCE, typeof coherence === "number" ? coherence : 0))
+      return false;
     return !seeds || once(this.vouched, scope, () => vouchedFor(this.context, scope, seeds, hops)).has(source);
   }
 

@@ -110,7 +110,7 @@ export function convergenceReport(context: Context, gate: Gate, record: StoredRe
     if (GRADES.indexOf(theirs) >= GRADES.indexOf(report.grade)) continue;
     report.grade = theirs;
     // A weak ancestor caps the grade wherever it lies, and is named only to those who see it.
-    report.cappedBy = isVisible(context.caller, ancestor) ? ancestor.id : undefined;
+    report.cappedBy = isVisible(context.store, context.caller, ancestor) ? ancestor.id : undefined;
   }
   return report;
 }

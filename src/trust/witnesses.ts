@@ -42,7 +42,9 @@ export function possibleWitnesses({ store, index, caller }: Context, record: Sto
     (witness) => isCurrent(witness, store.now()) && (!witness.body.private || witness.body.agent === record.body.agent),
   );
   const versions = isCurrent(record, store.now()) ? restated(store, record) : [];
-  return [...live, ...versions].filter((witness) => witness.body.source !== undefined && isVisible(caller, witness));
+  return [...live, ...versions].filter(
+    (witness) => witness.body.source !== undefined && isVisible(store, caller, witness),
+  );
 }
 
 /** The share of the shorter text's words that the other has too. */

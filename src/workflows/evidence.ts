@@ -26,6 +26,7 @@ function stillStanding(transaction: Transaction, id: string): MemoryRecord | und
 
 export function standingOf(transaction: Transaction, record: MemoryRecord): Standing {
   if (record.status !== "active") return record.status === "held" ? "held" : "retired";
+  if (transaction.isSlashed(record.id)) return "retired";
   let standing: Standing = "holds";
 
   for (const id of record.derivedFrom) {

@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { Transaction } from "../memory/atomic.js";
 import { name } from "../memory/fields.js";
 import type { Memory } from "../memory/memory.js";
-import { fence } from "../memory/text.js";
+import { enclose } from "../memory/text.js";
 import { describe, read, scopeField, scopeIn } from "./documents.js";
 import { due } from "./freshness.js";
 import { describeHandoff, resume } from "./handoffs.js";
@@ -68,6 +68,8 @@ export async function prepare(
       ...(subject === undefined ? [] : [profileSection(transaction, subject, scope)]),
       ...skills.map((skill) => ({ text: describeSkill(skill), ids: [skill.id] })),
     ];
+    // They show the names of a task, a subject and skills.
+    for (const section of sections) section.text = memory.forModel(section.text) as string;
     return { sections, overdue: due(transaction, scope).map(({ id }) => id) };
   });
 
@@ -89,7 +91,7 @@ export async function prepare(
   const text = packed.map((section) => section.text).join(GAP);
   return {
     text,
-    fenced: text && fence(text),
+    fenced: text && enclose(text),
     used: packed.flatMap(({ ids }) => ids),
     omitted: [...omitted, ...recalled.omitted.map(({ id }) => id)],
   };

@@ -264,3 +264,24 @@ describe("rederive", () => {
     expect(await current("disks")).toEqual(["Buy 7 disks of 1.5 TB for 50 euros"]);
   });
 });
+
+test("correcting what is dated ahead leaves one record current, now and then", async () => {
+  const clock = testClock();
+  const { memory } = await tempMemory({ clock });
+  const recalled = async (query) => (await memory.recall(query)).map(({ text }) => text);
+  await memory.remember("The office is in Oslo", { key: "office", object: "Oslo" });
+  const move = await memory.remember("The office is in Lima", {
+    key: "office",
+    object: "Lima",
+    validFrom: "2026-03-01",
+  });
+  await memory.correct(move.id, "The office is in Pune", { object: "Pune" });
+  const party = await memory.remember("The party is at six", { validFrom: "2026-03-01" });
+  await memory.correct(party.id, "The party is at eight");
+  expect([await recalled("office"), await recalled("party")]).toEqual([
+    ["The office is in Oslo"],
+    ["The party is at eight"],
+  ]);
+  clock.advanceDays(90);
+  expect(await recalled("office")).toEqual(["The office is in Pune"]);
+});

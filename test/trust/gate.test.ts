@@ -47,7 +47,7 @@ test("a slash reaches every record of a source, whatever it has earned, and rein
         spared,
         others[2],
       ]);
-      expect(await served({})).toHaveLength(9);
+      expect(await served({})).toHaveLength(4);
       await trust.reinstate({ source: "oracle" });
     }
     const standings = await Promise.all([earned, summary, deeper, witnessed, later].map((id) => trust.standing(id)));

@@ -11,7 +11,7 @@ import type { Transaction } from "../../memory/atomic.js";
 import { badInput } from "../../memory/errors.js";
 import type { Memory } from "../../memory/memory.js";
 import { loadPeer } from "../../memory/peers.js";
-import { fence } from "../../memory/text.js";
+import { enclose } from "../../memory/text.js";
 import { queryFrom, requireOwner } from "../binding.js";
 import { inOneScope } from "../state.js";
 import {
@@ -44,7 +44,7 @@ const MOST_RANKED = 10_000;
 const OWN_WORDS = { neighbours: 0, session: 0, date: 0, speaker: 0 };
 
 /** Items' values as a text for a prompt, between markers that tell a model it is data. */
-export const fenced = (items: Item[]) => fence(JSON.stringify(items.map(({ value }) => value)));
+export const fenced = (items: Item[]) => enclose(JSON.stringify(items.map(({ value }) => value)));
 
 /** It is written as the owner, because a graph must read back what it has put. */
 export class MemsealStore extends BaseStore {

@@ -9,6 +9,7 @@ import { selectRecords } from "../list.js";
 import { lookup } from "../lookups.js";
 import { isCurrent, type StoredRecord } from "../model.js";
 import { loadAll } from "../read.js";
+import { isSlashed } from "../slashed.js";
 import { type WriteResult, writeRecord } from "../write.js";
 import { isWithin, type Reach } from "./field.js";
 
@@ -51,7 +52,7 @@ export function synonymsFor({ store, index }: Context, reach: Reach): Synonyms[]
   const seqs = terms.flatMap((term) => index.lookup(term)).filter((seq) => seq < reach.size);
   const ofAliases = { ...reach, subject: undefined, collection: ALIASES };
   return loadAll(store, seqs, reach.size)
-    .filter((record) => isWithin(ofAliases, record.body) && isCurrent(record, store.now()))
+    .filter((record) => isWithin(ofAliases, record.body) && isCurrent(record, store.now()) && !isSlashed(store, record))
     .flatMap(aliasOf)
     .map(({ from, to }) => [contentTerms(from), contentTerms(to)]);
 }

@@ -1,7 +1,8 @@
 // Packs hits into a text for a prompt. Nothing is cut short: a record enters whole, or is listed as left out.
 import * as z from "zod";
-import { fence } from "../../guard/fence.js";
+import { enclose } from "../../guard/fence.js";
 import { type Context, noteRecalled } from "../context.js";
+import { Redactor } from "../draft.js";
 import { EPISODES, type StoredRecord } from "../model.js";
 import { isVisible, loadAll } from "../read.js";
 import { withoutUndefined } from "../view.js";
@@ -57,11 +58,12 @@ export interface PackedContext {
 const estimateTokens: CountTokens = (text) => Math.ceil(Buffer.byteLength(text) / 3);
 
 /** Further lines are indented, so that no text can pass for another citation. */
-function lineOf(hit: Hit, n: number, rivals: number[]): string {
+function lineOf(context: Context, hit: Hit, n: number, rivals: number[]): string {
+  const redactor = new Redactor(context);
   const notes = [
     hit.validFrom.slice(0, 10),
-    hit.subject && `about ${hit.subject}`,
-    hit.source && `from ${hit.source}`,
+    hit.subject && `about ${redactor.text(hit.subject)}`,
+    hit.source && `from ${redactor.text(hit.source)}`,
     hit.replaced && "since replaced",
     rivals.length > 0 && `conflicts with ${rivals.join(", ")}`,
   ];
@@ -90,7 +92,7 @@ function sourcesOf(
     .filter((seq) => seq < reach.size);
   return loadAll(store, parents, reach.size).filter((record) => {
     const collection = record.body.collection === EPISODES ? EPISODES : reach.collection;
-    return isVisible(caller, record) && isWithin({ ...reach, collection }, record.body) && isEligible(record);
+    return isVisible(store, caller, record) && isWithin({ ...reach, collection }, record.body) && isEligible(record);
   });
 }
 
@@ -133,7 +135,9 @@ export async function packContext(
     const numberOf = (id: string) => packed.length + 1 + group.findIndex((hit) => hit.id === id);
     const rivalsOf = ({ id }: Hit) =>
       group.filter((hit) => conflicts.get(id)?.includes(hit.id)).map((hit) => numberOf(hit.id));
-    const longer = [text || [], group.map((hit) => lineOf(hit, numberOf(hit.id), rivalsOf(hit)))].flat().join("\n");
+    const longer = [text || [], group.map((hit) => lineOf(context, hit, numberOf(hit.id), rivalsOf(hit)))]
+      .flat()
+      .join("\n");
     const isRepeat = group.every((hit) =>
       packed.some((other) => other.text === hit.text && other.subject === hit.subject),
     );
@@ -155,7 +159,7 @@ export async function packContext(
   const abstained = packed.length === 0;
   return withoutUndefined({
     text,
-    fenced: abstained ? "" : fence(text),
+    fenced: abstained ? "" : enclose(text),
     citations: packed.map(({ id, subject, source, validFrom, derivedFrom }, place) =>
       withoutUndefined({ n: place + 1, id, subject, source, validFrom, derivedFrom }),
     ),

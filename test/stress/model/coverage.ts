@@ -2,6 +2,7 @@
 
 /** Each with the reason, and the test that covers it instead. */
 export const NOT_MODELLED = {
+  forModel: "It reads no state. test/guard/names.test.ts has it.",
   "imports.match": "Only the bridge calls it: test/migrate/bridge.test.ts",
   "l3.cosign": "It needs a witness, and reads no record. test/conformance runs it against litewitness.",
   "dependencies.proposals":

@@ -1,17 +1,19 @@
 // What the gate should say of a record, by the rules of docs/trust.md.
-import { isActive } from "./model.js";
+import { isActive, wordsOf } from "./model.js";
 
 export const GRADES = ["claimed", "corroborated", "verified"];
 export const nameOf = (party) => party.split("/")[1];
 
-export const isSlashed = (model, { slashedBy, sources }) =>
-  slashedBy.length > 0 || sources.some((source) => model.party(source).slashed);
+/** The model's texts are so short that one word in common is enough. */
+const coheres = (one, other) => wordsOf(one.text).some((word) => wordsOf(other.text).includes(word));
 
 /** How many voices, besides its own, its parents and repeats have. Those that share a source or a parent are one. */
 export function witnessCount(model, record) {
   const parents = record.parents.filter((parent) => !record.premises.includes(parent));
   const repeats = model.records.filter((other) => other !== record && other.text === record.text);
-  const witnesses = [...parents, ...repeats].filter((one) => isActive(one) && one.source && !isSlashed(model, one));
+  const witnesses = [...parents, ...repeats].filter(
+    (one) => isActive(one) && one.source && !model.isSlashed(one) && coheres(one, record),
+  );
   let voices = [[record, record.source]];
   for (const witness of witnesses) {
     const marks = [witness, ...witness.parents, ...witness.sources.map(nameOf)];
@@ -22,7 +24,7 @@ export function witnessCount(model, record) {
 }
 
 export function warrantOf(model, record) {
-  if (isSlashed(model, record)) return "unwarranted";
+  if (model.isSlashed(record)) return "unwarranted";
   if (record.good > 0 && record.good >= record.bad) return "earned";
   return witnessCount(model, record) >= 2 ? "corroborated" : "unwarranted";
 }
@@ -36,7 +38,7 @@ export const ratificationsOf = (model, record) =>
 
 export function gradeOf(model, record) {
   const kinds = ratificationsOf(model, record);
-  if (isSlashed(model, record)) return "claimed";
+  if (model.isSlashed(record)) return "claimed";
   if (kinds.includes("reproduction")) return "verified";
   return passes(model, record) || kinds.includes("independent_witness") ? "corroborated" : "claimed";
 }

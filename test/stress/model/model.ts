@@ -1,5 +1,6 @@
 export const idsOf = (records) => records.map(({ id }) => id);
 export const isActive = ({ status }) => status === "active";
+export const wordsOf = (text) => text.split(" ").filter((word) => word.length > 5);
 const partyKey = (scope, name) => (name === undefined ? [] : [`${scope}/${name}`]);
 const union = (...lists) => [...new Set(lists.flat())];
 
@@ -133,11 +134,19 @@ export class Model {
     return this.living.filter((record) => wanted.has(record));
   }
 
-  /** The active records of a scope that share a word with a text. */
+  isSlashed({ slashedBy, sources }) {
+    return slashedBy.length > 0 || sources.some((source) => this.party(source).slashed);
+  }
+
+  isServed(record) {
+    return isActive(record) && !this.isSlashed(record);
+  }
+
+  /** The records of a scope that recall can serve, and that share a word with a text. */
   matching(text, scope) {
-    const words = text.split(" ").filter((word) => word.length > 5);
+    const words = wordsOf(text);
     const matches = (record) => record.text.split(" ").some((word) => words.includes(word));
-    return this.records.filter((record) => record.scope === scope && isActive(record) && matches(record));
+    return this.records.filter((record) => record.scope === scope && this.isServed(record) && matches(record));
   }
 
   worthOf({ importance, confidence, kind, confirmedAt }) {

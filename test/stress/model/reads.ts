@@ -2,7 +2,7 @@
 import { expect } from "vitest";
 import { allRecords } from "../support.js";
 import { expectSame } from "./checks.js";
-import { GRADES, gradeOf, isSlashed, nameOf, passes, warrantOf, witnessCount } from "./gate.js";
+import { GRADES, gradeOf, nameOf, passes, warrantOf, witnessCount } from "./gate.js";
 import { idsOf, isActive } from "./model.js";
 
 const brief = ({ id, text, status, scope, subject, source, key, confidence }, derivedFrom) => ({
@@ -26,7 +26,10 @@ export async function expectAgreement({ memory, model }, { scope, subject, nth }
   );
   const seenByAgent = model.records.filter(
     (record) =>
-      record.scope === scope && (subject ?? record.subject) === record.subject && !/held|rejected/.test(record.status),
+      record.scope === scope &&
+      (subject ?? record.subject) === record.subject &&
+      !/held|rejected/.test(record.status) &&
+      !model.isSlashed(record),
   );
   expect(idsOf((await memory.as({ agent: "other", scope }).list(subject && { subject })).records)).toEqual(
     idsOf(seenByAgent),
@@ -50,7 +53,7 @@ async function expectStanding({ memory, model }) {
     const standing = await memory.trust.standing(record.id);
     expect(standing).toMatchObject({ good, bad, warrant: warrantOf(model, record) });
     expect([standing.barrier === "slashed", standing.witnesses.length]).toEqual([
-      isSlashed(model, record),
+      model.isSlashed(record),
       witnessCount(model, record),
     ]);
     expect((await memory.trust.grade(record.id)).grade).toBe(gradeOf(model, record));
@@ -134,7 +137,7 @@ async function expectRecord({ memory, model }, record) {
   const [query, within] = [text.replace(/ (again|\d)$/, ""), { scope, limit: 100 }];
   const { citations, omitted } = await memory.context(query, { ...within, tokens: 100_000 });
   expectSame([...citations, ...omitted], model.matching(text, scope));
-  expect((await memory.bisect(query, id, within)).outcome === "in_place").toBe(isActive(record));
+  expect((await memory.bisect(query, id, within)).outcome === "in_place").toBe(model.isServed(record));
   expect(await memory.imports.knows(id)).toBe(true);
   expect((await memory.prove(id)).proven.body.text).toBe(text);
 }

@@ -37,7 +37,7 @@ export const RECORD_STEPS = {
   },
 
   async hearsay({ memory, model }, { text, scope, subject, source, target }) {
-    const parents = target?.status === "active" && target.scope === scope ? [target] : [];
+    const parents = target && model.isServed(target) && target.scope === scope ? [target] : [];
     const fields = { subject, source, origin: "external" };
     const { id } = await memory
       .as({ agent: "scout", scope })

@@ -49,7 +49,9 @@ export const SLEEP_STEPS = {
     expect(receipt).toMatchObject({ kept: true, hubs: [], droppedForTrust: 0 });
     const made = await Promise.all([...receipt.links, ...receipt.summaries].map((id) => memory.get(id)));
     const added = [];
-    for (const pair of model.pairs.filter((pair) => pair.every(isActive) && pair[0].scope === scope)) {
+    for (const pair of model.pairs.filter(
+      (pair) => pair.every((one) => model.isServed(one)) && pair[0].scope === scope,
+    )) {
       for (const collection of [...(pair.clashes ? [] : ["link"]), ...(condenses ? [undefined] : [])]) {
         const ids = idsOf(made.filter((one) => one.collection === collection && one.derivedFrom.includes(pair[0].id)));
         added.push(...(await madeOf(world, [...pair], ids, collection)));

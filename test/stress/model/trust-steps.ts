@@ -10,10 +10,12 @@ const [TOLERATED, CASE_AT] = [0.25, 1];
 const [BUDGET, WEAK_SHARE] = [2, 0.5];
 
 export const TRUST_STEPS = {
-  async corroborate(world, { text, scope, subject, source }) {
+  async corroborate(world, { text, scope, subject, source, nth }) {
     const witnesses = [];
     for (const name of ["crm", "wiki"]) {
-      witnesses.push(await write(world, text.replaceAll("x", `${name}x`), { scope, source: name }));
+      const unrelated = text.replaceAll("x", `${name}x`);
+      const related = unrelated.replace(`${name}x`, "x");
+      witnesses.push(await write(world, nth % 4 === 0 ? unrelated : related, { scope, source: name }));
     }
     await write(world, text, { scope, subject, source }, witnesses);
   },
