@@ -114,6 +114,8 @@ export interface ForgetResult {
    * the owner of the whole store can forget them.
    */
   leftElsewhere?: true;
+  /** Names that have lost their last record, and stay because they are slashed or have spent budget. */
+  namesKept?: NamedParty[];
   /** The collections in which records meet the filter and stay. A `collection` in the filter takes them. */
   collectionsLeft?: { collection: string; records: number }[];
   /** Fields of the filter that no record has. */
@@ -126,7 +128,7 @@ export interface ForgetResult {
   notFound?: string[];
   /** In a subject's dry run: records that stay, and have the name in any field or in the reason for a change. */
   mentions?: string[];
-  /** In a subject's dry run: other subjects and sources that have the name in a hold's matter or a reason. */
+  /** In a subject's dry run: other subjects and sources that have the name in their own, a hold's matter or a reason. */
   mentionedWith?: NamedParty[];
   /** For the owner, if any of their ciphertext was published. It stays there, and no key in the store opens it. */
   published?: Published[];
@@ -213,10 +215,17 @@ export function erase(
   if (keysFound.includes(false)) for (const slot of store.slots.strays()) store.slots.destroy(slot);
   index.remove([...reach.records, ...parties]);
   const isOwner = context.caller.agent === undefined;
+  const gone = new Set(parties);
+  const namesKept = [...touched]
+    .filter((seq) => isOwner && !gone.has(seq) && !projections.hasRecords(seq))
+    .flatMap((seq) => loadParty(store, seq) ?? [])
+    .filter(({ scope }) => (context.caller.scope ?? scope) === scope)
+    .map(({ name, scope }) => ({ name, scope }));
   const published = isOwner ? publishedOf(store, reach.records) : [];
   return {
     ...result,
     ...(published.length > 0 && { published }),
+    ...(namesKept.length > 0 && { namesKept }),
     parties: isOwner ? parties.length : 0,
     purged: false,
     ...(!dryRun && { erasure }),

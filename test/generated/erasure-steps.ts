@@ -43,6 +43,12 @@ function marked({ pick, chance }, input, hers, isHers) {
   );
 }
 
+const partiesOf = ({ subject, source, inheritedSubjects = [], inheritedSources = [] }) => [
+  subject,
+  source,
+  ...[...inheritedSubjects, ...inheritedSources].map(({ name }) => name),
+];
+
 const idOf = async (write) => (await write).id;
 const hersBy = ({ memory, pick }, options = {}) =>
   idOf(memory.remember(`The ${MARK} locker is number ${pick([1, 2, 3, 4, 5, 6])}`, { subject: NAME, ...options }));
@@ -127,7 +133,7 @@ const stepOf = (operation) => {
     const [all, hers] = [[], []];
     for await (const record of memory.imports.records()) {
       all.push(record.id);
-      if (JSON.stringify(record).includes(MARK)) hers.push(record.id);
+      if (partiesOf(record).includes(NAME)) hers.push(record.id);
     }
     for (let tries = 1; ; tries++) {
       const isHers = hers.length > 0 && chance(0.7);

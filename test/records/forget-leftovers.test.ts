@@ -55,3 +55,10 @@ test.each(["subject", "id"])("a rederived record goes with the value that it too
   await (by === "id" ? memory.forget(hers.id, { withDerived: false }) : memory.forgetSubject("ada"));
   expect(everythingReadable(context)).not.toContain("zq9052");
 });
+
+test("a slashed name that outlives its last record is listed", async () => {
+  const { memory } = await tempMemory();
+  await memory.remember("Has asthma", { subject: "ada", source: "Ada's doctor" });
+  await memory.trust.slash({ source: "Ada's doctor" });
+  expect((await memory.forgetSubject("ada")).namesKept).toEqual([{ name: "Ada's doctor", scope: "global" }]);
+});

@@ -186,6 +186,7 @@ class ForgetResult(TypedDict):
     sourced: NotRequired[list[str]]
     mentions: NotRequired[list[str]]
     mentioned_with: NotRequired[list[dict[str, str]]]
+    names_kept: NotRequired[list[dict[str, str]]]
     look_alikes: NotRequired[list[dict[str, str]]]
     left_elsewhere: NotRequired[bool]
     key_part_stale: NotRequired[bool]

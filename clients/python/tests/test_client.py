@@ -77,6 +77,16 @@ def test_every_typed_option_is_one_that_the_server_takes(server):
         assert options.__annotations__.keys() <= schema["properties"].keys()
 
 
+def test_an_erasure_that_needs_a_choice_is_refused_until_it_is_made(server):
+    memory = server.owner
+    said = memory.remember("Allergic to latex", subject="bo", source="ada")["id"]
+    note = memory.remember("No latex on ward 3", derived_from=[said])["id"]
+    assert refusal(lambda: memory.forget(said))[0] == "choice_needed"
+    assert refusal(lambda: memory.forget_subject("ada"))[0] == "choice_needed"
+    assert memory.forget(said, with_derived=False)["derived"] == [note]
+    assert memory.forget_subject("ada", with_sourced=True)["erased"] == [note]
+
+
 def test_faults_have_stable_codes(server):
     memory = server.owner
     assert refusal(Client(server.url, "x" * 32).verify) == ("unauthorized", 401)

@@ -74,7 +74,10 @@ const lookAlikes = ({ look_alikes = [] }: Result) =>
     warning("A name that looks alike stays: “", stored(name), "”, in the scope ", stored(scope), "."),
   );
 
-const leftovers = ({ published = [], key_part_stale, left_elsewhere, dry_run }: Result) => [
+const leftovers = ({ names_kept = [], published = [], key_part_stale, left_elsewhere, dry_run }: Result) => [
+  names_kept.map(({ name }) =>
+    warning("The name ", stored(name), " stays, because it is slashed or has spent budget. You can forget it by name."),
+  ),
   left_elsewhere &&
     warning("Records in other scopes derive from these, and stay. Only the owner of the whole store can forget them."),
   published.map(({ records, certain, network, destination }) =>
