@@ -165,7 +165,9 @@ test("two servers and the command line see each other's writes and erasures at o
   expect(await two.data("memory_forget", { ids: [ada.id] })).toMatchObject({ erased: [ada.id], purged: true });
   await memseal(["forget", "--subject", "bix", "--yes", ...db]);
   expect(await walruses()).toEqual(["Cyd"]);
-  await one.data("memory_forget", { ids: [cyd.id] });
+  await one.data("memory_write", { content: "Cyd the walrus is tired", derived_from: [cyd.id] });
+  expect(textOf(await one.call("memory_forget", { ids: [cyd.id] }))).toContain("`with_derived: false`");
+  await one.data("memory_forget", { ids: [cyd.id], with_derived: true });
   expect(await walruses()).toEqual([""]);
   expect((await memseal(["verify", ...db])).status).toBe(0);
 });

@@ -45,6 +45,10 @@ export function describeForget(result: ForgetResult): string {
       "These names have it in them, or in a reason or a hold's matter, and stay:",
       result.mentionedWith?.map(named),
     ),
+    listed(
+      "These names stay, since they are slashed or have spent budget. --subject takes one:",
+      result.namesKept?.map(named),
+    ),
     listed("These names look like it, and stay. A name must be exact:", result.lookAlikes?.map(named)),
     listed("No record has these fields:", result.unknownFields?.map(spelt)),
     listed(
