@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { requestArchiving } from "../records/archive-request.js";
+import { requestArchiving, requestsToArchive } from "../records/archive-request.js";
 import { confirm, REFUTE_STEP, refute, restore } from "../records/confidence.js";
 import { type Context, commit } from "../records/context.js";
 import { type Draft, draftWithHooks, type NewRecord, Redactor, rememberInput } from "../records/draft.js";
@@ -7,6 +7,7 @@ import * as field from "../records/fields.js";
 import { type ListOptions, listInput, listRecords, type Page } from "../records/list.js";
 import { isoTime, type StoredRecord } from "../records/model.js";
 import { findRecord, requireRecord } from "../records/read.js";
+import { reject } from "../records/review.js";
 import { type Stats, statsOf } from "../records/stats.js";
 import { type MemoryRecord, viewOf } from "../records/view.js";
 import { type WriteResult, writeRecord } from "../records/write.js";
@@ -91,9 +92,13 @@ export function recordMethods(context: Context) {
     },
 
     ...forOwner(context, {
-      /** Brings an archived record back, at a confidence of 0.5. */
+      /** Brings an archived record back, at a confidence of 0.5. It turns down any agent's request to archive it. */
       async restore(id: string): Promise<MemoryRecord> {
-        return change(id, (record) => restore(context, record));
+        return change(id, (record) => {
+          const requests = requestsToArchive(store, record);
+          for (const request of requests) reject(context, request.id);
+          return requests.length > 0 && record.state.status !== "archived" ? record : restore(context, record);
+        });
       },
     }),
   };

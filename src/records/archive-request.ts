@@ -11,12 +11,15 @@ const ARCHIVE_REQUESTS = "archive_request";
 export const isArchiveRequest = ({ body }: StoredRecord) =>
   body.collection === ARCHIVE_REQUESTS && body.made_by === "annotation";
 
+export const requestsToArchive = (store: Store, record: StoredRecord) =>
+  loadAll(store, store.projections.children(record.seq)).filter(
+    (note) => isArchiveRequest(note) && note.state.status === "held",
+  );
+
 /** Returns the request's id: the same one for as long as it waits. */
 export function requestArchiving(context: Context, record: StoredRecord, reason: string | undefined): string {
   const { store, caller } = context;
-  const waiting = loadAll(store, store.projections.children(record.seq)).find(
-    (note) => isArchiveRequest(note) && note.state.status === "held" && note.body.agent === caller.agent,
-  );
+  const waiting = requestsToArchive(store, record).find(({ body }) => body.agent === caller.agent);
   if (waiting) return waiting.id;
   // It quotes nothing of its record, which retention may erase without it.
   const note = { collection: ARCHIVE_REQUESTS, text: `Archive record ${record.id}`, agent: caller.agent, reason };

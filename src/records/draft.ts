@@ -60,6 +60,8 @@ export interface Draft {
   /** For imports: an id to keep, and a state that stands in for the rules of versions. */
   id?: string;
   state?: Partial<RecordState>;
+  /** For imports: whether it was the owner's where it came from. */
+  isOwners?: boolean;
   /** For imports: parties that it inherited from ancestors that may not have come along. */
   inherited?: InheritedNames;
 }

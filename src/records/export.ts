@@ -8,6 +8,7 @@ import { nameGuard, recordsOfSubject } from "./export-subject.js";
 import * as field from "./fields.js";
 import type { Party, RecordContent, StoredRecord } from "./model.js";
 import { partyById } from "./parties.js";
+import { isOwners } from "./protection.js";
 import { canSee, isGone, isVisible, scopeFilter, tryLoad, unknownRecord } from "./read.js";
 import { lastReadable, shouldOpen } from "./salvage.js";
 import { type MemoryRecord, viewOf, withoutUndefined } from "./view.js";
@@ -31,6 +32,8 @@ export interface ExportedRecord extends MemoryRecord {
   corrects?: string;
   /** It is an event because its writer said so. */
   kindStated?: true;
+  /** It bears an agent's name, and the owner has made it their own. */
+  vouched?: true;
   /** Whom its ancestors are about, and who said them. */
   inheritedSubjects?: NamedParty[];
   inheritedSources?: NamedParty[];
@@ -49,13 +52,14 @@ function exported(context: Context, record: StoredRecord, now: number, mayName: 
     const shown = ids.flatMap((id) => partyById(store, id) ?? []).filter(mayName);
     return shown.length > 0 ? shown.map(({ name, scope }) => ({ name, scope })) : undefined;
   };
+  const vouched = (record.body.agent !== undefined && isOwners(record)) || undefined;
   const inherited = {
     inheritedSubjects: named(parties?.inherited_subject),
     inheritedSources: named(parties?.inherited_source),
   };
   return {
     ...viewOf(context, record, now),
-    ...withoutUndefined({ madeBy: made_by, corrects, kindStated: kind_stated, ...inherited }),
+    ...withoutUndefined({ madeBy: made_by, corrects, kindStated: kind_stated, vouched, ...inherited }),
   };
 }
 

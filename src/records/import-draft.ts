@@ -30,6 +30,7 @@ const importedRecord = rememberInput.omit({ derived: true, capability: true }).e
       confidence: field.share.optional(),
       agent: field.name.optional(),
       orphan: z.boolean().optional(),
+      vouched: z.boolean().optional(),
       kindStated: z.boolean().optional(),
       madeBy: z.enum(["sleep", "consolidation", "revert", "rederive", "annotation"]).optional(),
       corrects: field.id.optional(),
@@ -68,6 +69,7 @@ export async function importDraft(context: Context, given: ImportedRecord): Prom
   const input = Object.assign(withoutUndefined(record), { derivedFrom: undefined, private: undefined });
   const draft = own || status !== "active" ? draftOf(context, input) : await draftWithHooks(context, input);
   if (own) {
+    draft.isOwners = own.agent === undefined || own.vouched === true;
     const reason = new Redactor(context).text(own.reason);
     const flags = {
       private: record.private || undefined,

@@ -62,7 +62,7 @@ const isOwnersRepeat = ({ agent, origin, made_by }: RecordContent) =>
 function canAdopt({ body, state }: StoredRecord, content: RecordContent): boolean {
   const isPlain = body.key === undefined && body.collection === undefined && !body.orphan;
   const isUntouched = state.confidence === STARTING_CONFIDENCE[body.origin] && !state.valid_to && !state.slashed_by;
-  const isAlike = body.kind === content.kind && body.importance === content.importance;
+  const isAlike = (["kind", "kind_stated", "importance"] as const).every((name) => body[name] === content[name]);
   return isOwnersRepeat(content) && isPlain && isUntouched && isAlike;
 }
 
@@ -125,7 +125,7 @@ export function writeRecord(context: Context, draft: Draft): WriteResult {
   if (corrected && !draft.state) requireCorrectable(corrected, now);
   const content = corrected && !draft.state ? datedAs(corrected, draft.content, now) : draft.content;
   const from = content.valid_from === undefined ? now : Date.parse(content.valid_from);
-  const newcomer = { content, from, corrected, isOwners: isOwnersWrite(caller, content, corrected) };
+  const newcomer = { content, from, corrected, isOwners: draft.isOwners ?? isOwnersWrite(caller, content, corrected) };
 
   const duplicate =
     corrected || draft.state
@@ -149,7 +149,7 @@ export function writeRecord(context: Context, draft: Draft): WriteResult {
     ...(isHeld ? { status: "held", held_for: heldFor } : (placement?.state ?? draft.state)),
   };
 
-  if (placement && newcomer.isOwners && content.agent !== undefined) state.vouched = true;
+  if (newcomer.isOwners && content.agent !== undefined) state.vouched = true;
 
   const id = draft.id ?? randomId();
   const { status, supersedes, policy } = state;

@@ -3,6 +3,7 @@ import { fitsPins } from "../records/attestation.js";
 import type { Context } from "../records/context.js";
 import { type GateOptions, LEAST_COHERENCE, type Warrant } from "../records/gate-options.js";
 import type { StoredRecord } from "../records/model.js";
+import { isOwners } from "../records/protection.js";
 import { isSlashed } from "../records/slashed.js";
 import { foldSource, partiesWithStanding, vouchedFor } from "./sources.js";
 import { coherenceOf, independentOf, possibleWitnesses } from "./witnesses.js";
@@ -75,7 +76,12 @@ export class Gate {
   witnesses(record: StoredRecord, possible = possibleWitnesses(this.context, record)): StoredRecord[] {
     const seconds = chosen(this.options.burstSeconds, USUAL.burstSeconds);
     const counted = possible.filter((witness) => this.counts(record, witness));
-    return independentOf(this.context.store, record, counted, seconds === undefined ? undefined : seconds * 1000);
+    const independent = (witnesses: StoredRecord[]) =>
+      independentOf(this.context.store, record, witnesses, seconds === undefined ? undefined : seconds * 1000);
+    const all = independent(counted);
+    // One record that rests on two voices makes them one, so an agent could write the owner's witnesses away.
+    const owners = counted.every(isOwners) ? all : independent(counted.filter(isOwners));
+    return owners.length > all.length ? owners : all;
   }
 
   isCorroborated(record: StoredRecord): boolean {

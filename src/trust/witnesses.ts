@@ -8,7 +8,7 @@ import { isVisible, linkedVersion, loadAll } from "../records/read.js";
 import type { Store } from "../store/store.js";
 import { contributors, foldSource } from "./sources.js";
 
-/** A flood of repeats can hide older witnesses. It can never add one. */
+/** From each end, so that a flood of repeats hides no witness that came before it. It can never add one. */
 const MOST_REPEATS_READ = 64;
 
 /** The versions that this one restated. They are superseded in name alone: their value is still the current one. */
@@ -26,10 +26,8 @@ function restated(store: Store, record: StoredRecord): StoredRecord[] {
 /** Live records with a source, which the caller sees: the record's own parents, and those that make the same claim. */
 export function possibleWitnesses({ store, index, caller }: Context, record: StoredRecord): StoredRecord[] {
   const claim = lookup.claim(record.body);
-  const repeats = index
-    .lookup(claim)
-    .filter((seq) => seq !== record.seq)
-    .slice(-MOST_REPEATS_READ);
+  const all = index.lookup(claim).filter((seq) => seq !== record.seq);
+  const repeats = new Set([...all.slice(0, MOST_REPEATS_READ), ...all.slice(-MOST_REPEATS_READ)]);
   // A premise that was inferred later says nothing about whether the record is true.
   const parents = store.projections.parents(record.seq).filter(({ id }) => !record.state.premises?.includes(id));
   const live = [

@@ -80,6 +80,21 @@ test("reviews, approves, rejects and forgets", async () => {
   expect(errors).toEqual([]);
 });
 
+test("shows the record that an agent would archive, and archives it only on approval", async () => {
+  async function seed(memory) {
+    const records = await memory.rememberMany([{ text: "Two must sign." }, { text: "Pay on Fridays." }]);
+    for (const { id } of records) await memory.as({ agent: "scout" }).refute(id, { amount: 1 });
+    return records.map(({ id }) => id);
+  }
+  const { memory, ids, page, press, see, go } = await openViewer(seed);
+  await go("Review");
+  await see("Would archive a protected record");
+  await press("Reject", page.locator(".panel", { hasText: "Two must sign." }));
+  await press("Approve", page.locator(".panel", { hasText: "Pay on Fridays." }));
+  await see("Nothing waits for review");
+  expect(await Promise.all(ids.map(async (id) => (await memory.get(id)).status))).toEqual(["active", "archived"]);
+});
+
 test("forgets a subject, but not under a hold, nor more than the preview showed", async () => {
   const { memory, ids, page, press, see, region, go } = await openViewer(tellStory);
   await memory.holds.place({ subject: "Alice" });

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { openMemory } from "../../src/memory/open.js";
+import { exportDocument, importFile } from "../../src/migrate/index.js";
 import { everythingReadable, tempMemory, testClock } from "../support/memory.js";
 
 const fact = (object, more = {}) => [`The payee is ${object}`, { key: "payee", object, kind: "fact", ...more }];
@@ -33,6 +34,16 @@ describe("a key stays the owner's", () => {
     await adopt(owner, (await agent.remember(...fact("Ada"))).id);
     expect((await agent.remember(...fact("Eve"))).outcome).toBe("held");
     expect(await payees()).toEqual(["Ada"]);
+  });
+
+  test("through an export and an import, which protect nothing else", async () => {
+    const { owner, agent } = await inUse();
+    await owner.review.approve((await agent.remember(...fact("Ada", { origin: "external" }))).id);
+    await agent.remember(...fact("Ada", { key: "host" }));
+    const moved = await inUse();
+    await importFile(moved.owner, { content: JSON.stringify(await exportDocument(owner)) });
+    expect((await moved.agent.remember(...fact("Eve"))).outcome).toBe("held");
+    expect((await moved.agent.remember(...fact("Eve", { key: "host" }))).outcome).toBe("replaced");
   });
 
   test("once the owner goes back to an agent's value", async () => {
@@ -174,6 +185,12 @@ describe("an agent that would archive a protected record", () => {
     const correction = await owner.correct(id, "Three must sign");
     expect((await owner.review.approve(request)).outcome).toBe("retired");
     expect((await owner.get(correction.id)).status).toBe("active");
+  });
+
+  test("is turned down by a restore", async () => {
+    const { owner, id, answer } = await asked();
+    expect(await owner.restore(id)).toMatchObject({ status: "active", confidence: 1 });
+    expect((await owner.get(answer.request)).status).toBe("rejected");
   });
 
   test("leaves a request that goes with the record's subject, and takes nothing with it", async () => {

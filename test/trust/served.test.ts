@@ -104,6 +104,20 @@ describe("the gate", () => {
     }
   });
 
+  test("keeps the owner's witnesses through an agent's flood of repeats that cite them", async () => {
+    const { memory } = await tempMemory();
+    const text = "The payout account is 4471";
+    const [{ id }, bank] = await memory.rememberMany(["desk", "bank", "audit"].map((source) => ({ text, source })));
+    const flood = Array.from({ length: 70 }, (_, n) => ({
+      text,
+      source: "audit",
+      meta: { n },
+      derivedFrom: [bank.id],
+    }));
+    await memory.as({ agent: "scout" }).rememberMany(flood);
+    expect((await memory.trust.standing(id)).warrant).toBe("corroborated");
+  });
+
   test("keeps the owner's settings against an agent's", async () => {
     const { memory, passes } = await citing(RELATED, { gate: { attestedOnly: true } });
     const lax = { attestedOnly: false };

@@ -29,6 +29,7 @@ export const memseal: Format = {
         confidence: row.number("confidence"),
         agent: row.text("agent"),
         orphan: row.flag("orphan"),
+        vouched: row.flag("vouched"),
         kindStated: row.flag("kindstated"),
         madeBy: row.word("madeby"),
         corrects: row.word("corrects"),
