@@ -7,7 +7,7 @@ import { contentOf } from "./history.js";
 import { ancestorsOf } from "./lineage.js";
 import { type RecordContent, type StoredRecord, statusAt } from "./model.js";
 import { isOwners } from "./protection.js";
-import { findRecord, isVisible, loadAll, tryLoad } from "./read.js";
+import { findRecord, isVisible, linkedVersion, loadAll, tryLoad } from "./read.js";
 import { changedPhrase, phrasePattern, replacePhrases, type ValueChange } from "./rewording.js";
 import { writeRecord } from "./write.js";
 
@@ -33,8 +33,7 @@ function standingFor(store: Store, start: StoredRecord | undefined): StoredRecor
   let record = start;
   while (record && !seen.has(record.seq) && statusAt(record, store.now()) !== "active") {
     seen.add(record.seq);
-    const next = store.log.seqOf(record.state.superseded_by ?? "");
-    record = next === undefined ? undefined : tryLoad(store, next);
+    record = linkedVersion(store, record, record.state.superseded_by);
   }
   return record && !seen.has(record.seq) ? record : undefined;
 }
