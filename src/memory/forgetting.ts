@@ -14,7 +14,7 @@ import {
 import { lookAlikesOf, mentionsOf } from "../records/forget-leftovers.js";
 import { allowIf, forOwner } from "./access.js";
 
-export { requireChoices } from "../records/forget.js";
+export { requireChoices } from "../records/forget-choices.js";
 
 export type ForgetOptions = Omit<z.input<typeof forgetInput>, "ids">;
 export type ForgetFilter = Pick<z.input<typeof forgetWhereInput>, "where" | "scope">;

@@ -1,11 +1,12 @@
 // What an erasure leaves that its caller should hear of. Nothing here changes the store.
 import { skeletonOf } from "../guard/readings.js";
 import { fold } from "../search/terms.js";
+import { lookupKey } from "../search/text-keys.js";
 import type { Store } from "../store/store.js";
 import type { Context } from "./context.js";
 import type { NamedParty } from "./export.js";
 import { refuseIfNameless } from "./forget-damage.js";
-import type { ChangeBody, RecordBody } from "./model.js";
+import type { ChangeBody, Party, RecordBody } from "./model.js";
 import { loadParty } from "./parties.js";
 import { scopeFilter } from "./read.js";
 import { readable } from "./salvage.js";
@@ -82,16 +83,35 @@ export function mentionsOf(
   return { mentions, ...(mentionedWith.length > 0 && { mentionedWith }) };
 }
 
+/** A number for the look of each party's name, by `seq`. A name never changes, so a process opens each party once. */
+const looks = new WeakMap<Store, Map<number, number>>();
+
+/** Call before a transaction has written. It refuses if damage hides who a party is. */
+function looksOfParties(context: Context): Map<number, number> {
+  const { store } = context;
+  const known = looks.get(store);
+  const present = new Map<number, number>();
+  const lookOf = (party?: Party) => party && lookupKey(skeletonOf(party.name));
+  for (const seq of store.projections.parties()) {
+    const look = known?.get(seq) ?? lookOf(loadParty(store, seq));
+    if (look === undefined) refuseIfNameless(context, seq);
+    else present.set(seq, look);
+  }
+  looks.set(store, present);
+  return present;
+}
+
 /**
  * The subjects and sources whose names differ from one only in case, accents, spacing, punctuation or script. If
  * there is nobody of that name in the scope that was asked for, the caller's other scopes are searched too.
- * It opens every party, and refuses if damage hides who one is.
  */
 export function lookAlikesOf(context: Context, name: string, scope: string | undefined): NamedParty[] {
   const { store, caller } = context;
   const skeleton = skeletonOf(name);
+  const wanted = lookupKey(skeleton);
   const alike: NamedParty[] = [];
-  for (const seq of store.projections.parties()) {
+  for (const [seq, look] of looksOfParties(context)) {
+    if (look !== wanted) continue;
     const party = loadParty(store, seq);
     if (!party) refuseIfNameless(context, seq);
     else if ((caller.scope ?? party.scope) === party.scope && skeletonOf(party.name) === skeleton)

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { badInput, MemsealError } from "../../keys/error.js";
+import { badInput } from "../../keys/error.js";
 import { fold } from "../search/terms.js";
 import type { Body } from "../store/bodies.js";
 import { STORE_OWNER } from "../store/bodies.js";
@@ -7,6 +7,7 @@ import { anyKeyPart } from "../store/key-parts.js";
 import { type Context, commit } from "./context.js";
 import type { NamedParty } from "./export.js";
 import * as field from "./fields.js";
+import { requireChoices } from "./forget-choices.js";
 import { isUnreadable, mayBelong } from "./forget-damage.js";
 import { isCallers, type Reach, reachOfRecords } from "./forget-reach.js";
 import { withoutSourced } from "./forget-sourced.js";
@@ -142,29 +143,6 @@ const leftBy = (context: Context, { derived, versions = [], sourced = [], leftEl
   ...(sourced.length > 0 && { sourced: idsOf(context, sourced) }),
   ...(leftElsewhere && { leftElsewhere }),
 });
-
-const CHOICES = [
-  { name: "withVersions", left: "versions", about: "Other versions or copies" },
-  { name: "withDerived", left: "derived", about: "Records that derive from these" },
-  { name: "withSourced", left: "sourced", about: "Records about others that this subject only sourced" },
-] as const;
-type Choices = Partial<Record<(typeof CHOICES)[number]["name"], boolean>> & { dryRun?: boolean };
-
-/** Only the caller can know whether these should go. It takes the erasure back, and a dry run lists them. */
-export function requireChoices(
-  left: Partial<Record<(typeof CHOICES)[number]["left"], unknown[]>>,
-  given: Choices,
-): void {
-  const open = CHOICES.filter((choice) => given[choice.name] === undefined && left[choice.left]?.length);
-  if (open.length === 0 || given.dryRun) return;
-  throw new MemsealError("choice_needed", (option) => {
-    const asks = open.map(
-      ({ name, left: list, about }) =>
-        `${about}: ${left[list]?.length}. Give ${option(name, true)} to forget them too, or ${option(name, false)} to keep them.`,
-    );
-    return `Nothing was forgotten. ${asks.join(" ")}`;
-  });
-}
 
 function refuseNamesIn(requestId: string | undefined, names: string[]): void {
   if (requestId === undefined) return;

@@ -2,13 +2,8 @@ import type { Command } from "commander";
 import { badInput } from "../../memory/errors.js";
 import type { Memory } from "../../memory/memory.js";
 import type { NamedParty } from "../../records/export.js";
-import {
-  type ForgetResult,
-  forgetInput,
-  forgetSubjectInput,
-  forgetWhereInput,
-  requireChoices,
-} from "../../records/forget.js";
+import { type ForgetResult, forgetInput, forgetSubjectInput, forgetWhereInput } from "../../records/forget.js";
+import { requireChoices } from "../../records/forget-choices.js";
 import { addFlags } from "../flags.js";
 import { count, show, tell } from "../output.js";
 import { canPrompt, confirm } from "../prompt.js";
