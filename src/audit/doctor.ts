@@ -6,6 +6,7 @@ import type { Context } from "../records/context.js";
 import { precautionsOf } from "../records/precautions.js";
 import { bothTimes, CLOCK_CURE, isBehind } from "../store/clock.js";
 import { type KeyHistory, keyHistory, staleKeyParts } from "../store/key-history.js";
+import { besideDatabase, couldOutliveKeyringFolder, isInKeyringFolder, otherKeyrings } from "../store/keyring-place.js";
 import { anchorFinding } from "./anchor-finding.js";
 import { verifyStore } from "./verify-store.js";
 
@@ -32,11 +33,35 @@ const counted = (n: number, one: string, many = `${one}s`) => `${n} ${n === 1 ? 
 
 const BACK_UP = "Run `memseal backup DIR --keys-to FILE`";
 
+const keyring: Check = ({ store }) => {
+  const { path, keyringPath } = store.options;
+  const place = `The keyring is ${keyringPath}`;
+  const { original } = store;
+  if (original !== undefined) {
+    return warning(
+      `${place}. It belongs to ${original}, so this store can only be read.`,
+      "Run this again with `--adopt moved` if the store was moved, or with `--adopt copy`.",
+    );
+  }
+  if (isInKeyringFolder(keyringPath) && couldOutliveKeyringFolder(path)) {
+    return warning(
+      `${place}, on another device than the store, which may outlive it.`,
+      `Run \`memseal protect-keys\`, and then move the keyring to ${besideDatabase(path)}.`,
+    );
+  }
+  const others = otherKeyrings(store.keyring.store, keyringPath);
+  if (others.length === 0) return ok(`${place}.`);
+  return note(
+    `${place}. Other databases of this store, from before or after a recovery, have ${others.join(" and ")}.`,
+    "Delete those whose database you no longer need: each opens copies of it.",
+  );
+};
+
 const protection: Check = ({ store }) =>
   store.keyring.lock
     ? ok("The keyring is under a passphrase.")
     : warning(
-        "The master key lies in the clear, so whoever copies the files can read the memory.",
+        "The master key lies in the clear, so whoever copies the keyring and the store can read the memory.",
         "Run `memseal protect-keys`.",
       );
 
@@ -160,6 +185,7 @@ const switches: Check = ({ settings }) => {
 };
 
 const CHECKS = {
+  keyring,
   protection,
   file_modes: fileModes,
   integrity,

@@ -21,6 +21,8 @@ export interface PassphraseOptions {
 }
 
 export interface KeyStatus extends KeyHistory {
+  /** The keyring's file. */
+  keyring: string;
   protected: boolean;
   legacy?: { set: string; threshold: number; shares: number };
   /** The ids of records that a recovery could not bring back, and that have not been forgotten since. */
@@ -37,6 +39,7 @@ export const lostRecords = (store: Store) => store.projections.lostRecords().map
 function statusOf(store: Store): KeyStatus {
   const { lock, legacy } = store.keyring;
   return {
+    keyring: store.options.keyringPath,
     protected: lock !== undefined,
     legacy: legacy && { set: setIdOf(legacy), threshold: legacy.threshold, shares: legacy.shares.length },
     ...keyHistory(store),

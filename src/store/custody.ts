@@ -19,6 +19,7 @@ import { atOpening, keyringOption } from "../../keys/wording.js";
 import { connect, explain, readHead } from "./database.js";
 import { type Adoption, afterMove, otherDatabase, pathToRecord, requireOwnKeyring } from "./keyring-owner.js";
 import {
+  canMakeFile,
   findKeyring,
   lookForKeyring,
   type NamedFiles,
@@ -50,7 +51,8 @@ export function checkCanCreate({ path, keyring }: NamedFiles, passphrase: string
   if (existsSync(path)) return;
   if (isTaken) throw foreignKeyring(named);
   if (passphrase !== undefined) checkNewPassphrase(passphrase);
-  else if (keyring === undefined) requireKeyringFolder(path);
+  // No passphrase is a cure for a folder that cannot be written to.
+  else if (keyring === undefined && canMakeFile(path)) requireKeyringFolder(path);
 }
 
 /**

@@ -52,14 +52,21 @@ export const besideDatabase = (path: string) => `${realPath(path)}.key`;
 /** A container's volume, a stick or a share is still there when the data folder is gone. */
 export function couldOutliveKeyringFolder(path: string): boolean {
   const deviceOf = (place: string) => statSync(existingPart(place)).dev;
-  const isTemporary = realPath(path).startsWith(join(realPath(tmpdir()), sep));
-  return !isTemporary && deviceOf(path) !== deviceOf(keyringFolder());
+  return !liesIn(tmpdir(), path) && deviceOf(path) !== deviceOf(keyringFolder());
 }
 
-function isWritableFolder(path: string): boolean {
-  accessSync(path, constants.W_OK);
-  return statSync(path).isDirectory();
+/** Whether a file could be made at `path`, with the folders that lead to it. */
+export function canMakeFile(path: string): boolean {
+  const folder = existingPart(dirname(path));
+  try {
+    accessSync(folder, constants.W_OK);
+    return statSync(folder).isDirectory();
+  } catch {
+    return false;
+  }
 }
+
+export const liesIn = (folder: string, path: string) => realPath(path).startsWith(join(realPath(folder), sep));
 
 /** Refuses to make a store at `path` whose keyring the data folder could not keep. */
 export function requireKeyringFolder(path: string, mayNameKeyring = true): void {
@@ -71,7 +78,7 @@ export function requireKeyringFolder(path: string, mayNameKeyring = true): void 
     });
   if (!isAbsolute(folder)) throw refusal("is not a full path");
   if (couldOutliveKeyringFolder(path)) throw refusal("is on another device and may be gone before the store is");
-  if (!attempt(() => isWritableFolder(existingPart(folder)))) throw refusal("cannot be written to");
+  if (!canMakeFile(join(folder, "new.key"))) throw refusal("cannot be written to");
 }
 
 /** A database may give anything as its id. */
@@ -90,7 +97,7 @@ export const isInKeyringFolder = (file: string) => dirname(file) === keyringFold
 /** The keyrings in the data folder that bear a store's id. A store and one recovered from it have one each. */
 export function keyringsOf(store: string): string[] {
   const folder = keyringFolder();
-  return (existsSync(folder) ? readdirSync(folder) : [])
+  return (attempt(() => readdirSync(folder)) ?? [])
     .filter((name) => name.startsWith(prefixOf(store)) && name.endsWith(".key"))
     .map((name) => join(folder, name));
 }

@@ -120,6 +120,7 @@ export class Store {
     if (owner !== undefined) {
       // Nor may it finish a rotation that its original has begun.
       sql.refusal ??= notItsKeyring(options.path, owner);
+      tryPurge(sql);
       return new Store(sql, keyringForReading(sql, files.keyring, keyring), options);
     }
     const store = new Store(sql, keyring, options);

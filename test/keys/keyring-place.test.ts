@@ -160,6 +160,24 @@ test("recovery needs only the backup, and replaces no keyring, even at the same 
   await expectSound((await tempMemory({ path })).memory, ALICE, BOB);
 });
 
+test("key-status, doctor and recover say where the keyring is", async () => {
+  const { path, keyring, parts } = await closedStore();
+  for (const command of ["key-status", "doctor"]) {
+    expect((await memseal([command, "--db", path])).stdout).toContain(keyring);
+  }
+  const { stdout } = await memseal(["recover", parts.data, "--keys", parts.keys, "--db", `${path}.again`]);
+  const [recovereds] = keyrings().filter((file) => file !== keyring);
+  expect(stdout).toContain(`Keyring: ${recovereds}\n`);
+
+  const finding = async (options) => (await (await tempMemory(options)).memory.keys.doctor()).findings[0];
+  cpSync(path, `${path}.copy`);
+  expect(await finding({ path })).toMatchObject({ level: "note", message: expect.stringContaining(recovereds) });
+  expect(await finding({ path: `${path}.copy` })).toMatchObject({
+    level: "warning",
+    message: expect.stringContaining(`belongs to ${path},`),
+  });
+});
+
 test("a key part cannot take the place where a keyring is looked for first", async () => {
   const { path, backup } = await household(byDefault);
   expect((await refusal(backup(`${path}.key`))).code).toBe("output_exists");

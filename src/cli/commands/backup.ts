@@ -29,9 +29,10 @@ function anchorsOf({ from, network, rpc, gateway }: RecoverFlags): AnchorPlace |
   return from === undefined ? undefined : { from };
 }
 
-const describeRecovery = ({ path, data, records, fromAnchors, forgotten, lost, verifierKey }: Recovery) =>
+const describeRecovery = ({ path, keyring, data, records, fromAnchors, forgotten, lost, verifierKey }: Recovery) =>
   sentences(
     `Recovered ${count(records, "record")} to ${path}, and verified the store.`,
+    `Keyring: ${keyring}`,
     data && `Data part: ${data}`,
     fromAnchors > 0 && `${count(fromAnchors, "entry", "entries")} came from anchors.`,
     forgotten.length > 0 && `Still forgotten: ${count(forgotten.length, "record")} erased after the data was written.`,

@@ -21,7 +21,7 @@ const when = (event: KeyEvent | undefined) =>
 
 const describeStatus = ({ legacy, keyParts, rotations, lost, ...status }: KeyStatus) =>
   sentences(
-    `Keyring: ${status.protected ? "under a passphrase" : "in the clear"}`,
+    `Keyring: ${status.keyring}, ${status.protected ? "under a passphrase" : "in the clear"}`,
     `Legacy shares: ${legacy ? `any ${legacy.threshold} of ${legacy.shares}, set ${legacy.set}` : "none"}`,
     keyParts.map((part) => `Key part ${part.seq}: ${when(part)}`).join("\n") || "Key parts: none",
     `Last rotation: ${when(rotations.at(-1))}`,
