@@ -8,7 +8,7 @@ import type { SignedLog } from "./bundle.js";
 import type { Cost, Destination } from "./destination.js";
 import { withMemsealErrors } from "./errors.js";
 import { checkLinksLead, FolderDestination, outputFolder } from "./folder.js";
-import { ForkGuard } from "./fork-guard.js";
+import { ForkGuard, witnessAddress } from "./fork-guard.js";
 import type { Journal, Place, PublishMode } from "./journal.js";
 import { loadPeer } from "./optional-peer.js";
 import { type AnchorOptions, checkOptions } from "./options.js";
@@ -17,7 +17,7 @@ import { publish, type Run, rehearse } from "./publish.js";
 import type { LogSource } from "./source.js";
 import { type AnchorStatus, type BundleSummary, statusOf, summaryOf } from "./status.js";
 import { exportTiles, headOfTiles, tlogProof } from "./tiles.js";
-import { cosign, parseWitness } from "./witness.js";
+import { parseWitness } from "./witness.js";
 
 export interface AnchorResult extends Place {
   dryRun: boolean;
@@ -138,8 +138,9 @@ export const cosignedCheckpoint = (host: Published, witnesses: string[]): Promis
   withMemsealErrors(async () => {
     const parsed = [...new Set(witnesses)].map(parseWitness);
     checkNotDatedAhead(host.source);
-    guardOf(host).checkElsewhere();
-    return (await cosign(signedLogOf(host.source), parsed)).note;
+    const guard = guardOf(host);
+    guard.checkElsewhere(parsed.map(witnessAddress));
+    return (await guard.cosigned(signedLogOf(host.source), parsed)).head.note;
   });
 
 export const tiles = (host: Published, path: string) =>
@@ -149,9 +150,9 @@ export const tiles = (host: Published, path: string) =>
     checkLinksLead(folder);
     guard.checkMounted(address);
     guard.checkSeenWhole(address, headOfTiles(folder, log.key)?.size ?? 0);
-    guard.checkElsewhere(address);
+    guard.checkElsewhere([address]);
     const result = exportTiles(log, folder);
-    host.journal.note({ ...address, size: result.size });
+    guard.remember({ ...address, size: result.size });
     return result;
   });
 

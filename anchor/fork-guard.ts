@@ -1,5 +1,5 @@
 // A signed head cannot be taken back. So none leaves unless it extends all that the store is known to have published.
-import { badInput, type MemsealError } from "../keys/error.js";
+import { badInput, MemsealError } from "../keys/error.js";
 import type { SignedLog } from "./bundle.js";
 import { couldNotCheck, isUnreadable, wouldFork } from "./errors.js";
 import { type Head, headsInFolder, isMarked, outputFolder } from "./folder.js";
@@ -7,13 +7,19 @@ import { hex } from "./hash.js";
 import { isOpen, type Journal, type PlaceNote } from "./journal.js";
 import { type Address, addressOf, isAt, isOnDisk, rememberedPlaces } from "./places.js";
 import { headOfTiles } from "./tiles.js";
+import { cosign, type Witness } from "./witness.js";
 
 const NETWORKS = ["localnet", "devnet", "mainnet"];
+const READ_ONLY = ["store_not_writable", "store_elsewhere"];
+
+export const witnessAddress = ({ key }: Witness): Address => ({ kind: "witness", place: key.name });
 
 const resetCure = (place: string) => `run \`memseal l3 reset ${place}\` (in a program, \`l3.reset\`)`;
 
 function unreadError(note: PlaceNote): MemsealError {
-  const look = isOnDisk(note) ? "Mount it" : "Anchor there first, through a node that has its history";
+  const remote =
+    note.kind === "witness" ? "Name that witness" : "Anchor there first, through a node that has its history";
+  const look = isOnDisk(note) ? "Mount it" : remote;
   return couldNotCheck(
     "destination_missing",
     `Since its recovery, this store has not seen what it published at ${note.place}, which may be ahead of it. ` +
@@ -42,7 +48,7 @@ export class ForkGuard {
     if (!isOnDisk(address)) return;
     const [anyHead] = this.#headsAt(address);
     if (anyHead || (address.kind === "folder" && isMarked(address.place, this.log.key))) return;
-    const places = rememberedPlaces(this.journal);
+    const places = rememberedPlaces(this.journal).filter(({ kind }) => kind !== "witness");
     if (places.some(isAt(address))) throw missingError(address.place, true);
     const isDeclaredNew = this.journal.notes().some(({ place }) => place === address.place);
     if (places.length === 0 && this.journal.wasRecovered() && !isDeclaredNew) throw missingError(address.place, false);
@@ -54,19 +60,36 @@ export class ForkGuard {
     if (note?.isUnread && size < note.size) throw unreadError(note);
   }
 
-  /** Another folder may be ahead of this copy of the store. No other network is asked. */
-  checkElsewhere(here?: Address): void {
+  /** Another folder may be ahead of this copy of the store. `asked` are the places that the run itself consults. */
+  checkElsewhere(asked: Address[]): void {
     for (const note of rememberedPlaces(this.journal)) {
-      if (here && isAt(here)(note)) continue;
+      if (asked.some(isAt(note))) continue;
       const size = this.#sizeAt(note);
       if (note.isUnread && size < note.size) throw unreadError(note);
     }
   }
 
+  /** The log with its head cosigned by every witness, each of which is remembered. */
+  async cosigned(log: SignedLog, witnesses: Witness[]): Promise<SignedLog> {
+    const head = await cosign(log, witnesses);
+    for (const witness of witnesses) this.remember({ ...witnessAddress(witness), size: head.size });
+    return { ...log, head };
+  }
+
+  /** Tiles and cosignatures need no journal, and a store that cannot be written cannot go its own way. */
+  remember(note: PlaceNote): void {
+    try {
+      this.journal.note(note);
+    } catch (error) {
+      if (!(error instanceof MemsealError && READ_ONLY.includes(error.code))) throw error;
+    }
+  }
+
   /** Gives a destination up. The next run there starts it afresh. */
   reset(name: string): { place: string } {
-    const place = NETWORKS.includes(name) ? name : outputFolder(name);
-    const known = rememberedPlaces(this.journal).filter((note) => note.place === place);
+    const places = rememberedPlaces(this.journal);
+    const place = NETWORKS.includes(name) || places.some((note) => note.place === name) ? name : outputFolder(name);
+    const known = places.filter((note) => note.place === place);
     const isNewFolder = known.length === 0 && !NETWORKS.includes(place);
     if (known.length === 0 && !(isNewFolder && this.journal.wasRecovered())) {
       throw badInput(`This store does not publish to ${place}, so there is nothing to reset.`, "destination_unknown");

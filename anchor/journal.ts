@@ -82,8 +82,8 @@ export interface Parcel {
 
 /** What is known of a destination besides its trips. */
 export interface PlaceNote {
-  kind: Place["network"] | "tiles";
-  /** A folder's real path, or a network's name. */
+  kind: Place["network"] | "tiles" | "witness";
+  /** A folder's real path, or the name of a network or a witness. */
   place: string;
   /** It holds at least this many entries. */
   size: number;

@@ -4,7 +4,7 @@ import { type Backlog, type Draft, splitBacklog } from "./backlog.js";
 import { buildBundle, type SignedLog } from "./bundle.js";
 import type { Cost, Destination } from "./destination.js";
 import { backlogOf, isIntact, largest, repairsOf } from "./due.js";
-import type { ForkGuard } from "./fork-guard.js";
+import { type ForkGuard, witnessAddress } from "./fork-guard.js";
 import {
   type Journal,
   type Manifest,
@@ -16,7 +16,7 @@ import {
 } from "./journal.js";
 import { addressOf } from "./places.js";
 import { type Reconciled, reconcile, type Standing, standingOf } from "./reconcile.js";
-import { cosign, type Witness } from "./witness.js";
+import type { Witness } from "./witness.js";
 
 export interface Run {
   log: SignedLog;
@@ -89,7 +89,7 @@ async function lookAround(run: Run, dryRun: boolean): Promise<Reconciled> {
   guard.checkSeenWhole(address, newestSize(run, reconciled.anchors));
   // From here on, its trips say how far it has come.
   if (!dryRun) journal.note({ ...address, size: 0, urls });
-  guard.checkElsewhere(address);
+  guard.checkElsewhere([address, ...run.witnesses.map(witnessAddress)]);
   return reconciled;
 }
 
@@ -116,7 +116,7 @@ async function carry(run: Run, outcome: Outcome): Promise<void> {
     // A folder is written without waiting, so signals and other work would not get their turn.
     await setImmediate();
     // Before the first bundle, so that a witness which knows of a fork stops them all.
-    cosigned ??= { ...run.log, head: await cosign(run.log, run.witnesses) };
+    cosigned ??= await run.guard.cosigned(run.log, run.witnesses);
     const { manifest, bytes } = buildBundle(cosigned, draft, modeOf(run, draft));
     const place = { destination: destination.destination, network: destination.network };
     const trip = journal.begin(

@@ -36,7 +36,8 @@ export async function readBack(verifierKey: string, named: PlaceNote[], given?: 
   const asked = given && (await fetchLog(verifierKey, given));
   const result: ReadBack = { anchors: asked ? [asked] : [], unread: [] };
   let moved = asked?.at.kind === "folder" && !named.some(isAt(asked.at)) ? asked : undefined;
-  for (const note of named) {
+  // A witness can only be asked to cosign, which the recovered store does before it publishes.
+  for (const note of named.filter(({ kind }) => kind !== "witness")) {
     const log = asked && isAt(note)(asked.at) ? asked : await tryToRead(verifierKey, note);
     if (typeof log !== "string") {
       if (log !== asked) result.anchors.push(log);

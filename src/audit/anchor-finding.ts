@@ -12,6 +12,7 @@ type Trouble = Required<Pick<Finding, "message" | "mend">>;
 const entries = (n: number) => `${n} ${n === 1 ? "entry" : "entries"}`;
 
 function commandFor({ kind, place }: PlaceNote): string {
+  if (kind === "witness") return "`memseal l3 --witness KEY@URL`";
   if (kind === "tiles") return `\`memseal l3 tiles ${place}\``;
   return `\`memseal l3 ${kind === "folder" ? "--to" : "--network"} ${place}\``;
 }
@@ -25,7 +26,7 @@ function troubleAt(store: Store, note: PlaceNote, anchors: Trip[]): Trouble | un
   const { place, size, isUnread } = note;
   const files = filesOf(note, anchors);
   const missing = files.filter((name) => !existsSync(join(place, name))).length;
-  const behind = store.size - size;
+  const behind = note.kind === "witness" ? 0 : store.size - size;
   const faults = [
     isUnread && "has not been read since the store was recovered",
     missing > 0 && (missing === files.length ? "is missing or empty" : `has lost ${missing} of its bundles`),
@@ -45,7 +46,7 @@ export function anchorFinding({ store }: { store: Store }): Omit<Finding, "check
     const all = (part: keyof Trouble) => troubles.map((trouble) => trouble[part]).join(" ");
     return { level: "warning", message: all("message"), mend: all("mend") };
   }
-  if (places.every(({ kind }) => kind === "tiles")) {
+  if (places.every(({ kind }) => kind === "tiles" || kind === "witness")) {
     const message = `The log's ${entries(store.size)} ${store.size === 1 ? "is" : "are"} unanchored, so a rollback would leave no outside trace.`;
     return { level: "note", message, mend: "Run `memseal l3`, with --to DIR or --network." };
   }

@@ -37,7 +37,7 @@ export function l3Group(context: Context) {
       return (await anchoring()).tiles({ source, journal }, folder);
     },
 
-    /** Gives up a folder, or a network by its name, whose anchors are gone. The next run there starts it afresh. */
+    /** Gives up a folder, or a network or witness by its name. The next run there starts it afresh. */
     async reset(place: string): Promise<{ place: string }> {
       return (await anchoring()).reset({ source, journal }, parse(shortText, place));
     },

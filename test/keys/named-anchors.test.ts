@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { urlsToKeep } from "../../anchor/places.js";
 import { readBack } from "../../anchor/read-back.js";
+import { startWitness } from "../../scripts/fixtures/witness.mjs";
 import { recoverMemory } from "../../src/index.js";
 import { bundlePaths, on, statesOf, verdictOn } from "../anchor/support.js";
 import { memseal } from "../support/commands.js";
@@ -248,4 +249,19 @@ test("doctor names each destination that is behind, gone or short of a bundle", 
   expect(await said()).toBe(`${there} is missing or empty.`);
   await memory.l3.reset(there);
   expect(await said()).toBe("Every entry is anchored.");
+});
+
+test("a recovered store publishes nothing before its witness has cosigned it", async () => {
+  const [{ memory, backup }, to, witness] = [await household(), tempDir(), await startWitness(Date.now)];
+  const witnesses = [witness.address];
+  await memory.l3.anchor({ to, witnesses });
+  const parts = await backup();
+  const { l3 } = (await recovered(parts)).memory;
+  await expect(l3.anchor({ to })).rejects.toThrow(/witness\.example.*Name that witness/);
+  expect((await l3.anchor({ to, witnesses })).anchors).toHaveLength(1);
+  expect((await l3.anchor({ to: tempDir() })).anchors).toHaveLength(1);
+
+  const without = (await recovered(parts)).memory.l3;
+  await without.reset("witness.example");
+  expect((await without.anchor({ to: tempDir() })).anchors).toHaveLength(1);
 });

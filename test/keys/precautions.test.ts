@@ -122,9 +122,7 @@ test("a release leaves a slash that the backup already had", async () => {
 });
 
 test("a budget that was spent after the backup is not refunded", async () => {
-  const { result } = await recoveredAround(({ memory, payout }) =>
-    memory.trust.spendIrreversible([payout], 9, { budget: 10 }),
-  );
+  const { result } = await recoveredAround(({ memory, payout }) => memory.trust.spendIrreversible([payout], 9, 10));
   expect(result.precautions).toEqual([{ name: "portal", ...BOTH }]);
 });
 

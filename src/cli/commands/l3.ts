@@ -84,7 +84,7 @@ function addSubcommands(l3: Command): void {
 
   l3.command("reset")
     .description("Give up a destination that is gone for good; the next run there starts it afresh")
-    .argument("<place>", "a folder of anchors or tiles, or localnet, devnet or mainnet")
+    .argument("<place>", "a folder of anchors or tiles, a witness's name, or localnet, devnet or mainnet")
     .hook("preAction", refuseAnchorFlags)
     .action(async (name: string, _flags, command: Command) => {
       const result = await withMemory(command, (memory) => memory.l3.reset(name.startsWith("~") ? path(name) : name));

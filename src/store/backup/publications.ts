@@ -49,5 +49,7 @@ export function rebuildJournal(store: Store, sources: Sources, read: ReadAnchor[
   if (!isSameLog) return;
   journal.noteRecovery();
   for (const { at } of sources.anchors) journal.note(at);
-  for (const { note } of sources.unread) journal.note({ ...note, isUnread: true });
+  const witnesses = sources.keys.publications?.places.filter(({ kind }) => kind === "witness") ?? [];
+  for (const note of [...sources.unread.map((unread) => unread.note), ...witnesses])
+    journal.note({ ...note, isUnread: true });
 }

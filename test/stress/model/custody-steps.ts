@@ -21,7 +21,13 @@ export const CUSTODY_STEPS = {
     expect([isProtected, legacy?.set]).toEqual([world.passphrase !== undefined, world.set]);
   },
 
-  async anchor({ memory, path }, { target }) {
+  async anchor(world, { target }) {
+    const { memory, path } = world;
+    if (world.wasRecovered && !world.hasAnchored) {
+      await refuses(memory.l3.anchor({ to: `${path}-anchors` }), "destination_missing");
+      await memory.l3.reset(`${path}-anchors`);
+    }
+    world.hasAnchored = true;
     const size = Number((await memory.checkpoint()).split("\n")[1]);
     await memory.l3.anchor({ to: `${path}-anchors` });
     expect((await memory.l3.status()).at(-1)).toMatchObject({ state: "anchored", size });
@@ -45,7 +51,11 @@ export const CUSTODY_STEPS = {
     const [path, data, keys] = [join(away, "memory.db"), join(away, "data"), join(away, "safe", "keys")];
     await world.memory.keys.backup(data, { keysTo: keys });
     const { passphrase, model } = world;
-    expect(await recoverMemory({ path, data, keys, passphrase, clock: model.now })).toMatchObject({ lost: [] });
+    const anchors = await world.memory.l3.status();
+    const recovery = await recoverMemory({ path, data, keys, passphrase, clock: model.now });
+    expect(recovery).toMatchObject({ lost: [], unread: [], precautions: [] });
     await world.reopen(path);
+    expect(await world.memory.l3.status()).toEqual(anchors);
+    world.wasRecovered = true;
   },
 };
