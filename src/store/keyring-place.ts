@@ -1,5 +1,5 @@
 // Where a store's keyring lies: where its owner says, beside the database, or in the user's data folder.
-import { accessSync, constants, existsSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, realpathSync, rmdirSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, isAbsolute, join, sep } from "node:path";
 import envPaths from "env-paths";
@@ -57,10 +57,10 @@ export function couldOutliveKeyringFolder(path: string): boolean {
 
 /** Whether a file could be made at `path`, with the folders that lead to it. */
 export function canMakeFile(path: string): boolean {
-  const folder = existingPart(dirname(path));
   try {
-    accessSync(folder, constants.W_OK);
-    return statSync(folder).isDirectory();
+    // Asking the system would miss a Windows ACL, and a process that has changed its user.
+    rmdirSync(mkdtempSync(join(existingPart(dirname(path)), ".memseal-")));
+    return true;
   } catch {
     return false;
   }

@@ -19,7 +19,7 @@ let original;
 
 beforeAll(async () => {
   const path = join(folder, "memory.db");
-  const memory = facadeOver(await openContext({ path }, SMALL_SEGMENTS));
+  const memory = facadeOver(await openContext({ path, keyring: `${path}.key` }, SMALL_SEGMENTS));
   const ids = [];
   for (let n = 0; n < 60; n++) {
     const extra = n % 10 === 9 ? { derivedFrom: [ids[n - 2]] } : {};

@@ -5,7 +5,7 @@ import { importFile } from "../../../src/migrate/import.js";
 import { fileOf, input, SMALL_SEGMENTS, say, textOf } from "./talk.js";
 
 const { path, round, work } = input();
-const memory = facadeOver(await openContext({ path }, SMALL_SEGMENTS));
+const memory = facadeOver(await openContext({ path, keyring: `${path}.key` }, SMALL_SEGMENTS));
 
 let written = 0;
 const fresh = (count) => Array.from({ length: count }, () => textOf(`${round} ${written++}`));
