@@ -61,11 +61,11 @@ export const repeatsAMember = (json: Uint8Array, parsed: unknown): boolean => qu
 
 const [MINUS, ZERO, NINE] = [0x2d, 0x30, 0x39];
 
-/** As JavaScript writes it or, for a fraction, with an exponent as other languages do. */
+/** As JavaScript writes it, or as other languages do: a whole number with ".0", and a fraction with an exponent. */
 function isPlainNumber(text: string): boolean {
   const value = Number(text);
-  const isFraction = Number.isFinite(value) && !Number.isInteger(value);
-  return text === JSON.stringify(value) || (isFraction && text.replace("e-0", "e-") === value.toExponential());
+  if (text === JSON.stringify(value)) return true;
+  return Number.isInteger(value) ? text === `${value}.0` : text.replace("e-0", "e-") === value.toExponential();
 }
 
 /** A signature covers a number's value, and a person reads its digits: `57e-400` is 0. `json` must be valid. */

@@ -59,6 +59,7 @@ test("with three, which the verifier's own page then checks", async () => {
   expect(sheets).toBeLessThanOrEqual(3);
   await page.goto(pathToFileURL(builtFile("verifier.html")).href);
   await page.getByLabel("Verifier key").fill(key);
+  await page.locator("#place").selectOption("none");
   await page.locator("#file").setInputFiles(file);
   await page.getByRole("button", { name: "Verify" }).click();
   expect(await page.locator("#verdict[data-status]").innerText()).toMatch(/^Verified.*3 erasure requests/s);

@@ -23,7 +23,7 @@ test("only a page passes under a name that is drawn, and markup only under one t
   expect(await under(marked, "d.json")).toBe("verified");
 });
 
-test("a number has the spelling of its value, in JavaScript or with an exponent", async () => {
+test("a number has the spelling of its value, in JavaScript or another language", async () => {
   const { memory } = await tempMemory();
   const { id } = await memory.remember("A reading", { meta: { dose: 0.00001, doses: 0, most: 1e21, least: -2.5e-7 } });
   const json = JSON.stringify(await memory.prove(id));
@@ -31,6 +31,7 @@ test("a number has the spelling of its value, in JavaScript or with an exponent"
     brief(await verdictFor(memory.verifierKey, "--file", fileOf(json.replace(from, to))));
   expect(await spelled("", "")).toBe("verified");
   expect(await spelled(":0.00001", ":1e-05")).toBe("verified");
+  expect(await spelled('"doses":0', '"doses":0.0')).toBe("verified");
   expect(await spelled('"doses":0', '"doses":57e-400')).toBe("failed document_malformed");
 });
 
