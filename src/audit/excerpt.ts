@@ -1,5 +1,6 @@
 // The writer's half of verify/excerpt.ts. Call these inside a transaction.
 import type { Trip } from "../../anchor/journal.js";
+import { isAnchor } from "../../anchor/places.js";
 import type { Excerpt } from "../../verify/excerpt.js";
 import type { StatedAnchor } from "../../verify/report-format.js";
 import { hashToBase64 } from "../ledger/checkpoint.js";
@@ -9,11 +10,8 @@ import { isoTime } from "../records/model.js";
 import { StoreJournal } from "../store/journal.js";
 import type { Store } from "../store/store.js";
 
-/** Finished anchors, oldest first. A memo outlasts its bundle, and a folder's file is all that there was. */
-export const anchorsOf = (store: Store): Trip[] =>
-  new StoreJournal(store)
-    .trips()
-    .filter(({ state, transaction }) => state === "anchored" || (state === "lost" && transaction));
+/** Finished anchors, oldest first. */
+export const anchorsOf = (store: Store): Trip[] => new StoreJournal(store).trips().filter(isAnchor);
 
 export const liesOnLog = (store: Store, { size, logRoot }: Trip) =>
   size <= store.size && store.log.root(size) === logRoot;

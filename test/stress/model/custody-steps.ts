@@ -56,6 +56,7 @@ export const CUSTODY_STEPS = {
     expect(recovery).toMatchObject({ lost: [], unread: [], precautions: [] });
     await world.reopen(path);
     expect(await world.memory.l3.status()).toEqual(anchors);
+    expect([await world.memory.keys.precautions(), await world.memory.keys.releasePrecautions()]).toEqual([[], []]);
     world.wasRecovered = true;
   },
 };
