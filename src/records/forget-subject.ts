@@ -135,12 +135,14 @@ export function leaving(store: Store, whole: SubjectReach, staying: Set<number>)
 
 /** What other scopes derived is left, and the name with it, so that the owner of the whole store can still forget it. */
 export function withinScope(context: Context, whole: SubjectReach): SubjectReach {
-  const elsewhere = whole.records.filter((seq) => !isCallers(context, seq));
-  if (elsewhere.length === 0) return whole;
+  const { records, sourced = [] } = whole;
+  const elsewhere = new Set([...records, ...sourced].filter((seq) => !isCallers(context, seq)));
+  if (elsewhere.size === 0) return whole;
   // A record that does not open has no scope to show, and may be the caller's own.
-  const damaged = elsewhere.find((seq) => readable(context.store, [seq]).length === 0);
+  const damaged = [...elsewhere].find((seq) => readable(context.store, [seq]).length === 0);
   if (damaged !== undefined) throw mayBelong(context, damaged);
-  return { ...leaving(context.store, whole, new Set(elsewhere)), leftElsewhere: true };
+  const named = sourced.filter((seq) => !elsewhere.has(seq));
+  return { ...leaving(context.store, whole, elsewhere), sourced: named, leftElsewhere: true };
 }
 
 /** Call after the erasure, in its transaction, which this takes back rather than let a part pass for the whole. */

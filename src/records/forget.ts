@@ -259,8 +259,8 @@ export function forgetWhere(
 
 export function forgetSubject(context: Context, input: z.output<typeof forgetSubjectInput>): ForgetResult {
   refuseNamesIn(input.requestId, [input.subject]);
-  const whole = withinScope(context, reachOfSubject(context, input));
-  const reach = input.withSourced ? whole : withoutSourced(context.store, whole);
+  const whole = reachOfSubject(context, input);
+  const reach = withinScope(context, input.withSourced ? whole : withoutSourced(context.store, whole));
   const result = erase(context, reach, "subject", input);
   confirmErased(context.store, reach);
   requireChoices(result, input);

@@ -11,15 +11,11 @@ import { tempMemory } from "../support/memory.js";
 import { AGENT, HIDDEN, inputsFor, SCOPE, SEEN, seed } from "./samples.js";
 import { newStorePath } from "./support.js";
 
+// What a scope or an agent may not see is the matter of `test/generated/non-interference.test.ts`.
 const ALL_HIDDEN = Object.values(HIDDEN);
 const CALLERS = {
   owner: { grant: { role: "owner" }, hidden: [] },
-  "owner of a scope": { grant: { role: "owner", scope: SCOPE }, hidden: [HIDDEN.elsewhere] },
   agent: { grant: { role: "agent", agent: AGENT, scope: SCOPE }, hidden: ALL_HIDDEN },
-  "agent of all scopes": {
-    grant: { role: "agent", agent: AGENT, allScopes: true },
-    hidden: [HIDDEN.held, HIDDEN.rejected, HIDDEN.private],
-  },
   auditor: { grant: { role: "auditor" }, hidden: [...ALL_HIDDEN, SEEN] },
 };
 
@@ -71,8 +67,8 @@ describe.each(OPERATIONS.map((operation) => [operation.name, operation]))("%s", 
     expect(replies.filter(({ body }) => hidden.some((word) => body.includes(word)))).toEqual([]);
     expect(replies.filter(({ status }) => status === 500)).toEqual([]);
     if (!isAllowed) expect(new Set(replies.map(({ status }) => status))).toEqual(new Set([403]));
-    // A walk in which no call succeeds would show nothing. An owner of one scope is refused what concerns them all.
-    else if (who !== "owner of a scope")
+    // A walk in which no call succeeds would show nothing.
+    else
       expect(
         replies.map(({ status }) => status),
         replies[0].body,
@@ -111,17 +107,6 @@ test("repeating a hidden record's write does not give its id away", async () => 
     const { body } = await call("remember", { text, subject, source, tags, meta, derivedFrom, private: isPrivate });
     expect(JSON.parse(body).outcome).toBe("created");
     expect(body).not.toContain(id);
-  }
-});
-
-test("a hidden id gets the same error as one that never existed", async () => {
-  const { call, hidden } = await doorFor(CALLERS.agent.grant);
-  const unknown = "0".repeat(32);
-  const takesId = OPERATIONS.filter(({ roles, input }) => roles.includes("agent") && "id" in input.shape);
-  for (const { name, input } of takesId) {
-    const errorFor = async (id) =>
-      (await call(name, { ...inputsFor(name, wireSchema(input), [id])[0], id })).body.replaceAll(id, unknown);
-    for (const id of Object.values(hidden)) expect(await errorFor(id), name).toBe(await errorFor(unknown));
   }
 });
 

@@ -96,7 +96,19 @@ function valuesOf(name, schema, given) {
   if (schema.type === "boolean") return [true];
   if (schema.type === "integer" || schema.type === "number") return [Math.min(schema.maximum ?? 1, 1)];
   if (schema.type === "array") return valuesOf(name.replace(/s$/, ""), schema.items, given).map((item) => [item]);
-  return schema.type === "object" ? requiredInputs(schema, given) : ["sample"];
+  return schema.type === "object" ? nestedInputs(schema, given) : ["sample"];
+}
+
+/** Of a nested object's optional fields, only those for ids are varied. */
+function nestedInputs(schema, given) {
+  const inputs = requiredInputs(schema, given);
+  const forIds = Object.entries<{ items?: object }>(schema.properties ?? {}).filter(([, field]) =>
+    takesId(Object(field.items ?? field)),
+  );
+  return [
+    ...inputs,
+    ...forIds.flatMap(([name, field]) => valuesOf(name, field, given).map((v) => ({ ...inputs[0], [name]: v }))),
+  ];
 }
 
 function requiredInputs({ properties = {}, required = [] }, given) {
