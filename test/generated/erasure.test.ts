@@ -52,10 +52,12 @@ test.each(Array.from({ length: SERIES }, (_, n) => SEED + n))("series %i leaves 
   const series = [...Object.keys(STEPS), ...COMMON, ...COMMON]
     .map((name) => ({ name, place: random.next() }))
     .sort((left, right) => left.place - right.place);
+  // A name can outlive its last record, and the erasure that took that record has then said so.
+  const namesKept = [];
   for (const { name } of series) {
     clock.advance(random.pick([1, 60_000, 86_400_000]));
     try {
-      await STEPS[name](world);
+      namesKept.push(...((await STEPS[name](world))?.names_kept ?? []));
       accepted.add(name);
     } catch (error) {
       if (error.name !== "MemsealError") throw error;
@@ -71,9 +73,10 @@ test.each(Array.from({ length: SERIES }, (_, n) => SEED + n))("series %i leaves 
   expect(await memory.forgetSubject(NAME, everywhere)).toMatchObject({ erased: listed.erased, purged: true });
   for (const call of world.afterwards) await call();
 
-  expect.soft(bodiesWith(context, MARK, { namesKept: listed.namesKept })).toEqual([]);
+  namesKept.push(...(listed.namesKept ?? []));
+  expect.soft(bodiesWith(context, MARK, { namesKept })).toEqual([]);
   expect.soft(bodiesWith(context, NAME, listed)).toEqual([]);
-  for (const { name, scope } of listed.namesKept ?? []) await memory.forgetSubject(name, { scope });
+  for (const { name, scope } of namesKept) await memory.forgetSubject(name, { scope, withSourced: true });
   expect(everythingReadable(context).includes(MARK)).toBe(false);
   // The index holds numbers for words. This builds it afresh, and compares.
   expect((await memory.verify()).problems).toEqual([]);
