@@ -46,7 +46,9 @@ export async function inheritance(stage: Stage): Promise<void> {
   const { shares, threshold } = await memory.keys.split({ shares: 5, threshold: 3 });
   const { data, keys } = await memory.keys.backup(join(dir, "backup"), { keysTo: join(dir, "backup.keys") });
   const [path, passphrase] = [join(dir, "heir", "memory.db"), `${stage.passphrase}, inherited`];
-  await recoverMemory({ path, data, keys, shares: shares.slice(-threshold), newPassphrase: passphrase });
+  const heirs = { shares: shares.slice(-threshold), newPassphrase: passphrase };
+  // The loopback network has stopped, so its anchors cannot be read. Nothing came after this backup.
+  await recoverMemory({ path, data, keys, ...heirs, acceptOlder: true });
   const inherited = await openMemory({ path, passphrase });
   try {
     const [ours, theirs, verdict] = [await memory.stats(), await inherited.stats(), await inherited.verify()];
