@@ -84,7 +84,7 @@ export function trustGroup(context: Context) {
       return commit(context, () => monitor(context, input));
     },
 
-    /** Fails the gate for a source's records, or the given ones, and all that derives from them, now or later. */
+    /** Stops serving a source's records, or the given ones, and all that derives from them, now or later. */
     async slash(target: z.input<typeof slashInput>): Promise<Slashing> {
       return commit(context, () => slash(context, parse(slashInput, target)));
     },

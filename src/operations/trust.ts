@@ -35,7 +35,7 @@ export const monitor = operation({
 
 export const slash = operation({
   name: "slash",
-  summary: "Fail the gate for a source or records, and all that derives from them",
+  summary: "Stop serving a source or records, and all that derives from them",
   roles: [],
   effect: "write",
   input: slashInput,

@@ -12,7 +12,7 @@ const DECISIONS = {
   slash: {
     label: "Slash",
     effect:
-      "Its records, and all that rests on them, fail the gate from now on. Nothing is erased, and you can reinstate it.",
+      "Its records, and all that rests on them, leave search and every agent's view. Nothing is erased, and you can reinstate it.",
     done: "Slashed.",
   },
   reinstate: { label: "Reinstate", effect: "It gets back the exact standing that it had.", done: "Reinstated." },
