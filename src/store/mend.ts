@@ -1,5 +1,6 @@
 // Writes again all that follows from the entries and their bodies. It never touches either, nor signs anything.
 import { Frontier, leafHash } from "../ledger/tree.js";
+import { notItsKeyring } from "./keyring-owner.js";
 import { LOWEST_STORED_LEVEL } from "./log.js";
 import { markPurgePending } from "./purge.js";
 import { rebuildProjections } from "./replay.js";
@@ -28,7 +29,7 @@ export function mend<Result>(store: Store, confirm: () => Result): Result {
   const headIsStoodInFor = refusal?.code === "head_damaged";
   if (headIsStoodInFor) sql.refusal = undefined;
   try {
-    return store.write(() => {
+    const result = store.write(() => {
       if (headIsStoodInFor) {
         sql.database.exec("DELETE FROM main.head; INSERT INTO main.head SELECT * FROM temp.head; DROP TABLE temp.head");
       }
@@ -40,6 +41,9 @@ export function mend<Result>(store: Store, confirm: () => Result): Result {
       markPurgePending(sql);
       return confirm();
     });
+    // The damage was the only reason given so far why a copy could not be written to.
+    if (store.original !== undefined) sql.refusal = notItsKeyring(store.options.path, store.original);
+    return result;
   } catch (error) {
     sql.refusal = refusal;
     throw error;

@@ -7,7 +7,7 @@ import { writeKeyring } from "../../keys/keyring-file.js";
 import { combineShares, recoverMemory } from "../../src/memory/recover.js";
 import { l3Verify, memseal } from "../support/commands.js";
 import { filesUnder, tempDir } from "../support/files.js";
-import { everythingReadable, tempMemory } from "../support/memory.js";
+import { everythingReadable, tempMemory, withDatabase } from "../support/memory.js";
 import { ALICE, BOB, expectSound, household, recovered, refusal } from "./support.js";
 
 vi.mock("../../keys/passphrase.js", async (original) => (await import("./cheap-scrypt.js")).cheapScrypt(original));
@@ -161,6 +161,15 @@ test("a copy does not finish a rotation that its original has begun", async () =
   await expectSound((await tempMemory({ path })).memory, ALICE, BOB);
   expect(readFileSync(home.keyring)).toEqual(begun);
   await expectSound((await tempMemory({ path: home.path })).memory, ALICE, BOB);
+});
+
+test("a copy whose head row is damaged finds the keyring, and stays read-only once it is repaired", async () => {
+  const path = copyOf(await original());
+  withDatabase(path, (database) => database.exec("UPDATE head SET store = 'damaged'"));
+  const { memory } = await tempMemory({ path });
+  await memory.repair();
+  await expectSound(memory, ALICE, BOB);
+  expect((await refusal(ACTS.remember(memory))).code).toBe("store_elsewhere");
 });
 
 test("a process that has the store open cannot rotate a keyring that has moved on", async () => {
