@@ -1,8 +1,9 @@
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { tempDir } from "../support/files.js";
 import { landMemo, localnet } from "../support/localnet.js";
+import { tempMemory } from "../support/memory.js";
 import { bundlePaths, copyOf, fill, memosOn, newStore, on, sizeOf, statesOf, verdictOn } from "./support.js";
 
 const WRITERS = { anchors: (l3, to) => l3.anchor({ to }), tiles: (l3, to) => l3.tiles(to) };
@@ -136,4 +137,16 @@ describe("a store with no anchor in its journal", () => {
     net.chain.firstAvailableSlot = earlier.slot;
     expect((await l3.anchor(on(net))).anchors).toHaveLength(1);
   });
+});
+
+test("a copy that may only be read still writes tiles", async () => {
+  const keyring = join(tempDir(), "keyring");
+  const { memory, dir } = await tempMemory({ keyring });
+  await fill(memory, 2);
+  await memory.close();
+  const elsewhere = tempDir();
+  cpSync(dir, elsewhere, { recursive: true });
+  const copy = (await tempMemory({ path: join(elsewhere, "memory.db"), keyring })).memory;
+  await expect(copy.remember("More")).rejects.toMatchObject({ code: "store_elsewhere" });
+  expect(await copy.l3.tiles(tempDir())).toMatchObject({ size: 3 });
 });
