@@ -11,7 +11,7 @@ export const wouldFork = (holder: string, size: number) =>
   new MemsealError(
     "would_fork",
     `This log does not extend the one of ${size} entries that ${holder} holds, so anchoring it would fork the ` +
-      "history. Use the newest copy of the store, or `memseal recover` it with the anchors or with --as-new.",
+      "history. Use the newest copy of the store, or recover it with the anchors, or as a new log (`memseal recover --as-new`).",
   );
 
 /** Whether the file system failed, or a folder holds what is not the store's. */

@@ -125,9 +125,10 @@ export class FolderDestination implements Destination {
           const message = `${join(this.destination, name)} was written by a newer memseal. Upgrade to anchor here.`;
           throw new MemsealError("format_too_new", message);
         }
-        const remedy = wasOurs ? "Run again with --repair." : "Move it away, or use a folder for this store alone.";
-        const message = `${join(this.destination, name)} is not a sound bundle of this store (${problem.code}). ${remedy}`;
-        throw new MemsealError(wasOurs ? "bundle_damaged" : "foreign_file", message);
+        const unsound = `${join(this.destination, name)} is not a sound bundle of this store (${problem.code}).`;
+        throw wasOurs
+          ? new MemsealError("bundle_damaged", (option) => `${unsound} Run again with ${option("repair", true)}.`)
+          : new MemsealError("foreign_file", `${unsound} Move it away, or use a folder for this store alone.`);
       }
     }
     return {

@@ -56,13 +56,18 @@ export function checkOptions(options: AnchorOptions): void {
   if (issue) throw badInput(`${issue.path.join(".") || "Options"}: ${issue.message}.`);
   const { to, network, publish, repair, witnesses = [] } = options;
   if ((to === undefined) === (network === undefined)) {
-    throw badInput("Name one destination: --to DIR, or --network localnet, devnet or mainnet.");
+    throw badInput(
+      (option) =>
+        `Name one destination: a folder with ${option("to")}, or localnet, devnet or mainnet with ${option("network")}.`,
+    );
   }
   const stray = networkOnly.keyof().options.find((name) => options[name] !== undefined);
-  if (to !== undefined && stray) throw badInput(`A folder takes no ${stray} option; that is for --network.`);
+  if (to !== undefined && stray)
+    throw badInput((option) => `A folder takes no ${option(stray)}; that goes with ${option("network")}.`);
   if (network === "mainnet" && !publish) {
     throw badInput(
-      "What goes to mainnet is public for ever, so say what it is: --publish checkpoint, receipts or ciphertext.",
+      (option) =>
+        `What goes to mainnet is public for ever, so say what it is with ${option("publish")}: checkpoint, receipts or ciphertext.`,
       "publish_mode_needed",
     );
   }

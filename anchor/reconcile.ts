@@ -55,7 +55,10 @@ async function describe(source: LogSource, found: Found, previousSize: number, r
   }
   if (!repair) {
     const message = `Another copy of this store anchored bundle ${location}, which no gateway serves.`;
-    throw couldNotCheck("bundle_unavailable", `${message} Run again later, or with --repair if it is lost.`);
+    throw couldNotCheck(
+      "bundle_unavailable",
+      (option) => `${message} Run again later, or with ${option("repair", true)} if it is lost.`,
+    );
   }
   // What it held is unknown. Assuming the least keeps a repair from publishing more than the owner chose to.
   const manifest = { ...claims, previousSize, first: 0, entries: 0, bytes: 0, digest: "", witnesses: [] };

@@ -35,7 +35,11 @@ const WAIT_SECONDS: Record<NetworkName, number> = { mainnet: 180, devnet: 180, l
 const UPLOAD_ATTEMPTS = 4;
 const SIGNINGS = 3;
 
-const noWallet = () => badInput("Anchoring to a network needs --wallet FILE, a Solana keypair.", "wallet_missing");
+const noWallet = () =>
+  badInput(
+    (option) => `Anchoring to a network needs ${option("wallet")}, the file of a Solana keypair.`,
+    "wallet_missing",
+  );
 
 function dropMisstated(trip: Trip, journal: Journal): never {
   journal.withdraw(trip);
@@ -80,7 +84,7 @@ class NetworkDestination implements Destination {
     const listed = await listAnchors(signer.key, services.rpc, services.network, { until });
     if (until && !listed.reachedUntil) {
       const message = `${node.host} does not list this store's last anchor, ${until}, so it may hide a newer one too.`;
-      throw couldNotCheck("history_incomplete", `${message} Run again, or try another --rpc.`);
+      throw couldNotCheck("history_incomplete", (option) => `${message} Run again, or try another ${option("rpc")}.`);
     }
     if (!until) await node.checkRemembers(signer.source.beganAt());
     const lost: Trip[] = [];
@@ -164,7 +168,8 @@ class NetworkDestination implements Destination {
     }
     throw couldNotCheck(
       "bundle_pending",
-      `Bundle ${trip.location} was uploaded, but is not served yet. ${why} Run again later, with --repair if it never appears.`,
+      (option) =>
+        `Bundle ${trip.location} was uploaded, but is not served yet. ${why} Run again later, with ${option("repair", true)} if it never appears.`,
     );
   }
 

@@ -27,7 +27,9 @@ const TURBO: Record<NetworkName, { upload?: string; payment?: string }> = {
 
 function serviceUrl(url: string | undefined, network: Network): string {
   if (url === undefined)
-    throw badInput("A localnet has no default URLs. Give the --upload that `memseal localnet` printed.");
+    throw badInput(
+      (option) => `A localnet has no default URLs. Give the ${option("upload")} that \`memseal localnet\` printed.`,
+    );
   if (!/^https?:\/\/[^/@?#]+(\/[^?#]*)?$/i.test(url) || !URL.canParse(url)) {
     throw badInput("An upload service's URL starts with http:// or https://, and holds no user name or query.");
   }

@@ -138,7 +138,8 @@ export class SolanaNode {
       return { is: "dead" };
     throw couldNotCheck(
       "history_pruned",
-      `${this.host} has pruned the blocks in which transaction ${signature} may have landed. Run again with another --rpc.`,
+      (option) =>
+        `${this.host} has pruned the blocks in which transaction ${signature} may have landed. Run again with another ${option("rpc")}.`,
     );
   }
 
@@ -155,7 +156,11 @@ export class SolanaNode {
       return await question(this.#connection);
     } catch (cause) {
       if (cause instanceof Problem) throw cause;
-      throw couldNotCheck("rpc_refused", `${this.host} did not give ${what}. Run again, or try another --rpc.`, cause);
+      throw couldNotCheck(
+        "rpc_refused",
+        (option) => `${this.host} did not give ${what}. Run again, or try another ${option("rpc")}.`,
+        cause,
+      );
     }
   }
 }

@@ -4,7 +4,7 @@ import type { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import type { ArweaveJWK } from "@ardrive/turbo-sdk";
 import { base58 } from "@scure/base";
-import { MemsealError } from "../../keys/error.js";
+import { MemsealError, type OptionSpeller } from "../../keys/error.js";
 import { BUNDLE_FORMAT } from "../../verify/bundle.js";
 import { isCount, isObject, parseJson } from "../../verify/encoding.js";
 import { HttpProblem, hostOf, request } from "../../verify/http.js";
@@ -25,9 +25,10 @@ const REPLY_BYTES = 64 * 1024;
 /** A data item starts with a two-byte type, its signature, and its signer's key (ANS-104). */
 const SIGNATURE_BYTES = { solana: 64, arweave: 512 };
 const HEADER_BYTES = 1200;
-const CURES: Record<number, string> = {
-  402: "Buy Turbo credits for the upload wallet and run again, or try its free allowance with --max-bundle-bytes 100000.",
-  413: "Run again with a smaller --max-bundle-bytes.",
+const CURES: Record<number, (option: OptionSpeller) => string> = {
+  402: (option) =>
+    `Buy Turbo credits for the upload wallet and run again, or try its free allowance with ${option("maxBundleBytes", 100_000)}.`,
+  413: (option) => `Run again with a smaller ${option("maxBundleBytes")}.`,
 };
 const TAGS = [
   { name: "Content-Type", value: "application/json" },
@@ -118,7 +119,8 @@ export async function openUploader(services: Services, wallet: Wallet): Promise<
         if (status === 408 || status === 429 || status >= 500) {
           return { why: `${host} answered ${status}`, retryAfter: retryAfter.seconds() };
         }
-        const message = `${host} refused the upload with status ${status}. ${CURES[status] ?? ""}`.trimEnd();
+        const message = (option: OptionSpeller) =>
+          `${host} refused the upload with status ${status}. ${CURES[status]?.(option) ?? ""}`.trimEnd();
         throw new MemsealError(status === 402 ? "upload_unpaid" : "upload_refused", message, "refused", { cause });
       } finally {
         retryAfter.stop();

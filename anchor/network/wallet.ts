@@ -57,7 +57,8 @@ export function readFeePayer(path: string): SolanaWallet {
   const wallet = readWallet(path);
   if (wallet.token === "solana") return wallet;
   throw badInput(
-    "An Arweave wallet cannot pay Solana's fee. Give it as --upload-wallet, and a Solana keypair as --wallet.",
+    (option) =>
+      `An Arweave wallet cannot pay Solana's fee. Give it as ${option("uploadWallet")}, and a Solana keypair as ${option("wallet")}.`,
     "wallet_malformed",
   );
 }

@@ -4,7 +4,7 @@ import { MemsealError } from "../../keys/error.js";
 import { setIdOf } from "../../keys/legacy.js";
 import type { Context } from "../records/context.js";
 import { precautionsOf } from "../records/precautions.js";
-import { bothTimes, CLOCK_CURE, isBehind } from "../store/clock.js";
+import { bothTimes, clockCure, isBehind } from "../store/clock.js";
 import { type KeyHistory, keyHistory, staleKeyParts } from "../store/key-history.js";
 import { besideDatabase, couldOutliveKeyringFolder, isInKeyringFolder, otherKeyrings } from "../store/keyring-place.js";
 import { anchorFinding } from "./anchor-finding.js";
@@ -99,7 +99,9 @@ const purge: Check = ({ store }) =>
 
 const clock: Check = ({ store }) => {
   const times = [store.options.clock(), store.log.lastTime()] as const;
-  return isBehind(...times) ? warning(bothTimes(...times), CLOCK_CURE) : ok("The clock is not behind the log.");
+  return isBehind(...times)
+    ? warning(bothTimes(...times), clockCure("--allow-clock-behind"))
+    : ok("The clock is not behind the log.");
 };
 
 /** Undefined unless some key part holds what the store has let go of. */

@@ -1,1 +1,8 @@
-export { badInput, type FailureKind, MemsealError, type OptionSpeller, type Wording } from "../../keys/error.js";
+export {
+  badInput,
+  type FailureKind,
+  MemsealError,
+  type OptionSpeller,
+  type Wording,
+  worded,
+} from "../../keys/error.js";

@@ -17,7 +17,7 @@ export function at<Result>(source: Source, item: Pick<Item, "file" | "line">, wo
   } catch (error) {
     if (!(error instanceof MemsealError)) throw error;
     const code = error.code === "invalid_input" ? undefined : error.code;
-    throw fault(item.file ?? source.name, item.line, error.message, code);
+    throw fault(item.file ?? source.name, item.line, (option) => error.messageWith(option), code);
   }
 }
 
@@ -44,7 +44,12 @@ export async function recognise(source: Source, readTime: TimeReader): Promise<F
   // Rows with a "text" could be plain, so there every row must show the other system's mark.
   const fitting = [...votes].filter(([name, count]) => name !== "plain" && (count === rows || !votes.has("plain")));
   const [only = "plain", other] = fitting.map(([name]) => name);
-  if (other) throw fault(source.name, undefined, `this could be ${only} or ${other}. Say which with --from.`);
+  if (other)
+    throw fault(
+      source.name,
+      undefined,
+      (option) => `this could be ${only} or ${other}. Say which with ${option("from")}.`,
+    );
   return only;
 }
 
@@ -75,7 +80,7 @@ function readRow({ format, defaults, readTime }: OpenedFile, item: Item): { row:
   });
   // Read as anything else, our own rows would lose their ids, and bring back what was forgotten since.
   if (format !== "memseal" && FORMATS.memseal.recognises(row, list)) {
-    throw badInput("this row is from a memseal export. Import it with --from memseal.");
+    throw badInput((option) => `this row is from a memseal export. Import it with ${option("from", "memseal")}.`);
   }
   const found = FORMATS[format].read(row, list);
   const readings = Array.isArray(found) ? found : [found];

@@ -1,8 +1,10 @@
-import { badInput } from "../memory/errors.js";
+import { badInput, type Wording, worded } from "../memory/errors.js";
+
+export const placeOf = (file: string, line: number | undefined) => (line ? `${file}, line ${line}` : file);
 
 /** A fault in the file that is being imported. */
-export const fault = (file: string, line: number | undefined, cause: string, code = "invalid_import") =>
-  badInput(`${file}${line ? `, line ${line}` : ""}: ${cause}`, code);
+export const fault = (file: string, line: number | undefined, cause: Wording, code = "invalid_import") =>
+  badInput((option) => `${placeOf(file, line)}: ${worded(cause, option)}`, code);
 
 /** A value as a message shows it: on one line, short, and with no control character left to act on a terminal. */
 export function shown(value: unknown): string {

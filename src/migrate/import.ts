@@ -4,7 +4,7 @@ import { parse } from "../memory/fields.js";
 import type { UndoImportResult } from "../memory/imports.js";
 import type { Memory } from "../memory/memory.js";
 import type { Dropped } from "./dropped.js";
-import { fault, shown } from "./fault.js";
+import { fault, placeOf, shown } from "./fault.js";
 import type { FormatName } from "./formats/index.js";
 import { importOptions } from "./options.js";
 import { type ImportPlan, importDigest, type PlannedRecord, type PlanOptions, planImport } from "./plan.js";
@@ -93,7 +93,7 @@ async function write(memory: Memory, plan: ImportPlan, first: number, batch: Pla
     return { outcomes, draftedAt };
   } catch (error) {
     if (!(error instanceof MemsealError) || reached === undefined) throw error;
-    throw new MemsealError(error.code, fault(plan.name, batch[reached]?.line, error.message).message, error.kind);
+    throw error.prefixed(`${placeOf(plan.name, batch[reached]?.line)}:`);
   }
 }
 

@@ -79,7 +79,8 @@ export function revertTo(context: Context, old: StoredRecord, capability?: strin
   if (old.state.invalidated_by) {
     throw new MemsealError(
       "earlier_value_invalid",
-      "The earlier value was retracted, or rests on something that no longer holds. To assert it anyway, write it with reaffirm.",
+      (option) =>
+        `The earlier value was retracted, or rests on something that no longer holds. To assert it anyway, write it with ${option("reaffirm", true)}.`,
     );
   }
   const content: RecordContent = { ...contentOf(old), made_by: "revert" };

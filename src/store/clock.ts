@@ -1,4 +1,5 @@
 import { MemsealError } from "../../keys/error.js";
+import { atOpening } from "../../keys/wording.js";
 
 /** How far the clock may be behind the log before it counts as wrong. A correction by NTP is far smaller. */
 export const CLOCK_TOLERANCE_MS = 5 * 60_000;
@@ -8,8 +9,12 @@ export const isBehind = (clock: number, logTime: number) => logTime - clock > CL
 export const bothTimes = (clock: number, logTime: number) =>
   `The clock says ${new Date(clock).toJSON()}, and the log's last entry is of ${new Date(logTime).toJSON()}.`;
 
-export const CLOCK_CURE =
-  "Set the clock. If it is the entry's time that is wrong, give --allow-clock-behind (allowClockBehind), and new records get that time until the clock reaches it.";
+export const clockCure = (option: string) =>
+  `Set the clock. If it is the entry's time that is wrong, give ${option}, and new records get that time until the clock reaches it.`;
 
 export const clockBehind = (clock: number, logTime: number) =>
-  new MemsealError("clock_behind", `Nothing was written. ${bothTimes(clock, logTime)} ${CLOCK_CURE}`);
+  new MemsealError(
+    "clock_behind",
+    (option) =>
+      `Nothing was written. ${bothTimes(clock, logTime)} ${clockCure(atOpening(option, "allowClockBehind: true", "--allow-clock-behind"))}`,
+  );

@@ -101,7 +101,7 @@ describe("the upload service", () => {
     net.storage.credits = 0;
     await expect(store.l3.anchor(on(net))).rejects.toMatchObject({
       code: "upload_unpaid",
-      message: expect.stringContaining("--max-bundle-bytes 100000"),
+      message: expect.stringContaining("`maxBundleBytes: 100000`"),
     });
     const { anchors } = await store.l3.anchor(on(net, { maxBundleBytes: 100_000 }));
     expect(anchors.length).toBeGreaterThan(1);

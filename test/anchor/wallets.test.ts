@@ -41,7 +41,7 @@ test("an Arweave wallet takes over an upload that the Solana wallet could not pa
   const [net, { l3, key }] = [await localnet(), await newStore()];
   const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 4096 });
   const uploadWallet = fileOf(JSON.stringify(privateKey.export({ format: "jwk" })));
-  await expect(l3.anchor(on(net, { wallet: uploadWallet }))).rejects.toThrow("--upload-wallet");
+  await expect(l3.anchor(on(net, { wallet: uploadWallet }))).rejects.toThrow("`uploadWallet`");
 
   net.faults.add({ on: "upload", kind: 402 });
   await expect(l3.anchor(on(net))).rejects.toMatchObject({ code: "upload_unpaid" });

@@ -78,7 +78,7 @@ test.each(["json", "jsonl", "csv"])("our own %s export never revives a forgotten
   const file = await exported(memory, { format });
   const { erased } = await memory.forgetSubject("Ines", { withSourced: true });
   const left = await everyRecord(memory);
-  await expect(importFile(memory, file, { from: "plain" })).rejects.toThrow(/--from memseal/);
+  await expect(importFile(memory, file, { from: "plain" })).rejects.toThrow(/`from: "memseal"`/);
   expect(await importFile(memory, file)).toMatchObject({
     imported: 0,
     forgotten: erased.length,

@@ -115,7 +115,7 @@ test.each([
   [
     "f.csv",
     'text,valid_from\r\n"two\r\nlines",\r\nb,01/02/2024\r\n',
-    /line 4: valid_from is "01\/02\/2024".*--date-order/,
+    /line 4: valid_from is "01\/02\/2024".*`dateOrder: "dmy"`/,
   ],
   ["f.csv", "text,valid_from\na,2024-02-01 10:00\n", /line 2: .*no time zone/],
   ["f.csv", "text,valid_from\na,2023-02-29\n", /line 2: .*not a date/],
@@ -147,7 +147,7 @@ test.each([
   ["f.json", '[\n{"text":"a"},\n{"text":"b"}', /line 3: the JSON ends before it is complete/],
   ["f.json", '[\n{"text":"a"},\n{\n"text": true\n}]', /line 3: text is true/],
   ["f.json", `// notes\n${json}`, /line 1: JSON allows no comments/],
-  ["f.json", '[{"memory":"a","label":"b","value":"c"}]', /could be mem0 or letta. Say which with --from/],
+  ["f.json", '[{"memory":"a","label":"b","value":"c"}]', /could be mem0 or letta. Say which with `from`/],
   ["f.json", '[{"text":"a",\n"importance": NaN}]', /line 2: .*JSON has no NaN/],
   ["f.json", " \n", /it is empty/],
 ])("a file that cannot be read with certainty is refused by line and cause (%#)", async (name, content, message) => {

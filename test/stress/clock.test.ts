@@ -52,7 +52,7 @@ test("after a jump back, each write of a record names both times and changes not
     () => importFile(memory, fileOf(["An imported text"])),
     () => workflows(memory).checkpoint("task", { goal: "A goal" }),
   ];
-  const message = expect.stringMatching(`says ${EARLIER}.* of ${THEN}. Set the clock.*--allow-clock-behind`);
+  const message = expect.stringMatching(`says ${EARLIER}.* of ${THEN}. Set the clock.*allowClockBehind: true`);
   for (const write of writes) await expect(write()).rejects.toMatchObject({ code: "clock_behind", message });
   expect(await memory.checkpoint()).toBe(checkpoint);
   expect(await exportAll(memory)).toEqual(exported);

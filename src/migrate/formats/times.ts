@@ -1,4 +1,4 @@
-import { badInput } from "../../memory/errors.js";
+import { badInput, type Wording, worded } from "../../memory/errors.js";
 import { shown } from "../fault.js";
 
 export interface TimeOptions {
@@ -62,7 +62,8 @@ function instantsIn(timeZone: string): (wall: number) => number[] {
 export function timeReader({ dateOrder, timeZone }: TimeOptions): (value: unknown, field: string) => string {
   const instantsAt = timeZone === undefined ? undefined : instantsIn(timeZone);
   return (value, field) => {
-    const refuse = (cause: string, code = "invalid_time") => badInput(`${field} is ${shown(value)}, ${cause}`, code);
+    const refuse = (cause: Wording, code = "invalid_time") =>
+      badInput((option) => `${field} is ${shown(value)}, ${worded(cause, option)}`, code);
     const notATime = () => refuse("which is not a date. Write it as 2024-01-31 or 2024-01-31T09:30:00Z.");
     if (typeof value !== "string" || value.length > 64) throw notATime();
     const text = value.replace(/\s+/g, " ").trim();
@@ -70,7 +71,11 @@ export function timeReader({ dateOrder, timeZone }: TimeOptions): (value: unknow
     const [day, otherDay] = readings(text.slice(0, clock?.index), dateOrder);
     if (day === undefined) throw notATime();
     if (otherDay !== undefined) {
-      throw refuse("which could be day first or month first. Pass --date-order dmy or mdy.", "ambiguous_date");
+      throw refuse(
+        (option) =>
+          `which could be day first or month first. Give ${option("dateOrder", "dmy")} or ${option("dateOrder", "mdy")}.`,
+        "ambiguous_date",
+      );
     }
     if (!clock) return new Date(day).toISOString();
 
@@ -80,7 +85,11 @@ export function timeReader({ dateOrder, timeZone }: TimeOptions): (value: unknow
     const seconds = hour * 3600 + Number(minute) * 60 + Number(second);
     const wall = day + seconds * 1000 + Number(fraction.padEnd(3, "0").slice(0, 3));
     const instants = zone ? [wall - offsetMs(zone)] : instantsAt?.(wall);
-    if (!instants) throw refuse("which has no time zone. Add one, or pass --time-zone, such as UTC.", "ambiguous_date");
+    if (!instants)
+      throw refuse(
+        (option) => `which has no time zone. Add one, or name it, as in ${option("timeZone", "UTC")}.`,
+        "ambiguous_date",
+      );
     const [instant, otherInstant] = instants;
     if (instant === undefined || otherInstant !== undefined) {
       throw refuse(`which clocks in ${timeZone} skip or show twice. Add its offset.`, "ambiguous_date");

@@ -22,7 +22,8 @@ export interface Reach {
 export function reachOf({ caller, store }: Context, request: RecallRequest): Reach {
   const { scope, scopes, allScopes, subject, withShared, collection, knownAt } = request;
   requireOpen(caller, collection);
-  if (allScopes && (scope ?? scopes) !== undefined) throw badInput("Give allScopes or name scopes, not both.");
+  if (allScopes && (scope ?? scopes) !== undefined)
+    throw badInput((option) => `Give ${option("allScopes")} or name scopes, not both.`);
   const named = [scope ?? [], scopes ?? []].flat();
   for (const name of named) scopeFilter(caller, name);
   return {

@@ -106,7 +106,10 @@ export function keyPartHeader(path: string): KeyPartHeader | undefined {
 function requireKeyPart(path: string): KeyPartHeader {
   const header = keyPartHeader(path);
   if (header) return header;
-  throw badInput(`${path} is not the key part of a backup, which is the file that --keys-to named.`, "not_a_key_part");
+  throw badInput(
+    (option) => `${path} is not the key part of a backup, which is the file that ${option("keysTo")} named.`,
+    "not_a_key_part",
+  );
 }
 
 export const isReplaced = ({ path, file }: HeldKeyPart) => statSync(path).ino !== fstatSync(file.fd).ino;
