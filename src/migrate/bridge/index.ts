@@ -181,6 +181,8 @@ class Bridge {
     const copies: Copy[] = [];
     for (const hit of hits.slice(0, asked.limit)) {
       const subject = (hit.subject ?? asked.subject)?.normalize("NFC");
+      // The old system may have ignored the subject that it was asked for.
+      if (asked.subject !== undefined && subject !== asked.subject) continue;
       copies.push(await this.copies.find({ ...hit, subject }, asked.scope));
     }
     return copies.filter(({ state }) => state !== "forgotten");
