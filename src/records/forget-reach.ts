@@ -3,7 +3,7 @@ import type { Store } from "../store/store.js";
 import { chainedVersions } from "./chained-versions.js";
 import type { Context } from "./context.js";
 import { refuseIfDamageMayBelong } from "./forget-damage.js";
-import { descendantsOf, reach } from "./lineage.js";
+import { reach } from "./lineage.js";
 import { hasLookup, lookup } from "./lookups.js";
 import { EPISODES, type Party, type StoredRecord } from "./model.js";
 import { isGone, isVisible, seesAll } from "./read.js";
@@ -58,6 +58,39 @@ export function withVersions(context: Context, seqs: number[], hits?: Set<number
   return versions;
 }
 
+/** These records, and the corrections that were made of them. */
+export function withCorrections(context: Context, seqs: number[], counts = (_: StoredRecord) => true): Set<number> {
+  const { store } = context;
+  const found = new Set(seqs);
+  const versions = seqs.length > 0 ? living(store, withVersions(context, seqs)) : [];
+  for (const seq of versions) {
+    for (const version of readable(store, [seq]).filter(counts)) {
+      if (found.has(store.log.seqOf(version.body.corrects ?? "") ?? -1)) found.add(seq);
+    }
+  }
+  return found;
+}
+
+/**
+ * All that derives from what is `taken`. A correction sheds the parents of what it corrects and may keep their words, so
+ * it counts too, unless it is a version of a record that was `asked` for. A rederived record names its own parents.
+ */
+function derivedOf(context: Context, taken: Set<number>, asked: Set<number>): Set<number> {
+  const { store } = context;
+  const found = new Set(taken);
+  const isNew = (seq: number) => !found.has(seq);
+  for (let fresh = [...taken]; fresh.length > 0; ) {
+    const reached = [...fresh, ...reach(fresh, (seq) => store.projections.children(seq).filter(isNew))];
+    for (const seq of reached) found.add(seq);
+    const unasked = living(store, reached).filter((seq) => !asked.has(seq));
+    fresh = [...withCorrections(context, unasked, ({ body }) => body.made_by !== "rederive")].filter(isNew);
+  }
+  return new Set([...found].filter((seq) => !taken.has(seq)));
+}
+
+/** What a revert wrote is a copy of somebody's own words, and shares their fate. */
+const isMade = ({ body }: StoredRecord) => body.made_by !== undefined && body.made_by !== "revert";
+
 const isEpisode = ({ body }: StoredRecord) => body.collection === EPISODES;
 
 /** The records that have the same text, scope and subject as one of these, themselves included. */
@@ -102,11 +135,12 @@ export function reachOfRecords(context: Context, seqs: number[], { withDerived, 
   for (const episode of readable(store, inView(context, new Set(parents))).filter(isEpisode)) taken.add(episode.seq);
 
   const goesWithParent = (child: number) =>
-    withDerived || readable(store, [child]).some((record) => record.body.made_by !== undefined || isEpisode(record));
-  const isMadeForScope = ({ body }: StoredRecord) =>
-    body.made_by !== undefined && !body.private && (caller.scope ?? body.scope) === body.scope;
+    readable(store, [child]).some((record) => isMade(record) || isEpisode(record));
+  const isMadeForScope = (record: StoredRecord) =>
+    isMade(record) && !record.body.private && (caller.scope ?? record.body.scope) === record.body.scope;
   const mayTake = (seq: number) => isCallers(context, seq) || readable(store, [seq]).some(isMadeForScope);
-  const below = reach(taken, (seq) => store.projections.children(seq).filter(goesWithParent));
+  const allBelow = derivedOf(context, taken, new Set(seqs));
+  const below = withDerived ? allBelow : reach(taken, (seq) => store.projections.children(seq).filter(goesWithParent));
   for (const made of below) if (mayTake(made)) taken.add(made);
 
   refuseIfDamageMayBelong(context, seqs, taken, hits);
@@ -115,7 +149,7 @@ export function reachOfRecords(context: Context, seqs: number[], { withDerived, 
       store,
       [...reached].filter((seq) => !taken.has(seq)),
     );
-  const derived = staying(descendantsOf(store, taken));
+  const derived = staying(allBelow);
   return {
     records: living(store, taken),
     derived: inView(context, derived),

@@ -5,7 +5,7 @@ import { PARTY_ROLES } from "../store/projections.js";
 import type { Store } from "../store/store.js";
 import type { Context } from "./context.js";
 import { mayBelong } from "./forget-damage.js";
-import { isCallers, living, type Reach, withVersions } from "./forget-reach.js";
+import { isCallers, living, type Reach, withCorrections } from "./forget-reach.js";
 import { descendantsOf } from "./lineage.js";
 import { lookup, sameWrites } from "./lookups.js";
 import type { Party, StoredRecord } from "./model.js";
@@ -70,17 +70,6 @@ function writtenAlsoWithout(context: Context, seqs: Iterable<number>, ids: Set<s
     }
   }
   return twins;
-}
-
-/** These records, and the corrections that were made of them. */
-function withCorrections(context: Context, seqs: number[]): Set<number> {
-  const { store } = context;
-  const found = new Set(seqs);
-  const versions = seqs.length > 0 ? living(store, withVersions(context, seqs)) : [];
-  for (const { seq, body } of readable(store, versions)) {
-    if (found.has(store.log.seqOf(body.corrects ?? "") ?? -1)) found.add(seq);
-  }
-  return found;
 }
 
 /** All about or by a subject, and all that derives from it. */

@@ -157,10 +157,15 @@ const said = ({ serial }) => `My ${MARK} parcel is number ${serial()}`;
 
 /** Ways in that the table does not have. */
 const BESIDE_THE_TABLE = {
-  async alsoAbout({ memory, pick, serial }) {
+  async alsoAbout({ memory, pick, serial, beforehand }) {
     const text = `They share the ${MARK} flat ${serial()}`;
-    for (const alsoAbout of pick([[[NAME]], [[], [NAME]], [["porter"], [NAME]], [[NAME], []]]))
-      await memory.atomically((transaction) => transaction.remember(text, { subject: "cache", alsoAbout }));
+    const write = (alsoAbout) =>
+      idOf(memory.atomically((transaction) => transaction.remember(text, { subject: "cache", alsoAbout })));
+    for (const alsoAbout of pick([[[NAME]], [[], [NAME]], [["porter"], [NAME]], [[NAME], []]])) {
+      const id = await write(alsoAbout);
+      // A write without the tie is the subject's only through its twin, which retention or a filter may take alone.
+      if (alsoAbout.includes(NAME)) beforehand.push(async () => (await memory.get(id)) ?? write(alsoAbout));
+    }
   },
   async annotate(world) {
     const id = await hersBy(world);

@@ -47,7 +47,7 @@ test.each(Array.from({ length: SERIES }, (_, n) => SEED + n))("series %i leaves 
   const random = randomFrom(seed);
   const clock = testClock();
   const { memory, context } = await tempMemory({ clock, segmentSizes: { segment: 64, tail: 16 } });
-  const world = { ...random, memory, afterwards: [] };
+  const world = { ...random, memory, beforehand: [], afterwards: [] };
   await memory.rememberMany([{ text: `The ${MARK} desk`, subject: NAME }, { text: "A plain desk" }]);
   const series = [...Object.keys(STEPS), ...COMMON, ...COMMON]
     .map((name) => ({ name, place: random.next() }))
@@ -64,6 +64,7 @@ test.each(Array.from({ length: SERIES }, (_, n) => SEED + n))("series %i leaves 
       refusals.set(name, error.message);
     }
   }
+  for (const call of world.beforehand) await call();
   await memory.remember(`The ${MARK} chair`, { subject: NAME });
   for (const { id, subject, scope, matter } of await memory.holds.list())
     await memory.holds.release({ ...(id ? { id } : { subject, scope }), matter });

@@ -124,3 +124,37 @@ test.each([
   await erase(memory, { withDerived: true });
   expect(await memory.get(note.id)).toBeUndefined();
 });
+
+test("the correction of a derived record is derived too, with all that rests on it", async () => {
+  const { memory, context } = await tempMemory();
+  const fact = await memory.remember("Has migraines");
+  const note = await memory.remember("Dim the lihgts: migraines", { derivedFrom: [fact.id] });
+  const mended = await memory.correct(note.id, "Dim the lights: migraines");
+  const order = await memory.remember("Buy a dimmer for the migraines", { derivedFrom: [mended.id] });
+  const held = await memory.as({ agent: "scout" }).correct(order.id, "Buy two dimmers for the migraines");
+  expect(held.outcome).toBe("held");
+  expect((await memory.forget(fact.id, { dryRun: true })).derived).toEqual(ids(note, mended, order, held));
+  await memory.forget(fact.id, { withDerived: true });
+  expect(everythingReadable(context)).not.toMatch(/migraine/);
+});
+
+test("the correction of what sleep made of an episode needs a choice", async () => {
+  const { memory } = await tempMemory();
+  const episode = await memory.log("I am alergic to walnuts");
+  await memory.sleep();
+  const [made] = (await memory.list()).records;
+  const mended = await memory.correct(made.id, "I am allergic to walnuts");
+  await expectChoice(memory, () => memory.forget(episode.id), "withDerived");
+  const result = await memory.forget(episode.id, { withDerived: false });
+  expect(result).toMatchObject({ erased: ids(episode, made), derived: ids(mended) });
+});
+
+test("a derived value that a revert brought back stays with the derived records", async () => {
+  const { memory } = await tempMemory();
+  const report = await memory.remember("The survey of regions");
+  const first = await memory.remember("The region is Oslo", { key: "region", derivedFrom: [report.id] });
+  await memory.remember("The region is Lima", { key: "region" });
+  const back = await memory.revert("region");
+  const result = await memory.forget(report.id, { withDerived: false });
+  expect(result).toMatchObject({ erased: ids(report), derived: ids(first, back) });
+});

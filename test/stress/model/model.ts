@@ -46,6 +46,7 @@ export class Model {
       ...{ good: 0, bad: 0, spent: 0, premises: [], confirmedAt: this.now() },
       ...fields,
       parents,
+      corrects,
       fact: key ? `${scope}/${subject}/${key}` : (corrects?.fact ?? id),
       sources,
       parties: union(partyKey(scope, subject), sources, inherited("parties"), corrects?.parties ?? []),
@@ -97,7 +98,7 @@ export class Model {
     const sameWords = (one, other) => ["text", "scope", "subject"].every((name) => one[name] === other[name]);
     const copies = this.living.filter((other) => versions.some((version) => sameWords(version, other)));
     const episodes = copies.flatMap(({ parents }) => parents.filter(({ collection }) => collection === "episode"));
-    const goesToo = ({ isMade, status }) => withDerived || (isMade && status !== "forgotten");
+    const goesToo = ({ isMade, status }) => isMade && status !== "forgotten";
     const roots = this.amongLiving(copies, episodes);
     // What was made of a version goes too, even if retention has taken that version.
     const leadsToOne = (version) => version && (versions.includes(version) || leadsToOne(version.replacedBy));
@@ -106,7 +107,19 @@ export class Model {
     const taken = this.all.filter(
       (one) => one.status === "forgotten" && !one.isRetired && (leadsToOne(one) || follows(one)),
     );
-    return this.amongLiving(roots, this.below([...roots, ...taken], goesToo));
+    const above = [...roots, ...taken];
+    return this.amongLiving(roots, withDerived ? this.belowWithCorrections(above) : this.below(above, goesToo));
+  }
+
+  belowWithCorrections(roots) {
+    const found = new Set(roots);
+    for (let size = -1; size < found.size; ) {
+      size = found.size;
+      for (const record of this.below([...found])) found.add(record);
+      const isDerived = (record) => found.has(record) && record.status !== "forgotten";
+      for (const record of this.living) if (!record.isMade && isDerived(record.corrects)) found.add(record);
+    }
+    return [...found];
   }
 
   reachOfParty(key) {
