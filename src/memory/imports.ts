@@ -14,7 +14,7 @@ import { type BatchOptions, type ImportOutcome, writeBatch } from "../records/im
 import { type ImportDraft, type ImportedRecord, importDraft } from "../records/import-draft.js";
 import { ImportJournal, noteMatch, wentWithUndo } from "../records/import-journal.js";
 import { type UndoImportResult, undoImport } from "../records/import-undo.js";
-import { canSee } from "../records/read.js";
+import { canSee, isGone, scopeFor } from "../records/read.js";
 import { forOwner, forWholeStore } from "./access.js";
 
 export { MAX_LINKS, STATUSES } from "../ledger/entry.js";
@@ -24,14 +24,20 @@ export type { MemoryRecord } from "../records/view.js";
 export type { ExportDamage, ExportedRecord, ExportSelection, ImportedRecord, ImportOutcome, UndoImportResult };
 export { exportIncomplete };
 
+/** Names the import that holds a bridge's copies of one memory. */
+export const bridgedName = (system: string, scope: string, oldId: string) =>
+  JSON.stringify(["memseal-bridge/1", system, scope, oldId]);
+
+// The log never erases this, so it gets a hash, whatever the name holds. Each bound scope has imports of its own.
+const digestFor = (name: string, boundTo: string | undefined) =>
+  createHash("sha256")
+    .update(JSON.stringify([name, boundTo]))
+    .digest("hex");
+
 /** What `memseal/migrate` and `memseal/bridge` stand on. An import is a numbered series of records under one name. */
 export function importsGroup(context: Context) {
   const { store, caller } = context;
-  // The log never erases this, so it gets a hash, whatever the name holds. Each bound scope has imports of its own.
-  const digestOf = (name: string) =>
-    createHash("sha256")
-      .update(JSON.stringify([name, caller.scope]))
-      .digest("hex");
+  const digestOf = (name: string) => digestFor(name, caller.scope);
   const undo = (digest: string | undefined, dryRun?: boolean) =>
     commitErasure(context, dryRun, () => undoImport(context, digest, dryRun)) as Promise<UndoImportResult>;
 
@@ -48,12 +54,26 @@ export function importsGroup(context: Context) {
 
     ...forOwner(context, {
       /** How many records of an import are dealt with, and the id of the last: null if it was left out as forgotten. */
-      async progress(name: string): Promise<{ done: number; lastId?: string | null; isUndone: boolean }> {
+      async progress(name: string): Promise<{ done: number; lastId?: string | null }> {
         return store.read(() => {
           const journal = ImportJournal.of(store);
           const run = journal.run(digestOf(name));
-          const lastId = journal.idAt(run, run.done - 1);
-          return { done: run.done, lastId, isUndone: typeof lastId === "string" && wentWithUndo(store, lastId) };
+          return { done: run.done, lastId: journal.idAt(run, run.done - 1) };
+        });
+      },
+
+      /** @internal Whether a memory's copy was forgotten or lost, whether or not its bridge was bound to the scope. */
+      async withholds(system: string, oldId: string, asked?: string): Promise<boolean> {
+        const scope = scopeFor(caller, asked);
+        return store.read(() => {
+          const journal = ImportJournal.of(store);
+          return [undefined, scope].some((boundTo) => {
+            const run = journal.run(digestFor(bridgedName(system, scope, oldId), boundTo));
+            const id = journal.idAt(run, run.done - 1);
+            if (typeof id !== "string") return run.done > 0;
+            const seq = store.log.seqOf(id) ?? -1;
+            return store.projections.isLost(seq) || (isGone(store, seq) && !wentWithUndo(store, id));
+          });
         });
       },
 

@@ -152,3 +152,20 @@ test("a matched record is not replaced by the old system, and undoing its import
   expect(textsOf(await ask("harbour"))).toEqual(["Walks to the harbour"]);
   expect(await memory.get(id)).toMatchObject({ status: "active" });
 });
+
+test.each([
+  ["unbound", "bound"],
+  ["bound", "unbound"],
+])("what was copied by a bridge that was %s, and forgotten, is withheld by one that is %s", async (first, second) => {
+  const { memory, context } = await tempMemory();
+  const options = { name: "legacy", search: () => [{ id: 1, text: "Is allergic to walnuts", subject: "ines" }] };
+  const bridges = {
+    unbound: createBridge(memory, options),
+    bound: createBridge(memory.as({ scope: "work" }), options),
+  };
+  expect(await bridges[first].recall("walnuts", { scope: "work" })).toHaveLength(1);
+  await memory.forgetSubject("ines");
+  expect(await bridges[second].recall("walnuts", { scope: "work" })).toEqual([]);
+  expect(everythingReadable(context)).not.toMatch(/walnut/);
+  expect(await createBridge(memory.as({ scope: "home" }), options).recall("walnuts")).toHaveLength(1);
+});

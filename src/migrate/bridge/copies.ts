@@ -1,6 +1,7 @@
 // Each memory of the old system is a small import of its own, so that a copy that was forgotten is known to be.
 import { hash } from "node:crypto";
 import { DEFAULT_SCOPE, type MemoryRecord } from "../../memory/fields.js";
+import { bridgedName } from "../../memory/imports.js";
 import type { Memory } from "../../memory/memory.js";
 
 /** What the old system's search returns. `id` must name the same memory each time. */
@@ -34,19 +35,16 @@ export class Copies {
   ) {}
 
   private nameOf(hit: OldHit, scope: string | undefined): string {
-    return JSON.stringify([
-      "memseal-bridge/1",
-      this.system,
-      scope ?? this.memory.caller.scope ?? DEFAULT_SCOPE,
-      String(hit.id),
-    ]);
+    return bridgedName(this.system, scope ?? this.memory.caller.scope ?? DEFAULT_SCOPE, String(hit.id));
   }
 
   async find(hit: OldHit, scope: string | undefined): Promise<Copy> {
-    const { done: versions, lastId, isUndone } = await this.memory.imports.progress(this.nameOf(hit, scope));
+    const { done: versions, lastId } = await this.memory.imports.progress(this.nameOf(hit, scope));
     const record = lastId ? await this.memory.get(lastId) : undefined;
     const found = { hit, scope, record, versions };
-    if (!record) return { ...found, state: versions > 0 && !isUndone ? "forgotten" : "missing" };
+    if (await this.memory.imports.withholds(this.system, String(hit.id), scope))
+      return { hit, scope, versions, state: "forgotten" };
+    if (!record) return { ...found, state: "missing" };
     const { imported_from, imported_id, imported_text } = record.meta;
     const isCopy = imported_from === this.system && imported_id === String(hit.id) && imported_text !== undefined;
     // A record that only matched is not the bridge's to replace.

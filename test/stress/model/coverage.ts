@@ -4,6 +4,7 @@
 export const NOT_MODELLED = {
   forModel: "It reads no state. test/guard/names.test.ts has it.",
   "imports.match": "Only the bridge calls it: test/migrate/bridge.test.ts",
+  "imports.withholds": "Only the bridge calls it: test/migrate/bridge.test.ts",
   "keys.declareGone": "It reads no record. test/keys has it.",
   "l3.reset": "It reads no record. test/anchor/destinations.test.ts has it.",
   "l3.cosign": "It needs a witness, and reads no record. test/conformance runs it against litewitness.",
