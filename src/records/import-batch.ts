@@ -116,21 +116,21 @@ function writeOne(context: Context, { record, draft }: ImportDraft, idOf: IdOf, 
 function writeRow(context: Context, item: ImportDraft, idOf: IdOf, index: number, rows?: ImportRows): ImportOutcome {
   const { store } = context;
   const { own } = item.record;
-  if (own) {
-    const taken = store.log.seqOf(own.id);
-    if (taken === undefined) return writeOne(context, item, idOf, own.id);
+  const taken = own && store.log.seqOf(own.id);
+  if (own && taken !== undefined) {
     // An undo is no request to forget, and a hidden record is no duplicate. Either row comes in under a new id.
     if (isGone(store, taken)) {
       if (!wentWithUndo(store, own.id)) return FORGOTTEN;
     } else if (canSee(context, taken)) return { outcome: "duplicate", id: own.id };
   }
-  if (!rows) return writeOne(context, item, idOf);
+  const ownId = taken === undefined ? own?.id : undefined;
+  if (!rows) return writeOne(context, item, idOf, ownId);
   const history = rows.historyOf(index, item.draft.content);
   if (history.isForgotten) return FORGOTTEN;
   const [living] = history.living;
   if (own && living) return { outcome: "duplicate", id: living };
-  const outcome = writeOne(context, item, idOf, rows.nextId(history));
-  if (outcome.id) rows.became(history, outcome.id);
+  const outcome = writeOne(context, item, idOf, ownId ?? rows.nextId(history));
+  if (outcome.id && outcome.id !== ownId) rows.became(history, outcome.id);
   return outcome;
 }
 
@@ -156,7 +156,7 @@ export function writeBatch(
     if (typeof link === "string") return link;
     return link < event.first ? journal.idAt(run, link) : event.ids[link - event.first];
   };
-  const rows = source && new ImportRows(store, source, journal.rowKey);
+  const rows = source && new ImportRows(store, source, journal.keysOfRows());
   const outcomes = drafts.map((draft, index): ImportOutcome => {
     if (first + index < run.done) return { outcome: "earlier" };
     onRecord?.(index);

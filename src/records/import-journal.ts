@@ -6,11 +6,17 @@ import type { ErasureBody } from "./forget.js";
 
 /** What a batch keeps so that its rows can be known again. The digests are keyed with `row_key`. */
 export interface RowOrigin {
-  /** The store's key for the digests of rows, in the first batch that needed one. */
+  /** The key for the digests of rows, in the first batch of the store, and the first after each recovery. */
   row_key?: string;
   /** If the import named a subject: a digest of the file, and one of each row with that subject. */
   file?: string;
   for_subject?: string[];
+}
+
+export interface RowKeys {
+  /** Undefined until a batch has made one. */
+  current: string | undefined;
+  earlier: string[];
 }
 
 /** A row was found to be a record that has another id than the row's. The event has the row's. */
@@ -66,7 +72,7 @@ const journals = new WeakMap<Store, ImportJournal>();
 
 export class ImportJournal {
   private readonly runs = new Map<string, Run>();
-  rowKey: string | undefined;
+  private readonly rowKeys: { key: string; seq: number }[] = [];
   private size = 0;
   private opened: { seq: number; ids: BatchEvent["ids"] } | undefined;
 
@@ -89,7 +95,7 @@ export class ImportJournal {
     if ("record" in event) return;
     const run = this.run(event.digest);
     if ("ids" in event) {
-      this.rowKey ??= event.row_key;
+      if (event.row_key) this.rowKeys.push({ key: event.row_key, seq });
       run.batches.push({ first: event.first, start: event.start, seq });
       Object.assign(run, { done: event.first + event.ids.length, bridged: event.bridged });
     } else {
@@ -104,11 +110,26 @@ export class ImportJournal {
     return this.runs.get(digest) ?? newRun();
   }
 
+  /** A recovered store or an adopted copy shares its earlier keys with another database, so it makes no id with them. */
+  keysOfRows(): RowKeys {
+    const recovered = this.store.projections.events("recovery").at(-1) ?? 0;
+    return {
+      current: this.rowKeys.find(({ seq }) => seq > recovered)?.key,
+      earlier: this.rowKeys.filter(({ seq }) => seq < recovered).map(({ key }) => key),
+    };
+  }
+
   /** The digest of the file import that wrote last, and is not undone. */
   newest(): string | undefined {
     const lastWrite = ({ batches, bridged }: Run) => (bridged ? 0 : (batches.at(-1)?.seq ?? 0));
     const standing = [...this.runs].filter(([, run]) => lastWrite(run) > 0);
     return standing.sort(([, left], [, right]) => lastWrite(right) - lastWrite(left))[0]?.[0];
+  }
+
+  /** The batches of the file imports that stand, and wrote after entry `seq`. */
+  batchesOfLater(seq: number): Batch[] {
+    const isLater = ({ batches, bridged }: Run) => !bridged && (batches.at(-1)?.seq ?? 0) > seq;
+    return [...this.runs.values()].filter(isLater).flatMap(({ batches }) => batches);
   }
 
   idsOf({ seq }: Batch): BatchEvent["ids"] {

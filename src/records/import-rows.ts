@@ -4,7 +4,14 @@ import { createHmac } from "node:crypto";
 import { newKey } from "../../keys/seal.js";
 import { STORE_OWNER } from "../store/bodies.js";
 import type { Store } from "../store/store.js";
-import { type BatchEvent, importEvent, type RowEvent, type RowOrigin, wentWithUndo } from "./import-journal.js";
+import {
+  type BatchEvent,
+  importEvent,
+  type RowEvent,
+  type RowKeys,
+  type RowOrigin,
+  wentWithUndo,
+} from "./import-journal.js";
 import type { RecordContent } from "./model.js";
 
 /** Where the records of a batch come from. */
@@ -19,6 +26,8 @@ export interface FileRows {
 
 /** All that has come of one row, or of rows that say the same. They take the ids 0, 1, … of one series. */
 export interface RowHistory {
+  /** What its digests are keyed with. */
+  key: Buffer;
   digest: string;
   /** The row's own, or else the import's. */
   subject: string | undefined;
@@ -28,48 +37,57 @@ export interface RowHistory {
   isForgotten: boolean;
 }
 
+const digestOf = (key: Buffer, ...parts: (string | number | undefined)[]) =>
+  createHmac("sha256", key).update(JSON.stringify(parts)).digest("hex").slice(0, 32);
+
+const subjectTag = ({ key, digest, subject }: RowHistory) => digestOf(key, "subject", digest, subject);
+
 export class ImportRows {
   private readonly key: Buffer;
-  private readonly file: string;
+  private readonly earlierKeys: Buffer[];
   private readonly histories = new Map<string, RowHistory>();
   private readonly origins = new Map<number, { file?: string; forSubject?: Set<string> }>();
   /** Rows that turned out to be a record with another id. */
   private readonly matches: { id: string; record: string }[] = [];
   private importEvents: number[] | undefined;
 
-  /** For one batch, inside its transaction. `knownKey` is the store's, unless this is its first import. */
+  /** For one batch, inside its transaction. */
   constructor(
     private readonly store: Store,
     private readonly source: FileRows,
-    private readonly knownKey: string | undefined,
+    private readonly keys: RowKeys,
   ) {
-    this.key = knownKey === undefined ? newKey() : Buffer.from(knownKey, "base64");
-    this.file = this.digest("file", source.file);
+    this.key = keys.current === undefined ? newKey() : Buffer.from(keys.current, "base64");
+    this.earlierKeys = keys.earlier.map((key) => Buffer.from(key, "base64"));
   }
 
-  private digest(...parts: (string | number | undefined)[]): string {
-    return createHmac("sha256", this.key).update(JSON.stringify(parts)).digest("hex").slice(0, 32);
-  }
-
-  private subjectTag({ digest, subject }: RowHistory): string {
-    return this.digest("subject", digest, subject);
+  private fileTag(key: Buffer): string {
+    return digestOf(key, "file", this.source.file);
   }
 
   /** The id for the next record that comes of the row. */
-  nextId({ digest, length }: RowHistory): string {
-    return this.digest("id", digest, length);
+  nextId({ key, digest, length }: RowHistory): string {
+    return digestOf(key, "id", digest, length);
   }
 
   historyOf(index: number, { scope, subject }: RecordContent): RowHistory {
-    const digest = this.digest("row", scope, this.source.rows[index]);
-    const history = this.histories.get(digest) ?? this.lookUp(digest, subject);
+    const rowUnder = (key: Buffer) => digestOf(key, "row", scope, this.source.rows[index]);
+    const digest = rowUnder(this.key);
+    const known = this.histories.get(digest);
+    if (known) return known;
+    const history = this.lookUp(this.key, digest, subject);
+    for (const key of this.earlierKeys) {
+      const earlier = this.lookUp(key, rowUnder(key), subject);
+      for (const record of earlier.living) history.living.add(record);
+      history.isForgotten ||= earlier.isForgotten;
+    }
     this.histories.set(digest, history);
     return history;
   }
 
-  private lookUp(digest: string, subject: string | undefined): RowHistory {
+  private lookUp(key: Buffer, digest: string, subject: string | undefined): RowHistory {
     const { log, projections } = this.store;
-    const history = { digest, subject, length: 0, living: new Set<string>(), isForgotten: false };
+    const history = { key, digest, subject, length: 0, living: new Set<string>(), isForgotten: false };
     for (; ; history.length++) {
       const id = this.nextId(history);
       const seq = log.seqOf(id);
@@ -94,7 +112,7 @@ export class ImportRows {
       this.origins.set(batch, { file, forSubject: for_subject && new Set(for_subject) });
     }
     const { file, forSubject } = this.origins.get(batch) ?? {};
-    return file !== this.file && forSubject !== undefined && !forSubject.has(this.subjectTag(history));
+    return forSubject !== undefined && !forSubject.has(subjectTag(history)) && file !== this.fileTag(history.key);
   }
 
   /** Notes the record that a row has become, or was found to be. */
@@ -108,12 +126,12 @@ export class ImportRows {
 
   /** What the batch's event must keep. */
   origin(): RowOrigin {
-    const row_key = this.knownKey === undefined ? this.key.toString("base64") : undefined;
+    const row_key = this.keys.current === undefined ? this.key.toString("base64") : undefined;
     if (this.source.subject === undefined) return { row_key };
     return {
       row_key,
-      file: this.file,
-      for_subject: Array.from(this.histories.values(), (row) => this.subjectTag(row)),
+      file: this.fileTag(this.key),
+      for_subject: Array.from(this.histories.values(), subjectTag),
     };
   }
 

@@ -57,6 +57,17 @@ function builtOnError(context: Context, built: number[]): MemsealError {
   return new MemsealError("import_built_on", `The import stays, because ${why}.`);
 }
 
+/** A later import that found a row here wrote no record of its own for it, and would lose it. */
+function refuseIfShared(store: Store, journal: ImportJournal, batches: Batch[], written: Set<number>): void {
+  const isWritten = (id: string | null) => id !== null && written.has(store.log.seqOf(id) ?? -1);
+  if (journal.batchesOfLater(batches.at(-1)?.seq ?? 0).some((batch) => journal.idsOf(batch).some(isWritten))) {
+    throw new MemsealError(
+      "import_built_on",
+      "The import stays, because a later import has some of the same rows. Undo that one first.",
+    );
+  }
+}
+
 function restore(store: Store, seq: number, size: number): string[] {
   const [record, before] = [load(store, seq), load(store, seq, size)];
   if (!record || !before) return [];
@@ -84,6 +95,7 @@ export function undoImport(context: Context, asked: string | undefined, dryRun?:
       else if (seq >= batch.start) written.add(seq);
     }
   }
+  refuseIfShared(store, journal, batches, written);
   const ended = endedOutside(store, batches, written);
   const built = builtOn(store, written, ended);
   if (built.length > 0) throw builtOnError(context, built);

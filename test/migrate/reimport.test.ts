@@ -5,7 +5,7 @@ import { exportText, importFile, undoImport } from "../../src/migrate/index.js";
 import { recovered } from "../keys/support.js";
 import { tempDir } from "../support/files.js";
 import { everythingReadable, tempMemory, withDatabase } from "../support/memory.js";
-import { collect, everyRecord, jsonLines, textsOf } from "./support.js";
+import { byText, collect, everyRecord, jsonLines, textsOf } from "./support.js";
 
 const WALNUTS = { text: "Allergic to walnuts", subject: "ines", valid_from: "2024-03-01 09:00" };
 const CELLO = { text: "Plays the cello", subject: "bruno" };
@@ -109,4 +109,42 @@ test("two stores give one row different ids", async () => {
     return (await everyRecord(memory))[0].id;
   };
   expect(await idIn(await tempMemory())).not.toBe(await idIn(await tempMemory()));
+});
+
+test("a recovered store shares no new id with its original, and knows the rows from before and after", async () => {
+  const { memory } = await withInesForgotten();
+  const recoveryOf = async ({ keys }) => {
+    const away = tempDir();
+    const parts = await keys.backup(join(away, "data"), { keysTo: join(away, "keys") });
+    return (await recovered({ ...parts, asNew: true })).memory;
+  };
+  const second = await recoveryOf(memory);
+  for (const store of [memory, second]) await importFile(store, jsonLines([BEES]));
+  expect((await byText(second))[BEES.text].id).not.toBe((await byText(memory))[BEES.text].id);
+  await second.forgetSubject("carla");
+  for (const store of [await recoveryOf(second), second]) {
+    const report = await importFile(store, jsonLines([BEES, CELLO, WALNUTS]), UTC);
+    expect(report).toMatchObject({ imported: 0, duplicates: 1, forgotten: 2 });
+  }
+});
+
+test("a row of our own export that was found to be a record here stays out once that is forgotten", async () => {
+  const [origin, memory] = [(await tempMemory()).memory, (await tempMemory()).memory];
+  for (const store of [origin, memory])
+    await store.remember("Lives in Oslo", { subject: "ines", key: "city", validFrom: "2024-03-01T00:00:00Z" });
+  const content = (await collect(exportText(origin))).join("");
+  expect(await importFile(memory, { content })).toMatchObject({ duplicates: 1 });
+  await memory.forgetSubject("ines");
+  expect(await importFile(memory, { content: `${content}\n` })).toMatchObject({ imported: 0, forgotten: 1 });
+});
+
+test("an undo takes no row that a later import has too", async () => {
+  const { memory } = await tempMemory();
+  const [first, second] = [jsonLines([CELLO]), jsonLines([CELLO, BEES])];
+  for (const file of [first, second]) await importFile(memory, file);
+  await expect(undoImport(memory, first)).rejects.toMatchObject({ code: "import_built_on" });
+  await undoImport(memory, second);
+  expect(await texts(memory)).toEqual([CELLO.text]);
+  await undoImport(memory, first);
+  expect(await importFile(memory, second)).toMatchObject({ imported: 2 });
 });
