@@ -1,23 +1,42 @@
 // Whom a record is about, for what is handed to one subject: a turn's context, or an export.
 import type { Store } from "../store/store.js";
+import { sourcesOf, subjectsOf } from "./lineage.js";
 import type { StoredRecord } from "./model.js";
 import { partyById } from "./parties.js";
 import { loadAll } from "./read.js";
 
-/** A correction counts the sources of what it corrects among its subjects, and passes them on. They are not its topic. */
-function areMereSources(store: Store, record: StoredRecord, parties: string[]): boolean {
+/** Whether each of a record's inherited subjects came from a parent, or from the record that it corrects. */
+function canTrace(
+  record: StoredRecord,
+  subjects: string[],
+  parents: StoredRecord[],
+  corrected: StoredRecord[],
+): boolean {
+  // A revert takes them from an earlier version, which the walk reaches by `supersedes`.
+  if (record.body.made_by === "revert") return true;
+  const passedOn = new Set([...[...parents, ...corrected].flatMap(subjectsOf), ...corrected.flatMap(sourcesOf)]);
+  return subjects.every((id) => passedOn.has(id));
+}
+
+/**
+ * A correction counts the sources of what it corrects among its subjects, and passes them on. They are not its topic.
+ * One that may have come through a record which is forgotten, or was left out of an import, is taken to be.
+ */
+function areMereSources(store: Store, start: StoredRecord, parties: string[]): boolean {
   const sources = new Set<string>();
-  const seqOf = (id: string | undefined) => (id === undefined ? [] : (store.log.seqOf(id) ?? []));
-  const above = new Set([record.seq]);
+  const seqsOf = (id: string | undefined) => (id === undefined ? [] : [store.log.seqOf(id) ?? []].flat());
+  const above = new Set([start.seq]);
   for (const at of above) {
-    for (const { body, state } of loadAll(store, [at])) {
+    for (const record of loadAll(store, [at])) {
+      const { body, state } = record;
       if (body.parties?.subject?.some((id) => parties.includes(id))) return false;
-      const corrected = seqOf(body.corrects);
-      for (const { body: old } of loadAll(store, [corrected].flat())) {
-        for (const id of [...(old.parties?.source ?? []), ...(old.parties?.inherited_source ?? [])]) sources.add(id);
-      }
-      const parents = store.projections.parents(at).map(({ seq }) => seq);
-      for (const next of [parents, corrected, seqOf(state.supersedes)].flat()) above.add(next);
+      const parentSeqs = store.projections.parents(at).map(({ seq }) => seq);
+      const [parents, corrected] = [loadAll(store, parentSeqs), loadAll(store, seqsOf(body.corrects))];
+      const inherited = subjectsOf(record).filter((id) => parties.includes(id));
+      if (inherited.length > 0 && parents.length < parentSeqs.length) return false;
+      if (!canTrace(record, inherited, parents, corrected)) return false;
+      for (const id of corrected.flatMap(sourcesOf)) sources.add(id);
+      for (const next of [...parentSeqs, ...seqsOf(body.corrects), ...seqsOf(state.supersedes)]) above.add(next);
     }
   }
   return parties.every((id) => sources.has(id));

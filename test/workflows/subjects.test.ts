@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { exportDocument, importFile } from "../../src/migrate/index.js";
+import { workflows } from "../../src/workflows/index.js";
 import { pass, tempWorkflows } from "./support.js";
 
 async function pharmacy() {
@@ -50,4 +52,18 @@ test("a search for a subject takes in shared records only when asked, and keeps 
   await fact("Allergic to walnuts", { subject: "carla" });
   const shared = await fact("The bread has walnuts");
   expect(await found("walnuts", { withShared: true })).toEqual([shared]);
+});
+
+test("what was derived from a subject's own words stays theirs once those are forgotten, or left out of an import", async () => {
+  const { memory, fact } = await tempWorkflows();
+  const said = await fact("I have diabetes", { subject: "bruno", source: "bruno" });
+  const draft = await fact("Order zqinsulin weekly", { derivedFrom: [said] });
+  const { id } = await memory.correct(draft, "Order zqinsulin daily");
+  await memory.forget(said, { withDerived: false });
+  const imported = await tempWorkflows();
+  await importFile(imported.memory, { content: JSON.stringify(await exportDocument(memory)) });
+  for (const flows of [workflows(memory), imported.flows]) {
+    expect((await flows.prepare("zqinsulin", { subject: "ines" })).used).toEqual([]);
+    expect((await flows.prepare("zqinsulin", { subject: "bruno" })).used).toEqual([id]);
+  }
 });
