@@ -1,6 +1,6 @@
 import { LABELLED_SECRETS } from "./secret-labels.js";
 import { RANDOM_TOKEN } from "./secret-random.js";
-import { spansOf } from "./secret-rule.js";
+import { type Span, spansOf } from "./secret-rule.js";
 import { seedPhraseSpans } from "./secret-seeds.js";
 import { SHAPED_SECRETS } from "./secret-shapes.js";
 
@@ -14,14 +14,26 @@ export interface Redaction {
 const RULES = [...SHAPED_SECRETS, ...LABELLED_SECRETS, RANDOM_TOKEN];
 const SHORTEST_SECRET = "pw=x1".length;
 
-/** Replaces each secret with `[REDACTED:kind]`, in time linear in the text. */
-export function redactSecrets(text: string): Redaction {
-  if (text.length < SHORTEST_SECRET) return { text, kinds: [] };
+function secretsIn(text: string): Span[] {
   let spans = seedPhraseSpans(text);
   for (const rule of RULES) {
     const found = spansOf(text, rule);
     if (found.length > 0) spans = spans.concat(found);
   }
+  return spans;
+}
+
+/** Quoted text, such as JSON, writes a line break or a tab with a letter, which joins the next word. The length is kept. */
+const withoutEscapes = (text: string) =>
+  text.replace(/\\(?:[bfnrt]|u00[01][0-9a-f])/g, (written) =>
+    (written === "\\n" ? "\n" : " ").padStart(written.length),
+  );
+
+/** Replaces each secret with `[REDACTED:kind]`, in time linear in the text. */
+export function redactSecrets(text: string): Redaction {
+  if (text.length < SHORTEST_SECRET) return { text, kinds: [] };
+  const unescaped = withoutEscapes(text);
+  const spans = unescaped === text ? secretsIn(text) : secretsIn(text).concat(secretsIn(unescaped));
   if (spans.length === 0) return { text, kinds: [] };
 
   const kinds = new Set<string>();

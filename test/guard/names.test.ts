@@ -97,3 +97,17 @@ test("an agent cannot write under a name as it was masked, which would make seve
   const write = memory.as({ agent: "scout" }).remember("It moved", { subject: "[REDACTED:api_key]" });
   await expect(write).rejects.toMatchObject({ code: "invalid_input" });
 });
+
+test("a secret after a tab or a line break is masked where its name is quoted", async () => {
+  const { memory } = await tempMemory();
+  for (const secret of ["AKIA{{upper:16}}", "{{visa:16}}", "{{words:12}}"].map((shape) => fillIn(shape, 1))) {
+    for (const gap of ["\t", "\n", "\u0001"]) {
+      const { id } = await memory.remember("The cache is warm", { source: `bot${gap}${secret}` });
+      const { tree } = memory.forModel(await memory.provenance(id));
+      for (const shown of [tree, fence(JSON.stringify(await memory.get(id)))]) {
+        expect(shown).toContain("[REDACTED:");
+        expect(shown).not.toContain(secret);
+      }
+    }
+  }
+});
