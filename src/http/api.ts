@@ -4,7 +4,7 @@ import type { Memory } from "../memory/memory.js";
 import { OPERATIONS } from "../operations/table.js";
 import { runOverWire } from "../operations/wire.js";
 import { authenticator } from "./bearer.js";
-import { errorResponse, HttpError } from "./errors.js";
+import { errorResponse, HttpError, withoutPaths } from "./errors.js";
 import { callerOf, type Grant, mayCall } from "./grants.js";
 import { bodyOf } from "./limits.js";
 import { openApiDocument } from "./openapi.js";
@@ -38,7 +38,9 @@ export function apiRoutes(memory: Memory, grants: Grant[]): Hono {
     if (c.req.method !== "POST") throw new HttpError(405, "wrong_method", "Call an operation with POST.");
     if (!mayCall(role, operation)) throw new HttpError(403, "forbidden", `The role ${role} cannot call this.`);
 
-    const result = await runOverWire(operation, memory, await inputOf(c.req.raw));
+    const result = await runOverWire(operation, memory, await inputOf(c.req.raw)).catch((error) => {
+      throw role === "owner" && memory.caller.scope === undefined ? error : withoutPaths(error);
+    });
     if (c.req.header("accept") === "text/plain") return c.text(enclose(JSON.stringify(memory.forModel(result))));
     return c.body(JSON.stringify(result), 200, { "Content-Type": "application/json" });
   });

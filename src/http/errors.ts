@@ -36,3 +36,10 @@ export function errorResponse(error: unknown): Response {
   const headers = HEADERS_OF_STATUS[status];
   return Response.json({ error: { code: error.code, message: error.messageWith(asArgument) } }, { status, headers });
 }
+
+/** A refusal about the keyring names the owner's files, so any other caller gets its code alone. */
+export function withoutPaths(error: unknown): unknown {
+  if (!(error instanceof MemsealError && /^keyring_|^store_elsewhere$/.test(error.code))) return error;
+  logError(error);
+  return new MemsealError(error.code, "The owner has to see to the keyring. The server's log says how.", error.kind);
+}

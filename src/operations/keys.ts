@@ -17,5 +17,9 @@ export const keyStatus = operation({
   roles: ["auditor"],
   effect: "read",
   input: z.strictObject({}),
-  run: (memory) => memory.keys.status(),
+  async run(memory) {
+    // An auditor is not told where the keyring lies. `doctor` tells the owner.
+    const { keyring: _, ...status } = await memory.keys.status();
+    return status;
+  },
 });

@@ -1,5 +1,5 @@
-import { existsSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { copyFileSync, existsSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { apiRoutes } from "../../src/http/api.js";
 import { newToken } from "../../src/http/bearer.js";
@@ -153,4 +153,28 @@ test.each([
   const { status, stderr } = await memseal(["api", "--db", path, "--port", "0", "--token-file", file]);
   expect([status, existsSync(path), stderr.includes("zqsecret")]).toEqual([2, false, false]);
   expect(stderr).toContain(cause);
+});
+
+test("only the owner of the whole store is told where its files lie", async () => {
+  const original = await tempMemory();
+  await original.memory.close();
+  const path = join(original.dir, "copy.db");
+  copyFileSync(original.path, path);
+  const { memory } = await tempMemory({ path, keyring: `${original.path}.key` });
+  async function ask(grant, name, input = {}) {
+    const token = newToken();
+    const init = { method: "POST", headers: { authorization: `Bearer ${token}` }, body: JSON.stringify(input) };
+    return (await apiRoutes(memory, [{ ...grant, token }]).request(`/v1/${name}`, init)).text();
+  }
+  const folder = basename(original.dir);
+  expect(await ask({ role: "owner" }, "remember", { text: "Hello" })).toContain(folder);
+  for (const grant of [{ role: "agent" }, { role: "owner", scope: "shop" }]) {
+    const refusal = await ask(grant, "remember", { text: "Hello" });
+    expect(JSON.parse(refusal).error.code).toBe("store_elsewhere");
+    expect(refusal).not.toContain(folder);
+  }
+  const status = await ask({ role: "auditor" }, "key_status");
+  expect(JSON.parse(status).protected).toBe(false);
+  expect(status).not.toContain(folder);
+  expect(JSON.parse(await ask({ role: "auditor" }, "doctor")).error.code).toBe("forbidden");
 });

@@ -37,5 +37,5 @@ export function addDoctorCommands(program: Command): void {
       show(command, result, describeDiagnosis);
       if (!result.ok) process.exitCode = 1;
     });
-  addOperation(program, keyStatus, { describe: describeStatus });
+  addOperation(program, { ...keyStatus, run: (memory) => memory.keys.status() }, { describe: describeStatus });
 }
