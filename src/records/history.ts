@@ -51,7 +51,11 @@ export function historyOf(
 }
 
 /** The versions that a revert may bring back, the one that was current most recently first. */
-export function earlierValues(versions: StoredRecord[], current: StoredRecord): StoredRecord[] {
+export function earlierValues(
+  { store, caller }: Context,
+  versions: StoredRecord[],
+  current: StoredRecord,
+): StoredRecord[] {
   const byId = new Map(versions.map((version) => [version.id, version]));
   const chain = new Set<StoredRecord>();
   for (
@@ -63,7 +67,8 @@ export function earlierValues(versions: StoredRecord[], current: StoredRecord): 
   }
   const backfilled = versions.slice(0, versions.indexOf(current)).reverse();
   return [...new Set([...chain, ...backfilled])].filter(
-    ({ body, state }) => state.status === "superseded" && valueIn(body) !== valueIn(current.body),
+    (old) =>
+      old.state.status === "superseded" && valueIn(old.body) !== valueIn(current.body) && isVisible(store, caller, old),
   );
 }
 
@@ -97,7 +102,7 @@ export function revert(context: Context, { capability, ...fact }: z.output<typeo
   if (!any) throw badInput("There is no record with that key.", "key_not_found");
   const versions = versionsOf(context, any.body);
   const current = latestOf(versions, context.store.now());
-  const [previous] = current ? earlierValues(versions, current) : [];
+  const [previous] = current ? earlierValues(context, versions, current) : [];
   if (!previous) throw new MemsealError("nothing_to_revert", "That key has no earlier value to go back to.");
   return revertTo(context, previous, capability);
 }

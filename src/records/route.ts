@@ -72,7 +72,8 @@ function factsIn(context: Context, { scope, subject, key }: RecordContent, cues:
   return [...new Map(usable.map(({ body }) => [lookup.versions(body), body])).values()].flatMap((body) => {
     const versions = versionsOf(context, body);
     const current = latestOf(versions, context.store.now());
-    return current ? { current, earlier: earlierValues(versions, current) } : [];
+    if (!current || !isVisible(context.store, context.caller, current)) return [];
+    return { current, earlier: earlierValues(context, versions, current) };
   });
 }
 

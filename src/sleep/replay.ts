@@ -6,6 +6,7 @@ import type { Draft } from "../records/draft.js";
 import type { RecordContent, StoredRecord } from "../records/model.js";
 import { isOwners } from "../records/protection.js";
 import { rank } from "../records/recall/rank.js";
+import { isSlashed } from "../records/slashed.js";
 import { writeRecord } from "../records/write.js";
 
 /** `held`: an agent's episode was reworded into something that needs review. `refused`: the write rules turned it away. */
@@ -37,7 +38,10 @@ const sameWords = (left: string, right: string) => {
 };
 
 function relate(context: Context, content: RecordContent): Replay {
-  const eligible = ({ body }: StoredRecord) => body.subject === content.subject && body.private === content.private;
+  const eligible = (record: StoredRecord) =>
+    record.body.subject === content.subject &&
+    record.body.private === content.private &&
+    !isSlashed(context.store, record);
   const request = { query: content.text.slice(0, 2000), scope: content.scope };
   const closest = rank(context, request, { limit: CLOSEST, eligible }).ranked.map(({ record }) => ({
     ...record,
