@@ -72,7 +72,9 @@ export function isVisible(store: Store, caller: Caller, record: StoredRecord): b
   if (scope !== undefined && body.scope !== scope) return false;
   if (agent === undefined) return true;
   const isShared = (!body.private || body.agent === agent) && isOpenTo(caller, body.collection);
-  return isAdmitted(record) && isShared && !isSlashed(store, record);
+  // The record may be as it stood at an earlier time, and have been sent back to review since.
+  const today = store.projections.status(record.seq);
+  return isShared && isAdmitted(record) && today !== "held" && today !== "rejected" && !isSlashed(store, record);
 }
 
 /** The records that open and that the caller may see. Whatever follows a link for a caller gets its records here. */
