@@ -251,14 +251,18 @@ export function endWithParents(context: Context, seq: number, content: RecordCon
   }
 }
 
-export function requireCorrectable(record: StoredRecord, now: number): void {
+/** It has no place among the versions of its key, so what took its place would end none of them. */
+export const standsApart = (context: Context, record: StoredRecord) =>
+  record.body.key !== undefined && fellWhileHeld(record) && versionsOf(context, record.body).length > 0;
+
+export function requireCorrectable(context: Context, record: StoredRecord): void {
   if (!isAdmitted(record)) {
     throw new MemsealError(
       "not_correctable",
       `Record ${record.id} is ${record.state.status}, so it cannot be corrected.`,
     );
   }
-  if (isRetired(record) || wasReplaced(record, now)) {
+  if (isRetired(record) || wasReplaced(record, context.store.now()) || standsApart(context, record)) {
     throw new MemsealError("not_correctable", `Record ${record.id} has been replaced. Correct its current version.`);
   }
 }

@@ -33,7 +33,7 @@ export function approve(context: Context, id: string): WriteResult {
   // A correction that was sent back to the queue has been made already, and is a version like any other.
   const corrects = body.state.status === "held" ? body.corrects : undefined;
   const corrected = corrects === undefined ? undefined : requireRecord(context, corrects);
-  if (corrected) requireCorrectable(corrected, store.now());
+  if (corrected) requireCorrectable(context, corrected);
 
   const newcomer = { content: body, from: validFrom(record), corrected, isOwners: true };
   const parents = store.projections.parents(record.seq);

@@ -122,7 +122,7 @@ export function writeRecord(context: Context, draft: Draft): WriteResult {
   const parents = parentsOf(context, draft);
   const { corrects } = draft.content;
   const corrected = corrects === undefined ? undefined : requireRecord(context, corrects);
-  if (corrected && !draft.state) requireCorrectable(corrected, now);
+  if (corrected && !draft.state) requireCorrectable(context, corrected);
   const content = corrected && !draft.state ? datedAs(corrected, draft.content, now) : draft.content;
   const from = content.valid_from === undefined ? now : Date.parse(content.valid_from);
   const newcomer = { content, from, corrected, isOwners: draft.isOwners ?? isOwnersWrite(caller, content, corrected) };

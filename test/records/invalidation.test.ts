@@ -82,3 +82,34 @@ test("an agent's erasure leaves another's private copy", async () => {
   expect((await ann.forget(id)).erased).toEqual([id]);
   expect(await memory.get(copy.id)).toMatchObject({ status: "active" });
 });
+
+test("an agent's list of the past has no record that was since sent back to review, or rejected", async () => {
+  const clock = testClock();
+  const { memory } = await tempMemory({ clock });
+  const agent = memory.as({ agent: "ann" });
+  const { id } = await agent.remember("The region is Lima", { key: "region", object: "Lima" });
+  const knownAt = new Date(clock());
+  const listed = async (caller) => (await caller.list({ knownAt })).records.map((record) => record.id);
+  clock.advanceDays(1);
+  expect(await listed(agent)).toEqual([id]);
+  await memory.remember("The region is Rome", { key: "region", object: "Rome", validFrom: "2025-01-01" });
+  expect(await listed(agent)).toEqual([]);
+  await memory.review.reject(id);
+  expect([await listed(agent), await listed(memory)]).toEqual([[], [id]]);
+});
+
+test("a keyed write that was approved after its premise fell is never mended into a second current version", async () => {
+  const { memory } = await tempMemory({ clock: testClock() });
+  const say = (caller, key, object, fields) => caller.remember(`The ${key} is ${object}`, { key, object, ...fields });
+  const premise = await say(memory, "region", "Oslo");
+  await say(memory, "depot", "Bergen");
+  const waiting = { derivedFrom: [premise.id], origin: "external" };
+  const agent = memory.as({ agent: "ann" });
+  const held = [await say(agent, "depot", "Oslo", waiting), await say(agent, "port", "Oslo", waiting)];
+  await say(memory, "region", "Rome");
+  for (const { id } of held) await memory.review.approve(id);
+  await expect(memory.correct(held[0].id, "The depot is Pisa")).rejects.toMatchObject({ code: "not_correctable" });
+  await memory.rederive();
+  const { records } = await memory.list({ status: "active" });
+  expect(records.map(({ text }) => text)).toEqual(["The depot is Bergen", "The region is Rome", "The port is Rome"]);
+});
