@@ -103,6 +103,10 @@ export const isPinned = (sourceKeys: Record<string, string[]> | undefined, { sou
 export const fitsPins = (sourceKeys: Record<string, string[]> | undefined, record: Attested) =>
   pinsOf(sourceKeys, record.source) === undefined || isPinned(sourceKeys, record) === true;
 
+/** The label that words may bear which their source did not sign: none, if it has pinned keys. */
+export const unsignedSource = (sourceKeys: Record<string, string[]> | undefined, source: string | undefined) =>
+  pinsOf(sourceKeys, source) === undefined ? source : undefined;
+
 /** The checks that need a write as it was given, beside what redaction made of it. */
 export function admitAttested(given: Attested, masked: Attested, sourceKeys?: Record<string, string[]>): void {
   if (!given.attestation) {

@@ -1,11 +1,13 @@
 // Writes invalidated records again, against the values that replaced what they rested on.
 import type { Store } from "../store/store.js";
+import { unsignedSource } from "./attestation.js";
 import { type Context, commit } from "./context.js";
 import { Redactor } from "./draft.js";
 import * as field from "./fields.js";
 import { contentOf } from "./history.js";
 import { ancestorsOf } from "./lineage.js";
 import { type RecordContent, type StoredRecord, statusAt } from "./model.js";
+import { standsApart } from "./placement.js";
 import { isOwners } from "./protection.js";
 import { findRecord, isVisible, linkedVersion, loadAll, tryLoad } from "./read.js";
 import { changedPhrase, phrasePattern, replacePhrases, type ValueChange } from "./rewording.js";
@@ -98,6 +100,7 @@ export async function rederive(context: Context, scope: string | undefined): Pro
       if (!record || !isStale(record, store.now()) || !isVisible(store, { scope }, record)) return undefined;
       // A collection's records keep their data in `meta`, which a new text would leave as it was.
       if (record.body.collection !== undefined) return undefined;
+      if (standsApart(context, record)) return undefined;
       const parents = newParents(context, record);
       return { record, parents, changes: parents ? changesAbove(context, record, known) : [] };
     };
@@ -120,13 +123,17 @@ export async function rederive(context: Context, scope: string | undefined): Pro
         ...contentOf(record),
         text,
         object,
+        source: unsignedSource(context.settings.sourceKeys, record.body.source),
         attestation: undefined,
         made_by: "rederive" as const,
         corrects: record.id,
       };
       // A corrected parent has shed its own parents, so nothing else may tie the new words to where they came from.
       const sources = used.map(({ source }) => source);
-      const draft = { content, derivedFrom: [...new Set([...parents, ...sources])], raw: "", redacted: [] };
+      // With its label or without, it falls with the source of the old words.
+      const { source: name, scope: within } = record.body;
+      const inherited = { sources: name === undefined ? [] : [{ name, scope: within }] };
+      const draft = { content, inherited, derivedFrom: [...new Set([...parents, ...sources])], raw: "", redacted: [] };
       // The hook ran outside the transaction, so what it was told may no longer hold.
       const stands = () => plan()?.parents?.join() === parents.join() && sources.every((id) => isActive(context, id));
       const written = commit(context, () => stands() && writeRecord(context, draft));

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { fitsPins } from "../records/attestation.js";
+import { fitsPins, unsignedSource } from "../records/attestation.js";
 import { type Context, commit } from "../records/context.js";
 import { type Draft, draftWithHooks } from "../records/draft.js";
 import * as field from "../records/fields.js";
@@ -62,7 +62,8 @@ async function draftFrom(
   warnings: Set<string>,
 ): Promise<Draft> {
   const { id, body } = episode.record;
-  const { subject, source, scope, session, kind, origin, agent } = body;
+  const { subject, scope, session, kind, origin, agent } = body;
+  const source = unsignedSource(context.settings.sourceKeys, body.source);
   const text = (await summarised(context, [body.text], warnings)) ?? body.text;
   const asOwner = { ...context, caller: { scope: context.caller.scope } };
   const fields = { subject, source, scope, session, kind, origin, importance, validFrom: body.valid_from ?? body.at };

@@ -64,6 +64,28 @@ describe("a slashed source", () => {
     expect(await showing(world)).toEqual(before);
   });
 
+  test("has no value that an agent can go back to, or can confirm a guess at by routing", async () => {
+    const { memory } = await tempMemory();
+    const agent = memory.as({ agent: "scout" });
+    const say = (object, source) => agent.remember(`The region is ${object}`, { key: "region", object, source });
+    for (const [object, source] of [["Oslo"], ["Lima", "portal"], ["Rome"]]) await say(object, source);
+    await memory.trust.slash({ source: "portal" });
+    const guess = (text) =>
+      agent.route(text, { dryRun: true }).then(({ intent, action, reason }) => [intent, action, reason]);
+    expect(await guess("Go back to Lima for the region")).toEqual(await guess("Go back to Pisa for the region"));
+    expect((await agent.get((await agent.revert("region")).id)).object).toBe("Oslo");
+    await say("Bern", "portal");
+    expect(await guess("Actually the region is Bern")).toEqual(await guess("Actually the region is Pisa"));
+  });
+
+  test("is not what sleep finds an episode to repeat or contradict", async () => {
+    const { memory } = await tempMemory();
+    const { id } = await memory.remember("The cache has 4 nodes", { source: "portal" });
+    await memory.trust.slash({ ids: [id] });
+    await memory.log("The cache has 5 nodes");
+    expect(await memory.as({ agent: "scout" }).sleep()).toMatchObject({ outcomes: { new: 1 }, conflicts: [] });
+  });
+
   test("is shown to no model by sleep or consolidation", async () => {
     const shown = [];
     const { memory } = await withSource({ summarise: (texts) => void shown.push(...texts) });
@@ -144,6 +166,30 @@ describe("a pinned source", () => {
     }
     const attestation = await attest(privateKey, { text: "It is clear", source: "lab" });
     expect((await memory.remember("It is clear", { source: "lab", attestation })).outcome).toBe("created");
+  });
+
+  test("is not the label of what a rederivation or a sleep makes of its words, which still fall with it", async () => {
+    const { publicKey, privateKey } = await generateSourceKey();
+    const { memory } = await tempMemory({ sourceKeys: { lab: [publicKey] } });
+    const signed = async (text, fields) =>
+      memory.remember(text, {
+        ...fields,
+        source: "lab",
+        attestation: await attest(privateKey, { text, source: "lab" }),
+      });
+    const { id } = await memory.remember("The ward is Oslo", { key: "ward", object: "Oslo" });
+    await signed("Send samples to Oslo", { derivedFrom: [id] });
+    await signed("Samples keep a week", { collection: "episode" });
+    await memory.remember("The ward is Rome", { key: "ward", object: "Rome" });
+    await memory.rederive();
+    await memory.sleep();
+    const served = async () => (await memory.recall("samples")).map(({ text, source }) => [text, source]).sort();
+    expect(await served()).toEqual([
+      ["Samples keep a week", undefined],
+      ["Send samples to Rome", undefined],
+    ]);
+    await memory.trust.slash({ source: "lab" });
+    expect(await served()).toEqual([]);
   });
 
   test("gets no say through what was written unsigned before the pin", async () => {
