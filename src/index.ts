@@ -14,12 +14,12 @@ export { type FailureKind, MemsealError, type OptionSpeller, type Wording } from
 export type { ForgetFilter, ForgetOptions, ForgetSubjectOptions } from "./memory/forgetting.js";
 export type { KeyStatus, PassphraseOptions } from "./memory/keys.js";
 export type { AnchorOptions, AnchorResult, AnchorStatus } from "./memory/l3.js";
-export type { LegacySplit } from "./memory/legacy.js";
+export type { LegacySplit, NewShares, SplitOptions } from "./memory/legacy.js";
 export type { Memory } from "./memory/memory.js";
 export { type OpenOptions, openMemory } from "./memory/open.js";
 export type { Panic } from "./memory/panic.js";
 export type { AliasOptions, BisectOptions, ContextOptions } from "./memory/recall.js";
-export type { RememberOptions } from "./memory/records.js";
+export type { Refuted, RememberOptions } from "./memory/records.js";
 export {
   type CombineOptions,
   combineShares,
@@ -27,6 +27,7 @@ export {
   type Recovery,
   recoverMemory,
 } from "./memory/recover.js";
+export type { HeldRecord } from "./memory/review.js";
 export type { Rotation } from "./memory/rotation.js";
 export type { ScopeOptions } from "./memory/scope.js";
 export type { CorrectOptions } from "./memory/versions.js";
