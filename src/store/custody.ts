@@ -113,8 +113,9 @@ export function openKeyring(sql: Sql, files: StoreFiles, passphrase: string | un
     return moved;
   }
   // One of format 1 names no database, and goes to the first that opens it. If it cannot be replaced, no copy harms it.
+  // One that has been put beside its database stops naming it, and travels with it from then on.
   const database = pathToRecord(files);
-  if (keyring.database === undefined && database !== undefined && isOurFile(files.keyring)) {
+  if ((keyring.database === undefined) !== (database === undefined) && isOurFile(files.keyring)) {
     attempt(() => rewriteKeyring(sql, files.keyring, stored, { ...keyring, database }));
   }
   return keyring;

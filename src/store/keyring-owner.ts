@@ -4,7 +4,13 @@ import { MemsealError, type OptionSpeller } from "../../keys/error.js";
 import { type Keyring, masterKeyIds } from "../../keys/keyring.js";
 import { atOpening, keyringOption } from "../../keys/wording.js";
 import { connectOrSnapshot, type Head, readHead } from "./database.js";
-import { couldOutliveKeyringFolder, isInKeyringFolder, realPath, type StoreFiles } from "./keyring-place.js";
+import {
+  besideDatabase,
+  couldOutliveKeyringFolder,
+  isInKeyringFolder,
+  realPath,
+  type StoreFiles,
+} from "./keyring-place.js";
 
 /** What a database is that lies at another path than its keyring records. */
 export const ADOPTIONS = ["moved", "copy"] as const;
@@ -20,15 +26,14 @@ function neighbourOf(keyring: string): string | undefined {
 
 /** The path that a keyring is to record. One that lies beside its database records none, and so travels with it. */
 export function pathToRecord({ path, keyring }: StoreFiles): string | undefined {
-  const isBeside = realPath(keyring) === `${realPath(path)}.key` || neighbourOf(keyring) === realPath(path);
+  const isBeside = realPath(keyring) === besideDatabase(path) || neighbourOf(keyring) === realPath(path);
   return isBeside ? undefined : realPath(path);
 }
 
-/** The database that the keyring belongs to, if that is not the one at `files.path`. */
+/** The database that the keyring belongs to, if not the one at `files.path`. A copy does not win it by lying beside it. */
 export function otherDatabase(files: StoreFiles, { database }: Keyring): string | undefined {
-  const own = pathToRecord(files);
   const owner = database ?? neighbourOf(files.keyring);
-  return own === undefined || owner === undefined || realPath(owner) === own ? undefined : owner;
+  return owner === undefined || realPath(owner) === realPath(files.path) ? undefined : owner;
 }
 
 export const notItsKeyring = (path: string, owner: string) =>

@@ -45,6 +45,12 @@ const SHARED = {
     const home = await original({ passphrase: "first" });
     return [home, { path: copyOf(home, isNoKeyring), keyring: home.keyring, passphrase: "first" }];
   },
+  "that it was put beside": async () => {
+    const stick = tempDir();
+    const home = await original({ keyring: join(stick, "memory.db.key") });
+    cpSync(home.path, join(stick, "memory.db"));
+    return [home, { path: join(stick, "memory.db") }];
+  },
   "behind a symbolic link": async () => {
     const home = await original({ keyring: join(tempDir(), "ring") });
     symlinkSync(home.keyring, `${home.path}.key`);
@@ -217,6 +223,17 @@ describe("a keyring beside its database travels with it", () => {
     }
     await ACTS.wipe(memory);
     expect(belongingsOf(home)).toEqual(before);
+  });
+
+  test("also if it was put there later", async () => {
+    const home = await original();
+    renameSync(home.keyring, `${home.path}.key`);
+    await (await tempMemory({ path: home.path })).memory.close();
+    const moved = join(tempDir(), "moved");
+    renameSync(home.dir, moved);
+    const { memory } = await tempMemory({ path: join(moved, "memory.db") });
+    await memory.remember("Goes on");
+    await expectSound(memory, ALICE, BOB, "Goes on");
   });
 
   test("and a store that was moved, or recovered, takes the key part over", async () => {
