@@ -8,6 +8,7 @@ import {
   besideDatabase,
   couldOutliveKeyringFolder,
   isInKeyringFolder,
+  isSamePlace,
   realPath,
   type StoreFiles,
 } from "./keyring-place.js";
@@ -33,7 +34,7 @@ export function pathToRecord({ path, keyring }: StoreFiles): string | undefined 
 /** The database that the keyring belongs to, if not the one at `files.path`. A copy does not win it by lying beside it. */
 export function otherDatabase(files: StoreFiles, { database }: Keyring): string | undefined {
   const owner = database ?? neighbourOf(files.keyring);
-  return owner === undefined || realPath(owner) === realPath(files.path) ? undefined : owner;
+  return owner === undefined || isSamePlace(owner, files.path) ? undefined : owner;
 }
 
 export const notItsKeyring = (path: string, owner: string) =>
@@ -67,11 +68,16 @@ export function headAt(path: string): Head | undefined {
 export function afterMove(files: StoreFiles, keyring: Keyring): Keyring {
   const owner = otherDatabase(files, keyring);
   if (owner === undefined) return keyring;
-  if (masterKeyIds(keyring).includes(headAt(owner)?.master_key_id ?? "")) {
+  const head = headAt(owner);
+  if (head && masterKeyIds(keyring).includes(head.master_key_id ?? "")) {
+    const hasGoneOn = head.checkpoint !== headAt(files.path)?.checkpoint;
+    const [state, cure] = hasGoneOn
+      ? ["has changed since this copy was made", "Go on using that one"]
+      : ["needs its keyring", "Rename it there to finish the move"];
     throw new MemsealError(
       "store_elsewhere",
       (option) =>
-        `The store is still at ${owner}, and needs its keyring. Delete it there to finish the move, or open ${files.path} with ${adoptOption(option, "copy")}.`,
+        `The store is still at ${owner}, and ${state}. ${cure}, or open ${files.path} with ${adoptOption(option, "copy")}.`,
     );
   }
   if (isInKeyringFolder(files.keyring) && couldOutliveKeyringFolder(files.path)) {

@@ -47,6 +47,18 @@ export function realPath(path: string): string {
   return join(realpathSync.native(part), path.slice(part.length));
 }
 
+/** Some file systems give every folder the number 0. */
+function folderIdOf(file: string): string | undefined {
+  const folder = attempt(() => statSync(dirname(file), { bigint: true }));
+  return folder?.ino ? `${folder.dev}:${folder.ino}` : undefined;
+}
+
+/** Whether two paths lead to one name in one folder, which may be mounted twice. A hard link has another WAL, and is a copy. */
+export function isSamePlace(one: string, other: string): boolean {
+  const [a, b] = [realPath(one), realPath(other)];
+  return a === b || (basename(a) === basename(b) && folderIdOf(a) !== undefined && folderIdOf(a) === folderIdOf(b));
+}
+
 export const besideDatabase = (path: string) => `${realPath(path)}.key`;
 
 /** A container's volume, a stick or a share is still there when the data folder is gone. */
@@ -104,7 +116,7 @@ export function keyringsOf(store: string): string[] {
 
 /** Those that another database of this store, or an earlier one, has left in the data folder. */
 export const otherKeyrings = (store: string, own: string) =>
-  keyringsOf(store).filter((file) => realPath(file) !== realPath(own));
+  keyringsOf(store).filter((file) => !isSamePlace(file, own));
 
 const noteOf = (path: string) => `${realPath(path)}.where`;
 
@@ -128,7 +140,7 @@ function fromDataFolder(sql: Sql, path: string): string | undefined {
   const ids = [head?.store, attempt(() => sql.value<string>("SELECT id FROM entries WHERE seq = 0"))];
   const look = (file: string) => ({ file, stored: attempt(() => readKeyring(file)) });
   const isOwn = ({ stored }: ReturnType<typeof look>) =>
-    stored?.database?.path === realPath(path) && ids.includes(stored.store);
+    stored?.database && isSamePlace(stored.database.path, path) && ids.includes(stored.store);
   // The note serves a program that was started without the variables that name the folder. It leads no copy to the keys.
   const noted = notedPlace(path);
   const found = [

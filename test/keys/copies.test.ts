@@ -1,11 +1,12 @@
 // A store at another path than its keyring records: nothing done to a copy harms its original.
-import { cpSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { execFileSync, spawnSync } from "node:child_process";
+import { cpSync, linkSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { withNewMaster } from "../../keys/keyring.js";
 import { writeKeyring } from "../../keys/keyring-file.js";
 import { combineShares, recoverMemory } from "../../src/memory/recover.js";
-import { l3Verify, memseal } from "../support/commands.js";
+import { builtFile, l3Verify, memseal } from "../support/commands.js";
 import { filesUnder, tempDir } from "../support/files.js";
 import { everythingReadable, tempMemory, withDatabase } from "../support/memory.js";
 import { ALICE, BOB, expectSound, household, recovered, refusal } from "./support.js";
@@ -50,6 +51,11 @@ const SHARED = {
     const home = await original({ keyring: join(stick, "memory.db.key") });
     cpSync(home.path, join(stick, "memory.db"));
     return [home, { path: join(stick, "memory.db") }];
+  },
+  "that a hard link to the database finds": async () => {
+    const [home, path] = [await original(), join(tempDir(), "memory.db")];
+    linkSync(home.path, path);
+    return [home, { path }];
   },
   "behind a symbolic link": async () => {
     const home = await original({ keyring: join(tempDir(), "ring") });
@@ -200,6 +206,32 @@ test("a link to the store, or one left where its folder was, is the same store",
   const { memory } = await tempMemory({ path: join(renamed, "memory.db") });
   await memory.keys.rotate();
   await expectSound(memory, ALICE, BOB);
+});
+
+const canMount = spawnSync("unshare", ["-rm", "true"]).status === 0;
+
+test.runIf(canMount)("a folder that is mounted at a second path holds the same store, and no copy", async () => {
+  const [home, mount] = [await original(), tempDir()];
+  const through = (...args) => {
+    const command = [process.execPath, builtFile("memseal.js"), ...args, "--db", join(mount, "memory.db"), "--json"];
+    const mounted = ["sh", "-c", 'mount --bind "$0" "$1" && shift && "$@" || true', home.dir, mount];
+    return JSON.parse(execFileSync("unshare", ["-rm", ...mounted, ...command], { encoding: "utf8" }));
+  };
+  expect(through("stats", "--adopt", "copy").error.code).toBe("keyring_is_own");
+  through("remember", "Through the mount");
+  expect(through("backup", home.folder, "--keys-to", home.keysTo).keys).toBe(home.keysTo);
+  const { memory } = await tempMemory({ path: home.path });
+  await memory.keys.rotate();
+  await expectSound(memory, ALICE, BOB, "Through the mount");
+});
+
+test("nobody is told to give up a store for a copy that lacks its newest records", async () => {
+  const home = await original();
+  const path = copyOf(home);
+  const advice = async () => (await refusal(tempMemory({ path, adopt: "moved" }))).message;
+  expect(await advice()).toContain("Rename it there to finish the move");
+  await (await tempMemory({ path: home.path })).memory.remember("Only in the original");
+  expect(await advice()).toContain("has changed since this copy was made. Go on using that one");
 });
 
 test("heirs can say that a store was moved", async () => {

@@ -7,7 +7,7 @@ import { withFileLock } from "../file-lock.js";
 import { markKeyPart } from "../key-history.js";
 import { keyPartAsOf, logBackup, logGone } from "../key-parts.js";
 import { headAt } from "../keyring-owner.js";
-import { besideDatabase, liesIn, realPath } from "../keyring-place.js";
+import { besideDatabase, isSamePlace, liesIn, realPath } from "../keyring-place.js";
 import { attempt } from "../salvage.js";
 import type { Store } from "../store.js";
 import { DATA_PART_ENDING, dataPartLines } from "./data-part.js";
@@ -36,7 +36,7 @@ function checkPlaces(store: Store, folder: string, keys: string): void {
 /** A copy of a store's folder has its keys too, and must leave its original's backup alone. */
 function requireNotOriginals(store: Store, { path, keyring }: KeyPartHeader, size: number): void {
   const writer = keyring.database?.path;
-  if (writer === undefined || realPath(writer) === realPath(store.options.path)) return;
+  if (writer === undefined || isSamePlace(writer, store.options.path)) return;
   const wasCopiedAlong = liesIn(dirname(realPath(store.options.path)), path) && !liesIn(dirname(writer), path);
   // Only a recovery changes the master key with no rotation in the log, and its store goes on in the writer's place.
   const hasRotated = store.projections.events("rotation").some((seq) => seq >= size);
