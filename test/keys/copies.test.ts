@@ -257,6 +257,19 @@ describe("a keyring beside its database travels with it", () => {
     expect(belongingsOf(home)).toEqual(before);
   });
 
+  test("and such a copy has a key part of its own only if that was copied along", async () => {
+    const home = await original({ passphrase });
+    cpSync(home.dir, home.away, { recursive: true });
+    const nearby = await tempMemory({ path: join(home.away, "memory.db"), passphrase });
+    expect((await refusal(ACTS.backup(nearby.memory, home))).code).toBe("output_exists");
+
+    cpSync(home.keysTo, join(home.dir, "memory.keys"));
+    const path = copyOf(home);
+    const keysTo = join(dirname(path), "memory.keys");
+    const { memory } = await tempMemory({ path, passphrase });
+    expect(await memory.keys.backup(tempDir(), { keysTo })).toMatchObject({ keys: keysTo });
+  });
+
   test("also if it was put there later", async () => {
     const home = await original();
     renameSync(home.keyring, `${home.path}.key`);

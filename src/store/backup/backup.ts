@@ -1,5 +1,5 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
-import { dirname, join, sep } from "node:path";
+import { dirname, join, relative, sep } from "node:path";
 import { makeFolder, removeLeftovers, replaceSecretFile, writeDurably } from "../../../keys/durable-file.js";
 import { badInput, MemsealError } from "../../../keys/error.js";
 import { hasMaster } from "../../../keys/keyring.js";
@@ -37,7 +37,9 @@ function checkPlaces(store: Store, folder: string, keys: string): void {
 function requireNotOriginals(store: Store, { path, keyring }: KeyPartHeader, size: number): void {
   const writer = keyring.database?.path;
   if (writer === undefined || isSamePlace(writer, store.options.path)) return;
-  const wasCopiedAlong = liesIn(dirname(realPath(store.options.path)), path) && !liesIn(dirname(writer), path);
+  const folder = dirname(realPath(store.options.path));
+  const originals = join(dirname(writer), relative(folder, realPath(path)));
+  const wasCopiedAlong = liesIn(folder, path) && existsSync(originals) && !isSamePlace(originals, path);
   // Only a recovery changes the master key with no rotation in the log, and its store goes on in the writer's place.
   const hasRotated = store.projections.events("rotation").some((seq) => seq >= size);
   const isRecovered = !hasRotated && !hasMaster(keyring, store.keyring.master);
