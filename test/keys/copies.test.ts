@@ -52,11 +52,6 @@ const SHARED = {
     cpSync(home.path, join(stick, "memory.db"));
     return [home, { path: join(stick, "memory.db") }];
   },
-  "that a hard link to the database finds": async () => {
-    const [home, path] = [await original(), join(tempDir(), "memory.db")];
-    linkSync(home.path, path);
-    return [home, { path }];
-  },
   "behind a symbolic link": async () => {
     const home = await original({ keyring: join(tempDir(), "ring") });
     symlinkSync(home.keyring, `${home.path}.key`);
@@ -206,6 +201,12 @@ test("a link to the store, or one left where its folder was, is the same store",
   const { memory } = await tempMemory({ path: join(renamed, "memory.db") });
   await memory.keys.rotate();
   await expectSound(memory, ALICE, BOB);
+});
+
+test("a hard link, as a snapshot tool makes, is a copy", async () => {
+  const path = join(tempDir(), "memory.db");
+  linkSync((await original()).path, path);
+  expect((await refusal(ACTS.rotate((await tempMemory({ path })).memory))).code).toBe("store_elsewhere");
 });
 
 const canMount = spawnSync("unshare", ["-rm", "true"]).status === 0;
