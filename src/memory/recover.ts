@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import * as z from "zod";
 import type { AnchorPlace } from "../../anchor/fetch-log.js";
 import { type Keyring, newKeyring, unlockKeyring } from "../../keys/keyring.js";
+import { readKeyring } from "../../keys/keyring-file.js";
 import { type GivenShare, MAX_SHARES, unlockWithShares } from "../../keys/legacy.js";
 import { newLock } from "../../keys/passphrase.js";
 import { randomId } from "../../keys/random.js";
@@ -20,11 +21,13 @@ import { relock } from "../store/custody.js";
 import { markKeyPart } from "../store/key-history.js";
 import {
   besideDatabase,
+  isSamePlace,
   keyringsOf,
   type NamedFiles,
   newKeyringFile,
   requireKeyringFolder,
 } from "../store/keyring-place.js";
+import { attempt } from "../store/salvage.js";
 import { Store } from "../store/store.js";
 import { contextOver } from "./context.js";
 import { badInput, MemsealError } from "./errors.js";
@@ -135,7 +138,15 @@ function keyringAfter(old: Keyring, asNew: boolean): Keyring {
   return { ...old, ...(asNew ? { ...fresh, lock: old.lock } : { master: fresh.master }) };
 }
 
-function warningsOf({ store }: Context, sources: Sources, asNew: boolean): string[] {
+/** A backup is tried out beside a store that lives on, and nobody may be told to delete that one's keyring. */
+function earlierKeyringWarning(file: string, path: string): string {
+  const owner = attempt(() => readKeyring(file))?.database?.path;
+  return owner !== undefined && !isSamePlace(owner, path)
+    ? `The keyring ${file} is left as it is. The store that was kept at ${owner} cannot be read without it, so keep it while you need that store or a copy of it.`
+    : `The keyring ${file} is left as it is. It opens earlier copies of the store, so delete it once you need none of them.`;
+}
+
+function warningsOf({ store }: Context, sources: Sources, { path, asNew }: Pick<Recovery, "path" | "asNew">): string[] {
   const { keys, anchors } = sources;
   const lastKnown = anchors.length > 0 ? "the backup and the newest anchor" : "this backup";
   const unreadable = store.projections.lostEntries().length - lostRecords(store).length;
@@ -153,10 +164,7 @@ function warningsOf({ store }: Context, sources: Sources, asNew: boolean): strin
       `${unreadable} entries other than records cannot be read. Statuses were kept, and changes of confidence or credit are undone.`,
     precautions > 0 &&
       `${precautions} of the records and names may have had a legal hold or a slash since, and so have one here. Review them with \`memseal precautions\`.`,
-    ...keyringsOf(keys.keyring.store).map(
-      (file) =>
-        `The keyring ${file} is left as it is. It opens earlier copies of the store, so delete it once you need none of them.`,
-    ),
+    ...keyringsOf(keys.keyring.store).map((file) => earlierKeyringWarning(file, path)),
     !store.keyring.lock && "The keyring is not protected. Run `memseal protect-keys`.",
   ].filter((warning) => typeof warning === "string");
 }
@@ -165,7 +173,7 @@ function settle(
   context: Context,
   sources: Sources,
   { gaps, anchorsRead }: Restored,
-  asNew: boolean,
+  { path, asNew }: Pick<Recovery, "path" | "asNew">,
 ): Omit<Recovery, "path" | "keyring"> {
   const { store } = context;
   const entries = reachOf(sources);
@@ -195,7 +203,7 @@ function settle(
       lost: lostRecords(store),
       unread: sources.unread.map(({ note }) => note.place),
       precautions: precautionsOf(store),
-      warnings: warningsOf(context, sources, asNew),
+      warnings: warningsOf(context, sources, { path, asNew }),
     };
   });
 }
@@ -233,7 +241,7 @@ async function recoverFrom(part: HeldKeyPart, named: NamedFiles, options: Recove
         clock: checkedClock(options.clock),
       });
       try {
-        return { ...target, ...settle(contextOver(store), from, restored, asNew) };
+        return { ...target, ...settle(contextOver(store), from, restored, { path: target.path, asNew }) };
       } finally {
         store.close();
       }

@@ -296,7 +296,8 @@ test("a recovery beside a living original has a keyring of its own", async () =>
   const home = await original();
   const before = belongingsOf(home);
   const path = join(tempDir(), "memory.db");
-  await recoverMemory({ ...home.parts, path });
+  const { warnings } = await recoverMemory({ ...home.parts, path });
+  expect(warnings.find((line) => line.includes(home.keyring))).toContain(`${home.path} cannot be read without it`);
   await ACTS.wipe((await tempMemory({ path })).memory);
   expect(belongingsOf(home)).toEqual(before);
   await expectSound((await tempMemory({ path: home.path })).memory, ALICE, BOB);
