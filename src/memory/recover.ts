@@ -4,7 +4,7 @@ import * as z from "zod";
 import type { AnchorPlace } from "../../anchor/fetch-log.js";
 import { type Keyring, newKeyring, unlockKeyring } from "../../keys/keyring.js";
 import { readKeyring } from "../../keys/keyring-file.js";
-import { type GivenShare, MAX_SHARES, unlockWithShares } from "../../keys/legacy.js";
+import { type GivenShare, MAX_SHARES, setIdOf, unlockWithShares } from "../../keys/legacy.js";
 import { newLock } from "../../keys/passphrase.js";
 import { randomId } from "../../keys/random.js";
 import { verifyStore } from "../audit/verify-store.js";
@@ -148,6 +148,7 @@ function earlierKeyringWarning(file: string, path: string): string {
 
 function warningsOf({ store }: Context, sources: Sources, { path, asNew }: Pick<Recovery, "path" | "asNew">): string[] {
   const { keys, anchors } = sources;
+  const { legacy } = store.keyring;
   const lastKnown = anchors.length > 0 ? "the backup and the newest anchor" : "this backup";
   const unreadable = store.projections.lostEntries().length - lostRecords(store).length;
   const precautions = precautionsOf(store).length;
@@ -164,6 +165,8 @@ function warningsOf({ store }: Context, sources: Sources, { path, asNew }: Pick<
       `${unreadable} entries other than records cannot be read. Statuses were kept, and changes of confidence or credit are undone.`,
     precautions > 0 &&
       `${precautions} of the records and names may have had a legal hold or a slash since, and so have one here. Review them with \`memseal precautions\`.`,
+    legacy &&
+      `The legacy shares of set ${setIdOf(legacy)} open this store. If they were revoked or replaced after the backup, end them again with \`memseal legacy revoke\`.`,
     ...keyringsOf(keys.keyring.store).map((file) => earlierKeyringWarning(file, path)),
     !store.keyring.lock && "The keyring is not protected. Run `memseal protect-keys`.",
   ].filter((warning) => typeof warning === "string");

@@ -193,3 +193,14 @@ test("a sheet says how to install memseal, and where the anchors are", async () 
   expect(readFileSync(sheet, "utf8")).toMatch(/\(PROGRAM\): +_{20}.*npm install .* PROGRAM/s);
   expect(readFileSync(sheet, "utf8")).toContain(`--from "${to}"`);
 });
+
+test("a recovery that brings back revoked shares names them, and the way to end them", async () => {
+  const { memory, backup, shares } = await withShares();
+  const parts = await backup();
+  const { revoked } = await memory.keys.revoke();
+  const again = await recovered({ ...parts, passphrase: "first" });
+  expect(again.result.warnings).toContainEqual(expect.stringMatching(`set ${revoked} open this store.*legacy revoke`));
+  await again.memory.keys.revoke();
+  const combining = combineShares({ path: again.path, shares, newPassphrase: "a thief's" });
+  expect((await refusal(combining)).code).toBe("share_revoked");
+});
