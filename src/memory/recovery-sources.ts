@@ -10,7 +10,7 @@ import { expandPath } from "./open.js";
 
 export async function sourcesOf(keys: KeyPart, options: { data?: string; anchors?: AnchorPlace }): Promise<Sources> {
   const given = options.data === undefined ? undefined : expandPath(options.data);
-  const data = given === undefined ? undefined : findDataPart(given, keys.notes);
+  const data = given === undefined ? undefined : findDataPart(given, keys);
   let place = options.anchors;
   if (given !== undefined && !data) {
     const holdsBundles = !place && readdirSync(given).some((name) => name.endsWith(".json"));

@@ -271,6 +271,18 @@ describe("a keyring beside its database travels with it", () => {
     expect(await memory.keys.backup(tempDir(), { keysTo })).toMatchObject({ keys: keysTo });
   });
 
+  test("and if such a copy backs up to its original's data folder, a recovery names the right part", async () => {
+    const home = await original({ passphrase });
+    const copy = await tempMemory({ path: copyOf(home), passphrase });
+    await copy.memory.rememberMany(["One", "Two", "Three"].map((text) => ({ text })));
+    await copy.memory.keys.backup(home.folder, { keysTo: join(tempDir(), "memory.keys") });
+    const { memory } = await tempMemory({ path: home.path, passphrase });
+    const parts = await ACTS.backup(memory, home);
+    const { code, message } = await refusal(recovered({ ...parts, data: home.folder, passphrase }));
+    expect([code, message]).toEqual(["parts_mismatch", expect.stringContaining(parts.data)]);
+    await expectSound((await recovered({ ...parts, passphrase })).memory, ALICE, BOB);
+  });
+
   test("also if it was put there later", async () => {
     const home = await original();
     renameSync(home.keyring, `${home.path}.key`);

@@ -13,8 +13,12 @@ import { backupDamaged } from "./lines.js";
 import type { Sources } from "./plan.js";
 import type { ReadAnchor } from "./publications.js";
 
-export const diverged = (what: string) =>
-  new MemsealError("parts_mismatch", `${what} come from copies of the store whose logs went different ways.`);
+export const diverged = (data?: DataPart) =>
+  new MemsealError(
+    "parts_mismatch",
+    "The key part and the data come from copies of the store whose logs went different ways. " +
+      `Name the data part that was written with this key part${data?.matching ? `, ${data.matching}` : ""}.`,
+  );
 
 export class ForkedAnchors extends MemsealError {
   constructor(readonly log: FetchedLog) {
@@ -57,6 +61,8 @@ export class LogCopy {
   async run(): Promise<void> {
     const { keys, data, anchors } = this.sources;
     if (data) await this.copyData(data);
+    // Before the anchors, which would be blamed for it.
+    if (this.contradicts(keys)) throw diverged(data);
     for (const log of anchors) await this.copyAnchors(log);
     const forked = anchors.find((log) => this.contradicts(log));
     if (forked) throw new ForkedAnchors(forked);
@@ -66,7 +72,7 @@ export class LogCopy {
         "no_ciphertext",
       );
     }
-    if (this.contradicts(keys)) throw diverged("The key part and the data");
+    if (this.contradicts(keys)) throw diverged();
   }
 
   private contradicts({ size, root }: TreeHead): boolean {

@@ -3,12 +3,13 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { badInput, MemsealError } from "../../../keys/error.js";
-import type { NoteSigner, TreeHead } from "../../ledger/checkpoint.js";
+import type { TreeHead } from "../../ledger/checkpoint.js";
 import { BodyCheck } from "../check-bodies.js";
 import { LogCheck, parseEntry } from "../check-log.js";
 import { storeDamaged } from "../database.js";
 import { Problems } from "../problems.js";
 import type { Store } from "../store.js";
+import type { KeyPart } from "./key-part.js";
 import { backupDamaged, parseLine, readHeader, readLines } from "./lines.js";
 
 const FORMAT = "memseal-data/1";
@@ -19,6 +20,8 @@ const lineSchema = z.strictObject({ entry: z.string(), data: z.string().optional
 
 export interface DataPart extends TreeHead {
   path: string;
+  /** In the same folder, the one that was written with the key part. A copy of the store may have left a newer one. */
+  matching?: string | undefined;
 }
 
 /** Checks the store as it goes, and throws at the end if it is damaged: a bad backup must never replace a good one. */
@@ -49,7 +52,7 @@ export async function* readDataPart({ path }: DataPart): AsyncGenerator<z.output
 }
 
 /** The data part at `path` or, in a folder, the store's newest. Undefined for a folder that has none of any store. */
-export function findDataPart(path: string, notes: NoteSigner): DataPart | undefined {
+export function findDataPart(path: string, { notes, root }: KeyPart): DataPart | undefined {
   const isFolder = statSync(path).isDirectory();
   const names = isFolder
     ? readdirSync(path).filter((name) => name.endsWith(DATA_PART_ENDING) && !name.startsWith("."))
@@ -68,5 +71,6 @@ export function findDataPart(path: string, notes: NoteSigner): DataPart | undefi
   if (names.length > 0 && parts.length === 0) {
     throw new MemsealError("parts_mismatch", `${path} and the key part are from different stores.`);
   }
-  return parts.sort((a, b) => a.size - b.size).at(-1);
+  const newest = parts.sort((a, b) => a.size - b.size).at(-1);
+  return newest && { ...newest, matching: parts.find((part) => part.root === root)?.path };
 }

@@ -47,7 +47,7 @@ async function attachKeys(sql: Sql, log: Log, copy: LogCopy, keys: KeyPart, slot
   /** The body's exact time, or undefined if the entry is left with no body. */
   function attach(entry: Extract<Entry, { seal: object }>, known: KeyFate | undefined): number | undefined {
     const { seq, type } = entry;
-    if (seq < keys.size && known?.key !== entry.seal.key) throw diverged("The key part and the data");
+    if (seq < keys.size && known?.key !== entry.seal.key) throw diverged();
     if (copy.isErased(entry)) return undefined;
     if (known?.fate === "erased") {
       if (type === "record") gaps.erasedRecords.push(seq);
