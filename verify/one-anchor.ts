@@ -7,7 +7,7 @@ import { type Memo, parseMemo } from "./memo.js";
 import type { Endpoints } from "./networks.js";
 import type { VerifierKey } from "./note.js";
 import { failed, unchecked, unusable, type Verdict, verdictOf } from "./problem.js";
-import { badReply, checkGenesis, fetchTransaction, isSameTime, isSignature, type Landed } from "./rpc.js";
+import { badReply, checkGenesis, fetchTransaction, isSameTime, isSignature, type Landed, withAnyTime } from "./rpc.js";
 import { isSignedBy, memosOf, type Transaction } from "./transaction.js";
 
 export interface AnchorVerdict extends Verdict {
@@ -34,7 +34,8 @@ export async function checkAnchor(
   leaf?: LeafPath,
 ): Promise<AnchorVerdict> {
   if (!isSignature(signature)) throw unusable("bad_usage", "A transaction's signature is 64 bytes in base58.");
-  const [landed, ...others] = await Promise.all(endpoints.rpcs.map((rpc) => fetchFrom(rpc, endpoints, signature)));
+  const [first, ...others] = await Promise.all(endpoints.rpcs.map((rpc) => fetchFrom(rpc, endpoints, signature)));
+  const landed = first && withAnyTime(first, others);
   if (!landed || others.some((other) => other.succeeded !== landed.succeeded || !isSameTime(other, landed))) {
     throw unchecked("nodes_disagree", "The nodes disagree on this transaction's time or success.");
   }

@@ -29,6 +29,12 @@ type Placed = Pick<Landed, "slot" | "blockTime">;
 export const isSameTime = (one: Placed, other: Placed): boolean =>
   one.slot === other.slot && (one.blockTime === null || other.blockTime === null || one.blockTime === other.blockTime);
 
+/** One node's word on a transaction, with a time if any node gives one. Else a node could hide the others' times. */
+export const withAnyTime = <Told extends Placed>(told: Told, others: (Placed | undefined)[]): Told => ({
+  ...told,
+  blockTime: others.reduce((time, other) => time ?? other?.blockTime ?? null, told.blockTime),
+});
+
 /** For the same two causes, a node gives null for a transaction that exists. */
 const mayPass = (method: string, { error, result }: Record<string, unknown>) =>
   isObject(error) ? PASSING_CODES.includes(error.code) : method === "getTransaction" && result === null;

@@ -5,10 +5,10 @@ import { hasMoreValues, isObject, parseJson } from "./encoding.js";
 import { fetchAccepted } from "./gateway.js";
 import { hostOf } from "./http.js";
 import { LIMITS } from "./limits.js";
-import type { Endpoints, NetworkName } from "./networks.js";
+import type { Endpoints, Network, NetworkName } from "./networks.js";
 import type { VerifierKey } from "./note.js";
 import { asProblem, type Problem, unchecked } from "./problem.js";
-import { isSameTime } from "./rpc.js";
+import { isSameTime, withAnyTime } from "./rpc.js";
 
 export interface BundleSource {
   anchor?: Anchor;
@@ -37,11 +37,8 @@ export const isBundleName = (name: string): boolean => /^[^.].*\.json$/is.test(n
 export function isOtherJson(bytes: Uint8Array): boolean {
   if (hasMoreValues(bytes, LIMITS.bundleValues)) return false;
   const json = parseJson(bytes);
-  return (
-    isObject(json) &&
-    !("forgets" in json) &&
-    !(typeof json.format === "string" && json.format.startsWith(BUNDLE_FAMILY))
-  );
+  if (!isObject(json)) return json !== undefined;
+  return !("forgets" in json) && !(typeof json.format === "string" && json.format.startsWith(BUNDLE_FAMILY));
 }
 
 export function fromFolder(files: InputFile[]): Evidence {
@@ -67,14 +64,21 @@ export function fromFolder(files: InputFile[]): Evidence {
 
 export type Save = (arweaveId: string, bytes: Uint8Array) => void;
 
-type NodeList = AnchorList & { rpc: string };
+interface NodeList extends AnchorList {
+  rpc: string;
+  bySignature: Map<string, Anchor>;
+}
 
-function disagreement({ rpc, anchors }: NodeList, fullest: NodeList): Problem | undefined {
-  const listed = new Map(anchors.map((anchor) => [anchor.signature, anchor]));
-  for (const anchor of fullest.anchors.toReversed()) {
-    const its = listed.get(anchor.signature);
+async function listOf(key: VerifierKey, rpc: string, network: Network): Promise<NodeList> {
+  const list = await listAnchors(key, rpc, network);
+  return { ...list, rpc, bySignature: new Map(list.anchors.map((anchor) => [anchor.signature, anchor])) };
+}
+
+function disagreement({ rpc, bySignature }: NodeList, anchors: Anchor[]): Problem | undefined {
+  for (const anchor of anchors.toReversed()) {
+    const its = bySignature.get(anchor.signature);
     if (its && isSameTime(its, anchor)) continue;
-    const what = `the anchor of ${anchor.memo.log.size} entries that ${hostOf(fullest.rpc)} lists`;
+    const what = `the anchor of ${anchor.memo.log.size} entries that another node lists`;
     const fault = its ? "gives another time for" : "lacks";
     return unchecked("nodes_disagree", `${hostOf(rpc)} ${fault} ${what}, transaction ${anchor.signature}.`);
   }
@@ -87,11 +91,13 @@ export async function fromNetwork(
   { network, rpcs, gateways }: Endpoints,
   save?: Save,
 ): Promise<Evidence> {
-  const lists = await Promise.all(rpcs.map(async (rpc) => ({ rpc, ...(await listAnchors(key, rpc, network)) })));
+  const lists = await Promise.all(rpcs.map((rpc) => listOf(key, rpc, network)));
   const fullest = lists.reduce((best, list) => (list.anchors.length > best.anchors.length ? list : best));
-  const problems = lists.flatMap((list) => disagreement(list, fullest) ?? []);
+  const toldOf = ({ signature }: Anchor) => lists.map(({ bySignature }) => bySignature.get(signature));
+  const anchors = fullest.anchors.map((anchor) => withAnyTime(anchor, toldOf(anchor)));
+  const problems = lists.flatMap((list) => disagreement(list, anchors) ?? []);
   const silent = new Map<string, Problem>();
-  const sources = fullest.anchors.map(
+  const sources = anchors.map(
     (anchor): BundleSource => ({
       anchor,
       async load(accept) {

@@ -132,6 +132,18 @@ test("one node cannot backdate an anchor when a second is asked", async () => {
   expect(brief(await verify("--rpc", second.rpc))).toBe("verified");
 });
 
+test("a node that gives no time hides neither another's time nor a disagreement", async () => {
+  const { net, anchors, verify } = await anchoredStory();
+  const [second, third] = [await localnet(), await localnet()];
+  for (const { chain } of [second, third]) chain.landed.push(...net.chain.landed.map((landed) => ({ ...landed })));
+  net.chain.landed[0].blockTime = null;
+  second.chain.landed[0].blockTime = Date.parse("2020-01-01") / 1000;
+  for (const one of [[], ["--tx", anchors[0].signature]]) {
+    expect(brief(await verify("--rpc", second.rpc, ...one))).toBe("failed dated_after_anchor");
+    expect(brief(await verify("--rpc", second.rpc, "--rpc", third.rpc, ...one))).toBe("unchecked nodes_disagree");
+  }
+});
+
 test("a gateway that never answers is waited for once, and the next one serves", async () => {
   const { net, log } = await anchoredStory();
   const dead = await localnet();
