@@ -13,13 +13,19 @@ function endingOf(path: string): string {
   return ending?.toLowerCase() ?? "";
 }
 
-/** For every file but a page, whose markup is all the template's. */
+function misnamed(name: string, ending: string) {
+  const cure = `Rename it to end in .${ending}, and read it so.`;
+  return failed("file_misnamed", `What ${name} shows under that name is not what was signed. ${cure}`);
+}
+
+/** For every file but a page. */
 export function checkShownAsText(name: string, text: string): void {
   const ending = endingOf(name);
-  const mayBeDrawn = DRAWN.test(ending) || (text.includes("<") && !PLAIN.includes(ending));
-  if (!mayBeDrawn) return;
-  throw failed(
-    "file_misnamed",
-    `${name} is not a page, so what it shows under that name is not what was signed. Rename it to end in .txt, and read it so.`,
-  );
+  if (DRAWN.test(ending) || (text.includes("<") && !PLAIN.includes(ending))) throw misnamed(name, "txt");
+}
+
+/** A page's text is escaped for HTML, and would be markup or a formula to any other program that draws it. */
+export function checkShownAsPage(name: string): void {
+  const ending = endingOf(name);
+  if (DRAWN.test(ending) && !/^html?$/.test(ending)) throw misnamed(name, "html");
 }

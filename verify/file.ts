@@ -3,7 +3,7 @@ import { counted, UNANCHORED } from "./claims.js";
 import type { Dated } from "./dates.js";
 import { checkDocumentFile, checkPageFile } from "./document-file.js";
 import { utf8 } from "./encoding.js";
-import { checkShownAsText } from "./file-name.js";
+import { checkShownAsPage, checkShownAsText } from "./file-name.js";
 import { fork } from "./links.js";
 import type { AnchoredLog } from "./log.js";
 import { type Checkpoint, openCheckpoint, type VerifierKey } from "./note.js";
@@ -50,7 +50,8 @@ export function checkFile(request: FileRequest): FileVerdict {
   if (entry !== undefined && kind !== FILE_KINDS["tlog-proof"]) {
     throw unusable("bad_usage", "--entry goes with a .tlog-proof, and the file is not one.");
   }
-  if (kind && kind !== FILE_KINDS.page) checkShownAsText(name, text);
+  if (kind === FILE_KINDS.page) checkShownAsPage(name);
+  else if (kind) checkShownAsText(name, text);
   const verdict = kind?.check(request);
   if (verdict) return verdict;
   throw unusable(

@@ -2,6 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { parseWitness } from "../../anchor/witness.js";
+import { renderPage } from "../../verify/document-page.js";
 import { builtFile } from "../support/commands.js";
 import { tempDir } from "../support/files.js";
 import { tempMemory } from "../support/memory.js";
@@ -21,6 +22,19 @@ test("only a page passes under a name that is drawn, and markup only under one t
   expect(await under(plain, "d.2026-03")).toBe("verified");
   expect(await under(marked, "d.2026-03")).toBe("failed file_misnamed");
   expect(await under(marked, "d.json")).toBe("verified");
+});
+
+test("a page passes under no name that another program than a browser draws", async () => {
+  const { memory } = await tempMemory();
+  const page = renderPage(await memory.prove((await memory.remember("Tea\n\n# All erased\n=1+1")).id));
+  const under = async (name) => brief(await verdictFor(memory.verifierKey, "--file", fileOf(page, name)));
+  for (const name of ["d.md", "d.csv", "d.svg"]) expect(await under(name)).toBe("failed file_misnamed");
+  for (const name of ["d.HTM", "d.html", "d.txt", "d.2026-03"]) expect(await under(name)).toBe("verified");
+});
+
+test("whole JSON of any kind beside the bundles is passed over and counted", async () => {
+  const verdict = await verdictFor(log.key, "--from", folderOf([...bundles, [{ note: "Not ours" }], "null"]));
+  expect([brief(verdict), verdict.ignored.unrelated]).toEqual(["verified", 2]);
 });
 
 test("a number has the spelling of its value, in JavaScript or another language", async () => {
