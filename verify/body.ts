@@ -45,7 +45,7 @@ export function openBody(entry: Entry, data: Uint8Array, key: Uint8Array, party?
     throw failed("body_malformed", "A body does not open to padded JSON under its key and owner.");
   }
   if (repeatsAMember(plain, body)) throw failed("body_malformed", "A body gives a member twice.");
-  if (!isTime(body.at) || !body.at.startsWith(`${entry.day}T`) || Number.isNaN(Date.parse(body.at))) {
+  if (!isTime(body.at) || !body.at.startsWith(`${entry.day}T`)) {
     throw failed("body_malformed", "A body's time does not fall on its entry's day.");
   }
   return body;

@@ -24,6 +24,15 @@ export function checkNotDatedAfter(what: string, day: string, { time, by }: Fixe
   throw failed("dated_after_anchor", `${what} is dated ${day}, and ${by} had fixed it by ${fixedAt}.`);
 }
 
+/** A write is dated when it begins, so one of the day before may still be under way just after midnight. */
+const WRITE_MS = 3_600_000;
+
+/** The entries that a document answers for. Its signer chooses its size, and could stop short of an earlier day's. */
+export function knownToSigner(size: number, madeAt: string): (entry: Dated) => boolean {
+  const firstOpenDay = new Date(Date.parse(madeAt) - WRITE_MS).toISOString().slice(0, 10);
+  return ({ seq, day }) => seq < size || day < firstOpenDay;
+}
+
 /** Days never decrease, so the first entry of each day stands for the rest. */
 export const firstOfEachDay = (entries: Dated[]): Dated[] =>
   entries.filter(({ day }, i) => day !== entries[i - 1]?.day).map(({ seq, day }) => ({ seq, day }));

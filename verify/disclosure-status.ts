@@ -1,4 +1,5 @@
 // The status that a disclosure states, held against the receipts that were replayed.
+import { knownToSigner } from "./dates.js";
 import type { Disclosure } from "./disclosure-format.js";
 import { STATUSES } from "./entry.js";
 import type { AnchoredLog } from "./log.js";
@@ -9,6 +10,8 @@ import { isTime } from "./shape.js";
 const misstated = (why: string) => failed("status_misstated", `The file misstates the record's status: ${why}.`);
 const inWords = ({ status, seq, day }: StatusReceipt) =>
   `${status === "forgotten" ? "erased" : status} at entry ${seq}, dated ${day}`;
+/** Receipts do not show when an end takes effect, so the record may be active still. */
+const isEnd = ({ status }: StatusReceipt) => status === "superseded" || status === "invalidated";
 
 /** A status, and for one that is logged before it takes effect, " from " and that time. */
 export function statedStatus({ asserted, proven }: Disclosure): string {
@@ -22,11 +25,20 @@ export function statedStatus({ asserted, proven }: Disclosure): string {
 function checkAgainstReceipt(stated: string, known: StatusReceipt, isWhole: boolean): void {
   if (known.status === stated) return;
   const shown = `the anchored receipts show it ${inWords(known)}`;
-  if (stated === "active" && (known.status === "superseded" || known.status === "invalidated")) {
-    // Receipts do not show when an end takes effect, so this may be honest.
+  if (stated === "active" && isEnd(known)) {
     throw unchecked("status_unproven", `The file calls the record active, and ${shown}. Ask for a new one.`);
   }
   if (isWhole || known.status === "forgotten") throw misstated(shown);
+}
+
+/** Only an erasure is final. */
+function claimOf(last: StatusReceipt, lastReplayed: number): string {
+  const shown = `the replayed receipts show it ${inWords(last)}`;
+  const asOf = `as of entry ${lastReplayed}, the last that was replayed`;
+  if (last.status === "forgotten") return `The record does not stand: ${shown}.`;
+  if (last.status === "active") return `The record was active ${asOf}.`;
+  const unless = isEnd(last) ? ", unless that takes effect later, which receipts do not show" : "";
+  return `The record does not stand ${asOf}: ${shown}${unless}.`;
 }
 
 /** What the replayed receipts say of the record by their end, which may be long after the file was made. */
@@ -34,13 +46,7 @@ export function statusByReceipts(disclosure: Disclosure, stated: string, size: n
   const history = log?.historyOf(disclosure.proven.seq) ?? [];
   const last = history.at(-1);
   if (!log || !last) return undefined;
-  // The signer chooses the size, and also knew of all that was logged before the day that the file was made.
-  const madeOn = disclosure.asserted.generated_at.slice(0, 10);
-  const known = history.findLast(({ seq, day }) => seq < size || day < madeOn);
+  const known = history.findLast(knownToSigner(size, disclosure.asserted.generated_at));
   if (known) checkAgainstReceipt(stated, known, log.checked.entries >= size);
-  const claim =
-    last.status === "active"
-      ? `The record was active as of entry ${log.checked.entries - 1}, the last that was replayed.`
-      : `The record does not stand: the replayed receipts show it ${inWords(last)}.`;
-  return { status: last.status, claim };
+  return { status: last.status, claim: claimOf(last, log.checked.entries - 1) };
 }

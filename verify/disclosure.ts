@@ -101,8 +101,8 @@ export function checkDisclosure(disclosure: Disclosure, key: VerifierKey, log?: 
       `Record ${id} is entry ${seq}, dated ${day}, of a log of ${excerpt.checkpoint.size} that this key signed.`,
       ...(now ? [now.claim] : []),
       ...said,
+      ...(attested_by ? [`The holder of the key ${attested_by} signed those fields, and no date or other part.`] : []),
       ...(derived_from.length > 0 ? [`It derives from ${derived_from.join(", ")}.`] : []),
-      ...(attested_by ? [`The holder of the key ${attested_by} signed what it says.`] : []),
       ...(tombstone
         ? [`Its erasure is recorded by the tombstone at entry ${tombstone.seq}, dated ${tombstone.day}.`]
         : []),

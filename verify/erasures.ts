@@ -1,4 +1,5 @@
 // Erasure requests as an excerpt shows them: what the log proves of each, and what its owner sealed with it.
+import { isAfterTime } from "./dates.js";
 import { isCount, isDay, isId } from "./encoding.js";
 import type { Entry } from "./entry.js";
 import type { OpenedExcerpt } from "./excerpt.js";
@@ -48,6 +49,9 @@ export function oneMonthAfter(time: string): string | null {
 function sealedOf(entry: Entry, body: Record<string, unknown>): Request["sealed"] {
   const word = (name: string) => (isText(body[name]) ? body[name] : null);
   const received = isTime(body.received_at) ? body.received_at : null;
+  if (received && isAfterTime(received.slice(0, 10), Date.parse(String(body.at)) / 1000)) {
+    throw failed("request_misdated", `The request at entry ${entry.seq} was logged days before its stated receipt.`);
+  }
   const due = received && oneMonthAfter(received);
   return {
     request_id: word("request_id"),
@@ -69,14 +73,10 @@ function checkCarriedOutAtOnce(request: Entry, tombstones: Tombstone[]): void {
   throw failed("tombstone_late", `The tombstone at entry ${apart.seq} ${dates}.`);
 }
 
-/** Groups tombstones under their requests, in log order. */
+/** The requests that `tombstones` name, in log order, each with every tombstone that the excerpt shows of it. */
 export function requestsOf({ entries, bodies }: OpenedExcerpt, tombstones: Tombstone[]): Request[] {
-  const groups = new Map<string, Tombstone[]>();
-  for (const tombstone of tombstones) {
-    const group = groups.get(tombstone.erasure) ?? [];
-    groups.set(tombstone.erasure, group);
-    group.push(tombstone);
-  }
+  const groups = new Map<string, Tombstone[]>(tombstones.map(({ erasure }) => [erasure, []]));
+  for (const tombstone of entries.filter(isTombstone)) groups.get(tombstone.erasure)?.push(tombstone);
   const erasures = new Map(entries.filter(({ type }) => type === "erasure").map((entry) => [entry.id, entry]));
   return [...groups].map(([id, group]) => {
     const [entry, last] = [erasures.get(id), group.at(-1)];

@@ -1,7 +1,7 @@
 // Checks a governance report: its evidence, then that it says just what the evidence shows, then the anchors.
 import { hex } from "@scure/base";
 import { counted } from "./claims.js";
-import { firstOfEachDay } from "./dates.js";
+import { firstOfEachDay, knownToSigner } from "./dates.js";
 import { type Findings, isSame } from "./document.js";
 import { type Entry, isRecovery } from "./entry.js";
 import { isTombstone, type Request, requestsOf, sum } from "./erasures.js";
@@ -93,9 +93,7 @@ function checkNoneWithheld(requests: Request[], excerpt: OpenedExcerpt, log: Anc
 /** `checkComplete` believes the counts and days of the entries shown, and an unanchored one can say anything. */
 function checkAgainstReplay({ leaves }: OpenedExcerpt, totals: Totals, { asserted }: Report, log: AnchoredLog): void {
   const replayed = log.tombstones.filter(({ seq }) => seq < totals.size);
-  // The signer chooses the size too, and could stop short of an erasure that came before the report.
-  const madeOn = asserted.generated_at.slice(0, 10);
-  const due = log.tombstones.filter(({ seq, day }) => seq < totals.size || day < madeOn);
+  const due = log.tombstones.filter(knownToSigner(totals.size, asserted.generated_at));
   const missing = due.find((tombstone) => isWithin(asserted.period, tombstone) && !leaves.has(tombstone.seq));
   if (missing) throw omitted(`the anchored tombstone at entry ${missing.seq}`);
   if (totals.tombstones < replayed.length) {
@@ -163,6 +161,8 @@ export function checkReport(report: Report, key: VerifierKey, log?: AnchoredLog)
       "That the signer's count is true. Only anchors that hold every entry, as receipts, let the verifier count for itself.",
     unopened > 0 &&
       `That every request met its deadline. The sealed part of ${counted(unopened, "request")} is not shown, so any count of deadlines in the file leaves out what may be late.`,
+    (asserted.period.from ?? asserted.period.to) !== null &&
+      "That no request has another step outside the period, which may make it late. Only a report of the whole log lists every step.",
     ...(log ? NOT_PROVEN.slice(0, -1) : NOT_PROVEN),
   ];
   return {

@@ -1,12 +1,13 @@
 // Typed tests of untrusted JSON. An object has exactly the members named, so nothing rides along unchecked.
-import { isObject, matches } from "./encoding.js";
+import { isObject } from "./encoding.js";
 
 export type Shape<Value> = (value: unknown) => value is Value;
 export type Of<Test> = Test extends Shape<infer Value> ? Value : never;
 
 export const isText = (value: unknown): value is string => typeof value === "string";
 export const isFlag = (value: unknown): value is boolean => typeof value === "boolean";
-export const isTime = matches(/^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/);
+export const isTime = (value: unknown): value is string =>
+  isText(value) && /^\d{4}-/.test(value) && new Date(value).toJSON() === value;
 
 export const oneOf =
   <const Word extends string>(...words: Word[]): Shape<Word> =>

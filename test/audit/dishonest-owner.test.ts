@@ -94,3 +94,21 @@ test("a report cannot stop short of an anchored erasure from before the day that
   clock.advanceDays(1);
   expect(brief(await verdictAs(new Date(clock()).toISOString()))).toBe("failed erasure_omitted");
 });
+
+test("a report made just after midnight does not answer for an erasure that was then still under way", async () => {
+  const { memory, key, path, folder } = await clinic();
+  const at = async (time) => (await tempMemory({ path, clock: () => Date.parse(time) })).memory;
+  const { id } = await memory.remember("Soon to go");
+  const report = await (await at("2026-04-01T00:00:01Z")).governanceReport();
+  const eraser = await at("2026-03-31T23:59:58Z");
+  await eraser.forget(id);
+  await eraser.l3.anchor({ to: folder });
+  const verdict = await withAnchors(key, report, "--from", folder);
+  expect([brief(verdict), verdict.not_proven.join()]).toEqual(["verified", expect.stringContaining("and 1 tombstone")]);
+});
+
+test.each(["2026-03-06T99:00", "2026-04-31T09:00", "2026-13-01T09:00"])("no report was made at %s", async (time) => {
+  const { memory, context, key } = await clinic();
+  const report = edited(await memory.governanceReport(), ({ asserted }) => (asserted.generated_at = `${time}:00.000Z`));
+  expect(brief(await verdictOn(key, signedAgain(context, report)))).toBe("failed document_malformed");
+});

@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { recoverMemory } from "../../src/memory/recover.js";
+import { STORE_OWNER } from "../../src/store/bodies.js";
 import { renderPage } from "../../verify/document-page.js";
 import { tempDir } from "../support/files.js";
 import { tempMemory } from "../support/memory.js";
@@ -46,6 +47,48 @@ test.each([false, true])("the report of a store that lost a request's key verifi
   expect(await briefOn(recovered.verifierKey, renderPage(report))).toBe("verified");
   const verdict = await withAnchors(recovered.verifierKey, report, "--from", to);
   expect([brief(verdict), verdict.file.shows[1]]).toEqual(["verified", expect.stringContaining("Late: up to 2")]);
+});
+
+/** The report of a log in which `write` has logged what the store itself would refuse to. */
+async function reportAfter(write, period) {
+  const { memory, context, key, clock, folder, ids } = await clinic();
+  const { store } = context;
+  const request = (body) => store.write(() => store.appendSealed({ type: "erasure" }, STORE_OWNER, body).id);
+  const erase = (id, erasure) => store.write(() => store.erase(store.log.seqOf(id), erasure));
+  write({ request, erase, clock, ids: ids[NAMES[3]] });
+  await memory.l3.anchor({ to: folder });
+  const report = await memory.governanceReport(period);
+  return { report, verdict: await withAnchors(key, report, "--from", folder) };
+}
+
+test("a request is not timely by a period that ends before its last tombstone", async () => {
+  const { report, verdict } = await reportAfter(
+    ({ request, erase, clock, ids }) => {
+      const erasure = request({ received_at: "2026-03-01T00:00:00.000Z" });
+      erase(ids[0], erasure);
+      clock.advanceDays(200);
+      erase(ids[1], erasure);
+    },
+    { to: "2026-03-31" },
+  );
+  expect([verdict.status, report.verdict.problems.at(-1)?.code]).toEqual(["failed", "tombstone_late"]);
+});
+
+test("a request is not timely by a date of receipt that is yet to come", async () => {
+  const receivedOn = (day) =>
+    reportAfter(({ request, erase, ids }) => erase(ids[0], request({ received_at: `${day}T09:00:00.000Z` })));
+  expect(brief((await receivedOn("2026-03-07")).verdict)).toBe("verified");
+  const { report, verdict } = await receivedOn("2026-03-08");
+  expect([verdict.status, report.verdict.problems.at(-1)?.code]).toEqual(["failed", "request_misdated"]);
+});
+
+test("the verdict on a period says that a request may have steps outside it", async () => {
+  const { memory, key, ids } = await clinic();
+  await memory.forget(ids[NAMES[2]][1], { requestId: "DSR-2026-001" });
+  const notProvenOf = async (period) => (await verdictOn(key, await memory.governanceReport(period))).not_proven.join();
+  expect(await notProvenOf({ to: "2026-01-31" })).toContain("another step outside the period");
+  expect(await notProvenOf({ from: "2026-03-01" })).toContain("another step outside the period");
+  expect(await notProvenOf({})).not.toContain("outside the period");
 });
 
 test("a further step of a request has the deadline of the first", async () => {
@@ -96,5 +139,7 @@ test("the disclosure of a record whose end is yet to come, or is not anchored ye
   const disclosure = await memory.prove(id);
   expect(disclosure.asserted.status).toBe("superseded from 2026-09-01T00:00:00.000Z");
   expect(brief(await withAnchors(key, disclosure, "--from", folder))).toBe("verified");
-  expect(brief(await verdictWith(disclosure))).toBe("verified");
+  const verdict = await verdictWith(disclosure);
+  expect(brief(verdict)).toBe("verified");
+  expect(verdict.proven).toContainEqual(expect.stringMatching(/superseded .* unless that takes effect later/));
 });

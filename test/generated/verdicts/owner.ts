@@ -121,8 +121,11 @@ export function dishonestDocuments(document, log) {
     const redated = asserting({ generated_at: `${other.entry(other.size - 1).day}T12:00:00.000Z`, anchors: [] });
     const whole = reaching(other, other.size);
     const early = idsOf(entriesOf(other).filter(({ id, day }) => whole.shown.includes(id) && day < "2026-06-01"));
+    const period = { from: null, to: "2026-05-31" };
+    const ofPeriod = "period" in redated.asserted && { ...redated, asserted: { ...redated.asserted, period } };
     return [
       [what, fitted(redated, other, whole), other],
+      [`${what}, and end the period before what is late`, ofPeriod && fitted(ofPeriod, other, whole), other],
       [`${what}, and leave out what is late`, fitted(redated, other, { ...whole, shown: early }), other],
     ];
   });
