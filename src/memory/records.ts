@@ -60,7 +60,8 @@ export function recordMethods(context: Context) {
     async get(id: string): Promise<MemoryRecord | undefined> {
       return store.read(() => {
         const record = findRecord(context, field.parse(z.string(), id, "id"));
-        const seen = context.lastSeen.get(id);
+        // An agent could plant records, and read off which of them others have asked for.
+        const seen = context.caller.agent === undefined ? context.lastSeen.get(id) : undefined;
         return record && { ...viewOf(context, record), ...(seen !== undefined && { lastSeenAt: isoTime(seen) }) };
       });
     },

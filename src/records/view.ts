@@ -35,7 +35,7 @@ export interface MemoryRecord {
   orphan?: boolean;
   recordedAt: string;
   lastConfirmedAt: string;
-  /** From `get` alone: when this process last recalled it. It is not stored, and never ranks. */
+  /** From the owner's `get` alone: when this process last recalled it. It is not stored, and never ranks. */
   lastSeenAt?: string;
   validFrom: string;
   validTo?: string;

@@ -104,3 +104,13 @@ test("a collection is closed to agents until the owner opens it, and an agent ca
   expect(await trusted.recall("draft", drafts)).toMatchObject([{ id }]);
   expect(await trusted.get(job.id)).toBeUndefined();
 });
+
+test("an agent cannot tell from its own records what others have asked for", async () => {
+  const { memory } = await tempMemory();
+  const agent = memory.as({ agent: "scout" });
+  const { id } = await agent.remember("A note on divorce");
+  const before = await agent.get(id);
+  expect(await memory.recall("divorce")).toHaveLength(1);
+  expect(await agent.get(id)).toEqual(before);
+  expect(await memory.get(id)).toHaveProperty("lastSeenAt");
+});
