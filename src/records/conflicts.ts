@@ -1,5 +1,6 @@
 // Contradictions between unkeyed records are flagged, and never resolved.
 import type * as z from "zod";
+import { isAboutNobodyElse } from "./about.js";
 import { type Claim, type Clash, claimOf, clashBetween, mayConflict } from "./clash.js";
 import type { Context } from "./context.js";
 import { draftOf, rememberInput } from "./draft.js";
@@ -44,7 +45,10 @@ export async function checkConflict(context: Context, input: z.output<typeof con
   const { store, caller } = context;
   const { content } = draftOf(context, input);
   const { similar, current } = store.read(() => {
-    const eligible = (record: StoredRecord) => mayConflict(content, record.body) && isVisible(store, caller, record);
+    const eligible = (record: StoredRecord) =>
+      mayConflict(content, record.body) &&
+      isVisible(store, caller, record) &&
+      (content.subject === undefined || isAboutNobodyElse(store, record, content.subject));
     const { ranked } = rank(
       context,
       { query: content.text, scope: content.scope },

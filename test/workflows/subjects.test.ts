@@ -67,3 +67,12 @@ test("what was derived from a subject's own words stays theirs once those are fo
     expect((await flows.prepare("zqinsulin", { subject: "bruno" })).used).toEqual([id]);
   }
 });
+
+test("a check for conflicts about one subject shows nothing that derives from another's records", async () => {
+  const { memory, fact } = await tempWorkflows();
+  const derivedFrom = [await fact("He has diabetes", { subject: "bruno" })];
+  const [his, shared] = [await fact("The dose is 4 units", { derivedFrom }), await fact("The dose is 5 units")];
+  const found = async (subject) =>
+    (await memory.checkConflict("The dose is 6 units", { subject })).map(({ record }) => record.id).sort();
+  expect([await found("ines"), await found("bruno")]).toEqual([[shared], [his, shared].sort()]);
+});
