@@ -3,7 +3,7 @@ import { replaceSecretFile } from "./durable-file.js";
 import { MemsealError } from "./error.js";
 import { encodeKeyring, type Keyring, parseKeyring, type StoredKeyring } from "./keyring.js";
 import { refusePipe } from "./small-file.js";
-import { keyringOption } from "./wording.js";
+import { IF_KEYRING_LOST, keyringOption } from "./wording.js";
 
 const MAX_KEYRING_BYTES = 65_536;
 
@@ -13,7 +13,7 @@ export function readKeyring(path: string): StoredKeyring {
     throw new MemsealError(
       "keyring_missing",
       (option) =>
-        `The keyring ${path} is missing, and the store cannot be read without it. Put it back, name it with ${keyringOption(option)}, or recover a backup.`,
+        `The keyring ${path} is missing, and the store cannot be read without it. Put it back, or name it with ${keyringOption(option)}. ${IF_KEYRING_LOST}`,
     );
   }
   refusePipe(path, file);

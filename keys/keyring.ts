@@ -5,7 +5,7 @@ import { MemsealError } from "./error.js";
 import { deriveKey, isAffordable, type Lock } from "./passphrase.js";
 import { openAs, sealTo } from "./recipient.js";
 import { decrypt, encrypt, KEY_BYTES } from "./seal.js";
-import { passphraseOption } from "./wording.js";
+import { IF_KEYRING_LOST, passphraseOption } from "./wording.js";
 
 const FORMAT = "memseal-keyring/1";
 /** Format 1 with `database`. Its fields are sealed as they are there. */
@@ -104,7 +104,7 @@ export function encodeKeyring(keyring: Keyring): string {
 }
 
 const damaged = (why: string) =>
-  new MemsealError("keyring_damaged", `The keyring is damaged (${why}). Restore it from a backup's key part.`);
+  new MemsealError("keyring_damaged", `The keyring is damaged (${why}). ${IF_KEYRING_LOST}`);
 
 export function parseKeyring(text: string): StoredKeyring {
   let json: { format?: unknown } | null;

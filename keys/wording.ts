@@ -9,3 +9,6 @@ export const passphraseOption = (option: OptionSpeller) =>
   atOpening(option, "passphrase", "MEMSEAL_PASSPHRASE, --passphrase-file or --passphrase-command");
 
 export const keyringOption = (option: OptionSpeller) => atOpening(option, "keyring", "--keyring FILE");
+
+export const IF_KEYRING_LOST =
+  "If there is no good copy, take it out of a backup's key part as docs/keys.md shows, or recover the backup.";

@@ -8,7 +8,7 @@ import { MemsealError } from "../../keys/error.js";
 import { readKeyring } from "../../keys/keyring-file.js";
 import { randomId } from "../../keys/random.js";
 import { readStart } from "../../keys/small-file.js";
-import { keyringOption, passphraseOption } from "../../keys/wording.js";
+import { IF_KEYRING_LOST, keyringOption, passphraseOption } from "../../keys/wording.js";
 import { readHead } from "./database.js";
 import { attempt } from "./salvage.js";
 import type { Sql } from "./sql.js";
@@ -148,8 +148,9 @@ function fromDataFolder(sql: Sql, path: string): string | undefined {
     ...(noted ? [look(noted)].filter(isOwn) : []),
   ];
   const fitting = found.filter(({ stored }) => stored?.database?.master_key_ids.includes(head?.master_key_id ?? ""));
-  // One that does not fit is still opened, to say what is wrong with it.
-  const candidates = fitting.length > 0 ? fitting : found;
+  // One that does not fit is still opened, to say what is wrong with it, unless it was made for another database.
+  const madeForIt = found.filter((one) => !noted || isOwn(one) || basename(one.file) === basename(noted));
+  const candidates = fitting.length > 0 ? fitting : madeForIt;
   return (candidates.find(isOwn) ?? candidates[0])?.file;
 }
 
@@ -167,6 +168,6 @@ export function findKeyring(sql: Sql, files: NamedFiles): string {
   throw new MemsealError(
     "keyring_missing",
     (option) =>
-      `${path} cannot be read without its keyring, which was made ${madeAt}. To move a store, take that file along, and put it in ${note ? keyringFolder() : "the same place here"} or name it with ${keyringOption(option)}. If it is lost, recover a backup.`,
+      `${path} cannot be read without its keyring, which was made ${madeAt}. To move a store, take that file along, and put it in ${note ? keyringFolder() : "the same place here"} or name it with ${keyringOption(option)}. ${IF_KEYRING_LOST}`,
   );
 }

@@ -7,7 +7,7 @@ import { launch } from "../doors/support.js";
 import { memseal } from "../support/commands.js";
 import { filesUnder, tempDir, volumeDir } from "../support/files.js";
 import { tempMemory } from "../support/memory.js";
-import { ALICE, BOB, expectSound, household, refusal } from "./support.js";
+import { ALICE, BOB, expectSound, household, linesOf, refusal } from "./support.js";
 
 vi.mock("../../keys/passphrase.js", async (original) => (await import("./cheap-scrypt.js")).cheapScrypt(original));
 
@@ -158,6 +158,24 @@ test("recovery needs only the backup, and replaces no keyring, even at the same 
   becomeNewUser();
   await recoverMemory({ ...parts, path });
   await expectSound((await tempMemory({ path })).memory, ALICE, BOB);
+});
+
+test("a keyring that is lost is called so beside a recovery's, and the key part's copy opens what came later", async () => {
+  const { path, parts, keyring } = await closedStore();
+  await recoverMemory({ ...parts, path: join(tempDir(), "trial.db") });
+  const { memory } = await tempMemory({ path });
+  await memory.remember("After the backup");
+  await memory.close();
+  writeFileSync(keyring, "");
+  expect((await refusal(tempMemory({ path }))).code).toBe("keyring_damaged");
+  rmSync(keyring);
+  const { code, message } = await refusal(tempMemory({ path }));
+  expect([code, message]).toEqual(["keyring_missing", expect.stringContaining(keyring)]);
+
+  writeFileSync(keyring, JSON.stringify(linesOf(parts.keys)[0].keyring));
+  const again = await tempMemory({ path });
+  await again.memory.keys.rotate();
+  await expectSound(again.memory, ALICE, BOB, "After the backup");
 });
 
 test("key-status, doctor and recover say where the keyring is", async () => {
