@@ -106,11 +106,11 @@ export function newKeyringFile({ path, keyring }: NamedFiles, store: string, isP
 
 export const isInKeyringFolder = (file: string) => dirname(file) === keyringFolder();
 
-/** The keyrings in the data folder that bear a store's id. A store and one recovered from it have one each. */
+/** The keyrings in the data folder that bear a store's id: one for each recovery too, and what a killed one was writing. */
 export function keyringsOf(store: string): string[] {
   const folder = keyringFolder();
   return (attempt(() => readdirSync(folder)) ?? [])
-    .filter((name) => name.startsWith(prefixOf(store)) && name.endsWith(".key"))
+    .filter((name) => name.startsWith(prefixOf(store)))
     .map((name) => join(folder, name));
 }
 
@@ -134,6 +134,8 @@ function notedPlace(path: string): string | undefined {
   );
 }
 
+const isWhole = (file: string) => file.endsWith(".key");
+
 function fromDataFolder(sql: Sql, path: string): string | undefined {
   const head = attempt(() => readHead(sql));
   // Either may be damaged.
@@ -144,7 +146,7 @@ function fromDataFolder(sql: Sql, path: string): string | undefined {
   // The note serves a program that was started without the variables that name the folder. It leads no copy to the keys.
   const noted = notedPlace(path);
   const found = [
-    ...[...new Set(ids)].flatMap((id) => (id === undefined ? [] : keyringsOf(id))).map(look),
+    ...[...new Set(ids)].flatMap((id) => (id === undefined ? [] : keyringsOf(id).filter(isWhole))).map(look),
     ...(noted ? [look(noted)].filter(isOwn) : []),
   ];
   const fitting = found.filter(({ stored }) => stored?.database?.master_key_ids.includes(head?.master_key_id ?? ""));

@@ -178,6 +178,16 @@ test("a keyring that is lost is called so beside a recovery's, and the key part'
   await expectSound(again.memory, ALICE, BOB, "After the backup");
 });
 
+test("the temporary file of a keyring, which a kill left, is never used, and doctor and panic name it", async () => {
+  const { path, keyring } = await closedStore();
+  const leftover = keyring.replace(/-\w+\.key$/, "-00000000.key.0123456789ab.tmp");
+  cpSync(keyring, leftover);
+  const { keys } = (await tempMemory({ path })).memory;
+  expect((await keys.status()).keyring).toBe(keyring);
+  expect((await keys.doctor()).findings[0].message).toContain(leftover);
+  expect((await keys.panic("forget everything")).unreached.keyrings).toEqual([leftover]);
+});
+
 test("key-status, doctor and recover say where the keyring is", async () => {
   const { path, keyring, parts } = await closedStore();
   for (const command of ["key-status", "doctor"]) {
