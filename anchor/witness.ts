@@ -27,7 +27,9 @@ export function parseWitness(text: string): Witness {
   }
   const witness = { key: parseWitnessKey(key), url: url.replace(/\/+$/, "") };
   if (isWitnessName(witness.key.name)) return witness;
-  throw badInput("A witness's name is at most 100 letters, digits and . : / _ -, or readers would refuse its line.");
+  throw badInput(
+    "A witness's name is at most 100 letters, digits and . : / _ - @ ~ %, or readers would refuse its line.",
+  );
 }
 
 async function post(url: string, body: string): Promise<{ status: number; text: string }> {

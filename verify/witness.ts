@@ -28,8 +28,8 @@ export interface Cosignature {
 
 const YEAR_10000 = 253_402_300_800;
 
-/** A host or a path. It has no blank, and no mark that any kind of markup or formula could use. */
-export const isWitnessName = matches(/^[A-Za-z0-9][\w.:/-]{0,99}$/);
+/** An address, in any script. It has no blank or unseen letter, and no mark that could open a tag or a formula. */
+export const isWitnessName = matches(/^(?!.*\p{Default_Ignorable_Code_Point})[\p{L}\d][\p{L}\p{M}\d_.:/@~%-]{0,99}$/u);
 
 export function parseWitnessKey(line: string): NoteKey {
   const key = parseNoteKey(line, KEY_TYPE.witness);

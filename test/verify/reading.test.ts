@@ -65,6 +65,19 @@ describe("a witness that was not named", () => {
     expect([named.status, named.not_proven.join()]).toEqual(["verified", expect.not.stringContaining("1 line")]);
   });
 
+  test.each([
+    ["notary@example.org", "verified"],
+    ["example.org/~notary/w%31", "verified"],
+    ["prüfstelle.example", "verified"],
+    ["All\u3164was\u3164erased", "failed line_unsigned"],
+    ["@SUM", "failed line_unsigned"],
+  ])("by the name %s, on an old bundle alone, leaves the log %s", async (name, expected) => {
+    const [{ log: oldest }] = bundles;
+    const checkpoint = witness(name).cosign(oldest.checkpoint);
+    const from = folderOf(bundles.with(0, { ...bundles[0], log: { ...oldest, checkpoint } }));
+    expect(await verify("--from", from)).toBe(expected);
+  });
+
   test("must be named if its name could be markup, and the writer takes no such witness", async () => {
     const { key, cosign } = witness("<b>Zeugin</b>");
     const from = withNewest(cosign(log.checkpoint()));
