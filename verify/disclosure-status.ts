@@ -11,13 +11,13 @@ const misstated = (why: string) => failed("status_misstated", `The file misstate
 const inWords = ({ status, seq, day }: StatusReceipt) =>
   `${status === "forgotten" ? "erased" : status} at entry ${seq}, dated ${day}`;
 /** Receipts do not show when an end takes effect, so the record may be active still. */
-const isEnd = ({ status }: StatusReceipt) => status === "superseded" || status === "invalidated";
+const isEnd = (status: string) => status === "superseded" || status === "invalidated";
 
-/** A status, and for one that is logged before it takes effect, " from " and that time. */
+/** A status, and for an end that is logged before it takes effect, " from " and that time. */
 export function statedStatus({ asserted, proven }: Disclosure): string {
   const [status = "", ...from] = asserted.status.split(" from ");
   const possible: readonly string[] = proven.tombstone ? ["forgotten"] : STATUSES;
-  if (possible.includes(status) && from.length <= 1 && from.every(isTime)) return status;
+  if (possible.includes(status) && from.length <= Number(isEnd(status)) && from.every(isTime)) return status;
   throw misstated("it is not one that this record can have");
 }
 
@@ -25,7 +25,7 @@ export function statedStatus({ asserted, proven }: Disclosure): string {
 function checkAgainstReceipt(stated: string, known: StatusReceipt, isWhole: boolean): void {
   if (known.status === stated) return;
   const shown = `the anchored receipts show it ${inWords(known)}`;
-  if (stated === "active" && isEnd(known)) {
+  if (stated === "active" && isEnd(known.status)) {
     throw unchecked("status_unproven", `The file calls the record active, and ${shown}. Ask for a new one.`);
   }
   if (isWhole || known.status === "forgotten") throw misstated(shown);
@@ -37,7 +37,7 @@ function claimOf(last: StatusReceipt, lastReplayed: number): string {
   const asOf = `as of entry ${lastReplayed}, the last that was replayed`;
   if (last.status === "forgotten") return `The record does not stand: ${shown}.`;
   if (last.status === "active") return `The record was active ${asOf}.`;
-  const unless = isEnd(last) ? ", unless that takes effect later, which receipts do not show" : "";
+  const unless = isEnd(last.status) ? ", unless that takes effect later, which receipts do not show" : "";
   return `The record does not stand ${asOf}: ${shown}${unless}.`;
 }
 

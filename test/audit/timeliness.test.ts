@@ -113,7 +113,7 @@ async function disclosing() {
 }
 
 test("a disclosure cannot call active what the receipts show superseded or erased", async () => {
-  const { memory, id, clock, verdictWith } = await disclosing();
+  const { memory, context, key, id, clock, verdictWith } = await disclosing();
   const early = await memory.prove(id);
   expect((await verdictWith(early)).file.replayed_status).toBe("active");
   await memory.remember("Lives in Lima", { key: "city", object: "Lima" });
@@ -121,6 +121,10 @@ test("a disclosure cannot call active what the receipts show superseded or erase
   expect(brief(await verdictWith(later))).toBe("verified");
   expect(brief(await verdictWith(later, { status: "active" }))).toBe("unchecked status_unproven");
   expect(brief(await verdictWith(later, { status: "archived" }))).toBe("failed status_misstated");
+  const postponed = { status: "archived from 2099-01-01T00:00:00.000Z" };
+  expect(await briefOn(key, signedAgain(context, { ...later, asserted: { ...later.asserted, ...postponed } }))).toBe(
+    "failed status_misstated",
+  );
 
   await memory.forget(id);
   clock.advanceDays(1);
