@@ -79,7 +79,9 @@ test("HTML and formulas in a request id, a ground or a text stay text", async ()
   const rows = parse(reportCsv(report), { bom: true, columns: true });
   expect(rows.map((row) => row.request_id)).toEqual([
     ids[0],
-    ...ids.slice(1, 5).map((text) => `'${text}`),
+    `'${ids[1]}`,
+    "'+1;'=2",
+    ...ids.slice(3, 5).map((text) => `'${text}`),
     ...ids.slice(5),
     "",
   ]);
