@@ -40,7 +40,7 @@ test("whatever happens between two backups, either data part with the other key 
           derive: () => id && memory.remember(text, { derivedFrom: [id] }),
           correct: () => id && memory.correct(id, text),
           refute: () => id && memory.refute(id, { amount: 1 }).then(() => undefined),
-          forget: () => id && memory.forget(id),
+          forget: () => id && memory.forget(id, { withDerived: false }),
           forgetSubject: () => memory.forgetSubject(subject),
           rotate: () => memory.keys.rotate(),
         };
@@ -71,6 +71,7 @@ test("whatever happens between two backups, either data part with the other key 
         for (const [id] of inBoth) await Promise.all([again.memory.timeline(id), again.memory.provenance(id)]);
         await again.memory.governanceReport();
         await again.memory.remember("Life goes on", { subject: "ann", key: "home", object: "here" });
+        await again.memory.keys.releasePrecautions();
         await again.memory.forgetSubject("ben");
         expect((await again.memory.verify()).problems).toEqual([]);
       }
