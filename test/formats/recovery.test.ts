@@ -13,13 +13,16 @@ vi.mock("../../keys/passphrase.js", async (original) =>
   (await import("../keys/cheap-scrypt.js")).cheapScrypt(original),
 );
 
+// The network that a set was anchored to is gone, and whatever has its port now is not to be called.
+vi.stubGlobal("fetch", () => Promise.reject(new TypeError("fetch failed")));
+
 const newPassphrase = "the heir's own passphrase";
 const sheetsOf = ({ filesIn }) => filesIn("shares").map((sheet) => readFileSync(sheet, "utf8"));
 
 async function recovered({ file, options, open }, given) {
   const path = file("recovered.db");
   const parts = { data: file("backup", "data"), keys: file("backup", "memory.keys") };
-  const result = await recoverMemory({ ...options, path, ...parts, ...given });
+  const result = await recoverMemory({ ...options, path, ...parts, acceptOlder: true, ...given });
   const { memory } = await open({ path, passphrase: given.newPassphrase ?? { ...options, ...given }.passphrase });
   expect((await memory.verify()).problems).toEqual([]);
   return { result, records: asJson(await allRecords(memory)) };
