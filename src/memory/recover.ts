@@ -152,6 +152,7 @@ function warningsOf({ store }: Context, sources: Sources, { path, asNew }: Pick<
   const lastKnown = anchors.length > 0 ? "the backup and the newest anchor" : "this backup";
   const unreadable = store.projections.lostEntries().length - lostRecords(store).length;
   const precautions = precautionsOf(store).length;
+  const lostImports = store.projections.events("import").some((seq) => store.projections.isLost(seq));
   return [
     `Any erasure made after ${lastKnown} is undone, as is any legal hold, slash or correction. Make it again.`,
     ...blindSpotsOf(sources),
@@ -163,6 +164,8 @@ function warningsOf({ store }: Context, sources: Sources, { path, asNew }: Pick<
       "This backup is too old to say where the store was anchored. If it was, recover again with its anchors.",
     unreadable > 0 &&
       `${unreadable} entries other than records cannot be read. Statuses were kept, and changes of confidence or credit are undone.`,
+    lostImports &&
+      "What was imported or bridged after the backup is unknown here. Doing that again can bring back what was forgotten since.",
     precautions > 0 &&
       `${precautions} of the records and names may have had a legal hold or a slash since, and so have one here. Review them with \`memseal precautions\`.`,
     legacy &&

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { exportText, importFile, undoImport } from "../../src/migrate/index.js";
-import { recovered } from "../keys/support.js";
+import { household, recovered } from "../keys/support.js";
 import { tempDir } from "../support/files.js";
 import { everythingReadable, tempMemory, withDatabase } from "../support/memory.js";
 import { byText, collect, everyRecord, jsonLines, textsOf } from "./support.js";
@@ -147,4 +147,17 @@ test("an undo takes no row that a later import has too", async () => {
   expect(await texts(memory)).toEqual([CELLO.text]);
   await undoImport(memory, first);
   expect(await importFile(memory, second)).toMatchObject({ imported: 2 });
+});
+
+test("a recovery that has only the receipts of an import says that forgotten rows can return", async () => {
+  const { memory, backup } = await household();
+  const to = tempDir();
+  await memory.l3.anchor({ to });
+  const parts = await backup();
+  const warning = expect.stringContaining("imported or bridged after the backup");
+  expect((await recovered(parts)).result.warnings).not.toContainEqual(warning);
+  await importFile(memory, jsonLines([CELLO]));
+  await memory.forgetSubject("bruno");
+  await memory.l3.anchor({ to });
+  expect((await recovered(parts)).result.warnings).toContainEqual(warning);
 });
