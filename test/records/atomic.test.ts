@@ -4,7 +4,7 @@ import { tempMemory } from "../support/memory.js";
 /** Every method of a facade that returns a promise, with those of its groups. */
 const methodsOf = (group) =>
   Object.entries(group).flatMap(([name, member]) => {
-    if (["as", "close", "caller", "ignoredSwitches", "verifierKey"].includes(name)) return [];
+    if (["as", "close", "caller", "forModel", "ignoredSwitches", "verifierKey"].includes(name)) return [];
     return typeof member === "function" ? [member] : methodsOf(member);
   });
 
