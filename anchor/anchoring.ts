@@ -9,6 +9,7 @@ import type { Cost, Destination } from "./destination.js";
 import { withMemsealErrors } from "./errors.js";
 import { checkLinksLead, FolderDestination, outputFolder } from "./folder.js";
 import { ForkGuard, witnessAddress } from "./fork-guard.js";
+import { hex } from "./hash.js";
 import type { Journal, Place, PublishMode } from "./journal.js";
 import { loadPeer } from "./optional-peer.js";
 import { type AnchorOptions, checkOptions } from "./options.js";
@@ -139,6 +140,7 @@ export const cosignedCheckpoint = (host: Published, witnesses: string[]): Promis
     const parsed = [...new Set(witnesses)].map(parseWitness);
     checkNotDatedAhead(host.source);
     const guard = guardOf(host);
+    guard.checkNoForkSeen();
     guard.checkElsewhere(parsed.map(witnessAddress));
     return (await guard.cosigned(signedLogOf(host.source), parsed)).head.note;
   });
@@ -148,8 +150,11 @@ export const tiles = (host: Published, path: string) =>
     const [log, guard, folder] = [signedLogOf(host.source), guardOf(host), outputFolder(path)];
     const address = { kind: "tiles", place: folder } as const;
     checkLinksLead(folder);
+    guard.checkNoForkSeen();
     guard.checkMounted(address);
-    guard.checkSeenWhole(address, headOfTiles(folder, log.key)?.size ?? 0);
+    const older = headOfTiles(folder, log.key);
+    if (older) guard.checkExtends(address, { size: older.size, logRoot: hex(older.root) });
+    guard.checkSeenWhole(address, older?.size ?? 0);
     guard.checkElsewhere([address]);
     const result = exportTiles(log, folder);
     guard.remember({ ...address, size: result.size });

@@ -7,11 +7,14 @@ export const couldNotCheck = (code: string, message: Wording, cause?: unknown) =
 export const storeDamaged = (what: string) =>
   new MemsealError("store_damaged", `Nothing was published, because ${what}. Run \`memseal verify\`.`);
 
+export const FORK_CURE =
+  "Use the copy of the store that published there, or recover its backup with those anchors. To keep this copy, back it up to a new " +
+  "key file, and make a new log of that at another path with `memseal recover --as-new --accept-older`.";
+
 export const wouldFork = (holder: string, size: number) =>
   new MemsealError(
     "would_fork",
-    `This log does not extend the one of ${size} entries that ${holder} holds, so anchoring it would fork the ` +
-      "history. Use the newest copy of the store, or recover it with the anchors, or as a new log (`memseal recover --as-new`).",
+    `This log does not extend the one of ${size} entries that ${holder} holds, so publishing it anywhere would fork the history. ${FORK_CURE}`,
   );
 
 /** Whether the file system failed, or a folder holds what is not the store's. */

@@ -43,6 +43,20 @@ export class ForkGuard {
     private readonly journal: Journal,
   ) {}
 
+  /** Call with a signed head that was found at `address`. A fork is remembered, since the next run may not see it. */
+  checkExtends(address: Address, { size, logRoot }: Head): void {
+    const { source } = this.log;
+    if (size <= source.size() && hex(source.rootAt(size)) === logRoot) return;
+    const { urls } = this.journal.notes().find(isAt(address)) ?? {};
+    this.remember({ kind: address.kind, place: address.place, size, urls, isForked: true });
+    throw wouldFork(address.place, size);
+  }
+
+  checkNoForkSeen(among = this.journal.notes()): void {
+    const fork = among.find(({ isForked }) => isForked);
+    if (fork) throw wouldFork(fork.place, fork.size);
+  }
+
   /** A folder with nothing of the store's in it may be a bare mount point. A survey would take all for lost there. */
   checkMounted(address: Address): void {
     if (!isOnDisk(address)) return;
@@ -95,7 +109,8 @@ export class ForkGuard {
       throw badInput(`This store does not publish to ${place}, so there is nothing to reset.`, "destination_unknown");
     }
     const addresses: Address[] = isNewFolder ? [{ kind: "folder", place }] : known;
-    // A fork that is in plain sight is not to be waved away.
+    // A fork that is in plain sight is not to be waved away, and a network's stays in sight.
+    this.checkNoForkSeen(known.filter((note) => !isOnDisk(note)));
     for (const address of addresses) this.#sizeAt(address);
     for (const { kind } of addresses) this.journal.note({ kind, place, size: 0, isReset: true });
     for (const trip of this.journal.trips().filter(isOpen)) {
@@ -106,11 +121,10 @@ export class ForkGuard {
 
   /** How far a folder has come. Throws if the log does not extend it. */
   #sizeAt(address: Address): number {
-    const { source } = this.log;
     let largest = 0;
-    for (const { size, logRoot } of this.#visibleHeadsAt(address)) {
-      if (size > source.size() || hex(source.rootAt(size)) !== logRoot) throw wouldFork(address.place, size);
-      largest = Math.max(largest, size);
+    for (const head of this.#visibleHeadsAt(address)) {
+      this.checkExtends(address, head);
+      largest = Math.max(largest, head.size);
     }
     return largest;
   }

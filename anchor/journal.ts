@@ -91,6 +91,8 @@ export interface PlaceNote {
   urls?: "default" | { rpc: string[]; gateway: string[] };
   /** A recovery could not read it, so it may be ahead of the log. */
   isUnread?: true;
+  /** It was seen to hold a signed head, of `size` entries, that the log does not extend. */
+  isForked?: true;
   /** The owner has given it up, or declared it new. */
   isReset?: true;
 }

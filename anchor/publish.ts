@@ -84,8 +84,9 @@ async function fateOfOpen(run: Run, trip: Trip, hasArrived: boolean): Promise<"f
 async function lookAround(run: Run, dryRun: boolean): Promise<Reconciled> {
   const { log, journal, destination, guard, urls, repair } = run;
   const address = addressOf(destination);
+  guard.checkNoForkSeen();
   guard.checkMounted(address);
-  const reconciled = await reconcile(log, journal, destination, { repair, dryRun });
+  const reconciled = await reconcile(log, journal, destination, guard, { repair, dryRun });
   guard.checkSeenWhole(address, newestSize(run, reconciled.anchors));
   // From here on, its trips say how far it has come.
   if (!dryRun) journal.note({ ...address, size: 0, urls });

@@ -2,9 +2,11 @@
 import type { Bundle } from "../verify/bundle.js";
 import { manifestOf, type SignedLog } from "./bundle.js";
 import type { Destination, Found } from "./destination.js";
-import { couldNotCheck, wouldFork } from "./errors.js";
+import { couldNotCheck } from "./errors.js";
+import type { ForkGuard } from "./fork-guard.js";
 import { hex, leafHash } from "./hash.js";
 import { isOpen, type Journal, type Manifest, type PublishMode, type Trip } from "./journal.js";
+import { addressOf } from "./places.js";
 import type { LogSource } from "./source.js";
 
 /** An anchor, and the seqs of the bodies in its bundle. */
@@ -77,6 +79,7 @@ export async function reconcile(
   { source }: SignedLog,
   journal: Journal,
   destination: Destination,
+  guard: ForkGuard,
   { repair, dryRun }: { repair: boolean; dryRun: boolean },
 ): Promise<Reconciled> {
   const trips = journal.trips(destination.destination);
@@ -84,15 +87,11 @@ export async function reconcile(
   const open = trips.find(isOpen);
   const { found, lost } = await destination.survey(known, { repair });
 
-  const [ourSize, holder] = [
-    source.size(),
-    destination.network === "folder" ? destination.destination : destination.network,
-  ];
   const remaining = known.filter(
     (trip) => destination.keepsLostAnchors || (trip.state === "anchored" && !lost.includes(trip)),
   );
-  for (const { size, logRoot } of [...remaining.slice(-1), ...found.map(({ claims }) => claims)]) {
-    if (size > ourSize || hex(source.rootAt(size)) !== logRoot) throw wouldFork(holder, size);
+  for (const head of [...remaining.slice(-1), ...found.map(({ claims }) => claims)]) {
+    guard.checkExtends(addressOf(destination), head);
   }
 
   const anchors = known.map((trip) => standingOf(journal, lost.includes(trip) ? { ...trip, state: "lost" } : trip));

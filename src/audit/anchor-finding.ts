@@ -1,6 +1,7 @@
 // What `doctor` says of each place that the log is published to. It looks at folders, and asks no network.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { FORK_CURE } from "../../anchor/errors.js";
 import type { PlaceNote, Trip } from "../../anchor/journal.js";
 import { addressOf, isAnchor, isAt, rememberedPlaces } from "../../anchor/places.js";
 import { StoreJournal } from "../store/journal.js";
@@ -40,6 +41,11 @@ function troubleAt(store: Store, note: PlaceNote, anchors: Trip[]): Trouble | un
 export function anchorFinding({ store }: { store: Store }): Omit<Finding, "check"> {
   const journal = new StoreJournal(store);
   const [places, trips] = [rememberedPlaces(journal), journal.trips().filter(isAnchor)];
+  const fork = places.find(({ isForked }) => isForked);
+  if (fork) {
+    const message = `${fork.place} holds a history that this log does not extend, so nothing can be published.`;
+    return { level: "warning", message, mend: FORK_CURE };
+  }
   const anchorsAt = (note: PlaceNote) => trips.filter((trip) => isAt(note)(addressOf(trip)));
   const troubles = places.flatMap((note) => troubleAt(store, note, anchorsAt(note)) ?? []);
   if (troubles.length > 0) {

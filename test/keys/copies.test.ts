@@ -294,13 +294,36 @@ describe("a keyring beside its database travels with it", () => {
     await expectSound(memory, ALICE, BOB, "Goes on");
   });
 
-  test("and a store that was moved, or recovered, takes the key part over", async () => {
+  test("and a store that was moved takes the key part over", async () => {
     const home = await original({ passphrase });
     const moved = { path: copyOf(home), passphrase };
     rmSync(home.path);
-    const parts = await ACTS.backup((await tempMemory(moved)).memory, home);
-    const again = await recovered({ ...parts, passphrase });
-    expect(await ACTS.backup(again.memory, home)).toMatchObject({ keys: home.keysTo });
+    expect(await ACTS.backup((await tempMemory(moved)).memory, home)).toMatchObject({ keys: home.keysTo });
+  });
+});
+
+describe.for([undefined, "first"])("a recovery, with the passphrase %s,", (passphrase) => {
+  test("leaves a living original's key part alone, until that database is renamed", async () => {
+    const home = await original({ passphrase });
+    const before = belongingsOf(home);
+    const { memory } = await recovered({ ...home.parts, passphrase });
+    const { code, message } = await refusal(ACTS.backup(memory, home));
+    expect([code, message]).toEqual(["output_exists", expect.stringContaining(`key part of ${home.path}`)]);
+    await memory.keys.backup(tempDir(), { keysTo: join(tempDir(), "memory.keys") });
+    expect(belongingsOf(home)).toEqual(before);
+
+    renameSync(home.path, `${home.path}.old`);
+    await expectSound((await recovered({ ...(await ACTS.backup(memory, home)), passphrase })).memory, ALICE, BOB);
+  });
+
+  test.for([
+    ["gone", (path) => rmSync(dirname(path), { recursive: true })],
+    ["ruined", (path) => writeFileSync(path, "no database")],
+  ])("takes over the key part of an original that is %s", async ([, lose]) => {
+    const home = await original({ passphrase });
+    lose(home.path);
+    const { memory } = await recovered({ ...home.parts, passphrase });
+    expect(await ACTS.backup(memory, home)).toMatchObject({ keys: home.keysTo });
   });
 });
 

@@ -197,6 +197,43 @@ test("a backup from before the first anchor is pointed out, and its store takes 
   expect(await statesOf(l3)).toEqual(["anchored", "anchored"]);
 });
 
+describe.for(["folder", "tiles", "localnet"])("a fork that is seen at a %s which the backup did not name", (kind) => {
+  async function forkSeen() {
+    const [{ memory, backup }, place] = [await household(), kind === "localnet" ? await localnet() : tempDir()];
+    const publish = (l3) =>
+      kind === "tiles" ? l3.tiles(place) : l3.anchor(kind === "folder" ? { to: place } : on(place));
+    const parts = await backup();
+    await memory.remember("The true history");
+    await publish(memory.l3);
+    const fork = (await recovered(parts)).memory;
+    await fork.remember("The fork");
+    await expect(publish(fork.l3)).rejects.toMatchObject({ code: "would_fork" });
+    return { fork, place, name: kind === "localnet" ? kind : place };
+  }
+
+  test("stops the store from publishing anywhere, even once it is out of sight", async () => {
+    const [{ fork, place, name }, other] = [await forkSeen(), tempDir()];
+    await fork.l3.reset(other);
+    await expect(fork.l3.reset(name)).rejects.toMatchObject({ code: "would_fork" });
+    if (kind !== "localnet") rmSync(place, { recursive: true });
+    for (const attempt of [() => fork.l3.anchor({ to: other }), () => fork.l3.tiles(other), () => fork.l3.cosign([])]) {
+      await expect(attempt()).rejects.toMatchObject({ code: "would_fork", message: expect.stringContaining(name) });
+    }
+    expect(filesUnder(other).size).toBe(0);
+    expect(await anchorsFinding(fork)).toMatchObject({ level: "warning", mend: expect.stringContaining("--as-new") });
+  });
+
+  test("is left behind by the cure that the refusal names", async () => {
+    const [{ fork }, to] = [await forkSeen(), tempDir()];
+    expect((await refusal(fork.l3.anchor({ to }))).message).toContain("recover --as-new --accept-older");
+    const parts = await fork.keys.backup(tempDir(), { keysTo: join(tempDir(), "keys") });
+    const { memory } = await recovered({ ...parts, asNew: true, acceptOlder: true });
+    await expectSound(memory, ALICE, BOB, "The fork");
+    await memory.l3.anchor({ to });
+    expect(await verdictOn(to, memory.verifierKey)).toMatchObject({ exit: 0 });
+  });
+});
+
 test("forget names the ciphertext that went out before a recovery, whether or not that could read it", async () => {
   const { parts, to, bob, unmount } = await onDisk({ publish: "ciphertext" });
   const published = async (more) =>

@@ -2,7 +2,6 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { makeFolder, removeLeftovers, replaceSecretFile, writeDurably } from "../../../keys/durable-file.js";
 import { badInput, MemsealError } from "../../../keys/error.js";
-import { hasMaster } from "../../../keys/keyring.js";
 import { withFileLock } from "../file-lock.js";
 import { markKeyPart } from "../key-history.js";
 import { keyPartAsOf, logBackup, logGone } from "../key-parts.js";
@@ -33,20 +32,17 @@ function checkPlaces(store: Store, folder: string, keys: string): void {
   }
 }
 
-/** A copy of a store's folder has its keys too, and must leave its original's backup alone. */
-function requireNotOriginals(store: Store, { path, keyring }: KeyPartHeader, size: number): void {
+/** A recovery, or a copy of a store's folder, has the same log and keys, and must leave its original's backup alone. */
+function requireNotOriginals(store: Store, { path, keyring }: KeyPartHeader): void {
   const writer = keyring.database?.path;
   if (writer === undefined || isSamePlace(writer, store.options.path)) return;
   const folder = dirname(realPath(store.options.path));
   const originals = join(dirname(writer), relative(folder, realPath(path)));
   const wasCopiedAlong = liesIn(folder, path) && existsSync(originals) && !isSamePlace(originals, path);
-  // Only a recovery changes the master key with no rotation in the log, and its store goes on in the writer's place.
-  const hasRotated = store.projections.events("rotation").some((seq) => seq >= size);
-  const isRecovered = !hasRotated && !hasMaster(keyring, store.keyring.master);
-  if (wasCopiedAlong || isRecovered || attempt(() => headAt(writer))?.store !== store.keyring.store) return;
+  if (wasCopiedAlong || attempt(() => headAt(writer))?.store !== store.keyring.store) return;
   throw new MemsealError(
     "output_exists",
-    `${path} is the key part of ${writer}, which is still there, so this copy leaves it alone. Name another file.`,
+    `${path} is the key part of ${writer}, which is still there, so this copy leaves it alone. Name another file or, if this copy takes its place for good, rename that database first.`,
   );
 }
 
@@ -65,7 +61,7 @@ function replaceable(store: Store, keys: string): number | undefined {
       `${keys} has keys of entries that this copy of the store lacks, so it is left alone. Name another file.`,
     );
   }
-  requireNotOriginals(store, header, head.size);
+  requireNotOriginals(store, header);
   return keyPartAsOf(store, head.size - 1);
 }
 
