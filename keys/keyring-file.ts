@@ -20,7 +20,7 @@ export function readKeyring(path: string): StoredKeyring {
   if (!file.isFile() || file.size > MAX_KEYRING_BYTES) {
     throw new MemsealError("keyring_damaged", `${path} is not a keyring.`);
   }
-  return parseKeyring(new TextDecoder().decode(readFileSync(path)));
+  return parseKeyring(new TextDecoder().decode(readFileSync(path)), path);
 }
 
 /** Call only under the database's write lock. */

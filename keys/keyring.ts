@@ -56,7 +56,10 @@ const keyringSchema = z.strictObject({
 });
 
 /** A keyring as it is stored: parsed, and still locked. */
-export type StoredKeyring = z.output<typeof keyringSchema>;
+export type StoredKeyring = z.output<typeof keyringSchema> & {
+  /** Where it was read, for errors to name. */
+  file?: string;
+};
 
 export const masterKeyId = (master: Uint8Array) =>
   hash("sha256", Buffer.concat([Buffer.from("memseal-master/1\n"), master])).slice(0, 32);
@@ -103,16 +106,16 @@ export function encodeKeyring(keyring: Keyring): string {
   return `${JSON.stringify(file, null, 2)}\n`;
 }
 
-const damaged = (why: string) =>
-  new MemsealError("keyring_damaged", `The keyring is damaged (${why}). ${IF_KEYRING_LOST}`);
+const damaged = (why: string, file: string | undefined) =>
+  new MemsealError("keyring_damaged", `The keyring ${file ? `${file} ` : ""}is damaged (${why}). ${IF_KEYRING_LOST}`);
 
-export function parseKeyring(text: string): StoredKeyring {
+export function parseKeyring(text: string, file?: string): StoredKeyring {
   let json: { format?: unknown } | null;
   try {
     json = JSON.parse(text);
   } catch {
     // The parser's own message would quote the file, and so perhaps a key.
-    throw damaged("it is not JSON");
+    throw damaged("it is not JSON", file);
   }
   if (
     typeof json?.format === "string" &&
@@ -122,8 +125,8 @@ export function parseKeyring(text: string): StoredKeyring {
     throw new MemsealError("format_too_new", "The keyring was written by a newer memseal. Upgrade to open it.");
   }
   const parsed = keyringSchema.safeParse(json);
-  if (!parsed.success) throw damaged(`bad ${String(parsed.error.issues[0]?.path[0] ?? "fields")}`);
-  return parsed.data;
+  if (!parsed.success) throw damaged(`bad ${String(parsed.error.issues[0]?.path[0] ?? "fields")}`, file);
+  return { ...parsed.data, file };
 }
 
 /** `known` spares a second derivation while the passphrase has not been set again. */
@@ -147,7 +150,7 @@ export function unlockKeyring(stored: StoredKeyring, passphrase: string | undefi
 /** Opens a keyring with the private key that its legacy shares make up. */
 export function unlockAsHeir(stored: StoredKeyring, identity: Uint8Array): Keyring {
   const master = stored.legacy && openAs(identity, stored.legacy.master, purpose(stored.store, "legacy"));
-  if (!master) throw damaged("bad legacy");
+  if (!master) throw damaged("bad legacy", stored.file);
   return openWithMaster(stored, master);
 }
 
@@ -155,10 +158,10 @@ export const hasMaster = (stored: StoredKeyring, master: Uint8Array) =>
   decrypt(master, stored.signing, purpose(stored.store, signingField(stored))) !== undefined;
 
 function openWithMaster(stored: StoredKeyring, master: Uint8Array): Keyring {
-  if (master.length !== KEY_BYTES) throw damaged("bad master");
+  if (master.length !== KEY_BYTES) throw damaged("bad master", stored.file);
   const open = (field: string, data: Uint8Array, length: number) => {
     const secret = decrypt(master, data, purpose(stored.store, field));
-    if (secret?.length !== length) throw damaged(`bad ${field.split("\n")[0]}`);
+    if (secret?.length !== length) throw damaged(`bad ${field.split("\n")[0]}`, stored.file);
     return secret;
   };
   const seeds = open(signingField(stored), stored.signing, 2 * KEY_BYTES);

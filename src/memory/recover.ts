@@ -260,7 +260,9 @@ export async function recoverMemory(options: RecoverOptions): Promise<Recovery> 
   const input = parse(recoverInput, options);
   refuseUnknown(options, [...SHARED_OPTIONS, "passphrase", "data", "keys", "anchors", "asNew", "acceptOlder"]);
   if (input.data === undefined && !options.anchors)
-    throw badInput("Give a backup's data part, or the store's anchors.");
+    throw badInput(
+      (option) => `Give a backup's data part, or say where the store's anchors are with ${option("anchors")}.`,
+    );
   if (input.data !== undefined && !existsSync(expandPath(input.data)))
     throw badInput(`${input.data} does not exist.`, "bad_path");
   return withKeyPart(expandPath(input.keys), (part) => recoverFrom(part, filesOf(input), options));

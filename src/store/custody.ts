@@ -143,7 +143,7 @@ function requireSuccessor(held: Keyring, next: Keyring, path: string): Keyring {
 export const staleKeyring = (path: string) =>
   new MemsealError(
     "keyring_stale",
-    `The keyring ${path} and the store are from different sides of a key rotation. Use the pair that belongs together.`,
+    `The keyring ${path} and the store are from different sides of a key rotation. Use the pair that belongs together or, if there is none, recover a backup to another path.`,
   );
 
 /** What an open store says from the moment that its passphrase stops working. */

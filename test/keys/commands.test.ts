@@ -22,6 +22,12 @@ async function closedStore(options = {}) {
   return { ...home, run, file };
 }
 
+test("a recovery from a key part alone names the flags that say where the anchors are", async () => {
+  const { keys } = await (await household()).backup();
+  const { status, stderr } = await memseal(["recover", "--keys", keys, "--db", join(tempDir(), "memory.db")]);
+  expect([status, stderr]).toEqual([2, expect.stringContaining("--from or --network")]);
+});
+
 test("an heir with three sheets and a backup follows the sheet, on a machine that never had the memory", async () => {
   const { run, away, dir, folder, keysTo } = await closedStore({ passphrase: PASSPHRASE });
   const owner = { env: { MEMSEAL_PASSPHRASE: PASSPHRASE } };

@@ -166,13 +166,17 @@ test("a keyring that is lost is called so beside a recovery's, and the key part'
   const { memory } = await tempMemory({ path });
   await memory.remember("After the backup");
   await memory.close();
-  writeFileSync(keyring, "");
-  expect((await refusal(tempMemory({ path }))).code).toBe("keyring_damaged");
+  const whole = linesOf(parts.keys)[0].keyring;
+  for (const text of ["", "{}", JSON.stringify({ ...whole, master: Buffer.alloc(32).toString("base64") })]) {
+    writeFileSync(keyring, text);
+    const { code, message } = await refusal(tempMemory({ path }));
+    expect([code, message]).toEqual(["keyring_damaged", expect.stringContaining(keyring)]);
+  }
   rmSync(keyring);
   const { code, message } = await refusal(tempMemory({ path }));
   expect([code, message]).toEqual(["keyring_missing", expect.stringContaining(keyring)]);
 
-  writeFileSync(keyring, JSON.stringify(linesOf(parts.keys)[0].keyring));
+  writeFileSync(keyring, JSON.stringify(whole));
   const again = await tempMemory({ path });
   await again.memory.keys.rotate();
   await expectSound(again.memory, ALICE, BOB, "After the backup");

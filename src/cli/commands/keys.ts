@@ -21,7 +21,8 @@ export const afterRotation = ({ purged, keyPartStale }: Rotation) =>
   sentences(
     !purged &&
       "Not purged yet: another process is reading, so the old keys may still be on disk. The next open or write tries again.",
-    keyPartStale && "Your backup's key part still holds the old keyring. Run `memseal backup` to replace it.",
+    keyPartStale &&
+      "Your backup's key part still holds the old keyring. Run `memseal backup DIR --keys-to FILE` to replace it.",
   );
 
 const ADVICE = "Nobody can reset a lost passphrase. `memseal legacy split` makes shares that stand in for it.";
