@@ -3,9 +3,11 @@ import * as z from "zod";
 import { storeDamaged } from "../store/database.js";
 import { attempt, expectedSize } from "../store/salvage.js";
 import { isAboutNobodyElse } from "./about.js";
+import { type Carried, carrier } from "./carried.js";
 import type { Context } from "./context.js";
 import { nameGuard, recordsOfSubject } from "./export-subject.js";
 import * as field from "./fields.js";
+import { cautiousState } from "./legal-hold.js";
 import type { Party, RecordContent, StoredRecord } from "./model.js";
 import { partyById } from "./parties.js";
 import { isOwners } from "./protection.js";
@@ -27,7 +29,7 @@ export interface NamedParty {
   scope: string;
 }
 
-export interface ExportedRecord extends MemoryRecord {
+export interface ExportedRecord extends MemoryRecord, Carried {
   madeBy?: RecordContent["made_by"];
   corrects?: string;
   /** It is an event because its writer said so. */
@@ -112,17 +114,21 @@ export function* exportedRecords(
   const end = chosen?.length ?? store.read(() => expectedSize(store));
   const last = cursor === undefined ? -1 : store.read(() => placeOfCursor(context, cursor));
   let next = (chosen ? chosen.findLastIndex((seq) => seq <= last) : last) + 1;
+  const isOwnersWhole = caller.agent === undefined && subject === undefined;
+  const carry = isOwnersWhole ? store.read(() => carrier(context, within, cursor === undefined)) : undefined;
 
   const read = (seq: number, now: number): ExportedRecord | undefined => {
     if (!shouldOpen(store, seq)) return undefined;
     const whole = attempt(() => tryLoad(store, seq));
     if (whole && !isWanted(whole)) return undefined;
     const intact = whole && attempt(() => exported(context, whole, now, mayName));
-    if (intact) return intact;
+    if (intact) return { ...intact, ...carry?.(whole) };
     const part = caller.agent === undefined ? lastReadable(store, seq) : undefined;
     if (part && !isWanted(part)) return undefined;
     damaged[part ? "partial" : "unreadable"]++;
-    return part && exportedInPart(context, part, now, mayName);
+    if (!part) return undefined;
+    const state = attempt(() => cautiousState(store, seq)) ?? part.state;
+    return { ...exportedInPart(context, part, now, mayName), ...carry?.({ ...part, state }) };
   };
   const readPage = () => {
     const page: ExportedRecord[] = [];

@@ -3,9 +3,11 @@ import { MemsealError } from "../../keys/error.js";
 import { readsLikeInstruction } from "../guard/instructions.js";
 import type { Context } from "./context.js";
 import { lookup } from "./lookups.js";
-import type { HoldReason, RecordContent } from "./model.js";
+import { HANDOFFS, type HoldReason, type RecordContent } from "./model.js";
 import type { Placement } from "./placement.js";
 import { anyProtected, isPersonal } from "./protection.js";
+import { tryLoad } from "./read.js";
+import { isSlashed } from "./slashed.js";
 
 /** An agent's memory is its scope if it is bound to one. Otherwise it could open a new scope for each claim. */
 function isMemoryEmpty({ caller, index, store }: Context): boolean {
@@ -14,11 +16,25 @@ function isMemoryEmpty({ caller, index, store }: Context): boolean {
   return first === undefined;
 }
 
+/** Only the owner's own words count here, or one approval would put each later step of the task under review. */
+function followsOwnersHandoff({ store, index }: Context, { collection, scope, session }: RecordContent): boolean {
+  if (collection !== HANDOFFS || session === undefined) return false;
+  const inScope = new Set(index.lookup(lookup.collectionInScope(scope, HANDOFFS)));
+  for (const seq of index.lookup(lookup.inCollection(HANDOFFS, session)).toReversed()) {
+    const earlier = inScope.has(seq) && store.projections.status(seq) === "active" ? tryLoad(store, seq) : undefined;
+    // A record with a policy is a correction or a version of a key, which `resume` never gives.
+    if (earlier?.body.session !== session || earlier.state.policy !== undefined) continue;
+    if (earlier.body.agent === undefined) return true;
+    if (!earlier.body.private && !isSlashed(store, earlier)) return false;
+  }
+  return false;
+}
+
 /** `raw` is every string of the write before redaction, which could otherwise hide an encoded instruction. */
 export function holdReasons(context: Context, content: RecordContent, raw: string, placement: Placement): HoldReason[] {
   if (context.caller.agent === undefined) return [];
   // Any version counts: a value slipped into history is what a revert brings back, and what the echo guard turns away.
-  const meetsProtected = anyProtected(context.store, placement.meets);
+  const meetsProtected = anyProtected(context.store, placement.meets) || followsOwnersHandoff(context, content);
   const reasons: Partial<Record<HoldReason, boolean>> = {
     strict: context.settings.strict === true,
     external: content.origin === "external",

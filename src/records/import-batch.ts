@@ -1,6 +1,7 @@
 // Writes one batch of an import, and the event that says so, inside one write transaction.
 import { MemsealError } from "../../keys/error.js";
 import { canonicalJson } from "../ledger/entry.js";
+import { putBack } from "./carried.js";
 import { changeRecord } from "./change.js";
 import type { Context } from "./context.js";
 import type { Draft } from "./draft.js";
@@ -161,6 +162,7 @@ export function writeBatch(
     if (first + index < run.done) return { outcome: "earlier" };
     onRecord?.(index);
     const outcome = run.keptOut.has(first + index) ? FORGOTTEN : writeRow(context, draft, idOf, index, rows);
+    if (outcome.id && draft.record.own) putBack(context, outcome.id, draft.record.own, outcome.outcome === "written");
     event.ids.push(outcome.id ?? null);
     return outcome;
   });

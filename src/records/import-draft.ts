@@ -6,6 +6,7 @@ import { requireSoundAttestation } from "./attestation.js";
 import type { Context } from "./context.js";
 import { type Draft, draftOf, draftWithHooks, Redactor, rememberInput } from "./draft.js";
 import * as field from "./fields.js";
+import { holdInput } from "./legal-hold.js";
 import type { RecordState } from "./model.js";
 import { withoutUndefined } from "./view.js";
 
@@ -14,6 +15,13 @@ export type Link = number | string;
 
 const link = z.union([z.int().min(0), field.anyId]);
 const parties = z.array(z.object({ name: field.name, scope: field.name })).max(10_000);
+const holds = z.array(z.strictObject({ matter: holdInput.shape.matter, since: field.time })).max(10_000);
+const partyStanding = z.strictObject({
+  name: field.name,
+  scope: field.name,
+  holds: holds.optional(),
+  slashed: z.literal(true).optional(),
+});
 
 /** A record with a `status` brings its history along. One without is written as `remember` would write it. */
 const importedRecord = rememberInput.omit({ derived: true, capability: true }).extend({
@@ -40,6 +48,9 @@ const importedRecord = rememberInput.omit({ derived: true, capability: true }).e
       heldFor: z.array(z.string().regex(/^[a-z_]{1,32}$/)).optional(),
       inheritedSubjects: parties.optional(),
       inheritedSources: parties.optional(),
+      legalHolds: holds.optional(),
+      slashedBy: z.array(field.id).optional(),
+      partyStandings: z.array(partyStanding).optional(),
     })
     .optional(),
 });

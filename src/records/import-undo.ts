@@ -6,12 +6,15 @@ import type { Context } from "./context.js";
 import { erase, type ForgetResult } from "./forget.js";
 import { type Batch, ImportJournal, type UndoEvent } from "./import-journal.js";
 import { descendantsOf } from "./lineage.js";
-import { canSee, isGone, linkedVersion, load, loadAll, tryLoad } from "./read.js";
+import { canSee, isGone, linkedVersion, load, tryLoad } from "./read.js";
+import { readable, shouldOpen } from "./salvage.js";
 
 export interface UndoImportResult extends ForgetResult {
   /** Earlier records that the import had superseded or invalidated, and that stand as they did before it. */
   restored: string[];
 }
+
+const OUTLASTS_UNDO = new Set(["confirm", "legal_hold", "slash"]);
 
 /** The changes by which an import ended records that it did not write, by record. */
 function endedOutside(store: Store, batches: Batch[], written: Set<number>): Map<number, number[]> {
@@ -19,7 +22,8 @@ function endedOutside(store: Store, batches: Batch[], written: Set<number>): Map
   for (const batch of batches) {
     for (const { seq, json } of store.log.rows(batch.start, batch.seq)) {
       const entry = JSON.parse(json) as ReturnType<Store["log"]["entry"]>;
-      const record = entry.type === "change" && entry.action !== "confirm" ? store.log.seqOf(entry.record) : undefined;
+      const record =
+        entry.type === "change" && !OUTLASTS_UNDO.has(entry.action) ? store.log.seqOf(entry.record) : undefined;
       if (record === undefined || written.has(record) || isGone(store, record)) continue;
       ended.set(record, [...(ended.get(record) ?? []), seq]);
     }
@@ -27,17 +31,24 @@ function endedOutside(store: Store, batches: Batch[], written: Set<number>): Map
   return ended;
 }
 
-/** Records outside the import that derive from it, replace or correct a part of it, or have changed since it ended them. */
+/**
+ * Records outside the import that derive from it, replace or correct a part of it, or have changed since it ended them.
+ * One that may do so and is too damaged to tell counts.
+ */
 function builtOn(store: Store, written: Set<number>, ended: Map<number, number[]>): number[] {
   const seqOf = (id: string | undefined) => (id === undefined ? -1 : (store.log.seqOf(id) ?? -1));
+  const isDamaged = (seq: number) => shouldOpen(store, seq) && !tryLoad(store, seq);
   const built = descendantsOf(store, written);
   for (const seq of written) {
-    const changed = store.projections.lastChange(seq) === undefined ? undefined : tryLoad(store, seq);
-    const successor = changed && linkedVersion(store, changed, changed.state.superseded_by);
-    if (successor && successor.seq > seq) built.add(successor.seq);
+    const changed = store.projections.lastChange(seq) === undefined ? undefined : load(store, seq);
+    const next = changed?.state.superseded_by;
+    if (!changed || seqOf(next) <= seq) continue;
+    if (linkedVersion(store, changed, next) || isDamaged(seqOf(next))) built.add(seqOf(next));
   }
-  for (const { seq, body } of loadAll(store, store.projections.unadmittedRecords())) {
-    if (written.has(seqOf(body.corrects))) built.add(seq);
+  const [first = store.size] = written;
+  for (const seq of store.projections.unadmittedRecords()) {
+    const [record] = readable(store, [seq]);
+    if (record ? written.has(seqOf(record.body.corrects)) : seq > first && isDamaged(seq)) built.add(seq);
   }
   for (const [record, changes] of ended) {
     if (store.projections.changes(record).some((seq) => seq > (changes[0] ?? 0) && !changes.includes(seq)))

@@ -43,17 +43,15 @@ export interface HoldInForce {
   records: number;
 }
 
-type Holder = StoredRecord | Party;
+export type Holder = StoredRecord | Party;
 const isParty = (holder: Holder): holder is Party => "name" in holder;
-const holdsOn = (holder: Holder | undefined) => holder?.state.legal_holds ?? [];
+export const holdsOn = (holder: Holder | undefined) => holder?.state.legal_holds ?? [];
 
 /**
- * A record's state, if it has a hold. Its text is not needed, and a change that does not open lifts nothing: if its
+ * A changed record's state, for its holds and slashes. Its text is not needed, and a change that does not open lifts nothing: if its
  * receipt shows a hold or a slash, or cannot be read either, the record has one.
  */
-function heldState(store: Store, seq: number): RecordState | undefined {
-  // A hold comes with a change, so a record that has none need not be opened.
-  if (store.projections.lastChange(seq) === undefined) return undefined;
+export function cautiousState(store: Store, seq: number): RecordState {
   const { id } = store.log.row(seq);
   const unread: number[] = [];
   let known: RecordState | undefined;
@@ -72,6 +70,14 @@ function heldState(store: Store, seq: number): RecordState | undefined {
   const placed = unread.find(mayBe("legal_hold"));
   if (placed !== undefined) state.legal_holds = [...(state.legal_holds ?? []), unreadableHold(store, placed)];
   if (unread.some(mayBe("slash"))) state.slashed_by = [...(state.slashed_by ?? []), id];
+  return state;
+}
+
+/** A record's state, if it has a hold. */
+function heldState(store: Store, seq: number): RecordState | undefined {
+  // A hold comes with a change, so a record that has none need not be opened.
+  if (store.projections.lastChange(seq) === undefined) return undefined;
+  const state = cautiousState(store, seq);
   return state.legal_holds?.length ? state : undefined;
 }
 
@@ -113,7 +119,12 @@ function holdersOf(context: Context, { id, subject, ...where }: HoldInput): Hold
   return parties;
 }
 
-function setHolds(store: Store, holder: Holder, action: "legal_hold" | "legal_release", holds: LegalHold[]): void {
+export function setHolds(
+  store: Store,
+  holder: Holder,
+  action: "legal_hold" | "legal_release",
+  holds: LegalHold[],
+): void {
   const patch = { legal_holds: holds.length > 0 ? holds : undefined };
   if (isParty(holder)) changeParty(store, holder, action, patch);
   else changeRecord(store, holder, action, patch);

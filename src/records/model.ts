@@ -11,6 +11,8 @@ export const STARTING_CONFIDENCE: Record<Origin, number> = { user: 1, agent: 0.8
 export const DEFAULT_SCOPE = "global";
 /** The collection that sleep draws from. Forgetting a record takes the episodes that it came from. */
 export const EPISODES = "episode";
+/** Of its records with one session, which is the task, the newest takes over from the rest. */
+export const HANDOFFS = "handoff";
 
 export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
 export type JsonObject = { [key: string]: Json };

@@ -7,6 +7,7 @@ import {
   type ChangeBody,
   DEFAULT_SCOPE,
   EPISODES,
+  HANDOFFS,
   isAdmitted,
   type RecordBody,
   type RecordContent,
@@ -44,7 +45,7 @@ export const seesAll = ({ scope, agent }: Caller) => scope === undefined && agen
 
 /** What agents' own operations read and write. Every other collection is the owner's, until the owner opens it. */
 const SHARED_COLLECTIONS = new Set([
-  ...[EPISODES, "alias", "handoff", "skill", "skill_trial", "entity", "relation"],
+  ...[EPISODES, "alias", HANDOFFS, "skill", "skill_trial", "entity", "relation"],
   ...["profile_definition", "profile_field", "watch", "freshness_check"],
 ]);
 

@@ -1,15 +1,14 @@
 // A slash is a mark beside a standing, and never a change to it. So lifting it gives the exact standing back.
 import * as z from "zod";
 import { badInput } from "../../keys/error.js";
-import { changeRecord, isReported } from "../records/change.js";
+import { isReported } from "../records/change.js";
 import type { Context } from "../records/context.js";
-import { Redactor } from "../records/draft.js";
 import * as field from "../records/fields.js";
 import { withVersions } from "../records/forget-reach.js";
-import { descendantsOf } from "../records/lineage.js";
-import type { JsonObject, Party } from "../records/model.js";
+import type { Party } from "../records/model.js";
 import { changeParty, ensureParty, partiesSelected } from "../records/parties.js";
 import { findRecord, isGone, loadAll, requireRecord, scopeFor, tryLoad, unknownRecord } from "../records/read.js";
+import { detailOf, markRecords } from "../records/slash-marks.js";
 import type { Store } from "../store/store.js";
 import { idsField } from "./credit.js";
 
@@ -28,9 +27,6 @@ export interface Slashing {
   /** The ids of the records that it reaches now. Later ones are reached too. */
   records: string[];
 }
-
-const detailOf = (context: Context, reason: string | undefined): JsonObject | undefined =>
-  reason === undefined ? undefined : { reason: new Redactor(context).text(reason) };
 
 function knownParties(context: Context, source: string, target: Target): Party[] {
   const parties = partiesSelected(context, source, target);
@@ -54,28 +50,6 @@ function markSource(context: Context, parties: Party[], slashed: true | undefine
     .filter(({ role }) => role.endsWith("source"));
   const reached = loadAll(store, new Set(links.map(({ record }) => record)));
   return { records: reached.filter((record) => isReported(context, record)).map(({ id }) => id) };
-}
-
-/** Each descendant carries the mark itself, so that forgetting the slashed record does not clear them. */
-function markRecords(context: Context, root: string, seqs: number[], slashed: boolean, reason?: string): string[] {
-  const { store } = context;
-  return loadAll(store, new Set([...seqs, ...descendantsOf(store, seqs)])).flatMap((record) => {
-    const { slashed_by = [] } = record.state;
-    const reported = record.id === root || isReported(context, record) ? record.id : [];
-    const settlesDoubt = record.id === root && record.state.slashed_in_doubt;
-    if (slashed_by.includes(root) === slashed && !settlesDoubt) return slashed ? reported : [];
-    const others = slashed_by.filter((id) => id !== root);
-    const marks = slashed ? [...others, root] : others;
-    const detail = record.id === root ? detailOf(context, reason) : undefined;
-    changeRecord(
-      store,
-      record,
-      slashed ? "slash" : "reinstate",
-      { slashed_by: marks.length > 0 ? marks : undefined, ...(settlesDoubt && { slashed_in_doubt: undefined }) },
-      { detail },
-    );
-    return reported;
-  });
 }
 
 function checkOneTarget({ source, ids }: Target): void {

@@ -169,3 +169,15 @@ test.each([
   expect(everythingReadable(context)).not.toMatch(/walnut/);
   expect(await createBridge(memory.as({ scope: "home" }), options).recall("walnuts")).toHaveLength(1);
 });
+
+test.each(["shadow", "assist", "prefer"])(
+  "in %s, an old hit about another subject is neither returned nor copied",
+  async (mode) => {
+    const { memory, bridge, old } = await beside();
+    await bridge.setMode(mode);
+    old.memories.push({ id: 3, text: "Sells walnuts", subject: "Tomasz" }, { id: 4, text: "Shells walnuts" });
+    const theirs = ["Is allergic to walnuts", "Shells walnuts"];
+    expect(textsOf(await bridge.recall("walnuts", { subject: "Wilhelmina" }))).toEqual(theirs);
+    expect((await memory.list()).records).toMatchObject(theirs.map((text) => ({ text, subject: "Wilhelmina" })));
+  },
+);

@@ -200,6 +200,30 @@ describe("undo", () => {
     expect(await everyRecord(memory)).toHaveLength(4);
   });
 
+  test.each([
+    ["a correction", (memory) => memory],
+    ["a correction that waits for review", (memory) => memory.as({ agent: "bot" })],
+  ])("is refused if %s does not open", async (_, writer) => {
+    const { memory, context, path } = await tempMemory();
+    await importFile(memory, jsonLines([{ text: "Feeds the quokka" }]));
+    const [imported] = await everyRecord(memory);
+    const { id } = await writer(memory).correct(imported.id, "Feeds the wombat");
+    const seq = context.store.read(() => context.store.log.seqOf(id));
+    withDatabase(path, (database) => database.exec(`UPDATE bodies SET data = zeroblob(60) WHERE seq = ${seq}`));
+    const refusal = { code: "import_built_on", message: expect.stringContaining(id) };
+    await expect(undoImport(memory)).rejects.toMatchObject(refusal);
+    expect(await memory.get(imported.id)).toMatchObject({ text: "Feeds the quokka" });
+  });
+
+  test("is refused if the change that names a successor does not open", async () => {
+    const { memory, context, path } = await tempMemory();
+    await importFile(memory, jsonLines([{ text: "Feeds the quokka" }]));
+    await memory.correct((await everyRecord(memory))[0].id, "Feeds the wombat");
+    const seq = sizeOf(context) - 1;
+    withDatabase(path, (database) => database.exec(`UPDATE bodies SET data = zeroblob(60) WHERE seq = ${seq}`));
+    await expect(undoImport(memory)).rejects.toMatchObject({ code: "record_damaged" });
+  });
+
   test.each(["a plain file", "our own export"])(
     "lets %s in again, without what was forgotten before",
     async (which) => {

@@ -68,3 +68,35 @@ test("bad input names its field", async () => {
   await expect(flows.checkpoint("t", { goal: "g", next: "x" })).rejects.toThrow(/next/);
   await expect(flows.resume(" ")).rejects.toThrow(/^task:/);
 });
+
+test("an agent's handoff takes over from the owner's only with an approval", async () => {
+  const { flows, asAgent, memory } = await tempWorkflows();
+  const goal = async () => (await asAgent("b").resume("t")).handoff.goal;
+  await asAgent("a").checkpoint("t", { goal: "Draft it" });
+  await flows.checkpoint("t", { goal: "Pay the supplier" });
+  const held = await asAgent("a").checkpoint("t", { goal: "Pay someone else", subject: "other" });
+  const byHand = await memory
+    .as({ agent: "a" })
+    .remember("goal: Pay nobody", { collection: "handoff", session: "t", meta: { goal: "Pay nobody" } });
+  for (const write of [held, byHand]) expect(write).toMatchObject({ outcome: "held", heldFor: ["replaces_protected"] });
+  expect(await goal()).toBe("Pay the supplier");
+  expect((await asAgent("a").checkpoint("u", { goal: "Another task" })).outcome).toBe("created");
+  expect((await asAgent("a").checkpoint("t", { goal: "Another scope", scope: "shop" })).outcome).toBe("created");
+
+  await memory.review.approve(held.id);
+  expect(await goal()).toBe("Pay someone else");
+  await asAgent("b").checkpoint("t", { goal: "File the receipt" });
+  expect(await goal()).toBe("File the receipt");
+});
+
+test("the owner's handoff is protected when it is the newest again, and not once it is retired", async () => {
+  const { flows, asAgent, memory } = await tempWorkflows();
+  const next = (goal) => asAgent("a").checkpoint("t", { goal });
+  const owners = await flows.checkpoint("t", { goal: "First" });
+  const { id } = await next("Second");
+  await memory.review.approve(id);
+  await flows.retire(id);
+  expect((await next("Third")).outcome).toBe("held");
+  await flows.retire(owners.id);
+  expect((await next("Fourth")).outcome).toBe("created");
+});

@@ -39,6 +39,9 @@ export const memseal: Format = {
         heldFor: row.list("heldfor"),
         inheritedSubjects: row.json("inheritedsubjects"),
         inheritedSources: row.json("inheritedsources"),
+        legalHolds: row.json("legalholds"),
+        slashedBy: row.list("slashedby"),
+        partyStandings: row.json("partystandings"),
       },
     };
     return { record, name: id, parents: row.list("derivedfrom"), supersedes: row.word("supersedes") };

@@ -1,0 +1,38 @@
+// Puts a slash on records, or takes it off.
+import { changeRecord, isReported } from "./change.js";
+import type { Context } from "./context.js";
+import { Redactor } from "./draft.js";
+import { descendantsOf } from "./lineage.js";
+import type { JsonObject } from "./model.js";
+import { loadAll } from "./read.js";
+
+export const detailOf = (context: Context, reason: string | undefined): JsonObject | undefined =>
+  reason === undefined ? undefined : { reason: new Redactor(context).text(reason) };
+
+/** Each descendant carries the mark itself, so that forgetting the slashed record does not clear them. */
+export function markRecords(
+  context: Context,
+  root: string,
+  seqs: number[],
+  slashed: boolean,
+  reason?: string,
+): string[] {
+  const { store } = context;
+  return loadAll(store, new Set([...seqs, ...descendantsOf(store, seqs)])).flatMap((record) => {
+    const { slashed_by = [] } = record.state;
+    const reported = record.id === root || isReported(context, record) ? record.id : [];
+    const settlesDoubt = record.id === root && record.state.slashed_in_doubt;
+    if (slashed_by.includes(root) === slashed && !settlesDoubt) return slashed ? reported : [];
+    const others = slashed_by.filter((id) => id !== root);
+    const marks = slashed ? [...others, root] : others;
+    const detail = record.id === root ? detailOf(context, reason) : undefined;
+    changeRecord(
+      store,
+      record,
+      slashed ? "slash" : "reinstate",
+      { slashed_by: marks.length > 0 ? marks : undefined, ...(settlesDoubt && { slashed_in_doubt: undefined }) },
+      { detail },
+    );
+    return reported;
+  });
+}
