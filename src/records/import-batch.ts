@@ -8,7 +8,7 @@ import type { Draft } from "./draft.js";
 import type { NamedParty } from "./export.js";
 import { type ImportDraft, type Link, stateOf } from "./import-draft.js";
 import { type BatchEvent, ImportJournal, wentWithUndo } from "./import-journal.js";
-import { type FileRows, ImportRows } from "./import-rows.js";
+import { type FileRows, ImportRows, type RowHistory } from "./import-rows.js";
 import { duplicatesOf } from "./lookups.js";
 import { isCurrent, type RecordContent, type RecordState, type StoredRecord, validFrom } from "./model.js";
 import { settle, versionsOf } from "./placement.js";
@@ -63,6 +63,7 @@ function withoutBadLinks(context: Context, content: RecordContent, state: Partia
   const isHere = (id: string | undefined): id is string =>
     id !== undefined && !isGone(context.store, context.store.log.seqOf(id) ?? -1);
   const { superseded_by, invalidated_by } = state;
+  if (superseded_by === undefined && invalidated_by === undefined) return state;
   return withoutUndefined({
     ...state,
     superseded_by: isHere(superseded_by) ? versionNamed(context, content, superseded_by)?.id : superseded_by,
@@ -114,7 +115,13 @@ function writeOne(context: Context, { record, draft }: ImportDraft, idOf: IdOf, 
 }
 
 /** Passes over a row whose record is here or was forgotten. Our own export names that record, and `rows` knows the others. */
-function writeRow(context: Context, item: ImportDraft, idOf: IdOf, index: number, rows?: ImportRows): ImportOutcome {
+function writeRow(
+  context: Context,
+  item: ImportDraft,
+  idOf: IdOf,
+  rows?: ImportRows,
+  history?: RowHistory,
+): ImportOutcome {
   const { store } = context;
   const { own } = item.record;
   const taken = own && store.log.seqOf(own.id);
@@ -125,8 +132,7 @@ function writeRow(context: Context, item: ImportDraft, idOf: IdOf, index: number
     } else if (canSee(context, taken)) return { outcome: "duplicate", id: own.id };
   }
   const ownId = taken === undefined ? own?.id : undefined;
-  if (!rows) return writeOne(context, item, idOf, ownId);
-  const history = rows.historyOf(index, item.draft.content);
+  if (!rows || !history) return writeOne(context, item, idOf, ownId);
   if (history.isForgotten) return FORGOTTEN;
   const [living] = history.living;
   if (own && living) return { outcome: "duplicate", id: living };
@@ -158,10 +164,12 @@ export function writeBatch(
     return link < event.first ? journal.idAt(run, link) : event.ids[link - event.first];
   };
   const rows = source && new ImportRows(store, source, journal.keysOfRows());
+  // Before any write, since each look-up in the log would flush the inserts that are queued.
+  const histories = drafts.map(({ draft }, index) => rows?.historyOf(index, draft.content));
   const outcomes = drafts.map((draft, index): ImportOutcome => {
     if (first + index < run.done) return { outcome: "earlier" };
     onRecord?.(index);
-    const outcome = run.keptOut.has(first + index) ? FORGOTTEN : writeRow(context, draft, idOf, index, rows);
+    const outcome = run.keptOut.has(first + index) ? FORGOTTEN : writeRow(context, draft, idOf, rows, histories[index]);
     if (outcome.id && draft.record.own) putBack(context, outcome.id, draft.record.own, outcome.outcome === "written");
     event.ids.push(outcome.id ?? null);
     return outcome;

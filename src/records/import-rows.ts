@@ -33,6 +33,8 @@ export interface RowHistory {
   subject: string | undefined;
   /** How many ids of the series are taken. */
   length: number;
+  /** The first id that is not, once it has been worked out. */
+  next?: string;
   living: Set<string>;
   isForgotten: boolean;
 }
@@ -41,6 +43,11 @@ const digestOf = (key: Buffer, ...parts: (string | number | undefined)[]) =>
   createHmac("sha256", key).update(JSON.stringify(parts)).digest("hex").slice(0, 32);
 
 const subjectTag = ({ key, digest, subject }: RowHistory) => digestOf(key, "subject", digest, subject);
+
+function takeId(history: RowHistory): void {
+  history.length++;
+  history.next = undefined;
+}
 
 export class ImportRows {
   private readonly key: Buffer;
@@ -66,8 +73,9 @@ export class ImportRows {
   }
 
   /** The id for the next record that comes of the row. */
-  nextId({ key, digest, length }: RowHistory): string {
-    return digestOf(key, "id", digest, length);
+  nextId(history: RowHistory): string {
+    history.next ??= digestOf(history.key, "id", history.digest, history.length);
+    return history.next;
   }
 
   historyOf(index: number, { scope, subject }: RecordContent): RowHistory {
@@ -88,7 +96,7 @@ export class ImportRows {
   private lookUp(key: Buffer, digest: string, subject: string | undefined): RowHistory {
     const { log, projections } = this.store;
     const history = { key, digest, subject, length: 0, living: new Set<string>(), isForgotten: false };
-    for (; ; history.length++) {
+    for (; ; takeId(history)) {
       const id = this.nextId(history);
       const seq = log.seqOf(id);
       if (seq === undefined) return history;
@@ -121,7 +129,7 @@ export class ImportRows {
     const id = this.nextId(history);
     if (id !== record) this.matches.push({ id, record });
     history.living.add(record);
-    history.length++;
+    takeId(history);
   }
 
   /** What the batch's event must keep. */
