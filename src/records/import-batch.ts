@@ -143,7 +143,7 @@ function writeRow(
 
 export interface BatchOptions extends Pick<BatchEvent, "digest" | "first" | "bridged"> {
   dryRun?: boolean;
-  /** @internal Given for the records of a file. */
+  /** Given for the records of a file. */
   source?: FileRows;
   /** Told which record is being worked on, if any, so that a refusal can be traced to its line. */
   onRecord?(index: number | undefined): void;
