@@ -5,6 +5,7 @@ import { changeRecord } from "./change.js";
 import type { Context } from "./context.js";
 import { erase, type ForgetResult } from "./forget.js";
 import { type Batch, ImportJournal, type UndoEvent } from "./import-journal.js";
+import { refuseHeld } from "./legal-hold.js";
 import { descendantsOf } from "./lineage.js";
 import { canSee, isGone, linkedVersion, load, tryLoad } from "./read.js";
 import { readable, shouldOpen } from "./salvage.js";
@@ -106,6 +107,8 @@ export function undoImport(context: Context, asked: string | undefined, dryRun?:
       else if (seq >= batch.start) written.add(seq);
     }
   }
+  // First, since the cure for each refusal below would meet the hold too.
+  refuseHeld(store, [...written], []);
   refuseIfShared(store, journal, batches, written);
   const ended = endedOutside(store, batches, written);
   const built = builtOn(store, written, ended);
