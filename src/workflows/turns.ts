@@ -1,8 +1,10 @@
 import type * as z from "zod";
+import type { Transaction } from "../memory/atomic.js";
 import { badInput, MemsealError } from "../memory/errors.js";
 import { EPISODES, name, parse, text, type WriteResult } from "../memory/fields.js";
 import type { Memory } from "../memory/memory.js";
 import type { RememberOptions } from "../memory/records.js";
+import { read, scopeIn } from "./documents.js";
 import { type Prepared, prepare, prepareInput } from "./prepare.js";
 import type { SkillPolicy } from "./skill-standing.js";
 
@@ -19,14 +21,35 @@ export interface Turn {
   logged: Logged[];
 }
 
-async function logEpisode(memory: Memory, role: Role, words: string, options: RememberOptions): Promise<Logged> {
+const contextChanged = (what: string) => new MemsealError("context_changed", `${what} while the model ran.`);
+
+type ForgottenTest = (transaction: Transaction) => boolean;
+
+/** Gives a test of whether a subject who has records or episodes now has lost them all. */
+async function watchSubject(memory: Memory, subject: string | undefined, scope: string): Promise<ForgottenTest> {
+  const isKnown = (transaction: Transaction) =>
+    subject !== undefined &&
+    [undefined, EPISODES].some(
+      (collection) => transaction.list({ subject, scope, collection, limit: 1 }).records.length > 0,
+    );
+  const wasKnown = await read(memory, isKnown);
+  return (transaction) => wasKnown && !isKnown(transaction);
+}
+
+async function logEpisode(
+  memory: Memory,
+  role: Role,
+  words: string,
+  options: RememberOptions,
+  wasForgotten: ForgottenTest,
+): Promise<Logged> {
   try {
     const { id, outcome } = await memory.atomically((transaction) => {
+      if (wasForgotten(transaction)) throw contextChanged("The subject was forgotten");
       const parents = options.derivedFrom?.map((parent) => transaction.get(parent)) ?? [];
       // The reply may repeat what it was given, so it is kept only while all of that is.
-      if (parents.some((parent) => parent?.status !== "active")) {
-        throw new MemsealError("context_changed", "A record in the context changed while the model ran.");
-      }
+      if (parents.some((parent) => parent?.status !== "active"))
+        throw contextChanged("A record in the context changed");
       const isPrivate = parents.some((parent) => parent?.private) || undefined;
       const fields = { collection: EPISODES, meta: { role }, private: isPrivate };
       return transaction.remember(words, { ...options, ...fields });
@@ -53,13 +76,14 @@ export function turnMethods(memory: Memory, floor: SkillPolicy) {
     ): Promise<Turn> {
       if (typeof model !== "function") throw badInput("model: must be a function that returns the reply.");
       const { session, ...asked } = parse(turnInput, options);
+      const wasForgotten = await watchSubject(memory, asked.subject, scopeIn(memory, asked.scope));
       const context = await prepare(memory, floor, parse(text, input, "input"), asked);
       const derivedFrom = [...context.used];
       const reply = await model(context, input);
       const shared = { session, subject: asked.subject, scope: asked.scope };
       const logged = [
-        await logEpisode(memory, "user", input, shared),
-        await logEpisode(memory, "assistant", reply, { ...shared, origin: "agent", derivedFrom }),
+        await logEpisode(memory, "user", input, shared, wasForgotten),
+        await logEpisode(memory, "assistant", reply, { ...shared, origin: "agent", derivedFrom }, wasForgotten),
       ];
       return { reply, context, logged };
     },

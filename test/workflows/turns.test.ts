@@ -57,6 +57,16 @@ test("a failed model call logs nothing, and a reply is not kept if its context w
   expect(everythingReadable(context)).not.toContain("zqstreet");
 });
 
+test("neither side of a turn is kept if its subject was forgotten meanwhile", async () => {
+  const { flows, memory, context } = await shop();
+  const forgetful = () => memory.forgetSubject("ana").then(() => "Noted: zqlane");
+  const { logged } = await flows.turn("I have moved to zqlane", forgetful, { subject: "ana" });
+  expect(logged).toMatchObject([{ error: "context_changed" }, { error: "context_changed" }]);
+  expect(everythingReadable(context)).not.toContain("zqlane");
+  const next = await flows.turn("Hello again", () => "Hello", { subject: "ana" });
+  expect(next.logged).toMatchObject([{ outcome: "created" }, { outcome: "created" }]);
+});
+
 test("sleep turns a logged turn into records, and leaves workflow state alone", async () => {
   const { flows, memory, ids } = await shop();
   await flows.turn("The courier comes at nine", () => "Noted");
