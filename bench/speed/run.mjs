@@ -50,7 +50,8 @@ function report(row) {
 
 function toolsFor(folder, size) {
   mkdirSync(folder);
-  const command = (...args) => [join(dist, "memseal.js"), "--db", join(folder, "memory.db"), ...args];
+  const files = ["--db", join(folder, "memory.db"), "--keyring", join(folder, "memory.db.key")];
+  const command = (...args) => [join(dist, "memseal.js"), ...files, ...args];
   async function task(name, side) {
     const { output, megabytes } = await runNode([TASKS, name, side, folder, String(size), dist]);
     return { ...JSON.parse(output), megabytes };
