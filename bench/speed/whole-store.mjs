@@ -2,7 +2,14 @@
 import { join } from "node:path";
 import { runNode } from "./child.mjs";
 
-const recoveredIn = (folder) => ["--db", join(folder, "recovered.db"), "--keyring", join(folder, "recovered.db.key")];
+// The bundles that the backup names have been deleted, to save room.
+const recoveredIn = (folder) => [
+  "--accept-older",
+  "--db",
+  join(folder, "recovered.db"),
+  "--keyring",
+  join(folder, "recovered.db.key"),
+];
 
 /** Those in one step run together. Each step leaves the store to the next, and the last leaves it empty. */
 const stepsIn = (folder) => [
