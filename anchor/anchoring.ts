@@ -1,6 +1,7 @@
 // All that can be done with a log and its journal. `memory.l3` passes its calls here.
 
-import { MemsealError } from "../keys/error.js";
+import { MemsealError } from "../base/error.js";
+import { loadPeer } from "../base/optional-peer.js";
 import { isAfterTime } from "../verify/dates.js";
 import { openCheckpoint, parseVerifierKey } from "../verify/note.js";
 import { BUNDLE_BYTES } from "./backlog.js";
@@ -11,7 +12,6 @@ import { checkLinksLead, FolderDestination, outputFolder } from "./folder.js";
 import { ForkGuard, witnessAddress } from "./fork-guard.js";
 import { hex } from "./hash.js";
 import type { Journal, Place, PublishMode } from "./journal.js";
-import { loadPeer } from "./optional-peer.js";
 import { type AnchorOptions, checkOptions } from "./options.js";
 import { urlsToKeep } from "./places.js";
 import { publish, type Run, rehearse } from "./publish.js";

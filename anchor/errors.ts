@@ -1,4 +1,4 @@
-import { MemsealError, type Wording } from "../keys/error.js";
+import { MemsealError, type Wording } from "../base/error.js";
 import { Problem } from "../verify/problem.js";
 
 export const couldNotCheck = (code: string, message: Wording, cause?: unknown) =>

@@ -10,9 +10,9 @@ import {
   statSync,
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { writeDurably } from "../keys/durable-file.js";
-import { badInput, MemsealError } from "../keys/error.js";
-import { readStart } from "../keys/small-file.js";
+import { writeDurably } from "../base/durable-file.js";
+import { badInput, MemsealError } from "../base/error.js";
+import { readStart } from "../base/small-file.js";
 import { parseBundle } from "../verify/bundle.js";
 import { LIMITS } from "../verify/limits.js";
 import type { VerifierKey } from "../verify/note.js";

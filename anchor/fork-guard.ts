@@ -1,5 +1,5 @@
 // A signed head cannot be taken back. So none leaves unless it extends all that the store is known to have published.
-import { badInput, MemsealError } from "../keys/error.js";
+import { badInput, MemsealError } from "../base/error.js";
 import type { SignedLog } from "./bundle.js";
 import { couldNotCheck, isUnreadable, wouldFork } from "./errors.js";
 import { type Head, headsInFolder, isMarked, outputFolder } from "./folder.js";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { badInput } from "../keys/error.js";
+import { badInput } from "../base/error.js";
 import { BUNDLE_BYTES } from "./backlog.js";
 import { PUBLISH_MODES, type PublishMode } from "./journal.js";
 import type { NetworkOptions } from "./network/destination.js";

@@ -1,5 +1,5 @@
 // Reads all the destinations that a backup names, and says which of them could not be read.
-import { MemsealError } from "../keys/error.js";
+import { MemsealError } from "../base/error.js";
 import { isUnreadable, withMemsealErrors } from "./errors.js";
 import { type AnchorPlace, type FetchedLog, fetchLog } from "./fetch-log.js";
 import { fetchTiles } from "./fetch-tiles.js";

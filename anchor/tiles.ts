@@ -1,9 +1,9 @@
 // The log as static files, by c2sp.org/tlog-tiles, and one receipt by c2sp.org/tlog-proof.
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { writeDurably } from "../keys/durable-file.js";
-import { badInput, MemsealError } from "../keys/error.js";
-import { readStart } from "../keys/small-file.js";
+import { writeDurably } from "../base/durable-file.js";
+import { badInput, MemsealError } from "../base/error.js";
+import { readStart } from "../base/small-file.js";
 import { LIMITS } from "../verify/limits.js";
 import { verifyInclusion } from "../verify/merkle.js";
 import { type Checkpoint, openCheckpoint, type VerifierKey } from "../verify/note.js";

@@ -1,5 +1,5 @@
 // Collects cosignatures, by c2sp.org/tlog-witness.
-import { badInput, MemsealError } from "../keys/error.js";
+import { badInput, MemsealError } from "../base/error.js";
 import { parseCount } from "../verify/encoding.js";
 import { hostOf } from "../verify/http.js";
 import type { Checkpoint, NoteKey } from "../verify/note.js";

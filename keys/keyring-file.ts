@@ -1,9 +1,9 @@
 import { readFileSync, statSync } from "node:fs";
-import { replaceSecretFile } from "./durable-file.js";
-import { MemsealError } from "./error.js";
+import { replaceSecretFile } from "../base/durable-file.js";
+import { MemsealError } from "../base/error.js";
+import { refusePipe } from "../base/small-file.js";
+import { IF_KEYRING_LOST, keyringOption } from "../base/wording.js";
 import { encodeKeyring, type Keyring, parseKeyring, type StoredKeyring } from "./keyring.js";
-import { refusePipe } from "./small-file.js";
-import { IF_KEYRING_LOST, keyringOption } from "./wording.js";
 
 const MAX_KEYRING_BYTES = 65_536;
 

@@ -1,11 +1,11 @@
 import { hash, randomBytes } from "node:crypto";
 import { base64 } from "@scure/base";
 import * as z from "zod";
-import { MemsealError } from "./error.js";
+import { MemsealError } from "../base/error.js";
+import { IF_KEYRING_LOST, passphraseOption } from "../base/wording.js";
 import { deriveKey, isAffordable, type Lock } from "./passphrase.js";
 import { openAs, sealTo } from "./recipient.js";
 import { decrypt, encrypt, KEY_BYTES } from "./seal.js";
-import { IF_KEYRING_LOST, passphraseOption } from "./wording.js";
 
 const FORMAT = "memseal-keyring/1";
 /** Format 1 with `database`. Its fields are sealed as they are there. */

@@ -1,7 +1,7 @@
 // Legacy shares split an X25519 private key that is never stored. Each master key is sealed to its public key.
 import { hash, randomBytes } from "node:crypto";
 import { combine, split } from "shamir-secret-sharing";
-import { badInput, MemsealError } from "./error.js";
+import { badInput, MemsealError } from "../base/error.js";
 import { type Keyring, type LegacySet, type StoredKeyring, unlockAsHeir } from "./keyring.js";
 import { recipientOf } from "./recipient.js";
 import { KEY_BYTES } from "./seal.js";

@@ -1,5 +1,5 @@
 import { randomBytes, scryptSync } from "node:crypto";
-import { badInput, MemsealError } from "./error.js";
+import { badInput, MemsealError } from "../base/error.js";
 import { KEY_BYTES } from "./seal.js";
 
 export interface ScryptParameters {

@@ -1,6 +1,6 @@
 // One legacy share as a line of text: Bech32m, whose checksum catches any four mistyped characters.
 import { bech32m } from "@scure/base";
-import { badInput } from "./error.js";
+import { badInput } from "../base/error.js";
 
 const PREFIX = "memseal";
 const START = `${PREFIX}1`;

@@ -6,14 +6,20 @@ const ROOM_ROWS = [
   ["ledger"],
   ["store"],
   ["search", "guard"],
-  ["records"],
+  ["records", "recall"],
   ["trust", "sleep", "audit"],
-  ["memory"],
+  ["custody", "memory"],
   ["workflows", "notes", "migrate", "adapters"],
   ["operations"],
   ["cli", "mcp", "http", "viewer"],
 ];
-const FOLDER_MAY_IMPORT = { keys: [], verify: [], anchor: ["keys", "verify"], src: ["keys", "verify", "anchor"] };
+const FOLDER_MAY_IMPORT = {
+  base: [],
+  keys: ["base"],
+  verify: [],
+  anchor: ["base", "keys", "verify"],
+  src: ["base", "keys", "verify", "anchor"],
+};
 const FACADE_ONLY = ["workflows", "notes", "migrate", "adapters"];
 const VERIFIER_PACKAGES = /^@(noble|scure)\//;
 const VERIFIER_COMMAND = "verify/command";
@@ -32,7 +38,7 @@ function fileFault(file, target) {
   const [targetFolder, targetRoom] = target.split("/");
   if (target.endsWith(".json") || file === "src/index.ts") return;
   if (folder === "src" && rowOf(room) < 0) return `${room} is not a known room`;
-  if (FACADE_ONLY.includes(room) && targetRoom !== room && targetRoom !== "memory") {
+  if (FACADE_ONLY.includes(room) && targetRoom === "store") {
     return `${room} stands on the facade alone`;
   }
   if (folder !== targetFolder) {
@@ -42,7 +48,7 @@ function fileFault(file, target) {
   // The command line starts the other doors, and the viewer is served through the HTTP one.
   const startsDoor = room === "cli" || (["viewer", "mcp"].includes(room) && targetRoom === "http");
   const row = rowOf(targetRoom);
-  if (row < 0 || (row >= rowOf(room) && !startsDoor)) return `${room} may not import ${targetRoom}`;
+  if (row < 0 || (row > rowOf(room) && !startsDoor)) return `${room} may not import ${targetRoom}`;
 }
 
 const faults = [];

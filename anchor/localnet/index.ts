@@ -1,8 +1,8 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { MemsealError } from "../../keys/error.js";
-import { loadPeer } from "../optional-peer.js";
+import { MemsealError } from "../../base/error.js";
+import { loadPeer } from "../../base/optional-peer.js";
 import type { Chain } from "./chain.js";
 import { Faults } from "./faults.js";
 import { type Service, serve } from "./serve.js";

@@ -1,6 +1,6 @@
 // The trip to a network: upload the bundle, read it back, then anchor it with a memo.
 import { setTimeout } from "node:timers/promises";
-import { badInput, MemsealError } from "../../keys/error.js";
+import { badInput, MemsealError } from "../../base/error.js";
 import { type Anchor, listAnchors } from "../../verify/anchors.js";
 import { checkAgainstMemo, parseBundle } from "../../verify/bundle.js";
 import { LIMITS } from "../../verify/limits.js";

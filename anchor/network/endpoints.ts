@@ -1,4 +1,4 @@
-import { badInput } from "../../keys/error.js";
+import { badInput } from "../../base/error.js";
 import { endpointsOf, isLoopback, type Network, type NetworkName } from "../../verify/networks.js";
 
 export interface NetworkUrls {

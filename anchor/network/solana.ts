@@ -8,7 +8,7 @@ import {
   SendTransactionError,
   Transaction,
 } from "@solana/web3.js";
-import { MemsealError } from "../../keys/error.js";
+import { MemsealError } from "../../base/error.js";
 import { hostOf } from "../../verify/http.js";
 import { Problem } from "../../verify/problem.js";
 import { exchange } from "../../verify/rpc.js";

@@ -2,8 +2,8 @@ import { createPrivateKey, createPublicKey, type JsonWebKey, sign, verify } from
 import { statSync } from "node:fs";
 import { base58 } from "@scure/base";
 import { Keypair } from "@solana/web3.js";
-import { badInput } from "../../keys/error.js";
-import { readStart } from "../../keys/small-file.js";
+import { badInput } from "../../base/error.js";
+import { readStart } from "../../base/small-file.js";
 import { decode, isObject, parseJson } from "../../verify/encoding.js";
 
 export type SolanaWallet = { token: "solana"; publicKey: Buffer; secretKey: Uint8Array };

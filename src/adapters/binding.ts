@@ -1,7 +1,7 @@
 // Whose memory an adapter works on, and in which role.
 import * as z from "zod";
-import { MemsealError } from "../memory/errors.js";
-import { name } from "../memory/fields.js";
+import { MemsealError } from "../../base/error.js";
+import { name } from "../../base/fields.js";
 import type { Memory } from "../memory/memory.js";
 
 export interface Binding {

@@ -1,9 +1,9 @@
 // `memseal/google-adk`: a memory service for Google's Agent Development Kit.
 import type { BaseMemoryService, SearchMemoryRequest, SearchMemoryResponse, Session } from "@google/adk";
 import * as z from "zod";
-import { name, parse } from "../memory/fields.js";
+import { name, parse } from "../../base/fields.js";
+import { enclose } from "../guard/fence.js";
 import type { Memory } from "../memory/memory.js";
-import { enclose } from "../memory/text.js";
 import { asAgent, queryFrom, requireOwner } from "./binding.js";
 import { turnKeeper } from "./turns.js";
 

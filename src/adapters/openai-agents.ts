@@ -2,10 +2,11 @@
 import { randomUUID } from "node:crypto";
 import type { AgentInputItem, Session, Tool } from "@openai/agents-core";
 import * as z from "zod";
+import { type Json, name, parse } from "../../base/fields.js";
+import { loadPeer } from "../../base/optional-peer.js";
 import type { Transaction } from "../memory/atomic.js";
-import { type Json, type MemoryRecord, name, parse } from "../memory/fields.js";
 import type { Memory } from "../memory/memory.js";
-import { loadPeer } from "../memory/peers.js";
+import type { MemoryRecord } from "../records/view.js";
 import { requireOwner } from "./binding.js";
 import {
   asJson,

@@ -1,11 +1,13 @@
 // A framework's own state, kept by the owner as records in collections. It must come back as it was given.
 import { randomUUID } from "node:crypto";
+import type { Json } from "../../base/fields.js";
 import type { Transaction } from "../memory/atomic.js";
-import { DEFAULT_SCOPE, type Json, type MemoryRecord } from "../memory/fields.js";
 import { requireChoices } from "../memory/forgetting.js";
 import type { Memory } from "../memory/memory.js";
 import { eachRecord } from "../memory/paging.js";
 import type { RememberOptions } from "../memory/records.js";
+import { DEFAULT_SCOPE } from "../records/model.js";
+import type { MemoryRecord } from "../records/view.js";
 
 export interface StateFilter {
   collection: string;

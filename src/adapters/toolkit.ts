@@ -1,9 +1,10 @@
 // The tools that every adapter offers a model. The model chooses neither the user nor its own role.
 import * as z from "zod";
-import { badInput, MemsealError } from "../memory/errors.js";
-import { parse, type WriteResult } from "../memory/fields.js";
+import { badInput, MemsealError } from "../../base/error.js";
+import { parse } from "../../base/fields.js";
+import { enclose } from "../guard/fence.js";
 import type { Memory } from "../memory/memory.js";
-import { enclose } from "../memory/text.js";
+import type { WriteResult } from "../records/write/write.js";
 import { asAgent, type Binding, bindingInput, queryFrom } from "./binding.js";
 
 export interface ToolOptions extends Binding {

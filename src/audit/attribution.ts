@@ -6,7 +6,7 @@ import { attestationFault, isPinned } from "../records/attestation.js";
 import type { Context } from "../records/context.js";
 import type { PartyBody, RecordBody } from "../records/model.js";
 import { type Body, openBody } from "../store/bodies.js";
-import { parseEntry } from "../store/check-log.js";
+import { parseEntry } from "../store/check/log.js";
 import { PARTY_ROLES } from "../store/projections.js";
 import type { Store } from "../store/store.js";
 

@@ -3,8 +3,8 @@ import type { Report } from "../../verify/report-format.js";
 import type { Entry } from "../ledger/entry.js";
 import type { Body } from "../store/bodies.js";
 import { StoreJournal } from "../store/journal.js";
-import { lastKeyPart } from "../store/key-history.js";
-import { trackedKeyParts } from "../store/key-parts.js";
+import { lastKeyPart } from "../store/keys/key-history.js";
+import { trackedKeyParts } from "../store/keys/key-parts.js";
 import type { Store } from "../store/store.js";
 
 export interface DisclosureEvent extends Body {

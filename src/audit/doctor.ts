@@ -1,12 +1,17 @@
 // What could cost the owner the memory, or bring an erasure back, and how to mend it.
 import { statSync } from "node:fs";
-import { MemsealError } from "../../keys/error.js";
+import { MemsealError } from "../../base/error.js";
 import { setIdOf } from "../../keys/legacy.js";
 import type { Context } from "../records/context.js";
 import { precautionsOf } from "../records/precautions.js";
 import { bothTimes, clockCure, isBehind } from "../store/clock.js";
-import { type KeyHistory, keyHistory, staleKeyParts } from "../store/key-history.js";
-import { besideDatabase, couldOutliveKeyringFolder, isInKeyringFolder, otherKeyrings } from "../store/keyring-place.js";
+import { type KeyHistory, keyHistory, staleKeyParts } from "../store/keys/key-history.js";
+import {
+  besideDatabase,
+  couldOutliveKeyringFolder,
+  isInKeyringFolder,
+  otherKeyrings,
+} from "../store/keys/keyring-place.js";
 import { anchorFinding } from "./anchor-finding.js";
 import { verifyStore } from "./verify-store.js";
 

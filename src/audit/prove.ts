@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { badInput, MemsealError } from "../../keys/error.js";
+import { badInput, MemsealError } from "../../base/error.js";
+import * as field from "../../base/fields.js";
 import { readCertificate, readDisclosure } from "../../verify/disclosure.js";
 import {
   CERTIFICATE_FORMAT,
@@ -10,11 +11,10 @@ import {
 import { parseVerifierKey } from "../../verify/note.js";
 import { asProblem } from "../../verify/problem.js";
 import { type Context, commit } from "../records/context.js";
-import * as field from "../records/fields.js";
-import type { ErasureBody } from "../records/forget.js";
+import type { ErasureBody } from "../records/forget/forget.js";
 import { isoTime, type StoredRecord, statusAt, validTo } from "../records/model.js";
 import { requireRecord } from "../records/read.js";
-import { storeDamaged } from "../store/database.js";
+import { storeDamaged } from "../store/sqlite/database.js";
 import { copiesOf, type DisclosureEvent } from "./copies.js";
 import { anchorsCovering, excerptOf, signed } from "./excerpt.js";
 import { METHOD } from "./report.js";

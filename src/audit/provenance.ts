@@ -1,16 +1,16 @@
 // Where a record came from. A caller bound to a scope or an agent is shown only the records that it could `get`.
 import * as z from "zod";
+import * as field from "../../base/fields.js";
+import { withoutUndefined } from "../../base/fields.js";
 import type { Status } from "../ledger/entry.js";
 import { leafHash } from "../ledger/tree.js";
 import { attestationFault, isPinned } from "../records/attestation.js";
 import type { Context } from "../records/context.js";
-import * as field from "../records/fields.js";
-import { withVersions } from "../records/forget-reach.js";
+import { withVersions } from "../records/forget/reach.js";
 import { sourcesOf, subjectsOf } from "../records/lineage.js";
 import { type Origin, type StoredRecord, statusAt } from "../records/model.js";
 import { partyById } from "../records/parties.js";
 import { isGone, isVisible, load, loadAll, requireRecord } from "../records/read.js";
-import { withoutUndefined } from "../records/view.js";
 import { anchorsCovering } from "./excerpt.js";
 import { drawTree } from "./provenance-tree.js";
 

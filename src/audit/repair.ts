@@ -1,7 +1,7 @@
-import { MemsealError } from "../../keys/error.js";
+import { MemsealError } from "../../base/error.js";
 import type { Context } from "../records/context.js";
-import { mend } from "../store/mend.js";
-import type { Problem } from "../store/problems.js";
+import { mend } from "../store/check/mend.js";
+import type { Problem } from "../store/check/problems.js";
 import { verifyStore } from "./verify-store.js";
 
 export interface Repair {

@@ -1,12 +1,12 @@
 import * as z from "zod";
-import { badInput, MemsealError } from "../../keys/error.js";
+import { badInput, MemsealError } from "../../base/error.js";
 import { isDay } from "../../verify/encoding.js";
 import { parseVerifierKey } from "../../verify/note.js";
 import { Problem } from "../../verify/problem.js";
 import { readEvidence } from "../../verify/report.js";
 import { NOT_PROVEN, type Period, REPORT_FORMAT, type Report } from "../../verify/report-format.js";
 import type { Context } from "../records/context.js";
-import { holdsInForce } from "../records/legal-hold.js";
+import { holdsInForce } from "../records/forget/legal-hold.js";
 import { isoTime } from "../records/model.js";
 import type { Store } from "../store/store.js";
 import { copiesOf } from "./copies.js";

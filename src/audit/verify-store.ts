@@ -1,4 +1,4 @@
-import { badInput, MemsealError } from "../../keys/error.js";
+import { badInput, MemsealError } from "../../base/error.js";
 import { looksLikeCheckpoint } from "../ledger/checkpoint.js";
 import type { Entry } from "../ledger/entry.js";
 import type { Context } from "../records/context.js";
@@ -6,9 +6,9 @@ import { documentOf } from "../records/lookups.js";
 import type { ChangeBody } from "../records/model.js";
 import type { IndexProblem } from "../search/segment-chain.js";
 import type { Body, OpenedBody } from "../store/bodies.js";
-import { checkFile, checkFileAside } from "../store/check-file.js";
-import { type Problem, Problems } from "../store/problems.js";
-import { type Replayed, replay } from "../store/replay.js";
+import { checkFile, checkFileAside } from "../store/check/file.js";
+import { type Problem, Problems } from "../store/check/problems.js";
+import { type Replayed, replay } from "../store/check/replay.js";
 import { damageAtOpen } from "../store/salvage.js";
 
 export interface Verification {

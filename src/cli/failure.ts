@@ -1,6 +1,6 @@
 import { CommanderError } from "commander";
+import { badInput, type FailureKind, MemsealError } from "../../base/error.js";
 import { logError } from "../guard/printable.js";
-import { badInput, type FailureKind, MemsealError } from "../memory/errors.js";
 import { asFlag } from "./flags.js";
 import { print, tell } from "./output.js";
 import { outputFailed } from "./streams.js";

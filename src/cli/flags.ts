@@ -1,8 +1,8 @@
 // Turns the fields of an operation's schema into flags.
 import { type Command, InvalidArgumentError, Option } from "commander";
 import * as z from "zod";
-import type { OptionSpeller } from "../memory/errors.js";
-import { MAX_NAME_LENGTH } from "../records/fields.js";
+import type { OptionSpeller } from "../../base/error.js";
+import { MAX_NAME_LENGTH } from "../../base/fields.js";
 
 export const kebab = (name: string) => name.replace(/_|(?=[A-Z])/g, "-").toLowerCase();
 

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type * as z from "zod";
+import { parse } from "../../base/fields.js";
 import type { Operation } from "../operations/operation.js";
-import { parse } from "../records/fields.js";
 import { addArgument, addFlags, kebab } from "./flags.js";
 import { show } from "./output.js";
 import { withMemory } from "./session.js";

@@ -1,8 +1,8 @@
 import { accessSync, constants, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Command } from "commander";
-import { readStart } from "../../keys/small-file.js";
-import { badInput, MemsealError } from "../memory/errors.js";
+import { badInput, MemsealError } from "../../base/error.js";
+import { readStart } from "../../base/small-file.js";
 import { expandPath } from "../memory/open.js";
 import { storeOptions } from "./session.js";
 

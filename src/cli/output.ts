@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { printable } from "../guard/printable.js";
 import type { MemoryRecord } from "../records/view.js";
-import type { WriteResult } from "../records/write.js";
+import type { WriteResult } from "../records/write/write.js";
 import { type Stream, write } from "./streams.js";
 
 let status = "";

@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline/promises";
-import { MemsealError } from "../memory/errors.js";
+import { MemsealError } from "../../base/error.js";
 
 export const canPrompt = () => process.stdin.isTTY === true;
 

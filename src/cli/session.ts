@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import type { Memory } from "../memory/memory.js";
 import { type OpenOptions, openMemory } from "../memory/open.js";
 import { chatHooksNamed } from "../sleep/chat-model.js";
-import { ADOPTIONS } from "../store/keyring-owner.js";
+import { ADOPTIONS } from "../store/keys/keyring-owner.js";
 import { kebab } from "./flags.js";
 import { setStatus, tell } from "./output.js";
 import { givenPassphrase, withPassphrase } from "./passphrase.js";

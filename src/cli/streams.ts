@@ -1,6 +1,6 @@
 // Standard output and standard error, whose writes can fail, or lead nowhere.
 import { fchmodSync, fstatSync, fsyncSync, writeFileSync } from "node:fs";
-import { MemsealError } from "../memory/errors.js";
+import { MemsealError } from "../../base/error.js";
 
 export type Stream = typeof process.stdout | typeof process.stderr;
 

@@ -1,5 +1,5 @@
 import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
-import { badInput } from "../../keys/error.js";
+import { badInput } from "../../base/error.js";
 import { HttpError } from "./errors.js";
 
 const USABLE_TOKEN = /^[\w.~+/=-]{16,512}$/;

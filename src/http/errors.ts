@@ -1,4 +1,4 @@
-import { type FailureKind, MemsealError } from "../../keys/error.js";
+import { type FailureKind, MemsealError } from "../../base/error.js";
 import { logError } from "../guard/printable.js";
 import { asArgument } from "../operations/wire.js";
 

@@ -1,11 +1,10 @@
 import * as z from "zod";
-import { badInput } from "../../keys/error.js";
+import { badInput } from "../../base/error.js";
+import { name, parse, withoutUndefined } from "../../base/fields.js";
 import type { Memory } from "../memory/memory.js";
 import type { Operation } from "../operations/operation.js";
 import { parseWire } from "../operations/wire.js";
-import { name, parse } from "../records/fields.js";
 import { DEFAULT_SCOPE } from "../records/model.js";
-import { withoutUndefined } from "../records/view.js";
 
 export const ROLES = ["owner", "agent", "auditor"] as const;
 export const DEFAULT_AGENT = "agent";

@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
-import { badInput, MemsealError } from "../../keys/error.js";
+import { badInput, MemsealError } from "../../base/error.js";
 import { errorResponse, HttpError } from "./errors.js";
 
 export interface Address {

@@ -1,7 +1,7 @@
 // The Merkle tree of RFC 6962. Hashes are hex, which Node produces faster than buffers.
 // Sizes may pass 2^32, so there are no bit shifts here.
 import { hash } from "node:crypto";
-import { MemsealError } from "../../keys/error.js";
+import { MemsealError } from "../../base/error.js";
 
 const EMPTY_ROOT = hash("sha256", "");
 

@@ -1,4 +1,4 @@
-import { badInput, MemsealError } from "../../keys/error.js";
+import { badInput, MemsealError } from "../../base/error.js";
 import type { Memory } from "../memory/memory.js";
 import type { Operation } from "../operations/operation.js";
 import { OPERATIONS } from "../operations/table.js";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { MemsealError } from "../../keys/error.js";
+import { MemsealError } from "../../base/error.js";
 import type { Notes } from "../notes/index.js";
 import type { Toolbox } from "./server.js";
 import { defineTool } from "./tool.js";

@@ -1,6 +1,6 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import * as z from "zod";
-import { badInput, MemsealError } from "../../keys/error.js";
+import { badInput, MemsealError } from "../../base/error.js";
 import { enclose } from "../guard/fence.js";
 import { logError } from "../guard/printable.js";
 import { redactSecrets } from "../guard/secrets.js";

@@ -1,7 +1,8 @@
 // Who may call what. A method that is wrapped by neither of these is open to agents, and must filter by `isVisible`.
+
+import { badInput, MemsealError } from "../../base/error.js";
 import type { Context } from "../records/context.js";
 import { isInTransaction } from "../store/transactions.js";
-import { badInput, MemsealError } from "./errors.js";
 
 type Methods = Record<string, (...parameters: never[]) => Promise<unknown>>;
 

@@ -1,19 +1,19 @@
 import * as z from "zod";
+import { badInput, MemsealError } from "../../base/error.js";
+import type { Json } from "../../base/fields.js";
+import { id as idField, name, parse, shortText } from "../../base/fields.js";
 import { isAboutNobodyElse } from "../records/about.js";
-import { writeAnnotation } from "../records/annotations.js";
 import { invalidate, invalidateDerived } from "../records/change.js";
 import { type Context, commit } from "../records/context.js";
-import { correct, correctInput } from "../records/correct.js";
-import { draftOf, Redactor, rememberInput } from "../records/draft.js";
-import { id as idField, name, parse, shortText } from "../records/fields.js";
 import { type ListOptions, listInput, listRecords, type Page } from "../records/list.js";
-import type { Json } from "../records/model.js";
 import { findRecord, requireRecord } from "../records/read.js";
 import { isSlashed } from "../records/slashed.js";
+import { correct, correctInput } from "../records/versions/correct.js";
 import { type MemoryRecord, viewOf } from "../records/view.js";
-import { type WriteResult, writeRecord } from "../records/write.js";
-import { isLeaseHeld } from "../store/lease.js";
-import { badInput, MemsealError } from "./errors.js";
+import { writeAnnotation } from "../records/write/annotations.js";
+import { draftOf, Redactor, rememberInput } from "../records/write/draft.js";
+import { type WriteResult, writeRecord } from "../records/write/write.js";
+import { isLeaseHeld } from "../store/sqlite/lease.js";
 import type { RememberOptions } from "./records.js";
 import type { CorrectOptions } from "./versions.js";
 

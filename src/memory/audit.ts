@@ -1,15 +1,15 @@
 import type * as z from "zod";
+import { parse } from "../../base/fields.js";
 import type { Certificate, Disclosure } from "../../verify/disclosure-format.js";
 import type { Report } from "../../verify/report-format.js";
 import { type Attribution, checkAttribution } from "../audit/attribution.js";
 import { certificateInput, erasureCertificate, prove, proveInput } from "../audit/prove.js";
 import { type Provenance, provenance, provenanceInput } from "../audit/provenance.js";
 import { governanceReport, reportInput } from "../audit/report.js";
-import { applyRetention, type RetentionResult, retentionInput } from "../audit/retention.js";
 import { type Context, commit } from "../records/context.js";
-import { parse } from "../records/fields.js";
-import { commitErasure } from "../records/forget.js";
-import { type HoldInForce, holdInput, holdsInForce, placeHold, releaseHold } from "../records/legal-hold.js";
+import { commitErasure } from "../records/forget/forget.js";
+import { type HoldInForce, holdInput, holdsInForce, placeHold, releaseHold } from "../records/forget/legal-hold.js";
+import { applyRetention, type RetentionResult, retentionInput } from "../records/forget/retention.js";
 import { forOwner, forWholeStore } from "./access.js";
 
 export type ReportOptions = z.input<typeof reportInput>;

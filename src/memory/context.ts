@@ -1,6 +1,6 @@
+import { embeddingSource } from "../recall/embedding-source.js";
 import { type Context, LastRecall } from "../records/context.js";
 import { documentsOf } from "../records/lookups.js";
-import { embeddingSource } from "../records/recall/embedding-source.js";
 import { Meaning } from "../search/meaning/meaning.js";
 import { SealedIndex, type SegmentSizes } from "../search/sealed-index.js";
 import type { Store } from "../store/store.js";

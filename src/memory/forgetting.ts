@@ -1,6 +1,6 @@
 import type * as z from "zod";
+import { parse } from "../../base/fields.js";
 import type { Context } from "../records/context.js";
-import { parse } from "../records/fields.js";
 import {
   commitErasure,
   type ForgetResult,
@@ -10,11 +10,11 @@ import {
   forgetSubjectInput,
   forgetWhere,
   forgetWhereInput,
-} from "../records/forget.js";
-import { lookAlikesOf, mentionsOf } from "../records/forget-leftovers.js";
+} from "../records/forget/forget.js";
+import { lookAlikesOf, mentionsOf } from "../records/forget/leftovers.js";
 import { allowIf, forOwner } from "./access.js";
 
-export { requireChoices } from "../records/forget-choices.js";
+export { requireChoices } from "../records/forget/choices.js";
 
 export type ForgetOptions = Omit<z.input<typeof forgetInput>, "ids">;
 export type ForgetFilter = Pick<z.input<typeof forgetWhereInput>, "where" | "scope">;

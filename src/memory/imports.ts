@@ -1,5 +1,8 @@
 import { createHash } from "node:crypto";
+import { parse } from "../../base/fields.js";
 import { type Context, commit } from "../records/context.js";
+import { commitErasure } from "../records/forget/forget.js";
+import { canSee, isGone, scopeFor } from "../records/read.js";
 import {
   type ExportDamage,
   type ExportedRecord,
@@ -7,19 +10,16 @@ import {
   exportedRecords,
   exportIncomplete,
   exportInput,
-} from "../records/export.js";
-import { parse } from "../records/fields.js";
-import { commitErasure } from "../records/forget.js";
-import { type BatchOptions, type ImportOutcome, writeBatch } from "../records/import-batch.js";
-import { type ImportDraft, type ImportedRecord, importDraft } from "../records/import-draft.js";
-import { ImportJournal, noteMatch, wentWithUndo } from "../records/import-journal.js";
-import { type UndoImportResult, undoImport } from "../records/import-undo.js";
-import { canSee, isGone, scopeFor } from "../records/read.js";
+} from "../records/transfer/export.js";
+import { type BatchOptions, type ImportOutcome, writeBatch } from "../records/transfer/import-batch.js";
+import { type ImportDraft, type ImportedRecord, importDraft } from "../records/transfer/import-draft.js";
+import { ImportJournal, noteMatch, wentWithUndo } from "../records/transfer/import-journal.js";
+import { type UndoImportResult, undoImport } from "../records/transfer/import-undo.js";
 import { forOwner, forWholeStore } from "./access.js";
 
 export { MAX_LINKS, STATUSES } from "../ledger/entry.js";
-export { checkImported, type Link } from "../records/import-draft.js";
 export { KINDS } from "../records/kinds.js";
+export { checkImported, type Link } from "../records/transfer/import-draft.js";
 export type { MemoryRecord } from "../records/view.js";
 export type { ExportDamage, ExportedRecord, ExportSelection, ImportedRecord, ImportOutcome, UndoImportResult };
 export { exportIncomplete };

@@ -1,19 +1,19 @@
 import * as z from "zod";
+import { parse, shortText } from "../../base/fields.js";
 import { setIdOf } from "../../keys/legacy.js";
 import { newLock } from "../../keys/passphrase.js";
 import { type Diagnosis, diagnose } from "../audit/doctor.js";
+import { type LegacySplit, revokeLegacy, type SplitOptions, splitLegacy } from "../custody/legacy.js";
+import { type Panic, panic } from "../custody/panic.js";
+import { type Rotation, rotate } from "../custody/rotation.js";
 import { type Context, commit } from "../records/context.js";
-import { parse, shortText } from "../records/fields.js";
 import { type Precaution, precautionsOf } from "../records/precautions.js";
 import { type Backup, backUp, declareGone } from "../store/backup/backup.js";
-import { type KeyHistory, keyHistory } from "../store/key-history.js";
+import { type KeyHistory, keyHistory } from "../store/keys/key-history.js";
 import type { Store } from "../store/store.js";
 import { releasePrecautions } from "../trust/precautions.js";
 import { forWholeStore } from "./access.js";
-import { type LegacySplit, revokeLegacy, type SplitOptions, splitLegacy } from "./legacy.js";
 import { expandPath } from "./open.js";
-import { type Panic, panic } from "./panic.js";
-import { type Rotation, rotate } from "./rotation.js";
 
 export interface PassphraseOptions {
   /** Told how far the derivation of the key has come. */

@@ -1,5 +1,5 @@
 import type { Context } from "../records/context.js";
-import { takeLease } from "../store/lease.js";
+import { takeLease } from "../store/sqlite/lease.js";
 import { forOwner } from "./access.js";
 
 export const leaseMethods = (context: Context) =>

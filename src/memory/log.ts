@@ -1,8 +1,8 @@
 import * as z from "zod";
+import { parse } from "../../base/fields.js";
 import { type Repair, repairStore } from "../audit/repair.js";
 import { type Verification, verifyOnTwoCores } from "../audit/verify-store.js";
 import type { Context } from "../records/context.js";
-import { parse } from "../records/fields.js";
 import { forWholeStore } from "./access.js";
 
 export const verifyInput = z.strictObject({

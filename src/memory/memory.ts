@@ -1,13 +1,12 @@
 import * as z from "zod";
+import { MemsealError } from "../../base/error.js";
+import { name, parse, withoutUndefined } from "../../base/fields.js";
 import { redactStrings } from "../guard/secrets.js";
 import type { Caller, Context } from "../records/context.js";
-import { name, parse } from "../records/fields.js";
 import { scopeFilter } from "../records/read.js";
-import { withoutUndefined } from "../records/view.js";
 import { outsideTransactions } from "./access.js";
 import { atomicMethods } from "./atomic.js";
 import { auditMethods } from "./audit.js";
-import { MemsealError } from "./errors.js";
 import { forgettingMethods } from "./forgetting.js";
 import { importsGroup } from "./imports.js";
 import { keysGroup } from "./keys.js";

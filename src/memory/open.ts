@@ -1,17 +1,17 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
+import { badInput, MemsealError } from "../../base/error.js";
+import { refuseUnknown } from "../../base/fields.js";
+import { adoptCopy } from "../custody/adopt-copy.js";
 import { underStrictMode } from "../guard/strict.js";
 import type { Context, Settings } from "../records/context.js";
 import { Meaning, type ModelOptions } from "../search/meaning/meaning.js";
 import type { SegmentSizes } from "../search/sealed-index.js";
-import { ADOPTIONS, type Adoption } from "../store/keyring-owner.js";
+import { ADOPTIONS, type Adoption } from "../store/keys/keyring-owner.js";
 import { type Progress, Store, type StoreRequest } from "../store/store.js";
-import { adoptCopy } from "./adopt-copy.js";
 import { contextOver } from "./context.js";
-import { badInput, MemsealError } from "./errors.js";
 import { facadeOver, type Memory } from "./memory.js";
-import { refuseUnknown } from "./options.js";
 
 export interface OpenOptions extends Settings, ModelOptions {
   /** The database file. A leading `~` is the home folder. */

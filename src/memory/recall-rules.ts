@@ -1,8 +1,8 @@
+import type { RecallRequest } from "../recall/input.js";
+import type { RecallRules } from "../recall/rank.js";
 import type { Context } from "../records/context.js";
 import type { StoredRecord } from "../records/model.js";
 import { tryLoad } from "../records/read.js";
-import type { RecallRequest } from "../records/recall/input.js";
-import type { RecallRules } from "../records/recall/rank.js";
 import { isSlashed } from "../records/slashed.js";
 import { wasUsedWithChangedPremise } from "../sleep/dependencies.js";
 import { Gate } from "../trust/gate.js";

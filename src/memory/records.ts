@@ -1,18 +1,18 @@
 import * as z from "zod";
-import { requestArchiving, requestsToArchive } from "../records/archive-request.js";
+import { badInput } from "../../base/error.js";
+import * as field from "../../base/fields.js";
 import { confirm, REFUTE_STEP, refute, restore } from "../records/confidence.js";
 import { type Context, commit } from "../records/context.js";
-import { type Draft, draftWithHooks, type NewRecord, Redactor, rememberInput } from "../records/draft.js";
-import * as field from "../records/fields.js";
 import { type ListOptions, listInput, listRecords, type Page } from "../records/list.js";
 import { isoTime, type StoredRecord } from "../records/model.js";
 import { findRecord, requireRecord } from "../records/read.js";
-import { reject } from "../records/review.js";
+import { requestArchiving, requestsToArchive } from "../records/review/archive-request.js";
+import { reject } from "../records/review/decisions.js";
 import { type Stats, statsOf } from "../records/stats.js";
 import { type MemoryRecord, viewOf } from "../records/view.js";
-import { type WriteResult, writeRecord } from "../records/write.js";
+import { type Draft, draftWithHooks, type NewRecord, Redactor, rememberInput } from "../records/write/draft.js";
+import { type WriteResult, writeRecord } from "../records/write/write.js";
 import { forOwner } from "./access.js";
-import { badInput } from "./errors.js";
 import { type ScopeOptions, scopeOf } from "./scope.js";
 
 export const MAX_BATCH = 10_000;

@@ -1,12 +1,12 @@
-import { recordToArchive } from "../records/archive-request.js";
+import * as field from "../../base/fields.js";
 import { type Context, commit } from "../records/context.js";
-import { Redactor } from "../records/draft.js";
-import * as field from "../records/fields.js";
 import type { StoredRecord } from "../records/model.js";
 import { isVisible, loadAll } from "../records/read.js";
-import { approve, reject } from "../records/review.js";
+import { recordToArchive } from "../records/review/archive-request.js";
+import { approve, reject } from "../records/review/decisions.js";
 import { type MemoryRecord, viewOf } from "../records/view.js";
-import type { WriteResult } from "../records/write.js";
+import { Redactor } from "../records/write/draft.js";
+import type { WriteResult } from "../records/write/write.js";
 import { forOwner } from "./access.js";
 import { idInput } from "./records.js";
 import { type ScopeOptions, scopeOf } from "./scope.js";

@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { parse } from "../../base/fields.js";
 import type { Context } from "../records/context.js";
-import { parse } from "../records/fields.js";
 import { listInput } from "../records/list.js";
 import { scopeFilter } from "../records/read.js";
 

@@ -1,8 +1,8 @@
 import type * as z from "zod";
+import { anyId, parse } from "../../base/fields.js";
 import { type Context, commit } from "../records/context.js";
-import { anyId, parse } from "../records/fields.js";
 import { type MemoryRecord, viewOf } from "../records/view.js";
-import { type WriteResult, writeRecord } from "../records/write.js";
+import { type WriteResult, writeRecord } from "../records/write/write.js";
 import { type Cohort, capacity, capacityInput, valueByCohort } from "../sleep/capacity.js";
 import { consolidate, consolidateInput } from "../sleep/consolidate.js";
 import {

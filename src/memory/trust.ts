@@ -1,6 +1,6 @@
 import type * as z from "zod";
+import { anyId, name, parse } from "../../base/fields.js";
 import { type Context, commit } from "../records/context.js";
-import { anyId, name, parse } from "../records/fields.js";
 import { type GateOptions, gateOptions } from "../records/gate-options.js";
 import { findRecord, requireRecord, scopeFilter } from "../records/read.js";
 import { type Spending, spendInput, spendIrreversible } from "../trust/budget.js";

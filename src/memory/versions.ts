@@ -1,4 +1,6 @@
 import type * as z from "zod";
+import { parse } from "../../base/fields.js";
+import { type Context, commit } from "../records/context.js";
 import {
   type Conflict,
   type Contradiction,
@@ -6,11 +8,8 @@ import {
   conflictInput,
   contradictions,
   contradictionsInput,
-} from "../records/conflicts.js";
-import { type Context, commit } from "../records/context.js";
-import { correct, correctInput } from "../records/correct.js";
-import { draftWithHooks } from "../records/draft.js";
-import { parse } from "../records/fields.js";
+} from "../records/versions/conflicts.js";
+import { correct, correctInput } from "../records/versions/correct.js";
 import {
   factInput,
   historyOf,
@@ -19,12 +18,13 @@ import {
   type SupersessionReport,
   supersessionReport,
   timelineOf,
-} from "../records/history.js";
-import { type Rederivation, rederive } from "../records/rederive.js";
-import { retractInput, retractLineage } from "../records/retract.js";
-import { type Routing, route, routeInput } from "../records/route.js";
+} from "../records/versions/history.js";
+import { type Rederivation, rederive } from "../records/versions/rederive.js";
+import { retractInput, retractLineage } from "../records/versions/retract.js";
+import { type Routing, route, routeInput } from "../records/versions/route.js";
 import { type MemoryRecord, viewOf } from "../records/view.js";
-import type { WriteResult } from "../records/write.js";
+import { draftWithHooks } from "../records/write/draft.js";
+import type { WriteResult } from "../records/write/write.js";
 import { forOwner } from "./access.js";
 import { idInput } from "./records.js";
 import { type ScopeOptions, scopeOf } from "./scope.js";

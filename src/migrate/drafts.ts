@@ -1,4 +1,4 @@
-import { badInput, MemsealError } from "../memory/errors.js";
+import { badInput, MemsealError } from "../../base/error.js";
 import type { ImportedRecord } from "../memory/imports.js";
 import { fault, shown } from "./fault.js";
 import type { Draft, Reading } from "./formats/format.js";

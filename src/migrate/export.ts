@@ -1,5 +1,5 @@
 import { stringify } from "csv-stringify/sync";
-import { badInput } from "../memory/errors.js";
+import { badInput } from "../../base/error.js";
 import { type ExportDamage, type ExportedRecord, type ExportSelection, exportIncomplete } from "../memory/imports.js";
 import type { Memory } from "../memory/memory.js";
 import { shown } from "./fault.js";

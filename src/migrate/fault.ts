@@ -1,4 +1,4 @@
-import { badInput, type Wording, worded } from "../memory/errors.js";
+import { badInput, type Wording, worded } from "../../base/error.js";
 
 export const placeOf = (file: string, line: number | undefined) => (line ? `${file}, line ${line}` : file);
 

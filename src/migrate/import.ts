@@ -1,6 +1,6 @@
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
-import { MemsealError } from "../memory/errors.js";
-import { parse } from "../memory/fields.js";
+import { MemsealError } from "../../base/error.js";
+import { parse } from "../../base/fields.js";
 import type { UndoImportResult } from "../memory/imports.js";
 import type { Memory } from "../memory/memory.js";
 import type { Dropped } from "./dropped.js";

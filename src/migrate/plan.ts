@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { badInput } from "../memory/errors.js";
+import { badInput } from "../../base/error.js";
 import type { ImportedRecord } from "../memory/imports.js";
 import { drafts, type OpenedFile, recognise } from "./drafts.js";
 import type { Dropped } from "./dropped.js";

@@ -1,6 +1,6 @@
 import { chmodSync, lstatSync } from "node:fs";
 import { join } from "node:path";
-import { writeDurably } from "../memory/files.js";
+import { writeDurably } from "../../base/durable-file.js";
 import { type Folder, reasonOf, type Skipped } from "./folder.js";
 import { BLOCK_END, BLOCK_START } from "./markdown.js";
 import { LINE_END, type Note, parseText } from "./note.js";

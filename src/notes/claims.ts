@@ -1,4 +1,4 @@
-import { meaningfulTerms } from "../memory/text.js";
+import { meaningfulTerms } from "../search/terms.js";
 import type { Passage } from "./markdown.js";
 import type { Note } from "./note.js";
 

@@ -1,6 +1,6 @@
 import { closeSync, constants, lstatSync, openSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join, relative, sep } from "node:path";
-import { badInput } from "../memory/errors.js";
+import { badInput } from "../../base/error.js";
 import { NOTE_EXTENSION, type Note, parseNote } from "./note.js";
 
 const MAX_NOTE_BYTES = 2 * 1024 * 1024;

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { meaningfulTerms } from "../memory/text.js";
+import { meaningfulTerms } from "../search/terms.js";
 import { shinglesOf } from "./duplicates.js";
 import { splitFrontMatter } from "./front-matter.js";
 import { type Link, type Markdown, type Passage, parseMarkdown } from "./markdown.js";

@@ -1,4 +1,4 @@
-import { meaningfulTerms } from "../memory/text.js";
+import { meaningfulTerms } from "../search/terms.js";
 import { sentencesOf } from "./claims.js";
 import type { Note } from "./note.js";
 import { rounded, type Snapshot } from "./snapshot.js";

@@ -1,4 +1,4 @@
-import { badInput } from "../memory/errors.js";
+import { badInput } from "../../base/error.js";
 import type { Scan } from "./folder.js";
 import { Graph } from "./graph.js";
 import { Names } from "./names.js";

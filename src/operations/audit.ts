@@ -2,8 +2,8 @@ import * as z from "zod";
 import { certificateInput, proveInput } from "../audit/prove.js";
 import { provenanceInput } from "../audit/provenance.js";
 import { reportInput } from "../audit/report.js";
-import { retentionInput } from "../audit/retention.js";
-import { holdInput } from "../records/legal-hold.js";
+import { holdInput } from "../records/forget/legal-hold.js";
+import { retentionInput } from "../records/forget/retention.js";
 import { operation } from "./operation.js";
 
 const ANCESTORS_LISTED = 100;

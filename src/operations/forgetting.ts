@@ -1,4 +1,4 @@
-import { forgetInput, forgetSubjectInput, forgetWhereInput } from "../records/forget.js";
+import { forgetInput, forgetSubjectInput, forgetWhereInput } from "../records/forget/forget.js";
 import { operation } from "./operation.js";
 
 export const forget = operation({

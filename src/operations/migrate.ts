@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { importOptions } from "../migrate/options.js";
-import { exportInput } from "../records/export.js";
+import { exportInput } from "../records/transfer/export.js";
 import { operation } from "./operation.js";
 
 const migrate = () => import("../migrate/index.js");

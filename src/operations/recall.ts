@@ -1,9 +1,9 @@
 import { reindexInput } from "../memory/recall.js";
 import { scopeInput } from "../memory/scope.js";
-import { aliasInput } from "../records/recall/aliases.js";
-import { bisectInput } from "../records/recall/bisect.js";
-import { recallInput } from "../records/recall/input.js";
-import { contextInput } from "../records/recall/pack.js";
+import { aliasInput } from "../recall/aliases.js";
+import { bisectInput } from "../recall/bisect.js";
+import { recallInput } from "../recall/input.js";
+import { contextInput } from "../recall/pack.js";
 import { operation } from "./operation.js";
 
 export const recall = operation({

@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { MemsealError } from "../memory/errors.js";
+import { MemsealError } from "../../base/error.js";
 import type { Memory } from "../memory/memory.js";
 import { idInput, MAX_BATCH, refuteInput } from "../memory/records.js";
 import { scopeInput } from "../memory/scope.js";
-import { rememberInput } from "../records/draft.js";
 import { listInput } from "../records/list.js";
 import { unknownRecord } from "../records/read.js";
+import { rememberInput } from "../records/write/draft.js";
 import { operation } from "./operation.js";
 
 /** Aliases, trials and the like are records in collections, which an agent must not write past their own operations. */

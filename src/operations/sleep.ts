@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { anyId } from "../../base/fields.js";
 import { scopeInput } from "../memory/scope.js";
-import { anyId } from "../records/fields.js";
 import { capacityInput } from "../sleep/capacity.js";
 import { consolidateInput } from "../sleep/consolidate.js";
 import { pairInput, taskInput } from "../sleep/dependencies.js";

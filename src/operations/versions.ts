@@ -1,10 +1,10 @@
 import { idInput } from "../memory/records.js";
 import { scopeInput } from "../memory/scope.js";
-import { conflictInput, contradictionsInput } from "../records/conflicts.js";
-import { correctInput } from "../records/correct.js";
-import { factInput, revertInput } from "../records/history.js";
-import { retractInput } from "../records/retract.js";
-import { routeInput } from "../records/route.js";
+import { conflictInput, contradictionsInput } from "../records/versions/conflicts.js";
+import { correctInput } from "../records/versions/correct.js";
+import { factInput, revertInput } from "../records/versions/history.js";
+import { retractInput } from "../records/versions/retract.js";
+import { routeInput } from "../records/versions/route.js";
 import { operation } from "./operation.js";
 
 export const correct = operation({

@@ -1,8 +1,8 @@
 // The library is camelCase and the network doors are snake_case. This carries operations across.
 import * as z from "zod";
-import { asLibraryOption, MemsealError, type OptionSpeller } from "../../keys/error.js";
+import { asLibraryOption, MemsealError, type OptionSpeller } from "../../base/error.js";
+import { isLimit, parse } from "../../base/fields.js";
 import type { Memory } from "../memory/memory.js";
-import { isLimit, parse } from "../records/fields.js";
 import type { Operation } from "./operation.js";
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;

@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { parse, shortText } from "../../base/fields.js";
 import { idInput } from "../memory/records.js";
-import { parse, shortText } from "../records/fields.js";
 import { relateInput, walkInput } from "../workflows/entities.js";
 import { checkInput, dueInput, watchInput } from "../workflows/freshness.js";
 import { checkpointInput, resumeInput } from "../workflows/handoffs.js";

@@ -1,12 +1,12 @@
 // A source's signature over what it said. Making one needs no store.
 import { createPublicKey, type KeyObject, randomBytes, verify } from "node:crypto";
 import * as z from "zod";
-import { MemsealError } from "../../keys/error.js";
+import { MemsealError } from "../../base/error.js";
+import * as field from "../../base/fields.js";
 import { ed25519Signer } from "../../keys/signer.js";
 import { isAdmissibleKey } from "../../verify/signature.js";
 import { canonicalJson } from "../ledger/entry.js";
 import { fold } from "../search/terms.js";
-import * as field from "./fields.js";
 import { type Attestation, DEFAULT_SCOPE } from "./model.js";
 
 const hexOf = (bytes: number) =>

@@ -1,17 +1,9 @@
+import type { JsonObject } from "../../base/fields.js";
 import type { ChangeAction, Links } from "../ledger/entry.js";
 import type { Store } from "../store/store.js";
 import type { Context } from "./context.js";
 import { reach } from "./lineage.js";
-import {
-  EPISODES,
-  isoTime,
-  isRetired,
-  type JsonObject,
-  type RecordState,
-  type StoredRecord,
-  statusAt,
-  validTo,
-} from "./model.js";
+import { EPISODES, isoTime, isRetired, type RecordState, type StoredRecord, statusAt, validTo } from "./model.js";
 import { isVisible, loadAll } from "./read.js";
 
 /** Logs one decision about a record. `record` must be fresh: its whole state is sealed again. */

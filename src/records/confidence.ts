@@ -1,9 +1,9 @@
-import { MemsealError } from "../../keys/error.js";
+import { MemsealError } from "../../base/error.js";
 import { changeRecord } from "./change.js";
 import type { Context } from "./context.js";
-import { refuseUnreviewedChange } from "./hold.js";
 import { isoTime, type RecordState, rounded, STARTING_CONFIDENCE, type StoredRecord, statusAt } from "./model.js";
-import { anyProtected, isOwners, isPersonal } from "./protection.js";
+import { anyProtected, isOwners, isPersonal } from "./review/protection.js";
+import { refuseUnreviewedChange } from "./review/rules.js";
 
 const CONFIRM_STEP = 0.05;
 export const REFUTE_STEP = 0.3;

@@ -1,6 +1,6 @@
 import type { Meaning } from "../search/meaning/meaning.js";
 import type { SealedIndex } from "../search/sealed-index.js";
-import type { Store } from "../store/store.js";
+import type { Reader, Store, Writer } from "../store/store.js";
 import type { GateOptions } from "./gate-options.js";
 import type { Kind } from "./kinds.js";
 
@@ -65,8 +65,8 @@ export class LastRecall {
 }
 
 /** What every function of this room and the rooms above it works on. */
-export interface Context {
-  store: Store;
+export interface Context<Access = Store> {
+  store: Access;
   index: SealedIndex;
   meaning: Meaning;
   settings: Settings;
@@ -78,6 +78,10 @@ export interface Context {
   lastSeen: Map<string, number>;
 }
 
+/** The context inside a transaction. */
+export type Reading = Context<Reader>;
+export type Writing = Context<Writer>;
+
 const MOST_SEEN_KEPT = 100_000;
 
 /** Notes what a recall served. */
@@ -88,11 +92,16 @@ export function noteRecalled({ store, lastRecall, lastSeen }: Context, ids: stri
   for (const id of ids) lastSeen.set(id, now);
 }
 
+/** One read transaction. */
+export function read<Result>(context: Context, work: (reading: Reading) => Result): Result {
+  return context.store.read(() => work(context));
+}
+
 /** One write transaction, at whose end the index seals what has piled up. */
-export function commit<Result>(context: Context, work: () => Result, dryRun = false): Result {
-  if (dryRun) return context.store.rehearse(work);
+export function commit<Result>(context: Context, work: (writing: Writing) => Result, dryRun = false): Result {
+  if (dryRun) return context.store.rehearse(() => work(context));
   return context.store.write(() => {
-    const result = work();
+    const result = work(context);
     context.index.seal();
     context.meaning.noticeWrite();
     return result;

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import * as field from "./fields.js";
+import * as field from "../../base/fields.js";
 
 export const LEAST_COHERENCE = 0.18;
 

@@ -1,4 +1,4 @@
-import { badInput } from "../../keys/error.js";
+import { badInput } from "../../base/error.js";
 import { PARTY_ROLES, type PartyLinks } from "../store/projections.js";
 import type { Store } from "../store/store.js";
 import type { Context } from "./context.js";

@@ -1,13 +1,13 @@
 import * as z from "zod";
+import * as field from "../../base/fields.js";
 import { STATUSES } from "../ledger/entry.js";
 import { DAY_MS } from "../search/document.js";
 import type { Context } from "./context.js";
-import * as field from "./fields.js";
 import { KINDS } from "./kinds.js";
 import { lookup } from "./lookups.js";
 import { type StoredRecord, statusAt, wasTrueAt } from "./model.js";
+import { mayBeOfKind } from "./modulation.js";
 import { isGone, isVisible, load, requireOpen, scopeFilter, tryLoad } from "./read.js";
-import { mayBeOfKind } from "./recall/modulation.js";
 import { type MemoryRecord, viewOf } from "./view.js";
 
 export const listInput = z.strictObject({

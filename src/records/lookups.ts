@@ -6,8 +6,8 @@ import type { Body } from "../store/bodies.js";
 import type { Store } from "../store/store.js";
 import type { Context } from "./context.js";
 import { type PartyBody, type RecordBody, type RecordContent, type StoredRecord, validFrom } from "./model.js";
+import { traitsOf } from "./modulation.js";
 import { loadAll } from "./read.js";
-import { traitsOf } from "./recall/modulation.js";
 
 /** Each part follows its length, so that no two lists of parts give one term. */
 function term(name: string, ...parts: (string | undefined)[]): string {

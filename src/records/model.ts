@@ -1,4 +1,6 @@
 // What is sealed about records and parties. Bodies can leave the machine in a disclosure, so they are snake_case.
+
+import type { JsonObject } from "../../base/fields.js";
 import type { Policy, Status } from "../ledger/entry.js";
 import type { Body } from "../store/bodies.js";
 import type { PartyLinks } from "../store/projections.js";
@@ -13,9 +15,6 @@ export const DEFAULT_SCOPE = "global";
 export const EPISODES = "episode";
 /** Of its records with one session, which is the task, the newest takes over from the rest. */
 export const HANDOFFS = "handoff";
-
-export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
-export type JsonObject = { [key: string]: Json };
 
 export type HoldReason =
   | "strict"

@@ -1,11 +1,12 @@
 // A party is a subject or source within one scope. Its name is sealed; all else knows it by a random id.
-import { badInput } from "../../keys/error.js";
+import { badInput } from "../../base/error.js";
+import type { JsonObject } from "../../base/fields.js";
 import { randomId } from "../../keys/random.js";
 import { partyEntryId } from "../store/party-entry-id.js";
 import type { Store } from "../store/store.js";
 import type { Context } from "./context.js";
 import { lookup } from "./lookups.js";
-import { isoTime, type JsonObject, type LegalHold, type Party, type PartyBody, type PartyState } from "./model.js";
+import { isoTime, type LegalHold, type Party, type PartyBody, type PartyState } from "./model.js";
 import { scopeFilter } from "./read.js";
 
 /** Stands in for whatever holds a change that does not open may have placed. */

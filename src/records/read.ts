@@ -1,6 +1,6 @@
 // Opening records, and who may see them. Call these inside a transaction.
-import { badInput, MemsealError } from "../../keys/error.js";
-import { storeDamaged } from "../store/database.js";
+import { badInput, MemsealError } from "../../base/error.js";
+import { storeDamaged } from "../store/sqlite/database.js";
 import type { Store } from "../store/store.js";
 import type { Caller, Context } from "./context.js";
 import {

@@ -1,10 +1,11 @@
 // Puts a slash on records, or takes it off.
+
+import type { JsonObject } from "../../base/fields.js";
 import { changeRecord, isReported } from "./change.js";
 import type { Context } from "./context.js";
-import { Redactor } from "./draft.js";
 import { descendantsOf } from "./lineage.js";
-import type { JsonObject } from "./model.js";
 import { loadAll } from "./read.js";
+import { Redactor } from "./write/draft.js";
 
 export const detailOf = (context: Context, reason: string | undefined): JsonObject | undefined =>
   reason === undefined ? undefined : { reason: new Redactor(context).text(reason) };

@@ -1,14 +1,8 @@
+import { type JsonObject, withoutUndefined } from "../../base/fields.js";
 import type { Policy, Status } from "../ledger/entry.js";
 import type { Context } from "./context.js";
 import type { Kind } from "./kinds.js";
-import {
-  type Attestation,
-  type HoldReason,
-  type JsonObject,
-  type Origin,
-  type StoredRecord,
-  statusAt,
-} from "./model.js";
+import { type Attestation, type HoldReason, type Origin, type StoredRecord, statusAt } from "./model.js";
 
 /** A record as callers see it. Times are ISO 8601 in UTC. */
 export interface MemoryRecord {
@@ -46,12 +40,6 @@ export interface MemoryRecord {
   /** Why it was written as a correction. */
   reason?: string;
   heldFor?: HoldReason[];
-}
-
-export function withoutUndefined<Value extends object>(value: Value): Value {
-  const kept = {} as Value;
-  for (const name of Object.keys(value) as (keyof Value)[]) if (value[name] !== undefined) kept[name] = value[name];
-  return kept;
 }
 
 export function viewOf(

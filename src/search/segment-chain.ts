@@ -1,4 +1,4 @@
-import { MemsealError } from "../../keys/error.js";
+import { MemsealError } from "../../base/error.js";
 import type { SegmentInfo } from "../store/segments.js";
 import type { Store } from "../store/store.js";
 import { analyse, type DocumentSource } from "./document.js";

@@ -141,3 +141,7 @@ export function termsOf(text: string): Term[] {
   }
   return terms;
 }
+
+/** The same stems that recall uses, in order, without the words that carry no meaning. */
+export const meaningfulTerms = (text: string): string[] =>
+  termsOf(text).flatMap((term) => (term.role === "stop" ? [] : term.text));

@@ -5,9 +5,9 @@ import type { Context } from "../records/context.js";
 import { HALF_LIFE_DAYS } from "../records/kinds.js";
 import { listInput, selectRecords } from "../records/list.js";
 import type { StoredRecord } from "../records/model.js";
-import { asOwnerLeftIt, fallsWithParents, isOwners } from "../records/protection.js";
+import { confirmedAt } from "../records/modulation.js";
 import { loadAll } from "../records/read.js";
-import { confirmedAt } from "../records/recall/modulation.js";
+import { asOwnerLeftIt, fallsWithParents, isOwners } from "../records/review/protection.js";
 
 const SAFE_SHARE = 0.3;
 

@@ -1,6 +1,6 @@
 // Hooks for a chat model behind Ollama's API or an OpenAI-compatible one. The service sees each text that it is asked about.
 import * as z from "zod";
-import { badInput } from "../../keys/error.js";
+import { badInput } from "../../base/error.js";
 import type { Settings } from "../records/context.js";
 import { KINDS } from "../records/kinds.js";
 import { type EndpointOptions, jsonEndpoint } from "../search/meaning/endpoint.js";

@@ -1,8 +1,8 @@
 // Groups records by the words that they share. Pure.
 
 import { MAX_LINKS } from "../ledger/entry.js";
-import { type Claim, claimOf, clashBetween } from "../records/clash.js";
 import type { StoredRecord } from "../records/model.js";
+import { type Claim, claimOf, clashBetween } from "../records/versions/clash.js";
 import { append } from "./append.js";
 
 export interface Member {

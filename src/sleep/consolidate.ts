@@ -1,16 +1,16 @@
 // Plans what a consolidation would add, tries it, and keeps it only if it does no harm.
 import * as z from "zod";
-import { annotate } from "../records/annotations.js";
-import { claimOf } from "../records/clash.js";
+import * as field from "../../base/fields.js";
+import { DEFAULT_LIMIT } from "../recall/input.js";
+import { rank } from "../recall/rank.js";
 import { type Context, commit } from "../records/context.js";
-import * as field from "../records/fields.js";
 import { selectRecords } from "../records/list.js";
 import { isCurrent, ORIGINS, type StoredRecord } from "../records/model.js";
-import { isOwners } from "../records/protection.js";
 import { loadAll, requireRecord } from "../records/read.js";
-import { DEFAULT_LIMIT } from "../records/recall/input.js";
-import { rank } from "../records/recall/rank.js";
+import { isOwners } from "../records/review/protection.js";
 import { isSlashed } from "../records/slashed.js";
+import { claimOf } from "../records/versions/clash.js";
+import { annotate } from "../records/write/annotations.js";
 import { append } from "./append.js";
 import { groupsOf, hubsOf, type Member, memberOf, mostTypical, withoutClashes } from "./clusters.js";
 import { type ConsolidationReceipt, logReceipt, visibleStateHash } from "./receipts.js";

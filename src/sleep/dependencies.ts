@@ -1,18 +1,18 @@
 // Dependencies that nobody declared: the host reports what each task used, and the owner reviews what that suggests.
 import * as z from "zod";
-import { MemsealError } from "../../keys/error.js";
+import { MemsealError } from "../../base/error.js";
+import * as field from "../../base/fields.js";
 import { randomId } from "../../keys/random.js";
 import { MAX_LINKS } from "../ledger/entry.js";
-import { annotate, annotationsOf, isOwnersNote } from "../records/annotations.js";
 import { changeRecord } from "../records/change.js";
 import type { Context } from "../records/context.js";
-import * as field from "../records/fields.js";
 import { ancestorsOf, descendantsOf } from "../records/lineage.js";
 import { selectRecords } from "../records/list.js";
 import { isCurrent, type StoredRecord, statusAt, validTo } from "../records/model.js";
-import { asOwnerLeftIt } from "../records/protection.js";
+import { confirmedAt } from "../records/modulation.js";
 import { findRecord, loadAll, requireRecord } from "../records/read.js";
-import { confirmedAt } from "../records/recall/modulation.js";
+import { asOwnerLeftIt } from "../records/review/protection.js";
+import { annotate, annotationsOf, isOwnersNote } from "../records/write/annotations.js";
 import type { Store } from "../store/store.js";
 import { likelyDependencies, type Reliance } from "./reliance.js";
 

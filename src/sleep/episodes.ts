@@ -1,8 +1,8 @@
 // The buffer that sleep draws from. An episode is a record in a collection of its own, so recall does not see it.
 import * as z from "zod";
 import type { Context } from "../records/context.js";
-import { type Draft, draftWithHooks, rememberInput } from "../records/draft.js";
 import { EPISODES, type Origin, type StoredRecord } from "../records/model.js";
+import { type Draft, draftWithHooks, rememberInput } from "../records/write/draft.js";
 
 const ORIGIN_OF_ROLE = {
   user: "user",

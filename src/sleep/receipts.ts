@@ -1,6 +1,6 @@
 // Every consolidation leaves a receipt in the log, and can be taken back.
 import { createHash } from "node:crypto";
-import { MemsealError } from "../../keys/error.js";
+import { MemsealError } from "../../base/error.js";
 import { canonicalJson } from "../ledger/entry.js";
 import { changeRecord } from "../records/change.js";
 import type { Context } from "../records/context.js";

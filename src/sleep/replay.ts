@@ -1,13 +1,14 @@
 // What one drawn episode becomes. Call inside a write.
+
+import { rank } from "../recall/rank.js";
 import { changeRecord } from "../records/change.js";
-import { type Claim, claimOf, clashBetween } from "../records/clash.js";
 import type { Context } from "../records/context.js";
-import type { Draft } from "../records/draft.js";
 import type { RecordContent, StoredRecord } from "../records/model.js";
-import { isOwners } from "../records/protection.js";
-import { rank } from "../records/recall/rank.js";
+import { isOwners } from "../records/review/protection.js";
 import { isSlashed } from "../records/slashed.js";
-import { writeRecord } from "../records/write.js";
+import { type Claim, claimOf, clashBetween } from "../records/versions/clash.js";
+import type { Draft } from "../records/write/draft.js";
+import { writeRecord } from "../records/write/write.js";
 
 /** `held`: an agent's episode was reworded into something that needs review. `refused`: the write rules turned it away. */
 export type ReplayOutcome = "new" | "refinement" | "contradiction" | "duplicate" | "held" | "refused";

@@ -1,13 +1,13 @@
 import * as z from "zod";
+import * as field from "../../base/fields.js";
 import { fitsPins, unsignedSource } from "../records/attestation.js";
 import { type Context, commit } from "../records/context.js";
-import { type Draft, draftWithHooks } from "../records/draft.js";
-import * as field from "../records/fields.js";
-import { refuseUnreviewedChange } from "../records/hold.js";
 import { selectRecords } from "../records/list.js";
 import { EPISODES, type StoredRecord } from "../records/model.js";
 import { tryLoad } from "../records/read.js";
+import { refuseUnreviewedChange } from "../records/review/rules.js";
 import { isSlashed } from "../records/slashed.js";
+import { type Draft, draftWithHooks } from "../records/write/draft.js";
 import { type Candidate, type Drawn, draw, kindDiversity } from "./draw.js";
 import { priorityOf } from "./episodes.js";
 import { type Replay, type ReplayOutcome, replayEpisode } from "./replay.js";

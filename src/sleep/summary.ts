@@ -1,6 +1,6 @@
+import * as field from "../../base/fields.js";
 import type { Context } from "../records/context.js";
-import { Redactor } from "../records/draft.js";
-import * as field from "../records/fields.js";
+import { Redactor } from "../records/write/draft.js";
 
 const FAILED = "The `summarise` hook failed, so some texts were kept as they were.";
 

@@ -1,6 +1,6 @@
 import { decrypt, encrypt, hashCiphertext, hashKey, newKey, type Seal } from "../../keys/seal.js";
 import type { Slots } from "./slots.js";
-import type { Sql } from "./sql.js";
+import type { Sql } from "./sqlite/sql.js";
 
 /** The owner of bodies that are never erased. */
 export const STORE_OWNER = "store";

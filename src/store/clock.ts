@@ -1,5 +1,5 @@
-import { MemsealError } from "../../keys/error.js";
-import { atOpening } from "../../keys/wording.js";
+import { MemsealError } from "../../base/error.js";
+import { atOpening } from "../../base/wording.js";
 
 /** How far the clock may be behind the log before it counts as wrong. A correction by NTP is far smaller. */
 export const CLOCK_TOLERANCE_MS = 5 * 60_000;

@@ -1,8 +1,8 @@
 // The L3 journal. It is no part of the log: a destination's own anchors can rebuild all of it that matters.
 import { realpathSync } from "node:fs";
 import type { Journal, Manifest, Parcel, Place, PlaceNote, Progress, Trip } from "../../anchor/journal.js";
-import { withFileLock } from "./file-lock.js";
-import type { Sql } from "./sql.js";
+import { withFileLock } from "./sqlite/file-lock.js";
+import type { Sql } from "./sqlite/sql.js";
 import type { Store } from "./store.js";
 
 interface TripRow extends Place, Pick<Progress, "state"> {

@@ -1,7 +1,7 @@
 import type { LogSource } from "../../anchor/source.js";
 import { dayOf } from "../ledger/entry.js";
-import { storeDamaged } from "./database.js";
 import { StoreJournal } from "./journal.js";
+import { storeDamaged } from "./sqlite/database.js";
 import type { Store } from "./store.js";
 
 const fromBase64 = (hash: string) => Buffer.from(hash, "base64");

@@ -9,8 +9,8 @@ import {
   rootOf,
   type Subtrees,
 } from "../ledger/tree.js";
-import { readHead, storeDamaged } from "./database.js";
-import type { Sql } from "./sql.js";
+import { readHead, storeDamaged } from "./sqlite/database.js";
+import type { Sql } from "./sqlite/sql.js";
 
 /** Subtrees of 16 leaves and more are stored. Smaller ones are hashed again from their entries. */
 export const LOWEST_STORED_LEVEL = 4;

@@ -1,7 +1,7 @@
 import type { Entry, EventAction, Status } from "../ledger/entry.js";
 import type { Body, OpenedBody } from "./bodies.js";
 import type { RecoveryBody } from "./lost.js";
-import type { Sql } from "./sql.js";
+import type { Sql } from "./sqlite/sql.js";
 
 export const PARTY_ROLES = ["subject", "source", "inherited_subject", "inherited_source"] as const;
 export type PartyRole = (typeof PARTY_ROLES)[number];

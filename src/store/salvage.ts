@@ -1,11 +1,11 @@
 // Reading around damage.
-import { MemsealError } from "../../keys/error.js";
+import { MemsealError } from "../../base/error.js";
 import { type Keyring, masterKeyId, unlockKeyring } from "../../keys/keyring.js";
 import { readKeyring } from "../../keys/keyring-file.js";
 import { Bodies } from "./bodies.js";
-import { readHead, storeDamaged } from "./database.js";
 import { Slots } from "./slots.js";
-import type { Sql } from "./sql.js";
+import { readHead, storeDamaged } from "./sqlite/database.js";
+import type { Sql } from "./sqlite/sql.js";
 import type { Store, StoreOptions } from "./store.js";
 
 /** Undefined if `read` fails in any way: a damaged page can yield rows of any shape. */

@@ -1,8 +1,8 @@
 import { randomId } from "../../keys/random.js";
 import { decrypt, encrypt, newKey } from "../../keys/seal.js";
-import { storeDamaged } from "./database.js";
 import type { Slots } from "./slots.js";
-import type { Sql } from "./sql.js";
+import { storeDamaged } from "./sqlite/database.js";
+import type { Sql } from "./sqlite/sql.js";
 
 export type SegmentKind = "terms" | "vectors";
 

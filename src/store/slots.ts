@@ -1,6 +1,6 @@
 import { createSecretKey, type KeyObject } from "node:crypto";
 import { decrypt, encrypt, WRAPPED_KEY_BYTES } from "../../keys/seal.js";
-import type { Sql } from "./sql.js";
+import type { Sql } from "./sqlite/sql.js";
 
 const DESTROYED = Buffer.alloc(WRAPPED_KEY_BYTES);
 

@@ -1,4 +1,4 @@
-import type { MemsealError } from "../../keys/error.js";
+import type { MemsealError } from "../../base/error.js";
 import { type Keyring, masterKeyId, withNewMaster } from "../../keys/keyring.js";
 import { writeKeyring } from "../../keys/keyring-file.js";
 import { setIdOf } from "../../keys/legacy.js";
@@ -15,8 +15,11 @@ import {
   type SealedFields,
 } from "../ledger/entry.js";
 import { Bodies, STORE_OWNER } from "./bodies.js";
-import { checkErasable, erasedInLog, tablesMislead } from "./check-erasure.js";
+import { checkErasable, erasedInLog, tablesMislead } from "./check/erasure.js";
 import { clockBehind, isBehind } from "./clock.js";
+import { withdrawTripsHolding } from "./journal.js";
+import { type Adoption, notItsKeyring, otherDatabase } from "./keys/keyring-owner.js";
+import { findKeyring } from "./keys/keyring-place.js";
 import {
   checkCanCreate,
   createKeyring,
@@ -29,18 +32,15 @@ import {
   requireWritable,
   slotsAreUnder,
   staleKeyring,
-} from "./custody.js";
-import { connect, connectOrSnapshot, explain, noStore, readHead, requireKnownFormat } from "./database.js";
-import { withdrawTripsHolding } from "./journal.js";
-import { type Adoption, notItsKeyring, otherDatabase } from "./keyring-owner.js";
-import { findKeyring } from "./keyring-place.js";
+} from "./keys/keyring-steps.js";
 import { Log } from "./log.js";
 import { Projections } from "./projections.js";
-import { markPurgePending, purge, tryPurge } from "./purge.js";
 import { attempt, keyringDespiteHead } from "./salvage.js";
 import { Segments } from "./segments.js";
 import { Slots } from "./slots.js";
-import type { Sql } from "./sql.js";
+import { connect, connectOrSnapshot, explain, noStore, readHead, requireKnownFormat } from "./sqlite/database.js";
+import { markPurgePending, purge, tryPurge } from "./sqlite/purge.js";
+import type { Sql } from "./sqlite/sql.js";
 import { Transactions } from "./transactions.js";
 
 export interface StoreOptions {
@@ -387,3 +387,6 @@ export class Store {
     this.sql.database.close();
   }
 }
+
+export type Reader = Store;
+export type Writer = Store;

@@ -1,6 +1,6 @@
-import { MemsealError } from "../../keys/error.js";
-import { explain } from "./database.js";
-import type { Sql } from "./sql.js";
+import { MemsealError } from "../../base/error.js";
+import { explain } from "./sqlite/database.js";
+import type { Sql } from "./sqlite/sql.js";
 
 export type Mode = "read" | "write" | "rehearse";
 

@@ -1,8 +1,8 @@
 // Bounds the harm that one source can ever cause through actions that cannot be undone.
 import * as z from "zod";
+import * as field from "../../base/fields.js";
 import { changeRecord } from "../records/change.js";
 import type { Context } from "../records/context.js";
-import * as field from "../records/fields.js";
 import { sourcesOf } from "../records/lineage.js";
 import { isCurrent, rounded, type StoredRecord } from "../records/model.js";
 import { changeParty } from "../records/parties.js";

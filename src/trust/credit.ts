@@ -1,8 +1,8 @@
 // Outcomes: what they add to a record, and what a run of bad ones says about a source.
 import * as z from "zod";
+import * as field from "../../base/fields.js";
 import { changeRecord } from "../records/change.js";
 import type { Context } from "../records/context.js";
-import * as field from "../records/fields.js";
 import { isoTime, rounded, type StoredRecord } from "../records/model.js";
 import { changeParty } from "../records/parties.js";
 import { requireRecord } from "../records/read.js";

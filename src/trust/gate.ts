@@ -3,7 +3,7 @@ import { fitsPins } from "../records/attestation.js";
 import type { Context } from "../records/context.js";
 import { type GateOptions, LEAST_COHERENCE, type Warrant } from "../records/gate-options.js";
 import type { StoredRecord } from "../records/model.js";
-import { isOwners } from "../records/protection.js";
+import { isOwners } from "../records/review/protection.js";
 import { isSlashed } from "../records/slashed.js";
 import { foldSource, partiesWithStanding, vouchedFor } from "./sources.js";
 import { coherenceOf, independentOf, possibleWitnesses } from "./witnesses.js";

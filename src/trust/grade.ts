@@ -1,12 +1,12 @@
 // Ratifications by others, and the grade that they and the gate give a record.
 import * as z from "zod";
-import { MemsealError } from "../../keys/error.js";
-import { annotate, annotationsOf } from "../records/annotations.js";
+import { MemsealError } from "../../base/error.js";
+import * as field from "../../base/fields.js";
 import type { Context } from "../records/context.js";
-import * as field from "../records/fields.js";
 import { ancestorsOf } from "../records/lineage.js";
 import type { StoredRecord } from "../records/model.js";
 import { isVisible, loadAll, requireRecord } from "../records/read.js";
+import { annotate, annotationsOf } from "../records/write/annotations.js";
 import { fold } from "../search/terms.js";
 import { type Gate, isEarned } from "./gate.js";
 import { contributors, foldSource } from "./sources.js";

@@ -1,10 +1,10 @@
 // A slash is a mark beside a standing, and never a change to it. So lifting it gives the exact standing back.
 import * as z from "zod";
-import { badInput } from "../../keys/error.js";
+import { badInput } from "../../base/error.js";
+import * as field from "../../base/fields.js";
 import { isReported } from "../records/change.js";
 import type { Context } from "../records/context.js";
-import * as field from "../records/fields.js";
-import { withVersions } from "../records/forget-reach.js";
+import { withVersions } from "../records/forget/reach.js";
 import type { Party } from "../records/model.js";
 import { changeParty, ensureParty, partiesSelected } from "../records/parties.js";
 import { findRecord, isGone, loadAll, requireRecord, scopeFor, tryLoad, unknownRecord } from "../records/read.js";

@@ -1,10 +1,11 @@
 // What the owner reads about a record's or a source's standing.
+
+import { withoutUndefined } from "../../base/fields.js";
 import type { Context } from "../records/context.js";
 import type { Warrant } from "../records/gate-options.js";
 import { type Party, rounded, type StoredRecord } from "../records/model.js";
 import { loadParty } from "../records/parties.js";
 import { loadAll } from "../records/read.js";
-import { withoutUndefined } from "../records/view.js";
 import type { Credited, Drift } from "./credit.js";
 import { type Gate, isEarned, reliabilityOf } from "./gate.js";
 import { partiesWithStanding, seqsBy } from "./sources.js";

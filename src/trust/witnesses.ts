@@ -1,10 +1,11 @@
 // Which records could bear another out, and how many of them are independent.
-import { claimOf } from "../records/clash.js";
+
 import type { Context } from "../records/context.js";
 import { lookup } from "../records/lookups.js";
 import { isCurrent, type StoredRecord } from "../records/model.js";
-import { valueIn } from "../records/placement.js";
 import { isVisible, linkedVersion, loadAll } from "../records/read.js";
+import { claimOf } from "../records/versions/clash.js";
+import { valueIn } from "../records/write/placement.js";
 import type { Store } from "../store/store.js";
 import { contributors, foldSource } from "./sources.js";
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
+import { MemsealError } from "../../base/error.js";
+import { anyId, parse } from "../../base/fields.js";
 import type { Transaction } from "../memory/atomic.js";
-import { MemsealError } from "../memory/errors.js";
-import { anyId, parse } from "../memory/fields.js";
 import type { Memory } from "../memory/memory.js";
 import { read } from "./documents.js";
 import { isCurrent, requireRecord, standingOf } from "./evidence.js";

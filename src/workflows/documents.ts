@@ -1,10 +1,12 @@
 // Workflow state is records in collections. `text` is for people, `meta` is the data, and `session` is the name that
 // they are found by. An agent can write into any collection, so nothing is believed here for being in one.
 import * as z from "zod";
+import { anyId, label, name } from "../../base/fields.js";
 import type { Transaction } from "../memory/atomic.js";
-import { anyId, DEFAULT_SCOPE, label, type MemoryRecord, name } from "../memory/fields.js";
 import type { Memory } from "../memory/memory.js";
 import { eachRecord } from "../memory/paging.js";
+import { DEFAULT_SCOPE } from "../records/model.js";
+import type { MemoryRecord } from "../records/view.js";
 
 export interface Collection<Data> {
   collection: string;

@@ -1,8 +1,9 @@
 // An entity's name is a subject, and a relation is about both its ends. So forgetting either takes the relation.
 import * as z from "zod";
+import { name, parse } from "../../base/fields.js";
 import type { Transaction } from "../memory/atomic.js";
-import { name, parse, type WriteResult } from "../memory/fields.js";
 import type { Memory } from "../memory/memory.js";
+import type { WriteResult } from "../records/write/write.js";
 import { documents, lineageFields, read, scopeField, scopeIn } from "./documents.js";
 import { requireEvidence, standingOf } from "./evidence.js";
 

@@ -1,9 +1,10 @@
 // Whether what a record rests on still holds. It is asked again at every read, because forgetting, archiving and the
 // passing of time leave derived records marked active.
+
+import { badInput, MemsealError } from "../../base/error.js";
 import type { Transaction } from "../memory/atomic.js";
-import { badInput, MemsealError } from "../memory/errors.js";
-import type { MemoryRecord } from "../memory/fields.js";
-import { fold } from "../memory/text.js";
+import type { MemoryRecord } from "../records/view.js";
+import { fold } from "../search/terms.js";
 import { freshnessOf } from "./watches.js";
 
 /** `stale` can be cured by a check of the overdue evidence. */

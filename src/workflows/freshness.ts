@@ -1,11 +1,12 @@
 import { once } from "node:events";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import * as z from "zod";
+import { badInput } from "../../base/error.js";
+import { anyId, parse, shortText } from "../../base/fields.js";
 import { forOwner } from "../memory/access.js";
 import type { Transaction } from "../memory/atomic.js";
-import { badInput } from "../memory/errors.js";
-import { anyId, type MemoryRecord, parse, shortText } from "../memory/fields.js";
 import type { Memory } from "../memory/memory.js";
+import type { MemoryRecord } from "../records/view.js";
 import { annotations, describe, documents, read, scopeField, scopeIn } from "./documents.js";
 import { isCurrent, requireCurrent, requireRecord } from "./evidence.js";
 import { timeLimit, withTimeLimit } from "./time-limit.js";

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
+import { name, parse, shortText } from "../../base/fields.js";
 import type { Transaction } from "../memory/atomic.js";
-import { name, parse, shortText, type WriteResult } from "../memory/fields.js";
 import type { Memory } from "../memory/memory.js";
+import type { WriteResult } from "../records/write/write.js";
 import { describe, documents, lineageFields, read, scopeField, scopeIn } from "./documents.js";
 import { requireEvidence, type Standing, standingOf } from "./evidence.js";
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { anyId, parse } from "../../base/fields.js";
 import { forOwner } from "../memory/access.js";
-import { anyId, parse } from "../memory/fields.js";
 import type { Memory } from "../memory/memory.js";
 import { bindingMethods } from "./bindings.js";
 import { entityGroup } from "./entities.js";

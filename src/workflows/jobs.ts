@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import * as z from "zod";
+import { badInput, MemsealError } from "../../base/error.js";
+import { anyId, jsonObject, name, parse } from "../../base/fields.js";
 import { forOwner } from "../memory/access.js";
-import { badInput, MemsealError } from "../memory/errors.js";
-import { anyId, jsonObject, name, parse } from "../memory/fields.js";
 import type { Memory } from "../memory/memory.js";
 import { documents, lineageFields, read, scopeField, scopeIn } from "./documents.js";
 import { requireEvidence } from "./evidence.js";

@@ -1,8 +1,8 @@
 import * as z from "zod";
+import { name } from "../../base/fields.js";
+import { enclose } from "../guard/fence.js";
 import type { Transaction } from "../memory/atomic.js";
-import { name } from "../memory/fields.js";
 import type { Memory } from "../memory/memory.js";
-import { enclose } from "../memory/text.js";
 import { describe, read, scopeField, scopeIn } from "./documents.js";
 import { due } from "./freshness.js";
 import { describeHandoff, resume } from "./handoffs.js";

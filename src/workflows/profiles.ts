@@ -1,10 +1,11 @@
 import * as z from "zod";
+import { badInput } from "../../base/error.js";
+import { anyId, name, parse, shortText } from "../../base/fields.js";
 import { forOwner } from "../memory/access.js";
 import type { Transaction } from "../memory/atomic.js";
-import { badInput } from "../memory/errors.js";
-import { anyId, name, parse, shortText, type WriteResult } from "../memory/fields.js";
 import type { Memory } from "../memory/memory.js";
-import { fold } from "../memory/text.js";
+import type { WriteResult } from "../records/write/write.js";
+import { fold } from "../search/terms.js";
 import { type Document, documents, isAdmitted, lineageFields, read, scopeField, scopeIn } from "./documents.js";
 import { requireEvidence, standingOf } from "./evidence.js";
 

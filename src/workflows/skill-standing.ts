@@ -1,7 +1,7 @@
 // What a skill's trials have proven so far.
 import * as z from "zod";
 import type { Transaction } from "../memory/atomic.js";
-import { fold, meaningfulTerms } from "../memory/text.js";
+import { fold, meaningfulTerms } from "../search/terms.js";
 import { annotations, type Document, describe, documents } from "./documents.js";
 import { standingOf } from "./evidence.js";
 

@@ -1,9 +1,10 @@
 import * as z from "zod";
+import { badInput, MemsealError } from "../../base/error.js";
+import { anyId, name, parse, shortText, text } from "../../base/fields.js";
 import { forOwner } from "../memory/access.js";
 import type { Transaction } from "../memory/atomic.js";
-import { badInput, MemsealError } from "../memory/errors.js";
-import { anyId, name, parse, shortText, text, type WriteResult } from "../memory/fields.js";
 import type { Memory } from "../memory/memory.js";
+import type { WriteResult } from "../records/write/write.js";
 import { describe, documentOf, documents, lineageFields, read, scopeField, scopeIn } from "./documents.js";
 import { requireEvidence } from "./evidence.js";
 import {

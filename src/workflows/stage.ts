@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
+import { badInput, MemsealError } from "../../base/error.js";
+import { parse } from "../../base/fields.js";
 import type { Transaction } from "../memory/atomic.js";
-import { badInput, MemsealError } from "../memory/errors.js";
-import { parse, type WriteResult } from "../memory/fields.js";
 import type { Memory } from "../memory/memory.js";
 import { MAX_BATCH, type RememberOptions } from "../memory/records.js";
 import type { CorrectOptions } from "../memory/versions.js";
+import type { WriteResult } from "../records/write/write.js";
 import { type Binding, bindingInput, requireUnchanged } from "./bindings.js";
 
 type Change = (transaction: Transaction, idOf: (id: string) => string) => WriteResult;

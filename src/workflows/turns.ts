@@ -1,9 +1,11 @@
 import type * as z from "zod";
+import { badInput, MemsealError } from "../../base/error.js";
+import { name, parse, text } from "../../base/fields.js";
 import type { Transaction } from "../memory/atomic.js";
-import { badInput, MemsealError } from "../memory/errors.js";
-import { EPISODES, name, parse, text, type WriteResult } from "../memory/fields.js";
 import type { Memory } from "../memory/memory.js";
 import type { RememberOptions } from "../memory/records.js";
+import { EPISODES } from "../records/model.js";
+import type { WriteResult } from "../records/write/write.js";
 import { read, scopeIn } from "./documents.js";
 import { type Prepared, prepare, prepareInput } from "./prepare.js";
 import type { SkillPolicy } from "./skill-standing.js";

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Transaction } from "../memory/atomic.js";
-import type { MemoryRecord } from "../memory/fields.js";
+import type { MemoryRecord } from "../records/view.js";
 import { annotations } from "./documents.js";
 
 export const CHECK_RESULTS = ["confirmed", "changed", "unavailable"] as const;

@@ -1,7 +1,7 @@
 // What a verdict says of deadlines and of a record's status, for an owner who is honest and one who is not.
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { recoverMemory } from "../../src/memory/recover.js";
+import { recoverMemory } from "../../src/custody/recover.js";
 import { STORE_OWNER } from "../../src/store/bodies.js";
 import { renderPage } from "../../verify/document-page.js";
 import { tempDir } from "../support/files.js";

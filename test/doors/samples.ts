@@ -1,7 +1,7 @@
 // A store with something of every kind to hide, and inputs for any operation, made from its schema.
 
+import { MAX_NAME_LENGTH } from "../../base/fields.js";
 import { importFile } from "../../src/migrate/index.js";
-import { MAX_NAME_LENGTH } from "../../src/records/fields.js";
 import { workflows } from "../../src/workflows/index.js";
 
 export const SCOPE = "team";

@@ -5,7 +5,7 @@ import { join, relative, sep } from "node:path";
 import { expect, test } from "vitest";
 import { POLICIES, STATUSES } from "../../src/ledger/entry.js";
 import { KINDS } from "../../src/records/kinds.js";
-import { MIGRATIONS } from "../../src/store/schema.js";
+import { MIGRATIONS } from "../../src/store/sqlite/schema.js";
 import { runNode } from "../support/commands.js";
 import { filesUnder, tempDir } from "../support/files.js";
 import { copyOf, SETS } from "./support.js";

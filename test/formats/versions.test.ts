@@ -4,7 +4,7 @@ import { bech32m } from "@scure/base";
 import { expect, onTestFinished, test } from "vitest";
 import { combineShares, recoverMemory } from "../../src/index.js";
 import { importFile } from "../../src/migrate/index.js";
-import { MIGRATIONS } from "../../src/store/schema.js";
+import { MIGRATIONS } from "../../src/store/sqlite/schema.js";
 import { allRecords } from "../stress/support.js";
 import { l3Verify, memseal } from "../support/commands.js";
 import { filesUnder } from "../support/files.js";

@@ -3,7 +3,7 @@
 // that is the owner's must read the same in both, at every step.
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { MemsealError } from "../../keys/error.js";
+import { MemsealError } from "../../base/error.js";
 import { OPERATIONS } from "../../src/operations/table.js";
 import { runOverWire, toWire, wireSchema } from "../../src/operations/wire.js";
 import { inputsFor } from "../doors/samples.js";

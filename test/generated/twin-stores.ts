@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import { importFile } from "../../src/migrate/index.js";
 import { commit } from "../../src/records/context.js";
-import { draftOf } from "../../src/records/draft.js";
-import { writeRecord } from "../../src/records/write.js";
+import { draftOf } from "../../src/records/write/draft.js";
+import { writeRecord } from "../../src/records/write/write.js";
 import { workflows } from "../../src/workflows/index.js";
 import { AGENT, SCOPE } from "../doors/samples.js";
 

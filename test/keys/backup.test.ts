@@ -1,7 +1,7 @@
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
-import { recoverMemory } from "../../src/memory/recover.js";
+import { recoverMemory } from "../../src/custody/recover.js";
 import { builtFile, runNode } from "../support/commands.js";
 import { filesUnder, tempDir } from "../support/files.js";
 import { everythingReadable, withDatabase } from "../support/memory.js";

@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { withNewMaster } from "../../keys/keyring.js";
 import { writeKeyring } from "../../keys/keyring-file.js";
-import { combineShares, recoverMemory } from "../../src/memory/recover.js";
+import { combineShares, recoverMemory } from "../../src/custody/recover.js";
 import { builtFile, l3Verify, memseal } from "../support/commands.js";
 import { filesUnder, tempDir } from "../support/files.js";
 import { everythingReadable, tempMemory, withDatabase } from "../support/memory.js";

@@ -3,8 +3,8 @@
 import { cpSync, existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
+import { combineShares, recoverMemory } from "../../src/custody/recover.js";
 import { openMemory } from "../../src/memory/open.js";
-import { combineShares, recoverMemory } from "../../src/memory/recover.js";
 import { tempDir } from "../support/files.js";
 import { ALICE, BOB, expectSound, recovered } from "./support.js";
 

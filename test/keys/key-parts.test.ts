@@ -3,7 +3,7 @@ import { copyFileSync, existsSync, mkdirSync, renameSync, rmSync } from "node:fs
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { markKeyPart } from "../../src/store/key-history.js";
+import { markKeyPart } from "../../src/store/keys/key-history.js";
 import { memseal } from "../support/commands.js";
 import { everythingReadable, withDatabase } from "../support/memory.js";
 import { household, linesOf, recovered, refusal } from "./support.js";

@@ -2,7 +2,7 @@
 import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
-import { recoverMemory } from "../../src/memory/recover.js";
+import { recoverMemory } from "../../src/custody/recover.js";
 import { launch } from "../doors/support.js";
 import { memseal } from "../support/commands.js";
 import { filesUnder, tempDir, volumeDir } from "../support/files.js";

@@ -5,7 +5,7 @@ import { expect, test, vi } from "vitest";
 import { parseKeyring } from "../../keys/keyring.js";
 import { newLegacySet, unlockWithShares } from "../../keys/legacy.js";
 import { encodeShare, parseShare } from "../../keys/share.js";
-import { combineShares } from "../../src/memory/recover.js";
+import { combineShares } from "../../src/custody/recover.js";
 import { filesUnder, tempDir } from "../support/files.js";
 import { everythingReadable, tempMemory, withDatabase } from "../support/memory.js";
 import { ALICE, BOB, expectSound, household, recovered, refusal } from "./support.js";

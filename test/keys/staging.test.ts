@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { recoverMemory } from "../../src/memory/recover.js";
+import { recoverMemory } from "../../src/custody/recover.js";
 import { filesUnder, tempDir } from "../support/files.js";
 import { tempMemory } from "../support/memory.js";
 import { ALICE, BOB, expectSound, household, recovered, refusal } from "./support.js";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { parseKeyring, unlockKeyring } from "../../keys/keyring.js";
 import { decrypt, WRAPPED_KEY_BYTES } from "../../keys/seal.js";
-import { recoverMemory } from "../../src/memory/recover.js";
+import { recoverMemory } from "../../src/custody/recover.js";
 import { tempDir } from "../support/files.js";
 import { tempMemory, withDatabase } from "../support/memory.js";
 

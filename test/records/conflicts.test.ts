@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { claimOf, clashBetween } from "../../src/records/clash.js";
+import { claimOf, clashBetween } from "../../src/records/versions/clash.js";
 import { tempMemory } from "../support/memory.js";
 
 test.each([

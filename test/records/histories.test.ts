@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { commit } from "../../src/records/context.js";
-import { rebuildProjections } from "../../src/store/replay.js";
+import { rebuildProjections } from "../../src/store/check/replay.js";
 import { tempDir } from "../support/files.js";
 import { tempMemory, testClock } from "../support/memory.js";
 

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { importFile, undoImport } from "../../src/migrate/index.js";
 import { commit } from "../../src/records/context.js";
-import { draftOf } from "../../src/records/draft.js";
-import { writeRecord } from "../../src/records/write.js";
+import { draftOf } from "../../src/records/write/draft.js";
+import { writeRecord } from "../../src/records/write/write.js";
 import { workflows } from "../../src/workflows/index.js";
 import { everythingReadable, tempMemory } from "../support/memory.js";
 

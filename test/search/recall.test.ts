@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { recall } from "../../src/records/recall/recall.js";
+import { recall } from "../../src/recall/recall.js";
 import { everythingReadable, tempMemory } from "../support/memory.js";
 import { memoryOf, textsOf } from "./support.js";
 

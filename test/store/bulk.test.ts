@@ -1,7 +1,7 @@
 // What only a large store or a large write meets.
 import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { checkFileAside } from "../../src/store/check-file.js";
+import { checkFileAside } from "../../src/store/check/file.js";
 import { tempMemory, withDatabase } from "../support/memory.js";
 
 const notes = (count, first = 0) =>

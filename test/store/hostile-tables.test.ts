@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { recoverMemory } from "../../src/memory/recover.js";
+import { recoverMemory } from "../../src/custody/recover.js";
 import { memosOn, newStore, on, verdictOn } from "../anchor/support.js";
 import { tempDir } from "../support/files.js";
 import { localnet } from "../support/localnet.js";

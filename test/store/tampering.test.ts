@@ -5,7 +5,7 @@ import { ed25519Signer } from "../../keys/signer.js";
 import { NoteSigner } from "../../src/ledger/checkpoint.js";
 import { canonicalJson } from "../../src/ledger/entry.js";
 import { Frontier, leafHash } from "../../src/ledger/tree.js";
-import { rebuildProjections } from "../../src/store/replay.js";
+import { rebuildProjections } from "../../src/store/check/replay.js";
 import { tempDir } from "../support/files.js";
 import { tempMemory, withDatabase } from "../support/memory.js";
 

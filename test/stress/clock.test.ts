@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { recoverMemory } from "../../src/memory/recover.js";
+import { recoverMemory } from "../../src/custody/recover.js";
 import { importFile } from "../../src/migrate/import.js";
 import { CLOCK_TOLERANCE_MS } from "../../src/store/clock.js";
 import { workflows } from "../../src/workflows/index.js";

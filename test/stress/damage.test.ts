@@ -3,7 +3,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { MemsealError } from "../../keys/error.js";
+import { MemsealError } from "../../base/error.js";
 import { decrypt } from "../../keys/seal.js";
 import { facadeOver } from "../../src/memory/memory.js";
 import { openContext } from "../../src/memory/open.js";

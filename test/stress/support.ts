@@ -6,7 +6,7 @@ import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
 import { onTestFinished } from "vitest";
-import { MemsealError } from "../../keys/error.js";
+import { MemsealError } from "../../base/error.js";
 import { exportText } from "../../src/migrate/export.js";
 import { builtFile } from "../support/commands.js";
 

@@ -7,11 +7,11 @@ import type {
   SearchItem,
   SearchOperation,
 } from "@langchain/langgraph-checkpoint";
+import { badInput } from "../../../base/error.js";
+import { loadPeer } from "../../../base/optional-peer.js";
+import { enclose } from "../../guard/fence.js";
 import type { Transaction } from "../../memory/atomic.js";
-import { badInput } from "../../memory/errors.js";
 import type { Memory } from "../../memory/memory.js";
-import { loadPeer } from "../../memory/peers.js";
-import { enclose } from "../../memory/text.js";
 import { queryFrom, requireOwner } from "../binding.js";
 import { inOneScope } from "../state.js";
 import {

@@ -2,8 +2,9 @@
 // each of its prefixes, so that a search opens only what lies below its own.
 import { hash } from "node:crypto";
 import type { Item, PutOperation } from "@langchain/langgraph-checkpoint";
+import type { Json } from "../../../base/fields.js";
 import type { Transaction } from "../../memory/atomic.js";
-import type { Json, MemoryRecord } from "../../memory/fields.js";
+import type { MemoryRecord } from "../../records/view.js";
 import { asJson, endState, isIntact, isLive, maskState, type StateFilter, stateRecords, writeState } from "../state.js";
 
 export const ITEMS = "langgraph";

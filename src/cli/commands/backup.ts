@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
 import type { AnchorPlace } from "../../../anchor/fetch-log.js";
+import { badInput, MemsealError } from "../../../base/error.js";
 import { staleKeyPartWarning } from "../../audit/doctor.js";
-import { badInput, MemsealError } from "../../memory/errors.js";
-import { type Recovery, recoverMemory } from "../../memory/recover.js";
+import { type Recovery, recoverMemory } from "../../custody/recover.js";
 import type { Precaution } from "../../records/precautions.js";
 import { asFlag, repeated } from "../flags.js";
 import { count, show, tell } from "../output.js";

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { Diagnosis } from "../../audit/doctor.js";
 import type { KeyStatus } from "../../memory/keys.js";
 import { doctor, keyStatus } from "../../operations/keys.js";
-import type { KeyEvent } from "../../store/key-history.js";
+import type { KeyEvent } from "../../store/keys/key-history.js";
 import { addOperation } from "../operation-command.js";
 import { count, show } from "../output.js";
 import { withMemory } from "../session.js";

@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
+import { withoutUndefined } from "../../../base/fields.js";
 import { callerOf, DEFAULT_AGENT, parseGrant, parseGrants, ROLES } from "../../http/grants.js";
 import { expandPath } from "../../memory/open.js";
-import { withoutUndefined } from "../../records/view.js";
-import { dataFolderVariables } from "../../store/keyring-place.js";
+import { dataFolderVariables } from "../../store/keys/keyring-place.js";
 import { tell } from "../output.js";
 import { readSecretFile } from "../passphrase.js";
 import { addAddressOptions, addMcpOptions, addressOf, runUntilStopped, serveMcp, toNames } from "../serving.js";

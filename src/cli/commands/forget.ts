@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { badInput } from "../../memory/errors.js";
+import { badInput } from "../../../base/error.js";
 import type { Memory } from "../../memory/memory.js";
-import type { NamedParty } from "../../records/export.js";
-import { type ForgetResult, forgetInput, forgetSubjectInput, forgetWhereInput } from "../../records/forget.js";
-import { requireChoices } from "../../records/forget-choices.js";
+import { requireChoices } from "../../records/forget/choices.js";
+import { type ForgetResult, forgetInput, forgetSubjectInput, forgetWhereInput } from "../../records/forget/forget.js";
+import type { NamedParty } from "../../records/transfer/export.js";
 import { addFlags } from "../flags.js";
 import { count, show, tell } from "../output.js";
 import { canPrompt, confirm } from "../prompt.js";

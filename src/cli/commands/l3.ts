@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { PUBLISH_MODES } from "../../../anchor/journal.js";
-import { badInput, MemsealError } from "../../memory/errors.js";
-import { writeDurably } from "../../memory/files.js";
+import { writeDurably } from "../../../base/durable-file.js";
+import { badInput, MemsealError } from "../../../base/error.js";
 import type { AnchorOptions, AnchorStatus } from "../../memory/l3.js";
 import { expandPath } from "../../memory/open.js";
 import { repeated } from "../flags.js";

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
+import { badInput } from "../../../base/error.js";
+import { parse } from "../../../base/fields.js";
 import type { GivenShare } from "../../../keys/legacy.js";
 import { looksLikeShare } from "../../../keys/share.js";
-import { badInput } from "../../memory/errors.js";
-import { type LegacySplit, type NewShares, type SplitOptions, splitInput } from "../../memory/legacy.js";
+import { type LegacySplit, type NewShares, type SplitOptions, splitInput } from "../../custody/legacy.js";
+import { combineShares } from "../../custody/recover.js";
 import type { Memory } from "../../memory/memory.js";
-import { combineShares } from "../../memory/recover.js";
-import { parse } from "../../records/fields.js";
 import { explained } from "../failure.js";
 import { addFlags } from "../flags.js";
 import { print, show, tell } from "../output.js";

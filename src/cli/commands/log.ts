@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { readStart } from "../../../keys/small-file.js";
+import { badInput, MemsealError } from "../../../base/error.js";
+import { readStart } from "../../../base/small-file.js";
 import { LIMITS } from "../../../verify/limits.js";
 import type { Repair } from "../../audit/repair.js";
 import type { Verification } from "../../audit/verify-store.js";
-import { badInput, MemsealError } from "../../memory/errors.js";
 import { expandPath } from "../../memory/open.js";
 import { checkpoint, identity, verify } from "../../operations/log.js";
 import { addOperation } from "../operation-command.js";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { PANIC_PHRASE, type Panic } from "../../memory/panic.js";
+import { PANIC_PHRASE, type Panic } from "../../custody/panic.js";
 import { count, show, tell } from "../output.js";
 import { ask, canPrompt } from "../prompt.js";
 import { withMemory } from "../session.js";

@@ -1,12 +1,12 @@
 import type { Command } from "commander";
 import type { Memory } from "../../memory/memory.js";
 import { addAlias, aliases, bisect, context, recall, reindex } from "../../operations/recall.js";
-import type { Bisection } from "../../records/recall/bisect.js";
-import type { RecallRequest } from "../../records/recall/input.js";
-import type { PackedContext } from "../../records/recall/pack.js";
-import type { EmptyReason } from "../../records/recall/rank.js";
-import type { Hit } from "../../records/recall/recall.js";
-import type { Reindexed, ReindexOptions } from "../../records/recall/reindex.js";
+import type { Bisection } from "../../recall/bisect.js";
+import type { RecallRequest } from "../../recall/input.js";
+import type { PackedContext } from "../../recall/pack.js";
+import type { EmptyReason } from "../../recall/rank.js";
+import type { Hit } from "../../recall/recall.js";
+import type { Reindexed, ReindexOptions } from "../../recall/reindex.js";
 import { addOperation } from "../operation-command.js";
 import { count, describeWrite, oneLine, recordLine, tell } from "../output.js";
 import { showProgress } from "../progress.js";

@@ -1,14 +1,14 @@
 import { extname } from "node:path";
 import type { Command } from "commander";
+import { writeDurably } from "../../../base/durable-file.js";
+import { badInput } from "../../../base/error.js";
+import { parse } from "../../../base/fields.js";
 import type { Certificate, Disclosure } from "../../../verify/disclosure-format.js";
 import type { Document } from "../../../verify/document-formats.js";
 import { renderPage } from "../../../verify/document-page.js";
 import { keyCopyWords, ownersWord, periodWords } from "../../../verify/owners-word.js";
 import type { Report } from "../../../verify/report-format.js";
-import { badInput } from "../../memory/errors.js";
-import { writeDurably } from "../../memory/files.js";
 import { governanceReport } from "../../operations/audit.js";
-import { parse } from "../../records/fields.js";
 import { addFlags } from "../flags.js";
 import { count, print, show, tell } from "../output.js";
 import { outputFile } from "../output-file.js";

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import type { RetentionResult } from "../../audit/retention.js";
+import { parse } from "../../../base/fields.js";
 import { applyRetention, listHolds, placeHold, releaseHold } from "../../operations/audit.js";
-import { parse } from "../../records/fields.js";
-import type { HoldInForce } from "../../records/legal-hold.js";
+import type { HoldInForce } from "../../records/forget/legal-hold.js";
+import type { RetentionResult } from "../../records/forget/retention.js";
 import { addArgument, addFlags } from "../flags.js";
 import { addOperation } from "../operation-command.js";
 import { count, oneLine, show } from "../output.js";

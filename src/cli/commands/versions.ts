@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import * as versions from "../../operations/versions.js";
-import type { Rederivation, SkipReason } from "../../records/rederive.js";
-import type { Routing } from "../../records/route.js";
+import type { Rederivation, SkipReason } from "../../records/versions/rederive.js";
+import type { Routing } from "../../records/versions/route.js";
 import type { MemoryRecord } from "../../records/view.js";
 import { addOperation } from "../operation-command.js";
 import { count, describeWrite, fieldLines, oneLine, recordLine } from "../output.js";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { withoutUndefined } from "../../../base/fields.js";
 import { parseGrant } from "../../http/grants.js";
-import { withoutUndefined } from "../../records/view.js";
 import { tell } from "../output.js";
 import { addAddressOptions, addressOf, runUntilStopped } from "../serving.js";
 import { withMemory } from "../session.js";

@@ -2,8 +2,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Localnet, startLocalnet } from "../../../anchor/localnet/index.js";
+import { MemsealError } from "../../../base/error.js";
 import conversations from "../../../fixtures/conversations.json" with { type: "json" };
-import { MemsealError } from "../../memory/errors.js";
 import { importFile } from "../../migrate/import.js";
 import { count } from "../output.js";
 import { type Stage, verdictLine } from "./stage.js";

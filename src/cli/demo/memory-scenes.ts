@@ -1,7 +1,7 @@
 // Corrections, containment and inheritance.
 import { join } from "node:path";
+import { recoverMemory } from "../../custody/recover.js";
 import { openMemory } from "../../memory/open.js";
-import { recoverMemory } from "../../memory/recover.js";
 import { count } from "../output.js";
 import { type Stage, verdictLine } from "./stage.js";
 

@@ -1,6 +1,6 @@
+import { MemsealError } from "../../../base/error.js";
 import type { CheckVerdict } from "../../../verify/check.js";
 import { runVerifier } from "../../../verify/command.js";
-import { MemsealError } from "../../memory/errors.js";
 import type { Memory } from "../../memory/memory.js";
 
 export interface Scene {

@@ -1,8 +1,9 @@
 // Each memory of the old system is a small import of its own, so that a copy that was forgotten is known to be.
 import { hash } from "node:crypto";
-import { DEFAULT_SCOPE, type MemoryRecord } from "../../memory/fields.js";
 import { bridgedName } from "../../memory/imports.js";
 import type { Memory } from "../../memory/memory.js";
+import { DEFAULT_SCOPE } from "../../records/model.js";
+import type { MemoryRecord } from "../../records/view.js";
 
 /** What the old system's search returns. `id` must name the same memory each time. */
 export interface OldHit {

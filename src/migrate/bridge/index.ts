@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { badInput, MemsealError } from "../../memory/errors.js";
-import { name, parse } from "../../memory/fields.js";
+import { badInput, MemsealError } from "../../../base/error.js";
+import { name, parse } from "../../../base/fields.js";
 import type { Memory } from "../../memory/memory.js";
 import { Copies, type Copy, type OldHit } from "./copies.js";
 import { ModeRecord } from "./mode-record.js";

@@ -1,7 +1,7 @@
 // A bridge's mode is a record, so that it is logged, and every process that shares the store follows it.
 import * as z from "zod";
-import { DEFAULT_SCOPE } from "../../memory/fields.js";
 import type { Memory } from "../../memory/memory.js";
+import { DEFAULT_SCOPE } from "../../records/model.js";
 import { MODES } from "./stage.js";
 
 const COLLECTION = "bridge";

@@ -1,4 +1,4 @@
-import { badInput } from "../../memory/errors.js";
+import { badInput } from "../../../base/error.js";
 import { type Format, foreign, present, type Reading } from "./format.js";
 import type { Row } from "./row.js";
 

@@ -1,4 +1,4 @@
-import { badInput } from "../../memory/errors.js";
+import { badInput } from "../../../base/error.js";
 import { STATUSES } from "../../memory/imports.js";
 import { shown } from "../fault.js";
 import type { Format } from "./format.js";

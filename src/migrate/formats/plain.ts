@@ -1,4 +1,4 @@
-import { badInput } from "../../memory/errors.js";
+import { badInput } from "../../../base/error.js";
 import { type ImportedRecord, STATUSES } from "../../memory/imports.js";
 import type { Format, Reading } from "./format.js";
 import type { Row } from "./row.js";

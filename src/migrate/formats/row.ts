@@ -1,4 +1,4 @@
-import { badInput } from "../../memory/errors.js";
+import { badInput } from "../../../base/error.js";
 import { shown } from "../fault.js";
 import { type Fields, isFields } from "../read/json.js";
 

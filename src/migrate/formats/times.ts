@@ -1,4 +1,4 @@
-import { badInput, type Wording, worded } from "../../memory/errors.js";
+import { badInput, type Wording, worded } from "../../../base/error.js";
 import { shown } from "../fault.js";
 
 export interface TimeOptions {

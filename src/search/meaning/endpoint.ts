@@ -1,4 +1,4 @@
-import { badInput, MemsealError } from "../../../keys/error.js";
+import { badInput, MemsealError } from "../../../base/error.js";
 import { parseJson } from "../../../verify/encoding.js";
 import { isLoopback } from "../../../verify/networks.js";
 import type { Embedder } from "./models.js";

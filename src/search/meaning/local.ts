@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { loadPeer } from "../../../anchor/optional-peer.js";
+import { loadPeer } from "../../../base/optional-peer.js";
 import { modelFile } from "./model-files.js";
 import type { Embedder, Reranker } from "./models.js";
 

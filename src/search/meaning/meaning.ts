@@ -1,4 +1,4 @@
-import { badInput, MemsealError } from "../../../keys/error.js";
+import { badInput, MemsealError } from "../../../base/error.js";
 import type { Store } from "../../store/store.js";
 import {
   type Embedder,

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { writeDurably } from "../../../keys/durable-file.js";
-import { badInput, MemsealError } from "../../../keys/error.js";
+import { writeDurably } from "../../../base/durable-file.js";
+import { badInput, MemsealError } from "../../../base/error.js";
 import { privateUrl } from "./endpoint.js";
 
 const HUB_NAME = /^\w[\w.-]*\/\w[\w.-]*$/;

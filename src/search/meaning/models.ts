@@ -1,4 +1,4 @@
-import { badInput } from "../../../keys/error.js";
+import { badInput } from "../../../base/error.js";
 import { endpointEmbedder } from "./endpoint.js";
 import { localEmbedder, localReranker } from "./local.js";
 

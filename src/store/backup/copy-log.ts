@@ -1,13 +1,13 @@
 // The first step of a recovery: entries and ciphertext go into a new database, checked against every checkpoint.
 import type { FetchedLog } from "../../../anchor/fetch-log.js";
-import { badInput, MemsealError } from "../../../keys/error.js";
+import { badInput, MemsealError } from "../../../base/error.js";
 import { hashCiphertext } from "../../../keys/seal.js";
 import { parseEntry } from "../../../verify/entry.js";
 import type { TreeHead } from "../../ledger/checkpoint.js";
 import { type Entry, type EntryFields, NO_PREVIOUS } from "../../ledger/entry.js";
 import { Frontier, leafHash } from "../../ledger/tree.js";
 import type { Log } from "../log.js";
-import type { Sql } from "../sql.js";
+import type { Sql } from "../sqlite/sql.js";
 import { type DataPart, readDataPart } from "./data-part.js";
 import { backupDamaged } from "./lines.js";
 import type { Sources } from "./plan.js";

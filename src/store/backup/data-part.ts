@@ -2,12 +2,12 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { badInput, MemsealError } from "../../../keys/error.js";
+import { badInput, MemsealError } from "../../../base/error.js";
 import type { TreeHead } from "../../ledger/checkpoint.js";
-import { BodyCheck } from "../check-bodies.js";
-import { LogCheck, parseEntry } from "../check-log.js";
-import { storeDamaged } from "../database.js";
-import { Problems } from "../problems.js";
+import { BodyCheck } from "../check/bodies.js";
+import { LogCheck, parseEntry } from "../check/log.js";
+import { Problems } from "../check/problems.js";
+import { storeDamaged } from "../sqlite/database.js";
 import type { Store } from "../store.js";
 import type { KeyPart } from "./key-part.js";
 import { backupDamaged, parseLine, readHeader, readLines } from "./lines.js";

@@ -4,9 +4,9 @@ import { type FileHandle, open } from "node:fs/promises";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import type * as z from "zod";
-import type { Contents } from "../../../keys/durable-file.js";
-import { MemsealError } from "../../../keys/error.js";
-import { readStart, refusePipe } from "../../../keys/small-file.js";
+import type { Contents } from "../../../base/durable-file.js";
+import { MemsealError } from "../../../base/error.js";
+import { readStart, refusePipe } from "../../../base/small-file.js";
 
 const MAX_HEADER_BYTES = 128 * 1024;
 /** Several times the line of the largest record. */

@@ -3,13 +3,13 @@
 import { hash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, renameSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { makeFolder, removeLeftovers, syncFolder, writeDurably } from "../../../keys/durable-file.js";
-import { MemsealError } from "../../../keys/error.js";
+import { makeFolder, removeLeftovers, syncFolder, writeDurably } from "../../../base/durable-file.js";
+import { MemsealError } from "../../../base/error.js";
 import { encodeKeyring, type Keyring } from "../../../keys/keyring.js";
 import { readKeyring } from "../../../keys/keyring-file.js";
-import { withFileLock } from "../file-lock.js";
-import { pathToRecord } from "../keyring-owner.js";
-import { noteKeyringPlace, type StoreFiles } from "../keyring-place.js";
+import { pathToRecord } from "../keys/keyring-owner.js";
+import { noteKeyringPlace, type StoreFiles } from "../keys/keyring-place.js";
+import { withFileLock } from "../sqlite/file-lock.js";
 
 export interface Target extends StoreFiles {
   /** The database at `path` is to give way to the new one. */

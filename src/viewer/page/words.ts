@@ -1,6 +1,6 @@
 // The store's fixed words, as a person would say them.
 import type { Status } from "../../ledger/entry.js";
-import type { Ground } from "../../records/forget.js";
+import type { Ground } from "../../records/forget/forget.js";
 import type { Kind } from "../../records/kinds.js";
 import type { HoldReason } from "../../records/model.js";
 

@@ -1,7 +1,7 @@
 // Keys, backups, anchors and upkeep. None of these may change a record.
 import { join } from "node:path";
 import { expect } from "vitest";
-import { recoverMemory } from "../../../src/memory/recover.js";
+import { recoverMemory } from "../../../src/custody/recover.js";
 import { tempDir } from "../../support/files.js";
 import { refuses } from "./checks.js";
 

@@ -1,0 +1,268 @@
+// The two ways into a memory that is not open: from a backup, and with legacy shares.
+import { existsSync } from "node:fs";
+import * as z from "zod";
+import type { AnchorPlace } from "../../anchor/fetch-log.js";
+import { badInput, MemsealError } from "../../base/error.js";
+import { parse, refuseUnknown } from "../../base/fields.js";
+import { type Keyring, newKeyring, unlockKeyring } from "../../keys/keyring.js";
+import { readKeyring } from "../../keys/keyring-file.js";
+import { type GivenShare, MAX_SHARES, setIdOf, unlockWithShares } from "../../keys/legacy.js";
+import { newLock } from "../../keys/passphrase.js";
+import { randomId } from "../../keys/random.js";
+import { verifyStore } from "../audit/verify-store.js";
+import { contextOver } from "../memory/context.js";
+import { lostRecords, type PassphraseOptions, pathInput } from "../memory/keys.js";
+import { checkedClock, expandPath, type OpenOptions, openContext } from "../memory/open.js";
+import { type Context, commit } from "../records/context.js";
+import { type Precaution, precautionsOf } from "../records/precautions.js";
+import { type HeldKeyPart, isReplaced, readKeyPart, withKeyPart } from "../store/backup/key-part.js";
+import { blindSpotsOf, checkChoices, reachOf, type Sources } from "../store/backup/plan.js";
+import { rebuildJournal } from "../store/backup/publications.js";
+import { type Restored, restore } from "../store/backup/restore.js";
+import { checkVacant, staged } from "../store/backup/staging.js";
+import { markKeyPart } from "../store/keys/key-history.js";
+import {
+  besideDatabase,
+  isSamePlace,
+  keyringsOf,
+  type NamedFiles,
+  newKeyringFile,
+  requireKeyringFolder,
+} from "../store/keys/keyring-place.js";
+import { relock } from "../store/keys/keyring-steps.js";
+import { attempt } from "../store/salvage.js";
+import { Store } from "../store/store.js";
+import { settleRecovery } from "./recovered.js";
+import { pastForks, sourcesOf } from "./recovery-sources.js";
+import { type Rotation, rotate } from "./rotation.js";
+
+/** A function is called only once the shares have been accepted, so that a person is not asked in vain. */
+type NewPassphrase = string | (() => Promise<string>);
+
+export interface CombineOptions extends Pick<OpenOptions, "path" | "keyring" | "clock" | "adopt">, PassphraseOptions {
+  shares: GivenShare[];
+  newPassphrase: NewPassphrase;
+}
+
+export interface RecoverOptions
+  extends Pick<OpenOptions, "path" | "keyring" | "clock" | "passphrase">,
+    PassphraseOptions {
+  /** A data part, a folder of them, of which the newest is taken, or a folder of anchors. */
+  data?: string;
+  /** The key part. */
+  keys: string;
+  /** Where the store's anchors are, besides the places that the backup names. They bring the log up to date, and can stand in for `data`. */
+  anchors?: AnchorPlace;
+  /** Begin a log under new signing keys, which cites the old one. */
+  asNew?: boolean;
+  /** Go on although anchors cannot be read, or show that the log went further. What was erased since may come back. */
+  acceptOlder?: boolean;
+  /** They open the key part in place of its passphrase, and need `newPassphrase`. */
+  shares?: GivenShare[];
+  newPassphrase?: NewPassphrase;
+}
+
+export interface Recovery {
+  path: string;
+  /** The new keyring's file. */
+  keyring: string;
+  verifierKey: string;
+  asNew: boolean;
+  protected: boolean;
+  /** The data part that was read. */
+  data?: string;
+  /** Entries of the old log that came back, and how many of them came from anchors alone. */
+  entries: number;
+  fromAnchors: number;
+  /** Records that can be read, of any status. */
+  records: number;
+  /** The ids of records that were in the data, and were erased before the key part was written. */
+  forgotten: string[];
+  /** The ids of records whose key or ciphertext is in none of the sources. They have no tombstone. */
+  lost: string[];
+  /** The destinations that the backup names, and that could not be read. */
+  unread: string[];
+  /** What is held or slashed because a change to it could not be read. */
+  precautions: Precaution[];
+  warnings: string[];
+}
+
+const named = z.strictObject({ name: z.string(), text: z.string().max(65_536) });
+const sharesInput = z.array(z.union([named.shape.text, named])).max(MAX_SHARES);
+const filesInput = z.object({ path: pathInput, keyring: pathInput.optional(), shares: sharesInput.optional() });
+const combineInput = filesInput.required({ shares: true }).extend({
+  adopt: z.literal("moved", 'must be "moved", since shares are tried on a copy by recovering a backup').optional(),
+});
+const recoverInput = filesInput.extend({
+  keys: pathInput,
+  data: pathInput.optional(),
+  asNew: z.boolean().optional(),
+  acceptOlder: z.boolean().optional(),
+});
+
+const SHARED_OPTIONS = ["path", "keyring", "clock", "shares", "newPassphrase", "onProgress"] as const;
+
+const filesOf = ({ path, keyring }: z.output<typeof filesInput>): NamedFiles => ({
+  path: expandPath(path),
+  keyring: keyring === undefined ? undefined : expandPath(keyring),
+});
+
+async function chosenLock({ newPassphrase, onProgress }: Pick<RecoverOptions, "newPassphrase" | "onProgress">) {
+  if (newPassphrase === undefined) throw badInput("newPassphrase: is needed with shares.", "new_passphrase_required");
+  const passphrase = typeof newPassphrase === "function" ? await newPassphrase() : newPassphrase;
+  return { passphrase, lock: await newLock(passphrase, onProgress) };
+}
+
+/** Opens a store's keyring with legacy shares, sets a new passphrase and rotates. The shares go on working. */
+export async function combineShares(options: CombineOptions): Promise<Rotation> {
+  const input = parse(combineInput, options);
+  refuseUnknown(options, [...SHARED_OPTIONS, "adopt"]);
+  const files = filesOf(input);
+  const { passphrase } = await relock(
+    { ...files, adopt: input.adopt },
+    (stored) => unlockWithShares(stored, options.shares),
+    () => chosenLock(options),
+  );
+  const { store } = await openContext({ ...files, passphrase, create: false, clock: options.clock });
+  try {
+    return await rotate(store);
+  } finally {
+    store.close();
+  }
+}
+
+/** The master key is always new, so the key part's keyring opens nothing that is written from here on. */
+function keyringAfter(old: Keyring, asNew: boolean): Keyring {
+  const fresh = newKeyring(randomId());
+  return { ...old, ...(asNew ? { ...fresh, lock: old.lock } : { master: fresh.master }) };
+}
+
+/** A backup is tried out beside a store that lives on, and nobody may be told to delete that one's keyring. */
+function earlierKeyringWarning(file: string, path: string): string {
+  const owner = attempt(() => readKeyring(file))?.database?.path;
+  return owner !== undefined && !isSamePlace(owner, path)
+    ? `The keyring ${file} is left as it is. The store that was kept at ${owner} cannot be read without it, so keep it while you need that store or a copy of it.`
+    : `The keyring ${file} is left as it is. It opens earlier copies of the store, so delete it once you need none of them.`;
+}
+
+function warningsOf({ store }: Context, sources: Sources, { path, asNew }: Pick<Recovery, "path" | "asNew">): string[] {
+  const { keys, anchors } = sources;
+  const { legacy } = store.keyring;
+  const lastKnown = anchors.length > 0 ? "the backup and the newest anchor" : "this backup";
+  const unreadable = store.projections.lostEntries().length - lostRecords(store).length;
+  const precautions = precautionsOf(store).length;
+  const lostImports = store.projections.events("import").some((seq) => store.projections.isLost(seq));
+  return [
+    `Any erasure made after ${lastKnown} is undone, as is any legal hold, slash or correction. Make it again.`,
+    ...blindSpotsOf(sources),
+    asNew
+      ? `This is a new log with a new verifier key. Its first entry cites ${keys.notes.origin}. Make a new backup, to a new key file.`
+      : "The same log goes on here, so write to no other copy of the store: that would fork it.",
+    !keys.publications &&
+      anchors.length === 0 &&
+      "This backup is too old to say where the store was anchored. If it was, recover again with its anchors.",
+    unreadable > 0 &&
+      `${unreadable} entries other than records cannot be read. Statuses were kept, and changes of confidence or credit are undone.`,
+    lostImports &&
+      "What was imported or bridged after the backup is unknown here. Doing that again can bring back what was forgotten since.",
+    precautions > 0 &&
+      `${precautions} of the records and names may have had a legal hold or a slash since, and so have one here. Review them with \`memseal precautions\`.`,
+    legacy &&
+      `The legacy shares of set ${setIdOf(legacy)} open this store. If they were revoked or replaced after the backup, end them again with \`memseal legacy revoke\`.`,
+    ...keyringsOf(keys.keyring.store).map((file) => earlierKeyringWarning(file, path)),
+    !store.keyring.lock && "The keyring is not protected. Run `memseal protect-keys`.",
+  ].filter((warning) => typeof warning === "string");
+}
+
+function settle(
+  context: Context,
+  sources: Sources,
+  { gaps, anchorsRead }: Restored,
+  { path, asNew }: Pick<Recovery, "path" | "asNew">,
+): Omit<Recovery, "path" | "keyring"> {
+  const { store } = context;
+  const entries = reachOf(sources);
+  commit(context, () => {
+    settleRecovery(store, gaps, asNew);
+    rebuildJournal(store, sources, anchorsRead, entries);
+    // A key part that is ahead of the data already lacks every key that has a tombstone here.
+    markKeyPart(store, (sources.keys.size > entries ? store.size : sources.keys.size) - 1);
+  });
+  const [problem] = verifyStore(context).problems;
+  if (problem)
+    throw new MemsealError(
+      "backup_damaged",
+      `The recovered store does not verify, so it was not kept. ${problem.message}`,
+    );
+  return store.read(() => {
+    const { forgotten: _, lost: __, ...readable } = store.projections.statusCounts();
+    return {
+      verifierKey: store.notes.verifierKey,
+      asNew,
+      protected: store.keyring.lock !== undefined,
+      data: sources.data?.path,
+      entries,
+      fromAnchors: entries - (sources.data?.size ?? 0),
+      records: Object.values(readable).reduce((sum, count) => sum + count, 0),
+      forgotten: gaps.erasedRecords.map((seq) => store.log.row(seq).id),
+      lost: lostRecords(store),
+      unread: sources.unread.map(({ note }) => note.place),
+      precautions: precautionsOf(store),
+      warnings: warningsOf(context, sources, { path, asNew }),
+    };
+  });
+}
+
+/** A passphrase that a key part in the clear does not need protects the new keyring. */
+async function lockAfter(opened: Keyring, options: RecoverOptions) {
+  if (options.shares) return (await chosenLock(options)).lock;
+  return (
+    opened.lock ?? (options.passphrase === undefined ? undefined : newLock(options.passphrase, options.onProgress))
+  );
+}
+
+async function recoverFrom(part: HeldKeyPart, named: NamedFiles, options: RecoverOptions): Promise<Recovery> {
+  const { asNew = false, shares } = options;
+  // A file beside the database would be taken for its keyring, wherever the new one goes.
+  checkVacant({ path: named.path, keyring: named.keyring ?? besideDatabase(named.path) });
+  const isProtected = [shares, part.keyring.scrypt, options.passphrase].some((secret) => secret !== undefined);
+  if (!isProtected && named.keyring === undefined) requireKeyringFolder(named.path);
+  const opened = shares
+    ? await unlockWithShares(part.keyring, shares)
+    : unlockKeyring(part.keyring, options.passphrase);
+  const sources = await sourcesOf(await readKeyPart(part, opened), options);
+  // A backup came in between. Its data would lose records with the key part from before it.
+  if (reachOf(sources) > sources.keys.size && isReplaced(part)) return recoverMemory(options);
+  checkChoices(sources, options);
+  const keyring = keyringAfter({ ...opened, lock: await lockAfter(opened, options) }, asNew);
+  const target = { path: named.path, keyring: newKeyringFile(named, keyring.store, isProtected) };
+
+  const build = (from: Sources) =>
+    staged(target, keyring, async (path) => {
+      const restored = await restore(path, keyring, from);
+      const store = Store.staged(keyring, {
+        path,
+        keyringPath: target.keyring,
+        clock: checkedClock(options.clock),
+      });
+      try {
+        return { ...target, ...settle(contextOver(store), from, restored, { path: target.path, asNew }) };
+      } finally {
+        store.close();
+      }
+    });
+  return pastForks(sources, options, build);
+}
+
+/** Makes a store at `path` from a key part and a data part, anchors or both. It overwrites nothing. */
+export async function recoverMemory(options: RecoverOptions): Promise<Recovery> {
+  const input = parse(recoverInput, options);
+  refuseUnknown(options, [...SHARED_OPTIONS, "passphrase", "data", "keys", "anchors", "asNew", "acceptOlder"]);
+  if (input.data === undefined && !options.anchors)
+    throw badInput(
+      (option) => `Give a backup's data part, or say where the store's anchors are with ${option("anchors")}.`,
+    );
+  if (input.data !== undefined && !existsSync(expandPath(input.data)))
+    throw badInput(`${input.data} does not exist.`, "bad_path");
+  return withKeyPart(expandPath(input.keys), (part) => recoverFrom(part, filesOf(input), options));
+}

@@ -1,0 +1,22 @@
+import type { Keyring } from "../../keys/keyring.js";
+import { anyKeyPart } from "../store/keys/key-parts.js";
+import type { Store } from "../store/store.js";
+
+export interface Rotation {
+  /** Whether the keyring is now under a passphrase. */
+  protected: boolean;
+  /** False while slots under the old master key may still be on disk, because another process was reading. */
+  purged: boolean;
+  /** A backup's key part still holds the old keyring, and opens as that did until it is replaced. */
+  keyPartStale: boolean;
+}
+
+export async function rotate(
+  store: Store,
+  change = (keyring: Keyring) => keyring,
+  passphrase?: string,
+): Promise<Rotation> {
+  store.rotate(change, passphrase);
+  const keyPartStale = store.read(() => anyKeyPart(store));
+  return { protected: store.keyring.lock !== undefined, purged: await store.purge(), keyPartStale };
+}

@@ -1,8 +1,0 @@
-export {
-  badInput,
-  type FailureKind,
-  MemsealError,
-  type OptionSpeller,
-  type Wording,
-  worded,
-} from "../../keys/error.js";

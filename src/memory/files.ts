@@ -1,1 +1,0 @@
-export { writeDurably } from "../../keys/durable-file.js";

@@ -1,1 +1,0 @@
-export { loadPeer } from "../../anchor/optional-peer.js";

@@ -1,0 +1,58 @@
+// An alias is a record in a collection of its own, so it is logged, sealed and forgotten like any other.
+import * as z from "zod";
+import { badInput } from "../../base/error.js";
+import * as field from "../../base/fields.js";
+import type { Context } from "../records/context.js";
+import { selectRecords } from "../records/list.js";
+import { lookup } from "../records/lookups.js";
+import { isCurrent, type StoredRecord } from "../records/model.js";
+import { loadAll } from "../records/read.js";
+import { isSlashed } from "../records/slashed.js";
+import { draftOf, rememberInput } from "../records/write/draft.js";
+import { type WriteResult, writeRecord } from "../records/write/write.js";
+import { contentTerms, type Synonyms } from "../search/query.js";
+import { isWithin, type Reach } from "./field.js";
+
+const ALIASES = "alias";
+
+export const aliasInput = z.strictObject({
+  from: field.name.describe("The old name"),
+  to: field.name.describe("The new name"),
+  ...rememberInput.pick({ scope: true, subject: true, source: true, derivedFrom: true }).shape,
+});
+
+export interface Alias {
+  id: string;
+  from: string;
+  to: string;
+  scope: string;
+  subject?: string | undefined;
+}
+
+function aliasOf({ id, body: { meta, scope, subject } }: StoredRecord): Alias[] {
+  const { from, to } = meta ?? {};
+  return typeof from === "string" && typeof to === "string" ? [{ id, from, to, scope, subject }] : [];
+}
+
+export function addAlias(context: Context, { from, to, ...rest }: z.output<typeof aliasInput>): WriteResult {
+  if ([from, to].some((name) => contentTerms(name).length === 0)) throw badInput("Both names of an alias need a word.");
+  const text = `${from} is also called ${to}`;
+  return writeRecord(
+    context,
+    draftOf(context, { ...rest, text, kind: "fact", collection: ALIASES, meta: { from, to } }),
+  );
+}
+
+export const listAliases = (context: Context, scope: string | undefined): Alias[] =>
+  [...selectRecords(context, { collection: ALIASES, scope, status: "active" })].flatMap(aliasOf);
+
+/** The aliases that a search may use. Only those of its scopes are opened. */
+export function synonymsFor({ store, index }: Context, reach: Reach): Synonyms[] {
+  const terms = reach.scopes?.map((scope) => lookup.collectionInScope(scope, ALIASES)) ?? [lookup.collection(ALIASES)];
+  const seqs = terms.flatMap((term) => index.lookup(term)).filter((seq) => seq < reach.size);
+  const ofAliases = { ...reach, subject: undefined, collection: ALIASES };
+  return loadAll(store, seqs, reach.size)
+    .filter((record) => isWithin(ofAliases, record.body) && isCurrent(record, store.now()) && !isSlashed(store, record))
+    .flatMap(aliasOf)
+    .map(({ from, to }) => [contentTerms(from), contentTerms(to)]);
+}

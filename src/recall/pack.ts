@@ -1,0 +1,173 @@
+// Packs hits into a text for a prompt. Nothing is cut short: a record enters whole, or is listed as left out.
+import * as z from "zod";
+import { withoutUndefined } from "../../base/fields.js";
+import { enclose } from "../guard/fence.js";
+import { type Context, noteRecalled } from "../records/context.js";
+import { EPISODES, type StoredRecord } from "../records/model.js";
+import { isVisible, loadAll } from "../records/read.js";
+import { Redactor } from "../records/write/draft.js";
+import { CONFLICT_DEPTH, conflictsAmong } from "./conflicts.js";
+import { isWithin } from "./field.js";
+import { type RecallRequest, recallInput } from "./input.js";
+import { type EmptyReason, eligibility, type Ranked, type Ranking, type RecallRules } from "./rank.js";
+import { find, type Hit, hitOf, queryVector, stillKept } from "./recall.js";
+
+const DEFAULT_TOKENS = 2000;
+const DEFAULT_CANDIDATES = 50;
+
+export const contextInput = recallInput.omit({ explain: true }).extend({
+  limit: recallInput.shape.limit.describe(`The most hits to consider (default: ${DEFAULT_CANDIDATES})`),
+  tokens: z
+    .int()
+    .min(0)
+    .optional()
+    .describe(`The budget in tokens (default: ${DEFAULT_TOKENS}, unless bytes is given)`),
+  bytes: z.int().min(0).optional().describe("The budget in bytes of UTF-8"),
+  expand: z.boolean().optional().describe("Follow each summary with the records that it was made from"),
+});
+
+export type CountTokens = (text: string) => number;
+
+export interface Citation extends Pick<Hit, "id" | "subject" | "source" | "validFrom" | "derivedFrom"> {
+  /** The number in brackets that starts its line. */
+  n: number;
+}
+
+export interface Omission {
+  id: string;
+  /** `conflict_over_budget`: it is in conflict with others, and they did not fit together. */
+  reason: "over_budget" | "conflict_over_budget" | "duplicate";
+}
+
+export interface PackedContext {
+  /** One numbered line for each record. This is what the budget bounds. */
+  text: string;
+  /** `text` between markers that tell a model it is data. Put this in a prompt. Empty if it abstained. */
+  fenced: string;
+  citations: Citation[];
+  /** The ids of each group of records that contradict each other. */
+  conflicts: string[][];
+  omitted: Omission[];
+  abstained: boolean;
+  reason?: EmptyReason | "over_budget";
+  used: { bytes: number; tokens: number };
+  warnings: string[];
+}
+
+/** On the high side for English, and about right for Chinese. */
+const estimateTokens: CountTokens = (text) => Math.ceil(Buffer.byteLength(text) / 3);
+
+/** Further lines are indented, so that no text can pass for another citation. */
+function lineOf(context: Context, hit: Hit, n: number, rivals: number[]): string {
+  const redactor = new Redactor(context);
+  const notes = [
+    hit.validFrom.slice(0, 10),
+    hit.subject && `about ${redactor.text(hit.subject)}`,
+    hit.source && `from ${redactor.text(hit.source)}`,
+    hit.replaced && "since replaced",
+    rivals.length > 0 && `conflicts with ${rivals.join(", ")}`,
+  ];
+  return `[${n}] (${notes.filter(Boolean).join("; ")}) ${hit.text}`.replace(/\r\n|[\n\r\v\f\x85\u2028\u2029]/g, "\n  ");
+}
+
+/** A record and all that it conflicts with, directly or not. */
+function groupOf(id: string, conflicts: Map<string, string[]>): Set<string> {
+  const group = new Set([id]);
+  for (const member of group) for (const rival of conflicts.get(member) ?? []) group.add(rival);
+  return group;
+}
+
+function sourcesOf(
+  context: Context,
+  request: RecallRequest,
+  { reach }: Ranking,
+  summary: StoredRecord,
+  rules: RecallRules,
+): StoredRecord[] {
+  const { store, caller } = context;
+  const isEligible = eligibility(context, request, rules);
+  const parents = store.projections
+    .parents(summary.seq)
+    .map(({ seq }) => seq)
+    .filter((seq) => seq < reach.size);
+  return loadAll(store, parents, reach.size).filter((record) => {
+    const collection = record.body.collection === EPISODES ? EPISODES : reach.collection;
+    return isVisible(store, caller, record) && isWithin({ ...reach, collection }, record.body) && isEligible(record);
+  });
+}
+
+export async function packContext(
+  context: Context,
+  request: z.output<typeof contextInput>,
+  rules: RecallRules,
+  countTokens = estimateTokens,
+): Promise<PackedContext> {
+  const { limit = DEFAULT_CANDIDATES, bytes = Infinity, expand } = request;
+  const tokens = request.tokens ?? (request.bytes === undefined ? DEFAULT_TOKENS : Infinity);
+  const warnings: string[] = [];
+  const vector = await queryVector(context, request, warnings);
+  const found = await find(context, request, { ...rules, vector, limit: limit + CONFLICT_DEPTH }, warnings);
+  const withSources = ({ record, ...rest }: Ranked): Ranked[] =>
+    [record, ...(expand ? sourcesOf(context, request, found, record, rules) : [])].map((each) => ({
+      ...rest,
+      record: each,
+    }));
+  const wanted = context.store.read(() => found.ranked.slice(0, limit).flatMap(withSources));
+  const pool = [...new Map([...wanted, ...found.ranked].map((hit) => [hit.record.id, hit])).values()];
+  const conflicts = await conflictsAmong(
+    context,
+    pool.map(({ record }) => record),
+    warnings,
+  );
+  const hits = context.store.read(() =>
+    stillKept(context, pool).map((hit) => hitOf(context, request, found, hit, rules)),
+  );
+
+  const packed: Hit[] = [];
+  const omitted: Omission[] = [];
+  const groups: string[][] = [];
+  const decided = new Set<string>();
+  let text = "";
+  for (const { record } of wanted) {
+    if (decided.has(record.id)) continue;
+    const ids = groupOf(record.id, conflicts);
+    const group = hits.filter(({ id }) => ids.has(id));
+    const numberOf = (id: string) => packed.length + 1 + group.findIndex((hit) => hit.id === id);
+    const rivalsOf = ({ id }: Hit) =>
+      group.filter((hit) => conflicts.get(id)?.includes(hit.id)).map((hit) => numberOf(hit.id));
+    const longer = [text || [], group.map((hit) => lineOf(context, hit, numberOf(hit.id), rivalsOf(hit)))]
+      .flat()
+      .join("\n");
+    const isRepeat = group.every((hit) =>
+      packed.some((other) => other.text === hit.text && other.subject === hit.subject),
+    );
+    for (const id of ids) decided.add(id);
+    if (group.length > 1) groups.push(group.map(({ id }) => id));
+    if (!isRepeat && Buffer.byteLength(longer) <= bytes && countTokens(longer) <= tokens) {
+      text = longer;
+      packed.push(...group);
+    } else {
+      const reason = isRepeat ? "duplicate" : group.length > 1 ? "conflict_over_budget" : "over_budget";
+      for (const { id } of group) omitted.push({ id, reason });
+    }
+  }
+
+  noteRecalled(
+    context,
+    packed.map(({ id }) => id),
+  );
+  const abstained = packed.length === 0;
+  return withoutUndefined({
+    text,
+    fenced: abstained ? "" : enclose(text),
+    citations: packed.map(({ id, subject, source, validFrom, derivedFrom }, place) =>
+      withoutUndefined({ n: place + 1, id, subject, source, validFrom, derivedFrom }),
+    ),
+    conflicts: groups,
+    omitted,
+    abstained,
+    reason: abstained ? (found.reason ?? "over_budget") : undefined,
+    used: { bytes: Buffer.byteLength(text), tokens: abstained ? 0 : countTokens(text) },
+    warnings,
+  });
+}

@@ -1,0 +1,171 @@
+// One search on one snapshot. Call it inside a transaction.
+
+import { withoutUndefined } from "../../base/fields.js";
+import { isAboutNobodyElse } from "../records/about.js";
+import type { Context } from "../records/context.js";
+import { isCurrent, type StoredRecord, wasTrueAt } from "../records/model.js";
+import {
+  confirmedAt,
+  isFleeting,
+  MAX_MODULATION,
+  type Modulation,
+  modulationBound,
+  modulationOf,
+  product,
+} from "../records/modulation.js";
+import { tryLoad } from "../records/read.js";
+import { viewOf } from "../records/view.js";
+import { compileWhere } from "../records/where.js";
+import { bestFirst } from "../search/best-first.js";
+import type { Field } from "../search/corpus.js";
+import { DAY_MS } from "../search/document.js";
+import type { QueryVector } from "../search/meaning/meaning.js";
+import { countKnown } from "../search/meaning/vector-index.js";
+import { coverage, parseQuery, type Query } from "../search/query.js";
+import { match, type RelevanceParts, type Similarities, USUAL_WEIGHTS } from "../search/relevance.js";
+import { synonymsFor } from "./aliases.js";
+import { fieldOf, isWithin, type Reach, reachOf } from "./field.js";
+import type { RecallRequest } from "./input.js";
+import { nearBoost, preferBoost } from "./preferences.js";
+
+/** What a higher room adds to a search. Each runs inside its transaction, on records that are otherwise eligible. */
+export interface RecallRules {
+  /** Applied before the limit. */
+  eligible?: ((record: StoredRecord) => boolean) | undefined;
+  /** Asked of events and states alone. */
+  decaysAsFact?: ((record: StoredRecord) => boolean) | undefined;
+  /** Further fields for a hit. */
+  annotate?: ((record: StoredRecord) => object) | undefined;
+}
+
+export interface RankOptions extends RecallRules {
+  limit: number;
+  vector?: QueryVector | undefined;
+  /** Searches as if these records had never been written, and as if `revived` had not been replaced. */
+  without?: ReadonlySet<number>;
+  revived?: number | undefined;
+}
+
+/** score = (words + session + date + meaning) × every other factor */
+export interface Factors extends RelevanceParts, Modulation {
+  prefer: number;
+  near: number;
+  rerank: number;
+}
+
+export interface Ranked {
+  record: StoredRecord;
+  score: number;
+  factors: Factors;
+  /** Its cosine to the query, or 0. */
+  similarity: number;
+}
+
+/** Why a search found nothing. */
+export type EmptyReason =
+  "empty_query" | "no_match" | "none_eligible" | "unknown_name" | "name_gate" | "below_min_relevance";
+
+export interface Ranking {
+  ranked: Ranked[];
+  query: Query;
+  reach: Reach;
+  reason?: EmptyReason | undefined;
+  /** How many of the records searched have no vector to compare with the query's. */
+  unembedded?: number;
+}
+
+/** Among equals, the one confirmed last and then the one written last. */
+export const byRank = (a: Ranked, b: Ranked) =>
+  b.score - a.score || confirmedAt(b.record) - confirmedAt(a.record) || b.record.seq - a.record.seq;
+
+/** From 0 to 1, and comparable between queries: the share of the query that a record's own text holds, or its cosine. */
+export const relevanceOf = (query: Query, { record, similarity }: Pick<Ranked, "record" | "similarity">) =>
+  Math.min(1, Math.max(coverage(query, record.body.text).share, similarity));
+
+/** Whether a record holds at the time asked and passes the filters. */
+export function eligibility(context: Context, request: RecallRequest, options: Omit<RankOptions, "limit">) {
+  const { asOf, knownAt, where, subject } = request;
+  const now = knownAt === undefined ? context.store.now() : Date.parse(knownAt);
+  const passes = where && compileWhere(where);
+  const holds = (record: StoredRecord) => (asOf ? wasTrueAt(record, Date.parse(asOf)) : isCurrent(record, now));
+  return (record: StoredRecord) =>
+    (holds(record) || record.seq === options.revived) &&
+    (subject === undefined || isAboutNobodyElse(context.store, record, subject)) &&
+    (!passes || passes(viewOf(context, record, now))) &&
+    (options.eligible?.(record) ?? true);
+}
+
+function precisionFault(
+  { nameGate, minRelevance }: RecallRequest,
+  query: Query,
+  hit: Pick<Ranked, "record" | "similarity">,
+) {
+  if (nameGate && query.names.length > 0) {
+    const { text, subject = "", source = "" } = hit.record.body;
+    const { answered } = coverage(query, `${subject} ${source} ${text}`);
+    // The parts of INV-2041 are not enough: INV-2014 has one of them.
+    const identifiers = query.names.filter(({ role }) => role === "identifier");
+    if (!(identifiers.length > 0 ? identifiers : query.names).some(({ key }) => answered.has(key))) return "name_gate";
+  }
+  if (minRelevance && relevanceOf(query, hit) < minRelevance) return "below_min_relevance";
+}
+
+function similaritiesTo({ index }: Context, field: Field, vector: QueryVector | undefined): Similarities | undefined {
+  return vector && index.vectors.similarities(vector.model, vector.unit, field);
+}
+
+export function rank(context: Context, request: RecallRequest, options: RankOptions): Ranking {
+  const { store } = context;
+  const { limit, decaysAsFact } = options;
+  const now = store.now();
+  const reach = reachOf(context, request);
+  const isEligible = eligibility(context, request, options);
+  const [prefer, near] = [preferBoost(request), nearBoost(request)];
+
+  const { field, changed } = fieldOf(context, reach, options.without);
+  const query = parseQuery(request.query, field, { now, synonyms: synonymsFor(context, reach), fuzzy: request.fuzzy });
+  if (query.asked.length === 0) return { ranked: [], query, reach, reason: "empty_query" };
+  if (request.nameGate && query.hasUnknownName) return { ranked: [], query, reach, reason: "unknown_name" };
+  const similarities = similaritiesTo(context, field, options.vector);
+  const weights = { ...USUAL_WEIGHTS, ...withoutUndefined(request.weights ?? {}) };
+  const { seqs, relevance, parts } = match(field, query, weights, similarities);
+
+  // Opening a record is the dear step. So records are opened in order of the most that each could score, until the
+  // next could not enter the hits.
+  const { traits, recordedSecond, validDay } = field.corpus;
+  const lastDay = request.asOf ? Date.parse(request.asOf) / DAY_MS : Infinity;
+  const bounds = new Float64Array(seqs.length);
+  for (let index = 0; index < seqs.length; index++) {
+    const seq = seqs[index] as number;
+    if ((validDay[seq] as number) > lastDay) continue;
+    const most = changed[seq]
+      ? MAX_MODULATION
+      : modulationBound(traits[seq] as number, recordedSecond[seq] as number, now, !!decaysAsFact);
+    bounds[index] = (relevance[index] as number) * most * prefer.max * near.max;
+  }
+
+  const ranked: Ranked[] = [];
+  let reason: EmptyReason = seqs.length === 0 ? "no_match" : "none_eligible";
+  for (const index of bestFirst(bounds, seqs)) {
+    const [seq, bound, last] = [seqs[index] as number, bounds[index] as number, ranked[limit - 1]];
+    if (last && (bound < last.score || (bound === last.score && seq < last.record.seq))) break;
+    const record = tryLoad(store, seq, reach.size);
+    if (!record || !isWithin(reach, record.body) || !isEligible(record)) continue;
+    const similarity = Math.max(0, similarities?.[seq] || 0);
+    const fault = precisionFault(request, query, { record, similarity });
+    if (fault) {
+      reason = fault;
+      continue;
+    }
+    const { kind } = record.body;
+    const modulation = modulationOf(record, now, isFleeting(kind) && decaysAsFact?.(record) ? "fact" : kind);
+    const view = prefer.max * near.max > 1 ? viewOf(context, record) : undefined;
+    const boosts = { prefer: view ? prefer.of(view) : 1, near: view ? near.of(view) : 1 };
+    const score = (relevance[index] as number) * product(modulation) * boosts.prefer * boosts.near;
+    const hit = { record, score, similarity, factors: { ...parts(index), ...modulation, ...boosts, rerank: 1 } };
+    ranked.splice(ranked.findLastIndex((other) => byRank(other, hit) < 0) + 1, 0, hit);
+    ranked.length = Math.min(ranked.length, limit);
+  }
+  const unembedded = similarities && field.count - countKnown(similarities);
+  return { ranked, query, reach, unembedded, reason: ranked.length === 0 ? reason : undefined };
+}

@@ -1,0 +1,167 @@
+// A search from end to end. Models are asked outside transactions, and one that fails costs only its own signal.
+
+import { withoutUndefined } from "../../base/fields.js";
+import { type Context, noteRecalled } from "../records/context.js";
+import type { Warrant } from "../records/gate-options.js";
+import { type StoredRecord, statusAt, validFrom } from "../records/model.js";
+import { isGone, tryLoad } from "../records/read.js";
+import { type MemoryRecord, viewOf } from "../records/view.js";
+import { Redactor } from "../records/write/draft.js";
+import { coverage } from "../search/query.js";
+import { compacted } from "./compact.js";
+import { CONFLICT_DEPTH, conflictsAmong } from "./conflicts.js";
+import { DEFAULT_LIMIT, type RecallRequest } from "./input.js";
+import {
+  byRank,
+  type EmptyReason,
+  type Factors,
+  type Ranked,
+  type Ranking,
+  type RankOptions,
+  type RecallRules,
+  rank,
+  relevanceOf,
+} from "./rank.js";
+
+export interface Hit extends MemoryRecord {
+  /** Orders the hits of one search. It means nothing across searches. */
+  score: number;
+  /** From 0 to 1: the share of the query that this text holds, or its cosine to the query if that is greater. */
+  relevance: number;
+  /** Why it may be acted on, if it may. */
+  warrant?: Warrant;
+  /** It held at the time asked, and has since been superseded or invalidated. */
+  replaced?: true;
+  replacedBy?: string;
+  /** The ids of other matches that contradict it. */
+  conflictsWith?: string[];
+  /** Its text was shortened. */
+  compacted?: true;
+  explain?: Factors & { matched: string[] };
+}
+
+export interface SearchResult {
+  hits: Hit[];
+  /** Why there are none. */
+  reason?: EmptyReason;
+  /** Models that failed, and without which the hits were ranked. */
+  warnings: string[];
+}
+
+/** How far past the limit `tieRecent` looks for newer hits. */
+const TIE_DEPTH = 100;
+/** A reranker's 1 multiplies a score by this much more than its 0. */
+const RERANK_RANGE = 4;
+
+export async function queryVector(context: Context, request: RecallRequest, warnings: string[]) {
+  if (request.weights?.meaning === 0 || request.collection !== undefined || request.query.trim() === "")
+    return undefined;
+  return context.meaning.embedQuery(() => new Redactor(context).text(request.query), warnings);
+}
+
+/** The hits past its depth keep their scores, and those within it can only gain, so the order stays whole. */
+async function rerank(
+  context: Context,
+  request: RecallRequest,
+  ranked: Ranked[],
+  warnings: string[],
+): Promise<Ranked[]> {
+  const head = ranked.slice(0, context.meaning.rerankDepth);
+  if (head.length < 2) return ranked;
+  const query = new Redactor(context).text(request.query);
+  const scores = await context.meaning.rerank(
+    query,
+    head.map(({ record }) => record.body.text),
+    warnings,
+  );
+  const rescored = ranked.map((hit, place) => {
+    const factor = RERANK_RANGE ** ((request.weights?.rerank ?? 1) * (scores[place] ?? 0));
+    return { ...hit, score: hit.score * factor, factors: { ...hit.factors, rerank: factor } };
+  });
+  return rescored.sort(byRank);
+}
+
+function newestFirstAmongBest(ranked: Ranked[], epsilon: number): Ranked[] {
+  const floor = (ranked[0]?.score ?? 0) * (1 - epsilon);
+  const tied = ranked.filter(({ score }) => score >= floor);
+  tied.sort((a, b) => validFrom(b.record) - validFrom(a.record) || b.record.seq - a.record.seq);
+  return [...tied, ...ranked.slice(tied.length)];
+}
+
+/** The best records in their final order: at least `options.limit` of them, if there are so many. */
+export async function find(
+  context: Context,
+  request: RecallRequest,
+  options: RankOptions,
+  warnings: string[],
+): Promise<Ranking> {
+  const { tieRecent, weights } = request;
+  const rerankDepth = weights?.rerank === 0 ? 0 : context.meaning.rerankDepth;
+  const limit = Math.max(options.limit + (tieRecent === undefined ? 0 : TIE_DEPTH), rerankDepth);
+  const ranking = context.store.read(() => rank(context, request, { ...options, limit }));
+  if (ranking.unembedded) {
+    warnings.push(
+      `Records with no vector of this model: ${ranking.unembedded}. Only their words count until a reindex.`,
+    );
+  }
+  const ranked = rerankDepth > 0 ? await rerank(context, request, ranking.ranked, warnings) : ranking.ranked;
+  return { ...ranking, ranked: tieRecent === undefined ? ranked : newestFirstAmongBest(ranked, tieRecent) };
+}
+
+function replacement({ store }: Context, { seq }: StoredRecord): Pick<Hit, "replaced" | "replacedBy"> {
+  const present = tryLoad(store, seq);
+  const status = present && statusAt(present, store.now());
+  if (status !== "superseded" && status !== "invalidated") return {};
+  return { replaced: true, replacedBy: present?.state.superseded_by ?? present?.state.invalidated_by };
+}
+
+export function hitOf(
+  context: Context,
+  request: RecallRequest,
+  { query }: Ranking,
+  hit: Ranked,
+  rules: RecallRules,
+): Hit {
+  const { record, score, factors } = hit;
+  const { asOf, knownAt, compact, explain } = request;
+  const text = compact ? compacted(record.body, query) : record.body.text;
+  const matched = () => coverage(query, record.body.text).matched.map((term) => term.text);
+  return withoutUndefined({
+    ...viewOf(context, record, knownAt === undefined ? undefined : Date.parse(knownAt)),
+    text,
+    score,
+    relevance: relevanceOf(query, hit),
+    ...((asOf ?? knownAt) && replacement(context, record)),
+    compacted: text === record.body.text ? undefined : true,
+    explain: explain ? { ...factors, matched: matched() } : undefined,
+    ...rules.annotate?.(record),
+  });
+}
+
+/** A record may be forgotten while a model or hook is being asked. Call this in the transaction that makes the answer. */
+export const stillKept = ({ store }: Context, ranked: Ranked[]) =>
+  ranked.filter(({ record }) => !isGone(store, record.seq));
+
+export async function recall(context: Context, request: RecallRequest, rules: RecallRules = {}): Promise<SearchResult> {
+  const { limit = DEFAULT_LIMIT } = request;
+  const warnings: string[] = [];
+  const vector = await queryVector(context, request, warnings);
+  const found = await find(context, request, { ...rules, limit: limit + CONFLICT_DEPTH, vector }, warnings);
+  const compared = found.ranked.slice(0, limit + CONFLICT_DEPTH).map(({ record }) => record);
+  const conflicts = await conflictsAmong(context, compared, warnings);
+  const hits = context.store.read(() =>
+    stillKept(context, found.ranked)
+      .slice(0, limit)
+      .map((hit) =>
+        withoutUndefined({
+          ...hitOf(context, request, found, hit, rules),
+          conflictsWith: conflicts.get(hit.record.id),
+        }),
+      ),
+  );
+  noteRecalled(
+    context,
+    hits.map(({ id }) => id),
+  );
+  return withoutUndefined({ hits, reason: hits.length > 0 ? undefined : (found.reason ?? "no_match"), warnings });
+}

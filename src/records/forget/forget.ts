@@ -1,0 +1,268 @@
+import * as z from "zod";
+import { badInput } from "../../../base/error.js";
+import * as field from "../../../base/fields.js";
+import { fold } from "../../search/terms.js";
+import type { Body } from "../../store/bodies.js";
+import { STORE_OWNER } from "../../store/bodies.js";
+import { anyKeyPart } from "../../store/keys/key-parts.js";
+import { type Context, commit } from "../context.js";
+import { isoTime, isRetired, type StoredRecord } from "../model.js";
+import { loadParty, outlivesItsRecords } from "../parties.js";
+import { readable } from "../salvage.js";
+import type { NamedParty } from "../transfer/export.js";
+import { whereInput } from "../where.js";
+import { requireChoices } from "./choices.js";
+import { isUnreadable, mayBelong } from "./damage.js";
+import { refuseHeld } from "./legal-hold.js";
+import { type Published, publishedOf } from "./published.js";
+import { isCallers, type Reach, reachOfRecords } from "./reach.js";
+import { withoutSourced } from "./sourced.js";
+import { confirmErased, reachOfSubject, withinScope } from "./subject.js";
+import { selectForErasure } from "./where.js";
+
+/** The first six are the grounds of GDPR Art. 17(1). */
+const GROUNDS = [
+  "no_longer_necessary",
+  "consent_withdrawn",
+  "objection",
+  "unlawful_processing",
+  "legal_obligation",
+  "child_data",
+  "request",
+  "retention",
+  "other",
+] as const;
+export type Ground = (typeof GROUNDS)[number];
+
+/** Shorter names turn up in ids by chance. */
+const SHORTEST_GUARDED_NAME = 4;
+
+const request = {
+  requestId: field.name
+    .max(200)
+    .optional()
+    .describe("Your reference for the request. It is never erased, so it must name nobody"),
+  ground: z.enum(GROUNDS).optional().describe("Why it is being erased"),
+  receivedAt: field.time.optional().describe("When the request came"),
+  dryRun: z.boolean().optional().describe("Show what would go, and change nothing"),
+};
+
+export const forgetInput = z.strictObject({
+  ids: z.array(field.anyId).max(1_000_000).describe("The records to forget"),
+  withDerived: z.boolean().optional().describe("Whether all that derives from them goes too. Needed if there is any"),
+  withVersions: z
+    .boolean()
+    .optional()
+    .describe(
+      "Whether their other versions and exact copies go too. Needed if a filter, or a write that never stood, has any",
+    ),
+  ...request,
+});
+
+export const forgetWhereInput = forgetInput.omit({ ids: true }).extend({
+  where: whereInput
+    .refine((where) => Object.keys(where).length > 0, "must have a condition")
+    .describe("Forget the records that meet these conditions, as in recall"),
+  scope: field.name.optional().describe("The scope to look in (default: global, or those that `where` names)"),
+});
+
+export const forgetSubjectInput = z.strictObject({
+  subject: field.name.describe("Forget all about or by this subject"),
+  scope: field.name.optional().describe("The scope that the subject is in"),
+  allScopes: z.boolean().optional().describe("Forget that name in every scope"),
+  withSourced: z
+    .boolean()
+    .optional()
+    .describe("Whether records about others, of which the subject was only a source, go too. Needed if there are any"),
+  skipMentions: z.boolean().optional().describe("In a dry run, do not read every record for mentions of the name"),
+  ...request,
+});
+
+/** Only `panic` overrides legal holds. */
+export type ErasureRequest = z.output<z.ZodObject<typeof request>> & { overrideHolds?: boolean };
+
+export interface ErasureBody extends Body {
+  request_id?: string;
+  ground?: Ground;
+  received_at?: string;
+  /** How the records were chosen. */
+  selector: "ids" | "where" | "subject" | "retention" | "panic" | "recovery" | "import_undo";
+  /** How many records it took although a legal hold kept them. */
+  holds_overridden?: number;
+}
+
+export interface ForgetResult {
+  /** The ids of the records erased or, in a dry run, of those that would be. */
+  erased: string[];
+  /** How many subjects and sources went with them. An agent is given 0, since hidden records can keep a name. */
+  parties: number;
+  /** False while a destroyed key may still be on disk, because another process was reading; and in a dry run. */
+  purged: boolean;
+  /** False if there was nothing to forget. */
+  matched: boolean;
+  dryRun: boolean;
+  /** The id of the request's entry in the log. */
+  erasure?: string;
+  requestId?: string;
+  /** Records that derive from the erased ones, and stay. */
+  derived: string[];
+  /** Other versions and exact copies that stay. */
+  versions?: string[];
+  /** Records about others that stay, and keep the subject's name as a source. */
+  sourced?: string[];
+  /**
+   * For the owner of a scope: records of other scopes derive from these, and stay, with any name that they inherit. Only
+   * the owner of the whole store can forget them.
+   */
+  leftElsewhere?: true;
+  /** Names that have lost their last record, and stay because they are slashed or have spent budget. */
+  namesKept?: NamedParty[];
+  /** The collections in which records meet the filter and stay. A `collection` in the filter takes them. */
+  collectionsLeft?: { collection: string; records: number }[];
+  /** Fields of the filter that no record has. */
+  unknownFields?: string[];
+  /** Other subjects and sources whose names look like the one given, and that stay. */
+  lookAlikes?: NamedParty[];
+  /** A backup's key part may still hold keys that have been destroyed here. A new backup to its file replaces it. */
+  keyPartStale?: true;
+  /** Ids that were asked for, and are unknown or already forgotten. */
+  notFound?: string[];
+  /** In a subject's dry run: records that stay, and have the name in any field or in the reason for a change. */
+  mentions?: string[];
+  /** In a subject's dry run: other subjects and sources that have the name in their own, a hold's matter or a reason. */
+  mentionedWith?: NamedParty[];
+  /** For the owner, if any of their ciphertext was published. It stays there, and no key in the store opens it. */
+  published?: Published[];
+}
+
+const idsOf = ({ store }: Context, seqs: number[]) => seqs.map((seq) => store.log.row(seq).id);
+
+const leftBy = (context: Context, { derived, versions = [], sourced = [], leftElsewhere }: Reach) => ({
+  derived: idsOf(context, derived),
+  ...(versions.length > 0 && { versions: idsOf(context, versions) }),
+  ...(sourced.length > 0 && { sourced: idsOf(context, sourced) }),
+  ...(leftElsewhere && { leftElsewhere }),
+});
+
+function refuseNamesIn(requestId: string | undefined, names: string[]): void {
+  if (requestId === undefined) return;
+  // Separators are dropped, so that "dsr-alice-smith" is seen to hold "Alice Smith".
+  const squeezed = (text: string) => fold(text).replace(/[\s\p{P}]/gu, "");
+  const isNamed = (name: string) =>
+    [...name].length >= SHORTEST_GUARDED_NAME && squeezed(name) !== "" && squeezed(requestId).includes(squeezed(name));
+  if (names.some(isNamed)) {
+    throw badInput(
+      "A request id is never erased, so it must not contain the subject's name.",
+      "request_id_names_subject",
+    );
+  }
+}
+
+/** Logs the request, destroys the keys and appends the tombstones. Call inside a write. */
+export function erase(
+  context: Context,
+  reach: Reach,
+  selector: ErasureBody["selector"],
+  asked: ErasureRequest,
+): ForgetResult {
+  const { store, index } = context;
+  const { projections } = store;
+  const { requestId, ground, receivedAt, dryRun = false } = asked;
+  if (receivedAt !== undefined && receivedAt > isoTime(store.now() + 86_400_000))
+    throw badInput("receivedAt: is in the future.");
+  const matched = reach.records.length + reach.parties.length > 0;
+  const result = { erased: idsOf(context, reach.records), ...leftBy(context, reach), matched, dryRun };
+  if (!matched) return { ...result, parties: 0, purged: false };
+  const holds_overridden = refuseHeld(store, reach.records, reach.parties, asked.overrideHolds) || undefined;
+
+  const touched = new Set(reach.records.flatMap((seq) => projections.partiesOf(seq)));
+  const subjects =
+    requestId === undefined ? [] : reach.records.flatMap((seq) => readable(store, [seq])[0]?.body.subject ?? []);
+  refuseNamesIn(requestId, [...new Set(subjects), ...reach.parties.map(({ name }) => name)]);
+
+  const body = { request_id: requestId, ground, received_at: receivedAt, selector, holds_overridden };
+  const erasure = store.appendSealed({ type: "erasure" }, STORE_OWNER, body).id;
+  const keysFound = reach.records.map((seq) => store.erase(seq, erasure));
+  const isSpent = (seq: number) => {
+    const party = loadParty(store, seq);
+    return !projections.hasRecords(seq) && !(party && outlivesItsRecords(party));
+  };
+  const parties = [...new Set([...reach.parties.map(({ seq }) => seq), ...[...touched].filter(isSpent)])];
+  for (const seq of parties) keysFound.push(store.erase(seq, erasure));
+  // A key that its row no longer leads to would still open published ciphertext.
+  if (keysFound.includes(false)) for (const slot of store.slots.strays()) store.slots.destroy(slot);
+  index.remove([...reach.records, ...parties]);
+  const isOwner = context.caller.agent === undefined;
+  const gone = new Set(parties);
+  const namesKept = [...touched]
+    .filter((seq) => isOwner && !gone.has(seq) && !projections.hasRecords(seq))
+    .flatMap((seq) => loadParty(store, seq) ?? [])
+    .filter(({ scope }) => (context.caller.scope ?? scope) === scope)
+    .map(({ name, scope }) => ({ name, scope }));
+  const published = isOwner ? publishedOf(store, reach.records) : [];
+  return {
+    ...result,
+    ...(published.length > 0 && { published }),
+    ...(namesKept.length > 0 && { namesKept }),
+    parties: isOwner ? parties.length : 0,
+    purged: false,
+    ...(!dryRun && { erasure }),
+    ...(requestId && { requestId }),
+    ...(anyKeyPart(store) && { keyPartStale: true }),
+  };
+}
+
+/** Runs an erasure in one transaction, then waits for its keys to leave the disk. */
+export async function commitErasure<Result extends ForgetResult>(
+  context: Context,
+  dryRun: boolean | undefined,
+  work: () => Result,
+): Promise<Result> {
+  const result = commit(context, work, dryRun);
+  return dryRun ? result : { ...result, purged: await context.store.purge() };
+}
+
+const neverStood = (record: StoredRecord) =>
+  record.state.status === "held" || record.state.status === "rejected" || isRetired(record);
+
+export function forgetRecords(
+  context: Context,
+  input: z.output<typeof forgetInput>,
+  selector: ErasureBody["selector"] = "ids",
+): ForgetResult {
+  const { store } = context;
+  const asked = input.ids.map((id) => ({ id, seq: store.log.seqOf(id) ?? -1 }));
+  const found = new Set(asked.map(({ seq }) => seq).filter((seq) => isCallers(context, seq)));
+  const missing = asked.filter(({ seq }) => !found.has(seq));
+  for (const { seq } of missing) if (isUnreadable(store, seq)) throw mayBelong(context, seq);
+  // To name a version is to name its fact. That is not so of a filter's match, or of a write that was turned away.
+  const takesVersions = (seq: number) =>
+    input.withVersions ?? (selector === "ids" && !readable(store, [seq]).some(neverStood));
+  const reach = reachOfRecords(context, [...found], { withDerived: input.withDerived ?? false, takesVersions });
+  // The owner's notes on a record go with it, and are not named to an agent.
+  const erased = idsOf(
+    context,
+    reach.records.filter((seq) => isCallers(context, seq)),
+  );
+  const result = erase(context, reach, selector, input);
+  requireChoices(result, input);
+  return { ...result, erased, notFound: missing.map(({ id }) => id) };
+}
+
+export function forgetWhere(
+  context: Context,
+  { where, scope, ...options }: z.output<typeof forgetWhereInput>,
+): ForgetResult {
+  const { ids, ...hints } = selectForErasure(context, where, scope);
+  return { ...forgetRecords(context, { ...options, ids }, "where"), ...hints };
+}
+
+export function forgetSubject(context: Context, input: z.output<typeof forgetSubjectInput>): ForgetResult {
+  refuseNamesIn(input.requestId, [input.subject]);
+  const whole = reachOfSubject(context, input);
+  const reach = withinScope(context, input.withSourced ? whole : withoutSourced(context.store, whole));
+  const result = erase(context, reach, "subject", input);
+  confirmErased(context.store, reach);
+  requireChoices(result, input);
+  return result;
+}

@@ -1,0 +1,123 @@
+// What an erasure leaves that its caller should hear of. Nothing here changes the store.
+import { skeletonOf } from "../../guard/readings.js";
+import { fold } from "../../search/terms.js";
+import { lookupKey } from "../../search/text-keys.js";
+import type { Store } from "../../store/store.js";
+import type { Context } from "../context.js";
+import type { ChangeBody, Party, RecordBody } from "../model.js";
+import { loadParty } from "../parties.js";
+import { scopeFilter } from "../read.js";
+import { readable } from "../salvage.js";
+import type { NamedParty } from "../transfer/export.js";
+import { refuseIfNameless } from "./damage.js";
+
+/** Every string and number in a value, and the names of its fields. */
+function wordsIn(value: unknown): string[] {
+  if (Array.isArray(value)) return value.flatMap(wordsIn);
+  if (typeof value === "object" && value !== null) return Object.entries(value).flatMap(wordsIn);
+  return typeof value === "string" || typeof value === "number" ? [String(value)] : [];
+}
+
+/** The fields in memseal's own words are named and left out, so that a new field is searched unasked. */
+function wordsOfRecord(body: RecordBody): string[] {
+  const { at, state, parties, kind, origin, importance, made_by, corrects, valid_from, attestation, ...given } = body;
+  return Object.values(given).flatMap(wordsIn);
+}
+
+/** The reasons and matters that were ever sealed with a record or a party. */
+function wordsOfChanges(store: Store, owner: number): string[] {
+  return store.projections.changes(owner).flatMap((seq) => {
+    const { detail = {}, state } = store.bodies.open<ChangeBody>(seq)?.body ?? {};
+    return wordsIn([Object.values(detail), state?.legal_holds?.map(({ matter }) => matter)]);
+  });
+}
+
+/** Adapters keep JSON as text, in which a line break before a name reads as the letter n. */
+const unescaped = (text: string) =>
+  text.replace(/\\{1,8}(?:u([0-9a-f]{4})|[bfnrt]|(["/]))/gi, (_, code, plain) =>
+    code ? String.fromCharCode(Number.parseInt(code, 16)) : (plain ?? " "),
+  );
+
+/** Whether any of some texts has a name as a whole, whatever its case, accents or spacing. */
+function finderOf(name: string): (texts: string[]) => boolean {
+  const plain = (text: string) =>
+    fold(text)
+      .normalize("NFD")
+      .replace(/[\u0300-\u036f]/g, "")
+      .replaceAll("’", "'");
+  const words = plain(name)
+    .trim()
+    .split(/\s+/)
+    .map((word) => word.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"));
+  const [before, after] = [/^[a-z0-9]/.test(words.join("")), /[a-z0-9]$/.test(words.join(""))];
+  const pattern = new RegExp(
+    `${before ? "(?<![a-z0-9])" : ""}${words.join("[\\s_.-]+")}${after ? "(?![a-z0-9])" : ""}`,
+  );
+  return (texts) =>
+    texts.some((text) => pattern.test(plain(text)) || (text.includes("\\") && pattern.test(plain(unescaped(text)))));
+}
+
+/** Reads every record in the scope: the index knows stems, and a name must be found as it is written. */
+export function mentionsOf(
+  { store, caller }: Context,
+  { subject, scope }: { subject: string; scope?: string },
+  taken: Set<string>,
+): { mentions: string[]; mentionedWith?: NamedParty[] } {
+  const within = scopeFilter(caller, scope);
+  const isWithin = (its: string) => within === undefined || its === within;
+  const hasName = finderOf(subject);
+  const mentions = [];
+  for (const { seq } of store.projections.records()) {
+    for (const { id, body } of readable(store, [seq])) {
+      if (taken.has(id) || !isWithin(body.scope)) continue;
+      if (hasName(wordsOfRecord(body)) || hasName(wordsOfChanges(store, seq))) mentions.push(id);
+    }
+  }
+  const mentionedWith = store.projections
+    .parties()
+    .flatMap((seq) => loadParty(store, seq) ?? [])
+    .filter(
+      ({ seq, name, scope }) => name !== subject && isWithin(scope) && hasName([name, ...wordsOfChanges(store, seq)]),
+    )
+    .map(({ name, scope }) => ({ name, scope }));
+  return { mentions, ...(mentionedWith.length > 0 && { mentionedWith }) };
+}
+
+/** A number for the look of each party's name, by `seq`. A name never changes, so a process opens each party once. */
+const looks = new WeakMap<Store, Map<number, number>>();
+
+/** Call before a transaction has written. It refuses if damage hides who a party is. */
+function looksOfParties(context: Context): Map<number, number> {
+  const { store } = context;
+  const known = looks.get(store);
+  const present = new Map<number, number>();
+  const lookOf = (party?: Party) => party && lookupKey(skeletonOf(party.name));
+  for (const seq of store.projections.parties()) {
+    const look = known?.get(seq) ?? lookOf(loadParty(store, seq));
+    if (look === undefined) refuseIfNameless(context, seq);
+    else present.set(seq, look);
+  }
+  looks.set(store, present);
+  return present;
+}
+
+/**
+ * The subjects and sources whose names differ from one only in case, accents, spacing, punctuation or script. If
+ * there is nobody of that name in the scope that was asked for, the caller's other scopes are searched too.
+ */
+export function lookAlikesOf(context: Context, name: string, scope: string | undefined): NamedParty[] {
+  const { store, caller } = context;
+  const skeleton = skeletonOf(name);
+  const wanted = lookupKey(skeleton);
+  const alike: NamedParty[] = [];
+  for (const [seq, look] of looksOfParties(context)) {
+    if (look !== wanted) continue;
+    const party = loadParty(store, seq);
+    if (!party) refuseIfNameless(context, seq);
+    else if ((caller.scope ?? party.scope) === party.scope && skeletonOf(party.name) === skeleton)
+      alike.push({ name: party.name, scope: party.scope });
+  }
+  const isInScope = (party: NamedParty) => (scope ?? party.scope) === party.scope;
+  const isMeant = (party: NamedParty) => party.name === name && isInScope(party);
+  return alike.some(isMeant) ? alike.filter((party) => isInScope(party) && !isMeant(party)) : alike;
+}

@@ -1,0 +1,202 @@
+// A legal hold keeps a record, or all of a subject's, from being erased. It is sealed with what it holds.
+import * as z from "zod";
+import { badInput, MemsealError } from "../../../base/error.js";
+import * as field from "../../../base/fields.js";
+import { withoutUndefined } from "../../../base/fields.js";
+import { type ChangeAction, STATUSES } from "../../ledger/entry.js";
+import { attempt } from "../../store/salvage.js";
+import type { Store } from "../../store/store.js";
+import { changeRecord } from "../change.js";
+import type { Context } from "../context.js";
+import { descendantsOf } from "../lineage.js";
+import {
+  type ChangeBody,
+  isoTime,
+  type LegalHold,
+  type Party,
+  type RecordBody,
+  type RecordState,
+  type StoredRecord,
+} from "../model.js";
+import { changeParty, loadParty, partiesSelected, unreadableHold } from "../parties.js";
+import { canSee, isGone, isVisible, requireRecord } from "../read.js";
+import { readable } from "../salvage.js";
+import { Redactor } from "../write/draft.js";
+
+export const holdInput = z.strictObject({
+  id: field.anyId.optional().describe("The record"),
+  subject: field.name.optional().describe("All about or by this subject, now or later, and all that derives from it"),
+  scope: field.name.optional().describe("The scope that the subject is in"),
+  allScopes: z.boolean().optional().describe("Take the subject's name in every scope"),
+  matter: field.name.max(200).optional().describe("Your reference. Each matter's hold is released on its own"),
+});
+type HoldInput = z.output<typeof holdInput>;
+
+export interface HoldInForce {
+  /** One of these two is given. */
+  id?: string;
+  subject?: string;
+  scope: string;
+  matter?: string;
+  since: string;
+  /** How many records it keeps. */
+  records: number;
+}
+
+export type Holder = StoredRecord | Party;
+const isParty = (holder: Holder): holder is Party => "name" in holder;
+export const holdsOn = (holder: Holder | undefined) => holder?.state.legal_holds ?? [];
+
+/**
+ * A changed record's state, for its holds and slashes. Its text is not needed, and a change that does not open lifts nothing: if its
+ * receipt shows a hold or a slash, or cannot be read either, the record has one.
+ */
+export function cautiousState(store: Store, seq: number): RecordState {
+  const { id } = store.log.row(seq);
+  const unread: number[] = [];
+  let known: RecordState | undefined;
+  for (const entry of [seq, ...store.projections.changes(seq)].reverse()) {
+    const opened = store.bodies.open<ChangeBody>(entry);
+    known = opened?.owner === id ? opened.body.state : undefined;
+    if (known) break;
+    if (entry !== seq && !store.projections.isLost(entry)) unread.push(entry);
+  }
+  const mayBe = (action: ChangeAction) => (change: number) => {
+    const receipt = attempt(() => store.log.entry(change));
+    return receipt?.type !== "change" || receipt.action === action;
+  };
+  const status = STATUSES.find((logged) => logged === store.projections.status(seq)) ?? "archived";
+  const state: RecordState = { confidence: 0, ...known, status };
+  const placed = unread.find(mayBe("legal_hold"));
+  if (placed !== undefined) state.legal_holds = [...(state.legal_holds ?? []), unreadableHold(store, placed)];
+  if (unread.some(mayBe("slash"))) state.slashed_by = [...(state.slashed_by ?? []), id];
+  return state;
+}
+
+/** A record's state, if it has a hold. */
+function heldState(store: Store, seq: number): RecordState | undefined {
+  // A hold comes with a change, so a record that has none need not be opened.
+  if (store.projections.lastChange(seq) === undefined) return undefined;
+  const state = cautiousState(store, seq);
+  return state.legal_holds?.length ? state : undefined;
+}
+
+/** A record that has a hold, however damaged, so that the hold can be listed and released. */
+function heldRecord({ store, caller }: Context, seq: number): StoredRecord | undefined {
+  const state = isGone(store, seq) ? undefined : heldState(store, seq);
+  if (!state) return undefined;
+  // A body that does not open has no scope to show, so only the owner of the whole store sees its hold.
+  const body = readable(store, [seq])[0]?.body ?? ({ scope: "" } as RecordBody);
+  const record = { seq, id: store.log.row(seq).id, body, state };
+  return isVisible(store, caller, record) ? record : undefined;
+}
+
+/** All that forgetting these parties would take. A parent that was linked later passes no parties on, so links are walked. */
+function keptFor(store: Store, parties: number[]): Set<number> {
+  const linked = parties.flatMap((seq) => store.projections.recordsOf(seq).map(({ record }) => record));
+  return new Set([...linked, ...descendantsOf(store, linked)].filter((seq) => !isGone(store, seq)));
+}
+
+function viewsOf(context: Context, holder: Holder, holds = holdsOn(holder)): HoldInForce[] {
+  if (holds.length === 0) return [];
+  const on = isParty(holder)
+    ? {
+        subject: holder.name,
+        scope: holder.scope,
+        records: [...keptFor(context.store, [holder.seq])].filter((seq) => canSee(context, seq)).length,
+      }
+    : { id: holder.id, scope: holder.body.scope, records: 1 };
+  return holds.map((hold) => withoutUndefined({ ...on, ...hold }));
+}
+
+function holdersOf(context: Context, { id, subject, ...where }: HoldInput): Holder[] {
+  if (id !== undefined && subject === undefined) {
+    return [heldRecord(context, context.store.log.seqOf(id) ?? -1) ?? requireRecord(context, id)];
+  }
+  if (id !== undefined || subject === undefined) throw badInput("Give either a record's id or a subject.");
+  const parties = partiesSelected(context, subject, where);
+  if (parties.length === 0) throw badInput("No record has that subject or source.", "subject_not_found");
+  return parties;
+}
+
+export function setHolds(
+  store: Store,
+  holder: Holder,
+  action: "legal_hold" | "legal_release",
+  holds: LegalHold[],
+): void {
+  const patch = { legal_holds: holds.length > 0 ? holds : undefined };
+  if (isParty(holder)) changeParty(store, holder, action, patch);
+  else changeRecord(store, holder, action, patch);
+}
+
+/** Placing the same hold again changes nothing. */
+export function placeHold(context: Context, input: HoldInput): HoldInForce[] {
+  const { store } = context;
+  const matter = new Redactor(context).text(input.matter);
+  return holdersOf(context, input).flatMap((holder) => {
+    const known = holdsOn(holder).find((hold) => hold.matter === matter);
+    const hold = known ?? { matter, since: isoTime(store.now()) };
+    if (!known) setHolds(store, holder, "legal_hold", [...holdsOn(holder), hold]);
+    return viewsOf(context, holder, [hold]);
+  });
+}
+
+/** Returns the holds that it released. The matter may be left out where there is only one. */
+export function releaseHold(context: Context, input: HoldInput): HoldInForce[] {
+  const { store } = context;
+  const holders = holdersOf(context, input);
+  const matters = [...new Set(holders.flatMap(holdsOn).map((hold) => hold.matter))];
+  const matter = new Redactor(context).text(input.matter) ?? (matters.length === 1 ? matters[0] : undefined);
+  if (!matters.includes(matter)) {
+    const inForce = matters
+      .map((name) => (name === undefined ? "one with no matter" : JSON.stringify(name)))
+      .join(", ");
+    const message = inForce
+      ? `Name the matter to release. In force: ${inForce}.`
+      : "There is no legal hold to release.";
+    throw badInput(message, "hold_not_found");
+  }
+  return holders.flatMap((holder) => {
+    const released = holdsOn(holder).filter((hold) => hold.matter === matter);
+    const kept = holdsOn(holder).filter((hold) => hold.matter !== matter);
+    if (released.length > 0) setHolds(store, holder, "legal_release", kept);
+    return viewsOf(context, holder, released);
+  });
+}
+
+/** Every hold that the caller may see, oldest first. */
+export function holdsInForce(context: Context): HoldInForce[] {
+  const { store, caller } = context;
+  const { projections } = store;
+  const holds: HoldInForce[] = [];
+  for (const seq of projections.parties()) {
+    const party = projections.lastChange(seq) === undefined ? undefined : loadParty(store, seq);
+    if (party && (caller.scope ?? party.scope) === party.scope) holds.push(...viewsOf(context, party));
+  }
+  for (const { seq } of projections.records()) {
+    const record = projections.lastChange(seq) === undefined ? undefined : heldRecord(context, seq);
+    if (record) holds.push(...viewsOf(context, record));
+  }
+  return holds.sort((a, b) => Date.parse(a.since) - Date.parse(b.since));
+}
+
+/** Those of `records` that a hold keeps: their own, or one on a subject or source of theirs or of an ancestor. */
+export function heldAmong(store: Store, records: number[]): number[] {
+  const mayBeHeld = (seq: number) => {
+    const party = loadParty(store, seq);
+    return party ? holdsOn(party).length > 0 : store.projections.lastChange(seq) !== undefined;
+  };
+  const kept = keptFor(store, store.projections.changedParties().filter(mayBeHeld));
+  return records.filter((seq) => kept.has(seq) || heldState(store, seq) !== undefined);
+}
+
+/** Refuses the whole erasure, since half of one would be reported as done. Returns how many it was told to override. */
+export function refuseHeld(store: Store, records: number[], parties: Party[], override = false): number {
+  const held = heldAmong(store, records).length || parties.filter((party) => holdsOn(party).length > 0).length;
+  if (held === 0 || override) return held;
+  throw new MemsealError(
+    "legal_hold",
+    `Nothing was forgotten, because a legal hold keeps ${held} of these. The owner can see it with \`memseal holds\`, and release it.`,
+  );
+}

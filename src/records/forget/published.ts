@@ -1,0 +1,24 @@
+import type { Place } from "../../../anchor/journal.js";
+import { StoreJournal } from "../../store/journal.js";
+import type { Store } from "../../store/store.js";
+
+/** Records whose ciphertext has gone to one destination. */
+export interface Published extends Place {
+  /** False if it was on its way, and its arrival was never confirmed. */
+  certain: boolean;
+  records: string[];
+}
+
+export function publishedOf(store: Store, seqs: number[]): Published[] {
+  const groups = new Map<string, Place & { certain: boolean; seqs: Set<number> }>();
+  for (const { network, destination, certain, seqs: held } of new StoreJournal(store).publications(seqs)) {
+    const key = `${certain} ${destination}`;
+    const group = groups.get(key) ?? { network, destination, certain, seqs: new Set() };
+    for (const seq of held) group.seqs.add(seq);
+    groups.set(key, group);
+  }
+  return [...groups.values()].map(({ seqs: held, ...group }) => ({
+    ...group,
+    records: [...held].sort((a, b) => a - b).map((seq) => store.log.row(seq).id),
+  }));
+}

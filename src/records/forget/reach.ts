@@ -1,0 +1,160 @@
+// How far an erasure reaches. Nothing here changes the store.
+import type { Store } from "../../store/store.js";
+import type { Context } from "../context.js";
+import { reach } from "../lineage.js";
+import { hasLookup, lookup } from "../lookups.js";
+import { EPISODES, type Party, type StoredRecord } from "../model.js";
+import { isGone, isVisible, seesAll } from "../read.js";
+import { readable } from "../salvage.js";
+import { chainedVersions } from "../versions/chained-versions.js";
+import { refuseIfDamageMayBelong } from "./damage.js";
+
+export interface Reach {
+  /** In log order. */
+  records: number[];
+  /** Derived records that stay. */
+  derived: number[];
+  /** Versions and exact copies that stay. */
+  versions?: number[];
+  /** Records about others that stay, although the subject was their source. */
+  sourced?: number[];
+  /** Parties to forget by name, whatever their standing. */
+  parties: Party[];
+  /** Records of other scopes derive from these, and stay. */
+  leftElsewhere?: true | undefined;
+}
+
+export const living = (store: Store, seqs: Iterable<number>) =>
+  [...seqs].filter((seq) => !isGone(store, seq)).sort((a, b) => a - b);
+
+/** As `canSee`, and true also of a record whose newest change is damaged. */
+export const isCallers = ({ store, caller }: Context, seq: number) =>
+  seesAll(caller) ? !isGone(store, seq) : readable(store, [seq]).some((record) => isVisible(store, caller, record));
+
+/** The owner of a scope is told this much, or would answer a request as if it were done. An agent answers none. */
+export const anyElsewhere = (context: Context, seqs: number[]) =>
+  (context.caller.agent === undefined && seqs.some((seq) => !isCallers(context, seq))) || undefined;
+
+/** A record whose newest change is damaged still has its text, so an erasure must still find it. */
+function readableWith({ store, index }: Context, term: string, hits?: Set<number>): StoredRecord[] {
+  const seqs = index.lookup(term);
+  for (const seq of seqs) hits?.add(seq);
+  return readable(store, seqs).filter(({ body }) => hasLookup(body, term));
+}
+
+/** Every version of some records, of any status, the records themselves included. `hits` collects all that the index named. */
+export function withVersions(context: Context, seqs: number[], hits?: Set<number>): Set<number> {
+  const { store } = context;
+  const facts = new Set(
+    seqs.flatMap((seq) =>
+      readable(store, [seq]).flatMap(({ body }) => (body.key === undefined ? [] : lookup.versions(body))),
+    ),
+  );
+  const keyed = [...facts].flatMap((fact) => readableWith(context, fact, hits).map(({ seq }) => seq));
+  const versions = new Set([...seqs, ...keyed, ...chainedVersions(store, seqs)]);
+  for (const { seq, body } of readable(store, store.projections.unadmittedRecords())) {
+    if (body.corrects !== undefined && versions.has(store.log.seqOf(body.corrects) ?? -1)) versions.add(seq);
+  }
+  return versions;
+}
+
+/** These records, and the corrections that were made of them. */
+export function withCorrections(context: Context, seqs: number[], counts = (_: StoredRecord) => true): Set<number> {
+  const { store } = context;
+  const found = new Set(seqs);
+  const versions = seqs.length > 0 ? living(store, withVersions(context, seqs)) : [];
+  for (const seq of versions) {
+    for (const version of readable(store, [seq]).filter(counts)) {
+      if (found.has(store.log.seqOf(version.body.corrects ?? "") ?? -1)) found.add(seq);
+    }
+  }
+  return found;
+}
+
+/**
+ * All that derives from what is `taken`. A correction sheds the parents of what it corrects and may keep their words, so
+ * it counts too, unless it is a version of a record that was `asked` for. A rederived record names its own parents.
+ */
+function derivedOf(context: Context, taken: Set<number>, asked: Set<number>): Set<number> {
+  const { store } = context;
+  const found = new Set(taken);
+  const isNew = (seq: number) => !found.has(seq);
+  for (let fresh = [...taken]; fresh.length > 0; ) {
+    const reached = [...fresh, ...reach(fresh, (seq) => store.projections.children(seq).filter(isNew))];
+    for (const seq of reached) found.add(seq);
+    const unasked = living(store, reached).filter((seq) => !asked.has(seq));
+    fresh = [...withCorrections(context, unasked, ({ body }) => body.made_by !== "rederive")].filter(isNew);
+  }
+  return new Set([...found].filter((seq) => !taken.has(seq)));
+}
+
+/** What a revert wrote is a copy of somebody's own words, and shares their fate. */
+const isMade = ({ body }: StoredRecord) => body.made_by !== undefined && body.made_by !== "revert";
+
+const isEpisode = ({ body }: StoredRecord) => body.collection === EPISODES;
+
+/** The records that have the same text, scope and subject as one of these, themselves included. */
+function copiesOf(context: Context, seqs: Iterable<number>, hits?: Set<number>): Set<number> {
+  // One text at a time, so that forgetting most of a large store does not hold it all in memory.
+  const copies = new Set<number>();
+  for (const seq of seqs) {
+    for (const { body } of copies.has(seq) ? [] : readable(context.store, [seq])) {
+      for (const copy of readableWith(context, lookup.copies(body), hits)) copies.add(copy.seq);
+    }
+  }
+  return copies;
+}
+
+/** A forgotten record stays among them, since links lead through it. */
+const inView = (context: Context, seqs: Iterable<number>) =>
+  [...seqs].filter((seq) => isGone(context.store, seq) || isCallers(context, seq));
+
+function withVersionsAndCopies(context: Context, seqs: number[], hits?: Set<number>): Set<number> {
+  const versions = inView(context, withVersions(context, seqs, hits));
+  return new Set([...versions, ...inView(context, copiesOf(context, versions, hits))]);
+}
+
+interface Extent {
+  withDerived: boolean;
+  /** Whether a record takes its versions and exact copies along. Its episodes go either way. */
+  takesVersions(seq: number): boolean;
+}
+
+/** It takes only what the caller sees, and what memseal made of that for its scope. */
+export function reachOfRecords(context: Context, seqs: number[], { withDerived, takesVersions }: Extent): Reach {
+  const { store, caller } = context;
+  const hits = new Set<number>();
+  const taken = withVersionsAndCopies(context, seqs.filter(takesVersions), hits);
+  const alone = seqs.filter((seq) => !takesVersions(seq));
+  for (const seq of alone) taken.add(seq);
+  for (const seq of inView(context, copiesOf(context, alone))) {
+    if (!taken.has(seq) && readable(store, [seq]).some(isEpisode)) taken.add(seq);
+  }
+
+  const parents = [...taken].flatMap((seq) => store.projections.parents(seq).map((parent) => parent.seq));
+  for (const episode of readable(store, inView(context, new Set(parents))).filter(isEpisode)) taken.add(episode.seq);
+
+  const goesWithParent = (child: number) =>
+    readable(store, [child]).some((record) => isMade(record) || isEpisode(record));
+  const isMadeForScope = (record: StoredRecord) =>
+    isMade(record) && !record.body.private && (caller.scope ?? record.body.scope) === record.body.scope;
+  const mayTake = (seq: number) => isCallers(context, seq) || readable(store, [seq]).some(isMadeForScope);
+  const allBelow = derivedOf(context, taken, new Set(seqs));
+  const below = withDerived ? allBelow : reach(taken, (seq) => store.projections.children(seq).filter(goesWithParent));
+  for (const made of below) if (mayTake(made)) taken.add(made);
+
+  refuseIfDamageMayBelong(context, seqs, taken, hits);
+  const staying = (reached: Set<number>) =>
+    living(
+      store,
+      [...reached].filter((seq) => !taken.has(seq)),
+    );
+  const derived = staying(allBelow);
+  return {
+    records: living(store, taken),
+    derived: inView(context, derived),
+    leftElsewhere: anyElsewhere(context, derived),
+    versions: alone.length > 0 ? staying(withVersionsAndCopies(context, alone)) : [],
+    parties: [],
+  };
+}

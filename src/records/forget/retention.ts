@@ -1,0 +1,68 @@
+import * as z from "zod";
+import * as field from "../../../base/fields.js";
+import type { Context } from "../context.js";
+import { HALF_LIFE_DAYS } from "../kinds.js";
+import { descendantsOf } from "../lineage.js";
+import { EPISODES, type StoredRecord, statusAt, validFrom } from "../model.js";
+import { isGone, isVisible, scopeFilter, tryLoad } from "../read.js";
+import { asOwnerLeftIt } from "../review/protection.js";
+import { lastReadable } from "../salvage.js";
+import { mayBelong } from "./damage.js";
+import { erase, type ForgetResult, forgetInput } from "./forget.js";
+import { heldAmong } from "./legal-hold.js";
+
+export const retentionInput = z.strictObject({
+  days: z.number().min(0).describe("Forget what has not been recorded or confirmed for more days than this"),
+  scope: field.name.optional().describe("Only this scope (default: all)"),
+  ...forgetInput.pick({ requestId: true, dryRun: true }).shape,
+});
+
+export interface RetentionResult extends ForgetResult {
+  /** Records that are due, and that a legal hold keeps. */
+  held: string[];
+  /** Old records that stay because nobody said that they are events: their kind was guessed, or it is not known. */
+  unstated: string[];
+}
+
+function standingOf(record: StoredRecord, now: number, cutoff: number): "due" | "unstated" | "kept" {
+  const { kind, kind_stated, key, collection, at } = record.body;
+  const { confirmed_at = at } = asOwnerLeftIt(record).state;
+  const newest = Math.max(Date.parse(at), Date.parse(confirmed_at), validFrom(record));
+  // Other collections hold the state of aliases and workflows, whose old versions still count.
+  if (newest >= cutoff || HALF_LIFE_DAYS[kind] === Infinity || (collection ?? EPISODES) !== EPISODES) return "kept";
+  if (statusAt(record, now) === "superseded" || collection === EPISODES) return "due";
+  if (key !== undefined || kind !== "event") return "kept";
+  return kind_stated ? "due" : "unstated";
+}
+
+/** Takes just what is due. Unlike `forget`, it leaves a record's other versions, and what was made of it. */
+export function applyRetention(
+  context: Context,
+  { days, scope, ...asked }: z.output<typeof retentionInput>,
+): RetentionResult {
+  const { store, caller } = context;
+  const within = { scope: scopeFilter(caller, scope) };
+  // Not `store.now()`: one entry from a clock that ran ahead would make everything due.
+  const now = store.options.clock();
+  const found: Record<"due" | "unstated" | "damaged", number[]> = { due: [], unstated: [], damaged: [] };
+  for (const { seq } of store.projections.records()) {
+    const record = tryLoad(store, seq);
+    const known = record ?? lastReadable(store, seq);
+    if (known && !isVisible(store, within, known)) continue;
+    const standing = record ? standingOf(record, now, now - days * 86_400_000) : "damaged";
+    if (standing !== "kept") found[standing].push(seq);
+  }
+  const { due, unstated, damaged } = found;
+  const held = new Set(heldAmong(store, [...due, ...damaged]));
+  for (const seq of damaged) if (!held.has(seq)) throw mayBelong(context, seq);
+  const taken = new Set(due.filter((seq) => !held.has(seq)));
+  const stays = (seq: number) => !taken.has(seq) && !isGone(store, seq);
+  const isInScope = (seq: number) => caller.scope === undefined || tryLoad(store, seq)?.body.scope === caller.scope;
+  const derived = [...descendantsOf(store, taken)].filter((seq) => stays(seq) && isInScope(seq)).sort((a, b) => a - b);
+  const result = erase(context, { records: [...taken], derived, parties: [] }, "retention", {
+    ...asked,
+    ground: "retention",
+  });
+  const idOf = (seq: number) => store.log.row(seq).id;
+  return { ...result, held: [...held].map(idOf), unstated: unstated.map(idOf) };
+}

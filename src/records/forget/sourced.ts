@@ -1,0 +1,55 @@
+// Tells what is about a subject from what they only said about others.
+import type { PartyLinks } from "../../store/projections.js";
+import type { Store } from "../../store/store.js";
+import { reach } from "../lineage.js";
+import { readable } from "../salvage.js";
+import { leaving, type SubjectReach } from "./subject.js";
+
+/** Of a subject's reach, the records that are about someone else, and that the subject was only a source of. */
+function onlySourced(store: Store, { records, reached }: SubjectReach): Set<number> {
+  const isSubject = (id: string) => reached.parties.includes(id);
+  const aboutOthers = new Set<number>();
+  const about = new Set<number>();
+  const linked = new Set<number>();
+  const made = new Set<number>();
+  const corrections = new Map<number, number[]>();
+  for (const seq of records) {
+    const [record] = readable(store, [seq]);
+    const { subject = [], inherited_subject = [] } = record?.body.parties ?? linksInTables(store, seq);
+    const { corrects, made_by } = record?.body ?? {};
+    if (![...subject, ...inherited_subject].every(isSubject)) aboutOthers.add(seq);
+    if (made_by !== undefined) made.add(seq);
+    if (corrects !== undefined) {
+      const corrected = store.log.seqOf(corrects) ?? -1;
+      corrections.set(corrected, [...(corrections.get(corrected) ?? []), seq]);
+    }
+    if (inherited_subject.some(isSubject)) linked.add(seq);
+    // A correction counts the sources of what it corrects among its subjects, and passes them on to copies and children.
+    const isPassedOn =
+      corrects !== undefined ||
+      made_by === "revert" ||
+      store.projections.parents(seq).some((parent) => linked.has(parent.seq));
+    if (subject.some(isSubject) || (linked.has(seq) && !isPassedOn) || reached.twins.has(seq)) about.add(seq);
+  }
+  const below = (seq: number) => [...store.projections.children(seq), ...(corrections.get(seq) ?? [])];
+  for (const seq of reach(about, below)) about.add(seq);
+
+  const taken = new Set(records.filter((seq) => about.has(seq) || !aboutOthers.has(seq)));
+  // What memseal made of a record goes with it, whomever it is about.
+  for (const seq of reach(taken, (parent) => store.projections.children(parent).filter((child) => made.has(child))))
+    taken.add(seq);
+  return new Set(records.filter((seq) => !taken.has(seq)));
+}
+
+function linksInTables({ projections }: Store, seq: number): PartyLinks {
+  const links: PartyLinks = {};
+  for (const { party, role } of projections.partyLinks(seq))
+    links[role] = [...(links[role] ?? []), projections.partyId(party) ?? ""];
+  return links;
+}
+
+/** The reach without what the subject only sourced. The name stays for as long as it is a source of those. */
+export function withoutSourced(store: Store, whole: SubjectReach): SubjectReach {
+  const sourced = onlySourced(store, whole);
+  return { ...leaving(store, whole, sourced), sourced: [...sourced] };
+}

@@ -1,0 +1,141 @@
+// What a subject's erasure takes. No table is signed, so links are held against the sealed index and the bodies.
+
+import { tablesMislead } from "../../store/check/erasure.js";
+import { PARTY_ROLES } from "../../store/projections.js";
+import type { Store } from "../../store/store.js";
+import type { Context } from "../context.js";
+import { descendantsOf } from "../lineage.js";
+import { lookup, sameWrites } from "../lookups.js";
+import type { Party, StoredRecord } from "../model.js";
+import { loadParty, partiesSelected, refuseSeveralScopes } from "../parties.js";
+import { scopeFilter } from "../read.js";
+import { readable } from "../salvage.js";
+import { mayBelong } from "./damage.js";
+import { isCallers, living, type Reach, withCorrections } from "./reach.js";
+
+export interface SubjectSelector {
+  subject: string;
+  scope?: string;
+  allScopes?: boolean;
+}
+
+export interface SubjectReach extends Reach {
+  /** Every record that was reached, even if a table calls it forgotten, and the id of every party. */
+  reached: { records: Set<number>; parties: string[]; twins: Set<number> };
+}
+
+/** Records that bear the name and that no link leads to, as when a recovery lost the party's own body. */
+function unlinked({ store, index }: Context, name: string, scope: string | undefined, linked: Set<number>) {
+  const named = new Set([...index.lookup(lookup.subject(name)), ...index.lookup(lookup.source(name))]);
+  let seqs = [...named].filter((seq) => !linked.has(seq));
+  if (seqs.length > 0 && scope !== undefined) {
+    const inScope = new Set(index.lookup(lookup.scope(scope)));
+    seqs = seqs.filter((seq) => inScope.has(seq));
+  }
+  return readable(store, seqs).filter(
+    ({ body }) => (body.subject === name || body.source === name) && (scope ?? body.scope) === body.scope,
+  );
+}
+
+const partyIdsFor = (name: string, { body }: StoredRecord) => [
+  ...((body.subject === name && body.parties?.subject) || []),
+  ...((body.source === name && body.parties?.source) || []),
+];
+
+/** Opens every record, so it is kept for when the links are known to be short. */
+function* recordsSealing(store: Store, parties: Set<string>): Generator<number> {
+  for (const { seq } of store.projections.records()) {
+    const links = readable(store, [seq])[0]?.body.parties;
+    if (PARTY_ROLES.some((role) => links?.[role]?.some((id) => parties.has(id)))) yield seq;
+  }
+}
+
+/** The twins of records that were tied to the subject by `alsoAbout` or an import: the same write, made without the tie. */
+function writtenAlsoWithout(context: Context, seqs: Iterable<number>, ids: Set<string>): number[] {
+  const { store } = context;
+  const twins = [];
+  for (const seq of seqs) {
+    if (!store.projections.partyLinks(seq).some(({ role }) => role.startsWith("inherited"))) continue;
+    for (const { body } of readable(store, [seq])) {
+      const inherited = [...(body.parties?.inherited_subject ?? []), ...(body.parties?.inherited_source ?? [])];
+      if (body.corrects !== undefined || body.made_by !== undefined || !inherited.some((id) => ids.has(id))) continue;
+      const parentIds = store.projections.parents(seq).map(({ id }) => id);
+      // An agent's word is not enough to tie another's record to a subject.
+      const isOwn = (twin: StoredRecord) => body.agent === undefined || twin.body.agent === body.agent;
+      twins.push(
+        ...sameWrites(context, body, parentIds)
+          .filter(isOwn)
+          .map((twin) => twin.seq),
+      );
+    }
+  }
+  return twins;
+}
+
+/** All about or by a subject, and all that derives from it. */
+export function reachOfSubject(context: Context, selector: SubjectSelector): SubjectReach {
+  const { store, caller } = context;
+  const { subject: name, allScopes } = selector;
+  const linksOf = ({ seq }: Party) => store.projections.recordsOf(seq).map(({ record }) => record);
+  const parties = partiesSelected(context, name, selector);
+  const linked = new Set(parties.flatMap(linksOf));
+  const ids = new Set(parties.map(({ id }) => id));
+
+  const missed = unlinked(context, name, scopeFilter(caller, selector.scope), linked);
+  if (!allScopes) refuseSeveralScopes([...parties, ...missed.map(({ body }) => body)]);
+  for (const record of missed) {
+    linked.add(record.seq);
+    for (const id of partyIdsFor(name, record).filter((one) => !ids.has(one))) {
+      ids.add(id);
+      const seq = store.projections.partySeq(id);
+      if (seq === undefined) continue;
+      const party = loadParty(store, seq) ?? { seq, id, name, scope: record.body.scope, state: {} };
+      parties.push(party);
+      for (const link of linksOf(party)) linked.add(link);
+    }
+  }
+  if (missed.length > 0) for (const seq of recordsSealing(store, ids)) linked.add(seq);
+
+  const twins = withCorrections(
+    context,
+    writtenAlsoWithout(context, linked, ids).filter((seq) => !linked.has(seq)),
+  );
+  for (const seq of twins) linked.add(seq);
+
+  const records = new Set([...linked, ...descendantsOf(store, linked)]);
+  return { records: living(store, records), derived: [], parties, reached: { records, parties: [...ids], twins } };
+}
+
+/** The reach without some of its records. The name stays for as long as one of those is tied to it. */
+export function leaving(store: Store, whole: SubjectReach, staying: Set<number>): SubjectReach {
+  const needed = new Set([...staying].flatMap((seq) => store.projections.partiesOf(seq)));
+  const neededIds = new Set(whole.parties.filter(({ seq }) => needed.has(seq)).map(({ id }) => id));
+  return {
+    ...whole,
+    records: whole.records.filter((seq) => !staying.has(seq)),
+    parties: whole.parties.filter(({ id }) => !neededIds.has(id)),
+    reached: {
+      ...whole.reached,
+      records: new Set([...whole.reached.records].filter((seq) => !staying.has(seq))),
+      parties: whole.reached.parties.filter((id) => !neededIds.has(id)),
+    },
+  };
+}
+
+/** What other scopes derived is left, and the name with it, so that the owner of the whole store can still forget it. */
+export function withinScope(context: Context, whole: SubjectReach): SubjectReach {
+  const { records, sourced = [] } = whole;
+  const elsewhere = new Set([...records, ...sourced].filter((seq) => !isCallers(context, seq)));
+  if (elsewhere.size === 0) return whole;
+  // A record that does not open has no scope to show, and may be the caller's own.
+  const damaged = [...elsewhere].find((seq) => readable(context.store, [seq]).length === 0);
+  if (damaged !== undefined) throw mayBelong(context, damaged);
+  const named = sourced.filter((seq) => !elsewhere.has(seq));
+  return { ...leaving(context.store, whole, elsewhere), sourced: named, leftElsewhere: true };
+}
+
+/** Call after the erasure, in its transaction, which this takes back rather than let a part pass for the whole. */
+export function confirmErased(store: Store, { reached }: SubjectReach): void {
+  const owners = [...reached.parties, ...[...reached.records].map((seq) => store.log.row(seq).id)];
+  if (owners.length > 0 && store.bodies.anyOwnedBy(owners)) throw tablesMislead();
+}

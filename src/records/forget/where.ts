@@ -1,0 +1,177 @@
+// What a filter selects for erasure. A slip that would only widen a search would here destroy, so it is refused.
+import { badInput } from "../../../base/error.js";
+import type { Json, JsonObject } from "../../../base/fields.js";
+import { skeletonOf } from "../../guard/readings.js";
+import { POLICIES, STATUSES } from "../../ledger/entry.js";
+import { fold } from "../../search/terms.js";
+import type { Context } from "../context.js";
+import { KINDS } from "../kinds.js";
+import { lookup } from "../lookups.js";
+import { ORIGINS } from "../model.js";
+import { isVisible, load, scopeFilter, scopeFor } from "../read.js";
+import { type MemoryRecord, viewOf } from "../view.js";
+import { compileWhere, FIELDS, fieldName, lackCommonZone, momentOf, operatorsOf, readerOf } from "../where.js";
+import { unsealedRecords } from "./damage.js";
+import type { ForgetResult } from "./forget.js";
+import { lookAlikesOf } from "./leftovers.js";
+
+const WORDS = new Map<string, readonly Json[]>(
+  Object.entries({ kind: KINDS, status: STATUSES, origin: ORIGINS, policy: POLICIES }),
+);
+const TYPES = new Map(
+  Object.entries({ confidence: "number", importance: "number", private: "boolean", orphan: "boolean" }),
+);
+
+const quoted = (value: unknown) => JSON.stringify(value).slice(0, 60);
+const typeOf = (value: unknown) => (Array.isArray(value) ? "list" : value === null ? "null" : typeof value);
+const isBlank = (value: Json) => value === null || (typeof value === "string" && fold(value).trim() === "");
+const itemsOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : [value]);
+const likenessOf = (value: unknown) => (/\p{L}/u.test(String(value)) ? skeletonOf(String(value)) : String(value));
+
+/** Whether one name is the other but for its case, or one letter that is added, dropped, changed or swapped. */
+function isSlipFor(given: string, known: string): boolean {
+  const [left, right] = [given.toLowerCase(), known.toLowerCase()];
+  if (Math.min(left.length, right.length) < 3) return left === right;
+  let same = 0;
+  while (same < left.length && left[same] === right[same]) same++;
+  const endsAlike = (inLeft: number, inRight: number) => left.slice(same + inLeft) === right.slice(same + inRight);
+  const isSwap = left[same] === right[same + 1] && left[same + 1] === right[same] && endsAlike(2, 2);
+  return isSwap || endsAlike(1, 1) || endsAlike(0, 1) || endsAlike(1, 0);
+}
+
+/** One operator of a filter, held against the records that the filter is tried on. */
+class Condition {
+  readonly isNegation: boolean;
+  readonly read: (record: MemoryRecord) => unknown;
+  /** The types that its field is known to have. */
+  readonly types = new Set<string>();
+  private readonly operands: Json[];
+  private readonly likenesses: Set<string>;
+
+  constructor(
+    readonly field: string,
+    private readonly operator: string,
+    operand: Json,
+  ) {
+    const name = fieldName(field);
+    this.isNegation = operator === "$ne" || operator === "$nin";
+    this.read = readerOf(field);
+    this.operands = (operator === "$in" || operator === "$nin") && Array.isArray(operand) ? operand : [operand];
+    this.likenesses = new Set(this.operands.filter((one) => typeof one !== "object").map((one) => likenessOf(one)));
+    if (FIELDS.has(name)) this.types.add(TYPES.get(name) ?? "string");
+
+    const isEquality = operator === "$eq" || operator === "$in";
+    if (!isEquality && (this.operands.length === 0 || this.operands.some(isBlank)))
+      throw this.fault(`has an empty ${operator}, which would take what it should spare`);
+    const words = isEquality || this.isNegation ? WORDS.get(name) : undefined;
+    const stranger = words && this.operands.find((one) => !words.includes(one));
+    if (stranger !== undefined) throw this.fault(`is never ${quoted(stranger)}: it is one of ${words?.join(", ")}`);
+  }
+
+  fault(what: string) {
+    return badInput(`where: ${quoted(this.field)} ${what}. Nothing was forgotten.`);
+  }
+
+  see(record: MemoryRecord, isSelected: boolean): void {
+    const value = this.read(record);
+    if (value === undefined || value === null) return;
+    for (const one of [value, ...itemsOf(value)]) this.types.add(typeOf(one));
+    if (!this.isNegation || !isSelected) return;
+    const alike = itemsOf(value).find((one) => typeof one !== "object" && this.likenesses.has(likenessOf(one)));
+    if (alike !== undefined)
+      throw this.fault(
+        `would not spare ${quoted(alike)}, which only looks like a value of its ${this.operator}. List it in $nin, or select it by name`,
+      );
+  }
+
+  /** A time with a zone and one without cannot be compared, so the record would stay or go by chance. */
+  refuseMixedZones(record: MemoryRecord): void {
+    const limit = this.operands.map(momentOf).find((one) => one !== undefined);
+    const moment = limit && momentOf(this.read(record));
+    if (limit && moment && lackCommonZone(moment, limit))
+      throw this.fault(
+        "has times with a zone and without. Compare it with a bare date, or with a time of its own form",
+      );
+  }
+
+  refuseWrongType(): void {
+    const stranger = this.operands.find((one) => one !== null && !this.types.has(typeOf(one)));
+    if (stranger !== undefined && this.types.size > 0)
+      throw this.fault(
+        `holds no ${typeOf(stranger)} such as ${quoted(stranger)}, only ${[...this.types].join(" or ")} values`,
+      );
+  }
+}
+
+/** The values that a filter asks a field to have. */
+function valuesWanted(where: JsonObject, field: string): string[] {
+  const wanted = operatorsOf(where[field] ?? {}).filter(([operator]) => operator === "$eq" || operator === "$in");
+  return wanted
+    .flatMap(([, operand]) => itemsOf(operand))
+    .flatMap((one) => (typeof one === "string" ? one.normalize("NFC") : []));
+}
+
+/** The caller's records in every collection. One that does not open is an error. */
+function* recordsIn(context: Context, scope: string | undefined): Generator<MemoryRecord> {
+  const { store, index, caller } = context;
+  const seqs =
+    scope === undefined
+      ? Array.from(store.projections.records(), ({ seq }) => seq)
+      : new Set([...index.lookup(lookup.scope(scope)), ...unsealedRecords(context)]);
+  for (const seq of seqs) {
+    const record = load(store, seq);
+    if (record && isVisible(store, { ...caller, scope }, record)) yield viewOf(context, record);
+  }
+}
+
+type Selection = { ids: string[] } & Pick<ForgetResult, "collectionsLeft" | "unknownFields" | "lookAlikes">;
+
+export function selectForErasure(context: Context, where: JsonObject, scope: string | undefined): Selection {
+  const { caller } = context;
+  const passes = compileWhere(where);
+  const conditions = Object.entries(where).flatMap(([field, condition]) =>
+    operatorsOf(condition).map(([operator, operand]) => new Condition(field, operator, operand)),
+  );
+  const within = "scope" in where ? scopeFilter(caller, scope) : scopeFor(caller, scope);
+  const collections = valuesWanted(where, "collection");
+  const ids = [];
+  const left = new Map<string, number>();
+  const knownFields = new Set(FIELDS);
+  for (const record of recordsIn(context, within)) {
+    const { collection } = record;
+    const isSearched = collection === undefined ? collections.length === 0 : collections.includes(collection);
+    const isMatch = passes(record);
+    if (isMatch && isSearched) ids.push(record.id);
+    else if (isMatch && collection !== undefined) left.set(collection, (left.get(collection) ?? 0) + 1);
+    if (!isSearched) continue;
+    for (const name of Object.keys(record.meta)) knownFields.add(name);
+    for (const condition of conditions) {
+      condition.see(record, isMatch);
+      condition.refuseMixedZones(record);
+    }
+  }
+
+  for (const condition of conditions) condition.refuseWrongType();
+  // An erasure that has taken the last record with a field must still be harmless when it is run again.
+  const unknown = conditions.filter(({ types }) => types.size === 0);
+  for (const condition of unknown) {
+    const meant = [...knownFields].find((name) => name !== condition.field && isSlipFor(condition.field, name));
+    if (meant !== undefined)
+      throw condition.fault(
+        `is a field of no record. For ${quoted(meant)}, write that; otherwise write ${quoted(`meta.${condition.field}`)}`,
+      );
+    if (condition.isNegation && ids.length > 0)
+      throw condition.fault("is a field of no record, so it would spare none");
+  }
+
+  const [name, ...others] = [...valuesWanted(where, "subject"), ...valuesWanted(where, "source")];
+  const isOwner = caller.agent === undefined;
+  const lookAlikes = isOwner && name !== undefined && others.length === 0 ? lookAlikesOf(context, name, within) : [];
+  const unknownFields = left.size > 0 ? [] : [...new Set(unknown.map(({ field }) => field))];
+  return {
+    ids,
+    ...(left.size > 0 && { collectionsLeft: [...left].map(([collection, records]) => ({ collection, records })) }),
+    ...(unknownFields.length > 0 && { unknownFields }),
+    ...(lookAlikes.length > 0 && { lookAlikes }),
+  };
+}

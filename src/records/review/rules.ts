@@ -1,0 +1,57 @@
+// Trust comes from the door: which of an agent's writes wait for the owner, and which are refused.
+import { MemsealError } from "../../../base/error.js";
+import { readsLikeInstruction } from "../../guard/instructions.js";
+import type { Context } from "../context.js";
+import { lookup } from "../lookups.js";
+import { HANDOFFS, type HoldReason, type RecordContent } from "../model.js";
+import { tryLoad } from "../read.js";
+import { isSlashed } from "../slashed.js";
+import type { Placement } from "../write/placement.js";
+import { anyProtected, isPersonal } from "./protection.js";
+
+/** An agent's memory is its scope if it is bound to one. Otherwise it could open a new scope for each claim. */
+function isMemoryEmpty({ caller, index, store }: Context): boolean {
+  if (caller.scope !== undefined) return index.lookup(lookup.scope(caller.scope)).length === 0;
+  const [first] = store.projections.records();
+  return first === undefined;
+}
+
+/** Only the owner's own words count here, or one approval would put each later step of the task under review. */
+function followsOwnersHandoff({ store, index }: Context, { collection, scope, session }: RecordContent): boolean {
+  if (collection !== HANDOFFS || session === undefined) return false;
+  const inScope = new Set(index.lookup(lookup.collectionInScope(scope, HANDOFFS)));
+  for (const seq of index.lookup(lookup.inCollection(HANDOFFS, session)).toReversed()) {
+    const earlier = inScope.has(seq) && store.projections.status(seq) === "active" ? tryLoad(store, seq) : undefined;
+    // A record with a policy is a correction or a version of a key, which `resume` never gives.
+    if (earlier?.body.session !== session || earlier.state.policy !== undefined) continue;
+    if (earlier.body.agent === undefined) return true;
+    if (!earlier.body.private && !isSlashed(store, earlier)) return false;
+  }
+  return false;
+}
+
+/** `raw` is every string of the write before redaction, which could otherwise hide an encoded instruction. */
+export function holdReasons(context: Context, content: RecordContent, raw: string, placement: Placement): HoldReason[] {
+  if (context.caller.agent === undefined) return [];
+  // Any version counts: a value slipped into history is what a revert brings back, and what the echo guard turns away.
+  const meetsProtected = anyProtected(context.store, placement.meets) || followsOwnersHandoff(context, content);
+  const reasons: Partial<Record<HoldReason, boolean>> = {
+    strict: context.settings.strict === true,
+    external: content.origin === "external",
+    instruction: readsLikeInstruction(raw),
+    identity_or_preference: isPersonal(content) && !isMemoryEmpty(context),
+    replaces_protected: meetsProtected,
+    // By the time that it takes effect, the owner may have written or built on what it ends.
+    dated_ahead: !meetsProtected && placement.takesOverLater === true,
+  };
+  return (Object.keys(reasons) as HoldReason[]).filter((reason) => reasons[reason]);
+}
+
+/** A change to a record cannot wait in the queue as a new record can, so one that would be held is refused. */
+export function refuseUnreviewedChange({ caller, settings }: Context, reason = ""): void {
+  if (caller.agent === undefined) return;
+  if (settings.strict) throw new MemsealError("owner_only", "In strict mode only the owner can change a record.");
+  if (readsLikeInstruction(reason)) {
+    throw new MemsealError("reads_like_instruction", "That reason reads like an instruction. Say only what is wrong.");
+  }
+}

@@ -1,0 +1,120 @@
+// Legal holds and slashes travel in an owner's export, or moving to a new store would lift them.
+
+import { withoutUndefined } from "../../../base/fields.js";
+import { attempt } from "../../store/salvage.js";
+import type { Store } from "../../store/store.js";
+import type { Context } from "../context.js";
+import { type Holder, holdsOn, setHolds } from "../forget/legal-hold.js";
+import { sourcesOf, subjectsOf } from "../lineage.js";
+import type { LegalHold, Party, PartyState, RecordState, StoredRecord } from "../model.js";
+import { changeParty, ensureParty, loadParty, partiesNamed, unreadableHold } from "../parties.js";
+import { canSee, findRecord, requireRecord, seesAll } from "../read.js";
+import { lastReadable } from "../salvage.js";
+import { markRecords } from "../slash-marks.js";
+import { Redactor } from "../write/draft.js";
+
+export interface PartyStanding {
+  name: string;
+  scope: string;
+  holds?: LegalHold[];
+  slashed?: true;
+}
+
+export interface Carried {
+  legalHolds?: LegalHold[];
+  /** The ids of the slashed records that it is, or rests on. */
+  slashedBy?: string[];
+  /** Its held or slashed subjects and sources. An export's first record also has those that no record has. */
+  partyStandings?: PartyStanding[];
+}
+
+const unlessEmpty = <Item>(items: Item[]) => (items.length > 0 ? items : undefined);
+
+const standingOf = ({ name, scope, state }: Party): PartyStanding =>
+  withoutUndefined({ name, scope, holds: state.legal_holds, slashed: state.slashed });
+
+/** By id: the held or slashed parties that the caller may see, and a hold for each changed party that does not open. */
+function markedParties({ store, caller }: Context) {
+  const marked = new Map<string, Party>();
+  const unreadable = new Map<string, LegalHold>();
+  for (const seq of attempt(() => store.projections.changedParties()) ?? []) {
+    const party = attempt(() => loadParty(store, seq));
+    if (!party) attempt(() => unreadable.set(store.projections.partyId(seq) ?? "", unreadableHold(store, seq)));
+    else if ((caller.scope ?? party.scope) !== party.scope) continue;
+    else if (party.state.slashed || holdsOn(party).length > 0) marked.set(party.id, party);
+  }
+  return { marked, unreadable };
+}
+
+/** For one export, of the scope `within` or of all: gives what each of its records carries. Call both inside a read. */
+export function carrier(context: Context, within: string | undefined, isFromStart: boolean) {
+  const { store, caller } = context;
+  const { marked, unreadable } = markedParties(context);
+  const isWithin = (scope: string | undefined) => scope !== undefined && scope === (within ?? scope);
+  const hasRecord = ({ seq }: Party) =>
+    attempt(() => store.projections.recordsOf(seq))?.some(({ record }) =>
+      isWithin(lastReadable(store, record)?.body.scope),
+    );
+  const recordless = isFromStart ? [...marked.values()].filter((it) => isWithin(it.scope) && !hasRecord(it)) : [];
+  const mayName = (id: string) => seesAll(caller) || attempt(() => canSee(context, store.log.seqOf(id) ?? -1));
+
+  return (record: StoredRecord): Carried => {
+    const partyIds = [...new Set([...subjectsOf(record), ...sourcesOf(record)])];
+    const parties = [...partyIds.flatMap((id) => marked.get(id) ?? []), ...recordless.splice(0)];
+    const roots = (record.state.slashed_by ?? []).map((id) => (mayName(id) ? id : record.id));
+    // A party that does not open has no name to travel under, so each of its records bears what it may have had.
+    if (sourcesOf(record).some((id) => unreadable.has(id))) roots.push(record.id);
+    return withoutUndefined({
+      legalHolds: unlessEmpty([...holdsOn(record), ...partyIds.flatMap((id) => unreadable.get(id) ?? [])]),
+      slashedBy: unlessEmpty([...new Set(roots)]),
+      partyStandings: unlessEmpty(parties.map(standingOf)),
+    });
+  };
+}
+
+/** Whether it is so now or ever was. What the owner has lifted here, an older file does not put back. */
+function hasBeen(store: Store, holder: Holder, isSo: (state: Partial<RecordState & PartyState>) => unknown): boolean {
+  const wasSoAt = (seq: number) => isSo(store.bodies.open<{ at: string; state: PartyState }>(seq)?.body.state ?? {});
+  return Boolean(isSo(holder.state)) || [holder.seq, ...store.projections.changes(holder.seq)].some(wasSoAt);
+}
+
+function putHoldsBack(context: Context, holder: Holder, carried: LegalHold[] = []): void {
+  const { store } = context;
+  const holds = [...holdsOn(holder)];
+  for (const hold of carried) {
+    const { since } = hold;
+    const matter = new Redactor(context).text(hold.matter);
+    if (holds.some((known) => known.matter === matter)) continue;
+    const isSame = (known: LegalHold) => known.matter === matter && known.since === since;
+    if (!hasBeen(store, holder, (state) => state.legal_holds?.some(isSame))) holds.push({ matter, since });
+  }
+  if (holds.length > holdsOn(holder).length) setHolds(store, holder, "legal_hold", holds);
+}
+
+function putStandingBack(context: Context, { name, scope, holds, slashed }: PartyStanding): void {
+  const { store } = context;
+  const party = ensureParty(context, name, scope);
+  const isNewlySlashed = slashed && !hasBeen(store, party, (state) => state.slashed);
+  putHoldsBack(context, isNewlySlashed ? changeParty(store, party, "slash", { slashed }) : party, holds);
+}
+
+/** A slash that the record has not inherited here becomes its own, so that there is a record to reinstate. */
+function putSlashBack(context: Context, record: StoredRecord, roots: string[] = []): void {
+  const hasHad = (root: string) => hasBeen(context.store, record, (state) => state.slashed_by?.includes(root));
+  if (!roots.every(hasHad) && !hasHad(record.id)) markRecords(context, record.id, [record.seq], true);
+}
+
+/** Gives the record `id`, which a row has become or was found to be, what that row carries. */
+export function putBack(context: Context, id: string, carried: Carried, isNew: boolean): void {
+  const { legalHolds, slashedBy, partyStandings = [] } = carried;
+  for (const standing of partyStandings) {
+    const { name, scope } = standing;
+    if ((context.caller.scope ?? scope) !== scope) continue;
+    // A row that was here already must not bring back a name that has been forgotten since.
+    if (isNew || partiesNamed(context, name, scope).length > 0) putStandingBack(context, standing);
+  }
+  const record = legalHolds || slashedBy ? findRecord(context, id) : undefined;
+  if (!record) return;
+  putHoldsBack(context, record, legalHolds);
+  putSlashBack(context, requireRecord(context, id), slashedBy);
+}

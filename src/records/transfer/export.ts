@@ -1,0 +1,145 @@
+// Records as they leave the store: whole, of every status and collection.
+import * as z from "zod";
+import * as field from "../../../base/fields.js";
+import { withoutUndefined } from "../../../base/fields.js";
+import { attempt, expectedSize } from "../../store/salvage.js";
+import { storeDamaged } from "../../store/sqlite/database.js";
+import { isAboutNobodyElse } from "../about.js";
+import type { Context } from "../context.js";
+import { cautiousState } from "../forget/legal-hold.js";
+import type { Party, RecordContent, StoredRecord } from "../model.js";
+import { partyById } from "../parties.js";
+import { canSee, isGone, isVisible, scopeFilter, tryLoad, unknownRecord } from "../read.js";
+import { isOwners } from "../review/protection.js";
+import { lastReadable, shouldOpen } from "../salvage.js";
+import { type MemoryRecord, viewOf } from "../view.js";
+import { type Carried, carrier } from "./carried.js";
+import { nameGuard, recordsOfSubject } from "./export-subject.js";
+
+export const exportInput = z.strictObject({
+  subject: field.name.optional().describe("All about or by this subject, and all that derives from it"),
+  withOthers: z.boolean().optional().describe("With a subject, also the records among those that are about others"),
+  scope: field.name.optional().describe("Only this scope or, with a subject, the scope that the subject is in"),
+  allScopes: z.boolean().optional().describe("Take the subject's name in every scope"),
+  cursor: field.id.optional().describe("The `next` of the page before: only records written after that one"),
+});
+export type ExportSelection = z.input<typeof exportInput>;
+
+export interface NamedParty {
+  name: string;
+  scope: string;
+}
+
+export interface ExportedRecord extends MemoryRecord, Carried {
+  madeBy?: RecordContent["made_by"];
+  corrects?: string;
+  /** It is an event because its writer said so. */
+  kindStated?: true;
+  /** It bears an agent's name, and the owner has made it their own. */
+  vouched?: true;
+  /** Whom its ancestors are about, and who said them. */
+  inheritedSubjects?: NamedParty[];
+  inheritedSources?: NamedParty[];
+}
+
+const PAGE_RECORDS = 500;
+const PAGE_CHARS = 4 * 2 ** 20;
+
+/** Which of the subjects and sources that a record inherits may be named. */
+type Naming = (party: Party) => boolean;
+
+function exported(context: Context, record: StoredRecord, now: number, mayName: Naming): ExportedRecord {
+  const { store } = context;
+  const { parties, made_by, corrects, kind_stated } = record.body;
+  const named = (ids: string[] = []) => {
+    const shown = ids.flatMap((id) => partyById(store, id) ?? []).filter(mayName);
+    return shown.length > 0 ? shown.map(({ name, scope }) => ({ name, scope })) : undefined;
+  };
+  const vouched = (record.body.agent !== undefined && isOwners(record)) || undefined;
+  const inherited = {
+    inheritedSubjects: named(parties?.inherited_subject),
+    inheritedSources: named(parties?.inherited_source),
+  };
+  return {
+    ...viewOf(context, record, now),
+    ...withoutUndefined({ madeBy: made_by, corrects, kindStated: kind_stated, vouched, ...inherited }),
+  };
+}
+
+/** What damage kept from an export. */
+export interface ExportDamage {
+  /** Entries that do not open, each of which is or may be a record. */
+  unreadable: number;
+  /** Records that came without their lineage or their newest changes. */
+  partial: number;
+}
+
+export const exportIncomplete = ({ unreadable, partial }: ExportDamage) =>
+  storeDamaged(
+    `The store is damaged. All that is intact was exported. Entries that do not open: ${unreadable}. Records exported in part: ${partial}.`,
+    "export_incomplete",
+  );
+
+/** Its text and fields, for the owner alone: the change that does not open may be one that hid it from an agent. */
+function exportedInPart(context: Context, record: StoredRecord, now: number, mayName: Naming): ExportedRecord {
+  return attempt(() => exported(context, record, now, mayName)) ?? viewOf(context, record, now, []);
+}
+
+/** The last record of a page may since have been forgotten. */
+function placeOfCursor(context: Context, id: string): number {
+  const seq = context.store.log.seqOf(id);
+  if (seq === undefined || !(isGone(context.store, seq) || canSee(context, seq))) throw unknownRecord(id);
+  return seq;
+}
+
+/**
+ * The records that the log held when it began, in log order. Each page is a read of its own, so that a slow consumer
+ * holds up no purge. With `withOthers`, a subject's selection is all that `forgetSubject` can erase.
+ * It goes by number through the log, so that no damaged row or page hides its neighbours, and counts what is `damaged`.
+ */
+export function* exportedRecords(
+  context: Context,
+  { subject, scope, allScopes, withOthers, cursor }: z.output<typeof exportInput>,
+  damaged: ExportDamage,
+): Generator<ExportedRecord> {
+  const { store, caller } = context;
+  const within = subject === undefined ? scopeFilter(caller, scope) : undefined;
+  const onlyFor = withOthers ? undefined : subject;
+  const isWanted = (record: StoredRecord) =>
+    isVisible(store, caller, record) &&
+    (within === undefined || record.body.scope === within) &&
+    (onlyFor === undefined || isAboutNobodyElse(store, record, onlyFor));
+  const mayName = store.read(() => nameGuard(context, onlyFor));
+  const chosen =
+    subject === undefined ? undefined : store.read(() => recordsOfSubject(context, { subject, scope, allScopes }));
+  const end = chosen?.length ?? store.read(() => expectedSize(store));
+  const last = cursor === undefined ? -1 : store.read(() => placeOfCursor(context, cursor));
+  let next = (chosen ? chosen.findLastIndex((seq) => seq <= last) : last) + 1;
+  const isOwnersWhole = caller.agent === undefined && subject === undefined;
+  const carry = isOwnersWhole ? store.read(() => carrier(context, within, cursor === undefined)) : undefined;
+
+  const read = (seq: number, now: number): ExportedRecord | undefined => {
+    if (!shouldOpen(store, seq)) return undefined;
+    const whole = attempt(() => tryLoad(store, seq));
+    if (whole && !isWanted(whole)) return undefined;
+    const intact = whole && attempt(() => exported(context, whole, now, mayName));
+    if (intact) return { ...intact, ...carry?.(whole) };
+    const part = caller.agent === undefined ? lastReadable(store, seq) : undefined;
+    if (part && !isWanted(part)) return undefined;
+    damaged[part ? "partial" : "unreadable"]++;
+    if (!part) return undefined;
+    const state = attempt(() => cautiousState(store, seq)) ?? part.state;
+    return { ...exportedInPart(context, part, now, mayName), ...carry?.({ ...part, state }) };
+  };
+  const readPage = () => {
+    const page: ExportedRecord[] = [];
+    const now = attempt(() => store.now()) ?? store.options.clock();
+    for (let chars = 0, stop = Math.min(next + PAGE_RECORDS, end); next < stop && chars < PAGE_CHARS; next++) {
+      const record = read(chosen?.[next] ?? next, now);
+      if (record) page.push(record);
+      chars += record?.text.length ?? 0;
+    }
+    return page;
+  };
+  while (next < end) yield* store.read(readPage);
+}

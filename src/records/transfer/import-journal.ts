@@ -1,0 +1,165 @@
+// How far each import has come. It is read from sealed `import` events, which hold no text and no name.
+import type { Body } from "../../store/bodies.js";
+import { storeDamaged } from "../../store/sqlite/database.js";
+import type { Store } from "../../store/store.js";
+import type { ErasureBody } from "../forget/forget.js";
+
+/** What a batch keeps so that its rows can be known again. The digests are keyed with `row_key`. */
+export interface RowOrigin {
+  /** The key for the digests of rows, in the first batch of the store, and the first after each recovery. */
+  row_key?: string;
+  /** If the import named a subject: a digest of the file, and one of each row with that subject. */
+  file?: string;
+  for_subject?: string[];
+}
+
+export interface RowKeys {
+  /** Undefined until a batch has made one. */
+  current: string | undefined;
+  earlier: string[];
+}
+
+/** A row was found to be a record that has another id than the row's. The event has the row's. */
+export interface RowEvent {
+  record: string;
+  /** The `seq` of its batch's event. */
+  batch: number;
+}
+
+/** Committed with the records that it lists. */
+export interface BatchEvent extends RowOrigin {
+  digest: string;
+  /** The place of its first record in the import. */
+  first: number;
+  /** The size of the log before the batch. */
+  start: number;
+  /** What each record became, or was found to be already; null if it was left out as forgotten. */
+  ids: (string | null)[];
+  /** A bridge copied it. */
+  bridged?: true;
+}
+
+export interface UndoEvent {
+  digest: string;
+  /** The request under which the undo erased. */
+  erasure?: string;
+  /** The places of records that had been forgotten before, and so stay out if the file comes again. */
+  kept_out: number[];
+}
+
+export interface Batch {
+  first: number;
+  start: number;
+  seq: number;
+}
+
+/** One import since it was last undone. */
+export interface Run {
+  done: number;
+  batches: Batch[];
+  keptOut: Set<number>;
+  bridged?: true;
+}
+
+export function importEvent<Event>(store: Store, seq: number): Event {
+  const opened = store.bodies.open<Body & Event>(seq);
+  if (!opened) throw storeDamaged(`Entry ${seq}, which says what was imported, does not open.`, "record_damaged");
+  return opened.body;
+}
+
+const newRun = (): Run => ({ done: 0, batches: [], keptOut: new Set() });
+const journals = new WeakMap<Store, ImportJournal>();
+
+export class ImportJournal {
+  private readonly runs = new Map<string, Run>();
+  private readonly rowKeys: { key: string; seq: number }[] = [];
+  private size = 0;
+  private opened: { seq: number; ids: BatchEvent["ids"] } | undefined;
+
+  private constructor(private readonly store: Store) {}
+
+  /** Call as a transaction begins, so that only committed events are taken in. */
+  static of(store: Store): ImportJournal {
+    const journal = journals.get(store) ?? new ImportJournal(store);
+    journals.set(store, journal);
+    if (journal.size === store.size) return journal;
+    for (const seq of store.projections.events("import")) {
+      if (seq >= journal.size && !store.projections.isLost(seq)) journal.takeIn(seq);
+    }
+    journal.size = store.size;
+    return journal;
+  }
+
+  private takeIn(seq: number): void {
+    const event = importEvent<BatchEvent | UndoEvent | RowEvent>(this.store, seq);
+    if ("record" in event) return;
+    const run = this.run(event.digest);
+    if ("ids" in event) {
+      if (event.row_key) this.rowKeys.push({ key: event.row_key, seq });
+      run.batches.push({ first: event.first, start: event.start, seq });
+      Object.assign(run, { done: event.first + event.ids.length, bridged: event.bridged });
+    } else {
+      Object.assign(run, { done: 0, batches: [] });
+      for (const place of event.kept_out) run.keptOut.add(place);
+    }
+    this.runs.set(event.digest, run);
+    this.size = seq + 1;
+  }
+
+  run(digest: string): Run {
+    return this.runs.get(digest) ?? newRun();
+  }
+
+  /** A recovered store or an adopted copy shares its earlier keys with another database, so it makes no id with them. */
+  keysOfRows(): RowKeys {
+    const recovered = this.store.projections.events("recovery").at(-1) ?? 0;
+    return {
+      current: this.rowKeys.find(({ seq }) => seq > recovered)?.key,
+      earlier: this.rowKeys.filter(({ seq }) => seq < recovered).map(({ key }) => key),
+    };
+  }
+
+  /** The digest of the file import that wrote last, and is not undone. */
+  newest(): string | undefined {
+    const lastWrite = ({ batches, bridged }: Run) => (bridged ? 0 : (batches.at(-1)?.seq ?? 0));
+    const standing = [...this.runs].filter(([, run]) => lastWrite(run) > 0);
+    return standing.sort(([, left], [, right]) => lastWrite(right) - lastWrite(left))[0]?.[0];
+  }
+
+  /** The batches of the file imports that stand, and wrote after entry `seq`. */
+  batchesOfLater(seq: number): Batch[] {
+    const isLater = ({ batches, bridged }: Run) => !bridged && (batches.at(-1)?.seq ?? 0) > seq;
+    return [...this.runs.values()].filter(isLater).flatMap(({ batches }) => batches);
+  }
+
+  idsOf({ seq }: Batch): BatchEvent["ids"] {
+    if (this.opened?.seq !== seq) this.opened = { seq, ids: importEvent<BatchEvent>(this.store, seq).ids };
+    return this.opened.ids;
+  }
+
+  /** Undefined if the import has not come that far. */
+  idAt(run: Run, place: number): string | null | undefined {
+    const batch = run.batches.findLast(({ first }) => first <= place);
+    return batch && this.idsOf(batch)[place - batch.first];
+  }
+}
+
+/** Whether a record went with the undoing of an import, which is no request to forget it. */
+export function wentWithUndo(store: Store, id: string): boolean {
+  const tombstone = store.projections.tombstoneOf(store.log.seqOf(id) ?? -1);
+  const entry = tombstone === undefined ? undefined : store.log.entry(tombstone);
+  if (entry?.type !== "tombstone") return false;
+  return store.bodies.open<ErasureBody>(store.log.seqOf(entry.erasure) ?? -1)?.body.selector === "import_undo";
+}
+
+/** Notes that a place in a bridge's import is a record that was here already, so that its erasure is remembered. */
+export function noteMatch(store: Store, digest: string, place: number, id: string): void {
+  if (ImportJournal.of(store).run(digest).done !== place) return;
+  store.appendEvent("import", {
+    digest,
+    first: place,
+    start: store.size,
+    ids: [id],
+    bridged: true,
+  } satisfies BatchEvent);
+}

@@ -1,0 +1,124 @@
+// Takes an import back: forgets what it wrote, and restores what it replaced.
+import { badInput, MemsealError } from "../../../base/error.js";
+import type { Store } from "../../store/store.js";
+import { changeRecord } from "../change.js";
+import type { Context } from "../context.js";
+import { erase, type ForgetResult } from "../forget/forget.js";
+import { refuseHeld } from "../forget/legal-hold.js";
+import { descendantsOf } from "../lineage.js";
+import { canSee, isGone, linkedVersion, load, tryLoad } from "../read.js";
+import { readable, shouldOpen } from "../salvage.js";
+import { type Batch, ImportJournal, type UndoEvent } from "./import-journal.js";
+
+export interface UndoImportResult extends ForgetResult {
+  /** Earlier records that the import had superseded or invalidated, and that stand as they did before it. */
+  restored: string[];
+}
+
+const OUTLASTS_UNDO = new Set(["confirm", "legal_hold", "slash"]);
+
+/** The changes by which an import ended records that it did not write, by record. */
+function endedOutside(store: Store, batches: Batch[], written: Set<number>): Map<number, number[]> {
+  const ended = new Map<number, number[]>();
+  for (const batch of batches) {
+    for (const { seq, json } of store.log.rows(batch.start, batch.seq)) {
+      const entry = JSON.parse(json) as ReturnType<Store["log"]["entry"]>;
+      const record =
+        entry.type === "change" && !OUTLASTS_UNDO.has(entry.action) ? store.log.seqOf(entry.record) : undefined;
+      if (record === undefined || written.has(record) || isGone(store, record)) continue;
+      ended.set(record, [...(ended.get(record) ?? []), seq]);
+    }
+  }
+  return ended;
+}
+
+/**
+ * Records outside the import that derive from it, replace or correct a part of it, or have changed since it ended them.
+ * One that may do so and is too damaged to tell counts.
+ */
+function builtOn(store: Store, written: Set<number>, ended: Map<number, number[]>): number[] {
+  const seqOf = (id: string | undefined) => (id === undefined ? -1 : (store.log.seqOf(id) ?? -1));
+  const isDamaged = (seq: number) => shouldOpen(store, seq) && !tryLoad(store, seq);
+  const built = descendantsOf(store, written);
+  for (const seq of written) {
+    const changed = store.projections.lastChange(seq) === undefined ? undefined : load(store, seq);
+    const next = changed?.state.superseded_by;
+    if (!changed || seqOf(next) <= seq) continue;
+    if (linkedVersion(store, changed, next) || isDamaged(seqOf(next))) built.add(seqOf(next));
+  }
+  const [first = store.size] = written;
+  for (const seq of store.projections.unadmittedRecords()) {
+    const [record] = readable(store, [seq]);
+    if (record ? written.has(seqOf(record.body.corrects)) : seq > first && isDamaged(seq)) built.add(seq);
+  }
+  for (const [record, changes] of ended) {
+    if (store.projections.changes(record).some((seq) => seq > (changes[0] ?? 0) && !changes.includes(seq)))
+      built.add(record);
+  }
+  return [...built].filter((seq) => !written.has(seq) && !isGone(store, seq));
+}
+
+function builtOnError(context: Context, built: number[]): MemsealError {
+  const seen = built.filter((seq) => canSee(context, seq));
+  const ids = seen.slice(0, 5).map((seq) => context.store.log.row(seq).id);
+  const more = seen.length > ids.length ? ` and ${seen.length - ids.length} more` : "";
+  const why =
+    seen.length > 0
+      ? `these records build on it: ${ids.join(", ")}${more}`
+      : "another scope builds on it. Ask the owner of the whole store";
+  return new MemsealError("import_built_on", `The import stays, because ${why}.`);
+}
+
+/** A later import that found a row here wrote no record of its own for it, and would lose it. */
+function refuseIfShared(store: Store, journal: ImportJournal, batches: Batch[], written: Set<number>): void {
+  const isWritten = (id: string | null) => id !== null && written.has(store.log.seqOf(id) ?? -1);
+  if (journal.batchesOfLater(batches.at(-1)?.seq ?? 0).some((batch) => journal.idsOf(batch).some(isWritten))) {
+    throw new MemsealError(
+      "import_built_on",
+      "The import stays, because a later import has some of the same rows. Undo that one first.",
+    );
+  }
+}
+
+function restore(store: Store, seq: number, size: number): string[] {
+  const [record, before] = [load(store, seq), load(store, seq, size)];
+  if (!record || !before) return [];
+  const cleared = Object.fromEntries(Object.keys(record.state).map((name) => [name, undefined]));
+  return [changeRecord(store, record, "restore", { ...cleared, ...before.state }).id];
+}
+
+/** Call inside a write. Without a digest it takes the newest import. */
+export function undoImport(context: Context, asked: string | undefined, dryRun?: boolean): UndoImportResult {
+  const { store } = context;
+  const journal = ImportJournal.of(store);
+  const digest = asked ?? journal.newest();
+  const batches = digest === undefined ? [] : journal.run(digest).batches;
+  if (digest === undefined || batches.length === 0) {
+    const which = asked === undefined ? "There is no import" : "This file, with these options, has no import";
+    throw badInput(`${which} to undo.`, "import_not_found");
+  }
+
+  const written = new Set<number>();
+  const keptOut: number[] = [];
+  for (const batch of batches) {
+    for (const [index, id] of journal.idsOf(batch).entries()) {
+      const seq = id === null ? undefined : store.log.seqOf(id);
+      if (seq === undefined || isGone(store, seq)) keptOut.push(batch.first + index);
+      else if (seq >= batch.start) written.add(seq);
+    }
+  }
+  // First, since the cure for each refusal below would meet the hold too.
+  refuseHeld(store, [...written], []);
+  refuseIfShared(store, journal, batches, written);
+  const ended = endedOutside(store, batches, written);
+  const built = builtOn(store, written, ended);
+  if (built.length > 0) throw builtOnError(context, built);
+
+  const restored = [...ended].flatMap(([seq, [firstChange = 0]]) => {
+    const ids = restore(store, seq, firstChange);
+    return canSee(context, seq) ? ids : [];
+  });
+  const result = erase(context, { records: [...written], derived: [], parties: [] }, "import_undo", { dryRun });
+  store.appendEvent("import", { digest, erasure: result.erasure, kept_out: keptOut } satisfies UndoEvent);
+  return { ...result, restored };
+}

@@ -1,0 +1,62 @@
+// Unkeyed versions are chained by corrections. Retention can take some from the middle, and then only receipts link the rest.
+import { attempt } from "../../store/salvage.js";
+import type { Store } from "../../store/store.js";
+import { reach } from "../lineage.js";
+import type { StoredRecord } from "../model.js";
+import { canBeVersions, isGone } from "../read.js";
+import { readable } from "../salvage.js";
+
+/** Each pair of a version and the one that it superseded, both ways round. It reads the whole log. */
+function supersessions(store: Store): Map<string, string[]> {
+  const linked = new Map<string, string[]>();
+  const link = (from: string, to: string) => linked.set(from, [...(linked.get(from) ?? []), to]);
+  for (const { seq, json } of store.log.rows()) {
+    const entry = json.includes('"supersedes"') ? attempt(() => store.log.entry(seq)) : undefined;
+    if (!entry || !("supersedes" in entry) || !entry.supersedes) continue;
+    const successor = entry.type === "change" ? entry.record : entry.id;
+    link(successor, entry.supersedes);
+    link(entry.supersedes, successor);
+  }
+  return linked;
+}
+
+/** All versions that are chained to `seqs`, forgotten ones included. */
+export function chainedVersions(store: Store, seqs: number[]): Set<number> {
+  let fromReceipts: Map<string, string[]> | undefined;
+  /** Forgotten versions whose own receipt does not name all their neighbours that are still to be found. */
+  const gaps = new Set<number>();
+  const seqsOf = (...ids: (string | undefined)[]) =>
+    ids.flatMap((id) => (id === undefined ? [] : (store.log.seqOf(id) ?? [])));
+
+  function neighbours(seq: number): number[] {
+    const [record] = readable(store, [seq]);
+    if (record) {
+      const { state, body } = record;
+      const later = seqsOf(state.superseded_by);
+      // The versions of a key are found by the key.
+      if (body.key === undefined) for (const next of later) if (isGone(store, next)) gaps.add(next);
+      return [...seqsOf(state.supersedes, body.corrects), ...later];
+    }
+    // What follows one that is damaged or lost is also known only from the receipts.
+    if (!isGone(store, seq)) gaps.add(seq);
+    const entry = attempt(() => store.log.entry(seq));
+    if (entry?.type !== "record") return [];
+    // A correction that was held supersedes in a later entry.
+    if (!gaps.has(seq) && entry.status !== "held") return seqsOf(entry.supersedes);
+    fromReceipts ??= supersessions(store);
+    const linked = seqsOf(...(fromReceipts.get(entry.id) ?? []));
+    for (const next of linked) gaps.add(next);
+    return linked;
+  }
+  /** For a version that does not open, the record from which the chain came to it. */
+  const cameFrom = new Map<number, StoredRecord | undefined>();
+  // An import may have named any record as a version. The chain stays where it began, whoever follows it.
+  return reach(seqs, (seq) => {
+    const from = readable(store, [seq])[0] ?? cameFrom.get(seq);
+    return neighbours(seq).filter((next) => {
+      const [version] = readable(store, [next]);
+      if (!version) cameFrom.set(next, from);
+      return !from || !version || canBeVersions(from.body, version.body);
+    });
+  });
+}

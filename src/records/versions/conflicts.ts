@@ -1,0 +1,125 @@
+// Contradictions between unkeyed records are flagged, and never resolved.
+import type * as z from "zod";
+import { rank } from "../../recall/rank.js";
+import { isAboutNobodyElse } from "../about.js";
+import type { Context } from "../context.js";
+import { listInput, selectRecords } from "../list.js";
+import { isCurrent, type StoredRecord } from "../model.js";
+import { isGone, isVisible, loadAll } from "../read.js";
+import { type MemoryRecord, viewOf } from "../view.js";
+import { draftOf, rememberInput } from "../write/draft.js";
+import { latestOf, valueIn, versionsOf } from "../write/placement.js";
+import { type Claim, type Clash, claimOf, clashBetween, mayConflict } from "./clash.js";
+import { NEIGHBOURS_BY_WORD, SimilarPairs } from "./similar-pairs.js";
+
+export const conflictInput = rememberInput.pick({ text: true, key: true, object: true }).extend({
+  subject: listInput.shape.subject.describe("Whom it is about"),
+  scope: listInput.shape.scope.describe("The scope to look in (default: global)"),
+});
+export const contradictionsInput = listInput.pick({ scope: true, subject: true, limit: true });
+
+/** `value`: another value of the same key. `incompatible`: the hook says so. */
+export type ConflictReason = Clash | "value" | "incompatible";
+
+export interface Conflict {
+  record: MemoryRecord;
+  reason: ConflictReason;
+}
+
+export interface Contradiction {
+  records: [MemoryRecord, MemoryRecord];
+  reason: ConflictReason;
+}
+
+/** How many of the closest texts the hook is asked about. */
+const ASKED_OF_HOOK = 10;
+const RECORDS_IN_A_READ = 1000;
+
+/** A hook that throws fails the call: "no conflict" must not mean "could not ask". */
+async function reasonFor(context: Context, clash: Clash | undefined, isClose: boolean, left: string, right: string) {
+  if (clash || !isClose || left === right) return clash;
+  return (await context.settings.incompatible?.(left, right)) ? ("incompatible" as const) : undefined;
+}
+
+export async function checkConflict(context: Context, input: z.output<typeof conflictInput>): Promise<Conflict[]> {
+  const { store, caller } = context;
+  const { content } = draftOf(context, input);
+  const { similar, current } = store.read(() => {
+    const eligible = (record: StoredRecord) =>
+      mayConflict(content, record.body) &&
+      isVisible(store, caller, record) &&
+      (content.subject === undefined || isAboutNobodyElse(store, record, content.subject));
+    const { ranked } = rank(
+      context,
+      { query: content.text, scope: content.scope },
+      { limit: NEIGHBOURS_BY_WORD, eligible },
+    );
+    const latest = content.key === undefined ? undefined : latestOf(versionsOf(context, content), store.now());
+    const stands = latest && isCurrent(latest, store.now()) && isVisible(store, caller, latest);
+    return { similar: ranked.map(({ record }) => record), current: stands ? latest : undefined };
+  });
+  const found: [StoredRecord, ConflictReason][] =
+    current && valueIn(current.body) !== valueIn(content) ? [[current, "value"]] : [];
+  const claim = claimOf(content.text);
+  for (const [place, record] of similar.entries()) {
+    const { text } = record.body;
+    const reason = await reasonFor(
+      context,
+      clashBetween(claimOf(text), claim),
+      place < ASKED_OF_HOOK,
+      text,
+      content.text,
+    );
+    if (reason) found.push([record, reason]);
+  }
+  return store.read(() =>
+    found.flatMap(([record, reason]) => (isGone(store, record.seq) ? [] : { record: viewOf(context, record), reason })),
+  );
+}
+
+type Filter = Omit<z.output<typeof contradictionsInput>, "limit">;
+
+/** In short reads, so that neither the records nor a transaction are held while the hook is asked. */
+function* currentRecords(context: Context, filter: Filter): Generator<StoredRecord> {
+  const { store, caller } = context;
+  const stands = (record: StoredRecord) =>
+    isCurrent(record, store.now()) && (!record.body.private || record.body.agent === caller.agent);
+  for (let cursor: string | undefined = "0"; cursor !== undefined; ) {
+    const from: string = cursor;
+    const page: StoredRecord[] = [];
+    cursor = store.read(() => {
+      for (const record of selectRecords(context, { ...filter, status: "active", cursor: from })) {
+        if (page.length === RECORDS_IN_A_READ) return String(record.seq);
+        if (stands(record)) page.push(record);
+      }
+      return undefined;
+    });
+    yield* page;
+  }
+}
+
+export async function contradictions(
+  context: Context,
+  { limit = 100, ...filter }: z.output<typeof contradictionsInput>,
+): Promise<Contradiction[]> {
+  const { store, settings } = context;
+  const pairs = new SimilarPairs();
+  const found: [StoredRecord, StoredRecord, ConflictReason][] = [];
+  search: for (const later of currentRecords(context, filter)) {
+    let claim: Claim | undefined;
+    for (const [place, { seq, isSimilar }] of pairs.add(later).entries()) {
+      const isAsked = settings.incompatible !== undefined && place < ASKED_OF_HOOK;
+      const [earlier] = isSimilar || isAsked ? store.read(() => loadAll(store, [seq])) : [];
+      if (!earlier) continue;
+      claim ??= claimOf(later.body.text);
+      const clash = clashBetween(claimOf(earlier.body.text), claim);
+      const reason = await reasonFor(context, clash, isAsked, earlier.body.text, later.body.text);
+      if (reason && found.push([earlier, later, reason]) === limit) break search;
+    }
+  }
+  return store.read(() =>
+    found
+      .filter(([earlier, later]) => !isGone(store, earlier.seq) && !isGone(store, later.seq))
+      .map(([earlier, later, reason]) => ({ records: [viewOf(context, earlier), viewOf(context, later)], reason })),
+  );
+}

@@ -1,0 +1,268 @@
+// Where a newcomer stands among the versions of its fact.
+
+import { MemsealError } from "../../../base/error.js";
+import type { Policy } from "../../ledger/entry.js";
+import { fold } from "../../search/terms.js";
+import { changeRecord, invalidate, invalidateDerived } from "../change.js";
+import type { Context } from "../context.js";
+import { lookup, recordsWith } from "../lookups.js";
+import {
+  isAdmitted,
+  isCurrent,
+  isoTime,
+  isRetired,
+  type RecordContent,
+  type RecordState,
+  type StoredRecord,
+  validFrom,
+  validTo,
+} from "../model.js";
+import { linkedVersion, loadAll, tryLoad } from "../read.js";
+import { anyProtected, isOwners } from "../review/protection.js";
+
+export interface Newcomer {
+  content: RecordContent;
+  /** When it becomes valid. */
+  from: number;
+  isOwners: boolean;
+  corrected?: StoredRecord | undefined;
+}
+
+export interface Placement {
+  /** The newcomer's own state. */
+  state: Pick<RecordState, "status" | "policy" | "supersedes" | "superseded_by" | "valid_to">;
+  /** When the newcomer takes over. */
+  from: number;
+  takesOverLater?: boolean;
+  /** The version whose validity it ends. */
+  replaces?: StoredRecord;
+  /** Versions whose value no longer holds, so that what derives from them is stale. */
+  outdated: StoredRecord[];
+  /** The records whose fact it has a say in. None if a guard turned it away. */
+  meets: StoredRecord[];
+  /** Agents' versions that would stand after the owner's newcomer, and go back to the review queue. */
+  overtaken?: StoredRecord[];
+  /** Set if it brings an old value back: the id that a revert authority's capability must name. */
+  goesBackFrom?: string;
+}
+
+export const valueIn = ({ object, text }: RecordContent) => fold(object ?? text).trim();
+
+/** Approved after what it rests on had fallen, so that it was never placed. */
+const fellWhileHeld = (record: StoredRecord) =>
+  record.state.status === "invalidated" && record.state.policy === undefined && validTo(record) <= validFrom(record);
+
+/** Of two that begin together, the one that was replaced ends first, whichever was written first. */
+const byValidity = (left: StoredRecord, right: StoredRecord) =>
+  validFrom(left) - validFrom(right) || validTo(left) - validTo(right) || left.seq - right.seq;
+
+/** The versions of a fact that ever stood, in order of validity. */
+export function versionsOf(context: Context, fact: Parameters<typeof lookup.versions>[0]): StoredRecord[] {
+  return recordsWith(context, lookup.versions(fact))
+    .filter((version) => isAdmitted(version) && !isRetired(version) && !fellWhileHeld(version))
+    .sort(byValidity);
+}
+
+const successorOf = ({ store }: Context, version: StoredRecord) =>
+  linkedVersion(store, version, version.state.superseded_by);
+
+/** The guards hold against the owner only what the owner has decided, or an agent could bar any value in advance. */
+function ownerDecided(context: Context, version: StoredRecord): boolean {
+  const successor = successorOf(context, version);
+  if (!successor) return isOwners(version);
+  return isOwners(successor) && (isOwners(version) || successor.state.policy === "correction");
+}
+
+/** A dated record, a turn of a conversation or an episode only reports that its words were said. */
+const isClaim = (content: RecordContent) =>
+  (content.session ?? content.valid_from ?? content.collection) === undefined || content.made_by === "sleep";
+
+/** The newest record that tells what became of some words. Later echoes are retired too, so one is enough. */
+function lastWordOn(context: Context, { content, isOwners }: Newcomer): StoredRecord | undefined {
+  const copies = lookup.copies(content);
+  for (const seq of context.index.lookup(copies).toReversed()) {
+    const copy = tryLoad(context.store, seq);
+    if (!copy || lookup.copies(copy.body) !== copies || copy.body.collection || copy.body.private) continue;
+    if (isOwners && !ownerDecided(context, copy)) continue;
+    const { body, state } = copy;
+    const isMeant = isClaim(body) || body.reaffirm || body.key !== undefined || body.corrects !== undefined;
+    if (isAdmitted(copy) && (isMeant || state.superseded_by)) return copy;
+  }
+  return undefined;
+}
+
+const retired = (policy: Policy, from: number, inFavourOf?: StoredRecord): Placement => ({
+  state: { status: "superseded", policy, superseded_by: inFavourOf?.id, valid_to: isoTime(from) },
+  from,
+  outdated: [],
+  meets: [],
+});
+
+/** Words that were corrected stay corrected. */
+function placeUnkeyed(context: Context, newcomer: Newcomer): Placement {
+  const { content, from } = newcomer;
+  const stands: Placement = { state: { status: "active" }, from, outdated: [], meets: [] };
+  if (!isClaim(content) || context.settings.echoGuard === false) return stands;
+  const lastWord = lastWordOn(context, newcomer);
+  const correction = lastWord && successorOf(context, lastWord);
+  if (correction?.state.policy !== "correction") return stands;
+  return content.reaffirm ? { ...stands, meets: [correction] } : retired("echo_guard", from, correction);
+}
+
+/** Whether a write that brings back the value of the `replaced` versions merely repeats them. */
+function isEcho(context: Context, { content, from, isOwners }: Newcomer, replaced: StoredRecord[]): boolean {
+  const { echoGuard, revertAuthority } = context.settings;
+  if (content.reaffirm || content.made_by === "revert") return false;
+  if (revertAuthority) return true;
+  if (echoGuard === false) return false;
+  if (!isOwners) return true;
+  // Sleep dates a record by when its words were said, which is no claim that they held again.
+  const isDated = content.valid_from !== undefined && content.made_by !== "sleep";
+  return replaced.some((old) => ownerDecided(context, old) && !(isDated && from > validTo(old)));
+}
+
+/** The versions that begin after the owner's newcomer, and that would have been held had it been written first. */
+function overtakenBy({ store }: Context, { from, isOwners }: Newcomer, versions: StoredRecord[]): StoredRecord[] {
+  const later = isOwners ? versions.filter((version) => validFrom(version) > from) : [];
+  const next = later.find((version) => anyProtected(store, [version]));
+  if (!next) return later;
+  // If that one has begun, the newcomer and all between are history.
+  return validFrom(next) <= store.now() ? [] : later.slice(0, later.indexOf(next));
+}
+
+function placeAmong(context: Context, newcomer: Newcomer, versions: StoredRecord[]): Placement {
+  const { content, from, corrected } = newcomer;
+  const now = context.store.now();
+  const current = versions.findLast((version) => isCurrent(version, now));
+  const hasValue = (version: StoredRecord) => valueIn(version.body) === valueIn(content);
+  const replaced = versions.filter((version) => hasValue(version) && wasReplaced(version, now));
+  const goesBack = replaced.length > 0 && !(current && hasValue(current));
+  const goesBackFrom = goesBack ? latestOf(versions, now)?.id : undefined;
+
+  if (corrected) {
+    const policy = content.made_by === "rederive" ? "rederive" : "correction";
+    const slot = insert(versions, content, from, policy, corrected);
+    // It follows from a change that was allowed, and that has already invalidated all below.
+    if (policy === "rederive") return { ...slot, outdated: [] };
+    // The words may be all that was wrong, so a correction reaches what was derived even if the value is the same.
+    return {
+      ...slot,
+      goesBackFrom,
+      meets: [corrected, ...versions],
+      outdated: [corrected, ...slot.outdated.filter(({ seq }) => seq !== corrected.seq)],
+    };
+  }
+  const isRevert = content.made_by === "revert";
+  const dropsObject = content.object === undefined && current?.body.object !== undefined && !isRevert;
+  if (dropsObject && (isOwners(current) || !newcomer.isOwners)) return retired("objectless_guard", from, current);
+  if (goesBack && isEcho(context, newcomer, replaced)) return retired("echo_guard", from, current);
+  if (current && from < validFrom(current)) return insert(versions, content, from, "keyed_backfill");
+  const policy = isRevert ? "revert" : goesBack && content.reaffirm ? "keyed_reaffirm" : "keyed";
+  return { ...insert(versions, content, from, policy), goesBackFrom };
+}
+
+/** Decides, and changes nothing. */
+export function place(context: Context, asked: Newcomer): Placement {
+  const { content, corrected } = asked;
+  if (content.key === undefined && !corrected) return placeUnkeyed(context, asked);
+  // Without a key a record is current whatever its date, so its correction takes effect at once.
+  const earliest = corrected && content.key !== undefined ? validFrom(corrected) : -Infinity;
+  const newcomer = { ...asked, from: Math.max(asked.from, earliest) };
+  const versions = content.key === undefined && corrected ? [corrected] : versionsOf(context, content);
+  const overtaken = overtakenBy(context, newcomer, versions);
+  const isLeft = (version: StoredRecord) => !overtaken.includes(version);
+  const placement = placeAmong(context, newcomer, versions.filter(isLeft));
+  if (isRetired(placement)) return placement;
+  return { ...placement, overtaken, takesOverLater: newcomer.from > context.store.now() };
+}
+
+/** The current version or, if none is current, the last that has begun. */
+export const latestOf = (versions: StoredRecord[], now: number) =>
+  versions.findLast((version) => isCurrent(version, now)) ?? versions.findLast((version) => validFrom(version) <= now);
+
+const wasReplaced = (version: StoredRecord, now: number) =>
+  (version.state.status === "superseded" || version.state.superseded_by !== undefined) && validTo(version) <= now;
+
+function insert(
+  versions: StoredRecord[],
+  content: RecordContent,
+  from: number,
+  policy: Policy,
+  replaces = versions.findLast((version) => validFrom(version) <= from),
+): Placement {
+  const next = versions.find((version) => validFrom(version) > from);
+  const oldValue = replaces && valueIn(replaces.body);
+  const changesValue = policy !== "keyed_backfill" && oldValue !== undefined && oldValue !== valueIn(content);
+  return {
+    state: {
+      status: next ? "superseded" : "active",
+      policy,
+      supersedes: replaces?.id,
+      superseded_by: next?.id,
+      valid_to: next && isoTime(validFrom(next)),
+    },
+    from,
+    replaces,
+    // A value may have been restated, and records may derive from any of its statements.
+    outdated: changesValue ? versions.filter((old) => validFrom(old) <= from && valueIn(old.body) === oldValue) : [],
+    meets: versions,
+  };
+}
+
+/** Carries a placement out once the newcomer is in the log. Returns the ids of the records that it invalidated. */
+export function settle(context: Context, placement: Placement, newcomer: { seq: number; id: string }): string[] {
+  const { replaces, from, outdated, meets, overtaken = [] } = placement;
+  for (const version of overtaken) {
+    const unplaced = { policy: undefined, supersedes: undefined, superseded_by: undefined, valid_to: undefined };
+    changeRecord(context.store, version, "supersede", {
+      ...unplaced,
+      status: "held",
+      held_for: ["replaces_protected"],
+    });
+  }
+  if (replaces) {
+    changeRecord(context.store, replaces, "supersede", {
+      status: replaces.state.status === "active" ? "superseded" : replaces.state.status,
+      superseded_by: newcomer.id,
+      valid_to: isoTime(Math.min(from, validTo(replaces))),
+    });
+  }
+  const spared = new Set([newcomer, ...meets, ...overtaken].map(({ seq }) => seq));
+  return invalidateDerived(context, [...outdated, ...overtaken], from, spared);
+}
+
+/** When what a record says is due to stop holding, if it is. A later statement of the same value is no end. */
+function dueEnd(context: Context, record: StoredRecord): number | undefined {
+  if (!record.state.valid_to || validTo(record) <= context.store.now() || isRetired(record)) return undefined;
+  if (record.state.invalidated_by || record.body.key === undefined) return validTo(record);
+  const change = versionsOf(context, record.body).find(
+    (version) => validFrom(version) >= validTo(record) && valueIn(version.body) !== valueIn(record.body),
+  );
+  return change && validFrom(change);
+}
+
+/** A change from the future invalidates when it is written, so a record that is derived later must catch up with it. */
+export function endWithParents(context: Context, seq: number, content: RecordContent, parents: StoredRecord[]): void {
+  for (const parent of parents) {
+    const end = dueEnd(context, parent);
+    const isOwnVersion = content.key !== undefined && lookup.versions(content) === lookup.versions(parent.body);
+    if (end === undefined || isOwnVersion) continue;
+    invalidate(context, loadAll(context.store, [seq]), parent.state.invalidated_by ?? parent.id, end);
+  }
+}
+
+/** It has no place among the versions of its key, so what took its place would end none of them. */
+export const standsApart = (context: Context, record: StoredRecord) =>
+  record.body.key !== undefined && fellWhileHeld(record) && versionsOf(context, record.body).length > 0;
+
+export function requireCorrectable(context: Context, record: StoredRecord): void {
+  if (!isAdmitted(record)) {
+    throw new MemsealError(
+      "not_correctable",
+      `Record ${record.id} is ${record.state.status}, so it cannot be corrected.`,
+    );
+  }
+  if (isRetired(record) || wasReplaced(record, context.store.now()) || standsApart(context, record)) {
+    throw new MemsealError("not_correctable", `Record ${record.id} has been replaced. Correct its current version.`);
+  }
+}

@@ -1,0 +1,176 @@
+// The one way in: every record is written by `writeRecord`, inside a write transaction.
+import { badInput } from "../../../base/error.js";
+import { withoutUndefined } from "../../../base/fields.js";
+import { randomId } from "../../../keys/random.js";
+import type { Policy } from "../../ledger/entry.js";
+import { requireSoundAttestation } from "../attestation.js";
+import { confirm } from "../confidence.js";
+import type { Context } from "../context.js";
+import { type InheritedNames, linkParties, sourcesOf, subjectsOf } from "../lineage.js";
+import { sameWrites } from "../lookups.js";
+import {
+  type HoldReason,
+  isoTime,
+  type RecordContent,
+  type RecordState,
+  STARTING_CONFIDENCE,
+  type StoredRecord,
+  statusAt,
+  validFrom,
+} from "../model.js";
+import { partiesNamed } from "../parties.js";
+import { findRecord, requireRecord, unknownRecord } from "../read.js";
+import { isOwners, isOwnersWrite } from "../review/protection.js";
+import { holdReasons } from "../review/rules.js";
+import { requireCapability } from "../versions/authority.js";
+import type { Draft } from "./draft.js";
+import { endWithParents, type Newcomer, type Placement, place, requireCorrectable, settle } from "./placement.js";
+
+export interface WriteResult {
+  id: string;
+  /**
+   * `created`: it is new. `replaced`: it is new, and supersedes a version. `backfilled`: it slots into history.
+   * `retired`: a guard turned it away. `duplicate`: `id` is the record that was there. `held`: it waits for review.
+   * `archived`, from an approval alone: the record that an agent asked to archive is.
+   */
+  outcome: "created" | "replaced" | "backfilled" | "retired" | "duplicate" | "held" | "archived";
+  policy?: Policy;
+  supersedes?: string;
+  /** The ids of derived records that no longer hold. */
+  invalidated: string[];
+  /** The kinds of secret that were masked. */
+  redacted: string[];
+  heldFor?: HoldReason[];
+  /** The ids of agents' versions that would have stood after this one, and now wait for review. */
+  sentToReview?: string[];
+}
+
+export const sentToReview = ({ overtaken = [] }: Placement) =>
+  overtaken.length > 0 && { sentToReview: overtaken.map(({ id }) => id) };
+
+export function outcomeOf({ policy, supersedes }: Placement["state"]): WriteResult["outcome"] {
+  if (policy === "echo_guard" || policy === "objectless_guard") return "retired";
+  if (policy === "keyed_backfill") return "backfilled";
+  return supersedes ? "replaced" : "created";
+}
+
+/** The owner says it again, which confirms it. */
+const isOwnersRepeat = ({ agent, origin, made_by }: RecordContent) =>
+  agent === undefined && origin === "user" && made_by === undefined;
+
+/** An agent's record can stand for the owner's words only if nothing that the agent chose would decide their fate. */
+function canAdopt({ body, state }: StoredRecord, content: RecordContent): boolean {
+  const isPlain = body.key === undefined && body.collection === undefined && !body.orphan;
+  const isUntouched = state.confidence === STARTING_CONFIDENCE[body.origin] && !state.valid_to && !state.slashed_by;
+  const isAlike = (["kind", "kind_stated", "importance"] as const).every((name) => body[name] === content[name]);
+  return isOwnersRepeat(content) && isPlain && isUntouched && isAlike;
+}
+
+/**
+ * An active record that says the same, or the backfill that the same dated write left before. It must be forgotten
+ * with each party that the newcomer would inherit: `inherited` has their ids, and undefined for one that is new.
+ */
+export function findDuplicate(
+  context: Context,
+  newcomer: Newcomer,
+  parentIds: string[],
+  inherited: (string | undefined)[],
+): StoredRecord | undefined {
+  const { store } = context;
+  const { content } = newcomer;
+  const stands = (record: StoredRecord) =>
+    statusAt(record, store.now()) === "active" ||
+    (content.valid_from !== undefined && record.state.policy === "keyed_backfill");
+  const isTied = (record: StoredRecord) => {
+    const own = new Set<string | undefined>([...subjectsOf(record), ...sourcesOf(record)]);
+    return inherited.every((id) => own.has(id));
+  };
+  return sameWrites(context, content, parentIds).find(
+    (record) =>
+      stands(record) &&
+      (isOwners(record) || !newcomer.isOwners || canAdopt(record, content)) &&
+      (!content.attestation || record.body.attestation?.key === content.attestation.key) &&
+      isTied(record),
+  );
+}
+
+const idsOfNamed = (context: Context, { subjects = [], sources = [] }: InheritedNames = {}) =>
+  [...subjects, ...sources].map(({ name, scope }) => partiesNamed(context, name, scope)[0]?.id);
+
+function parentsOf(context: Context, { derivedFrom, content }: Draft): StoredRecord[] {
+  return derivedFrom.map((id) => {
+    const parent = findRecord(context, id);
+    if (!parent) throw unknownRecord(id, "unknown_parent");
+    if (parent.body.private && !(content.private && content.agent === parent.body.agent)) {
+      throw badInput(`Record ${id} is private, so only a private record can derive from it.`, "private_parent");
+    }
+    return parent;
+  });
+}
+
+/** The correction of a version that has not begun waits as that did, or both it and the present one would be current. */
+function datedAs(corrected: StoredRecord, content: RecordContent, now: number): RecordContent {
+  const isAhead = content.key !== undefined && validFrom(corrected) > now;
+  return isAhead ? { ...content, valid_from: corrected.body.valid_from } : content;
+}
+
+export function writeRecord(context: Context, draft: Draft): WriteResult {
+  const { store, caller } = context;
+  const { redacted } = draft;
+  const now = store.now();
+  requireSoundAttestation(draft.content);
+  const parents = parentsOf(context, draft);
+  const { corrects } = draft.content;
+  const corrected = corrects === undefined ? undefined : requireRecord(context, corrects);
+  if (corrected && !draft.state) requireCorrectable(context, corrected);
+  const content = corrected && !draft.state ? datedAs(corrected, draft.content, now) : draft.content;
+  const from = content.valid_from === undefined ? now : Date.parse(content.valid_from);
+  const newcomer = { content, from, corrected, isOwners: draft.isOwners ?? isOwnersWrite(caller, content, corrected) };
+
+  const duplicate =
+    corrected || draft.state
+      ? undefined
+      : findDuplicate(context, newcomer, draft.derivedFrom, idsOfNamed(context, draft.inherited));
+  if (duplicate) {
+    const isNews = duplicate.body.at !== isoTime(now) || !isOwners(duplicate);
+    if (isOwnersRepeat(content) && isNews && statusAt(duplicate, now) === "active") confirm(context, duplicate);
+    return { id: duplicate.id, outcome: "duplicate", invalidated: [], redacted };
+  }
+
+  const placement = draft.state ? undefined : place(context, newcomer);
+  if (placement?.goesBackFrom && content.key !== undefined) {
+    requireCapability(context, { key: content.key, currentId: placement.goesBackFrom }, draft.capability);
+  }
+  const heldFor = placement ? holdReasons(context, content, draft.raw, placement) : [];
+  const isHeld = heldFor.length > 0;
+  const state: RecordState = {
+    status: "active",
+    confidence: STARTING_CONFIDENCE[content.origin],
+    ...(isHeld ? { status: "held", held_for: heldFor } : (placement?.state ?? draft.state)),
+  };
+
+  if (newcomer.isOwners && content.agent !== undefined) state.vouched = true;
+
+  const id = draft.id ?? randomId();
+  const { status, supersedes, policy } = state;
+  const derived_from = parents.length > 0 ? draft.derivedFrom : undefined;
+  const inheritsFrom = draft.copyOf ? [...parents, draft.copyOf] : parents;
+  const slashes = new Set(inheritsFrom.flatMap((parent) => parent.state.slashed_by ?? []));
+  if (content.made_by === "rederive" && corrected?.state.slashed_by?.includes(corrected.id)) slashes.add(corrected.id);
+  if (slashes.size > 0) state.slashed_by = [...slashes];
+  const parties = linkParties(context, content, inheritsFrom, corrected, draft.inherited);
+  const body = Object.assign(withoutUndefined(content), { parties, state });
+  const { seq } = store.appendSealed({ type: "record", status, derived_from, supersedes, policy }, id, body, id);
+  if (isHeld) return { id, outcome: "held", invalidated: [], redacted, heldFor };
+  const invalidated = placement ? settle(context, placement, { seq, id }) : [];
+  if (placement) endWithParents(context, seq, content, parents);
+  return {
+    id,
+    outcome: outcomeOf(state),
+    ...(policy && { policy }),
+    ...(supersedes && { supersedes }),
+    ...(placement && sentToReview(placement)),
+    invalidated,
+    redacted,
+  };
+}

@@ -1,0 +1,41 @@
+// SQLite's own check of the file: its pages, and each index against its table.
+import { once } from "node:events";
+import { createRequire } from "node:module";
+import { Worker } from "node:worker_threads";
+import { attempt } from "../salvage.js";
+import type { Store } from "../store.js";
+import type { Problems } from "./problems.js";
+
+/** Below this, starting a thread takes longer than the check. */
+const ENTRIES_WORTH_A_THREAD = 5000;
+
+/** Not opened read-only, because SQLite then leaves CHECK constraints out. */
+const IN_THREAD = `
+  const { parentPort, workerData: { driver, path } } = require("node:worker_threads");
+  const database = new (require(driver))(path, { fileMustExist: true });
+  database.exec("PRAGMA query_only = ON; PRAGMA trusted_schema = OFF");
+  const finding = database.pragma("integrity_check(1)", { simple: true });
+  database.close();
+  parentPort.postMessage(finding);`;
+
+export function checkFile({ sql }: Store, problems: Problems): void {
+  for (const finding of sql.values<string>("PRAGMA integrity_check(5)")) {
+    if (finding !== "ok") problems.add("store_damaged", `SQLite finds the file damaged: ${finding}`);
+  }
+}
+
+/** Starts the same check on another core, if that pays. It resolves to true only if it ran and found nothing. */
+export function checkFileAside(store: Store): Promise<boolean> | undefined {
+  const { sql } = store;
+  if (sql.refusal || !sql.database.open || !isLarge(store)) return undefined;
+  const ask = async () => {
+    const workerData = { driver: createRequire(import.meta.url).resolve("better-sqlite3"), path: sql.database.name };
+    const [finding] = await once(new Worker(IN_THREAD, { eval: true, execArgv: [], workerData }), "message");
+    return finding === "ok";
+  };
+  return ask().catch(() => false);
+}
+
+function isLarge(store: Store): boolean {
+  return (attempt(() => store.read(() => store.size)) ?? 0) >= ENTRIES_WORTH_A_THREAD;
+}

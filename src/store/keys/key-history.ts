@@ -1,0 +1,60 @@
+// When key parts were written and master keys rotated, and what has been erased since. Call inside a transaction.
+import type { EventAction } from "../../ledger/entry.js";
+import { readHead } from "../sqlite/database.js";
+import type { Store } from "../store.js";
+import { beganBackup, trackedKeyParts } from "./key-parts.js";
+
+export interface KeyEvent {
+  seq: number;
+  at: string;
+  /** Tombstones, of records and of parties, that came after it. */
+  erasedSince: number;
+}
+
+export interface KeyHistory {
+  /** Every backup that was begun, oldest first. Each may have left a key part. */
+  backups: KeyEvent[];
+  /** The key parts that were neither seen to be replaced nor declared gone, oldest first. Each is known by its `seq`. */
+  keyParts: KeyEvent[];
+  rotations: KeyEvent[];
+  /** Recoveries that lost something or began a new log. */
+  recoveries: KeyEvent[];
+  /** The newest key part known to be written whole, or else the first that was begun. */
+  lastKeyPart?: KeyEvent & { finished: boolean };
+  /** Tombstones that an earlier copy of the database could undo: those since the last rotation, or all of them. */
+  erasedSinceRotation: number;
+}
+
+function keyEvent(store: Store, seq: number): KeyEvent {
+  const { at, json } = store.log.row(seq);
+  return { seq, at: new Date(at).toISOString(), erasedSince: store.erased - JSON.parse(json).erased };
+}
+
+/** A backup is logged before it is written, so its entry alone does not show that the old key part was replaced. */
+export function lastKeyPart(store: Store): KeyHistory["lastKeyPart"] {
+  const marked = readHead(store.sql).key_part;
+  const seq = marked ?? store.projections.events("backup")[0];
+  return seq === undefined ? undefined : { ...keyEvent(store, seq), finished: marked !== null };
+}
+
+/** `seq` is the last entry whose erasures the key part reflects. */
+export function markKeyPart(store: Store, seq: number): void {
+  store.sql.run("UPDATE head SET key_part = ?", seq);
+}
+
+export function keyHistory(store: Store): KeyHistory {
+  const eventsOf = (action: EventAction) => store.projections.events(action).map((seq) => keyEvent(store, seq));
+  const rotations = eventsOf("rotation");
+  return {
+    backups: eventsOf("backup").filter(({ seq }) => beganBackup(store, seq)),
+    keyParts: trackedKeyParts(store).map((seq) => keyEvent(store, seq)),
+    rotations,
+    recoveries: eventsOf("recovery"),
+    lastKeyPart: lastKeyPart(store),
+    erasedSinceRotation: rotations.at(-1)?.erasedSince ?? store.erased,
+  };
+}
+
+/** The key parts that hold an erased key, or a keyring from before a rotation. */
+export const staleKeyParts = ({ keyParts, rotations }: KeyHistory) =>
+  keyParts.filter(({ seq, erasedSince }) => erasedSince > 0 || seq < (rotations.at(-1)?.seq ?? 0));

@@ -1,0 +1,97 @@
+// Which key parts may still exist. Each is known by the `seq` of the `backup` event that began it, and counts until a
+// later backup has been seen to write over it, or the owner declares it gone. Call inside a transaction.
+import { badInput } from "../../../base/error.js";
+import type { Body } from "../bodies.js";
+import { readHead } from "../sqlite/database.js";
+import type { Store } from "../store.js";
+
+/** The body of a `backup` event. One that says nothing, or does not open, began a key part and replaced none. */
+interface BackupEvent extends Body {
+  /** The newest key part that had been written whole by then. */
+  finished?: number;
+  /** The key part that lay in the file that this backup is to write. */
+  over?: number;
+  /** Instead of beginning a backup, it declares these gone. */
+  gone?: number[];
+}
+
+const eventAt = (store: Store, seq: number): Partial<BackupEvent> => store.bodies.open<BackupEvent>(seq)?.body ?? {};
+
+export const beganBackup = (store: Store, seq: number) => eventAt(store, seq).gone === undefined;
+
+/** The key part that reflects the log up to `seq`. One that was ahead of the recovered data is known by its recovery. */
+export function keyPartAsOf({ projections }: Store, seq: number): number | undefined {
+  const events = [...projections.events("backup"), ...projections.events("recovery")];
+  return events.sort((a, b) => a - b).findLast((event) => event <= seq);
+}
+
+/** A backup holds the whole log, so the log can say only with the next one that it finished. Until then a mark does. */
+function lastFinished(store: Store): number | undefined {
+  const marked = readHead(store.sql).key_part;
+  return marked === null ? undefined : keyPartAsOf(store, marked);
+}
+
+/** For each file, the key parts that it may hold, oldest first. There are several after a backup that did not finish. */
+class Files {
+  private readonly fileOf = new Map<number, Set<number>>();
+
+  begin(part: number, file = new Set<number>()): Set<number> {
+    this.fileOf.set(part, file.add(part));
+    return file;
+  }
+
+  /** It was written whole, so what lay in its file before it is gone. */
+  finish(part: number | undefined): void {
+    if (part === undefined) return;
+    const file = this.fileOf.get(part) ?? this.begin(part);
+    for (const earlier of file) if (earlier < part) file.delete(earlier);
+  }
+
+  /** The file in which a key part was found. It counts again, if it was thought gone. */
+  holding(part: number): Set<number> {
+    this.finish(part);
+    const file = this.fileOf.get(part);
+    return file?.has(part) ? file : this.begin(part);
+  }
+
+  destroy(part: number): void {
+    this.fileOf.get(part)?.clear();
+  }
+
+  oldestOfEach(): number[] {
+    const files = [...new Set(this.fileOf.values())].filter(({ size }) => size > 0);
+    return files.map((file) => Math.min(...file)).sort((a, b) => a - b);
+  }
+}
+
+/** Oldest first. */
+export function trackedKeyParts(store: Store): number[] {
+  const files = new Files();
+  for (const seq of store.projections.events("backup")) {
+    const { finished, over, gone } = eventAt(store, seq);
+    files.finish(finished);
+    if (gone) for (const part of gone) files.destroy(part);
+    else files.begin(seq, over === undefined ? undefined : files.holding(over));
+  }
+  files.finish(lastFinished(store));
+  return files.oldestOfEach();
+}
+
+/** Spares each erasure the reading of every backup's event. */
+export function anyKeyPart(store: Store): boolean {
+  const last = store.projections.events("backup").at(-1);
+  return (last !== undefined && beganBackup(store, last)) || trackedKeyParts(store).length > 0;
+}
+
+export const logBackup = (store: Store, over: number | undefined) =>
+  store.appendEvent("backup", { finished: lastFinished(store), over });
+
+export function logGone(store: Store, gone: number[]): void {
+  const tracked = new Set(trackedKeyParts(store));
+  const unknown = gone.find((part) => !tracked.has(part));
+  if (unknown !== undefined) {
+    const known = tracked.size > 0 ? `The tracked ones are ${[...tracked].join(", ")}` : "None is tracked";
+    throw badInput(`There is no key part ${unknown}. ${known}.`, "key_part_not_found");
+  }
+  store.appendEvent("backup", { finished: lastFinished(store), gone });
+}

@@ -1,0 +1,168 @@
+import { closeSync, mkdirSync, openSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import Database from "better-sqlite3";
+import { badInput, MemsealError } from "../../../base/error.js";
+import { randomId } from "../../../keys/random.js";
+import { requireDriver } from "./driver.js";
+import { APPLICATION_ID, MIGRATIONS } from "./schema.js";
+import { openSnapshot } from "./snapshot.js";
+import { Sql } from "./sql.js";
+
+export const LOCK_WAIT_MS = 120_000;
+/** Ids are random, so a batch changes pages all over their index. This holds them until it commits. */
+const CACHE_KIB = 32 * 1024;
+
+export const noStore = (path: string) =>
+  badInput(`There is no store at ${path}. The first write creates one.`, "store_missing");
+const notAStore = (path: string) => badInput(`${path} is not a memseal store.`, "not_a_store");
+
+/** Opens the database and brings its schema up to date. A file that is not ours is never written to. */
+export function connect(path: string, create: boolean): Sql {
+  requireDriver();
+  // The driver trims a file's name, and so would open another file than the one that was checked.
+  if (path !== path.trimEnd()) throw badInput(`${JSON.stringify(path)} ends in white space. Remove that.`, "bad_path");
+  const file = statSync(path, { throwIfNoEntry: false });
+  // SQLite would take a file of one byte for an empty database, and overwrite it.
+  if (file && (!file.isFile() || file.size === 1)) throw notAStore(path);
+  if (!file && !create) throw noStore(path);
+  if (!file) createPrivateFile(path);
+
+  const sql = new Sql(new Database(path, { timeout: LOCK_WAIT_MS, fileMustExist: true }));
+  try {
+    const version = formatOf(sql, path);
+    if (version === 0 && !create) throw noStore(path);
+    enterWalMode(sql);
+    sql.database.exec(`
+      PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;
+      PRAGMA trusted_schema = OFF; PRAGMA cache_size = -${CACHE_KIB}`);
+    if (version < MIGRATIONS.length) sql.locked(() => migrate(sql, formatOf(sql, path)));
+    return sql;
+  } catch (error) {
+    sql.database.close();
+    throw sqliteCode(error) === "SQLITE_NOTADB" ? notAStore(path) : error;
+  }
+}
+
+/** As `connect`, but a store that cannot be opened for writing is opened for reading, if that can be done. */
+export function connectOrSnapshot(path: string, create: boolean): Sql {
+  try {
+    return connect(path, create);
+  } catch (error) {
+    const failure = explain(error);
+    if (!(failure instanceof MemsealError && sqliteCode(error) && failure.code in UNOPENED)) throw failure;
+    let snapshot: Sql | undefined;
+    try {
+      snapshot = openSnapshot(path, failure);
+      if (snapshot && formatOf(snapshot, path) === MIGRATIONS.length) {
+        snapshot.database.exec("PRAGMA temp_store = MEMORY; PRAGMA trusted_schema = OFF");
+        return snapshot;
+      }
+    } catch {
+      // The first failure is the one that says what is wrong.
+    }
+    snapshot?.database.close();
+    throw new MemsealError(failure.code, `${path} cannot be opened. ${UNOPENED[failure.code]}`, "refused", {
+      cause: error,
+    });
+  }
+}
+
+const COPY_IT = "Copy the folder, with the -wal file and any .key file in it, to a disk that is writable and has room.";
+const UNOPENED: Record<string, string> = {
+  store_not_writable: `It or its folder cannot be written to. ${COPY_IT}`,
+  disk_full: `The disk is full. Free some space and try again.`,
+  disk_error: `The disk failed. ${COPY_IT}`,
+  store_damaged: "Its file is damaged or cut short. `memseal recover` restores a backup.",
+};
+
+function createPrivateFile(path: string): void {
+  try {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    // SQLite gives its WAL the mode of this file.
+    closeSync(openSync(path, "wx", 0o600));
+  } catch (error) {
+    const { code = "", syscall } = error as NodeJS.ErrnoException;
+    if (["EACCES", "EPERM", "EROFS"].includes(code)) {
+      throw new MemsealError("store_not_writable", `No store can be made at ${path}: its folder cannot be written to.`);
+    }
+    if (code !== "EEXIST" || syscall !== "open") throw error;
+  }
+}
+
+/** 0 for an empty database. */
+function formatOf(sql: Sql, path: string): number {
+  const header = sql.row<{ application: number; version: number; tables: number }>(`
+    SELECT application_id AS application, user_version AS version, (SELECT count(*) FROM sqlite_schema) AS tables
+    FROM pragma_application_id, pragma_user_version`);
+  if (header?.application === 0 && header.version === 0 && header.tables === 0) return 0;
+  if (header?.application !== APPLICATION_ID || header.version < 1) throw notAStore(path);
+  requireKnownFormat(sql, path);
+  return header.version;
+}
+
+/** Asked in every transaction too, since a newer memseal may upgrade a store that this one has open. */
+export function requireKnownFormat(sql: Sql, path: string): void {
+  const version = sql.value<number>("PRAGMA user_version") ?? 0;
+  if (version <= MIGRATIONS.length) return;
+  throw new MemsealError(
+    "format_too_new",
+    `${path} has store format ${version}, and this memseal reads up to ${MIGRATIONS.length}. Upgrade to open it.`,
+  );
+}
+
+/** When two processes make this switch at once, SQLite fails one of them without waiting for the lock. */
+function enterWalMode(sql: Sql): void {
+  for (const deadline = performance.now() + LOCK_WAIT_MS; ; ) {
+    try {
+      sql.database.pragma("journal_mode = WAL");
+      return;
+    } catch (error) {
+      if (!sqliteCode(error)?.startsWith("SQLITE_BUSY") || performance.now() > deadline) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+    }
+  }
+}
+
+function migrate(sql: Sql, from: number): void {
+  for (const step of MIGRATIONS.slice(from)) sql.database.exec(step);
+  if (from === 0) sql.run("INSERT INTO head (one, store) VALUES (1, ?)", randomId());
+  sql.database.exec(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${MIGRATIONS.length}`);
+}
+
+const sqliteCode = (error: unknown) => (error instanceof Database.SqliteError ? error.code : undefined);
+
+const FAILURES = [
+  [
+    /^SQLITE_(FULL|IOERR_SHMSIZE)/,
+    "disk_full",
+    "The disk is full, so the change was not made. Free some space and try again.",
+  ],
+  [/^SQLITE_(READONLY|CANTOPEN|PERM)/, "store_not_writable", "The store or its folder cannot be written to."],
+  [/^SQLITE_(BUSY|LOCKED|PROTOCOL)/, "store_busy", "Another process is holding the store's write lock. Try again."],
+  [/^SQLITE_(CORRUPT|NOTADB)/, "store_damaged", "The store's file is damaged. Run `memseal verify`."],
+  [/^SQLITE_IOERR/, "disk_error", "The disk failed while the store was being read or written."],
+] as const;
+
+/** Puts SQLite's failures in the user's terms, and leaves other errors alone. */
+export function explain(error: unknown): unknown {
+  const failure = FAILURES.find(([prefix]) => prefix.test(sqliteCode(error) ?? ""));
+  return failure ? new MemsealError(failure[1], failure[2], "refused", { cause: error }) : error;
+}
+
+export const storeDamaged = (what: string, code = "store_damaged") =>
+  new MemsealError(code, `${what} Run \`memseal verify\` to see what is wrong.`);
+
+export interface Head {
+  store: string;
+  master_key_id: string | null;
+  checkpoint: string | null;
+  purge_pending: string | null;
+  key_part: number | null;
+  segment_version: number;
+}
+
+export function readHead(sql: Sql): Head {
+  const head = sql.row<Head>("SELECT * FROM head");
+  if (!head) throw storeDamaged("The store's head row is missing.");
+  return head;
+}

@@ -1,0 +1,47 @@
+// A destroyed key stays on disk until the WAL has been copied into the database and truncated.
+import { setTimeout as sleep } from "node:timers/promises";
+import { randomId } from "../../../keys/random.js";
+import { LOCK_WAIT_MS, readHead } from "./database.js";
+import type { Sql } from "./sql.js";
+
+const ATTEMPTS = 20;
+const ATTEMPT_WAIT_MS = 100;
+
+/** Call in the transaction that destroys keys, so that a crash cannot lose the debt. */
+export function markPurgePending(sql: Sql): void {
+  sql.run("UPDATE head SET purge_pending = ?", randomId());
+}
+
+function truncateWal({ database }: Sql, waitMs: number): boolean {
+  database.pragma(`busy_timeout = ${waitMs}`);
+  try {
+    const [result] = database.pragma("wal_checkpoint(TRUNCATE)") as { busy: number }[];
+    return result?.busy === 0;
+  } finally {
+    database.pragma(`busy_timeout = ${LOCK_WAIT_MS}`);
+  }
+}
+
+/** One try, outside any transaction. True if every key destroyed before the call is now gone from the files. */
+export function tryPurge(sql: Sql, waitMs = 0): boolean {
+  try {
+    const mark = readHead(sql).purge_pending;
+    if (mark === null) return true;
+    if (!truncateWal(sql, waitMs)) return false;
+    // Another process may have destroyed more since; its own mark must stay.
+    sql.run("UPDATE head SET purge_pending = NULL WHERE purge_pending = ?", mark);
+    return true;
+  } catch {
+    // The erasure itself is committed. Whatever stopped the purge, the mark stays and the next write tries again.
+    return false;
+  }
+}
+
+/** Waits a few seconds for readers to finish. */
+export async function purge(sql: Sql): Promise<boolean> {
+  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+    if (tryPurge(sql, ATTEMPT_WAIT_MS)) return true;
+    await sleep(20);
+  }
+  return false;
+}
