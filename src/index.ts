@@ -1,5 +1,5 @@
 export { type FailureKind, MemsealError, type OptionSpeller, type Wording } from "../base/error.js";
-export type { Json, JsonObject } from "../base/fields.js";
+export type { Json, JsonObject } from "../base/json.js";
 export type { Certificate, Disclosure } from "../verify/disclosure-format.js";
 export type { Report } from "../verify/report-format.js";
 export type { Attribution } from "./audit/attribution.js";

@@ -1,7 +1,8 @@
 // `memseal/google-adk`: a memory service for Google's Agent Development Kit.
 import type { BaseMemoryService, SearchMemoryRequest, SearchMemoryResponse, Session } from "@google/adk";
 import * as z from "zod";
-import { name, parse } from "../../base/fields.js";
+import { name } from "../../base/fields.js";
+import { parse } from "../../base/parse.js";
 import { enclose } from "../guard/fence.js";
 import type { Memory } from "../memory/memory.js";
 import { asAgent, queryFrom, requireOwner } from "./binding.js";

@@ -1,8 +1,9 @@
 // `memseal/llamaindex`: a memory block for LlamaIndex.TS.
 import type { MemoryMessage } from "@llamaindex/core/memory";
 import * as z from "zod";
-import { name, parse } from "../../base/fields.js";
+import { name } from "../../base/fields.js";
 import { loadPeer } from "../../base/optional-peer.js";
+import { parse } from "../../base/parse.js";
 import type { Memory } from "../memory/memory.js";
 import { asAgent, type Binding, bindingInput, queryFrom, requireOwner } from "./binding.js";
 import { turnKeeper } from "./turns.js";

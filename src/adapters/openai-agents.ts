@@ -2,8 +2,10 @@
 import { randomUUID } from "node:crypto";
 import type { AgentInputItem, Session, Tool } from "@openai/agents-core";
 import * as z from "zod";
-import { type Json, name, parse } from "../../base/fields.js";
+import { name } from "../../base/fields.js";
+import type { Json } from "../../base/json.js";
 import { loadPeer } from "../../base/optional-peer.js";
+import { parse } from "../../base/parse.js";
 import type { Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
 import type { MemoryRecord } from "../records/view.js";

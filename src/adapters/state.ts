@@ -1,6 +1,6 @@
 // A framework's own state, kept by the owner as records in collections. It must come back as it was given.
 import { randomUUID } from "node:crypto";
-import type { Json } from "../../base/fields.js";
+import type { Json } from "../../base/json.js";
 import type { Transaction } from "../memory/atomic.js";
 import { requireChoices } from "../memory/forgetting.js";
 import type { Memory } from "../memory/memory.js";

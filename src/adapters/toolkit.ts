@@ -1,7 +1,7 @@
 // The tools that every adapter offers a model. The model chooses neither the user nor its own role.
 import * as z from "zod";
 import { badInput, MemsealError } from "../../base/error.js";
-import { parse } from "../../base/fields.js";
+import { parse } from "../../base/parse.js";
 import { enclose } from "../guard/fence.js";
 import type { Memory } from "../memory/memory.js";
 import type { WriteResult } from "../records/write/write.js";

@@ -1,7 +1,7 @@
 // Where a record came from. A caller bound to a scope or an agent is shown only the records that it could `get`.
 import * as z from "zod";
 import * as field from "../../base/fields.js";
-import { withoutUndefined } from "../../base/fields.js";
+import { withoutUndefined } from "../../base/json.js";
 import type { Status } from "../ledger/entry.js";
 import { leafHash } from "../ledger/tree.js";
 import { attestationFault, isPinned } from "../records/attestation.js";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type * as z from "zod";
-import { parse } from "../../base/fields.js";
+import { parse } from "../../base/parse.js";
 import type { Operation } from "../operations/operation.js";
 import { addArgument, addFlags, kebab } from "./flags.js";
 import { show } from "./output.js";

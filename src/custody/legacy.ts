@@ -4,6 +4,7 @@ import * as z from "zod";
 import { makeFolder, writeDurably } from "../../base/durable-file.js";
 import { MemsealError } from "../../base/error.js";
 import * as field from "../../base/fields.js";
+import { parse } from "../../base/parse.js";
 import { readKeyring } from "../../keys/keyring-file.js";
 import { MAX_SHARES, newLegacySet, setIdOf, withoutLegacy } from "../../keys/legacy.js";
 import { dayOf } from "../ledger/entry.js";
@@ -66,7 +67,7 @@ export async function splitLegacy(
   store: Store,
   { deliver, ...options }: Partial<SplitOptions> = {},
 ): Promise<LegacySplit> {
-  const { shares: wanted, threshold, out, dataAt, keysAt } = field.parse(splitInput, options);
+  const { shares: wanted, threshold, out, dataAt, keysAt } = parse(splitInput, options);
   const { legacy, shares } = await newLegacySet(wanted, threshold);
   const set = setIdOf(legacy);
   const day = store.read(() => dayOf(store.now()));

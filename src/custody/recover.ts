@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import * as z from "zod";
 import type { AnchorPlace } from "../../anchor/fetch-log.js";
 import { badInput, MemsealError } from "../../base/error.js";
-import { parse, refuseUnknown } from "../../base/fields.js";
+import { parse, refuseUnknown } from "../../base/parse.js";
 import { type Keyring, newKeyring, unlockKeyring } from "../../keys/keyring.js";
 import { readKeyring } from "../../keys/keyring-file.js";
 import { type GivenShare, MAX_SHARES, setIdOf, unlockWithShares } from "../../keys/legacy.js";

@@ -1,6 +1,8 @@
 import * as z from "zod";
 import { badInput } from "../../base/error.js";
-import { name, parse, withoutUndefined } from "../../base/fields.js";
+import { name } from "../../base/fields.js";
+import { withoutUndefined } from "../../base/json.js";
+import { parse } from "../../base/parse.js";
 import type { Memory } from "../memory/memory.js";
 import type { Operation } from "../operations/operation.js";
 import { parseWire } from "../operations/wire.js";

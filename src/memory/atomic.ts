@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { badInput, MemsealError } from "../../base/error.js";
-import type { Json } from "../../base/fields.js";
-import { id as idField, name, parse, shortText } from "../../base/fields.js";
+import { id as idField, name, shortText } from "../../base/fields.js";
+import type { Json } from "../../base/json.js";
+import { parse } from "../../base/parse.js";
 import { isAboutNobodyElse } from "../records/about.js";
 import { invalidate, invalidateDerived } from "../records/change.js";
 import { type Context, commit } from "../records/context.js";

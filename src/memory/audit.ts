@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import { parse } from "../../base/fields.js";
+import { parse } from "../../base/parse.js";
 import type { Certificate, Disclosure } from "../../verify/disclosure-format.js";
 import type { Report } from "../../verify/report-format.js";
 import { type Attribution, checkAttribution } from "../audit/attribution.js";

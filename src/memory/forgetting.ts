@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import { parse } from "../../base/fields.js";
+import { parse } from "../../base/parse.js";
 import type { Context } from "../records/context.js";
 import {
   commitErasure,

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { parse } from "../../base/fields.js";
+import { parse } from "../../base/parse.js";
 import { type Context, commit } from "../records/context.js";
 import { commitErasure } from "../records/forget/forget.js";
 import { canSee, isGone, scopeFor } from "../records/read.js";

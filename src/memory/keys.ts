@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { parse, shortText } from "../../base/fields.js";
+import { shortText } from "../../base/fields.js";
+import { parse } from "../../base/parse.js";
 import { setIdOf } from "../../keys/legacy.js";
 import { newLock } from "../../keys/passphrase.js";
 import { type Diagnosis, diagnose } from "../audit/doctor.js";

@@ -1,7 +1,8 @@
 import type { AnchorResult } from "../../anchor/anchoring.js";
 import type { AnchorOptions } from "../../anchor/options.js";
 import type { AnchorStatus } from "../../anchor/status.js";
-import { parse, shortText } from "../../base/fields.js";
+import { shortText } from "../../base/fields.js";
+import { parse } from "../../base/parse.js";
 import type { Context } from "../records/context.js";
 import { StoreJournal } from "../store/journal.js";
 import { logSourceOf } from "../store/log-source.js";

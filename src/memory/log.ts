@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { parse } from "../../base/fields.js";
+import { parse } from "../../base/parse.js";
 import { type Repair, repairStore } from "../audit/repair.js";
 import { type Verification, verifyOnTwoCores } from "../audit/verify-store.js";
 import type { Context } from "../records/context.js";

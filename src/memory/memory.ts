@@ -1,6 +1,8 @@
 import * as z from "zod";
 import { MemsealError } from "../../base/error.js";
-import { name, parse, withoutUndefined } from "../../base/fields.js";
+import { name } from "../../base/fields.js";
+import { withoutUndefined } from "../../base/json.js";
+import { parse } from "../../base/parse.js";
 import { redactStrings } from "../guard/secrets.js";
 import type { Caller, Context } from "../records/context.js";
 import { scopeFilter } from "../records/read.js";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { badInput, MemsealError } from "../../base/error.js";
-import { refuseUnknown } from "../../base/fields.js";
+import { refuseUnknown } from "../../base/parse.js";
 import { adoptCopy } from "../custody/adopt-copy.js";
 import { underStrictMode } from "../guard/strict.js";
 import type { Context, Settings } from "../records/context.js";

@@ -1,5 +1,6 @@
 import * as z from "zod";
-import * as field from "../../base/fields.js";
+
+import { parse } from "../../base/parse.js";
 import { type Alias, addAlias, aliasInput, listAliases } from "../recall/aliases.js";
 import { type Bisection, bisect, bisectInput } from "../recall/bisect.js";
 import { type RecallOptions, recallInput } from "../recall/input.js";
@@ -26,7 +27,7 @@ export const reindexInput = z.strictObject({
 
 export function recallMethods(context: Context) {
   const search = (query: string, options: RecallOptions) => {
-    const request = field.parse(recallInput, { ...options, query });
+    const request = parse(recallInput, { ...options, query });
     return recall(context, request, rulesFor(context, request));
   };
 
@@ -48,31 +49,31 @@ export function recallMethods(context: Context) {
       options: ContextOptions = {},
     ): Promise<PackedContext> {
       const { countTokens, ...rest } = { ...(typeof budget === "number" ? { tokens: budget } : budget), ...options };
-      const request = field.parse(contextInput, { ...rest, query });
+      const request = parse(contextInput, { ...rest, query });
       return packContext(context, request, rulesFor(context, request), countTokens);
     },
 
     /** Finds a minimal set of records that keep the expected one, given by id or by words of its text, from the top. */
     async bisect(query: string, expected: string, options: BisectOptions = {}): Promise<Bisection> {
-      const request = field.parse(bisectInput, { ...options, query, expected });
+      const request = parse(bisectInput, { ...options, query, expected });
       return bisect(context, request, rulesFor(context, request));
     },
 
     ...forWholeStore(context, {
       /** Mends a damaged index, and embeds the records that have no vector of the present model. */
       async reindex({ onProgress, signal, ...rest }: ReindexOptions = {}): Promise<Reindexed> {
-        return reindex(context, { ...field.parse(reindexInput, rest), onProgress, signal });
+        return reindex(context, { ...parse(reindexInput, rest), onProgress, signal });
       },
     }),
 
     /** Makes a query for either name find the other, within one scope. Forget its id to take it back. */
     async addAlias(from: string, to: string, options: AliasOptions = {}): Promise<WriteResult> {
-      const input = field.parse(aliasInput, { ...options, from, to });
+      const input = parse(aliasInput, { ...options, from, to });
       return commit(context, () => addAlias(context, input));
     },
 
     async aliases(options: ScopeOptions = {}): Promise<Alias[]> {
-      const { scope } = field.parse(scopeInput, options);
+      const { scope } = parse(scopeInput, options);
       return context.store.read(() => listAliases(context, scope));
     },
   };

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { badInput } from "../../base/error.js";
 import * as field from "../../base/fields.js";
+import { parse } from "../../base/parse.js";
 import { confirm, REFUTE_STEP, refute, restore } from "../records/confidence.js";
 import { type Context, commit } from "../records/context.js";
 import { type ListOptions, listInput, listRecords, type Page } from "../records/list.js";
@@ -34,12 +35,12 @@ export interface Refuted extends MemoryRecord {
 export function recordMethods(context: Context) {
   const { store } = context;
   const change = (id: string, decide: (record: StoredRecord) => StoredRecord) =>
-    commit(context, () => viewOf(context, decide(requireRecord(context, field.parse(field.anyId, id, "id")))));
+    commit(context, () => viewOf(context, decide(requireRecord(context, parse(field.anyId, id, "id")))));
 
   return {
     /** Seals a text under a fresh key and logs it. It is durable once this resolves. */
     async remember(text: string, options: RememberOptions = {}): Promise<WriteResult> {
-      const draft = await draftWithHooks(context, field.parse(rememberInput, { ...options, text }));
+      const draft = await draftWithHooks(context, parse(rememberInput, { ...options, text }));
       return commit(context, () => writeRecord(context, draft));
     },
 
@@ -48,9 +49,7 @@ export function recordMethods(context: Context) {
       if (!Array.isArray(records) || records.length > MAX_BATCH) {
         throw badInput(`rememberMany takes an array of at most ${MAX_BATCH} records.`);
       }
-      const inputs = Array.from(records, (record, position) =>
-        field.parse(rememberInput, record, `Record ${position + 1}`),
-      );
+      const inputs = Array.from(records, (record, position) => parse(rememberInput, record, `Record ${position + 1}`));
       const drafts: Draft[] = [];
       for (const input of inputs) drafts.push(await draftWithHooks(context, input));
       return commit(context, () => drafts.map((draft) => writeRecord(context, draft)));
@@ -59,7 +58,7 @@ export function recordMethods(context: Context) {
     /** Undefined if the id is unknown or forgotten. */
     async get(id: string): Promise<MemoryRecord | undefined> {
       return store.read(() => {
-        const record = findRecord(context, field.parse(z.string(), id, "id"));
+        const record = findRecord(context, parse(z.string(), id, "id"));
         // An agent could plant records, and read off which of them others have asked for.
         const seen = context.caller.agent === undefined ? context.lastSeen.get(id) : undefined;
         return record && { ...viewOf(context, record), ...(seen !== undefined && { lastSeenAt: isoTime(seen) }) };
@@ -68,7 +67,7 @@ export function recordMethods(context: Context) {
 
     /** A page of records in log order. A filter that is left out matches everything. */
     async list(options: ListOptions = {}): Promise<Page> {
-      return store.read(() => listRecords(context, field.parse(listInput, options), true));
+      return store.read(() => listRecords(context, parse(listInput, options), true));
     },
 
     async stats(options: ScopeOptions = {}): Promise<Stats> {
@@ -82,7 +81,7 @@ export function recordMethods(context: Context) {
 
     /** Lowers a record's confidence. At 0 it is archived. */
     async refute(id: string, options: Omit<z.input<typeof refuteInput>, "id"> = {}): Promise<Refuted> {
-      const { amount = REFUTE_STEP, reason: given } = field.parse(refuteInput, { ...options, id });
+      const { amount = REFUTE_STEP, reason: given } = parse(refuteInput, { ...options, id });
       const reason = new Redactor(context).text(given);
       return commit(context, () => {
         const record = requireRecord(context, id);

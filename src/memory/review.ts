@@ -1,4 +1,5 @@
 import * as field from "../../base/fields.js";
+import { parse } from "../../base/parse.js";
 import { type Context, commit } from "../records/context.js";
 import type { StoredRecord } from "../records/model.js";
 import { isVisible, loadAll } from "../records/read.js";
@@ -39,11 +40,11 @@ export function reviewGroup(context: Context) {
 
     /** Admits a held write, under the ordinary rules, or archives the record that an agent asked to. */
     async approve(id: string): Promise<WriteResult> {
-      return commit(context, () => approve(context, field.parse(idInput, { id }).id));
+      return commit(context, () => approve(context, parse(idInput, { id }).id));
     },
 
     async reject(id: string, options: { reason?: string } = {}): Promise<MemoryRecord> {
-      const reason = new Redactor(context).text(field.parse(rejectInput, { ...options, id }).reason);
+      const reason = new Redactor(context).text(parse(rejectInput, { ...options, id }).reason);
       return commit(context, () => viewOf(context, reject(context, id, reason)));
     },
   });

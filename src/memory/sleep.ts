@@ -1,5 +1,6 @@
 import type * as z from "zod";
-import { anyId, parse } from "../../base/fields.js";
+import { anyId } from "../../base/fields.js";
+import { parse } from "../../base/parse.js";
 import { type Context, commit } from "../records/context.js";
 import { type MemoryRecord, viewOf } from "../records/view.js";
 import { type WriteResult, writeRecord } from "../records/write/write.js";

@@ -1,5 +1,6 @@
 import type * as z from "zod";
-import { anyId, name, parse } from "../../base/fields.js";
+import { anyId, name } from "../../base/fields.js";
+import { parse } from "../../base/parse.js";
 import { type Context, commit } from "../records/context.js";
 import { type GateOptions, gateOptions } from "../records/gate-options.js";
 import { findRecord, requireRecord, scopeFilter } from "../records/read.js";

@@ -1,6 +1,6 @@
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { MemsealError } from "../../base/error.js";
-import { parse } from "../../base/fields.js";
+import { parse } from "../../base/parse.js";
 import type { UndoImportResult } from "../memory/imports.js";
 import type { Memory } from "../memory/memory.js";
 import type { Dropped } from "./dropped.js";

@@ -1,5 +1,5 @@
 import { badInput } from "../../base/error.js";
-import { refuseUnknown } from "../../base/fields.js";
+import { refuseUnknown } from "../../base/parse.js";
 import { type AppliedLinks, applyLinks } from "./apply-links.js";
 import { type Claim, claimsOf } from "./claims.js";
 import { Folder, type Skipped } from "./folder.js";

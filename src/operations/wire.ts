@@ -1,7 +1,7 @@
 // The library is camelCase and the network doors are snake_case. This carries operations across.
 import * as z from "zod";
 import { asLibraryOption, MemsealError, type OptionSpeller } from "../../base/error.js";
-import { isLimit, parse } from "../../base/fields.js";
+import { isLimit, parse } from "../../base/parse.js";
 import type { Memory } from "../memory/memory.js";
 import type { Operation } from "./operation.js";
 

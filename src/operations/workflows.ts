@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { parse, shortText } from "../../base/fields.js";
+import { shortText } from "../../base/fields.js";
+import { parse } from "../../base/parse.js";
 import { idInput } from "../memory/records.js";
 import { relateInput, walkInput } from "../workflows/entities.js";
 import { checkInput, dueInput, watchInput } from "../workflows/freshness.js";

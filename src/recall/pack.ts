@@ -1,6 +1,6 @@
 // Packs hits into a text for a prompt. Nothing is cut short: a record enters whole, or is listed as left out.
 import * as z from "zod";
-import { withoutUndefined } from "../../base/fields.js";
+import { withoutUndefined } from "../../base/json.js";
 import { enclose } from "../guard/fence.js";
 import { type Context, noteRecalled } from "../records/context.js";
 import { EPISODES, type StoredRecord } from "../records/model.js";

@@ -1,6 +1,6 @@
 // One search on one snapshot. Call it inside a transaction.
 
-import { withoutUndefined } from "../../base/fields.js";
+import { withoutUndefined } from "../../base/json.js";
 import { isAboutNobodyElse } from "../records/about.js";
 import type { Context } from "../records/context.js";
 import { isCurrent, type StoredRecord, wasTrueAt } from "../records/model.js";

@@ -1,6 +1,6 @@
 // A search from end to end. Models are asked outside transactions, and one that fails costs only its own signal.
 
-import { withoutUndefined } from "../../base/fields.js";
+import { withoutUndefined } from "../../base/json.js";
 import { type Context, noteRecalled } from "../records/context.js";
 import type { Warrant } from "../records/gate-options.js";
 import { type StoredRecord, statusAt, validFrom } from "../records/model.js";

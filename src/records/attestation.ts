@@ -3,6 +3,7 @@ import { createPublicKey, type KeyObject, randomBytes, verify } from "node:crypt
 import * as z from "zod";
 import { MemsealError } from "../../base/error.js";
 import * as field from "../../base/fields.js";
+import { parse } from "../../base/parse.js";
 import { ed25519Signer } from "../../keys/signer.js";
 import { isAdmissibleKey } from "../../verify/signature.js";
 import { canonicalJson } from "../ledger/entry.js";
@@ -45,8 +46,8 @@ export async function generateSourceKey(): Promise<SourceKey> {
 
 /** Signs a statement. The result is `remember`'s `attestation`, and holds for just these six fields. */
 export async function attest(privateKey: string, statement: Statement): Promise<Attestation> {
-  const signer = ed25519Signer(Buffer.from(field.parse(hexOf(32), privateKey, "privateKey"), "hex"));
-  const signature = signer.sign(messageOf(field.parse(statementInput, statement)));
+  const signer = ed25519Signer(Buffer.from(parse(hexOf(32), privateKey, "privateKey"), "hex"));
+  const signature = signer.sign(messageOf(parse(statementInput, statement)));
   return { key: toHex(signer.publicKey), signature: toHex(signature) };
 }
 

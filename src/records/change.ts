@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../base/fields.js";
+import type { JsonObject } from "../../base/json.js";
 import type { ChangeAction, Links } from "../ledger/entry.js";
 import type { Store } from "../store/store.js";
 import type { Context } from "./context.js";

@@ -1,6 +1,6 @@
 // What is sealed about records and parties. Bodies can leave the machine in a disclosure, so they are snake_case.
 
-import type { JsonObject } from "../../base/fields.js";
+import type { JsonObject } from "../../base/json.js";
 import type { Policy, Status } from "../ledger/entry.js";
 import type { Body } from "../store/bodies.js";
 import type { PartyLinks } from "../store/projections.js";

@@ -1,6 +1,6 @@
 // A party is a subject or source within one scope. Its name is sealed; all else knows it by a random id.
 import { badInput } from "../../base/error.js";
-import type { JsonObject } from "../../base/fields.js";
+import type { JsonObject } from "../../base/json.js";
 import { randomId } from "../../keys/random.js";
 import { partyEntryId } from "../store/party-entry-id.js";
 import type { Store } from "../store/store.js";

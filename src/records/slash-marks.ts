@@ -1,6 +1,6 @@
 // Puts a slash on records, or takes it off.
 
-import type { JsonObject } from "../../base/fields.js";
+import type { JsonObject } from "../../base/json.js";
 import { changeRecord, isReported } from "./change.js";
 import type { Context } from "./context.js";
 import { descendantsOf } from "./lineage.js";

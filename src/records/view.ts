@@ -1,4 +1,4 @@
-import { type JsonObject, withoutUndefined } from "../../base/fields.js";
+import { type JsonObject, withoutUndefined } from "../../base/json.js";
 import type { Policy, Status } from "../ledger/entry.js";
 import type { Context } from "./context.js";
 import type { Kind } from "./kinds.js";

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { badInput } from "../../base/error.js";
-import type { Json, JsonObject } from "../../base/fields.js";
 import * as field from "../../base/fields.js";
+import type { Json, JsonObject } from "../../base/json.js";
+import { parse } from "../../base/parse.js";
 import { DAY_MS } from "../search/document.js";
 import { fold } from "../search/terms.js";
 import type { MemoryRecord } from "./view.js";
@@ -110,7 +111,7 @@ function normalised(name: string, operator: string, operand: Json): Json {
   if (Array.isArray(operand)) return operand.map((item) => normalised(name, operator, item));
   if (NAMES.includes(name) && typeof operand === "string") return operand.normalize("NFC");
   if (!TIMES.includes(name) || operator === "$contains") return operand;
-  return field.parse(operator === "$lte" || operator === "$gt" ? field.endTime : field.time, operand, `where ${name}`);
+  return parse(operator === "$lte" || operator === "$gt" ? field.endTime : field.time, operand, `where ${name}`);
 }
 
 export const fieldName = (asked: string) => asked.replace(/_([a-z])/g, (_, letter) => letter.toUpperCase());

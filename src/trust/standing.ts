@@ -1,6 +1,6 @@
 // What the owner reads about a record's or a source's standing.
 
-import { withoutUndefined } from "../../base/fields.js";
+import { withoutUndefined } from "../../base/json.js";
 import type { Context } from "../records/context.js";
 import type { Warrant } from "../records/gate-options.js";
 import { type Party, rounded, type StoredRecord } from "../records/model.js";

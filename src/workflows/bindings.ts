@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { MemsealError } from "../../base/error.js";
-import { anyId, parse } from "../../base/fields.js";
+import { anyId } from "../../base/fields.js";
+import { parse } from "../../base/parse.js";
 import type { Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
 import { read } from "./documents.js";

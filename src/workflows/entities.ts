@@ -1,6 +1,7 @@
 // An entity's name is a subject, and a relation is about both its ends. So forgetting either takes the relation.
 import * as z from "zod";
-import { name, parse } from "../../base/fields.js";
+import { name } from "../../base/fields.js";
+import { parse } from "../../base/parse.js";
 import type { Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
 import type { WriteResult } from "../records/write/write.js";

@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { anyId, parse } from "../../base/fields.js";
+import { anyId } from "../../base/fields.js";
+import { parse } from "../../base/parse.js";
 import { forOwner } from "../memory/access.js";
 import type { Memory } from "../memory/memory.js";
 import { bindingMethods } from "./bindings.js";

@@ -1,6 +1,7 @@
 // A job is one record, and what has happened to it is a list of annotations. The newest says where it stands.
 import * as z from "zod";
-import { type Json, type JsonObject, jsonObject } from "../../base/fields.js";
+import { jsonObject } from "../../base/fields.js";
+import type { Json, JsonObject } from "../../base/json.js";
 import type { Transaction } from "../memory/atomic.js";
 import { annotations, type Document, describe, documentOf } from "./documents.js";
 import { standingOf } from "./evidence.js";

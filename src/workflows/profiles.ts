@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { badInput } from "../../base/error.js";
-import { anyId, name, parse, shortText } from "../../base/fields.js";
+import { anyId, name, shortText } from "../../base/fields.js";
+import { parse } from "../../base/parse.js";
 import { forOwner } from "../memory/access.js";
 import type { Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";

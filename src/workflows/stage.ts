@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { badInput, MemsealError } from "../../base/error.js";
-import { parse } from "../../base/fields.js";
+import { parse } from "../../base/parse.js";
 import type { Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
 import { MAX_BATCH, type RememberOptions } from "../memory/records.js";

@@ -1,6 +1,7 @@
 import type * as z from "zod";
 import { badInput, MemsealError } from "../../base/error.js";
-import { name, parse, text } from "../../base/fields.js";
+import { name, text } from "../../base/fields.js";
+import { parse } from "../../base/parse.js";
 import type { Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
 import type { RememberOptions } from "../memory/records.js";

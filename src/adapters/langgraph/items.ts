@@ -2,7 +2,7 @@
 // each of its prefixes, so that a search opens only what lies below its own.
 import { hash } from "node:crypto";
 import type { Item, PutOperation } from "@langchain/langgraph-checkpoint";
-import type { Json } from "../../../base/fields.js";
+import type { Json } from "../../../base/json.js";
 import type { Transaction } from "../../memory/atomic.js";
 import type { MemoryRecord } from "../../records/view.js";
 import { asJson, endState, isIntact, isLive, maskState, type StateFilter, stateRecords, writeState } from "../state.js";

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { withoutUndefined } from "../../../base/fields.js";
+import { withoutUndefined } from "../../../base/json.js";
 import { callerOf, DEFAULT_AGENT, parseGrant, parseGrants, ROLES } from "../../http/grants.js";
 import { expandPath } from "../../memory/open.js";
 import { dataFolderVariables } from "../../store/keys/keyring-place.js";

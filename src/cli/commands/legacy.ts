@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import { badInput } from "../../../base/error.js";
-import { parse } from "../../../base/fields.js";
+import { parse } from "../../../base/parse.js";
 import type { GivenShare } from "../../../keys/legacy.js";
 import { looksLikeShare } from "../../../keys/share.js";
 import { type LegacySplit, type NewShares, type SplitOptions, splitInput } from "../../custody/legacy.js";

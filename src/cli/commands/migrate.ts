@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { writeStreamDurably } from "../../../base/durable-file.js";
 import { badInput, MemsealError } from "../../../base/error.js";
-import { parse } from "../../../base/fields.js";
+import { parse } from "../../../base/parse.js";
 import { printable } from "../../guard/printable.js";
 import type { UndoImportResult } from "../../memory/imports.js";
 import type { Memory } from "../../memory/memory.js";

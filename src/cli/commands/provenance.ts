@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import * as z from "zod";
 import { writeDurably } from "../../../base/durable-file.js";
 import { badInput, MemsealError } from "../../../base/error.js";
-import { parse } from "../../../base/fields.js";
+import { parse } from "../../../base/parse.js";
 import { readStart } from "../../../base/small-file.js";
 import { parseJson } from "../../../verify/encoding.js";
 import type { Attribution } from "../../audit/attribution.js";

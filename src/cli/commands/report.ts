@@ -2,7 +2,7 @@ import { extname } from "node:path";
 import type { Command } from "commander";
 import { writeDurably } from "../../../base/durable-file.js";
 import { badInput } from "../../../base/error.js";
-import { parse } from "../../../base/fields.js";
+import { parse } from "../../../base/parse.js";
 import type { Certificate, Disclosure } from "../../../verify/disclosure-format.js";
 import type { Document } from "../../../verify/document-formats.js";
 import { renderPage } from "../../../verify/document-page.js";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { parse } from "../../../base/fields.js";
+import { parse } from "../../../base/parse.js";
 import { applyRetention, listHolds, placeHold, releaseHold } from "../../operations/audit.js";
 import type { HoldInForce } from "../../records/forget/legal-hold.js";
 import type { RetentionResult } from "../../records/forget/retention.js";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { withoutUndefined } from "../../../base/fields.js";
+import { withoutUndefined } from "../../../base/json.js";
 import { parseGrant } from "../../http/grants.js";
 import { tell } from "../output.js";
 import { addAddressOptions, addressOf, runUntilStopped } from "../serving.js";

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { badInput, MemsealError } from "../../../base/error.js";
-import { name, parse } from "../../../base/fields.js";
+import { name } from "../../../base/fields.js";
+import { parse } from "../../../base/parse.js";
 import type { Memory } from "../../memory/memory.js";
 import { Copies, type Copy, type OldHit } from "./copies.js";
 import { ModeRecord } from "./mode-record.js";

@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { badInput, MemsealError } from "../../../base/error.js";
 import * as field from "../../../base/fields.js";
-import { withoutUndefined } from "../../../base/fields.js";
+import { withoutUndefined } from "../../../base/json.js";
 import { type ChangeAction, STATUSES } from "../../ledger/entry.js";
 import { attempt } from "../../store/salvage.js";
 import type { Store } from "../../store/store.js";

@@ -1,6 +1,6 @@
 // What a filter selects for erasure. A slip that would only widen a search would here destroy, so it is refused.
 import { badInput } from "../../../base/error.js";
-import type { Json, JsonObject } from "../../../base/fields.js";
+import type { Json, JsonObject } from "../../../base/json.js";
 import { skeletonOf } from "../../guard/readings.js";
 import { POLICIES, STATUSES } from "../../ledger/entry.js";
 import { fold } from "../../search/terms.js";

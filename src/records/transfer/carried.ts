@@ -1,6 +1,6 @@
 // Legal holds and slashes travel in an owner's export, or moving to a new store would lift them.
 
-import { withoutUndefined } from "../../../base/fields.js";
+import { withoutUndefined } from "../../../base/json.js";
 import { attempt } from "../../store/salvage.js";
 import type { Store } from "../../store/store.js";
 import type { Context } from "../context.js";

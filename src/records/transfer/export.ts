@@ -1,7 +1,7 @@
 // Records as they leave the store: whole, of every status and collection.
 import * as z from "zod";
 import * as field from "../../../base/fields.js";
-import { withoutUndefined } from "../../../base/fields.js";
+import { withoutUndefined } from "../../../base/json.js";
 import { attempt, expectedSize } from "../../store/salvage.js";
 import { storeDamaged } from "../../store/sqlite/database.js";
 import { isAboutNobodyElse } from "../about.js";

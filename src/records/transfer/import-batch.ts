@@ -1,6 +1,6 @@
 // Writes one batch of an import, and the event that says so, inside one write transaction.
 import { MemsealError } from "../../../base/error.js";
-import { withoutUndefined } from "../../../base/fields.js";
+import { withoutUndefined } from "../../../base/json.js";
 import { canonicalJson } from "../../ledger/entry.js";
 import { changeRecord } from "../change.js";
 import type { Context } from "../context.js";

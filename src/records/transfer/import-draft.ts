@@ -2,7 +2,8 @@
 import * as z from "zod";
 import { badInput } from "../../../base/error.js";
 import * as field from "../../../base/fields.js";
-import { withoutUndefined } from "../../../base/fields.js";
+import { withoutUndefined } from "../../../base/json.js";
+import { parse } from "../../../base/parse.js";
 import { POLICIES, STATUSES } from "../../ledger/entry.js";
 import { requireSoundAttestation } from "../attestation.js";
 import type { Context } from "../context.js";
@@ -68,7 +69,7 @@ export interface ImportDraft {
 
 /** Throws what writing the record would throw for its content. It needs no store. */
 export function checkImported(given: ImportedRecord): CheckedRecord {
-  const record = field.parse(importedRecord, withoutUndefined(given));
+  const record = parse(importedRecord, withoutUndefined(given));
   if (record.private && record.own?.agent === undefined) throw badInput("A private record must name its agent.");
   requireSoundAttestation(record);
   return record;

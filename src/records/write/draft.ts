@@ -1,8 +1,8 @@
 // From what a caller gives to what will be sealed: validation, redaction and hooks. Nothing here touches the store.
 import * as z from "zod";
 import { badInput } from "../../../base/error.js";
-import type { Json, JsonObject } from "../../../base/fields.js";
 import * as field from "../../../base/fields.js";
+import type { Json, JsonObject } from "../../../base/json.js";
 import { hasRedaction, redactSecrets } from "../../guard/secrets.js";
 import { MAX_LINKS } from "../../ledger/entry.js";
 import { admitAttested, attestationField } from "../attestation.js";

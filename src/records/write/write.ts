@@ -1,6 +1,6 @@
 // The one way in: every record is written by `writeRecord`, inside a write transaction.
 import { badInput } from "../../../base/error.js";
-import { withoutUndefined } from "../../../base/fields.js";
+import { withoutUndefined } from "../../../base/json.js";
 import { randomId } from "../../../keys/random.js";
 import type { Policy } from "../../ledger/entry.js";
 import { requireSoundAttestation } from "../attestation.js";
