@@ -2,8 +2,8 @@
 
 import { MemsealError } from "../base/error.js";
 import { loadPeer } from "../base/optional-peer.js";
-import { isAfterTime } from "../verify/dates.js";
-import { openCheckpoint, parseVerifierKey } from "../verify/note.js";
+import { isAfterTime } from "../verify/core/dates.js";
+import { openCheckpoint, parseVerifierKey } from "../verify/core/note.js";
 import { BUNDLE_BYTES } from "./backlog.js";
 import type { SignedLog } from "./bundle.js";
 import type { Cost, Destination } from "./destination.js";

@@ -1,11 +1,11 @@
 // Writes bundles and memos as docs/formats.md lays them out.
-import { BUNDLE_FORMAT, type Bundle, checkAgainstMemo, parseBundle } from "../verify/bundle.js";
-import { bundleStatement } from "../verify/bundle-signature.js";
-import { erasedBy, parseEntry } from "../verify/entry.js";
-import { parseMemo } from "../verify/memo.js";
-import { verifyConsistency, verifyInclusion } from "../verify/merkle.js";
-import { type Checkpoint, parseNote, type VerifierKey } from "../verify/note.js";
-import { asProblem } from "../verify/problem.js";
+
+import { BUNDLE_FORMAT, type Bundle, bundleStatement, parseBundle } from "../verify/core/bundle.js";
+import { erasedBy, parseEntry } from "../verify/core/entry.js";
+import { verifyConsistency, verifyInclusion } from "../verify/core/merkle.js";
+import { type Checkpoint, parseNote, type VerifierKey } from "../verify/core/note.js";
+import { asProblem } from "../verify/core/problem.js";
+import { checkAgainstMemo, parseMemo } from "../verify/solana/memo.js";
 import type { Draft } from "./backlog.js";
 import { storeDamaged } from "./errors.js";
 import { base64, hex, leafHash, sha256, treeRoot } from "./hash.js";

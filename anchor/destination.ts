@@ -1,4 +1,4 @@
-import type { Bundle } from "../verify/bundle.js";
+import type { Bundle } from "../verify/core/bundle.js";
 import type { Journal, Manifest, Place, Progress, Trip } from "./journal.js";
 
 /** An anchor at a destination that the journal does not list as finished. */

@@ -1,5 +1,5 @@
 import { MemsealError, type Wording } from "../base/error.js";
-import { Problem } from "../verify/problem.js";
+import { Problem } from "../verify/core/problem.js";
 
 export const couldNotCheck = (code: string, message: Wording, cause?: unknown) =>
   new MemsealError(code, message, "unchecked", { cause });

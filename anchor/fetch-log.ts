@@ -1,14 +1,16 @@
 // Reads a log back from its anchors, for recovery. Nothing is handed over that the verifier has not passed.
-import { parseBundle } from "../verify/bundle.js";
-import { bundleFiles } from "../verify/command-files.js";
-import { isObject } from "../verify/encoding.js";
-import type { Entry } from "../verify/entry.js";
-import { checkLog } from "../verify/log.js";
-import { endpointsOf } from "../verify/networks.js";
-import { parseVerifierKey, type VerifierKey } from "../verify/note.js";
-import { Problem, unchecked, verdictOf } from "../verify/problem.js";
-import { badReply, exchange } from "../verify/rpc.js";
-import { type BundleSource, type Evidence, fromFolder, fromNetwork } from "../verify/sources.js";
+import { parseBundle } from "../verify/core/bundle.js";
+import { isObject } from "../verify/core/encoding.js";
+import type { Entry } from "../verify/core/entry.js";
+import { parseVerifierKey, type VerifierKey } from "../verify/core/note.js";
+import { Problem, unchecked, verdictOf } from "../verify/core/problem.js";
+import type { BundleSource, Evidence } from "../verify/log/evidence.js";
+import { fromFolder } from "../verify/log/folder.js";
+import { checkLog } from "../verify/log/log.js";
+import { fromNetwork } from "../verify/solana/evidence.js";
+import { endpointsOf } from "../verify/solana/networks.js";
+import { badReply, exchange } from "../verify/solana/rpc.js";
+import { bundleFiles } from "../verify/ui/command-files.js";
 import { manifestOf } from "./bundle.js";
 import { withMemsealErrors } from "./errors.js";
 import { outputFolder } from "./folder.js";

@@ -1,8 +1,8 @@
 // Reads a log back from a folder of tiles, for recovery.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { parseEntry } from "../verify/entry.js";
-import { parseVerifierKey } from "../verify/note.js";
+import { parseEntry } from "../verify/core/entry.js";
+import { parseVerifierKey } from "../verify/core/note.js";
 import { couldNotCheck } from "./errors.js";
 import type { Batch, FetchedLog } from "./fetch-log.js";
 import { hex, leafHash, treeRoot } from "./hash.js";

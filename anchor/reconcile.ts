@@ -1,5 +1,5 @@
 // Brings the journal into line with a destination, which has the last word, and refuses to fork it.
-import type { Bundle } from "../verify/bundle.js";
+import type { Bundle } from "../verify/core/bundle.js";
 import { manifestOf, type SignedLog } from "./bundle.js";
 import type { Destination, Found } from "./destination.js";
 import { couldNotCheck } from "./errors.js";

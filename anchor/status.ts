@@ -1,6 +1,6 @@
 // Trips as callers see them.
-import { rawUrl } from "../verify/gateway.js";
-import { NETWORKS } from "../verify/networks.js";
+import { rawUrl } from "../verify/solana/gateway.js";
+import { NETWORKS } from "../verify/solana/networks.js";
 import type { Manifest, Place, PublishMode, Trip, TripState } from "./journal.js";
 
 export interface BundleSummary {

@@ -1,10 +1,10 @@
 // Collects cosignatures, by c2sp.org/tlog-witness.
 import { badInput, MemsealError } from "../base/error.js";
-import { parseCount } from "../verify/encoding.js";
-import { hostOf } from "../verify/http.js";
-import type { Checkpoint, NoteKey } from "../verify/note.js";
-import { asProblem } from "../verify/problem.js";
-import { cosignaturesOn, isWitnessName, parseWitnessKey } from "../verify/witness.js";
+import { parseCount } from "../verify/core/encoding.js";
+import type { Checkpoint, NoteKey } from "../verify/core/note.js";
+import { asProblem } from "../verify/core/problem.js";
+import { cosignaturesOn, isWitnessName, parseWitnessKey } from "../verify/core/witness.js";
+import { hostOf } from "../verify/solana/http.js";
 import type { SignedLog } from "./bundle.js";
 import { couldNotCheck, wouldFork } from "./errors.js";
 import { base64 } from "./hash.js";

@@ -35,17 +35,17 @@ export async function buildVerifier(root, outdir) {
     },
   };
   const program = await bundle({
-    entryPoints: ["verify/command-main.ts"],
+    entryPoints: ["verify/ui/command-main.ts"],
     target: "node20.19",
     banner: { js: COMMAND_BANNER },
     plugins: [builtins],
   });
   writeFileSync(command, program, { mode: 0o755 });
 
-  const page = await bundle({ entryPoints: ["verify/page.ts"], target: "es2023" });
+  const page = await bundle({ entryPoints: ["verify/ui/page.ts"], target: "es2023" });
   // These occur only in strings and patterns, where the escape means the same and cannot end the script's element.
   const script = page.replace(/<(?=!--|\/?script)/gi, "\\x3C");
-  const read = (name) => readFileSync(join(root, "verify", name), "utf8").replaceAll("\r\n", "\n");
+  const read = (name) => readFileSync(join(root, "verify/ui", name), "utf8").replaceAll("\r\n", "\n");
   const style = read("page.css");
   const policy = [
     "default-src 'none'",

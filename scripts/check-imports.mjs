@@ -22,7 +22,7 @@ const FOLDER_MAY_IMPORT = {
 };
 const FACADE_ONLY = ["workflows", "notes", "migrate", "adapters"];
 const VERIFIER_PACKAGES = /^@(noble|scure)\//;
-const VERIFIER_COMMAND = "verify/command";
+const VERIFIER_COMMAND = "verify/ui/command";
 
 const rowOf = (room) => ROOM_ROWS.findIndex((row) => row.includes(room));
 

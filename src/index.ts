@@ -1,7 +1,6 @@
 export { type FailureKind, MemsealError, type OptionSpeller, type Wording } from "../base/error.js";
 export type { Json, JsonObject } from "../base/json.js";
-export type { Certificate, Disclosure } from "../verify/disclosure-format.js";
-export type { Report } from "../verify/report-format.js";
+export type { Certificate, Disclosure, Report } from "../verify/documents/formats.js";
 export type { Attribution } from "./audit/attribution.js";
 export type { Diagnosis } from "./audit/doctor.js";
 export type { Provenance } from "./audit/provenance.js";

@@ -1,18 +1,20 @@
 // What both the command and the page run. To audit the verifier, start here.
-import { counted, notProvenOfLines, notProvenOfLog, provenOfLog } from "./claims.js";
-import { checkDays, checkNotDatedAfter, type Dated } from "./dates.js";
-import { plainText } from "./encoding.js";
-import { checkFile, checkOnLog } from "./file.js";
-import { checkShownAsText } from "./file-name.js";
-import type { NoteCheck } from "./gather.js";
-import { LIMITS } from "./limits.js";
-import { type AnchoredLog, checkLog, type LogFacts } from "./log.js";
-import type { Endpoints } from "./networks.js";
-import { type Checkpoint, openCheckpoint, parseVerifierKey, type VerifierKey } from "./note.js";
-import { asProblem, type Finding, unchecked, unusable, type Verdict, verdictOf } from "./problem.js";
-import { openSince } from "./since.js";
-import { fromFolder, fromNetwork, type InputFile, type Save } from "./sources.js";
-import { type Cosignature, checkOtherLines, checkQuorum, type OtherLines, type Quorum } from "./witness.js";
+
+import { checkDays, checkNotDatedAfter, type Dated } from "./core/dates.js";
+import { plainText } from "./core/encoding.js";
+import { LIMITS } from "./core/limits.js";
+import { type Checkpoint, openCheckpoint, parseVerifierKey, type VerifierKey } from "./core/note.js";
+import { asProblem, type Finding, unchecked, unusable, type Verdict, verdictOf } from "./core/problem.js";
+import { type Cosignature, checkOtherLines, checkQuorum, type OtherLines, type Quorum } from "./core/witness.js";
+import { checkFile, checkOnLog } from "./documents/file.js";
+import { checkShownAsText } from "./documents/file-name.js";
+import { openSince } from "./documents/since.js";
+import { counted, notProvenOfLines, notProvenOfLog, provenOfLog } from "./log/claims.js";
+import { fromFolder, type InputFile } from "./log/folder.js";
+import type { NoteCheck } from "./log/gather.js";
+import { type AnchoredLog, checkLog, type LogFacts } from "./log/log.js";
+import { fromNetwork, type Save } from "./solana/evidence.js";
+import type { Endpoints } from "./solana/networks.js";
 
 export interface CheckRequest {
   /** The verifier key: the one thing that is trusted. */

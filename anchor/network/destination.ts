@@ -1,11 +1,13 @@
 // The trip to a network: upload the bundle, read it back, then anchor it with a memo.
+
 import { setTimeout } from "node:timers/promises";
 import { badInput, MemsealError } from "../../base/error.js";
-import { type Anchor, listAnchors } from "../../verify/anchors.js";
-import { checkAgainstMemo, parseBundle } from "../../verify/bundle.js";
-import { LIMITS } from "../../verify/limits.js";
-import type { NetworkName } from "../../verify/networks.js";
-import { checkGenesis } from "../../verify/rpc.js";
+import { parseBundle } from "../../verify/core/bundle.js";
+import { LIMITS } from "../../verify/core/limits.js";
+import { type Anchor, listAnchors } from "../../verify/solana/anchors.js";
+import { checkAgainstMemo } from "../../verify/solana/memo.js";
+import type { NetworkName } from "../../verify/solana/networks.js";
+import { checkGenesis } from "../../verify/solana/rpc.js";
 import { isOwnBundle, memoFits, memoText, type SignedLog } from "../bundle.js";
 import type { Cost, Destination, Found, Survey } from "../destination.js";
 import { couldNotCheck, storeDamaged } from "../errors.js";

@@ -1,5 +1,5 @@
 import { badInput } from "../../base/error.js";
-import { endpointsOf, isLoopback, type Network, type NetworkName } from "../../verify/networks.js";
+import { endpointsOf, isLoopback, type Network, type NetworkName } from "../../verify/solana/networks.js";
 
 export interface NetworkUrls {
   network: NetworkName;

@@ -1,7 +1,7 @@
-import { rawUrl } from "../../verify/gateway.js";
-import { HttpProblem, hostOf, request } from "../../verify/http.js";
-import { LIMITS } from "../../verify/limits.js";
-import { asProblem } from "../../verify/problem.js";
+import { LIMITS } from "../../verify/core/limits.js";
+import { asProblem } from "../../verify/core/problem.js";
+import { rawUrl } from "../../verify/solana/gateway.js";
+import { HttpProblem, hostOf, request } from "../../verify/solana/http.js";
 
 const GONE = [404, 410, 451];
 

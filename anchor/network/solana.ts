@@ -9,10 +9,10 @@ import {
   Transaction,
 } from "@solana/web3.js";
 import { MemsealError } from "../../base/error.js";
-import { hostOf } from "../../verify/http.js";
-import { Problem } from "../../verify/problem.js";
-import { exchange } from "../../verify/rpc.js";
-import { MEMO_PROGRAM } from "../../verify/transaction.js";
+import { Problem } from "../../verify/core/problem.js";
+import { hostOf } from "../../verify/solana/http.js";
+import { exchange } from "../../verify/solana/rpc.js";
+import { MEMO_PROGRAM } from "../../verify/solana/transaction.js";
 import type { SignedLog } from "../bundle.js";
 import { couldNotCheck } from "../errors.js";
 import type { SignedMemo } from "../journal.js";

@@ -4,7 +4,7 @@ import { base58 } from "@scure/base";
 import { Keypair } from "@solana/web3.js";
 import { badInput } from "../../base/error.js";
 import { readStart } from "../../base/small-file.js";
-import { decode, isObject, parseJson } from "../../verify/encoding.js";
+import { decode, isObject, parseJson } from "../../verify/core/encoding.js";
 
 export type SolanaWallet = { token: "solana"; publicKey: Buffer; secretKey: Uint8Array };
 export type Wallet = SolanaWallet | { token: "arweave"; publicKey: Buffer; jwk: JsonWebKey };

@@ -1,5 +1,5 @@
 // What may be left of erased records outside the store: copies of their keys, and published ciphertext.
-import type { Report } from "../../verify/report-format.js";
+import type { Report } from "../../verify/documents/formats.js";
 import type { Entry } from "../ledger/entry.js";
 import type { Body } from "../store/bodies.js";
 import { StoreJournal } from "../store/journal.js";

@@ -1,15 +1,15 @@
 import * as z from "zod";
 import { badInput, MemsealError } from "../../base/error.js";
 import * as field from "../../base/fields.js";
-import { readCertificate, readDisclosure } from "../../verify/disclosure.js";
+import { parseVerifierKey } from "../../verify/core/note.js";
+import { asProblem } from "../../verify/core/problem.js";
+import { readCertificate, readDisclosure } from "../../verify/documents/disclosure.js";
 import {
   CERTIFICATE_FORMAT,
   type Certificate,
   DISCLOSURE_FORMAT,
   type Disclosure,
-} from "../../verify/disclosure-format.js";
-import { parseVerifierKey } from "../../verify/note.js";
-import { asProblem } from "../../verify/problem.js";
+} from "../../verify/documents/formats.js";
 import { type Context, commit } from "../records/context.js";
 import type { ErasureBody } from "../records/forget/forget.js";
 import { isoTime, type StoredRecord, statusAt, validTo } from "../records/model.js";

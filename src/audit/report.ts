@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { badInput, MemsealError } from "../../base/error.js";
-import { isDay } from "../../verify/encoding.js";
-import { parseVerifierKey } from "../../verify/note.js";
-import { Problem } from "../../verify/problem.js";
-import { readEvidence } from "../../verify/report.js";
-import { NOT_PROVEN, type Period, REPORT_FORMAT, type Report } from "../../verify/report-format.js";
+import { isDay } from "../../verify/core/encoding.js";
+import { parseVerifierKey } from "../../verify/core/note.js";
+import { Problem } from "../../verify/core/problem.js";
+import { NOT_PROVEN, type Period, REPORT_FORMAT, type Report } from "../../verify/documents/formats.js";
+import { readEvidence } from "../../verify/documents/report.js";
 import type { Context } from "../records/context.js";
 import { holdsInForce } from "../records/forget/legal-hold.js";
 import { isoTime } from "../records/model.js";

@@ -1,5 +1,5 @@
 import { stringify } from "csv-stringify/sync";
-import type { Report, StatedRequest } from "../../verify/report-format.js";
+import type { Report, StatedRequest } from "../../verify/documents/formats.js";
 import { guardCell } from "../migrate/spreadsheet.js";
 
 const COLUMNS: Record<string, (request: StatedRequest) => string | number | boolean | null | undefined> = {

@@ -1,5 +1,5 @@
 // The most that one request may carry, at any door.
-import { hasMoreValues } from "../../verify/encoding.js";
+import { hasMoreValues } from "../../verify/core/encoding.js";
 import { HttpError } from "./errors.js";
 
 export const MAX_BODY_BYTES = 10_000_000;

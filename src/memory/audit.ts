@@ -1,7 +1,6 @@
 import type * as z from "zod";
 import { parse } from "../../base/parse.js";
-import type { Certificate, Disclosure } from "../../verify/disclosure-format.js";
-import type { Report } from "../../verify/report-format.js";
+import type { Certificate, Disclosure, Report } from "../../verify/documents/formats.js";
 import { type Attribution, checkAttribution } from "../audit/attribution.js";
 import { certificateInput, erasureCertificate, prove, proveInput } from "../audit/prove.js";
 import { type Provenance, provenance, provenanceInput } from "../audit/provenance.js";

@@ -5,7 +5,7 @@ import { MemsealError } from "../../base/error.js";
 import * as field from "../../base/fields.js";
 import { parse } from "../../base/parse.js";
 import { ed25519Signer } from "../../keys/signer.js";
-import { isAdmissibleKey } from "../../verify/signature.js";
+import { isAdmissibleKey } from "../../verify/core/signature.js";
 import { canonicalJson } from "../ledger/entry.js";
 import { fold } from "../search/terms.js";
 import { type Attestation, DEFAULT_SCOPE } from "./model.js";

@@ -1,6 +1,6 @@
 import { cpSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { openCheckpoint, parseVerifierKey } from "../../verify/note.js";
+import { openCheckpoint, parseVerifierKey } from "../../verify/core/note.js";
 import { tempDir } from "../support/files.js";
 import { landMemo, localnet } from "../support/localnet.js";
 import { bundlesAt, copyOf, fill, memosOn, newStore, on, sizeOf, statesOf, verdictOn } from "./support.js";

@@ -1,8 +1,8 @@
 // What public nodes, Turbo and the gateways do by their own source code, which a healthy localnet never shows.
 import { PublicKey, SystemProgram, TransactionMessage, VersionedTransaction } from "@solana/web3.js";
 import { describe, expect, test } from "vitest";
-import { LIMITS } from "../../verify/limits.js";
-import { MEMO_PROGRAM } from "../../verify/transaction.js";
+import { LIMITS } from "../../verify/core/limits.js";
+import { MEMO_PROGRAM } from "../../verify/solana/transaction.js";
 import { localnet, payerOf } from "../support/localnet.js";
 import { fill, memosOn, newStore, on, statesOf, verdictOn } from "./support.js";
 

@@ -2,7 +2,7 @@ import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { openMemory } from "../../src/index.js";
-import { runVerifier } from "../../verify/command.js";
+import { runVerifier } from "../../verify/ui/command.js";
 import { filesUnder, tempDir } from "../support/files.js";
 import { readerArgs } from "../support/localnet.js";
 

@@ -6,7 +6,7 @@ import { Keypair } from "@solana/web3.js";
 import { expect, test } from "vitest";
 import { servicesOf } from "../../anchor/network/endpoints.js";
 import { readWallet } from "../../anchor/network/wallet.js";
-import { NETWORKS } from "../../verify/networks.js";
+import { NETWORKS } from "../../verify/solana/networks.js";
 import { tempDir } from "../support/files.js";
 import { localnet } from "../support/localnet.js";
 import { newStore, on, verdictOn } from "./support.js";

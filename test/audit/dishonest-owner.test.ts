@@ -2,8 +2,8 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { parseVerifierKey } from "../../verify/note.js";
-import { readEvidence } from "../../verify/report.js";
+import { parseVerifierKey } from "../../verify/core/note.js";
+import { readEvidence } from "../../verify/documents/report.js";
 import { tempDir } from "../support/files.js";
 import { tempMemory } from "../support/memory.js";
 import { brief } from "../verify/support.js";

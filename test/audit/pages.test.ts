@@ -3,7 +3,7 @@ import { parse } from "csv-parse/sync";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { reportCsv } from "../../src/cli/report-csv.js";
-import { renderPage } from "../../verify/document-page.js";
+import { renderPage } from "../../verify/documents/page.js";
 import { tempMemory } from "../support/memory.js";
 import { briefOn, clinic, edited, NAMES, signedAgain } from "./support.js";
 

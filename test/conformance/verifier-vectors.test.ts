@@ -1,13 +1,13 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { base58 } from "@scure/base";
 import { expect, test } from "vitest";
-import { decrypt } from "../../verify/body.js";
-import { leafHash, rootOf, verifyConsistency, verifyInclusion } from "../../verify/merkle.js";
-import { openCheckpoint, openNote, parseNote, parseNoteKey } from "../../verify/note.js";
-import { isAdmissibleKey, verifySignature } from "../../verify/signature.js";
-import { isSignedBy, memosOf, parseTransaction } from "../../verify/transaction.js";
-import { Tree } from "../../verify/tree.js";
-import { checkQuorum, parseQuorum } from "../../verify/witness.js";
+import { leafHash, rootOf, verifyConsistency, verifyInclusion } from "../../verify/core/merkle.js";
+import { openCheckpoint, openNote, parseNote, parseNoteKey } from "../../verify/core/note.js";
+import { isAdmissibleKey, verifySignature } from "../../verify/core/signature.js";
+import { checkQuorum, parseQuorum } from "../../verify/core/witness.js";
+import { decrypt } from "../../verify/documents/body.js";
+import { Tree } from "../../verify/log/tree.js";
+import { isSignedBy, memosOf, parseTransaction } from "../../verify/solana/transaction.js";
 import { sharedJson, sharedPath } from "../support/files.js";
 
 const vectors = (name) => sharedJson(`vectors/${name}`);

@@ -1,7 +1,7 @@
 import { hex } from "@scure/base";
 import { expect, test } from "vitest";
 import { Frontier, leafHash, proveConsistency, proveInclusion, rootOf } from "../../src/ledger/tree.js";
-import * as verifier from "../../verify/merkle.js";
+import * as verifier from "../../verify/core/merkle.js";
 import { treeOver } from "./support.js";
 
 const SIZE = 70;

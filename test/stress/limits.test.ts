@@ -1,13 +1,13 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { LIMITS } from "../../verify/limits.js";
+import { LIMITS } from "../../verify/core/limits.js";
 import { tempDir } from "../support/files.js";
 import { tempMemory } from "../support/memory.js";
 import { bundleChild, CAPPED, documentedLimits, scaled, startChild } from "./support.js";
 
 const PEAK_MEGABYTES = 500;
 
-/** What ends a try at one past each of verify/limits.ts. */
+/** What ends a try at one past each of verify/core/limits.ts. */
 const VERIFIERS = {
   entryBytes: "entry_malformed",
   idsInEntry: "entry_malformed",

@@ -10,7 +10,7 @@ import { notesToolbox } from "../../src/mcp/notes-tools.js";
 import { createServer } from "../../src/mcp/server.js";
 import { TOOL_SETS } from "../../src/mcp/tool-sets.js";
 import { openNotes } from "../../src/notes/index.js";
-import { OPTIONS as VERIFIER_OPTIONS } from "../../verify/command.js";
+import { OPTIONS as VERIFIER_OPTIONS } from "../../verify/ui/command.js";
 import { tempDir } from "../support/files.js";
 import { requires, words } from "./listing.js";
 

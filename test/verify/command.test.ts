@@ -1,7 +1,7 @@
 import { copyFileSync, readdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { LIMITS } from "../../verify/limits.js";
+import { LIMITS } from "../../verify/core/limits.js";
 import { builtFile, runNode } from "../support/commands.js";
 import { tempDir } from "../support/files.js";
 import { brief, fileOf, folderOf, run, verdictFor } from "./support.js";
@@ -148,7 +148,7 @@ describe("a quorum of witnesses", () => {
 });
 
 test("the manual lists every code that the verifier can give", () => {
-  const source = readdirSync("verify")
+  const source = readdirSync("verify", { recursive: true })
     .filter((name) => name.endsWith(".ts"))
     .map((name) => readFileSync(join("verify", name), "utf8"))
     .join("");
@@ -163,10 +163,13 @@ test("the manual lists every code that the verifier can give", () => {
   expect([...new Set(codes)].filter((code) => !manual.includes(`\`${code}\``))).toEqual([]);
 });
 
-test("the manual's reading order leaves out no file of the verifier", () => {
-  const order = readFileSync("docs/verifying.md", "utf8").split("| Read, in this order")[1];
-  const patterns = [...order.matchAll(/`([\w-]+)(\*?)`/g)].map(([, name, more]) =>
-    RegExp(`^${name}${more ? "" : "(\\.|$)"}`),
+test("the manual's reading order names each file of the verifier, and no other", () => {
+  const order = readFileSync("docs/verifying.md", "utf8").split("| Folder | Read, in this order |")[1];
+  const rows = [...order.matchAll(/^\| `([\w/]+)` \|(.*)/gm)];
+  const listed = rows.flatMap(([, folder, files]) =>
+    [...files.matchAll(/`(.+?)`/g)].map(([, file]) => join(folder, file)),
   );
-  expect(readdirSync("verify").filter((file) => !patterns.some((pattern) => pattern.test(file)))).toEqual([]);
+  const folders = rows.map(([, folder]) => join(folder, "."));
+  const present = folders.flatMap((folder) => readdirSync(folder).map((file) => join(folder, file.split(".")[0])));
+  expect(new Set([...listed, ...folders])).toEqual(new Set(["verify", ...present]));
 });

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
-import { request } from "../../verify/http.js";
-import { LIMITS } from "../../verify/limits.js";
+import { LIMITS } from "../../verify/core/limits.js";
+import { request } from "../../verify/solana/http.js";
 
 async function serve(handler) {
   const server = createServer(handler).listen(0, "127.0.0.1");

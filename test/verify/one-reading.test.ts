@@ -3,8 +3,8 @@ import { createHash, createPublicKey, verify } from "node:crypto";
 import { Point } from "@noble/ed25519";
 import { expect, test } from "vitest";
 import { encrypt, hashCiphertext, hashKey } from "../../keys/seal.js";
-import { openBody } from "../../verify/body.js";
-import { verifySignature } from "../../verify/signature.js";
+import { verifySignature } from "../../verify/core/signature.js";
+import { openBody } from "../../verify/documents/body.js";
 import { sha, TestLog } from "./writer.js";
 
 const hex = (bytes) => Buffer.from(bytes).toString("hex");

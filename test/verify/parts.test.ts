@@ -8,13 +8,13 @@ import {
   VersionedTransaction,
 } from "@solana/web3.js";
 import { expect, test } from "vitest";
-import { openBody } from "../../verify/body.js";
-import { IdIndex } from "../../verify/id-index.js";
-import { rootOf, verifyConsistency, verifyInclusion } from "../../verify/merkle.js";
-import { endpointsOf } from "../../verify/networks.js";
-import { openCheckpoint, parseVerifierKey } from "../../verify/note.js";
-import { isSignedBy, MEMO_PROGRAM, memosOf, parseTransaction } from "../../verify/transaction.js";
-import { Tree } from "../../verify/tree.js";
+import { rootOf, verifyConsistency, verifyInclusion } from "../../verify/core/merkle.js";
+import { openCheckpoint, parseVerifierKey } from "../../verify/core/note.js";
+import { openBody } from "../../verify/documents/body.js";
+import { IdIndex } from "../../verify/log/id-index.js";
+import { Tree } from "../../verify/log/tree.js";
+import { endpointsOf } from "../../verify/solana/networks.js";
+import { isSignedBy, MEMO_PROGRAM, memosOf, parseTransaction } from "../../verify/solana/transaction.js";
 import { consistency, inclusion, keyPair, leafOf, noteKey, root, sha, story, TestLog } from "./writer.js";
 
 const hex = (bytes) => Buffer.from(bytes).toString("hex");

@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { parseWitness } from "../../anchor/witness.js";
-import { renderPage } from "../../verify/document-page.js";
+import { renderPage } from "../../verify/documents/page.js";
 import { builtFile } from "../support/commands.js";
 import { tempDir } from "../support/files.js";
 import { tempMemory } from "../support/memory.js";

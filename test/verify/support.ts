@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Keypair } from "@solana/web3.js";
 import { check } from "../../verify/check.js";
-import { runVerifier } from "../../verify/command.js";
+import { runVerifier } from "../../verify/ui/command.js";
 import { tempDir } from "../support/files.js";
 import { landMemo, storePayload } from "../support/localnet.js";
 import { memoOf } from "./writer.js";

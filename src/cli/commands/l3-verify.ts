@@ -9,7 +9,7 @@ export function addVerifierCommand(program: Command): void {
     .allowUnknownOption()
     .allowExcessArguments()
     .action(async (_options, command: Command) => {
-      const { runVerifier } = await import("../../../verify/command.js");
+      const { runVerifier } = await import("../../../verify/ui/command.js");
       process.exitCode = await runVerifier([...command.args, ...(program.opts().json ? ["--json"] : [])]);
     });
 }

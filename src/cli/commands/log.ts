@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { badInput, MemsealError } from "../../../base/error.js";
 import { readStart } from "../../../base/small-file.js";
-import { LIMITS } from "../../../verify/limits.js";
+import { LIMITS } from "../../../verify/core/limits.js";
 import type { Repair } from "../../audit/repair.js";
 import type { Verification } from "../../audit/verify-store.js";
 import { expandPath } from "../../memory/open.js";

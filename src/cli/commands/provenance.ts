@@ -5,7 +5,7 @@ import { writeDurably } from "../../../base/durable-file.js";
 import { badInput, MemsealError } from "../../../base/error.js";
 import { parse } from "../../../base/parse.js";
 import { readStart } from "../../../base/small-file.js";
-import { parseJson } from "../../../verify/encoding.js";
+import { parseJson } from "../../../verify/core/encoding.js";
 import type { Attribution } from "../../audit/attribution.js";
 import type { Provenance } from "../../audit/provenance.js";
 import { expandPath } from "../../memory/open.js";

@@ -1,6 +1,6 @@
 import { MemsealError } from "../../../base/error.js";
 import type { CheckVerdict } from "../../../verify/check.js";
-import { runVerifier } from "../../../verify/command.js";
+import { runVerifier } from "../../../verify/ui/command.js";
 import type { Memory } from "../../memory/memory.js";
 
 export interface Scene {

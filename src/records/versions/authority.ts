@@ -3,7 +3,7 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
 import { badInput, MemsealError } from "../../../base/error.js";
 import { ed25519Signer } from "../../../keys/signer.js";
-import { isAdmissibleKey, verifySignature } from "../../../verify/signature.js";
+import { isAdmissibleKey, verifySignature } from "../../../verify/core/signature.js";
 import { canonicalJson } from "../../ledger/entry.js";
 import type { Context } from "../context.js";
 

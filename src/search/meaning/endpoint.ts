@@ -1,6 +1,6 @@
 import { badInput, MemsealError } from "../../../base/error.js";
-import { parseJson } from "../../../verify/encoding.js";
-import { isLoopback } from "../../../verify/networks.js";
+import { parseJson } from "../../../verify/core/encoding.js";
+import { isLoopback } from "../../../verify/solana/networks.js";
 import type { Embedder } from "./models.js";
 
 export interface EndpointOptions {

@@ -2,7 +2,7 @@
 import type { FetchedLog } from "../../../anchor/fetch-log.js";
 import { badInput, MemsealError } from "../../../base/error.js";
 import { hashCiphertext } from "../../../keys/seal.js";
-import { parseEntry } from "../../../verify/entry.js";
+import { parseEntry } from "../../../verify/core/entry.js";
 import type { TreeHead } from "../../ledger/checkpoint.js";
 import { type Entry, type EntryFields, NO_PREVIOUS } from "../../ledger/entry.js";
 import { Frontier, leafHash } from "../../ledger/tree.js";

@@ -1,8 +1,9 @@
 // A dishonest owner, who changes the evidence or the log itself, and then makes the rest of a document fit.
-import { readCertificate, readDisclosure } from "../../../verify/disclosure.js";
-import { parseVerifierKey } from "../../../verify/note.js";
-import { Problem } from "../../../verify/problem.js";
-import { readEvidence } from "../../../verify/report.js";
+
+import { parseVerifierKey } from "../../../verify/core/note.js";
+import { Problem } from "../../../verify/core/problem.js";
+import { readCertificate, readDisclosure } from "../../../verify/documents/disclosure.js";
+import { readEvidence } from "../../../verify/documents/report.js";
 import { root } from "../../verify/writer.js";
 import { entriesOf, rewritten } from "./world.js";
 

@@ -1,18 +1,18 @@
-// By their names in verify/limits.ts.
+// By their names in verify/core/limits.ts.
 
 import { base58 } from "@scure/base";
-import { readBundleJson } from "../../../verify/bundle.js";
 import { check } from "../../../verify/check.js";
-import { parseDocument } from "../../../verify/document.js";
-import { parseEntry } from "../../../verify/entry.js";
-import { request } from "../../../verify/http.js";
-import { parseProof } from "../../../verify/merkle.js";
-import { NETWORKS } from "../../../verify/networks.js";
-import { parseNote } from "../../../verify/note.js";
-import { Replay } from "../../../verify/replay.js";
-import { checkGenesis, historyOf } from "../../../verify/rpc.js";
-import { fromFolder } from "../../../verify/sources.js";
-import { parseTransaction } from "../../../verify/transaction.js";
+import { readBundleJson } from "../../../verify/core/bundle.js";
+import { parseEntry } from "../../../verify/core/entry.js";
+import { parseProof } from "../../../verify/core/merkle.js";
+import { parseNote } from "../../../verify/core/note.js";
+import { parseDocument } from "../../../verify/documents/json.js";
+import { fromFolder } from "../../../verify/log/folder.js";
+import { Replay } from "../../../verify/log/replay.js";
+import { request } from "../../../verify/solana/http.js";
+import { NETWORKS } from "../../../verify/solana/networks.js";
+import { checkGenesis, historyOf } from "../../../verify/solana/rpc.js";
+import { parseTransaction } from "../../../verify/solana/transaction.js";
 import { chars, pastOnly, refuse, serving, times } from "./probes.js";
 import { input } from "./talk.js";
 

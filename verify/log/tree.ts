@@ -1,0 +1,70 @@
+import { nodeHash, rootOf } from "../core/merkle.js";
+
+const PAGE = 4096;
+
+/** Values of one width, packed into pages: a million separate arrays would take several times the memory. */
+export class PackedList {
+  length = 0;
+  readonly #pages: Uint8Array[] = [];
+
+  constructor(readonly width: number) {}
+
+  push(value: Uint8Array): void {
+    if (this.length % PAGE === 0) this.#pages.push(new Uint8Array(this.width * PAGE));
+    this.at(this.length++).set(value);
+  }
+
+  at(index: number): Uint8Array {
+    const page = index < this.length ? this.#pages[Math.floor(index / PAGE)] : undefined;
+    if (!page) throw new RangeError(`Nothing at ${index}.`);
+    const start = this.width * (index % PAGE);
+    return page.subarray(start, start + this.width);
+  }
+}
+
+/** A growing RFC 6962 tree that can give its root at any earlier size. */
+export class Tree {
+  /** Level h holds the roots of the complete subtrees of 2^h leaves. */
+  readonly #levels: PackedList[] = [];
+
+  get size(): number {
+    return this.#level(0).length;
+  }
+
+  leafAt(index: number): Uint8Array {
+    return this.#level(0).at(index);
+  }
+
+  append(leaf: Uint8Array): void {
+    for (let height = 0, hash = leaf; ; height++) {
+      const level = this.#level(height);
+      level.push(hash);
+      if (level.length % 2 === 1) return;
+      hash = nodeHash(level.at(level.length - 2), hash);
+    }
+  }
+
+  /** The root over the first `size` leaves followed by `more`. The tree does not change. */
+  rootAt(size: number, more: Uint8Array[] = []): Uint8Array {
+    // As in a binary counter, one complete subtree stands for each set bit of the size.
+    const peaks: (Uint8Array | undefined)[] = [];
+    for (let count = size; count > 0; count = Math.floor(count / 2)) {
+      peaks.push(count % 2 === 1 ? this.#level(peaks.length).at(count - 1) : undefined);
+    }
+    for (let carry of more) {
+      let height = 0;
+      for (let peak = peaks[0]; peak; peak = peaks[++height]) {
+        carry = nodeHash(peak, carry);
+        peaks[height] = undefined;
+      }
+      peaks[height] = carry;
+    }
+    const present = peaks.filter((peak) => peak !== undefined);
+    return present.length === 0 ? rootOf([]) : present.reduce((right, left) => nodeHash(left, right));
+  }
+
+  #level(height: number): PackedList {
+    this.#levels[height] ??= new PackedList(32);
+    return this.#levels[height];
+  }
+}

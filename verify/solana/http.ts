@@ -1,0 +1,92 @@
+// The only place where the verifier touches the network.
+import { LIMITS } from "../core/limits.js";
+import { Problem, unchecked } from "../core/problem.js";
+import { isLoopback } from "./networks.js";
+
+/** Paths and queries often hold API keys, so messages name the host alone. */
+export const hostOf = (url: string): string => new URL(url).host;
+
+/** A request that got no 200. `status` is absent if nothing answered. */
+export class HttpProblem extends Problem {
+  constructor(
+    code: string,
+    message: string,
+    readonly status?: number,
+  ) {
+    super(code, message, "unchecked");
+  }
+}
+
+async function readAtMost(response: Response, maxBytes: number, onChunk: () => void): Promise<Uint8Array> {
+  const chunks: BlobPart[] = [];
+  let length = 0;
+  const reader = response.body?.getReader();
+  for (let part = await reader?.read(); part && !part.done; part = await reader?.read()) {
+    length += part.value.length;
+    if (length > maxBytes) {
+      await reader?.cancel();
+      throw unchecked("too_large", `${hostOf(response.url)} sent more than ${maxBytes} bytes.`);
+    }
+    chunks.push(part.value);
+    onChunk();
+  }
+  return new Uint8Array(await new Blob(chunks).arrayBuffer());
+}
+
+/** Aborts after a silence, or when a reply has trickled in for too long. A large bundle on a slow line gets through. */
+function patience() {
+  const controller = new AbortController();
+  const deadline = Date.now() + LIMITS.requestSeconds * 1000;
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const end = () => clearTimeout(timer);
+  function renew(): void {
+    end();
+    timer = setTimeout(() => controller.abort(), Math.min(LIMITS.silenceSeconds * 1000, deadline - Date.now()));
+  }
+  renew();
+  return { signal: controller.signal, renew, end };
+}
+
+export const pause = (seconds: number) => new Promise((resolve) => setTimeout(resolve, Math.max(0, seconds) * 1000));
+
+/** A page is seldom shown `Retry-After`, so without it the waits after a 429 outlast a public node's 10 s window. */
+function secondsToWait(attempt: number, response?: Response): number {
+  const retryAfter = response?.headers.get("retry-after") ?? "";
+  const asked = /^\d+$/.test(retryAfter) ? Number(retryAfter) : (Date.parse(retryAfter) - Date.now()) / 1000;
+  return Number.isNaN(asked) ? (response?.status === 429 ? 1 : 0.1) * 3 ** (attempt - 1) : asked;
+}
+
+/** The body of a 200 reply, to a GET or to a POST of `json`. Anything else is "could not check", under `code`. */
+export async function request(url: string, maxBytes: number, code: string, json?: object): Promise<Uint8Array> {
+  for (let attempt = 1; ; attempt++) {
+    let outcome: string;
+    let status: number | undefined;
+    let wait = secondsToWait(attempt);
+    const { signal, renew, end } = patience();
+    try {
+      const response = await fetch(url, {
+        ...(json && { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(json) }),
+        // Public gateways do redirect. What is on loopback must not lead anywhere else.
+        redirect: json || isLoopback(url) ? "manual" : "follow",
+        credentials: "omit",
+        referrerPolicy: "no-referrer",
+        signal,
+      });
+      if (response.status === 200) return await readAtMost(response, maxBytes, renew);
+      await response.body?.cancel();
+      status = response.status;
+      outcome = `answered ${status}`;
+      const mayPass = response.status === 429 || response.status >= 500;
+      wait = mayPass ? secondsToWait(attempt, response) : Number.POSITIVE_INFINITY;
+    } catch (error) {
+      if (error instanceof Problem) throw error;
+      outcome = signal.aborted ? "did not answer in time" : "could not be reached";
+      if (signal.aborted) wait = Number.POSITIVE_INFINITY;
+    } finally {
+      end();
+    }
+    if (attempt === LIMITS.attempts || wait > LIMITS.retryWaitSeconds)
+      throw new HttpProblem(code, `${hostOf(url)} ${outcome}.`, status);
+    await pause(wait);
+  }
+}

@@ -1,0 +1,56 @@
+// The command's reading and writing of files.
+import { mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { type Problem, unchecked, unusable } from "../core/problem.js";
+import { type InputFile, isBundleName } from "../log/folder.js";
+import type { Save } from "../solana/evidence.js";
+
+const REASONS: Record<string, string> = {
+  ENOENT: "it does not exist",
+  ENOTDIR: "it is not a folder",
+  EEXIST: "it is not a folder",
+  EACCES: "permission is denied",
+};
+const reasonOf = ({ code = "", message }: NodeJS.ErrnoException) => REASONS[code] ?? message;
+
+function attempt<T>(verb: "read" | "write", path: string, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    throw unusable("bad_path", `Cannot ${verb} ${path}: ${reasonOf(error as Error)}.`);
+  }
+}
+
+/** Pipes and devices are refused, since their size cannot be known before they are read. */
+export function inputFile(
+  path: string,
+  name = path,
+  fault: (code: string, message: string) => Problem = unusable,
+): InputFile {
+  const stats = attempt("read", path, () => statSync(path));
+  const unreadable = (reason: string) => fault("bad_path", `Cannot read ${path}: ${reason}.`);
+  if (!stats.isFile()) throw unreadable("it is not a regular file");
+  return {
+    name,
+    size: stats.size,
+    read: () => readFile(path).catch((error) => Promise.reject(unreadable(reasonOf(error)))),
+  };
+}
+
+export function bundleFiles(folder: string): InputFile[] {
+  const items = attempt("read", folder, () => readdirSync(folder, { withFileTypes: true }));
+  const names = items.filter((item) => !item.isDirectory() && isBundleName(item.name)).map(({ name }) => name);
+  return names.sort().map((name) => inputFile(join(folder, name), name, unchecked));
+}
+
+export function saveInto(folder: string): Save {
+  return (arweaveId, bytes) =>
+    attempt("write", folder, () => {
+      const path = join(folder, `${arweaveId}.json`);
+      mkdirSync(folder, { recursive: true });
+      // Half a bundle under its own name would later look like tampering.
+      writeFileSync(`${path}.part`, bytes);
+      renameSync(`${path}.part`, path);
+    });
+}
