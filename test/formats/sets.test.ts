@@ -6,6 +6,7 @@ import { expect, test } from "vitest";
 import { POLICIES, STATUSES } from "../../src/ledger/entry.js";
 import { KINDS } from "../../src/records/kinds.js";
 import { MIGRATIONS } from "../../src/store/sqlite/schema.js";
+import tsconfig from "../../tsconfig.json" with { type: "json" };
 import { runNode } from "../support/commands.js";
 import { filesUnder, tempDir } from "../support/files.js";
 import { copyOf, SETS } from "./support.js";
@@ -31,7 +32,13 @@ test("the generator does not replace a set unless it is told to", async () => {
   expect(stderr).toContain("--overwrite");
 });
 
-const SOURCE = [...filesUnder("src")].flatMap(([path, bytes]) => (/viewer/.test(path) ? [] : `${bytes}`)).join("\n");
+/** All that the compiler checks, but the verifier and the viewer, which only read. */
+const SOURCE = tsconfig.include
+  .filter((folder) => folder !== "verify")
+  .flatMap((folder) => [...filesUnder(folder)])
+  .filter(([path]) => !path.startsWith(join("src", "viewer")))
+  .map(([, bytes]) => bytes)
+  .join("\n");
 const captured = (pattern, text = SOURCE) => Array.from(text.matchAll(pattern), ([, word]) => word);
 
 /** The words of a union type, which leaves no list at run time. */
