@@ -24,4 +24,6 @@ jobs:
       - uses: actions/setup-node@249970729cb0ef3589644e2896645e5dc5ba9c38 # v6.5.0
         with:
           node-version: ${{ matrix.node }}
-      - run: npm ci && npm test
+      - run: npm ci
+      - run: npm run check
+      - run: npm test
