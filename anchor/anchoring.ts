@@ -87,7 +87,14 @@ function checkNotDatedAhead(source: LogSource): void {
 
 type Published = Pick<AnchorHost, "source" | "journal">;
 
-const guardOf = ({ source, journal }: Published) => new ForkGuard(signedLogOf(source), journal);
+/** Gives `work` the log as it is now, and a guard over it. */
+function guarded<T>(
+  { source, journal }: Published,
+  work: (guard: ForkGuard, log: SignedLog) => Promise<T>,
+): Promise<T> {
+  const log = signedLogOf(source);
+  return ForkGuard.over(log, journal, (guard) => work(guard, log));
+}
 
 async function openDestination(options: AnchorOptions, log: SignedLog): Promise<Destination> {
   const { to = "", network, dryRun } = options;
@@ -112,11 +119,10 @@ export function anchor(host: AnchorHost, options: AnchorOptions): Promise<Anchor
     const witnesses = [...new Set(options.witnesses)].map(parseWitness);
     if (options.network || witnesses.length > 0) checkNotDatedAhead(source);
     const destination = await openDestination(options, signedLogOf(source));
-    // The head is read late, since the run may have waited for another.
-    const run = (): Run => ({
+    const run = (guard: ForkGuard, log: SignedLog): Run => ({
       ...{ journal, destination, publish: mode, repair, maxBundleBytes, witnesses, checkBodiesMayLeave },
-      log: signedLogOf(source),
-      guard: guardOf(host),
+      log,
+      guard,
       urls: options.network && urlsToKeep({ ...options, network: options.network }),
       onAnchor: (trip) => onAnchor?.(statusOf(trip)),
       onProgress: options.onProgress,
@@ -125,11 +131,14 @@ export function anchor(host: AnchorHost, options: AnchorOptions): Promise<Anchor
     const place = { network: destination.network, destination: destination.destination };
     const common = { ...place, dryRun, verifierKey: source.verifierKey, notice: NOTICES[place.network] };
     if (dryRun) {
-      const rehearsal = await rehearse(run());
+      const rehearsal = await guarded(host, (guard, log) => rehearse(run(guard, log)));
       const planned = rehearsal.planned.map(summaryOf);
       return { ...common, ...rehearsal, anchors: [], planned, reveals: revealedBy(planned, place) };
     }
-    const { anchored, ...outcome } = await journal.exclusively(() => publish(run()));
+    // The head is read under the lock, since the run may have waited for another.
+    const { anchored, ...outcome } = await journal.exclusively(() =>
+      guarded(host, (guard, log) => publish(run(guard, log))),
+    );
     const anchors = anchored.map(statusOf);
     return { ...common, ...outcome, anchors, reveals: revealedBy(anchors, place) };
   });
@@ -139,30 +148,33 @@ export const cosignedCheckpoint = (host: Published, witnesses: string[]): Promis
   withMemsealErrors(async () => {
     const parsed = [...new Set(witnesses)].map(parseWitness);
     checkNotDatedAhead(host.source);
-    const guard = guardOf(host);
-    guard.checkNoForkSeen();
-    guard.checkElsewhere(parsed.map(witnessAddress));
-    return (await guard.cosigned(signedLogOf(host.source), parsed)).head.note;
+    return guarded(host, async (guard, log) => {
+      guard.checkNoForkSeen();
+      guard.checkElsewhere(parsed.map(witnessAddress));
+      return (await guard.cosigned(log, parsed)).head.note;
+    });
   });
 
 export const tiles = (host: Published, path: string) =>
-  withMemsealErrors(() => {
-    const [log, guard, folder] = [signedLogOf(host.source), guardOf(host), outputFolder(path)];
-    const address = { kind: "tiles", place: folder } as const;
-    checkLinksLead(folder);
-    guard.checkNoForkSeen();
-    guard.checkMounted(address);
-    const older = headOfTiles(folder, log.key);
-    if (older) guard.checkExtends(address, { size: older.size, logRoot: hex(older.root) });
-    guard.checkSeenWhole(address, older?.size ?? 0);
-    guard.checkElsewhere([address]);
-    const result = exportTiles(log, folder);
-    guard.remember({ ...address, size: result.size });
-    return result;
-  });
+  withMemsealErrors(() =>
+    guarded(host, async (guard, log) => {
+      const folder = outputFolder(path);
+      const address = { kind: "tiles", place: folder } as const;
+      checkLinksLead(folder);
+      guard.checkNoForkSeen();
+      guard.checkMounted(address);
+      const older = headOfTiles(folder, log.key);
+      if (older) guard.checkExtends(address, { size: older.size, logRoot: hex(older.root) });
+      guard.checkSeenWhole(address, older?.size ?? 0);
+      guard.checkElsewhere([address]);
+      const result = exportTiles(log, folder);
+      await guard.remember({ ...address, size: result.size });
+      return result;
+    }),
+  );
 
 export const reset = (host: Published, place: string) =>
-  withMemsealErrors(() => host.journal.exclusively(async () => guardOf(host).reset(place)));
+  withMemsealErrors(() => host.journal.exclusively(() => guarded(host, (guard) => guard.reset(place))));
 
 export const proof = (source: LogSource, entryId: string) =>
   withMemsealErrors(() => tlogProof(signedLogOf(source), entryId));

@@ -22,7 +22,7 @@ import { manifestOf } from "./bundle.js";
 import type { Destination, Found, Survey } from "./destination.js";
 import { couldNotCheck } from "./errors.js";
 import { hex, sha256 } from "./hash.js";
-import { advance, type Journal, type Manifest, type Trip, Withdrawn } from "./journal.js";
+import { advance, checkNotWithdrawn, type Journal, type Manifest, type Trip, waitingParcel } from "./journal.js";
 
 /** The same for every spelling of a path, before the folder is made and after. */
 function realPath(path: string): string {
@@ -142,8 +142,7 @@ export class FolderDestination implements Destination {
   }
 
   async deliver(trip: Trip, journal: Journal): Promise<Trip> {
-    const { bundle } = journal.parcelOf(trip);
-    if (!bundle) throw new Withdrawn();
+    const { bundle } = waitingParcel(journal, trip);
     // The digest keeps two copies of a store from writing over each other, which would hide their fork.
     const location = `${String(trip.size).padStart(10, "0")}-${trip.digest.slice(0, 16)}.json`;
     mkdirSync(this.destination, { recursive: true });
@@ -151,7 +150,8 @@ export class FolderDestination implements Destination {
     for (const name of readdirSync(this.destination).filter((one) => HALF_WRITTEN.test(one))) {
       rmSync(join(this.destination, name), { force: true });
     }
-    const sending = advance(journal, trip, { state: "sending", location }, { bundle });
+    const sending = await advance(journal, trip, { state: "sending", location }, { bundle });
+    checkNotWithdrawn(journal, sending);
     writeDurably(join(this.destination, location), bundle, { mode: 0o644 });
     if (!isMarked(this.destination, this.key)) {
       writeDurably(join(this.destination, MARK), markOf(this.key), { mode: 0o644 });

@@ -37,19 +37,37 @@ function missingError(folder: string, isRemembered: boolean): MemsealError {
   );
 }
 
+class ForkFound extends Error {
+  constructor(readonly note: PlaceNote) {
+    super();
+  }
+}
+
+/** Its checks never wait, so nothing in this process can come between them and the step that they allow. */
 export class ForkGuard {
-  constructor(
+  private constructor(
     private readonly log: SignedLog,
     private readonly journal: Journal,
   ) {}
 
-  /** Call with a signed head that was found at `address`. A fork is remembered, since the next run may not see it. */
+  /** Runs `work` with a guard. A fork that the guard finds is remembered, since the next run may not see it. */
+  static async over<T>(log: SignedLog, journal: Journal, work: (guard: ForkGuard) => Promise<T>): Promise<T> {
+    const guard = new ForkGuard(log, journal);
+    try {
+      return await work(guard);
+    } catch (error) {
+      if (!(error instanceof ForkFound)) throw error;
+      await guard.remember(error.note);
+      throw wouldFork(error.note.place, error.note.size);
+    }
+  }
+
+  /** Call with a signed head that was found at `address`. */
   checkExtends(address: Address, { size, logRoot }: Head): void {
     const { source } = this.log;
     if (size <= source.size() && hex(source.rootAt(size)) === logRoot) return;
     const { urls } = this.journal.notes().find(isAt(address)) ?? {};
-    this.remember({ kind: address.kind, place: address.place, size, urls, isForked: true });
-    throw wouldFork(address.place, size);
+    throw new ForkFound({ kind: address.kind, place: address.place, size, urls, isForked: true });
   }
 
   checkNoForkSeen(among = this.journal.notes()): void {
@@ -86,21 +104,21 @@ export class ForkGuard {
   /** The log with its head cosigned by every witness, each of which is remembered. */
   async cosigned(log: SignedLog, witnesses: Witness[]): Promise<SignedLog> {
     const head = await cosign(log, witnesses);
-    for (const witness of witnesses) this.remember({ ...witnessAddress(witness), size: head.size });
+    for (const witness of witnesses) await this.remember({ ...witnessAddress(witness), size: head.size });
     return { ...log, head };
   }
 
   /** Tiles and cosignatures need no journal, and a store that cannot be written cannot go its own way. */
-  remember(note: PlaceNote): void {
+  async remember(note: PlaceNote): Promise<void> {
     try {
-      this.journal.note(note);
+      await this.journal.note(note);
     } catch (error) {
       if (!(error instanceof MemsealError && READ_ONLY.includes(error.code))) throw error;
     }
   }
 
   /** Gives a destination up. The next run there starts it afresh. */
-  reset(name: string): { place: string } {
+  async reset(name: string): Promise<{ place: string }> {
     const places = rememberedPlaces(this.journal);
     const place = NETWORKS.includes(name) || places.some((note) => note.place === name) ? name : outputFolder(name);
     const known = places.filter((note) => note.place === place);
@@ -112,9 +130,9 @@ export class ForkGuard {
     // A fork that is in plain sight is not to be waved away, and a network's stays in sight.
     this.checkNoForkSeen(known.filter((note) => !isOnDisk(note)));
     for (const address of addresses) this.#sizeAt(address);
-    for (const { kind } of addresses) this.journal.note({ kind, place, size: 0, isReset: true });
+    for (const { kind } of addresses) await this.journal.note({ kind, place, size: 0, isReset: true });
     for (const trip of this.journal.trips().filter(isOpen)) {
-      if (addressOf(trip).place === place && trip.state !== "submitted") this.journal.withdraw(trip);
+      if (addressOf(trip).place === place && trip.state !== "submitted") await this.journal.withdraw(trip);
     }
     return { place };
   }

@@ -97,7 +97,7 @@ export interface PlaceNote {
   isReset?: true;
 }
 
-/** Every write is durable when it returns. A destination has at most one open trip. */
+/** A write is durable when it resolves, and a forget may come before or after it. A destination has at most one open trip. */
 export interface Journal {
   /** Runs `work` while no other run, in any process, is anchoring this store. A run that dies frees the next. */
   exclusively<T>(work: () => Promise<T>): Promise<T>;
@@ -107,16 +107,16 @@ export interface Journal {
   bodiesOf(trip: Trip): number[];
   parcelOf(trip: Trip): Parcel;
   /** Opens a trip, unless one of its bodies has been forgotten since it was read. */
-  begin(trip: Place & Manifest, bodies: number[], bundle: Uint8Array): Trip | undefined;
+  begin(trip: Place & Manifest, bodies: number[], bundle: Uint8Array): Promise<Trip | undefined>;
   /** Notes an anchor that another copy of the store made. */
-  adopt(trip: Place & Manifest & Progress, bodies: number[]): Trip;
+  adopt(trip: Place & Manifest & Progress, bodies: number[]): Promise<void>;
   /** Replaces a trip's progress and parcel, unless it has been withdrawn since it was read. */
-  advance(trip: Trip, progress: Progress, parcel?: Parcel): Trip | undefined;
+  advance(trip: Trip, progress: Progress, parcel?: Parcel): Promise<Trip | undefined>;
   /** Ends an open trip: without trace if it never left the machine, else as abandoned. */
-  withdraw(trip: Trip): void;
+  withdraw(trip: Trip): Promise<void>;
   notes(): PlaceNote[];
   /** Replaces the note on that place. */
-  note(note: PlaceNote): void;
+  note(note: PlaceNote): Promise<void>;
   /** Whether a recovery made this copy, so that the log may have been published to places that it has no note of. */
   wasRecovered(): boolean;
 }
@@ -124,10 +124,21 @@ export interface Journal {
 /** Thrown when a forget has withdrawn a trip under the run that was carrying it. */
 export class Withdrawn extends Error {}
 
-export function advance(journal: Journal, trip: Trip, progress: Progress, parcel?: Parcel): Trip {
-  const advanced = journal.advance(trip, progress, parcel);
+export async function advance(journal: Journal, trip: Trip, progress: Progress, parcel?: Parcel): Promise<Trip> {
+  const advanced = await journal.advance(trip, progress, parcel);
   if (!advanced) throw new Withdrawn();
   return advanced;
+}
+
+export function waitingParcel(journal: Journal, trip: Trip): Parcel & { bundle: Uint8Array } {
+  const { bundle, dataItem } = journal.parcelOf(trip);
+  if (!bundle) throw new Withdrawn();
+  return { bundle, dataItem };
+}
+
+/** A forget can come during any wait, even the one for `advance`. So call this last, before a bundle leaves. */
+export function checkNotWithdrawn(journal: Journal, trip: Trip): void {
+  waitingParcel(journal, trip);
 }
 
 export const isOpen = (trip: Trip): boolean => OPEN_STATES.includes(trip.state);

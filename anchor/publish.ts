@@ -89,7 +89,7 @@ async function lookAround(run: Run, dryRun: boolean): Promise<Reconciled> {
   const reconciled = await reconcile(log, journal, destination, guard, { repair, dryRun });
   guard.checkSeenWhole(address, newestSize(run, reconciled.anchors));
   // From here on, its trips say how far it has come.
-  if (!dryRun) journal.note({ ...address, size: 0, urls });
+  if (!dryRun) await journal.note({ ...address, size: 0, urls });
   guard.checkElsewhere([address, ...run.witnesses.map(witnessAddress)]);
   return reconciled;
 }
@@ -108,7 +108,7 @@ async function carry(run: Run, outcome: Outcome): Promise<void> {
 
   const fate = open && (await fateOfOpen(run, open.trip, open.hasArrived));
   if (open && fate === "finish") await deliver(open.trip);
-  else if (open) journal.withdraw(open.trip);
+  else if (open) await journal.withdraw(open.trip);
 
   const backlog = owed(run, anchors, fate === "unserved" ? open?.trip : undefined);
   let cosigned: SignedLog | undefined;
@@ -120,7 +120,7 @@ async function carry(run: Run, outcome: Outcome): Promise<void> {
     cosigned ??= await run.guard.cosigned(run.log, run.witnesses);
     const { manifest, bytes } = buildBundle(cosigned, draft, modeOf(run, draft));
     const place = { destination: destination.destination, network: destination.network };
-    const trip = journal.begin(
+    const trip = await journal.begin(
       { ...place, ...manifest },
       draft.bodies.map(({ seq }) => seq),
       bytes,

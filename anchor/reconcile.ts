@@ -95,7 +95,7 @@ export async function reconcile(
   }
 
   const anchors = known.map((trip) => standingOf(journal, lost.includes(trip) ? { ...trip, state: "lost" } : trip));
-  for (const trip of dryRun ? [] : lost) journal.advance(trip, { ...trip, state: "lost" });
+  for (const trip of dryRun ? [] : lost) await journal.advance(trip, { ...trip, state: "lost" });
   for (const trip of repair && !dryRun ? known : []) {
     if (trip.state === "lost" || lost.includes(trip)) destination.setAside?.(trip);
   }
@@ -104,11 +104,11 @@ export async function reconcile(
   }
 
   // The open trip follows an anchor that is no longer the newest. If it has arrived, it is among those found.
-  if (open && !dryRun) journal.withdraw(open);
+  if (open && !dryRun) await journal.withdraw(open);
   for (const each of found) {
     const { anchor, bodies } = await describe(source, each, anchors.at(-1)?.size ?? 0, repair);
     if (!dryRun)
-      journal.adopt({ destination: destination.destination, network: destination.network, ...anchor }, bodies);
+      await journal.adopt({ destination: destination.destination, network: destination.network, ...anchor }, bodies);
     anchors.push({ ...anchor, bodySeqs: () => bodies });
   }
   return { anchors, adopted: found.length, lost: lost.length };

@@ -12,7 +12,7 @@ import { isOwnBundle, memoFits, memoText, type SignedLog } from "../bundle.js";
 import type { Cost, Destination, Found, Survey } from "../destination.js";
 import { couldNotCheck, storeDamaged } from "../errors.js";
 import { hex, sha256 } from "../hash.js";
-import { advance, type Journal, type Trip, Withdrawn } from "../journal.js";
+import { advance, checkNotWithdrawn, type Journal, type Trip, waitingParcel } from "../journal.js";
 import { type NetworkUrls, type Services, servicesOf } from "./endpoints.js";
 import { type Lookup, lookUp } from "./gateways.js";
 import { polls } from "./patience.js";
@@ -43,8 +43,8 @@ const noWallet = () =>
     "wallet_missing",
   );
 
-function dropMisstated(trip: Trip, journal: Journal): never {
-  journal.withdraw(trip);
+async function dropMisstated(trip: Trip, journal: Journal): Promise<never> {
+  await journal.withdraw(trip);
   throw storeDamaged("the journal misstated a waiting bundle, which has been dropped");
 }
 
@@ -123,10 +123,10 @@ class NetworkDestination implements Destination {
         if (trip.state !== "uploaded") trip = await this.#upload(trip, journal);
         const { location, bytes } = await this.#awaitServed(trip);
         const text = memoText(trip, location);
-        if (!memoFits(text, bytes, signer.key)) dropMisstated(trip, journal);
-        trip = advance(journal, trip, { state: "uploaded", location });
+        if (!memoFits(text, bytes, signer.key)) await dropMisstated(trip, journal);
+        trip = await advance(journal, trip, { state: "uploaded", location });
         const { signature, memo } = await node.sign(text, payer, signer);
-        trip = advance(journal, trip, { state: "submitted", location, transaction: signature }, { memo });
+        trip = await advance(journal, trip, { state: "submitted", location, transaction: signature }, { memo });
       }
       trip = await this.#settle(trip, journal);
     }
@@ -140,16 +140,15 @@ class NetworkDestination implements Destination {
     for (let attempt = 1; ; attempt++) {
       if (trip.location && (await isAccepted(services, trip.location))) return trip;
       this.#uploader ??= await openUploader(services, uploadWallet);
-      const { bundle, dataItem: saved } = journal.parcelOf(trip);
-      if (!bundle) throw new Withdrawn();
-      if (!isOwnBundle(bundle, signer.key)) dropMisstated(trip, journal);
+      const { bundle, dataItem: saved } = waitingParcel(journal, trip);
+      if (!isOwnBundle(bundle, signer.key)) await dropMisstated(trip, journal);
       // A saved item is sent as it is, unless another wallet is to pay now.
       const { id, dataItem } =
         trip.location && saved && this.#uploader.hasSigned(saved)
           ? { id: trip.location, dataItem: saved }
           : await this.#uploader.sign(bundle);
-      // The last thing before each attempt, since it fails if a forget has withdrawn the trip.
-      trip = advance(journal, trip, { state: "sending", location: id }, { bundle, dataItem });
+      trip = await advance(journal, trip, { state: "sending", location: id }, { bundle, dataItem });
+      checkNotWithdrawn(journal, trip);
       const failure = await this.#uploader.send(id, dataItem);
       if (!failure) return trip;
       const pause = failure.retryAfter ?? 0;

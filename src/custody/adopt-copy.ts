@@ -39,10 +39,8 @@ async function rebuild(copy: Store, keyring: Keyring, path: string): Promise<voi
   const { gaps } = await restore(path, keyring, sources);
   const context = contextOver(Store.staged(keyring, { ...copy.options, path }));
   try {
-    commit(context, () => {
-      settleRecovery(context.store, gaps, true);
-      rebuildJournal(context.store, sources, [], sources.keys.size);
-    });
+    commit(context, () => settleRecovery(context.store, gaps, true));
+    await rebuildJournal(context.store, sources, [], sources.keys.size);
     const [problem] = verifyStore(context).problems;
     if (problem) throw storeDamaged(`The copy was left as it is. ${problem.message}`);
   } finally {

@@ -174,20 +174,20 @@ function warningsOf({ store }: Context, sources: Sources, { path, asNew }: Pick<
   ].filter((warning) => typeof warning === "string");
 }
 
-function settle(
+async function settle(
   context: Context,
   sources: Sources,
   { gaps, anchorsRead }: Restored,
   { path, asNew }: Pick<Recovery, "path" | "asNew">,
-): Omit<Recovery, "path" | "keyring"> {
+): Promise<Omit<Recovery, "path" | "keyring">> {
   const { store } = context;
   const entries = reachOf(sources);
   commit(context, () => {
     settleRecovery(store, gaps, asNew);
-    rebuildJournal(store, sources, anchorsRead, entries);
     // A key part that is ahead of the data already lacks every key that has a tombstone here.
     markKeyPart(store, (sources.keys.size > entries ? store.size : sources.keys.size) - 1);
   });
+  await rebuildJournal(store, sources, anchorsRead, entries);
   const [problem] = verifyStore(context).problems;
   if (problem)
     throw new MemsealError(
@@ -246,7 +246,7 @@ async function recoverFrom(part: HeldKeyPart, named: NamedFiles, options: Recove
         clock: checkedClock(options.clock),
       });
       try {
-        return { ...target, ...settle(contextOver(store), from, restored, { path: target.path, asNew }) };
+        return { ...target, ...(await settle(contextOver(store), from, restored, { path: target.path, asNew })) };
       } finally {
         store.close();
       }

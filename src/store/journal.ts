@@ -123,15 +123,23 @@ export class StoreJournal implements Journal {
     return { bundle: row?.bundle ?? undefined, dataItem: row?.data_item ?? undefined, memo };
   }
 
-  begin(trip: Place & Manifest, bodies: number[], bundle: Uint8Array): Trip | undefined {
+  async begin(trip: Place & Manifest, bodies: number[], bundle: Uint8Array): Promise<Trip | undefined> {
     return this.store.write(() => {
       if (!bodies.every((seq) => this.sql.value("SELECT 1 FROM bodies WHERE seq = ?", seq))) return undefined;
-      const begun = this.adopt({ ...trip, state: "prepared" }, bodies);
-      return this.advance(begun, begun, { bundle });
+      const begun = this.insert({ ...trip, state: "prepared" }, bodies);
+      return this.update(begun, begun, { bundle });
     });
   }
 
-  adopt(trip: Place & Manifest & Progress, bodies: number[]): Trip {
+  async adopt(trip: Place & Manifest & Progress, bodies: number[]): Promise<void> {
+    this.insert(trip, bodies);
+  }
+
+  async advance(trip: Trip, progress: Progress, parcel?: Parcel): Promise<Trip | undefined> {
+    return this.update(trip, progress, parcel);
+  }
+
+  private insert(trip: Place & Manifest & Progress, bodies: number[]): Trip {
     const { destination, network, state, location, transaction, blockTime, ...manifest } = trip;
     return this.store.write(() => {
       const { lastInsertRowid } = this.sql.run(
@@ -145,7 +153,7 @@ export class StoreJournal implements Journal {
     });
   }
 
-  advance(trip: Trip, { state, location, transaction, blockTime }: Progress, parcel?: Parcel): Trip | undefined {
+  private update(trip: Trip, { state, location, transaction, blockTime }: Progress, parcel?: Parcel): Trip | undefined {
     return this.store.write(() => {
       const { changes } = this.sql.run(
         "UPDATE trips SET state = ?, location = ?, signature = ?, block_time = ? WHERE id = ? AND state = ?",
@@ -162,7 +170,7 @@ export class StoreJournal implements Journal {
     });
   }
 
-  withdraw({ id }: Trip): void {
+  async withdraw({ id }: Trip): Promise<void> {
     this.store.write(() => endTrip(this.sql, id));
   }
 
@@ -170,7 +178,7 @@ export class StoreJournal implements Journal {
     return this.noted(NOTED.place).map((text) => JSON.parse(text));
   }
 
-  note(note: PlaceNote): void {
+  async note(note: PlaceNote): Promise<void> {
     this.put(NOTED.place, `${note.kind} ${note.place}`, JSON.stringify(note));
   }
 
@@ -178,7 +186,7 @@ export class StoreJournal implements Journal {
     return this.noted(NOTED.recovery).length > 0;
   }
 
-  noteRecovery(): void {
+  async noteRecovery(): Promise<void> {
     this.put(NOTED.recovery, "recovery", "{}");
   }
 

@@ -2,8 +2,9 @@ import { existsSync, readFileSync, renameSync, rmSync, statSync, symlinkSync, wr
 import { dirname, join } from "node:path";
 import Database from "better-sqlite3";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { fetchLog } from "../../anchor/fetch-log.js";
+import { StoreJournal } from "../../src/store/journal.js";
 import { filesUnder, tempDir } from "../support/files.js";
 import { localnet } from "../support/localnet.js";
 import {
@@ -127,6 +128,21 @@ describe("a record forgotten while its bundle waits", () => {
     expect(await statesOf(store.l3)).toEqual(["abandoned", "anchored"]);
     expect(bodyIdsAt(net)).toEqual(store.ids.slice(1));
     expect(await verdictOn(net, store.key)).toMatchObject({ exit: 0 });
+  });
+
+  test.each(["folder", "network"])("is not sent to a %s if that is just after the journal said so", async (kind) => {
+    const store = await newStore({ protect: true });
+    const place = kind === "folder" ? tempDir() : await localnet();
+    const { advance } = StoreJournal.prototype;
+    const spy = vi.spyOn(StoreJournal.prototype, "advance").mockImplementationOnce(async function (...args) {
+      const sending = await advance.apply(this, args);
+      await store.memory.forget(store.ids[0]);
+      return sending;
+    });
+    onTestFinished(() => spy.mockRestore());
+    await store.l3.anchor(kind === "folder" ? { to: place, publish: "ciphertext" } : ciphertext(place));
+    expect(await statesOf(store.l3)).toEqual(["abandoned", "anchored"]);
+    expect(bodyIdsAt(place)).toEqual(store.ids.slice(1));
   });
 });
 

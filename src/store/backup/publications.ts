@@ -31,25 +31,30 @@ export function publicationsOf(store: Store): Publications {
   return { places: rememberedPlaces(journal), ciphertext };
 }
 
-/** `restored` is how many entries came back. Call inside a write. */
-export function rebuildJournal(store: Store, sources: Sources, read: ReadAnchor[], restored: number): void {
+/** `restored` is how many entries came back. Call on a staged store, since it makes many writes. */
+export async function rebuildJournal(
+  store: Store,
+  sources: Sources,
+  read: ReadAnchor[],
+  restored: number,
+): Promise<void> {
   const journal = new StoreJournal(store);
   const isSameLog = store.keyring.store === sources.keys.keyring.store;
   // A new log has no anchors. Its records still have their keys, though, so their ciphertext is out as before.
   for (const { anchor, bodies } of read.toSorted((a, b) => a.position - b.position)) {
-    if (isSameLog) journal.adopt(anchor, bodies);
-    else if (bodies.length > 0) journal.adopt({ ...anchor, state: "abandoned", transaction: undefined }, bodies);
+    if (isSameLog) await journal.adopt(anchor, bodies);
+    else if (bodies.length > 0) await journal.adopt({ ...anchor, state: "abandoned", transaction: undefined }, bodies);
   }
   for (const { last, bodies } of sources.keys.publications?.ciphertext ?? []) {
     const seen = new Set(read.flatMap((one) => (one.anchor.destination === last.destination ? one.bodies : [])));
     const unseen = seqsIn(bodies).filter((seq) => seq < restored && !seen.has(seq));
     if (unseen.length === 0) continue;
-    journal.adopt({ ...last, leaves: unseen.length, state: "abandoned", transaction: undefined }, unseen);
+    await journal.adopt({ ...last, leaves: unseen.length, state: "abandoned", transaction: undefined }, unseen);
   }
   if (!isSameLog) return;
-  journal.noteRecovery();
-  for (const { at } of sources.anchors) journal.note(at);
+  await journal.noteRecovery();
+  for (const { at } of sources.anchors) await journal.note(at);
   const witnesses = sources.keys.publications?.places.filter(({ kind }) => kind === "witness") ?? [];
   for (const note of [...sources.unread.map((unread) => unread.note), ...witnesses])
-    journal.note({ ...note, isUnread: true });
+    await journal.note({ ...note, isUnread: true });
 }
