@@ -13,19 +13,11 @@ import * as versions from "./versions.js";
 import * as workflows from "./workflows.js";
 
 /** Each of these modules exports operations and nothing else. */
-const AREAS: Record<string, Operation>[] = [
-  records,
-  recall,
-  versions,
-  forgetting,
-  migrate,
-  review,
-  log,
-  keys,
-  audit,
-  trust,
-  sleep,
-  workflows,
-];
+const AREAS = [records, recall, versions, forgetting, migrate, review, log, keys, audit, trust, sleep, workflows];
 
-export const OPERATIONS: Operation[] = AREAS.flatMap((area) => Object.values(area));
+export const OPERATIONS: Operation[] = AREAS.flatMap((area) => Object.values<Operation>(area));
+
+type Declared<Area = (typeof AREAS)[number]> = Area extends Record<string, Operation> ? Area[keyof Area] : never;
+
+/** What each operation returns, by its name on the wire. `npm run generate` reads it. */
+export type Results = { [Each in Declared as Each["name"]]: Awaited<ReturnType<Each["run"]>> };

@@ -7,13 +7,13 @@ import type { Operation } from "./operation.js";
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
 
-const snakeCase = (name: string) =>
+export const snakeCase = (name: string) =>
   /^[a-z][a-zA-Z0-9]*$/.test(name) ? name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`) : name;
 
 export const asArgument: OptionSpeller = (name, value) => asLibraryOption(snakeCase(name), value);
 
 /** Fields of results whose keys are the user's own words, and so are never respelt. */
-const USER_KEYED = new Set(["meta"]);
+export const USER_KEYED = new Set(["meta"]);
 
 const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
