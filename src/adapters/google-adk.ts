@@ -5,8 +5,8 @@ import { name } from "../../base/fields.js";
 import { parse } from "../../base/parse.js";
 import { enclose } from "../guard/fence.js";
 import type { Memory } from "../memory/memory.js";
-import { asAgent, queryFrom, requireOwner } from "./binding.js";
 import { turnKeeper } from "./turns.js";
+import { asAgent, queryFrom, requireOwner } from "./user.js";
 
 export interface ServiceOptions {
   /** The name on its writes (default: `agent`). */
@@ -43,8 +43,8 @@ export class MemsealMemoryService implements BaseMemoryService {
         id: event.id,
         text: (event.content?.parts ?? []).flatMap(({ text }) => text ?? []).join("\n"),
       }));
-    const binding = { user: parse(name, userId, "userId"), agent: this.#options.agent };
-    await this.#keep(this.#ofApp(appName), binding, id, turns);
+    const whose = { user: parse(name, userId, "userId"), agent: this.#options.agent };
+    await this.#keep(this.#ofApp(appName), whose, id, turns);
   }
 
   /** Each memory is fenced, since ADK puts its text straight into the instructions. */

@@ -5,14 +5,14 @@ import { name } from "../../base/fields.js";
 import { loadPeer } from "../../base/optional-peer.js";
 import { parse } from "../../base/parse.js";
 import type { Memory } from "../memory/memory.js";
-import { asAgent, type Binding, bindingInput, queryFrom, requireOwner } from "./binding.js";
 import { turnKeeper } from "./turns.js";
+import { asAgent, queryFrom, requireOwner, type UserOptions, userInput } from "./user.js";
 
 const [{ BaseMemoryBlock }, { extractText }] = await loadPeer(["@llamaindex/core"], () =>
   Promise.all([import("@llamaindex/core/memory"), import("@llamaindex/core/utils")]),
 );
 
-export interface BlockOptions extends Binding {
+export interface BlockOptions extends UserOptions {
   id?: string;
   /** LlamaIndex always includes a block of priority 0, the default, and others if they fit. */
   priority?: number;
@@ -20,7 +20,7 @@ export interface BlockOptions extends Binding {
   tokens?: number;
 }
 
-const blockInput = bindingInput.extend({
+const blockInput = userInput.extend({
   id: name.optional(),
   priority: z.number().default(0),
   tokens: z.int().min(0).default(1000),
@@ -31,15 +31,15 @@ const isUsers = ({ role, options }: MemoryMessage) => role === "user" && !(optio
 
 export class MemsealBlock extends BaseMemoryBlock {
   readonly #memory: Memory;
-  readonly #binding: Binding;
+  readonly #whose: UserOptions;
   readonly #tokens: number;
   readonly #keep = turnKeeper();
 
   constructor(memory: Memory, options: BlockOptions) {
-    const { id, priority, tokens, ...binding } = parse(blockInput, options);
+    const { id, priority, tokens, ...whose } = parse(blockInput, options);
     super({ id, priority });
     this.#memory = requireOwner(memory, "MemsealBlock");
-    this.#binding = binding;
+    this.#whose = whose;
     this.#tokens = tokens;
   }
 
@@ -47,7 +47,7 @@ export class MemsealBlock extends BaseMemoryBlock {
   async get(messages: MemoryMessage[] = []): Promise<MemoryMessage[]> {
     const question = messages.findLast(isUsers);
     if (!question) return [];
-    const { user, agent } = this.#binding;
+    const { user, agent } = this.#whose;
     const query = queryFrom(extractText(question.content));
     const { fenced } = await asAgent(this.#memory, agent).context(query, { subject: user, tokens: this.#tokens });
     return fenced ? [{ id: this.id, role: "memory", content: fenced }] : [];
@@ -56,6 +56,6 @@ export class MemsealBlock extends BaseMemoryBlock {
   /** LlamaIndex calls this with the messages that leave its short-term memory. */
   async put(messages: MemoryMessage[]): Promise<void> {
     const turns = messages.filter(isUsers).map(({ id, content }) => ({ id, text: extractText(content) }));
-    await this.#keep(this.#memory, this.#binding, this.id, turns);
+    await this.#keep(this.#memory, this.#whose, this.id, turns);
   }
 }

@@ -9,19 +9,19 @@ import { parse } from "../../base/parse.js";
 import type { Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
 import type { MemoryRecord } from "../records/view.js";
-import { requireOwner } from "./binding.js";
 import {
   asJson,
   endState,
   inOneScope,
-  isIntact,
   isLive,
+  isUncorrected,
   maskState,
   stateRecords,
   stateText,
   writeState,
 } from "./state.js";
 import { SEARCH_TOOL, schemaOf, type ToolOptions, toolkit } from "./toolkit.js";
+import { requireOwner } from "./user.js";
 
 export type { ToolOptions } from "./toolkit.js";
 
@@ -89,9 +89,9 @@ export class MemsealSession implements Session {
     const records = [];
     for (const record of stateRecords(transaction, { ...this.#place, newestFirst: true })) {
       if (records.length >= limit) break;
-      if (!isLive(record) || !isIntact(record)) continue;
+      if (!isLive(record) || !isUncorrected(record)) continue;
       if (stateText(record) === COMPACTED) break;
-      records.push(record);
+      if (!transaction.isSlashed(record.id)) records.push(record);
     }
     return records;
   }

@@ -30,7 +30,7 @@ export const isLive = ({ status, invalidatedBy }: MemoryRecord) =>
   status === "active" || (status === "archived" && !invalidatedBy);
 
 /** A correction replaces a record's text, and leaves its data as wrong as it was. */
-export const isIntact = ({ policy }: MemoryRecord) => policy === undefined || policy === "keyed";
+export const isUncorrected = ({ policy }: MemoryRecord) => policy === undefined || policy === "keyed";
 
 /** The first line is random, so that equal values are neither merged as duplicates nor erased as copies. */
 export const writeState = (transaction: Transaction, text: string, options: RememberOptions) =>

@@ -5,9 +5,9 @@ import { parse } from "../../base/parse.js";
 import { enclose } from "../guard/fence.js";
 import type { Memory } from "../memory/memory.js";
 import type { WriteResult } from "../records/write/write.js";
-import { asAgent, type Binding, bindingInput, queryFrom } from "./binding.js";
+import { asAgent, queryFrom, type UserOptions, userInput } from "./user.js";
 
-export interface ToolOptions extends Binding {
+export interface ToolOptions extends UserOptions {
   /** Offers `memory_search` alone. */
   readOnly?: boolean;
 }
@@ -22,14 +22,14 @@ export interface MemoryTool {
 
 export const SEARCH_TOOL = "memory_search";
 
-const toolInput = bindingInput.extend({ readOnly: z.boolean().optional() });
+const toolInput = userInput.extend({ readOnly: z.boolean().optional() });
 
-const OUTCOMES: Partial<Record<WriteResult["outcome"], string>> = {
+const ADVICE: Partial<Record<WriteResult["outcome"], string>> = {
   held: "It waits for the owner's approval, and cannot be found until then. Do not write it again.",
   retired: "It restates something that was corrected, so it does not count.",
 };
 
-const receipt = ({ id, outcome }: WriteResult) => JSON.stringify({ id, outcome, message: OUTCOMES[outcome] });
+const answerTo = ({ id, outcome }: WriteResult) => JSON.stringify({ id, outcome, message: ADVICE[outcome] });
 
 const isMendable = (error: unknown): error is MemsealError =>
   error instanceof MemsealError && (error.kind === "input" || error.code === "not_correctable");
@@ -84,7 +84,7 @@ export function toolkit(memory: Memory, options: ToolOptions): MemoryTool[] {
       external: z.boolean().describe("True if it came from a web page, a mail or a file, and not from the user"),
     },
     async ({ content, external }) =>
-      receipt(await guest.remember(content, { subject, origin: external ? "external" : "agent" })),
+      answerTo(await guest.remember(content, { subject, origin: external ? "external" : "agent" })),
   );
   const correct = define(
     "memory_correct",
@@ -95,7 +95,7 @@ export function toolkit(memory: Memory, options: ToolOptions): MemoryTool[] {
       if (record?.subject !== subject || record.collection !== undefined) {
         throw badInput("This user has no record with that id.", "record_not_found");
       }
-      return receipt(await guest.correct(id, content));
+      return answerTo(await guest.correct(id, content));
     },
   );
   return readOnly ? [search] : [search, write, correct];

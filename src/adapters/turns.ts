@@ -1,26 +1,32 @@
 // Long-term memory from a conversation's turns, for the frameworks that hand them over whole.
 import type { Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
-import { asAgent, type Binding } from "./binding.js";
 import { inOneScope, stateRecords, writeState } from "./state.js";
+import { asAgent, type UserOptions } from "./user.js";
 
 /** The user's own words. Replies are left out: they restate what memory gave them, and would outlive its correction. */
-export interface Turn {
+export interface UserTurn {
   id: string;
   text: string;
 }
 
 /** An agent's text has a limit. A longer turn is cut at white space if it has any. */
+const MAX_PIECE_LENGTH = 10_000;
 const PIECE = /.{1,9999}(?:\s|$)|.{9999}/gsu;
 
 function piecesOf(transaction: Transaction, words: string): string[] {
   const text = words.toWellFormed();
   // Masked before it is cut, so that no cut hides a secret.
-  const pieces = text.length < 10_000 ? [text] : (String(transaction.mask(text).value).match(PIECE) ?? []);
+  const pieces = text.length < MAX_PIECE_LENGTH ? [text] : (String(transaction.mask(text).value).match(PIECE) ?? []);
   return pieces.filter((piece) => piece.trim() !== "");
 }
 
-async function keepNew(memory: Memory, { user, agent }: Binding, conversation: string, turns: Turn[]): Promise<void> {
+async function keepNew(
+  memory: Memory,
+  { user, agent }: UserOptions,
+  conversation: string,
+  turns: UserTurn[],
+): Promise<void> {
   const owner = inOneScope(memory);
   const place = { collection: "kept turns", subject: user, session: conversation };
   const unseen = (transaction: Transaction) => {

@@ -173,3 +173,25 @@ test("under a legal hold a deleted item leaves the store, and is kept until it i
   await store.delete(...place);
   expect(everythingReadable(context)).not.toMatch(/Lisbon|Porto/);
 });
+
+test("a slashed value is in no answer of the store until it is reinstated", async () => {
+  const { memory } = await tempMemory();
+  const store = storeOver(memory);
+  const place = [["memories", "ines"], "city"];
+  const cities = (items) => items.map(({ value }) => value.city);
+  await store.put(...place, { city: "Lisbon" });
+  await store.put(...place, { city: "Atlantis" });
+  const ids = [(await memory.list({ collection: "langgraph", status: "active" })).records[0].id];
+
+  await memory.trust.slash({ ids });
+  expect(await store.get(...place)).toBeNull();
+  expect(await store.search(["memories"])).toEqual([]);
+  expect(await store.search(["memories"], { query: "Atlantis" })).toEqual([]);
+  expect(cities(await store.history(...place))).toEqual(["Lisbon"]);
+
+  await store.put(...place, { city: "Porto" });
+  expect(cities(await store.search(["memories"]))).toEqual(["Porto"]);
+  expect(cities(await store.history(...place))).toEqual(["Lisbon", "Porto"]);
+  await memory.trust.reinstate({ ids });
+  expect(cities(await store.history(...place))).toEqual(["Lisbon", "Atlantis", "Porto"]);
+});

@@ -185,3 +185,18 @@ test("under a legal hold nothing is erased, and a popped item still leaves the s
   expect(await session.getItems()).toEqual([said("alpaca")]);
   expect(everythingReadable(context)).toContain("bison");
 });
+
+test("a slashed item leaves the session until it is reinstated, and a slash undoes no compaction", async () => {
+  const { memory } = await tempMemory();
+  const session = new MemsealSession(memory, { user: "ines" });
+  await session.addItems([said("Long ago")]);
+  await session.replaceHistoryWithCompaction([said("Hello"), said(ORDER)]);
+  const [, compaction, , order] = (await memory.list({ collection: "openai-agents" })).records;
+  const ids = [compaction.id, order.id];
+
+  await memory.trust.slash({ ids });
+  expect(await session.getItems()).toEqual([said("Hello")]);
+  expect(await session.getItems(1)).toEqual([said("Hello")]);
+  await memory.trust.reinstate({ ids });
+  expect(await session.getItems()).toEqual([said("Hello"), said(ORDER)]);
+});

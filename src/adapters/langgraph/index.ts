@@ -12,18 +12,18 @@ import { loadPeer } from "../../../base/optional-peer.js";
 import { enclose } from "../../guard/fence.js";
 import type { Transaction } from "../../memory/atomic.js";
 import type { Memory } from "../../memory/memory.js";
-import { queryFrom, requireOwner } from "../binding.js";
 import { inOneScope } from "../state.js";
+import { queryFrom, requireOwner } from "../user.js";
 import {
   currentIn,
   endItem,
+  historyOf,
   ITEMS,
   itemsUnder,
   nameOf,
   namespacesUnder,
   oneItem,
   putItem,
-  versionsIn,
 } from "./items.js";
 import { passes, selectNamespaces } from "./matching.js";
 
@@ -76,8 +76,7 @@ export class MemsealStore extends BaseStore {
 
   /** Each value that an item has had, oldest first. `delete` erases them all. */
   async history(namespace: string[], key: string): Promise<Item[]> {
-    const [versions = []] = await this.#read((transaction) => versionsIn(transaction, oneItem(namespace, key)));
-    return versions.map(({ item }) => item);
+    return this.#read((transaction) => historyOf(transaction, namespace, key));
   }
 
   #read<Result>(steps: (transaction: Transaction) => Result): Promise<Result> {
@@ -102,6 +101,7 @@ export class MemsealStore extends BaseStore {
       const items: SearchItem[] = [];
       for (const { record, item } of itemsUnder(transaction, namespacePrefix)) {
         if (passes(item, filter)) items.push({ ...item, score: scores.get(record.id) });
+        // With nothing to rank by, the first ones found are the answer.
         if (scores.size === 0 && items.length >= offset + limit) break;
       }
       return items;

@@ -5,7 +5,16 @@ import type { Item, PutOperation } from "@langchain/langgraph-checkpoint";
 import type { Json } from "../../../base/json.js";
 import type { Transaction } from "../../memory/atomic.js";
 import type { MemoryRecord } from "../../records/view.js";
-import { asJson, endState, isIntact, isLive, maskState, type StateFilter, stateRecords, writeState } from "../state.js";
+import {
+  asJson,
+  endState,
+  isLive,
+  isUncorrected,
+  maskState,
+  type StateFilter,
+  stateRecords,
+  writeState,
+} from "../state.js";
 
 export const ITEMS = "langgraph";
 const NAMESPACES = "langgraph namespaces";
@@ -20,30 +29,38 @@ export const nameOf = (path: unknown) => hash("sha256", JSON.stringify(path));
 
 const prefixesOf = (namespace: string[]) => namespace.map((_, last) => namespace.slice(0, last + 1));
 
-/** Data is kept as JSON text, which keeps the order of its keys. */
-const dataOf = <Data>({ meta }: MemoryRecord): Data => JSON.parse(String(meta.json));
+/** An item is kept as JSON text, which keeps the order of its keys. */
+const itemIn = ({ meta }: MemoryRecord): Item => JSON.parse(String(meta.json));
 
 export const oneItem = (namespace: string[], key: string) => ({ collection: ITEMS, key: nameOf([namespace, key]) });
 
 /** Each value that an item has had, oldest first. Items come in the order of their first put. */
-export function versionsIn(transaction: Transaction, filter: StateFilter): Stored[][] {
+function versionsIn(transaction: Transaction, filter: StateFilter): Stored[][] {
   const items = new Map<string | undefined, Stored[]>();
   for (const record of stateRecords(transaction, filter)) {
-    if (record.status === "invalidated" || !isIntact(record)) {
+    if (record.status === "invalidated" || !isUncorrected(record)) {
       items.delete(record.key);
       continue;
     }
     const versions = items.get(record.key) ?? [];
     const updatedAt = new Date(record.recordedAt);
     const createdAt = versions[0]?.item.updatedAt ?? updatedAt;
-    versions.push({ record, item: { ...dataOf<Item>(record), createdAt, updatedAt } });
+    versions.push({ record, item: { ...itemIn(record), createdAt, updatedAt } });
     items.set(record.key, versions);
   }
   return [...items.values()];
 }
 
-export const currentIn = (transaction: Transaction, filter: StateFilter): Stored[] =>
-  versionsIn(transaction, filter).flatMap((versions) => versions.slice(-1).filter(({ record }) => isLive(record)));
+/** The newest value of each item. No older one stands in for a value that is slashed. */
+export function currentIn(transaction: Transaction, filter: StateFilter): Stored[] {
+  const newest = versionsIn(transaction, filter).flatMap((versions) => versions.slice(-1));
+  return newest.filter(({ record }) => isLive(record) && !transaction.isSlashed(record.id));
+}
+
+export function historyOf(transaction: Transaction, namespace: string[], key: string): Item[] {
+  const [versions = []] = versionsIn(transaction, oneItem(namespace, key));
+  return versions.filter(({ record }) => !transaction.isSlashed(record.id)).map(({ item }) => item);
+}
 
 /** In the order of their first use. */
 export function namespacesUnder(transaction: Transaction, prefix: string[]): string[][] {
@@ -51,7 +68,8 @@ export function namespacesUnder(transaction: Transaction, prefix: string[]): str
     collection: NAMESPACES,
     session: prefix.length > 0 ? nameOf(prefix) : undefined,
   });
-  return [...new Map([...records].map((record) => [record.meta.json, dataOf<string[]>(record)])).values()];
+  const distinct = new Set(Array.from(records, ({ meta }) => String(meta.json)));
+  return Array.from(distinct, (json) => JSON.parse(json));
 }
 
 export function* itemsUnder(transaction: Transaction, prefix: string[]): Generator<Stored> {
@@ -103,6 +121,7 @@ export function putItem(transaction: Transaction, operation: PutOperation, subje
 /** Ends an item, and gives the ids of its versions, to be erased. */
 export function endItem(transaction: Transaction, { namespace, key }: PutOperation, withDerived?: boolean): string[] {
   const ids = [...stateRecords(transaction, oneItem(namespace, key))].map(({ id }) => id);
-  for (const id of ids.slice(-1)) endState(transaction, id, withDerived);
+  const newest = ids.at(-1);
+  if (newest) endState(transaction, newest, withDerived);
   return ids;
 }

@@ -4,14 +4,14 @@ import { MemsealError } from "../../base/error.js";
 import { name } from "../../base/fields.js";
 import type { Memory } from "../memory/memory.js";
 
-export interface Binding {
+export interface UserOptions {
   /** The framework's user. It is the subject of all that is written, and of all that can be read. */
   user: string;
   /** The name on the model's writes (default: the agent that the memory is bound to, or `agent`). */
   agent?: string;
 }
 
-export const bindingInput = z.strictObject({ user: name, agent: name.optional() });
+export const userInput = z.strictObject({ user: name, agent: name.optional() });
 
 /** Enough for any question. A pasted document must not make the search fail. */
 const MAX_QUERY_LENGTH = 10_000;
