@@ -4,8 +4,8 @@ import { anyId } from "../../base/fields.js";
 import { parse } from "../../base/parse.js";
 import type { Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
-import { read } from "./documents.js";
-import { isCurrent, requireRecord, standingOf } from "./evidence.js";
+import { read } from "./collections.js";
+import { footingOf, isCurrent, requireRecord } from "./evidence.js";
 import { freshnessOf } from "./watches.js";
 
 const MAX_BOUND = 1000;
@@ -24,10 +24,11 @@ function changeIn(transaction: Transaction, { id, confidence }: Binding["records
   const record = transaction.get(id);
   if (!record) return "is gone";
   if (!isCurrent(transaction, record)) return record.status === "active" ? "is not valid yet" : `is ${record.status}`;
+  if (transaction.isSlashed(id)) return "is slashed";
   if (record.confidence < confidence) return "has been refuted";
   if (freshnessOf(transaction, record).state === "stale") return "is overdue for a check";
   const isWorkflowState = record.collection !== undefined;
-  return isWorkflowState && standingOf(transaction, record) !== "holds" ? "has lost its evidence" : undefined;
+  return isWorkflowState && footingOf(transaction, record) !== "holds" ? "has lost its evidence" : undefined;
 }
 
 export function requireUnchanged(transaction: Transaction, { records }: Binding): void {

@@ -5,8 +5,8 @@ import { parse } from "../../base/parse.js";
 import type { Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
 import type { WriteResult } from "../records/write/write.js";
-import { documents, lineageFields, read, scopeField, scopeIn } from "./documents.js";
-import { requireEvidence, standingOf } from "./evidence.js";
+import { filedIn, lineageFields, read, scopeField, scopeIn } from "./collections.js";
+import { footingOf, requireEvidence } from "./evidence.js";
 
 const MAX_HOPS = 4;
 
@@ -53,27 +53,31 @@ export interface Walk {
 
 type WalkInput = z.output<typeof walkInput> & { scope: string };
 
-function* relationsAt(transaction: Transaction, entity: string, { direction, scope, ...only }: WalkInput) {
-  const ends = [direction !== "in" && { subject: entity }, direction !== "out" && { session: entity }];
-  for (const end of ends) {
-    for (const { record, data } of end ? documents(transaction, RELATIONS, { ...end, scope }) : []) {
-      const { id, subject: from, session: to, derivedFrom: evidence } = record;
-      if (from === undefined || to === undefined || (only.relation ?? data.relation) !== data.relation) continue;
-      if (standingOf(transaction, record) === "holds") yield { id, from, relation: data.relation, to, evidence };
-    }
+function* touching(transaction: Transaction, entity: string, { direction, scope }: WalkInput) {
+  if (direction !== "in") yield* filedIn(transaction, RELATIONS, { scope, subject: entity });
+  if (direction !== "out") yield* filedIn(transaction, RELATIONS, { scope, session: entity });
+}
+
+function* relationsAt(transaction: Transaction, entity: string, input: WalkInput): Generator<Relation> {
+  for (const { record, data } of touching(transaction, entity, input)) {
+    const { id, subject: from, session: to, derivedFrom: evidence } = record;
+    const isAsked = input.relation === undefined || input.relation === data.relation;
+    if (!isAsked || from === undefined || to === undefined) continue;
+    if (footingOf(transaction, record) === "holds") yield { id, from, relation: data.relation, to, evidence };
   }
 }
 
 function typesOf(transaction: Transaction, subject: string, scope: string): string[] {
-  const claims = [...documents(transaction, ENTITIES, { scope, subject })];
-  const standing = claims.filter(({ record }) => standingOf(transaction, record) === "holds");
-  return [...new Set(standing.map(({ data }) => data.type))];
+  const claims = [...filedIn(transaction, ENTITIES, { scope, subject })];
+  const holding = claims.filter(({ record }) => footingOf(transaction, record) === "holds");
+  return [...new Set(holding.map(({ data }) => data.type))];
 }
 
 function walk(transaction: Transaction, input: WalkInput): Walk {
   const distances = new Map([[input.name, 0]]);
   const relations = new Map<string, Relation>();
   let truncated = false;
+  // The map is the queue too: the loop goes on to the entities that it adds.
   for (const [entity, hops] of distances) {
     if (hops === input.hops || truncated) break;
     for (const relation of relationsAt(transaction, entity, input)) {

@@ -7,8 +7,8 @@ import type { MemoryRecord } from "../records/view.js";
 import { fold } from "../search/terms.js";
 import { freshnessOf } from "./watches.js";
 
-/** `stale` can be cured by a check of the overdue evidence. */
-export type Standing = "holds" | "stale" | "retired" | "held";
+/** Whether a record can be relied on. `stale` can be cured by a check of the overdue evidence. */
+export type Footing = "holds" | "stale" | "retired" | "held";
 
 export const isCurrent = (transaction: Transaction, { status, key, validFrom }: MemoryRecord) =>
   status === "active" && (key === undefined || Date.parse(validFrom) <= transaction.now.getTime());
@@ -16,7 +16,7 @@ export const isCurrent = (transaction: Transaction, { status, key, validFrom }: 
 const valueIn = ({ object, text }: MemoryRecord) => fold(object ?? text).trim();
 
 /** The record, or the version that has merely restated its value. */
-function stillStanding(transaction: Transaction, id: string): MemoryRecord | undefined {
+function currentVersionOf(transaction: Transaction, id: string): MemoryRecord | undefined {
   let record = transaction.get(id);
   while (record?.status === "superseded" && record.supersededBy !== undefined) {
     const next = transaction.get(record.supersededBy);
@@ -25,17 +25,17 @@ function stillStanding(transaction: Transaction, id: string): MemoryRecord | und
   return record && isCurrent(transaction, record) ? record : undefined;
 }
 
-export function standingOf(transaction: Transaction, record: MemoryRecord): Standing {
+export function footingOf(transaction: Transaction, record: MemoryRecord): Footing {
   if (record.status !== "active") return record.status === "held" ? "held" : "retired";
   if (transaction.isSlashed(record.id)) return "retired";
-  let standing: Standing = "holds";
+  let footing: Footing = "holds";
 
   for (const id of record.derivedFrom) {
-    const evidence = stillStanding(transaction, id);
+    const evidence = currentVersionOf(transaction, id);
     if (!evidence) return "retired";
-    if (freshnessOf(transaction, evidence).state === "stale") standing = "stale";
+    if (freshnessOf(transaction, evidence).state === "stale") footing = "stale";
   }
-  return standing;
+  return footing;
 }
 
 export function requireRecord(transaction: Transaction, id: string): MemoryRecord {

@@ -8,7 +8,7 @@ import { forOwner } from "../memory/access.js";
 import type { Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
 import type { MemoryRecord } from "../records/view.js";
-import { annotations, describe, documents, read, scopeField, scopeIn } from "./documents.js";
+import { annotations, describe, filedIn, read, scopeField, scopeIn } from "./collections.js";
 import { isCurrent, requireCurrent, requireRecord } from "./evidence.js";
 import { timeLimit, withTimeLimit } from "./time-limit.js";
 import { CHECK_RESULTS, CHECKS, type CheckResult, type Freshness, freshnessOf, WATCHES } from "./watches.js";
@@ -70,7 +70,7 @@ function recordCheck(transaction: Transaction, record: MemoryRecord, result: Che
 /** The one checked longest ago comes first, so that a source that is always down does not starve the rest. */
 export function due(transaction: Transaction, scope: string): Freshness[] {
   const current = new Map<string, MemoryRecord>();
-  for (const { record: watch } of documents(transaction, WATCHES, { scope })) {
+  for (const { record: watch } of filedIn(transaction, WATCHES, { scope })) {
     let record = transaction.get(watch.session ?? "");
     while (record?.supersededBy && record.status !== "active") record = transaction.get(record.supersededBy);
     if (record && isCurrent(transaction, record)) current.set(record.id, record);
@@ -82,6 +82,14 @@ export function due(transaction: Transaction, scope: string): Freshness[] {
     .sort((a, b) => lastTried(a) - lastTried(b));
 }
 
+async function answerOf(probe: Probe, ...question: Parameters<Probe>): Promise<unknown> {
+  try {
+    return await probe(...question);
+  } catch {
+    return undefined;
+  }
+}
+
 async function probeDue(memory: Memory, probe: Probe, waiting: Freshness[], signal: AbortSignal) {
   const checked: Probed["checked"] = [];
   const timeUp = once(signal, "abort");
@@ -91,8 +99,8 @@ async function probeDue(memory: Memory, probe: Probe, waiting: Freshness[], sign
     if (signal.aborted) break;
     const record = await memory.get(watch.id);
     if (record?.status !== "active") continue;
-    const answer = (async () => probe(record, { ...watch, signal }))().catch(() => undefined);
-    const result = checkInput.shape.result.catch("unavailable").parse(await Promise.race([answer, timeUp]));
+    const answer = await Promise.race([answerOf(probe, record, { ...watch, signal }), timeUp]);
+    const result = CHECK_RESULTS.find((known) => known === answer) ?? "unavailable";
     await memory.atomically((transaction) => {
       // It may have been corrected or forgotten while the probe ran.
       if (transaction.get(record.id)?.status !== "active") return;

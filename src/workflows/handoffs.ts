@@ -5,12 +5,12 @@ import { parse } from "../../base/parse.js";
 import type { Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
 import type { WriteResult } from "../records/write/write.js";
-import { describe, documents, lineageFields, read, scopeField, scopeIn } from "./documents.js";
-import { requireEvidence, type Standing, standingOf } from "./evidence.js";
+import { describe, filedIn, lineageFields, read, scopeField, scopeIn } from "./collections.js";
+import { type Footing, footingOf, requireEvidence } from "./evidence.js";
 
 const items = (description: string) => z.array(shortText).max(100).default([]).describe(description);
 
-const progress = {
+const taskState = {
   goal: shortText.describe("What the task is to achieve"),
   done: items("What is finished"),
   pending: items("What remains"),
@@ -21,14 +21,14 @@ const progress = {
 
 export const resumeInput = z.strictObject({ task: name.describe("The task's name"), scope: scopeField });
 export const checkpointInput = resumeInput.extend({
-  ...progress,
+  ...taskState,
   nextAction: shortText.optional().describe("The first thing to do on resuming"),
   ...lineageFields,
 });
 
-const HANDOFFS = { collection: "handoff", data: z.object({ ...progress, next_action: z.string().optional() }) };
+const HANDOFFS = { collection: "handoff", data: z.object({ ...taskState, next_action: z.string().optional() }) };
 
-export interface Handoff extends z.output<z.ZodObject<typeof progress>> {
+export interface Handoff extends z.output<z.ZodObject<typeof taskState>> {
   id: string;
   task: string;
   nextAction?: string;
@@ -40,7 +40,7 @@ export interface Handoff extends z.output<z.ZodObject<typeof progress>> {
 export interface Resumed {
   handoff?: Handoff;
   /** Newer handoffs that were not given, and why. Their text is never shown. */
-  passedOver: { id: string; reason: Exclude<Standing, "holds"> }[];
+  passedOver: { id: string; reason: Exclude<Footing, "holds"> }[];
 }
 
 export function describeHandoff(handoff: Omit<Handoff, "id" | "evidence" | "recordedAt">): string {
@@ -50,13 +50,13 @@ export function describeHandoff(handoff: Omit<Handoff, "id" | "evidence" | "reco
 
 export function resume(transaction: Transaction, task: string, scope: string, servedTo?: string): Resumed {
   const passedOver: Resumed["passedOver"] = [];
-  for (const { record, data } of documents(transaction, HANDOFFS, { scope, session: task, servedTo })) {
+  for (const { record, data } of filedIn(transaction, HANDOFFS, { scope, session: task, servedTo })) {
     const { id, derivedFrom: evidence, agent, recordedAt } = record;
     const { next_action: nextAction, ...rest } = data;
-    const standing = standingOf(transaction, record);
-    if (standing === "holds")
+    const footing = footingOf(transaction, record);
+    if (footing === "holds")
       return { handoff: { id, task, ...rest, nextAction, evidence, agent, recordedAt }, passedOver };
-    passedOver.push({ id, reason: standing });
+    passedOver.push({ id, reason: footing });
   }
   return { passedOver };
 }
@@ -70,7 +70,7 @@ export function handoffMethods(memory: Memory) {
       const scope = scopeIn(memory, asked);
       const text = describeHandoff(input);
       return memory.atomically((transaction) => {
-        const [newest] = documents(transaction, HANDOFFS, { scope, session });
+        const [newest] = filedIn(transaction, HANDOFFS, { scope, session });
         const last = newest?.record;
         // `after` makes a return to an earlier state a new handoff. Only a repeat of the newest is a duplicate.
         const isRepeat =

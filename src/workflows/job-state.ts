@@ -3,8 +3,8 @@ import * as z from "zod";
 import { jsonObject } from "../../base/fields.js";
 import type { Json, JsonObject } from "../../base/json.js";
 import type { Transaction } from "../memory/atomic.js";
-import { annotations, type Document, describe, documentOf } from "./documents.js";
-import { standingOf } from "./evidence.js";
+import { annotations, describe, type Filed, filedAs } from "./collections.js";
+import { footingOf } from "./evidence.js";
 
 export const JOB_STATUSES = ["queued", "running", "done", "failed", "cancelled", "stale", "retired"] as const;
 
@@ -40,28 +40,34 @@ export interface Job {
   error?: string;
 }
 
-export function jobOf(transaction: Transaction, { record, data }: Document<z.output<typeof JOBS.data>>): Job {
-  const [last] = annotations(transaction, EVENTS, record);
-  const { event, attempt: attempts = 0, lease, result, error } = last?.data ?? {};
-  const status = (): Job["status"] => {
-    if (event === "done" || event === "cancelled") return event;
-    if (lease !== undefined && transaction.isLeaseHeld(lease)) return "running";
-    if (attempts >= data.max_attempts) return "failed";
-    const standing = standingOf(transaction, record);
-    return standing === "holds" ? "queued" : standing === "stale" ? "stale" : "retired";
-  };
-  const { id, subject, derivedFrom: evidence } = record;
-  const { type, payload, max_attempts: maxAttempts } = data;
-  const job: Job = { id, type, payload, status: status(), attempts, maxAttempts, subject, evidence, result, error };
-  return event === "started" && job.status !== "running" ? { ...job, error: "Its worker stopped." } : job;
+type FiledJob = Filed<z.output<typeof JOBS.data>>;
+type JobEvent = z.output<typeof EVENTS.data>;
+
+function statusOf(transaction: Transaction, { record, data }: FiledJob, last?: JobEvent): Job["status"] {
+  if (last?.event === "done" || last?.event === "cancelled") return last.event;
+  if (last?.lease !== undefined && transaction.isLeaseHeld(last.lease)) return "running";
+  if ((last?.attempt ?? 0) >= data.max_attempts) return "failed";
+  const footing = footingOf(transaction, record);
+  if (footing === "holds") return "queued";
+  return footing === "stale" ? "stale" : "retired";
+}
+
+export function jobOf(transaction: Transaction, filed: FiledJob): Job {
+  const { id, subject, derivedFrom: evidence } = filed.record;
+  const { type, payload, max_attempts: maxAttempts } = filed.data;
+  const [last] = annotations(transaction, EVENTS, filed.record);
+  const { event, attempt: attempts = 0, result } = last?.data ?? {};
+  const status = statusOf(transaction, filed, last?.data);
+  const error = event === "started" && status !== "running" ? "Its worker stopped." : last?.data.error;
+  return { id, type, payload, status, attempts, maxAttempts, subject, evidence, result, error };
 }
 
 export function findJob(transaction: Transaction, id: string): Job | undefined {
-  const stored = documentOf(JOBS, transaction.get(id));
-  return stored && jobOf(transaction, stored);
+  const filed = filedAs(JOBS, transaction.get(id));
+  return filed && jobOf(transaction, filed);
 }
 
-export function recordEvent(transaction: Transaction, id: string, meta: z.output<typeof EVENTS.data>): void {
+export function recordEvent(transaction: Transaction, id: string, meta: JobEvent): void {
   const text = describe({ job: id, attempt: String(meta.attempt), event: meta.event, error: meta.error });
   transaction.annotate(id, text, { collection: EVENTS.collection, kind: "fact", session: id, meta });
 }

@@ -6,7 +6,7 @@ import { anyId, jsonObject, name } from "../../base/fields.js";
 import { parse } from "../../base/parse.js";
 import { forOwner } from "../memory/access.js";
 import type { Memory } from "../memory/memory.js";
-import { documents, lineageFields, read, scopeField, scopeIn } from "./documents.js";
+import { filedIn, lineageFields, read, scopeField, scopeIn } from "./collections.js";
 import { requireEvidence } from "./evidence.js";
 import { findJob, JOB_STATUSES, JOBS, type Job, jobOf, recordEvent } from "./job-state.js";
 import { timeLimit, withTimeLimit } from "./time-limit.js";
@@ -34,8 +34,10 @@ const runInput = z.strictObject({
   timeMs: timeLimit.default(60_000),
   scope: scopeField,
 });
+const handlerInput = z.custom<JobHandler>((value) => typeof value === "function", "must be a function");
+const handlersInput = z.record(z.string(), handlerInput);
 
-async function outcomeOf(handler: JobHandler, job: Job, signal: AbortSignal) {
+async function endOf(handler: JobHandler, job: Job, signal: AbortSignal) {
   let value: unknown;
   try {
     value = await handler(job, signal);
@@ -50,7 +52,7 @@ async function outcomeOf(handler: JobHandler, job: Job, signal: AbortSignal) {
   return { event: "done" as const, error: "Its result was not kept: it must be plain JSON of at most 64 KiB." };
 }
 
-/** The claim is made under the write lock, and names a lease that lasts for exactly as long as the attempt. */
+/** The job is taken under the write lock, and names a lease that lasts for exactly as long as the attempt. */
 function attempt(memory: Memory, id: string, handler: JobHandler, signal: AbortSignal): Promise<Job | undefined> {
   return memory.withLease(async (lease) => {
     const job = await memory.atomically((transaction) => {
@@ -61,10 +63,10 @@ function attempt(memory: Memory, id: string, handler: JobHandler, signal: AbortS
     });
     if (!job) return undefined;
     const { attempts } = job;
-    const outcome = await outcomeOf(handler, job, signal);
+    const end = await endOf(handler, job, signal);
     return memory.atomically((transaction) => {
       // If it was forgotten while it ran, its result must not bring its contents back.
-      if (transaction.get(id)) recordEvent(transaction, id, { ...outcome, attempt: attempts });
+      if (transaction.get(id)) recordEvent(transaction, id, { ...end, attempt: attempts });
       return findJob(transaction, id);
     });
   });
@@ -74,7 +76,7 @@ export function jobGroup(memory: Memory) {
   async function list(options: z.input<typeof jobsInput> = {}): Promise<Job[]> {
     const { status, scope } = parse(jobsInput, options);
     const jobs = await read(memory, (transaction) =>
-      Array.from(documents(transaction, JOBS, { scope: scopeIn(memory, scope) }), (job) => jobOf(transaction, job)),
+      Array.from(filedIn(transaction, JOBS, { scope: scopeIn(memory, scope) }), (job) => jobOf(transaction, job)),
     );
     return jobs.filter((job) => status === undefined || job.status === status).reverse();
   }
@@ -96,7 +98,7 @@ export function jobGroup(memory: Memory) {
       const { once: session = randomUUID(), evidence, subject, source } = input;
       const scope = scopeIn(memory, input.scope);
       return memory.atomically((transaction) => {
-        const [earlier] = documents(transaction, JOBS, { scope, session });
+        const [earlier] = filedIn(transaction, JOBS, { scope, session });
         if (earlier) return jobOf(transaction, earlier);
         const { id } = transaction.remember(`job ${session}: ${input.type} ${JSON.stringify(input.payload)}`, {
           collection: JOBS.collection,
@@ -127,18 +129,7 @@ export function jobGroup(memory: Memory) {
     /** Tries each waiting job that has a handler once, oldest first, within the bounds. Nothing else runs a job. */
     async run(handlers: Record<string, JobHandler>, bounds: z.input<typeof runInput> = {}): Promise<Job[]> {
       const { limit, timeMs, scope } = parse(runInput, bounds);
-      const byType = new Map(
-        Object.entries(
-          parse(
-            z.record(
-              z.string(),
-              z.custom<JobHandler>((value) => typeof value === "function", "must be a function"),
-            ),
-            handlers,
-            "handlers",
-          ),
-        ),
-      );
+      const byType = new Map(Object.entries(parse(handlersInput, handlers, "handlers")));
       return withTimeLimit(timeMs, async (signal) => {
         const tried: Job[] = [];
         for (const { id, type } of await list({ status: "queued", scope: scopeIn(memory, scope) })) {

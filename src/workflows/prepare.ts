@@ -3,11 +3,11 @@ import { name } from "../../base/fields.js";
 import { enclose } from "../guard/fence.js";
 import type { Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
-import { describe, read, scopeField, scopeIn } from "./documents.js";
+import { describe, read, scopeField, scopeIn } from "./collections.js";
 import { due } from "./freshness.js";
 import { describeHandoff, resume } from "./handoffs.js";
-import { describeField, profileOf } from "./profiles.js";
-import { describeSkill, provenSkills, type SkillPolicy } from "./skill-standing.js";
+import { describeField, profileOf, valuesOf } from "./profiles.js";
+import { describeSkill, provenSkills, type SkillPolicy } from "./skill-state.js";
 
 const MAX_SKILLS = 3;
 const MAX_QUERY_LENGTH = 20_000;
@@ -42,12 +42,9 @@ interface Section {
 
 function profileSection(transaction: Transaction, subject: string, scope: string): Section {
   const { fields } = profileOf(transaction, subject, scope);
-  const values = fields.flatMap((field) =>
-    field.status === "conflict" ? field.candidates : "value" in field ? field : [],
-  );
   return {
     text: describe({ [`profile of ${subject}`]: fields.map(describeField) }),
-    ids: values.flatMap(({ sources }) => sources.map(({ id }) => id)),
+    ids: fields.flatMap(valuesOf).flatMap(({ sources }) => sources.map(({ id }) => id)),
   };
 }
 

@@ -7,8 +7,8 @@ import type { Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
 import type { WriteResult } from "../records/write/write.js";
 import { fold } from "../search/terms.js";
-import { type Document, documents, isAdmitted, lineageFields, read, scopeField, scopeIn } from "./documents.js";
-import { requireEvidence, standingOf } from "./evidence.js";
+import { type Filed, filedIn, isAdmitted, lineageFields, read, scopeField, scopeIn } from "./collections.js";
+import { footingOf, requireEvidence } from "./evidence.js";
 
 const TYPES = {
   string: shortText,
@@ -86,7 +86,7 @@ export interface Profile {
 }
 
 function typesIn(transaction: Transaction, scope: string): Map<string, FieldType> {
-  const [definition] = documents(transaction, DEFINITIONS, { scope });
+  const [definition] = filedIn(transaction, DEFINITIONS, { scope });
   return new Map(definition?.data.fields);
 }
 
@@ -96,19 +96,25 @@ function fits(types: Map<string, FieldType>, field: string, value: FieldValue): 
   return (Array.isArray(type) ? z.enum(type) : TYPES[type]).safeParse(value).success;
 }
 
-const sameValue = (value: FieldValue) =>
+/** Equal for values that differ only in spelling, or in the order of a list. */
+const valueKey = (value: FieldValue) =>
   typeof value === "object" ? JSON.stringify(value.map(fold).sort()) : `${typeof value} ${fold(String(value)).trim()}`;
 
-type Claim = Document<z.output<typeof CLAIMS.data>>;
+type FieldClaim = Filed<z.output<typeof CLAIMS.data>>;
 
-function fieldOf(transaction: Transaction, name: string, claims: Claim[], types: Map<string, FieldType>): ProfileField {
+function fieldOf(
+  transaction: Transaction,
+  name: string,
+  claims: FieldClaim[],
+  types: Map<string, FieldType>,
+): ProfileField {
   const values = new Map<string, Supported>();
   for (const { record, data } of claims) {
     const value = data.value[name];
-    if (value === undefined || !fits(types, name, value) || standingOf(transaction, record) !== "holds") continue;
-    const supported = values.get(sameValue(value)) ?? { value, sources: [] };
+    if (value === undefined || !fits(types, name, value) || footingOf(transaction, record) !== "holds") continue;
+    const supported = values.get(valueKey(value)) ?? { value, sources: [] };
     supported.sources.push({ id: record.id, evidence: record.derivedFrom, source: record.source });
-    values.set(sameValue(value), supported);
+    values.set(valueKey(value), supported);
   }
   const [only, ...others] = values.values();
   if (!only) return { name, status: "unknown", reason: claims.length > 0 ? "stale" : "never_set" };
@@ -119,8 +125,8 @@ function fieldOf(transaction: Transaction, name: string, claims: Claim[], types:
 
 export function profileOf(transaction: Transaction, subject: string, scope: string): Profile {
   const types = typesIn(transaction, scope);
-  const claims = new Map<string, Claim[]>(Array.from(types.keys(), (field) => [field, []]));
-  for (const claim of [...documents(transaction, CLAIMS, { scope, subject })].reverse()) {
+  const claims = new Map<string, FieldClaim[]>(Array.from(types.keys(), (field) => [field, []]));
+  for (const claim of [...filedIn(transaction, CLAIMS, { scope, subject })].reverse()) {
     const { record, data } = claim;
     // One that was written past `set` has not been through review as an identity, or rests on nothing.
     if (!isAdmitted(record) || record.kind !== "identity" || record.derivedFrom.length === 0) continue;
@@ -130,10 +136,15 @@ export function profileOf(transaction: Transaction, subject: string, scope: stri
   return { subject, fields: Array.from(claims, ([field, made]) => fieldOf(transaction, field, made, types)) };
 }
 
+export function valuesOf(field: ProfileField): Supported[] {
+  if (field.status === "unknown") return [];
+  return field.status === "known" ? [field] : field.candidates;
+}
+
 export function describeField(field: ProfileField): string {
-  const values = field.status === "conflict" ? field.candidates : field.status === "known" ? [field] : [];
-  const shown = values.map(({ value }) => JSON.stringify(value)).join(" or ");
-  return `${field.name}: ${field.status === "conflict" ? `in conflict, ${shown}` : shown || "unknown"}`;
+  if (field.status === "unknown") return `${field.name}: unknown`;
+  const shown = valuesOf(field).map(({ value }) => JSON.stringify(value));
+  return `${field.name}: ${field.status === "conflict" ? "in conflict, " : ""}${shown.join(" or ")}`;
 }
 
 /** Commands and tools can only send text, so `"5"` is read as 5 for a field that is declared a number. */
@@ -195,7 +206,7 @@ export function profileGroup(memory: Memory) {
         const scope = scopeIn(memory, input.scope);
         const entries = Object.entries(input.fields);
         return memory.atomically((transaction) => {
-          const [last] = documents(transaction, DEFINITIONS, { scope });
+          const [last] = filedIn(transaction, DEFINITIONS, { scope });
           const isRepeat = JSON.stringify(last?.data.fields) === JSON.stringify(entries);
           return transaction.remember(`profile fields: ${Object.keys(input.fields).join(", ")}`, {
             collection: DEFINITIONS.collection,

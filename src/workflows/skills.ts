@@ -6,21 +6,21 @@ import { forOwner } from "../memory/access.js";
 import type { Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
 import type { WriteResult } from "../records/write/write.js";
-import { describe, documentOf, documents, lineageFields, read, scopeField, scopeIn } from "./documents.js";
+import { describe, filedAs, filedIn, lineageFields, read, scopeField, scopeIn } from "./collections.js";
 import { requireEvidence } from "./evidence.js";
 import {
   describeSkill,
+  type FiledSkill,
+  nameKey,
   provenSkills,
   SKILLS,
   type Skill,
   type SkillPolicy,
-  type StoredSkill,
-  sameSpelling,
   skillOf,
   skillPolicy,
   strictest,
   TRIALS,
-} from "./skill-standing.js";
+} from "./skill-state.js";
 
 export const proposeInput = z.strictObject({
   name: name.describe("The skill's name"),
@@ -52,8 +52,8 @@ export const listInput = z.strictObject({
   scope: scopeField,
 });
 
-function requireSkill(transaction: Transaction, id: string): StoredSkill {
-  const skill = documentOf(SKILLS, transaction.get(id));
+function requireSkill(transaction: Transaction, id: string): FiledSkill {
+  const skill = filedAs(SKILLS, transaction.get(id));
   if (skill) return skill;
   throw badInput(
     `There is no skill ${JSON.stringify(id.slice(0, 64))}. It may have been forgotten.`,
@@ -63,14 +63,14 @@ function requireSkill(transaction: Transaction, id: string): StoredSkill {
 
 function recordTrial(transaction: Transaction, trial: z.output<typeof trialInput>, floor: SkillPolicy): Skill {
   const { id, outcome, task, verifier, note, evidence, subject } = trial;
-  const stored = requireSkill(transaction, id);
-  const { status, policy } = skillOf(transaction, stored, floor);
-  const { agent, scope } = stored.record;
+  const filed = requireSkill(transaction, id);
+  const { status, policy } = skillOf(transaction, filed, floor);
+  const { agent, scope } = filed.record;
   const passed = outcome === "passed";
   if (status === "held" || status === "retired") {
     throw new MemsealError(`skill_${status}`, `Skill ${id} is ${status}, so it cannot be tried.`);
   }
-  if (passed && agent !== undefined && sameSpelling(agent) === sameSpelling(verifier)) {
+  if (passed && agent !== undefined && nameKey(agent) === nameKey(verifier)) {
     throw new MemsealError("own_trial", "The agent that proposed a skill cannot be its verifier.");
   }
   transaction.annotate(id, describe({ "trial of": id, task, verifier, outcome, note }), {
@@ -90,8 +90,8 @@ function recordTrial(transaction: Transaction, trial: z.output<typeof trialInput
 export function skillGroup(memory: Memory, floor: SkillPolicy) {
   const isOwner = memory.caller.agent === undefined;
   const shown = (skill: Skill): Skill => {
-    const { description: _, prerequisites: __, steps: ___, ...standing } = skill;
-    return isOwner || skill.status === "proven" ? skill : standing;
+    const { description: _, prerequisites: __, steps: ___, ...outline } = skill;
+    return isOwner || skill.status === "proven" ? skill : outline;
   };
   return {
     /** Adds a candidate. It takes the strictest of its own policy, the one in force and those of its namesakes. */
@@ -100,7 +100,7 @@ export function skillGroup(memory: Memory, floor: SkillPolicy) {
       const { name: session, description, steps, prerequisites, evidence, subject, source } = input;
       const scope = scopeIn(memory, input.scope);
       return memory.atomically((transaction) => {
-        const namesakes = [...documents(transaction, SKILLS, { scope, session })];
+        const namesakes = [...filedIn(transaction, SKILLS, { scope, session })];
         const earlier = namesakes.map((namesake) => skillOf(transaction, namesake, floor).policy);
         return transaction.remember(describeSkill(input), {
           collection: SKILLS.collection,
@@ -125,8 +125,8 @@ export function skillGroup(memory: Memory, floor: SkillPolicy) {
     async list(options: z.input<typeof listInput> = {}): Promise<Skill[]> {
       const { name: session, scope } = parse(listInput, options);
       return read(memory, (transaction) =>
-        Array.from(documents(transaction, SKILLS, { scope: scopeIn(memory, scope), session }), (stored) =>
-          shown(skillOf(transaction, stored, floor)),
+        Array.from(filedIn(transaction, SKILLS, { scope: scopeIn(memory, scope), session }), (filed) =>
+          shown(skillOf(transaction, filed, floor)),
         ),
       );
     },

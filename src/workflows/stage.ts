@@ -8,15 +8,16 @@ import type { CorrectOptions } from "../memory/versions.js";
 import type { WriteResult } from "../records/write/write.js";
 import { type Binding, bindingInput, requireUnchanged } from "./bindings.js";
 
-type Change = (transaction: Transaction, idOf: (id: string) => string) => WriteResult;
+type StagedChange = (transaction: Transaction, idOf: (id: string) => string) => WriteResult;
 
 const placeholder = (position: number) => `staged:${position + 1}`;
 
 /** New records get new ids in every run, so runs are compared by the placeholders that stand for them. */
 function withPlaceholders(results: WriteResult[]): WriteResult[] {
-  const made = new Map(
-    results.flatMap(({ id, outcome }, at) => (outcome === "duplicate" ? [] : [[id, placeholder(at)]])),
-  );
+  const made = new Map<string, string>();
+  for (const [position, { id, outcome }] of results.entries()) {
+    if (outcome !== "duplicate") made.set(id, placeholder(position));
+  }
   const named = (id: string) => made.get(id) ?? id;
   return results.map((result) => ({
     ...result,
@@ -29,7 +30,7 @@ function withPlaceholders(results: WriteResult[]): WriteResult[] {
 /** Changes that wait in this process's memory until they are applied, all in one transaction. */
 export class Stage {
   readonly #memory: Memory;
-  readonly #changes: Change[] = [];
+  readonly #changes: StagedChange[] = [];
   readonly #bindings: Binding[] = [];
   #previewed: WriteResult[] = [];
   #applied = false;
@@ -83,10 +84,11 @@ export class Stage {
     throw new MemsealError("stage_outdated", "The memory has changed since the preview. Preview the set again.");
   }
 
-  #add(change: Change): string {
+  #add(change: StagedChange): string {
     this.#requireOpen();
     if (this.#changes.length === MAX_BATCH) throw badInput(`A staged set takes at most ${MAX_BATCH} changes.`);
-    return placeholder(this.#changes.push(change) - 1);
+    this.#changes.push(change);
+    return placeholder(this.#changes.length - 1);
   }
 
   #requireOpen(): void {

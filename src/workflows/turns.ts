@@ -7,16 +7,16 @@ import type { Memory } from "../memory/memory.js";
 import type { RememberOptions } from "../memory/records.js";
 import { EPISODES } from "../records/model.js";
 import type { WriteResult } from "../records/write/write.js";
-import { read, scopeIn } from "./documents.js";
+import { read, scopeIn } from "./collections.js";
 import { type Prepared, prepare, prepareInput } from "./prepare.js";
-import type { SkillPolicy } from "./skill-standing.js";
+import type { SkillPolicy } from "./skill-state.js";
 
 const turnInput = prepareInput.extend({ session: name.optional() });
 
-type Role = "user" | "assistant";
+type Speaker = "user" | "assistant";
 
 /** An episode that could not be written says why, and costs the caller nothing else. */
-export type Logged = { role: Role } & (Pick<WriteResult, "id" | "outcome"> | { error: string });
+export type Logged = { role: Speaker } & (Pick<WriteResult, "id" | "outcome"> | { error: string });
 
 export interface Turn {
   reply: string;
@@ -41,7 +41,7 @@ async function watchSubject(memory: Memory, subject: string | undefined, scope: 
 
 async function logEpisode(
   memory: Memory,
-  role: Role,
+  role: Speaker,
   words: string,
   options: RememberOptions,
   wasForgotten: ForgottenTest,

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Transaction } from "../memory/atomic.js";
 import type { MemoryRecord } from "../records/view.js";
-import { annotations } from "./documents.js";
+import { annotations } from "./collections.js";
 
 export const CHECK_RESULTS = ["confirmed", "changed", "unavailable"] as const;
 export type CheckResult = (typeof CHECK_RESULTS)[number];
@@ -40,16 +40,21 @@ function watchOf(transaction: Transaction, record: MemoryRecord) {
   return undefined;
 }
 
+function stateOf(lastResult: CheckResult | undefined, age: number, maxAge: number | undefined): Freshness["state"] {
+  if (lastResult === "changed") return "changed";
+  if (maxAge === undefined) return "unwatched";
+  return age > maxAge ? "stale" : "fresh";
+}
+
 export function freshnessOf(transaction: Transaction, record: MemoryRecord): Freshness {
   const { max_age_ms: maxAgeMs, locator } = watchOf(transaction, record) ?? {};
   const [check] = annotations(transaction, CHECKS, record);
   // Not `lastConfirmedAt`, which an agent can reset without looking at anything.
   const confirmedAt = check?.data.confirmed_at ?? record.recordedAt;
   const age = transaction.now.getTime() - Date.parse(confirmedAt);
-  const byAge = maxAgeMs === undefined ? "unwatched" : age > maxAgeMs ? "stale" : "fresh";
   return {
     id: record.id,
-    state: check?.data.result === "changed" ? "changed" : byAge,
+    state: stateOf(check?.data.result, age, maxAgeMs),
     confirmedAt,
     maxAgeMs,
     locator,

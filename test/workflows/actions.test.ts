@@ -21,6 +21,7 @@ test.each([
   ["is gone", ({ memory }, id) => memory.forget(id)],
   ["has been refuted", ({ memory }, id) => memory.refute(id)],
   ["is invalidated", ({ memory }, _, parent) => memory.correct(parent, "No invoice")],
+  ["is slashed", ({ memory }, _, parent) => memory.trust.slash({ ids: [parent] })],
   ["is overdue", ({ clock }) => clock.advance(1001)],
 ])("and so is one whose record %s", async (reason, change) => {
   const world = await tempWorkflows();

@@ -3,7 +3,7 @@ import * as operations from "../../operations/workflows.js";
 import { describeHandoff, type Resumed } from "../../workflows/handoffs.js";
 import type { Freshness, Job, Profile, Skill, Walk } from "../../workflows/index.js";
 import { describeField } from "../../workflows/profiles.js";
-import { describeSkill } from "../../workflows/skill-standing.js";
+import { describeSkill } from "../../workflows/skill-state.js";
 import { addOperation } from "../operation-command.js";
 import { count, describeWrite, oneLine } from "../output.js";
 

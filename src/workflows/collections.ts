@@ -15,7 +15,8 @@ export interface Collection<Data> {
   ownerOnly?: boolean;
 }
 
-export interface Document<Data> {
+/** A record of a collection, with its data checked. */
+export interface Filed<Data> {
   record: MemoryRecord;
   data: Data;
 }
@@ -35,7 +36,7 @@ export const scopeIn = (memory: Memory, asked?: string) => asked ?? memory.calle
 export const read = <Result>(memory: Memory, steps: (transaction: Transaction) => Result) =>
   memory.atomically(steps, { readOnly: true });
 
-export function documentOf<Data>(of: Collection<Data>, record: MemoryRecord | undefined): Document<Data> | undefined {
+export function filedAs<Data>(of: Collection<Data>, record: MemoryRecord | undefined): Filed<Data> | undefined {
   if (record?.collection !== of.collection || (of.ownerOnly && record.agent !== undefined)) return undefined;
   // A correction or a rederivation changes the text and copies the data, which is then the very thing that was wrong.
   if (record.policy !== undefined) return undefined;
@@ -44,20 +45,20 @@ export function documentOf<Data>(of: Collection<Data>, record: MemoryRecord | un
 }
 
 /** Newest first, opened a page at a time. With `servedTo`, none that is about another subject. */
-export function* documents<Data>(
+export function* filedIn<Data>(
   transaction: Transaction,
   of: Collection<Data>,
   { servedTo, ...filter }: { scope: string; session?: string; subject?: string; servedTo?: string },
-): Generator<Document<Data>> {
+): Generator<Filed<Data>> {
   for (const record of eachRecord(transaction, { ...filter, collection: of.collection, newestFirst: true })) {
-    const document = documentOf(of, record);
-    if (document && (servedTo === undefined || transaction.isAboutNobodyElse(record.id, servedTo))) yield document;
+    const filed = filedAs(of, record);
+    if (filed && (servedTo === undefined || transaction.isAboutNobodyElse(record.id, servedTo))) yield filed;
   }
 }
 
 /** What has been noted about a record, newest first. */
 export const annotations = <Data>(transaction: Transaction, of: Collection<Data>, { id, scope }: MemoryRecord) =>
-  documents(transaction, of, { scope, session: id });
+  filedIn(transaction, of, { scope, session: id });
 
 export const isAdmitted = ({ status }: MemoryRecord) => status !== "held" && status !== "rejected";
 

@@ -2,8 +2,8 @@
 import * as z from "zod";
 import type { Transaction } from "../memory/atomic.js";
 import { fold, meaningfulTerms } from "../search/terms.js";
-import { annotations, type Document, describe, documents } from "./documents.js";
-import { standingOf } from "./evidence.js";
+import { annotations, describe, type Filed, filedIn } from "./collections.js";
+import { footingOf } from "./evidence.js";
 
 const atLeastOne = z.int().min(1).max(100);
 export const skillPolicy = z.strictObject({ tasks: atLeastOne, verifiers: atLeastOne });
@@ -31,7 +31,7 @@ export const TRIALS = {
   data: z.object({ task: z.string(), verifier: z.string(), passed: z.boolean(), policy: skillPolicy }),
 };
 
-export type StoredSkill = Document<z.output<typeof SKILLS.data>>;
+export type FiledSkill = Filed<z.output<typeof SKILLS.data>>;
 
 export interface Skill {
   id: string;
@@ -51,22 +51,23 @@ export const strictest = (policies: SkillPolicy[]): SkillPolicy =>
   policies.reduce((a, b) => ({ tasks: Math.max(a.tasks, b.tasks), verifiers: Math.max(a.verifiers, b.verifiers) }));
 
 /** Another spelling of a name is not another task or verifier. */
-export const sameSpelling = (name: string) => fold(name).trim().replace(/\s+/g, " ");
+export const nameKey = (name: string) => fold(name).trim().replace(/\s+/g, " ");
 
 export function describeSkill({ name, description, prerequisites, steps }: Partial<Skill>): string {
   return describe({ skill: name, purpose: description, prerequisites, steps });
 }
 
 /** `floor` is the policy in force now. It can raise a skill's bar, and never lowers it. */
-export function skillOf(transaction: Transaction, { record, data }: StoredSkill, floor: SkillPolicy): Skill {
+export function skillOf(transaction: Transaction, { record, data }: FiledSkill, floor: SkillPolicy): Skill {
   const trials = [...annotations(transaction, TRIALS, record)];
   const policy = strictest([floor, data.policy, ...trials.map((trial) => trial.data.policy)]);
-  const passes = trials.filter((trial) => trial.data.passed && standingOf(transaction, trial.record) !== "retired");
-  const distinct = (field: "task" | "verifier") => new Set(passes.map((pass) => sameSpelling(pass.data[field]))).size;
+  const passes = trials.filter((trial) => trial.data.passed && footingOf(transaction, trial.record) !== "retired");
+  const distinct = (field: "task" | "verifier") => new Set(passes.map((pass) => nameKey(pass.data[field]))).size;
   const passed = { tasks: distinct("task"), verifiers: distinct("verifier") };
   const isProven = passed.tasks >= policy.tasks && passed.verifiers >= policy.verifiers;
-  const standing = standingOf(transaction, record);
-  const status = standing !== "holds" ? standing : isProven ? "proven" : "candidate";
+  const footing = footingOf(transaction, record);
+  const byTrials = isProven ? "proven" : "candidate";
+  const status = footing === "holds" ? byTrials : footing;
   return { id: record.id, name: record.session ?? "", status, evidence: record.derivedFrom, ...data, policy, passed };
 }
 
@@ -79,10 +80,10 @@ export function provenSkills(
   servedTo?: string,
 ): Skill[] {
   const byName = new Map<string | undefined, Skill>();
-  for (const stored of documents(transaction, SKILLS, { scope, servedTo })) {
-    if (stored.record.status !== "active" || byName.has(stored.record.session)) continue;
-    const skill = skillOf(transaction, stored, floor);
-    if (skill.status === "proven") byName.set(stored.record.session, skill);
+  for (const filed of filedIn(transaction, SKILLS, { scope, servedTo })) {
+    if (filed.record.status !== "active" || byName.has(filed.record.session)) continue;
+    const skill = skillOf(transaction, filed, floor);
+    if (skill.status === "proven") byName.set(filed.record.session, skill);
   }
   if (query === undefined) return [...byName.values()];
   const wanted = new Set(meaningfulTerms(query));
