@@ -25,8 +25,8 @@ type Wire<Value> = Value extends Date
 
 type Table = { [Key in keyof Operations as Snake<Key>]: Extract<Operations[Key], Pick<Operation, "name">> };
 
-export type Input<Name extends keyof Table> = Wire<z.input<Table[Name]["input"]>>;
-export type Output<Name extends keyof Table> = Wire<Awaited<ReturnType<Table[Name]["run"]>>>;
+export type InputOf<Name extends keyof Table> = Wire<z.input<Table[Name]["input"]>>;
+export type ResultOf<Name extends keyof Table> = Wire<Awaited<ReturnType<Table[Name]["run"]>>>;
 export type WireRecord = Wire<MemoryRecord>;
 
 export class CallError extends Error {
@@ -65,5 +65,5 @@ async function send<Result>(path: string, body?: string): Promise<Result> {
 
 export const whoami = () => send<{ scope?: string }>("v1");
 
-export const call = <Name extends keyof Table>(name: Name, input: Input<Name>) =>
-  send<Output<Name>>(`v1/${name}`, JSON.stringify(input));
+export const call = <Name extends keyof Table>(name: Name, input: InputOf<Name>) =>
+  send<ResultOf<Name>>(`v1/${name}`, JSON.stringify(input));

@@ -57,12 +57,14 @@ export const actions = (...buttons: Child[]) => el("div", { class: "actions" }, 
 export function slot() {
   const element = el("div", { class: "slot" });
   let latest = 0;
-  async function load(produce: () => Promise<Child>, waiting = "Loading…"): Promise<void> {
+  function load(produce: () => Promise<Child>, waiting = "Loading…"): void {
     const turn = ++latest;
     fill(element, el("p", { class: "loading", role: "status" }, waiting));
     const retry = () => button("Try again", () => load(produce, waiting));
-    const content = await produce().catch((error) => failure(error, retry()));
-    if (turn === latest) fill(element, content);
+    function show(content: Child): void {
+      if (turn === latest) fill(element, content);
+    }
+    produce().then(show, (error) => show(failure(error, retry())));
   }
   return { element, load };
 }
@@ -73,37 +75,35 @@ export function loaded(produce: () => Promise<Child>): HTMLElement {
   return element;
 }
 
-export interface Batch {
+export interface Portion {
   items: HTMLElement[];
-  more?: () => Promise<Batch>;
+  more?: () => Promise<Portion>;
 }
 
-/** A list that grows by a batch at a time. */
-export function growingList(first: Batch, kind = "cards"): HTMLElement {
+/** A list that grows by a portion at a time. */
+export function growingList(first: Portion, kind = "cards"): HTMLElement {
   const list = el("ul", { class: kind }, first.items);
   let { more } = first;
   const foot = actions(
     button("Show more", async () => {
-      const batch = await more?.();
-      append(list, batch?.items);
-      batch?.items
-        .find((item) => item.querySelector("a, button"))
-        ?.querySelector<HTMLElement>("a, button")
-        ?.focus();
-      more = batch?.more;
+      const portion = await more?.();
+      append(list, portion?.items);
+      const controls = portion?.items.flatMap((item) => item.querySelector<HTMLElement>("a, button") ?? []);
+      controls?.[0]?.focus();
+      more = portion?.more;
       if (!more) foot.remove();
     }),
   );
   return el("div", { class: "growing" }, list, more && foot);
 }
 
-export async function inBatches<Item>(
+export async function inPortions<Item>(
   all: Item[],
   size: number,
   render: (item: Item) => HTMLElement | Promise<HTMLElement>,
-): Promise<Batch> {
+): Promise<Portion> {
   const items = await Promise.all(all.slice(0, size).map(render));
-  return { items, more: all.length > size ? () => inBatches(all.slice(size), size, render) : undefined };
+  return { items, more: all.length > size ? () => inPortions(all.slice(size), size, render) : undefined };
 }
 
 /** A modal dialog, which leaves the page when it closes. */

@@ -3,8 +3,10 @@
 export type Child = Node | string | false | undefined | Child[];
 type Attributes = Record<string, string | number | boolean | undefined>;
 
-const nodesOf = (child: Child): (Node | string)[] =>
-  Array.isArray(child) ? child.flatMap(nodesOf) : child ? [child] : [];
+function nodesOf(child: Child): (Node | string)[] {
+  if (Array.isArray(child)) return child.flatMap(nodesOf);
+  return child ? [child] : [];
+}
 
 export const fill = (parent: Element, ...children: Child[]) => parent.replaceChildren(...nodesOf(children));
 export const append = (parent: Element, ...children: Child[]) => parent.append(...nodesOf(children));

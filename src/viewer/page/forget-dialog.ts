@@ -1,5 +1,5 @@
 // Forgetting: first how far it would reach, then the deed, then what came of it.
-import { CallError, call, type Input, type Output } from "./api.js";
+import { CallError, call, type InputOf, type ResultOf } from "./api.js";
 import { byline } from "./cards.js";
 import {
   actions,
@@ -8,7 +8,7 @@ import {
   choice,
   field,
   growingList,
-  inBatches,
+  inPortions,
   input,
   openDialog,
   slot,
@@ -20,8 +20,8 @@ import { count, GROUNDS } from "./words.js";
 
 const PAGE_SIZE = 5;
 
-type Result = Output<"forget">;
-type Request = Pick<Input<"forget">, "dry_run" | "request_id" | "ground">;
+type Reach = ResultOf<"forget">;
+type Asked = Pick<InputOf<"forget">, "dry_run" | "request_id" | "ground">;
 
 /** What can go or stay, by the list in which a result names what stays. */
 const CHOICES = [
@@ -40,7 +40,7 @@ interface Erasure {
   title: string;
   /** Finds records that stay and name the subject. It reads the whole store, so it waits to be asked. */
   mentions?(): Promise<string[]>;
-  run(request: Request, chosen: Chosen): Promise<Result>;
+  run(request: Asked, chosen: Chosen): Promise<Reach>;
   /** Called once it is done, before the page is refreshed. */
   done(): void;
 }
@@ -56,7 +56,7 @@ async function reachedItem(id: string): Promise<HTMLElement> {
 
 async function reached(heading: string, ids: string[] = []): Promise<Child> {
   if (ids.length === 0) return undefined;
-  const list = growingList(await inBatches(ids, PAGE_SIZE, reachedItem));
+  const list = growingList(await inPortions(ids, PAGE_SIZE, reachedItem));
   return el("section", { "aria-label": heading }, el("h3", {}, `${heading}: ${count(ids.length, "record")}`), list);
 }
 
@@ -69,12 +69,12 @@ function mentionFinder(mentions: () => Promise<string[]>): HTMLElement {
   return element;
 }
 
-const lookAlikes = ({ look_alikes = [] }: Result) =>
+const lookAlikes = ({ look_alikes = [] }: Reach) =>
   look_alikes.map(({ name, scope }) =>
     warning("A name that looks alike stays: “", stored(name), "”, in the scope ", stored(scope), "."),
   );
 
-const leftovers = ({ names_kept = [], published = [], key_part_stale, left_elsewhere, dry_run }: Result) => [
+const leftovers = ({ names_kept = [], published = [], key_part_stale, left_elsewhere, dry_run }: Reach) => [
   names_kept.map(({ name }) =>
     warning("The name ", stored(name), " stays, because it is slashed or has spent budget. You can forget it by name."),
   ),
@@ -95,12 +95,12 @@ const leftovers = ({ names_kept = [], published = [], key_part_stale, left_elsew
     ),
 ];
 
-const extent = ({ erased, parties }: Result) =>
+const extent = ({ erased, parties }: Reach) =>
   `${count(erased.length, "record")}${parties > 0 ? ` and ${count(parties, "name")}` : ""}`;
 
-const staying = (result: Result) => CHOICES.flatMap(({ list }) => result[list] ?? []);
+const staying = (result: Reach) => CHOICES.flatMap(({ list }) => result[list] ?? []);
 
-const outcome = (result: Result) => [
+const report = (result: Reach) => [
   el("p", { class: "callout good", role: "status" }, `Forgot ${extent(result)}.`),
   result.matched &&
     !result.purged &&
@@ -122,7 +122,7 @@ export function openForgetting({ title, mentions, run, done }: Erasure): void {
   const chosen: Chosen = {};
   let looks = 0;
 
-  function offerChoices(result: Result): void {
+  function offerChoices(result: Reach): void {
     for (const { list, label } of CHOICES) {
       if (list in chosen || !result[list]?.length) continue;
       const box = input("checkbox");
@@ -135,7 +135,7 @@ export function openForgetting({ title, mentions, run, done }: Erasure): void {
     }
   }
 
-  async function confirm(seen: Result): Promise<void> {
+  async function confirm(seen: Reach): Promise<void> {
     const asked = { request_id: typed(requestId), ground: ground.chosen() };
     const look = looks;
     // Agents go on writing while a person reads.
@@ -150,14 +150,14 @@ export function openForgetting({ title, mentions, run, done }: Erasure): void {
       throw new Error("The server did not answer, so it is not known whether anything was forgotten.");
     });
     const finish = button("Done", () => dialog.close(), "primary");
-    fill(body, outcome(result), actions(finish));
+    fill(body, report(result), actions(finish));
     finish.focus();
     if (!dialog.open) announce(`Forgot ${extent(result)}.`);
     done();
     changed();
   }
 
-  async function preview(result: Result): Promise<Child> {
+  async function preview(result: Reach): Promise<Child> {
     offerChoices(result);
     const kept = await Promise.all(CHOICES.map(({ list, heading }) => reached(heading, result[list])));
     const keeps = staying(result).length;

@@ -18,10 +18,10 @@ export interface Layout {
 }
 
 /** A box, or the lane that a link takes through a row, so that it never passes behind a box. */
-interface Place extends Point {
+interface Cell extends Point {
   width: number;
   row: number;
-  below: Place[];
+  below: Cell[];
 }
 
 /** Rows count up from the bottom. A link that would close a circle is left out. */
@@ -39,24 +39,24 @@ function rowsOf(parents: Map<string, string[]>): Map<string, number> {
   return rows;
 }
 
-const widthOf = (row: Place[]) => row.reduce((sum, { width }) => sum + width + GAP.x, -GAP.x);
-const pull = ({ below }: Place) => below.reduce((sum, { x }) => sum + x, 0) / Math.max(below.length, 1);
+const widthOf = (row: Cell[]) => row.reduce((sum, { width }) => sum + width + GAP.x, -GAP.x);
+const pull = ({ below }: Cell) => below.reduce((sum, { x }) => sum + x, 0) / Math.max(below.length, 1);
 
 /** `parents` gives each box's parents. Those that are not boxes themselves are ignored. */
 export function layOut(parents: Map<string, string[]>): Layout {
-  const rows: Place[][] = [];
-  function place(row: number, width: number): Place {
+  const rows: Cell[][] = [];
+  function addCell(row: number, width: number): Cell {
     const made = { x: 0, y: 0, width, row, below: [] };
     rows[row] = [...(rows[row] ?? []), made];
     return made;
   }
-  const boxes = new Map([...rowsOf(parents)].map(([id, row]) => [id, place(row, BOX.width)]));
+  const boxes = new Map([...rowsOf(parents)].map(([id, row]) => [id, addCell(row, BOX.width)]));
 
-  const chains: Place[][] = [];
+  const chains: Cell[][] = [];
   for (const [id, child] of boxes) {
     for (const parent of parents.get(id)?.flatMap((above) => boxes.get(above) ?? []) ?? []) {
       if (parent.row <= child.row) continue;
-      const lanes = Array.from({ length: parent.row - child.row - 1 }, (_, step) => place(parent.row - step - 1, 0));
+      const lanes = Array.from({ length: parent.row - child.row - 1 }, (_, step) => addCell(parent.row - step - 1, 0));
       const chain = [parent, ...lanes, child];
       for (const [step, upper] of chain.entries()) upper.below.push(...chain.slice(step + 1, step + 2));
       chains.push(chain);

@@ -1,5 +1,5 @@
 // A record's lineage as a picture: links in SVG, under boxes that are ordinary hyperlinks.
-import { call, type Output } from "./api.js";
+import { call, type ResultOf } from "./api.js";
 import { type Child, el, excerpt, note, svg } from "./dom.js";
 import { BOX, layOut, type Point } from "./lineage-layout.js";
 import { recordHref } from "./shell.js";
@@ -8,8 +8,8 @@ import { count } from "./words.js";
 export const ANCESTORS_DRAWN = 24;
 const CHILDREN_DRAWN = 12;
 
-type Provenance = Output<"provenance">;
-type Drawn = Pick<Provenance, "id" | "status" | "text" | "source" | "derived_from"> & { relation: string };
+type Provenance = ResultOf<"provenance">;
+type Pictured = Pick<Provenance, "id" | "status" | "text" | "source" | "derived_from"> & { relation: string };
 
 function link(points: Point[]): SVGElement {
   const steps = points.map(({ x, y }, index) => {
@@ -19,7 +19,7 @@ function link(points: Point[]): SVGElement {
   return svg("path", { d: `${steps.join("")}m-4 -6l4 6l4 -6` });
 }
 
-function box({ id, status, text, source, relation }: Drawn, { x, y }: Point, isOwn: boolean): HTMLElement {
+function box({ id, status, text, source, relation }: Pictured, { x, y }: Point, isOwn: boolean): HTMLElement {
   const caption = el(
     "small",
     {},
@@ -43,7 +43,7 @@ function box({ id, status, text, source, relation }: Drawn, { x, y }: Point, isO
 
 export async function lineagePicture(own: Provenance): Promise<Child> {
   const children = await call("list", { parent: own.id, limit: CHILDREN_DRAWN });
-  const drawn: Drawn[] = [
+  const drawn: Pictured[] = [
     ...own.ancestors.toReversed().map((one) => ({ ...one, relation: one.depth === 1 ? "Parent" : "Ancestor" })),
     { ...own, relation: "This record" },
     ...children.records.map((one) => ({ ...one, relation: "Derived" })),

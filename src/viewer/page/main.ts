@@ -53,7 +53,9 @@ function start(scope: string | undefined): void {
     sources: sourcesView(),
     forget: forgetView(),
   }).map(tabOf);
-  const recount = () => Promise.all(tabs.map((tab) => tab.recount()));
+  function recount(): void {
+    for (const tab of tabs) void tab.recount();
+  }
   let current: View | undefined;
 
   function navigate(): void {

@@ -1,7 +1,7 @@
 // One record in full, over the view that it was opened from.
-import { call, type Output, type WireRecord } from "./api.js";
+import { call, type ResultOf, type WireRecord } from "./api.js";
 import { allFacts, card, fullText, statusBadge } from "./cards.js";
-import { actions, button, growingList, inBatches, loaded } from "./controls.js";
+import { actions, button, growingList, inPortions, loaded } from "./controls.js";
 import { badge, type Child, el, facts, note, stored } from "./dom.js";
 import { forgetRecord } from "./forget.js";
 import { ANCESTORS_DRAWN, lineagePicture } from "./lineage.js";
@@ -23,10 +23,10 @@ async function history({ id }: WireRecord): Promise<Child> {
     if (version.id === id) item.ariaCurrent = "true";
     return item;
   }
-  return growingList(await inBatches(versions.toReversed(), VERSIONS_SHOWN, versionCard));
+  return growingList(await inPortions(versions.toReversed(), VERSIONS_SHOWN, versionCard));
 }
 
-function verdict({ barrier, warrant }: Output<"standing">): string {
+function verdict({ barrier, warrant }: ResultOf<"standing">): string {
   if (barrier === "slashed") return "It, its source or something that it rests on is slashed.";
   if (barrier === "orphan") return "It has neither a source nor a parent.";
   if (warrant === "earned") return "Relying on it has turned out well.";
@@ -34,16 +34,14 @@ function verdict({ barrier, warrant }: Output<"standing">): string {
   return "It has not earned trust by its outcomes, and too few independent sources bear it out.";
 }
 
-function signature({ valid, pinned, key }: NonNullable<Output<"provenance">["attestation"]>): Child {
-  const state = !valid
-    ? badge("Invalid", "bad")
-    : pinned
-      ? badge("Valid, by a pinned key", "good")
-      : badge("Valid, by a key that is not pinned", "warn");
-  return [state, " ", el("code", {}, key)];
+function signature({ valid, pinned, key }: NonNullable<ResultOf<"provenance">["attestation"]>): Child {
+  const ifValid = pinned
+    ? badge("Valid, by a pinned key", "good")
+    : badge("Valid, by a key that is not pinned", "warn");
+  return [valid ? ifValid : badge("Invalid", "bad"), " ", el("code", {}, key)];
 }
 
-async function standing({ id, attestation }: Output<"provenance">): Promise<Child> {
+async function standing({ id, attestation }: ResultOf<"provenance">): Promise<Child> {
   const judged = await call("standing", { id });
   const { passes, barrier, good, bad, witnesses } = judged;
   const gate = passes ? badge("Passes", "good") : badge("Does not pass", barrier ? "bad" : "plain");
@@ -57,7 +55,7 @@ async function standing({ id, attestation }: Output<"provenance">): Promise<Chil
   });
 }
 
-function receipt({ id, receipt, anchors }: Output<"provenance">): Child {
+function receipt({ id, receipt, anchors }: ResultOf<"provenance">): Child {
   const anchored = anchors.map(({ network, size, day, transaction, block_time }) =>
     el(
       "div",

@@ -1,13 +1,13 @@
-import { call, type Output, type WireRecord } from "./api.js";
+import { call, type ResultOf, type WireRecord } from "./api.js";
 import { card, fullText, writtenFields } from "./cards.js";
-import { actions, button, growingList, inBatches, loaded, slot } from "./controls.js";
+import { actions, button, growingList, inPortions, loaded, slot } from "./controls.js";
 import { badge, el, empty, facts, note } from "./dom.js";
 import { announce, changed, recordHref, type View } from "./shell.js";
 import { count, HOLD_REASONS, moment } from "./words.js";
 
 const PAGE_SIZE = 20;
 
-const OUTCOMES: Record<Output<"approve">["outcome"], string> = {
+const OUTCOMES: Record<ResultOf<"approve">["outcome"], string> = {
   created: "Approved.",
   replaced: "Approved. It replaces the earlier version.",
   backfilled: "Approved, as history: a later version stays current.",
@@ -41,7 +41,7 @@ async function currentVersions({ id }: WireRecord) {
   return current.length > 0 && [note("The memory now says:"), el("ul", { class: "cards" }, cards)];
 }
 
-function heldItem(record: Output<"review">[number], refresh: () => void): HTMLElement {
+function heldItem(record: ResultOf<"review">[number], refresh: () => void): HTMLElement {
   function leave(): void {
     // The next write takes the focus, and not its button: a second Enter must not approve what is unread.
     const neighbour = item.nextElementSibling ?? item.previousElementSibling;
@@ -72,7 +72,7 @@ export function reviewView(): View {
     load(async () => {
       const held = await call("review", {});
       if (held.length === 0) return empty("Nothing waits for review", "An agent's write lands here when it is held.");
-      return growingList(await inBatches(held, PAGE_SIZE, (record) => heldItem(record, refresh)), "stack");
+      return growingList(await inPortions(held, PAGE_SIZE, (record) => heldItem(record, refresh)), "stack");
     });
   }
   return {

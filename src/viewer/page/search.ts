@@ -1,6 +1,6 @@
-import { call, type Output } from "./api.js";
+import { call, type ResultOf } from "./api.js";
 import { card } from "./cards.js";
-import { checkField, field, form, growingList, inBatches, input, slot, typed } from "./controls.js";
+import { checkField, field, form, growingList, inPortions, input, slot, typed } from "./controls.js";
 import { dateFilter } from "./date-filter.js";
 import { badge, el, empty, warning } from "./dom.js";
 import type { View } from "./shell.js";
@@ -9,9 +9,9 @@ import { count } from "./words.js";
 const MOST_HITS = 50;
 const PAGE_SIZE = 25;
 
-type Result = Output<"search">;
+type Found = ResultOf<"search">;
 
-const hitCard = (hit: Result["hits"][number]) =>
+const hitCard = (hit: Found["hits"][number]) =>
   card(
     hit,
     undefined,
@@ -21,7 +21,7 @@ const hitCard = (hit: Result["hits"][number]) =>
     hit.warrant === "corroborated" && badge("Corroborated", "good"),
   );
 
-const adviceFor = (reason: Result["reason"]) =>
+const adviceFor = (reason: Found["reason"]) =>
   reason === "none_eligible"
     ? "Some records have these words, but none holds at the time asked. Try another date."
     : "Try fewer words, or other ones. Held and replaced records are in the timeline.";
@@ -51,7 +51,10 @@ export function searchView(isBound: boolean): View {
         warnings.map((text) => warning(text)),
         hits.length === 0
           ? empty("Nothing found", adviceFor(reason))
-          : [el("p", { class: "note", role: "status" }, total), growingList(await inBatches(hits, PAGE_SIZE, hitCard))],
+          : [
+              el("p", { class: "note", role: "status" }, total),
+              growingList(await inPortions(hits, PAGE_SIZE, hitCard)),
+            ],
       ];
     }, "Searching…");
   }

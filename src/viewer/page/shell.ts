@@ -12,8 +12,10 @@ export interface View {
 
 /** An address holds a view and an id, and never a name or a query, which would outlive forgetting in the history. */
 export function route(): { view: string; id?: string } {
-  const [, view, id] = location.hash.split("/");
-  return { view: view || "timeline", id: id ? new URLSearchParams(`id=${id}`).get("id") || undefined : undefined };
+  const [, view, encoded = ""] = location.hash.split("/");
+  // Unlike `decodeURIComponent`, this does not throw at a stray %.
+  const id = new URLSearchParams(`id=${encoded}`).get("id");
+  return { view: view || "timeline", id: id || undefined };
 }
 
 export const recordHref = (id: string) => `#/${route().view}/${encodeURIComponent(id)}`;

@@ -1,12 +1,12 @@
-import { call, type Output } from "./api.js";
-import { actions, button, field, growingList, inBatches, input, openDialog, slot, typed } from "./controls.js";
+import { call, type ResultOf } from "./api.js";
+import { actions, button, field, growingList, inPortions, input, openDialog, slot, typed } from "./controls.js";
 import { badge, el, empty, note, stored } from "./dom.js";
 import { announce, changed, type View } from "./shell.js";
 import { count, moment, percent } from "./words.js";
 
 const PAGE_SIZE = 50;
 
-type Standing = Output<"sources">[number];
+type Source = ResultOf<"sources">[number];
 
 const DECISIONS = {
   slash: {
@@ -23,7 +23,7 @@ const DECISIONS = {
   },
 };
 
-function decisionButton(name: keyof typeof DECISIONS, { source, scope }: Standing): HTMLElement {
+function decisionButton(name: keyof typeof DECISIONS, { source, scope }: Source): HTMLElement {
   const { label, effect, done } = DECISIONS[name];
   function content(close: () => void) {
     const reason = input();
@@ -45,8 +45,8 @@ function decisionButton(name: keyof typeof DECISIONS, { source, scope }: Standin
   return button(`${label}…`, () => openDialog(label, "prompt", content));
 }
 
-function sourceRow(standing: Standing): HTMLElement {
-  const { source, scope, records, good, bad, reliability, slashed, spent, case_since } = standing;
+function sourceRow(row: Source): HTMLElement {
+  const { source, scope, records, good, bad, reliability, slashed, spent, case_since } = row;
   const details = [
     count(records, "record"),
     ["in ", stored(scope)],
@@ -69,14 +69,11 @@ function sourceRow(standing: Standing): HTMLElement {
       ),
     ),
     good + bad > 0 && el("p", { class: "reliability" }, `${percent(reliability)} reliable`, meter),
-    actions(
-      case_since && decisionButton("close_case", standing),
-      decisionButton(slashed ? "reinstate" : "slash", standing),
-    ),
+    actions(case_since && decisionButton("close_case", row), decisionButton(slashed ? "reinstate" : "slash", row)),
   );
 }
 
-const listOf = async (standings: Standing[]) => growingList(await inBatches(standings, PAGE_SIZE, sourceRow));
+const listOf = async (sources: Source[]) => growingList(await inPortions(sources, PAGE_SIZE, sourceRow));
 
 export function sourcesView(): View {
   const [cases, sources] = [slot(), slot()];

@@ -1,6 +1,6 @@
-import { call, type Input } from "./api.js";
+import { call, type InputOf } from "./api.js";
 import { card } from "./cards.js";
-import { type Batch, choice, field, form, growingList, input, slot, typed } from "./controls.js";
+import { choice, field, form, growingList, input, type Portion, slot, typed } from "./controls.js";
 import { dateFilter } from "./date-filter.js";
 import { el, empty, warning } from "./dom.js";
 import type { View } from "./shell.js";
@@ -8,7 +8,7 @@ import { clock, count, day, KINDS, STATUSES } from "./words.js";
 
 const PAGE_SIZE = 50;
 
-async function pageOf(filter: Input<"list">, lastDay?: string): Promise<Batch> {
+async function pageOf(filter: InputOf<"list">, lastDay?: string): Promise<Portion> {
   const { records, next, damaged } = await call("list", { ...filter, newest_first: true, limit: PAGE_SIZE });
   const items: HTMLElement[] = [];
   if (damaged) {
@@ -57,7 +57,9 @@ export function timelineView(): View {
   }
 
   // Enter both changes a field and submits its form.
-  const apply = () => JSON.stringify(filterNow()) !== shown && refresh();
+  function apply(): void {
+    if (JSON.stringify(filterNow()) !== shown) refresh();
+  }
   const filters = form(
     { class: "filters", "aria-label": "Filters" },
     apply,
