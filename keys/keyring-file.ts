@@ -2,8 +2,9 @@ import { readFileSync, statSync } from "node:fs";
 import { replaceSecretFile } from "../base/durable-file.js";
 import { MemsealError } from "../base/error.js";
 import { refusePipe } from "../base/small-file.js";
+import { decodeText } from "../base/text.js";
 import { IF_KEYRING_LOST, keyringOption } from "../base/wording.js";
-import { encodeKeyring, type Keyring, parseKeyring, type StoredKeyring } from "./keyring.js";
+import { encodeKeyring, type Keyring, keyringDamaged, parseKeyring, type StoredKeyring } from "./keyring.js";
 
 const MAX_KEYRING_BYTES = 65_536;
 
@@ -20,7 +21,9 @@ export function readKeyring(path: string): StoredKeyring {
   if (!file.isFile() || file.size > MAX_KEYRING_BYTES) {
     throw new MemsealError("keyring_damaged", `${path} is not a keyring.`);
   }
-  return parseKeyring(new TextDecoder().decode(readFileSync(path)), path);
+  const text = decodeText(readFileSync(path));
+  if (text === undefined) throw keyringDamaged("it is not UTF-8 text", path);
+  return parseKeyring(text, path);
 }
 
 /** Call only under the database's write lock. */

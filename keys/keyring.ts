@@ -106,7 +106,7 @@ export function encodeKeyring(keyring: Keyring): string {
   return `${JSON.stringify(file, null, 2)}\n`;
 }
 
-const damaged = (why: string, file: string | undefined) =>
+export const keyringDamaged = (why: string, file: string | undefined) =>
   new MemsealError("keyring_damaged", `The keyring ${file ? `${file} ` : ""}is damaged (${why}). ${IF_KEYRING_LOST}`);
 
 export function parseKeyring(text: string, file?: string): StoredKeyring {
@@ -115,7 +115,7 @@ export function parseKeyring(text: string, file?: string): StoredKeyring {
     json = JSON.parse(text);
   } catch {
     // The parser's own message would quote the file, and so perhaps a key.
-    throw damaged("it is not JSON", file);
+    throw keyringDamaged("it is not JSON", file);
   }
   if (
     typeof json?.format === "string" &&
@@ -125,7 +125,7 @@ export function parseKeyring(text: string, file?: string): StoredKeyring {
     throw new MemsealError("format_too_new", "The keyring was written by a newer memseal. Upgrade to open it.");
   }
   const parsed = keyringSchema.safeParse(json);
-  if (!parsed.success) throw damaged(`bad ${String(parsed.error.issues[0]?.path[0] ?? "fields")}`, file);
+  if (!parsed.success) throw keyringDamaged(`bad ${String(parsed.error.issues[0]?.path[0] ?? "fields")}`, file);
   return { ...parsed.data, file };
 }
 
@@ -150,7 +150,7 @@ export function unlockKeyring(stored: StoredKeyring, passphrase: string | undefi
 /** Opens a keyring with the private key that its legacy shares make up. */
 export function unlockAsHeir(stored: StoredKeyring, identity: Uint8Array): Keyring {
   const master = stored.legacy && openAs(identity, stored.legacy.master, purpose(stored.store, "legacy"));
-  if (!master) throw damaged("bad legacy", stored.file);
+  if (!master) throw keyringDamaged("bad legacy", stored.file);
   return openWithMaster(stored, master);
 }
 
@@ -158,10 +158,10 @@ export const hasMaster = (stored: StoredKeyring, master: Uint8Array) =>
   decrypt(master, stored.signing, purpose(stored.store, signingField(stored))) !== undefined;
 
 function openWithMaster(stored: StoredKeyring, master: Uint8Array): Keyring {
-  if (master.length !== KEY_BYTES) throw damaged("bad master", stored.file);
+  if (master.length !== KEY_BYTES) throw keyringDamaged("bad master", stored.file);
   const open = (field: string, data: Uint8Array, length: number) => {
     const secret = decrypt(master, data, purpose(stored.store, field));
-    if (secret?.length !== length) throw damaged(`bad ${field.split("\n")[0]}`, stored.file);
+    if (secret?.length !== length) throw keyringDamaged(`bad ${field.split("\n")[0]}`, stored.file);
     return secret;
   };
   const seeds = open(signingField(stored), stored.signing, 2 * KEY_BYTES);

@@ -42,7 +42,7 @@ export function checkNewPassphrase(passphrase: string): void {
   const fits = typeof passphrase === "string" && passphrase.trim() !== "" && passphrase.length <= MAX_PASSPHRASE_LENGTH;
   if (!fits || /[\p{Cc}\p{Cs}\ufffd]/u.test(passphrase)) {
     throw badInput(
-      `A passphrase must be one line of 1 to ${MAX_PASSPHRASE_LENGTH} characters of valid text.`,
+      `A passphrase must be one line of 1 to ${MAX_PASSPHRASE_LENGTH} characters of valid text. Save a file of it as UTF-8.`,
       "bad_passphrase",
     );
   }

@@ -10,14 +10,15 @@ const root = fileURLToPath(new URL("..", import.meta.url));
 const outdir = process.argv[2] ?? `${root}dist`;
 
 /**
- * Packages stay outside the bundle, except zod: loading its hundred files would take a third of each command's start.
- * Import it as `* as z`. Through `{ z }`, the half of it that we do not use cannot be left out.
+ * Packages stay outside the bundle, except those that each command loads at its start, where zod's hundred files would
+ * take a third of the time. Import it as `* as z`. Through `{ z }`, the half of it that we do not use cannot be left out.
  */
-const zodAlone = {
-  name: "zod alone",
+const BUNDLED = ["zod", "escape-string-regexp", "p-timeout"];
+const packagesOutside = {
+  name: "packages outside",
   setup(plugin) {
     plugin.onResolve({ filter: /^[^./]/ }, ({ path, kind }) =>
-      path === "zod" || kind === "entry-point" ? undefined : { path, external: true },
+      BUNDLED.includes(path) || kind === "entry-point" ? undefined : { path, external: true },
     );
     // Messages are in English, which zod imports by itself.
     plugin.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({ contents: "export {};" }));
@@ -45,7 +46,7 @@ const library = await build({
   bundle: true,
   splitting: true,
   metafile: true,
-  plugins: [zodAlone],
+  plugins: [packagesOutside],
   platform: "node",
   format: "esm",
   target: "node20.19",

@@ -4,6 +4,7 @@ import { base58 } from "@scure/base";
 import { Keypair } from "@solana/web3.js";
 import { badInput } from "../../base/error.js";
 import { readStart } from "../../base/small-file.js";
+import { decodeText } from "../../base/text.js";
 import { decode, isObject, parseJson } from "../../verify/core/encoding.js";
 
 export type SolanaWallet = { token: "solana"; publicKey: Buffer; secretKey: Uint8Array };
@@ -42,7 +43,7 @@ export function readWallet(path: string): Wallet {
   // What was given may be the secret itself, pasted in place of a path.
   if (!stats || stats.isDirectory()) throw badInput("There is no wallet file at the path given.", "wallet_missing");
   const bytes = readStart(path, MAX_WALLET_BYTES + 1);
-  const text = bytes.length > MAX_WALLET_BYTES ? "" : new TextDecoder().decode(bytes).trim();
+  const text = bytes.length > MAX_WALLET_BYTES ? "" : (decodeText(bytes) ?? "").trim();
   const json = parseJson(text);
   const secretKey = Array.isArray(json) && json.every(isByte) ? Uint8Array.from(json) : decode(base58, text, 64);
   const wallet = isObject(json) ? arweaveWallet(json) : solanaWallet(secretKey);

@@ -1,16 +1,15 @@
 // Where passphrases come from. No message here quotes what it was given: a slip may have put the secret there.
-import { isUtf8 } from "node:buffer";
+
 import { spawnSync } from "node:child_process";
-import { createInterface } from "node:readline/promises";
-import { Writable } from "node:stream";
 import type { Command } from "commander";
 import { badInput, MemsealError } from "../../base/error.js";
 import { readStart } from "../../base/small-file.js";
+import { requireText } from "../../base/text.js";
 import { checkNewPassphrase } from "../../keys/passphrase.js";
 import type { PassphraseOptions } from "../memory/keys.js";
 import { expandPath } from "../memory/open.js";
 import { tell } from "./output.js";
-import { canPrompt } from "./prompt.js";
+import { askUnseen, canPrompt } from "./prompt.js";
 
 const MAX_SECRET_BYTES = 65_536;
 const TRIES = 3;
@@ -18,9 +17,7 @@ const BAR_WIDTH = 30;
 
 function decoded(bytes: Uint8Array, what: string): string {
   if (bytes.length > MAX_SECRET_BYTES) throw badInput(`${what} is over 64 KiB.`);
-  // UTF-16 with no byte-order mark would pass for UTF-8, but for its zero bytes.
-  if (!isUtf8(bytes) || bytes.includes(0)) throw badInput(`${what} is not UTF-8 text. Save it as UTF-8.`, "not_utf8");
-  return new TextDecoder().decode(bytes);
+  return requireText(bytes, what);
 }
 
 export function readSecretFile(path: string, what: string): string {
@@ -77,26 +74,6 @@ export function givenPassphrase(command: Command): string | undefined {
   return given.get(command);
 }
 
-/** Lends `use` a way to ask without echo. One reader serves all its questions, so that typing ahead loses nothing. */
-async function askingUnseen<Result>(
-  use: (ask: (question: string) => Promise<string>) => Promise<Result>,
-): Promise<Result> {
-  const nowhere = new Writable({ write: (_chunk, _encoding, done) => done() });
-  const terminal = createInterface({ input: process.stdin, output: nowhere, terminal: true, historySize: 0 });
-  const lines = terminal[Symbol.asyncIterator]();
-  try {
-    return await use(async (question) => {
-      process.stderr.write(question);
-      const { done, value } = await lines.next();
-      process.stderr.write("\n");
-      if (done) throw new MemsealError("cancelled", "Cancelled. Nothing was changed.");
-      return value;
-    });
-  } finally {
-    terminal.close();
-  }
-}
-
 /** Calls `open` with the given passphrase. If none was given and one is needed, asks on the terminal. */
 export async function withPassphrase<Result>(
   command: Command,
@@ -111,7 +88,7 @@ export async function withPassphrase<Result>(
       const isLocked =
         error instanceof MemsealError && ["passphrase_required", "wrong_passphrase"].includes(error.code);
       if (!isLocked || !mayAsk || asked === TRIES) throw error;
-      passphrase = await askingUnseen((ask) => ask(asked === 0 ? "Passphrase: " : "Wrong passphrase. Try again: "));
+      passphrase = await askUnseen(asked === 0 ? "Passphrase:" : "Wrong passphrase. Try again:");
     }
   }
 }
@@ -141,15 +118,14 @@ export async function askNewPassphrase(): Promise<string> {
       "new_passphrase_required",
     );
   }
-  return askingUnseen(async (ask) => {
-    for (let tried = 0; tried < TRIES; tried++) {
-      const passphrase = await ask("New passphrase: ");
-      checkNewPassphrase(passphrase);
-      if ((await ask("The same again: ")).normalize("NFKC") === passphrase.normalize("NFKC")) return passphrase;
-      tell("The two differ.");
-    }
-    throw badInput("The passphrases did not match. Nothing was changed.", "passphrases_differ");
-  });
+  for (let tried = 0; tried < TRIES; tried++) {
+    const passphrase = await askUnseen("New passphrase:");
+    checkNewPassphrase(passphrase);
+    const again = await askUnseen("The same again:");
+    if (again.normalize("NFKC") === passphrase.normalize("NFKC")) return passphrase;
+    tell("The two differ.");
+  }
+  throw badInput("The passphrases did not match. Nothing was changed.", "passphrases_differ");
 }
 
 /** Draws the key derivation on a terminal, and clears its line at the end. */

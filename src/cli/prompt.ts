@@ -14,6 +14,20 @@ export async function ask(question: string): Promise<string> {
   }
 }
 
+/** The question as it stands, with no mark, colour or hint around it. */
+const PLAIN = { prefix: "", style: { message: (text: string) => text, maskedText: "" } };
+
+/** Asks on the terminal, and never shows the answer. Ctrl-C and the end of input cancel. */
+export async function askUnseen(message: string): Promise<string> {
+  const { default: password } = await import("@inquirer/password");
+  try {
+    return await password({ message, toggleMask: false, theme: PLAIN }, { output: process.stderr });
+  } catch (error) {
+    if ((error as Error).name !== "ExitPromptError") throw error;
+    throw new MemsealError("cancelled", "Cancelled. Nothing was changed.");
+  }
+}
+
 /** Asks before something is destroyed. With no terminal to ask on, only `--yes` will do. */
 export async function confirm(what: string, question: string): Promise<void> {
   if (!canPrompt()) throw new MemsealError("not_confirmed", `This would ${what} for good. Add --yes to go ahead.`);

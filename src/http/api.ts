@@ -1,4 +1,5 @@
 import { Hono } from "hono";
+import { utf8Decoder } from "../../base/text.js";
 import { enclose } from "../guard/fence.js";
 import type { Memory } from "../memory/memory.js";
 import { OPERATIONS } from "../operations/table.js";
@@ -9,11 +10,10 @@ import { callerOf, type Grant, mayCall } from "./grants.js";
 import { bodyOf } from "./limits.js";
 import { openApiDocument } from "./openapi.js";
 
-async function inputOf(request: Request): Promise<unknown> {
-  const bytes = await bodyOf(request);
+function inputOf(bytes: Uint8Array): unknown {
   if (bytes.byteLength === 0) return {};
   try {
-    return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
+    return JSON.parse(utf8Decoder().decode(bytes));
   } catch {
     throw new HttpError(400, "invalid_json", "The body must be one JSON object, in UTF-8.");
   }
@@ -38,7 +38,7 @@ export function apiRoutes(memory: Memory, grants: Grant[]): Hono {
     if (c.req.method !== "POST") throw new HttpError(405, "wrong_method", "Call an operation with POST.");
     if (!mayCall(role, operation)) throw new HttpError(403, "forbidden", `The role ${role} cannot call this.`);
 
-    const result = await runOverWire(operation, memory, await inputOf(c.req.raw)).catch((error) => {
+    const result = await runOverWire(operation, memory, inputOf(await bodyOf(c))).catch((error) => {
       throw role === "owner" && memory.caller.scope === undefined ? error : withoutPaths(error);
     });
     if (c.req.header("accept") === "text/plain") return c.text(enclose(JSON.stringify(memory.forModel(result))));

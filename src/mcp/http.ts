@@ -12,7 +12,7 @@ export async function serveOverHttp(toolbox: Toolbox, address: Address, token: s
   const routes = new Hono().all("/mcp", async (c) => {
     authenticate(c.req.header("authorization"));
     const { url, method, headers, signal } = c.req.raw;
-    const body = method === "POST" ? await bodyOf(c.req.raw) : null;
+    const body = method === "POST" ? await bodyOf(c) : null;
     return handler.fetch(new Request(url, { method, headers, signal, body }));
   });
   const listener = await listen(routes, address);

@@ -52,7 +52,7 @@ async function open(given: ImportSource, options: PlanOptions): Promise<{ file: 
   if (from !== undefined && !IMPORT_FORMATS.includes(from)) {
     throw badInput(`${shown(from)} is not an import format. Use one of ${IMPORT_FORMATS.join(", ")}.`);
   }
-  const readTime = timeReader(options);
+  const readTime = await timeReader(options);
   const isSyntax = from === "json" || from === "jsonl" || from === "csv";
   const source = await openSource(given, isSyntax || from === "markdown" ? from : undefined);
   const shape = source.syntax === "markdown" || !from || isSyntax ? await recognise(source, readTime) : from;

@@ -1,9 +1,10 @@
 import { chmodSync, lstatSync } from "node:fs";
 import { join } from "node:path";
 import { writeDurably } from "../../base/durable-file.js";
+import { LINE_END } from "../../base/text.js";
 import { type Folder, reasonOf, type Skipped } from "./folder.js";
 import { BLOCK_END, BLOCK_START } from "./markdown.js";
-import { LINE_END, type Note, parseText } from "./note.js";
+import { type Note, parseText } from "./note.js";
 import { SUGGESTIONS } from "./report.js";
 import type { Snapshot } from "./snapshot.js";
 

@@ -1,7 +1,9 @@
 import { closeSync, constants, lstatSync, openSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { badInput } from "../../base/error.js";
-import { NOTE_EXTENSION, type Note, parseNote } from "./note.js";
+import { isHidden, MARKDOWN_EXTENSION } from "../../base/markdown-files.js";
+import { isNotUtf8, utf8Decoder } from "../../base/text.js";
+import { type Note, parseNote } from "./note.js";
 
 const MAX_NOTE_BYTES = 2 * 1024 * 1024;
 
@@ -18,13 +20,12 @@ export interface Scan {
   skipped: Skipped[];
 }
 
-const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
-const isHidden = (name: string) => name.startsWith(".") || name === "node_modules";
+const utf8 = utf8Decoder({ keepMark: true });
 
 export function reasonOf(error: unknown): string {
   const { code } = error as NodeJS.ErrnoException;
   if (code === undefined) throw error;
-  return code === "ERR_ENCODING_INVALID_ENCODED_DATA" ? "not UTF-8 text; save it as UTF-8" : `no access (${code})`;
+  return isNotUtf8(error) ? "not UTF-8 text; save it as UTF-8" : `no access (${code})`;
 }
 
 /** A folder of Markdown files. It never reads through a symbolic link, and parses a file again only once it changes. */
@@ -72,7 +73,7 @@ export class Folder {
           else if (item.isSymbolicLink()) this.#addShortcut(path, scan);
           else if (item.isFile()) {
             scan.files.set(path, path);
-            const entry = NOTE_EXTENSION.test(path) ? this.#load(path, scan) : undefined;
+            const entry = MARKDOWN_EXTENSION.test(path) ? this.#load(path, scan) : undefined;
             if (!entry) continue;
             parsed.set(path, entry);
             stamps.push(entry.stamp);

@@ -1,8 +1,9 @@
 import { posix } from "node:path";
+import { MARKDOWN_EXTENSION } from "../../base/markdown-files.js";
 import { Groups } from "./groups.js";
 import type { Link } from "./markdown.js";
 import { fold, type Names } from "./names.js";
-import { NOTE_EXTENSION, type Note } from "./note.js";
+import type { Note } from "./note.js";
 
 export interface DeadLink {
   path: string;
@@ -19,7 +20,7 @@ const anchorOf = (heading: string) => fold(heading).replace(/[^\p{L}\p{N}]/gu, "
 
 /** An ordinary Markdown link may lead to a web route, a folder or a file outside, none of which can be judged here. */
 function mustResolve({ syntax, target }: Link, from: Note): boolean {
-  return syntax === "wiki" || (NOTE_EXTENSION.test(target) && !posix.join(from.folder, target).startsWith("../"));
+  return syntax === "wiki" || (MARKDOWN_EXTENSION.test(target) && !posix.join(from.folder, target).startsWith("../"));
 }
 
 /** Which notes are linked, in either direction. */

@@ -31,8 +31,8 @@ export interface Markdown {
 
 export const BLOCK_START = "<!-- memseal:links -->";
 export const BLOCK_END = "<!-- /memseal:links -->";
-export const WIKI_LINK = /\[\[([^[\]\n]+)\]\](?!\()/;
 
+const WIKI_LINK = /\[\[([^[\]\n]+)\]\](?!\()/g;
 const WIKI_LINK_HERE = new RegExp(`!?${WIKI_LINK.source}`, "y");
 const EXTERNAL = /^([a-z][a-z\d+.-]*:|\/\/)/i;
 
@@ -63,7 +63,11 @@ function linkTo(address: string, line: number, syntax: Link["syntax"], decode = 
 }
 
 /** Reads what stands between the brackets. In a table, the bar is written `\|`. */
-export const wikiLink = (inside: string, line: number) => linkTo(inside.split(/\\?\|/, 1)[0] ?? "", line, "wiki");
+const wikiLink = (inside: string, line: number) => linkTo(inside.split(/\\?\|/, 1)[0] ?? "", line, "wiki");
+
+/** For a line that is not Markdown. */
+export const wikiLinksIn = (text: string, line: number) =>
+  Array.from(text.matchAll(WIKI_LINK), ([, inside = ""]) => wikiLink(inside, line));
 
 function readInline(inline: Token, firstLine: number): { words: string; links: Link[] } {
   const links: Link[] = [];

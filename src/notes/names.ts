@@ -1,11 +1,11 @@
 import { posix } from "node:path";
+import { MARKDOWN_EXTENSION } from "../../base/markdown-files.js";
 import type { Scan } from "./folder.js";
-import { NOTE_EXTENSION } from "./note.js";
 
 /** One spelling for every letter case and Unicode form. Accents stay: `resume` and `résumé` are two notes. */
 export const fold = (name: string) => name.normalize("NFC").toUpperCase().toLowerCase().normalize("NFC");
 
-const bare = (path: string) => path.replace(NOTE_EXTENSION, "");
+const bare = (path: string) => path.replace(MARKDOWN_EXTENSION, "");
 const keyOf = (path: string) => fold(bare(path));
 
 /** Finds the file that a link names. */

@@ -1,8 +1,11 @@
 import { posix } from "node:path";
+import { frontMatterOf } from "../../base/front-matter.js";
+import { MARKDOWN_EXTENSION } from "../../base/markdown-files.js";
+import { splitLines } from "../../base/text.js";
 import { meaningfulTerms } from "../search/terms.js";
 import { shinglesOf } from "./duplicates.js";
-import { splitFrontMatter } from "./front-matter.js";
-import { type Link, type Markdown, type Passage, parseMarkdown } from "./markdown.js";
+import { type Link, type Passage, parseMarkdown } from "./markdown.js";
+import { propertiesOf } from "./properties.js";
 
 export interface Note {
   /** From the folder's root, with `/` between its parts. */
@@ -22,21 +25,20 @@ export interface Note {
   warning?: string;
 }
 
-export const NOTE_EXTENSION = /\.(md|markdown)$/i;
-export const LINE_END = /\r\n|\n|\r/g;
-
+/** `text` is a file's exact text, byte-order mark included. */
 export function parseText(text: string) {
-  const { frontMatter, body, firstLine } = splitFrontMatter(text.replace(LINE_END, "\n"));
-  const markdown: Markdown = parseMarkdown(body, firstLine);
-  return { frontMatter, markdown };
+  const lines = splitLines(text.replace(/^\uFEFF/, ""));
+  const frontMatter = frontMatterOf(lines, { uniqueKeys: false });
+  const body = lines.slice(frontMatter.length).join("\n");
+  return { properties: propertiesOf(frontMatter, lines), markdown: parseMarkdown(body, frontMatter.length + 1) };
 }
 
 export function parseNote(path: string, text: string, modifiedAt: number): Note {
-  const { frontMatter, markdown } = parseText(text);
-  const name = posix.basename(path).replace(NOTE_EXTENSION, "");
+  const { properties, markdown } = parseText(text);
+  const name = posix.basename(path).replace(MARKDOWN_EXTENSION, "");
   const bodyTerms = meaningfulTerms(markdown.words);
   const nameTerms = meaningfulTerms(
-    [name, frontMatter.title ?? "", ...frontMatter.aliases, ...frontMatter.tags].join("\n"),
+    [name, properties.title ?? "", ...properties.aliases, ...properties.tags].join("\n"),
   );
   const terms = new Map<string, number>();
   for (const term of bodyTerms) terms.set(term, (terms.get(term) ?? 0) + 1);
@@ -44,15 +46,15 @@ export function parseNote(path: string, text: string, modifiedAt: number): Note 
   return {
     path,
     folder: posix.dirname(path),
-    title: frontMatter.title ?? markdown.title ?? name,
-    aliases: frontMatter.aliases,
+    title: properties.title ?? markdown.title ?? name,
+    aliases: properties.aliases,
     headings: markdown.headings,
-    date: frontMatter.date,
+    date: properties.date,
     modifiedAt,
-    links: [...frontMatter.links, ...markdown.links],
+    links: [...properties.links, ...markdown.links],
     passages: markdown.passages,
     terms,
     shingles: shinglesOf(bodyTerms),
-    warning: frontMatter.warning,
+    warning: properties.warning,
   };
 }

@@ -1,3 +1,4 @@
+import pTimeout from "p-timeout";
 import * as z from "zod";
 
 export const timeLimit = z
@@ -5,16 +6,13 @@ export const timeLimit = z
   .min(1)
   .max(2 ** 31 - 1);
 
-/** Unlike `AbortSignal.timeout`, the timer keeps the process alive while `work` waits on it. */
-export async function withTimeLimit<Result>(
-  ms: number,
-  work: (signal: AbortSignal) => Promise<Result>,
-): Promise<Result> {
+/** Aborts the signal after `ms`, and waits for `work`. Unlike `AbortSignal.timeout`, it keeps the process alive. */
+export function withTimeLimit<Result>(ms: number, work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
   const controller = new AbortController();
-  const timer = setTimeout(() => controller.abort(new DOMException("The time limit has passed.", "TimeoutError")), ms);
-  try {
-    return await work(controller.signal);
-  } finally {
-    clearTimeout(timer);
+  const running = work(controller.signal);
+  function abortAndWait() {
+    controller.abort(new DOMException("The time limit has passed.", "TimeoutError"));
+    return running;
   }
+  return pTimeout(running, { milliseconds: ms, fallback: abortAndWait });
 }

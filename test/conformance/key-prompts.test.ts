@@ -47,6 +47,12 @@ test("a new passphrase is asked for twice and never shown, a wrong one is asked 
 
   const interrupted = await onTerminal("rekey", path, [["Passphrase:", "\x03"]]);
   expect(interrupted).toMatchObject({ status: 1, screen: expect.stringContaining("Nothing was changed") });
+  const ended = await onTerminal("rekey", path, [["Passphrase:", "\x04"]]);
+  expect(ended).toMatchObject({ status: 1, screen: expect.stringContaining("Nothing was changed") });
+
+  // Ctrl-T would show the answer, and the prompt must not go where the result does.
+  const piped = await onTerminal("list --json > /dev/null", path, [["Passphrase:", "\x14open sesamé\r"]]);
+  expect(piped).toEqual({ status: 0, screen: expect.not.stringMatching(/sesam|quince/) });
 
   const line = (message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`;
   const hello = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "test", version: "1" } };

@@ -46,6 +46,8 @@ describe.each(["pack", "git"])("installed from %s", (way) => {
     writeFileSync(join(home, "facts.csv"), "text\nRestores clocks\n");
     writeFileSync(join(home, "facts.md"), "---\ntags: [home]\n---\n- Lives in Porto\n");
     for (const file of ["facts.csv", "facts.md"]) expect(run("memseal", "import", file).status).toBe(0);
+    writeFileSync(join(home, "times.csv"), "text,valid_from\nMoved,2024-07-01 12:00\n");
+    expect(run("memseal", "import", "times.csv", "--time-zone", "Europe/Oslo").status).toBe(0);
     expect(run("memseal", "recall", "restoring").stdout).toContain("Restores clocks");
     expect(run("memseal", "recall", "Porto").stdout).toContain("Lives in Porto");
   });

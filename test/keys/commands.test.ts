@@ -93,7 +93,8 @@ test("a bad source of a passphrase or a share is refused before anything changes
   const rekey = ["rekey", "--passphrase-file", file(PASSPHRASE)];
   const cases = [
     [2, "not_utf8", [...rekey, "--new-passphrase-file", file(Buffer.from(secret, "latin1"))]],
-    [2, "not_utf8", [...rekey, "--new-passphrase-file", file(Buffer.from("hunter2", "utf16le"))]],
+    [2, "not_utf8", [...rekey, "--new-passphrase-file", file(Buffer.from("\ufeffhunter2", "utf16le"))]],
+    [2, "bad_passphrase", [...rekey, "--new-passphrase-file", file(Buffer.from("hunter2", "utf16le"))]],
     [2, "bad_passphrase", [...rekey, "--new-passphrase-file", file(`${secret}\n${secret}\n`)]],
     [2, "new_passphrase_required", rekey],
     [2, "bad_path", ["rekey", "--passphrase-file", secret]],

@@ -109,7 +109,7 @@ describe("a file as people save it gives the clean file's records", () => {
 test.each([
   ["f.csv", Buffer.from("text\nfine\r\nMalm\xf6\n", "latin1"), /line 3: this is not UTF-8/],
   ["f.csv", Buffer.from(`\uFEFF${csv}`, "utf16le"), /line 1: this is not UTF-8/],
-  ["f.csv", Buffer.from("text\nplain\n", "utf16le"), /line 1: this is not UTF-8/],
+  ["f.csv", Buffer.from("text\nplain\n", "utf16le"), /line 1: .* save the file as UTF-8/],
   ["f.jsonl", Buffer.from('{"text":"a"}\n{"text":"王').subarray(0, -1), /line 2: this is not UTF-8/],
   ["f.json", Buffer.from("INSP\x01\xff\xfe", "latin1"), /mnemo store is encrypted/],
   [
@@ -213,6 +213,8 @@ test("a file that changes after it was checked is not written", async () => {
   await expect(collect(plan.records())).rejects.toMatchObject({ code: "file_changed" });
 });
 
+const readTime = async (written, options) => (await timeReader(options))(written, "when");
+
 test.each([
   ["01/02/2024", { dateOrder: "dmy" }, "2024-02-01T00:00:00.000Z"],
   ["01/02/2024", { dateOrder: "mdy" }, "2024-01-02T00:00:00.000Z"],
@@ -222,7 +224,7 @@ test.each([
   ["2024-07-01T12:00", { timeZone: "Europe/Oslo" }, "2024-07-01T10:00:00.000Z"],
   ["2024-01-01 12:00", { timeZone: "America/St_Johns" }, "2024-01-01T15:30:00.000Z"],
   ["2024-01-01 12:00", { timeZone: "UTC" }, "2024-01-01T12:00:00.000Z"],
-])("%s with %j is %s", (written, options, time) => expect(timeReader(options)(written, "when")).toBe(time));
+])("%s with %j is %s", async (written, options, time) => expect(await readTime(written, options)).toBe(time));
 
 test.each([
   ["2024-10-27 02:30", { timeZone: "Europe/Oslo" }, /skip or show twice/],
@@ -232,6 +234,4 @@ test.each([
   ["2024-01-01T25:00Z", {}, /not a date/],
   [45352, {}, /not a date/],
   ["2024-01-01", { timeZone: "Mars/Olympus" }, /not a time zone/],
-])("%s with %j is refused", (written, options, message) =>
-  expect(() => timeReader(options)(written, "when")).toThrow(message),
-);
+])("%s with %j is refused", (written, options, message) => expect(readTime(written, options)).rejects.toThrow(message));

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { badInput, MemsealError } from "../../../base/error.js";
 import { readStart } from "../../../base/small-file.js";
+import { requireText } from "../../../base/text.js";
 import { LIMITS } from "../../../verify/core/limits.js";
 import type { Repair } from "../../audit/repair.js";
 import type { Verification } from "../../audit/verify-store.js";
@@ -32,7 +33,7 @@ function describeRepair({ mended }: Repair): string {
 function readCheckpoint(file: string): string {
   const bytes = readStart(expandPath(file), LIMITS.noteBytes + 1);
   if (bytes.length > LIMITS.noteBytes) throw badInput(`${file} is too large to be a checkpoint.`);
-  const text = bytes.toString().trim();
+  const text = requireText(bytes, file).trim();
   // `checkpoint --json` prints it as a JSON string.
   return /^".*"$/.test(text) ? text.slice(1, -1).replaceAll("\\n", "\n") : text;
 }

@@ -1,5 +1,6 @@
 import { badInput, type Wording, worded } from "../../../base/error.js";
 import { shown } from "../fault.js";
+import type { TimeReader } from "./row.js";
 
 export interface TimeOptions {
   /** How to read a date such as 01/02/2024: day first or month first. */
@@ -8,7 +9,6 @@ export interface TimeOptions {
   timeZone?: string;
 }
 
-const DAY_MS = 86_400_000;
 const MONTHS = "january february march april may june july august september october november december".split(" ");
 const CLOCK = /(?:T|,? )(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?([ap]m)? ?(z|utc|gmt|[+-]\d\d(?::?\d\d)?)?$/i;
 const YEAR_FIRST = /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)$/;
@@ -37,30 +37,34 @@ function readings(date: string, order: TimeOptions["dateOrder"]): number[] {
   return [...new Set([...dayFirst, ...monthFirst])];
 }
 
+/** Of a zone that is written after a time: `Z`, `UTC` or `+05:30`. */
 function offsetMs(zone: string): number {
-  const [, sign, hours = 0, minutes = 0, seconds = 0] = /([+-])(\d\d):?(\d\d)?:?(\d\d)?$/.exec(zone) ?? [];
+  const [, sign, hours = 0, minutes = 0] = /([+-])(\d\d):?(\d\d)?$/.exec(zone) ?? [];
   if (Number(hours) > 23 || Number(minutes) > 59) return Number.NaN;
-  return (sign === "-" ? -1000 : 1000) * (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds));
+  return (sign === "-" ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * 60_000;
 }
 
-/** The instants at which a zone's clocks show a time: none when they skip it, two when they repeat it. */
-function instantsIn(timeZone: string): (wall: number) => number[] {
-  let format: Intl.DateTimeFormat;
+/** Gives the instant at which a zone's clocks show what UTC's do at `wall`, unless they skip that time or repeat it. */
+async function instantsIn(timeZone: string): Promise<(wall: number) => number | undefined> {
+  const { Temporal } = await import("temporal-polyfill");
   try {
-    format = new Intl.DateTimeFormat("en", { timeZone, timeZoneName: "longOffset" });
+    Temporal.Now.zonedDateTimeISO(timeZone);
   } catch {
     throw badInput(`${shown(timeZone)} is not a time zone. Use a name such as UTC or Europe/Oslo.`);
   }
-  const offsetAt = (instant: number) => offsetMs(format.format(instant));
-  return (wall) =>
-    [...new Set([offsetAt(wall - DAY_MS), offsetAt(wall + DAY_MS)])]
-      .filter((offset) => offsetAt(wall - offset) === offset)
-      .map((offset) => wall - offset);
+  return (wall) => {
+    const clock = Temporal.Instant.fromEpochMilliseconds(wall).toZonedDateTimeISO("UTC").toPlainDateTime();
+    try {
+      return clock.toZonedDateTime(timeZone, { disambiguation: "reject" }).epochMilliseconds;
+    } catch {
+      return undefined;
+    }
+  };
 }
 
 /** Reads dates and times as people and spreadsheets write them into ISO 8601, and refuses any that has two meanings. */
-export function timeReader({ dateOrder, timeZone }: TimeOptions): (value: unknown, field: string) => string {
-  const instantsAt = timeZone === undefined ? undefined : instantsIn(timeZone);
+export async function timeReader({ dateOrder, timeZone }: TimeOptions): Promise<TimeReader> {
+  const instantAt = timeZone === undefined ? undefined : await instantsIn(timeZone);
   return (value, field) => {
     const refuse = (cause: Wording, code = "invalid_time") =>
       badInput((option) => `${field} is ${shown(value)}, ${worded(cause, option)}`, code);
@@ -84,14 +88,14 @@ export function timeReader({ dateOrder, timeZone }: TimeOptions): (value: unknow
     const hour = half ? (Number(written) % 12) + (half.toLowerCase() === "pm" ? 12 : 0) : Number(written);
     const seconds = hour * 3600 + Number(minute) * 60 + Number(second);
     const wall = day + seconds * 1000 + Number(fraction.padEnd(3, "0").slice(0, 3));
-    const instants = zone ? [wall - offsetMs(zone)] : instantsAt?.(wall);
-    if (!instants)
+    if (!zone && !instantAt) {
       throw refuse(
         (option) => `which has no time zone. Add one, or name it, as in ${option("timeZone", "UTC")}.`,
         "ambiguous_date",
       );
-    const [instant, otherInstant] = instants;
-    if (instant === undefined || otherInstant !== undefined) {
+    }
+    const instant = zone ? wall - offsetMs(zone) : instantAt?.(wall);
+    if (instant === undefined) {
       throw refuse(`which clocks in ${timeZone} skip or show twice. Add its offset.`, "ambiguous_date");
     }
     if (Number.isNaN(instant)) throw notATime();

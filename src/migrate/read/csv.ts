@@ -1,11 +1,12 @@
 import { pipeline, Readable } from "node:stream";
 import { CsvError, type Options, parse } from "csv-parse";
 import { parse as parseNow } from "csv-parse/sync";
+import { splitLines } from "../../../base/text.js";
 import { fault, shown } from "../fault.js";
 import { fieldName } from "../formats/row.js";
 import { unguardRow } from "../spreadsheet.js";
 import type { Input } from "./input.js";
-import { countLineEnds, type Item, MAX_RECORD_CHARS, splitLines, textOf, tooLong } from "./text.js";
+import { countLineEnds, type Item, MAX_RECORD_CHARS, textOf, tooLong } from "./text.js";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const MAX_TITLE_LINES = 20;

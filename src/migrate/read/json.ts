@@ -1,7 +1,8 @@
 import { JSONParser, TokenType } from "@streamparser/json";
+import { splitLines } from "../../../base/text.js";
 import { fault } from "../fault.js";
 import type { Input } from "./input.js";
-import { type Item, MAX_RECORD_CHARS, splitLines, textOf, tooLong } from "./text.js";
+import { type Item, MAX_RECORD_CHARS, textOf, tooLong } from "./text.js";
 
 /** The fields under which exports list their records. */
 const LISTS = ["records", "results", "memory", "links", "items", "memories", "entities", "relations", "result.points"];

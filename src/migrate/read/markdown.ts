@@ -1,26 +1,12 @@
 import markdownIt from "markdown-it";
-import { parse as parseYaml } from "yaml";
+import { frontMatterOf } from "../../../base/front-matter.js";
+import { splitLines } from "../../../base/text.js";
 import { fault } from "../fault.js";
 import type { Input } from "./input.js";
-import { type Fields, isFields } from "./json.js";
-import { headOf, type Item, MAX_RECORD_CHARS, splitLines } from "./text.js";
+import { headOf, type Item, MAX_RECORD_CHARS } from "./text.js";
 
 const PASSAGES = ["paragraph_open", "list_item_open", "blockquote_open", "fence", "code_block", "table_open"];
 const parser = markdownIt({ html: true });
-
-/** The fields between two `---` lines at the top, and how many lines they take. Prose between two rules has none. */
-function frontMatter(input: Input, lines: string[]): { fields: Fields; length: number } {
-  const end = lines[0]?.trimEnd() === "---" ? lines.findIndex((line, at) => at > 0 && line.trimEnd() === "---") : -1;
-  if (end < 0) return { fields: {}, length: 0 };
-  let fields: unknown;
-  try {
-    fields = parseYaml(lines.slice(1, end).join("\n"), { schema: "failsafe", logLevel: "error" });
-  } catch (error) {
-    const line = (error as { linePos?: { line: number }[] }).linePos?.[0]?.line ?? 0;
-    throw fault(input.name, line + 1, "the front matter is not valid YAML.");
-  }
-  return isFields(fields) ? { fields, length: end + 1 } : { fields: {}, length: 0 };
-}
 
 /** Each paragraph, top-level list item, quotation, table or code block, with the headings above it. */
 export async function* markdownItems(input: Input, path: string): AsyncGenerator<Item> {
@@ -31,7 +17,8 @@ export async function* markdownItems(input: Input, path: string): AsyncGenerator
     throw fault(input.name, undefined, "a Markdown export is for reading. Export as JSON to import it.");
   }
   const all = splitLines(text);
-  const { fields, length } = frontMatter(input, all);
+  const { fields, length, invalid } = frontMatterOf(all, { uniqueKeys: true });
+  if (invalid) throw fault(input.name, invalid.line, "the front matter is not valid YAML.");
   const lines = all.map((line, at) => (at < length ? "" : line));
   const tokens = parser.parse(lines.join("\n"), {});
   const headings: string[] = [];

@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { readdir, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
+import { isHidden, MARKDOWN_EXTENSION } from "../../../base/markdown-files.js";
 import { fault } from "../fault.js";
 import { csvItems, findHeader } from "./csv.js";
 import { fileInput, heldInput, type Input, pipedInput, unreadable } from "./input.js";
@@ -20,7 +21,6 @@ export interface Source {
 }
 
 const HEAD_CHARS = 2 ** 18;
-const MARKDOWN = /\.(md|markdown)$/i;
 
 /** Hidden files and symbolic links are left out, so nothing is read from outside the folder. */
 async function markdownPaths(folder: string, under = ""): Promise<string[]> {
@@ -28,9 +28,9 @@ async function markdownPaths(folder: string, under = ""): Promise<string[]> {
     throw unreadable(join(folder, under), error);
   });
   const paths: string[] = [];
-  for (const entry of entries.filter(({ name }) => !name.startsWith(".") && name !== "node_modules")) {
+  for (const entry of entries.filter(({ name }) => !isHidden(name))) {
     if (entry.isDirectory()) paths.push(...(await markdownPaths(folder, `${under}${entry.name}/`)));
-    else if (entry.isFile() && MARKDOWN.test(entry.name)) paths.push(under + entry.name);
+    else if (entry.isFile() && MARKDOWN_EXTENSION.test(entry.name)) paths.push(under + entry.name);
   }
   return paths.sort();
 }
@@ -54,16 +54,13 @@ async function folderSource(folder: string): Promise<Source> {
 /** The content decides, not the name: JSON Lines are often saved as `.json`, and tabs as `.csv`. */
 async function fileSource(input: Input, syntax?: Syntax): Promise<Source> {
   const { name, digest } = input;
-  if (syntax ? syntax === "markdown" : MARKDOWN.test(name)) {
+  if (syntax ? syntax === "markdown" : MARKDOWN_EXTENSION.test(name)) {
     return markdownSource(name, new Map([[basename(name), input]]));
   }
   const head = await headOf(input, HEAD_CHARS);
   const start = head.trimStart();
   if (!start) throw fault(name, undefined, "it is empty.");
   if (start.startsWith("```")) throw fault(name, 1, "it begins with a code fence. Remove the ``` lines.");
-  if (head.includes("\0") && head.split("\0").length > head.length / 4) {
-    throw fault(name, 1, "this is not UTF-8 text. Save the file as UTF-8.", "not_utf8");
-  }
 
   const namedJson = syntax ? syntax !== "csv" : /\.(json|jsonl|ndjson)$/i.test(name);
   if (namedJson || (!syntax && /^(\{\s*["}]|\[\s*[{\]])/.test(start))) {
@@ -72,7 +69,11 @@ async function fileSource(input: Input, syntax?: Syntax): Promise<Source> {
     return { name, digest, syntax: "json", items: () => jsonItems(input) };
   }
   const header = findHeader(head);
-  if (!header) throw fault(name, 1, 'this is not JSON, and no header row has a column named "text".');
+  if (!header) {
+    const cause =
+      'this is not JSON, and no header row has a column named "text". Name one, and save the file as UTF-8.';
+    throw fault(name, 1, cause);
+  }
   return { name, digest, syntax: "csv", items: () => csvItems(input, head, header) };
 }
 

@@ -1,6 +1,6 @@
-import { isUtf8 } from "node:buffer";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
+import { decodeText, isNotUtf8, LINE_END, utf8Decoder } from "../../../base/text.js";
 import { fault } from "../fault.js";
 import type { Input } from "./input.js";
 
@@ -9,22 +9,22 @@ export const MAX_RECORD_CHARS = 16 * 2 ** 20;
 export const tooLong = (input: Input, line: number) =>
   fault(input.name, line, "this record is longer than 16 MiB.", "too_large");
 
-const LINE_END = /\r\n|\r|\n/g;
 export const countLineEnds = (text: string) => text.match(LINE_END)?.length ?? 0;
 
+/** Its mark could also begin a header, such as `INSPECTOR,TEXT`. */
+const isEncryptedByMnemo = (firstLine: string) => firstLine.startsWith("INSP") && !/text/i.test(firstLine);
+
+/** The decoder does not say where it stopped, so the file is gone through again, a line of bytes at a time. */
 async function notUtf8(input: Input) {
   let line = 0;
   const bytes = Readable.from(input.chunks(), { objectMode: false, encoding: "latin1" });
-  for await (const text of createInterface({ input: bytes, crlfDelay: Number.POSITIVE_INFINITY })) {
-    if (++line === 1 && text.startsWith("INSP") && !text.toLowerCase().includes("text")) {
-      return fault(
-        input.name,
-        undefined,
-        "this mnemo store is encrypted. Have mnemo save it in the clear.",
-        "file_encrypted",
-      );
+  for await (const raw of createInterface({ input: bytes, crlfDelay: Number.POSITIVE_INFINITY })) {
+    line++;
+    if (line === 1 && isEncryptedByMnemo(raw)) {
+      const cause = "this mnemo store is encrypted. Have mnemo save it in the clear.";
+      return fault(input.name, undefined, cause, "file_encrypted");
     }
-    if (!isUtf8(Buffer.from(text, "latin1"))) break;
+    if (decodeText(Buffer.from(raw, "latin1")) === undefined) break;
   }
   const advice = 'Save the file as UTF-8 (in a spreadsheet, "CSV UTF-8").';
   return fault(input.name, line, `this is not UTF-8 text. ${advice}`, "not_utf8");
@@ -32,7 +32,7 @@ async function notUtf8(input: Input) {
 
 /** The file's text, piece by piece, without its byte-order mark. No piece ends inside a CRLF. */
 export async function* textOf(input: Input): AsyncGenerator<string> {
-  const decoder = new TextDecoder("utf-8", { fatal: true });
+  const decoder = utf8Decoder();
   let held = "";
   try {
     for await (const chunk of input.chunks()) {
@@ -42,7 +42,7 @@ export async function* textOf(input: Input): AsyncGenerator<string> {
     }
     yield held + decoder.decode();
   } catch (error) {
-    throw (error as NodeJS.ErrnoException).code === "ERR_ENCODING_INVALID_ENCODED_DATA" ? await notUtf8(input) : error;
+    throw isNotUtf8(error) ? await notUtf8(input) : error;
   }
 }
 
@@ -55,8 +55,6 @@ export async function headOf(input: Input, chars: number): Promise<string> {
   }
   return head;
 }
-
-export const splitLines = (text: string) => text.split(LINE_END);
 
 /** One thing that a file holds, with the line where it begins. */
 export interface Item {

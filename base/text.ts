@@ -1,0 +1,29 @@
+// Where bytes become text. It is UTF-8 or it is refused: `Buffer.toString` would put U+FFFD in and say nothing.
+import { badInput } from "./error.js";
+
+/** It drops a byte-order mark, unless the text is to be written back. */
+export const utf8Decoder = ({ keepMark = false } = {}) =>
+  new TextDecoder("utf-8", { fatal: true, ignoreBOM: keepMark });
+
+export const isNotUtf8 = (error: unknown) =>
+  (error as NodeJS.ErrnoException).code === "ERR_ENCODING_INVALID_ENCODED_DATA";
+
+/** Undefined if the bytes are not UTF-8. */
+export function decodeText(bytes: Uint8Array): string | undefined {
+  try {
+    return utf8Decoder().decode(bytes);
+  } catch (error) {
+    if (isNotUtf8(error)) return undefined;
+    throw error;
+  }
+}
+
+/** The refusal calls the bytes `what`, and never quotes them. */
+export function requireText(bytes: Uint8Array, what: string): string {
+  const text = decodeText(bytes);
+  if (text === undefined) throw badInput(`${what} is not UTF-8 text. Save it as UTF-8.`, "not_utf8");
+  return text;
+}
+
+export const LINE_END = /\r\n|\r|\n/g;
+export const splitLines = (text: string) => text.split(LINE_END);
