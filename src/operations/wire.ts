@@ -12,8 +12,13 @@ export const snakeCase = (name: string) =>
 
 export const asArgument: OptionSpeller = (name, value) => asLibraryOption(snakeCase(name), value);
 
-/** Fields of results whose keys are the user's own words, and so are never respelt. */
-export const USER_KEYED = new Set(["meta"]);
+const KEYED_BY_DATA = new Set(["meta", "payload", "body"]);
+
+/** Keys that are data are never respelt: those of users' own JSON, and of a signed body. */
+export function isKeptAsWritten(field: string, holder: object): boolean {
+  const isResultOfJob = field === "result" && "payload" in holder;
+  return isResultOfJob || KEYED_BY_DATA.has(field);
+}
 
 const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
@@ -22,7 +27,7 @@ export function toWire(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(toWire);
   if (!isObject(value) || value instanceof Date) return value;
   return Object.fromEntries(
-    Object.entries(value).map(([name, item]) => [snakeCase(name), USER_KEYED.has(name) ? item : toWire(item)]),
+    Object.entries(value).map(([name, item]) => [snakeCase(name), isKeptAsWritten(name, value) ? item : toWire(item)]),
   );
 }
 

@@ -78,7 +78,7 @@ export const skill = operation({
     ...proposeInput.omit({ policy: true }).partial().shape,
     subject: proposeInput.shape.subject,
   }),
-  async run(memory, { action, query, ...given }): Promise<unknown> {
+  async run(memory, { action, query, ...given }) {
     const { skills } = workflows(memory);
     const { name } = given;
     if (action === "propose") return skills.propose(parse(proposeInput, given));
@@ -123,7 +123,7 @@ export const profile = operation({
     scope: profileInput.shape.scope,
     value: shortText.optional().describe('Its value: text or, for a field of another type, JSON such as 5 or ["a"]'),
   }),
-  async run(memory, input): Promise<unknown> {
+  async run(memory, input) {
     const { field, value, evidence: _, source: __, ...whose } = input;
     const isRead = field === undefined && value === undefined;
     return isRead ? getProfile.run(memory, whose) : setProfile.run(memory, parse(setInput, input));

@@ -5,6 +5,7 @@ import { apiRoutes } from "../../src/http/api.js";
 import { newToken } from "../../src/http/bearer.js";
 import { listen } from "../../src/http/site.js";
 import { OPERATIONS } from "../../src/operations/table.js";
+import { workflows } from "../../src/workflows/index.js";
 import { memseal } from "../support/commands.js";
 import { tempDir } from "../support/files.js";
 import { tempMemory } from "../support/memory.js";
@@ -49,6 +50,16 @@ test("fields travel in snake_case, and the user's own keys as they were", async 
 
   const fenced = await send("/v1/list", { method: "POST", headers: { accept: "text/plain" } });
   expect(await fenced.text()).toMatch(/\n<<<MEMORY (\w{32})>>>\n.*A note.*\n<<<END MEMORY \1>>>$/);
+});
+
+test("a job's payload and result keep the user's own keys", async () => {
+  const { post, memory } = await serve();
+  const payload = { userId: 1, user_id: 2, inner: [{ fileName: "a" }] };
+  const { jobs } = workflows(memory);
+  await jobs.enqueue("copy", payload);
+  await jobs.run({ copy: async () => ({ rowsCopied: 3 }) });
+  const [job] = (await post("list_jobs")).body;
+  expect([job.max_attempts, job.payload, job.result]).toEqual([3, payload, { rowsCopied: 3 }]);
 });
 
 test("lists come in pages", async () => {
