@@ -1,24 +1,35 @@
+import generated from "../../generated/results.json" with { type: "json" };
 import manifest from "../../package.json" with { type: "json" };
 import type { Operation } from "../operations/operation.js";
 import { OPERATIONS } from "../operations/table.js";
 import { wireSchema } from "../operations/wire.js";
+import { ROLES } from "./grants.js";
 
-const json = (schema: object) => ({ "application/json": { schema } });
+/** What `npm run generate` makes of the operations' types. */
+interface ResultSchemas {
+  results: Record<string, object>;
+  components: Record<string, object>;
+}
+
+const json = (schema?: object) => ({ "application/json": { schema } });
 const FAILURE = { $ref: "#/components/responses/Failure" };
+const TEXT = { type: "string" };
 
-const ERROR_SCHEMA = {
+const fields = (properties: object, required = Object.keys(properties)) => ({
   type: "object",
-  required: ["error"],
-  properties: {
-    error: {
-      type: "object",
-      required: ["code", "message"],
-      properties: { code: { type: "string", description: "Stable" }, message: { type: "string" } },
-    },
-  },
-};
+  properties,
+  required,
+  additionalProperties: false,
+});
 
-function describe({ name, summary, roles, effect, input }: Operation) {
+const ERROR = fields({ error: fields({ code: { ...TEXT, description: "Stable" }, message: TEXT }) });
+const HEALTH = fields({ ok: { type: "boolean" } });
+const CALLER = fields(
+  { role: { ...TEXT, enum: ROLES }, operations: { type: "array", items: TEXT }, scope: TEXT, agent: TEXT },
+  ["role", "operations"],
+);
+
+function describe({ name, summary, roles, effect, input }: Operation, { results }: ResultSchemas) {
   const schema = wireSchema(input);
   return {
     operationId: name,
@@ -29,30 +40,35 @@ function describe({ name, summary, roles, effect, input }: Operation) {
     responses: {
       200: {
         description: "What the library returns, in snake_case. As text/plain, the same inside a fence, for a model.",
-        content: { ...json({}), "text/plain": { schema: { type: "string" } } },
+        content: { ...json(results[name]), "text/plain": { schema: TEXT } },
       },
       default: FAILURE,
     },
   };
 }
 
-const simpleGet = (operationId: string, summary: string) => ({
+const simpleGet = (operationId: string, summary: string, result: object) => ({
   operationId,
   summary,
-  responses: { 200: { description: summary, content: json({ type: "object" }) }, default: FAILURE },
+  responses: { 200: { description: summary, content: json(result) }, default: FAILURE },
 });
 
-export const openApiDocument = () => ({
+export const openApiDocument = (schemas: ResultSchemas = generated) => ({
   openapi: "3.1.0",
   info: { title: "memseal", version: manifest.version, description: manifest.description },
   security: [{ token: [] }],
   paths: {
-    "/health": { get: { ...simpleGet("health", "That the server is up"), security: [] } },
-    "/v1": { get: simpleGet("whoami", "The token's role, scope and operations") },
-    ...Object.fromEntries(OPERATIONS.map((operation) => [`/v1/${operation.name}`, { post: describe(operation) }])),
+    "/health": { get: { ...simpleGet("health", "That the server is up", HEALTH), security: [] } },
+    "/v1": {
+      get: simpleGet("whoami", "The token's role, scope and operations", { $ref: "#/components/schemas/Caller" }),
+    },
+    ...Object.fromEntries(
+      OPERATIONS.map((operation) => [`/v1/${operation.name}`, { post: describe(operation, schemas) }]),
+    ),
   },
   components: {
+    schemas: { ...schemas.components, Caller: CALLER },
     securitySchemes: { token: { type: "http", scheme: "bearer" } },
-    responses: { Failure: { description: "Why the call failed", content: json(ERROR_SCHEMA) } },
+    responses: { Failure: { description: "Why the call failed", content: json(ERROR) } },
   },
 });

@@ -1,12 +1,18 @@
 // Every export of every subpath, as the compiler sees it. An exported type stands under its name, and any other is
 // spelt out where it is used, so that renaming an internal type changes nothing here.
-import { readFileSync } from "node:fs";
 import { ModifierFlags, SymbolFlags, TypeFlags } from "typescript/sync";
+import {
+  exportsOf,
+  isOptional,
+  isOurs,
+  isShape,
+  keyOf,
+  membersOf,
+  namedTypes,
+} from "../../scripts/generate/compiler.mjs";
 import { requires } from "./listing.js";
 
-const isOurs = (symbol) => symbol?.declarations.some(({ path }) => !path.includes("/node_modules/")) ?? false;
 const isFrameworks = ({ declarations: [{ path }] }) => /\/node_modules\/(?!zod\/|@?typescript\/)/.test(path);
-const isOptional = (symbol) => (symbol.flags & SymbolFlags.Optional) !== 0;
 /** The build leaves what is marked internal out of the declarations. */
 function isHidden({ name, declarations }) {
   const node = declarations[0]?.resolve();
@@ -15,21 +21,19 @@ function isHidden({ name, declarations }) {
 }
 
 const symbolOf = (type) => type.getAliasSymbol() ?? type.getSymbol();
-const membersOf = (type) => (type.isUnionType() ? type.getTypes() : [type]);
-const keyOf = (members) => String(members.map(({ id }) => id).sort());
 
 class Listing {
   lines = new Set();
   unnamed = new Set();
-  #names = new Map();
+  #names;
   #declared = new Set();
   #open = new Map();
 
-  constructor(readonly checker) {}
-
-  name(type, name) {
-    const key = keyOf(membersOf(type));
-    if (!type.isIntrinsicType() && !this.#names.has(key)) this.#names.set(key, name);
+  constructor(
+    readonly checker,
+    exported,
+  ) {
+    this.#names = namedTypes(exported);
   }
 
   /** `given` marks what the user's code supplies, where a new required field would break that code. */
@@ -53,7 +57,7 @@ class Listing {
 
   #text(path, type, use) {
     const members = membersOf(type).filter(({ flags }) => !(use.optional && flags & TypeFlags.Undefined));
-    const name = this.#names.get(keyOf(members));
+    const name = this.#names.get(keyOf(members))?.name;
     // Users pass a memory in, but never write one.
     if (name) return this.declare(name, members, use.given && name !== "Memory");
     const symbol = symbolOf(members.length === 1 ? members[0] : type);
@@ -71,7 +75,7 @@ class Listing {
     const key = keyOf(members);
     if (this.#open.has(key)) return `typeof ${this.#open.get(key)}`;
     this.#open.set(key, path);
-    const shapes = members.filter((member) => this.#isShape(member) && !this.#names.has(keyOf([member])));
+    const shapes = members.filter((member) => isShape(this.checker, member) && !this.#names.has(keyOf([member])));
     const texts = members.map((member) => {
       if (members.length === 1) return this.#single(path, member, use);
       return this.#text(
@@ -95,19 +99,9 @@ class Listing {
     return required.find(({ name }) => shapes.some((other) => !other.getProperty(name)))?.name ?? "";
   }
 
-  #isShape(type) {
-    if (type.isIntersectionType()) return true;
-    const symbol = type.getSymbol();
-    return (
-      type.isObjectType() &&
-      !this.checker.isTupleType(type) &&
-      (!symbol || isOurs(symbol) || symbol.name.startsWith("__"))
-    );
-  }
-
   #single(path, type, use) {
     const { checker } = this;
-    if (this.#isShape(type)) return this.#shape(path, type, use.given);
+    if (isShape(checker, type)) return this.#shape(path, type, use.given);
     if (!type.isObjectType()) return checker.typeToString(type);
     const inner = (type.isTypeReference() ? checker.getTypeArguments(type) : []).map((argument, index) =>
       this.#text(index === 0 ? path : `${path}<${index}>`, argument, use),
@@ -154,25 +148,8 @@ class Listing {
 
 /** `unnamed` has the types that a function takes or gives and no subpath exports. `T["field"]` names a field's. */
 export function listExports({ checker }) {
-  const manifest = JSON.parse(readFileSync("package.json", "utf8"));
-  const listing = new Listing(checker);
-  const exported = Object.entries(manifest.exports).flatMap(([subpath, { types }]) => {
-    if (!types) return [];
-    const module = checker.getSymbolOfSourceFile(types.replace(/^.*?types\/(.*)\.d\.ts$/, `${process.cwd()}/$1.ts`));
-    return checker.getExportsOfModule(module).map((alias) => {
-      const symbol = alias.flags & SymbolFlags.Alias ? checker.getAliasedSymbol(alias) : alias;
-      const isTypeOnly = alias.declarations.some(
-        (handle) => handle.resolve().isTypeOnly || handle.resolve().parent?.parent?.isTypeOnly,
-      );
-      return {
-        from: manifest.name + subpath.slice(1),
-        name: alias.name,
-        value: symbol.flags & SymbolFlags.Value && !isTypeOnly ? symbol : undefined,
-        type: symbol.flags & SymbolFlags.Type ? checker.getDeclaredTypeOfSymbol(symbol) : undefined,
-      };
-    });
-  });
-  for (const { name, type } of exported) if (type) listing.name(type, name);
+  const exported = exportsOf(checker);
+  const listing = new Listing(checker, exported);
   for (const { from, name, value, type } of exported) {
     if (value) listing.member(`${from} ${name}`, value);
     else listing.lines.add(`${from} type ${name}`);

@@ -45,7 +45,12 @@ function moduleLines({ module, text }) {
   });
 }
 
+/** `Client` inherits its generated methods from a private module. To a user they are its own. */
+const asClients = (line) =>
+  line.replace(/_operations\.Operations(\(ABC\))?|client\.Client\(Operations\)/, "client.Client");
+
 export const listPython = () =>
   pythonSources()
-    .filter(({ module }) => isPublic(module))
-    .flatMap(moduleLines);
+    .filter(({ module }) => isPublic(module) || module === "_operations")
+    .flatMap(moduleLines)
+    .map(asClients);

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { API } from "typescript/sync";
 import { afterAll, describe, expect, test } from "vitest";
+import { openProject } from "../../scripts/generate/compiler.mjs";
 import { tempDir } from "../support/files.js";
 import { tempMemory } from "../support/memory.js";
 import { listCodes, listEnvironment } from "./codes.js";
@@ -11,10 +11,8 @@ import { compare } from "./listing.js";
 import { codeIn, readManual, upgradeSteps } from "./mentions.js";
 import { listPython } from "./python.js";
 
-const compiler = new API({ cwd: process.cwd() });
+const { compiler, snapshot, project } = openProject();
 afterAll(() => compiler.close());
-const snapshot = compiler.createSnapshot({ openProjects: [resolve("tsconfig.json")] });
-const [project] = snapshot.getProjects();
 const library = listExports(project);
 
 const fileOf = (name) => `fixtures/surface/${name}.txt`;

@@ -11,6 +11,7 @@ from typing import Any, Unpack, cast
 from urllib.parse import quote, urlsplit
 
 from . import types
+from ._operations import Operations
 
 DEFAULT_URL = "http://127.0.0.1:7411"
 MAX_BODY_BYTES = 10_000_000
@@ -27,9 +28,11 @@ class MemsealError(Exception):
         return f"{self.code}: {self.message}"
 
 
-def _time(value: object) -> str:
+def _as_json(value: object) -> object:
     if isinstance(value, date):
         return value.isoformat()
+    if isinstance(value, Sequence) and not isinstance(value, bytes | bytearray | memoryview):
+        return list(value)
     raise TypeError(f"a {type(value).__name__} cannot be sent as JSON")
 
 
@@ -39,7 +42,7 @@ def _body(fields: dict[str, Any]) -> bytes:
         if fields.get(limit, "") is None:
             raise MemsealError("invalid_input", f"{limit}: is None. Name one, or leave the argument out.")
     try:
-        body = json.dumps(fields, default=_time, allow_nan=False, ensure_ascii=False).encode()
+        body = json.dumps(fields, default=_as_json, allow_nan=False, ensure_ascii=False).encode()
     except (TypeError, ValueError) as error:
         raise MemsealError("invalid_input", f"The input is not JSON: {error}.") from error
     if len(body) > MAX_BODY_BYTES:
@@ -55,7 +58,7 @@ def _refusal(status: int, body: bytes) -> MemsealError:
         return MemsealError("bad_response", f"The answer, of status {status}, is not memseal's.", status)
 
 
-class Client:
+class Client(Operations):
     """Each call is one request, and is never retried. Threads can share a client."""
 
     def __init__(self, url: str | None = None, token: str | None = None, *, timeout: float = 60) -> None:
@@ -100,16 +103,6 @@ class Client:
         """The token's role, scope, agent and operations."""
         return cast(types.Caller, json.loads(self._request("/v1", None, "application/json")))
 
-    def remember(self, text: str, **options: Unpack[types.RememberOptions]) -> types.WriteResult:
-        return cast(types.WriteResult, self.call("remember", text=text, **options))
-
-    def remember_many(self, records: Sequence[types.NewRecord]) -> list[types.WriteResult]:
-        """Writes all of them, or none."""
-        return cast(list[types.WriteResult], self.call("remember_many", records=list(records)))
-
-    def correct(self, id: str, text: str, **options: Unpack[types.CorrectOptions]) -> types.WriteResult:
-        return cast(types.WriteResult, self.call("correct", id=id, text=text, **options))
-
     def get(self, id: str) -> types.MemoryRecord | None:
         """None if the record is unknown, forgotten or not this caller's to see."""
         try:
@@ -121,22 +114,12 @@ class Client:
 
     def records(self, **options: Unpack[types.ListOptions]) -> Iterator[types.MemoryRecord]:
         """Every record that passes the filter, fetched `limit` at a time."""
-        cursor = None
         while True:
-            page = self.call("list", cursor=cursor, **options)
+            page = self.list_(**options)
             yield from page["records"]
-            if (cursor := page.get("next")) is None:
+            if "next" not in page:
                 return
-
-    def recall(self, query: str, **options: Unpack[types.RecallOptions]) -> list[types.Hit]:
-        return cast(list[types.Hit], self.call("recall", query=query, **options))
-
-    def context(self, query: str, **options: Unpack[types.ContextOptions]) -> types.PackedContext:
-        return cast(types.PackedContext, self.call("context", query=query, **options))
-
-    def timeline(self, id: str) -> list[types.MemoryRecord]:
-        """Every version of a record."""
-        return cast(list[types.MemoryRecord], self.call("timeline", id=id))
+            options["cursor"] = page["next"]
 
     def forget(
         self,
