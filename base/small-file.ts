@@ -16,8 +16,10 @@ export function readStart(path: string, limit: number): Buffer {
   const descriptor = openSync(path, "r");
   try {
     let length = 0;
-    for (let read = -1; read !== 0 && length < limit; length += read) {
-      read = readSync(descriptor, buffer, length, limit - length, null);
+    while (length < limit) {
+      const read = readSync(descriptor, buffer, length, limit - length, null);
+      if (read === 0) break;
+      length += read;
     }
     return buffer.subarray(0, length);
   } finally {

@@ -117,11 +117,8 @@ export function parseKeyring(text: string, file?: string): StoredKeyring {
     // The parser's own message would quote the file, and so perhaps a key.
     throw keyringDamaged("it is not JSON", file);
   }
-  if (
-    typeof json?.format === "string" &&
-    !FORMATS.includes(json.format) &&
-    json.format.startsWith("memseal-keyring/")
-  ) {
+  const format = typeof json?.format === "string" ? json.format : "";
+  if (format.startsWith("memseal-keyring/") && !FORMATS.includes(format)) {
     throw new MemsealError("format_too_new", "The keyring was written by a newer memseal. Upgrade to open it.");
   }
   const parsed = keyringSchema.safeParse(json);

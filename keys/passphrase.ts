@@ -20,16 +20,11 @@ const COST = { N: 2 ** 17, r: 8, p: 1 };
 const MAX_WORK = 8 * COST.N * COST.r * COST.p;
 const MAX_PASSPHRASE_LENGTH = 1024;
 
-export const isAffordable = ({ N, r, p }: Omit<ScryptParameters, "salt">) =>
-  r >= 1 &&
-  r <= 32 &&
-  p >= 1 &&
-  p <= 16 &&
-  N * r * p <= MAX_WORK &&
-  // RFC 7914's own limits on N.
-  N > 1 &&
-  Number.isInteger(Math.log2(N)) &&
-  Math.log2(N) < 16 * r;
+export function isAffordable({ N, r, p }: Omit<ScryptParameters, "salt">): boolean {
+  const isWithinOurLimits = r >= 1 && r <= 32 && p >= 1 && p <= 16 && N * r * p <= MAX_WORK;
+  const meetsRfc7914 = N > 1 && Number.isInteger(Math.log2(N)) && Math.log2(N) < 16 * r;
+  return isWithinOurLimits && meetsRfc7914;
+}
 
 const passphraseBytes = (passphrase: string) => Buffer.from(passphrase.normalize("NFKC"));
 

@@ -6,7 +6,10 @@ let used = 0;
 
 /** Up to 4,096 bytes from the system's generator, drawn in bulk because each call to it costs microseconds. */
 export function random(length: number): Buffer {
-  if (used + length > pool.length) [pool, used] = [randomBytes(POOL_BYTES), 0];
+  if (used + length > pool.length) {
+    pool = randomBytes(POOL_BYTES);
+    used = 0;
+  }
   used += length;
   return pool.subarray(used - length, used);
 }

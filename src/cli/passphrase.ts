@@ -79,9 +79,10 @@ export async function withPassphrase<Result>(
   command: Command,
   open: (passphrase: string | undefined) => Promise<Result>,
 ): Promise<Result> {
+  let passphrase = givenPassphrase(command);
   // An MCP server's standard input is its protocol, even when that is a terminal.
-  const mayAsk = canPrompt() && command.name() !== "mcp" && givenPassphrase(command) === undefined;
-  for (let passphrase = givenPassphrase(command), asked = 0; ; asked++) {
+  const mayAsk = canPrompt() && command.name() !== "mcp" && passphrase === undefined;
+  for (let asked = 0; ; asked++) {
     try {
       return await open(passphrase);
     } catch (error) {

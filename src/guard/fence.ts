@@ -2,8 +2,8 @@ import { randomBytes } from "node:crypto";
 import { redactSecrets } from "./secrets.js";
 
 /**
- * Wraps stored text, whose secrets the caller has masked, for a model. The markers carry 128 bits drawn after the text is fixed, so no stored text can
- * contain the line that ends it.
+ * Wraps stored text, whose secrets the caller has masked, for a model. The markers carry 128 bits drawn after the text
+ * is fixed, so no stored text can contain the line that ends it.
  */
 export function enclose(text: string): string {
   const nonce = randomBytes(16).toString("hex");

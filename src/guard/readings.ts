@@ -33,7 +33,9 @@ function unescaped(text: string): string {
   return text
     .replace(/[\u{e0020}-\u{e007e}]/gu, (tag) => fromCode((tag.codePointAt(0) ?? TAG_OFFSET) - TAG_OFFSET))
     .replace(/(?:%[0-9a-f]{2}){1,4096}/gi, (run) => Buffer.from(run.replaceAll("%", ""), "hex").toString())
-    .replace(/&#(x[0-9a-f]{1,6}|\d{1,7});/gi, (_, code: string) => fromCode(Number(`0${code}`)))
+    .replace(/&#(?:x([0-9a-f]{1,6})|(\d{1,7}));/gi, (_, hex, decimal) =>
+      fromCode(hex ? Number.parseInt(hex, 16) : Number(decimal)),
+    )
     .replace(/\\u([0-9a-f]{4})|\\x([0-9a-f]{2})/gi, (_, wide, narrow) => fromCode(Number.parseInt(wide ?? narrow, 16)));
 }
 
@@ -46,7 +48,9 @@ function payloads(text: string): string {
   return [...base64, ...hex].filter((payload) => !payload.includes("\ufffd")).join("\n");
 }
 
-const rot13 = (text: string) => text.replace(/[a-z]/g, (letter) => fromCode(97 + ((letter.charCodeAt(0) - 84) % 26)));
+const ALPHABET = "abcdefghijklmnopqrstuvwxyz";
+const rot13 = (text: string) =>
+  text.replace(/[a-z]/g, (letter) => ALPHABET.charAt((ALPHABET.indexOf(letter) + 13) % ALPHABET.length));
 
 /** "i g n o r e  t h i s" and "i-g-n-o-r-e this". */
 const closedUp = (text: string) =>

@@ -51,16 +51,21 @@ const REMARK = joined(
 );
 
 const textAfter = (match: RegExpExecArray) => match.input.slice(match.index + match[0].length).slice(0, 4);
-const isQuoted = (secret: string, match: RegExpExecArray) => /["'`“«「]/.test(match[0].at(-secret.length - 1) ?? "");
 const isPlainWord = (value: string) => /^\p{L}\p{Ll}*(?:[-'’]\p{Ll}+)?$|^\p{Lu}+$/u.test(value);
 const isDateOrAmount = (value: string) => /^(?:\d{4}-\d\d-\d\d|\d{1,3}(?:-[a-z]+|\+)?$)/.test(value);
 
 function isPassword(value: string, match: RegExpExecArray): boolean {
   if (PLACEHOLDER.test(value) || REMARK.test(value) || isDateOrAmount(value)) return false;
-  if (isQuoted(value, match) || /=\S/.test(match[0].slice(0, match[0].length - value.length + 1))) return true;
+  const label = match[0].slice(0, -value.length);
+  const isQuoted = /["'`“«「]$/.test(label);
+  const isAssigned = /=\S/.test(label + value.charAt(0));
+  if (isQuoted || isAssigned) return true;
   if (value.length < 4) return false;
+  if (!isPlainWord(value)) return true;
   // A plain word is taken for the password only where it ends the clause: "is swordfish." but not "is kept in".
-  return !isPlainWord(value) || (!/\sto\s\S+$/.test(match[0]) && /^(?:$|[.,;)\r\n，。で]| and)/.test(textAfter(match)));
+  const endsClause = /^(?:$|[.,;)\r\n，。で]| and)/.test(textAfter(match));
+  const followsTo = /\sto\s\S+$/.test(match[0]);
+  return endsClause && !followsTo;
 }
 
 const NAME_PART = /^(?:[A-Z]?[a-z]{1,15}\d?|[A-Z]{1,10}|[vV]?\d{0,4})$/;
@@ -80,8 +85,11 @@ function isPublicValue(value: string, match: RegExpExecArray): boolean {
   return /^token/i.test(match[0]) && /^(?:0x[0-9a-fA-F]{40}|[1-9A-HJ-NP-Za-km-z]{43,44})$/.test(value);
 }
 
-const isUserAndPassword = (encoded: string) => /^[ -~]*$/.test(decoded(encoded)) && decoded(encoded).includes(":");
-const decoded = (base64: string) => Buffer.from(base64, "base64").toString("latin1");
+function isUserAndPassword(base64: string): boolean {
+  const decoded = Buffer.from(base64, "base64").toString("latin1");
+  return /^[ -~]*$/.test(decoded) && decoded.includes(":");
+}
+
 const isNoPlaceholder = (value: string) => !PLACEHOLDER.test(value);
 
 export const LABELLED_SECRETS: SecretRule[] = [

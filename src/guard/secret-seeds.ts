@@ -23,7 +23,8 @@ export function seedPhraseSpans(text: string): Span[] {
     const listed = seedWords.has(word.toLowerCase());
     if (run.words > 0 && !(listed && BETWEEN_WORDS.test(text.slice(run.end, index)))) closeRun();
     if (!listed) continue;
-    if (run.words++ === 0) run.start = index;
+    if (run.words === 0) run.start = index;
+    run.words++;
     run.end = index + word.length;
   }
   closeRun();

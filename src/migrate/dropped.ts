@@ -19,8 +19,10 @@ export class DroppedTally {
   add(what: Dropped["what"], given: string, line: number): void {
     const crowded = what === "field" && this.kinds.size >= MAX_REASONS && !this.kinds.has(`field ${given}`);
     const reason = crowded ? "(further fields)" : given;
-    const kind = this.kinds.get(`${what} ${reason}`) ?? { what, reason, count: 0, lines: [] };
-    if (kind.count++ === 0) this.kinds.set(`${what} ${reason}`, kind);
+    const key = `${what} ${reason}`;
+    const kind = this.kinds.get(key) ?? { what, reason, count: 0, lines: [] };
+    this.kinds.set(key, kind);
+    kind.count++;
     if (kind.lines.length < LINES_SHOWN && kind.lines.at(-1) !== line) kind.lines.push(line);
   }
 
@@ -31,8 +33,8 @@ export class DroppedTally {
 
 export function describeDropped({ what, reason, count, lines }: Dropped): string {
   const counted = (noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
-  const where = `line${lines.length > 1 ? "s" : ""} ${lines.join(", ")}${lines.length === LINES_SHOWN && count > LINES_SHOWN ? ", …" : ""}`;
-  return what === "field"
-    ? `the field ${shown(reason)} in ${counted("row")}`
-    : `${counted(what)} (${where}): ${reason}`;
+  if (what === "field") return `the field ${shown(reason)} in ${counted("row")}`;
+  const hasMore = lines.length === LINES_SHOWN && count > LINES_SHOWN;
+  const listed = (hasMore ? [...lines, "…"] : lines).join(", ");
+  return `${counted(what)} (${lines.length > 1 ? "lines" : "line"} ${listed}): ${reason}`;
 }

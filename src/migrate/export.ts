@@ -1,5 +1,6 @@
 import { stringify } from "csv-stringify/sync";
 import { badInput } from "../../base/error.js";
+import { splitLines } from "../../base/text.js";
 import { type ExportDamage, type ExportedRecord, type ExportSelection, exportIncomplete } from "../memory/imports.js";
 import type { Memory } from "../memory/memory.js";
 import { shown } from "./fault.js";
@@ -47,9 +48,7 @@ const csvLine = (cells: string[]) =>
 const literal = (text: string) => text.replace(/[\\`*_[\]<>&#|~!$=+-]|(?<=^\s*\d+)[.)]/gm, "\\$&");
 
 function markdownSection({ id, text, format: _, ...fields }: ExportRow): string {
-  const quoted = literal(text)
-    .split(/\r\n|\r|\n/)
-    .map((line) => `> ${line.trim()}`.trimEnd());
+  const quoted = splitLines(literal(text)).map((line) => `> ${line.trim()}`.trimEnd());
   const filled = Object.entries(fields).filter(([, value]) => cellOf(value) !== "");
   const listed = filled.map(
     ([name, value]) => `- ${name.replaceAll("_", " ")}: ${literal(cellOf(value).replace(/\s+/g, " "))}`,
@@ -57,13 +56,13 @@ function markdownSection({ id, text, format: _, ...fields }: ExportRow): string 
   return `\n## ${id}\n\n${quoted.join("\n")}\n\n${listed.join("\n")}\n`;
 }
 
-interface Writer {
+interface Layout {
   head(subject: string | undefined): string;
   row(row: ExportRow, index: number): string;
   tail?: string;
 }
 
-const WRITERS: Record<ExportFormat, Writer> = {
+const LAYOUTS: Record<ExportFormat, Layout> = {
   json: {
     head: (subject) => `${JSON.stringify({ format: EXPORT_FORMAT, subject }).slice(0, -1)},"records":[`,
     row: (row, index) => `${index > 0 ? "," : ""}\n${JSON.stringify(row)}`,
@@ -88,18 +87,18 @@ export async function* exportText(
   { format = "json", ...selection }: ExportOptions = {},
 ): AsyncGenerator<string> {
   if (!EXPORT_FORMATS.includes(format)) throw badInput(`${shown(format)} is not one of ${EXPORT_FORMATS.join(", ")}.`);
-  const writer = WRITERS[format];
+  const layout = LAYOUTS[format];
   // Nothing is yielded until the selection has been accepted.
-  let text = writer.head(selection.subject);
+  let text = layout.head(selection.subject);
   let index = 0;
   const damage = { unreadable: 0, partial: 0 };
   for await (const record of memory.imports.records(selection, damage)) {
-    text += writer.row(rowOf(record), index++);
+    text += layout.row(rowOf(record), index++);
     if (text.length < 2 ** 16) continue;
     yield text;
     text = "";
   }
-  yield text + (writer.tail ?? "");
+  yield text + (layout.tail ?? "");
   if (damage.unreadable + damage.partial > 0) throw exportIncomplete(damage);
 }
 

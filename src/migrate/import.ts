@@ -8,7 +8,7 @@ import { fault, placeOf, shown } from "./fault.js";
 import type { FormatName } from "./formats/index.js";
 import { importOptions } from "./options.js";
 import { type ImportPlan, importDigest, type PlannedRecord, type PlanOptions, planImport } from "./plan.js";
-import type { ImportSource } from "./read/source.js";
+import type { ImportSource } from "./read/open.js";
 
 const BATCH_RECORDS = 4000;
 const BATCH_CHARS = 4 * 2 ** 20;
@@ -65,7 +65,8 @@ async function* batchesOf(plan: ImportPlan, skip: number, size: number) {
   let chars = 0;
   let end = 0;
   for await (const planned of plan.records()) {
-    if (++end <= skip) continue;
+    end++;
+    if (end <= skip) continue;
     const { record } = planned;
     batch.push(planned);
     chars += record.text.length + (record.meta ? JSON.stringify(record.meta).length : 0);

@@ -1,5 +1,5 @@
 import type { Link } from "../memory/imports.js";
-import type { Draft } from "./formats/format.js";
+import type { FileRecord } from "./formats/format.js";
 
 /** One end of a link: a record's number in the file, or an id that the file uses. */
 type End = number | string;
@@ -13,7 +13,7 @@ export interface Edge {
 }
 
 /** The links of one file. The log links only backwards, so records are put in an order in which every link does. */
-export class Links {
+export class FileLinks {
   private edges: Edge[] = [];
   private readonly numbers = new Map<string, number | undefined>();
   private readonly outgoing = new Map<number, Edge[]>();
@@ -28,7 +28,7 @@ export class Links {
     for (const end of [edge.from, edge.to]) if (typeof end === "string") this.numbers.set(end, undefined);
   }
 
-  addOwn(number: number, { parents = [], supersedes, supersededBy }: Draft, line: number): void {
+  addOwn(number: number, { parents = [], supersedes, supersededBy }: FileRecord, line: number): void {
     for (const to of parents) this.add({ kind: "parent", from: number, to, line });
     if (supersedes) this.add({ kind: "supersedes", from: number, to: supersedes, line });
     if (supersededBy) this.add({ kind: "supersedes", from: supersededBy, to: number, line });
@@ -113,7 +113,7 @@ export class Links {
   /** The first link past a record's limit of parents, if any record has too many. */
   overLimit(limit: number): Edge | undefined {
     for (const edges of this.outgoing.values()) {
-      const over = edges.length > limit && edges.filter(({ kind }) => kind === "parent")[limit];
+      const over = edges.filter(({ kind }) => kind === "parent")[limit];
       if (over) return over;
     }
     return undefined;

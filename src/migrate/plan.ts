@@ -1,14 +1,13 @@
 import { hash } from "node:crypto";
-import { badInput } from "../../base/error.js";
 import type { ImportedRecord } from "../memory/imports.js";
-import { drafts, type OpenedFile, recognise } from "./drafts.js";
 import type { Dropped } from "./dropped.js";
-import { fault, shown } from "./fault.js";
+import { fault } from "./fault.js";
 import type { FormatName } from "./formats/index.js";
 import { type TimeOptions, timeReader } from "./formats/times.js";
-import { IMPORT_FORMATS } from "./options.js";
-import { type ImportSource, openSource } from "./read/source.js";
-import { Survey } from "./survey.js";
+import type { IMPORT_FORMATS } from "./options.js";
+import { type ImportSource, openInput } from "./read/open.js";
+import { fileRecords, type OpenedFile, recognise } from "./rows.js";
+import { FileSurvey } from "./survey.js";
 
 export interface PlanOptions extends TimeOptions {
   /** Recognised by the file's shape when omitted. */
@@ -49,19 +48,16 @@ export interface ImportPlan {
 
 async function open(given: ImportSource, options: PlanOptions): Promise<{ file: OpenedFile; digest: string }> {
   const { from } = options;
-  if (from !== undefined && !IMPORT_FORMATS.includes(from)) {
-    throw badInput(`${shown(from)} is not an import format. Use one of ${IMPORT_FORMATS.join(", ")}.`);
-  }
   const readTime = await timeReader(options);
   const isSyntax = from === "json" || from === "jsonl" || from === "csv";
-  const source = await openSource(given, isSyntax || from === "markdown" ? from : undefined);
-  const shape = source.syntax === "markdown" || !from || isSyntax ? await recognise(source, readTime) : from;
-  if (shape === "markdown" && from && from !== shape)
-    throw fault(source.name, undefined, `this is Markdown, not ${from}.`);
+  const input = await openInput(given, isSyntax || from === "markdown" ? from : undefined);
+  const format = input.syntax === "markdown" || !from || isSyntax ? await recognise(input, readTime) : from;
+  if (format === "markdown" && from && from !== format)
+    throw fault(input.name, undefined, `this is Markdown, not ${from}.`);
   const defaults = { scope: options.scope, subject: options.subject, source: options.source };
-  const identity = JSON.stringify(["memseal-import/1", source.digest, shape, defaults]);
+  const identity = JSON.stringify(["memseal-import/1", input.digest, format, defaults]);
   return {
-    file: { source, format: shape, readTime, defaults },
+    file: { input, format, readTime, defaults },
     digest: hash("sha256", identity),
   };
 }
@@ -71,25 +67,22 @@ export const importDigest = async (given: ImportSource, options: PlanOptions) =>
 /** Reads and checks a whole file. Memory grows with its links, not with its records. */
 export async function planImport(given: ImportSource, options: PlanOptions = {}): Promise<ImportPlan> {
   const { file, digest } = await open(given, options);
-  const { links, count, byStatus, dropped, morePages, needs, needsTrial, scopes } = await Survey.of(file);
+  const { links, count, byStatus, dropped, morePages, needs, needsTrial, scopes } = await FileSurvey.of(file);
   async function* records() {
     const place = links.orderer<PlannedRecord>();
-    for await (const { draft, line, number } of drafts(file)) {
-      for (const { item, derivedFrom, supersedes } of place(number, {
-        record: draft.record,
-        says: draft.says ?? "",
-        line,
-      })) {
+    for await (const { found, line, number } of fileRecords(file)) {
+      const planned = { record: found.record, says: found.says ?? "", line };
+      for (const { item, derivedFrom, supersedes } of place(number, planned)) {
         Object.assign(item.record, { derivedFrom, supersedes });
         yield item;
       }
     }
   }
   return {
-    name: file.source.name,
+    name: file.input.name,
     format: file.format,
     digest,
-    origin: { file: file.source.digest, subject: options.subject },
+    origin: { file: file.input.digest, subject: options.subject },
     count,
     byStatus,
     dropped: dropped.list(),

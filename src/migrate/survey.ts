@@ -1,11 +1,11 @@
 // The passes over a file that come before any write.
 import { checkImported, MAX_LINKS } from "../memory/imports.js";
-import { at, drafts, type OpenedFile, read } from "./drafts.js";
 import { DroppedTally } from "./dropped.js";
 import { fault, shown } from "./fault.js";
-import { type Draft, NO_TEXT } from "./formats/format.js";
-import { type Edge, Links } from "./links.js";
+import { type FileRecord, NO_TEXT } from "./formats/format.js";
+import { type Edge, FileLinks } from "./links.js";
 import { isFields } from "./read/json.js";
+import { fileRecords, located, type OpenedFile, readRows } from "./rows.js";
 
 function hasMorePages(wrapper: unknown): boolean {
   if (!isFields(wrapper)) return false;
@@ -14,8 +14,8 @@ function hasMorePages(wrapper: unknown): boolean {
   return Boolean(next || paged || (isFields(result) && result.next_page_offset));
 }
 
-export class Survey {
-  readonly links = new Links();
+export class FileSurvey {
+  readonly links = new FileLinks();
   readonly dropped = new DroppedTally();
   readonly byStatus: Record<string, number> = {};
   readonly scopes = new Set<string>();
@@ -27,55 +27,55 @@ export class Survey {
 
   private constructor(private readonly file: OpenedFile) {}
 
-  static async of(file: OpenedFile): Promise<Survey> {
-    const survey = new Survey(file);
+  static async of(file: OpenedFile): Promise<FileSurvey> {
+    const survey = new FileSurvey(file);
     await survey.checkRows();
     if (survey.links.any) await survey.checkLinks();
     return survey;
   }
 
   private async checkRows(): Promise<void> {
-    const { source, format } = this.file;
+    const { input, format } = this.file;
     let [rows, textless] = [0, 0];
-    for await (const { item, readings, row } of read(this.file)) {
+    for await (const { item, parts, row } of readRows(this.file)) {
       const { line } = item;
       const before = this.count;
       if (item.around === "title") this.dropped.add("row", "it is a title or a repeated header", line);
       if (item.around === "wrapper") this.morePages = hasMorePages(item.value);
-      for (const reading of readings) {
-        if ("record" in reading) at(source, item, () => this.admit(reading, line));
-        else if ("child" in reading) this.links.add({ kind: "parent", from: reading.child, to: reading.parent, line });
-        else this.dropped.add("row", reading.dropped, line);
+      for (const part of parts) {
+        if ("record" in part) located(input, item, () => this.admit(part, line));
+        else if ("child" in part) this.links.add({ kind: "parent", from: part.child, to: part.parent, line });
+        else this.dropped.add("row", part.dropped, line);
       }
       if (row) rows++;
-      if (readings[0] === NO_TEXT) textless++;
+      if (parts[0] === NO_TEXT) textless++;
       if (row && this.count > before) for (const field of row.untaken()) this.dropped.add("field", field, line);
     }
     if (rows > 0 && textless === rows)
-      throw fault(source.name, undefined, `no row has a text where ${format} keeps it.`);
+      throw fault(input.name, undefined, `no row has a text where ${format} keeps it.`);
   }
 
-  private admit(draft: Draft, line: number): void {
-    const { scope, status = "active", attestation, reaffirm } = checkImported(draft.record);
+  private admit(found: FileRecord, line: number): void {
+    const { scope, status = "active", attestation, reaffirm } = checkImported(found.record);
     if (scope !== undefined && this.scopes.size < 2) this.scopes.add(scope);
     this.needsTrial ||= Boolean(attestation || reaffirm);
     this.byStatus[status] = (this.byStatus[status] ?? 0) + 1;
-    this.links.addOwn(this.count++, draft, line);
+    this.links.addOwn(this.count++, found, line);
   }
 
   /** A plain file is its user's own, so a bad link in it is a mistake. Other systems leave ids dangling. */
   private async checkLinks(): Promise<void> {
-    const { source, format } = this.file;
+    const { input, format } = this.file;
     const isPlain = format === "plain";
-    for await (const { draft, line, number } of drafts(this.file)) {
-      if (this.links.meet(number, draft.name) || !isPlain) continue;
-      throw fault(source.name, line, `the id ${shown(draft.name)} is used twice, and a record derives from it.`);
+    for await (const { found, line, number } of fileRecords(this.file)) {
+      if (this.links.meet(number, found.name) || !isPlain) continue;
+      throw fault(input.name, line, `the id ${shown(found.name)} is used twice, and a record derives from it.`);
     }
     const mayNameOurIds = isPlain || format === "memseal";
     const { outside, circular } = this.links.settle(this.count, mayNameOurIds);
-    if (isPlain && circular[0]) throw fault(source.name, circular[0].line, "derived_from leads round in a circle.");
+    if (isPlain && circular[0]) throw fault(input.name, circular[0].line, "derived_from leads round in a circle.");
     const crowded = this.links.overLimit(MAX_LINKS);
-    if (crowded) throw fault(source.name, crowded.line, `a record can have at most ${MAX_LINKS} parents.`);
+    if (crowded) throw fault(input.name, crowded.line, `a record can have at most ${MAX_LINKS} parents.`);
 
     for (const { line } of circular) this.dropped.add("link", "it leads round in a circle", line);
     for (const { line } of mayNameOurIds ? [] : outside)

@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { writeDurably } from "../../base/durable-file.js";
 import { LINE_END } from "../../base/text.js";
 import { type Folder, reasonOf, type Skipped } from "./folder.js";
+import type { IndexedFolder } from "./indexed-folder.js";
 import { BLOCK_END, BLOCK_START } from "./markdown.js";
 import { type Note, parseText } from "./note.js";
 import { SUGGESTIONS } from "./report.js";
-import type { Snapshot } from "./snapshot.js";
 
 export interface AppliedLinks {
   dryRun: boolean;
@@ -37,21 +37,21 @@ function withBlock(text: string, links: string[]): string {
  */
 export function applyLinks(
   folder: Folder,
-  snapshot: Snapshot,
+  indexed: IndexedFolder,
   only: Note[] | undefined,
   dryRun: boolean,
 ): AppliedLinks {
   const result: AppliedLinks = { dryRun, changed: [], unchanged: [], skipped: [] };
-  for (const note of only ?? snapshot.notes) {
+  for (const note of only ?? indexed.notes) {
     const { path } = note;
     const skip = (reason: string) => result.skipped.push({ path, reason });
     const hasBlock = note.links.some((link) => link.generated);
-    if (!hasBlock && !snapshot.graph.isOrphanAsWritten(note)) {
+    if (!hasBlock && !indexed.graph.isOrphanAsWritten(note)) {
       if (only) skip("not an orphan");
       continue;
     }
-    const similar = snapshot.index.similar(note, SUGGESTIONS);
-    const links = similar.map((match) => snapshot.names.linkTo(match.note.path, note.folder));
+    const similar = indexed.index.similar(note, SUGGESTIONS);
+    const links = similar.map((match) => indexed.names.linkTo(match.note.path, note.folder));
     if (links.length === 0 && !hasBlock) {
       skip("no note is similar enough");
       continue;

@@ -55,14 +55,16 @@ export function findDuplicates(notes: Shingled[]): Duplicates[] {
   for (const note of notes) {
     const size = note.shingles.length;
     if (size < MIN_SHINGLES) continue;
+    // Each is packed under its count, so that a plain numeric sort ranks them.
     const rarestFirst = new Float64Array(note.shingles).map((shingle) => countOf(shingle) * 2 ** 32 + shingle).sort();
     const candidates = new Set<Shingled>();
     for (const ranked of rarestFirst.subarray(0, size - Math.ceil(THRESHOLD * size) + 1)) {
-      const shingle = ranked >>> 0;
+      const shingle = ranked % 2 ** 32;
       if (countOf(shingle) < 2) continue;
       const holders = holdersOf.get(shingle) ?? [];
       for (const holder of holders) candidates.add(holder);
-      if (holders.push(note) > HOLDERS_KEPT) holders.shift();
+      holders.push(note);
+      if (holders.length > HOLDERS_KEPT) holders.shift();
       holdersOf.set(shingle, holders);
     }
     for (const other of candidates) {

@@ -1,8 +1,8 @@
 import { sentencesOf } from "./claims.js";
-import { fold } from "./names.js";
+import { type IndexedFolder, rounded } from "./indexed-folder.js";
+import { foldName } from "./names.js";
 import type { Note } from "./note.js";
 import { wordsOf } from "./questions.js";
-import { rounded, type Snapshot } from "./snapshot.js";
 
 export interface Gaps {
   unlinked: string[];
@@ -23,7 +23,7 @@ const THIN_BELOW = 3;
 const SHARED_WORDS = 5;
 const BRIDGES_PER_NOTE = 3;
 
-export function findGaps({ notes, graph }: Snapshot): Gaps {
+export function findGaps({ notes, graph }: IndexedFolder): Gaps {
   const sizes = new Map<string, number>();
   for (const { path } of notes) {
     for (const { index } of path.matchAll(/\//g)) {
@@ -33,8 +33,8 @@ export function findGaps({ notes, graph }: Snapshot): Gaps {
   }
   const wanted = new Map<string, Gaps["wanted"][number]>();
   for (const { target } of graph.deadLinks) {
-    const { name, links } = wanted.get(fold(target)) ?? { name: target, links: 0 };
-    wanted.set(fold(target), { name, links: links + 1 });
+    const { name, links } = wanted.get(foldName(target)) ?? { name: target, links: 0 };
+    wanted.set(foldName(target), { name, links: links + 1 });
   }
   return {
     unlinked: notes.filter((note) => graph.isOrphan(note)).map((note) => note.path),
@@ -43,7 +43,7 @@ export function findGaps({ notes, graph }: Snapshot): Gaps {
   };
 }
 
-function sharedWords({ index }: Snapshot, from: Note, to: Note): string[] {
+function sharedWords({ index }: IndexedFolder, from: Note, to: Note): string[] {
   const shared = new Map<string, string>();
   for (const { text } of [{ text: from.title }, ...sentencesOf(from)]) {
     for (const { word, terms } of wordsOf(text)) {
@@ -56,8 +56,8 @@ function sharedWords({ index }: Snapshot, from: Note, to: Note): string[] {
 }
 
 /** Pairs of notes that are alike, in different folders and not linked: those of one note, or the best of all. */
-export function bridgeCandidates(snapshot: Snapshot, start: Note | undefined, limit: number): BridgeCandidate[] {
-  const { notes, graph, index } = snapshot;
+export function bridgeCandidates(indexed: IndexedFolder, start: Note | undefined, limit: number): BridgeCandidate[] {
+  const { notes, graph, index } = indexed;
   const pairs = new Map<string, { from: Note; to: Note; score: number }>();
   for (const from of start ? [start] : notes) {
     const isApart = (other: Note) => other.folder !== from.folder && !graph.areLinked(from, other);
@@ -72,6 +72,6 @@ export function bridgeCandidates(snapshot: Snapshot, start: Note | undefined, li
       from: from.path,
       to: to.path,
       similarity: rounded(score),
-      sharedWords: sharedWords(snapshot, from, to),
+      sharedWords: sharedWords(indexed, from, to),
     }));
 }

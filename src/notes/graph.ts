@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { MARKDOWN_EXTENSION } from "../../base/markdown-files.js";
 import { Groups } from "./groups.js";
-import type { Link } from "./markdown.js";
-import { fold, type Names } from "./names.js";
+import type { NoteLink } from "./markdown.js";
+import { foldName, type Names } from "./names.js";
 import type { Note } from "./note.js";
 
 export interface DeadLink {
@@ -16,10 +16,10 @@ export interface DeadHeading extends DeadLink {
 }
 
 /** `#Next steps?` and `#next-steps` name the same heading. */
-const anchorOf = (heading: string) => fold(heading).replace(/[^\p{L}\p{N}]/gu, "");
+const anchorOf = (heading: string) => foldName(heading).replace(/[^\p{L}\p{N}]/gu, "");
 
 /** An ordinary Markdown link may lead to a web route, a folder or a file outside, none of which can be judged here. */
-function mustResolve({ syntax, target }: Link, from: Note): boolean {
+function mustResolve({ syntax, target }: NoteLink, from: Note): boolean {
   return syntax === "wiki" || (MARKDOWN_EXTENSION.test(target) && !posix.join(from.folder, target).startsWith("../"));
 }
 
@@ -68,7 +68,7 @@ export class Graph {
     return this.#components.all()[0]?.length ?? 0;
   }
 
-  #connect(from: Note, to: Note, link: Link): void {
+  #connect(from: Note, to: Note, link: NoteLink): void {
     this.links++;
     this.#neighbours.set(from, (this.#neighbours.get(from) ?? new Set<Note>()).add(to));
     this.#neighbours.set(to, (this.#neighbours.get(to) ?? new Set<Note>()).add(from));

@@ -5,9 +5,9 @@ import { type Claim, claimsOf } from "./claims.js";
 import { Folder, type Skipped } from "./folder.js";
 import { type BridgeCandidate, bridgeCandidates, findGaps, type Gaps } from "./gaps.js";
 import { IDEA_METHODS, type IdeaMethod } from "./idea-methods.js";
+import { IndexedFolder } from "./indexed-folder.js";
 import { type Coverage, coverageGap, type RelevantNote, relevantNotes } from "./questions.js";
 import { type MaintenanceReport, maintenanceReport, warningsOf } from "./report.js";
-import { Snapshot } from "./snapshot.js";
 
 export type {
   AppliedLinks,
@@ -50,7 +50,7 @@ function query(text: string): string {
 class Notes {
   readonly #folder: Folder;
   readonly #clock: () => Date | number;
-  #snapshot?: Snapshot;
+  #indexed?: IndexedFolder;
 
   constructor(path: string, options: NotesOptions) {
     refuseUnknown(options, ["clock"]);
@@ -87,9 +87,9 @@ class Notes {
   async bridgeCandidates(options: { note?: string; limit?: number } = {}): Promise<BridgeCandidate[]> {
     refuseUnknown(options, ["note", "limit"]);
     const { note, limit = 10 } = options;
-    const snapshot = this.#now();
-    const start = note === undefined ? undefined : snapshot.named(note);
-    return bridgeCandidates(snapshot, start, wholeNumber("limit", limit, 1));
+    const indexed = this.#now();
+    const start = note === undefined ? undefined : indexed.named(note);
+    return bridgeCandidates(indexed, start, wholeNumber("limit", limit, 1));
   }
 
   async extractClaims(note: string): Promise<{ path: string; claims: Claim[] }> {
@@ -111,15 +111,15 @@ class Notes {
   async applyLinks(options: { notes?: string[]; dryRun?: boolean } = {}): Promise<AppliedLinks> {
     refuseUnknown(options, ["notes", "dryRun"]);
     const { notes, dryRun } = options;
-    const snapshot = this.#now();
-    const only = notes && [...new Set(notes.map((name) => snapshot.named(name)))];
-    return applyLinks(this.#folder, snapshot, only, dryRun !== false);
+    const indexed = this.#now();
+    const only = notes && [...new Set(notes.map((name) => indexed.named(name)))];
+    return applyLinks(this.#folder, indexed, only, dryRun !== false);
   }
 
-  #now(): Snapshot {
+  #now(): IndexedFolder {
     const scan = this.#folder.scan();
-    if (this.#snapshot?.scan !== scan) this.#snapshot = new Snapshot(scan);
-    return this.#snapshot;
+    if (this.#indexed?.scan !== scan) this.#indexed = new IndexedFolder(scan);
+    return this.#indexed;
   }
 }
 

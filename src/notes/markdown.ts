@@ -1,7 +1,7 @@
 import { unescape as unescapeUrl } from "node:querystring";
 import markdownIt, { type StateInline, type Token } from "markdown-it";
 
-export interface Link {
+export interface NoteLink {
   /** The file or alias that it names; empty for a link within the note. */
   target: string;
   heading?: string;
@@ -21,7 +21,7 @@ export interface Markdown {
   headings: string[];
   /** The top-level heading that the note opens with. */
   title?: string;
-  links: Link[];
+  links: NoteLink[];
   passages: Passage[];
   /** The author's words, without markup, addresses or the generated block. */
   words: string;
@@ -56,7 +56,7 @@ parser.inline.ruler.before("link", "wiki_link", (state: StateInline, silent: boo
   return true;
 });
 
-function linkTo(address: string, line: number, syntax: Link["syntax"], decode = (part: string) => part): Link {
+function linkTo(address: string, line: number, syntax: NoteLink["syntax"], decode = (part: string) => part): NoteLink {
   const [target = "", ...headings] = address.split("#").map((part) => decode(part).trim());
   const heading = headings.at(-1);
   return { target, ...(heading ? { heading } : {}), line, syntax };
@@ -69,8 +69,8 @@ const wikiLink = (inside: string, line: number) => linkTo(inside.split(/\\?\|/, 
 export const wikiLinksIn = (text: string, line: number) =>
   Array.from(text.matchAll(WIKI_LINK), ([, inside = ""]) => wikiLink(inside, line));
 
-function readInline(inline: Token, firstLine: number): { words: string; links: Link[] } {
-  const links: Link[] = [];
+function readInline(inline: Token, firstLine: number): { words: string; links: NoteLink[] } {
+  const links: NoteLink[] = [];
   let words = "";
   let inCodeTag = false;
   let line = firstLine;

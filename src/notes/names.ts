@@ -3,10 +3,10 @@ import { MARKDOWN_EXTENSION } from "../../base/markdown-files.js";
 import type { Scan } from "./folder.js";
 
 /** One spelling for every letter case and Unicode form. Accents stay: `resume` and `résumé` are two notes. */
-export const fold = (name: string) => name.normalize("NFC").toUpperCase().toLowerCase().normalize("NFC");
+export const foldName = (name: string) => name.normalize("NFC").toUpperCase().toLowerCase().normalize("NFC");
 
 const bare = (path: string) => path.replace(MARKDOWN_EXTENSION, "");
-const keyOf = (path: string) => fold(bare(path));
+const keyOf = (path: string) => foldName(bare(path));
 
 /** Finds the file that a link names. */
 export class Names {
@@ -28,7 +28,7 @@ export class Names {
       }
     }
     for (const { path, aliases } of notes) {
-      for (const alias of aliases.map(fold)) if (!this.#byAlias.has(alias)) this.#byAlias.set(alias, path);
+      for (const alias of aliases.map(foldName)) if (!this.#byAlias.has(alias)) this.#byAlias.set(alias, path);
     }
   }
 
@@ -40,7 +40,7 @@ export class Names {
       : (this.#at(posix.join(fromFolder, name)) ??
         this.#at(name) ??
         this.#byEnding.get(keyOf(name)) ??
-        this.#byAlias.get(fold(target)));
+        this.#byAlias.get(foldName(target)));
     return found === undefined ? undefined : this.#files.get(found);
   }
 

@@ -4,7 +4,7 @@ import { MARKDOWN_EXTENSION } from "../../base/markdown-files.js";
 import { splitLines } from "../../base/text.js";
 import { meaningfulTerms } from "../search/terms.js";
 import { shinglesOf } from "./duplicates.js";
-import { type Link, type Passage, parseMarkdown } from "./markdown.js";
+import { type NoteLink, type Passage, parseMarkdown } from "./markdown.js";
 import { propertiesOf } from "./properties.js";
 
 export interface Note {
@@ -16,7 +16,7 @@ export interface Note {
   headings: string[];
   date?: string;
   modifiedAt: number;
-  links: Link[];
+  links: NoteLink[];
   passages: Passage[];
   /** How often each term occurs. The note's names and tags count double. */
   terms: Map<string, number>;

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { FrontMatter } from "../../base/front-matter.js";
-import { type Link, wikiLinksIn } from "./markdown.js";
+import { type NoteLink, wikiLinksIn } from "./markdown.js";
 
 /** What a note's front matter says of it. */
 export interface Properties {
@@ -9,7 +9,7 @@ export interface Properties {
   tags: string[];
   /** When the note says that it was last revised, as a day. */
   date?: string;
-  links: Link[];
+  links: NoteLink[];
   /** What could not be read, in words for the note's author. */
   warning?: string;
 }

@@ -1,7 +1,7 @@
 import { meaningfulTerms } from "../search/terms.js";
 import { sentencesOf } from "./claims.js";
+import { type IndexedFolder, rounded } from "./indexed-folder.js";
 import type { Note } from "./note.js";
-import { rounded, type Snapshot } from "./snapshot.js";
 
 export interface RelevantNote {
   path: string;
@@ -33,7 +33,7 @@ export function wordsOf(text: string): { word: string; terms: string[] }[] {
   return [...words.values()];
 }
 
-function excerptOf({ index }: Snapshot, note: Note, terms: string[]): RelevantNote["excerpt"] {
+function excerptOf({ index }: IndexedFolder, note: Note, terms: string[]): RelevantNote["excerpt"] {
   let best: RelevantNote["excerpt"];
   let bestScore = 0;
   for (const { line, text } of sentencesOf(note)) {
@@ -46,22 +46,22 @@ function excerptOf({ index }: Snapshot, note: Note, terms: string[]): RelevantNo
   return best;
 }
 
-export function relevantNotes(snapshot: Snapshot, query: string, limit: number): RelevantNote[] {
+export function relevantNotes(indexed: IndexedFolder, query: string, limit: number): RelevantNote[] {
   const terms = meaningfulTerms(query);
-  return snapshot.index
+  return indexed.index
     .search(terms)
     .slice(0, limit)
     .map(({ note, score }) => ({
       path: note.path,
       title: note.title,
       score: rounded(score),
-      excerpt: excerptOf(snapshot, note, terms),
+      excerpt: excerptOf(indexed, note, terms),
     }));
 }
 
-export function coverageGap(snapshot: Snapshot, question: string): Coverage {
+export function coverageGap(indexed: IndexedFolder, question: string): Coverage {
   const words = wordsOf(question).map(({ word, terms }) => {
-    const holders = snapshot.index.holders(terms[0] ?? "");
+    const holders = indexed.index.holders(terms[0] ?? "");
     return { word, notes: holders.filter((note) => terms.every((term) => note.terms.has(term))).length };
   });
   const supported = words.filter(({ notes }) => notes > 0);
@@ -69,6 +69,6 @@ export function coverageGap(snapshot: Snapshot, question: string): Coverage {
     missing: words.filter(({ notes }) => notes === 0).map(({ word }) => word),
     supported,
     coverage: words.length > 0 ? rounded(supported.length / words.length) : 0,
-    closest: relevantNotes(snapshot, question, 3),
+    closest: relevantNotes(indexed, question, 3),
   };
 }

@@ -1,8 +1,8 @@
 import { type Duplicates, findDuplicates } from "./duplicates.js";
 import type { Skipped } from "./folder.js";
 import type { DeadHeading, DeadLink } from "./graph.js";
+import { type IndexedFolder, rounded } from "./indexed-folder.js";
 import type { Note } from "./note.js";
-import { rounded, type Snapshot } from "./snapshot.js";
 
 export interface Suggestion {
   path: string;
@@ -45,8 +45,8 @@ function ageOf({ path, date, modifiedAt }: Note, now: number): StaleNote {
 
 export const warningsOf = (notes: Note[]) => notes.flatMap(({ path, warning }) => (warning ? [{ path, warning }] : []));
 
-export function maintenanceReport(snapshot: Snapshot, now: number, staleDays: number): MaintenanceReport {
-  const { notes, graph, index, scan } = snapshot;
+export function maintenanceReport(indexed: IndexedFolder, now: number, staleDays: number): MaintenanceReport {
+  const { notes, graph, index, scan } = indexed;
   const suggestionsFor = (orphan: Note) =>
     index.similar(orphan, SUGGESTIONS).map(({ note, score }) => ({ path: note.path, similarity: rounded(score) }));
   return {

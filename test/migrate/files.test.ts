@@ -235,3 +235,16 @@ test.each([
   [45352, {}, /not a date/],
   ["2024-01-01", { timeZone: "Mars/Olympus" }, /not a time zone/],
 ])("%s with %j is refused", (written, options, message) => expect(readTime(written, options)).rejects.toThrow(message));
+
+test.each(["---", "...", "--- \t"])("front matter ends at %j, as it does in a note", async (fence) => {
+  const content = `\uFEFF---\r\nsubject: ines\r\n${fence}\r\nDrinks oolong\r\n`;
+  const records = await collect((await planImport({ name: "f.md", content })).records());
+  expect(records).toMatchObject([{ line: 4, record: { text: "Drinks oolong", subject: "ines" } }]);
+});
+
+test("front matter that gives a field twice is refused by its line", async () => {
+  const content = "---\nsubject: ines\nsubject: bob\n---\nDrinks oolong\n";
+  await expect(planImport({ name: "f.md", content })).rejects.toThrow(
+    "f.md, line 3: the front matter is not valid YAML.",
+  );
+});

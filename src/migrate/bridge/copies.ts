@@ -29,7 +29,7 @@ export interface Copy {
 /** The copy's own text may be masked, so a change is seen by this. It is sealed, and erased, with the copy. */
 const fingerprint = (text: string) => hash("sha256", text);
 
-export class Copies {
+export class BridgedCopies {
   constructor(
     private readonly memory: Memory,
     private readonly system: string,

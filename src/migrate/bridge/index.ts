@@ -1,11 +1,11 @@
 import * as z from "zod";
 import { badInput, MemsealError } from "../../../base/error.js";
-import { name } from "../../../base/fields.js";
+import { name, share } from "../../../base/fields.js";
 import { parse } from "../../../base/parse.js";
 import type { Memory } from "../../memory/memory.js";
-import { Copies, type Copy, type OldHit } from "./copies.js";
+import { BridgedCopies, type Copy, type OldHit } from "./copies.js";
+import { type BridgeMode, MODES, RecentCoverage, type Thresholds } from "./coverage.js";
 import { ModeRecord } from "./mode-record.js";
-import { type BridgeMode, Coverage, MODES, type StageOptions } from "./stage.js";
 
 export type { Bridge, BridgeMode, OldHit };
 
@@ -15,7 +15,7 @@ export interface BridgeQuery {
   scope?: string;
 }
 
-export interface BridgeOptions extends StageOptions {
+export interface BridgeOptions extends Thresholds {
   /** Names the old system. Its copies and the bridge's mode are kept under this name. */
   name: string;
   /** The only way in which the bridge reaches the old system. */
@@ -48,7 +48,6 @@ export interface BridgeStatus {
   oldFailures: number;
 }
 
-const share = z.number().min(0).max(1);
 const settingsInput = z.object({
   name: z.string().min(1).max(200),
   search: z.function(),
@@ -73,9 +72,9 @@ const interleave = <Hit>(first: Hit[], second: Hit[]) =>
 
 class Bridge {
   private readonly settings: z.output<typeof settingsInput>;
-  private readonly copies: Copies;
+  private readonly copies: BridgedCopies;
   private readonly modeRecord: ModeRecord;
-  private readonly coverage: Coverage;
+  private readonly coverage: RecentCoverage;
   private readonly offered = new WeakMap<BridgeHit, Copy>();
   private readonly counts = { copied: 0, uncopied: 0, oldFailures: 0 };
   private queries = 0;
@@ -86,9 +85,9 @@ class Bridge {
   ) {
     this.settings = parse(settingsInput, options);
     if (memory.caller.agent !== undefined) throw new MemsealError("owner_only", "Only the owner can open a bridge.");
-    this.copies = new Copies(memory, this.settings.name);
+    this.copies = new BridgedCopies(memory, this.settings.name);
     this.modeRecord = new ModeRecord(memory, this.settings.name);
-    this.coverage = new Coverage(this.settings);
+    this.coverage = new RecentCoverage(this.settings);
   }
 
   /** Answers as the mode says. A memory whose copy was forgotten is withheld in every mode. */
@@ -97,7 +96,11 @@ class Bridge {
     const { mode, pinned } = await this.modeRecord.read();
     const recalled = await this.memory.recall(query, asked);
     const ours = recalled.map(({ id, text, subject }): BridgeHit => ({ text, from: "memseal", id, subject }));
-    if (mode === "prefer" && ours.length > 0 && ++this.queries % this.settings.checkEvery !== 0) return ours;
+    if (mode === "prefer" && ours.length > 0) {
+      this.queries++;
+      const isCheckDue = this.queries % this.settings.checkEvery === 0;
+      if (!isCheckDue) return ours;
+    }
 
     const old = await this.askOld(query, asked, mode);
     const twin = ({ hit, record, state }: Copy) =>
@@ -114,11 +117,12 @@ class Bridge {
     const offer = (copy: Copy) => this.offer(copy, twin(copy)?.id);
     // A copy whose text has changed in the old system gives way to the new text.
     const fresh = ours.filter(({ id }) => !missed.some(({ record }) => record?.id === id));
-    const merge = {
+    const answerIn = {
+      shadow: () => old.map(offer),
       assist: () => interleave(missed.map(offer), fresh),
       prefer: () => [...fresh, ...missed.map(offer)],
     };
-    const answer = (mode === "shadow" ? old.map(offer) : merge[mode]()).slice(0, asked.limit);
+    const answer = answerIn[mode]().slice(0, asked.limit);
 
     if (this.settings.copy === "returned") await this.used(answer);
     if (wanted.length > 0) this.coverage.add(1 - missed.length / wanted.length);
@@ -152,7 +156,9 @@ class Bridge {
   /** Holds the bridge in a mode: `shadow` is the way back. With `auto`, coverage decides again from where it is. */
   async setMode(mode: BridgeMode | "auto"): Promise<void> {
     if (mode !== "auto" && !MODES.includes(mode)) throw badInput(`mode: must be auto, ${MODES.join(", ")}.`);
-    await (mode === "auto" ? this.store((await this.modeRecord.read()).mode, false) : this.store(mode, true));
+    if (mode !== "auto") return this.store(mode, true);
+    const current = await this.modeRecord.read();
+    return this.store(current.mode, false);
   }
 
   private offer(copy: Copy, twinId: string | undefined): BridgeHit {

@@ -2,7 +2,7 @@
 import * as z from "zod";
 import type { Memory } from "../../memory/memory.js";
 import { DEFAULT_SCOPE } from "../../records/model.js";
-import { MODES } from "./stage.js";
+import { MODES } from "./coverage.js";
 
 const COLLECTION = "bridge";
 /** `step` keeps a return to an earlier mode from being taken for a duplicate. */

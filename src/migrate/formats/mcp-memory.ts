@@ -1,11 +1,11 @@
 import { badInput } from "../../../base/error.js";
-import { type Format, foreign, present, type Reading } from "./format.js";
+import { type Format, foreign, type RowPart } from "./format.js";
 import type { Row } from "./row.js";
 
 const SYSTEM = "mcp-memory";
 
 /** One record says that the entity exists, and each observation is another. */
-function entity(row: Row): Reading[] {
+function entity(row: Row): RowPart[] {
   const subject = row.name("name");
   const observations = row.any("observations") ?? [];
   if (!subject) throw badInput('this entity has no "name".');
@@ -13,7 +13,7 @@ function entity(row: Row): Reading[] {
     throw badInput("observations must be a list of texts.");
   }
   const type = row.name("entitytype");
-  const meta = present({ entity_type: type });
+  const meta = { entity_type: type };
   const itself = foreign(SYSTEM, undefined, { text: type ? `${subject} (${type})` : subject, subject, meta });
   return [
     { ...itself, name: subject },
@@ -22,7 +22,7 @@ function entity(row: Row): Reading[] {
 }
 
 /** A relation derives from both its entities, so that it goes when either is forgotten. */
-function relation(row: Row): Reading {
+function relation(row: Row): RowPart {
   const [from, type, to] = [row.name("from"), row.name("relationtype"), row.name("to")];
   if (!from || !type || !to) throw badInput('a relation needs "from", "relationType" and "to".');
   const fields = { text: `${from} ${type.replaceAll("_", " ")} ${to}`, subject: from, meta: { relation: type, to } };

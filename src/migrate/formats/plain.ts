@@ -1,6 +1,6 @@
 import { badInput } from "../../../base/error.js";
 import { type ImportedRecord, STATUSES } from "../../memory/imports.js";
-import type { Format, Reading } from "./format.js";
+import type { Format, RowPart } from "./format.js";
 import type { Row } from "./row.js";
 
 /** Marks each row of our own exports. Only such a row's id is known to be random, and so fit for the public log. */
@@ -32,7 +32,7 @@ export function rememberFields(row: Row, name = (field: string) => row.name(fiel
 
 export const plain: Format = {
   recognises: (row) => row.has("text"),
-  read(row): Reading {
+  read(row): RowPart {
     if (row.wordOf("status", ["forgotten"])) return { dropped: "it is marked as forgotten" };
     const record = rememberFields(row);
     // A file that says a record is held or out of date must not make it current.

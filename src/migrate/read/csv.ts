@@ -5,7 +5,7 @@ import { splitLines } from "../../../base/text.js";
 import { fault, shown } from "../fault.js";
 import { fieldName } from "../formats/row.js";
 import { unguardRow } from "../spreadsheet.js";
-import type { Input } from "./input.js";
+import type { RawInput } from "./input.js";
 import { countLineEnds, type Item, MAX_RECORD_CHARS, textOf, tooLong } from "./text.js";
 
 const DELIMITERS = [",", ";", "\t", "|"];
@@ -33,13 +33,13 @@ export function findHeader(head: string): Header | undefined {
     DELIMITERS.map((delimiter) => ({ line: index + 1, delimiter, names: strictCells(text, delimiter) ?? [] })),
   );
   const [first, ...others] = candidates.filter(({ names }) => names.some((name) => fieldName(name) === "text"));
+  const filledCells = (header: Header) => header.names.filter(Boolean).length;
+  if (!first || filledCells(first) > 1) return first;
   // A title or a group name may be the bare word "Text", too.
-  const named = (header: Header) => header.names.filter(Boolean).length;
-  const wider = first && named(first) === 1 && others.find((other) => named(other) > 1 && other.line <= first.line + 2);
-  return wider || first;
+  return others.find((other) => filledCells(other) > 1 && other.line <= first.line + 2) ?? first;
 }
 
-async function* rowsOf(input: Input, header: Header): AsyncGenerator<{ cells: string[]; line: number }> {
+async function* rowsOf(input: RawInput, header: Header): AsyncGenerator<{ cells: string[]; line: number }> {
   const { delimiter } = header;
   const options = { ...DIALECT, delimiter, relax_quotes: true, raw: true, max_record_size: MAX_RECORD_CHARS };
   let line = header.line + 1;
@@ -64,7 +64,7 @@ async function* rowsOf(input: Input, header: Header): AsyncGenerator<{ cells: st
   }
 }
 
-async function* below(input: Input, lines: number): AsyncGenerator<string> {
+async function* below(input: RawInput, lines: number): AsyncGenerator<string> {
   const above = new RegExp(`^(?:[^\\r\\n]*(?:\\r\\n|\\r|\\n|$)){${lines}}`);
   let head: string | undefined = "";
   for await (const text of textOf(input)) {
@@ -77,19 +77,18 @@ async function* below(input: Input, lines: number): AsyncGenerator<string> {
   }
 }
 
-export async function* csvItems(input: Input, head: string, header: Header): AsyncGenerator<Item> {
+export async function* csvItems(input: RawInput, head: string, header: Header): AsyncGenerator<Item> {
   const { names } = header;
-  const twice = names.find((name, at) => name && names.findIndex((other) => fieldName(other) === fieldName(name)) < at);
+  const fields = names.map(fieldName);
+  const twice = names.find((name, at) => name && fields.indexOf(fieldName(name)) < at);
   if (twice) throw fault(input.name, header.line, `two columns are named ${shown(twice)}.`);
-  for (const [index, value] of splitLines(head)
-    .slice(0, header.line - 1)
-    .entries()) {
+  const titles = splitLines(head).slice(0, header.line - 1);
+  for (const [index, value] of titles.entries()) {
     if (/[\p{L}\p{N}]/u.test(value) && !value.startsWith("sep=")) yield { value, line: index + 1, around: "title" };
   }
 
   const width = names.findLastIndex(Boolean) + 1;
-  const textAt = names.findIndex((name) => fieldName(name) === "text");
-  const formatAt = names.findIndex((name) => fieldName(name) === "format");
+  const formatAt = fields.indexOf("format");
   let last: { cells: string[]; line: number } | undefined;
   for await (const row of rowsOf(input, header)) {
     const { cells, line } = row;
@@ -103,7 +102,8 @@ export async function* csvItems(input: Input, head: string, header: Header): Asy
         `this row has ${cells.length} cell${cells.length > 1 ? "s" : ""}, but the header has ${names.length}. ${advice}`,
       );
     }
-    if (cells[textAt] === names[textAt] && names.every((name, at) => name === (cells[at] ?? ""))) {
+    const repeatsHeader = names.every((name, at) => name === (cells[at] ?? ""));
+    if (repeatsHeader) {
       yield { value: cells, line, around: "title" };
       continue;
     }

@@ -8,7 +8,7 @@ const MAX_HELD_BYTES = 256 * 2 ** 20;
 const sha256 = (bytes: Uint8Array) => createHash("sha256").update(bytes).digest();
 
 /** Bytes that can be read many times, and are the same each time. */
-export interface Input {
+export interface RawInput {
   name: string;
   chunks(): AsyncIterable<Buffer>;
   /** SHA-256 of the whole, in hex. */
@@ -30,7 +30,7 @@ async function* chunksOf(path: string): AsyncGenerator<Buffer> {
 }
 
 /** An import checks a file in one pass and writes it in another, so no chunk is handed out that differs from the first reading. */
-export async function fileInput(path: string): Promise<Input> {
+export async function fileInput(path: string): Promise<RawInput> {
   const whole = createHash("sha256");
   const hashes: Buffer[] = [];
   for await (const chunk of chunksOf(path)) {
@@ -49,7 +49,7 @@ export async function fileInput(path: string): Promise<Input> {
   return { name: path, chunks, digest: whole.digest("hex") };
 }
 
-export function heldInput(name: string, bytes: Buffer): Input {
+export function heldInput(name: string, bytes: Buffer): RawInput {
   async function* chunks() {
     for (let at = 0; at < bytes.length; at += CHUNK_BYTES) yield bytes.subarray(at, at + CHUNK_BYTES);
   }
@@ -57,7 +57,7 @@ export function heldInput(name: string, bytes: Buffer): Input {
 }
 
 /** A pipe can be read only once. It is held in memory, because its text must not reach a temporary file. */
-export async function pipedInput(name: string, pipe: AsyncIterable<Uint8Array> = chunksOf(name)): Promise<Input> {
+export async function pipedInput(name: string, pipe: AsyncIterable<Uint8Array> = chunksOf(name)): Promise<RawInput> {
   const parts: Uint8Array[] = [];
   let size = 0;
   for await (const part of pipe) {

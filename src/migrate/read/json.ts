@@ -1,7 +1,7 @@
 import { JSONParser, TokenType } from "@streamparser/json";
 import { splitLines } from "../../../base/text.js";
 import { fault } from "../fault.js";
-import type { Input } from "./input.js";
+import type { RawInput } from "./input.js";
 import { type Item, MAX_RECORD_CHARS, textOf, tooLong } from "./text.js";
 
 /** The fields under which exports list their records. */
@@ -33,7 +33,7 @@ export function isJsonLines(head: string): boolean {
   }
 }
 
-export async function* jsonLineItems(input: Input): AsyncGenerator<Item> {
+export async function* jsonLineItems(input: RawInput): AsyncGenerator<Item> {
   let line = 0;
   let rest = "";
   function* parsed(texts: string[]): Generator<Item> {
@@ -61,7 +61,7 @@ export async function* jsonLineItems(input: Input): AsyncGenerator<Item> {
 }
 
 /** The records of an array, of a wrapper such as `{ results }`, or of several of these in a row, as saved pages are. */
-export async function* jsonItems(input: Input): AsyncGenerator<Item> {
+export async function* jsonItems(input: RawInput): AsyncGenerator<Item> {
   // Without a buffer, the parser drops a U+FEFF from inside a string.
   const parser = new JSONParser({ separator: "", stringBufferSize: 2 ** 16 });
   const ready: Item[] = [];

@@ -2,14 +2,14 @@ import markdownIt from "markdown-it";
 import { frontMatterOf } from "../../../base/front-matter.js";
 import { splitLines } from "../../../base/text.js";
 import { fault } from "../fault.js";
-import type { Input } from "./input.js";
+import type { RawInput } from "./input.js";
 import { headOf, type Item, MAX_RECORD_CHARS } from "./text.js";
 
 const PASSAGES = ["paragraph_open", "list_item_open", "blockquote_open", "fence", "code_block", "table_open"];
 const parser = markdownIt({ html: true });
 
 /** Each paragraph, top-level list item, quotation, table or code block, with the headings above it. */
-export async function* markdownItems(input: Input, path: string): AsyncGenerator<Item> {
+export async function* markdownItems(input: RawInput, path: string): AsyncGenerator<Item> {
   const text = await headOf(input, MAX_RECORD_CHARS);
   if (text.length >= MAX_RECORD_CHARS) throw fault(input.name, undefined, "it is longer than 16 MiB.", "too_large");
   // Read as prose, our own export would lose its ids, and bring back what was forgotten since.

@@ -2,11 +2,11 @@ import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { decodeText, isNotUtf8, LINE_END, utf8Decoder } from "../../../base/text.js";
 import { fault } from "../fault.js";
-import type { Input } from "./input.js";
+import type { RawInput } from "./input.js";
 
 /** The most characters that one record may take up in a file, so that no reader holds an unbounded amount. */
 export const MAX_RECORD_CHARS = 16 * 2 ** 20;
-export const tooLong = (input: Input, line: number) =>
+export const tooLong = (input: RawInput, line: number) =>
   fault(input.name, line, "this record is longer than 16 MiB.", "too_large");
 
 export const countLineEnds = (text: string) => text.match(LINE_END)?.length ?? 0;
@@ -15,7 +15,7 @@ export const countLineEnds = (text: string) => text.match(LINE_END)?.length ?? 0
 const isEncryptedByMnemo = (firstLine: string) => firstLine.startsWith("INSP") && !/text/i.test(firstLine);
 
 /** The decoder does not say where it stopped, so the file is gone through again, a line of bytes at a time. */
-async function notUtf8(input: Input) {
+async function notUtf8(input: RawInput) {
   let line = 0;
   const bytes = Readable.from(input.chunks(), { objectMode: false, encoding: "latin1" });
   for await (const raw of createInterface({ input: bytes, crlfDelay: Number.POSITIVE_INFINITY })) {
@@ -31,7 +31,7 @@ async function notUtf8(input: Input) {
 }
 
 /** The file's text, piece by piece, without its byte-order mark. No piece ends inside a CRLF. */
-export async function* textOf(input: Input): AsyncGenerator<string> {
+export async function* textOf(input: RawInput): AsyncGenerator<string> {
   const decoder = utf8Decoder();
   let held = "";
   try {
@@ -47,7 +47,7 @@ export async function* textOf(input: Input): AsyncGenerator<string> {
 }
 
 /** At least the first `chars` characters, or the whole of a shorter file. */
-export async function headOf(input: Input, chars: number): Promise<string> {
+export async function headOf(input: RawInput, chars: number): Promise<string> {
   let head = "";
   for await (const text of textOf(input)) {
     head += text;

@@ -8,7 +8,7 @@ import { TermIndex } from "./term-index.js";
 export const rounded = (value: number) => Number(value.toFixed(3));
 
 /** The folder at one moment, with its links resolved and its terms indexed. */
-export class Snapshot {
+export class IndexedFolder {
   readonly notes: Note[];
   readonly names: Names;
   readonly graph: Graph;

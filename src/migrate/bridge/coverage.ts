@@ -2,7 +2,7 @@ export const MODES = ["shadow", "assist", "prefer"] as const;
 /** `shadow`: the old system answers. `assist`: both do. `prefer`: memseal does, and the old system fills in. */
 export type BridgeMode = (typeof MODES)[number];
 
-export interface StageOptions {
+export interface Thresholds {
   /** How many paired queries a change of mode rests on (default: 50). */
   window?: number;
   /** The coverage at which `assist` begins (default: 0.6). */
@@ -15,10 +15,10 @@ export interface StageOptions {
 const SLACK = 0.1;
 
 /** The coverage of recent paired queries, and the mode that it calls for. It holds numbers, never a query. */
-export class Coverage {
+export class RecentCoverage {
   private shares: number[] = [];
 
-  constructor(private readonly options: Required<StageOptions>) {}
+  constructor(private readonly options: Required<Thresholds>) {}
 
   get pairs(): number {
     return this.shares.length;
@@ -29,7 +29,8 @@ export class Coverage {
   }
 
   add(share: number): void {
-    if (this.shares.push(share) > this.options.window) this.shares.shift();
+    this.shares.push(share);
+    if (this.pairs > this.options.window) this.shares.shift();
   }
 
   reset(): void {

@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import { isHidden, MARKDOWN_EXTENSION } from "../../../base/markdown-files.js";
 import { fault } from "../fault.js";
 import { csvItems, findHeader } from "./csv.js";
-import { fileInput, heldInput, type Input, pipedInput, unreadable } from "./input.js";
+import { fileInput, heldInput, pipedInput, type RawInput, unreadable } from "./input.js";
 import { isJsonLines, jsonItems, jsonLineItems } from "./json.js";
 import { headOf, type Item } from "./text.js";
 
@@ -13,7 +13,7 @@ export type ImportSource = string | { name?: string; content: string | Uint8Arra
 export type Syntax = "json" | "jsonl" | "csv" | "markdown";
 
 /** What a file holds, which can be gone through many times. */
-export interface Source {
+export interface ParsedInput {
   name: string;
   syntax: Syntax;
   digest: string;
@@ -21,6 +21,8 @@ export interface Source {
 }
 
 const HEAD_CHARS = 2 ** 18;
+const JSON_EXTENSION = /\.(json|jsonl|ndjson)$/i;
+const JSON_START = /^(\{\s*["}]|\[\s*[{\]])/;
 
 /** Hidden files and symbolic links are left out, so nothing is read from outside the folder. */
 async function markdownPaths(folder: string, under = ""): Promise<string[]> {
@@ -35,7 +37,7 @@ async function markdownPaths(folder: string, under = ""): Promise<string[]> {
   return paths.sort();
 }
 
-async function markdownSource(name: string, files: Map<string, Input>): Promise<Source> {
+async function parseMarkdown(name: string, files: Map<string, RawInput>): Promise<ParsedInput> {
   const { markdownItems } = await import("./markdown.js");
   const listing = JSON.stringify([...files.values()].map((input) => input.digest));
   async function* items() {
@@ -44,26 +46,26 @@ async function markdownSource(name: string, files: Map<string, Input>): Promise<
   return { name, syntax: "markdown", digest: hash("sha256", listing), items };
 }
 
-async function folderSource(folder: string): Promise<Source> {
-  const files = new Map<string, Input>();
+async function parseFolder(folder: string): Promise<ParsedInput> {
+  const files = new Map<string, RawInput>();
   for (const path of await markdownPaths(folder)) files.set(path, await fileInput(join(folder, path)));
   if (files.size === 0) throw fault(folder, undefined, "this folder holds no Markdown files.");
-  return markdownSource(folder, files);
+  return parseMarkdown(folder, files);
 }
 
 /** The content decides, not the name: JSON Lines are often saved as `.json`, and tabs as `.csv`. */
-async function fileSource(input: Input, syntax?: Syntax): Promise<Source> {
+async function parseFile(input: RawInput, syntax?: Syntax): Promise<ParsedInput> {
   const { name, digest } = input;
   if (syntax ? syntax === "markdown" : MARKDOWN_EXTENSION.test(name)) {
-    return markdownSource(name, new Map([[basename(name), input]]));
+    return parseMarkdown(name, new Map([[basename(name), input]]));
   }
   const head = await headOf(input, HEAD_CHARS);
   const start = head.trimStart();
   if (!start) throw fault(name, undefined, "it is empty.");
   if (start.startsWith("```")) throw fault(name, 1, "it begins with a code fence. Remove the ``` lines.");
 
-  const namedJson = syntax ? syntax !== "csv" : /\.(json|jsonl|ndjson)$/i.test(name);
-  if (namedJson || (!syntax && /^(\{\s*["}]|\[\s*[{\]])/.test(start))) {
+  const isJson = syntax ? syntax !== "csv" : JSON_EXTENSION.test(name) || JSON_START.test(start);
+  if (isJson) {
     if (/^(\/[/*]|#)/.test(start)) throw fault(name, 1, "JSON allows no comments. Remove this one.");
     if (isJsonLines(head)) return { name, digest, syntax: "jsonl", items: () => jsonLineItems(input) };
     return { name, digest, syntax: "json", items: () => jsonItems(input) };
@@ -77,15 +79,15 @@ async function fileSource(input: Input, syntax?: Syntax): Promise<Source> {
   return { name, digest, syntax: "csv", items: () => csvItems(input, head, header) };
 }
 
-export async function openSource(source: ImportSource, syntax?: Syntax): Promise<Source> {
+export async function openInput(source: ImportSource, syntax?: Syntax): Promise<ParsedInput> {
   if (typeof source !== "string") {
     const { name = "the input", content } = source;
     const held = typeof content === "string" || content instanceof Uint8Array;
-    return fileSource(held ? heldInput(name, Buffer.from(content)) : await pipedInput(name, content), syntax);
+    return parseFile(held ? heldInput(name, Buffer.from(content)) : await pipedInput(name, content), syntax);
   }
   const found = await stat(source).catch((error) => {
     throw unreadable(source, error);
   });
-  if (found.isDirectory()) return folderSource(source);
-  return fileSource(await (found.isFile() ? fileInput(source) : pipedInput(source)), syntax);
+  if (found.isDirectory()) return parseFolder(source);
+  return parseFile(await (found.isFile() ? fileInput(source) : pipedInput(source)), syntax);
 }

@@ -1,23 +1,23 @@
 import { badInput, MemsealError } from "../../base/error.js";
 import type { ImportedRecord } from "../memory/imports.js";
 import { fault, shown } from "./fault.js";
-import type { Draft, Reading } from "./formats/format.js";
+import type { FileRecord, RowPart } from "./formats/format.js";
 import { FORMAT_NAMES, FORMATS, type FormatName } from "./formats/index.js";
 import { Row, type TimeReader } from "./formats/row.js";
 import { isFields } from "./read/json.js";
-import type { Source } from "./read/source.js";
+import type { ParsedInput } from "./read/open.js";
 import type { Item } from "./read/text.js";
 
 const ROWS_TO_RECOGNISE = 200;
 
 /** Runs `work`, and puts the item's file and line in front of what it finds wrong. */
-export function at<Result>(source: Source, item: Pick<Item, "file" | "line">, work: () => Result): Result {
+export function located<Result>(input: ParsedInput, item: Pick<Item, "file" | "line">, work: () => Result): Result {
   try {
     return work();
   } catch (error) {
     if (!(error instanceof MemsealError)) throw error;
     const code = error.code === "invalid_input" ? undefined : error.code;
-    throw fault(item.file ?? source.name, item.line, (option) => error.messageWith(option), code);
+    throw fault(item.file ?? input.name, item.line, (option) => error.messageWith(option), code);
   }
 }
 
@@ -27,26 +27,27 @@ function rowOf({ value }: Item, readTime: TimeReader): Row {
 }
 
 /** Another system's format is chosen only if the first rows agree on it, and on no other. */
-export async function recognise(source: Source, readTime: TimeReader): Promise<FormatName> {
-  if (source.syntax === "markdown") return "markdown";
+export async function recognise(input: ParsedInput, readTime: TimeReader): Promise<FormatName> {
+  if (input.syntax === "markdown") return "markdown";
   const votes = new Map<FormatName, number>();
   let rows = 0;
-  for await (const item of source.items()) {
+  for await (const item of input.items()) {
     if (item.around) continue;
-    const row = at(source, item, () => rowOf(item, readTime));
+    const row = located(input, item, () => rowOf(item, readTime));
     for (const name of FORMAT_NAMES) {
       if (FORMATS[name].recognises(row, item.list)) votes.set(name, (votes.get(name) ?? 0) + 1);
     }
-    if (++rows === ROWS_TO_RECOGNISE) break;
+    rows++;
+    if (rows === ROWS_TO_RECOGNISE) break;
   }
   if (votes.has("memseal")) return "memseal";
-  if (source.syntax === "csv") return "plain";
+  if (input.syntax === "csv") return "plain";
   // Rows with a "text" could be plain, so there every row must show the other system's mark.
   const fitting = [...votes].filter(([name, count]) => name !== "plain" && (count === rows || !votes.has("plain")));
   const [only = "plain", other] = fitting.map(([name]) => name);
   if (other)
     throw fault(
-      source.name,
+      input.name,
       undefined,
       (option) => `this could be ${only} or ${other}. Say which with ${option("from")}.`,
     );
@@ -55,7 +56,7 @@ export async function recognise(source: Source, readTime: TimeReader): Promise<F
 
 /** A file whose format is settled. */
 export interface OpenedFile {
-  source: Source;
+  input: ParsedInput;
   format: FormatName;
   readTime: TimeReader;
   /** For records that name none. */
@@ -70,7 +71,7 @@ function whatItSays(record: ImportedRecord, writtenTimes: Map<unknown, unknown>)
   return JSON.stringify([words, subject, session, collection, key, object, time, (own as { id?: string })?.id]);
 }
 
-function readRow({ format, defaults, readTime }: OpenedFile, item: Item): { row: Row; readings: Reading[] } {
+function readRow({ format, defaults, readTime }: OpenedFile, item: Item): { row: Row; parts: RowPart[] } {
   const { list } = item;
   const writtenTimes = new Map<unknown, unknown>();
   const row = rowOf(item, (written, field) => {
@@ -82,29 +83,31 @@ function readRow({ format, defaults, readTime }: OpenedFile, item: Item): { row:
   if (format !== "memseal" && FORMATS.memseal.recognises(row, list)) {
     throw badInput((option) => `this row is from a memseal export. Import it with ${option("from", "memseal")}.`);
   }
-  const found = FORMATS[format].read(row, list);
-  const readings = Array.isArray(found) ? found : [found];
-  for (const reading of readings) {
-    if (!("record" in reading)) continue;
-    reading.says = whatItSays(reading.record, writtenTimes);
-    reading.record.scope ??= defaults.scope;
-    reading.record.subject ??= defaults.subject;
-    reading.record.source ??= defaults.source;
+  const parts = [FORMATS[format].read(row, list)].flat();
+  for (const part of parts) {
+    if (!("record" in part)) continue;
+    part.says = whatItSays(part.record, writtenTimes);
+    part.record.scope ??= defaults.scope;
+    part.record.subject ??= defaults.subject;
+    part.record.source ??= defaults.source;
   }
-  return { row, readings };
+  return { row, parts };
 }
 
-/** Each item with what the format makes of it. What surrounds the records has no row and no readings. */
-export async function* read(file: OpenedFile): AsyncGenerator<{ item: Item; readings: Reading[]; row?: Row }> {
-  for await (const item of file.source.items()) {
-    yield at(file.source, item, () => ({ item, ...(item.around ? { readings: [] } : readRow(file, item)) }));
+/** Each item with what the format makes of it. What surrounds the records has no row and no parts. */
+export async function* readRows(file: OpenedFile): AsyncGenerator<{ item: Item; parts: RowPart[]; row?: Row }> {
+  for await (const item of file.input.items()) {
+    if (item.around) yield { item, parts: [] };
+    else yield { item, ...located(file.input, item, () => readRow(file, item)) };
   }
 }
 
 /** The file's records, numbered in its own order. */
-export async function* drafts(file: OpenedFile): AsyncGenerator<{ draft: Draft; line: number; number: number }> {
+export async function* fileRecords(
+  file: OpenedFile,
+): AsyncGenerator<{ found: FileRecord; line: number; number: number }> {
   let number = 0;
-  for await (const { item, readings } of read(file)) {
-    for (const draft of readings) if ("record" in draft) yield { draft, line: item.line, number: number++ };
+  for await (const { item, parts } of readRows(file)) {
+    for (const found of parts) if ("record" in found) yield { found, line: item.line, number: number++ };
   }
 }
