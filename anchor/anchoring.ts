@@ -3,20 +3,17 @@
 import { MemsealError } from "../base/error.js";
 import { loadPeer } from "../base/optional-peer.js";
 import { isAfterTime } from "../verify/core/dates.js";
-import { openCheckpoint, parseVerifierKey } from "../verify/core/note.js";
-import { BUNDLE_BYTES } from "./backlog.js";
-import type { SignedLog } from "./bundle.js";
 import type { Cost, Destination } from "./destination.js";
 import { withMemsealErrors } from "./errors.js";
 import { checkLinksLead, FolderDestination, outputFolder } from "./folder.js";
-import { ForkGuard, witnessAddress } from "./fork-guard.js";
-import { hex } from "./hash.js";
-import type { Journal, Place, PublishMode } from "./journal.js";
+import { type AnchoredLog, ForkGuard, witnessAddress } from "./fork-guard.js";
+import type { Journal, Place } from "./journal.js";
 import { type AnchorOptions, checkOptions } from "./options.js";
 import { urlsToKeep } from "./places.js";
-import { publish, type Run, rehearse } from "./publish.js";
-import type { LogSource } from "./source.js";
-import { type AnchorStatus, type BundleSummary, statusOf, summaryOf } from "./status.js";
+import { BUNDLE_BYTES } from "./publish/backlog.js";
+import { type Publishing, publish, rehearse } from "./publish/run.js";
+import { headOf, type LogSource, type SignedLog, signedLogOf } from "./source.js";
+import { type AnchorStatus, type BundleSummary, NOTICES, revealedBy, statusOf, summaryOf } from "./status.js";
 import { exportTiles, headOfTiles, tlogProof } from "./tiles.js";
 import { parseWitness } from "./witness.js";
 
@@ -40,38 +37,8 @@ export interface AnchorResult extends Place {
   notice: string;
 }
 
-export interface AnchorHost {
-  source: LogSource;
-  journal: Journal;
+export interface AnchorHost extends AnchoredLog {
   keysAreProtected(): boolean;
-}
-
-const NOTICES: Record<Place["network"], string> = {
-  folder: "A folder proves history only as far as it is out of your hands. Copy it to a place that you cannot rewrite.",
-  localnet: "A localnet is for testing. It proves nothing, and its anchors end with it.",
-  devnet:
-    "Devnet may be reset, and its upload sandbox keeps bundles for about three days. It is for trying things out.",
-  mainnet: "These anchors and bundles are public, and cannot be taken back.",
-};
-
-function revealedBy(bundles: BundleSummary[], place: Place): string[] {
-  const total = (field: "entries" | "bodies" | "forgets") => bundles.reduce((sum, bundle) => sum + bundle[field], 0);
-  if (bundles.length === 0) return [];
-  return [
-    "The log's size and root hash, today's date, and the store's public key.",
-    total("entries") > 0 &&
-      `${total("entries").toLocaleString("en")} receipts, ${total("forgets").toLocaleString("en")} of them tombstones: each one's day, type, status and ` +
-        "random id, its links to others, and which were erased together. No word or name.",
-    total("bodies") > 0 &&
-      `${total("bodies").toLocaleString("en")} encrypted bodies, and their lengths to 64 bytes. Forgetting destroys their keys, and ` +
-        "cannot call back the ciphertext.",
-    place.network !== "folder" && "The time of each anchor, and the address of each wallet that pays.",
-  ].filter((line) => line !== false);
-}
-
-function signedLogOf(source: LogSource): SignedLog {
-  const key = parseVerifierKey(source.verifierKey);
-  return { source, key, head: openCheckpoint(source.latestCheckpoint(), key) };
 }
 
 /** A block or a cosignature bears the true time, and would show for good that a later date is false. */
@@ -85,16 +52,7 @@ function checkNotDatedAhead(source: LogSource): void {
   );
 }
 
-type Published = Pick<AnchorHost, "source" | "journal">;
-
-/** Gives `work` the log as it is now, and a guard over it. */
-function guarded<T>(
-  { source, journal }: Published,
-  work: (guard: ForkGuard, log: SignedLog) => Promise<T>,
-): Promise<T> {
-  const log = signedLogOf(source);
-  return ForkGuard.over(log, journal, (guard) => work(guard, log));
-}
+const parseWitnesses = (given: string[] | undefined) => [...new Set(given)].map(parseWitness);
 
 async function openDestination(options: AnchorOptions, log: SignedLog): Promise<Destination> {
   const { to = "", network, dryRun } = options;
@@ -115,66 +73,64 @@ export function anchor(host: AnchorHost, options: AnchorOptions): Promise<Anchor
       throw new MemsealError("keys_unprotected", `${message} Run \`memseal protect-keys\` first.`);
     }
     if (options.publish === "ciphertext") checkBodiesMayLeave();
-    const mode: PublishMode = options.publish ?? (repair ? "ciphertext" : "receipts");
-    const witnesses = [...new Set(options.witnesses)].map(parseWitness);
+    const witnesses = parseWitnesses(options.witnesses);
     if (options.network || witnesses.length > 0) checkNotDatedAhead(source);
     const destination = await openDestination(options, signedLogOf(source));
-    const run = (guard: ForkGuard, log: SignedLog): Run => ({
-      ...{ journal, destination, publish: mode, repair, maxBundleBytes, witnesses, checkBodiesMayLeave },
-      log,
-      guard,
+    const run = (guard: ForkGuard): Publishing => ({
+      ...{ journal, destination, guard, repair, dryRun, maxBundleBytes, witnesses, checkBodiesMayLeave },
+      log: guard.log,
+      publish: options.publish ?? (repair ? "ciphertext" : "receipts"),
       urls: options.network && urlsToKeep({ ...options, network: options.network }),
       onAnchor: (trip) => onAnchor?.(statusOf(trip)),
       onProgress: options.onProgress,
     });
 
-    const place = { network: destination.network, destination: destination.destination };
+    const { place } = destination;
     const common = { ...place, dryRun, verifierKey: source.verifierKey, notice: NOTICES[place.network] };
     if (dryRun) {
-      const rehearsal = await guarded(host, (guard, log) => rehearse(run(guard, log)));
+      const rehearsal = await ForkGuard.over(host, (guard) => rehearse(run(guard)));
       const planned = rehearsal.planned.map(summaryOf);
       return { ...common, ...rehearsal, anchors: [], planned, reveals: revealedBy(planned, place) };
     }
     // The head is read under the lock, since the run may have waited for another.
-    const { anchored, ...outcome } = await journal.exclusively(() =>
-      guarded(host, (guard, log) => publish(run(guard, log))),
+    const { anchored, ...tally } = await journal.exclusively(() =>
+      ForkGuard.over(host, (guard) => publish(run(guard))),
     );
     const anchors = anchored.map(statusOf);
-    return { ...common, ...outcome, anchors, reveals: revealedBy(anchors, place) };
+    return { ...common, ...tally, anchors, reveals: revealedBy(anchors, place) };
   });
 }
 
-export const cosignedCheckpoint = (host: Published, witnesses: string[]): Promise<string> =>
-  withMemsealErrors(async () => {
-    const parsed = [...new Set(witnesses)].map(parseWitness);
+export const cosignedCheckpoint = (host: AnchoredLog, given: string[]): Promise<string> =>
+  withMemsealErrors(() => {
+    const witnesses = parseWitnesses(given);
     checkNotDatedAhead(host.source);
-    return guarded(host, async (guard, log) => {
+    return ForkGuard.over(host, async (guard) => {
       guard.checkNoForkSeen();
-      guard.checkElsewhere(parsed.map(witnessAddress));
-      return (await guard.cosigned(log, parsed)).head.note;
+      guard.checkElsewhere(witnesses.map(witnessAddress));
+      return (await guard.cosigned(witnesses)).head.note;
     });
   });
 
-export const tiles = (host: Published, path: string) =>
-  withMemsealErrors(() =>
-    guarded(host, async (guard, log) => {
-      const folder = outputFolder(path);
-      const address = { kind: "tiles", place: folder } as const;
-      checkLinksLead(folder);
-      guard.checkNoForkSeen();
-      guard.checkMounted(address);
-      const older = headOfTiles(folder, log.key);
-      if (older) guard.checkExtends(address, { size: older.size, logRoot: hex(older.root) });
-      guard.checkSeenWhole(address, older?.size ?? 0);
-      guard.checkElsewhere([address]);
-      const result = exportTiles(log, folder);
-      await guard.remember({ ...address, size: result.size });
-      return result;
-    }),
-  );
+async function publishTiles(guard: ForkGuard, folder: string) {
+  const address = { kind: "tiles", place: folder } as const;
+  checkLinksLead(folder);
+  guard.checkNoForkSeen();
+  guard.checkMounted(address);
+  const older = headOfTiles(folder, guard.log.key);
+  if (older) guard.checkExtends(address, headOf(older));
+  guard.checkSeenWhole(address, older?.size ?? 0);
+  guard.checkElsewhere([address]);
+  const result = exportTiles(guard.log, folder);
+  await guard.remember({ ...address, size: result.size });
+  return result;
+}
 
-export const reset = (host: Published, place: string) =>
-  withMemsealErrors(() => host.journal.exclusively(() => guarded(host, (guard) => guard.reset(place))));
+export const tiles = (host: AnchoredLog, path: string) =>
+  withMemsealErrors(() => ForkGuard.over(host, (guard) => publishTiles(guard, outputFolder(path))));
+
+export const reset = (host: AnchoredLog, place: string) =>
+  withMemsealErrors(() => host.journal.exclusively(() => ForkGuard.over(host, (guard) => guard.reset(place))));
 
 export const proof = (source: LogSource, entryId: string) =>
   withMemsealErrors(() => tlogProof(signedLogOf(source), entryId));

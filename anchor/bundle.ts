@@ -3,37 +3,43 @@
 import { BUNDLE_FORMAT, type Bundle, bundleStatement, parseBundle } from "../verify/core/bundle.js";
 import { erasedBy, parseEntry } from "../verify/core/entry.js";
 import { verifyConsistency, verifyInclusion } from "../verify/core/merkle.js";
-import { type Checkpoint, parseNote, type VerifierKey } from "../verify/core/note.js";
+import { parseNote, type VerifierKey } from "../verify/core/note.js";
 import { asProblem } from "../verify/core/problem.js";
 import { checkAgainstMemo, parseMemo } from "../verify/solana/memo.js";
-import type { Draft } from "./backlog.js";
-import { storeDamaged } from "./errors.js";
-import { base64, hex, leafHash, sha256, treeRoot } from "./hash.js";
+import { storeDamaged, unlessRejected } from "./errors.js";
+import { base64, digestOf, hex, leafHash, sha256, treeRoot } from "./hash.js";
 import type { Manifest, PublishMode } from "./journal.js";
-import type { LogSource } from "./source.js";
+import { headOf, type SignedLog } from "./source.js";
 
-/** A log at the moment that a run began. */
-export interface SignedLog {
-  source: LogSource;
-  key: VerifierKey;
-  head: Checkpoint;
+/** What is to go into one bundle. */
+export interface BundlePlan {
+  previousSize: number;
+  size: number;
+  first: number;
+  entries: string[];
+  bodies: { seq: number; entry: string; data: Uint8Array }[];
 }
 
-export function manifestOf(bundle: Bundle, bytes: Uint8Array, publish: PublishMode): Manifest {
+/** The least revealing mode in which these can be published. */
+export function modeOf({ bodies, entries }: { bodies: unknown[]; entries: unknown[] }): PublishMode {
+  if (bodies.length > 0) return "ciphertext";
+  return entries.length > 0 ? "receipts" : "checkpoint";
+}
+
+export function manifestOf(bundle: Bundle, bytes: Uint8Array, publish = modeOf(bundle)): Manifest {
   const { createdAt, checkpoint, previousSize, first, entries, root, leaves } = bundle;
   const signers = parseNote(checkpoint.note).signatures.map(({ name }) => name);
   return {
     publish,
     createdAt,
-    size: checkpoint.size,
-    logRoot: hex(checkpoint.root),
+    ...headOf(checkpoint),
     previousSize,
     first,
     entries: entries.length,
     bundleRoot: root,
     leaves,
     bytes: bytes.length,
-    digest: hex(sha256(bytes)),
+    digest: digestOf(bytes),
     witnesses: signers.filter((name) => name !== checkpoint.origin),
   };
 }
@@ -43,30 +49,21 @@ export const memoText = (bundle: Manifest, arweaveId: string): string =>
   `log=${bundle.size}:${bundle.logRoot}`;
 
 /** The journal is not signed, so what it holds for upload may be anything. */
-export function isOwnBundle(bytes: Uint8Array, key: VerifierKey): boolean {
-  try {
-    parseBundle(bytes, key);
-    return true;
-  } catch (error) {
-    asProblem(error);
-    return false;
-  }
-}
+export const isOwnBundle = (bytes: Uint8Array, key: VerifierKey): boolean =>
+  unlessRejected(() => parseBundle(bytes, key)) !== undefined;
 
 /** The journal is not signed, so a memo that is made from it is held against the bundle, which is. */
 export function memoFits(text: string, bytes: Uint8Array, key: VerifierKey): boolean {
-  try {
+  const fitting = unlessRejected(() => {
     const memo = parseMemo(text);
     if (memo) checkAgainstMemo(parseBundle(bytes, key), memo);
-    return memo !== undefined;
-  } catch (error) {
-    asProblem(error);
-    return false;
-  }
+    return memo;
+  });
+  return fitting !== undefined;
 }
 
-function encode({ source, key, head }: SignedLog, draft: Draft): Buffer {
-  const { previousSize, size, first, entries, bodies } = draft;
+function encode({ source, key, head }: SignedLog, plan: BundlePlan): Buffer {
+  const { previousSize, size, first, entries, bodies } = plan;
   const records = bodies.map(({ seq, entry: text, data }) => {
     const entry = parseEntry(text);
     if (!("seal" in entry) || entry.seal.body !== hex(leafHash(data))) {
@@ -83,12 +80,10 @@ function encode({ source, key, head }: SignedLog, draft: Draft): Buffer {
   ];
   const note = size === head.size ? head.note : source.checkpointAt(size);
   const consistency = previousSize > 0 && previousSize < size ? source.consistencyProof(previousSize, size) : [];
-  const [format, createdAt, owner, root] = [
-    BUNDLE_FORMAT,
-    source.today(),
-    hex(sha256(key.name)),
-    hex(treeRoot(leaves)),
-  ];
+  const format = BUNDLE_FORMAT;
+  const createdAt = source.today();
+  const owner = hex(sha256(key.name));
+  const root = hex(treeRoot(leaves));
   const last = entries.at(-1);
   const statement = bundleStatement({
     ...{ format, owner, createdAt, root, leaves: leaves.length, previousSize, consistency, first },
@@ -111,20 +106,27 @@ function encode({ source, key, head }: SignedLog, draft: Draft): Buffer {
 /** An anchor cannot be taken back, so a bundle must pass the verifier, and be part of what the store last signed. */
 function checkAgainstHead({ source, head }: SignedLog, bundle: Bundle): void {
   const { checkpoint, previousSize, consistency } = bundle;
+  const mismatch = () => storeDamaged("the store's entries do not match its signed checkpoint");
   const toHead = checkpoint.size < head.size ? source.consistencyProof(checkpoint.size, head.size) : [];
+  if (!verifyConsistency(checkpoint, head, toHead)) throw mismatch();
+  if (previousSize > 0) {
+    const previous = { size: previousSize, root: source.rootAt(previousSize) };
+    if (!verifyConsistency(previous, checkpoint, consistency)) throw mismatch();
+  }
+  // The verifier has followed the chain of hashes, so the last entry vouches for the rest.
   const last = bundle.entries.at(-1);
-  const isSound =
-    verifyConsistency(checkpoint, head, toHead) &&
-    (previousSize === 0 ||
-      verifyConsistency({ size: previousSize, root: source.rootAt(previousSize) }, checkpoint, consistency)) &&
-    // The verifier has followed the chain of hashes, so the last entry vouches for the rest.
-    (!last || verifyInclusion(last.leaf, last.entry.seq, head, source.inclusionProof(last.entry.seq, head.size)));
-  if (!isSound) throw storeDamaged("the store's entries do not match its signed checkpoint");
+  if (!last) return;
+  const { seq } = last.entry;
+  if (!verifyInclusion(last.leaf, seq, head, source.inclusionProof(seq, head.size))) throw mismatch();
 }
 
-export function buildBundle(log: SignedLog, draft: Draft, publish: PublishMode): { manifest: Manifest; bytes: Buffer } {
+export function buildBundle(
+  log: SignedLog,
+  plan: BundlePlan,
+  publish: PublishMode,
+): { manifest: Manifest; bytes: Buffer } {
   try {
-    const bytes = encode(log, draft);
+    const bytes = encode(log, plan);
     const bundle = parseBundle(bytes, log.key);
     checkAgainstHead(log, bundle);
     return { manifest: manifestOf(bundle, bytes, publish), bytes };

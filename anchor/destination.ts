@@ -11,7 +11,7 @@ export interface Found extends Omit<Progress, "state"> {
   fetch(): Promise<{ bundle: Bundle; bytes: Uint8Array } | undefined>;
 }
 
-export interface Survey {
+export interface Differences {
   /** Oldest first. */
   found: Found[];
   /** Anchors whose bundles are gone or damaged. */
@@ -27,13 +27,14 @@ export interface Cost {
   freeUploadBytes: number | null;
 }
 
-export interface Destination extends Place {
+export interface Destination {
+  readonly place: Place;
   /** Whether an anchor outlives its bundle, as a memo does. */
   readonly keepsLostAnchors: boolean;
   /** Compares the destination with the anchors in the journal, and fails if it cannot. Changes nothing. */
-  survey(anchors: Trip[], options: { repair: boolean }): Promise<Survey>;
+  compare(anchors: Trip[], options: { repair: boolean }): Promise<Differences>;
   /** Whether a bundle that was sent is known not to be there. */
-  hasLost(trip: Trip): Promise<boolean>;
+  hasLost?(trip: Trip): Promise<boolean>;
   /** Takes an open trip from wherever it stands to `anchored`. */
   deliver(trip: Trip, journal: Journal): Promise<Trip>;
   /** Clears away what is left of a lost bundle. */

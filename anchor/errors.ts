@@ -1,5 +1,5 @@
 import { MemsealError, type Wording } from "../base/error.js";
-import { Problem } from "../verify/core/problem.js";
+import { asProblem, Problem } from "../verify/core/problem.js";
 
 export const couldNotCheck = (code: string, message: Wording, cause?: unknown) =>
   new MemsealError(code, message, "unchecked", { cause });
@@ -20,6 +20,16 @@ export const wouldFork = (holder: string, size: number) =>
 /** Whether the file system failed, or a folder holds what is not the store's. */
 export const isUnreadable = (error: unknown): error is Error =>
   error instanceof MemsealError ? error.code === "foreign_file" : error instanceof Error && "syscall" in error;
+
+/** What one of the verifier's checks returns, or undefined if it finds a problem. */
+export function unlessRejected<T>(check: () => T): T | undefined {
+  try {
+    return check();
+  } catch (error) {
+    asProblem(error);
+    return undefined;
+  }
+}
 
 /** The verifier's readers raise errors of their own class. Callers of the library see only ours. */
 function asMemsealError(error: unknown): unknown {

@@ -14,14 +14,13 @@ import { bundleFiles } from "../verify/ui/command-files.js";
 import { manifestOf } from "./bundle.js";
 import { withMemsealErrors } from "./errors.js";
 import { outputFolder } from "./folder.js";
-import { hex, sha256 } from "./hash.js";
+import { digestOf, hex } from "./hash.js";
 import type { Manifest, Place, PlaceNote, Progress } from "./journal.js";
 import { addressOf, urlsToKeep } from "./places.js";
-import { modeOf } from "./reconcile.js";
 
 export type AnchorPlace = { from: string } | { network: string; rpc?: string | string[]; gateway?: string | string[] };
 
-export interface Batch {
+export interface FetchedBatch {
   /** They go on from the batch before, with no gap and no repeat. */
   entries: { seq: number; text: string; entry: Entry }[];
   /** Each matches the seal of an entry in this batch or an earlier one. One may come twice, or be forgotten since. */
@@ -39,13 +38,13 @@ export interface FetchedLog {
   /** How many entries are published. It is less than `size` if the last anchors were made in `checkpoint` mode. */
   entries: number;
   /** Reads the bundles again, one at a time, in log order. */
-  batches(): AsyncGenerator<Batch>;
+  batches(): AsyncGenerator<FetchedBatch>;
 }
 
 interface Passed {
   source: BundleSource;
   position: number;
-  /** Infinity for a bundle without entries, whose bodies may belong to any. */
+  /** Its first entry. A bundle that has none comes last, since its bodies may belong to any. */
   first: number;
 }
 
@@ -71,12 +70,17 @@ async function open(key: VerifierKey, given: AnchorPlace): Promise<Opened> {
   return { place: { network: endpoints.network.name, destination: reply.result }, evidence };
 }
 
-async function reread(key: VerifierKey, { place, names }: Opened, digest: string, passed: Passed): Promise<Batch> {
+async function reread(
+  key: VerifierKey,
+  { place, names }: Opened,
+  digest: string,
+  passed: Passed,
+): Promise<FetchedBatch> {
   const { source, position } = passed;
-  const batch: Batch = { entries: [], bodies: [] };
+  const batch: FetchedBatch = { entries: [], bodies: [] };
   await source.load((bytes) => {
     const bundle = parseBundle(bytes, key);
-    const manifest = manifestOf(bundle, bytes, modeOf(bundle));
+    const manifest = manifestOf(bundle, bytes);
     if (manifest.digest !== digest) throw unchecked("bundle_changed", "A bundle changed while it was being read.");
     batch.entries = bundle.entries.map(({ text, entry }) => ({ seq: entry.seq, text, entry }));
     batch.bodies = bundle.bodies.map(({ id, data }) => ({ id, data }));
@@ -105,7 +109,8 @@ export function fetchLog(verifierKey: string, place: AnchorPlace): Promise<Fetch
         source.load((bytes) => {
           accept(bytes);
           const { log } = JSON.parse(Buffer.from(bytes).toString());
-          passed.set(hex(sha256(bytes)), { source, position, first: log.entries.length > 0 ? log.first : Infinity });
+          const first = log.entries.length > 0 ? log.first : Number.MAX_SAFE_INTEGER;
+          passed.set(digestOf(bytes), { source, position, first });
         }),
     });
     const log = await checkLog(key, { ...evidence, sources: evidence.sources.map(noting) });
@@ -113,9 +118,9 @@ export function fetchLog(verifierKey: string, place: AnchorPlace): Promise<Fetch
     if (problem) throw new Problem(problem.code, problem.message, problem.kind);
     if (!log.newest || !log.checkpoint) throw unchecked("bundle_unavailable", "The newest anchor's bundle is missing.");
 
-    async function* batches(): AsyncGenerator<Batch> {
+    async function* batches(): AsyncGenerator<FetchedBatch> {
       let next = 0;
-      for (const [digest, one] of [...passed].sort(([, a], [, b]) => Math.sign(a.first - b.first) || 0)) {
+      for (const [digest, one] of [...passed].sort(([, a], [, b]) => a.first - b.first)) {
         const batch = await withMemsealErrors(() => reread(key, opened, digest, one));
         const fresh = batch.entries.filter(({ seq }) => seq >= next);
         next += fresh.length;

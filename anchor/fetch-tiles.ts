@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { parseEntry } from "../verify/core/entry.js";
 import { parseVerifierKey } from "../verify/core/note.js";
 import { couldNotCheck } from "./errors.js";
-import type { Batch, FetchedLog } from "./fetch-log.js";
+import type { FetchedBatch, FetchedLog } from "./fetch-log.js";
 import { hex, leafHash, treeRoot } from "./hash.js";
 import { headOfTiles, TILE_WIDTH, tilePath } from "./tiles.js";
 
@@ -30,7 +30,7 @@ export function fetchTiles(verifierKey: string, folder: string): FetchedLog {
   const root = hex(treeRoot(starts.map((start) => treeRoot(read(start).map(leafHash)))));
   if (root !== hex(head.root)) throw couldNotCheck("bundle_changed", "The tiles do not add up to their checkpoint.");
 
-  async function* batches(): AsyncGenerator<Batch> {
+  async function* batches(): AsyncGenerator<FetchedBatch> {
     for (const start of starts) {
       const entries = read(start).map((text, offset) => ({ seq: start + offset, text, entry: parseEntry(text) }));
       yield { entries, bodies: [] };

@@ -18,11 +18,12 @@ import { LIMITS } from "../verify/core/limits.js";
 import type { VerifierKey } from "../verify/core/note.js";
 import { asProblem } from "../verify/core/problem.js";
 import { isBundleName, isOtherJson } from "../verify/log/folder.js";
-import { manifestOf } from "./bundle.js";
-import type { Destination, Found, Survey } from "./destination.js";
-import { couldNotCheck } from "./errors.js";
-import { hex, sha256 } from "./hash.js";
-import { advance, checkNotWithdrawn, type Journal, type Manifest, type Trip, waitingParcel } from "./journal.js";
+import { isOwnBundle, manifestOf } from "./bundle.js";
+import type { Destination, Differences, Found } from "./destination.js";
+import { couldNotCheck, unlessRejected } from "./errors.js";
+import { digestOf } from "./hash.js";
+import { advance, checkNotWithdrawn, type Journal, type Place, type Trip, waitingParcel } from "./journal.js";
+import { headOf, type LogHead } from "./source.js";
 
 /** The same for every spelling of a path, before the folder is made and after. */
 function realPath(path: string): string {
@@ -39,8 +40,6 @@ export function outputFolder(path: string): string {
 }
 
 const HALF_WRITTEN = /^\d{10}-[0-9a-f]{16}\.json\.[0-9a-f]+\.tmp$/;
-
-const digestOf = (bytes: Uint8Array) => hex(sha256(bytes));
 
 /** Call before writing. A link that leads nowhere is how a disk that is not mounted looks from elsewhere. */
 export function checkLinksLead(folder: string): void {
@@ -73,43 +72,48 @@ export function isMarked(folder: string, key: VerifierKey): boolean {
   return existsSync(path) && readStart(path, mark.length).toString() === mark;
 }
 
-export type Head = Pick<Manifest, "size" | "logRoot">;
-
 /** The newest of the trips whose files a folder has, and then each bundle of the store there that is no trip's. */
-export function* headsInFolder(folder: string, key: VerifierKey, trips: Trip[]): Generator<Head> {
+export function* headsInFolder(folder: string, key: VerifierKey, trips: Trip[]): Generator<LogHead> {
   const names = new Set(bundleNames(folder));
   const newest = trips.findLast(({ location = "" }) => names.has(location));
   if (newest) yield newest;
   for (const { location = "" } of trips) names.delete(location);
   for (const name of names) {
-    try {
-      const { size, root } = parseBundle(readBundle(join(folder, name)), key).checkpoint;
-      yield { size, logRoot: hex(root) };
-    } catch (error) {
-      asProblem(error);
-    }
+    const bundle = unlessRejected(() => parseBundle(readBundle(join(folder, name)), key));
+    if (bundle) yield headOf(bundle.checkpoint);
   }
 }
 
+const unsound = (path: string, problem: string) => `${path} is not a sound bundle of this store (${problem}).`;
+
+const damagedFile = (path: string, problem: string) =>
+  new MemsealError("bundle_damaged", (option) => `${unsound(path, problem)} Run again with ${option("repair", true)}.`);
+
+const foreignFile = (path: string, problem: string) =>
+  problem === "format_unsupported"
+    ? new MemsealError("format_too_new", `${path} was written by a newer memseal. Upgrade to anchor here.`)
+    : new MemsealError("foreign_file", `${unsound(path, problem)} Move it away, or use a folder for this store alone.`);
+
 /** A folder of bundles. Its files are the anchors, so one that is deleted is simply written again. */
 export class FolderDestination implements Destination {
-  readonly network = "folder";
+  readonly place: Place;
   readonly keepsLostAnchors = false;
-  readonly destination: string;
+  readonly #path: string;
 
   constructor(
     path: string,
     private readonly key: VerifierKey,
   ) {
-    this.destination = outputFolder(path);
-    checkLinksLead(this.destination);
+    this.#path = outputFolder(path);
+    this.place = { network: "folder", destination: this.#path };
+    checkLinksLead(this.#path);
   }
 
-  async survey(anchors: Trip[], { repair }: { repair: boolean }): Promise<Survey> {
+  async compare(anchors: Trip[], { repair }: { repair: boolean }): Promise<Differences> {
     const known = new Set(anchors.filter(({ state }) => state === "anchored").map(({ digest }) => digest));
     const present = new Set<string>();
     const found: Found[] = [];
-    for (const name of bundleNames(this.destination)) {
+    for (const name of bundleNames(this.#path)) {
       const bytes = this.#read(name);
       const digest = digestOf(bytes);
       if (present.has(digest)) continue;
@@ -118,17 +122,10 @@ export class FolderDestination implements Destination {
       try {
         found.push(this.#found(name, bytes));
       } catch (error) {
-        const problem = asProblem(error);
+        const { code } = asProblem(error);
         const wasOurs = anchors.some(({ location }) => location === name);
-        if (wasOurs ? repair : isOtherJson(bytes)) continue;
-        if (!wasOurs && problem.code === "format_unsupported") {
-          const message = `${join(this.destination, name)} was written by a newer memseal. Upgrade to anchor here.`;
-          throw new MemsealError("format_too_new", message);
-        }
-        const unsound = `${join(this.destination, name)} is not a sound bundle of this store (${problem.code}).`;
-        throw wasOurs
-          ? new MemsealError("bundle_damaged", (option) => `${unsound} Run again with ${option("repair", true)}.`)
-          : new MemsealError("foreign_file", `${unsound} Move it away, or use a folder for this store alone.`);
+        if (wasOurs && !repair) throw damagedFile(join(this.#path, name), code);
+        if (!wasOurs && !isOtherJson(bytes)) throw foreignFile(join(this.#path, name), code);
       }
     }
     return {
@@ -137,49 +134,37 @@ export class FolderDestination implements Destination {
     };
   }
 
-  async hasLost(): Promise<boolean> {
-    return false;
-  }
-
   async deliver(trip: Trip, journal: Journal): Promise<Trip> {
     const { bundle } = waitingParcel(journal, trip);
     // The digest keeps two copies of a store from writing over each other, which would hide their fork.
     const location = `${String(trip.size).padStart(10, "0")}-${trip.digest.slice(0, 16)}.json`;
-    mkdirSync(this.destination, { recursive: true });
+    mkdirSync(this.#path, { recursive: true });
     // A run that was killed while writing leaves one of these, and it may hold a body forgotten since.
-    for (const name of readdirSync(this.destination).filter((one) => HALF_WRITTEN.test(one))) {
-      rmSync(join(this.destination, name), { force: true });
+    for (const name of readdirSync(this.#path).filter((one) => HALF_WRITTEN.test(one))) {
+      rmSync(join(this.#path, name), { force: true });
     }
     const sending = await advance(journal, trip, { state: "sending", location }, { bundle });
     checkNotWithdrawn(journal, sending);
-    writeDurably(join(this.destination, location), bundle, { mode: 0o644 });
-    if (!isMarked(this.destination, this.key)) {
-      writeDurably(join(this.destination, MARK), markOf(this.key), { mode: 0o644 });
+    writeDurably(join(this.#path, location), bundle, { mode: 0o644 });
+    if (!isMarked(this.#path, this.key)) {
+      writeDurably(join(this.#path, MARK), markOf(this.key), { mode: 0o644 });
     }
     return advance(journal, sending, { state: "anchored", location });
   }
 
   setAside({ location }: Trip): void {
-    if (!location || !bundleNames(this.destination).includes(location)) return;
-    try {
-      parseBundle(this.#read(location), this.key);
-    } catch (error) {
-      asProblem(error);
-      const path = join(this.destination, location);
-      renameSync(path, `${path}.damaged`);
-    }
+    if (!location || !bundleNames(this.#path).includes(location)) return;
+    if (isOwnBundle(this.#read(location), this.key)) return;
+    const path = join(this.#path, location);
+    renameSync(path, `${path}.damaged`);
   }
 
   #read(name: string): Buffer {
-    return readBundle(join(this.destination, name));
+    return readBundle(join(this.#path, name));
   }
 
   #found(name: string, bytes: Uint8Array): Found {
-    const { size, logRoot, bundleRoot, leaves, createdAt, digest } = manifestOf(
-      parseBundle(bytes, this.key),
-      bytes,
-      "receipts",
-    );
+    const { size, logRoot, bundleRoot, leaves, createdAt, digest } = manifestOf(parseBundle(bytes, this.key), bytes);
     return {
       location: name,
       claims: { size, logRoot, bundleRoot, leaves, createdAt },

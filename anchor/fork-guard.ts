@@ -1,18 +1,17 @@
 // A signed head cannot be taken back. So none leaves unless it extends all that the store is known to have published.
 import { badInput, MemsealError } from "../base/error.js";
-import type { SignedLog } from "./bundle.js";
 import { couldNotCheck, isUnreadable, wouldFork } from "./errors.js";
-import { type Head, headsInFolder, isMarked, outputFolder } from "./folder.js";
+import { headsInFolder, isMarked, outputFolder } from "./folder.js";
 import { hex } from "./hash.js";
-import { isOpen, type Journal, type PlaceNote } from "./journal.js";
-import { type Address, addressOf, isAt, isOnDisk, rememberedPlaces } from "./places.js";
+import { isOpen, type Journal, NETWORK_NAMES, type PlaceNote } from "./journal.js";
+import { addressOf, isAt, isOnDisk, type PlaceAddress, rememberedPlaces } from "./places.js";
+import { headOf, type LogHead, type LogSource, type SignedLog, signedLogOf } from "./source.js";
 import { headOfTiles } from "./tiles.js";
 import { cosign, type Witness } from "./witness.js";
 
-const NETWORKS = ["localnet", "devnet", "mainnet"];
 const READ_ONLY = ["store_not_writable", "store_elsewhere"];
 
-export const witnessAddress = ({ key }: Witness): Address => ({ kind: "witness", place: key.name });
+export const witnessAddress = ({ key }: Witness): PlaceAddress => ({ kind: "witness", place: key.name });
 
 const resetCure = (place: string) => `run \`memseal l3 reset ${place}\` (in a program, \`l3.reset\`)`;
 
@@ -37,6 +36,11 @@ function missingError(folder: string, isRemembered: boolean): MemsealError {
   );
 }
 
+export interface AnchoredLog {
+  source: LogSource;
+  journal: Journal;
+}
+
 class ForkFound extends Error {
   constructor(readonly note: PlaceNote) {
     super();
@@ -46,13 +50,13 @@ class ForkFound extends Error {
 /** Its checks never wait, so nothing in this process can come between them and the step that they allow. */
 export class ForkGuard {
   private constructor(
-    private readonly log: SignedLog,
+    readonly log: SignedLog,
     private readonly journal: Journal,
   ) {}
 
-  /** Runs `work` with a guard. A fork that the guard finds is remembered, since the next run may not see it. */
-  static async over<T>(log: SignedLog, journal: Journal, work: (guard: ForkGuard) => Promise<T>): Promise<T> {
-    const guard = new ForkGuard(log, journal);
+  /** Runs `work` with a guard over the log as it is now. A fork that it finds is noted, as the next run may not see it. */
+  static async over<T>({ source, journal }: AnchoredLog, work: (guard: ForkGuard) => Promise<T>): Promise<T> {
+    const guard = new ForkGuard(signedLogOf(source), journal);
     try {
       return await work(guard);
     } catch (error) {
@@ -63,7 +67,7 @@ export class ForkGuard {
   }
 
   /** Call with a signed head that was found at `address`. */
-  checkExtends(address: Address, { size, logRoot }: Head): void {
+  checkExtends(address: PlaceAddress, { size, logRoot }: LogHead): void {
     const { source } = this.log;
     if (size <= source.size() && hex(source.rootAt(size)) === logRoot) return;
     const { urls } = this.journal.notes().find(isAt(address)) ?? {};
@@ -75,8 +79,8 @@ export class ForkGuard {
     if (fork) throw wouldFork(fork.place, fork.size);
   }
 
-  /** A folder with nothing of the store's in it may be a bare mount point. A survey would take all for lost there. */
-  checkMounted(address: Address): void {
+  /** A folder with nothing of the store's in it may be a bare mount point. All would be taken for lost there. */
+  checkMounted(address: PlaceAddress): void {
     if (!isOnDisk(address)) return;
     const [anyHead] = this.#headsAt(address);
     if (anyHead || (address.kind === "folder" && isMarked(address.place, this.log.key))) return;
@@ -87,13 +91,13 @@ export class ForkGuard {
   }
 
   /** Call with the size that a destination was found to hold. */
-  checkSeenWhole(address: Address, size: number): void {
+  checkSeenWhole(address: PlaceAddress, size: number): void {
     const note = this.journal.notes().find(isAt(address));
     if (note?.isUnread && size < note.size) throw unreadError(note);
   }
 
   /** Another folder may be ahead of this copy of the store. `asked` are the places that the run itself consults. */
-  checkElsewhere(asked: Address[]): void {
+  checkElsewhere(asked: PlaceAddress[]): void {
     for (const note of rememberedPlaces(this.journal)) {
       if (asked.some(isAt(note))) continue;
       const size = this.#sizeAt(note);
@@ -102,10 +106,10 @@ export class ForkGuard {
   }
 
   /** The log with its head cosigned by every witness, each of which is remembered. */
-  async cosigned(log: SignedLog, witnesses: Witness[]): Promise<SignedLog> {
-    const head = await cosign(log, witnesses);
+  async cosigned(witnesses: Witness[]): Promise<SignedLog> {
+    const head = await cosign(this.log, witnesses);
     for (const witness of witnesses) await this.remember({ ...witnessAddress(witness), size: head.size });
-    return { ...log, head };
+    return { ...this.log, head };
   }
 
   /** Tiles and cosignatures need no journal, and a store that cannot be written cannot go its own way. */
@@ -120,13 +124,14 @@ export class ForkGuard {
   /** Gives a destination up. The next run there starts it afresh. */
   async reset(name: string): Promise<{ place: string }> {
     const places = rememberedPlaces(this.journal);
-    const place = NETWORKS.includes(name) || places.some((note) => note.place === name) ? name : outputFolder(name);
+    const isNetwork = NETWORK_NAMES.some((network) => network === name);
+    const place = isNetwork || places.some((note) => note.place === name) ? name : outputFolder(name);
     const known = places.filter((note) => note.place === place);
-    const isNewFolder = known.length === 0 && !NETWORKS.includes(place);
-    if (known.length === 0 && !(isNewFolder && this.journal.wasRecovered())) {
+    const isNewFolder = known.length === 0 && !isNetwork && this.journal.wasRecovered();
+    if (known.length === 0 && !isNewFolder) {
       throw badInput(`This store does not publish to ${place}, so there is nothing to reset.`, "destination_unknown");
     }
-    const addresses: Address[] = isNewFolder ? [{ kind: "folder", place }] : known;
+    const addresses: PlaceAddress[] = isNewFolder ? [{ kind: "folder", place }] : known;
     // A fork that is in plain sight is not to be waved away, and a network's stays in sight.
     this.checkNoForkSeen(known.filter((note) => !isOnDisk(note)));
     for (const address of addresses) this.#sizeAt(address);
@@ -138,7 +143,7 @@ export class ForkGuard {
   }
 
   /** How far a folder has come. Throws if the log does not extend it. */
-  #sizeAt(address: Address): number {
+  #sizeAt(address: PlaceAddress): number {
     let largest = 0;
     for (const head of this.#visibleHeadsAt(address)) {
       this.checkExtends(address, head);
@@ -148,7 +153,7 @@ export class ForkGuard {
   }
 
   /** A disk that fails, or that holds another's files, must not stop the store from publishing elsewhere. */
-  #visibleHeadsAt(address: Address): Head[] {
+  #visibleHeadsAt(address: PlaceAddress): LogHead[] {
     try {
       return [...this.#headsAt(address)];
     } catch (error) {
@@ -157,9 +162,9 @@ export class ForkGuard {
     }
   }
 
-  #headsAt({ kind, place }: Address): Iterable<Head> {
+  #headsAt({ kind, place }: PlaceAddress): Iterable<LogHead> {
     if (kind === "folder") return headsInFolder(place, this.log.key, this.journal.trips(place));
     const head = kind === "tiles" ? headOfTiles(place, this.log.key) : undefined;
-    return head ? [{ size: head.size, logRoot: hex(head.root) }] : [];
+    return head ? [headOf(head)] : [];
   }
 }

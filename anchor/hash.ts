@@ -9,6 +9,7 @@ export function sha256(...parts: (Uint8Array | string)[]): Buffer {
 
 export const hex = (bytes: Uint8Array): string => Buffer.from(bytes).toString("hex");
 export const base64 = (bytes: Uint8Array): string => Buffer.from(bytes).toString("base64");
+export const digestOf = (bytes: Uint8Array): string => hex(sha256(bytes));
 export const leafHash = (data: Uint8Array | string): Buffer => sha256("\x00", data);
 
 /** The RFC 6962 root over leaf hashes. */

@@ -52,10 +52,12 @@ export interface Progress {
   blockTime?: number;
 }
 
+export const NETWORK_NAMES = ["localnet", "devnet", "mainnet"] as const;
+
 export interface Place {
   /** A folder's real path, or a network's genesis hash: a network that is reset is a new destination. */
   destination: string;
-  network: "folder" | "localnet" | "devnet" | "mainnet";
+  network: "folder" | (typeof NETWORK_NAMES)[number];
 }
 
 /** One bundle's way to one destination. */

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { badInput } from "../base/error.js";
-import { BUNDLE_BYTES } from "./backlog.js";
-import { PUBLISH_MODES, type PublishMode } from "./journal.js";
+import { NETWORK_NAMES, PUBLISH_MODES, type PublishMode } from "./journal.js";
 import type { NetworkOptions } from "./network/destination.js";
+import { BUNDLE_BYTES } from "./publish/backlog.js";
 import type { AnchorStatus } from "./status.js";
 
 /** Give `to` or `network`. */
@@ -40,7 +40,7 @@ const schema = z
   .strictObject({
     ...networkOnly.shape,
     to: text,
-    network: z.enum(["localnet", "devnet", "mainnet"]),
+    network: z.enum(NETWORK_NAMES),
     publish: z.enum(PUBLISH_MODES),
     repair: z.boolean(),
     dryRun: z.boolean(),

@@ -1,16 +1,17 @@
 // The destinations that a store remembers. Backups carry the list, so that a recovery knows where to look.
 import type { Journal, Place, PlaceNote, Trip } from "./journal.js";
 
-export type Address = Pick<PlaceNote, "kind" | "place">;
+export type PlaceAddress = Pick<PlaceNote, "kind" | "place">;
 
 /** A network goes by its name, so that one which was reset takes the place of what it was. */
-export const addressOf = ({ network, destination }: Place): Address => ({
+export const addressOf = ({ network, destination }: Place): PlaceAddress => ({
   kind: network,
   place: network === "folder" ? destination : network,
 });
 
-export const isAt = (one: Address) => (other: Address) => one.kind === other.kind && one.place === other.place;
-export const isOnDisk = ({ kind }: Address) => kind === "folder" || kind === "tiles";
+export const isAt = (one: PlaceAddress) => (other: PlaceAddress) =>
+  one.kind === other.kind && one.place === other.place;
+export const isOnDisk = ({ kind }: PlaceAddress) => kind === "folder" || kind === "tiles";
 
 /** A memo outlasts its bundle, and a folder's file is all that there was. */
 export const isAnchor = ({ state, transaction }: Trip) =>

@@ -42,11 +42,11 @@ export async function readBack(verifierKey: string, named: PlaceNote[], given?: 
     if (typeof log !== "string") {
       if (log !== asked) result.anchors.push(log);
       if (log.size < note.size) result.unread.push({ note, why: `it shows ${log.size} entries, and had ${note.size}` });
-    } else if (note.kind === "folder" && moved && moved.size >= note.size) {
-      moved = undefined;
-    } else {
-      result.unread.push({ note, why: log });
+      continue;
     }
+    // The folder that was given can stand in for one that is missing, and no more.
+    if (note.kind === "folder" && moved && moved.size >= note.size) moved = undefined;
+    else result.unread.push({ note, why: log });
   }
   return result;
 }

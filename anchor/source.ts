@@ -1,3 +1,6 @@
+import { type Checkpoint, openCheckpoint, parseVerifierKey, type VerifierKey } from "../verify/core/note.js";
+import { hex } from "./hash.js";
+
 /** The log, as anchoring sees it. Ranges include `from` and exclude `to`. */
 export interface LogSource {
   readonly verifierKey: string;
@@ -26,3 +29,25 @@ export interface LogSource {
   signBundle(statement: string): Uint8Array;
   signWithAnchorKey(message: Uint8Array): Uint8Array;
 }
+
+/** A log at the moment that a run began. */
+export interface SignedLog {
+  source: LogSource;
+  key: VerifierKey;
+  head: Checkpoint;
+}
+
+export function signedLogOf(source: LogSource): SignedLog {
+  const key = parseVerifierKey(source.verifierKey);
+  return { source, key, head: openCheckpoint(source.latestCheckpoint(), key) };
+}
+
+/** The size of a log, and its root there in hex. */
+export interface LogHead {
+  size: number;
+  logRoot: string;
+}
+
+export const headOf = ({ size, root }: Pick<Checkpoint, "size" | "root">): LogHead => ({ size, logRoot: hex(root) });
+
+export const entryAt = (source: LogSource, seq: number): string | undefined => source.entries(seq, seq + 1)[0];

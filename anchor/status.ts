@@ -1,4 +1,4 @@
-// Trips as callers see them.
+// Trips and destinations as callers see them.
 import { rawUrl } from "../verify/solana/gateway.js";
 import { NETWORKS } from "../verify/solana/networks.js";
 import type { Manifest, Place, PublishMode, Trip, TripState } from "./journal.js";
@@ -48,4 +48,29 @@ export function statusOf(trip: Trip): AnchorStatus {
   const { destination, network, state, location, transaction } = trip;
   const blockTime = trip.blockTime === undefined ? undefined : new Date(trip.blockTime * 1000).toISOString();
   return { network, destination, state, ...summaryOf(trip), location, transaction, blockTime, links: linksOf(trip) };
+}
+
+export const NOTICES: Record<Place["network"], string> = {
+  folder: "A folder proves history only as far as it is out of your hands. Copy it to a place that you cannot rewrite.",
+  localnet: "A localnet is for testing. It proves nothing, and its anchors end with it.",
+  devnet:
+    "Devnet may be reset, and its upload sandbox keeps bundles for about three days. It is for trying things out.",
+  mainnet: "These anchors and bundles are public, and cannot be taken back.",
+};
+
+/** What these bundles show to anyone, in plain words. */
+export function revealedBy(bundles: BundleSummary[], place: Place): string[] {
+  if (bundles.length === 0) return [];
+  const total = (field: "entries" | "bodies" | "forgets") => bundles.reduce((sum, bundle) => sum + bundle[field], 0);
+  const [entries, forgets, bodies] = [total("entries"), total("forgets"), total("bodies")];
+  return [
+    "The log's size and root hash, today's date, and the store's public key.",
+    entries > 0 &&
+      `${entries.toLocaleString("en")} receipts, ${forgets.toLocaleString("en")} of them tombstones: each one's day, ` +
+        "type, status and random id, its links to others, and which were erased together. No word or name.",
+    bodies > 0 &&
+      `${bodies.toLocaleString("en")} encrypted bodies, and their lengths to 64 bytes. Forgetting destroys their ` +
+        "keys, and cannot call back the ciphertext.",
+    place.network !== "folder" && "The time of each anchor, and the address of each wallet that pays.",
+  ].filter((line) => line !== false);
 }

@@ -8,9 +8,9 @@ import { LIMITS } from "../verify/core/limits.js";
 import { verifyInclusion } from "../verify/core/merkle.js";
 import { type Checkpoint, openCheckpoint, type VerifierKey } from "../verify/core/note.js";
 import { asProblem } from "../verify/core/problem.js";
-import type { SignedLog } from "./bundle.js";
 import { storeDamaged, wouldFork } from "./errors.js";
 import { base64, hex, leafHash, treeRoot } from "./hash.js";
+import { entryAt, type SignedLog } from "./source.js";
 
 export const TILE_WIDTH = 256;
 
@@ -92,7 +92,7 @@ export function tlogProof(
   entryId: string,
 ): { index: number; entry: string; proof: string } {
   const index = source.seqOf(entryId);
-  const [entry] = index === undefined || index >= head.size ? [] : source.entries(index, index + 1);
+  const entry = index !== undefined && index < head.size ? entryAt(source, index) : undefined;
   if (index === undefined || entry === undefined) throw badInput("No entry of the log has that id.", "entry_not_found");
   const hashes = source.inclusionProof(index, head.size);
   if (!verifyInclusion(leafHash(entry), index, head, hashes)) {

@@ -2,12 +2,11 @@
 import { badInput, MemsealError } from "../base/error.js";
 import { parseCount } from "../verify/core/encoding.js";
 import type { Checkpoint, NoteKey } from "../verify/core/note.js";
-import { asProblem } from "../verify/core/problem.js";
 import { cosignaturesOn, isWitnessName, parseWitnessKey } from "../verify/core/witness.js";
 import { hostOf } from "../verify/solana/http.js";
-import type { SignedLog } from "./bundle.js";
-import { couldNotCheck, wouldFork } from "./errors.js";
+import { couldNotCheck, unlessRejected, wouldFork } from "./errors.js";
 import { base64 } from "./hash.js";
+import type { SignedLog } from "./source.js";
 
 export interface Witness {
   key: NoteKey;
@@ -57,12 +56,8 @@ async function post(url: string, body: string): Promise<{ status: number; text: 
 function cosignatureIn(reply: string, head: Checkpoint, key: NoteKey): string | undefined {
   // A witness may also sign under the same name with a key of another type.
   const lines = reply.split("\n").filter((line) => line.startsWith(`— ${key.name} `));
-  try {
-    return lines.map((line) => `${line}\n`).find((line) => cosignaturesOn([head.note + line], [key]).length > 0);
-  } catch (error) {
-    asProblem(error);
-    return undefined;
-  }
+  const isValid = (line: string) => cosignaturesOn([head.note + line], [key]).length > 0;
+  return unlessRejected(() => lines.map((line) => `${line}\n`).find(isValid));
 }
 
 async function ask({ source, head }: SignedLog, { key, url }: Witness): Promise<string> {
@@ -73,14 +68,11 @@ async function ask({ source, head }: SignedLog, { key, url }: Witness): Promise<
     const lines = [`old ${oldSize}`, ...proof.map(base64), "", head.note];
     const { status, text } = await post(`${url}/add-checkpoint`, lines.join("\n"));
     const itsSize = status === 409 ? parseCount(text.trim()) : undefined;
+    const rejectsProof = status === 422;
+    const isAhead = itsSize !== undefined && itsSize > head.size;
     // A conflict at the very size that we named can only be over the root.
-    if (
-      status === 422 ||
-      (itsSize ?? 0) > head.size ||
-      (status === 409 && oldSize === head.size && (itsSize ?? oldSize) === oldSize)
-    ) {
-      throw wouldFork(witness, itsSize ?? oldSize);
-    }
+    const hasOtherRoot = status === 409 && oldSize === head.size && (itsSize === undefined || itsSize === oldSize);
+    if (rejectsProof || isAhead || hasOtherRoot) throw wouldFork(witness, itsSize ?? oldSize);
     if (status === 403 || status === 404) {
       const message = `The ${witness} does not know this log. Give its operator the key that \`memseal identity\` prints.`;
       throw new MemsealError("witness_refused", message);

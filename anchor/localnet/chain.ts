@@ -4,7 +4,7 @@ import { VersionedTransaction } from "@solana/web3.js";
 import { FailedTransactionMetadata, LiteSVM } from "litesvm";
 import type { FaultKind } from "./faults.js";
 
-type Address = Parameters<LiteSVM["getBalance"]>[0];
+type SvmAddress = Parameters<LiteSVM["getBalance"]>[0];
 type Lamports = Parameters<LiteSVM["airdrop"]>[1];
 type SvmTransaction = Parameters<LiteSVM["sendTransaction"]>[0];
 
@@ -26,7 +26,7 @@ export class RpcFailure extends Error {
   }
 }
 
-export interface Landed {
+export interface LandedTransaction {
   signature: string;
   transaction: VersionedTransaction;
   wire: Uint8Array;
@@ -53,7 +53,7 @@ function describe(failure: FailedTransactionMetadata): string {
 /** Signatures, execution and fees are litesvm's. Slots, blockhash lifetimes and history are kept here. */
 export class Chain {
   /** Oldest first. */
-  readonly landed: Landed[] = [];
+  readonly landed: LandedTransaction[] = [];
   /** Signatures that the node has forgotten altogether, so that its history has a gap. */
   readonly omitted = new Set<string>();
   /** Signatures that the node lists, but whose transactions it no longer has. */
@@ -73,11 +73,11 @@ export class Chain {
 
   airdrop(address: string, lamports: number): void {
     this.#svm.expireBlockhash();
-    this.#svm.airdrop(address as Address, BigInt(lamports) as Lamports);
+    this.#svm.airdrop(address as SvmAddress, BigInt(lamports) as Lamports);
   }
 
   balance(address: string): number {
-    return Number(this.#svm.getBalance(address as Address) ?? 0);
+    return Number(this.#svm.getBalance(address as SvmAddress) ?? 0);
   }
 
   rentExemptMinimum(length: number): number {
@@ -149,7 +149,7 @@ export class Chain {
   }
 
   #fail(payer: string | undefined, fee: number) {
-    const account = this.#svm.getAccount(payer as Address);
+    const account = this.#svm.getAccount(payer as SvmAddress);
     if (account.exists) this.#svm.setAccount({ ...account, lamports: (account.lamports - BigInt(fee)) as Lamports });
     return { err: { InstructionError: [0, "ComputationalBudgetExceeded"] }, logs: [], computeUnits: 0 };
   }

@@ -1,5 +1,5 @@
 import { base58, base64 } from "@scure/base";
-import { type Chain, type Landed, RpcFailure } from "./chain.js";
+import { type Chain, type LandedTransaction, RpcFailure } from "./chain.js";
 import type { FaultKind } from "./faults.js";
 import type { Router } from "./serve.js";
 
@@ -25,9 +25,9 @@ function requireConfirmed(commitment?: string): void {
   if (commitment === "processed") throw invalidParams("Method does not support commitment below `confirmed`");
 }
 
-const statusOf = (landed: Landed) => (landed.finalized ? "finalized" : "confirmed");
+const statusOf = (landed: LandedTransaction) => (landed.finalized ? "finalized" : "confirmed");
 
-function asJson({ transaction: { message, signatures }, addresses }: Landed) {
+function asJson({ transaction: { message, signatures }, addresses }: LandedTransaction) {
   const instructions = message.compiledInstructions.map(({ programIdIndex, accountKeyIndexes, data }) => ({
     programIdIndex,
     accounts: accountKeyIndexes,

@@ -8,11 +8,12 @@ import { type Anchor, listAnchors } from "../../verify/solana/anchors.js";
 import { checkAgainstMemo } from "../../verify/solana/memo.js";
 import type { NetworkName } from "../../verify/solana/networks.js";
 import { checkGenesis } from "../../verify/solana/rpc.js";
-import { isOwnBundle, memoFits, memoText, type SignedLog } from "../bundle.js";
-import type { Cost, Destination, Found, Survey } from "../destination.js";
+import { isOwnBundle, memoFits, memoText } from "../bundle.js";
+import type { Cost, Destination, Differences, Found } from "../destination.js";
 import { couldNotCheck, storeDamaged } from "../errors.js";
-import { hex, sha256 } from "../hash.js";
-import { advance, checkNotWithdrawn, type Journal, type Trip, waitingParcel } from "../journal.js";
+import { digestOf } from "../hash.js";
+import { advance, checkNotWithdrawn, type Journal, type Place, type Trip, waitingParcel } from "../journal.js";
+import { headOf, type SignedLog } from "../source.js";
 import { type NetworkUrls, type Services, servicesOf } from "./endpoints.js";
 import { type Lookup, lookUp } from "./gateways.js";
 import { polls } from "./patience.js";
@@ -28,8 +29,6 @@ export interface NetworkOptions extends NetworkUrls {
   /** How long to wait for a gateway to serve a bundle, and again for its memo to become final. */
   waitSeconds?: number;
 }
-
-type Signer = Pick<SignedLog, "key" | "source">;
 
 type Served = { location: string; bytes: Uint8Array };
 
@@ -48,7 +47,7 @@ async function dropMisstated(trip: Trip, journal: Journal): Promise<never> {
   throw storeDamaged("the journal misstated a waiting bundle, which has been dropped");
 }
 
-export async function openNetwork(options: NetworkOptions, signer: Signer, { dryRun = false }): Promise<Destination> {
+export async function openNetwork(options: NetworkOptions, log: SignedLog, { dryRun = false }): Promise<Destination> {
   const services = servicesOf(options);
   const payer = options.wallet === undefined ? undefined : readFeePayer(options.wallet);
   const uploadWallet = options.uploadWallet === undefined ? payer : readWallet(options.uploadWallet);
@@ -56,13 +55,14 @@ export async function openNetwork(options: NetworkOptions, signer: Signer, { dry
   await checkGenesis(services.rpc, services.network);
   const node = new SolanaNode(services.rpc);
   const waitSeconds = options.waitSeconds ?? WAIT_SECONDS[services.network.name];
-  return new NetworkDestination(await node.genesisHash(), { services, node, signer, payer, uploadWallet, waitSeconds });
+  const place = { network: services.network.name, destination: await node.genesisHash() };
+  return new NetworkDestination(place, { services, node, log, payer, uploadWallet, waitSeconds });
 }
 
 interface Parts {
   services: Services;
   node: SolanaNode;
-  signer: Signer;
+  log: SignedLog;
   payer?: SolanaWallet;
   uploadWallet?: Wallet;
   waitSeconds: number;
@@ -70,34 +70,31 @@ interface Parts {
 
 class NetworkDestination implements Destination {
   readonly keepsLostAnchors = true;
-  readonly network: NetworkName;
   #uploader?: Uploader;
 
   constructor(
-    readonly destination: string,
+    readonly place: Place,
     private readonly parts: Parts,
-  ) {
-    this.network = parts.services.network.name;
-  }
+  ) {}
 
-  async survey(anchors: Trip[], { repair }: { repair: boolean }): Promise<Survey> {
-    const { services, signer, node } = this.parts;
+  async compare(anchors: Trip[], { repair }: { repair: boolean }): Promise<Differences> {
+    const { services, log, node } = this.parts;
     const until = anchors.at(-1)?.transaction;
-    const listed = await listAnchors(signer.key, services.rpc, services.network, { until });
+    const listed = await listAnchors(log.key, services.rpc, services.network, { until });
     if (until && !listed.reachedUntil) {
       const message = `${node.host} does not list this store's last anchor, ${until}, so it may hide a newer one too.`;
       throw couldNotCheck("history_incomplete", (option) => `${message} Run again, or try another ${option("rpc")}.`);
     }
-    if (!until) await node.checkRemembers(signer.source.beganAt());
+    if (!until) await node.checkRemembers(log.source.beganAt());
     const lost: Trip[] = [];
-    for (const trip of repair ? anchors : []) {
-      if (trip.state === "anchored" && (await this.hasLost(trip))) lost.push(trip);
+    for (const trip of anchors) {
+      if (repair && trip.state === "anchored" && (await this.hasLost(trip))) lost.push(trip);
     }
     return { found: listed.anchors.map((anchor) => this.#found(anchor)), lost };
   }
 
   async hasLost(trip: Trip): Promise<boolean> {
-    return settled(trip.location, await this.#lookUp(trip)) === undefined;
+    return servedOrGone(trip.location, await this.#lookUp(trip)) === undefined;
   }
 
   async estimate(lengths: number[]): Promise<Cost> {
@@ -107,41 +104,43 @@ class NetworkDestination implements Destination {
   }
 
   async deliver(start: Trip, journal: Journal): Promise<Trip> {
-    const { node, payer, signer } = this.parts;
-    if (!payer) throw noWallet();
-    let trip = start;
-    for (let signings = 0; trip.state !== "anchored"; ) {
-      if (trip.state !== "submitted") {
-        if (++signings > SIGNINGS) {
-          throw couldNotCheck(
-            "memo_failed",
-            `${SIGNINGS} memo transactions in a row failed or expired. Run again later.`,
-          );
-        }
-        // Before the upload, so that none is paid for that no memo could follow.
-        await node.checkFunds(payer);
-        if (trip.state !== "uploaded") trip = await this.#upload(trip, journal);
-        const { location, bytes } = await this.#awaitServed(trip);
-        const text = memoText(trip, location);
-        if (!memoFits(text, bytes, signer.key)) await dropMisstated(trip, journal);
-        trip = await advance(journal, trip, { state: "uploaded", location });
-        const { signature, memo } = await node.sign(text, payer, signer);
-        trip = await advance(journal, trip, { state: "submitted", location, transaction: signature }, { memo });
+    let trip = start.state === "submitted" ? await this.#settle(start, journal) : start;
+    for (let signings = 0; trip.state !== "anchored"; signings++) {
+      if (signings === SIGNINGS) {
+        throw couldNotCheck(
+          "memo_failed",
+          `${SIGNINGS} memo transactions in a row failed or expired. Run again later.`,
+        );
       }
-      trip = await this.#settle(trip, journal);
+      trip = await this.#settle(await this.#signMemo(trip, journal), journal);
     }
     return trip;
   }
 
+  /** Takes a trip as far as `submitted`. */
+  async #signMemo(start: Trip, journal: Journal): Promise<Trip> {
+    const { node, payer, log } = this.parts;
+    if (!payer) throw noWallet();
+    // Before the upload, so that none is paid for that no memo could follow.
+    await node.checkFunds(payer);
+    const sent = start.state === "uploaded" ? start : await this.#upload(start, journal);
+    const { location, bytes } = await this.#awaitServed(sent);
+    const text = memoText(sent, location);
+    if (!memoFits(text, bytes, log.key)) await dropMisstated(sent, journal);
+    const uploaded = await advance(journal, sent, { state: "uploaded", location });
+    const { signature, memo } = await node.sign(text, payer, log);
+    return advance(journal, uploaded, { state: "submitted", location, transaction: signature }, { memo });
+  }
+
   async #upload(start: Trip, journal: Journal): Promise<Trip> {
-    const { services, uploadWallet, signer } = this.parts;
+    const { services, uploadWallet, log } = this.parts;
     if (!uploadWallet) throw noWallet();
     let trip = start;
     for (let attempt = 1; ; attempt++) {
       if (trip.location && (await isAccepted(services, trip.location))) return trip;
       this.#uploader ??= await openUploader(services, uploadWallet);
       const { bundle, dataItem: saved } = waitingParcel(journal, trip);
-      if (!isOwnBundle(bundle, signer.key)) await dropMisstated(trip, journal);
+      if (!isOwnBundle(bundle, log.key)) await dropMisstated(trip, journal);
       // A saved item is sent as it is, unless another wallet is to pay now.
       const { id, dataItem } =
         trip.location && saved && this.#uploader.hasSigned(saved)
@@ -176,16 +175,16 @@ class NetworkDestination implements Destination {
 
   /** Sends the journalled transaction until it is final, or until it is certain that it never will be. */
   async #settle(trip: Trip, journal: Journal): Promise<Trip> {
-    const { node, signer, waitSeconds } = this.parts;
+    const { node, log, waitSeconds } = this.parts;
     const { location, transaction } = trip;
     const { memo } = journal.parcelOf(trip);
     if (!memo || !transaction) throw new MemsealError("store_damaged", "The journal has lost a signed transaction.");
     let objection: string | undefined;
     for await (const _ of polls(waitSeconds)) {
-      let fate = await node.fateOf(transaction, memo, signer.key.anchorAddress);
+      let fate = await node.fateOf(transaction, memo, log.key.anchorAddress);
       if (fate.is === "unseen") {
         objection = await node.send(memo);
-        fate = await node.fateOf(transaction, memo, signer.key.anchorAddress);
+        fate = await node.fateOf(transaction, memo, log.key.anchorAddress);
       }
       if (fate.is === "dead") return advance(journal, trip, { state: "uploaded", location });
       if (fate.is === "final") {
@@ -203,31 +202,31 @@ class NetworkDestination implements Destination {
 
   #lookUp({ location = "", digest }: Trip): Promise<Lookup<Served>> {
     return lookUp(this.parts.services.gateways, location, (bytes) =>
-      hex(sha256(bytes)) === digest ? { location, bytes } : undefined,
+      digestOf(bytes) === digest ? { location, bytes } : undefined,
     );
   }
 
   #found({ signature, blockTime, memo }: Anchor): Found {
-    const { services, signer } = this.parts;
+    const { services, log } = this.parts;
     const accept = (bytes: Uint8Array) => {
-      const bundle = parseBundle(bytes, signer.key);
+      const bundle = parseBundle(bytes, log.key);
       checkAgainstMemo(bundle, memo);
       return { bundle, bytes };
     };
-    const { root: bundleRoot, leaves, day: createdAt, log } = memo;
+    const { root: bundleRoot, leaves, day: createdAt } = memo;
     return {
       location: memo.arweaveId,
       transaction: signature,
       blockTime: blockTime ?? undefined,
-      claims: { size: log.size, logRoot: hex(log.root), bundleRoot, leaves, createdAt },
+      claims: { ...headOf(memo.log), bundleRoot, leaves, createdAt },
       is: (trip) => trip.transaction === signature,
-      fetch: async () => settled(memo.arweaveId, await lookUp(services.gateways, memo.arweaveId, accept)),
+      fetch: async () => servedOrGone(memo.arweaveId, await lookUp(services.gateways, memo.arweaveId, accept)),
     };
   }
 }
 
 /** What was served, or undefined if it is gone. Fails if that cannot be told. */
-function settled<T>(id: string | undefined, lookup: Lookup<T>): T | undefined {
+function servedOrGone<T>(id: string | undefined, lookup: Lookup<T>): T | undefined {
   if (!("isGone" in lookup) || lookup.isGone) return lookup.served;
   throw couldNotCheck("bundle_unavailable", `Bundle ${id} could not be fetched. ${lookup.why}`);
 }

@@ -13,9 +13,9 @@ import { Problem } from "../../verify/core/problem.js";
 import { hostOf } from "../../verify/solana/http.js";
 import { exchange } from "../../verify/solana/rpc.js";
 import { MEMO_PROGRAM } from "../../verify/solana/transaction.js";
-import type { SignedLog } from "../bundle.js";
 import { couldNotCheck } from "../errors.js";
 import type { SignedMemo } from "../journal.js";
+import type { SignedLog } from "../source.js";
 import type { SolanaWallet } from "./wallet.js";
 
 /** Two signatures: the payer's and the anchor key's. */
@@ -26,7 +26,7 @@ const COMPUTE_UNITS = 150_000;
 const FIRST_SLOT = 1;
 
 /** `dead` is final: the transaction failed, or can no longer land. Only then is it safe to sign another. */
-export type Fate = { is: "unseen" | "landing" | "dead" } | { is: "final"; slot: number };
+type Fate = { is: "unseen" | "landing" | "dead" } | { is: "final"; slot: number };
 
 const fateOfFinalized = ({ err, slot }: { err: unknown; slot: number }): Fate =>
   err ? { is: "dead" } : { is: "final", slot };
@@ -76,7 +76,7 @@ export class SolanaNode {
   async sign(
     text: string,
     wallet: SolanaWallet,
-    { key, source }: Pick<SignedLog, "key" | "source">,
+    { key, source }: SignedLog,
   ): Promise<{ signature: string; memo: SignedMemo }> {
     const { context, value } = await this.#ask("a blockhash", (node) => node.getLatestBlockhashAndContext());
     const [payer, anchorKey] = [Keypair.fromSecretKey(wallet.secretKey), new PublicKey(key.anchorKey)];

@@ -1,20 +1,23 @@
 // What a destination is owed, given the anchors that it has.
-import { type Backlog, gapsBelow } from "./backlog.js";
-import type { SignedLog } from "./bundle.js";
-import type { PublishMode } from "./journal.js";
-import type { Standing } from "./reconcile.js";
 
-export interface Holdings {
+import type { Manifest, PublishMode, Trip } from "../journal.js";
+import type { SignedLog } from "../source.js";
+import { type Backlog, gapsBelow } from "./backlog.js";
+
+/** An anchor, and the seqs of the bodies in its bundle. */
+export type KnownAnchor = Manifest & Pick<Trip, "state"> & { bodySeqs(): number[] };
+
+interface Holdings {
   /** The size of the newest anchor. */
   size: number;
   /** Oldest first. */
-  anchors: Standing[];
+  anchors: KnownAnchor[];
 }
 
-export const isIntact = ({ state }: Standing): boolean => state !== "lost";
+export const isIntact = ({ state }: KnownAnchor): boolean => state !== "lost";
 export const largest = (numbers: number[]): number => numbers.reduce((a, b) => Math.max(a, b), 0);
 
-function bodiesLacking({ source }: SignedLog, intact: Standing[], size: number): number[] {
+function bodiesLacking({ source }: SignedLog, intact: KnownAnchor[], size: number): number[] {
   const published = new Set(intact.flatMap((anchor) => anchor.bodySeqs()));
   return source.publishableBodies().filter((seq) => seq < size && !published.has(seq));
 }
@@ -23,7 +26,7 @@ function bodiesLacking({ source }: SignedLog, intact: Standing[], size: number):
 export function backlogOf(log: SignedLog, holdings: Holdings, publish: PublishMode, witnesses: string[]): Backlog {
   const intact = holdings.anchors.filter(isIntact);
   const size = Math.max(holdings.size, log.head.size);
-  const isCurrent = (anchor: Standing) =>
+  const isCurrent = (anchor: KnownAnchor) =>
     anchor.size === size && witnesses.every((name) => anchor.witnesses.includes(name));
   return {
     previousSize: holdings.size,
@@ -35,6 +38,15 @@ export function backlogOf(log: SignedLog, holdings: Holdings, publish: PublishMo
   };
 }
 
+/** To a verifier, a loss is made good by a later bundle that goes back over entries below its size. */
+function isMadeGood(lost: KnownAnchor, later: KnownAnchor[], coming: Backlog["ranges"]): boolean {
+  const published = later.filter((anchor) => isIntact(anchor) && anchor.entries > 0);
+  return published.some(({ first }) => first < lost.size) || coming.some(({ from }) => from < lost.size);
+}
+
+const isSameCheckpoint = (a: KnownAnchor, b: KnownAnchor) =>
+  a.size === b.size && a.previousSize === b.previousSize && a.leaves === b.leaves;
+
 /** What the lost bundles held and no other does, as far as the mode allows, and nothing new. */
 export function repairsOf(log: SignedLog, { size: previousSize, anchors }: Holdings, publish: PublishMode): Backlog {
   const intact = anchors.filter(isIntact);
@@ -44,22 +56,14 @@ export function repairsOf(log: SignedLog, { size: previousSize, anchors }: Holdi
   const held = new Set(lost.flatMap((anchor) => anchor.bodySeqs()));
   const bodies = publish === "ciphertext" ? bodiesLacking(log, intact, Infinity).filter((seq) => held.has(seq)) : [];
 
-  // To a verifier, a loss is made good by a later bundle that goes back over entries below its size.
-  const isUncovered = (anchor: Standing) =>
-    !ranges.some(({ from }) => from < anchor.size) &&
-    !anchors
-      .slice(anchors.indexOf(anchor))
-      .some((later) => isIntact(later) && later.entries > 0 && later.first < anchor.size);
-  const withoutEntries = lost.filter((anchor) => anchor.entries === 0 && isUncovered(anchor));
+  const after = (anchor: KnownAnchor) => anchors.slice(anchors.indexOf(anchor) + 1);
+  const withoutEntries = lost.filter((anchor) => anchor.entries === 0 && !isMadeGood(anchor, after(anchor), ranges));
+  // One entry, published again, makes good every lost bundle of bodies alone from the smallest on.
   const [bodiesOnly] = withoutEntries.filter(({ leaves }) => leaves > 0).sort((a, b) => a.size - b.size);
   if (bodiesOnly && bodiesOnly.size <= entriesDue) ranges.unshift({ from: bodiesOnly.size - 1, to: bodiesOnly.size });
 
   // A bare checkpoint's consistency proof can be replaced only by the same proof.
-  const isSame = (a: Standing, b: Standing) =>
-    a.size === b.size && a.previousSize === b.previousSize && a.leaves === b.leaves;
-  const reissues = withoutEntries.filter(
-    (anchor) =>
-      anchor.leaves === 0 && !anchors.slice(anchors.indexOf(anchor) + 1).some((later) => isSame(later, anchor)),
-  );
+  const bare = withoutEntries.filter(({ leaves }) => leaves === 0);
+  const reissues = bare.filter((anchor) => !after(anchor).some((later) => isSameCheckpoint(later, anchor)));
   return { previousSize, size: previousSize, ranges, bodies, force: false, reissues };
 }

@@ -1,32 +1,20 @@
 // One run of `l3`: see what the destination has, finish what an earlier run left, and anchor the rest.
 import { setImmediate } from "node:timers/promises";
-import { type Backlog, type Draft, splitBacklog } from "./backlog.js";
-import { buildBundle, type SignedLog } from "./bundle.js";
-import type { Cost, Destination } from "./destination.js";
-import { backlogOf, isIntact, largest, repairsOf } from "./due.js";
-import { type ForkGuard, witnessAddress } from "./fork-guard.js";
-import {
-  type Journal,
-  type Manifest,
-  type PlaceNote,
-  type PublishMode,
-  revealsMore,
-  type Trip,
-  Withdrawn,
-} from "./journal.js";
-import { addressOf } from "./places.js";
-import { type Reconciled, reconcile, type Standing, standingOf } from "./reconcile.js";
-import type { Witness } from "./witness.js";
+import { type BundlePlan, buildBundle, modeOf } from "../bundle.js";
+import type { Cost } from "../destination.js";
+import { witnessAddress } from "../fork-guard.js";
+import { type Manifest, type PlaceNote, type PublishMode, revealsMore, type Trip, Withdrawn } from "../journal.js";
+import { addressOf } from "../places.js";
+import type { SignedLog } from "../source.js";
+import type { Witness } from "../witness.js";
+import { type Backlog, splitBacklog } from "./backlog.js";
+import { backlogOf, isIntact, type KnownAnchor, largest, repairsOf } from "./due.js";
+import { anchorOf, type Reconciled, reconcile, type Visit } from "./reconcile.js";
 
-export interface Run {
-  log: SignedLog;
-  journal: Journal;
-  destination: Destination;
+export interface Publishing extends Visit {
   urls?: PlaceNote["urls"];
-  guard: ForkGuard;
   /** In a repair, the most that may be published again. */
   publish: PublishMode;
-  repair: boolean;
   maxBundleBytes: number;
   witnesses: Witness[];
   /** Throws if bodies may not leave this store. */
@@ -35,7 +23,7 @@ export interface Run {
   onProgress?(progress: { done: number; total: number }): void;
 }
 
-export interface Outcome {
+interface Tally {
   /** The anchors that this run finished. */
   anchored: Trip[];
   /** The size of the destination's newest anchor. */
@@ -44,18 +32,18 @@ export interface Outcome {
   lost: number;
 }
 
-export interface Rehearsal extends Omit<Outcome, "anchored"> {
+interface Rehearsal extends Omit<Tally, "anchored"> {
   planned: (Manifest & { bodies: number })[];
   cost?: Cost;
 }
 
-const newestSize = ({ destination }: Run, anchors: Standing[]) =>
+const newestSize = ({ destination }: Publishing, anchors: KnownAnchor[]) =>
   largest(anchors.filter((anchor) => destination.keepsLostAnchors || isIntact(anchor)).map(({ size }) => size));
 
 /** `unserved` is a bundle that was sent, and lost before it had an anchor. */
-function owed(run: Run, anchors: Standing[], unserved?: Trip): Backlog {
+function owed(run: Publishing, anchors: KnownAnchor[], unserved?: Trip): Backlog {
   const { log, journal, publish, witnesses } = run;
-  const lost = unserved ? [standingOf(journal, { ...unserved, state: "lost" })] : [];
+  const lost = unserved ? [anchorOf(journal, { ...unserved, state: "lost" })] : [];
   const holdings = { size: newestSize(run, anchors), anchors: [...anchors, ...lost] };
   const names = witnesses.map(({ key }) => key.name);
   const backlog = run.repair ? repairsOf(log, holdings, publish) : backlogOf(log, holdings, publish, names);
@@ -63,30 +51,33 @@ function owed(run: Run, anchors: Standing[], unserved?: Trip): Backlog {
   return backlog;
 }
 
-function modeOf({ publish, repair }: Run, draft: Draft): PublishMode {
-  if (!repair || draft.bodies.length > 0) return publish;
-  return draft.entries.length > 0 ? "receipts" : "checkpoint";
-}
+/** A repair's mode is only a limit, so each of its bundles goes by what it holds. */
+const modeFor = ({ publish, repair }: Publishing, plan: BundlePlan) => (repair ? modeOf(plan) : publish);
 
 /** What to do with the trip that an earlier run left. Only a signed memo is past recall. */
-async function fateOfOpen(run: Run, trip: Trip, hasArrived: boolean): Promise<"finish" | "withdraw" | "unserved"> {
+async function fateOfOpen(
+  run: Publishing,
+  trip: Trip,
+  hasArrived: boolean,
+): Promise<"finish" | "withdraw" | "unserved"> {
   if (hasArrived || trip.state === "submitted") return "finish";
   if (revealsMore(trip.publish, run.publish)) return "withdraw";
-  // Or one that the service refused for its size would be offered for ever.
+  // A bundle that the service refused for its size would otherwise be offered for ever.
   const canBeCut = trip.entries > 1 || trip.bodies > 1;
   if (trip.state !== "uploaded" && trip.bytes > run.maxBundleBytes && canBeCut) return "withdraw";
   // A folder may have lost the anchor that this bundle follows.
   if (!run.destination.keepsLostAnchors) return "withdraw";
-  return run.repair && trip.state !== "prepared" && (await run.destination.hasLost(trip)) ? "unserved" : "finish";
+  if (!run.repair || trip.state === "prepared") return "finish";
+  return (await run.destination.hasLost?.(trip)) ? "unserved" : "finish";
 }
 
 /** Sees what the destination has, and refuses if publishing there could fork the log, there or elsewhere. */
-async function lookAround(run: Run, dryRun: boolean): Promise<Reconciled> {
-  const { log, journal, destination, guard, urls, repair } = run;
-  const address = addressOf(destination);
+async function lookAround(run: Publishing): Promise<Reconciled> {
+  const { journal, destination, guard, urls, dryRun } = run;
+  const address = addressOf(destination.place);
   guard.checkNoForkSeen();
   guard.checkMounted(address);
-  const reconciled = await reconcile(log, journal, destination, guard, { repair, dryRun });
+  const reconciled = await reconcile(run);
   guard.checkSeenWhole(address, newestSize(run, reconciled.anchors));
   // From here on, its trips say how far it has come.
   if (!dryRun) await journal.note({ ...address, size: 0, urls });
@@ -94,15 +85,15 @@ async function lookAround(run: Run, dryRun: boolean): Promise<Reconciled> {
   return reconciled;
 }
 
-async function carry(run: Run, outcome: Outcome): Promise<void> {
+async function carry(run: Publishing, tally: Tally): Promise<void> {
   const { journal, destination } = run;
-  const { anchors, open, adopted, lost } = await lookAround(run, false);
-  outcome.adopted += adopted;
-  outcome.lost += lost;
+  const { anchors, open, adopted, lost } = await lookAround(run);
+  tally.adopted += adopted;
+  tally.lost += lost;
   async function deliver(trip: Trip): Promise<void> {
     const anchored = await destination.deliver(trip, journal);
-    anchors.push(standingOf(journal, anchored));
-    outcome.anchored.push(anchored);
+    anchors.push(anchorOf(journal, anchored));
+    tally.anchored.push(anchored);
     run.onAnchor?.(anchored);
   }
 
@@ -112,32 +103,28 @@ async function carry(run: Run, outcome: Outcome): Promise<void> {
 
   const backlog = owed(run, anchors, fate === "unserved" ? open?.trip : undefined);
   let cosigned: SignedLog | undefined;
-  for (const draft of splitBacklog(run.log.source, backlog, run.maxBundleBytes)) {
+  for (const plan of splitBacklog(run.log.source, backlog, run.maxBundleBytes)) {
     run.onProgress?.({ done: newestSize(run, anchors), total: run.log.head.size });
     // A folder is written without waiting, so signals and other work would not get their turn.
     await setImmediate();
     // Before the first bundle, so that a witness which knows of a fork stops them all.
-    cosigned ??= await run.guard.cosigned(run.log, run.witnesses);
-    const { manifest, bytes } = buildBundle(cosigned, draft, modeOf(run, draft));
-    const place = { destination: destination.destination, network: destination.network };
-    const trip = await journal.begin(
-      { ...place, ...manifest },
-      draft.bodies.map(({ seq }) => seq),
-      bytes,
-    );
+    cosigned ??= await run.guard.cosigned(run.witnesses);
+    const { manifest, bytes } = buildBundle(cosigned, plan, modeFor(run, plan));
+    const bodies = plan.bodies.map(({ seq }) => seq);
+    const trip = await journal.begin({ ...destination.place, ...manifest }, bodies, bytes);
     if (!trip) throw new Withdrawn();
     await deliver(trip);
   }
-  outcome.size = newestSize(run, anchors);
+  tally.size = newestSize(run, anchors);
 }
 
 /** Call under `journal.exclusively`. */
-export async function publish(run: Run): Promise<Outcome> {
-  const outcome: Outcome = { anchored: [], size: 0, adopted: 0, lost: 0 };
+export async function publish(run: Publishing): Promise<Tally> {
+  const tally: Tally = { anchored: [], size: 0, adopted: 0, lost: 0 };
   for (;;) {
     try {
-      await carry(run, outcome);
-      return outcome;
+      await carry(run, tally);
+      return tally;
     } catch (error) {
       // Something was forgotten meanwhile. The next pass builds the bundle without it.
       if (!(error instanceof Withdrawn)) throw error;
@@ -145,20 +132,20 @@ export async function publish(run: Run): Promise<Outcome> {
   }
 }
 
-/** What `publish` would do. Reads the destination, and writes and sends nothing. */
-export async function rehearse(run: Run): Promise<Rehearsal> {
+/** What `publish` would do. With `dryRun` set, it reads the destination, and writes and sends nothing. */
+export async function rehearse(run: Publishing): Promise<Rehearsal> {
   const { log, journal, destination } = run;
-  const { anchors, open, adopted, lost } = await lookAround(run, true);
+  const { anchors, open, adopted, lost } = await lookAround(run);
   const planned: Rehearsal["planned"] = [];
 
   const fate = open && (await fateOfOpen(run, open.trip, open.hasArrived));
   if (open && fate === "finish") {
     planned.push(open.trip);
-    anchors.push(standingOf(journal, open.trip));
+    anchors.push(anchorOf(journal, open.trip));
   }
   const backlog = owed(run, anchors, fate === "unserved" ? open?.trip : undefined);
-  for (const draft of splitBacklog(log.source, backlog, run.maxBundleBytes)) {
-    planned.push({ ...buildBundle(log, draft, modeOf(run, draft)).manifest, bodies: draft.bodies.length });
+  for (const plan of splitBacklog(log.source, backlog, run.maxBundleBytes)) {
+    planned.push({ ...buildBundle(log, plan, modeFor(run, plan)).manifest, bodies: plan.bodies.length });
   }
   const cost = planned.length > 0 ? await destination.estimate?.(planned.map(({ bytes }) => bytes)) : undefined;
   return { planned, cost, size: largest([backlog.size, ...planned.map(({ size }) => size)]), adopted, lost };

@@ -1,9 +1,11 @@
 // What a destination lacks, and how that is cut into bundles.
-import type { Manifest } from "./journal.js";
-import type { LogSource } from "./source.js";
+
+import type { BundlePlan } from "../bundle.js";
+import type { Manifest } from "../journal.js";
+import { entryAt, type LogSource } from "../source.js";
 
 /** The seqs from `from` up to, and not including, `to`. */
-export interface Range {
+interface Range {
   from: number;
   to: number;
 }
@@ -20,14 +22,6 @@ export interface Backlog {
   force: boolean;
   /** Lost bundles that held a checkpoint alone, to be made again as they were. */
   reissues: Pick<Manifest, "previousSize" | "size">[];
-}
-
-export interface Draft {
-  previousSize: number;
-  size: number;
-  first: number;
-  entries: string[];
-  bodies: { seq: number; entry: string; data: Uint8Array }[];
 }
 
 interface Piece {
@@ -60,7 +54,7 @@ function* piecesOf(source: LogSource, { ranges, bodies }: Backlog): Generator<Pi
   let nextBody = 0;
   function* bodiesBelow(limit: number): Generator<Piece> {
     for (let seq = bodies[nextBody]; seq !== undefined && seq < limit; seq = bodies[++nextBody]) {
-      const [entry, data] = [source.entries(seq, seq + 1)[0], source.body(seq)];
+      const [entry, data] = [entryAt(source, seq), source.body(seq)];
       if (entry && data) yield { seq, entry, data, publishesEntry: false };
     }
   }
@@ -85,27 +79,28 @@ function weightOf({ entry, publishesEntry, data }: Piece): number {
 }
 
 /** Cuts a backlog into bundles of at most `maxBytes`. One entry and its body are never cut, so may go over alone. */
-export function* splitBacklog(source: LogSource, backlog: Backlog, maxBytes: number): Generator<Draft> {
-  const draftAfter = (size: number): Draft => ({ previousSize: size, size, first: 0, entries: [], bodies: [] });
-  for (const { previousSize, size } of backlog.reissues) yield { ...draftAfter(previousSize), size };
-  let draft = draftAfter(backlog.previousSize);
+export function* splitBacklog(source: LogSource, backlog: Backlog, maxBytes: number): Generator<BundlePlan> {
+  const planAfter = (size: number): BundlePlan => ({ previousSize: size, size, first: 0, entries: [], bodies: [] });
+  for (const { previousSize, size } of backlog.reissues) yield { ...planAfter(previousSize), size };
+  let plan = planAfter(backlog.previousSize);
   let weight = 0;
   for (const piece of piecesOf(source, backlog)) {
     const { seq, entry, publishesEntry, data } = piece;
-    const skipsAhead = publishesEntry && draft.entries.length > 0 && seq !== draft.first + draft.entries.length;
-    if (weight > 0 && (skipsAhead || weight + weightOf(piece) > maxBytes - ENVELOPE_BYTES)) {
-      yield draft;
-      [draft, weight] = [draftAfter(draft.size), 0];
+    const skipsAhead = publishesEntry && plan.entries.length > 0 && seq !== plan.first + plan.entries.length;
+    const overflows = weight + weightOf(piece) > maxBytes - ENVELOPE_BYTES;
+    if (weight > 0 && (skipsAhead || overflows)) {
+      yield plan;
+      plan = planAfter(plan.size);
+      weight = 0;
     }
     weight += weightOf(piece);
-    if (data) draft.bodies.push({ seq, entry, data });
+    if (data) plan.bodies.push({ seq, entry, data });
     if (!publishesEntry) continue;
-    if (draft.entries.length === 0) draft.first = seq;
-    draft.entries.push(entry);
-    draft.size = Math.max(draft.size, seq + 1);
+    if (plan.entries.length === 0) plan.first = seq;
+    plan.entries.push(entry);
+    plan.size = Math.max(plan.size, seq + 1);
   }
-  if (weight > 0) yield draft;
-  if (draft.size < backlog.size || (backlog.force && weight === 0)) {
-    yield { ...draftAfter(draft.size), size: backlog.size };
-  }
+  if (weight > 0) yield plan;
+  const needsBareCheckpoint = plan.size < backlog.size || (backlog.force && weight === 0);
+  if (needsBareCheckpoint) yield { ...planAfter(plan.size), size: backlog.size };
 }
