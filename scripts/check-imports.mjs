@@ -6,11 +6,11 @@ const ROOM_ROWS = [
   ["ledger"],
   ["store"],
   ["search", "guard"],
-  ["records", "recall"],
+  ["records", "recall", "operations"],
   ["trust", "sleep", "audit"],
-  ["custody", "memory"],
+  ["custody", "l3", "memory"],
   ["workflows", "notes", "migrate", "adapters"],
-  ["operations"],
+  ["doors"],
   ["cli", "mcp", "http", "viewer"],
 ];
 const FOLDER_MAY_IMPORT = {
@@ -48,7 +48,9 @@ function fileFault(file, target) {
   // The command line starts the other doors, and the viewer is served through the HTTP one.
   const startsDoor = room === "cli" || (["viewer", "mcp"].includes(room) && targetRoom === "http");
   const row = rowOf(targetRoom);
-  if (row < 0 || (row > rowOf(room) && !startsDoor)) return `${room} may not import ${targetRoom}`;
+  // A feature's operations are part of the facade, and may join it with the features above.
+  const ownRow = file.endsWith("/operations.ts") ? Math.max(rowOf(room), rowOf("memory")) : rowOf(room);
+  if (row < 0 || (row > ownRow && !startsDoor)) return `${room} may not import ${targetRoom}`;
 }
 
 const faults = [];

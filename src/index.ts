@@ -1,8 +1,12 @@
+export type { AnchorResult } from "../anchor/anchoring.js";
+export type { AnchorOptions } from "../anchor/options.js";
+export type { AnchorStatus } from "../anchor/status.js";
 export { type FailureKind, MemsealError, type OptionSpeller, type Wording } from "../base/error.js";
 export type { Json, JsonObject } from "../base/json.js";
 export type { Certificate, Disclosure, Report } from "../verify/documents/formats.js";
 export type { Attribution } from "./audit/attribution.js";
 export type { Diagnosis } from "./audit/doctor.js";
+export type { ReportOptions } from "./audit/operations.js";
 export type { Provenance } from "./audit/provenance.js";
 export type { Repair } from "./audit/repair.js";
 export type { Verification } from "./audit/verify-store.js";
@@ -15,24 +19,18 @@ export {
   type Recovery,
   recoverMemory,
 } from "./custody/recover.js";
+export type { PassphraseOptions } from "./custody/rekey.js";
 export type { Rotation } from "./custody/rotation.js";
+export type { KeyStatus } from "./custody/status.js";
 export { fence } from "./guard/fence.js";
 export type { Status } from "./ledger/entry.js";
 export type { Transaction } from "./memory/atomic.js";
-export type { HoldTarget, ReportOptions, RetentionOptions } from "./memory/audit.js";
-export type { ForgetFilter, ForgetOptions, ForgetSubjectOptions } from "./memory/forgetting.js";
-export type { KeyStatus, PassphraseOptions } from "./memory/keys.js";
-export type { AnchorOptions, AnchorResult, AnchorStatus } from "./memory/l3.js";
 export type { Memory } from "./memory/memory.js";
 export { type OpenOptions, openMemory } from "./memory/open.js";
-export type { AliasOptions, BisectOptions, ContextOptions } from "./memory/recall.js";
-export type { Refuted, RememberOptions } from "./memory/records.js";
-export type { HeldRecord } from "./memory/review.js";
-export type { ScopeOptions } from "./memory/scope.js";
-export type { CorrectOptions } from "./memory/versions.js";
 export type { Alias } from "./recall/aliases.js";
 export type { Bisection } from "./recall/bisect.js";
 export type { RecallOptions } from "./recall/input.js";
+export type { AliasOptions, BisectOptions, ContextOptions } from "./recall/operations.js";
 export type { PackedContext } from "./recall/pack.js";
 export type { Hit, SearchResult } from "./recall/recall.js";
 export type { Reindexed, ReindexOptions } from "./recall/reindex.js";
@@ -40,16 +38,27 @@ export { attest, generateSourceKey, type SourceKey, type Statement } from "./rec
 export type { Caller } from "./records/context.js";
 export type { ForgetResult } from "./records/forget/forget.js";
 export type { HoldInForce } from "./records/forget/legal-hold.js";
+export type {
+  ForgetFilter,
+  ForgetOptions,
+  ForgetSubjectOptions,
+  HoldTarget,
+  RetentionOptions,
+} from "./records/forget/operations.js";
 export type { RetentionResult } from "./records/forget/retention.js";
 export type { GateOptions, Warrant } from "./records/gate-options.js";
+export type { ScopeOptions } from "./records/inputs.js";
 export type { Kind } from "./records/kinds.js";
 export type { ListOptions, Page } from "./records/list.js";
 export type { Attestation } from "./records/model.js";
+export type { Refuted, RememberOptions } from "./records/operations.js";
 export type { Precaution } from "./records/precautions.js";
+export type { HeldRecord } from "./records/review/operations.js";
 export type { Stats } from "./records/stats.js";
 export { type RevertChallenge, revertCapability } from "./records/versions/authority.js";
 export type { Conflict, Contradiction } from "./records/versions/conflicts.js";
 export type { SupersessionReport } from "./records/versions/history.js";
+export type { CorrectOptions } from "./records/versions/operations.js";
 export type { Rederivation } from "./records/versions/rederive.js";
 export type { Routing } from "./records/versions/route.js";
 export type { MemoryRecord } from "./records/view.js";

@@ -2,10 +2,10 @@
 // exports is a component under its name. Any other is spelt out, so that renaming an internal type changes nothing.
 import { resolve } from "node:path";
 import { SymbolFlags, TypeFlags } from "typescript/sync";
-import { isKeptAsWritten, snakeCase } from "../../src/operations/wire.ts";
+import { isKeptAsWritten, snakeCase } from "../../src/doors/wire.ts";
 import { exportsOf, isOptional, isShape, keyOf, membersOf, namedTypes } from "./compiler.mjs";
 
-const TABLE = "src/operations/table.ts";
+const TABLE = "src/doors/table.ts";
 const USERS_JSON = ["Json", "JsonObject"];
 
 /** TypeScript has one type of number. These fields hold whole ones, and any other is a `number`. */

@@ -2,11 +2,11 @@
 import { randomUUID } from "node:crypto";
 import type { Json } from "../../base/json.js";
 import type { Transaction } from "../memory/atomic.js";
-import { requireChoices } from "../memory/forgetting.js";
 import type { Memory } from "../memory/memory.js";
 import { eachRecord } from "../memory/paging.js";
-import type { RememberOptions } from "../memory/records.js";
+import { requireChoices } from "../records/forget/choices.js";
 import { DEFAULT_SCOPE } from "../records/model.js";
+import type { RememberOptions } from "../records/operations.js";
 import type { MemoryRecord } from "../records/view.js";
 
 export interface StateFilter {

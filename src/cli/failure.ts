@@ -55,3 +55,9 @@ export function watchOutput(): void {
     process.exitCode = EXIT_STATUS.unchecked;
   });
 }
+
+/** A store that would not open has not been found tampered with, only left unchecked. */
+export function asUnchecked(error: unknown): never {
+  const isRefusal = error instanceof MemsealError && error.kind === "refused" && error.code !== "store_damaged";
+  throw isRefusal ? error.prefixed("Could not check.", "unchecked") : error;
+}

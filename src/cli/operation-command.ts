@@ -1,7 +1,9 @@
 import type { Command } from "commander";
 import type * as z from "zod";
 import { parse } from "../../base/parse.js";
-import type { Operation } from "../operations/operation.js";
+import { type Inputs, type Operation, type OperationName, operationNamed, type Results } from "../doors/table.js";
+import type { Memory } from "../memory/memory.js";
+import { asUnchecked } from "./failure.js";
 import { addArgument, addFlags, kebab } from "./flags.js";
 import { show } from "./output.js";
 import { withMemory } from "./session.js";
@@ -15,18 +17,38 @@ interface CommandShape<Input, Result> {
   omit?: (keyof Input & string)[];
   /** It may be a store's first write. */
   creates?: boolean;
-  describe(result: Result): string;
+  /** It checks the store, so a refusal to open leaves the store unchecked. */
+  checks?: boolean;
+  /** In place of the operation's own, for a command that asks first, shows progress or prints more than a door gives. */
+  run?(memory: Memory, input: Input): Promise<Result>;
+  describe(result: NoInfer<Result>): string;
   /** Makes the exit status 1. */
-  failed?(result: Result): boolean;
+  failed?(result: NoInfer<Result>): boolean;
 }
 
 /** Makes a command of an operation. Its input is checked before the store is opened, or created. */
-export function addOperation<Input extends z.ZodObject, Result>(
+export function addOperation<Name extends OperationName, Result = Results[Name]>(
   parent: Command,
-  operation: Operation<Input, Result>,
-  { name, args = [], omit = [], creates = false, describe, failed }: CommandShape<z.output<Input>, Result>,
+  wireName: Name,
+  shape: CommandShape<z.output<Inputs[Name]>, Result>,
+): Command;
+export function addOperation(
+  parent: Command,
+  wireName: OperationName,
+  shape: CommandShape<Record<string, unknown>, unknown>,
 ): Command {
-  const command = parent.command(name ?? kebab(operation.name)).description(operation.summary);
+  const operation: Operation = operationNamed(wireName);
+  const {
+    name = kebab(wireName),
+    args = [],
+    omit = [],
+    creates = false,
+    checks,
+    run = operation.run,
+    describe,
+    failed,
+  } = shape;
+  const command = parent.command(name).description(operation.summary);
   for (const field of args) addArgument(command, field, operation.input.shape[field]);
   return addFlags(command, operation.input, [...args, ...omit]).action(async () => {
     // Commander gives an empty list for a list that was left out.
@@ -34,8 +56,10 @@ export function addOperation<Input extends z.ZodObject, Result>(
       Array.isArray(value) && value.length === 0 ? undefined : value,
     );
     const positional = Object.fromEntries(args.map((field, position) => [field, given[position]]));
-    const input = parse(operation.input, { ...command.opts(), ...positional });
-    const result = await withMemory(command, (memory) => operation.run(memory, input), { create: creates });
+    const flags = Object.entries(command.opts()).filter(([flag]) => flag in operation.input.shape);
+    const input = parse(operation.input, { ...Object.fromEntries(flags), ...positional });
+    const running = withMemory(command, (memory) => run(memory, input), { create: creates });
+    const result = await (checks ? running.catch(asUnchecked) : running);
     show(command, result, describe);
     if (failed?.(result)) process.exitCode = 1;
   });

@@ -2,8 +2,8 @@ import { accessSync, constants, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Command } from "commander";
 import { badInput, MemsealError } from "../../base/error.js";
+import { expandPath } from "../../base/paths.js";
 import { readStart } from "../../base/small-file.js";
-import { expandPath } from "../memory/open.js";
 import { storeOptions } from "./session.js";
 
 /** A database, a legacy share, or any of memseal's own JSON files but the documents that can be made again. */

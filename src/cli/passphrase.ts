@@ -3,11 +3,11 @@
 import { spawnSync } from "node:child_process";
 import type { Command } from "commander";
 import { badInput, MemsealError } from "../../base/error.js";
+import { expandPath } from "../../base/paths.js";
 import { readStart } from "../../base/small-file.js";
 import { requireText } from "../../base/text.js";
 import { checkNewPassphrase } from "../../keys/passphrase.js";
-import type { PassphraseOptions } from "../memory/keys.js";
-import { expandPath } from "../memory/open.js";
+import type { PassphraseOptions } from "../custody/rekey.js";
 import { tell } from "./output.js";
 import { askUnseen, canPrompt } from "./prompt.js";
 

@@ -1,10 +1,10 @@
 // What the commands that run a server share.
 import { realpathSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { expandPath } from "../../base/paths.js";
 import type { Address, Listener } from "../http/site.js";
 import { CLIENTS, clientConfig, type Launch } from "../mcp/client-config.js";
 import type { Toolbox } from "../mcp/server.js";
-import { expandPath } from "../memory/open.js";
 import { print, tell } from "./output.js";
 import { showOnce, write, writeOut } from "./streams.js";
 

@@ -3,7 +3,9 @@ import { existsSync } from "node:fs";
 import * as z from "zod";
 import type { AnchorPlace } from "../../anchor/fetch-log.js";
 import { badInput, MemsealError } from "../../base/error.js";
+import { shortText } from "../../base/fields.js";
 import { parse, refuseUnknown } from "../../base/parse.js";
+import { expandPath } from "../../base/paths.js";
 import { type Keyring, newKeyring, unlockKeyring } from "../../keys/keyring.js";
 import { readKeyring } from "../../keys/keyring-file.js";
 import { type GivenShare, MAX_SHARES, setIdOf, unlockWithShares } from "../../keys/legacy.js";
@@ -11,8 +13,7 @@ import { newLock } from "../../keys/passphrase.js";
 import { randomId } from "../../keys/random.js";
 import { verifyStore } from "../audit/verify-store.js";
 import { contextOver } from "../memory/context.js";
-import { lostRecords, type PassphraseOptions, pathInput } from "../memory/keys.js";
-import { checkedClock, expandPath, type OpenOptions, openContext } from "../memory/open.js";
+import { checkedClock, type OpenOptions, openContext } from "../memory/open.js";
 import { type Context, commit } from "../records/context.js";
 import { type Precaution, precautionsOf } from "../records/precautions.js";
 import { type HeldKeyPart, isReplaced, readKeyPart, withKeyPart } from "../store/backup/key-part.js";
@@ -34,7 +35,9 @@ import { attempt } from "../store/salvage.js";
 import { Store } from "../store/store.js";
 import { settleRecovery } from "./recovered.js";
 import { pastForks, sourcesOf } from "./recovery-sources.js";
+import type { PassphraseOptions } from "./rekey.js";
 import { type Rotation, rotate } from "./rotation.js";
+import { lostRecords } from "./status.js";
 
 /** A function is called only once the shares have been accepted, so that a person is not asked in vain. */
 type NewPassphrase = string | (() => Promise<string>);
@@ -89,13 +92,13 @@ export interface Recovery {
 
 const named = z.strictObject({ name: z.string(), text: z.string().max(65_536) });
 const sharesInput = z.array(z.union([named.shape.text, named])).max(MAX_SHARES);
-const filesInput = z.object({ path: pathInput, keyring: pathInput.optional(), shares: sharesInput.optional() });
+const filesInput = z.object({ path: shortText, keyring: shortText.optional(), shares: sharesInput.optional() });
 const combineInput = filesInput.required({ shares: true }).extend({
   adopt: z.literal("moved", 'must be "moved", since shares are tried on a copy by recovering a backup').optional(),
 });
 const recoverInput = filesInput.extend({
-  keys: pathInput,
-  data: pathInput.optional(),
+  keys: shortText,
+  data: shortText.optional(),
   asNew: z.boolean().optional(),
   acceptOlder: z.boolean().optional(),
 });

@@ -2,7 +2,7 @@
 import { readdirSync } from "node:fs";
 import type { AnchorPlace } from "../../anchor/fetch-log.js";
 import { badInput } from "../../base/error.js";
-import { expandPath } from "../memory/open.js";
+import { expandPath } from "../../base/paths.js";
 import { ForkedAnchors } from "../store/backup/copy-log.js";
 import { findDataPart } from "../store/backup/data-part.js";
 import type { KeyPart } from "../store/backup/key-part.js";

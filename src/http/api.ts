@@ -1,9 +1,9 @@
 import { Hono } from "hono";
 import { utf8Decoder } from "../../base/text.js";
+import { OPERATIONS } from "../doors/table.js";
+import { runOverWire } from "../doors/wire.js";
 import { enclose } from "../guard/fence.js";
 import type { Memory } from "../memory/memory.js";
-import { OPERATIONS } from "../operations/table.js";
-import { runOverWire } from "../operations/wire.js";
 import { authenticator } from "./bearer.js";
 import { errorResponse, HttpError, withoutPaths } from "./errors.js";
 import { callerOf, type Grant, mayCall } from "./grants.js";

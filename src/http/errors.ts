@@ -1,6 +1,6 @@
 import { type FailureKind, MemsealError } from "../../base/error.js";
+import { asArgument } from "../doors/wire.js";
 import { logError } from "../guard/printable.js";
-import { asArgument } from "../operations/wire.js";
 
 /** A request that is turned away before it reaches an operation. */
 export class HttpError extends MemsealError {

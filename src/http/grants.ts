@@ -3,9 +3,9 @@ import { badInput } from "../../base/error.js";
 import { name } from "../../base/fields.js";
 import { withoutUndefined } from "../../base/json.js";
 import { parse } from "../../base/parse.js";
+import type { Operation } from "../doors/table.js";
+import { parseWire } from "../doors/wire.js";
 import type { Memory } from "../memory/memory.js";
-import type { Operation } from "../operations/operation.js";
-import { parseWire } from "../operations/wire.js";
 import { DEFAULT_SCOPE } from "../records/model.js";
 
 export const ROLES = ["owner", "agent", "auditor"] as const;

@@ -1,8 +1,8 @@
 import generated from "../../generated/results.json" with { type: "json" };
 import manifest from "../../package.json" with { type: "json" };
-import type { Operation } from "../operations/operation.js";
-import { OPERATIONS } from "../operations/table.js";
-import { wireSchema } from "../operations/wire.js";
+import type { Operation } from "../doors/table.js";
+import { OPERATIONS } from "../doors/table.js";
+import { wireSchema } from "../doors/wire.js";
 import { ROLES } from "./grants.js";
 
 /** What `npm run generate` makes of the operations' types. */

@@ -1,10 +1,10 @@
 import { badInput, MemsealError } from "../../base/error.js";
+import type { Operation } from "../doors/table.js";
+import { OPERATIONS } from "../doors/table.js";
 import type { Memory } from "../memory/memory.js";
-import type { Operation } from "../operations/operation.js";
-import { OPERATIONS } from "../operations/table.js";
+import { TOOL_SETS } from "../operations/declare.js";
 import { toolFor } from "./operation-tool.js";
 import type { Toolbox } from "./server.js";
-import { DESTRUCTIVE, TOOL_SETS } from "./tool-sets.js";
 
 export interface Binding {
   agent: string;
@@ -27,13 +27,11 @@ const HOW_TO_UNLOCK =
   "The memory is locked. To unlock it, the owner adds --passphrase-command or --passphrase-file to this server's " +
   "arguments, or MEMSEAL_PASSPHRASE to its environment, and restarts it. Never ask for the passphrase in the chat.";
 
-function offersIn(sets: string[]) {
-  const unknown = sets.find((set) => set !== "all" && !Object.hasOwn(TOOL_SETS, set));
-  if (unknown !== undefined) {
-    throw badInput(`There is no tool set "${unknown}". Choose from: ${[...Object.keys(TOOL_SETS), "all"].join(", ")}.`);
-  }
-  const isChosen = (set: string) => set === "default" || sets.includes(set) || sets.includes("all");
-  return Object.entries(TOOL_SETS).flatMap(([set, offers]) => (isChosen(set) ? offers : []));
+function chosenSets(asked: string[]): readonly string[] {
+  const choices: string[] = [...TOOL_SETS, "all"];
+  const unknown = asked.find((set) => !choices.includes(set));
+  if (unknown !== undefined) throw badInput(`There is no tool set "${unknown}". Choose from: ${choices.join(", ")}.`);
+  return asked.includes("all") ? TOOL_SETS : ["default", ...asked];
 }
 
 /**
@@ -64,10 +62,11 @@ export function memoryToolbox(open: () => Promise<Memory>, binding: Binding): To
   }
 
   const isServed = { read: true, write: !readOnly, destructive: !readOnly && allowDestructive };
-  const tools = [...offersIn(sets), ...DESTRUCTIVE].flatMap((offer) => {
-    const operation = OPERATIONS.find(({ name }) => name === offer.operation);
-    if (!operation) throw new Error(`A tool stands on ${offer.operation}, which is not in the table of operations.`);
-    return isServed[operation.effect] ? [toolFor(operation, offer, (input) => run(operation, input))] : [];
+  const chosen = chosenSets(sets);
+  const tools = OPERATIONS.flatMap((operation) => {
+    const { tool: offer, effect } = operation;
+    if (!offer || !chosen.includes(offer.set) || !isServed[effect]) return [];
+    return toolFor(operation, offer, (input) => run(operation, input));
   });
   // Of two offers with one name the first is served, so that a tool can fall back to a form that only reads.
   const distinct = tools.filter((tool) => tool === tools.find(({ name }) => name === tool.name));

@@ -1,25 +1,9 @@
 // Makes a tool of an operation from the shared table.
 import * as z from "zod";
-import type { Operation } from "../operations/operation.js";
-import { fromWire, type JsonSchema, parseWire, wireSchema } from "../operations/wire.js";
+import type { Operation } from "../doors/table.js";
+import { fromWire, type JsonSchema, parseWire, wireSchema } from "../doors/wire.js";
+import type { ToolOffer } from "../operations/declare.js";
 import type { Tool } from "./tool.js";
-
-/** How an operation is offered to a model. Field names are the operation's own, in camelCase. */
-export interface Offer {
-  /** The operation's name. */
-  operation: string;
-  /** By default, `memory_` and the operation's name. */
-  name?: string;
-  /** When and why a model should call it. By default, the operation's summary. */
-  description?: string;
-  /** The optional fields to offer. By default, all. Required ones always are. */
-  optional?: string[];
-  /** The field that the tool calls `content`. */
-  content?: string;
-  /** Values for fields that the model leaves out, or is not offered. */
-  defaults?: Record<string, unknown>;
-  idempotent?: boolean;
-}
 
 const isScalar = ({ type }: JsonSchema) => ["string", "number", "integer", "boolean"].includes(String(type));
 const isFlat = (schema: JsonSchema) => isScalar(schema.type === "array" ? (schema.items as JsonSchema) : schema);
@@ -60,7 +44,7 @@ function remarkOn(result: unknown): string | undefined {
   );
 }
 
-export function toolFor(operation: Operation, offer: Offer, run: Tool["run"]): Tool {
+export function toolFor(operation: Operation, offer: ToolOffer, run: Tool["run"]): Tool {
   const { optional, content, defaults } = offer;
   const fields = Object.entries<z.ZodType>(operation.input.shape)
     .filter(([name, field]) => !isOptional(field) || (optional?.includes(name) ?? true))

@@ -1,6 +1,6 @@
 import { McpServer, type StandardSchemaWithJSON } from "@modelcontextprotocol/server";
 import manifest from "../../package.json" with { type: "json" };
-import { wireSchema } from "../operations/wire.js";
+import { wireSchema } from "../doors/wire.js";
 import { callTool, hintsOf, TOOL_OUTPUT, type Tool } from "./tool.js";
 
 /** What one MCP server offers, over either transport. */

@@ -1,11 +1,11 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import { badInput, MemsealError } from "../../base/error.js";
+import type { Operation } from "../doors/table.js";
+import { asArgument, parseWire, toWire } from "../doors/wire.js";
 import { enclose } from "../guard/fence.js";
 import { logError } from "../guard/printable.js";
 import { redactSecrets } from "../guard/secrets.js";
-import type { Operation } from "../operations/operation.js";
-import { asArgument, parseWire, toWire } from "../operations/wire.js";
 
 export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   name: string;

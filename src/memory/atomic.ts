@@ -7,16 +7,16 @@ import { isAboutNobodyElse } from "../records/about.js";
 import { invalidate, invalidateDerived } from "../records/change.js";
 import { type Context, commit } from "../records/context.js";
 import { type ListOptions, listInput, listRecords, type Page } from "../records/list.js";
+import type { RememberOptions } from "../records/operations.js";
 import { findRecord, requireRecord } from "../records/read.js";
 import { isSlashed } from "../records/slashed.js";
 import { correct, correctInput } from "../records/versions/correct.js";
+import type { CorrectOptions } from "../records/versions/operations.js";
 import { type MemoryRecord, viewOf } from "../records/view.js";
 import { writeAnnotation } from "../records/write/annotations.js";
 import { draftOf, Redactor, rememberInput } from "../records/write/draft.js";
 import { type WriteResult, writeRecord } from "../records/write/write.js";
 import { isLeaseHeld } from "../store/sqlite/lease.js";
-import type { RememberOptions } from "./records.js";
-import type { CorrectOptions } from "./versions.js";
 
 /** The facade's methods inside one transaction. They are synchronous, so hooks do not run. */
 export interface Transaction {

@@ -1,11 +1,12 @@
-import type { Context } from "../records/context.js";
+import { libraryOnly } from "../operations/declare.js";
 import { takeLease } from "../store/sqlite/lease.js";
-import { forOwner } from "./access.js";
 
-export const leaseMethods = (context: Context) =>
-  forOwner(context, {
-    /** Runs `work` with the id of a lease, which ends when `work` settles or this process dies. */
-    async withLease<Result>(work: (lease: string) => Promise<Result>): Promise<Result> {
+/** Runs `work` with the id of a lease, which ends when `work` settles or this process dies. */
+export const withLease = libraryOnly({
+  access: "owner",
+  method:
+    (context) =>
+    async <Result>(work: (lease: string) => Promise<Result>): Promise<Result> => {
       const lease = takeLease(context.store.sql);
       try {
         return await work(lease.id);
@@ -13,4 +14,4 @@ export const leaseMethods = (context: Context) =>
         lease.end();
       }
     },
-  });
+});

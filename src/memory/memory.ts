@@ -1,43 +1,52 @@
 import * as z from "zod";
-import { MemsealError } from "../../base/error.js";
+import { badInput, MemsealError } from "../../base/error.js";
 import { name } from "../../base/fields.js";
 import { withoutUndefined } from "../../base/json.js";
 import { parse } from "../../base/parse.js";
+import { auditOperations } from "../audit/operations.js";
+import { keyOperations } from "../custody/operations.js";
 import { redactStrings } from "../guard/secrets.js";
+import { l3Operations } from "../l3/operations.js";
+import { type Access, requireAccess } from "../operations/access.js";
+import { libraryOnly } from "../operations/declare.js";
+import { type Entrance, type Methods, methodsOf } from "../operations/methods.js";
+import { recallOperations } from "../recall/operations.js";
 import type { Caller, Context } from "../records/context.js";
+import { forgetOperations } from "../records/forget/operations.js";
+import { recordOperations } from "../records/operations.js";
 import { scopeFilter } from "../records/read.js";
+import { reviewOperations } from "../records/review/operations.js";
+import { versionOperations } from "../records/versions/operations.js";
+import { sleepOperations } from "../sleep/operations.js";
+import { isInTransaction } from "../store/transactions.js";
+import { trustOperations } from "../trust/operations.js";
 import { outsideTransactions } from "./access.js";
 import { atomicMethods } from "./atomic.js";
-import { auditMethods } from "./audit.js";
-import { forgettingMethods } from "./forgetting.js";
 import { importsGroup } from "./imports.js";
-import { keysGroup } from "./keys.js";
-import { l3Group } from "./l3.js";
-import { leaseMethods } from "./lease.js";
-import { logMethods } from "./log.js";
-import { recallMethods } from "./recall.js";
-import { recordMethods } from "./records.js";
-import { reviewGroup } from "./review.js";
-import { sleepMethods } from "./sleep.js";
-import { trustGroup } from "./trust.js";
-import { versionMethods } from "./versions.js";
+import { withLease } from "./lease.js";
 
-const partsOf = (context: Context) => ({
-  ...recordMethods(context),
-  ...recallMethods(context),
-  ...versionMethods(context),
-  ...forgettingMethods(context),
-  ...atomicMethods(context),
-  ...logMethods(context),
-  ...auditMethods(context),
-  ...sleepMethods(context),
-  trust: trustGroup(context),
-  keys: keysGroup(context),
-  l3: l3Group(context),
-  review: reviewGroup(context),
-});
+/** Every feature's operations, under the names that a memory gives them. */
+export const memoryOperations = {
+  ...recallOperations,
+  ...recordOperations,
+  ...versionOperations,
+  ...auditOperations,
+  ...sleepOperations,
+  ...forgetOperations,
+  /**
+   * Runs synchronous steps under the write lock. They apply whole, or, if they throw or in a dry run, not at all.
+   * With `readOnly` they take no lock, and still see one state of the store.
+   */
+  atomically: libraryOnly({ access: "anyone", method: (context) => atomicMethods(context).atomically }),
+  review: reviewOperations,
+  trust: trustOperations,
+  keys: keyOperations,
+  l3: l3Operations,
+};
 
-export interface Memory extends ReturnType<typeof partsOf> {
+export const internalOperations = { withLease };
+
+export interface Memory extends Methods<typeof memoryOperations> {
   /** One line that names the store's public keys. It is all that a third party has to pin. */
   readonly verifierKey: string;
   /** The scope and agent that this facade is bound to. */
@@ -53,7 +62,7 @@ export interface Memory extends ReturnType<typeof partsOf> {
   /** @internal What `memseal/migrate` and `memseal/bridge` stand on. */
   imports: ReturnType<typeof importsGroup>;
   /** @internal What the jobs of `memseal/workflows` stand on. */
-  withLease: ReturnType<typeof leaseMethods>["withLease"];
+  withLease: ReturnType<typeof withLease.method>;
 }
 
 const callerInput = z.strictObject({
@@ -73,9 +82,30 @@ function narrow(bound: Caller, asked: Caller): Caller {
   return { ...bound, ...withoutUndefined(asked), scope };
 }
 
+function admit(context: Context, access: Access, method: string): Context {
+  // A call from inside a transaction would join it, and report what a rollback then takes back.
+  if (isInTransaction(context.store.sql)) {
+    throw badInput(
+      `${method} cannot be called from the steps of \`atomically\` or a progress listener. Use the transaction's own methods, or call it afterwards.`,
+      "inside_transaction",
+    );
+  }
+  requireAccess(access, method, context.caller, context.settings.strict);
+  return context;
+}
+
+// Kept apart from the facades, so that whoever is handed one cannot reach the context behind it.
+const entrances = new WeakMap<Memory, Entrance<Context>>();
+
+/** The doors go in by the same way as the methods. */
+export const entranceOf = (memory: Memory) => entrances.get(memory) as Entrance<Context>;
+
 export function facadeOver(context: Context): Memory {
-  return {
-    ...outsideTransactions(context, { ...partsOf(context), ...leaseMethods(context), imports: importsGroup(context) }),
+  const enter: Entrance<Context> = (access, method) => admit(context, access, method);
+  const memory: Memory = {
+    ...methodsOf(memoryOperations, enter),
+    ...methodsOf(internalOperations, enter),
+    imports: outsideTransactions(context, importsGroup(context)),
     verifierKey: context.store.notes.verifierKey,
     caller: Object.freeze(structuredClone(withoutUndefined(context.caller))),
     ignoredSwitches: context.ignoredSwitches ?? [],
@@ -89,4 +119,6 @@ export function facadeOver(context: Context): Memory {
       context.store.close();
     },
   };
+  entrances.set(memory, enter);
+  return memory;
 }

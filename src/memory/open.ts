@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import { resolve } from "node:path";
 import { badInput, MemsealError } from "../../base/error.js";
 import { refuseUnknown } from "../../base/parse.js";
+import { expandPath } from "../../base/paths.js";
 import { adoptCopy } from "../custody/adopt-copy.js";
 import { underStrictMode } from "../guard/strict.js";
 import type { Context, Settings } from "../records/context.js";
@@ -65,9 +64,6 @@ const OPTIONS = [
 ] as const;
 
 const YEAR_10000 = Date.UTC(10_000, 0, 1);
-
-/** Settings files of MCP clients reach us with no shell to expand `~`. */
-export const expandPath = (path: string) => resolve(path.replace(/^~(?=$|[\\/])/, () => homedir()));
 
 export function checkedClock(clock: () => Date | number = Date.now): () => number {
   return () => {

@@ -3,8 +3,9 @@ import { MemsealError } from "../../base/error.js";
 import { anyId } from "../../base/fields.js";
 import { parse } from "../../base/parse.js";
 import type { Transaction } from "../memory/atomic.js";
-import type { Memory } from "../memory/memory.js";
+import { libraryOnly } from "../operations/declare.js";
 import { read } from "./collections.js";
+import type { WorkflowContext } from "./context.js";
 import { footingOf, isCurrent, requireRecord } from "./evidence.js";
 import { freshnessOf } from "./watches.js";
 
@@ -38,32 +39,45 @@ export function requireUnchanged(transaction: Transaction, { records }: Binding)
   }
 }
 
-export function bindingMethods(memory: Memory) {
-  return {
-    /** Notes the records that an action is about to rely on. */
-    async bind(ids: string[]): Promise<Binding> {
-      const unique = new Set(parse(z.array(anyId).min(1).max(MAX_BOUND), ids, "ids"));
-      return read(memory, (transaction) => {
-        const records = Array.from(unique, (id) => ({ id, confidence: requireRecord(transaction, id).confidence }));
-        requireUnchanged(transaction, { records });
-        return { records };
-      });
-    },
+export const bindingOperations = {
+  /** Notes the records that an action is about to rely on. */
+  bind: libraryOnly({
+    access: "anyone",
+    method:
+      ({ memory }: WorkflowContext) =>
+      async (ids: string[]): Promise<Binding> => {
+        const unique = new Set(parse(z.array(anyId).min(1).max(MAX_BOUND), ids, "ids"));
+        return read(memory, (transaction) => {
+          const records = Array.from(unique, (id) => ({ id, confidence: requireRecord(transaction, id).confidence }));
+          requireUnchanged(transaction, { records });
+          return { records };
+        });
+      },
+  }),
 
-    /** Starts an action in the outside world, unless a bound record has changed. It holds no lock while that runs. */
-    async act<Result>(binding: Binding, action: () => Result | Promise<Result>): Promise<Result> {
-      const bound = parse(bindingInput, binding, "binding");
-      await read(memory, (transaction) => requireUnchanged(transaction, bound));
-      return action();
-    },
+  /** Starts an action in the outside world, unless a bound record has changed. It holds no lock while that runs. */
+  act: libraryOnly({
+    access: "anyone",
+    method:
+      ({ memory }: WorkflowContext) =>
+      async <Result>(binding: Binding, action: () => Result | Promise<Result>): Promise<Result> => {
+        const bound = parse(bindingInput, binding, "binding");
+        await read(memory, (transaction) => requireUnchanged(transaction, bound));
+        return action();
+      },
+  }),
 
-    /** As `act`, for synchronous steps. The check and the steps share the write lock, so nothing can come between. */
-    async commit<Result>(binding: Binding, steps: (transaction: Transaction) => Result): Promise<Result> {
-      const bound = parse(bindingInput, binding, "binding");
-      return memory.atomically((transaction) => {
-        requireUnchanged(transaction, bound);
-        return steps(transaction);
-      });
-    },
-  };
-}
+  /** As `act`, for synchronous steps. The check and the steps share the write lock, so nothing can come between. */
+  commit: libraryOnly({
+    access: "anyone",
+    method:
+      ({ memory }: WorkflowContext) =>
+      async <Result>(binding: Binding, steps: (transaction: Transaction) => Result): Promise<Result> => {
+        const bound = parse(bindingInput, binding, "binding");
+        return memory.atomically((transaction) => {
+          requireUnchanged(transaction, bound);
+          return steps(transaction);
+        });
+      },
+  }),
+};

@@ -3,26 +3,26 @@ import * as z from "zod";
 import { name } from "../../base/fields.js";
 import { parse } from "../../base/parse.js";
 import type { Transaction } from "../memory/atomic.js";
-import type { Memory } from "../memory/memory.js";
-import type { WriteResult } from "../records/write/write.js";
+import { libraryOnly, operation } from "../operations/declare.js";
 import { filedIn, lineageFields, read, scopeField, scopeIn } from "./collections.js";
+import type { WorkflowContext } from "./context.js";
 import { footingOf, requireEvidence } from "./evidence.js";
 
 const MAX_HOPS = 4;
 
 const { subject: _, ...lineage } = lineageFields;
-export const entityInput = z.strictObject({
+const entityInput = z.strictObject({
   name: name.describe("The entity's name, which is also its subject"),
   type: name.describe("What it is, such as person or service"),
   ...lineage,
 });
-export const relateInput = z.strictObject({
+const relateInput = z.strictObject({
   from: name.describe("The entity that it starts at"),
   relation: name.describe("How they are related, such as depends_on"),
   to: name.describe("The entity that it leads to"),
   ...lineage,
 });
-export const walkInput = z.strictObject({
+const walkInput = z.strictObject({
   name: name.describe("The entity to start at"),
   hops: z.int().min(1).max(MAX_HOPS).default(MAX_HOPS).describe(`How far to go (default and most: ${MAX_HOPS})`),
   direction: z.enum(["out", "in", "both"]).default("both").describe("Which way to follow relations (default: both)"),
@@ -95,28 +95,43 @@ function walk(transaction: Transaction, input: WalkInput): Walk {
   };
 }
 
-export function entityGroup(memory: Memory) {
-  type Lineage = Omit<z.input<typeof entityInput>, "name" | "type">;
-  return {
-    /** Gives an entity a type. An entity needs none to be related. */
-    async add(name: string, type: string, options: Lineage = {}): Promise<WriteResult> {
-      const input = parse(entityInput, { ...options, name, type });
-      const scope = scopeIn(memory, input.scope);
-      return memory.atomically((transaction) =>
-        transaction.remember(`${input.name} (${input.type})`, {
-          collection: ENTITIES.collection,
-          kind: "fact",
-          scope,
-          subject: input.name,
-          source: input.source,
-          derivedFrom: requireEvidence(transaction, input.evidence, scope),
-          meta: { type: input.type },
-        }),
-      );
-    },
+export const entityOperations = {
+  /** Gives an entity a type. An entity needs none to be related. */
+  add: libraryOnly({
+    access: "anyone",
+    method:
+      ({ memory }: WorkflowContext) =>
+      (name: string, type: string, options: Omit<z.input<typeof entityInput>, "name" | "type"> = {}) => {
+        const input = parse(entityInput, { ...options, name, type });
+        const scope = scopeIn(memory, input.scope);
+        return memory.atomically((transaction) =>
+          transaction.remember(`${input.name} (${input.type})`, {
+            collection: ENTITIES.collection,
+            kind: "fact",
+            scope,
+            subject: input.name,
+            source: input.source,
+            derivedFrom: requireEvidence(transaction, input.evidence, scope),
+            meta: { type: input.type },
+          }),
+        );
+      },
+  }),
 
-    async relate(from: string, relation: string, to: string, options: Lineage = {}): Promise<WriteResult> {
-      const input = parse(relateInput, { ...options, from, relation, to });
+  relate: operation({
+    name: "relate",
+    summary: "Record a relation between two entities",
+    access: "anyone",
+    roles: ["agent"],
+    effect: "write",
+    input: relateInput,
+    parameters: (
+      from: string,
+      relation: string,
+      to: string,
+      options: Omit<z.input<typeof relateInput>, "from" | "relation" | "to"> = {},
+    ) => ({ ...options, from, relation, to }),
+    run({ memory }: WorkflowContext, input) {
       const scope = scopeIn(memory, input.scope);
       return memory.atomically((transaction) =>
         transaction.remember(`${input.from} ${input.relation} ${input.to}`, {
@@ -132,11 +147,18 @@ export function entityGroup(memory: Memory) {
         }),
       );
     },
+  }),
 
-    /** Breadth first, along the relations whose evidence still holds. */
-    async walk(name: string, options: Omit<z.input<typeof walkInput>, "name"> = {}): Promise<Walk> {
-      const input = parse(walkInput, { ...options, name });
-      return read(memory, (transaction) => walk(transaction, { ...input, scope: scopeIn(memory, input.scope) }));
-    },
-  };
-}
+  /** Breadth first, along the relations whose evidence still holds. */
+  walk: operation({
+    name: "walk",
+    summary: "Follow the relations around an entity",
+    access: "anyone",
+    roles: ["agent"],
+    effect: "read",
+    input: walkInput,
+    parameters: (name: string, options: Omit<z.input<typeof walkInput>, "name"> = {}) => ({ ...options, name }),
+    run: ({ memory }: WorkflowContext, input) =>
+      read(memory, (transaction) => walk(transaction, { ...input, scope: scopeIn(memory, input.scope) })),
+  }),
+};

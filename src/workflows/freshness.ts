@@ -2,26 +2,27 @@ import { once } from "node:events";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import * as z from "zod";
 import { badInput } from "../../base/error.js";
-import { anyId, shortText } from "../../base/fields.js";
+import { shortText } from "../../base/fields.js";
 import { parse } from "../../base/parse.js";
-import { forOwner } from "../memory/access.js";
 import type { Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
+import { libraryOnly, operation } from "../operations/declare.js";
+import { idInput } from "../records/inputs.js";
 import type { MemoryRecord } from "../records/view.js";
 import { annotations, describe, filedIn, read, scopeField, scopeIn } from "./collections.js";
+import type { WorkflowContext } from "./context.js";
 import { isCurrent, requireCurrent, requireRecord } from "./evidence.js";
 import { timeLimit, withTimeLimit } from "./time-limit.js";
 import { CHECK_RESULTS, CHECKS, type CheckResult, type Freshness, freshnessOf, WATCHES } from "./watches.js";
 
-const statusInput = z.strictObject({ id: anyId.describe("The record's id") });
-export const watchInput = statusInput.extend({
+const watchInput = idInput.extend({
   maxAgeMs: z.int().min(1).describe("How long a confirmation lasts, in milliseconds"),
   locator: shortText.optional().describe("Where to check it, such as a URL; memseal never opens it"),
 });
-export const checkInput = statusInput.extend({
+const checkInput = idInput.extend({
   result: z.enum(CHECK_RESULTS).describe("What the check found; `changed` invalidates the record"),
 });
-export const dueInput = z.strictObject({ scope: scopeField });
+const dueInput = z.strictObject({ scope: scopeField });
 const probeInput = dueInput.extend({ limit: z.int().min(1).default(20), timeMs: timeLimit.default(10_000) });
 
 /** Looks at a record's source. If it throws, answers anything else or runs out of time, the source is `unavailable`. */
@@ -111,49 +112,84 @@ async function probeDue(memory: Memory, probe: Probe, waiting: Freshness[], sign
   return checked;
 }
 
-export function freshnessGroup(memory: Memory) {
-  const listDue = (scope?: string) => read(memory, (transaction) => due(transaction, scopeIn(memory, scope)));
-  return {
-    async status(id: string): Promise<Freshness> {
-      parse(statusInput, { id });
-      return read(memory, (transaction) => freshnessOf(transaction, requireRecord(transaction, id)));
-    },
+const listDue = (memory: Memory, scope?: string) =>
+  read(memory, (transaction) => due(transaction, scopeIn(memory, scope)));
 
-    /** The watched records that are past their maximum age. */
-    async due(options: z.input<typeof dueInput> = {}): Promise<Freshness[]> {
-      return listDue(parse(dueInput, options).scope);
-    },
-
-    ...forOwner(memory, {
-      async watch(id: string, options: Omit<z.input<typeof watchInput>, "id">): Promise<Freshness> {
-        const { maxAgeMs, locator } = parse(watchInput, { ...options, id });
-        return memory.atomically((transaction) => setWatch(transaction, id, maxAgeMs, locator));
+export const freshnessOperations = {
+  status: libraryOnly({
+    access: "anyone",
+    method:
+      ({ memory }: WorkflowContext) =>
+      (id: string) => {
+        parse(idInput, { id });
+        return read(memory, (transaction) => freshnessOf(transaction, requireRecord(transaction, id)));
       },
+  }),
 
-      async unwatch(id: string): Promise<Freshness> {
-        parse(statusInput, { id });
-        return memory.atomically((transaction) => setWatch(transaction, id));
-      },
+  /** The watched records that are past their maximum age. */
+  due: operation({
+    name: "list_due",
+    summary: "List the watched records that are past their maximum age",
+    access: "anyone",
+    roles: ["agent"],
+    effect: "read",
+    input: dueInput,
+    parameters: (options: z.input<typeof dueInput> = {}) => options,
+    run: ({ memory }: WorkflowContext, { scope }) => listDue(memory, scope),
+  }),
 
-      async check(id: string, result: CheckResult): Promise<Freshness & { invalidated: string[] }> {
-        parse(checkInput, { id, result });
-        return memory.atomically((transaction) => {
-          const record = requireCurrent(transaction, id);
-          const invalidated = recordCheck(transaction, record, result);
-          return { ...freshnessOf(transaction, record), invalidated };
-        });
-      },
+  watch: operation({
+    name: "watch",
+    summary: "Give a record a maximum age, past which what rests on it is withheld until it is checked",
+    access: "owner",
+    roles: [],
+    effect: "write",
+    input: watchInput,
+    parameters: (id: string, options: Omit<z.input<typeof watchInput>, "id">) => ({ ...options, id }),
+    run: ({ memory }: WorkflowContext, { id, maxAgeMs, locator }) =>
+      memory.atomically((transaction) => setWatch(transaction, id, maxAgeMs, locator)),
+  }),
 
-      /** Checks up to `limit` of the records that are due, one at a time, for at most `timeMs` in all. */
-      async probe(probe: Probe, bounds: z.input<typeof probeInput> = {}): Promise<Probed> {
+  unwatch: operation({
+    name: "unwatch",
+    summary: "Take a record's maximum age away",
+    access: "owner",
+    roles: [],
+    effect: "write",
+    input: idInput,
+    parameters: (id: string) => ({ id }),
+    run: ({ memory }: WorkflowContext, { id }) => memory.atomically((transaction) => setWatch(transaction, id)),
+  }),
+
+  check: operation({
+    name: "report_check",
+    summary: "Record what a look at a record's source found",
+    access: "owner",
+    roles: [],
+    effect: "write",
+    input: checkInput,
+    parameters: (id: string, result: CheckResult) => ({ id, result }),
+    run: ({ memory }: WorkflowContext, { id, result }) =>
+      memory.atomically((transaction) => {
+        const record = requireCurrent(transaction, id);
+        const invalidated = recordCheck(transaction, record, result);
+        return { ...freshnessOf(transaction, record), invalidated };
+      }),
+  }),
+
+  /** Checks up to `limit` of the records that are due, one at a time, for at most `timeMs` in all. */
+  probe: libraryOnly({
+    access: "owner",
+    method:
+      ({ memory }: WorkflowContext) =>
+      async (probe: Probe, bounds: z.input<typeof probeInput> = {}): Promise<Probed> => {
         if (typeof probe !== "function") throw badInput("probe: must be a function.");
         const { scope, limit, timeMs } = parse(probeInput, bounds);
-        const waiting = await listDue(scope);
+        const waiting = await listDue(memory, scope);
         const checked = await withTimeLimit(timeMs, (signal) =>
           probeDue(memory, probe, waiting.slice(0, limit), signal),
         );
         return { checked, remaining: waiting.length - checked.length };
       },
-    }),
-  };
-}
+  }),
+};

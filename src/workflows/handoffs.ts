@@ -1,11 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { name, shortText } from "../../base/fields.js";
-import { parse } from "../../base/parse.js";
 import type { Transaction } from "../memory/atomic.js";
-import type { Memory } from "../memory/memory.js";
-import type { WriteResult } from "../records/write/write.js";
+import { operation } from "../operations/declare.js";
 import { describe, filedIn, lineageFields, read, scopeField, scopeIn } from "./collections.js";
+import type { WorkflowContext } from "./context.js";
 import { type Footing, footingOf, requireEvidence } from "./evidence.js";
 
 const items = (description: string) => z.array(shortText).max(100).default([]).describe(description);
@@ -19,8 +18,8 @@ const taskState = {
   artifacts: items("Files, branches and links"),
 };
 
-export const resumeInput = z.strictObject({ task: name.describe("The task's name"), scope: scopeField });
-export const checkpointInput = resumeInput.extend({
+const resumeInput = z.strictObject({ task: name.describe("The task's name"), scope: scopeField });
+const checkpointInput = resumeInput.extend({
   ...taskState,
   nextAction: shortText.optional().describe("The first thing to do on resuming"),
   ...lineageFields,
@@ -61,11 +60,24 @@ export function resume(transaction: Transaction, task: string, scope: string, se
   return { passedOver };
 }
 
-export function handoffMethods(memory: Memory) {
-  return {
-    /** Saves where a task stands, for whoever takes it up next. */
-    async checkpoint(task: string, state: Omit<z.input<typeof checkpointInput>, "task">): Promise<WriteResult> {
-      const input = parse(checkpointInput, { ...state, task });
+export const handoffOperations = {
+  /** Saves where a task stands, for whoever takes it up next. */
+  checkpoint: operation({
+    name: "checkpoint_task",
+    summary: "Save where a task stands, for whoever takes it up next",
+    access: "anyone",
+    roles: ["agent"],
+    effect: "write",
+    input: checkpointInput,
+    tool: {
+      set: "workflows",
+      name: "memory_checkpoint",
+      description:
+        "Before you stop or hand a task on, save where it stands. Give as `evidence` the ids of the records that the " +
+        "plan rests on, so that it is withdrawn if one of them is corrected.",
+    },
+    parameters: (task: string, state: Omit<z.input<typeof checkpointInput>, "task">) => ({ ...state, task }),
+    run({ memory }: WorkflowContext, input) {
       const { task: session, evidence, subject, source, scope: asked, nextAction, ...rest } = input;
       const scope = scopeIn(memory, asked);
       const text = describeHandoff(input);
@@ -91,11 +103,23 @@ export function handoffMethods(memory: Memory) {
         });
       });
     },
+  }),
 
-    /** The newest handoff whose evidence still holds. */
-    async resume(task: string, options: { scope?: string } = {}): Promise<Resumed> {
-      const input = parse(resumeInput, { ...options, task });
-      return read(memory, (transaction) => resume(transaction, input.task, scopeIn(memory, input.scope)));
+  /** The newest handoff whose evidence still holds. */
+  resume: operation({
+    name: "resume_task",
+    summary: "Give a task's newest handoff whose evidence still holds",
+    access: "anyone",
+    roles: ["agent"],
+    effect: "read",
+    input: resumeInput,
+    tool: {
+      set: "workflows",
+      name: "memory_resume",
+      description: "When you take a task up, get its newest handoff whose evidence still holds.",
     },
-  };
-}
+    parameters: (task: string, options: { scope?: string } = {}) => ({ ...options, task }),
+    run: ({ memory }: WorkflowContext, { task, scope }) =>
+      read(memory, (transaction) => resume(transaction, task, scopeIn(memory, scope))),
+  }),
+};

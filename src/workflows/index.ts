@@ -1,18 +1,10 @@
 import * as z from "zod";
-import { anyId } from "../../base/fields.js";
 import { parse } from "../../base/parse.js";
-import { forOwner } from "../memory/access.js";
 import type { Memory } from "../memory/memory.js";
-import { bindingMethods } from "./bindings.js";
-import { entityGroup } from "./entities.js";
-import { freshnessGroup } from "./freshness.js";
-import { handoffMethods } from "./handoffs.js";
-import { jobGroup } from "./jobs.js";
-import { profileGroup } from "./profiles.js";
-import { DEFAULT_SKILL_POLICY, type SkillPolicy, skillPolicy } from "./skill-state.js";
-import { skillGroup } from "./skills.js";
+import { type Methods, methodsOf } from "../operations/methods.js";
+import { workflowEntrance, workflowOperations } from "./operations.js";
+import { type SkillPolicy, skillPolicy } from "./skill-state.js";
 import { Stage } from "./stage.js";
-import { turnMethods } from "./turns.js";
 
 export type { Binding } from "./bindings.js";
 export type { Relation, Walk } from "./entities.js";
@@ -32,29 +24,14 @@ export interface WorkflowOptions {
   skillPolicy?: SkillPolicy;
 }
 
-const optionsInput = z.strictObject({ skillPolicy: skillPolicy.default(DEFAULT_SKILL_POLICY) });
-
-/** Workflows over a memory, within its scope and role. They keep no state outside it, and need no closing. */
-export function workflows(memory: Memory, options: WorkflowOptions = {}) {
-  const { skillPolicy: floor } = parse(optionsInput, options);
-  return {
-    ...handoffMethods(memory),
-    ...bindingMethods(memory),
-    ...turnMethods(memory, floor),
-    skills: skillGroup(memory, floor),
-    profiles: profileGroup(memory),
-    freshness: freshnessGroup(memory),
-    jobs: jobGroup(memory),
-    entities: entityGroup(memory),
-    stage: () => new Stage(memory),
-    ...forOwner(memory, {
-      /** Withdraws a handoff, skill, profile claim or relation, and all that rests on it. It stays as history. */
-      async retire(id: string, reason?: string): Promise<{ invalidated: string[] }> {
-        parse(anyId, id, "id");
-        return memory.atomically((transaction) => ({ invalidated: transaction.invalidate(id, reason) }));
-      },
-    }),
-  };
+export interface Workflows extends Methods<typeof workflowOperations> {
+  stage(): Stage;
 }
 
-export type Workflows = ReturnType<typeof workflows>;
+const optionsInput = z.strictObject({ skillPolicy: skillPolicy.optional() });
+
+/** Workflows over a memory, within its scope and role. They keep no state outside it, and need no closing. */
+export function workflows(memory: Memory, options: WorkflowOptions = {}): Workflows {
+  const enter = workflowEntrance(memory, parse(optionsInput, options).skillPolicy);
+  return { ...methodsOf(workflowOperations, enter), stage: () => new Stage(memory) };
+}

@@ -4,9 +4,10 @@ import * as z from "zod";
 import { badInput, MemsealError } from "../../base/error.js";
 import { anyId, jsonObject, name } from "../../base/fields.js";
 import { parse } from "../../base/parse.js";
-import { forOwner } from "../memory/access.js";
 import type { Memory } from "../memory/memory.js";
+import { libraryOnly, operation } from "../operations/declare.js";
 import { filedIn, lineageFields, read, scopeField, scopeIn } from "./collections.js";
+import type { WorkflowContext } from "./context.js";
 import { requireEvidence } from "./evidence.js";
 import { findJob, JOB_STATUSES, JOBS, type Job, jobOf, recordEvent } from "./job-state.js";
 import { timeLimit, withTimeLimit } from "./time-limit.js";
@@ -25,7 +26,7 @@ const enqueueInput = z.strictObject({
   maxAttempts: z.int().min(1).max(100).default(3),
   ...lineageFields,
 });
-export const jobsInput = z.strictObject({
+const jobsInput = z.strictObject({
   status: z.enum(JOB_STATUSES).optional().describe("Only this status"),
   scope: scopeField,
 });
@@ -72,77 +73,114 @@ function attempt(memory: Memory, id: string, handler: JobHandler, signal: AbortS
   });
 }
 
-export function jobGroup(memory: Memory) {
-  async function list(options: z.input<typeof jobsInput> = {}): Promise<Job[]> {
-    const { status, scope } = parse(jobsInput, options);
-    const jobs = await read(memory, (transaction) =>
-      Array.from(filedIn(transaction, JOBS, { scope: scopeIn(memory, scope) }), (job) => jobOf(transaction, job)),
-    );
-    return jobs.filter((job) => status === undefined || job.status === status).reverse();
-  }
+async function listJobs(memory: Memory, { status, scope }: z.output<typeof jobsInput>): Promise<Job[]> {
+  const jobs = await read(memory, (transaction) =>
+    Array.from(filedIn(transaction, JOBS, { scope: scopeIn(memory, scope) }), (job) => jobOf(transaction, job)),
+  );
+  return jobs.filter((job) => status === undefined || job.status === status).reverse();
+}
 
-  return forOwner(memory, {
-    /** Oldest first. */
-    list,
-
-    async get(id: string): Promise<Job | undefined> {
-      return read(memory, (transaction) => findJob(transaction, parse(anyId, id, "id")));
-    },
-
-    async enqueue(
-      type: string,
-      payload: Record<string, unknown> = {},
-      options: Omit<z.input<typeof enqueueInput>, "type" | "payload"> = {},
-    ): Promise<Job> {
-      const input = parse(enqueueInput, { ...options, type, payload });
-      const { once: session = randomUUID(), evidence, subject, source } = input;
-      const scope = scopeIn(memory, input.scope);
-      return memory.atomically((transaction) => {
-        const [earlier] = filedIn(transaction, JOBS, { scope, session });
-        if (earlier) return jobOf(transaction, earlier);
-        const { id } = transaction.remember(`job ${session}: ${input.type} ${JSON.stringify(input.payload)}`, {
-          collection: JOBS.collection,
-          kind: "decision",
-          session,
-          scope,
-          subject,
-          source,
-          derivedFrom: requireEvidence(transaction, evidence, scope),
-          meta: { type: input.type, payload: input.payload, max_attempts: input.maxAttempts },
-        });
-        return findJob(transaction, id) as Job;
-      });
-    },
-
-    async cancel(id: string): Promise<Job> {
-      return memory.atomically((transaction) => {
-        const job = findJob(transaction, parse(anyId, id, "id"));
-        if (!job) throw badInput(`There is no job ${JSON.stringify(id.slice(0, 64))}.`, "job_not_found");
-        if (job.status === "running" || job.status === "done") {
-          throw new MemsealError(`job_${job.status}`, `Job ${id} is ${job.status}, so it cannot be cancelled.`);
-        }
-        recordEvent(transaction, id, { event: "cancelled", attempt: job.attempts });
-        return { ...job, status: "cancelled" };
-      });
-    },
-
-    /** Tries each waiting job that has a handler once, oldest first, within the bounds. Nothing else runs a job. */
-    async run(handlers: Record<string, JobHandler>, bounds: z.input<typeof runInput> = {}): Promise<Job[]> {
-      const { limit, timeMs, scope } = parse(runInput, bounds);
-      const byType = new Map(Object.entries(parse(handlersInput, handlers, "handlers")));
-      return withTimeLimit(timeMs, async (signal) => {
-        const tried: Job[] = [];
-        for (const { id, type } of await list({ status: "queued", scope: scopeIn(memory, scope) })) {
-          const handler = byType.get(type);
-          if (!handler) continue;
-          // A handler that never waits would otherwise keep the timer from firing.
-          await nextTurn();
-          if (signal.aborted || tried.length === limit) break;
-          const job = await attempt(memory, id, handler, signal);
-          if (job) tried.push(job);
-        }
-        return tried;
-      });
-    },
+function enqueue(memory: Memory, input: z.output<typeof enqueueInput>): Promise<Job> {
+  const { once: session = randomUUID(), evidence, subject, source } = input;
+  const scope = scopeIn(memory, input.scope);
+  return memory.atomically((transaction) => {
+    const [earlier] = filedIn(transaction, JOBS, { scope, session });
+    if (earlier) return jobOf(transaction, earlier);
+    const { id } = transaction.remember(`job ${session}: ${input.type} ${JSON.stringify(input.payload)}`, {
+      collection: JOBS.collection,
+      kind: "decision",
+      session,
+      scope,
+      subject,
+      source,
+      derivedFrom: requireEvidence(transaction, evidence, scope),
+      meta: { type: input.type, payload: input.payload, max_attempts: input.maxAttempts },
+    });
+    return findJob(transaction, id) as Job;
   });
 }
+
+function cancel(memory: Memory, id: string): Promise<Job> {
+  return memory.atomically((transaction) => {
+    const job = findJob(transaction, id);
+    if (!job) throw badInput(`There is no job ${JSON.stringify(id.slice(0, 64))}.`, "job_not_found");
+    if (job.status === "running" || job.status === "done") {
+      throw new MemsealError(`job_${job.status}`, `Job ${id} is ${job.status}, so it cannot be cancelled.`);
+    }
+    recordEvent(transaction, id, { event: "cancelled", attempt: job.attempts });
+    return { ...job, status: "cancelled" };
+  });
+}
+
+function runJobs(
+  memory: Memory,
+  handlers: Record<string, JobHandler>,
+  bounds: z.input<typeof runInput>,
+): Promise<Job[]> {
+  const { limit, timeMs, scope } = parse(runInput, bounds);
+  const byType = new Map(Object.entries(parse(handlersInput, handlers, "handlers")));
+  return withTimeLimit(timeMs, async (signal) => {
+    const tried: Job[] = [];
+    for (const { id, type } of await listJobs(memory, { status: "queued", scope })) {
+      const handler = byType.get(type);
+      if (!handler) continue;
+      // A handler that never waits would otherwise keep the timer from firing.
+      await nextTurn();
+      if (signal.aborted || tried.length === limit) break;
+      const job = await attempt(memory, id, handler, signal);
+      if (job) tried.push(job);
+    }
+    return tried;
+  });
+}
+
+export const jobOperations = {
+  /** Oldest first. */
+  list: operation({
+    name: "list_jobs",
+    summary: "List jobs and where they stand",
+    access: "owner",
+    roles: [],
+    effect: "read",
+    input: jobsInput,
+    parameters: (options: z.input<typeof jobsInput> = {}) => options,
+    run: ({ memory }: WorkflowContext, input) => listJobs(memory, input),
+  }),
+
+  get: libraryOnly({
+    access: "owner",
+    method:
+      ({ memory }: WorkflowContext) =>
+      (id: string) =>
+        read(memory, (transaction) => findJob(transaction, parse(anyId, id, "id"))),
+  }),
+
+  enqueue: libraryOnly({
+    access: "owner",
+    method:
+      ({ memory }: WorkflowContext) =>
+      (
+        type: string,
+        payload: Record<string, unknown> = {},
+        options: Omit<z.input<typeof enqueueInput>, "type" | "payload"> = {},
+      ) =>
+        enqueue(memory, parse(enqueueInput, { ...options, type, payload })),
+  }),
+
+  cancel: libraryOnly({
+    access: "owner",
+    method:
+      ({ memory }: WorkflowContext) =>
+      (id: string) =>
+        cancel(memory, parse(anyId, id, "id")),
+  }),
+
+  /** Tries each waiting job that has a handler once, oldest first, within the bounds. Nothing else runs a job. */
+  run: libraryOnly({
+    access: "owner",
+    method:
+      ({ memory }: WorkflowContext) =>
+      (handlers: Record<string, JobHandler>, bounds: z.input<typeof runInput> = {}) =>
+        runJobs(memory, handlers, bounds),
+  }),
+};

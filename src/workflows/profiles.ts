@@ -1,13 +1,11 @@
 import * as z from "zod";
 import { badInput } from "../../base/error.js";
 import { anyId, name, shortText } from "../../base/fields.js";
-import { parse } from "../../base/parse.js";
-import { forOwner } from "../memory/access.js";
 import type { Transaction } from "../memory/atomic.js";
-import type { Memory } from "../memory/memory.js";
-import type { WriteResult } from "../records/write/write.js";
+import { operation } from "../operations/declare.js";
 import { fold } from "../search/terms.js";
 import { type Filed, filedIn, isAdmitted, lineageFields, read, scopeField, scopeIn } from "./collections.js";
+import type { WorkflowContext } from "./context.js";
 import { footingOf, requireEvidence } from "./evidence.js";
 
 const TYPES = {
@@ -41,14 +39,14 @@ const fieldValue = z.union([shortText, z.number(), z.boolean(), z.array(shortTex
 export type FieldType = z.output<typeof fieldType>;
 export type FieldValue = z.output<typeof fieldValue>;
 
-export const defineInput = z.strictObject({
+const defineInput = z.strictObject({
   fields: z
     .record(fieldName, fieldType)
     .describe('Each field\'s type, such as {"seats":"number","plan":["free","pro"]}'),
   scope: scopeField,
 });
-export const profileInput = z.strictObject({ subject: name.describe("Whom it is about"), scope: scopeField });
-export const setInput = profileInput.extend({
+const profileInput = z.strictObject({ subject: name.describe("Whom it is about"), scope: scopeField });
+const setInput = profileInput.extend({
   field: fieldName.describe("The field's name"),
   value: fieldValue.describe("Its value"),
   evidence: z.array(anyId).min(1).max(100).describe("Ids of the records that say so"),
@@ -168,22 +166,36 @@ function typedValue(types: Map<string, FieldType>, field: string, given: FieldVa
   throw badInput(`value: "${field}" must be ${wanted}.`, "wrong_field_type");
 }
 
-export function profileGroup(memory: Memory) {
-  return {
-    /** Checks every field's evidence afresh. A value that no longer holds is not shown. */
-    async get(subject: string, options: { scope?: string } = {}): Promise<Profile> {
-      const input = parse(profileInput, { ...options, subject });
-      return read(memory, (transaction) => profileOf(transaction, input.subject, scopeIn(memory, input.scope)));
-    },
+export const profileOperations = {
+  /** Checks every field's evidence afresh. A value that no longer holds is not shown. */
+  get: operation({
+    name: "get_profile",
+    summary: "Give a subject's fields, each known with its sources, unknown or in conflict",
+    access: "anyone",
+    roles: ["agent"],
+    effect: "read",
+    input: profileInput,
+    tool: { set: "workflows", name: "memory_profile" },
+    parameters: (subject: string, options: { scope?: string } = {}) => ({ ...options, subject }),
+    run: ({ memory }: WorkflowContext, { subject, scope }) =>
+      read(memory, (transaction) => profileOf(transaction, subject, scopeIn(memory, scope))),
+  }),
 
-    /** Claims a value for a field. An agent's claim is held for the owner, like any identity or preference. */
-    async set(
+  /** Claims a value for a field. An agent's claim is held for the owner, like any identity or preference. */
+  set: operation({
+    name: "set_profile",
+    summary: "Claim a value for one field of a subject's profile",
+    access: "anyone",
+    roles: ["agent"],
+    effect: "write",
+    input: setInput,
+    parameters: (
       subject: string,
       field: string,
       value: FieldValue,
       options: Omit<z.input<typeof setInput>, "subject" | "field" | "value">,
-    ): Promise<WriteResult> {
-      const input = parse(setInput, { ...options, subject, field, value });
+    ) => ({ ...options, subject, field, value }),
+    run({ memory }: WorkflowContext, input) {
       const scope = scopeIn(memory, input.scope);
       return memory.atomically((transaction) => {
         const typed = typedValue(typesIn(transaction, scope), input.field, input.value);
@@ -198,24 +210,30 @@ export function profileGroup(memory: Memory) {
         });
       });
     },
+  }),
 
-    ...forOwner(memory, {
-      /** Replaces the fields of a scope's profiles. While none is defined, any field takes any type. */
-      async define(fields: Record<string, FieldType>, options: { scope?: string } = {}): Promise<WriteResult> {
-        const input = parse(defineInput, { ...options, fields });
-        const scope = scopeIn(memory, input.scope);
-        const entries = Object.entries(input.fields);
-        return memory.atomically((transaction) => {
-          const [last] = filedIn(transaction, DEFINITIONS, { scope });
-          const isRepeat = JSON.stringify(last?.data.fields) === JSON.stringify(entries);
-          return transaction.remember(`profile fields: ${Object.keys(input.fields).join(", ")}`, {
-            collection: DEFINITIONS.collection,
-            kind: "decision",
-            scope,
-            meta: { fields: entries, after: isRepeat ? last?.record.meta.after : last?.record.id },
-          });
+  /** Replaces the fields of a scope's profiles. While none is defined, any field takes any type. */
+  define: operation({
+    name: "define_profile",
+    summary: "Replace the fields and types of a scope's profiles",
+    access: "owner",
+    roles: [],
+    effect: "write",
+    input: defineInput,
+    parameters: (fields: Record<string, FieldType>, options: { scope?: string } = {}) => ({ ...options, fields }),
+    run({ memory }: WorkflowContext, input) {
+      const scope = scopeIn(memory, input.scope);
+      const entries = Object.entries(input.fields);
+      return memory.atomically((transaction) => {
+        const [last] = filedIn(transaction, DEFINITIONS, { scope });
+        const isRepeat = JSON.stringify(last?.data.fields) === JSON.stringify(entries);
+        return transaction.remember(`profile fields: ${Object.keys(input.fields).join(", ")}`, {
+          collection: DEFINITIONS.collection,
+          kind: "decision",
+          scope,
+          meta: { fields: entries, after: isRepeat ? last?.record.meta.after : last?.record.id },
         });
-      },
-    }),
-  };
-}
+      });
+    },
+  }),
+};

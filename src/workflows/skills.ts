@@ -1,12 +1,11 @@
 import * as z from "zod";
 import { badInput, MemsealError } from "../../base/error.js";
 import { anyId, name, shortText, text } from "../../base/fields.js";
-import { parse } from "../../base/parse.js";
-import { forOwner } from "../memory/access.js";
 import type { Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
-import type { WriteResult } from "../records/write/write.js";
+import { operation } from "../operations/declare.js";
 import { describe, filedAs, filedIn, lineageFields, read, scopeField, scopeIn } from "./collections.js";
+import type { WorkflowContext } from "./context.js";
 import { requireEvidence } from "./evidence.js";
 import {
   describeSkill,
@@ -22,7 +21,7 @@ import {
   TRIALS,
 } from "./skill-state.js";
 
-export const proposeInput = z.strictObject({
+const proposeInput = z.strictObject({
   name: name.describe("The skill's name"),
   steps: z.array(shortText).min(1).max(100).describe("What to do, in order"),
   description: shortText.optional().describe("What it is for"),
@@ -33,7 +32,7 @@ export const proposeInput = z.strictObject({
   ...lineageFields,
 });
 
-export const trialInput = z.strictObject({
+const trialInput = z.strictObject({
   id: anyId.describe("The skill's id"),
   outcome: z.enum(["passed", "failed"]).describe("How it went; a failure retires the skill"),
   task: name.describe("The task that it was tried on"),
@@ -43,11 +42,11 @@ export const trialInput = z.strictObject({
   subject: lineageFields.subject,
 });
 
-export const findInput = z.strictObject({
+const findInput = z.strictObject({
   query: text.optional().describe("Only skills that share words with this"),
   scope: scopeField,
 });
-export const listInput = z.strictObject({
+const listInput = z.strictObject({
   name: name.optional().describe("Only skills of this name"),
   scope: scopeField,
 });
@@ -86,17 +85,24 @@ function recordTrial(transaction: Transaction, trial: z.output<typeof trialInput
   return skillOf(transaction, requireSkill(transaction, id), floor);
 }
 
+/** An agent sees the steps only of a skill that is proven. */
+function shownTo({ caller }: Memory, skill: Skill): Skill {
+  const { description: _, prerequisites: __, steps: ___, ...outline } = skill;
+  return caller.agent === undefined || skill.status === "proven" ? skill : outline;
+}
+
 /** Steps are text for a model or a person. Nothing here runs them. */
-export function skillGroup(memory: Memory, floor: SkillPolicy) {
-  const isOwner = memory.caller.agent === undefined;
-  const shown = (skill: Skill): Skill => {
-    const { description: _, prerequisites: __, steps: ___, ...outline } = skill;
-    return isOwner || skill.status === "proven" ? skill : outline;
-  };
-  return {
-    /** Adds a candidate. It takes the strictest of its own policy, the one in force and those of its namesakes. */
-    async propose(skill: z.input<typeof proposeInput>): Promise<WriteResult> {
-      const input = parse(proposeInput, skill);
+export const skillOperations = {
+  /** Adds a candidate. It takes the strictest of its own policy, the one in force and those of its namesakes. */
+  propose: operation({
+    name: "propose_skill",
+    summary: "Add a candidate skill, which stays out of context until it passes its trials",
+    access: "anyone",
+    roles: ["agent"],
+    effect: "write",
+    input: proposeInput,
+    parameters: (skill: z.input<typeof proposeInput>) => skill,
+    run({ memory, floor }: WorkflowContext, input) {
       const { name: session, description, steps, prerequisites, evidence, subject, source } = input;
       const scope = scopeIn(memory, input.scope);
       return memory.atomically((transaction) => {
@@ -114,28 +120,48 @@ export function skillGroup(memory: Memory, floor: SkillPolicy) {
         });
       });
     },
+  }),
 
-    /** The skills that may enter a model's context. */
-    async find(options: z.input<typeof findInput> = {}): Promise<Skill[]> {
-      const { query, scope } = parse(findInput, options);
-      return read(memory, (transaction) => provenSkills(transaction, scopeIn(memory, scope), floor, query));
-    },
+  /** The skills that may enter a model's context. */
+  find: operation({
+    name: "find_skills",
+    summary: "Give the skills that have passed their trials and whose evidence still holds",
+    access: "anyone",
+    roles: ["agent"],
+    effect: "read",
+    input: findInput,
+    tool: { set: "workflows", name: "memory_skill" },
+    parameters: (options: z.input<typeof findInput> = {}) => options,
+    run: ({ memory, floor }: WorkflowContext, { query, scope }) =>
+      read(memory, (transaction) => provenSkills(transaction, scopeIn(memory, scope), floor, query)),
+  }),
 
-    /** Skills of every status, newest first. */
-    async list(options: z.input<typeof listInput> = {}): Promise<Skill[]> {
-      const { name: session, scope } = parse(listInput, options);
-      return read(memory, (transaction) =>
+  /** Skills of every status, newest first. */
+  list: operation({
+    name: "list_skills",
+    summary: "List skills of every status, with their trials so far",
+    access: "anyone",
+    roles: ["agent"],
+    effect: "read",
+    input: listInput,
+    parameters: (options: z.input<typeof listInput> = {}) => options,
+    run: ({ memory, floor }: WorkflowContext, { name: session, scope }) =>
+      read(memory, (transaction) =>
         Array.from(filedIn(transaction, SKILLS, { scope: scopeIn(memory, scope), session }), (filed) =>
-          shown(skillOf(transaction, filed, floor)),
+          shownTo(memory, skillOf(transaction, filed, floor)),
         ),
-      );
-    },
+      ),
+  }),
 
-    ...forOwner(memory, {
-      async trial(id: string, result: Omit<z.input<typeof trialInput>, "id">): Promise<Skill> {
-        const trial = parse(trialInput, { ...result, id });
-        return memory.atomically((transaction) => recordTrial(transaction, trial, floor));
-      },
-    }),
-  };
-}
+  trial: operation({
+    name: "report_trial",
+    summary: "Record how a skill did on a task",
+    access: "owner",
+    roles: [],
+    effect: "write",
+    input: trialInput,
+    parameters: (id: string, result: Omit<z.input<typeof trialInput>, "id">) => ({ ...result, id }),
+    run: ({ memory, floor }: WorkflowContext, trial) =>
+      memory.atomically((transaction) => recordTrial(transaction, trial, floor)),
+  }),
+};

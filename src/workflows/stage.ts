@@ -3,8 +3,8 @@ import { badInput, MemsealError } from "../../base/error.js";
 import { parse } from "../../base/parse.js";
 import type { Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
-import { MAX_BATCH, type RememberOptions } from "../memory/records.js";
-import type { CorrectOptions } from "../memory/versions.js";
+import { MAX_BATCH, type RememberOptions } from "../records/operations.js";
+import type { CorrectOptions } from "../records/versions/operations.js";
 import type { WriteResult } from "../records/write/write.js";
 import { type Binding, bindingInput, requireUnchanged } from "./bindings.js";
 

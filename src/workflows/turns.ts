@@ -4,12 +4,13 @@ import { name, text } from "../../base/fields.js";
 import { parse } from "../../base/parse.js";
 import type { Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
-import type { RememberOptions } from "../memory/records.js";
+import { libraryOnly } from "../operations/declare.js";
 import { EPISODES } from "../records/model.js";
+import type { RememberOptions } from "../records/operations.js";
 import type { WriteResult } from "../records/write/write.js";
 import { read, scopeIn } from "./collections.js";
+import type { WorkflowContext } from "./context.js";
 import { type Prepared, prepare, prepareInput } from "./prepare.js";
-import type { SkillPolicy } from "./skill-state.js";
 
 const turnInput = prepareInput.extend({ session: name.optional() });
 
@@ -64,31 +65,39 @@ async function logEpisode(
   }
 }
 
-export function turnMethods(memory: Memory, floor: SkillPolicy) {
-  return {
-    /** What a model should be given before it answers `input`. Nothing unproven, retired or overdue is in it. */
-    async prepare(input: string, options: z.input<typeof prepareInput> = {}): Promise<Prepared> {
-      return prepare(memory, floor, parse(text, input, "input"), parse(prepareInput, options));
-    },
+export const turnOperations = {
+  /** What a model should be given before it answers `input`. Nothing unproven, retired or overdue is in it. */
+  prepare: libraryOnly({
+    access: "anyone",
+    method:
+      ({ memory, floor }: WorkflowContext) =>
+      async (input: string, options: z.input<typeof prepareInput> = {}): Promise<Prepared> => {
+        return prepare(memory, floor, parse(text, input, "input"), parse(prepareInput, options));
+      },
+  }),
 
-    /** Prepares context, calls `model`, and logs both sides as episodes. If `model` throws, nothing is logged. */
-    async turn(
-      input: string,
-      model: (context: Prepared, input: string) => string | Promise<string>,
-      options: z.input<typeof turnInput> = {},
-    ): Promise<Turn> {
-      if (typeof model !== "function") throw badInput("model: must be a function that returns the reply.");
-      const { session, ...asked } = parse(turnInput, options);
-      const wasForgotten = await watchSubject(memory, asked.subject, scopeIn(memory, asked.scope));
-      const context = await prepare(memory, floor, parse(text, input, "input"), asked);
-      const derivedFrom = [...context.used];
-      const reply = await model(context, input);
-      const shared = { session, subject: asked.subject, scope: asked.scope };
-      const logged = [
-        await logEpisode(memory, "user", input, shared, wasForgotten),
-        await logEpisode(memory, "assistant", reply, { ...shared, origin: "agent", derivedFrom }, wasForgotten),
-      ];
-      return { reply, context, logged };
-    },
-  };
-}
+  /** Prepares context, calls `model`, and logs both sides as episodes. If `model` throws, nothing is logged. */
+  turn: libraryOnly({
+    access: "anyone",
+    method:
+      ({ memory, floor }: WorkflowContext) =>
+      async (
+        input: string,
+        model: (context: Prepared, input: string) => string | Promise<string>,
+        options: z.input<typeof turnInput> = {},
+      ): Promise<Turn> => {
+        if (typeof model !== "function") throw badInput("model: must be a function that returns the reply.");
+        const { session, ...asked } = parse(turnInput, options);
+        const wasForgotten = await watchSubject(memory, asked.subject, scopeIn(memory, asked.scope));
+        const context = await prepare(memory, floor, parse(text, input, "input"), asked);
+        const derivedFrom = [...context.used];
+        const reply = await model(context, input);
+        const shared = { session, subject: asked.subject, scope: asked.scope };
+        const logged = [
+          await logEpisode(memory, "user", input, shared, wasForgotten),
+          await logEpisode(memory, "assistant", reply, { ...shared, origin: "agent", derivedFrom }, wasForgotten),
+        ];
+        return { reply, context, logged };
+      },
+  }),
+};

@@ -1,10 +1,10 @@
 import { copyFileSync, existsSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { OPERATIONS } from "../../src/doors/table.js";
 import { apiRoutes } from "../../src/http/api.js";
 import { newToken } from "../../src/http/bearer.js";
 import { listen } from "../../src/http/site.js";
-import { OPERATIONS } from "../../src/operations/table.js";
 import { workflows } from "../../src/workflows/index.js";
 import { memseal } from "../support/commands.js";
 import { tempDir } from "../support/files.js";

@@ -2,9 +2,8 @@ import { existsSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute } from "node:path";
 import { isJSONRPCErrorResponse } from "@modelcontextprotocol/client";
 import { describe, expect, test } from "vitest";
-import { DESTRUCTIVE, TOOL_SETS } from "../../src/mcp/tool-sets.js";
+import { OPERATIONS } from "../../src/doors/table.js";
 import { openMemory } from "../../src/memory/open.js";
-import { OPERATIONS } from "../../src/operations/table.js";
 import { memseal } from "../support/commands.js";
 import { tempMemory } from "../support/memory.js";
 import { AGENT, HIDDEN, SCOPE, SEEN, toolInputs } from "./samples.js";
@@ -20,7 +19,7 @@ import {
 } from "./support.js";
 
 const DEFAULT_TOOLS =
-  "search write context correct confirm refute timeline provenance check_conflict route revert stats export"
+  "search context write stats confirm refute correct timeline revert route check_conflict provenance export"
     .split(" ")
     .map((name) => `memory_${name}`);
 const EVERYTHING = ["--tools", "all", "--allow-destructive"];
@@ -29,11 +28,10 @@ const namesOf = ({ tools }) => tools.map(({ name }) => name);
 const textOf = (result) => result.content[0].text;
 
 test("every tool stands on an operation that agents may call", () => {
-  for (const offer of [...Object.values(TOOL_SETS).flat(), ...DESTRUCTIVE]) {
-    const operation = OPERATIONS.find(({ name }) => name === offer.operation);
-    expect(DESTRUCTIVE.includes(offer) || operation?.roles.includes("agent"), offer.operation).toBe(true);
+  for (const { name, roles, input, tool: offer } of OPERATIONS.filter(({ tool }) => tool)) {
+    expect(name === "forget" || roles.includes("agent"), name).toBe(true);
     for (const field of [...(offer.optional ?? []), ...(offer.content ? [offer.content] : [])]) {
-      expect(Object.keys(operation.input.shape), offer.operation).toContain(field);
+      expect(Object.keys(input.shape), name).toContain(field);
     }
   }
 });

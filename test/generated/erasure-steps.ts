@@ -5,9 +5,9 @@ import { MemsealStore } from "../../src/adapters/langgraph/index.js";
 import { MemsealBlock } from "../../src/adapters/llamaindex.js";
 import { MemsealSession } from "../../src/adapters/openai-agents.js";
 import { toolkit } from "../../src/adapters/toolkit.js";
+import { OPERATIONS } from "../../src/doors/table.js";
+import { runOverWire, wireSchema } from "../../src/doors/wire.js";
 import { createBridge } from "../../src/migrate/bridge/index.js";
-import { OPERATIONS } from "../../src/operations/table.js";
-import { runOverWire, wireSchema } from "../../src/operations/wire.js";
 import { workflows } from "../../src/workflows/index.js";
 import { inputsFor } from "../doors/samples.js";
 

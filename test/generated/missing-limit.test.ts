@@ -5,16 +5,17 @@ import { MemsealBlock } from "../../src/adapters/llamaindex.js";
 import { MemsealSession } from "../../src/adapters/openai-agents.js";
 import { memoryTools } from "../../src/adapters/tools.js";
 import { buildProgram } from "../../src/cli/program.js";
+import { OPERATIONS } from "../../src/doors/table.js";
+import { parseWire, wireSchema } from "../../src/doors/wire.js";
 import { apiRoutes } from "../../src/http/api.js";
 import { parseGrants } from "../../src/http/grants.js";
 import { memoryToolbox } from "../../src/mcp/memory-tools.js";
 import { callTool } from "../../src/mcp/tool.js";
 import { createBridge } from "../../src/migrate/bridge/index.js";
-import { exportText } from "../../src/migrate/index.js";
-import { OPERATIONS } from "../../src/operations/table.js";
-import { parseWire, wireSchema } from "../../src/operations/wire.js";
+import { exportDocument, exportText, importFile, undoImport } from "../../src/migrate/index.js";
 import { workflows } from "../../src/workflows/index.js";
 import { inputsFor } from "../doors/samples.js";
+import { callWithInput, DECLARED_METHODS } from "../support/declarations.js";
 import { tempMemory } from "../support/memory.js";
 
 const LIMITS = ["subject", "scope", "scopes", "agent"];
@@ -32,6 +33,21 @@ const CASES = OPERATIONS.flatMap((operation) => {
   return limitsIn(schema).map((field) => ({ operation, name: operation.name, field, input }));
 });
 
+/** What the library has in the place of an operation that has no method. */
+const STAND_INS = {
+  forget_where: (memory, { where, ...options }) => memory.forget({ where }, options),
+  export: exportDocument,
+  import: (memory, { content, ...options }) => importFile(memory, { content }, options),
+  undo_import: (memory, options) => undoImport(memory, undefined, options),
+  skill: (memory, { action, ...options }) => workflows(memory).skills[action](options),
+  profile: (memory, { subject, ...options }) => workflows(memory).profiles.get(subject, options),
+};
+
+function inLibrary(name) {
+  const declared = DECLARED_METHODS.find((each) => each.name === name);
+  return declared ? (memory, input) => callWithInput(declared, memory, input) : STAND_INS[name];
+}
+
 test.each(CASES)("$name with no value for $field", async ({ operation, name, field, input }) => {
   const { memory } = await tempMemory();
   const token = "t".repeat(16);
@@ -45,7 +61,7 @@ test.each(CASES)("$name with no value for $field", async ({ operation, name, fie
   }
   expect(overHttp).toMatch(refusalOf(field));
   for (const missing of [undefined, null]) {
-    const call = operation.run(memory, { ...parseWire(operation.input, input), [field]: missing });
+    const call = inLibrary(name)(memory, { ...parseWire(operation.input, input), [field]: missing });
     await expect(call).rejects.toThrow(refusalOf(field));
   }
 });

@@ -4,15 +4,14 @@ import { copyFileSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { OPERATIONS } from "../../src/doors/table.js";
+import { parseWire, wireSchema } from "../../src/doors/wire.js";
 import { apiRoutes } from "../../src/http/api.js";
 import { callerOf, mayCall } from "../../src/http/grants.js";
 import { memoryToolbox } from "../../src/mcp/memory-tools.js";
 import { callTool } from "../../src/mcp/tool.js";
-import { DESTRUCTIVE, TOOL_SETS } from "../../src/mcp/tool-sets.js";
 import { facadeOver } from "../../src/memory/memory.js";
 import { openContext } from "../../src/memory/open.js";
-import { OPERATIONS } from "../../src/operations/table.js";
-import { parseWire, wireSchema } from "../../src/operations/wire.js";
 import { partyById } from "../../src/records/parties.js";
 import { tryLoad } from "../../src/records/read.js";
 import { AGENT, inputsFor, SCOPE } from "../doors/samples.js";
@@ -146,8 +145,6 @@ afterAll(async () => {
   rmSync(folder, { recursive: true });
 });
 
-const OFFERS = [...Object.values(TOOL_SETS).flat(), ...DESTRUCTIVE];
-
 /** Each door that a role can come through, with the schema that it shows and a way to call the operation. */
 function doorsTo(operation, memory, grant) {
   const schema = wireSchema(operation.input);
@@ -170,7 +167,7 @@ function doorsTo(operation, memory, grant) {
   // The library runs the same handler, so a share of the inputs will do where HTTP has had them all.
   const stride = mayCall(grant.role, operation) ? 4 : 1;
   if (grant.role !== "auditor") doors.push({ name: "the library", schema, call: library, stride });
-  const offer = OFFERS.find((each) => each.operation === operation.name);
+  const offer = operation.tool;
   if (grant.role !== "agent" || !offer) return doors;
 
   const binding = { agent: AGENT, ...callerOf(grant), sets: ["all"], allowDestructive: true };

@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
 import { fillIn } from "../../bench/guard/cases.mjs";
 import { toolkit } from "../../src/adapters/toolkit.js";
+import { wireSchema } from "../../src/doors/wire.js";
 import { apiRoutes } from "../../src/http/api.js";
 import { newToken } from "../../src/http/bearer.js";
 import { fence } from "../../src/index.js";
 import { memoryToolbox } from "../../src/mcp/memory-tools.js";
 import { callTool } from "../../src/mcp/tool.js";
-import { wireSchema } from "../../src/operations/wire.js";
 import { workflows } from "../../src/workflows/index.js";
 import { inputsFor } from "../doors/samples.js";
 import { tempMemory } from "../support/memory.js";

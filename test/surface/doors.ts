@@ -8,8 +8,8 @@ import { openApiDocument } from "../../src/http/openapi.js";
 import { memoryToolbox } from "../../src/mcp/memory-tools.js";
 import { notesToolbox } from "../../src/mcp/notes-tools.js";
 import { createServer } from "../../src/mcp/server.js";
-import { TOOL_SETS } from "../../src/mcp/tool-sets.js";
 import { openNotes } from "../../src/notes/index.js";
+import { TOOL_SETS } from "../../src/operations/declare.js";
 import { OPTIONS as VERIFIER_OPTIONS } from "../../verify/ui/command.js";
 import { tempDir } from "../support/files.js";
 import { requires, words } from "./listing.js";
@@ -82,9 +82,7 @@ export async function listTools(memory) {
     tools.flatMap(({ name, inputSchema }) => schemaLines(`${door} ${name}`, inputSchema));
   const names = (tools) => words(tools.map(({ name }) => name));
   const all = await served({ sets: ["all"], allowDestructive: true });
-  const sets = Object.keys(TOOL_SETS).map(
-    async (set) => `mcp --tools ${set} serves ${names(await served({ sets: [set] }))}`,
-  );
+  const sets = TOOL_SETS.map(async (set) => `mcp --tools ${set} serves ${names(await served({ sets: [set] }))}`);
   const { anthropic } = memoryTools(memory, { user: "user" });
   return [
     ...(await Promise.all(sets)),

@@ -132,12 +132,21 @@ class Listing {
     return "{…}";
   }
 
-  #signature(path, signature, given) {
-    const parameters = signature.getParameters().map((parameter) => {
+  /** A rest parameter that stands for another function's parameters is spelt out, as an editor shows it. */
+  #parametersOf(signature) {
+    return signature.getParameters().flatMap((parameter) => {
       const declaration = parameter.valueDeclaration.resolve();
-      const optional = this.checker.isOptionalParameter(declaration);
-      const name = parameter.name.startsWith("__") ? "options" : parameter.name;
       const type = this.checker.getTypeOfSymbol(parameter);
+      if (!declaration.dotDotDotToken || !this.checker.isTupleType(type)) return { declaration, type };
+      const labels = type.getTarget().labeledElementDeclarations;
+      return this.checker.getTypeArguments(type).map((type, place) => ({ declaration: labels[place].resolve(), type }));
+    });
+  }
+
+  #signature(path, signature, given) {
+    const parameters = this.#parametersOf(signature).map(({ declaration, type }) => {
+      const optional = this.checker.isOptionalParameter(declaration);
+      const name = declaration.name.text ?? "options";
       const text = this.#text(`${path}(${name})`, type, { given: !given, optional, inSignature: true });
       return `${declaration.dotDotDotToken ? "..." : ""}${name}${optional ? "?" : ""}: ${text}`;
     });

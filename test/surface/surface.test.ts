@@ -72,9 +72,9 @@ describe("the pin", () => {
     ["a removed export", "src/index.ts", /export \{ fence \}.*/, "", /^memseal fence: /],
     [
       "a parameter of another type",
-      "src/memory/records.ts",
-      "confirm(id: string)",
-      "confirm(id: number)",
+      "src/records/operations.ts",
+      /(?<=confirm: operation\(.*?parameters: \()id: string/s,
+      "id: number",
       /^Memory\.confirm: /,
     ],
     ["an option made required", "src/memory/open.ts", "keyring?: string", "keyring: string", /^OpenOptions\.keyring\?/],

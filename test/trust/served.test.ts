@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { OPERATIONS } from "../../src/doors/table.js";
+import { runOverWire, wireSchema } from "../../src/doors/wire.js";
 import { attest, generateSourceKey } from "../../src/index.js";
-import { OPERATIONS } from "../../src/operations/table.js";
-import { runOverWire, wireSchema } from "../../src/operations/wire.js";
 import { workflows } from "../../src/workflows/index.js";
 import { inputsFor } from "../doors/samples.js";
 import { tempMemory, testClock } from "../support/memory.js";

@@ -1,13 +1,10 @@
 import type { Command } from "commander";
 import type { Diagnosis } from "../../audit/doctor.js";
-import type { KeyStatus } from "../../memory/keys.js";
-import { doctor, keyStatus } from "../../operations/keys.js";
+import type { KeyStatus } from "../../custody/status.js";
 import type { KeyEvent } from "../../store/keys/key-history.js";
 import { addOperation } from "../operation-command.js";
-import { count, show } from "../output.js";
-import { withMemory } from "../session.js";
+import { count } from "../output.js";
 import { sentences } from "./keys.js";
-import { asUnchecked } from "./log.js";
 
 const LABELS = { ok: "ok     ", note: "note   ", warning: "WARNING" };
 
@@ -29,13 +26,6 @@ const describeStatus = ({ legacy, keyParts, rotations, lost, ...status }: KeySta
   );
 
 export function addDoctorCommands(program: Command): void {
-  program
-    .command("doctor")
-    .description(doctor.summary)
-    .action(async (_options, command: Command) => {
-      const result = await withMemory(command, (memory) => memory.keys.doctor()).catch(asUnchecked);
-      show(command, result, describeDiagnosis);
-      if (!result.ok) process.exitCode = 1;
-    });
-  addOperation(program, { ...keyStatus, run: (memory) => memory.keys.status() }, { describe: describeStatus });
+  addOperation(program, "doctor", { checks: true, describe: describeDiagnosis, failed: ({ ok }) => !ok });
+  addOperation(program, "key_status", { run: (memory) => memory.keys.status(), describe: describeStatus });
 }

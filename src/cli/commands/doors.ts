@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { withoutUndefined } from "../../../base/json.js";
+import { expandPath } from "../../../base/paths.js";
 import { callerOf, DEFAULT_AGENT, parseGrant, parseGrants, ROLES } from "../../http/grants.js";
-import { expandPath } from "../../memory/open.js";
 import { dataFolderVariables } from "../../store/keys/keyring-place.js";
 import { tell } from "../output.js";
 import { readSecretFile } from "../passphrase.js";

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { type Command, Option } from "commander";
 import { MemsealError } from "../../../base/error.js";
+import { expandPath } from "../../../base/paths.js";
 import { checkNewPassphrase } from "../../../keys/passphrase.js";
 import type { Rotation } from "../../custody/rotation.js";
 import type { Memory } from "../../memory/memory.js";
-import { expandPath } from "../../memory/open.js";
 import { show } from "../output.js";
 import {
   addNewPassphraseOption,

@@ -1,7 +1,8 @@
 // What `l3` prints for people.
+
+import type { AnchorResult } from "../../../anchor/anchoring.js";
 import type { Cost } from "../../../anchor/destination.js";
-import type { BundleSummary } from "../../../anchor/status.js";
-import type { AnchorResult, AnchorStatus } from "../../memory/l3.js";
+import type { AnchorStatus, BundleSummary } from "../../../anchor/status.js";
 import { count } from "../output.js";
 
 const entries = (n: number) => count(n, "entry", "entries");

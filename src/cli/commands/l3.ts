@@ -1,10 +1,11 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { PUBLISH_MODES } from "../../../anchor/journal.js";
+import type { AnchorOptions } from "../../../anchor/options.js";
+import type { AnchorStatus } from "../../../anchor/status.js";
 import { writeDurably } from "../../../base/durable-file.js";
 import { badInput, MemsealError } from "../../../base/error.js";
-import type { AnchorOptions, AnchorStatus } from "../../memory/l3.js";
-import { expandPath } from "../../memory/open.js";
+import { expandPath } from "../../../base/paths.js";
 import { repeated } from "../flags.js";
 import { count, show, tell } from "../output.js";
 import { showProgress, stoppable } from "../progress.js";

@@ -1,12 +1,13 @@
 import type { Command } from "commander";
-import { badInput, MemsealError } from "../../../base/error.js";
+import { badInput } from "../../../base/error.js";
+import { expandPath } from "../../../base/paths.js";
 import { readStart } from "../../../base/small-file.js";
 import { requireText } from "../../../base/text.js";
 import { LIMITS } from "../../../verify/core/limits.js";
 import type { Repair } from "../../audit/repair.js";
 import type { Verification } from "../../audit/verify-store.js";
-import { expandPath } from "../../memory/open.js";
-import { checkpoint, identity, verify } from "../../operations/log.js";
+import { operationNamed } from "../../doors/table.js";
+import { asUnchecked } from "../failure.js";
 import { addOperation } from "../operation-command.js";
 import { count, show } from "../output.js";
 import { withMemory } from "../session.js";
@@ -38,18 +39,12 @@ function readCheckpoint(file: string): string {
   return /^".*"$/.test(text) ? text.slice(1, -1).replaceAll("\\n", "\n") : text;
 }
 
-/** A store that would not open has not been found tampered with, only left unchecked. */
-export function asUnchecked(error: unknown): never {
-  const isRefusal = error instanceof MemsealError && error.kind === "refused" && error.code !== "store_damaged";
-  throw isRefusal ? error.prefixed("Could not check.", "unchecked") : error;
-}
-
 export function addLogCommands(program: Command): void {
-  addOperation(program, identity, { describe: (key) => key });
-  addOperation(program, checkpoint, { describe: (note) => note.trimEnd() });
+  addOperation(program, "identity", { describe: (key) => key });
+  addOperation(program, "checkpoint", { describe: (note) => note.trimEnd() });
   program
     .command("verify")
-    .description(verify.summary)
+    .description(operationNamed("verify").summary)
     .option("--since <file>", "an earlier checkpoint, which the log must extend")
     .action(async (options: { since?: string }, command: Command) => {
       const since = options.since === undefined ? undefined : readCheckpoint(options.since);

@@ -2,14 +2,14 @@ import { type Command, Option } from "commander";
 import { writeStreamDurably } from "../../../base/durable-file.js";
 import { badInput, MemsealError } from "../../../base/error.js";
 import { parse } from "../../../base/parse.js";
+import { expandPath } from "../../../base/paths.js";
+import { operationNamed } from "../../doors/table.js";
 import { printable } from "../../guard/printable.js";
 import type { UndoImportResult } from "../../memory/imports.js";
 import type { Memory } from "../../memory/memory.js";
-import { expandPath } from "../../memory/open.js";
 import { describeDropped } from "../../migrate/dropped.js";
 import type { ImportOptions, ImportReport, ImportSource } from "../../migrate/index.js";
 import { EXPORT_FORMATS, importOptions } from "../../migrate/options.js";
-import { exportRecords, importRecords } from "../../operations/migrate.js";
 import { exportInput } from "../../records/transfer/export.js";
 import { addFlags } from "../flags.js";
 import { count, setStatus, show, tell } from "../output.js";
@@ -92,7 +92,7 @@ function sourceOf(file: string): ImportSource {
 function addImportCommand(program: Command): void {
   const command = program
     .command("import")
-    .description(importRecords.summary)
+    .description(operationNamed("import").summary)
     .argument("[file]", "a file, a folder of Markdown, or - for standard input")
     .option("--undo", "take back this file's import or, with no file, the newest import")
     .option("-y, --yes", "do not ask before an undo");
@@ -133,7 +133,7 @@ async function saveExport(pieces: AsyncIterable<string>, path: string): Promise<
 function addExportCommand(program: Command): void {
   const command = program
     .command("export")
-    .description(exportRecords.summary)
+    .description(operationNamed("export").summary)
     .option("--out <file>", "write them to a file that only you can read, and not to stdout")
     .addOption(new Option("--format <word>", "how to write them").choices(EXPORT_FORMATS).default("json"));
   addFlags(command, exportInput).action(async () => {

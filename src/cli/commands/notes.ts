@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { expandPath } from "../../memory/open.js";
+import { expandPath } from "../../../base/paths.js";
 import type { AppliedLinks, MaintenanceReport } from "../../notes/index.js";
 import { count, oneLine, show } from "../output.js";
 import { addMcpOptions, serveMcp } from "../serving.js";

@@ -4,12 +4,11 @@ import * as z from "zod";
 import { writeDurably } from "../../../base/durable-file.js";
 import { badInput, MemsealError } from "../../../base/error.js";
 import { parse } from "../../../base/parse.js";
+import { expandPath } from "../../../base/paths.js";
 import { readStart } from "../../../base/small-file.js";
 import { parseJson } from "../../../verify/core/encoding.js";
 import type { Attribution } from "../../audit/attribution.js";
 import type { Provenance } from "../../audit/provenance.js";
-import { expandPath } from "../../memory/open.js";
-import { checkAttribution, provenance } from "../../operations/audit.js";
 import { attest, generateSourceKey, statementInput } from "../../records/attestation.js";
 import { addFlags } from "../flags.js";
 import { addOperation } from "../operation-command.js";
@@ -75,7 +74,7 @@ function addSourceCommands(program: Command): void {
 }
 
 export function addProvenanceCommands(program: Command): void {
-  addOperation(program, provenance, { args: ["id"], describe: describeProvenance });
-  addOperation(program, checkAttribution, { describe: describeAttribution, failed: ({ ok }) => !ok });
+  addOperation(program, "provenance", { args: ["id"], describe: describeProvenance });
+  addOperation(program, "check_attribution", { describe: describeAttribution, failed: ({ ok }) => !ok });
   addSourceCommands(program);
 }

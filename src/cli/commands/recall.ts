@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { operationNamed } from "../../doors/table.js";
 import type { Memory } from "../../memory/memory.js";
-import { addAlias, aliases, bisect, context, recall, reindex } from "../../operations/recall.js";
 import type { Bisection } from "../../recall/bisect.js";
 import type { RecallRequest } from "../../recall/input.js";
 import type { PackedContext } from "../../recall/pack.js";
@@ -35,8 +35,8 @@ function describeHit(hit: Hit): string {
 }
 
 /** Stdout has the hits alone, as `memory.recall` returns them. */
-async function recallAloud(memory: Memory, { query, ...options }: RecallRequest): Promise<Hit[]> {
-  const { hits, reason, warnings } = await memory.search(query, options);
+async function recallAloud(memory: Memory, request: RecallRequest): Promise<Hit[]> {
+  const { hits, reason, warnings } = await operationNamed("search").run(memory, request);
   for (const warning of warnings) tell(warning);
   if (reason) tell(EMPTY_REASONS[reason]);
   return hits;
@@ -80,26 +80,26 @@ async function reindexWithProgress(memory: Memory, options: ReindexOptions): Pro
 }
 
 export function addRecallCommands(program: Command): void {
-  addOperation(
-    program,
-    { ...recall, run: recallAloud },
-    { args: ["query"], describe: (hits) => hits.map(describeHit).join("\n") || "No hits." },
-  );
-  addOperation(
-    program,
-    { ...context, run: (memory, { query, ...options }) => memory.context(query, options) },
-    { args: ["query"], describe: describeContext },
-  );
-  addOperation(program, bisect, {
+  addOperation(program, "recall", {
+    args: ["query"],
+    run: recallAloud,
+    describe: (hits) => hits.map(describeHit).join("\n") || "No hits.",
+  });
+  addOperation(program, "context", {
+    args: ["query"],
+    run: (memory, { query, ...options }) => memory.context(query, options),
+    describe: describeContext,
+  });
+  addOperation(program, "bisect", {
     args: ["query", "expected"],
     describe: describeBisection,
     failed: ({ confirmed }) => !confirmed,
   });
-  addOperation(program, { ...reindex, run: reindexWithProgress }, { describe: describeReindex });
+  addOperation(program, "reindex", { run: reindexWithProgress, describe: describeReindex });
 
   const alias = program.command("alias").description("Other names for the same thing; `forget ID` removes one");
-  addOperation(alias, addAlias, { name: "add", args: ["from", "to"], creates: true, describe: describeWrite });
-  addOperation(alias, aliases, {
+  addOperation(alias, "add_alias", { name: "add", args: ["from", "to"], creates: true, describe: describeWrite });
+  addOperation(alias, "aliases", {
     name: "list",
     describe: (all) =>
       all.map(({ id, from, to, scope }) => oneLine(`${id}  [${scope}] ${from} = ${to}`)).join("\n") || "No aliases.",

@@ -1,7 +1,5 @@
 import type { Command } from "commander";
-import type { HeldRecord } from "../../memory/review.js";
-import { confirm, get, list, refute, remember, restore, stats } from "../../operations/records.js";
-import { approve, reject, review } from "../../operations/review.js";
+import type { HeldRecord } from "../../records/review/operations.js";
 import type { MemoryRecord } from "../../records/view.js";
 import { addOperation } from "../operation-command.js";
 import { describeWrite, fieldLines, oneLine, recordLine, recordLines } from "../output.js";
@@ -20,24 +18,24 @@ function describeHeld(record: HeldRecord): string {
 }
 
 export function addRecordCommands(program: Command): void {
-  addOperation(program, remember, { args: ["text"], omit: ["private"], creates: true, describe: describeWrite });
-  addOperation(program, get, { args: ["id"], describe: fieldLines });
-  addOperation(program, list, {
+  addOperation(program, "remember", { args: ["text"], omit: ["private"], creates: true, describe: describeWrite });
+  addOperation(program, "get", { args: ["id"], describe: fieldLines });
+  addOperation(program, "list", {
     describe: ({ records, next, damaged }) =>
       recordLines(records, "No records.") +
       (damaged ? `\nLeft out as damaged: ${damaged}. Run \`memseal verify\`.` : "") +
       (next ? `\nMore: --cursor ${next}` : ""),
   });
-  addOperation(program, stats, { describe: fieldLines });
-  addOperation(program, confirm, { args: ["id"], describe: describeConfidence });
-  addOperation(program, refute, { args: ["id"], describe: describeConfidence });
-  addOperation(program, restore, { args: ["id"], describe: describeConfidence });
+  addOperation(program, "stats", { describe: fieldLines });
+  addOperation(program, "confirm", { args: ["id"], describe: describeConfidence });
+  addOperation(program, "refute", { args: ["id"], describe: describeConfidence });
+  addOperation(program, "restore", { args: ["id"], describe: describeConfidence });
 }
 
 export function addReviewCommands(program: Command): void {
-  addOperation(program, review, {
+  addOperation(program, "review", {
     describe: (held) => held.map(describeHeld).join("\n") || "Nothing waits for review.",
   });
-  addOperation(program, approve, { args: ["id"], describe: describeWrite });
-  addOperation(program, reject, { args: ["id"], describe: ({ id }) => `${id}  rejected` });
+  addOperation(program, "approve", { args: ["id"], describe: describeWrite });
+  addOperation(program, "reject", { args: ["id"], describe: ({ id }) => `${id}  rejected` });
 }

@@ -6,7 +6,7 @@ import { parse } from "../../../base/parse.js";
 import type { Certificate, Disclosure, Document, Report } from "../../../verify/documents/formats.js";
 import { keyCopyWords, ownersWord, periodWords } from "../../../verify/documents/owners-word.js";
 import { renderPage } from "../../../verify/documents/page.js";
-import { governanceReport } from "../../operations/audit.js";
+import { operationNamed } from "../../doors/table.js";
 import { addFlags } from "../flags.js";
 import { count, print, show, tell } from "../output.js";
 import { outputFile } from "../output-file.js";
@@ -40,6 +40,7 @@ function describeReport(report: Report): string {
 }
 
 function addReportCommand(program: Command): void {
+  const governanceReport = operationNamed("governance_report");
   const command = program
     .command("governance-report")
     .alias("governance_report")
@@ -48,7 +49,7 @@ function addReportCommand(program: Command): void {
   addFlags(command, governanceReport.input).action(async ({ out, ...options }) => {
     const input = parse(governanceReport.input, options);
     const path = out === undefined ? undefined : outputFile(command, out);
-    const report = await withMemory(command, (memory) => memory.governanceReport(input));
+    const report = await withMemory(command, (memory) => governanceReport.run(memory, input));
     if (!report.verdict.ok) process.exitCode = 1;
     show(command, report, describeReport);
     if (!path) return;

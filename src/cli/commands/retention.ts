@@ -1,12 +1,9 @@
 import type { Command } from "commander";
-import { parse } from "../../../base/parse.js";
-import { applyRetention, listHolds, placeHold, releaseHold } from "../../operations/audit.js";
+import { operationNamed } from "../../doors/table.js";
 import type { HoldInForce } from "../../records/forget/legal-hold.js";
 import type { RetentionResult } from "../../records/forget/retention.js";
-import { addArgument, addFlags } from "../flags.js";
 import { addOperation } from "../operation-command.js";
-import { count, oneLine, show } from "../output.js";
-import { withMemory } from "../session.js";
+import { count, oneLine } from "../output.js";
 import { confirmErasure, describeForget, listed } from "./forget.js";
 
 function describeRetention(result: RetentionResult): string {
@@ -25,21 +22,18 @@ const holdLines = (heading: string) => (holds: HoldInForce[]) =>
   holds.length === 0 ? "No legal hold is in force." : [heading, ...holds.map(holdLine)].join("\n  ");
 
 export function addRetentionCommands(program: Command): void {
-  const command = program
-    .command("apply-retention")
-    .description(applyRetention.summary)
-    .option("-y, --yes", "do not ask first");
-  addArgument(command, "days", applyRetention.input.shape.days);
-  addFlags(command, applyRetention.input, ["days"]).action(async (days: number, { yes, ...options }) => {
-    const input = parse(applyRetention.input, { ...options, days });
-    const result = await withMemory(command, async (memory) => {
-      if (!input.dryRun && !yes) await confirmErasure(await applyRetention.run(memory, { ...input, dryRun: true }));
-      return applyRetention.run(memory, input);
-    });
-    show(command, result, describeRetention);
-  });
+  const retention = operationNamed("apply_retention");
+  const command: Command = addOperation(program, "apply_retention", {
+    args: ["days"],
+    async run(memory, input) {
+      if (!input.dryRun && !command.opts().yes)
+        await confirmErasure(await retention.run(memory, { ...input, dryRun: true }));
+      return retention.run(memory, input);
+    },
+    describe: describeRetention,
+  }).option("-y, --yes", "do not ask first");
 
-  addOperation(program, placeHold, { name: "hold", args: ["id"], describe: holdLines("Held:") });
-  addOperation(program, releaseHold, { name: "release", args: ["id"], describe: holdLines("Released:") });
-  addOperation(program, listHolds, { name: "holds", describe: holdLines("In force:") });
+  addOperation(program, "place_hold", { name: "hold", args: ["id"], describe: holdLines("Held:") });
+  addOperation(program, "release_hold", { name: "release", args: ["id"], describe: holdLines("Released:") });
+  addOperation(program, "list_holds", { name: "holds", describe: holdLines("In force:") });
 }

@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import * as operations from "../../operations/sleep.js";
 import type { ConsolidationReceipt } from "../../sleep/receipts.js";
 import type { Reliance } from "../../sleep/reliance.js";
 import type { SleepReport } from "../../sleep/sleep.js";
@@ -36,23 +35,23 @@ const proposalLine = ({ procedure, premise, together, reliance }: Reliance) =>
   `${procedure} ${premise}  together in ${together} successes, ${percent(reliance)} of the procedure's`;
 
 export function addSleepCommands(program: Command): void {
-  addOperation(program, operations.log, { args: ["text"], creates: true, describe: describeWrite });
-  addOperation(program, operations.sleep, { describe: describeSleep });
-  addOperation(program, operations.consolidate, { describe: receiptLine, failed: ({ kept }) => !kept });
-  addOperation(program, operations.consolidations, {
+  addOperation(program, "log", { args: ["text"], creates: true, describe: describeWrite });
+  addOperation(program, "sleep", { describe: describeSleep });
+  addOperation(program, "consolidate", { describe: receiptLine, failed: ({ kept }) => !kept });
+  addOperation(program, "consolidations", {
     describe: (receipts) => receipts.map(receiptLine).join("\n") || "None.",
   });
-  addOperation(program, operations.undo, {
+  addOperation(program, "undo", {
     args: ["receipt"],
     describe: ({ archived, restored }) =>
       `Archived ${count(archived.length, "record")}. ${restored ? "The visible state is as it was before." : "Other changes since then stay."}`,
   });
-  addOperation(program, operations.capacity, {
+  addOperation(program, "capacity", {
     args: ["limit"],
     describe: ({ kept, archived, dryRun }) =>
       `${dryRun ? "Would archive" : "Archived"} ${count(archived.length, "record")}, leaving ${kept}.`,
   });
-  addOperation(program, operations.valueByCohort, {
+  addOperation(program, "value_by_cohort", {
     describe: (cohorts) =>
       cohorts
         .map(({ tag = "(no tag)", records, value }) =>
@@ -62,21 +61,21 @@ export function addSleepCommands(program: Command): void {
   });
 
   const group = program.command("dependencies").description("Find and review what procedures rest on");
-  addOperation(group, operations.reportTask, {
+  addOperation(group, "report_task", {
     name: "report",
     args: ["outcome", "ids"],
     describe: ({ id }) => `${id}  noted`,
   });
-  addOperation(group, operations.proposedDependencies, {
+  addOperation(group, "proposed_dependencies", {
     name: "proposals",
     describe: (found) => found.map(proposalLine).join("\n") || "Nothing is proposed.",
   });
-  addOperation(group, operations.acceptDependency, {
+  addOperation(group, "accept_dependency", {
     name: "accept",
     args: ["procedure", "premise"],
     describe: () => "Accepted.",
   });
-  addOperation(group, operations.rejectDependency, {
+  addOperation(group, "reject_dependency", {
     name: "reject",
     args: ["procedure", "premise"],
     describe: () => "Rejected.",

@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import * as trust from "../../operations/trust.js";
 import type { Spending } from "../../trust/budget.js";
 import type { Credited, Monitoring } from "../../trust/credit.js";
 import type { SourceStanding } from "../../trust/standing.js";
@@ -39,29 +38,29 @@ function sourceLine({ source, scope, records, good, bad, slashed, spent, caseSin
 
 export function addTrustCommands(program: Command): void {
   const group = program.command("trust").description("Credit, contain and grade sources and their records");
-  addOperation(group, trust.sources, { describe: (sources) => sources.map(sourceLine).join("\n") || "No sources." });
-  addOperation(group, trust.standing, { args: ["id"], describe: fieldLines });
-  addOperation(group, trust.credit, { args: ["outcome", "ids"], describe: describeCredit });
-  addOperation(group, trust.monitor, { args: ["outcome", "ids"], describe: describeMonitoring });
-  addOperation(group, trust.cases, { describe: (cases) => cases.map(sourceLine).join("\n") || "No open case." });
-  addOperation(group, trust.closeCase, {
+  addOperation(group, "sources", { describe: (sources) => sources.map(sourceLine).join("\n") || "No sources." });
+  addOperation(group, "standing", { args: ["id"], describe: fieldLines });
+  addOperation(group, "credit", { args: ["outcome", "ids"], describe: describeCredit });
+  addOperation(group, "monitor", { args: ["outcome", "ids"], describe: describeMonitoring });
+  addOperation(group, "cases", { describe: (cases) => cases.map(sourceLine).join("\n") || "No open case." });
+  addOperation(group, "close_case", {
     args: ["source"],
     describe: ({ closed }) => `Closed ${count(closed, "case")}.`,
   });
-  addOperation(group, trust.slash, {
+  addOperation(group, "slash", {
     args: ["ids"],
     describe: ({ records }) => `Slashed. It reaches ${count(records.length, "record")} now, and all later ones.`,
   });
-  addOperation(group, trust.reinstate, {
+  addOperation(group, "reinstate", {
     args: ["ids"],
     describe: ({ records }) => `Lifted from ${count(records.length, "record")}.`,
   });
-  addOperation(group, trust.spendIrreversible, {
+  addOperation(group, "spend_irreversible", {
     args: ["ids"],
     describe: describeSpending,
     failed: ({ allowed }) => !allowed,
   });
-  addOperation(group, trust.ratify, { args: ["id", "kind"], describe: ({ id }) => `${id}  ratified` });
-  addOperation(group, trust.grade, { args: ["id"], describe: fieldLines });
-  addOperation(group, trust.convergenceReport, { args: ["id"], describe: fieldLines });
+  addOperation(group, "ratify", { args: ["id", "kind"], describe: ({ id }) => `${id}  ratified` });
+  addOperation(group, "grade", { args: ["id"], describe: fieldLines });
+  addOperation(group, "convergence_report", { args: ["id"], describe: fieldLines });
 }

@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import * as versions from "../../operations/versions.js";
 import type { Rederivation, SkipReason } from "../../records/versions/rederive.js";
 import type { Routing } from "../../records/versions/route.js";
 import type { MemoryRecord } from "../../records/view.js";
@@ -27,31 +26,31 @@ const describeRederivation = ({ rederived, skipped }: Rederivation) =>
   ].join("\n");
 
 export function addVersionCommands(program: Command): void {
-  addOperation(program, versions.correct, { args: ["id", "text"], describe: describeWrite });
-  addOperation(program, versions.timeline, { args: ["id"], describe: describeVersions });
-  addOperation(program, versions.history, { args: ["key"], describe: describeVersions });
-  addOperation(program, versions.revert, { args: ["key"], describe: describeWrite });
-  addOperation(program, versions.route, {
+  addOperation(program, "correct", { args: ["id", "text"], describe: describeWrite });
+  addOperation(program, "timeline", { args: ["id"], describe: describeVersions });
+  addOperation(program, "history", { args: ["key"], describe: describeVersions });
+  addOperation(program, "revert", { args: ["key"], describe: describeWrite });
+  addOperation(program, "route", {
     args: ["text"],
     creates: true,
     describe: describeRouting,
     failed: ({ action }) => action === "unresolved",
   });
-  addOperation(program, versions.retractLineage, {
+  addOperation(program, "retract_lineage", {
     args: ["source"],
     describe: ({ invalidated }) => `Invalidated ${count(invalidated.length, "record")}.`,
   });
-  addOperation(program, versions.checkConflict, {
+  addOperation(program, "check_conflict", {
     args: ["text"],
     describe: (conflicts) =>
       conflicts.map(({ record, reason }) => `${reason}: ${recordLine(record)}`).join("\n") || "No conflict.",
   });
-  addOperation(program, versions.contradictions, {
+  addOperation(program, "contradictions", {
     describe: (pairs) =>
       pairs.map(({ records, reason }) => [`${reason}:`, ...records.map(recordLine)].join("\n  ")).join("\n") || "None.",
   });
-  addOperation(program, versions.rederive, { describe: describeRederivation });
-  addOperation(program, versions.supersessionReport, {
+  addOperation(program, "rederive", { describe: describeRederivation });
+  addOperation(program, "supersession_report", {
     describe: ({ total, byPolicy }) => fieldLines({ total, ...byPolicy }),
   });
 }

@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import * as operations from "../../operations/workflows.js";
 import { describeHandoff, type Resumed } from "../../workflows/handoffs.js";
 import type { Freshness, Job, Profile, Skill, Walk } from "../../workflows/index.js";
 import { describeField } from "../../workflows/profiles.js";
@@ -35,38 +34,38 @@ export function addWorkflowCommands(program: Command): void {
   const written = { describe: describeWrite, creates: true };
 
   const task = program.command("task").description("Hand a task from one agent to the next");
-  addOperation(task, operations.checkpointTask, { name: "checkpoint", args: ["task"], ...written });
-  addOperation(task, operations.resumeTask, { name: "resume", args: ["task"], describe: describeResumed });
+  addOperation(task, "checkpoint_task", { name: "checkpoint", args: ["task"], ...written });
+  addOperation(task, "resume_task", { name: "resume", args: ["task"], describe: describeResumed });
 
   const skill = program.command("skill").description("Procedures that enter context only after passing trials");
-  addOperation(skill, operations.proposeSkill, { name: "propose", args: ["name", "steps"], ...written });
-  addOperation(skill, operations.reportTrial, { name: "trial", args: ["id", "outcome"], describe: skillLine });
-  addOperation(skill, operations.listSkills, { name: "list", describe: lines(skillLine, "No skills.") });
-  addOperation(skill, operations.findSkills, {
+  addOperation(skill, "propose_skill", { name: "propose", args: ["name", "steps"], ...written });
+  addOperation(skill, "report_trial", { name: "trial", args: ["id", "outcome"], describe: skillLine });
+  addOperation(skill, "list_skills", { name: "list", describe: lines(skillLine, "No skills.") });
+  addOperation(skill, "find_skills", {
     name: "find",
     args: ["query"],
     describe: (skills) => skills.map(describeSkill).join("\n\n") || "No proven skills.",
   });
 
   const profile = program.command("profile").description("Typed fields about a subject, with their sources");
-  addOperation(profile, operations.getProfile, { name: "get", args: ["subject"], describe: describeProfile });
-  addOperation(profile, operations.setProfile, {
+  addOperation(profile, "get_profile", { name: "get", args: ["subject"], describe: describeProfile });
+  addOperation(profile, "set_profile", {
     name: "set",
     args: ["subject", "field", "value"],
     describe: describeWrite,
   });
-  addOperation(profile, operations.defineProfile, { name: "define", ...written });
+  addOperation(profile, "define_profile", { name: "define", ...written });
 
   const freshness = program.command("freshness").description("Records that must be checked again from time to time");
-  addOperation(freshness, operations.watch, { args: ["id"], describe: freshnessLine });
-  addOperation(freshness, operations.unwatch, { args: ["id"], describe: freshnessLine });
-  addOperation(freshness, operations.reportCheck, { name: "check", args: ["id", "result"], describe: freshnessLine });
-  addOperation(freshness, operations.listDue, { name: "due", describe: lines(freshnessLine, "Nothing is due.") });
+  addOperation(freshness, "watch", { args: ["id"], describe: freshnessLine });
+  addOperation(freshness, "unwatch", { args: ["id"], describe: freshnessLine });
+  addOperation(freshness, "report_check", { name: "check", args: ["id", "result"], describe: freshnessLine });
+  addOperation(freshness, "list_due", { name: "due", describe: lines(freshnessLine, "Nothing is due.") });
 
-  addOperation(program, operations.relate, { args: ["from", "relation", "to"], ...written });
-  addOperation(program, operations.walk, { args: ["name"], describe: describeWalk });
-  addOperation(program, operations.listJobs, { name: "jobs", describe: lines(jobLine, "No jobs.") });
-  addOperation(program, operations.retire, {
+  addOperation(program, "relate", { args: ["from", "relation", "to"], ...written });
+  addOperation(program, "walk", { args: ["name"], describe: describeWalk });
+  addOperation(program, "list_jobs", { name: "jobs", describe: lines(jobLine, "No jobs.") });
+  addOperation(program, "retire", {
     args: ["id"],
     describe: ({ invalidated }) => `Retired ${count(invalidated.length, "record")}.`,
   });

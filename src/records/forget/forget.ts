@@ -5,7 +5,7 @@ import { fold } from "../../search/terms.js";
 import type { Body } from "../../store/bodies.js";
 import { STORE_OWNER } from "../../store/bodies.js";
 import { anyKeyPart } from "../../store/keys/key-parts.js";
-import { type Context, commit } from "../context.js";
+import { type Context, commit, type Writing } from "../context.js";
 import { isoTime, isRetired, type StoredRecord } from "../model.js";
 import { loadParty, outlivesItsRecords } from "../parties.js";
 import { readable } from "../salvage.js";
@@ -216,7 +216,7 @@ export function erase(
 export async function commitErasure<Result extends ForgetResult>(
   context: Context,
   dryRun: boolean | undefined,
-  work: () => Result,
+  work: (writing: Writing) => Result,
 ): Promise<Result> {
   const result = commit(context, work, dryRun);
   return dryRun ? result : { ...result, purged: await context.store.purge() };

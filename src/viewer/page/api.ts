@@ -1,15 +1,7 @@
 // The page's one way to the store. Its types come from the table of operations, so the two cannot drift apart.
 import type * as z from "zod";
-import type { Operation } from "../../operations/operation.js";
+import type { Inputs, OperationName, Results } from "../../doors/table.js";
 import type { MemoryRecord } from "../../records/view.js";
-
-type Operations = typeof import("../../operations/audit.js") &
-  typeof import("../../operations/forgetting.js") &
-  typeof import("../../operations/recall.js") &
-  typeof import("../../operations/records.js") &
-  typeof import("../../operations/review.js") &
-  typeof import("../../operations/trust.js") &
-  typeof import("../../operations/versions.js");
 
 type Snake<Name> = Name extends `${infer First}${infer Rest}`
   ? `${First extends Lowercase<First> ? First : `_${Lowercase<First>}`}${Snake<Rest>}`
@@ -23,10 +15,8 @@ type Wire<Value> = Value extends Date
       ? { [Key in keyof Value as Snake<Key>]: Key extends "meta" ? Value[Key] : Wire<Value[Key]> }
       : Value;
 
-type Table = { [Key in keyof Operations as Snake<Key>]: Extract<Operations[Key], Pick<Operation, "name">> };
-
-export type InputOf<Name extends keyof Table> = Wire<z.input<Table[Name]["input"]>>;
-export type ResultOf<Name extends keyof Table> = Wire<Awaited<ReturnType<Table[Name]["run"]>>>;
+export type InputOf<Name extends OperationName> = Wire<z.input<Inputs[Name]>>;
+export type ResultOf<Name extends OperationName> = Wire<Results[Name]>;
 export type WireRecord = Wire<MemoryRecord>;
 
 export class CallError extends Error {
@@ -65,5 +55,5 @@ async function send<Result>(path: string, body?: string): Promise<Result> {
 
 export const whoami = () => send<{ scope?: string }>("v1");
 
-export const call = <Name extends keyof Table>(name: Name, input: InputOf<Name>) =>
+export const call = <Name extends OperationName>(name: Name, input: InputOf<Name>) =>
   send<ResultOf<Name>>(`v1/${name}`, JSON.stringify(input));

@@ -5,7 +5,7 @@ import type { StoredRecord } from "../records/model.js";
 import { tryLoad } from "../records/read.js";
 import { isSlashed } from "../records/slashed.js";
 import { wasUsedWithChangedPremise } from "../sleep/dependencies.js";
-import { Gate } from "../trust/gate.js";
+import { Gate } from "./gate.js";
 
 /** What the rooms above the records add to every search. */
 export function rulesFor(context: Context, request: RecallRequest): RecallRules {

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { asLibraryOption, MemsealError, type OptionSpeller } from "../../base/error.js";
 import { isLimit, parse } from "../../base/parse.js";
 import type { Memory } from "../memory/memory.js";
-import type { Operation } from "./operation.js";
+import type { Operation } from "./table.js";
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
 

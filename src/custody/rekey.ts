@@ -1,0 +1,13 @@
+import { newLock } from "../../keys/passphrase.js";
+import type { Store } from "../store/store.js";
+import { type Rotation, rotate } from "./rotation.js";
+
+export interface PassphraseOptions {
+  /** Told how far the derivation of the key has come. */
+  onProgress?(progress: { done: number; total: number }): void;
+}
+
+export async function rekey(store: Store, passphrase: string, { onProgress }: PassphraseOptions): Promise<Rotation> {
+  const lock = await newLock(passphrase, onProgress);
+  return rotate(store, (keyring) => ({ ...keyring, lock }), passphrase);
+}

@@ -1,0 +1,25 @@
+import { setIdOf } from "../../keys/legacy.js";
+import { type KeyHistory, keyHistory } from "../store/keys/key-history.js";
+import type { Reader } from "../store/store.js";
+
+export interface KeyStatus extends KeyHistory {
+  /** The keyring's file. */
+  keyring: string;
+  protected: boolean;
+  legacy?: { set: string; threshold: number; shares: number };
+  /** The ids of records that a recovery could not bring back, and that have not been forgotten since. */
+  lost: string[];
+}
+
+export const lostRecords = (store: Reader) => store.projections.lostRecords().map((seq) => store.log.row(seq).id);
+
+export function keyStatus(store: Reader): KeyStatus {
+  const { lock, legacy } = store.keyring;
+  return {
+    keyring: store.options.keyringPath,
+    protected: lock !== undefined,
+    legacy: legacy && { set: setIdOf(legacy), threshold: legacy.threshold, shares: legacy.shares.length },
+    ...keyHistory(store),
+    lost: lostRecords(store),
+  };
+}

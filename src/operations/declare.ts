@@ -1,0 +1,103 @@
+// How an operation is declared. The library's method, the route, the tool and the command all follow from that.
+import type * as z from "zod";
+import { parse } from "../../base/parse.js";
+import { type Context, commit, type Reading, read, type Writing } from "../records/context.js";
+import type { Access } from "./access.js";
+
+/** What `memseal mcp --tools` chooses from. */
+export const TOOL_SETS = ["default", "sleep", "workflows"] as const;
+
+/** How an operation is offered to a model. Field names are the operation's own, in camelCase. */
+export interface ToolOffer {
+  set: (typeof TOOL_SETS)[number];
+  /** By default, `memory_` and the operation's name. */
+  name?: string;
+  /** When and why a model should call it. By default, the operation's summary. */
+  description?: string;
+  /** The optional fields to offer. By default, all. Required ones always are. */
+  optional?: string[];
+  /** The field that the tool calls `content`. */
+  content?: string;
+  /** Values for fields that the model leaves out, or is not offered. */
+  defaults?: Record<string, unknown>;
+  idempotent?: boolean;
+}
+
+/** What the doors know of an operation. Names in `input` and in the result are camelCase. */
+export interface Description<Name extends string = string, Input extends z.ZodObject = z.ZodObject> {
+  /** In snake_case. */
+  name: Name;
+  summary: string;
+  access: Access;
+  /** Whose tokens, besides the owner's, reach it over HTTP. This only narrows `access`. An auditor calls as the owner. */
+  roles: ("agent" | "auditor")[];
+  /** `destructive` is a write that cannot be taken back. */
+  effect: "read" | "write" | "destructive";
+  input: Input;
+  tool?: ToolOffer;
+}
+
+type Handler<On, Input, Result> =
+  /** Runs in one read transaction. */
+  | { read(context: Reading, input: Input): Result }
+  /** Runs in one write transaction, which is taken back if the input has `dryRun`. */
+  | { write(context: Writing, input: Input): Result }
+  /** Opens what transactions it needs, and may wait between them. */
+  | { run(on: On, input: Input): Result | Promise<Result> };
+
+type Library<On, Input, Given extends unknown[], Method> =
+  /** Makes the input of the method's arguments. Its parameters are the method's. */
+  | { parameters(...given: Given): Input }
+  /** The whole method, where the library takes or gives something else than a door does. */
+  | { method(on: On): Method };
+
+/** `On` is what a handler works on: a context or, for what stands on the facade, a memory. */
+export interface ForDoors<On, Name extends string, Input extends z.ZodObject, Result> extends Description<Name, Input> {
+  /** The input has been parsed, and the caller's access checked. */
+  run(on: On, input: z.output<Input>): Promise<Result>;
+}
+
+export interface ForLibrary<On, Method> {
+  access: Access;
+  /** The caller's access has been checked. What the method throws reaches the caller as a rejected promise. */
+  method(on: On): Method;
+}
+
+/** An operation that has no method of its own. */
+export function doorsOnly<Name extends string, Input extends z.ZodObject, Result, On = Context>(
+  declared: Description<Name, Input> & Handler<On, z.output<Input>, Result>,
+): ForDoors<On, Name, Input, Result> {
+  async function run(on: On, input: z.output<Input>): Promise<Result> {
+    if ("run" in declared) return declared.run(on, input);
+    if ("read" in declared) return read(on as Context, (reading) => declared.read(reading, input));
+    return commit(on as Context, (writing) => declared.write(writing, input), input.dryRun === true);
+  }
+  return { ...declared, run };
+}
+
+/** A method that no door offers. It checks its own arguments. */
+export function libraryOnly<Method, On = Context>(declared: ForLibrary<On, Method>): ForLibrary<On, Method> {
+  return declared;
+}
+
+/** A method of the library that the doors offer too. */
+export function operation<
+  Name extends string,
+  Input extends z.ZodObject,
+  Result,
+  Given extends unknown[],
+  Method = (...given: Given) => Promise<Result>,
+  On = Context,
+>(
+  declared: Description<Name, Input> &
+    Handler<On, z.output<Input>, Result> &
+    Library<On, z.input<Input>, Given, Method>,
+): ForDoors<On, Name, Input, Result> & ForLibrary<On, Method> {
+  const forDoors = doorsOnly<Name, Input, Result, On>(declared);
+  if ("method" in declared) return { ...forDoors, method: declared.method };
+  const { input, parameters } = declared;
+  function method(on: On) {
+    return (...given: Given) => forDoors.run(on, parse(input, parameters(...given)));
+  }
+  return { ...forDoors, method: method as (on: On) => Method };
+}

@@ -1,0 +1,139 @@
+import * as z from "zod";
+import { parse } from "../../base/parse.js";
+import { operation } from "../operations/declare.js";
+import type { Context } from "../records/context.js";
+import { type ScopeOptions, scopeInput } from "../records/inputs.js";
+import { rulesFor } from "../trust/recall-rules.js";
+import { addAlias, aliasInput, listAliases } from "./aliases.js";
+import { bisect, bisectInput } from "./bisect.js";
+import { type RecallOptions, type RecallRequest, recallInput } from "./input.js";
+import { type CountTokens, contextInput, packContext } from "./pack.js";
+import { recall } from "./recall.js";
+import { type ReindexOptions, reindex } from "./reindex.js";
+
+export type AliasOptions = Omit<z.input<typeof aliasInput>, "from" | "to">;
+export type BisectOptions = Omit<z.input<typeof bisectInput>, "query" | "expected">;
+export interface ContextOptions extends Omit<z.input<typeof contextInput>, "query"> {
+  /** The model's own count. The default is a third of the bytes. */
+  countTokens?: CountTokens;
+}
+
+const reindexInput = z.strictObject({
+  limit: z.int().min(1).optional().describe("The most records to embed (default: all that lack a vector)"),
+});
+
+const search = (context: Context, request: RecallRequest) => recall(context, request, rulesFor(context, request));
+
+const pack = (context: Context, request: z.output<typeof contextInput>, countTokens?: CountTokens) =>
+  packContext(context, request, rulesFor(context, request), countTokens);
+
+export const recallOperations = {
+  /** The records that best match a query, best first. */
+  recall: operation({
+    name: "recall",
+    summary: "Find the records that best match a query",
+    access: "anyone",
+    roles: ["agent"],
+    effect: "read",
+    input: recallInput,
+    tool: {
+      set: "default",
+      name: "memory_search",
+      description:
+        "Search long-term memory. Use it before answering anything that may depend on earlier sessions: people, " +
+        "preferences, decisions, how things are done. Gives the best matches, each with an id.",
+      optional: ["limit", "subject", "scope", "asOf", "knownAt", "where", "influenceOnly"],
+    },
+    parameters: (query: string, options: RecallOptions = {}) => ({ ...options, query }),
+    run: async (context, request) => (await search(context, request)).hits,
+  }),
+
+  /** As `recall`, with the reason when there are no hits, and a warning for each model that failed. */
+  search: operation({
+    name: "search",
+    summary: "Recall, with the reason when nothing is found and any warnings",
+    access: "anyone",
+    roles: [],
+    effect: "read",
+    input: recallInput,
+    parameters: (query: string, options: RecallOptions = {}) => ({ ...options, query }),
+    run: search,
+  }),
+
+  /** Packs the hits into a text for a prompt, with citations. A bare number is a budget in tokens. */
+  context: operation({
+    name: "context",
+    summary: "Pack the best records for a query into a budget, with citations",
+    access: "anyone",
+    roles: ["agent"],
+    effect: "read",
+    input: contextInput,
+    tool: {
+      set: "default",
+      description:
+        "Get what memory holds on a question, packed under a size budget, with citations, conflicts and what was left out.",
+      optional: ["tokens", "subject", "scope", "asOf", "where", "expand"],
+    },
+    async run(context, request) {
+      // A door that answers a model fences the whole reply.
+      const { fenced: _, ...packed } = await pack(context, request);
+      return packed;
+    },
+    method:
+      (context) =>
+      (query: string, budget: number | ContextOptions = {}, options: ContextOptions = {}) => {
+        const { countTokens, ...rest } = { ...(typeof budget === "number" ? { tokens: budget } : budget), ...options };
+        return pack(context, parse(contextInput, { ...rest, query }), countTokens);
+      },
+  }),
+
+  /** Finds a minimal set of records that keep the expected one, given by id or by words of its text, from the top. */
+  bisect: operation({
+    name: "bisect",
+    summary: "Find the records that push an expected one out of a query's hits",
+    access: "anyone",
+    roles: [],
+    effect: "read",
+    input: bisectInput,
+    parameters: (query: string, expected: string, options: BisectOptions = {}) => ({ ...options, query, expected }),
+    run: (context, request) => bisect(context, request, rulesFor(context, request)),
+  }),
+
+  /** Mends a damaged index, and embeds the records that have no vector of the present model. */
+  reindex: operation({
+    name: "reindex",
+    summary: "Mend the search index, and embed the records that have no vector",
+    access: "whole store",
+    roles: [],
+    effect: "write",
+    input: reindexInput,
+    run: reindex,
+    method:
+      (context) =>
+      ({ onProgress, signal, ...rest }: ReindexOptions = {}) =>
+        reindex(context, { ...parse(reindexInput, rest), onProgress, signal }),
+  }),
+
+  /** Makes a query for either name find the other, within one scope. Forget its id to take it back. */
+  addAlias: operation({
+    name: "add_alias",
+    summary: "Make a query for either of two names find the other",
+    access: "anyone",
+    roles: [],
+    effect: "write",
+    input: aliasInput,
+    parameters: (from: string, to: string, options: AliasOptions = {}) => ({ ...options, from, to }),
+    write: addAlias,
+  }),
+
+  aliases: operation({
+    name: "aliases",
+    summary: "List the aliases",
+    access: "anyone",
+    roles: [],
+    effect: "read",
+    input: scopeInput,
+    parameters: (options: ScopeOptions = {}) => options,
+    read: (context, { scope }) => listAliases(context, scope),
+  }),
+};

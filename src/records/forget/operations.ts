@@ -1,0 +1,134 @@
+import type * as z from "zod";
+import { parse } from "../../../base/parse.js";
+import { doorsOnly, operation } from "../../operations/declare.js";
+import { type Context, read } from "../context.js";
+import { noInput } from "../inputs.js";
+import {
+  commitErasure,
+  type ForgetResult,
+  forgetInput,
+  forgetRecords,
+  forgetSubject,
+  forgetSubjectInput,
+  forgetWhere,
+  forgetWhereInput,
+} from "./forget.js";
+import { lookAlikesOf, mentionsOf } from "./leftovers.js";
+import { holdInput, holdsInForce, placeHold, releaseHold } from "./legal-hold.js";
+import { applyRetention, retentionInput } from "./retention.js";
+
+export type ForgetOptions = Omit<z.input<typeof forgetInput>, "ids">;
+export type ForgetFilter = Pick<z.input<typeof forgetWhereInput>, "where" | "scope">;
+export type ForgetSubjectOptions = Omit<z.input<typeof forgetSubjectInput>, "subject">;
+export type RetentionOptions = Omit<z.input<typeof retentionInput>, "days">;
+export type HoldTarget = z.input<typeof holdInput>;
+
+const byIds = (context: Context, input: z.output<typeof forgetInput>) =>
+  commitErasure(context, input.dryRun, (writing) => forgetRecords(writing, input));
+
+const byFilter = (context: Context, input: z.output<typeof forgetWhereInput>) =>
+  commitErasure(context, input.dryRun, (writing) => forgetWhere(writing, input));
+
+export const forgetOperations = {
+  /** Destroys the keys of records, with their versions and exact copies and all that memseal made of them. */
+  forget: operation({
+    name: "forget",
+    summary: "Destroy the keys of records, for good",
+    access: "eraser",
+    roles: [],
+    effect: "destructive",
+    input: forgetInput,
+    tool: {
+      set: "default",
+      description:
+        "Erase records for good, with all their versions, by destroying their keys. Only when the user asks. " +
+        "`dry_run` shows what would go.",
+      optional: ["ids", "dryRun", "withDerived", "withVersions"],
+      idempotent: true,
+    },
+    run: byIds,
+    method:
+      (context) =>
+      (which: string | string[] | ForgetFilter, options: ForgetOptions = {}) =>
+        typeof which === "object" && !Array.isArray(which)
+          ? byFilter(context, parse(forgetWhereInput, { ...options, ...which }))
+          : byIds(context, parse(forgetInput, { ...options, ids: [which].flat() })),
+  }),
+
+  forgetWhere: doorsOnly({
+    name: "forget_where",
+    summary: "Destroy the keys of the records that meet conditions, for good",
+    access: "eraser",
+    roles: [],
+    effect: "destructive",
+    input: forgetWhereInput,
+    run: byFilter,
+  }),
+
+  /** Destroys the keys of all that is about or by a subject, of all that derives from that, and of the name. */
+  forgetSubject: operation({
+    name: "forget_subject",
+    summary: "Destroy the keys of all that is about or by a subject, for good",
+    access: "owner",
+    roles: [],
+    effect: "destructive",
+    input: forgetSubjectInput,
+    parameters: (subject: string, options: ForgetSubjectOptions = {}) => ({ ...options, subject }),
+    async run(context, input): Promise<ForgetResult> {
+      // Both searches run outside the write lock, which would keep every other process waiting for the whole read.
+      const lookAlikes = read(context, (reading) => lookAlikesOf(reading, input.subject, input.scope));
+      const erasure = await commitErasure(context, input.dryRun, (writing) => forgetSubject(writing, input));
+      const result = { ...erasure, ...(lookAlikes.length > 0 && { lookAlikes }) };
+      if (!input.dryRun || input.skipMentions) return result;
+      return { ...result, ...read(context, (reading) => mentionsOf(reading, input, new Set(result.erased))) };
+    },
+  }),
+
+  /** Forgets old superseded versions, events and episodes. It leaves current values, lasting kinds and what is held. */
+  applyRetention: operation({
+    name: "apply_retention",
+    summary: "Forget old superseded versions, events and episodes",
+    access: "owner",
+    roles: [],
+    effect: "destructive",
+    input: retentionInput,
+    parameters: (days: number, options: RetentionOptions = {}) => ({ ...options, days }),
+    run: (context, input) => commitErasure(context, input.dryRun, (writing) => applyRetention(writing, input)),
+  }),
+
+  holds: {
+    /** Until it is released, every erasure that would take the record, or any of the subject's, is refused. */
+    place: operation({
+      name: "place_hold",
+      summary: "Keep a record or a subject from being erased",
+      access: "owner",
+      roles: [],
+      effect: "write",
+      input: holdInput,
+      parameters: (target: HoldTarget) => target,
+      write: placeHold,
+    }),
+
+    release: operation({
+      name: "release_hold",
+      summary: "Release a legal hold",
+      access: "owner",
+      roles: [],
+      effect: "write",
+      input: holdInput,
+      parameters: (target: HoldTarget) => target,
+      write: releaseHold,
+    }),
+
+    list: operation({
+      name: "list_holds",
+      summary: "List the legal holds in force",
+      access: "owner",
+      roles: [],
+      effect: "read",
+      input: noInput,
+      parameters: () => ({}),
+      read: (context) => holdsInForce(context),
+    }),
+  },
+};

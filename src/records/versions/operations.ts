@@ -1,0 +1,169 @@
+import type * as z from "zod";
+import { operation } from "../../operations/declare.js";
+import { commit } from "../context.js";
+import { idInput, type ScopeOptions, scopeInput } from "../inputs.js";
+import { scopeFilter } from "../read.js";
+import { viewOf } from "../view.js";
+import { draftWithHooks } from "../write/draft.js";
+import { checkConflict, conflictInput, contradictions, contradictionsInput } from "./conflicts.js";
+import { correct, correctInput } from "./correct.js";
+import { factInput, historyOf, revert, revertInput, supersessionReport, timelineOf } from "./history.js";
+import { rederive } from "./rederive.js";
+import { retractInput, retractLineage } from "./retract.js";
+import { route, routeInput } from "./route.js";
+
+export type CorrectOptions = Omit<z.input<typeof correctInput>, "id" | "text">;
+
+export const versionOperations = {
+  /** Supersedes a record, and invalidates all that derives from it. */
+  correct: operation({
+    name: "correct",
+    summary: "Replace a wrong record, and invalidate all that derives from it",
+    access: "anyone",
+    roles: ["agent"],
+    effect: "write",
+    input: correctInput,
+    tool: {
+      set: "default",
+      description:
+        "Replace a record that is wrong. The old text stays as history, and what derives from it is invalidated.",
+      content: "text",
+    },
+    parameters: (id: string, text: string, options: CorrectOptions = {}) => ({ ...options, id, text }),
+    write: correct,
+  }),
+
+  /** Every version of a record, earlier and later, in order of validity. */
+  timeline: operation({
+    name: "timeline",
+    summary: "List every version of a record",
+    access: "anyone",
+    roles: ["agent"],
+    effect: "read",
+    input: idInput,
+    tool: { set: "default", description: "List every version of a record, earlier and later." },
+    parameters: (id: string) => ({ id }),
+    read: (context, { id }) => timelineOf(context, id).map((version) => viewOf(context, version)),
+  }),
+
+  /** Every version of a key, in order of validity. */
+  history: operation({
+    name: "history",
+    summary: "List every version of a key",
+    access: "anyone",
+    roles: ["agent"],
+    effect: "read",
+    input: factInput,
+    parameters: (key: string, options: Omit<z.input<typeof factInput>, "key"> = {}) => ({ ...options, key }),
+    read: (context, fact) => historyOf(context, fact).map((version) => viewOf(context, version)),
+  }),
+
+  /** Appends a copy of the value that was current before. */
+  revert: operation({
+    name: "revert",
+    summary: "Go back to the value that a key had before",
+    access: "anyone",
+    roles: ["agent"],
+    effect: "write",
+    input: revertInput,
+    tool: {
+      set: "default",
+      description: "Bring back the value that a keyed fact had before its current one.",
+      optional: ["subject", "scope", "capability"],
+    },
+    parameters: (key: string, options: Omit<z.input<typeof revertInput>, "key"> = {}) => ({ ...options, key }),
+    write: revert,
+  }),
+
+  /** Tells whether a sentence asserts, corrects, reverts or echoes, and writes accordingly. */
+  route: operation({
+    name: "route",
+    summary: "Tell whether a sentence asserts, corrects, reverts or echoes, and write accordingly",
+    access: "anyone",
+    roles: ["agent"],
+    effect: "write",
+    input: routeInput,
+    tool: {
+      set: "default",
+      description:
+        "Act on what the user said about a keyed fact: tell a new value, a correction, a revert and an echo apart.",
+      content: "text",
+      // The policy is left out: a model must not be able to choose one that trusts an echo.
+      optional: ["key", "object", "subject", "source", "scope", "capability", "previousTurn", "dryRun"],
+    },
+    parameters: (text: string, options: Omit<z.input<typeof routeInput>, "text"> = {}) => ({ ...options, text }),
+    async run(context, input) {
+      const { policy: _policy, previousTurn: _turn, dryRun, ...fields } = input;
+      const draft = await draftWithHooks(context, fields);
+      return commit(context, (writing) => route(writing, input, draft), dryRun);
+    },
+  }),
+
+  /** The current records that a text would contradict. Nothing is written. */
+  checkConflict: operation({
+    name: "check_conflict",
+    summary: "List the records that a text would contradict, without writing it",
+    access: "anyone",
+    roles: ["agent"],
+    effect: "read",
+    input: conflictInput,
+    tool: {
+      set: "default",
+      description: "Before writing a statement, list the records that it would contradict.",
+      content: "text",
+    },
+    parameters: (text: string, options: Omit<z.input<typeof conflictInput>, "text"> = {}) => ({ ...options, text }),
+    run: checkConflict,
+  }),
+
+  /** Pairs of current records that contradict each other. */
+  contradictions: operation({
+    name: "contradictions",
+    summary: "List pairs of records that contradict each other",
+    access: "anyone",
+    roles: ["agent"],
+    effect: "read",
+    input: contradictionsInput,
+    parameters: (options: z.input<typeof contradictionsInput> = {}) => options,
+    run: contradictions,
+  }),
+
+  /** How many writes each rule of versions has decided. */
+  supersessionReport: operation({
+    name: "supersession_report",
+    summary: "Count the writes that each rule of versions decided",
+    access: "anyone",
+    roles: ["agent", "auditor"],
+    effect: "read",
+    input: scopeInput,
+    parameters: (options: ScopeOptions = {}) => options,
+    read: (context, { scope }) => supersessionReport(context, scopeFilter(context.caller, scope)),
+  }),
+
+  /** Invalidates a source's records and all that derives from them. */
+  retractLineage: operation({
+    name: "retract_lineage",
+    summary: "Invalidate a source's records and all that derives from them",
+    access: "owner",
+    roles: [],
+    effect: "write",
+    input: retractInput,
+    parameters: (source: string, options: Omit<z.input<typeof retractInput>, "source"> = {}) => ({
+      ...options,
+      source,
+    }),
+    write: retractLineage,
+  }),
+
+  /** Writes invalidated records again against the corrected values, and skips those that it cannot change. */
+  rederive: operation({
+    name: "rederive",
+    summary: "Write invalidated records again against the corrected values",
+    access: "owner",
+    roles: [],
+    effect: "write",
+    input: scopeInput,
+    parameters: (options: ScopeOptions = {}) => options,
+    run: (context, { scope }) => rederive(context, scopeFilter(context.caller, scope)),
+  }),
+};

@@ -1,0 +1,189 @@
+import * as z from "zod";
+import { anyId } from "../../base/fields.js";
+import { operation } from "../operations/declare.js";
+import { commit } from "../records/context.js";
+import { noInput, type ScopeOptions, scopeInput } from "../records/inputs.js";
+import { scopeFilter } from "../records/read.js";
+import { viewOf } from "../records/view.js";
+import { writeRecord } from "../records/write/write.js";
+import { Gate } from "../trust/gate.js";
+import { capacity, capacityInput, valueByCohort } from "./capacity.js";
+import { consolidate, consolidateInput } from "./consolidate.js";
+import {
+  acceptDependency,
+  pairInput,
+  proposedDependencies,
+  rejectDependency,
+  reportTask,
+  taskInput,
+} from "./dependencies.js";
+import { draftEpisode, logInput } from "./episodes.js";
+import { receiptsOf, undo } from "./receipts.js";
+import { sleep, sleepInput } from "./sleep.js";
+
+const EMBEDDED_BY_A_SLEEP = 200;
+
+export const sleepOperations = {
+  /** Adds an episode to the buffer that `sleep` draws from. Recall does not see it until then. */
+  log: operation({
+    name: "log",
+    summary: "Add an episode to the buffer that sleep draws from",
+    access: "anyone",
+    roles: ["agent"],
+    effect: "write",
+    input: logInput,
+    tool: {
+      set: "sleep",
+      description:
+        "Note a turn of the conversation or a tool's output without deciding whether it matters. It becomes searchable " +
+        "after a sleep. Raise `priority` above 1 for what was surprising or went wrong.",
+      content: "text",
+    },
+    parameters: (text: string, options: Omit<z.input<typeof logInput>, "text"> = {}) => ({ ...options, text }),
+    async run(context, input) {
+      const draft = await draftEpisode(context, input);
+      return commit(context, (writing) => writeRecord(writing, draft));
+    },
+  }),
+
+  /** Turns a batch of episodes into records, without letting the sharpest of them crowd out the rest. */
+  sleep: operation({
+    name: "sleep",
+    summary: "Turn a batch of episodes into records",
+    access: "anyone",
+    roles: ["agent"],
+    effect: "write",
+    input: sleepInput,
+    tool: {
+      set: "sleep",
+      description: "Turn a batch of logged episodes into records. Call it when a session or a task ends.",
+      optional: ["batch", "profile", "scope", "dryRun"],
+    },
+    parameters: (options: z.input<typeof sleepInput> = {}) => options,
+    async run(context, input) {
+      const report = await sleep(context, input);
+      if (!report.dryRun && context.meaning.model !== undefined) {
+        await context.meaning
+          .catchUp({ limit: EMBEDDED_BY_A_SLEEP })
+          .catch(() => report.warnings.push("The embedder failed, so some records still have no vector."));
+      }
+      return report;
+    },
+  }),
+
+  /** Archives all but `limit` active records. */
+  capacity: operation({
+    name: "capacity",
+    summary: "Archive all but a number of records",
+    access: "owner",
+    roles: [],
+    effect: "write",
+    input: capacityInput,
+    parameters: (limit: number, options: Omit<z.input<typeof capacityInput>, "limit"> = {}) => ({ ...options, limit }),
+    write: (context, { dryRun = false, ...input }) => ({ ...capacity(context, input), dryRun }),
+  }),
+
+  /** What the records under each tag are worth today. */
+  valueByCohort: operation({
+    name: "value_by_cohort",
+    summary: "Show what the records under each tag are worth today",
+    access: "owner",
+    roles: [],
+    effect: "read",
+    input: scopeInput,
+    parameters: (options: ScopeOptions = {}) => options,
+    read: (context, { scope }) => valueByCohort(context, scopeFilter(context.caller, scope)),
+  }),
+
+  /** Links near-duplicates, marks hubs and condenses clusters. It only adds, and only if that does no harm. */
+  consolidate: operation({
+    name: "consolidate",
+    summary: "Link near-duplicates, mark hubs and condense clusters, if that does no harm",
+    access: "whole store",
+    roles: [],
+    effect: "write",
+    input: consolidateInput,
+    parameters: (options: z.input<typeof consolidateInput> = {}) => options,
+    run(context, input) {
+      const gate = new Gate(context);
+      return consolidate(context, input, (record) => gate.passes(record));
+    },
+  }),
+
+  /** The receipt of every consolidation, kept or not. */
+  consolidations: operation({
+    name: "consolidations",
+    summary: "List the receipts of consolidations",
+    access: "whole store",
+    roles: [],
+    effect: "read",
+    input: noInput,
+    parameters: () => ({}),
+    read: ({ store }) => receiptsOf(store),
+  }),
+
+  /** Takes a consolidation back: by default the newest. */
+  undo: operation({
+    name: "undo",
+    summary: "Take a consolidation back",
+    access: "whole store",
+    roles: [],
+    effect: "write",
+    input: z.strictObject({ receipt: anyId.optional().describe("Its receipt (default: the newest)") }),
+    parameters: (receipt?: string) => ({ receipt }),
+    write: (context, { receipt }) => undo(context, receipt),
+  }),
+
+  dependencies: {
+    /** Notes how a task turned out, and which records it used. */
+    report: operation({
+      name: "report_task",
+      summary: "Note how a task turned out, and which records it used",
+      access: "owner",
+      roles: [],
+      effect: "write",
+      input: taskInput,
+      parameters: (ids: string[], outcome: "good" | "bad", options: { task?: string } = {}) => ({
+        ...options,
+        ids,
+        outcome,
+      }),
+      write: reportTask,
+    }),
+
+    /** Premises that procedures seem to rest on, for review. */
+    proposals: operation({
+      name: "proposed_dependencies",
+      summary: "List the premises that procedures seem to rest on",
+      access: "owner",
+      roles: [],
+      effect: "read",
+      input: scopeInput,
+      parameters: (options: ScopeOptions = {}) => options,
+      read: (context, { scope }) => proposedDependencies(context, scopeFilter(context.caller, scope)),
+    }),
+
+    /** From now on, a correction of the premise invalidates the procedure. */
+    accept: operation({
+      name: "accept_dependency",
+      summary: "Let corrections of a premise reach a procedure",
+      access: "owner",
+      roles: [],
+      effect: "write",
+      input: pairInput,
+      parameters: (procedure: string, premise: string) => ({ procedure, premise }),
+      write: (context, pair) => viewOf(context, acceptDependency(context, pair)),
+    }),
+
+    reject: operation({
+      name: "reject_dependency",
+      summary: "Stop proposing that a procedure rests on a premise",
+      access: "owner",
+      roles: [],
+      effect: "write",
+      input: pairInput,
+      parameters: (procedure: string, premise: string) => ({ procedure, premise }),
+      write: (context, pair) => viewOf(context, rejectDependency(context, pair)),
+    }),
+  },
+};
