@@ -86,7 +86,7 @@ async function reread(
     batch.bodies = bundle.bodies.map(({ id, data }) => ({ id, data }));
     const progress: Progress = {
       state: "anchored",
-      location: source.anchor?.memo.arweaveId ?? names?.[position],
+      location: source.anchor?.arweaveId ?? names?.[position],
       transaction: source.anchor?.signature,
       blockTime: source.anchor?.blockTime ?? undefined,
     };
@@ -116,7 +116,8 @@ export function fetchLog(verifierKey: string, place: AnchorPlace): Promise<Fetch
     const log = await checkLog(key, { ...evidence, sources: evidence.sources.map(noting) });
     const [problem] = verdictOf(log.problems).problems;
     if (problem) throw new Problem(problem.code, problem.message, problem.kind);
-    if (!log.newest || !log.checkpoint) throw unchecked("bundle_unavailable", "The newest anchor's bundle is missing.");
+    const { checkpoint } = log.facts;
+    if (!log.newest || !checkpoint) throw unchecked("bundle_unavailable", "The newest anchor's bundle is missing.");
 
     async function* batches(): AsyncGenerator<FetchedBatch> {
       let next = 0;
@@ -129,6 +130,6 @@ export function fetchLog(verifierKey: string, place: AnchorPlace): Promise<Fetch
     }
     const { size, root } = log.newest;
     const at = { ...addressOf(opened.place), size, urls: "from" in place ? undefined : urlsToKeep(place) };
-    return { at, checkpoint: log.checkpoint, size, root: hex(root), entries: log.checked.entries, batches };
+    return { at, checkpoint, size, root: hex(root), entries: log.replayed, batches };
   });
 }

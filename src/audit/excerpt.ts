@@ -1,8 +1,7 @@
 // The writer's half of verify/documents/excerpt.ts. Call these inside a transaction.
 import type { Trip } from "../../anchor/journal.js";
 import { isAnchor } from "../../anchor/places.js";
-import type { Excerpt } from "../../verify/documents/excerpt.js";
-import type { StatedAnchor } from "../../verify/documents/formats.js";
+import type { Excerpt, StatedAnchor } from "../../verify/documents/formats.js";
 import { hashToBase64 } from "../ledger/checkpoint.js";
 import { canonicalJson } from "../ledger/entry.js";
 import { proveSeveral } from "../ledger/tree.js";

@@ -11,7 +11,7 @@ import { expect, test } from "vitest";
 import { rootOf, verifyConsistency, verifyInclusion } from "../../verify/core/merkle.js";
 import { openCheckpoint, parseVerifierKey } from "../../verify/core/note.js";
 import { openBody } from "../../verify/documents/body.js";
-import { IdIndex } from "../../verify/log/id-index.js";
+import { IdIndex } from "../../verify/log/packed.js";
 import { Tree } from "../../verify/log/tree.js";
 import { endpointsOf } from "../../verify/solana/networks.js";
 import { isSignedBy, MEMO_PROGRAM, memosOf, parseTransaction } from "../../verify/solana/transaction.js";

@@ -1,4 +1,4 @@
-// One entry on its own. How entries must relate to each other is in replay.ts.
+// One entry on its own: docs/formats.md, "Entries". How entries must relate to each other is in log/rules.ts.
 import { isCount, isDay, isHash, isId, isObject, matches, parseJson } from "./encoding.js";
 import { LIMITS } from "./limits.js";
 import { failed, unchecked } from "./problem.js";
@@ -10,18 +10,20 @@ export interface Seal {
 
 export const STATUSES = ["active", "superseded", "invalidated", "archived", "held", "rejected"] as const;
 export type RecordStatus = (typeof STATUSES)[number];
-type Links = { derived_from?: string[]; supersedes?: string; policy?: string };
+type Lineage = { derived_from?: string[]; supersedes?: string; policy?: string };
 
 export type Entry = { v: 1; seq: number; prev: string; day: string; erased: number; id: string } & (
   | { type: "genesis"; continues?: { origin: string; size: number; root: string } }
-  | ({ type: "record"; seal: Seal; status: RecordStatus } & Links)
-  | ({ type: "change"; seal: Seal; record: string; action: string; status?: RecordStatus } & Links)
+  | ({ type: "record"; seal: Seal; status: RecordStatus } & Lineage)
+  | ({ type: "change"; seal: Seal; record: string; action: string; status?: RecordStatus } & Lineage)
   | { type: "party"; seal: Seal }
   | { type: "event"; seal: Seal; action: string }
   | { type: "erasure"; seal: Seal }
   | { type: "tombstone"; erasure: string; record: string }
   | { type: "tombstone"; erasure: string; party: string; entries: string[] }
 );
+
+export type Tombstone = Entry & { type: "tombstone" };
 
 type Test = (value: unknown) => boolean;
 
@@ -47,7 +49,7 @@ const isOrigin = matches(/^memseal\/[1-9A-HJ-NP-Za-km-z]{32,44}$/);
 const isStatus: Test = (value) => STATUSES.some((status) => status === value);
 const isIds: Test = (value) => Array.isArray(value) && value.length <= LIMITS.idsInEntry && value.every(isId);
 const seal = shape({ body: isHash, key: isHash });
-const links = { "derived_from?": isIds, "supersedes?": isId, "policy?": isWord };
+const lineage = { "derived_from?": isIds, "supersedes?": isId, "policy?": isWord };
 const entryWith = (fields: Record<string, Test>) =>
   shape({
     v: (v) => v === 1,
@@ -62,8 +64,8 @@ const entryWith = (fields: Record<string, Test>) =>
 
 const SHAPES = new Map<unknown, Test[]>([
   ["genesis", [entryWith({ "continues?": shape({ origin: isOrigin, size: isCount, root: isHash }) })]],
-  ["record", [entryWith({ seal, status: isStatus, ...links })]],
-  ["change", [entryWith({ seal, record: isId, action: isWord, "status?": isStatus, ...links })]],
+  ["record", [entryWith({ seal, status: isStatus, ...lineage })]],
+  ["change", [entryWith({ seal, record: isId, action: isWord, "status?": isStatus, ...lineage })]],
   ["party", [entryWith({ seal })]],
   ["event", [entryWith({ seal, action: isWord })]],
   ["erasure", [entryWith({ seal })]],
@@ -77,8 +79,9 @@ const SHAPES = new Map<unknown, Test[]>([
 export function parseEntry(text: string): Entry {
   // Every admitted field is ASCII, so characters are bytes.
   const value = text.length <= LIMITS.entryBytes ? parseJson(text) : undefined;
-  if (!isObject(value))
+  if (!isObject(value)) {
     throw failed("entry_malformed", `An entry is a JSON object of at most ${LIMITS.entryBytes} bytes.`);
+  }
   if (isCount(value.v) && value.v > 1) {
     throw unchecked("format_unsupported", `An entry has version ${value.v}. Use a newer verifier.`);
   }
@@ -90,8 +93,8 @@ export function parseEntry(text: string): Entry {
   return value as Entry;
 }
 
+export const isTombstone = (entry: Entry): entry is Tombstone => entry.type === "tombstone";
 export const isRecovery = (entry: Entry): boolean => entry.type === "event" && entry.action === "recovery";
 
 /** The record or party that a tombstone is for. */
-export const erasedBy = (tombstone: Entry & { type: "tombstone" }): string =>
-  "record" in tombstone ? tombstone.record : tombstone.party;
+export const erasedBy = (tombstone: Tombstone): string => ("record" in tombstone ? tombstone.record : tombstone.party);

@@ -24,11 +24,13 @@ export const nodeHash = (left: Uint8Array, right: Uint8Array): Uint8Array =>
 export function rootOf(leaves: Uint8Array[]): Uint8Array {
   let level = leaves;
   while (level.length > 1) {
-    const below = level;
-    level = below.flatMap((left, i) => {
-      const right = below[i + 1];
-      return i % 2 === 1 ? [] : [right ? nodeHash(left, right) : left];
-    });
+    const above: Uint8Array[] = [];
+    for (const [i, left] of level.entries()) {
+      const right = level[i + 1];
+      // A last node with no sibling moves up as it is.
+      if (i % 2 === 0) above.push(right ? nodeHash(left, right) : left);
+    }
+    level = above;
   }
   return level[0] ?? sha256(new Uint8Array());
 }
@@ -48,8 +50,10 @@ function climb(start: Uint8Array, index: number, lastIndex: number, proof: Uint8
   let [node, last, root, left] = [index, lastIndex, start, start];
   for (const sibling of proof) {
     if (last === 0) return undefined;
-    if (node % 2 === 1 || node === last) {
+    const isSiblingOnLeft = node % 2 === 1 || node === last;
+    if (isSiblingOnLeft) {
       [root, left] = [nodeHash(sibling, root), nodeHash(sibling, left)];
+      // On the right edge, a node has no sibling until it is a right child.
       while (node % 2 === 0 && node !== 0) [node, last] = [half(node), half(last)];
     } else {
       root = nodeHash(root, sibling);
@@ -74,6 +78,7 @@ export function provenOlderRoot(older: TreeHead, newer: TreeHead, proof: Uint8Ar
   if (!isCount(older.size) || !isCount(newer.size) || older.size === 0 || older.size > newer.size) return undefined;
   if (older.size === newer.size) return proof.length === 0 && newer.root.length === 32 ? newer.root : undefined;
   let [node, last] = [older.size - 1, newer.size - 1];
+  // The proof starts at the largest complete subtree that ends with the older tree's last leaf.
   while (node % 2 === 1) [node, last] = [half(node), half(last)];
   // When the older size is a power of two its root is a node of the newer tree, and proofs leave it out.
   const [start, ...path] = node === 0 ? [older.root, ...proof] : proof;

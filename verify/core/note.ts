@@ -1,4 +1,5 @@
 // C2SP signed notes and checkpoints, and the one-line verifier key that opens them.
+// docs/formats.md, "Verifier key" and "Tree and checkpoints".
 import { equalBytes } from "@noble/ciphers/utils.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { concatBytes } from "@noble/hashes/utils.js";
@@ -29,7 +30,7 @@ export interface SignatureLine {
   signature: Uint8Array;
 }
 
-export interface Note {
+export interface SignedNote {
   /** What is signed, with its last newline. */
   text: string;
   signatures: SignatureLine[];
@@ -49,7 +50,8 @@ export function parseNoteKey(line: string, type: number = KEY_TYPE.log): NoteKey
   const [, name, id, encoded] = /^([^\s+]{1,256})\+([0-9a-f]{8})\+(\S{44})$/.exec(line.trim()) ?? [];
   const key = decode(base64, encoded, 33);
   if (!name || !key) throw unusable("key_malformed", "A key is one line of the form NAME+ID+KEY, and this is not.");
-  const [written = 0, publicKey] = [key[0], key.slice(1)];
+  const written = key[0] ?? 0;
+  const publicKey = key.slice(1);
   if (written !== type && written !== KEY_TYPE.log) {
     throw unusable("key_malformed", `This key is of type ${written}, and type ${type} is needed.`);
   }
@@ -72,7 +74,7 @@ export function parseVerifierKey(line: string): VerifierKey {
 }
 
 /** Splits a note without believing any of it. */
-export function parseNote(note: string): Note {
+export function parseNote(note: string): SignedNote {
   const malformed = (why: string) => failed("checkpoint_malformed", `The signed checkpoint ${why}.`);
   if (note.length > LIMITS.noteBytes || utf8(note).length > LIMITS.noteBytes) throw malformed("is too long");
   if (!note.isWellFormed() || /[^\n -\uffff]/.test(note)) throw malformed("holds a control character");
@@ -92,7 +94,7 @@ export function parseNote(note: string): Note {
 export const isLineOf = (key: NoteKey, { name, id }: SignatureLine): boolean =>
   name === key.name && equalBytes(id, key.id);
 
-export const signaturesBy = (note: Note, key: NoteKey): Uint8Array[] =>
+export const signaturesBy = (note: SignedNote, key: NoteKey): Uint8Array[] =>
   note.signatures.filter((line) => isLineOf(key, line)).map((line) => line.signature);
 
 /** The text of a note that `key` signed. Lines of other keys are left to `checkOtherLines`. */
@@ -107,10 +109,10 @@ export function openNote(signed: string, key: NoteKey): string {
 }
 
 export function openCheckpoint(note: string, key: NoteKey): Checkpoint {
-  const [origin, sizeLine, rootLine, ...rest] = openNote(note, key).split("\n");
+  const [origin, sizeLine, rootLine, ...more] = openNote(note, key).slice(0, -1).split("\n");
   const size = parseCount(sizeLine);
   const root = decode(base64, rootLine, 32);
-  if (size === undefined || !root || rest.length !== 1) {
+  if (size === undefined || !root || more.length > 0) {
     throw failed("checkpoint_malformed", "The signed text is not an origin, a size and a root.");
   }
   if (origin !== key.name) throw failed("wrong_origin", "The checkpoint is that of another log.");

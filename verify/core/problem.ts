@@ -2,15 +2,15 @@
 export type ProblemKind = "failed" | "unchecked" | "input";
 
 /** A problem as it appears in a verdict. `evidence` holds signed statements that anyone can check again. */
-export interface Finding {
+export interface ProblemJson {
   code: string;
   kind: ProblemKind;
   message: string;
   evidence?: string[];
 }
 
-/** What every check in this folder throws. `code` is stable, and docs/verifying.md lists them all. */
-export class Problem extends Error implements Finding {
+/** What every check of the verifier throws. `code` is stable, and docs/verifying.md lists them all. */
+export class Problem extends Error {
   override readonly name = "Problem";
 
   constructor(
@@ -27,7 +27,7 @@ export class Problem extends Error implements Finding {
     return new Problem(this.code, `${place}: ${this.message}`, this.kind, this.evidence);
   }
 
-  toJSON(): Finding {
+  toJSON(): ProblemJson {
     const { code, kind, message, evidence } = this;
     return { code, kind, message, ...(evidence && { evidence }) };
   }
@@ -37,6 +37,7 @@ export const failed = (code: string, message: string, evidence?: string[]) =>
   new Problem(code, message, "failed", evidence);
 export const unchecked = (code: string, message: string) => new Problem(code, message, "unchecked");
 export const unusable = (code: string, message: string) => new Problem(code, message, "input");
+export const badUsage = (message: string) => unusable("bad_usage", message);
 
 /** For `catch` blocks: anything but a Problem is a bug, and must not pass for a verdict. */
 export function asProblem(error: unknown): Problem {
@@ -44,25 +45,41 @@ export function asProblem(error: unknown): Problem {
   throw error;
 }
 
-export type Status = "verified" | ProblemKind;
+/** Plain sentences for the reader. Each claims only what the checks establish. */
+export interface Claims {
+  proven: string[];
+  notProven: string[];
+}
 
-/** What every check ends in. `proven` and `not_proven` are plain sentences for the reader. */
+/** What a whole check ends in, as `--json` prints it. */
 export interface Verdict {
   ok: boolean;
-  status: Status;
-  problems: Finding[];
+  status: "verified" | ProblemKind;
+  problems: ProblemJson[];
   proven: string[];
   not_proven: string[];
 }
 
-export const EXIT_STATUS: Record<Status, number> = { verified: 0, failed: 1, input: 2, unchecked: 3 };
+const GRAVEST_FIRST: ProblemKind[] = ["input", "failed", "unchecked"];
 
-/** Wrong evidence outweighs missing evidence, and only no problem at all is "verified". */
-export function verdictOf(found: Finding[], proven: string[] = [], notProven: string[] = []): Verdict {
-  const gravest: ProblemKind[] = ["input", "failed", "unchecked"];
-  const problems = gravest
-    .flatMap((kind) => found.filter((problem) => problem.kind === kind))
-    .map((problem) => (problem instanceof Problem ? problem.toJSON() : problem));
-  const status = problems[0]?.kind ?? "verified";
-  return { ok: status === "verified", status, problems, proven, not_proven: notProven };
+/** Wrong evidence outweighs missing evidence. Only no problem at all is "verified", and only that claims anything. */
+export function verdictOf(found: Problem[], claims?: Claims): Verdict {
+  const problems = GRAVEST_FIRST.flatMap((kind) => found.filter((problem) => problem.kind === kind));
+  const [gravest] = problems;
+  if (gravest) {
+    return {
+      ok: false,
+      status: gravest.kind,
+      problems: problems.map((one) => one.toJSON()),
+      proven: [],
+      not_proven: [],
+    };
+  }
+  return {
+    ok: true,
+    status: "verified",
+    problems: [],
+    proven: claims?.proven ?? [],
+    not_proven: claims?.notProven ?? [],
+  };
 }

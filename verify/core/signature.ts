@@ -1,3 +1,4 @@
+// Ed25519, under the rules of docs/formats.md, "Verifier key".
 import { hashes, Point, verify } from "@noble/ed25519";
 import { sha512 } from "@noble/hashes/sha2.js";
 

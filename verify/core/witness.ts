@@ -1,6 +1,7 @@
 // C2SP cosignatures, version 1. A witness cosigns only a checkpoint that extends the last it saw of that log.
+// docs/formats.md, "Tree and checkpoints", and docs/verifying.md, "Witnesses".
 import { bytesToHex } from "@noble/hashes/utils.js";
-import type { Fixed } from "./dates.js";
+import { type Fixing, YEAR_10000 } from "./dates.js";
 import { matches, utf8 } from "./encoding.js";
 import {
   type Checkpoint,
@@ -12,7 +13,7 @@ import {
   type SignatureLine,
   signaturesBy,
 } from "./note.js";
-import { failed, unchecked, unusable } from "./problem.js";
+import { badUsage, failed, unchecked, unusable } from "./problem.js";
 import { hasAdmissibleCommitment, verifySignature } from "./signature.js";
 
 export interface Quorum {
@@ -26,8 +27,6 @@ export interface Cosignature {
   time: number;
 }
 
-const YEAR_10000 = 253_402_300_800;
-
 /** An address, in any script. It has no blank or unseen letter, and no mark that could open a tag or a formula. */
 export const isWitnessName = matches(/^(?!.*\p{Default_Ignorable_Code_Point})[\p{L}\d][\p{L}\p{M}\d_.:/@~%-]{0,99}$/u);
 
@@ -39,7 +38,8 @@ export function parseWitnessKey(line: string): NoteKey {
 
 /** A cosignature is a time in 8 bytes, and then a signature. */
 function timeOf(cosignature: Uint8Array): number | undefined {
-  const time = cosignature.length === 72 ? Number(`0x${bytesToHex(cosignature.subarray(0, 8))}`) : Infinity;
+  if (cosignature.length !== 72) return undefined;
+  const time = Number(`0x${bytesToHex(cosignature.subarray(0, 8))}`);
   return time < YEAR_10000 ? time : undefined;
 }
 
@@ -49,10 +49,7 @@ export function parseQuorum(lines: string[], needed?: number): Quorum {
   const distinct = new Set(witnesses.map(({ publicKey }) => bytesToHex(publicKey))).size;
   const quorum = { witnesses, needed: needed ?? distinct };
   if (!Number.isInteger(quorum.needed) || quorum.needed < 1 || quorum.needed > distinct) {
-    throw unusable(
-      "bad_usage",
-      `The quorum must be at least 1, and at most the number of distinct witness keys, ${distinct}.`,
-    );
+    throw badUsage(`The quorum must be at least 1, and at most the number of distinct witness keys, ${distinct}.`);
   }
   return quorum;
 }
@@ -83,7 +80,7 @@ const looksLikeCosignature = ({ name, signature }: SignatureLine) =>
 
 export interface OtherLines {
   /** When the named witnesses saw this checkpoint. */
-  fixings: Fixed[];
+  fixings: Fixing[];
   /** How many lines are of witnesses that were not named. */
   unverified: number;
 }
@@ -99,11 +96,8 @@ export function checkOtherLines({ note, size }: Checkpoint, log: NoteKey, witnes
       `The checkpoint has a line that this key did not sign, and is no cosignature. ${cure}`,
     );
   }
-  const fixings = cosignaturesOn([note], witnesses).map(({ witness, time }) => ({
-    size,
-    time,
-    by: `witness ${witness}`,
-  }));
+  const cosignatures = cosignaturesOn([note], witnesses);
+  const fixings = cosignatures.map(({ witness, time }) => ({ size, time, by: `witness ${witness}` }));
   return { fixings, unverified: unnamed.length };
 }
 

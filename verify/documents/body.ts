@@ -1,3 +1,4 @@
+// Opens a body whose key a document shows: docs/formats.md, "Bodies".
 import { gcm } from "@noble/ciphers/aes.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, concatBytes } from "@noble/hashes/utils.js";
@@ -40,7 +41,8 @@ export function openBody(entry: Entry, data: Uint8Array, key: Uint8Array, party?
   checkSeal(entry.seal, data, key);
   const owner = ownerOf(entry, party);
   const plain = owner === undefined ? undefined : decrypt(data, key, utf8(owner));
-  const body = plain && plain.length % 64 === 0 ? parseJson(plain) : undefined;
+  const isPadded = plain && plain.length % 64 === 0;
+  const body = isPadded ? parseJson(plain) : undefined;
   if (!plain || !isObject(body)) {
     throw failed("body_malformed", "A body does not open to padded JSON under its key and owner.");
   }

@@ -1,55 +1,28 @@
 // Erasure requests as an excerpt shows them: what the log proves of each, and what its owner sealed with it.
 import { isAfterTime } from "../core/dates.js";
-import { isCount, isDay, isId } from "../core/encoding.js";
-import type { Entry } from "../core/entry.js";
+import { isCount, isDay } from "../core/encoding.js";
+import { type Entry, isTombstone, type Tombstone } from "../core/entry.js";
 import { failed } from "../core/problem.js";
-import type { OpenedExcerpt } from "./excerpt.js";
-import { isFlag, isText, isTime, type Of, objectOf, orNull } from "./shape.js";
-
-export type Tombstone = Entry & { type: "tombstone" };
-export const isTombstone = (entry: Entry): entry is Tombstone => entry.type === "tombstone";
-
-/** `last_seq` is that of its last tombstone. A party is the name of a subject or source. */
-export const isProvenRequest = objectOf({
-  id: isId,
-  seq: isCount,
-  last_seq: isCount,
-  records: isCount,
-  parties: isCount,
-});
-
-/** The owner's word, but fixed since the request was logged. The last two follow from the dates. */
-export const isSealedRequest = objectOf({
-  request_id: orNull(isText),
-  ground: orNull(isText),
-  selector: orNull(isText),
-  holds_overridden: isCount,
-  received_at: orNull(isTime),
-  erased_at: isText,
-  due_by: orNull(isDay),
-  on_time: orNull(isFlag),
-});
-
-export interface Request {
-  proven: Of<typeof isProvenRequest>;
-  /** Null if its body is not shown, as when a recovery lost the key. */
-  sealed: Of<typeof isSealedRequest> | null;
-}
+import { erasedRecords, type OpenedExcerpt } from "./excerpt.js";
+import type { ErasureRequest } from "./formats.js";
+import { isText, isTime } from "./shape.js";
 
 /** The same date in the next month, or that month's last day if it has no such date. In UTC. */
 export function oneMonthAfter(time: string): string | null {
   const due = new Date(time);
   const date = due.getUTCDate();
+  // Day 0 of a month is the last day of the month before.
   due.setUTCMonth(due.getUTCMonth() + 2, 0);
   due.setUTCDate(Math.min(date, due.getUTCDate()));
   const day = due.toJSON()?.slice(0, 10);
   return isDay(day) ? day : null;
 }
 
-function sealedOf(entry: Entry, body: Record<string, unknown>): Request["sealed"] {
+function sealedOf(entry: Entry, body: Record<string, unknown>): ErasureRequest["sealed"] {
   const word = (name: string) => (isText(body[name]) ? body[name] : null);
   const received = isTime(body.received_at) ? body.received_at : null;
-  if (received && isAfterTime(received.slice(0, 10), Date.parse(String(body.at)) / 1000)) {
+  const loggedAt = Date.parse(String(body.at)) / 1000;
+  if (received && isAfterTime(received.slice(0, 10), loggedAt)) {
     throw failed("request_misdated", `The request at entry ${entry.seq} was logged days before its stated receipt.`);
   }
   const due = received && oneMonthAfter(received);
@@ -74,7 +47,7 @@ function checkCarriedOutAtOnce(request: Entry, tombstones: Tombstone[]): void {
 }
 
 /** The requests that `tombstones` name, in log order, each with every tombstone that the excerpt shows of it. */
-export function requestsOf({ entries, bodies }: OpenedExcerpt, tombstones: Tombstone[]): Request[] {
+export function requestsOf({ entries, bodies }: OpenedExcerpt, tombstones: Tombstone[]): ErasureRequest[] {
   const groups = new Map<string, Tombstone[]>(tombstones.map(({ erasure }) => [erasure, []]));
   for (const tombstone of entries.filter(isTombstone)) groups.get(tombstone.erasure)?.push(tombstone);
   const erasures = new Map(entries.filter(({ type }) => type === "erasure").map((entry) => [entry.id, entry]));
@@ -84,12 +57,12 @@ export function requestsOf({ entries, bodies }: OpenedExcerpt, tombstones: Tombs
     checkCarriedOutAtOnce(entry, group);
     // A party with very many entries takes several tombstones.
     const parties = new Set(group.flatMap((tombstone) => ("party" in tombstone ? tombstone.party : []))).size;
-    const records = group.filter((tombstone) => "record" in tombstone).length;
+    const records = erasedRecords(group).length;
     const body = bodies.get(entry.seq);
     const proven = { id, seq: entry.seq, last_seq: last.seq, records, parties };
     return { proven, sealed: body ? sealedOf(entry, body) : null };
   });
 }
 
-export const sum = <Item>(items: Item[], count: (item: Item) => number | boolean | undefined) =>
-  items.reduce((total, item) => total + Number(count(item) ?? 0), 0);
+export const sum = <Item>(items: Item[], amount: (item: Item) => number) =>
+  items.reduce((total, item) => total + amount(item), 0);

@@ -1,24 +1,16 @@
 // An excerpt: some entries of a signed log, the bodies of some of those, and one proof for them all.
+// docs/formats.md, "Documents".
 import { equalBytes } from "@noble/ciphers/utils.js";
 import { base64, hex } from "@scure/base";
 import type { Dated } from "../core/dates.js";
-import { decode, isCount, isHash, utf8 } from "../core/encoding.js";
-import { type Entry, parseEntry } from "../core/entry.js";
+import { decode, utf8 } from "../core/encoding.js";
+import { type Entry, isTombstone, parseEntry } from "../core/entry.js";
 import { leafHash, nodeHash, parseProof, type TreeHead, verifyConsistency } from "../core/merkle.js";
 import { type Checkpoint, openCheckpoint, type VerifierKey } from "../core/note.js";
-import { failed } from "../core/problem.js";
+import { type Claims, failed } from "../core/problem.js";
 import { openBody } from "./body.js";
+import type { Excerpt } from "./formats.js";
 import { malformed } from "./json.js";
-import { isText, listOf, type Of, objectOf } from "./shape.js";
-
-export const isExcerpt = objectOf({
-  checkpoint: isText,
-  entries: listOf(isText),
-  bodies: listOf(objectOf({ seq: isCount, data: isText, key: isText })),
-  proof: listOf(isText),
-  prefixes: listOf(objectOf({ size: isCount, root: isHash, consistency: listOf(isText) })),
-});
-export type Excerpt = Of<typeof isExcerpt>;
 
 export interface OpenedExcerpt {
   checkpoint: Checkpoint;
@@ -31,39 +23,10 @@ export interface OpenedExcerpt {
   prefixes: TreeHead[];
 }
 
-/** Walks the RFC 6962 tree from the left. Each largest subtree with no entry shown takes the proof's next hash. */
-function rootOver(shown: { seq: number; leaf: Uint8Array }[], proof: string[], size: number): Uint8Array | undefined {
-  let [entries, hashes] = [0, 0];
-  const subtree = (from: number, to: number): Uint8Array | undefined => {
-    const next = shown[entries];
-    if (!next || next.seq >= to) return decode(base64, proof[hashes++], 32);
-    if (next.seq < from) return undefined;
-    if (to - from === 1) return shown[entries++]?.leaf;
-    let width = 1;
-    while (width * 2 < to - from) width *= 2;
-    const left = subtree(from, from + width);
-    const right = left && subtree(from + width, to);
-    return left && right && nodeHash(left, right);
-  };
-  const root = size > 0 ? subtree(0, size) : undefined;
-  return entries === shown.length && hashes === proof.length ? root : undefined;
-}
-
-/** The rules of the log that can be seen in a part of it. Unless it is replayed, nothing else holds it to them. */
-function checkInOrder(entries: Entry[]): void {
-  const early = entries.find(({ day }, i) => day < (entries[i - 1]?.day ?? day));
-  if (early) throw failed("day_decreased", `Entry ${early.seq} is dated before an entry that it follows.`);
-  if (new Set(entries.map(({ id }) => id)).size < entries.length) {
-    throw failed("id_repeated", "An entry has the id of an earlier entry.");
-  }
-  const erased = entries.flatMap((entry) => (entry.type === "tombstone" && "record" in entry ? entry.record : []));
-  if (new Set(erased).size < erased.length) throw failed("used_after_erasure", "A record is erased twice.");
-}
-
-/** A document cannot be older than what it shows. Backdated, it would owe nothing on all that was logged since. */
-export function checkMadeAfter(generatedAt: string, entries: Dated[]): void {
-  const later = entries.find(({ day }) => day > generatedAt.slice(0, 10));
-  if (later) throw failed("document_misdated", `The file says that it was made before the day of entry ${later.seq}.`);
+/** What a document's checker found. `shows` is the owner's word, for the reader. */
+export interface ExcerptFindings extends Claims {
+  excerpt: OpenedExcerpt;
+  facts: { shows: string[]; [more: string]: unknown };
 }
 
 /** `inspect` sees the entries before they are believed, so that an omission is named as one and not as a bad proof. */
@@ -73,32 +36,80 @@ export function openExcerpt(
   inspect?: (entries: Entry[], size: number) => void,
 ): OpenedExcerpt {
   const checkpoint = openCheckpoint(excerpt.checkpoint, key);
-  const shown = excerpt.entries.map((text) => {
-    const entry = parseEntry(text);
-    return { entry, seq: entry.seq, leaf: leafHash(utf8(text)) };
-  });
+  const shown = excerpt.entries.map((text) => ({ entry: parseEntry(text), leaf: leafHash(utf8(text)) }));
   const entries = shown.map(({ entry }) => entry);
   inspect?.(entries, checkpoint.size);
   const root = rootOver(shown, excerpt.proof, checkpoint.size);
   if (!root || !equalBytes(root, checkpoint.root)) {
     throw failed("inclusion_failed", "The entries and their proof do not hash to the signed root.");
   }
+  checkVisibleRules(entries);
+  return {
+    checkpoint,
+    entries,
+    leaves: new Map(shown.map(({ entry, leaf }) => [entry.seq, leaf])),
+    bodies: openBodies(excerpt.bodies, entries),
+    prefixes: excerpt.prefixes.map((prefix) => openPrefix(prefix, checkpoint)),
+  };
+}
 
-  checkInOrder(entries);
+/** Walks the RFC 6962 tree from the left. Each largest subtree with no entry shown takes the proof's next hash. */
+function rootOver(shown: { entry: Entry; leaf: Uint8Array }[], proof: string[], size: number): Uint8Array | undefined {
+  let entriesUsed = 0;
+  let hashesUsed = 0;
+  function subtree(from: number, to: number): Uint8Array | undefined {
+    const nextSeq = shown[entriesUsed]?.entry.seq ?? Infinity;
+    if (nextSeq >= to) return decode(base64, proof[hashesUsed++], 32);
+    const isOutOfOrder = nextSeq < from;
+    if (isOutOfOrder) return undefined;
+    if (to - from === 1) return shown[entriesUsed++]?.leaf;
+    let width = 1;
+    while (width * 2 < to - from) width *= 2;
+    const left = subtree(from, from + width);
+    const right = left && subtree(from + width, to);
+    return left && right && nodeHash(left, right);
+  }
+  const root = size > 0 ? subtree(0, size) : undefined;
+  const isAllUsed = entriesUsed === shown.length && hashesUsed === proof.length;
+  return isAllUsed ? root : undefined;
+}
 
+export const erasedRecords = (entries: Entry[]): string[] =>
+  entries.filter(isTombstone).flatMap((tombstone) => ("record" in tombstone ? tombstone.record : []));
+const hasRepeats = (ids: string[]) => new Set(ids).size < ids.length;
+
+/** The rules of the log that can be seen in a part of it. Unless it is replayed, nothing else holds it to them. */
+function checkVisibleRules(entries: Entry[]): void {
+  const early = entries.find(({ day }, i) => day < (entries[i - 1]?.day ?? day));
+  if (early) throw failed("day_decreased", `Entry ${early.seq} is dated before an entry that it follows.`);
+  if (hasRepeats(entries.map(({ id }) => id))) throw failed("id_repeated", "An entry has the id of an earlier entry.");
+  if (hasRepeats(erasedRecords(entries))) throw failed("used_after_erasure", "A record is erased twice.");
+}
+
+function openBodies(given: Excerpt["bodies"], entries: Entry[]): OpenedExcerpt["bodies"] {
   const bySeq = new Map(entries.map((entry) => [entry.seq, entry]));
   const bodies: OpenedExcerpt["bodies"] = new Map();
-  for (const body of excerpt.bodies) {
-    const [entry, data, bodyKey] = [bySeq.get(body.seq), decode(base64, body.data), decode(base64, body.key, 32)];
+  for (const body of given) {
+    const entry = bySeq.get(body.seq);
     if (!entry || bodies.has(body.seq)) throw failed("body_unexpected", "A body is repeated, or has no entry.");
-    if (!data || !bodyKey) throw malformed("has a body or key that is not base64");
-    bodies.set(body.seq, openBody(entry, data, bodyKey));
+    const [data, key] = [decode(base64, body.data), decode(base64, body.key, 32)];
+    if (!data || !key) throw malformed("has a body or key that is not base64");
+    bodies.set(body.seq, openBody(entry, data, key));
   }
-
-  const prefixes = excerpt.prefixes.map(({ size, root: rootHex, consistency }) => {
-    const [head, proof] = [{ size, root: hex.decode(rootHex) }, parseProof(consistency)];
-    if (proof && verifyConsistency(head, checkpoint, proof)) return head;
-    throw failed("consistency_failed", `The signed log does not begin with the ${size} entries that the file says.`);
-  });
-  return { checkpoint, entries, leaves: new Map(shown.map(({ seq, leaf }) => [seq, leaf])), bodies, prefixes };
+  return bodies;
 }
+
+function openPrefix({ size, root, consistency }: Excerpt["prefixes"][number], checkpoint: Checkpoint): TreeHead {
+  const head = { size, root: hex.decode(root) };
+  const proof = parseProof(consistency);
+  if (proof && verifyConsistency(head, checkpoint, proof)) return head;
+  throw failed("consistency_failed", `The signed log does not begin with the ${size} entries that the file says.`);
+}
+
+/** A document cannot be older than what it shows. Backdated, it would owe nothing on all that was logged since. */
+export function checkMadeAfter(generatedAt: string, entries: Dated[]): void {
+  const later = entries.find(({ day }) => day > generatedAt.slice(0, 10));
+  if (later) throw failed("document_misdated", `The file says that it was made before the day of entry ${later.seq}.`);
+}
+
+export const claimChanged = () => failed("claim_changed", "What the file says is not what its own evidence shows.");

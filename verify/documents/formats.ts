@@ -1,24 +1,72 @@
+// The members of the three signed documents: docs/formats.md, "Documents".
+// All under `verdict` or a member named `asserted` is the owner's word. The rest is computed again from the evidence.
 import { isCount, isDay, isHash, isId, isObject } from "../core/encoding.js";
 import { unchecked } from "../core/problem.js";
-import { isProvenRequest, isSealedRequest } from "./erasures.js";
-import { isExcerpt } from "./excerpt.js";
 import { malformed, parseDocument } from "./json.js";
 import { isFlag, isText, isTime, listOf, type Of, objectOf, oneOf, orNull } from "./shape.js";
 
 export const REPORT_FORMAT = "memseal-report/1";
+export const DISCLOSURE_FORMAT = "memseal-disclosure/1";
+export const CERTIFICATE_FORMAT = "memseal-certificate/1";
+export const DOCUMENT_FORMATS = [REPORT_FORMAT, DISCLOSURE_FORMAT, CERTIFICATE_FORMAT];
+
+const NOBODY_KEPT =
+  "That nobody kept a key or a text: in a backup, a snapshot, an export, a disclosure or a model's context.";
 
 /** Part of the format: a report that leaves one out, or rewords it, fails. */
 export const NOT_PROVEN = [
-  "That nobody kept a key or a text: in a backup, a snapshot, an export, a disclosure or a model's context.",
+  NOBODY_KEPT,
   "That the records erased were all that was held about a person, or that every request received was logged.",
   "That dates and grounds are true. The log fixes them, and only an anchor's block time bounds a date.",
   "That the key signed no other history and has logged nothing since. Only the anchors can show that.",
 ];
 
+/** For disclosures and certificates. Template 1 draws these, so they never change either. */
+export const NOT_PROVEN_OF = {
+  record: [
+    "That the text is true, or who holds an attesting key: compare that key with one that the source gave you.",
+    "That the record still stands. A later entry may have corrected or erased it.",
+  ],
+  erasure: [
+    NOBODY_KEPT,
+    "That the records erased were all that was held about a person, or that the stated dates are true.",
+  ],
+};
+
+const isExcerpt = objectOf({
+  checkpoint: isText,
+  entries: listOf(isText),
+  bodies: listOf(objectOf({ seq: isCount, data: isText, key: isText })),
+  proof: listOf(isText),
+  prefixes: listOf(objectOf({ size: isCount, root: isHash, consistency: listOf(isText) })),
+});
+export type Excerpt = Of<typeof isExcerpt>;
+
+/** `last_seq` is that of its last tombstone. A party is the name of a subject or source. */
+const isProvenRequest = objectOf({
+  id: isId,
+  seq: isCount,
+  last_seq: isCount,
+  records: isCount,
+  parties: isCount,
+});
+
+/** The owner's word, but fixed since the request was logged. The last two follow from the dates. */
+const isSealedRequest = objectOf({
+  request_id: orNull(isText),
+  ground: orNull(isText),
+  selector: orNull(isText),
+  holds_overridden: isCount,
+  received_at: orNull(isTime),
+  erased_at: isText,
+  due_by: orNull(isDay),
+  on_time: orNull(isFlag),
+});
+
 const isNetwork = oneOf("folder", "localnet", "devnet", "mainnet");
 
 /** A folder's path may name someone, so none is given. */
-export const isAnchor = objectOf({
+const isAnchor = objectOf({
   network: isNetwork,
   size: isCount,
   root: isHash,
@@ -29,7 +77,7 @@ export const isAnchor = objectOf({
 });
 export type StatedAnchor = Of<typeof isAnchor>;
 
-export const isRequestClaims = objectOf({
+const isRequestClaims = objectOf({
   anchored: isFlag,
   /** Until a rotation, an earlier copy of the database opens what was erased. */
   rotated_since: isFlag,
@@ -39,6 +87,12 @@ export const isRequestClaims = objectOf({
   /** Erased bodies whose ciphertext had left, or may have. */
   published_bodies: isCount,
 });
+
+/** `sealed` is null if the request's body is not shown, as when a recovery lost the key. */
+const isRequest = objectOf({ proven: isProvenRequest, sealed: orNull(isSealedRequest), asserted: isRequestClaims });
+export type StatedRequest = Of<typeof isRequest>;
+/** The part of it that follows from the evidence. */
+export type ErasureRequest = Omit<StatedRequest, "asserted">;
 
 const isReportClaims = objectOf({
   generated_at: isTime,
@@ -67,13 +121,13 @@ const isTotals = objectOf({
   parties: isCount,
 });
 
-export const isReport = objectOf({
+const isReport = objectOf({
   format: oneOf(REPORT_FORMAT),
   verifier_key: isText,
   verdict: objectOf({ ok: isFlag, problems: listOf(objectOf({ code: isText, message: isText })) }),
   /** With `evidence`, null if the log is too damaged to prove anything. */
   proven: orNull(isTotals),
-  requests: listOf(objectOf({ proven: isProvenRequest, sealed: orNull(isSealedRequest), asserted: isRequestClaims })),
+  requests: listOf(isRequest),
   asserted: isReportClaims,
   not_proven: listOf(isText),
   evidence: orNull(isExcerpt),
@@ -81,14 +135,10 @@ export const isReport = objectOf({
 });
 
 export type Report = Of<typeof isReport>;
-export type StatedRequest = Report["requests"][number];
 export type Period = Report["asserted"]["period"];
 export type Totals = Of<typeof isTotals>;
 
-export const DISCLOSURE_FORMAT = "memseal-disclosure/1";
-export const CERTIFICATE_FORMAT = "memseal-certificate/1";
-
-export const isDisclosure = objectOf({
+const isDisclosure = objectOf({
   format: oneOf(DISCLOSURE_FORMAT),
   verifier_key: isText,
   proven: objectOf({
@@ -108,35 +158,23 @@ export const isDisclosure = objectOf({
 });
 export type Disclosure = Of<typeof isDisclosure>;
 
-export const isCertificate = objectOf({
+const isCertificate = objectOf({
   format: oneOf(CERTIFICATE_FORMAT),
   verifier_key: isText,
   proven: objectOf({ request_id: isText, records: listOf(isId) }),
   /** One request id may have been carried out in several steps. */
-  requests: listOf(objectOf({ proven: isProvenRequest, sealed: orNull(isSealedRequest), asserted: isRequestClaims })),
+  requests: listOf(isRequest),
   asserted: objectOf({ generated_at: isTime, method: isText, purge_pending: isFlag, anchors: listOf(isAnchor) }),
   evidence: isExcerpt,
   signature: isText,
 });
 export type Certificate = Of<typeof isCertificate>;
 
-export const NOT_PROVEN_OF = {
-  record: [
-    "That the text is true, or who holds an attesting key: compare that key with one that the source gave you.",
-    "That the record still stands. A later entry may have corrected or erased it.",
-  ],
-  erasure: [
-    "That nobody kept a key or a text: in a backup, a snapshot, an export, a disclosure or a model's context.",
-    "That the records erased were all that was held about a person, or that the stated dates are true.",
-  ],
-};
-
-export type Document = Report | Disclosure | Certificate;
-
-export const DOCUMENT_FORMATS = [REPORT_FORMAT, DISCLOSURE_FORMAT, CERTIFICATE_FORMAT];
+export type SignedDocument = Report | Disclosure | Certificate;
+export type Document = SignedDocument;
 
 /** Undefined if the JSON does not claim to be one of them. */
-export function readDocument(json: string): Document | undefined {
+export function readDocument(json: string): SignedDocument | undefined {
   const value = parseDocument(json);
   const format = typeof value?.format === "string" ? value.format : "";
   if (!/^memseal-(report|disclosure|certificate)\//.test(format)) return undefined;

@@ -1,26 +1,46 @@
-// C2SP proof files: one entry's inclusion in one signed checkpoint.
+// C2SP proof files: one entry's inclusion in one signed checkpoint. docs/formats.md, "Tree and checkpoints".
 import { equalBytes } from "@noble/ciphers/utils.js";
 import { base64 } from "@scure/base";
-import { decode, parseCount } from "../core/encoding.js";
+import { decode, parseCount, utf8 } from "../core/encoding.js";
 import { type Entry, parseEntry } from "../core/entry.js";
 import { leafHash, parseProof, verifyInclusion } from "../core/merkle.js";
 import { type Checkpoint, type NoteKey, openCheckpoint } from "../core/note.js";
-import { failed, unchecked, unusable } from "../core/problem.js";
-import { fork } from "../log/links.js";
+import { badUsage, failed, unchecked } from "../core/problem.js";
+import { sentences, UNANCHORED } from "../log/claims.js";
+import { fork } from "../log/consistency.js";
 import type { AnchoredLog } from "../log/log.js";
+import type { FileFindings } from "../log/verify.js";
 
 export const PROOF_HEADER = "c2sp.org/tlog-proof@v1\n";
 
-export interface ProvenEntry {
+interface ProvenEntry {
   entry: Entry;
   leaf: Uint8Array;
   checkpoint: Checkpoint;
 }
 
+export function checkProofFile(text: string, key: NoteKey, log?: AnchoredLog, entryText?: string): FileFindings {
+  // A file's text ends in a newline, which is no part of the entry.
+  const proof = checkTlogProof(text, key, entryText === undefined ? undefined : utf8(entryText.slice(0, -1)));
+  if (log) checkEntryAnchored(proof, log);
+  const { entry, checkpoint } = proof;
+  const time = log?.anchorOf(entry.seq)?.block_time;
+  return {
+    proven: sentences([
+      `Entry ${entry.seq} (${entry.type} ${entry.id}) is in a log of ${checkpoint.size} that this key signed.`,
+      log && `That entry is in the anchored log${time ? `, and had been fixed by ${time}` : ""}.`,
+    ]),
+    notProven: sentences(["What the entry's body says, or what later entries did to it.", !log && UNANCHORED]),
+    days: [entry],
+    facts: { kind: "tlog-proof", checkpoint: checkpoint.note, entry },
+  };
+}
+
 function parseTlogProof(text: string) {
   const split = text.indexOf("\n\n");
   const lines = text.slice(PROOF_HEADER.length, Math.max(split, 0)).split("\n", 100);
-  const extra = lines[0]?.startsWith("extra ") ? decode(base64, lines.shift()?.slice(6)) : new Uint8Array();
+  const extraLine = lines[0]?.startsWith("extra ") ? lines.shift() : undefined;
+  const extra = decode(base64, extraLine?.slice("extra ".length) ?? "");
   const index = parseCount(/^index (\d+)$/.exec(lines[0] ?? "")?.[1]);
   const hashes = parseProof(lines.slice(1));
   if (!text.startsWith(PROOF_HEADER) || !extra || index === undefined || !hashes) {
@@ -34,8 +54,7 @@ export function checkTlogProof(text: string, key: NoteKey, given?: Uint8Array): 
   const { extra, index, hashes, note } = parseTlogProof(text);
   const checkpoint = openCheckpoint(note, key);
   const bytes = given ?? extra;
-  if (bytes.length === 0)
-    throw unusable("bad_usage", "This proof does not carry its entry. Give the entry with --entry.");
+  if (bytes.length === 0) throw badUsage("This proof does not carry its entry. Give the entry with --entry.");
   if (extra.length > 0 && !equalBytes(extra, bytes)) {
     throw failed("inclusion_failed", "The proof carries something other than the entry that was given.");
   }
@@ -49,15 +68,11 @@ export function checkTlogProof(text: string, key: NoteKey, given?: Uint8Array): 
 }
 
 /** Checks that a proven entry is also in the anchored log: through its checkpoint, or as an entry that was replayed. */
-export function checkEntryAnchored({ entry, leaf, checkpoint }: ProvenEntry, log: AnchoredLog): void {
-  const standing = log.locate(checkpoint);
+function checkEntryAnchored({ entry, leaf, checkpoint }: ProvenEntry, log: AnchoredLog): void {
+  const where = log.locate(checkpoint);
   const replayed = log.leafAt(entry.seq);
-  if (log.newest && (standing === "off" || (replayed && !equalBytes(replayed, leaf))))
-    throw fork(checkpoint, log.newest);
-  if (standing !== "on" && !replayed) {
-    throw unchecked(
-      "not_anchored",
-      `Entry ${entry.seq} is signed, but nothing ties it to the anchors that were found.`,
-    );
-  }
+  const differsFromReplayed = replayed && !equalBytes(replayed, leaf);
+  if (log.newest && (where === "off" || differsFromReplayed)) throw fork(checkpoint, log.newest);
+  if (where === "on" || replayed) return;
+  throw unchecked("not_anchored", `Entry ${entry.seq} is signed, but nothing ties it to the anchors that were found.`);
 }

@@ -1,3 +1,4 @@
+// The bundles of a folder. Their order comes from their contents, never from their names.
 import { BUNDLE_FAMILY } from "../core/bundle.js";
 import { hasMoreValues, isObject, parseJson } from "../core/encoding.js";
 import { LIMITS } from "../core/limits.js";
@@ -10,6 +11,14 @@ export interface InputFile {
   read(): Promise<Uint8Array>;
 }
 
+export function readWithin(maxBytes: number, file: InputFile): Promise<Uint8Array> {
+  if (file.size > maxBytes) throw unchecked("too_large", `${file.name} is over ${maxBytes} bytes.`);
+  return file.read();
+}
+
+const NOT_PROVEN =
+  "When any of this was signed, or that it is the only history. A folder proves as much as it is out of the owner's hands, and its newest bundles can be removed unseen: keep a checkpoint for --since.";
+
 export const isBundleName = (name: string): boolean => /^[^.].*\.json$/is.test(name);
 
 /** Whole JSON with no mark of a bundle, such as a report saved beside them. A damaged bundle does not pass for it. */
@@ -17,7 +26,8 @@ export function isOtherJson(bytes: Uint8Array): boolean {
   if (hasMoreValues(bytes, LIMITS.bundleValues)) return false;
   const json = parseJson(bytes);
   if (!isObject(json)) return json !== undefined;
-  return !("forgets" in json) && !(typeof json.format === "string" && json.format.startsWith(BUNDLE_FAMILY));
+  const namesOurFormat = typeof json.format === "string" && json.format.startsWith(BUNDLE_FAMILY);
+  return !namesOurFormat && !("forgets" in json);
 }
 
 export function fromFolder(files: InputFile[]): Evidence {
@@ -26,9 +36,7 @@ export function fromFolder(files: InputFile[]): Evidence {
   const sources = files.map(
     (file): BundleSource => ({
       async load(accept) {
-        if (file.size > LIMITS.bundleBytes)
-          throw unchecked("too_large", `${file.name} is over ${LIMITS.bundleBytes} bytes.`);
-        const bytes = await file.read();
+        const bytes = await readWithin(LIMITS.bundleBytes, file);
         try {
           accept(bytes);
         } catch (error) {
@@ -38,5 +46,5 @@ export function fromFolder(files: InputFile[]): Evidence {
       },
     }),
   );
-  return { place: "folder", sources, nodes: 0, ignored, problems: [] };
+  return { place: "folder", sources, nodes: 0, ignored, problems: [], notProven: [NOT_PROVEN] };
 }

@@ -1,60 +1,58 @@
 // Reads the bundles one at a time, replays them in the order that their contents demand, and keeps a few facts of each.
-
-import { inspectBundle, notAsSigned } from "../core/bundle.js";
+import { type Bundle, inspectBundle, notAsSigned } from "../core/bundle.js";
 import type { Checkpoint, VerifierKey } from "../core/note.js";
 import { asProblem, type Problem } from "../core/problem.js";
-import type { Anchor } from "../solana/anchors.js";
-import { checkAgainstMemo } from "../solana/memo.js";
-import type { BundleSource } from "./evidence.js";
-import { type Link, linkProblem, type SignedHead } from "./links.js";
-import type { Replay } from "./replay.js";
+import { proofProblem } from "./consistency.js";
+import type { BundleSource, BundleSummary } from "./evidence.js";
+import type { Replayer } from "./replay.js";
 
+/** What came of one source. */
 export interface Gathered {
-  anchor?: Anchor;
+  source: BundleSource;
   /** Present once a copy with a well-signed checkpoint has been read. */
-  bundle?: Link & { root: string; first: number; entries: number };
+  bundle?: BundleSummary;
   /** Set while the bundle waits for this many entries before it. */
   needs?: number;
   problem?: Problem;
 }
 
-export const headOf = ({ memo, signature }: Anchor): SignedHead => ({ ...memo.log, note: `transaction ${signature}` });
-
-/** Throws to refuse one copy of a bundle for its checkpoint. */
-export type NoteCheck = (checkpoint: Checkpoint) => void;
+/** Throws to refuse one copy of a bundle for the lines under its checkpoint. */
+export type CheckLines = (checkpoint: Checkpoint) => void;
 
 export async function gather(
   key: VerifierKey,
   sources: BundleSource[],
-  replay: Replay,
-  checkNote?: NoteCheck,
+  replay: Replayer,
+  checkLines?: CheckLines,
 ): Promise<Gathered[]> {
-  const anchored = new Map(sources.flatMap(({ anchor }) => (anchor ? [[anchor.memo.log.size, headOf(anchor)]] : [])));
+  const anchors = sources.flatMap(({ anchor }) => anchor ?? []);
+  const postedHeads = new Map(anchors.map(({ head }) => [head.size, head]));
+
+  function accept(bytes: Uint8Array, found: Gathered): void {
+    const { anchor } = found.source;
+    const { bundle, isSigned } = inspectBundle(bytes, key);
+    checkLines?.(bundle.checkpoint);
+    anchor?.checkBundle(bundle);
+    found.bundle = summaryOf(bundle);
+    // Proofs are judged together at the end. Refusing a bad one here gives the next gateway its turn.
+    const badProof = proofProblem(bundle, postedHeads.get(bundle.previousSize));
+    if (badProof) throw badProof;
+    const needs = replay.needs(bundle);
+    const isDue = needs <= replay.tree.size;
+    if (!isSigned) {
+      // Names the change if it can. A gateway's copy must leave no trace, since the next gateway's may be right.
+      if (isDue && anchor) replay.authenticate(bundle);
+      else if (isDue) replay.add(bundle);
+      throw notAsSigned();
+    }
+    if (isDue) replay.add(bundle);
+    else found.needs = needs;
+  }
 
   async function read(source: BundleSource): Promise<Gathered> {
-    const found: Gathered = { anchor: source.anchor };
+    const found: Gathered = { source };
     try {
-      await source.load((bytes) => {
-        const { bundle, isSigned } = inspectBundle(bytes, key);
-        checkNote?.(bundle.checkpoint);
-        if (source.anchor) checkAgainstMemo(bundle, source.anchor.memo);
-        const { checkpoint, previousSize, consistency, root, first, entries } = bundle;
-        found.bundle = { checkpoint, previousSize, consistency, root, first, entries: entries.length };
-        // Proofs are judged together at the end. Refusing a bad one here gives the next gateway its turn.
-        const older = anchored.get(previousSize);
-        const broken = older && linkProblem(older, bundle);
-        if (broken) throw broken;
-        const needs = replay.needs(bundle);
-        const isDue = needs <= replay.tree.size;
-        if (!isSigned) {
-          // Names the change if it can. A gateway's copy must leave no trace, since the next gateway's may be right.
-          if (isDue && source.anchor) replay.authenticate(bundle);
-          else if (isDue) replay.add(bundle);
-          throw notAsSigned();
-        }
-        if (!isDue) found.needs = needs;
-        else replay.add(bundle);
-      });
+      await source.load((bytes) => accept(bytes, found));
     } catch (error) {
       found.problem = asProblem(error);
       if (found.problem.kind === "input") throw error;
@@ -62,14 +60,23 @@ export async function gather(
     return found;
   }
 
-  const items: { source: BundleSource; found: Gathered }[] = [];
-  for (const source of sources) items.push({ source, found: await read(source) });
+  const gathered: Gathered[] = [];
+  for (const source of sources) gathered.push(await read(source));
 
-  const waiting = items.filter(({ found }) => found.needs).sort((a, b) => (a.found.needs ?? 0) - (b.found.needs ?? 0));
-  for (const item of waiting) {
-    const { needs = 0, bundle } = item.found;
+  // Those that came before their turn are read again, the earliest first.
+  const waiting = [...gathered.entries()].filter(([, { needs }]) => needs);
+  waiting.sort(([, a], [, b]) => (a.needs ?? 0) - (b.needs ?? 0));
+  for (const [index, { source, needs = 0, bundle }] of waiting) {
     // For a bundle of bodies alone, `needs` is only an upper bound.
-    if (needs <= replay.tree.size || bundle?.entries === 0) item.found = await read(item.source);
+    const mayBeDue = needs <= replay.tree.size || bundle?.entries === 0;
+    if (mayBeDue) gathered[index] = await read(source);
   }
-  return items.map(({ found }) => found);
+  return gathered;
 }
+
+function summaryOf({ createdAt, root, checkpoint, previousSize, consistency, first, entries }: Bundle): BundleSummary {
+  return { createdAt, root, checkpoint, previousSize, consistency, first, entries: entries.length };
+}
+
+/** What the key signed of this source: its memo's head, or else its bundle's checkpoint. */
+export const headOf = ({ source, bundle }: Gathered) => source.anchor?.head ?? bundle?.checkpoint;

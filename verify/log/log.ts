@@ -1,15 +1,15 @@
-// The verifier's main job: from a key and its bundles to a verdict on the whole log.
+// From a key and its bundles to the log that they fix.
 import { equalBytes } from "@noble/ciphers/utils.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
-import type { Dated } from "../core/dates.js";
+import { type Dated, isoTime } from "../core/dates.js";
 import type { TreeHead } from "../core/merkle.js";
-import type { VerifierKey } from "../core/note.js";
-import type { Problem } from "../core/problem.js";
+import type { Checkpoint, VerifierKey } from "../core/note.js";
+import { type Problem, unchecked } from "../core/problem.js";
+import { type Consistency, checkConsistency, fork, type SignedHead } from "./consistency.js";
 import type { Evidence } from "./evidence.js";
-import { isCovered, problemsOf } from "./gaps.js";
-import { type Gathered, gather, headOf, type NoteCheck } from "./gather.js";
-import { linkHeads, type SignedHead } from "./links.js";
-import { Replay } from "./replay.js";
+import { coveredLosses, faultsOf, gapIn } from "./gaps.js";
+import { type CheckLines, type Gathered, gather, headOf } from "./gather.js";
+import { Replayer } from "./replay.js";
 import type { ReplayedTombstone, StatusReceipt } from "./rules.js";
 
 export interface AnchorFacts {
@@ -25,8 +25,9 @@ export interface AnchorFacts {
   bundle: "checked" | "covered" | "unchecked";
 }
 
+/** What a verdict tells of the log. */
 export interface LogFacts {
-  place: Evidence["place"];
+  place: string;
   nodes: number;
   /** Smallest first. */
   anchors: AnchorFacts[];
@@ -37,82 +38,112 @@ export interface LogFacts {
   ignored: Evidence["ignored"];
 }
 
-/** `off` is a proven fork. `beyond` is larger than the newest anchor. `unknown` has no root to compare with. */
-export type Standing = "on" | "off" | "beyond" | "unknown";
-
-/** The log as its anchors fix it. The methods answer only for what is proven to lie on the newest anchor's log. */
-export interface AnchoredLog extends LogFacts {
+/** The log as its anchors fix it. */
+export interface AnchoredLog extends ProvenLog {
+  facts: LogFacts;
   problems: Problem[];
-  newest: SignedHead | undefined;
   /** Every copy of the newest checkpoint, since each may bear other cosignatures. */
   newestNotes: string[];
-  locate(head: TreeHead): Standing;
-  /** The leaf hash of a replayed entry. */
-  leafAt(seq: number): Uint8Array | undefined;
-  /** Among the replayed entries: the tombstones, the first entry of each day, and the positions of recoveries. */
-  tombstones: ReplayedTombstone[];
-  days: Dated[];
-  recoveries: number[];
-  /** Each status that the replayed entries gave the record at `seq`. */
-  historyOf(seq: number): StatusReceipt[];
   /** The earliest anchor that covers the entry at `seq`. */
   anchorOf(seq: number): AnchorFacts | undefined;
 }
 
-export async function checkLog(key: VerifierKey, evidence: Evidence, checkNote?: NoteCheck): Promise<AnchoredLog> {
-  const replay = new Replay();
-  const gathered = await gather(key, evidence.sources, replay, checkNote);
-  const links = gathered.flatMap(({ bundle }) => bundle ?? []);
-  const checkpoints = links.map(({ checkpoint }) => checkpoint);
-  const heads = [...checkpoints, ...gathered.flatMap(({ anchor }) => (anchor ? headOf(anchor) : []))];
-  for (const head of heads) replay.confirm(head);
-  const linked = linkHeads(heads, links, replay.tree, replay.confirmed);
-  const { replayed, onLog } = linked;
+/** Only what is proven to lie on the newest anchor's log. Entries that were read beyond that are left out. */
+interface ProvenLog {
+  newest: SignedHead | undefined;
+  /** How many entries were replayed. */
+  replayed: number;
+  /** Among those: the tombstones, the first entry of each day, and the positions of recoveries. */
+  tombstones: ReplayedTombstone[];
+  days: Dated[];
+  recoveries: number[];
+  /** `off` is a proven fork. `beyond` is larger than the newest anchor. `unknown` has no root to compare with. */
+  locate(head: TreeHead): "on" | "off" | "beyond" | "unknown";
+  /** The leaf hash of a replayed entry. */
+  leafAt(seq: number): Uint8Array | undefined;
+  /** Each status that the replayed entries gave the record at `seq`. */
+  historyOf(seq: number): StatusReceipt[];
+}
 
-  const covered = new Set(gathered.filter((_, i) => isCovered(gathered, i, replayed)));
-  const problems = [...evidence.problems, ...problemsOf(gathered, covered, linked, replay.tree.size, evidence.place)];
-  const anchors = gathered.flatMap((item) => factsOf(item, covered.has(item))).sort((a, b) => a.size - b.size);
-  const [newest] = onLog.values();
-  const newestNotes = checkpoints.filter(({ size }) => size === newest?.size).map(({ note }) => note);
-  const tombstones = replay.rules.tombstones.filter(({ seq }) => seq < replayed);
+export async function checkLog(key: VerifierKey, evidence: Evidence, checkLines?: CheckLines): Promise<AnchoredLog> {
+  const { place, sources, nodes, ignored } = evidence;
+
+  // 1. Each bundle is checked by itself, and its entries are replayed.
+  const replay = new Replayer();
+  const gathered = await gather(key, sources, replay, checkLines);
+
+  // 2. Every head that the key signed, in a bundle or a memo, must lie on the log of the largest.
+  const bundles = gathered.flatMap(({ bundle }) => bundle ?? []);
+  const checkpoints = bundles.map(({ checkpoint }) => checkpoint);
+  const heads = [...checkpoints, ...sources.flatMap(({ anchor }) => anchor?.head ?? [])];
+  for (const head of heads) replay.confirm(head);
+  const tied = checkConsistency(heads, bundles, replay);
+
+  // 3. No bundle may be wrong, and none missing.
+  const covered = coveredLosses(gathered, tied.replayed);
+  const faults = faultsOf(gathered, covered, tied);
+  const gap = faults.length === 0 && gapIn(gathered, tied, replay.tree.size, place);
+  const problems = [...evidence.problems, ...(gap ? [gap] : faults)];
+
+  const log = provenLog(replay, tied);
+  const anchors = gathered.flatMap((item) => factsOf(item, covered.has(item)) ?? []).sort((a, b) => a.size - b.size);
+  const newestNotes = checkpoints.filter(({ size }) => size === log.newest?.size).map(({ note }) => note);
+  const checked = {
+    consistency: log.newest && !tied.untied ? log.newest.size : 0,
+    entries: log.replayed,
+    bodies: replay.rules.bodiesBefore(log.replayed),
+    tombstones: log.tombstones.length,
+  };
   return {
-    place: evidence.place,
-    nodes: evidence.nodes,
-    anchors,
-    checkpoint: newestNotes.at(-1) ?? null,
-    checked: {
-      consistency: heads.every(({ size }) => onLog.has(size)) ? (newest?.size ?? 0) : 0,
-      entries: replayed,
-      bodies: replay.rules.bodiesBefore(replayed),
-      tombstones: tombstones.length,
-    },
-    ignored: evidence.ignored,
+    ...log,
+    facts: { place, nodes, anchors, checkpoint: newestNotes.at(-1) ?? null, checked, ignored },
     problems,
-    newest,
     newestNotes,
-    locate({ size, root }) {
-      const known = size <= replayed ? replay.tree.rootAt(size) : onLog.get(size)?.root;
-      if (known) return equalBytes(known, root) ? "on" : "off";
-      return newest && size > newest.size ? "beyond" : "unknown";
-    },
-    leafAt: (seq) => (seq < replayed ? replay.tree.leafAt(seq) : undefined),
-    tombstones,
-    days: replay.rules.dayStarts.filter(({ seq }) => seq < replayed),
-    recoveries: replay.rules.recoveries.filter((seq) => seq < replayed),
-    historyOf: (seq) => replay.rules.historyOf(seq, replayed),
-    anchorOf: (seq) => anchors.find(({ size }) => size > seq && onLog.has(size)),
+    anchorOf: (seq) => anchors.find(({ size }) => size > seq && tied.onLog.has(size)),
   };
 }
 
-function factsOf({ anchor, bundle, problem, needs }: Gathered, covered: boolean): AnchorFacts[] {
-  const head = anchor?.memo.log ?? bundle?.checkpoint;
-  if (!head) return [];
-  const onChain = anchor && {
-    signature: anchor.signature,
-    arweave_id: anchor.memo.arweaveId,
-    day: anchor.memo.day,
-    block_time: anchor.blockTime === null ? null : new Date(anchor.blockTime * 1000).toISOString(),
+function provenLog({ tree, rules }: Replayer, { onLog, replayed }: Consistency): ProvenLog {
+  const [newest] = onLog.values();
+  return {
+    newest,
+    replayed,
+    tombstones: rules.tombstones.filter(({ seq }) => seq < replayed),
+    days: rules.dayStarts.filter(({ seq }) => seq < replayed),
+    recoveries: rules.recoveries.filter((seq) => seq < replayed),
+    locate({ size, root }) {
+      const known = size <= replayed ? tree.rootAt(size) : onLog.get(size)?.root;
+      if (known) return equalBytes(known, root) ? "on" : "off";
+      return newest && size > newest.size ? "beyond" : "unknown";
+    },
+    leafAt: (seq) => (seq < replayed ? tree.leafAt(seq) : undefined),
+    historyOf: (seq) => rules.historyOf(seq, replayed),
   };
-  const state = problem || needs ? "unchecked" : "checked";
-  return [{ size: head.size, root: bytesToHex(head.root), ...onChain, bundle: covered ? "covered" : state }];
+}
+
+function factsOf(item: Gathered, isCovered: boolean): AnchorFacts | undefined {
+  const head = headOf(item);
+  if (!head) return undefined;
+  const { anchor } = item.source;
+  const posted = anchor && {
+    signature: anchor.signature,
+    arweave_id: anchor.arweaveId,
+    day: anchor.day,
+    block_time: anchor.blockTime === null ? null : isoTime(anchor.blockTime),
+  };
+  const state = item.problem || item.needs ? "unchecked" : "checked";
+  return { size: head.size, root: bytesToHex(head.root), ...posted, bundle: isCovered ? "covered" : state };
+}
+
+/** Checks that a checkpoint from elsewhere lies on the anchored log. */
+export function checkOnLog(checkpoint: Checkpoint, log: AnchoredLog): void {
+  const where = log.locate(checkpoint);
+  if (where === "on") return;
+  if (where === "off" && log.newest) throw fork(checkpoint, log.newest);
+  const signed = `The key signed a log of ${checkpoint.size} entries`;
+  if (where === "beyond") {
+    const why = "Either a newer anchor is missing, or it was never made.";
+    throw unchecked("anchors_behind", `${signed}, and the anchors found stop at ${log.newest?.size}. ${why}`);
+  }
+  throw unchecked("not_anchored", `${signed}, and no anchor or replayed entries tell its root.`);
 }

@@ -4,11 +4,13 @@ import { bytesToHex } from "@noble/hashes/utils.js";
 import type { Bundle } from "../core/bundle.js";
 import { LIMITS } from "../core/limits.js";
 import { failed, unchecked } from "../core/problem.js";
-import { fork, type SignedHead } from "./links.js";
+import { fork, type SignedHead } from "./consistency.js";
 import { Rules } from "./rules.js";
 import { Tree } from "./tree.js";
 
-export class Replay {
+const NO_PREV = "0".repeat(64);
+
+export class Replayer {
   readonly tree = new Tree();
   readonly rules = new Rules();
   /** The largest signed head that the entries hash to. Entries beyond it are not yet checked. */
@@ -35,8 +37,9 @@ export class Replay {
   }
 
   confirm(head: SignedHead): void {
-    const isNews = head.size > (this.confirmed?.size ?? 0) && head.size <= this.tree.size;
-    if (isNews && equalBytes(this.tree.rootAt(head.size), head.root)) this.confirmed = head;
+    const isLarger = head.size > (this.confirmed?.size ?? 0);
+    const isReached = head.size <= this.tree.size;
+    if (isLarger && isReached && equalBytes(this.tree.rootAt(head.size), head.root)) this.confirmed = head;
   }
 
   /** Holds a bundle's entries against its checkpoint and those replayed so far. Changes nothing. */
@@ -45,19 +48,25 @@ export class Replay {
     const end = first + entries.length;
     if (end > LIMITS.entries) throw unchecked("too_large", `The log has more than ${LIMITS.entries} entries.`);
     const leaves = entries.map(({ leaf }) => leaf);
-    const signed = end === checkpoint.size;
-    if (signed && !equalBytes(this.tree.rootAt(first, leaves), checkpoint.root)) {
+    // Entries that stop short of their checkpoint are signed only once later ones reach a signed root.
+    const areSigned = end === checkpoint.size;
+    if (areSigned && !equalBytes(this.tree.rootAt(first, leaves), checkpoint.root)) {
       throw failed("entry_edited", `The entries up to ${end - 1} do not hash to the signed root.`);
     }
+    this.#checkRepeats(first, leaves, areSigned ? checkpoint : undefined);
+    const prev = first === 0 ? NO_PREV : bytesToHex(this.tree.leafAt(first - 1));
+    if (entries[0]?.entry.prev !== prev) {
+      throw failed("entry_edited", `Entry ${first} does not follow what is before it.`);
+    }
+  }
+
+  /** A bundle may repeat entries, but only as they were. A difference is a fork only if both versions are signed. */
+  #checkRepeats(first: number, leaves: Uint8Array[], signedBy: SignedHead | undefined): void {
     const repeated = leaves.slice(0, this.tree.size - first);
     const differing = repeated.findIndex((leaf, i) => !equalBytes(leaf, this.tree.leafAt(first + i)));
-    if (differing >= 0) {
-      // It is a fork only if both versions of the entry are signed.
-      if (signed && this.confirmed && first + differing < this.confirmed.size) throw fork(this.confirmed, checkpoint);
-      throw failed("entry_edited", `Entry ${first + differing} differs from its copy in another bundle.`);
-    }
-    const prev = first === 0 ? "0".repeat(64) : bytesToHex(this.tree.leafAt(first - 1));
-    if (entries[0]?.entry.prev !== prev)
-      throw failed("entry_edited", `Entry ${first} does not follow what is before it.`);
+    if (differing < 0) return;
+    const seq = first + differing;
+    if (signedBy && this.confirmed && seq < this.confirmed.size) throw fork(this.confirmed, signedBy);
+    throw failed("entry_edited", `Entry ${seq} differs from its copy in another bundle.`);
   }
 }

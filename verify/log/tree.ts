@@ -1,26 +1,5 @@
 import { nodeHash, rootOf } from "../core/merkle.js";
-
-const PAGE = 4096;
-
-/** Values of one width, packed into pages: a million separate arrays would take several times the memory. */
-export class PackedList {
-  length = 0;
-  readonly #pages: Uint8Array[] = [];
-
-  constructor(readonly width: number) {}
-
-  push(value: Uint8Array): void {
-    if (this.length % PAGE === 0) this.#pages.push(new Uint8Array(this.width * PAGE));
-    this.at(this.length++).set(value);
-  }
-
-  at(index: number): Uint8Array {
-    const page = index < this.length ? this.#pages[Math.floor(index / PAGE)] : undefined;
-    if (!page) throw new RangeError(`Nothing at ${index}.`);
-    const start = this.width * (index % PAGE);
-    return page.subarray(start, start + this.width);
-  }
-}
+import { PackedList } from "./packed.js";
 
 /** A growing RFC 6962 tree that can give its root at any earlier size. */
 export class Tree {

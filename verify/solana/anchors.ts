@@ -1,7 +1,8 @@
-// Finds a store's anchors in the history of its anchor key.
+// Finds a store's anchors in the history of its anchor key: docs/formats.md, "Memos".
 
 import type { VerifierKey } from "../core/note.js";
 import { unchecked } from "../core/problem.js";
+import type { Evidence } from "../log/evidence.js";
 import { type Memo, parseMemo } from "./memo.js";
 import type { Network } from "./networks.js";
 import { badReply, checkGenesis, fetchTransaction, historyOf } from "./rpc.js";
@@ -18,8 +19,7 @@ export interface Anchor {
 export interface AnchorList {
   /** Oldest first. */
   anchors: Anchor[];
-  /** Transactions that failed, memos in our format that the anchor key did not sign, and all else. */
-  ignored: { failed: number; strangers: number; unrelated: number };
+  ignored: Evidence["ignored"];
   /** Whether the history held the transaction given as `until`. */
   reachedUntil?: true;
 }
@@ -46,17 +46,22 @@ export async function listAnchors(
     }
     const { transaction, succeeded, slot, blockTime } = await fetchTransaction(rpc, signature);
     const texts = memosOf(transaction).filter((text) => text.startsWith("MEMSEAL "));
+    const namesKeyAsSigner = transaction.signers.some(({ address }) => address === key.anchorAddress);
     if (!succeeded) ignored.failed++;
     else if (texts.length === 0) ignored.unrelated++;
-    else if (!transaction.signers.some(({ address }) => address === key.anchorAddress)) ignored.strangers++;
+    else if (!namesKeyAsSigner) ignored.strangers++;
     else if (!isSignedBy(transaction, key.anchorAddress)) throw badReply(rpc, "a transaction with a false signature");
     else {
-      for (const memo of texts.reverse().map(parseMemo)) {
-        if (!memo)
-          throw unchecked("format_unsupported", `The anchor key signed a memo of unknown form in ${signature}.`);
-        anchors.push({ signature, slot, blockTime, memo });
-      }
+      // The history runs from the newest, so a transaction's memos are taken last first too.
+      for (const text of texts.reverse()) anchors.push({ signature, slot, blockTime, memo: readMemo(text, signature) });
     }
   }
   return { anchors: anchors.reverse(), ignored };
+}
+
+/** What the key signed in an unknown form may be an anchor, so it cannot be passed over. */
+function readMemo(text: string, signature: string): Memo {
+  const memo = parseMemo(text);
+  if (memo) return memo;
+  throw unchecked("format_unsupported", `The anchor key signed a memo of unknown form in ${signature}.`);
 }

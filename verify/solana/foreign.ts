@@ -41,8 +41,9 @@ export function checkPadamBundle(bytes: Uint8Array, memo: ForeignMemo) {
   }
   if (repeatsAMember(bytes, json)) throw failed("bundle_malformed", "The bundle gives a member twice.");
   const malformed = () => failed("bundle_malformed", "The bundle's records or forgets are ill-formed.");
-  if (!Array.isArray(records) || !records.every(isObject) || !Array.isArray(forgets) || !forgets.every(isObject))
+  if (!Array.isArray(records) || !records.every(isObject) || !Array.isArray(forgets) || !forgets.every(isObject)) {
     throw malformed();
+  }
   const idsCovered = format === "padam-l3/2";
   const recordLeaves = records.map(({ id, data }) => {
     const body = decode(base64, data);

@@ -1,12 +1,8 @@
 // A gateway's bytes carry no signature, so they count only once a check has tied them to an anchor.
 
-import { type Bundle, parseBundle } from "../core/bundle.js";
 import { LIMITS } from "../core/limits.js";
-import type { VerifierKey } from "../core/note.js";
 import { asProblem, type Problem, unchecked } from "../core/problem.js";
 import { HttpProblem, hostOf, request } from "./http.js";
-import type { Memo } from "./memo.js";
-import { checkAgainstMemo } from "./memo.js";
 
 export function rawUrl(gateway: string, id: string): string {
   const url = new URL(gateway);
@@ -32,7 +28,8 @@ export async function fetchAccepted<T>(
       return accept(await request(rawUrl(gateway, id), LIMITS.bundleBytes, "bundle_unavailable"));
     } catch (error) {
       const problem = asProblem(error);
-      if (problem instanceof HttpProblem && [undefined, 429].includes(problem.status)) silent.set(gateway, problem);
+      const isSilent = problem instanceof HttpProblem && (problem.status === undefined || problem.status === 429);
+      if (isSilent) silent.set(gateway, problem);
       // An error page or half a download is no evidence against anyone.
       if (problem.code === "not_a_bundle") absent.push(`${hostOf(gateway)} sent something else.`);
       else if (["bundle_unavailable", "too_large"].includes(problem.code)) absent.push(problem.message);
@@ -40,17 +37,4 @@ export async function fetchAccepted<T>(
     }
   }
   throw rejected ?? unchecked("bundle_unavailable", `Bundle ${id} could not be fetched. ${absent.join(" ")}`);
-}
-
-/** The bundle that a memo anchors, checked on its own and against the memo. */
-export function fetchBundle(
-  key: VerifierKey,
-  memo: Memo,
-  gateways: string[],
-): Promise<{ bundle: Bundle; bytes: Uint8Array }> {
-  return fetchAccepted(gateways, memo.arweaveId, (bytes) => {
-    const bundle = parseBundle(bytes, key);
-    checkAgainstMemo(bundle, memo);
-    return { bundle, bytes };
-  });
 }

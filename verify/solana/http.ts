@@ -85,8 +85,9 @@ export async function request(url: string, maxBytes: number, code: string, json?
     } finally {
       end();
     }
-    if (attempt === LIMITS.attempts || wait > LIMITS.retryWaitSeconds)
+    if (attempt === LIMITS.attempts || wait > LIMITS.retryWaitSeconds) {
       throw new HttpProblem(code, `${hostOf(url)} ${outcome}.`, status);
+    }
     await pause(wait);
   }
 }

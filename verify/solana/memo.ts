@@ -1,9 +1,11 @@
+// A memo, which anchors one bundle: docs/formats.md, "Memos".
 import { equalBytes } from "@noble/ciphers/utils.js";
 import { hexToBytes } from "@noble/hashes/utils.js";
 import type { Bundle } from "../core/bundle.js";
 import { isDay, parseCount } from "../core/encoding.js";
 import type { TreeHead } from "../core/merkle.js";
 import { failed } from "../core/problem.js";
+import type { BundleSummary } from "../log/evidence.js";
 
 export interface Memo {
   /** The bundle root, in hex, and the number of leaves under it. */
@@ -27,8 +29,24 @@ export function parseMemo(text: string): Memo | undefined {
 /** Checks that a bundle is the one a memo anchors. */
 export function checkAgainstMemo(bundle: Bundle, memo: Memo): void {
   const { size, root } = bundle.checkpoint;
-  const sameLog = size === memo.log.size && equalBytes(root, memo.log.root);
-  if (!sameLog || bundle.root !== memo.root || bundle.leaves !== memo.leaves || bundle.createdAt !== memo.day) {
+  const isSameLog = size === memo.log.size && equalBytes(root, memo.log.root);
+  const isSameContent = bundle.root === memo.root && bundle.leaves === memo.leaves;
+  if (!isSameLog || !isSameContent || bundle.createdAt !== memo.day) {
     throw failed("bundle_changed", "The bundle is not the one that its memo anchors.");
   }
+}
+
+/** Whether a later bundle makes good the loss of a memo's own: docs/formats.md, "Bundles", on lost bundles. */
+export function coversLoss(lost: Memo, later: BundleSummary, replayed: number): boolean {
+  const { size } = lost.log;
+  const isReissue = later.root === lost.root && later.checkpoint.size === size;
+  const areEntriesReplayed = size <= replayed;
+  if (!areEntriesReplayed) {
+    // With neither bodies nor forgets it may have held only a checkpoint, and then only its proof was lost.
+    const carriesProofAgain = isReissue && later.previousSize < size;
+    return lost.leaves === 0 && carriesProofAgain;
+  }
+  const goesBackOverItsEntries = later.entries > 0 && later.first < size;
+  const hasItsBodiesAndForgets = lost.leaves > 0 && later.root === lost.root;
+  return isReissue || goesBackOverItsEntries || hasItsBodiesAndForgets;
 }

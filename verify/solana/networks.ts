@@ -1,4 +1,5 @@
-import { unusable } from "../core/problem.js";
+// The networks that are known by name, and which nodes and gateways a check asks.
+import { badUsage } from "../core/problem.js";
 
 export type NetworkName = "mainnet" | "devnet" | "localnet";
 
@@ -38,12 +39,12 @@ export const isLoopback = (url: string): boolean => /^(localhost|127(\.\d+){3}|\
 /** URLs that are given replace the defaults, and a localnet never leaves loopback. */
 export function endpointsOf(name: string, rpcs: string[] = [], gateways: string[] = []): Endpoints {
   const network = Object.values(NETWORKS).find((known) => known.name === name);
-  if (!network) throw unusable("bad_usage", "The network is one of mainnet, devnet and localnet.");
+  if (!network) throw badUsage("The network is one of mainnet, devnet and localnet.");
   for (const url of [...rpcs, ...gateways]) {
     if (!/^https?:\/\/[^/@]+(\/|$)/i.test(url) || !URL.canParse(url)) {
-      throw unusable("bad_usage", "A node's or gateway's URL starts with http:// or https://, and holds no user name.");
+      throw badUsage("A node's or gateway's URL starts with http:// or https://, and holds no user name.");
     }
-    if (name === "localnet" && !isLoopback(url)) throw unusable("bad_usage", "A localnet's URLs must be on loopback.");
+    if (name === "localnet" && !isLoopback(url)) throw badUsage("A localnet's URLs must be on loopback.");
   }
   const chosen = {
     network,
@@ -51,10 +52,7 @@ export function endpointsOf(name: string, rpcs: string[] = [], gateways: string[
     gateways: gateways.length > 0 ? gateways : network.gateways,
   };
   if (chosen.rpcs.length === 0 || chosen.gateways.length === 0) {
-    throw unusable(
-      "bad_usage",
-      "A localnet has no default URLs. Give the node and gateway that `memseal localnet` printed.",
-    );
+    throw badUsage("A localnet has no default URLs. Give the node and gateway that `memseal localnet` printed.");
   }
   return chosen;
 }

@@ -1,14 +1,16 @@
 // What is asked of a Solana node. Signatures are checked here; success, time and completeness are the node's word.
 import { base58, base64 } from "@scure/base";
+import { YEAR_10000 } from "../core/dates.js";
 import { decode, isCount, isObject, parseJson } from "../core/encoding.js";
 import { LIMITS } from "../core/limits.js";
 import { unchecked } from "../core/problem.js";
 import { hostOf, pause, request } from "./http.js";
 import { NETWORKS, type Network } from "./networks.js";
-import { parseTransaction, type Transaction } from "./transaction.js";
+import { parseTransaction, type WireTransaction } from "./transaction.js";
 
-export interface Landed {
-  transaction: Transaction;
+/** A transaction, and a node's word on it. */
+export interface ToldTransaction {
+  transaction: WireTransaction;
   succeeded: boolean;
   slot: number;
   /** In Unix seconds, if the node knows it. */
@@ -18,16 +20,17 @@ export interface Landed {
 const PRUNED_CODES = [-32001, -32004, -32007, -32009, -32011, -32019, -32020];
 /** The node lags, or could not reach its archive. Many nodes share a public URL, so the next try may meet another. */
 const PASSING_CODES: unknown[] = [-32005, -32016, -32019, -32020];
-const YEAR_10000 = 253_402_300_800;
 
 export const badReply = (rpc: string, what: string) => unchecked("rpc_bad_reply", `${hostOf(rpc)} sent ${what}.`);
 export const isSignature = (value: unknown): value is string => decode(base58, value, 64) !== undefined;
 
-type Placed = Pick<Landed, "slot" | "blockTime">;
+type Placed = Pick<ToldTransaction, "slot" | "blockTime">;
 
 /** Whether two nodes put a transaction at one time. One that does not know the time contradicts nothing. */
-export const isSameTime = (one: Placed, other: Placed): boolean =>
-  one.slot === other.slot && (one.blockTime === null || other.blockTime === null || one.blockTime === other.blockTime);
+export function isSameTime(one: Placed, other: Placed): boolean {
+  const isTimeUnknown = one.blockTime === null || other.blockTime === null;
+  return one.slot === other.slot && (isTimeUnknown || one.blockTime === other.blockTime);
+}
 
 /** One node's word on a transaction, with a time if any node gives one. Else a node could hide the others' times. */
 export const withAnyTime = <Told extends Placed>(told: Told, others: (Placed | undefined)[]): Told => ({
@@ -79,7 +82,8 @@ export async function* historyOf(rpc: string, address: string) {
     if (page.length === 0) return;
     for (const { signature, memo } of page) {
       if (!isSignature(signature) || seen.has(signature)) throw badReply(rpc, "an ill-formed or repeating history");
-      if (seen.add(signature).size > LIMITS.transactions) {
+      seen.add(signature);
+      if (seen.size > LIMITS.transactions) {
         throw unchecked("too_large", `The address has more than ${LIMITS.transactions} transactions.`);
       }
       before = signature;
@@ -88,19 +92,21 @@ export async function* historyOf(rpc: string, address: string) {
   }
 }
 
-export async function fetchTransaction(rpc: string, signature: string): Promise<Landed> {
+export async function fetchTransaction(rpc: string, signature: string): Promise<ToldTransaction> {
   const options = { commitment: "finalized", encoding: "base64", maxSupportedTransactionVersion: 1 };
   const result = await call(rpc, "getTransaction", [signature, options]);
   if (result === null || (isObject(result) && result.meta === null)) {
     throw unchecked("history_pruned", `${hostOf(rpc)} has no record of transaction ${signature}. Try another node.`);
   }
-  const { transaction: encoded, meta, slot, blockTime } = isObject(result) ? result : ({} as Record<string, unknown>);
+  if (!isObject(result)) throw badReply(rpc, "an ill-formed transaction");
+  const { transaction: encoded, meta, slot, blockTime } = result;
   const wire = Array.isArray(encoded) ? decode(base64, encoded[0]) : undefined;
   if (!wire || !isObject(meta) || !("err" in meta) || !isCount(slot)) throw badReply(rpc, "an ill-formed transaction");
   const transaction = parseTransaction(wire);
   const [payer] = transaction.signers;
-  if (!payer || base58.encode(payer.signature) !== signature)
+  if (!payer || base58.encode(payer.signature) !== signature) {
     throw badReply(rpc, "another transaction than was asked for");
+  }
   const isTime = isCount(blockTime) && blockTime < YEAR_10000;
   return { transaction, succeeded: meta.err === null, slot, blockTime: isTime ? blockTime : null };
 }

@@ -6,7 +6,7 @@ import { verifySignature } from "../core/signature.js";
 
 export const MEMO_PROGRAM = "MemoSq4gqABAXKb96qnH8TysNcWxMyWCqXgDLGmfcHr";
 
-export interface Transaction {
+export interface WireTransaction {
   version: "legacy" | 0 | 1;
   /** The bytes that every signer signs. */
   message: Uint8Array;
@@ -18,7 +18,7 @@ export interface Transaction {
 const malformed = () => unchecked("transaction_malformed", "A transaction is in no layout that this verifier knows.");
 const times = <T>(count: number, read: () => T): T[] => Array.from({ length: count }, read);
 
-class Reader {
+class WireReader {
   offset = 0;
   constructor(readonly source: Uint8Array) {}
 
@@ -43,7 +43,7 @@ class Reader {
   }
 }
 
-function readLegacyOrV0(reader: Reader) {
+function readLegacyOrV0(reader: WireReader) {
   const signatures = times(reader.compact(), () => reader.bytes(64));
   const message = reader.source.subarray(reader.offset);
   const version = message[0] === 0x80 ? (0 as const) : ("legacy" as const);
@@ -66,16 +66,17 @@ function readLegacyOrV0(reader: Reader) {
   return { version, message, signatures, accounts, calls };
 }
 
-function readV1(reader: Reader) {
-  reader.bytes(1);
+function readV1(reader: WireReader) {
+  reader.bytes(1); // The version.
   const signerCount = reader.uint();
-  reader.bytes(2);
+  reader.bytes(2); // How many accounts are read-only.
   const settings = reader.uint(4);
-  reader.bytes(32);
+  reader.bytes(32); // The blockhash.
   const [callCount, accountCount] = [reader.uint(), reader.uint()];
   const accounts = times(accountCount, () => reader.bytes(32));
   // Each bit of the mask stands for four bytes of fee and budget settings.
-  reader.bytes(4 * settings.toString(2).replaceAll("0", "").length);
+  const bitsSet = settings.toString(2).replaceAll("0", "").length;
+  reader.bytes(4 * bitsSet);
   const heads = times(callCount, () => ({ program: reader.uint(), accounts: reader.uint(), length: reader.uint(2) }));
   const calls = heads.map((head) => {
     reader.bytes(head.accounts);
@@ -85,9 +86,9 @@ function readV1(reader: Reader) {
   return { version: 1 as const, message, signatures: times(signerCount, () => reader.bytes(64)), accounts, calls };
 }
 
-export function parseTransaction(wire: Uint8Array): Transaction {
+export function parseTransaction(wire: Uint8Array): WireTransaction {
   if (wire.length > LIMITS.transactionBytes) throw malformed();
-  const reader = new Reader(wire);
+  const reader = new WireReader(wire);
   const { version, message, signatures, accounts, calls } = wire[0] === 0x81 ? readV1(reader) : readLegacyOrV0(reader);
   if (reader.offset !== wire.length || signatures.length === 0) throw malformed();
   const address = (index: number) => {
@@ -103,13 +104,13 @@ export function parseTransaction(wire: Uint8Array): Transaction {
   };
 }
 
-export const isSignedBy = ({ signers, message }: Transaction, address: string): boolean =>
+export const isSignedBy = ({ signers, message }: WireTransaction, address: string): boolean =>
   signers.some(
     (signer) => signer.address === address && verifySignature(signer.signature, message, base58.decode(address)),
   );
 
 /** The data of the Memo program's instructions. Logs are never read, since any program can write anything there. */
-export const memosOf = (transaction: Transaction): string[] =>
+export const memosOf = (transaction: WireTransaction): string[] =>
   transaction.instructions
     .filter(({ program }) => program === MEMO_PROGRAM)
     .map(({ data }) => new TextDecoder("utf-8", { ignoreBOM: true }).decode(data));

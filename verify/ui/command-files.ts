@@ -1,10 +1,10 @@
-// The command's reading and writing of files.
-import { mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
+// The command's reading and writing of files, and its two streams.
+import { fstatSync, mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { type Problem, unchecked, unusable } from "../core/problem.js";
 import { type InputFile, isBundleName } from "../log/folder.js";
-import type { Save } from "../solana/evidence.js";
+import type { SaveBundle } from "../solana/evidence.js";
 
 const REASONS: Record<string, string> = {
   ENOENT: "it does not exist",
@@ -44,7 +44,7 @@ export function bundleFiles(folder: string): InputFile[] {
   return names.sort().map((name) => inputFile(join(folder, name), name, unchecked));
 }
 
-export function saveInto(folder: string): Save {
+export function saveInto(folder: string): SaveBundle {
   return (arweaveId, bytes) =>
     attempt("write", folder, () => {
       const path = join(folder, `${arweaveId}.json`);
@@ -54,3 +54,20 @@ export function saveInto(folder: string): Save {
       renameSync(`${path}.part`, path);
     });
 }
+
+export type Streams = Record<"stdout" | "stderr", { write(text: string): unknown }>;
+
+/** Fails if any of the text is lost. */
+async function writeAll(stream: NodeJS.WriteStream & { fd: number }, text: string): Promise<void> {
+  // Node's stream for a file takes a write that a full disk cut short for a whole one.
+  if (fstatSync(stream.fd).isFile()) return writeFileSync(stream.fd, text);
+  await new Promise<void>((resolve, reject) => {
+    stream.once("error", reject);
+    stream.write(text, (error) => (error ? reject(error) : resolve()));
+  });
+}
+
+export const STANDARD_STREAMS: Streams = {
+  stdout: { write: (text) => writeAll(process.stdout, text) },
+  stderr: { write: (text) => writeAll(process.stderr, text) },
+};

@@ -2,17 +2,17 @@
 import { parseArgs } from "node:util";
 import { hex } from "@scure/base";
 import { type CheckVerdict, check } from "../check.js";
-import { decode, parseCount, plainText } from "../core/encoding.js";
+import { decode, parseCount } from "../core/encoding.js";
 import { LIMITS } from "../core/limits.js";
 import { parseVerifierKey } from "../core/note.js";
-import { EXIT_STATUS, Problem, unchecked, unusable, verdictOf } from "../core/problem.js";
+import { badUsage, unusable } from "../core/problem.js";
 import { parseQuorum } from "../core/witness.js";
+import { plainText } from "../documents/text.js";
 import type { LeafPath } from "../solana/foreign.js";
 import { endpointsOf } from "../solana/networks.js";
 import { checkAnchor } from "../solana/one-anchor.js";
-import { bundleFiles, inputFile, saveInto } from "./command-files.js";
-import { type Output, STANDARD_OUTPUT } from "./command-output.js";
-import { oneLine, outlineOf, printableJson } from "./outline.js";
+import { bundleFiles, inputFile, STANDARD_STREAMS, type Streams, saveInto } from "./command-files.js";
+import { oneLine, outlineOf, printableJson, verdictOfError } from "./outline.js";
 
 const HELP = `Checks a memseal log, with nothing of its owner's but the verifier key.
 
@@ -64,10 +64,10 @@ export const OPTIONS = {
 const REPEATABLE = ["rpc", "gateway", "witness"];
 const NOT_WITH_TX = ["from", "since", "save", "file", "entry", "witness", "quorum"];
 
-const usage = (message: string) => unusable("bad_usage", message);
+const EXIT_STATUS = { verified: 0, failed: 1, input: 2, unchecked: 3 };
 
 /** Runs the command on its arguments, without the program's name, and gives the exit status. */
-export async function runVerifier(argv: string[], output: Output = STANDARD_OUTPUT): Promise<number> {
+export async function runVerifier(argv: string[], output: Streams = STANDARD_STREAMS): Promise<number> {
   const { status, stream, text } = await answer(argv);
   try {
     await output[stream].write(text);
@@ -80,17 +80,16 @@ export async function runVerifier(argv: string[], output: Output = STANDARD_OUTP
   }
 }
 
-async function answer(argv: string[]): Promise<{ status: number; stream: keyof Output; text: string }> {
+async function answer(argv: string[]): Promise<{ status: number; stream: keyof Streams; text: string }> {
   const isHelp = (argument: string) => argument === "--help" || argument === "-h";
   const asked = argv.filter((argument) => argument !== "--json");
   if (asked.length === 1 && asked.every(isHelp)) return { status: 0, stream: "stdout", text: HELP };
   // Among other arguments it may be a file's name, and exit 0 would pass that file.
   if (argv.length === 0 || argv.some(isHelp)) return { status: EXIT_STATUS.input, stream: "stderr", text: HELP };
   // A crash would exit with 1, which means that tampering was found.
-  const verdict = await run(argv).catch((error) =>
-    verdictOf([error instanceof Problem ? error : unchecked("internal_error", `The verifier broke down: ${error}`)]),
-  );
-  const [status, [first]] = [EXIT_STATUS[verdict.status], verdict.problems];
+  const verdict = await run(argv).catch(verdictOfError);
+  const status = EXIT_STATUS[verdict.status];
+  const [first] = verdict.problems;
   if (argv.includes("--json")) return { status, stream: "stdout", text: `${printableJson(verdict)}\n` };
   if (first?.kind !== "input") return { status, stream: "stdout", text: render(verdict) };
   return { status, stream: "stderr", text: `l3-verify: ${oneLine(first.message)} [${first.code}]\n` };
@@ -100,33 +99,43 @@ function parse(argv: string[]) {
   try {
     return parseArgs({ args: argv, options: OPTIONS, allowPositionals: true });
   } catch (error) {
-    throw usage(`${(error as Error).message.split(/\.\s/)[0]}. See --help.`);
+    throw badUsage(`${(error as Error).message.split(/\.\s/)[0]}. See --help.`);
   }
 }
 
-async function run(argv: string[]): Promise<CheckVerdict> {
-  const { values, positionals } = parse(argv);
-  // An option that was dropped in silence would leave the user believing in a check that never ran.
+/** An option that was dropped in silence would leave the user believing in a check that never ran. */
+function checkAllUsed({ values, positionals }: ReturnType<typeof parse>): void {
   for (const [name, value] of Object.entries(values)) {
-    if (Array.isArray(value) && value.length > 1 && !REPEATABLE.includes(name)) throw usage(`Give --${name} once.`);
-    if (Array.isArray(value) && value.includes("")) throw usage(`--${name} is empty.`);
-    if (values.tx && NOT_WITH_TX.includes(name)) throw usage(`--${name} does not go with --tx.`);
-    if (!values.tx && ["leaf", "index", "path"].includes(name)) throw usage(`--${name} needs --tx.`);
-    if (!values.network && ["rpc", "gateway", "tx"].includes(name)) throw usage(`--${name} needs --network.`);
+    if (Array.isArray(value) && value.length > 1 && !REPEATABLE.includes(name)) throw badUsage(`Give --${name} once.`);
+    if (Array.isArray(value) && value.includes("")) throw badUsage(`--${name} is empty.`);
+    if (values.tx && NOT_WITH_TX.includes(name)) throw badUsage(`--${name} does not go with --tx.`);
+    if (!values.tx && ["leaf", "index", "path"].includes(name)) throw badUsage(`--${name} needs --tx.`);
+    if (!values.network && ["rpc", "gateway", "tx"].includes(name)) throw badUsage(`--${name} needs --network.`);
   }
-  if (positionals.length > 1) throw usage("Give one verifier key. A folder goes with --from, and a file with --file.");
-  const given = <T>([value]: string[] = [], read: (value: string) => T) =>
-    value === undefined ? undefined : read(value);
+  if (positionals.length > 1)
+    throw badUsage("Give one verifier key. A folder goes with --from, and a file with --file.");
+}
+
+/** Reads an option's one value, if it was given. */
+function given<Value>(values: string[] | undefined, read: (value: string) => Value): Value | undefined {
+  return values?.[0] === undefined ? undefined : read(values[0]);
+}
+
+async function run(argv: string[]): Promise<CheckVerdict> {
+  const parsed = parse(argv);
+  checkAllUsed(parsed);
+  const { values, positionals } = parsed;
   const key = await given(positionals, keyLine);
   const network = given(values.network, (name) => endpointsOf(name, values.rpc, values.gateway));
 
   const [signature] = values.tx ?? [];
   if (signature && network) {
-    const leaf =
-      (values.leaf || values.index || values.path) && leafPath(values.leaf?.[0], values.index?.[0], values.path?.[0]);
+    const asksForLeaf = values.leaf || values.index || values.path;
+    const leaf = asksForLeaf && leafPath(values.leaf?.[0], values.index?.[0], values.path?.[0]);
     return checkAnchor(signature, network, key === undefined ? undefined : parseVerifierKey(key), leaf);
   }
-  if (key === undefined) throw usage("Give the verifier key, which `memseal identity` prints.");
+  if (key === undefined) throw badUsage("Give the verifier key, which `memseal identity` prints.");
+  const asksForWitnesses = values.witness || values.quorum;
   return check({
     key,
     network,
@@ -135,12 +144,13 @@ async function run(argv: string[]): Promise<CheckVerdict> {
     since: given(values.since, inputFile),
     file: given(values.file, inputFile),
     entry: given(values.entry, inputFile),
-    quorum: (values.witness || values.quorum) && parseQuorum(values.witness ?? [], given(values.quorum, Number)),
+    quorum: asksForWitnesses && parseQuorum(values.witness ?? [], given(values.quorum, Number)),
   });
 }
 
 async function keyLine(argument: string): Promise<string> {
-  if (/\+[0-9a-f]{8}\+|^\s*memseal\/\w{32}/.test(argument)) return argument;
+  const isMeantAsKey = /\+[0-9a-f]{8}\+|^\s*memseal\/\w{32}/.test(argument);
+  if (isMeantAsKey) return argument;
   const file = inputFile(argument);
   if (file.size > LIMITS.noteBytes) throw unusable("key_malformed", `${argument} is too large to be a verifier key.`);
   return plainText(await file.read());
@@ -150,7 +160,9 @@ function leafPath(leafHex?: string, indexText?: string, pathText?: string): Leaf
   const [leaf, index] = [decode(hex, leafHex, 32), parseCount(indexText)];
   const path = pathText?.split(",").map((hash) => decode(hex, hash.trim(), 32)) ?? [];
   if (leaf && index !== undefined && path.every((hash) => hash !== undefined)) return { leaf, index, path };
-  throw usage("--leaf is a SHA-256 hash in hex, --index its position from 0, and --path such hashes between commas.");
+  throw badUsage(
+    "--leaf is a SHA-256 hash in hex, --index its position from 0, and --path such hashes between commas.",
+  );
 }
 
 function render(verdict: CheckVerdict): string {

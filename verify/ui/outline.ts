@@ -1,9 +1,9 @@
 // A verdict laid out for people, the same in the terminal and on the page.
 import type { CheckVerdict } from "../check.js";
-import type { Status } from "../core/problem.js";
-import { counted } from "../log/claims.js";
+import { Problem, unchecked, type Verdict, verdictOf } from "../core/problem.js";
+import { counted, sentences } from "../log/claims.js";
 
-const HEADLINES: Record<Status, string> = {
+const HEADLINES: Record<Verdict["status"], string> = {
   verified: "Verified",
   failed: "Failed",
   unchecked: "Could not check",
@@ -11,7 +11,7 @@ const HEADLINES: Record<Status, string> = {
 };
 const PROBLEMS_SHOWN = 20;
 
-export interface Outline {
+interface Outline {
   headline: string;
   sections: { title: string; items: string[]; verbatim?: boolean }[];
 }
@@ -28,33 +28,34 @@ export const printableJson = (value: unknown): string =>
   );
 export const oneLine = (text: string): string => printable(text).replaceAll("\n", " ");
 
-export function outlineOf({
-  status,
-  problems,
-  proven,
-  not_proven,
-  place,
-  ignored,
-  checked,
-  file,
-}: CheckVerdict): Outline {
+/** Whatever was thrown ends in a verdict. A bug is "could not check", and accuses nobody. */
+export function verdictOfError(error: unknown): Verdict {
+  if (error instanceof Problem) return verdictOf([error]);
+  return verdictOf([unchecked("internal_error", `The verifier broke down: ${error}`)]);
+}
+
+export function outlineOf(verdict: CheckVerdict): Outline {
+  const { ok, status, problems, proven, not_proven, checked, file } = verdict;
   const shown = problems.slice(0, PROBLEMS_SHOWN);
   const more = problems.length > shown.length ? [`And ${problems.length - shown.length} more.`] : [];
-  const passedOver = ignored &&
-    place !== "folder" && [
-      ignored.failed > 0 && counted(ignored.failed, "failed transaction"),
-      ignored.strangers > 0 && `${counted(ignored.strangers, "memo")} that the anchor key did not sign`,
-      ignored.unrelated > 0 && counted(ignored.unrelated, "unrelated transaction"),
-    ];
-  const reach = status !== "verified" && checked && checked.entries > 0 ? [`Entries 0 to ${checked.entries - 1}.`] : [];
+  const replayed = checked?.entries ?? 0;
   const sections = [
     { title: "Problems", items: [...shown.map(({ code, message }) => oneLine(`[${code}] ${message}`)), ...more] },
     { title: "Signed evidence", items: shown.flatMap(({ evidence = [] }) => evidence.map(printable)), verbatim: true },
-    { title: "Replayed", items: reach },
+    { title: "Replayed", items: !ok && replayed > 0 ? [`Entries 0 to ${replayed - 1}.`] : [] },
     { title: "Proven", items: proven.map(oneLine) },
-    { title: "The owner's word", items: (status === "verified" && file?.shows?.map(oneLine)) || [] },
+    { title: "The owner's word", items: ok && file?.shows ? file.shows.map(oneLine) : [] },
     { title: "Not proven", items: not_proven.map(oneLine) },
-    { title: "Ignored", items: (passedOver || []).filter((item) => item !== false) },
+    { title: "Ignored", items: ignoredTransactions(verdict) },
   ];
   return { headline: HEADLINES[status], sections: sections.filter(({ items }) => items.length > 0) };
+}
+
+function ignoredTransactions({ place, ignored }: CheckVerdict): string[] {
+  if (!ignored || place === "folder") return [];
+  return sentences([
+    ignored.failed > 0 && counted(ignored.failed, "failed transaction"),
+    ignored.strangers > 0 && `${counted(ignored.strangers, "memo")} that the anchor key did not sign`,
+    ignored.unrelated > 0 && counted(ignored.unrelated, "unrelated transaction"),
+  ]);
 }

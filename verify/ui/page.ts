@@ -1,10 +1,10 @@
 // The verifier page: from the form to `check`, and from its verdict to text nodes.
 import { type CheckRequest, type CheckVerdict, check } from "../check.js";
-import { Problem, unchecked, unusable, verdictOf } from "../core/problem.js";
+import { badUsage, unusable } from "../core/problem.js";
 import { parseQuorum } from "../core/witness.js";
 import { type InputFile, isBundleName } from "../log/folder.js";
 import { endpointsOf, NETWORKS } from "../solana/networks.js";
-import { outlineOf } from "./outline.js";
+import { outlineOf, verdictOfError } from "./outline.js";
 
 const field = (id: string) => document.getElementById(id) as HTMLInputElement;
 const linesOf = (id: string) => field(id).value.split(/\s+/).filter(Boolean);
@@ -26,18 +26,18 @@ function inputFile(file: File): InputFile {
   };
 }
 
+const fileOf = (id: string) => filesOf(id).map(inputFile)[0];
+
+/** A browser lists the files of subfolders too, and the command does not read those. */
+const isBundleAtTop = (file: File) => isBundleName(file.name) && file.webkitRelativePath.split("/").length <= 2;
+
 function readForm(): CheckRequest {
-  const [network, inFolder] = [chosenNetwork(), field("place").value === "folder"];
-  const [[file], [since], [entry]] = [
-    filesOf("file").map(inputFile),
-    filesOf("since").map(inputFile),
-    filesOf("entry").map(inputFile),
-  ];
+  const network = chosenNetwork();
+  const inFolder = field("place").value === "folder";
+  const file = fileOf("file");
   const folder = inFolder ? filesOf("folder") : [];
-  if (!network && !file && folder.length === 0) throw unusable("bad_usage", "Choose a folder, a network or a file.");
-  const bundles = folder.filter(
-    ({ name, webkitRelativePath: path }) => isBundleName(name) && path.split("/").length <= 2,
-  );
+  if (!network && !file && folder.length === 0) throw badUsage("Choose a folder, a network or a file.");
+  const bundles = folder.filter(isBundleAtTop);
   const [witnesses, needed] = [linesOf("witnesses"), field("quorum").value];
   return {
     key: field("key").value,
@@ -46,8 +46,8 @@ function readForm(): CheckRequest {
     network: network && endpointsOf(network.name, linesOf("rpc"), linesOf("gateway")),
     quorum: witnesses.length > 0 || needed ? parseQuorum(witnesses, needed ? Number(needed) : undefined) : undefined,
     file,
-    since,
-    entry,
+    since: fileOf("since"),
+    entry: fileOf("entry"),
   };
 }
 
@@ -100,9 +100,7 @@ field("form").addEventListener("submit", async (event) => {
   try {
     showVerdict(await check(readForm()));
   } catch (error) {
-    showVerdict(
-      verdictOf([error instanceof Problem ? error : unchecked("internal_error", `The verifier broke down: ${error}`)]),
-    );
+    showVerdict(verdictOfError(error));
   }
   field("fields").disabled = false;
 });

@@ -8,7 +8,7 @@ import { parseProof } from "../../../verify/core/merkle.js";
 import { parseNote } from "../../../verify/core/note.js";
 import { parseDocument } from "../../../verify/documents/json.js";
 import { fromFolder } from "../../../verify/log/folder.js";
-import { Replay } from "../../../verify/log/replay.js";
+import { Replayer } from "../../../verify/log/replay.js";
 import { request } from "../../../verify/solana/http.js";
 import { NETWORKS } from "../../../verify/solana/networks.js";
 import { checkGenesis, historyOf } from "../../../verify/solana/rpc.js";
@@ -62,7 +62,7 @@ const get = (url) => request(url, 1, "unreachable");
 export const VERIFIER_PROBES = {
   entryBytes: pastOnly((n) => parseEntry('{"v":2}'.padEnd(n))),
   idsInEntry: (n) => parseEntry(tombstone(times(n, ID))),
-  entries: pastOnly((n) => new Replay().authenticate({ first: n - 1, entries: [{}] })),
+  entries: pastOnly((n) => new Replayer().authenticate({ first: n - 1, entries: [{}] })),
   noteBytes: (n) => parseNote(note(chars(n - Buffer.byteLength(note("", 1))), 1)),
   noteSignatures: (n) => parseNote(note("text", n)),
   proofHashes: (n) => parseProof(times(n, Buffer.alloc(32).toString("base64"))) ?? refuse("refused"),

@@ -3,12 +3,12 @@ import type { StatedAnchor, StatedRequest } from "../formats.js";
 import { type Content, counted, figure, markup } from "./markup.js";
 
 const TAGS = { proven: "Proven", word: "Owner's word" };
-type Standing = keyof typeof TAGS;
+type Tag = keyof typeof TAGS;
 
-export const tag = (standing: Standing) => markup`<span class="tag ${standing}">${TAGS[standing]}</span>`;
+export const tag = (name: Tag) => markup`<span class="tag ${name}">${TAGS[name]}</span>`;
 
-export const section = (standing: Standing, title: string, content: Content, isLong = false) =>
-  markup`<section class="${standing}${isLong && " long"}">\n<h2>${title} ${tag(standing)}</h2>\n${content}\n</section>\n`;
+export const section = (name: Tag, title: string, content: Content, isLong = false) =>
+  markup`<section class="${name}${isLong && " long"}">\n<h2>${title} ${tag(name)}</h2>\n${content}\n</section>\n`;
 
 export const paragraph = (content: Content) => markup`<p>${content}</p>\n`;
 export const bad = (content: Content) => markup`<span class="bad">${content}</span>`;

@@ -1,8 +1,29 @@
+// A list and a map that hold millions of hashes and ids in little memory. No rule of the log is here.
 import { equalBytes } from "@noble/ciphers/utils.js";
 import { hexToBytes } from "@noble/hashes/utils.js";
-import { PackedList } from "./tree.js";
 
+const PAGE = 4096;
 const ID_BYTES = 16;
+
+/** Values of one width, packed into pages: a million separate arrays would take several times the memory. */
+export class PackedList {
+  length = 0;
+  readonly #pages: Uint8Array[] = [];
+
+  constructor(readonly width: number) {}
+
+  push(value: Uint8Array): void {
+    if (this.length % PAGE === 0) this.#pages.push(new Uint8Array(this.width * PAGE));
+    this.at(this.length++).set(value);
+  }
+
+  at(index: number): Uint8Array {
+    const page = index < this.length ? this.#pages[Math.floor(index / PAGE)] : undefined;
+    if (!page) throw new RangeError(`Nothing at ${index}.`);
+    const start = this.width * (index % PAGE);
+    return page.subarray(start, start + this.width);
+  }
+}
 
 /** The position of each id, in a hash table outside the JavaScript heap. With a Map, a million entries pass 500 MB. */
 export class IdIndex {
@@ -20,11 +41,17 @@ export class IdIndex {
   /** Gives a new id the next position. */
   add(id: string): void {
     this.#ids.push(hexToBytes(id));
-    const isFull = 2 * this.#ids.length > this.#slots.length;
-    if (isFull) this.#slots = new Uint32Array(4 * this.#slots.length);
-    for (let position = isFull ? 0 : this.#ids.length - 1; position < this.#ids.length; position++) {
-      this.#slots[this.#slotOf(this.#ids.at(position))] = position + 1;
+    const count = this.#ids.length;
+    if (2 * count <= this.#slots.length) {
+      this.#place(count - 1);
+    } else {
+      this.#slots = new Uint32Array(4 * this.#slots.length);
+      for (let position = 0; position < count; position++) this.#place(position);
     }
+  }
+
+  #place(position: number): void {
+    this.#slots[this.#slotOf(this.#ids.at(position))] = position + 1;
   }
 
   /** The slot that holds this id, or else the empty one where it belongs. */
