@@ -1,14 +1,52 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { sep } from "node:path";
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({
-  test: {
-    include: ["test/**/*.test.ts"],
-    exclude: ["test/conformance/**", "test/install/**"],
-    globalSetup: "test/support/build.ts",
-    // The default leaves one core idle, which is half of a small machine.
-    maxWorkers: "100%",
-    // These only stop a hang. Speed is measured in bench/.
-    testTimeout: 600_000,
-    hookTimeout: 600_000,
-  },
-});
+const ENVIRONMENT = "test/support/environment.ts";
+const BUILD = "test/support/build.ts";
+const OTHER_SUITES = ["test/conformance/**", "test/install/**"];
+
+const COMMON = {
+  setupFiles: "test/support/cheap-scrypt.ts",
+  tags: [{ name: "slow", description: "Takes more than about half a second, so the quick tier leaves it out." }],
+  // These only stop a hang. Speed is measured in bench/.
+  testTimeout: 600_000,
+  hookTimeout: 600_000,
+};
+
+/** These files replace a module, a global or the clock, which would stay replaced for the next file in their process. */
+const PATCHING = readdirSync("test", { recursive: true, encoding: "utf8" })
+  .map((name) => `test/${name.replaceAll(sep, "/")}`)
+  .filter((file) => file.endsWith(".test.ts"))
+  .filter((file) => /\bvi\.(mock|unmock|doMock|stub|useFake)/.test(readFileSync(file, "utf8")));
+
+/** Loading the source takes longer than most files' tests, so the files that can share a process do. */
+function projectsWithout(exclude: string[], mode: string) {
+  const isolated = { name: "isolated", include: PATCHING, exclude };
+  const shared = { name: "shared", include: ["test/**/*.test.ts"], exclude: [...exclude, ...PATCHING], isolate: false };
+  return [isolated, shared].map((project) => ({ mode, test: { ...COMMON, ...project } }));
+}
+
+function suiteOf(mode: string) {
+  switch (mode) {
+    // It makes no build, so the tests that would run one skip themselves.
+    case "quick":
+      return {
+        globalSetup: ENVIRONMENT,
+        projects: projectsWithout([...OTHER_SUITES, "test/generated/**", "test/stress/**"], mode),
+      };
+    // These need more than `npm ci`: the shared vectors and data, Go, Python, Chromium or a model.
+    case "conformance":
+      return { globalSetup: [ENVIRONMENT, BUILD], include: ["test/conformance/**/*.test.ts"] };
+    // The package as users get it. These need the npm registry, git and two other versions of Node.
+    case "install":
+      return { globalSetup: "test/install/setup.ts", include: ["test/install/**/*.test.ts"] };
+    default:
+      return { globalSetup: [ENVIRONMENT, BUILD], projects: projectsWithout(OTHER_SUITES, mode) };
+  }
+}
+
+export default defineConfig(({ mode }) => ({
+  // By default one core stays idle, which is half of a small machine.
+  test: { ...COMMON, maxWorkers: "100%", ...suiteOf(mode) },
+}));

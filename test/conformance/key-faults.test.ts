@@ -3,16 +3,12 @@
 import { spawnSync } from "node:child_process";
 import { cpSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { recoverMemory } from "../../src/custody/recover.js";
 import { openMemory } from "../../src/memory/open.js";
 import { ALICE, BOB, expectSound, household, recovered } from "../keys/support.js";
 import { builtFile } from "../support/commands.js";
 import { tempDir } from "../support/files.js";
-
-vi.mock("../../keys/passphrase.js", async (original) =>
-  (await import("../keys/cheap-scrypt.js")).cheapScrypt(original),
-);
 
 const CALLS = "/^(f(data)?sync|rename(at2?)?|link(at)?|ftruncate|pwrite64)$";
 const WRITES_TRIED = process.env.MEMSEAL_EVERY_WRITE ? Infinity : 8;

@@ -9,10 +9,6 @@ import { tempMemory } from "../support/memory.js";
 import { asJson, copyOf, readJson, SETS } from "./support.js";
 
 // Only new passphrases are cheap. The sets' own keyrings state their real cost.
-vi.mock("../../keys/passphrase.js", async (original) =>
-  (await import("../keys/cheap-scrypt.js")).cheapScrypt(original),
-);
-
 // The network that a set was anchored to is gone, and whatever has its port now is not to be called.
 vi.stubGlobal("fetch", () => Promise.reject(new TypeError("fetch failed")));
 

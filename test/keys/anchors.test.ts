@@ -1,12 +1,10 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { tempDir } from "../support/files.js";
 import { localnet } from "../support/localnet.js";
 import { everythingReadable } from "../support/memory.js";
 import { ALICE, BOB, expectSound, household, recovered, refusal } from "./support.js";
-
-vi.mock("../../keys/passphrase.js", async (original) => (await import("./cheap-scrypt.js")).cheapScrypt(original));
 
 const passphrase = "correct horse";
 

@@ -21,8 +21,6 @@ import {
   tryEveryKey,
 } from "./support.js";
 
-vi.mock("../../keys/passphrase.js", async (original) => (await import("./cheap-scrypt.js")).cheapScrypt(original));
-
 const masterOfPart = (keys) => mastersIn(JSON.stringify(linesOf(keys)[0].keyring));
 
 describe("matching parts", () => {

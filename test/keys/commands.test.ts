@@ -1,11 +1,9 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { memseal } from "../support/commands.js";
 import { tempDir } from "../support/files.js";
 import { ALICE, BOB, household, sorted } from "./support.js";
-
-vi.mock("../../keys/passphrase.js", async (original) => (await import("./cheap-scrypt.js")).cheapScrypt(original));
 
 const PASSPHRASE = "Zoë’s café";
 

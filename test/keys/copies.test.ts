@@ -11,8 +11,6 @@ import { filesUnder, tempDir } from "../support/files.js";
 import { everythingReadable, tempMemory, withDatabase } from "../support/memory.js";
 import { ALICE, BOB, expectSound, household, recovered, refusal } from "./support.js";
 
-vi.mock("../../keys/passphrase.js", async (original) => (await import("./cheap-scrypt.js")).cheapScrypt(original));
-
 beforeEach(() => void vi.stubEnv("XDG_DATA_HOME", tempDir()));
 afterEach(() => vi.unstubAllEnvs());
 

@@ -8,8 +8,6 @@ import { openMemory } from "../../src/memory/open.js";
 import { tempDir } from "../support/files.js";
 import { ALICE, BOB, expectSound, recovered } from "./support.js";
 
-vi.mock("../../keys/passphrase.js", async (original) => (await import("./cheap-scrypt.js")).cheapScrypt(original));
-
 const disk = vi.hoisted(() => ({ before: undefined }));
 vi.mock("node:fs", async (original) => {
   const fs = await original();

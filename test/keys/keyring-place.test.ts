@@ -9,8 +9,6 @@ import { filesUnder, tempDir, volumeDir } from "../support/files.js";
 import { tempMemory } from "../support/memory.js";
 import { ALICE, BOB, expectSound, household, linesOf, refusal } from "./support.js";
 
-vi.mock("../../keys/passphrase.js", async (original) => (await import("./cheap-scrypt.js")).cheapScrypt(original));
-
 const becomeNewUser = (folder = tempDir()) => void vi.stubEnv("XDG_DATA_HOME", folder);
 const keyrings = () => [...filesUnder(process.env.XDG_DATA_HOME).keys()];
 const byDefault = { keyring: undefined, onNotice() {} };

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { parseKeyring } from "../../keys/keyring.js";
 import { newLegacySet, unlockWithShares } from "../../keys/legacy.js";
 import { encodeShare, parseShare } from "../../keys/share.js";
@@ -9,8 +9,6 @@ import { combineShares } from "../../src/custody/recover.js";
 import { filesUnder, tempDir } from "../support/files.js";
 import { everythingReadable, tempMemory, withDatabase } from "../support/memory.js";
 import { ALICE, BOB, expectSound, household, recovered, refusal } from "./support.js";
-
-vi.mock("../../keys/passphrase.js", async (original) => (await import("./cheap-scrypt.js")).cheapScrypt(original));
 
 const THREE_OF_FIVE = { shares: 5, threshold: 3 };
 const ALPHABET = "QPZRY9X8GF2TVDW0S3JN54KHCE6MUA7L";

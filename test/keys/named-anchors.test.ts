@@ -13,8 +13,6 @@ import { localnet } from "../support/localnet.js";
 import { everythingReadable } from "../support/memory.js";
 import { ALICE, BOB, edited, expectSound, household, recovered, refusal } from "./support.js";
 
-vi.mock("../../keys/passphrase.js", async (original) => (await import("./cheap-scrypt.js")).cheapScrypt(original));
-
 const passphrase = "correct horse";
 const MISSING = { code: "destination_missing" };
 const anchorsFinding = async (memory) => (await memory.keys.doctor()).findings.find(({ check }) => check === "anchors");

@@ -1,8 +1,10 @@
 import { randomBytes } from "node:crypto";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { encodeKeyring, newKeyring, parseKeyring, unlockKeyring } from "../../keys/keyring.js";
 import { deriveKey, newLock } from "../../keys/passphrase.js";
 import { openAs, recipientOf, sealTo } from "../../keys/recipient.js";
+
+vi.unmock("../../keys/passphrase.js");
 
 const fromHex = (text) => Buffer.from(text, "hex");
 

@@ -10,12 +10,10 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { filesUnder, tempDir } from "../support/files.js";
 import { everythingReadable, tempMemory, withDatabase } from "../support/memory.js";
 import { ALICE, BOB, expectSound, holdingsOfStore, household, mastersIn, refusal, tryEveryKey } from "./support.js";
-
-vi.mock("../../keys/passphrase.js", async (original) => (await import("./cheap-scrypt.js")).cheapScrypt(original));
 
 describe("a rotation", () => {
   test("parts every earlier copy of the keyring and of the database from the present ones", async () => {

@@ -8,8 +8,6 @@ import { filesUnder, tempDir } from "../support/files.js";
 import { tempMemory } from "../support/memory.js";
 import { ALICE, BOB, expectSound, household, recovered, refusal } from "./support.js";
 
-vi.mock("../../keys/passphrase.js", async (original) => (await import("./cheap-scrypt.js")).cheapScrypt(original));
-
 const disk = vi.hoisted(() => ({ before: undefined }));
 vi.mock("node:fs", async (original) => {
   const fs = await original();

@@ -1,11 +1,9 @@
 // An open store reads its keyring again whenever the head row names another master key.
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { masterKeyId, newKeyring, withNewMaster } from "../../keys/keyring.js";
 import { writeKeyring } from "../../keys/keyring-file.js";
 import { tempMemory, withDatabase } from "../support/memory.js";
 import { holdingsOfStore, household, refusal, tryEveryKey } from "./support.js";
-
-vi.mock("../../keys/passphrase.js", async (original) => (await import("./cheap-scrypt.js")).cheapScrypt(original));
 
 test.each([
   ["a stranger's, with no passphrase", "first", ({ store }) => newKeyring(store)],

@@ -1,6 +1,6 @@
 // test/records/histories.test.ts does the same for the versions of a key in time.
 import fc from "fast-check";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { everythingReadable, tempMemory, testClock } from "../support/memory.js";
 import { SMALL_SEGMENTS, textOf } from "./children/talk.js";
 import { methodsOf, NOT_MODELLED, watched } from "./model/coverage.js";
@@ -13,10 +13,6 @@ import { SLEEP_STEPS } from "./model/sleep-steps.js";
 import { TRUST_STEPS } from "./model/trust-steps.js";
 import { VERSION_STEPS } from "./model/version-steps.js";
 import { NO_HURRY, SEED, scaled } from "./support.js";
-
-vi.mock("../../keys/passphrase.js", async (original) =>
-  (await import("../keys/cheap-scrypt.js")).cheapScrypt(original),
-);
 
 const THEMES = [RECORD_STEPS, VERSION_STEPS, TRUST_STEPS, SLEEP_STEPS, ERASURE_STEPS];
 const STEPS = Object.assign({ inspect }, CUSTODY_STEPS, ...THEMES);

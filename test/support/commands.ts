@@ -1,7 +1,12 @@
 import { spawn } from "node:child_process";
 import { join } from "node:path";
+import { TestRunner } from "vitest";
 
-export const builtFile = (name) => join(process.env.MEMSEAL_TEST_DIST, name);
+/** A file of this run's build. The quick tier makes none, and leaves the test that asks for one to `npm test`. */
+export function builtFile(name) {
+  if (import.meta.env.MODE === "quick") TestRunner.getCurrentTest().context.skip();
+  return join(process.env.MEMSEAL_TEST_DIST, name);
+}
 
 /** Runs Node to its end without blocking, so that servers in the test's own process can answer. */
 export function runNode(args, { env = {}, input = "", cwd = undefined } = {}) {

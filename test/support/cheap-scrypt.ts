@@ -1,7 +1,9 @@
+// Runs before each test file. A new lock takes seconds at full cost, so in the tests' own process it is real scrypt at a
+// small cost, which the keyring states as usual. The build pays in full, and so does test/keys/passphrase.test.ts.
 import { randomBytes } from "node:crypto";
+import { vi } from "vitest";
 
-/** For `vi.mock` of keys/passphrase.js: real scrypt at a small cost, which the keyring then states as usual. */
-export async function cheapScrypt(importOriginal) {
+vi.mock("../../keys/passphrase.js", async (importOriginal) => {
   const original = await importOriginal();
   async function newLock(passphrase) {
     original.checkNewPassphrase(passphrase);
@@ -9,4 +11,4 @@ export async function cheapScrypt(importOriginal) {
     return { scrypt, key: original.deriveKey(passphrase, scrypt) };
   }
   return { ...original, newLock };
-}
+});
