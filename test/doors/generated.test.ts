@@ -1,4 +1,5 @@
 // `npm run generate` runs this file to write the generated files. Any other run fails if they are out of date.
+// @module-tag slow
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { afterAll, expect, test } from "vitest";

@@ -5,9 +5,11 @@ import subprocess
 import sys
 import threading
 import urllib.request
+from collections import deque
 from datetime import UTC, date, datetime
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from typing import get_args, get_type_hints
 
 import pytest
 
@@ -61,20 +63,36 @@ def test_a_record_from_its_writing_to_its_erasure(server):
     assert [each["text"] for each in memory.records(limit=2)] == [f"Parcel {n}" for n in range(5)]
 
 
-def test_every_typed_option_is_one_that_the_server_takes(server):
+def test_each_operation_has_a_method_that_takes_and_sends_exactly_its_fields(server):
+    class Echo(Client):
+        def call(self, operation, /, **fields):
+            return operation, fields
+
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{server.url}/openapi.json") as answer:
-        paths = json.load(answer)["paths"]
-    for operation, options in {
-        "remember": types.NewRecord,
-        "correct": types.CorrectOptions,
-        "recall": types.RecallOptions,
-        "context": types.ContextOptions,
-        "list": types.ListOptions,
-        "forget": types.ErasureOptions,
-        "forget_subject": types.ErasureOptions,
-    }.items():
-        schema = paths[f"/v1/{operation}"]["post"]["requestBody"]["content"]["application/json"]["schema"]
-        assert options.__annotations__.keys() <= schema["properties"].keys()
+        posts = [route["post"] for route in json.load(answer)["paths"].values() if "post" in route]
+    assert [post["operationId"] for post in posts] == server.owner.caller()["operations"]
+    client = Echo(server.url, server.tokens["owner"])
+    for post in posts:
+        name = post["operationId"]
+        method = getattr(client, name, None) or getattr(client, f"{name}_")
+        takes = get_type_hints(method)
+        del takes["return"]
+        for options in get_args(takes.pop("options", None)):
+            takes |= options.__annotations__
+        fields = post["requestBody"]["content"]["application/json"]["schema"]["properties"]
+        sent = method(**{taken: [taken.removesuffix("_")] for taken in takes})
+        assert sent == (name, {field: [field] for field in fields})
+
+
+def test_methods_and_fields_whose_names_are_pythons_own(server):
+    memory = server.owner
+    assert memory.import_('{"text":"Parcel 1"}', **{"from": "plain"})["imported"] == 1
+    memory.remember_many(deque([{"text": "Parcel 2"}, {"text": "Parcel 3"}]))
+    page = memory.list_(limit=1)
+    assert [record["text"] for record in page["records"]] == ["Parcel 1"]
+    assert [record["text"] for record in memory.records(limit=1, cursor=page["next"])] == ["Parcel 2", "Parcel 3"]
+    memory.relate(from_="Ines", relation="lives in", to="Porto")
+    assert [(each["from"], each["to"]) for each in memory.walk("Ines")["relations"]] == [("Ines", "Porto")]
 
 
 def test_an_erasure_that_needs_a_choice_is_refused_until_it_is_made(server):
@@ -96,7 +114,7 @@ def test_faults_have_stable_codes(server):
     assert refusal(lambda: memory.recall("parcel", subject=None)) == ("invalid_input", None)
     assert refusal(lambda: list(memory.records(scope=None))) == ("invalid_input", None)
     assert refusal(lambda: memory.forget_subject("ines", scope=None)) == ("invalid_input", None)
-    for value in (float("nan"), {1}, "\ud800"):
+    for value in (float("nan"), {1}, b"bytes", "\ud800"):
         assert refusal(lambda: memory.remember("Hello", meta={"value": value})) == ("invalid_input", None)
     assert refusal(lambda: memory.remember("x" * 11_000_000)) == ("too_large", None)
     assert list(Client(f"{server.url}/", f"{server.tokens['owner']}\n").records()) == []
