@@ -18,7 +18,7 @@ export const isAnchor = ({ state, transaction }: Trip) =>
   state === "anchored" || (state === "lost" && transaction !== undefined);
 
 /** Every place that the store has published to, and that has not been reset since. */
-export function rememberedPlaces(journal: Journal): PlaceNote[] {
+export function rememberedPlaces(journal: Pick<Journal, "notes" | "trips">): PlaceNote[] {
   const places = journal.notes();
   for (const trip of journal.trips().filter(isAnchor)) {
     const address = addressOf(trip);

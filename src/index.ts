@@ -74,7 +74,7 @@ export type { Reliance } from "./sleep/reliance.js";
 export type { SleepReport } from "./sleep/sleep.js";
 export type { Backup } from "./store/backup/backup.js";
 export type { Problem } from "./store/check/problems.js";
-export type { Progress } from "./store/store.js";
+export type { Progress } from "./store/parts.js";
 export type { Spending } from "./trust/budget.js";
 export type { Credited, Monitoring } from "./trust/credit.js";
 export type { Convergence, Grading, Ratification } from "./trust/grade.js";

@@ -1,12 +1,12 @@
 // What `doctor` says of each place that the log is published to. It looks at folders, and asks no network.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { FORK_CURE } from "../../anchor/errors.js";
 import type { PlaceNote, Trip } from "../../anchor/journal.js";
 import { addressOf, isAnchor, isAt, rememberedPlaces } from "../../anchor/places.js";
-import { StoreJournal } from "../store/journal.js";
-import type { Store } from "../store/store.js";
-import type { Finding } from "./doctor.js";
+import type { Reader } from "../store/reader.js";
+import type { Finding } from "./finding.js";
 
 type Trouble = Required<Pick<Finding, "message" | "mend">>;
 
@@ -23,7 +23,7 @@ function filesOf({ kind }: PlaceNote, anchors: Trip[]): string[] {
   return kind === "folder" ? anchors.flatMap(({ location }) => location ?? []) : [];
 }
 
-function troubleAt(store: Store, note: PlaceNote, anchors: Trip[]): Trouble | undefined {
+function troubleAt(store: Reader, note: PlaceNote, anchors: Trip[]): Trouble | undefined {
   const { place, size, isUnread } = note;
   const files = filesOf(note, anchors);
   const missing = files.filter((name) => !existsSync(join(place, name))).length;
@@ -38,8 +38,8 @@ function troubleAt(store: Store, note: PlaceNote, anchors: Trip[]): Trouble | un
   return { message: `${place} ${faults.join(", and ")}.`, mend };
 }
 
-export function anchorFinding({ store }: { store: Store }): Omit<Finding, "check"> {
-  const journal = new StoreJournal(store);
+export function anchorFinding({ store }: { store: Reader }): Omit<Finding, "check"> {
+  const journal = store.outside.journal;
   const [places, trips] = [rememberedPlaces(journal), journal.trips().filter(isAnchor)];
   const fork = places.find(({ isForked }) => isForked);
   if (fork) {

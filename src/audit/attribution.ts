@@ -1,14 +1,16 @@
 // Names each record whose source or lineage is not what its receipt fixed. `verify` covers more, and names fewer.
+
 import { hashCiphertext, hashKey } from "../../keys/seal.js";
 import type { Entry } from "../ledger/entry.js";
 import { Frontier, leafHash } from "../ledger/tree.js";
 import { attestationFault, isPinned } from "../records/attestation.js";
-import type { Context } from "../records/context.js";
+import type { Reading } from "../records/context.js";
 import type { PartyBody, RecordBody } from "../records/model.js";
 import { type Body, openBody } from "../store/bodies.js";
 import { parseEntry } from "../store/check/log.js";
+import { custodyOf } from "../store/parts.js";
 import { PARTY_ROLES } from "../store/projections.js";
-import type { Store } from "../store/store.js";
+import type { Reader } from "../store/reader.js";
 
 export interface Attribution {
   ok: boolean;
@@ -31,7 +33,7 @@ const FAULTS = {
 type Fault = keyof typeof FAULTS;
 
 /** Only a body that its entry's seal commits to. */
-function sealedBody<Content extends Body>(store: Store, entry: Entry): { owner: string; body: Content } | undefined {
+function sealedBody<Content extends Body>(store: Reader, entry: Entry): { owner: string; body: Content } | undefined {
   const sealed = store.bodies.sealed(entry.seq);
   if (!sealed?.key || !("seal" in entry)) return undefined;
   const isSealed = hashCiphertext(sealed.data) === entry.seal.body && hashKey(sealed.key) === entry.seal.key;
@@ -40,7 +42,7 @@ function sealedBody<Content extends Body>(store: Store, entry: Entry): { owner: 
 }
 
 /** What the log itself says, with no table's help. It keeps nothing of a record that only has its own entry. */
-function readLog(store: Store) {
+function readLog(store: Reader) {
   const [edited, erased] = [new Set<string>(), new Set<string>()];
   const laterParents = new Map<string, string[]>();
   const parties = new Map<string, { seq: number; name: string }>();
@@ -62,7 +64,8 @@ function readLog(store: Store) {
     if (entry && party && !parties.has(party.owner))
       parties.set(party.owner, { seq: entry.seq, name: party.body.name });
   }
-  const isSigned = store.notes.openCheckpoint(store.log.storedCheckpoint() ?? "")?.root === tree.root();
+  const isSigned =
+    custodyOf(store).checkpoints.openCheckpoint(store.log.storedCheckpoint() ?? "")?.root === tree.root();
   // No entry follows the newest, so only the checkpoint vouches for it.
   if (!isSigned && last?.record && [...edited].every((id) => erased.has(id))) edited.add(last.record);
   return { edited, erased, laterParents, parties, isSigned };
@@ -71,7 +74,7 @@ function readLog(store: Store) {
 const sameSet = (left: string[], right: string[]) =>
   [...new Set(left)].sort().join() === [...new Set(right)].sort().join();
 
-export function checkAttribution({ store, settings }: Context): Attribution {
+export function checkAttribution({ store, settings }: Reading): Attribution {
   const { edited, erased, laterParents, parties, isSigned } = readLog(store);
   // What a recovery logged as lost has no body to compare.
   const lost = new Set(store.projections.lostRecords());

@@ -1,11 +1,11 @@
 // What may be left of erased records outside the store: copies of their keys, and published ciphertext.
+
 import type { Report } from "../../verify/documents/formats.js";
 import type { Entry } from "../ledger/entry.js";
 import type { Body } from "../store/bodies.js";
-import { StoreJournal } from "../store/journal.js";
 import { lastKeyPart } from "../store/keys/key-history.js";
 import { trackedKeyParts } from "../store/keys/key-parts.js";
-import type { Store } from "../store/store.js";
+import type { Reader } from "../store/reader.js";
 
 export interface DisclosureEvent extends Body {
   record: string;
@@ -15,7 +15,7 @@ export type Copies = Omit<Report["requests"][number]["asserted"], "anchored">;
 type Published = Report["asserted"]["published"];
 
 /** The `seq` of the request that erased each entry's body. Forgetting drops these links, so the log is read for them. */
-function requestsByBody(store: Store): Map<number, number> {
+function requestsByBody(store: Reader): Map<number, number> {
   const requestOf = new Map<number, number>();
   for (const { seq, owner, erasure } of store.projections.tombstones()) {
     const tombstone = store.log.entry(seq);
@@ -37,8 +37,8 @@ function tally(requests: (number | undefined)[]): Map<number | undefined, number
 }
 
 /** Counts a bundle that may have left as one that did. */
-function publishedOf(store: Store): { published: Published; byRequest: Map<number | undefined, number> } {
-  const journal = new StoreJournal(store);
+function publishedOf(store: Reader): { published: Published; byRequest: Map<number | undefined, number> } {
+  const journal = store.outside.journal;
   const networks = new Map<Published[number]["network"], { entries: number; bodies: Set<number> }>();
   for (const trip of journal.trips().filter(({ state }) => state !== "prepared")) {
     const out = networks.get(trip.network) ?? { entries: 0, bodies: new Set() };
@@ -59,7 +59,7 @@ function publishedOf(store: Store): { published: Published; byRequest: Map<numbe
   };
 }
 
-function disclosedByRequest(store: Store, disclosures: number[]): Map<number | undefined, number> {
+function disclosedByRequest(store: Reader, disclosures: number[]): Map<number | undefined, number> {
   const records = new Set(disclosures.map((seq) => store.bodies.open<DisclosureEvent>(seq)?.body.record));
   const requestOf = (id: string | undefined) => {
     const at = store.projections.tombstoneOf(store.log.seqOf(id ?? "") ?? -1);
@@ -70,7 +70,7 @@ function disclosedByRequest(store: Store, disclosures: number[]): Map<number | u
 }
 
 /** Call inside a transaction. `of` takes the `seq` of a request. */
-export function copiesOf(store: Store) {
+export function copiesOf(store: Reader) {
   const rotation = store.projections.events("rotation").at(-1);
   const [oldestKeyPart] = trackedKeyParts(store);
   const dayOf = (seq: number | undefined) => (seq === undefined ? null : store.log.entry(seq).day);

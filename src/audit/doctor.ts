@@ -1,8 +1,9 @@
 // What could cost the owner the memory, or bring an erasure back, and how to mend it.
+
 import { statSync } from "node:fs";
-import { MemsealError } from "../../base/error.js";
 import { setIdOf } from "../../keys/legacy.js";
-import type { Context } from "../records/context.js";
+import type { Context, Reading } from "../records/context.js";
+import { read } from "../records/context.js";
 import { precautionsOf } from "../records/precautions.js";
 import { bothTimes, clockCure, isBehind } from "../store/clock.js";
 import { type KeyHistory, keyHistory, staleKeyParts } from "../store/keys/key-history.js";
@@ -12,16 +13,11 @@ import {
   isInKeyringFolder,
   otherKeyrings,
 } from "../store/keys/keyring-place.js";
+import { custodyOf } from "../store/parts.js";
+import { isDamage } from "../store/sqlite/database.js";
 import { anchorFinding } from "./anchor-finding.js";
+import type { Finding } from "./finding.js";
 import { verifyStore } from "./verify-store.js";
-
-export interface Finding {
-  check: string;
-  /** A `note` is about something that was never set up, or cannot be mended. It does not fail the diagnosis. */
-  level: "ok" | "note" | "warning";
-  message: string;
-  mend?: string;
-}
 
 export interface Diagnosis {
   /** False if there is a warning. */
@@ -29,7 +25,7 @@ export interface Diagnosis {
   findings: Finding[];
 }
 
-type Check = (context: Context) => Omit<Finding, "check">;
+type Check = (context: Reading) => Omit<Finding, "check">;
 
 const ok = (message: string) => ({ level: "ok", message }) as const;
 const note = (message: string, mend: string) => ({ level: "note", message, mend }) as const;
@@ -39,9 +35,9 @@ const counted = (n: number, one: string, many = `${one}s`) => `${n} ${n === 1 ? 
 const BACK_UP = "Run `memseal backup DIR --keys-to FILE`";
 
 const keyring: Check = ({ store }) => {
-  const { path, keyringPath } = store.options;
+  const { path, keyring: keyringPath } = custodyOf(store).files;
   const place = `The keyring is ${keyringPath}`;
-  const { original } = store;
+  const { original } = custodyOf(store);
   if (original !== undefined) {
     return warning(
       `${place}. It belongs to ${original}, so this store can only be read.`,
@@ -54,7 +50,7 @@ const keyring: Check = ({ store }) => {
       `Run \`memseal protect-keys\`, and then move the keyring to ${besideDatabase(path)}.`,
     );
   }
-  const others = otherKeyrings(store.keyring.store, keyringPath);
+  const others = otherKeyrings(custodyOf(store).keyring.store, keyringPath);
   if (others.length === 0) return ok(`${place}.`);
   return note(
     `${place}. Other databases of this store, from before or after a recovery, have ${others.join(" and ")}.`,
@@ -63,7 +59,7 @@ const keyring: Check = ({ store }) => {
 };
 
 const protection: Check = ({ store }) =>
-  store.keyring.lock
+  custodyOf(store).isProtected
     ? ok("The keyring is under a passphrase.")
     : warning(
         "The master key lies in the clear, so whoever copies the keyring and the store can read the memory.",
@@ -73,7 +69,7 @@ const protection: Check = ({ store }) =>
 const fileModes: Check = ({ store }) => {
   if (process.platform === "win32")
     return note("File permissions are not checked on Windows.", "Keep the store in your own profile.");
-  const { path, keyringPath } = store.options;
+  const { path, keyring: keyringPath } = custodyOf(store).files;
   const isOpen = (file: string) => ((statSync(file, { throwIfNoEntry: false })?.mode ?? 0) & 0o077) !== 0;
   const open = [keyringPath, path, `${path}-wal`, `${path}-shm`].filter(isOpen);
   if (open.length === 0) return ok("Only their owner can read the store and its keyring.");
@@ -103,7 +99,7 @@ const purge: Check = ({ store }) =>
     : ok("No destroyed key waits to be purged.");
 
 const clock: Check = ({ store }) => {
-  const times = [store.options.clock(), store.log.lastTime()] as const;
+  const times = [store.clock(), store.log.lastTime()] as const;
   return isBehind(...times)
     ? warning(bothTimes(...times), clockCure("--allow-clock-behind"))
     : ok("The clock is not behind the log.");
@@ -153,7 +149,7 @@ const rotation: Check = ({ store }) => {
 };
 
 const legacy: Check = ({ store }) => {
-  const set = store.keyring.legacy;
+  const set = custodyOf(store).keyring.legacy;
   if (set)
     return ok(
       `Any ${set.threshold} of the ${set.shares.length} shares of set ${setIdOf(set)} stand in for the passphrase.`,
@@ -210,9 +206,9 @@ const CHECKS = {
 export function diagnose(context: Context): Diagnosis {
   const findings = Object.entries(CHECKS).map(([check, run]): Finding => {
     try {
-      return { check, ...context.store.read(() => run(context)) };
+      return { check, ...read(context, run) };
     } catch (error) {
-      if (!(error instanceof MemsealError && error.code.endsWith("_damaged"))) throw error;
+      if (!isDamage(error)) throw error;
       return { check, ...warning("This could not be checked, because the store is damaged.", "Run `memseal verify`.") };
     }
   });

@@ -1,4 +1,5 @@
 // The writer's half of verify/documents/excerpt.ts. Call these inside a transaction.
+
 import type { Trip } from "../../anchor/journal.js";
 import { isAnchor } from "../../anchor/places.js";
 import type { Excerpt, StatedAnchor } from "../../verify/documents/formats.js";
@@ -6,13 +7,13 @@ import { hashToBase64 } from "../ledger/checkpoint.js";
 import { canonicalJson } from "../ledger/entry.js";
 import { proveSeveral } from "../ledger/tree.js";
 import { isoTime } from "../records/model.js";
-import { StoreJournal } from "../store/journal.js";
-import type { Store } from "../store/store.js";
+import { custodyOf } from "../store/parts.js";
+import type { Reader } from "../store/reader.js";
 
 /** Finished anchors, oldest first. */
-export const anchorsOf = (store: Store): Trip[] => new StoreJournal(store).trips().filter(isAnchor);
+export const anchorsOf = (store: Reader): Trip[] => store.outside.journal.trips().filter(isAnchor);
 
-export const liesOnLog = (store: Store, { size, logRoot }: Trip) =>
+export const liesOnLog = (store: Reader, { size, logRoot }: Trip) =>
   size <= store.size && store.log.root(size) === logRoot;
 
 export const statedAnchor = ({
@@ -34,7 +35,7 @@ export const statedAnchor = ({
 });
 
 /** The first anchor at each destination that covers an entry. */
-export function anchorsCovering(store: Store, seq: number): StatedAnchor[] {
+export function anchorsCovering(store: Reader, seq: number): StatedAnchor[] {
   const covering = anchorsOf(store).filter((anchor) => anchor.size > seq);
   const first = new Map(covering.toReversed().map((anchor) => [anchor.destination, anchor]));
   return covering
@@ -43,7 +44,7 @@ export function anchorsCovering(store: Store, seq: number): StatedAnchor[] {
 }
 
 /** The size of each destination's newest anchor, so that a reader of any one of them can tie an excerpt to it. */
-function anchoredSizes(store: Store): number[] {
+function anchoredSizes(store: Reader): number[] {
   const newest = new Map<string, number>();
   for (const { destination, size } of anchorsOf(store))
     newest.set(destination, Math.max(size, newest.get(destination) ?? 0));
@@ -51,7 +52,7 @@ function anchoredSizes(store: Store): number[] {
 }
 
 /** Shows the entries `seqs`, and hands out the keys of those in `opened` that still have one. */
-export function excerptOf(store: Store, seqs: number[], opened: number[]): Excerpt {
+export function excerptOf(store: Reader, seqs: number[], opened: number[]): Excerpt {
   const { log, size } = store;
   const shown = [...new Set([...seqs, ...opened])].sort((a, b) => a - b);
   return {
@@ -70,7 +71,7 @@ export function excerptOf(store: Store, seqs: number[], opened: number[]): Excer
   };
 }
 
-export function signed<Document extends object>(store: Store, document: Document): Document & { signature: string } {
-  const signature = store.signReport(Buffer.from(canonicalJson(document)));
+export function signed<Document extends object>(store: Reader, document: Document): Document & { signature: string } {
+  const signature = custodyOf(store).signReport(Buffer.from(canonicalJson(document)));
   return { ...document, signature: Buffer.from(signature).toString("base64") };
 }

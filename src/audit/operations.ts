@@ -26,7 +26,7 @@ export const auditOperations = {
     roles: ["agent", "auditor"],
     effect: "read",
     input: noInput,
-    run: ({ store }) => store.notes.verifierKey,
+    run: ({ store }) => store.verifierKey,
   }),
 
   /** The signed checkpoint of the whole log. Kept elsewhere, it lets `verify({ since })` catch a rollback. */
@@ -87,7 +87,7 @@ export const auditOperations = {
     effect: "read",
     input: reportInput,
     parameters: (options: ReportOptions = {}) => options,
-    run: governanceReport,
+    read: governanceReport,
   }),
 
   /** Shows a third party one record, with its key, which cannot be called back. For a forgotten one, its erasure. */
@@ -99,7 +99,7 @@ export const auditOperations = {
     effect: "write",
     input: proveInput,
     parameters: (id: string) => ({ id }),
-    run: prove,
+    write: prove,
   }),
 
   /** Shows the person who asked for an erasure that it was logged, and nothing of anyone else's request. */

@@ -11,7 +11,7 @@ import {
   DISCLOSURE_FORMAT,
   type Disclosure,
 } from "../../verify/documents/formats.js";
-import { type Context, commit } from "../records/context.js";
+import type { Reading, Writing } from "../records/context.js";
 import type { ErasureBody } from "../records/forget/forget.js";
 import { isoTime, type StoredRecord, statusAt, validTo } from "../records/model.js";
 import { requireRecord } from "../records/read.js";
@@ -38,13 +38,13 @@ function statedStatus(record: StoredRecord, now: number): string {
   return statusAt(record, now) === status ? status : `${status} from ${isoTime(validTo(record))}`;
 }
 
-function disclosureOf(context: Context, id: string): Disclosure {
+function disclosureOf(context: Reading, id: string): Disclosure {
   const { store } = context;
   const seq = store.log.seqOf(id) ?? -1;
   const tombstone = store.projections.status(seq) === "forgotten" ? store.projections.tombstoneOf(seq) : undefined;
   const record = tombstone === undefined ? requireRecord(context, id) : undefined;
   const evidence = tombstone === undefined ? excerptOf(store, [], [seq]) : excerptOf(store, [seq, tombstone], []);
-  const { proven } = checked(() => readDisclosure(evidence, parseVerifierKey(store.notes.verifierKey)));
+  const { proven } = checked(() => readDisclosure(evidence, parseVerifierKey(store.verifierKey)));
   const asserted = {
     generated_at: isoTime(store.now()),
     status: record ? statedStatus(record, store.now()) : "forgotten",
@@ -52,7 +52,7 @@ function disclosureOf(context: Context, id: string): Disclosure {
   };
   return signed(store, {
     format: DISCLOSURE_FORMAT,
-    verifier_key: store.notes.verifierKey,
+    verifier_key: store.verifierKey,
     proven,
     asserted,
     evidence,
@@ -60,29 +60,27 @@ function disclosureOf(context: Context, id: string): Disclosure {
 }
 
 /** A key that is handed out cannot be called back, so that is logged in the transaction that reads it. */
-export function prove(context: Context, { id }: z.output<typeof proveInput>): Disclosure {
+export function prove(context: Writing, { id }: z.output<typeof proveInput>): Disclosure {
   const { store } = context;
-  return commit(context, () => {
-    const disclosure = disclosureOf(context, id);
-    if (disclosure.proven.body) store.appendEvent("disclosure", { record: id } satisfies Omit<DisclosureEvent, "at">);
-    return disclosure;
-  });
+  const disclosure = disclosureOf(context, id);
+  if (disclosure.proven.body) store.appendEvent("disclosure", { record: id } satisfies Omit<DisclosureEvent, "at">);
+  return disclosure;
 }
 
 /** Call inside a transaction. It hands out no record's key, so it is not logged. */
-export function erasureCertificate({ store }: Context, { requestId }: z.output<typeof certificateInput>): Certificate {
+export function erasureCertificate({ store }: Reading, { requestId }: z.output<typeof certificateInput>): Certificate {
   const isAsked = (seq: number) => store.bodies.open<ErasureBody>(seq)?.body.request_id === requestId;
   const asked = new Set(store.projections.events("erasure").filter(isAsked));
   const tombstones = store.projections.tombstones().flatMap(({ seq, erasure }) => (asked.has(erasure) ? seq : []));
   const last = tombstones.at(-1);
   if (last === undefined) throw badInput("No erasure has that request id.", "request_not_found");
   const evidence = excerptOf(store, tombstones, [...asked]);
-  const { proven, requests } = checked(() => readCertificate(evidence, parseVerifierKey(store.notes.verifierKey)));
+  const { proven, requests } = checked(() => readCertificate(evidence, parseVerifierKey(store.verifierKey)));
   const copies = copiesOf(store);
   const isAnchored = (seq: number) => anchorsCovering(store, seq).length > 0;
   return signed(store, {
     format: CERTIFICATE_FORMAT,
-    verifier_key: store.notes.verifierKey,
+    verifier_key: store.verifierKey,
     proven,
     requests: requests.map((request) => ({
       ...request,

@@ -1,11 +1,12 @@
 // Where a record came from. A caller bound to a scope or an agent is shown only the records that it could `get`.
+
 import * as z from "zod";
 import * as field from "../../base/fields.js";
 import { withoutUndefined } from "../../base/json.js";
 import type { Status } from "../ledger/entry.js";
 import { leafHash } from "../ledger/tree.js";
 import { attestationFault, isPinned } from "../records/attestation.js";
-import type { Context } from "../records/context.js";
+import type { Reading } from "../records/context.js";
 import { withVersions } from "../records/forget/reach.js";
 import { sourcesOf, subjectsOf } from "../records/lineage.js";
 import { type Origin, type StoredRecord, statusAt } from "../records/model.js";
@@ -57,7 +58,7 @@ const EXCERPT_LENGTH = 200;
 const cut = (text: string) =>
   text.length > EXCERPT_LENGTH ? `${text.slice(0, EXCERPT_LENGTH - 1).toWellFormed()}…` : text;
 
-function traced({ store, settings }: Context, record: StoredRecord): Traced {
+function traced({ store, settings }: Reading, record: StoredRecord): Traced {
   const { body } = record;
   const { origin, subject, source, agent, orphan, attestation } = body;
   return withoutUndefined({
@@ -76,7 +77,7 @@ function traced({ store, settings }: Context, record: StoredRecord): Traced {
   });
 }
 
-export function provenance(context: Context, { id, limit = Infinity }: z.output<typeof provenanceInput>): Provenance {
+export function provenance(context: Reading, { id, limit = Infinity }: z.output<typeof provenanceInput>): Provenance {
   const { store, caller } = context;
   const seesAll = caller.scope === undefined && caller.agent === undefined;
   const record = requireRecord(context, id);

@@ -2,6 +2,7 @@ import { MemsealError } from "../../base/error.js";
 import type { Context } from "../records/context.js";
 import { mend } from "../store/check/mend.js";
 import type { Problem } from "../store/check/problems.js";
+import { isDamage } from "../store/sqlite/database.js";
 import { verifyStore } from "./verify-store.js";
 
 export interface Repair {
@@ -15,18 +16,18 @@ const beyondRepair = (why: string, cause?: unknown) =>
   new MemsealError("beyond_repair", `The log alone cannot mend this. ${why} ${ADVICE}`, "refused", { cause });
 
 /** Builds all that follows from the log again, and keeps the result only if the whole store then verifies. */
-export function repairStore(context: Context): Repair {
+export async function repairStore(context: Context): Promise<Repair> {
   const { problems } = verifyStore(context);
   const [first] = problems;
   if (!first) return { mended: [] };
   try {
-    mend(context.store, () => {
-      context.index.rebuild();
-      const [left] = verifyStore(context).problems;
+    await mend(context.store, (store) => {
+      context.index.rebuild(store);
+      const [left] = verifyStore({ ...context, store }).problems;
       if (left) throw beyondRepair(left.message);
     });
   } catch (error) {
-    if (error instanceof MemsealError && !error.code.endsWith("_damaged")) throw error;
+    if (error instanceof MemsealError && !isDamage(error)) throw error;
     throw beyondRepair(first.message, error);
   }
   return { mended: problems };

@@ -5,10 +5,11 @@ import { parseVerifierKey } from "../../verify/core/note.js";
 import { Problem } from "../../verify/core/problem.js";
 import { NOT_PROVEN, type Period, REPORT_FORMAT, type Report } from "../../verify/documents/formats.js";
 import { readEvidence } from "../../verify/documents/report.js";
-import type { Context } from "../records/context.js";
+import type { Reading } from "../records/context.js";
 import { holdsInForce } from "../records/forget/legal-hold.js";
 import { isoTime } from "../records/model.js";
-import type { Store } from "../store/store.js";
+import { custodyOf } from "../store/parts.js";
+import type { Reader } from "../store/reader.js";
 import { copiesOf } from "./copies.js";
 import { anchorsOf, excerptOf, liesOnLog, signed, statedAnchor } from "./excerpt.js";
 import { verifyStore } from "./verify-store.js";
@@ -28,7 +29,7 @@ export const METHOD =
 const DAY_MS = 86_400_000;
 
 /** The period's tombstones and requests, the entries on either side of it, and the newest. */
-function evidenceFor(store: Store, { from, to }: Period) {
+function evidenceFor(store: Reader, { from, to }: Period) {
   const start = from === null ? 0 : store.log.sizeAt(Date.parse(from) - 1);
   const end = to === null ? store.size : store.log.sizeAt(Date.parse(to) + DAY_MS - 1);
   const tombstones = store.projections.tombstones().filter(({ seq }) => seq >= start && seq < end);
@@ -37,10 +38,10 @@ function evidenceFor(store: Store, { from, to }: Period) {
   return excerptOf(store, [...fences, ...tombstones.map(({ seq }) => seq)], requests);
 }
 
-function findingsOf(context: Context, period: Period) {
+function findingsOf(context: Reading, period: Period) {
   const { store } = context;
   const evidence = evidenceFor(store, period);
-  const { totals, requests } = readEvidence(evidence, parseVerifierKey(store.notes.verifierKey), period);
+  const { totals, requests } = readEvidence(evidence, parseVerifierKey(store.verifierKey), period);
   const anchors = anchorsOf(store);
   if (!anchors.every((anchor) => liesOnLog(store, anchor))) {
     throw new MemsealError("anchor_diverges", "The log does not extend one of its own anchors.");
@@ -83,44 +84,42 @@ const NO_FINDINGS = {
 };
 
 /** A store that fails its check still gets a report, whose verdict says so. */
-export function governanceReport(context: Context, { expectedKey, from, to }: z.output<typeof reportInput>): Report {
+export function governanceReport(context: Reading, { expectedKey, from, to }: z.output<typeof reportInput>): Report {
   const { store } = context;
   if (from && to && from > to) throw badInput("from: is after the end of the period.");
   const period = { from: from ?? null, to: to ?? null };
-  return store.read(() => {
-    // Before the long check, since the report answers for every erasure of the days before this time.
-    const generatedAt = isoTime(store.now());
-    const verification = verifyStore(context);
-    const problems = verification.problems.map(({ code, message }) => ({ code, message }));
-    if (expectedKey !== undefined && expectedKey.trim() !== store.notes.verifierKey) {
-      problems.unshift({ code: "wrong_key", message: "The store's verifier key is not the one that was expected." });
-    }
-    let findings: ReturnType<typeof findingsOf> | typeof NO_FINDINGS = NO_FINDINGS;
-    try {
-      findings = findingsOf(context, period);
-    } catch (error) {
-      // Reading a store that is known to be damaged can fail in any way, and the verdict already names the cause.
-      if (error instanceof MemsealError || error instanceof Problem)
-        problems.push({ code: error.code, message: error.message });
-      else if (verification.ok) throw error;
-    }
-    const { proven, requests, claims, evidence } = findings;
-    return signed(store, {
-      format: REPORT_FORMAT,
-      verifier_key: store.notes.verifierKey,
-      verdict: { ok: problems.length === 0, problems },
-      proven,
-      requests,
-      asserted: {
-        generated_at: generatedAt,
-        period,
-        method: METHOD,
-        purge_pending: verification.purgePending,
-        keyring_protected: store.keyring.lock !== undefined,
-        ...claims,
-      },
-      not_proven: [...NOT_PROVEN],
-      evidence,
-    } satisfies Omit<Report, "signature">);
-  });
+  // Before the long check, since the report answers for every erasure of the days before this time.
+  const generatedAt = isoTime(store.now());
+  const verification = verifyStore(context);
+  const problems = verification.problems.map(({ code, message }) => ({ code, message }));
+  if (expectedKey !== undefined && expectedKey.trim() !== store.verifierKey) {
+    problems.unshift({ code: "wrong_key", message: "The store's verifier key is not the one that was expected." });
+  }
+  let findings: ReturnType<typeof findingsOf> | typeof NO_FINDINGS = NO_FINDINGS;
+  try {
+    findings = findingsOf(context, period);
+  } catch (error) {
+    // Reading a store that is known to be damaged can fail in any way, and the verdict already names the cause.
+    if (error instanceof MemsealError || error instanceof Problem)
+      problems.push({ code: error.code, message: error.message });
+    else if (verification.ok) throw error;
+  }
+  const { proven, requests, claims, evidence } = findings;
+  return signed(store, {
+    format: REPORT_FORMAT,
+    verifier_key: store.verifierKey,
+    verdict: { ok: problems.length === 0, problems },
+    proven,
+    requests,
+    asserted: {
+      generated_at: generatedAt,
+      period,
+      method: METHOD,
+      purge_pending: verification.purgePending,
+      keyring_protected: custodyOf(store).isProtected,
+      ...claims,
+    },
+    not_proven: [...NOT_PROVEN],
+    evidence,
+  } satisfies Omit<Report, "signature">);
 }

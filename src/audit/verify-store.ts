@@ -1,7 +1,8 @@
-import { badInput, MemsealError } from "../../base/error.js";
+import { badInput } from "../../base/error.js";
+import type { TreeHead } from "../ledger/checkpoint.js";
 import { looksLikeCheckpoint } from "../ledger/checkpoint.js";
 import type { Entry } from "../ledger/entry.js";
-import type { Context } from "../records/context.js";
+import type { Context, Reading } from "../records/context.js";
 import { documentOf } from "../records/lookups.js";
 import type { ChangeBody } from "../records/model.js";
 import type { IndexProblem } from "../search/segment-chain.js";
@@ -9,7 +10,12 @@ import type { Body, OpenedBody } from "../store/bodies.js";
 import { checkFile, checkFileAside } from "../store/check/file.js";
 import { type Problem, Problems } from "../store/check/problems.js";
 import { type Replayed, replay } from "../store/check/replay.js";
+import type { Holder } from "../store/parts.js";
+import { custodyOf } from "../store/parts.js";
+import type { Reader } from "../store/reader.js";
 import { damageAtOpen } from "../store/salvage.js";
+import { isDamage } from "../store/sqlite/database.js";
+import type { Store } from "../store/store.js";
 
 export interface Verification {
   ok: boolean;
@@ -28,10 +34,10 @@ function checkSealedStatus(entry: Entry, { body }: OpenedBody<Body>, problems: P
 }
 
 /** Runs a replay to its end, and checks the index against the bodies that it opens on the way. */
-function checkIndexAlong({ store, index }: Context, replaying: Generator<Replayed>): IndexProblem[] {
+function checkIndexAlong({ store, index }: Reading, replaying: Generator<Replayed>): IndexProblem[] {
   try {
     let next = replaying.next();
-    const problems = index.check(function* (from, to) {
+    const problems = index.check(store, function* (_, from, to) {
       for (; !next.done && next.value.entry.seq < to; next = replaying.next()) {
         const { entry, opened } = next.value;
         const isParty = entry.type === "party" && store.projections.partyId(entry.seq) !== undefined;
@@ -46,44 +52,49 @@ function checkIndexAlong({ store, index }: Context, replaying: Generator<Replaye
   }
 }
 
-/** Replays the log on one snapshot, and compares all else in the store with it. */
-export function verifyStore(context: Context, sinceNote?: string, fileCheck = checkFile): Verification {
-  const { store } = context;
-  // Editors and shells change line endings and the last newline. Neither is part of what a checkpoint says.
-  const note = sinceNote === undefined ? undefined : `${sinceNote.replaceAll("\r\n", "\n").trim()}\n`;
-  if (note !== undefined && !looksLikeCheckpoint(note)) {
-    throw badInput("since: is not a checkpoint. Give what `memseal checkpoint` printed.");
-  }
-  const problems = new Problems();
-  const since = note === undefined ? undefined : store.notes.openCheckpoint(note);
-  if (note !== undefined && !since) {
+/** Editors and shells change line endings and the last newline. Neither is part of what a checkpoint says. */
+function earlierHead(store: Holder, given: string | undefined, problems: Problems): TreeHead | undefined {
+  if (given === undefined) return undefined;
+  const note = `${given.replaceAll("\r\n", "\n").trim()}\n`;
+  if (!looksLikeCheckpoint(note)) throw badInput("since: is not a checkpoint. Give what `memseal checkpoint` printed.");
+  const head = custodyOf(store).checkpoints.openCheckpoint(note);
+  if (!head) {
     problems.add(
       "since_signature",
       "The earlier checkpoint is not signed by this store's key, so this is another log.",
     );
   }
-  const damage = damageAtOpen(store);
-  if (damage)
+  return head;
+}
+
+/** Replays the log on one snapshot, and compares all else in the store with it. It can join an open transaction. */
+export function verifyStore(context: Context<Store | Reader>, sinceNote?: string, fileCheck = checkFile): Verification {
+  const problems = new Problems();
+  const since = earlierHead(context.store, sinceNote, problems);
+  const damage = damageAtOpen(context.store);
+  if (damage) {
     problems.add(
       damage.code,
       damage.code === "head_damaged" ? "The head row is damaged." : "The file is damaged or cut short.",
     );
+  }
   const counts = { entries: 0, erased: 0, purgePending: false };
+  const check = (store: Reader) => {
+    Object.assign(counts, { entries: store.size, erased: store.erased, purgePending: store.purgePending });
+    store.reportProgress("verify", 0);
+    fileCheck(store, problems);
+    const onBody = (entry: Entry, opened: OpenedBody<Body>) => checkSealedStatus(entry, opened, problems);
+    const ofIndex = checkIndexAlong({ ...context, store }, replay(store, problems, { since, onBody }));
+    // The index is checked against the records, so it has no say once they are in doubt.
+    if (problems.list().length === 0) for (const { code, message } of ofIndex) problems.add(code, message);
+  };
   try {
-    store.read(() => {
-      Object.assign(counts, { entries: store.size, erased: store.erased, purgePending: store.purgePending });
-      store.reportProgress("verify", 0);
-      fileCheck(store, problems);
-      const onBody = (entry: Entry, opened: OpenedBody<Body>) => checkSealedStatus(entry, opened, problems);
-      const ofIndex = checkIndexAlong(context, replay(store, problems, { since, onBody }));
-      // The index is checked against the records, so it has no say once they are in doubt.
-      if (problems.list().length === 0) for (const { code, message } of ofIndex) problems.add(code, message);
-    });
+    if ("read" in context.store) context.store.read(check);
+    else check(context.store);
   } catch (error) {
-    const isDamage = error instanceof MemsealError && error.code.endsWith("_damaged");
     // Once SQLite has found the file damaged, its rows can have any shape.
-    if (!isDamage && !problems.list().some(({ code }) => code === "store_damaged")) throw error;
-    problems.add(isDamage ? error.code : "store_damaged", "The store is too damaged to be read to its end.");
+    if (!isDamage(error) && !problems.list().some(({ code }) => code === "store_damaged")) throw error;
+    problems.add(isDamage(error) ? error.code : "store_damaged", "The store is too damaged to be read to its end.");
   }
   const found = problems.list();
   return { ok: found.length === 0, problems: found, ...counts };

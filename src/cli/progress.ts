@@ -1,5 +1,5 @@
 // Long work: how far it has come, on a terminal, and what Ctrl-C does to it.
-import type { Progress } from "../store/store.js";
+import type { Progress } from "../store/parts.js";
 import { setStatus, tell } from "./output.js";
 
 const INTERRUPTED = 130;

@@ -9,7 +9,8 @@ import { expandPath } from "../../base/paths.js";
 import { readKeyring } from "../../keys/keyring-file.js";
 import { MAX_SHARES, newLegacySet, setIdOf, withoutLegacy } from "../../keys/legacy.js";
 import { dayOf } from "../ledger/entry.js";
-import { StoreJournal } from "../store/journal.js";
+import { custodyOf } from "../store/parts.js";
+import type { Reader } from "../store/reader.js";
 import type { Store } from "../store/store.js";
 import { type SheetFacts, sheetFor } from "./legacy-sheet.js";
 import { type Rotation, rotate } from "./rotation.js";
@@ -54,8 +55,8 @@ const sheetPaths = (folder: string, { set, shares }: SheetFacts) =>
   shares.map((_, index) => join(folder, `share-${index + 1}-of-${shares.length}-${set}.txt`));
 
 /** As `recover` is told of them. */
-function anchorPlaces(store: Store): string[] {
-  const anchored = new StoreJournal(store).trips().filter(({ state }) => state === "anchored");
+function anchorPlaces(store: Reader): string[] {
+  const anchored = store.outside.journal.trips().filter(({ state }) => state === "anchored");
   const places = anchored.map(({ network, destination }) =>
     network === "folder" ? `--from ${JSON.stringify(destination)}` : `--network ${network}`,
   );
@@ -70,9 +71,9 @@ export async function splitLegacy(
   const { shares: wanted, threshold, out, dataAt, keysAt } = parse(splitInput, options);
   const { legacy, shares } = await newLegacySet(wanted, threshold);
   const set = setIdOf(legacy);
-  const day = store.read(() => dayOf(store.now()));
-  const { verifierKey } = store.notes;
-  const facts = { set, threshold, shares, day, dataAt, keysAt, verifierKey, anchors: anchorPlaces(store) };
+  const day = store.read((reader) => dayOf(reader.now()));
+  const { verifierKey } = store;
+  const facts = { set, threshold, shares, day, dataAt, keysAt, verifierKey, anchors: store.read(anchorPlaces) };
   const sheets = out === undefined ? [] : sheetPaths(expandPath(out), facts);
   const made = { shares, set, threshold, sheets };
   if (out !== undefined) makeFolder(expandPath(out));
@@ -87,14 +88,14 @@ export async function splitLegacy(
     });
     return { ...made, revoked, backupDue: true, ...rotation };
   } catch (error) {
-    const stored = readKeyring(store.options.keyringPath);
+    const stored = readKeyring(custodyOf(store).files.keyring);
     const tookEffect = stored.legacy?.recipient === legacy.recipient;
     if (!tookEffect) {
       for (const sheet of sheets) rmSync(sheet, { force: true });
       throw error;
     }
     // The next use of the store finishes the rotation. To throw would lose the only shares that work.
-    const isProtected = store.keyring.lock !== undefined;
+    const { isProtected } = custodyOf(store);
     return { ...made, revoked, backupDue: true, protected: isProtected, purged: false, keyPartStale: true };
   }
 }

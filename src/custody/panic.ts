@@ -1,11 +1,13 @@
 import { MemsealError } from "../../base/error.js";
+import type { Writing } from "../records/context.js";
 import { type Context, commit } from "../records/context.js";
 import { erase } from "../records/forget/forget.js";
 import { loadParty } from "../records/parties.js";
-import { StoreJournal } from "../store/journal.js";
 import { type KeyEvent, keyHistory } from "../store/keys/key-history.js";
 import { otherKeyrings } from "../store/keys/keyring-place.js";
 import { wipe } from "../store/keys/wipe.js";
+import { custodyOf } from "../store/parts.js";
+import type { Reader } from "../store/reader.js";
 import { rotate } from "./rotation.js";
 
 export const PANIC_PHRASE = "forget everything";
@@ -28,9 +30,9 @@ export interface Panic {
   };
 }
 
-function anchorsOf({ store }: Context): Panic["unreached"]["anchors"] {
+function anchorsOf(store: Reader): Panic["unreached"]["anchors"] {
   const places = new Map<string, Panic["unreached"]["anchors"][number]>();
-  for (const { network, destination, state, bodies } of new StoreJournal(store).trips()) {
+  for (const { network, destination, state, bodies } of store.outside.journal.trips()) {
     if (state === "prepared") continue;
     const place = places.get(destination) ?? { network, destination, bundles: 0, bodies: 0 };
     places.set(destination, { ...place, bundles: place.bundles + 1, bodies: place.bodies + bodies });
@@ -39,7 +41,7 @@ function anchorsOf({ store }: Context): Panic["unreached"]["anchors"] {
 }
 
 /** Legal holds give way, and the request's entry says how many did. */
-function forgetEverything(context: Context) {
+function forgetEverything(context: Writing) {
   const { store } = context;
   const records = [...Array.from(store.projections.records(), ({ seq }) => seq), ...store.projections.lostRecords()];
   // One too damaged to open goes like the rest.
@@ -56,13 +58,14 @@ export async function panic(context: Context, phrase: string, wipeLocal: boolean
     throw new MemsealError("not_confirmed", `Nothing was forgotten. The phrase is "${PANIC_PHRASE}", in full.`);
   }
   const { store } = context;
-  const { erased, parties } = commit(context, () => forgetEverything(context));
+  const { erased, parties } = await commit(context, forgetEverything);
   const { purged } = await rotate(store);
-  const unreached = store.read(() => ({
-    backups: keyHistory(store).backups,
-    anchors: anchorsOf(context),
-    disclosures: store.projections.events("disclosure").length,
-    keyrings: otherKeyrings(store.keyring.store, store.options.keyringPath),
+  const { keyring, files } = custodyOf(store);
+  const unreached = store.read((reader) => ({
+    backups: keyHistory(reader).backups,
+    anchors: anchorsOf(reader),
+    disclosures: reader.projections.events("disclosure").length,
+    keyrings: otherKeyrings(keyring.store, files.keyring),
   }));
-  return { records: erased.length, parties, purged, wiped: wipeLocal ? wipe(store) : [], unreached };
+  return { records: erased.length, parties, purged, wiped: wipeLocal ? await wipe(store) : [], unreached };
 }

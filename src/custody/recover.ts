@@ -1,7 +1,9 @@
 // The two ways into a memory that is not open: from a backup, and with legacy shares.
+
 import { existsSync } from "node:fs";
 import * as z from "zod";
 import type { AnchorPlace } from "../../anchor/fetch-log.js";
+import { attempt } from "../../base/attempt.js";
 import { badInput, MemsealError } from "../../base/error.js";
 import { shortText } from "../../base/fields.js";
 import { parse, refuseUnknown } from "../../base/parse.js";
@@ -14,14 +16,13 @@ import { randomId } from "../../keys/random.js";
 import { verifyStore } from "../audit/verify-store.js";
 import { contextOver } from "../memory/context.js";
 import { checkedClock, type OpenOptions, openContext } from "../memory/open.js";
-import { type Context, commit } from "../records/context.js";
+import { commit } from "../records/context.js";
 import { type Precaution, precautionsOf } from "../records/precautions.js";
 import { type HeldKeyPart, isReplaced, readKeyPart, withKeyPart } from "../store/backup/key-part.js";
 import { blindSpotsOf, checkChoices, reachOf, type Sources } from "../store/backup/plan.js";
-import { rebuildJournal } from "../store/backup/publications.js";
+import { rebuildJournal } from "../store/backup/rebuild-journal.js";
 import { type Restored, restore } from "../store/backup/restore.js";
 import { checkVacant, staged } from "../store/backup/staging.js";
-import { markKeyPart } from "../store/keys/key-history.js";
 import {
   besideDatabase,
   isSamePlace,
@@ -31,8 +32,8 @@ import {
   requireKeyringFolder,
 } from "../store/keys/keyring-place.js";
 import { relock } from "../store/keys/keyring-steps.js";
-import { attempt } from "../store/salvage.js";
-import { Store } from "../store/store.js";
+import { custodyOf } from "../store/parts.js";
+import type { Reader } from "../store/reader.js";
 import { settleRecovery } from "./recovered.js";
 import { pastForks, sourcesOf } from "./recovery-sources.js";
 import type { PassphraseOptions } from "./rekey.js";
@@ -130,7 +131,7 @@ export async function combineShares(options: CombineOptions): Promise<Rotation> 
   try {
     return await rotate(store);
   } finally {
-    store.close();
+    await store.close();
   }
 }
 
@@ -148,9 +149,9 @@ function earlierKeyringWarning(file: string, path: string): string {
     : `The keyring ${file} is left as it is. It opens earlier copies of the store, so delete it once you need none of them.`;
 }
 
-function warningsOf({ store }: Context, sources: Sources, { path, asNew }: Pick<Recovery, "path" | "asNew">): string[] {
+function warningsOf(store: Reader, sources: Sources, { path, asNew }: Pick<Recovery, "path" | "asNew">): string[] {
   const { keys, anchors } = sources;
-  const { legacy } = store.keyring;
+  const { legacy, lock } = custodyOf(store).keyring;
   const lastKnown = anchors.length > 0 ? "the backup and the newest anchor" : "this backup";
   const unreadable = store.projections.lostEntries().length - lostRecords(store).length;
   const precautions = precautionsOf(store).length;
@@ -159,7 +160,7 @@ function warningsOf({ store }: Context, sources: Sources, { path, asNew }: Pick<
     `Any erasure made after ${lastKnown} is undone, as is any legal hold, slash or correction. Make it again.`,
     ...blindSpotsOf(sources),
     asNew
-      ? `This is a new log with a new verifier key. Its first entry cites ${keys.notes.origin}. Make a new backup, to a new key file.`
+      ? `This is a new log with a new verifier key. Its first entry cites ${keys.checkpoints.origin}. Make a new backup, to a new key file.`
       : "The same log goes on here, so write to no other copy of the store: that would fork it.",
     !keys.publications &&
       anchors.length === 0 &&
@@ -173,36 +174,35 @@ function warningsOf({ store }: Context, sources: Sources, { path, asNew }: Pick<
     legacy &&
       `The legacy shares of set ${setIdOf(legacy)} open this store. If they were revoked or replaced after the backup, end them again with \`memseal legacy revoke\`.`,
     ...keyringsOf(keys.keyring.store).map((file) => earlierKeyringWarning(file, path)),
-    !store.keyring.lock && "The keyring is not protected. Run `memseal protect-keys`.",
+    !lock && "The keyring is not protected. Run `memseal protect-keys`.",
   ].filter((warning) => typeof warning === "string");
 }
 
 async function settle(
-  context: Context,
   sources: Sources,
-  { gaps, anchorsRead }: Restored,
+  { store: restored, gaps, anchorsRead }: Restored,
   { path, asNew }: Pick<Recovery, "path" | "asNew">,
 ): Promise<Omit<Recovery, "path" | "keyring">> {
-  const { store } = context;
+  const context = contextOver(restored);
   const entries = reachOf(sources);
-  commit(context, () => {
+  await commit(context, ({ store }) => {
     settleRecovery(store, gaps, asNew);
+    rebuildJournal(store, sources, anchorsRead, entries);
     // A key part that is ahead of the data already lacks every key that has a tombstone here.
-    markKeyPart(store, (sources.keys.size > entries ? store.size : sources.keys.size) - 1);
+    store.outside.markKeyPart((sources.keys.size > entries ? store.size : sources.keys.size) - 1);
   });
-  await rebuildJournal(store, sources, anchorsRead, entries);
   const [problem] = verifyStore(context).problems;
   if (problem)
     throw new MemsealError(
       "backup_damaged",
       `The recovered store does not verify, so it was not kept. ${problem.message}`,
     );
-  return store.read(() => {
+  return restored.read((store) => {
     const { forgotten: _, lost: __, ...readable } = store.projections.statusCounts();
     return {
-      verifierKey: store.notes.verifierKey,
+      verifierKey: store.verifierKey,
       asNew,
-      protected: store.keyring.lock !== undefined,
+      protected: custodyOf(store).isProtected,
       data: sources.data?.path,
       entries,
       fromAnchors: entries - (sources.data?.size ?? 0),
@@ -211,7 +211,7 @@ async function settle(
       lost: lostRecords(store),
       unread: sources.unread.map(({ note }) => note.place),
       precautions: precautionsOf(store),
-      warnings: warningsOf(context, sources, { path, asNew }),
+      warnings: warningsOf(store, sources, { path, asNew }),
     };
   });
 }
@@ -242,16 +242,11 @@ async function recoverFrom(part: HeldKeyPart, named: NamedFiles, options: Recove
 
   const build = (from: Sources) =>
     staged(target, keyring, async (path) => {
-      const restored = await restore(path, keyring, from);
-      const store = Store.staged(keyring, {
-        path,
-        keyringPath: target.keyring,
-        clock: checkedClock(options.clock),
-      });
+      const restored = await restore({ ...target, path }, keyring, from, { clock: checkedClock(options.clock) });
       try {
-        return { ...target, ...(await settle(contextOver(store), from, restored, { path: target.path, asNew })) };
+        return { ...target, ...(await settle(from, restored, { path: target.path, asNew })) };
       } finally {
-        store.close();
+        await restored.store.close();
       }
     });
   return pastForks(sources, options, build);

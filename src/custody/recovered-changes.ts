@@ -1,21 +1,23 @@
 // A change whose body a recovery lost still has its receipt. What that shows is sealed again, and doubt fails safe.
+
 import type { Entry } from "../ledger/entry.js";
 import { changeRecord } from "../records/change.js";
-import { isoTime, type PartyState, type RecordState, type StoredRecord } from "../records/model.js";
+import type { StoredRecord } from "../records/model.js";
+import { isoTime, type PartyState, type RecordState } from "../records/model.js";
 import { changeParty, loadParty } from "../records/parties.js";
 import { RECOVERY_MATTER } from "../records/precautions.js";
 import { tryLoad } from "../records/read.js";
 import type { Gaps } from "../store/backup/restore.js";
-import type { Store } from "../store/store.js";
+import type { Writer } from "../store/writer.js";
 
 const RESTORED_CONFIDENCE = 0.5;
 
 type Change = Extract<Entry, { type: "change" }>;
 
 /** Whether an entry came after all that can be read of a record or party. Each change seals the whole state. */
-const isNewest = (store: Store, owner: number, seq: number) => seq > (store.projections.lastChange(owner) ?? owner);
+const isNewest = (store: Writer, owner: number, seq: number) => seq > (store.projections.lastChange(owner) ?? owner);
 
-function held(store: Store, { legal_holds = [] }: RecordState | PartyState): Pick<RecordState, "legal_holds"> {
+function held(store: Writer, { legal_holds = [] }: RecordState | PartyState): Pick<RecordState, "legal_holds"> {
   if (legal_holds.some(({ matter }) => matter === RECOVERY_MATTER)) return {};
   return { legal_holds: [...legal_holds, { matter: RECOVERY_MATTER, since: isoTime(store.now()) }] };
 }
@@ -25,7 +27,7 @@ function slashed({ id, state: { slashed_by = [] } }: StoredRecord): Partial<Reco
 }
 
 /** Keeps a value that was replaced, retracted or rejected from coming back, now or by a later restore or approval. */
-function statusFrom(store: Store, record: StoredRecord, changes: Change[], successor?: string): Partial<RecordState> {
+function statusFrom(store: Writer, record: StoredRecord, changes: Change[], successor?: string): Partial<RecordState> {
   const { id, state } = record;
   const status = changes.findLast((change) => change.status)?.status ?? state.status;
   if (status === "active") {
@@ -47,7 +49,7 @@ function statusFrom(store: Store, record: StoredRecord, changes: Change[], succe
   };
 }
 
-function restateRecords(store: Store, lost: Entry[], changedLater: Set<string>): void {
+function restateRecords(store: Writer, lost: Entry[], changedLater: Set<string>): void {
   const successors = new Map<string, string>();
   const changesOf = new Map<string, Change[]>([...changedLater].map((id) => [id, []]));
   for (const entry of lost) {
@@ -74,7 +76,7 @@ function restateRecords(store: Store, lost: Entry[], changedLater: Set<string>):
   }
 }
 
-function partiesInDoubt(store: Store, lost: Entry[], { partyOf, changedLater }: Gaps): Set<number> {
+function partiesInDoubt(store: Writer, lost: Entry[], { partyOf, changedLater }: Gaps): Set<number> {
   const { projections } = store;
   const doubted = new Set([...changedLater].flatMap((id) => projections.partySeq(id) ?? []));
   let lastOfUnknownParty = -1;
@@ -88,8 +90,8 @@ function partiesInDoubt(store: Store, lost: Entry[], { partyOf, changedLater }: 
   return new Set([...doubted, ...suspects.filter((party) => isNewest(store, party, lastOfUnknownParty))]);
 }
 
-/** Call inside a write, once `lost` is logged as lost. */
-export function restateLostChanges(store: Store, lost: number[], gaps: Gaps): void {
+/** Call once `lost` is logged as lost. */
+export function restateLostChanges(store: Writer, lost: number[], gaps: Gaps): void {
   const entries = lost.map((seq) => store.log.entry(seq));
   restateRecords(store, entries, gaps.changedLater);
   // A party's receipt does not say what changed, so it may have been a hold or a slash.

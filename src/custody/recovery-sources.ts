@@ -21,7 +21,7 @@ export async function sourcesOf(keys: KeyPart, options: { data?: string; anchors
   if (!place && named.length === 0) return { keys, data, anchors: [], unread: [] };
   if (place && "from" in place) place = { from: expandPath(place.from) };
   const { readBack } = await import("../../anchor/read-back.js");
-  return { keys, data, ...(await readBack(keys.notes.verifierKey, named, place)) };
+  return { keys, data, ...(await readBack(keys.checkpoints.verifierKey, named, place)) };
 }
 
 /** Anchors of a fork never stop being there, so a caller who accepts a new and older log can get past them. */

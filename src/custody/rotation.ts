@@ -1,5 +1,7 @@
 import type { Keyring } from "../../keys/keyring.js";
 import { anyKeyPart } from "../store/keys/key-parts.js";
+import { rotateMaster } from "../store/keys/rotation.js";
+import { custodyOf } from "../store/parts.js";
 import type { Store } from "../store/store.js";
 
 export interface Rotation {
@@ -16,7 +18,7 @@ export async function rotate(
   change = (keyring: Keyring) => keyring,
   passphrase?: string,
 ): Promise<Rotation> {
-  store.rotate(change, passphrase);
-  const keyPartStale = store.read(() => anyKeyPart(store));
-  return { protected: store.keyring.lock !== undefined, purged: await store.purge(), keyPartStale };
+  await rotateMaster(store, change, passphrase);
+  const keyPartStale = store.read(anyKeyPart);
+  return { protected: custodyOf(store).isProtected, purged: await store.purge(), keyPartStale };
 }

@@ -1,6 +1,7 @@
 import { setIdOf } from "../../keys/legacy.js";
 import { type KeyHistory, keyHistory } from "../store/keys/key-history.js";
-import type { Reader } from "../store/store.js";
+import { custodyOf } from "../store/parts.js";
+import type { Reader } from "../store/reader.js";
 
 export interface KeyStatus extends KeyHistory {
   /** The keyring's file. */
@@ -14,10 +15,14 @@ export interface KeyStatus extends KeyHistory {
 export const lostRecords = (store: Reader) => store.projections.lostRecords().map((seq) => store.log.row(seq).id);
 
 export function keyStatus(store: Reader): KeyStatus {
-  const { lock, legacy } = store.keyring;
+  const {
+    files,
+    isProtected,
+    keyring: { legacy },
+  } = custodyOf(store);
   return {
-    keyring: store.options.keyringPath,
-    protected: lock !== undefined,
+    keyring: files.keyring,
+    protected: isProtected,
     legacy: legacy && { set: setIdOf(legacy), threshold: legacy.threshold, shares: legacy.shares.length },
     ...keyHistory(store),
     lost: lostRecords(store),

@@ -1,23 +1,24 @@
 // These take paths, wallets and addresses, so no door offers them.
+
 import type { AnchorOptions } from "../../anchor/options.js";
 import { shortText } from "../../base/fields.js";
 import { parse } from "../../base/parse.js";
 import { libraryOnly } from "../operations/declare.js";
 import { type Context, read } from "../records/context.js";
-import { StoreJournal } from "../store/journal.js";
-import { logSourceOf } from "../store/log-source.js";
+import { journalOf, logSourceOf } from "../store/anchoring.js";
+import { custodyOf } from "../store/parts.js";
 
 // Most programs never anchor, and need not load the verifier.
 const anchoring = () => import("../../anchor/anchoring.js");
 
-const logOf = ({ store }: Context) => ({ source: logSourceOf(store), journal: new StoreJournal(store) });
+const logOf = ({ store }: Context) => ({ source: logSourceOf(store), journal: journalOf(store) });
 
 export const l3Operations = {
   /** Publishes what a folder or a network lacks. After any failure, the same call resumes. */
   anchor: libraryOnly({
     access: "whole store",
     method: (context) => async (options: AnchorOptions) => {
-      const keysAreProtected = () => read(context, ({ store }) => store.keyring.lock !== undefined);
+      const keysAreProtected = () => read(context, ({ store }) => custodyOf(store).isProtected);
       return (await anchoring()).anchor({ ...logOf(context), keysAreProtected }, options);
     },
   }),

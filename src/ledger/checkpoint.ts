@@ -16,7 +16,7 @@ export const originOf = (anchorKey: Uint8Array) => `memseal/${base58.encode(anch
 
 export const hashToBase64 = (hashHex: string) => base64.encode(hex.decode(hashHex));
 
-export class NoteSigner {
+export class CheckpointSigner {
   readonly verifierKey: string;
   private readonly keyId: Buffer;
 

@@ -5,7 +5,8 @@ import type { Json } from "../../base/json.js";
 import { parse } from "../../base/parse.js";
 import { isAboutNobodyElse } from "../records/about.js";
 import { invalidate, invalidateDerived } from "../records/change.js";
-import { type Context, commit } from "../records/context.js";
+import type { Reading, Writing } from "../records/context.js";
+import { type Context, commit, read } from "../records/context.js";
 import { type ListOptions, listInput, listRecords, type Page } from "../records/list.js";
 import type { RememberOptions } from "../records/operations.js";
 import { findRecord, requireRecord } from "../records/read.js";
@@ -16,7 +17,6 @@ import { type MemoryRecord, viewOf } from "../records/view.js";
 import { writeAnnotation } from "../records/write/annotations.js";
 import { draftOf, Redactor, rememberInput } from "../records/write/draft.js";
 import { type WriteResult, writeRecord } from "../records/write/write.js";
-import { isLeaseHeld } from "../store/sqlite/lease.js";
 
 /** The facade's methods inside one transaction. They are synchronous, so hooks do not run. */
 export interface Transaction {
@@ -46,7 +46,7 @@ export interface Transaction {
 const transactionInput = rememberInput.extend({ alsoAbout: z.array(name).max(100).optional() });
 const modeInput = z.strictObject({ dryRun: z.boolean().optional(), readOnly: z.boolean().optional() });
 
-function remember(context: Context, input: unknown, masked = false): WriteResult {
+function remember(context: Writing, input: unknown, masked = false): WriteResult {
   const { alsoAbout, ...fields } = parse(transactionInput, input);
   if (masked && context.caller.agent !== undefined) {
     throw new MemsealError("owner_only", "Only the owner can say that a record is already masked.");
@@ -59,19 +59,19 @@ function remember(context: Context, input: unknown, masked = false): WriteResult
   return writeRecord(context, { ...draft, inherited: { subjects } });
 }
 
-function ownersRecord(context: Context, id: string) {
+function ownersRecord(context: Reading, id: string) {
   if (context.caller.agent === undefined) return requireRecord(context, id);
   throw new MemsealError("owner_only", "Only the owner can annotate or invalidate a record.");
 }
 
-function rememberAbout(context: Context, id: string, text: string, options: RememberOptions = {}): WriteResult {
+function rememberAbout(context: Writing, id: string, text: string, options: RememberOptions = {}): WriteResult {
   const record = ownersRecord(context, id);
   const derivedFrom = [id, ...(options.derivedFrom ?? [])];
   const input = parse(rememberInput, { ...options, text, scope: record.body.scope, derivedFrom });
   return writeAnnotation(context, [record], draftOf(context, input));
 }
 
-function invalidateWithDerived(context: Context, id: string, why: string | undefined): string[] {
+function invalidateWithDerived(context: Writing, id: string, why: string | undefined): string[] {
   const { store } = context;
   const records = [ownersRecord(context, id)];
   const reason = new Redactor(context).text(parse(shortText.optional(), why, "reason"));
@@ -81,57 +81,60 @@ function invalidateWithDerived(context: Context, id: string, why: string | undef
   ];
 }
 
-export function atomicMethods(context: Context) {
+/** `writing` is absent in a read-only transaction. */
+function transactionOver(context: Reading, writing: Writing | undefined, isOpen: () => boolean): Transaction {
   const { store } = context;
+  function reading<Value>(work: () => Value): Value {
+    if (!isOpen()) throw badInput("This transaction has ended. The steps of `atomically` cannot wait for anything.");
+    return work();
+  }
+  /** So that a write which throws and is caught leaves nothing half done. */
+  function step<Value>(work: (writing: Writing) => Value): Value {
+    return reading(() => {
+      if (!writing) throw badInput("A read-only transaction cannot write.");
+      return writing.store.step(() => work(writing));
+    });
+  }
   return {
-    /**
-     * Runs synchronous steps under the write lock. They apply whole, or, if they throw or in a dry run, not at all.
-     * With `readOnly` they take no lock, and still see one state of the store.
-     */
-    async atomically<Result>(
-      steps: (transaction: Transaction) => Result,
-      options: z.input<typeof modeInput> = {},
-    ): Promise<Result> {
-      const { dryRun, readOnly } = parse(modeInput, options);
-      let open = true;
-      // Each step is a write of its own, so that one which throws and is caught leaves nothing half done.
-      const step = <Value>(work: () => Value, mode: "read" | "write" = "write") => {
-        if (!open) throw badInput("This transaction has ended. The steps of `atomically` cannot wait for anything.");
-        if (readOnly && mode === "write") throw badInput("A read-only transaction cannot write.");
-        return store[mode](work);
-      };
-      const run = () => {
-        const result = steps({
-          now: new Date(store.now()),
-          get: (id) =>
-            step(() => {
-              const record = findRecord(context, id);
-              return record && viewOf(context, record);
-            }, "read"),
-          list: (filter = {}) => step(() => listRecords(context, parse(listInput, filter)), "read"),
-          remember: (text, fields) => step(() => remember(context, { ...fields, text })),
-          rememberMasked: (text, fields) => step(() => remember(context, { ...fields, text }, true)),
-          mask(value, label) {
-            const redactor = new Redactor(context);
-            return { value: redactor.json(value, label), kinds: [...redactor.kinds] };
-          },
-          correct: (id, text, fields) => step(() => correct(context, parse(correctInput, { ...fields, id, text }))),
-          annotate: (id, text, fields) => step(() => rememberAbout(context, id, text, fields)),
-          invalidate: (id, reason) => step(() => invalidateWithDerived(context, id, reason)),
-          isAboutNobodyElse: (id, subject) =>
-            step(() => isAboutNobodyElse(store, requireRecord(context, id), subject), "read"),
-          isSlashed: (id) => step(() => isSlashed(store, requireRecord(context, id)), "read"),
-          isLeaseHeld: (lease) => isLeaseHeld(store.sql, parse(idField, lease, "lease")),
-        });
+    now: new Date(store.now()),
+    get: (id) =>
+      reading(() => {
+        const record = findRecord(context, id);
+        return record && viewOf(context, record);
+      }),
+    list: (filter = {}) => reading(() => listRecords(context, parse(listInput, filter))),
+    remember: (text, fields) => step((within) => remember(within, { ...fields, text })),
+    rememberMasked: (text, fields) => step((within) => remember(within, { ...fields, text }, true)),
+    mask(value, label) {
+      const redactor = new Redactor(context);
+      return { value: redactor.json(value, label), kinds: [...redactor.kinds] };
+    },
+    correct: (id, text, fields) => step((within) => correct(within, parse(correctInput, { ...fields, id, text }))),
+    annotate: (id, text, fields) => step((within) => rememberAbout(within, id, text, fields)),
+    invalidate: (id, reason) => step((within) => invalidateWithDerived(within, id, reason)),
+    isAboutNobodyElse: (id, subject) => reading(() => isAboutNobodyElse(store, requireRecord(context, id), subject)),
+    isSlashed: (id) => reading(() => isSlashed(store, requireRecord(context, id))),
+    isLeaseHeld: (lease) => store.outside.leases.isHeld(parse(idField, lease, "lease")),
+  };
+}
+
+export const atomically =
+  (context: Context) =>
+  async <Result>(
+    steps: (transaction: Transaction) => Result,
+    options: z.input<typeof modeInput> = {},
+  ): Promise<Result> => {
+    const { dryRun, readOnly } = parse(modeInput, options);
+    function run(reading: Reading, writing?: Writing): Result {
+      let isOpen = true;
+      try {
+        const result = steps(transactionOver(reading, writing, () => isOpen));
         if (!(result instanceof Promise)) return result;
         result.catch(() => {});
         throw badInput("The steps of `atomically` must be synchronous.");
-      };
-      try {
-        return readOnly ? store.read(run) : commit(context, run, dryRun);
       } finally {
-        open = false;
+        isOpen = false;
       }
-    },
+    }
+    return readOnly ? read(context, run) : commit(context, (writing) => run(writing, writing), dryRun);
   };
-}

@@ -7,7 +7,7 @@ import type { Store } from "../store/store.js";
 
 /** The owner's context, with no settings. */
 export function contextOver(store: Store, models = Meaning.models({}), segmentSizes?: Partial<SegmentSizes>): Context {
-  const index = new SealedIndex(store, (from, to) => documentsOf(store, from, to), segmentSizes);
-  const meaning = new Meaning(store, index.vectors, embeddingSource(store, index), models);
+  const index = new SealedIndex(documentsOf, segmentSizes);
+  const meaning = new Meaning(store, index.vectors, embeddingSource(index), models);
   return { store, index, meaning, settings: {}, caller: {}, lastRecall: LastRecall.ofOwner(), lastSeen: new Map() };
 }

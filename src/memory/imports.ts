@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { parse } from "../../base/parse.js";
-import { type Context, commit } from "../records/context.js";
+import { libraryOnly } from "../operations/declare.js";
+import { type Context, commit, read } from "../records/context.js";
 import { commitErasure } from "../records/forget/forget.js";
 import { canSee, isGone, scopeFor } from "../records/read.js";
 import {
@@ -15,7 +16,7 @@ import { type BatchOptions, type ImportOutcome, writeBatch } from "../records/tr
 import { type ImportDraft, type ImportedRecord, importDraft } from "../records/transfer/import-draft.js";
 import { ImportJournal, noteMatch, wentWithUndo } from "../records/transfer/import-journal.js";
 import { type UndoImportResult, undoImport } from "../records/transfer/import-undo.js";
-import { forOwner, forWholeStore } from "./access.js";
+import type { Reader } from "../store/reader.js";
 
 export { MAX_LINKS, STATUSES } from "../ledger/entry.js";
 export { KINDS } from "../records/kinds.js";
@@ -34,89 +35,107 @@ const digestFor = (name: string, boundTo: string | undefined) =>
     .update(JSON.stringify([name, boundTo]))
     .digest("hex");
 
+const undo = (context: Context, digest: string | undefined, dryRun?: boolean) =>
+  commitErasure(context, dryRun, (writing) => undoImport(writing, digest, dryRun)) as Promise<UndoImportResult>;
+
+/** Whether a memory's copy was forgotten or lost, whether or not its bridge was bound to the scope. */
+function withholds(store: Reader, system: string, oldId: string, scope: string): boolean {
+  const journal = new ImportJournal(store);
+  return [undefined, scope].some((boundTo) => {
+    const run = journal.run(digestFor(bridgedName(system, scope, oldId), boundTo));
+    const id = journal.idAt(run, run.done - 1);
+    if (typeof id !== "string") return run.done > 0;
+    const seq = store.log.seqOf(id) ?? -1;
+    return store.projections.isLost(seq) || (isGone(store, seq) && !wentWithUndo(store, id));
+  });
+}
+
 /** What `memseal/migrate` and `memseal/bridge` stand on. An import is a numbered series of records under one name. */
-export function importsGroup(context: Context) {
-  const { store, caller } = context;
-  const digestOf = (name: string) => digestFor(name, caller.scope);
-  const undo = (digest: string | undefined, dryRun?: boolean) =>
-    commitErasure(context, dryRun, () => undoImport(context, digest, dryRun)) as Promise<UndoImportResult>;
-
-  return {
-    /**
-     * Every record that this caller may see, of any status or collection, with its lineage. Damage is counted into
-     * `damage` or, without it, thrown as `export_incomplete` after the last intact record.
-     */
-    async *records(selection: ExportSelection = {}, damage?: ExportDamage): AsyncGenerator<ExportedRecord> {
-      const found = damage ?? { unreadable: 0, partial: 0 };
-      yield* exportedRecords(context, parse(exportInput, selection), found);
-      if (!damage && found.unreadable + found.partial > 0) throw exportIncomplete(found);
-    },
-
-    ...forOwner(context, {
-      /** How many records of an import are dealt with, and the id of the last: null if it was left out as forgotten. */
-      async progress(name: string): Promise<{ done: number; lastId?: string | null }> {
-        return store.read(() => {
-          const journal = ImportJournal.of(store);
-          const run = journal.run(digestOf(name));
-          return { done: run.done, lastId: journal.idAt(run, run.done - 1) };
-        });
+export const importOperations = {
+  /**
+   * Every record that this caller may see, of any status or collection, with its lineage. Damage is counted into
+   * `damage` or, without it, thrown as `export_incomplete` after the last intact record.
+   */
+  records: libraryOnly({
+    access: "anyone",
+    method: (context) =>
+      async function* (selection: ExportSelection = {}, damage?: ExportDamage): AsyncGenerator<ExportedRecord> {
+        const found = damage ?? { unreadable: 0, partial: 0 };
+        yield* exportedRecords(context, parse(exportInput, selection), found);
+        if (!damage && found.unreadable + found.partial > 0) throw exportIncomplete(found);
       },
+  }),
 
-      /** @internal Whether a memory's copy was forgotten or lost, whether or not its bridge was bound to the scope. */
-      async withholds(system: string, oldId: string, asked?: string): Promise<boolean> {
-        const scope = scopeFor(caller, asked);
-        return store.read(() => {
-          const journal = ImportJournal.of(store);
-          return [undefined, scope].some((boundTo) => {
-            const run = journal.run(digestFor(bridgedName(system, scope, oldId), boundTo));
-            const id = journal.idAt(run, run.done - 1);
-            if (typeof id !== "string") return run.done > 0;
-            const seq = store.log.seqOf(id) ?? -1;
-            return store.projections.isLost(seq) || (isGone(store, seq) && !wentWithUndo(store, id));
-          });
-        });
-      },
+  /** How many records of an import are dealt with, and the id of the last: null if it was left out as forgotten. */
+  progress: libraryOnly({
+    access: "owner",
+    method: (context) => async (name: string) =>
+      read(context, ({ store, caller }) => {
+        const journal = new ImportJournal(store);
+        const run = journal.run(digestFor(name, caller.scope));
+        return { done: run.done, lastId: journal.idAt(run, run.done - 1) };
+      }),
+  }),
 
-      /** Takes a record that is here already for the one at a place in a bridge's import. */
-      async match(name: string, place: number, id: string): Promise<void> {
-        commit(context, () => noteMatch(store, digestOf(name), place, id));
-      },
+  withholds: libraryOnly({
+    access: "owner",
+    method: (context) => async (system: string, oldId: string, scope?: string) =>
+      read(context, ({ store, caller }) => withholds(store, system, oldId, scopeFor(caller, scope))),
+  }),
 
-      /** Whether an id is that of a record which the caller sees, or of a forgotten one. */
-      async knows(id: string): Promise<boolean> {
-        return store.read(() => {
-          const seq = store.log.seqOf(id) ?? -1;
-          const status = store.projections.status(seq);
-          return status === "forgotten" || (status !== undefined && canSee(context, seq));
-        });
-      },
+  /** Takes a record that is here already for the one at a place in a bridge's import. */
+  match: libraryOnly({
+    access: "owner",
+    method: (context) => (name: string, place: number, id: string) =>
+      commit(context, ({ store, caller }) => noteMatch(store, digestFor(name, caller.scope), place, id)),
+  }),
 
-      /** Writes the records from place `first` on, and the import's progress, in one transaction. */
-      async write(
+  /** Whether an id is that of a record which the caller sees, or of a forgotten one. */
+  knows: libraryOnly({
+    access: "owner",
+    method: (context) => async (id: string) =>
+      read(context, (reading) => {
+        const seq = reading.store.log.seqOf(id) ?? -1;
+        const status = reading.store.projections.status(seq);
+        return status === "forgotten" || (status !== undefined && canSee(reading, seq));
+      }),
+  }),
+
+  /** Writes the records from place `first` on, and the import's progress, in one transaction. */
+  write: libraryOnly({
+    access: "owner",
+    method:
+      (context) =>
+      async (
         name: string,
         first: number,
         records: ImportedRecord[],
         options: Omit<BatchOptions, "digest" | "first"> = {},
-      ): Promise<ImportOutcome[]> {
+      ): Promise<ImportOutcome[]> => {
         const drafts: ImportDraft[] = [];
         for (const [index, record] of records.entries()) {
           options.onRecord?.(index);
           drafts.push(await importDraft(context, record));
         }
         options.onRecord?.(undefined);
-        const batch = { ...options, digest: digestOf(name), first };
-        return commit(context, () => writeBatch(context, drafts, batch), options.dryRun);
+        const batch = { ...options, digest: digestFor(name, context.caller.scope), first };
+        return commit(context, (writing) => writeBatch(writing, drafts, batch), options.dryRun);
       },
+  }),
 
-      async undo(name: string, options: { dryRun?: boolean } = {}): Promise<UndoImportResult> {
-        return undo(digestOf(name), options.dryRun);
-      },
-    }),
+  undo: libraryOnly({
+    access: "owner",
+    method:
+      (context) =>
+      (name: string, options: { dryRun?: boolean } = {}) =>
+        undo(context, digestFor(name, context.caller.scope), options.dryRun),
+  }),
 
-    ...forWholeStore(context, {
-      async undoNewest(options: { dryRun?: boolean } = {}): Promise<UndoImportResult> {
-        return undo(undefined, options.dryRun);
-      },
-    }),
-  };
-}
+  undoNewest: libraryOnly({
+    access: "whole store",
+    method:
+      (context) =>
+      (options: { dryRun?: boolean } = {}) =>
+        undo(context, undefined, options.dryRun),
+  }),
+};

@@ -18,11 +18,9 @@ import { scopeFilter } from "../records/read.js";
 import { reviewOperations } from "../records/review/operations.js";
 import { versionOperations } from "../records/versions/operations.js";
 import { sleepOperations } from "../sleep/operations.js";
-import { isInTransaction } from "../store/transactions.js";
 import { trustOperations } from "../trust/operations.js";
-import { outsideTransactions } from "./access.js";
-import { atomicMethods } from "./atomic.js";
-import { importsGroup } from "./imports.js";
+import { atomically } from "./atomic.js";
+import { importOperations } from "./imports.js";
 import { withLease } from "./lease.js";
 
 /** Every feature's operations, under the names that a memory gives them. */
@@ -37,14 +35,14 @@ export const memoryOperations = {
    * Runs synchronous steps under the write lock. They apply whole, or, if they throw or in a dry run, not at all.
    * With `readOnly` they take no lock, and still see one state of the store.
    */
-  atomically: libraryOnly({ access: "anyone", method: (context) => atomicMethods(context).atomically }),
+  atomically: libraryOnly({ access: "anyone", method: atomically }),
   review: reviewOperations,
   trust: trustOperations,
   keys: keyOperations,
   l3: l3Operations,
 };
 
-export const internalOperations = { withLease };
+export const internalOperations = { withLease, imports: importOperations };
 
 export interface Memory extends Methods<typeof memoryOperations> {
   /** One line that names the store's public keys. It is all that a third party has to pin. */
@@ -60,7 +58,7 @@ export interface Memory extends Methods<typeof memoryOperations> {
   /** @internal A result as a model may see it. Names are stored as they were given, and can hold a secret. */
   forModel(result: unknown): unknown;
   /** @internal What `memseal/migrate` and `memseal/bridge` stand on. */
-  imports: ReturnType<typeof importsGroup>;
+  imports: Methods<typeof importOperations>;
   /** @internal What the jobs of `memseal/workflows` stand on. */
   withLease: ReturnType<typeof withLease.method>;
 }
@@ -84,7 +82,7 @@ function narrow(bound: Caller, asked: Caller): Caller {
 
 function admit(context: Context, access: Access, method: string): Context {
   // A call from inside a transaction would join it, and report what a rollback then takes back.
-  if (isInTransaction(context.store.sql)) {
+  if (context.store.isInTransaction) {
     throw badInput(
       `${method} cannot be called from the steps of \`atomically\` or a progress listener. Use the transaction's own methods, or call it afterwards.`,
       "inside_transaction",
@@ -105,8 +103,7 @@ export function facadeOver(context: Context): Memory {
   const memory: Memory = {
     ...methodsOf(memoryOperations, enter),
     ...methodsOf(internalOperations, enter),
-    imports: outsideTransactions(context, importsGroup(context)),
-    verifierKey: context.store.notes.verifierKey,
+    verifierKey: context.store.verifierKey,
     caller: Object.freeze(structuredClone(withoutUndefined(context.caller))),
     ignoredSwitches: context.ignoredSwitches ?? [],
     forModel: (result) => (context.settings.keepSecrets ? result : redactStrings(result)),
@@ -116,7 +113,7 @@ export function facadeOver(context: Context): Memory {
     },
     async close() {
       await context.meaning.settled();
-      context.store.close();
+      await context.store.close();
     },
   };
   entrances.set(memory, enter);

@@ -8,7 +8,10 @@ import type { Context, Settings } from "../records/context.js";
 import { Meaning, type ModelOptions } from "../search/meaning/meaning.js";
 import type { SegmentSizes } from "../search/sealed-index.js";
 import { ADOPTIONS, type Adoption } from "../store/keys/keyring-owner.js";
-import { type Progress, Store, type StoreRequest } from "../store/store.js";
+import type { StoreRequest } from "../store/open.js";
+import { openStore } from "../store/open.js";
+import type { Progress } from "../store/parts.js";
+import { custodyOf } from "../store/parts.js";
 import { contextOver } from "./context.js";
 import { facadeOver, type Memory } from "./memory.js";
 
@@ -121,9 +124,9 @@ export async function openContext(options: OpenOptions, segmentSizes?: Partial<S
       onNotice(`The new store's keyring is ${file}. Nothing can be read without it, so make a backup.`);
     },
   };
-  const store = await (adopt === "copy" ? adoptCopy(request, onNotice) : Store.open(request));
-  if (settings.strict && !store.keyring.lock) {
-    store.close();
+  const store = await (adopt === "copy" ? adoptCopy(request, onNotice) : openStore(request));
+  if (settings.strict && !custodyOf(store).isProtected) {
+    await store.close();
     throw refuseUnprotected();
   }
   return { ...contextOver(store, models, segmentSizes), settings, ignoredSwitches };

@@ -1,8 +1,9 @@
 // An alias is a record in a collection of its own, so it is logged, sealed and forgotten like any other.
+
 import * as z from "zod";
 import { badInput } from "../../base/error.js";
 import * as field from "../../base/fields.js";
-import type { Context } from "../records/context.js";
+import type { Reading, Writing } from "../records/context.js";
 import { selectRecords } from "../records/list.js";
 import { lookup } from "../records/lookups.js";
 import { isCurrent, type StoredRecord } from "../records/model.js";
@@ -34,7 +35,7 @@ function aliasOf({ id, body: { meta, scope, subject } }: StoredRecord): Alias[] 
   return typeof from === "string" && typeof to === "string" ? [{ id, from, to, scope, subject }] : [];
 }
 
-export function addAlias(context: Context, { from, to, ...rest }: z.output<typeof aliasInput>): WriteResult {
+export function addAlias(context: Writing, { from, to, ...rest }: z.output<typeof aliasInput>): WriteResult {
   if ([from, to].some((name) => contentTerms(name).length === 0)) throw badInput("Both names of an alias need a word.");
   const text = `${from} is also called ${to}`;
   return writeRecord(
@@ -43,13 +44,13 @@ export function addAlias(context: Context, { from, to, ...rest }: z.output<typeo
   );
 }
 
-export const listAliases = (context: Context, scope: string | undefined): Alias[] =>
+export const listAliases = (context: Reading, scope: string | undefined): Alias[] =>
   [...selectRecords(context, { collection: ALIASES, scope, status: "active" })].flatMap(aliasOf);
 
 /** The aliases that a search may use. Only those of its scopes are opened. */
-export function synonymsFor({ store, index }: Context, reach: Reach): Synonyms[] {
+export function synonymsFor({ store, index }: Reading, reach: Reach): Synonyms[] {
   const terms = reach.scopes?.map((scope) => lookup.collectionInScope(scope, ALIASES)) ?? [lookup.collection(ALIASES)];
-  const seqs = terms.flatMap((term) => index.lookup(term)).filter((seq) => seq < reach.size);
+  const seqs = terms.flatMap((term) => index.lookup(store, term)).filter((seq) => seq < reach.size);
   const ofAliases = { ...reach, subject: undefined, collection: ALIASES };
   return loadAll(store, seqs, reach.size)
     .filter((record) => isWithin(ofAliases, record.body) && isCurrent(record, store.now()) && !isSlashed(store, record))

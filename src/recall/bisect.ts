@@ -1,6 +1,7 @@
 import * as z from "zod";
 import * as field from "../../base/fields.js";
-import type { Context } from "../records/context.js";
+import type { Context, Reading } from "../records/context.js";
+import { read } from "../records/context.js";
 import { selectRecords } from "../records/list.js";
 import type { StoredRecord } from "../records/model.js";
 import { findRecord, isGone, unknownRecord } from "../records/read.js";
@@ -8,7 +9,7 @@ import { type MemoryRecord, viewOf } from "../records/view.js";
 import { fold } from "../search/terms.js";
 import { isWithin, reachOf } from "./field.js";
 import { recallInput } from "./input.js";
-import type { RecallRules } from "./rank.js";
+import type { RulesIn } from "./rank.js";
 import { find, queryVector } from "./recall.js";
 
 /** How far down the expected record is looked for. */
@@ -38,7 +39,7 @@ export interface Bisection {
 }
 
 /** Words name the oldest record that holds them, since what came later is what is under suspicion. */
-function expectedRecord(context: Context, request: Request): StoredRecord {
+function expectedRecord(context: Reading, request: Request): StoredRecord {
   const byId = findRecord(context, request.expected);
   if (byId) return byId;
   const reach = reachOf(context, request);
@@ -51,7 +52,7 @@ function expectedRecord(context: Context, request: Request): StoredRecord {
 }
 
 /** The later versions that took a record's place, each of which would replace it alone. */
-function successorsOf(context: Context, record: StoredRecord): StoredRecord[] {
+function successorsOf(context: Reading, record: StoredRecord): StoredRecord[] {
   const successors = new Map<string, StoredRecord>();
   for (let id = record.state.superseded_by; id !== undefined && !successors.has(id); ) {
     const next = findRecord(context, id);
@@ -76,11 +77,10 @@ async function minimal<Item>(items: Item[], suffices: (items: Item[]) => Promise
 }
 
 /** Nothing is written: each trial is a search that leaves some records out, as if they had never been there. */
-export async function bisect(context: Context, request: Request, rules: RecallRules): Promise<Bisection> {
-  const { store } = context;
+export async function bisect(context: Context, request: Request, rulesIn: RulesIn): Promise<Bisection> {
   const { limit = 1 } = request;
-  const expected = store.read(() => expectedRecord(context, request));
-  const successors = store.read(() => successorsOf(context, expected));
+  const expected = read(context, (reading) => expectedRecord(reading, request));
+  const successors = read(context, (reading) => successorsOf(reading, expected));
   const warnings: string[] = [];
   const vector = await queryVector(context, request, warnings);
 
@@ -89,7 +89,7 @@ export async function bisect(context: Context, request: Request, rules: RecallRu
     const without = new Set(removed.map(({ seq }) => seq));
     const isRevived = successors.length > 0 && successors.every(({ seq }) => without.has(seq));
     const revived = isRevived ? expected.seq : undefined;
-    const { ranked } = await find(context, request, { ...rules, vector, without, revived, limit: depth }, warnings);
+    const { ranked } = await find(context, request, rulesIn, { vector, without, revived, limit: depth }, warnings);
     const place = ranked.slice(0, depth).findIndex(({ record }) => record.seq === expected.seq);
     return place < 0 ? undefined : ranked.slice(0, place).map(({ record }) => record);
   };
@@ -100,8 +100,8 @@ export async function bisect(context: Context, request: Request, rules: RecallRu
     outcome,
     expected: expected.id,
     ...(today && { rank: today.length + 1 }),
-    culprits: store.read(() =>
-      culprits.filter(({ seq }) => !isGone(store, seq)).map((record) => viewOf(context, record)),
+    culprits: read(context, (reading) =>
+      culprits.filter(({ seq }) => !isGone(reading.store, seq)).map((record) => viewOf(reading, record)),
     ),
     confirmed,
     warnings: [...new Set(warnings)],

@@ -1,4 +1,4 @@
-import type { Context } from "../records/context.js";
+import type { Calling } from "../records/context.js";
 import type { StoredRecord } from "../records/model.js";
 import { type Clash, claimOf, clashBetween, mayConflict } from "../records/versions/clash.js";
 
@@ -14,7 +14,7 @@ const MOST_ASKED = 12;
 const MAX_CLAIM_LENGTH = 2000;
 
 /** For each of these records that others of them contradict, those others' ids. It runs outside transactions. */
-export async function conflictsAmong({ settings }: Context, found: StoredRecord[], warnings: string[]) {
+export async function conflictsAmong({ settings }: Calling, found: StoredRecord[], warnings: string[]) {
   const { incompatible } = settings;
   const records = found
     .slice(0, incompatible ? MOST_ASKED : MOST_COMPARED)

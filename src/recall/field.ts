@@ -1,11 +1,13 @@
 // Which records a search may see, settled from the index and the clear statuses, before any record is opened.
+
 import { badInput } from "../../base/error.js";
-import type { Context } from "../records/context.js";
+import type { Reading } from "../records/context.js";
 import { lookup } from "../records/lookups.js";
 import type { RecordContent } from "../records/model.js";
 import { requireOpen, scopeFilter, scopeFor } from "../records/read.js";
 import { type Corpus, Field, grown } from "../search/corpus.js";
-import type { Store } from "../store/store.js";
+import type { StoreCache } from "../store/caches.js";
+import type { Reader } from "../store/reader.js";
 import type { RecallRequest } from "./input.js";
 
 export interface Reach {
@@ -19,7 +21,7 @@ export interface Reach {
   size: number;
 }
 
-export function reachOf({ caller, store }: Context, request: RecallRequest): Reach {
+export function reachOf({ caller, store }: Reading, request: RecallRequest): Reach {
   const { scope, scopes, allScopes, subject, withShared, collection, knownAt } = request;
   requireOpen(caller, collection);
   if (allScopes && (scope ?? scopes) !== undefined)
@@ -44,28 +46,50 @@ export const isWithin = ({ scopes, subject, withShared, collection, agent }: Rea
   body.collection === collection &&
   (!body.private || body.agent === agent);
 
-/** What is remembered between searches. A corpus is replaced after a rollback or an erasure, and this goes with it. */
-interface Known {
-  size: number;
+/** What searches need of the projections, by `seq`, and the last search's field. */
+class Marks implements StoreCache {
   /** 1 for each record that has had a change, and whose rank the index therefore cannot bound. */
-  changed: Uint8Array;
+  changed = new Uint8Array(0);
   /** Text that the owner has not approved. It may not move another record's score. */
-  unapproved: number[];
-  last?: { reach: string; field: Field };
+  unapproved: number[] = [];
+  last: { reach: string; field: Field } | undefined;
+  private hasSubject = new Uint8Array(0);
+  /** How many entries each has been read from. */
+  private read = { changed: 0, subjects: 0 };
+  private isStale = true;
+
+  /** A change that was taken back stays marked, which only loosens a bound. */
+  rewound(size: number): void {
+    this.hasSubject.fill(0, size);
+    this.read = { changed: Math.min(this.read.changed, size), subjects: Math.min(this.read.subjects, size) };
+    this.last = undefined;
+    this.isStale = true;
+  }
+
+  erased(): void {
+    this.rewound(0);
+  }
+
+  catchUp({ projections, size }: Reader): void {
+    if (!this.isStale && this.read.changed === size) return;
+    this.last = undefined;
+    this.changed = grown(this.changed, size);
+    for (const seq of projections.changedSince(this.read.changed)) this.changed[seq] = 1;
+    this.unapproved = projections.unadmittedRecords();
+    this.read.changed = size;
+    this.isStale = false;
+  }
+
+  /** 1 for each record that has a subject. Only a search with `withShared` needs it, so it is read when first asked for. */
+  subjects({ projections, size }: Reader): Uint8Array {
+    this.hasSubject = grown(this.hasSubject, size);
+    for (const seq of projections.withSubject(this.read.subjects)) this.hasSubject[seq] = 1;
+    this.read.subjects = size;
+    return this.hasSubject;
+  }
 }
 
-const knownOf = new WeakMap<Corpus, Known>();
-const subjectMarksOf = new WeakMap<Corpus, { size: number; marks: Uint8Array }>();
-
-function catchUp({ projections, size }: Store, corpus: Corpus): Known {
-  const before = knownOf.get(corpus);
-  if (before?.size === size) return before;
-  const changed = grown(before?.changed ?? new Uint8Array(0), size);
-  for (const seq of projections.changedSince(before?.size ?? 0)) changed[seq] = 1;
-  const known = { size, changed, unapproved: projections.unadmittedRecords() };
-  knownOf.set(corpus, known);
-  return known;
-}
+const keptMarks = () => new Marks();
 
 const [OUT, IN, PENDING, PRIVATE] = [0, 1, 2, 3];
 
@@ -87,34 +111,26 @@ function presentIn(corpus: Corpus, { scopes, collection, agent, size }: Reach, h
   return marks;
 }
 
-/** 1 for each record that has a subject. Only a search with `withShared` needs it, so it is read when first asked for. */
-function subjectMarks({ projections, size }: Store, corpus: Corpus): Uint8Array {
-  const before = subjectMarksOf.get(corpus);
-  const marks = grown(before?.marks ?? new Uint8Array(0), size);
-  for (const seq of projections.withSubject(before?.size ?? 0)) marks[seq] = 1;
-  subjectMarksOf.set(corpus, { size, marks });
-  return marks;
-}
-
-function membersOf(store: Store, corpus: Corpus, present: Uint8Array, { subject, withShared }: Reach): Uint8Array {
+function membersOf(store: Reader, corpus: Corpus, present: Uint8Array, { subject, withShared }: Reach): Uint8Array {
   const marks = present.slice();
   if (subject === undefined) return marks;
   keepOnly(corpus, marks, [lookup.subject(subject)]);
   if (!withShared) return marks;
-  const hasSubject = subjectMarks(store, corpus);
+  const hasSubject = store.cached(keptMarks).subjects(store);
   for (let seq = 0; seq < marks.length; seq++) if (present[seq] === IN && !hasSubject[seq]) marks[seq] = IN;
   return marks;
 }
 
-export function fieldOf({ store, index }: Context, reach: Reach, without?: ReadonlySet<number>) {
-  const corpus = index.corpus();
-  const known = catchUp(store, corpus);
+export function fieldOf({ store, index }: Reading, reach: Reach, without?: ReadonlySet<number>) {
+  const corpus = index.corpus(store);
+  const known = store.cached(keptMarks);
+  known.catchUp(store);
   const build = () => {
     const present = presentIn(corpus, reach, [...known.unapproved, ...(without ?? [])]);
     return new Field(corpus, membersOf(store, corpus, present, reach), present);
   };
   if (without) return { field: build(), changed: known.changed };
   const name = JSON.stringify(reach);
-  if (known.last?.reach !== name) known.last = { reach: name, field: build() };
+  if (known.last?.reach !== name || known.last.field.corpus !== corpus) known.last = { reach: name, field: build() };
   return { field: known.last.field, changed: known.changed };
 }

@@ -22,10 +22,10 @@ const reindexInput = z.strictObject({
   limit: z.int().min(1).optional().describe("The most records to embed (default: all that lack a vector)"),
 });
 
-const search = (context: Context, request: RecallRequest) => recall(context, request, rulesFor(context, request));
+const search = (context: Context, request: RecallRequest) => recall(context, request, rulesFor(request));
 
 const pack = (context: Context, request: z.output<typeof contextInput>, countTokens?: CountTokens) =>
-  packContext(context, request, rulesFor(context, request), countTokens);
+  packContext(context, request, rulesFor(request), countTokens);
 
 export const recallOperations = {
   /** The records that best match a query, best first. */
@@ -96,7 +96,7 @@ export const recallOperations = {
     effect: "read",
     input: bisectInput,
     parameters: (query: string, expected: string, options: BisectOptions = {}) => ({ ...options, query, expected }),
-    run: (context, request) => bisect(context, request, rulesFor(context, request)),
+    run: (context, request) => bisect(context, request, rulesFor(request)),
   }),
 
   /** Mends a damaged index, and embeds the records that have no vector of the present model. */

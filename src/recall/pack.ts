@@ -1,14 +1,17 @@
 // Packs hits into a text for a prompt. Nothing is cut short: a record enters whole, or is listed as left out.
+
 import * as z from "zod";
 import { withoutUndefined } from "../../base/json.js";
 import { enclose } from "../guard/fence.js";
-import { type Context, noteRecalled } from "../records/context.js";
+import type { Calling, Context, Reading } from "../records/context.js";
+import { noteRecalled, read } from "../records/context.js";
 import { EPISODES, type StoredRecord } from "../records/model.js";
 import { isVisible, loadAll } from "../records/read.js";
 import { Redactor } from "../records/write/draft.js";
 import { CONFLICT_DEPTH, conflictsAmong } from "./conflicts.js";
 import { isWithin } from "./field.js";
 import { type RecallRequest, recallInput } from "./input.js";
+import type { RulesIn } from "./rank.js";
 import { type EmptyReason, eligibility, type Ranked, type Ranking, type RecallRules } from "./rank.js";
 import { find, type Hit, hitOf, queryVector, stillKept } from "./recall.js";
 
@@ -58,7 +61,7 @@ export interface PackedContext {
 const estimateTokens: CountTokens = (text) => Math.ceil(Buffer.byteLength(text) / 3);
 
 /** Further lines are indented, so that no text can pass for another citation. */
-function lineOf(context: Context, hit: Hit, n: number, rivals: number[]): string {
+function lineOf(context: Calling, hit: Hit, n: number, rivals: number[]): string {
   const redactor = new Redactor(context);
   const notes = [
     hit.validFrom.slice(0, 10),
@@ -78,7 +81,7 @@ function groupOf(id: string, conflicts: Map<string, string[]>): Set<string> {
 }
 
 function sourcesOf(
-  context: Context,
+  context: Reading,
   request: RecallRequest,
   { reach }: Ranking,
   summary: StoredRecord,
@@ -99,29 +102,33 @@ function sourcesOf(
 export async function packContext(
   context: Context,
   request: z.output<typeof contextInput>,
-  rules: RecallRules,
+  rulesIn: RulesIn,
   countTokens = estimateTokens,
 ): Promise<PackedContext> {
   const { limit = DEFAULT_CANDIDATES, bytes = Infinity, expand } = request;
   const tokens = request.tokens ?? (request.bytes === undefined ? DEFAULT_TOKENS : Infinity);
   const warnings: string[] = [];
   const vector = await queryVector(context, request, warnings);
-  const found = await find(context, request, { ...rules, vector, limit: limit + CONFLICT_DEPTH }, warnings);
-  const withSources = ({ record, ...rest }: Ranked): Ranked[] =>
-    [record, ...(expand ? sourcesOf(context, request, found, record, rules) : [])].map((each) => ({
-      ...rest,
-      record: each,
-    }));
-  const wanted = context.store.read(() => found.ranked.slice(0, limit).flatMap(withSources));
+  const found = await find(context, request, rulesIn, { vector, limit: limit + CONFLICT_DEPTH }, warnings);
+  const wanted = read(context, (reading) => {
+    const rules = rulesIn(reading);
+    const withSources = (hit: Ranked) => [
+      hit,
+      ...sourcesOf(reading, request, found, hit.record, rules).map((record) => ({ ...hit, record })),
+    ];
+    const best = found.ranked.slice(0, limit);
+    return expand ? best.flatMap(withSources) : best;
+  });
   const pool = [...new Map([...wanted, ...found.ranked].map((hit) => [hit.record.id, hit])).values()];
   const conflicts = await conflictsAmong(
     context,
     pool.map(({ record }) => record),
     warnings,
   );
-  const hits = context.store.read(() =>
-    stillKept(context, pool).map((hit) => hitOf(context, request, found, hit, rules)),
-  );
+  const hits = read(context, (reading) => {
+    const rules = rulesIn(reading);
+    return stillKept(reading, pool).map((hit) => hitOf(reading, request, found, hit, rules));
+  });
 
   const packed: Hit[] = [];
   const omitted: Omission[] = [];

@@ -1,8 +1,8 @@
-// One search on one snapshot. Call it inside a transaction.
+// One search on one snapshot.
 
 import { withoutUndefined } from "../../base/json.js";
 import { isAboutNobodyElse } from "../records/about.js";
-import type { Context } from "../records/context.js";
+import type { Reading } from "../records/context.js";
 import { isCurrent, type StoredRecord, wasTrueAt } from "../records/model.js";
 import {
   confirmedAt,
@@ -37,6 +37,8 @@ export interface RecallRules {
   /** Further fields for a hit. */
   annotate?: ((record: StoredRecord) => object) | undefined;
 }
+
+export type RulesIn = (context: Reading) => RecallRules;
 
 export interface RankOptions extends RecallRules {
   limit: number;
@@ -83,7 +85,7 @@ export const relevanceOf = (query: Query, { record, similarity }: Pick<Ranked, "
   Math.min(1, Math.max(coverage(query, record.body.text).share, similarity));
 
 /** Whether a record holds at the time asked and passes the filters. */
-export function eligibility(context: Context, request: RecallRequest, options: Omit<RankOptions, "limit">) {
+export function eligibility(context: Reading, request: RecallRequest, options: Omit<RankOptions, "limit">) {
   const { asOf, knownAt, where, subject } = request;
   const now = knownAt === undefined ? context.store.now() : Date.parse(knownAt);
   const passes = where && compileWhere(where);
@@ -110,11 +112,15 @@ function precisionFault(
   if (minRelevance && relevanceOf(query, hit) < minRelevance) return "below_min_relevance";
 }
 
-function similaritiesTo({ index }: Context, field: Field, vector: QueryVector | undefined): Similarities | undefined {
-  return vector && index.vectors.similarities(vector.model, vector.unit, field);
+function similaritiesTo(
+  { store, index }: Reading,
+  field: Field,
+  vector: QueryVector | undefined,
+): Similarities | undefined {
+  return vector && index.vectors.similarities(store, vector.model, vector.unit, field);
 }
 
-export function rank(context: Context, request: RecallRequest, options: RankOptions): Ranking {
+export function rank(context: Reading, request: RecallRequest, options: RankOptions): Ranking {
   const { store } = context;
   const { limit, decaysAsFact } = options;
   const now = store.now();

@@ -1,7 +1,8 @@
 // A search from end to end. Models are asked outside transactions, and one that fails costs only its own signal.
 
 import { withoutUndefined } from "../../base/json.js";
-import { type Context, noteRecalled } from "../records/context.js";
+import type { Context, Reading } from "../records/context.js";
+import { noteRecalled, read } from "../records/context.js";
 import type { Warrant } from "../records/gate-options.js";
 import { type StoredRecord, statusAt, validFrom } from "../records/model.js";
 import { isGone, tryLoad } from "../records/read.js";
@@ -11,6 +12,7 @@ import { coverage } from "../search/query.js";
 import { compacted } from "./compact.js";
 import { CONFLICT_DEPTH, conflictsAmong } from "./conflicts.js";
 import { DEFAULT_LIMIT, type RecallRequest } from "./input.js";
+import type { RulesIn } from "./rank.js";
 import {
   byRank,
   type EmptyReason,
@@ -92,13 +94,14 @@ function newestFirstAmongBest(ranked: Ranked[], epsilon: number): Ranked[] {
 export async function find(
   context: Context,
   request: RecallRequest,
+  rulesIn: RulesIn,
   options: RankOptions,
   warnings: string[],
 ): Promise<Ranking> {
   const { tieRecent, weights } = request;
   const rerankDepth = weights?.rerank === 0 ? 0 : context.meaning.rerankDepth;
   const limit = Math.max(options.limit + (tieRecent === undefined ? 0 : TIE_DEPTH), rerankDepth);
-  const ranking = context.store.read(() => rank(context, request, { ...options, limit }));
+  const ranking = read(context, (reading) => rank(reading, request, { ...rulesIn(reading), ...options, limit }));
   if (ranking.unembedded) {
     warnings.push(
       `Records with no vector of this model: ${ranking.unembedded}. Only their words count until a reindex.`,
@@ -108,7 +111,7 @@ export async function find(
   return { ...ranking, ranked: tieRecent === undefined ? ranked : newestFirstAmongBest(ranked, tieRecent) };
 }
 
-function replacement({ store }: Context, { seq }: StoredRecord): Pick<Hit, "replaced" | "replacedBy"> {
+function replacement({ store }: Reading, { seq }: StoredRecord): Pick<Hit, "replaced" | "replacedBy"> {
   const present = tryLoad(store, seq);
   const status = present && statusAt(present, store.now());
   if (status !== "superseded" && status !== "invalidated") return {};
@@ -116,7 +119,7 @@ function replacement({ store }: Context, { seq }: StoredRecord): Pick<Hit, "repl
 }
 
 export function hitOf(
-  context: Context,
+  context: Reading,
   request: RecallRequest,
   { query }: Ranking,
   hit: Ranked,
@@ -139,26 +142,27 @@ export function hitOf(
 }
 
 /** A record may be forgotten while a model or hook is being asked. Call this in the transaction that makes the answer. */
-export const stillKept = ({ store }: Context, ranked: Ranked[]) =>
+export const stillKept = ({ store }: Reading, ranked: Ranked[]) =>
   ranked.filter(({ record }) => !isGone(store, record.seq));
 
-export async function recall(context: Context, request: RecallRequest, rules: RecallRules = {}): Promise<SearchResult> {
+export async function recall(context: Context, request: RecallRequest, rulesIn: RulesIn): Promise<SearchResult> {
   const { limit = DEFAULT_LIMIT } = request;
   const warnings: string[] = [];
   const vector = await queryVector(context, request, warnings);
-  const found = await find(context, request, { ...rules, limit: limit + CONFLICT_DEPTH, vector }, warnings);
+  const found = await find(context, request, rulesIn, { limit: limit + CONFLICT_DEPTH, vector }, warnings);
   const compared = found.ranked.slice(0, limit + CONFLICT_DEPTH).map(({ record }) => record);
   const conflicts = await conflictsAmong(context, compared, warnings);
-  const hits = context.store.read(() =>
-    stillKept(context, found.ranked)
+  const hits = read(context, (reading) => {
+    const rules = rulesIn(reading);
+    return stillKept(reading, found.ranked)
       .slice(0, limit)
       .map((hit) =>
         withoutUndefined({
-          ...hitOf(context, request, found, hit, rules),
+          ...hitOf(reading, request, found, hit, rules),
           conflictsWith: conflicts.get(hit.record.id),
         }),
-      ),
-  );
+      );
+  });
   noteRecalled(
     context,
     hits.map(({ id }) => id),

@@ -12,8 +12,8 @@ export interface Reindexed extends CatchUp {
 
 /** Mends the index of words if it needs it, and then embeds each record that has no vector of the present model. */
 export async function reindex({ store, index, meaning }: Context, options: ReindexOptions): Promise<Reindexed> {
-  const rebuilt = store.read(() => index.check().length > 0);
-  store.write(() => (rebuilt ? index.rebuild() : index.seal()));
+  const rebuilt = store.read((reader) => index.check(reader).length > 0);
+  await store.write((writer) => (rebuilt ? index.rebuild(writer) : index.seal(writer)));
   const { model } = meaning;
   return model === undefined
     ? { rebuilt, embedded: 0, remaining: 0 }

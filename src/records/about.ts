@@ -1,5 +1,5 @@
 // Whom a record is about, for what is handed to one subject: a turn's context, or an export.
-import type { Store } from "../store/store.js";
+import type { Reader } from "../store/reader.js";
 import { sourcesOf, subjectsOf } from "./lineage.js";
 import type { StoredRecord } from "./model.js";
 import { partyById } from "./parties.js";
@@ -22,7 +22,7 @@ function canTrace(
  * A correction counts the sources of what it corrects among its subjects, and passes them on. They are not its topic.
  * One that may have come through a record which is forgotten, or was left out of an import, is taken to be.
  */
-function areMereSources(store: Store, start: StoredRecord, parties: string[]): boolean {
+function areMereSources(store: Reader, start: StoredRecord, parties: string[]): boolean {
   const sources = new Set<string>();
   const seqsOf = (id: string | undefined) => (id === undefined ? [] : [store.log.seqOf(id) ?? []].flat());
   const above = new Set([start.seq]);
@@ -43,7 +43,7 @@ function areMereSources(store: Store, start: StoredRecord, parties: string[]): b
 }
 
 /** Whether a record has this subject, or has none and derives from no record that has another. */
-export function isAboutNobodyElse(store: Store, record: StoredRecord, subject: string): boolean {
+export function isAboutNobodyElse(store: Reader, record: StoredRecord, subject: string): boolean {
   const { body } = record;
   if (body.subject !== undefined) return body.subject === subject;
   const others = body.parties?.inherited_subject?.filter((id) => partyById(store, id)?.name !== subject) ?? [];

@@ -1,14 +1,14 @@
 import type { JsonObject } from "../../base/json.js";
 import type { ChangeAction, Links } from "../ledger/entry.js";
-import type { Store } from "../store/store.js";
-import type { Context } from "./context.js";
+import type { Writer } from "../store/writer.js";
+import type { Reading, Writing } from "./context.js";
 import { reach } from "./lineage.js";
 import { EPISODES, isoTime, isRetired, type RecordState, type StoredRecord, statusAt, validTo } from "./model.js";
 import { isVisible, loadAll } from "./read.js";
 
 /** Logs one decision about a record. `record` must be fresh: its whole state is sealed again. */
 export function changeRecord(
-  store: Store,
+  store: Writer,
   record: StoredRecord,
   action: ChangeAction,
   patch: Partial<RecordState>,
@@ -25,7 +25,7 @@ const isBookkeeping = ({ body }: StoredRecord) =>
   body.collection === EPISODES || (body.collection !== undefined && body.made_by !== undefined);
 
 /** Whether a result names a record that a decision reached. The decision reaches it either way. */
-export const isReported = ({ store, caller }: Context, record: StoredRecord) =>
+export const isReported = ({ store, caller }: Reading, record: StoredRecord) =>
   isVisible(store, caller, record) && !isBookkeeping(record);
 
 /**
@@ -33,7 +33,7 @@ export const isReported = ({ store, caller }: Context, record: StoredRecord) =>
  * is out of use already is only marked, so that no approval, restore, revert or rederivation brings it back as true.
  */
 export function invalidate(
-  context: Context,
+  context: Writing,
   records: StoredRecord[],
   cause: string,
   time: number,
@@ -59,7 +59,7 @@ export function invalidate(
 
 /** Invalidates all that derives from `roots`, however far down, except the records `spared`. */
 export function invalidateDerived(
-  context: Context,
+  context: Writing,
   roots: StoredRecord[],
   time: number,
   spared: Set<number>,

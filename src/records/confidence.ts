@@ -1,6 +1,6 @@
 import { MemsealError } from "../../base/error.js";
 import { changeRecord } from "./change.js";
-import type { Context } from "./context.js";
+import type { Reading, Writing } from "./context.js";
 import { isoTime, type RecordState, rounded, STARTING_CONFIDENCE, type StoredRecord, statusAt } from "./model.js";
 import { anyProtected, isOwners, isPersonal } from "./review/protection.js";
 import { refuseUnreviewedChange } from "./review/rules.js";
@@ -9,7 +9,7 @@ const CONFIRM_STEP = 0.05;
 export const REFUTE_STEP = 0.3;
 const RESTORED_CONFIDENCE = 0.5;
 
-function requireStatus({ store }: Context, record: StoredRecord, wanted: "active" | "archived"): void {
+function requireStatus({ store }: Reading, record: StoredRecord, wanted: "active" | "archived"): void {
   const status = statusAt(record, store.now());
   if (status !== wanted) throw new MemsealError(`not_${wanted}`, `Record ${record.id} is ${status}, not ${wanted}.`);
 }
@@ -26,7 +26,7 @@ function keepOwnersView(record: StoredRecord): Partial<RecordState> {
   return isOwners(record) ? { before_agents } : {};
 }
 
-export function confirm(context: Context, record: StoredRecord): StoredRecord {
+export function confirm(context: Writing, record: StoredRecord): StoredRecord {
   requireStatus(context, record, "active");
   refuseUnreviewedChange(context);
   const { store, caller } = context;
@@ -41,7 +41,7 @@ export function confirm(context: Context, record: StoredRecord): StoredRecord {
 
 /** Undefined, with nothing changed, if it would archive what only the owner may. */
 export function refute(
-  context: Context,
+  context: Writing,
   record: StoredRecord,
   amount: number,
   reason?: string,
@@ -68,7 +68,7 @@ function statusOnReturn(state: Partial<RecordState>): RecordState["status"] {
   return state.superseded_by ? "superseded" : "active";
 }
 
-export function restore(context: Context, record: StoredRecord): StoredRecord {
+export function restore(context: Writing, record: StoredRecord): StoredRecord {
   requireStatus(context, record, "archived");
   const patch = { status: statusOnReturn(record.state), confidence: RESTORED_CONFIDENCE, ...vouchFor(record) };
   return changeRecord(context.store, record, "restore", patch);

@@ -1,6 +1,8 @@
 import type { Meaning } from "../search/meaning/meaning.js";
 import type { SealedIndex } from "../search/sealed-index.js";
-import type { Reader, Store, Writer } from "../store/store.js";
+import type { Reader } from "../store/reader.js";
+import type { Store } from "../store/store.js";
+import type { Writer } from "../store/writer.js";
 import type { GateOptions } from "./gate-options.js";
 import type { Kind } from "./kinds.js";
 
@@ -78,6 +80,9 @@ export interface Context<Access = Store> {
   lastSeen: Map<string, number>;
 }
 
+/** Who is calling, and how the memory behaves: for what needs no store. */
+export type Calling = Pick<Context, "caller" | "settings" | "lastRecall">;
+
 /** The context inside a transaction. */
 export type Reading = Context<Reader>;
 export type Writing = Context<Writer>;
@@ -88,21 +93,25 @@ const MOST_SEEN_KEPT = 100_000;
 export function noteRecalled({ store, lastRecall, lastSeen }: Context, ids: string[]): void {
   lastRecall.ids = ids;
   if (lastSeen.size > MOST_SEEN_KEPT) lastSeen.clear();
-  const now = store.options.clock();
+  const now = store.clock();
   for (const id of ids) lastSeen.set(id, now);
 }
 
 /** One read transaction. */
 export function read<Result>(context: Context, work: (reading: Reading) => Result): Result {
-  return context.store.read(() => work(context));
+  return context.store.read((store) => work({ ...context, store }));
 }
 
 /** One write transaction, at whose end the index seals what has piled up. */
-export function commit<Result>(context: Context, work: (writing: Writing) => Result, dryRun = false): Result {
-  if (dryRun) return context.store.rehearse(() => work(context));
-  return context.store.write(() => {
-    const result = work(context);
-    context.index.seal();
+export async function commit<Result>(
+  context: Context,
+  work: (writing: Writing) => Result,
+  dryRun = false,
+): Promise<Result> {
+  if (dryRun) return context.store.write((store) => work({ ...context, store }), { dryRun });
+  return context.store.write((store) => {
+    const result = work({ ...context, store });
+    context.index.seal(store);
     context.meaning.noticeWrite();
     return result;
   });

@@ -1,7 +1,7 @@
 import { badInput } from "../../base/error.js";
 import { PARTY_ROLES, type PartyLinks } from "../store/projections.js";
-import type { Store } from "../store/store.js";
-import type { Context } from "./context.js";
+import type { Reader } from "../store/reader.js";
+import type { Writing } from "./context.js";
 import type { RecordContent, StoredRecord } from "./model.js";
 import { ensurePartyId } from "./parties.js";
 
@@ -23,9 +23,9 @@ export function reach(start: Iterable<number>, step: (seq: number) => Iterable<n
 }
 
 /** Links outlive forgetting, so these walk through forgotten records and include them. */
-export const descendantsOf = (store: Store, seqs: Iterable<number>) =>
+export const descendantsOf = (store: Reader, seqs: Iterable<number>) =>
   reach(seqs, (seq) => store.projections.children(seq));
-export const ancestorsOf = (store: Store, seqs: Iterable<number>) =>
+export const ancestorsOf = (store: Reader, seqs: Iterable<number>) =>
   reach(seqs, (seq) => store.projections.parents(seq).map((parent) => parent.seq));
 
 export const subjectsOf = ({ body: { parties } }: StoredRecord) => [
@@ -42,7 +42,7 @@ export const sourcesOf = ({ body: { parties } }: StoredRecord) => [
  * with them, and owes nothing to their standing as sources.
  */
 export function linkParties(
-  context: Context,
+  context: Writing,
   content: RecordContent,
   parents: StoredRecord[],
   corrected?: StoredRecord,

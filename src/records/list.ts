@@ -2,7 +2,7 @@ import * as z from "zod";
 import * as field from "../../base/fields.js";
 import { STATUSES } from "../ledger/entry.js";
 import { DAY_MS } from "../search/document.js";
-import type { Context } from "./context.js";
+import type { Reading } from "./context.js";
 import { KINDS } from "./kinds.js";
 import { lookup } from "./lookups.js";
 import { type StoredRecord, statusAt, wasTrueAt } from "./model.js";
@@ -55,14 +55,14 @@ function narrowest({ key, subject, source, session, collection, scope }: Filter)
 }
 
 /** The few records that can pass, if the store can name them without opening any. */
-function shortlist({ store, index }: Context, filter: Filter): number[] | undefined {
+function shortlist({ store, index }: Reading, filter: Filter): number[] | undefined {
   if (filter.parent !== undefined) return store.projections.children(store.log.seqOf(filter.parent) ?? -1);
   if (filter.status === "held" && filter.knownAt === undefined) return store.projections.unadmittedRecords();
   const term = narrowest(filter);
-  return term === undefined ? undefined : index.lookup(term);
+  return term === undefined ? undefined : index.lookup(store, term);
 }
 
-function* candidates(context: Context, filter: Filter): Generator<number> {
+function* candidates(context: Reading, filter: Filter): Generator<number> {
   const { store } = context;
   const start = Number(filter.cursor ?? (filter.newestFirst ? store.size : 0));
   const seqs = shortlist(context, filter);
@@ -78,10 +78,10 @@ function* candidates(context: Context, filter: Filter): Generator<number> {
   }
 }
 
-const timeOf = ({ store }: Context, { knownAt }: Filter) => (knownAt === undefined ? store.now() : Date.parse(knownAt));
+const timeOf = ({ store }: Reading, { knownAt }: Filter) => (knownAt === undefined ? store.now() : Date.parse(knownAt));
 
 /** The caller's records that pass a filter, opened one at a time. Without `onDamaged`, damage is an error. */
-export function* selectRecords(context: Context, asked: Filter, onDamaged?: () => void): Generator<StoredRecord> {
+export function* selectRecords(context: Reading, asked: Filter, onDamaged?: () => void): Generator<StoredRecord> {
   const { store, index, caller } = context;
   requireOpen(caller, asked.collection);
   const filter = { ...asked, scope: scopeFilter(caller, asked.scope) };
@@ -89,7 +89,7 @@ export function* selectRecords(context: Context, asked: Filter, onDamaged?: () =
   const size = filter.knownAt === undefined ? undefined : store.log.sizeAt(Date.parse(filter.knownAt));
   const asOf = filter.asOf === undefined ? undefined : Date.parse(filter.asOf);
   // The index's columns rule most records out, so that a rare kind or an early date opens few.
-  const corpus = asOf === undefined && filter.kind === undefined ? undefined : index.corpus();
+  const corpus = asOf === undefined && filter.kind === undefined ? undefined : index.corpus(store);
   for (const seq of candidates(context, filter)) {
     if (seq >= (size ?? Infinity) || (corpus?.validDay[seq] ?? -Infinity) * DAY_MS > (asOf ?? Infinity)) continue;
     if (filter.kind !== undefined && !mayBeOfKind(corpus?.traits[seq] ?? 0, filter.kind)) continue;
@@ -103,7 +103,7 @@ export function* selectRecords(context: Context, asked: Filter, onDamaged?: () =
 }
 
 /** Where something will be decided by the answer, as in a transaction or a collection, damage stays an error. */
-export function listRecords(context: Context, filter: Filter, passesDamage = false): Page {
+export function listRecords(context: Reading, filter: Filter, passesDamage = false): Page {
   const records: MemoryRecord[] = [];
   const page: Page = { records };
   const onDamaged = () => {

@@ -1,10 +1,11 @@
 // Exact lookups, as terms of the sealed index. No SQL column holds a name or a hash of one.
+
 import { canonicalJson } from "../ledger/entry.js";
 import type { IndexedDocument } from "../search/sealed-index.js";
 import { fold } from "../search/terms.js";
 import type { Body } from "../store/bodies.js";
-import type { Store } from "../store/store.js";
-import type { Context } from "./context.js";
+import type { Reader } from "../store/reader.js";
+import type { Reading } from "./context.js";
 import { type PartyBody, type RecordBody, type RecordContent, type StoredRecord, validFrom } from "./model.js";
 import { traitsOf } from "./modulation.js";
 import { loadAll } from "./read.js";
@@ -79,13 +80,13 @@ function lookupsOf(body: RecordContent): string[] {
 export const hasLookup = (body: RecordContent, lookupTerm: string) => lookupsOf(body).includes(lookupTerm);
 
 /** The unforgotten records that have a lookup term, in log order, each confirmed against its opened body. */
-export function recordsWith({ store, index }: Context, lookupTerm: string, size?: number): StoredRecord[] {
-  const seqs = index.lookup(lookupTerm).filter((seq) => size === undefined || seq < size);
+export function recordsWith({ store, index }: Reading, lookupTerm: string, size?: number): StoredRecord[] {
+  const seqs = index.lookup(store, lookupTerm).filter((seq) => size === undefined || seq < size);
   return loadAll(store, seqs, size).filter(({ body }) => hasLookup(body, lookupTerm));
 }
 
 /** The records with the same text, scope, subject, session and start of validity. */
-export function duplicatesOf(context: Context, content: RecordContent): StoredRecord[] {
+export function duplicatesOf(context: Reading, content: RecordContent): StoredRecord[] {
   if (hasOccasion(content)) return recordsWith(context, lookup.duplicates(content));
   return recordsWith(context, lookup.copies(content)).filter(({ body }) => !hasOccasion(body));
 }
@@ -93,7 +94,7 @@ export function duplicatesOf(context: Context, content: RecordContent): StoredRe
 const IDENTITY = ["source", "key", "object", "collection", "private"] as const;
 
 /** The records, of any status, that the same write would make: equal in all that tells one record from another. */
-export function sameWrites(context: Context, content: RecordContent, parentIds: string[]): StoredRecord[] {
+export function sameWrites(context: Reading, content: RecordContent, parentIds: string[]): StoredRecord[] {
   const sorted = (ids: string[]) => ids.toSorted().join();
   return duplicatesOf(context, content).filter(
     ({ seq, body }) =>
@@ -128,7 +129,7 @@ export const documentOf = (seq: number, body: Body, isParty: boolean) =>
   isParty ? partyDocument(seq, body as PartyBody) : recordDocument(seq, body as RecordBody);
 
 /** What the index holds for the entries from `from` up to, and not including, `to`. */
-export function* documentsOf(store: Store, from: number, to: number): Generator<IndexedDocument> {
+export function* documentsOf(store: Reader, from: number, to: number): Generator<IndexedDocument> {
   const { appended } = store.log;
   // In a bulk write each record asks for the one before it. A query would end the run of queued inserts.
   const isNewestRecord = appended?.seq === from && appended.type === "record" && to === from + 1;

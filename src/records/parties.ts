@@ -1,22 +1,24 @@
 // A party is a subject or source within one scope. Its name is sealed; all else knows it by a random id.
+
 import { badInput } from "../../base/error.js";
 import type { JsonObject } from "../../base/json.js";
 import { randomId } from "../../keys/random.js";
-import { partyEntryId } from "../store/party-entry-id.js";
-import type { Store } from "../store/store.js";
-import type { Context } from "./context.js";
+import { MapCache } from "../store/caches.js";
+import type { Reader } from "../store/reader.js";
+import type { Writer } from "../store/writer.js";
+import type { Reading, Writing } from "./context.js";
 import { lookup } from "./lookups.js";
 import { isoTime, type LegalHold, type Party, type PartyBody, type PartyState } from "./model.js";
 import { scopeFilter } from "./read.js";
 
 /** Stands in for whatever holds a change that does not open may have placed. */
-export const unreadableHold = (store: Store, change: number): LegalHold => ({
+export const unreadableHold = (store: Reader, change: number): LegalHold => ({
   matter: "unreadable",
   since: isoTime(store.log.row(change).at),
 });
 
 /** A party's receipts do not say what changed. So if its newest state does not open, it counts as held and slashed. */
-export function loadParty(store: Store, seq: number): Party | undefined {
+export function loadParty(store: Reader, seq: number): Party | undefined {
   const id = store.projections.partyId(seq);
   if (id === undefined) return undefined;
   const asOf = (entry: number): Party | undefined => {
@@ -34,22 +36,22 @@ export function loadParty(store: Store, seq: number): Party | undefined {
   return { ...earlier, state: { ...earlier.state, legal_holds, slashed: true } };
 }
 
-export function partyById(store: Store, id: string): Party | undefined {
+export function partyById(store: Reader, id: string): Party | undefined {
   const seq = store.projections.partySeq(id);
   return seq === undefined ? undefined : loadParty(store, seq);
 }
 
 /** The parties of that name: in one scope, or in all. */
-export function partiesNamed({ store, index }: Context, name: string, scope?: string): Party[] {
+export function partiesNamed({ store, index }: Reading, name: string, scope?: string): Party[] {
   return index
-    .lookup(scope === undefined ? lookup.party(name) : lookup.partyInScope(scope, name))
+    .lookup(store, scope === undefined ? lookup.party(name) : lookup.partyInScope(scope, name))
     .flatMap((seq) => loadParty(store, seq) ?? [])
     .filter((party) => party.name === name && (scope === undefined || party.scope === scope));
 }
 
 /** The parties that a caller means by a name. In several scopes it may be several people, so the caller must choose. */
 export function partiesSelected(
-  context: Context,
+  context: Reading,
   name: string,
   { scope, allScopes }: { scope?: string; allScopes?: boolean },
 ): Party[] {
@@ -70,12 +72,11 @@ export function refuseSeveralScopes(uses: { scope: string }[]): void {
   );
 }
 
-function sealParty(store: Store, { seq, id, name, scope, state }: Party, action: string, detail?: JsonObject): void {
-  const entryId = partyEntryId(store.keyring, seq, store.size);
-  store.appendSealed({ type: "party" }, id, { name, scope, action, state, detail }, entryId);
+function sealParty(store: Writer, { seq, id, name, scope, state }: Party, action: string, detail?: JsonObject): void {
+  store.appendParty({ seq, id }, { name, scope, action, state, detail });
 }
 
-export function ensureParty(context: Context, name: string, scope: string): Party {
+export function ensureParty(context: Writing, name: string, scope: string): Party {
   const [known] = partiesNamed(context, name, scope);
   if (known) return known;
   const id = randomId();
@@ -85,10 +86,12 @@ export function ensureParty(context: Context, name: string, scope: string): Part
 }
 
 const MAX_KNOWN_PARTIES = 50_000;
+/** Spares each write opening its parties. */
+const partyIdsByName = () => new MapCache<string, string>();
 
 /** As `ensureParty`, for a write that needs only the id. */
-export function ensurePartyId(context: Context, name: string, scope: string): string {
-  const { partyIds } = context.store;
+export function ensurePartyId(context: Writing, name: string, scope: string): string {
+  const partyIds = context.store.cached(partyIdsByName);
   const key = `${scope.length} ${scope}${name}`;
   let id = partyIds.get(key);
   if (id === undefined) {
@@ -100,7 +103,13 @@ export function ensurePartyId(context: Context, name: string, scope: string): st
 }
 
 /** The entry shows neither the party nor the action. */
-export function changeParty(store: Store, party: Party, action: string, patch: PartyState, detail?: JsonObject): Party {
+export function changeParty(
+  store: Writer,
+  party: Party,
+  action: string,
+  patch: PartyState,
+  detail?: JsonObject,
+): Party {
   const changed = { ...party, state: { ...party.state, ...patch } };
   sealParty(store, changed, action, detail);
   return changed;

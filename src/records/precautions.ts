@@ -1,5 +1,5 @@
 // The holds and slashes that a recovery placed because it could not read a change, until the owner has reviewed them.
-import type { Store } from "../store/store.js";
+import type { Reader } from "../store/reader.js";
 import type { PartyState, RecordState } from "./model.js";
 import { loadParty } from "./parties.js";
 import { readable } from "./salvage.js";
@@ -23,7 +23,7 @@ export const kindsOf = ({ legal_holds = [], slashed_in_doubt }: State) => ({
   slashed: slashed_in_doubt === true,
 });
 
-export function underPrecaution(store: Store) {
+export function underPrecaution(store: Reader) {
   const [firstRecovery] = store.projections.events("recovery");
   if (firstRecovery === undefined) return { parties: [], records: [] };
   const hasOne = ({ state }: { state: State }) => Object.values(kindsOf(state)).includes(true);
@@ -33,7 +33,7 @@ export function underPrecaution(store: Store) {
   return { parties: parties.filter(hasOne), records: readable(store, records).filter(hasOne) };
 }
 
-export function precautionsOf(store: Store): Precaution[] {
+export function precautionsOf(store: Reader): Precaution[] {
   const { parties, records } = underPrecaution(store);
   return [
     ...parties.map(({ name, scope, state }) => ({ name, scope, ...kindsOf(state) })),

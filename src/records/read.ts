@@ -1,8 +1,9 @@
 // Opening records, and who may see them. Call these inside a transaction.
+
 import { badInput, MemsealError } from "../../base/error.js";
+import type { Reader } from "../store/reader.js";
 import { storeDamaged } from "../store/sqlite/database.js";
-import type { Store } from "../store/store.js";
-import type { Caller, Context } from "./context.js";
+import type { Caller, Reading } from "./context.js";
 import {
   type ChangeBody,
   DEFAULT_SCOPE,
@@ -16,7 +17,7 @@ import {
 import { isSlashed } from "./slashed.js";
 
 /** The record as it stood after the first `size` entries. Undefined if it is forgotten, damaged or no record. */
-export function tryLoad(store: Store, seq: number, size?: number): StoredRecord | undefined {
+export function tryLoad(store: Reader, seq: number, size?: number): StoredRecord | undefined {
   const opened = store.bodies.open<RecordBody>(seq);
   if (!opened || !("text" in opened.body)) return undefined;
   const change = store.projections.lastChange(seq, size);
@@ -26,18 +27,18 @@ export function tryLoad(store: Store, seq: number, size?: number): StoredRecord 
 }
 
 /** As `tryLoad`, but damage is an error, so that it never passes for an erasure. */
-export function load(store: Store, seq: number, size?: number): StoredRecord | undefined {
+export function load(store: Reader, seq: number, size?: number): StoredRecord | undefined {
   const record = tryLoad(store, seq, size);
   if (record || isGone(store, seq) || store.projections.isLost(seq)) return record;
   throw storeDamaged(`Record ${store.log.row(seq).id} does not open.`, "record_damaged");
 }
 
-export function isGone(store: Store, seq: number): boolean {
+export function isGone(store: Reader, seq: number): boolean {
   return (store.projections.status(seq) ?? "forgotten") === "forgotten";
 }
 
 /** The records that open, in the order given. */
-export function loadAll(store: Store, seqs: Iterable<number>, size?: number): StoredRecord[] {
+export function loadAll(store: Reader, seqs: Iterable<number>, size?: number): StoredRecord[] {
   return [...seqs].flatMap((seq) => tryLoad(store, seq, size) ?? []);
 }
 
@@ -67,7 +68,7 @@ export function requireOpen(caller: Caller, collection: string | undefined): voi
  * The one gate. The owner sees all within the scope that it is bound to. An agent sees nothing held, rejected or slashed,
  * nothing private to another, and no collection of the owner's.
  */
-export function isVisible(store: Store, caller: Caller, record: StoredRecord): boolean {
+export function isVisible(store: Reader, caller: Caller, record: StoredRecord): boolean {
   const { body } = record;
   const { scope, agent } = caller;
   if (scope !== undefined && body.scope !== scope) return false;
@@ -79,11 +80,11 @@ export function isVisible(store: Store, caller: Caller, record: StoredRecord): b
 }
 
 /** The records that open and that the caller may see. Whatever follows a link for a caller gets its records here. */
-export const loadVisible = ({ store, caller }: Context, seqs: Iterable<number>) =>
+export const loadVisible = ({ store, caller }: Reading, seqs: Iterable<number>) =>
   loadAll(store, seqs).filter((record) => isVisible(store, caller, record));
 
 /** Whether a living record is the caller's to see. One too damaged to open is the whole store's owner's alone. */
-export const canSee = (context: Context, seq: number) =>
+export const canSee = (context: Reading, seq: number) =>
   seesAll(context.caller) || loadVisible(context, [seq]).length > 0;
 
 type Place = Pick<RecordContent, "scope" | "private" | "agent">;
@@ -96,13 +97,13 @@ export const canBeVersions = (left: Place, right: Place) =>
  * The version that a record names as the one before or after it. Stores hold imports that name any id there, so a link that
  * leaves the record's scope or privacy leads nowhere, for the owner too, who would otherwise carry text or an erasure across.
  */
-export function linkedVersion(store: Store, from: StoredRecord, id: string | undefined): StoredRecord | undefined {
+export function linkedVersion(store: Reader, from: StoredRecord, id: string | undefined): StoredRecord | undefined {
   const version = id === undefined ? undefined : tryLoad(store, store.log.seqOf(id) ?? -1);
   return version && canBeVersions(from.body, version.body) ? version : undefined;
 }
 
 /** Undefined alike for an id that is unknown, forgotten or not this caller's to see. */
-export function findRecord({ store, caller }: Context, id: string): StoredRecord | undefined {
+export function findRecord({ store, caller }: Reading, id: string): StoredRecord | undefined {
   const seq = store.log.seqOf(id);
   const record = seq === undefined ? undefined : load(store, seq);
   // The id that an entry is filed under is not signed. The one that its body opens with is.
@@ -113,7 +114,7 @@ export function findRecord({ store, caller }: Context, id: string): StoredRecord
 export const unknownRecord = (id: string, code = "record_not_found") =>
   badInput(`There is no record ${JSON.stringify(id.slice(0, 64))}. It may have been forgotten.`, code);
 
-export function requireRecord(context: Context, id: string): StoredRecord {
+export function requireRecord(context: Reading, id: string): StoredRecord {
   const record = findRecord(context, id);
   if (record) return record;
   const { store, caller } = context;

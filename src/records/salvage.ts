@@ -1,19 +1,20 @@
 // What can still be read of a record when part of the store is damaged.
+
+import { attempt } from "../../base/attempt.js";
 import { STATUSES } from "../ledger/entry.js";
-import { attempt } from "../store/salvage.js";
-import type { Store } from "../store/store.js";
+import type { Reader } from "../store/reader.js";
 import type { ChangeBody, RecordBody, StoredRecord } from "./model.js";
 import { tryLoad } from "./read.js";
 
 /** Whether an entry is, or may be, a record that should open. The log speaks where the projection has no row. */
-export function shouldOpen(store: Store, seq: number): boolean {
+export function shouldOpen(store: Reader, seq: number): boolean {
   const status = attempt(() => store.projections.status(seq));
   if (status === "forgotten" || status === "lost") return false;
   return status !== undefined || (attempt(() => store.log.entry(seq).type) ?? "record") === "record";
 }
 
 /** The record in the newest of its states that opens, and with its logged status. */
-export function lastReadable(store: Store, seq: number): StoredRecord | undefined {
+export function lastReadable(store: Reader, seq: number): StoredRecord | undefined {
   const opened = attempt(() => store.bodies.open<RecordBody>(seq));
   if (!opened || !("text" in opened.body)) return undefined;
   const changes = (attempt(() => store.projections.changes(seq)) ?? [])
@@ -26,5 +27,5 @@ export function lastReadable(store: Store, seq: number): StoredRecord | undefine
 }
 
 /** The records whose text opens, in the order given. */
-export const readable = (store: Store, seqs: Iterable<number>): StoredRecord[] =>
+export const readable = (store: Reader, seqs: Iterable<number>): StoredRecord[] =>
   [...seqs].flatMap((seq) => tryLoad(store, seq) ?? lastReadable(store, seq) ?? []);

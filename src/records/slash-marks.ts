@@ -2,17 +2,17 @@
 
 import type { JsonObject } from "../../base/json.js";
 import { changeRecord, isReported } from "./change.js";
-import type { Context } from "./context.js";
+import type { Reading, Writing } from "./context.js";
 import { descendantsOf } from "./lineage.js";
 import { loadAll } from "./read.js";
 import { Redactor } from "./write/draft.js";
 
-export const detailOf = (context: Context, reason: string | undefined): JsonObject | undefined =>
+export const detailOf = (context: Reading, reason: string | undefined): JsonObject | undefined =>
   reason === undefined ? undefined : { reason: new Redactor(context).text(reason) };
 
 /** Each descendant carries the mark itself, so that forgetting the slashed record does not clear them. */
 export function markRecords(
-  context: Context,
+  context: Writing,
   root: string,
   seqs: number[],
   slashed: boolean,

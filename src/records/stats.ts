@@ -1,5 +1,5 @@
 import type { Status } from "../ledger/entry.js";
-import type { Context } from "./context.js";
+import type { Reading } from "./context.js";
 import type { Kind } from "./kinds.js";
 import { selectRecords } from "./list.js";
 import { statusAt } from "./model.js";
@@ -16,7 +16,7 @@ export interface Stats {
   log?: { entries: number; forgotten: number };
 }
 
-export function statsOf(context: Context, scope: string | undefined): Stats {
+export function statsOf(context: Reading, scope: string | undefined): Stats {
   const { store, caller } = context;
   const stats: Stats = { records: 0, byStatus: {}, byKind: {}, scopes: 0, subjects: 0, sources: 0 };
   const [scopes, subjects, sources] = [new Set(), new Set(), new Set()];

@@ -1,6 +1,6 @@
 import { type JsonObject, withoutUndefined } from "../../base/json.js";
 import type { Policy, Status } from "../ledger/entry.js";
-import type { Context } from "./context.js";
+import type { Reading } from "./context.js";
 import type { Kind } from "./kinds.js";
 import { type Attestation, type HoldReason, type Origin, type StoredRecord, statusAt } from "./model.js";
 
@@ -43,7 +43,7 @@ export interface MemoryRecord {
 }
 
 export function viewOf(
-  { store }: Context,
+  { store }: Reading,
   record: StoredRecord,
   now = store.now(),
   parents = store.projections.parents(record.seq),

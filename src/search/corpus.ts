@@ -58,6 +58,21 @@ export class Corpus {
     this.size = size;
   }
 
+  /** Takes back the documents from `size` on. */
+  truncate(size: number): void {
+    for (let seq = this.size - 1; seq >= size; seq--) {
+      const [session, before] = [this.session[seq] as number, this.previous[seq] as number];
+      if (session === 0) continue;
+      this.lastTurns[session] = before;
+      this.next[before] = 0;
+    }
+    const { length, asks, traits, validDay, recordedSecond, session, previous } = this;
+    for (const column of [length, asks, traits, validDay, recordedSecond, session, previous]) {
+      column.fill(0, size, this.size);
+    }
+    this.size = Math.min(this.size, size);
+  }
+
   private takeIn(segment: Segment): void {
     for (let place = 0; place < segment.size; place++) {
       const seq = segment.seq(place);

@@ -1,3 +1,4 @@
+import type { Reader } from "../store/reader.js";
 import { termKey } from "./terms.js";
 import { lookupKey, nameKeys, pushKeys } from "./text-keys.js";
 
@@ -20,7 +21,7 @@ export interface IndexedDocument {
 }
 
 /** The unforgotten documents with `fromSeq <= seq < toSeq`, in log order. */
-export type DocumentSource = (fromSeq: number, toSeq: number) => Iterable<IndexedDocument>;
+export type DocumentSource = (store: Reader, fromSeq: number, toSeq: number) => Iterable<IndexedDocument>;
 
 /** A document reduced to numbers. `keys` has one key for each occurrence of a term, its lookups first. */
 export interface AnalysedDocument {

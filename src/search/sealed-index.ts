@@ -1,10 +1,12 @@
-import type { Store } from "../store/store.js";
+import type { StoreCache } from "../store/caches.js";
+import type { Reader } from "../store/reader.js";
+import type { Writer } from "../store/writer.js";
 import { Corpus } from "./corpus.js";
 import type { DocumentSource } from "./document.js";
 import { FILTER_WIDTH, KeyFilter } from "./key-filter.js";
 import { VectorIndex } from "./meaning/vector-index.js";
 import { COUNT_BITS, type Segment } from "./segment.js";
-import { DEFAULT_SIZES, type IndexProblem, type Link, SegmentChain, type SegmentSizes } from "./segment-chain.js";
+import { DEFAULT_SIZES, type IndexProblem, SegmentChain, type SegmentSizes, type Stretch } from "./segment-chain.js";
 import { clearKnownWords, lookupKey } from "./text-keys.js";
 
 export type { IndexedDocument } from "./document.js";
@@ -13,96 +15,105 @@ export type { SegmentSizes } from "./segment-chain.js";
 /** Filters cost about as much to fill as this many lookups without them, so a short-lived process goes without. */
 const LOOKUPS_BEFORE_FILTERS = 1000;
 
-/**
- * The search index, which is ciphertext at rest. Every method runs inside the caller's transaction, and first catches
- * up with what that transaction and other processes have appended or forgotten.
- */
+const lowestBit = (bits: number) => 31 - Math.clz32(bits & -bits);
+
+class KeptCorpus implements StoreCache {
+  corpus = new Corpus();
+
+  rewound(size: number): void {
+    this.corpus.truncate(size);
+  }
+
+  /** A document may have gone from between its neighbours. */
+  erased(): void {
+    this.corpus = new Corpus();
+  }
+}
+
+const keptCorpus = () => new KeptCorpus();
+
+/** The search index, which is ciphertext at rest. Each method first catches up with the transaction that it is given. */
 export class SealedIndex {
   readonly vectors: VectorIndex;
-  private readonly chain: SegmentChain;
+  private readonly keptChain: () => SegmentChain;
   private readonly filters: KeyFilter[] = [];
-  private filtered: readonly Link[] = [];
+  private filtered: readonly Stretch[] = [];
   private lookups = 0;
-  private ranked: { state: string; corpus: Corpus } | undefined;
 
-  constructor(
-    private readonly store: Store,
-    documents: DocumentSource,
-    sizes: Partial<SegmentSizes> = {},
-  ) {
-    this.chain = new SegmentChain(store, documents, { ...DEFAULT_SIZES, ...sizes });
-    this.vectors = new VectorIndex(store, sizes.segment);
+  constructor(documents: DocumentSource, sizes: Partial<SegmentSizes> = {}) {
+    this.keptChain = () => new SegmentChain(documents, { ...DEFAULT_SIZES, ...sizes });
+    this.vectors = new VectorIndex(sizes.segment);
   }
 
   /** The documents that have an exact term, in log order. It may name others too, so the caller confirms each. */
-  lookup(term: string): number[] {
-    this.chain.catchUp();
+  lookup(store: Reader, term: string): number[] {
+    const { stretches, tail } = this.chain(store);
     const key = lookupKey(term);
     const seqs: number[] = [];
-    for (const segment of this.mayHold(key)) {
+    for (const segment of this.mayHold(stretches, key)) {
       for (const posting of segment.postings(key)) seqs.push(segment.seq(posting >> COUNT_BITS));
     }
-    for (const seq of this.chain.tail.lookup(key)) seqs.push(seq);
+    for (const seq of tail.lookup(key)) seqs.push(seq);
     return seqs;
   }
 
   /** The first `seq` that no segment covers. From there on, a lookup knows only the records that open today. */
-  unsealedFrom(): number {
-    this.chain.catchUp();
-    return this.chain.tail.first;
+  unsealedFrom(store: Reader): number {
+    return this.chain(store).tail.first;
   }
 
   /** What ranking reads. It holds until the next call. */
-  corpus(): Corpus {
-    this.chain.catchUp();
-    const { epoch, erased, size } = this.store;
-    const segments = [...this.chain.links.map((link) => link.segment), this.chain.tail.segment()];
-    // Appending extends it. Anything else may have taken a document out from between its neighbours.
-    const state = `${epoch} ${erased}`;
-    if (this.ranked?.state !== state) this.ranked = { state, corpus: new Corpus() };
-    this.ranked.corpus.extend(segments, size);
-    return this.ranked.corpus;
+  corpus(store: Reader): Corpus {
+    const { stretches, tail } = this.chain(store);
+    const { corpus } = store.cached(keptCorpus);
+    corpus.extend([...stretches.map(({ segment }) => segment), tail.segment()], store.size);
+    return corpus;
   }
 
   /** Near the end of every write: seals the tail if it is long enough, and stores what had to be rebuilt. */
-  seal(): void {
-    this.chain.seal();
+  seal(store: Writer): void {
+    store.cached(this.keptChain).seal(store);
   }
 
   /** In the transaction that forgets, after its tombstones: rewrites the segments that hold these documents. */
-  remove(seqs: readonly number[]): void {
-    this.chain.remove(seqs);
-    this.vectors.remove(seqs);
+  remove(store: Writer, seqs: readonly number[]): void {
+    store.cached(this.keptChain).remove(store, seqs);
+    this.vectors.remove(store, seqs);
     clearKnownWords();
   }
 
   /** Compares every stored segment with one built afresh. `documents` is asked for its ranges in log order. */
-  check(documents?: DocumentSource): IndexProblem[] {
-    return [...this.chain.check(documents), ...this.vectors.check()];
+  check(store: Reader, documents?: DocumentSource): IndexProblem[] {
+    return [...store.cached(this.keptChain).check(store, documents), ...this.vectors.check(store)];
   }
 
   /** Builds the terms again from the documents. Vectors need their model, so faulty ones are only dropped. */
-  rebuild(): void {
-    this.chain.rebuild();
-    this.vectors.repair();
-    this.ranked = undefined;
+  rebuild(store: Writer): void {
+    store.cached(this.keptChain).rebuild(store);
+    this.vectors.repair(store);
+    store.cached(keptCorpus).erased();
   }
 
-  private mayHold(key: number): Segment[] {
-    const { links } = this.chain;
-    if (++this.lookups <= LOOKUPS_BEFORE_FILTERS) return links.map((link) => link.segment);
-    if (this.filtered !== links) {
-      links.forEach(({ segment }, index) => {
+  private chain(store: Reader): SegmentChain {
+    const chain = store.cached(this.keptChain);
+    chain.catchUp(store);
+    return chain;
+  }
+
+  private mayHold(stretches: readonly Stretch[], key: number): Segment[] {
+    if (++this.lookups <= LOOKUPS_BEFORE_FILTERS) return stretches.map((stretch) => stretch.segment);
+    if (this.filtered !== stretches) {
+      stretches.forEach(({ segment }, index) => {
         if (index === this.filters.length * FILTER_WIDTH) this.filters.push(new KeyFilter());
         this.filters[Math.floor(index / FILTER_WIDTH)]?.assign(index % FILTER_WIDTH, segment);
       });
-      this.filtered = links;
+      this.filtered = stretches;
     }
     const segments: Segment[] = [];
     this.filters.forEach((filter, group) => {
       for (let columns = filter.columns(key); columns !== 0; columns &= columns - 1) {
-        const link = links[group * FILTER_WIDTH + 31 - Math.clz32(columns & -columns)];
-        if (link) segments.push(link.segment);
+        const stretch = stretches[group * FILTER_WIDTH + lowestBit(columns)];
+        if (stretch) segments.push(stretch.segment);
       }
     });
     return segments;

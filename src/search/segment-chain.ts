@@ -1,6 +1,8 @@
 import { MemsealError } from "../../base/error.js";
+import type { StoreCache } from "../store/caches.js";
+import type { Reader } from "../store/reader.js";
 import type { SegmentInfo } from "../store/segments.js";
-import type { Store } from "../store/store.js";
+import type { Writer } from "../store/writer.js";
 import { analyse, type DocumentSource } from "./document.js";
 import { MAX_DOCUMENTS, Segment } from "./segment.js";
 import { Tail } from "./tail.js";
@@ -20,7 +22,8 @@ const SEGMENT_CHARACTERS = 4_000_000;
 const SEGMENT_POSTINGS = 400_000;
 const TAIL_CHARACTERS = 200_000;
 
-export interface Link {
+/** A range of `seq`, and the segment of its documents. */
+export interface Stretch {
   first: number;
   last: number;
   segment: Segment;
@@ -48,88 +51,95 @@ export function unlessDamaged<T>(open: () => T): T | undefined {
  * is built in memory from the documents, and stored by the next write. So nothing built is stored unless its documents
  * were read since the last erasure.
  */
-export class SegmentChain {
-  links: readonly Link[] = [];
+export class SegmentChain implements StoreCache {
+  stretches: readonly Stretch[] = [];
   tail = new Tail(0);
   private unusable: number[] = [];
-  private seen: { epoch: number; erased: number; version: number } | undefined;
+  private state: "unopened" | "stale" | "current" = "unopened";
 
   constructor(
-    private readonly store: Store,
     private readonly documents: DocumentSource,
     private readonly sizes: SegmentSizes,
   ) {}
 
-  catchUp(): void {
-    const { epoch, erased, segments, size } = this.store;
-    const version = segments.version();
-    const { seen } = this;
-    // Unset meanwhile, so that a failure half way leads to a reload.
-    this.seen = undefined;
-    // The erasure may be another process's.
-    if (seen && seen.erased !== erased) clearKnownWords();
-    if (seen?.epoch !== epoch || seen.erased !== erased || seen.version !== version) this.reload();
-    if (this.tail.end < size) {
-      const { links, tail } = this.extend(this.tail, size);
-      if (links.length > 0) this.links = [...this.links, ...links];
-      this.tail = tail;
-    }
-    this.seen = { epoch, erased, version };
+  rewound(size: number): void {
+    if (this.state === "current") this.state = "stale";
+    if (size < this.tail.first) this.tail = new Tail(0);
+    else this.tail.truncate(size);
   }
 
-  seal(): void {
-    if (!this.seen) {
+  erased(): void {
+    clearKnownWords();
+    this.rewound(0);
+  }
+
+  catchUp(store: Reader): void {
+    const { size } = store;
+    if (this.state === "current" && this.tail.end >= size) return;
+    const [kept, mustReload] = [this.tail, this.state !== "current"];
+    // Given up meanwhile, so that a failure half way leads to a reload.
+    this.tail = new Tail(0);
+    this.state = "stale";
+    const first = mustReload ? this.reload(store) : kept.first;
+    const { stretches, tail } = this.extend(store, kept.first === first ? kept : new Tail(first), size);
+    if (stretches.length > 0) this.stretches = [...this.stretches, ...stretches];
+    this.tail = tail;
+    this.state = "current";
+  }
+
+  seal(store: Writer): void {
+    if (this.state === "unopened") {
       // A process that has not searched need not open the index to learn that nothing is due.
-      const end = (this.store.segments.list("terms").at(-1)?.last ?? -1) + 1;
-      if (this.store.size - end < this.sizes.tail) return;
+      const end = (store.terms.list().at(-1)?.last ?? -1) + 1;
+      if (store.size - end < this.sizes.tail) return;
     }
-    this.catchUp();
+    this.catchUp(store);
     const { first, end, characters } = this.tail;
     if (end - first >= this.sizes.tail || characters >= TAIL_CHARACTERS) this.absorbTail();
-    this.save();
+    this.save(store);
   }
 
-  remove(seqs: readonly number[]): void {
-    this.catchUp();
-    this.save();
+  remove(store: Writer, seqs: readonly number[]): void {
+    this.catchUp(store);
+    this.save(store);
     const gone = new Set(seqs);
     const sorted = Float64Array.from(gone).sort();
     let next = 0;
     // In place, so that the old segments need not all stay in memory beside the new.
-    const links = [...this.links];
-    this.links = links;
-    for (const [index, link] of links.entries()) {
-      while ((sorted[next] ?? Infinity) < link.first) next++;
-      if (!link.stored || (sorted[next] ?? Infinity) > link.last) continue;
-      const segment = link.segment.without(gone);
-      if (segment.size === link.segment.size) continue;
-      this.store.segments.replace(link.stored.id, segment.bytes);
+    const stretches = [...this.stretches];
+    this.stretches = stretches;
+    for (const [index, stretch] of stretches.entries()) {
+      while ((sorted[next] ?? Infinity) < stretch.first) next++;
+      if (!stretch.stored || (sorted[next] ?? Infinity) > stretch.last) continue;
+      const segment = stretch.segment.without(gone);
+      if (segment.size === stretch.segment.size) continue;
+      store.terms.replace(stretch.stored.id, segment.bytes);
       // Without its old stamp, or after a rollback it would pass for the stored segment.
-      links[index] = { first: link.first, last: link.last, segment };
+      stretches[index] = { first: stretch.first, last: stretch.last, segment };
     }
-    this.adoptStored();
+    this.adoptStored(store);
   }
 
-  rebuild(): void {
-    for (const { id } of this.store.segments.list("terms")) this.store.segments.drop(id);
-    this.seen = undefined;
-    this.seal();
+  rebuild(store: Writer): void {
+    for (const { id } of store.terms.list()) store.terms.drop(id);
+    this.rewound(0);
+    this.seal(store);
   }
 
   /** Reads every segment from the store again, whatever is in memory. */
-  check(documents?: DocumentSource): IndexProblem[] {
+  check(store: Reader, documents?: DocumentSource): IndexProblem[] {
     const problems: IndexProblem[] = [];
     let end = 0;
-    for (const info of this.store.segments.list("terms")) {
+    for (const info of store.terms.list()) {
       const name = `The index segment of entries ${info.first} to ${info.last}`;
-      const segment = this.fits(info, end) ? this.open(info) : undefined;
+      const segment = fits(store, info, end) ? open(store, info) : undefined;
       if (!segment) {
         problems.push({ code: "index_damaged", message: `${name} does not open. The next write rebuilds it.` });
         continue;
       }
       end = info.last + 1;
-      if (!documents) this.store.reportProgress("index", info.first);
-      const rebuilt = Segment.build(Array.from((documents ?? this.documents)(info.first, end), analyse));
+      if (!documents) store.reportProgress("index", info.first);
+      const rebuilt = Segment.build(Array.from((documents ?? this.documents)(store, info.first, end), analyse));
       if (Buffer.compare(rebuilt.bytes, segment.bytes) !== 0) {
         problems.push({ code: "index_mismatch", message: `${name} differs from its records. Run "memseal reindex".` });
       }
@@ -137,85 +147,82 @@ export class SegmentChain {
     return problems;
   }
 
-  private fits({ first, last }: SegmentInfo, end: number): boolean {
-    return first >= end && last >= first && last < this.store.size;
-  }
-
-  private open({ id }: SegmentInfo): Segment | undefined {
-    return unlessDamaged(() => Segment.read(this.store.segments.open(id)));
-  }
-
-  private reload(): void {
-    const opened = new Map(this.links.map(({ stored, segment }) => [stored?.stamp, segment]));
-    const links: Link[] = [];
+  /** Takes in the stored segments, and fills their gaps. Returns where they end. */
+  private reload(store: Reader): number {
+    const opened = new Map(this.stretches.map(({ stored, segment }) => [stored?.stamp, segment]));
+    const stretches: Stretch[] = [];
     this.unusable = [];
     let end = 0;
-    for (const stored of this.store.segments.list("terms")) {
-      const segment = this.fits(stored, end) ? (opened.get(stored.stamp) ?? this.open(stored)) : undefined;
+    for (const stored of store.terms.list()) {
+      const segment = fits(store, stored, end) ? (opened.get(stored.stamp) ?? open(store, stored)) : undefined;
       if (!segment) {
         this.unusable.push(stored.id);
         continue;
       }
       if (stored.first > end) {
-        const gap = this.extend(new Tail(end), stored.first);
-        links.push(...gap.links);
-        if (gap.tail.end > gap.tail.first) links.push(linkOf(gap.tail));
+        const gap = this.extend(store, new Tail(end), stored.first);
+        stretches.push(...gap.stretches);
+        if (gap.tail.end > gap.tail.first) stretches.push(stretchOf(gap.tail));
       }
-      links.push({ first: stored.first, last: stored.last, segment, stored });
+      stretches.push({ first: stored.first, last: stored.last, segment, stored });
       end = stored.last + 1;
     }
-    this.links = links;
-    this.tail = new Tail(end);
+    this.stretches = stretches;
+    return end;
   }
 
-  /** Reads documents into a tail, cutting a link from it each time that it is full. */
-  private extend(start: Tail, toSeq: number): { links: Link[]; tail: Tail } {
-    const links: Link[] = [];
+  /** Reads documents into a tail, cutting a stretch from it each time that it is full. */
+  private extend(store: Reader, start: Tail, toSeq: number): { stretches: Stretch[]; tail: Tail } {
+    const stretches: Stretch[] = [];
     let tail = start;
-    for (const document of this.documents(start.end, toSeq)) {
+    for (const document of this.documents(store, start.end, toSeq)) {
       tail.add(document);
       if (tail.size < this.sizes.segment && tail.characters < SEGMENT_CHARACTERS) continue;
-      links.push(linkOf(tail));
-      if (toSeq - tail.end > this.sizes.segment) this.store.reportProgress("index", tail.end);
+      stretches.push(stretchOf(tail));
+      if (toSeq - tail.end > this.sizes.segment) store.reportProgress("index", tail.end);
       tail = new Tail(tail.end);
     }
     tail.end = toSeq;
-    return { links, tail };
+    return { stretches, tail };
   }
 
   /** The last segment grows until it is full, so short tails do not make many small segments. */
   private absorbTail(): void {
-    const added = linkOf(this.tail);
-    const last = this.links.at(-1);
+    const added = stretchOf(this.tail);
+    const last = this.stretches.at(-1);
     this.tail = new Tail(this.tail.end);
     if (
       !last ||
       last.segment.size + added.segment.size > this.sizes.segment ||
       last.segment.postingCount + added.segment.postingCount > SEGMENT_POSTINGS
     ) {
-      this.links = [...this.links, added];
+      this.stretches = [...this.stretches, added];
       return;
     }
     if (last.stored) this.unusable.push(last.stored.id);
     const segment = last.segment.concat(added.segment);
-    this.links = this.links.with(-1, { first: last.first, last: added.last, segment });
+    this.stretches = this.stretches.with(-1, { first: last.first, last: added.last, segment });
   }
 
-  private save(): void {
-    if (this.unusable.length === 0 && this.links.every((link) => link.stored)) return;
-    for (const id of this.unusable.splice(0)) this.store.segments.drop(id);
-    for (const { first, last, segment, stored } of this.links) {
-      if (!stored) this.store.segments.add("terms", first, last, segment.bytes);
+  private save(store: Writer): void {
+    if (this.unusable.length === 0 && this.stretches.every((stretch) => stretch.stored)) return;
+    for (const id of this.unusable.splice(0)) store.terms.drop(id);
+    for (const { first, last, segment, stored } of this.stretches) {
+      if (!stored) store.terms.add(first, last, segment.bytes);
     }
-    this.adoptStored();
+    this.adoptStored(store);
   }
 
-  /** After a write of our own the store holds exactly our links, so their stamps are taken without opening them. */
-  private adoptStored(): void {
-    const stored = this.store.segments.list("terms");
-    this.links = this.links.map((link, index) => ({ ...link, stored: stored[index] }));
-    if (this.seen) this.seen.version = this.store.segments.version();
+  /** After a write of our own the store holds exactly our stretches, so their stamps are taken without opening them. */
+  private adoptStored(store: Reader): void {
+    const stored = store.terms.list();
+    this.stretches = this.stretches.map((stretch, index) => ({ ...stretch, stored: stored[index] }));
   }
 }
 
-const linkOf = (tail: Tail): Link => ({ first: tail.first, last: tail.end - 1, segment: tail.segment() });
+const stretchOf = (tail: Tail): Stretch => ({ first: tail.first, last: tail.end - 1, segment: tail.segment() });
+
+const fits = ({ size }: Reader, { first, last }: SegmentInfo, end: number) =>
+  first >= end && last >= first && last < size;
+
+const open = ({ terms }: Reader, { id }: SegmentInfo) => unlessDamaged(() => Segment.read(terms.open(id)));

@@ -9,6 +9,7 @@ export class Tail {
   end: number;
   characters = 0;
   private readonly documents: AnalysedDocument[] = [];
+  private readonly lengths: number[] = [];
   private readonly lookups = new Map<number, number[]>();
   private built: Segment | undefined;
 
@@ -24,6 +25,7 @@ export class Tail {
     const { seq, text, lookups } = document;
     const analysed = analyse(document);
     this.documents.push(analysed);
+    this.lengths.push(text.length);
     this.characters += text.length;
     this.end = seq + 1;
     this.built = undefined;
@@ -32,6 +34,21 @@ export class Tail {
       const seqs = this.lookups.get(key);
       if (!seqs) this.lookups.set(key, [seq]);
       else if (seqs[seqs.length - 1] !== seq) seqs.push(seq);
+    }
+  }
+
+  /** Takes back the documents from `size` on. */
+  truncate(size: number): void {
+    this.end = Math.min(this.end, size);
+    while ((this.documents.at(-1)?.seq ?? -1) >= size) {
+      const { seq, keys } = this.documents.pop() as AnalysedDocument;
+      this.characters -= this.lengths.pop() as number;
+      this.built = undefined;
+      for (const key of keys) {
+        const seqs = this.lookups.get(key);
+        if (seqs?.at(-1) === seq) seqs.pop();
+        if (seqs?.length === 0) this.lookups.delete(key);
+      }
     }
   }
 

@@ -1,7 +1,8 @@
 // What records are worth today, and making room by it.
+
 import * as z from "zod";
 import { changeRecord } from "../records/change.js";
-import type { Context } from "../records/context.js";
+import type { Reading, Writing } from "../records/context.js";
 import { HALF_LIFE_DAYS } from "../records/kinds.js";
 import { listInput, selectRecords } from "../records/list.js";
 import type { StoredRecord } from "../records/model.js";
@@ -44,7 +45,7 @@ function surplusOf<Item extends { seq: number; importance: number; value: number
  * Nothing is erased, and `restore` brings any of it back.
  */
 export function capacity(
-  context: Context,
+  context: Writing,
   { limit, scope }: z.output<typeof capacityInput>,
 ): { kept: number; archived: string[] } {
   const { store } = context;
@@ -64,7 +65,7 @@ export function capacity(
   return { kept: records.length - archived.length, archived };
 }
 
-export function valueByCohort(context: Context, scope: string | undefined): Cohort[] {
+export function valueByCohort(context: Reading, scope: string | undefined): Cohort[] {
   const cohorts = new Map<string | undefined, Cohort>();
   for (const record of selectRecords(context, { scope, status: "active" })) {
     for (const tag of record.body.tags ?? [undefined]) {

@@ -1,9 +1,11 @@
 // Plans what a consolidation would add, tries it, and keeps it only if it does no harm.
+
 import * as z from "zod";
 import * as field from "../../base/fields.js";
 import { DEFAULT_LIMIT } from "../recall/input.js";
 import { rank } from "../recall/rank.js";
-import { type Context, commit } from "../records/context.js";
+import type { Context, Reading, Writing } from "../records/context.js";
+import { commit, read } from "../records/context.js";
 import { selectRecords } from "../records/list.js";
 import { isCurrent, ORIGINS, type StoredRecord } from "../records/model.js";
 import { loadAll, requireRecord } from "../records/read.js";
@@ -38,7 +40,7 @@ export const consolidateInput = z.strictObject({
 type Request = z.output<typeof consolidateInput>;
 
 /** Whether a record passes the gate. The trust room stands beside this one, so the facade hands it in. */
-export type Passes = (record: StoredRecord) => boolean;
+export type Passes = (context: Reading, record: StoredRecord) => boolean;
 
 interface Output {
   role: "link" | "hub" | "summary";
@@ -48,7 +50,7 @@ interface Output {
 
 const recordsOf = (members: Member[]) => members.map(({ record }) => record);
 
-function plan(context: Context, { scope, similarity = 0.82, clusterSize = 15 }: Request): Output[] {
+function plan(context: Reading, { scope, similarity = 0.82, clusterSize = 15 }: Request): Output[] {
   const { store } = context;
   const byPerson = new Map<string, number[]>();
   for (const record of selectRecords(context, { scope, status: "active" })) {
@@ -100,7 +102,7 @@ function hasUnsourcedWords({ text, from }: Output): boolean {
 }
 
 /** The mean share of each query's good records that are among its hits. A record that is gone counts for neither side. */
-function coverage(context: Context, queries: Request["queries"] = []): number | undefined {
+function coverage(context: Reading, queries: Request["queries"] = []): number | undefined {
   const shares = queries.flatMap(({ query, ids, limit = DEFAULT_LIMIT }) => {
     const wanted = loadAll(
       context.store,
@@ -113,7 +115,7 @@ function coverage(context: Context, queries: Request["queries"] = []): number | 
   return shares.length === 0 ? undefined : shares.reduce((sum, share) => sum + share) / shares.length;
 }
 
-function add(context: Context, { role, from, text }: Output): string | undefined {
+function add(context: Writing, { role, from, text }: Output): string | undefined {
   const bodies = from.map(({ body }) => body);
   const summary = {
     subject: bodies[0]?.subject,
@@ -131,12 +133,12 @@ function add(context: Context, { role, from, text }: Output): string | undefined
 }
 
 /** A summary of many sources is corroborated by them, which is a rise if they themselves are not. */
-function raisesTrust(context: Context, output: Output, passes: Passes): boolean {
-  if (output.role !== "summary" || output.from.every(passes)) return false;
-  return context.store.rehearse(() => passes(requireRecord(context, add(context, output) ?? "")));
+function raisesTrust(context: Writing, output: Output, passes: Passes): boolean {
+  if (output.role !== "summary" || output.from.every((record) => passes(context, record))) return false;
+  return context.store.rehearse(() => passes(context, requireRecord(context, add(context, output) ?? "")));
 }
 
-function attempt(context: Context, request: Request, planned: Output[], passes: Passes): ConsolidationReceipt {
+function tryOut(context: Writing, request: Request, planned: Output[], passes: Passes): ConsolidationReceipt {
   const { store } = context;
   const stands = ({ from }: Output) =>
     loadAll(
@@ -181,7 +183,7 @@ export async function consolidate(
 ): Promise<ConsolidationReceipt & { dryRun: boolean; warnings: string[] }> {
   const { dryRun = false } = request;
   const warnings = new Set<string>();
-  const outputs = context.store.read(() => plan(context, request));
+  const outputs = read(context, (reading) => plan(reading, request));
   for (const output of outputs.filter(({ role }) => role === "summary")) {
     output.text =
       (await summarised(
@@ -191,7 +193,7 @@ export async function consolidate(
       )) ?? output.text;
   }
   return {
-    ...commit(context, () => attempt(context, request, outputs, passes), dryRun),
+    ...(await commit(context, (writing) => tryOut(writing, request, outputs, passes), dryRun)),
     dryRun,
     warnings: [...warnings],
   };

@@ -1,11 +1,12 @@
 // Dependencies that nobody declared: the host reports what each task used, and the owner reviews what that suggests.
+
 import * as z from "zod";
 import { MemsealError } from "../../base/error.js";
 import * as field from "../../base/fields.js";
 import { randomId } from "../../keys/random.js";
 import { MAX_LINKS } from "../ledger/entry.js";
 import { changeRecord } from "../records/change.js";
-import type { Context } from "../records/context.js";
+import type { Reading, Writing } from "../records/context.js";
 import { ancestorsOf, descendantsOf } from "../records/lineage.js";
 import { selectRecords } from "../records/list.js";
 import { isCurrent, type StoredRecord, statusAt, validTo } from "../records/model.js";
@@ -13,7 +14,8 @@ import { confirmedAt } from "../records/modulation.js";
 import { findRecord, loadAll, requireRecord } from "../records/read.js";
 import { asOwnerLeftIt } from "../records/review/protection.js";
 import { annotate, annotationsOf, isOwnersNote } from "../records/write/annotations.js";
-import type { Store } from "../store/store.js";
+import type { Reader } from "../store/reader.js";
+import type { Writer } from "../store/writer.js";
 import { likelyDependencies, type Reliance } from "./reliance.js";
 
 const TASK_OUTCOMES = "task_outcome";
@@ -31,7 +33,7 @@ export const pairInput = z.strictObject({
 type Pair = z.output<typeof pairInput>;
 
 export function reportTask(
-  context: Context,
+  context: Writing,
   { outcome, ids, task = randomId() }: z.output<typeof taskInput>,
 ): { id: string } {
   const used = [...new Set(ids)].map((id) => requireRecord(context, id));
@@ -39,10 +41,10 @@ export function reportTask(
   return { id: annotate(context, used, { collection: TASK_OUTCOMES, text: outcome, session: task }, {}).id };
 }
 
-const restsOn = (store: Store, child: StoredRecord, parent: StoredRecord) =>
+const restsOn = (store: Reader, child: StoredRecord, parent: StoredRecord) =>
   ancestorsOf(store, [child.seq]).has(parent.seq);
 
-export function proposedDependencies(context: Context, scope: string | undefined): Reliance[] {
+export function proposedDependencies(context: Reading, scope: string | undefined): Reliance[] {
   const { store } = context;
   const reports = [...selectRecords(context, { scope, collection: TASK_OUTCOMES })].filter(isOwnersNote);
   // The last report of a task stands.
@@ -62,7 +64,7 @@ export function proposedDependencies(context: Context, scope: string | undefined
 }
 
 /** Makes the premise a parent of the procedure, so that corrections and erasures reach it. */
-export function acceptDependency(context: Context, pair: Pair): StoredRecord {
+export function acceptDependency(context: Writing, pair: Pair): StoredRecord {
   const { store } = context;
   const [procedure, premise] = [requireRecord(context, pair.procedure), requireRecord(context, pair.premise)];
   if (restsOn(store, procedure, premise)) return procedure;
@@ -86,7 +88,7 @@ export function acceptDependency(context: Context, pair: Pair): StoredRecord {
 }
 
 /** A slashed record's descendants each carry its mark, whichever came first: the slash or the link. */
-function passSlashesOn(store: Store, { state: { slashed_by } }: StoredRecord, { seq }: StoredRecord): void {
+function passSlashesOn(store: Writer, { state: { slashed_by } }: StoredRecord, { seq }: StoredRecord): void {
   if (!slashed_by) return;
   for (const record of loadAll(store, [seq, ...descendantsOf(store, [seq])])) {
     changeRecord(store, record, "slash", {
@@ -95,7 +97,7 @@ function passSlashesOn(store: Store, { state: { slashed_by } }: StoredRecord, { 
   }
 }
 
-export function rejectDependency(context: Context, pair: Pair): StoredRecord {
+export function rejectDependency(context: Writing, pair: Pair): StoredRecord {
   const procedure = requireRecord(context, pair.procedure);
   const not_premises = [...new Set([...(procedure.state.not_premises ?? []), requireRecord(context, pair.premise).id])];
   return changeRecord(context.store, procedure, "dismiss", { not_premises });
@@ -105,7 +107,7 @@ const isConfirmedSince = (record: StoredRecord, time: number) =>
   record.state.confirmed_at !== undefined && confirmedAt(record) >= time;
 
 /** Whether a procedure was used with something that has changed since it was last confirmed. */
-export function wasUsedWithChangedPremise(store: Store, record: StoredRecord): boolean {
+export function wasUsedWithChangedPremise(store: Reader, record: StoredRecord): boolean {
   if (record.body.kind !== "procedure") return false;
   const tasks = annotationsOf(store, record, TASK_OUTCOMES);
   const coUsed = new Set(tasks.flatMap(({ seq }) => store.projections.parents(seq).map((parent) => parent.seq)));

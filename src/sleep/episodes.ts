@@ -1,6 +1,7 @@
 // The buffer that sleep draws from. An episode is a record in a collection of its own, so recall does not see it.
+
 import * as z from "zod";
-import type { Context } from "../records/context.js";
+import type { Calling } from "../records/context.js";
 import { EPISODES, type Origin, type StoredRecord } from "../records/model.js";
 import { type Draft, draftWithHooks, rememberInput } from "../records/write/draft.js";
 
@@ -23,7 +24,7 @@ export const logInput = rememberInput
   });
 
 export function draftEpisode(
-  context: Context,
+  context: Calling,
   { role = "user", priority = 1, ...fields }: z.output<typeof logInput>,
 ): Promise<Draft> {
   return draftWithHooks(context, {

@@ -104,10 +104,7 @@ export const sleepOperations = {
     effect: "write",
     input: consolidateInput,
     parameters: (options: z.input<typeof consolidateInput> = {}) => options,
-    run(context, input) {
-      const gate = new Gate(context);
-      return consolidate(context, input, (record) => gate.passes(record));
-    },
+    run: (context, input) => consolidate(context, input, (reading, record) => new Gate(reading).passes(record)),
   }),
 
   /** The receipt of every consolidation, kept or not. */

@@ -1,13 +1,15 @@
 // Every consolidation leaves a receipt in the log, and can be taken back.
+
 import { createHash } from "node:crypto";
 import { MemsealError } from "../../base/error.js";
 import { canonicalJson } from "../ledger/entry.js";
 import { changeRecord } from "../records/change.js";
-import type { Context } from "../records/context.js";
+import type { Reading, Writing } from "../records/context.js";
 import { statusAt } from "../records/model.js";
 import { loadAll } from "../records/read.js";
 import type { Body } from "../store/bodies.js";
-import type { Store } from "../store/store.js";
+import type { Reader } from "../store/reader.js";
+import type { Writer } from "../store/writer.js";
 
 export interface ConsolidationReceipt {
   id: string;
@@ -30,7 +32,7 @@ export interface ConsolidationReceipt {
 type Facts = Omit<ConsolidationReceipt, "id" | "at">;
 
 /** Over the id and state of every active record. Text is fixed by its id, and a receipt must outlive it, so none is hashed. */
-export function visibleStateHash({ store }: Context): string {
+export function visibleStateHash({ store }: Reading): string {
   const digest = createHash("sha256");
   for (const { seq } of store.projections.records()) {
     for (const record of loadAll(store, [seq])) {
@@ -42,12 +44,12 @@ export function visibleStateHash({ store }: Context): string {
   return digest.digest("hex");
 }
 
-export function logReceipt(store: Store, receipt: Facts): ConsolidationReceipt {
+export function logReceipt(store: Writer, receipt: Facts): ConsolidationReceipt {
   const { id } = store.appendEvent("consolidation", { receipt });
   return { id, at: new Date(store.now()).toISOString(), ...receipt };
 }
 
-export function receiptsOf(store: Store): (ConsolidationReceipt & { undone: boolean })[] {
+export function receiptsOf(store: Reader): (ConsolidationReceipt & { undone: boolean })[] {
   const undone = new Set(
     store.projections.events("undo").map((seq) => store.bodies.open<Body & { receipt: string }>(seq)?.body.receipt),
   );
@@ -68,7 +70,7 @@ export interface Undoing {
 }
 
 /** A consolidation only adds, so undoing it only archives. It cannot bring back anything that was forgotten since. */
-export function undo(context: Context, id: string | undefined): Undoing {
+export function undo(context: Writing, id: string | undefined): Undoing {
   const { store } = context;
   const added = ({ links, hubs, summaries }: ConsolidationReceipt) => [...links, ...hubs, ...summaries];
   const receipt = receiptsOf(store).findLast(

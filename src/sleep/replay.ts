@@ -2,7 +2,7 @@
 
 import { rank } from "../recall/rank.js";
 import { changeRecord } from "../records/change.js";
-import type { Context } from "../records/context.js";
+import type { Reading, Writing } from "../records/context.js";
 import type { RecordContent, StoredRecord } from "../records/model.js";
 import { isOwners } from "../records/review/protection.js";
 import { isSlashed } from "../records/slashed.js";
@@ -38,7 +38,7 @@ const sameWords = (left: string, right: string) => {
   return plain(left) === plain(right);
 };
 
-function relate(context: Context, content: RecordContent): Replay {
+function relate(context: Reading, content: RecordContent): Replay {
   const eligible = (record: StoredRecord) =>
     record.body.subject === content.subject &&
     record.body.private === content.private &&
@@ -63,7 +63,7 @@ function relate(context: Context, content: RecordContent): Replay {
   return refined ? { outcome: "refinement", other: refined.id } : { outcome: "new" };
 }
 
-function write(context: Context, episode: StoredRecord, draft: Draft): Replay {
+function write(context: Writing, episode: StoredRecord, draft: Draft): Replay {
   const { agent, text } = episode.body;
   const { content } = draft;
   // An agent's episode passed review as it was logged. New words, or a key that could replace something, have not.
@@ -77,7 +77,7 @@ function write(context: Context, episode: StoredRecord, draft: Draft): Replay {
 }
 
 /** An episode is written once. Later replays only lower its priority, so a correction is never undone by sleeping. */
-export function replayEpisode(context: Context, episode: StoredRecord, draft: Draft | undefined): Replay {
+export function replayEpisode(context: Writing, episode: StoredRecord, draft: Draft | undefined): Replay {
   const { replays = 0 } = episode.state;
   const replay: Replay = replays === 0 && draft ? write(context, episode, draft) : { outcome: "duplicate" };
   // Linked to the record that it repeats, it is corrected and forgotten with that record.

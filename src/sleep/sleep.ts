@@ -1,7 +1,8 @@
 import * as z from "zod";
 import * as field from "../../base/fields.js";
 import { fitsPins, unsignedSource } from "../records/attestation.js";
-import { type Context, commit } from "../records/context.js";
+import type { Calling, Context, Reading, Writing } from "../records/context.js";
+import { commit, read } from "../records/context.js";
 import { selectRecords } from "../records/list.js";
 import { EPISODES, type StoredRecord } from "../records/model.js";
 import { tryLoad } from "../records/read.js";
@@ -42,7 +43,7 @@ export interface SleepReport {
 
 type Episode = Candidate & { record: StoredRecord };
 
-function bufferOf(context: Context, scope: string | undefined, sleeps: number[]): Episode[] {
+function bufferOf(context: Reading, scope: string | undefined, sleeps: number[]): Episode[] {
   let sleepsBefore = 0;
   // The others stay in the buffer, until their source is reinstated or its pin is lifted.
   const isTrusted = (episode: StoredRecord) =>
@@ -57,7 +58,7 @@ function bufferOf(context: Context, scope: string | undefined, sleeps: number[])
 }
 
 async function draftFrom(
-  context: Context,
+  context: Calling,
   { episode, importance }: Drawn<Episode>,
   warnings: Set<string>,
 ): Promise<Draft> {
@@ -80,12 +81,11 @@ async function draftFrom(
 
 /** The hooks run first, and all that follows is one transaction. So a sleep that is cut short has not happened. */
 export async function sleep(context: Context, input: z.output<typeof sleepInput>): Promise<SleepReport> {
-  const { store } = context;
   const { batch = 256, profile = "default", sharpCap = SHARP_CAPS[profile], dryRun = false } = input;
   refuseUnreviewedChange(context);
-  const { buffer, round } = store.read(() => {
-    const sleeps = store.projections.events("sleep");
-    return { buffer: bufferOf(context, input.scope, sleeps), round: sleeps.length };
+  const { buffer, round } = read(context, (reading) => {
+    const sleeps = reading.store.projections.events("sleep");
+    return { buffer: bufferOf(reading, input.scope, sleeps), round: sleeps.length };
   });
   // In the order that they happened, so that a later turn refines an earlier one.
   const drawn = draw(buffer, batch, sharpCap, round).sort((a, b) => a.episode.record.seq - b.episode.record.seq);
@@ -94,16 +94,17 @@ export async function sleep(context: Context, input: z.output<typeof sleepInput>
   for (const item of drawn.filter(({ episode }) => episode.replays === 0))
     drafts.set(item.episode.id, await draftFrom(context, item, warnings));
 
-  const replayAll = () => {
+  const replayAll = (writing: Writing) => {
+    const { store } = writing;
     const replays = drawn.flatMap(({ episode }): Replay[] => {
       // It may have been forgotten or corrected while a hook ran.
       const record = tryLoad(store, episode.record.seq);
-      return record?.state.status === "active" ? [replayEpisode(context, record, drafts.get(episode.id))] : [];
+      return record?.state.status === "active" ? [replayEpisode(writing, record, drafts.get(episode.id))] : [];
     });
     if (replays.length > 0) store.appendEvent("sleep", { drawn: replays.length });
     return replays;
   };
-  const replays = drawn.length === 0 ? [] : commit(context, replayAll, dryRun);
+  const replays = drawn.length === 0 ? [] : await commit(context, replayAll, dryRun);
 
   const outcomes = { new: 0, refinement: 0, contradiction: 0, duplicate: 0, held: 0, refused: 0 };
   for (const { outcome } of replays) outcomes[outcome]++;

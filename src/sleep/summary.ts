@@ -1,12 +1,12 @@
 import * as field from "../../base/fields.js";
-import type { Context } from "../records/context.js";
+import type { Calling } from "../records/context.js";
 import { Redactor } from "../records/write/draft.js";
 
 const FAILED = "The `summarise` hook failed, so some texts were kept as they were.";
 
 /** The hook's summary, redacted. Undefined if there is no hook, it declines, or it has failed in this run. */
 export async function summarised(
-  context: Context,
+  context: Calling,
   texts: string[],
   warnings: Set<string>,
 ): Promise<string | undefined> {

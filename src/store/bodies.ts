@@ -33,10 +33,23 @@ export interface SealedBody {
   key: Buffer | undefined;
 }
 
+/** A body with its key, as it enters a store. */
+export interface KeyedBody extends OpenedBody<Body> {
+  data: Buffer;
+  key: Buffer;
+}
+
 function pad(body: Body): Buffer {
   const json = JSON.stringify(body);
   const spaces = -Buffer.byteLength(json) & (PADDING_BLOCK - 1);
   return Buffer.from(json + " ".repeat(spaces));
+}
+
+/** Seals a body under a fresh key. Its entry commits to both by `seal`. */
+export function sealBody(owner: string, body: Body): { sealed: KeyedBody; seal: Seal } {
+  const key = newKey();
+  const data = encrypt(key, pad(body), owner);
+  return { sealed: { owner, body, data, key }, seal: { body: hashCiphertext(data), key: hashKey(key) } };
 }
 
 export function openBody<Content>({ owner, data, key }: SealedBody): Content | undefined {
@@ -47,20 +60,19 @@ export function openBody<Content>({ owner, data, key }: SealedBody): Content | u
 /** The sealed half of each entry, by its `seq`. */
 export class Bodies {
   /** The last bodies written in the open transaction, which the index reads straight back. */
-  private readonly fresh = new Map<number, OpenedBody<Body>>();
+  readonly fresh = new Map<number, OpenedBody<Body>>();
+  /** Whether the open transaction has destroyed a body whose key it did not find. */
+  lostTrackOfKey = false;
 
   constructor(
     private readonly sql: Sql,
     private readonly slots: Slots,
   ) {}
 
-  add(seq: number, owner: string, body: Body): Seal {
-    const key = newKey();
-    const data = encrypt(key, pad(body), owner);
+  add(seq: number, { owner, body, data, key }: KeyedBody): void {
     this.sql.insertSoon("INSERT OR FAIL INTO bodies VALUES (?, ?, ?, ?)", seq, owner, this.slots.add(key, owner), data);
     if (this.fresh.size === MOST_FRESH) this.fresh.clear();
     this.fresh.set(seq, { owner, body });
-    return { body: hashCiphertext(data), key: hashKey(key) };
   }
 
   sealed(seq: number): SealedBody | undefined {
@@ -105,18 +117,15 @@ export class Bodies {
       seq,
     );
     this.fresh.delete(seq);
-    if (!row || !this.slots.open(row.slot, row.owner)) return false;
-    this.slots.destroy(row.slot);
-    return true;
+    const isFound = row !== undefined && this.slots.open(row.slot, row.owner) !== undefined;
+    if (isFound) this.slots.destroy(row.slot);
+    else this.lostTrackOfKey = true;
+    return isFound;
   }
 
   /** Reads the whole table. */
   anyOwnedBy(owners: string[]): boolean {
     const query = "SELECT 1 FROM bodies WHERE owner IN (SELECT value FROM json_each(?)) LIMIT 1";
     return this.sql.value(query, JSON.stringify(owners)) !== undefined;
-  }
-
-  dropCache(): void {
-    this.fresh.clear();
   }
 }

@@ -1,4 +1,4 @@
-import { hashToBase64, type NoteSigner } from "../ledger/checkpoint.js";
+import { type CheckpointSigner, hashToBase64 } from "../ledger/checkpoint.js";
 import { dayOf, type Entry, type EntryFields, encodeEntry, NO_PREVIOUS } from "../ledger/entry.js";
 import {
   Frontier,
@@ -40,7 +40,7 @@ export class Log {
 
   constructor(
     private readonly sql: Sql,
-    private readonly signer: NoteSigner,
+    private readonly signer: CheckpointSigner,
   ) {}
 
   get size(): number {
@@ -136,21 +136,28 @@ export class Log {
     return this.checkedTip().frontier.size;
   }
 
-  append(fields: EntryFields, at: number): Entry {
+  /** The entry that these fields would make if they were appended next. */
+  following(fields: EntryFields, at: number): Entry {
     const tip = this.checkedTip();
     const erased = tip.erased + (fields.type === "tombstone" ? 1 : 0);
     const position = { v: 1, seq: tip.frontier.size, prev: tip.lastLeaf, day: dayOf(at), erased } as const;
-    const entry: Entry = Object.assign({}, fields, position);
+    return Object.assign({}, fields, position);
+  }
+
+  append(entry: Entry, at: number): void {
+    const tip = this.checkedTip();
+    if (entry.seq !== tip.frontier.size || entry.prev !== tip.lastLeaf) {
+      throw new RangeError(`Entry ${entry.seq} does not follow the log's last.`);
+    }
     const json = encodeEntry(entry);
     this.sql.insertSoon("INSERT OR FAIL INTO entries VALUES (?, ?, ?, ?)", entry.seq, entry.id, at, json);
     tip.lastLeaf = leafHash(json);
-    tip.erased = erased;
+    tip.erased = entry.erased;
     this.appended = entry;
     tip.frontier.append(tip.lastLeaf, (level, index, root) => {
       if (level < LOWEST_STORED_LEVEL) return;
       this.sql.insertSoon("INSERT OR FAIL INTO subtrees VALUES (?, ?, ?)", level, index, root);
     });
-    return entry;
   }
 
   /** Signs what the transaction appended, if anything. */
@@ -162,18 +169,18 @@ export class Log {
     this.sql.run("UPDATE head SET checkpoint = ?", tip.checkpoint);
   }
 
-  /** Call as a transaction begins. True if another process may have written. */
-  notice(checkpoint: string | null): boolean {
-    if (this.tip?.checkpoint !== checkpoint) this.tip = undefined;
-    return this.tip === undefined;
+  /** Another process may have written, so the tip is checked again before it is built on. */
+  doubtTip(): void {
+    this.tip = undefined;
   }
 
   /** Returns the way back to this point, for a rollback. */
   mark(): () => void {
+    const { appended } = this;
     const saved = this.tip && { ...this.tip, frontier: this.tip.frontier.copy() };
     return () => {
       this.tip = saved;
-      this.appended = undefined;
+      this.appended = appended;
     };
   }
 

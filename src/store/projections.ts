@@ -135,6 +135,22 @@ export class Projections {
     return this.sql.values("SELECT seq FROM records WHERE status IN ('held', 'rejected') ORDER BY seq");
   }
 
+  /** The entries whose bodies may be published: all that are left, but those of held and rejected records. */
+  publishable(): number[] {
+    return this.sql.values(`
+      WITH withheld AS (SELECT seq FROM records WHERE status IN ('held', 'rejected')),
+      withheld_owners AS (
+        SELECT seq FROM withheld
+        UNION
+        -- A party's name stays at home while only withheld records mention it.
+        SELECT party FROM record_parties AS link WHERE record IN withheld
+          AND NOT EXISTS (SELECT 1 FROM record_parties WHERE party = link.party AND record NOT IN withheld)
+      )
+      SELECT seq FROM bodies
+      WHERE seq NOT IN withheld_owners AND seq NOT IN (SELECT seq FROM changes WHERE owner IN withheld_owners)
+      ORDER BY seq`);
+  }
+
   /** The records and parties that an entry from `seq` on has changed. */
   changedSince(seq: number): number[] {
     return this.sql.values("SELECT owner FROM changes WHERE seq >= ?", seq);

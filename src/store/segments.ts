@@ -4,8 +4,6 @@ import type { Slots } from "./slots.js";
 import { storeDamaged } from "./sqlite/database.js";
 import type { Sql } from "./sqlite/sql.js";
 
-export type SegmentKind = "terms" | "vectors";
-
 export interface SegmentInfo {
   id: number;
   /** The range of `seq` that it covers. */
@@ -27,28 +25,20 @@ interface SegmentRow {
 const associatedData = ({ owner, kind, first, last }: Omit<SegmentRow, "slot">) =>
   `${owner}\n${kind}\n${first}\n${last}`;
 
-/** Pieces of the search index, each sealed under a slot of its own. */
-export class Segments {
-  private known = { version: 0, asOf: -1 };
+export type SegmentsReader = Pick<Segments, "list" | "open">;
 
+/** Pieces of the search index of one kind, each sealed under a slot of its own. */
+export class Segments {
   constructor(
+    private readonly kind: "terms" | "vectors",
     private readonly sql: Sql,
     private readonly slots: Slots,
   ) {}
 
-  /** Changes whenever any segment does, in any process. */
-  version(): number {
-    const { sql } = this;
-    if (this.known.asOf !== sql.runs) {
-      this.known = { version: sql.value<number>("SELECT segment_version FROM head") ?? 0, asOf: sql.runs };
-    }
-    return this.known.version;
-  }
-
-  list(kind: SegmentKind): SegmentInfo[] {
+  list(): SegmentInfo[] {
     return this.sql.rows(
       "SELECT id, first, last, owner AS stamp FROM segments WHERE kind = ? ORDER BY first, id",
-      kind,
+      this.kind,
     );
   }
 
@@ -61,15 +51,15 @@ export class Segments {
     return bytes;
   }
 
-  add(kind: SegmentKind, first: number, last: number, bytes: Uint8Array): number {
+  add(first: number, last: number, bytes: Uint8Array): void {
+    const { kind } = this;
     const [key, owner] = [newKey(), randomId()];
     const data = encrypt(key, bytes, associatedData({ owner, kind, first, last }));
-    const added = this.sql.run(
+    this.sql.run(
       "INSERT INTO segments (kind, first, last, owner, slot, data) VALUES (?, ?, ?, ?, ?, ?)",
       ...[kind, first, last, owner, this.slots.add(key, owner), data],
     );
     this.touch();
-    return Number(added.lastInsertRowid);
   }
 
   /** The fresh key overwrites the old one, so stale copies of the old ciphertext stay shut. */
@@ -86,11 +76,12 @@ export class Segments {
   drop(id: number): void {
     const row = this.sql.row<SegmentRow>("DELETE FROM segments WHERE id = ? RETURNING slot, owner", id);
     // A damaged row may name a record's slot. Its own is then among those that nothing uses.
-    const slots = row && this.slots.open(row.slot, row.owner) ? [row.slot] : this.slots.strays();
-    for (const slot of slots) this.slots.destroy(slot);
+    if (row && this.slots.open(row.slot, row.owner)) this.slots.destroy(row.slot);
+    else this.slots.destroyStrays();
     this.touch();
   }
 
+  /** A process of release 1 that has the store open learns of the change by this. */
   private touch(): void {
     this.sql.run("UPDATE head SET segment_version = segment_version + 1");
   }

@@ -13,7 +13,8 @@ const SLOTS_IN_USE = `SELECT slot, owner FROM bodies UNION ALL ${SEGMENT_SLOTS}`
 /** The keys of bodies and segments, wrapped under the master key. A slot is never deleted: schema.ts says why. */
 export class Slots {
   private master: KeyObject;
-  private last = { slot: 0, asOf: -1 };
+  /** The newest slot, if the open transaction added it. */
+  last: number | undefined;
 
   constructor(
     private readonly sql: Sql,
@@ -27,13 +28,9 @@ export class Slots {
   }
 
   add(key: Uint8Array, owner: string): number {
-    const { sql } = this;
-    if (this.last.asOf !== sql.runs) {
-      this.last = { slot: sql.value<number>("SELECT max(slot) FROM slots") ?? 0, asOf: sql.runs };
-    }
-    const wrapped = encrypt(this.master, key, owner);
-    sql.insertSoon("INSERT OR FAIL INTO slots VALUES (?, ?)", ++this.last.slot, wrapped);
-    return this.last.slot;
+    this.last = (this.last ?? this.sql.value<number>("SELECT max(slot) FROM slots") ?? 0) + 1;
+    this.sql.insertSoon("INSERT OR FAIL INTO slots VALUES (?, ?)", this.last, encrypt(this.master, key, owner));
+    return this.last;
   }
 
   unwrap(wrapped: Uint8Array | null | undefined, owner: string): Buffer | undefined {
@@ -64,6 +61,10 @@ export class Slots {
     );
   }
 
+  destroyStrays(): void {
+    for (const slot of this.strays()) this.destroy(slot);
+  }
+
   /** Moves every slot from the `previous` master key to the one in use. A damaged slot is left as it is. */
   rewrapFrom(previous: Uint8Array, onReach: (seq: number) => void): void {
     const old = new Slots(this.sql, previous);
@@ -78,6 +79,6 @@ export class Slots {
       rewrap(body);
     }
     this.sql.rows<Use>(SEGMENT_SLOTS).forEach(rewrap);
-    for (const slot of this.strays()) this.destroy(slot);
+    this.destroyStrays();
   }
 }

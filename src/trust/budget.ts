@@ -1,8 +1,9 @@
 // Bounds the harm that one source can ever cause through actions that cannot be undone.
+
 import * as z from "zod";
 import * as field from "../../base/fields.js";
 import { changeRecord } from "../records/change.js";
-import type { Context } from "../records/context.js";
+import type { Writing } from "../records/context.js";
 import { sourcesOf } from "../records/lineage.js";
 import { isCurrent, rounded, type StoredRecord } from "../records/model.js";
 import { changeParty } from "../records/parties.js";
@@ -37,7 +38,7 @@ export interface Spending {
 }
 
 /** Charges every contributing source, or none. Nothing refunds it. */
-export function spendIrreversible(context: Context, input: z.output<typeof spendInput>): Spending {
+export function spendIrreversible(context: Writing, input: z.output<typeof spendInput>): Spending {
   const { store } = context;
   const { amount, budget, provenanceLo = 0.15, requireEarned } = input;
   const gate = new Gate(context);

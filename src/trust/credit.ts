@@ -1,8 +1,9 @@
 // Outcomes: what they add to a record, and what a run of bad ones says about a source.
+
 import * as z from "zod";
 import * as field from "../../base/fields.js";
 import { changeRecord } from "../records/change.js";
-import type { Context } from "../records/context.js";
+import type { Reading, Writing } from "../records/context.js";
 import { isoTime, rounded, type StoredRecord } from "../records/model.js";
 import { changeParty } from "../records/parties.js";
 import { requireRecord } from "../records/read.js";
@@ -33,10 +34,10 @@ export interface Credited {
   earned: boolean;
 }
 
-export const requireRecords = (context: Context, ids: string[]) =>
+export const requireRecords = (context: Reading, ids: string[]) =>
   [...new Set(ids)].map((id) => requireRecord(context, id));
 
-export function credit({ store }: Context, records: StoredRecord[], outcome: Outcome, weight = 1): Credited[] {
+export function credit({ store }: Writing, records: StoredRecord[], outcome: Outcome, weight = 1): Credited[] {
   return records.map((record) => {
     const credited = changeRecord(store, record, "credit", {
       [outcome]: rounded((record.state[outcome] ?? 0) + weight),
@@ -64,7 +65,7 @@ export interface Monitoring {
 }
 
 /** A one-sided CUSUM for each source, own or inherited. Good outcomes cannot take it below 0, so they bank nothing. */
-export function monitor(context: Context, input: z.output<typeof monitorInput>): Monitoring {
+export function monitor(context: Writing, input: z.output<typeof monitorInput>): Monitoring {
   const { store } = context;
   const { outcome, weight = 1, k = 0.3, h = 3, autoSlash } = input;
   const records = requireRecords(context, input.ids);

@@ -1,10 +1,12 @@
 // The one gate. Recall, warrants, grades and budgets all ask it, so they cannot disagree.
+
 import { fitsPins } from "../records/attestation.js";
-import type { Context } from "../records/context.js";
+import type { Reading } from "../records/context.js";
 import { type GateOptions, LEAST_COHERENCE, type Warrant } from "../records/gate-options.js";
 import type { StoredRecord } from "../records/model.js";
 import { isOwners } from "../records/review/protection.js";
 import { isSlashed } from "../records/slashed.js";
+import { MapCache } from "../store/caches.js";
 import { foldSource, partiesWithStanding, vouchedFor } from "./sources.js";
 import { coherenceOf, independentOf, possibleWitnesses } from "./witnesses.js";
 
@@ -22,25 +24,19 @@ function once<Key, Value>(cache: Map<Key, Value>, key: Key, make: () => Value): 
   return cache.get(key) as Value;
 }
 
-/** Ask it inside a transaction. It drops what it has remembered whenever the log has changed. */
+/** By scope. */
+const slashedVoices = () => new MapCache<string, Set<string>>();
+
+/** It remembers whom the seeds vouch for, so make a new one after writing. */
 export class Gate {
   private readonly options: GateOptions;
-  private seen = "";
-  private slashedVoices = new Map<string, Set<string>>();
-  private vouched = new Map<string, Set<string>>();
+  private readonly vouched = new Map<string, Set<string>>();
 
   constructor(
-    private readonly context: Context,
+    private readonly context: Reading,
     options: GateOptions = {},
   ) {
     this.options = { ...context.settings.gate, ...options };
-  }
-
-  private refresh(): void {
-    const { size, epoch } = this.context.store;
-    if (this.seen === `${size} ${epoch}`) return;
-    this.seen = `${size} ${epoch}`;
-    for (const cache of [this.slashedVoices, this.vouched]) cache.clear();
   }
 
   /** Why no credit and no witness can let a record through. */
@@ -51,11 +47,9 @@ export class Gate {
 
   /** Whether a name is a slashed source's, in any spelling. */
   isSlashedVoice(name: string, scope: string): boolean {
-    this.refresh();
-    const voices = once(this.slashedVoices, scope, () => {
-      const slashed = partiesWithStanding(this.context.store).filter(
-        (party) => party.state.slashed && party.scope === scope,
-      );
+    const { store } = this.context;
+    const voices = once(store.cached(slashedVoices).at(store.size), scope, () => {
+      const slashed = partiesWithStanding(store).filter((party) => party.state.slashed && party.scope === scope);
       return new Set(slashed.map((party) => foldSource(party.name)));
     });
     return voices.has(foldSource(name));

@@ -1,8 +1,9 @@
 // Ratifications by others, and the grade that they and the gate give a record.
+
 import * as z from "zod";
 import { MemsealError } from "../../base/error.js";
 import * as field from "../../base/fields.js";
-import type { Context } from "../records/context.js";
+import type { Reading, Writing } from "../records/context.js";
 import { ancestorsOf } from "../records/lineage.js";
 import type { StoredRecord } from "../records/model.js";
 import { isVisible, loadAll, requireRecord } from "../records/read.js";
@@ -50,12 +51,12 @@ export interface Convergence extends Grading {
   cappedBy?: string;
 }
 
-const ratificationsOf = (context: Context, record: StoredRecord): Ratification[] =>
+const ratificationsOf = (context: Reading, record: StoredRecord): Ratification[] =>
   annotationsOf(context.store, record, RATIFICATIONS)
     .filter(({ state }) => state.status === "active")
     .map(({ id, body }) => ({ id, kind: body.text as RatificationKind, by: body.source ?? "", lens: body.object }));
 
-export function ratify(context: Context, { id, kind, by, lens }: z.output<typeof ratifyInput>): Ratification {
+export function ratify(context: Writing, { id, kind, by, lens }: z.output<typeof ratifyInput>): Ratification {
   const record = requireRecord(context, id);
   const authors = [...contributors(context.store, [record]).map(({ name }) => name), record.body.agent ?? []].flat();
   const isRatifier = (name: string) => foldSource(name) === foldSource(by);
@@ -71,7 +72,7 @@ export function ratify(context: Context, { id, kind, by, lens }: z.output<typeof
   return { id: written.id, kind, by, lens };
 }
 
-export function grade(context: Context, gate: Gate, record: StoredRecord): Grading {
+export function grade(context: Reading, gate: Gate, record: StoredRecord): Grading {
   const ratifications = ratificationsOf(context, record).filter(
     ({ by }) => !gate.isSlashedVoice(by, record.body.scope),
   );
@@ -88,7 +89,7 @@ export function grade(context: Context, gate: Gate, record: StoredRecord): Gradi
   return { grade: highest ?? "claimed", novel: has("prior_art_empty"), ratifications };
 }
 
-export function convergenceReport(context: Context, gate: Gate, record: StoredRecord): Convergence {
+export function convergenceReport(context: Reading, gate: Gate, record: StoredRecord): Convergence {
   const own = grade(context, gate, record);
   const possible = possibleWitnesses(context, record);
   const witnesses = gate.witnesses(record, possible).length;

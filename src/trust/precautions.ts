@@ -1,6 +1,7 @@
 // Lifts what a recovery held or slashed.
+
 import { changeRecord } from "../records/change.js";
-import type { Context } from "../records/context.js";
+import type { Writing } from "../records/context.js";
 import { changeParty } from "../records/parties.js";
 import {
   kindsOf,
@@ -19,7 +20,7 @@ function released({ legal_holds = [] }: State): Pick<State, "legal_holds"> {
 }
 
 /** Lifts them all, and returns them. What the owner has placed or slashed since stays. Call inside a write. */
-export function releasePrecautions(context: Context): Precaution[] {
+export function releasePrecautions(context: Writing): Precaution[] {
   const { store } = context;
   const precautions = precautionsOf(store);
   const { parties, records } = underPrecaution(store);

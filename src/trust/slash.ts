@@ -1,15 +1,16 @@
 // A slash is a mark beside a standing, and never a change to it. So lifting it gives the exact standing back.
+
 import * as z from "zod";
 import { badInput } from "../../base/error.js";
 import * as field from "../../base/fields.js";
 import { isReported } from "../records/change.js";
-import type { Context } from "../records/context.js";
+import type { Reading, Writing } from "../records/context.js";
 import { withVersions } from "../records/forget/reach.js";
 import type { Party } from "../records/model.js";
 import { changeParty, ensureParty, partiesSelected } from "../records/parties.js";
 import { findRecord, isGone, loadAll, requireRecord, scopeFor, tryLoad, unknownRecord } from "../records/read.js";
 import { detailOf, markRecords } from "../records/slash-marks.js";
-import type { Store } from "../store/store.js";
+import type { Reader } from "../store/reader.js";
 import { idsField } from "./credit.js";
 
 export const sourceInput = z.strictObject({
@@ -28,13 +29,13 @@ export interface Slashing {
   records: string[];
 }
 
-function knownParties(context: Context, source: string, target: Target): Party[] {
+function knownParties(context: Reading, source: string, target: Target): Party[] {
   const parties = partiesSelected(context, source, target);
   if (parties.length === 0) throw badInput("There is no source of that name.", "source_not_found");
   return parties;
 }
 
-function markSource(context: Context, parties: Party[], slashed: true | undefined, reason?: string): Slashing {
+function markSource(context: Writing, parties: Party[], slashed: true | undefined, reason?: string): Slashing {
   const { store } = context;
   for (const party of parties.filter(({ state }) => state.slashed !== slashed || state.slashed_in_doubt)) {
     changeParty(
@@ -56,7 +57,7 @@ function checkOneTarget({ source, ids }: Target): void {
   if ((source === undefined) === (ids === undefined)) throw badInput("Give either a source or ids.");
 }
 
-export function slash(context: Context, target: Target): Slashing {
+export function slash(context: Writing, target: Target): Slashing {
   checkOneTarget(target);
   const { source, ids = [], reason } = target;
   if (source === undefined) {
@@ -76,13 +77,13 @@ export function slash(context: Context, target: Target): Slashing {
   );
 }
 
-function* markedAfter(store: Store, root: number, id: string): Generator<number> {
+function* markedAfter(store: Reader, root: number, id: string): Generator<number> {
   for (const { seq } of store.projections.records()) {
     if (seq > root && tryLoad(store, seq)?.state.slashed_by?.includes(id)) yield seq;
   }
 }
 
-export function reinstate(context: Context, target: Target): Slashing {
+export function reinstate(context: Writing, target: Target): Slashing {
   checkOneTarget(target);
   const { store, caller } = context;
   const { source, ids = [], reason } = target;
@@ -99,7 +100,7 @@ export function reinstate(context: Context, target: Target): Slashing {
 }
 
 /** Closes a source's case, and starts its drift afresh. A slash stays. */
-export function closeCase(context: Context, target: z.output<typeof sourceInput>): { closed: number } {
+export function closeCase(context: Writing, target: z.output<typeof sourceInput>): { closed: number } {
   const open = knownParties(context, target.source, target).filter(({ state }) => state.case_since);
   for (const party of open) {
     changeParty(

@@ -1,12 +1,12 @@
 // Who stands behind a record.
 
-import type { Context } from "../records/context.js";
+import type { Reading } from "../records/context.js";
 import { sourcesOf } from "../records/lineage.js";
 import type { Party, StoredRecord } from "../records/model.js";
 import { loadParty, partiesNamed, partyById } from "../records/parties.js";
 import { loadAll } from "../records/read.js";
 import { fold } from "../search/terms.js";
-import type { Store } from "../store/store.js";
+import type { Reader } from "../store/reader.js";
 
 const COMMON_ENDING =
   /\.(?:(?:co|com|org|net|ac|gov)\.[a-z]{2}|com|org|net|edu|gov|int|info|biz|io|co|ai|app|dev|xyz|me|us|uk|eu|de|fr|ru|cn|jp)$/;
@@ -25,24 +25,24 @@ export function foldSource(source: string): string {
 }
 
 /** The parties that are a record's source, or the source of anything that it rests on. */
-export function contributors(store: Store, records: StoredRecord[]): Party[] {
+export function contributors(store: Reader, records: StoredRecord[]): Party[] {
   return [...new Set(records.flatMap(sourcesOf))].flatMap((id) => partyById(store, id) ?? []);
 }
 
 /** Lineage can cross scopes, and a caller that is bound to one can neither learn of another's sources nor charge them. */
-export const contributorsInScope = ({ store, caller }: Context, records: StoredRecord[]) =>
+export const contributorsInScope = ({ store, caller }: Reading, records: StoredRecord[]) =>
   contributors(store, records).filter(({ scope }) => (caller.scope ?? scope) === scope);
 
 /** The parties whose standing has ever changed. */
-export const partiesWithStanding = (store: Store) =>
+export const partiesWithStanding = (store: Reader) =>
   store.projections.changedParties().flatMap((seq) => loadParty(store, seq) ?? []);
 
 /** The seqs of the records that name a party as their own source. */
-export const seqsBy = (store: Store, party: Party): number[] =>
+export const seqsBy = (store: Reader, party: Party): number[] =>
   store.projections.recordsOf(party.seq).flatMap(({ record, role }) => (role === "source" ? record : []));
 
 /** The seeds, and the sources that their records derive from, up to `hops` away. Names are exact, so a lookalike is no seed. */
-export function vouchedFor(context: Context, scope: string, seeds: string[], hops: number): Set<string> {
+export function vouchedFor(context: Reading, scope: string, seeds: string[], hops: number): Set<string> {
   const { store } = context;
   const vouched = new Set(seeds);
   for (let hop = 0, edge = seeds; hop < hops; hop++) {

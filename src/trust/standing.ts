@@ -1,7 +1,7 @@
 // What the owner reads about a record's or a source's standing.
 
 import { withoutUndefined } from "../../base/json.js";
-import type { Context } from "../records/context.js";
+import type { Reading } from "../records/context.js";
 import type { Warrant } from "../records/gate-options.js";
 import { type Party, rounded, type StoredRecord } from "../records/model.js";
 import { loadParty } from "../records/parties.js";
@@ -44,7 +44,7 @@ export function recordStanding(gate: Gate, record: StoredRecord): RecordStanding
   });
 }
 
-function sourceStanding({ store }: Context, party: Party, changed: Set<number>): SourceStanding {
+function sourceStanding({ store }: Reading, party: Party, changed: Set<number>): SourceStanding {
   const { slashed = false, spent = 0, drift = 0, case_since } = party.state;
   const records = seqsBy(store, party);
   // Outcomes arrive as changes, so a record that never changed need not be opened.
@@ -71,7 +71,7 @@ function sourceStanding({ store }: Context, party: Party, changed: Set<number>):
 const inScope = (scope: string | undefined) => (party: Party) => scope === undefined || party.scope === scope;
 
 /** Every source, in the order first seen. A party that is only ever a subject is left out. */
-export function sourceStandings(context: Context, scope: string | undefined): SourceStanding[] {
+export function sourceStandings(context: Reading, scope: string | undefined): SourceStanding[] {
   const parties = context.store.projections.parties().flatMap((seq) => loadParty(context.store, seq) ?? []);
   const changed = new Set(context.store.projections.changedSince(0));
   return parties
@@ -80,7 +80,7 @@ export function sourceStandings(context: Context, scope: string | undefined): So
     .filter(({ records, slashed, spent, drift }) => records > 0 || slashed || spent > 0 || drift > 0);
 }
 
-export function openCases(context: Context, scope: string | undefined): SourceStanding[] {
+export function openCases(context: Reading, scope: string | undefined): SourceStanding[] {
   const parties = partiesWithStanding(context.store).filter(inScope(scope));
   const changed = new Set(context.store.projections.changedSince(0));
   return parties.filter(({ state }) => state.case_since).map((party) => sourceStanding(context, party, changed));

@@ -1,19 +1,19 @@
 // Which records could bear another out, and how many of them are independent.
 
-import type { Context } from "../records/context.js";
+import type { Reading } from "../records/context.js";
 import { lookup } from "../records/lookups.js";
 import { isCurrent, type StoredRecord } from "../records/model.js";
 import { isVisible, linkedVersion, loadAll } from "../records/read.js";
 import { claimOf } from "../records/versions/clash.js";
 import { valueIn } from "../records/write/placement.js";
-import type { Store } from "../store/store.js";
+import type { Reader } from "../store/reader.js";
 import { contributors, foldSource } from "./sources.js";
 
 /** From each end, so that a flood of repeats hides no witness that came before it. It can never add one. */
 const MOST_REPEATS_READ = 64;
 
 /** The versions that this one restated. They are superseded in name alone: their value is still the current one. */
-function restated(store: Store, record: StoredRecord): StoredRecord[] {
+function restated(store: Reader, record: StoredRecord): StoredRecord[] {
   const earlier = [];
   for (let later = record, read = 0; later.state.policy === "keyed" && read < MOST_REPEATS_READ; read++) {
     const old = linkedVersion(store, later, later.state.supersedes);
@@ -25,9 +25,9 @@ function restated(store: Store, record: StoredRecord): StoredRecord[] {
 }
 
 /** Live records with a source, which the caller sees: the record's own parents, and those that make the same claim. */
-export function possibleWitnesses({ store, index, caller }: Context, record: StoredRecord): StoredRecord[] {
+export function possibleWitnesses({ store, index, caller }: Reading, record: StoredRecord): StoredRecord[] {
   const claim = lookup.claim(record.body);
-  const all = index.lookup(claim).filter((seq) => seq !== record.seq);
+  const all = index.lookup(store, claim).filter((seq) => seq !== record.seq);
   const repeats = new Set([...all.slice(0, MOST_REPEATS_READ), ...all.slice(-MOST_REPEATS_READ)]);
   // A premise that was inferred later says nothing about whether the record is true.
   const parents = store.projections.parents(record.seq).filter(({ id }) => !record.state.premises?.includes(id));
@@ -67,7 +67,7 @@ function ownMarks({ id, body }: StoredRecord): string[] {
 }
 
 /** A witness that rests on another voice is an echo of it. */
-const marksOf = (store: Store, witness: StoredRecord) => [
+const marksOf = (store: Reader, witness: StoredRecord) => [
   ...ownMarks(witness),
   ...contributors(store, [witness]).map(({ name }) => `source ${foldSource(name)}`),
   ...store.projections.parents(witness.seq).map(({ id }) => `record ${id}`),
@@ -75,7 +75,7 @@ const marksOf = (store: Store, witness: StoredRecord) => [
 
 /** One witness for each voice besides the record's own. */
 export function independentOf(
-  store: Store,
+  store: Reader,
   record: StoredRecord,
   witnesses: StoredRecord[],
   burstMs?: number,

@@ -4,7 +4,8 @@ import Database from "better-sqlite3";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { fetchLog } from "../../anchor/fetch-log.js";
-import { StoreJournal } from "../../src/store/journal.js";
+import { JournalTables } from "../../src/store/outside/journal.js";
+import { Store } from "../../src/store/store.js";
 import { filesUnder, tempDir } from "../support/files.js";
 import { localnet } from "../support/localnet.js";
 import {
@@ -133,13 +134,18 @@ describe("a record forgotten while its bundle waits", () => {
   test.each(["folder", "network"])("is not sent to a %s if that is just after the journal said so", async (kind) => {
     const store = await newStore({ protect: true });
     const place = kind === "folder" ? tempDir() : await localnet();
-    const { advance } = StoreJournal.prototype;
-    const spy = vi.spyOn(StoreJournal.prototype, "advance").mockImplementationOnce(async function (...args) {
-      const sending = await advance.apply(this, args);
+    const advance = vi.spyOn(JournalTables.prototype, "advance");
+    const { write } = Store.prototype;
+    // The first `advance` opens the trip, and the second says that it is being sent.
+    const spy = vi.spyOn(Store.prototype, "write").mockImplementation(async function (...args) {
+      const result = await write.apply(this, args);
+      if (advance.mock.calls.length < 2) return result;
+      expect(result.state).toBe("sending");
+      spy.mockRestore();
       await store.memory.forget(store.ids[0]);
-      return sending;
+      return result;
     });
-    onTestFinished(() => spy.mockRestore());
+    onTestFinished(() => vi.restoreAllMocks());
     await store.l3.anchor(kind === "folder" ? { to: place, publish: "ciphertext" } : ciphertext(place));
     expect(await statesOf(store.l3)).toEqual(["abandoned", "anchored"]);
     expect(bodyIdsAt(place)).toEqual(store.ids.slice(1));

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { decrypt } from "../../keys/seal.js";
 import { excerptOf } from "../../src/audit/excerpt.js";
 import { attest, generateSourceKey } from "../../src/index.js";
+import { partsOf } from "../../src/store/parts.js";
 import { tempMemory } from "../support/memory.js";
 import { brief } from "../verify/support.js";
 import { briefOn, changesThatPass, clinic, edited, NAMES, signedAgain, verdictOn, withAnchors } from "./support.js";
@@ -26,7 +27,7 @@ test("a disclosure verifies with the key alone, shows its record, and opens no o
 
   const [{ key: bodyKey }, ...others] = disclosure.evidence.bodies;
   const { store } = context;
-  const bodies = store.read(() => store.sql.rows("SELECT owner, data FROM bodies"));
+  const bodies = store.read((store) => partsOf(store).sql.rows("SELECT owner, data FROM bodies"));
   const opened = bodies.filter(({ owner, data }) => decrypt(Buffer.from(bodyKey, "base64"), data, owner));
   expect([others, opened.map(({ owner }) => owner), disclosure.evidence.entries.length]).toEqual([[], [id], 1]);
   expect((await memory.governanceReport()).asserted.disclosures).toBe(1);
@@ -59,10 +60,10 @@ test("an owner cannot seal words that a source did not attest, nor pin another's
     ["attestation_weak_key", { attestation: weak }, "b".repeat(32)],
   ]) {
     const body = { ...honest.proven.body, ...change };
-    const { seq } = store.write(() =>
+    const { seq } = await store.write((store) =>
       store.appendSealed({ type: "record", status: "active" }, forgedId, body, forgedId),
     );
-    const evidence = store.read(() => excerptOf(store, [], [seq]));
+    const evidence = store.read((store) => excerptOf(store, [], [seq]));
     const forged = signedAgain(context, { ...honest, proven: { ...honest.proven, id: forgedId, seq, body }, evidence });
     expect(await briefOn(key, forged)).toBe(`failed ${code}`);
     expect((await memory.checkAttribution()).problems).toContainEqual(
@@ -71,9 +72,9 @@ test("an owner cannot seal words that a source did not attest, nor pin another's
   }
 
   const erasure = await memory.prove(ids[NAMES[0]][0]);
-  const seqs = [store.log.seqOf(ids[NAMES[3]][0]), erasure.proven.tombstone.seq];
+  const seqs = [partsOf(store).log.seqOf(ids[NAMES[3]][0]), erasure.proven.tombstone.seq];
   const moved = edited(erasure, (copy) =>
-    Object.assign(copy, { evidence: store.read(() => excerptOf(store, seqs, [])) }),
+    Object.assign(copy, { evidence: store.read((store) => excerptOf(store, seqs, [])) }),
   );
   expect(await briefOn(key, signedAgain(context, moved))).toBe("failed document_malformed");
 });

@@ -1,7 +1,9 @@
 // The owner holds the keys, and so can sign entries that break the log's rules and never anchor them.
+
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { custodyOf } from "../../src/store/parts.js";
 import { parseVerifierKey } from "../../verify/core/note.js";
 import { readEvidence } from "../../verify/documents/report.js";
 import { tempDir } from "../support/files.js";
@@ -13,7 +15,7 @@ import { clinic, edited, signedAgain, verdictOn, withAnchors } from "./support.j
 /** A report of no erasure, which shows only one unanchored entry with the given false fields. */
 async function reportBehind({ memory, context, key }, lie, period) {
   const { store } = context;
-  const texts = store.read(() => Array.from(store.log.rows(), ({ json }) => json));
+  const texts = store.read((store) => Array.from(store.log.rows(), ({ json }) => json));
   const anchored = texts.map(leafOf);
   const last = JSON.parse(texts.at(-1));
   const forged = JSON.stringify({
@@ -26,7 +28,10 @@ async function reportBehind({ memory, context, key }, lie, period) {
   const leaves = [...anchored, leafOf(forged)];
   const inBase64 = (hashes) => hashes.map((hash) => hash.toString("base64"));
   const evidence = {
-    checkpoint: store.notes.signCheckpoint({ size: leaves.length, root: root(leaves).toString("hex") }),
+    checkpoint: custodyOf(store).checkpoints.signCheckpoint({
+      size: leaves.length,
+      root: root(leaves).toString("hex"),
+    }),
     entries: [forged],
     bodies: [],
     proof: inBase64(inclusion(texts.length, leaves).reverse()),

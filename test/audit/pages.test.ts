@@ -66,10 +66,10 @@ test("HTML and formulas in a request id, a ground or a text stay text", async ()
   await expect(memory.forget(id, { ground: "<b>why</b>" })).rejects.toMatchObject({ kind: "input" });
   // Another writer might admit any ground.
   const { store } = context;
-  store.write(() =>
+  await store.write((store) =>
     store.erase(store.log.seqOf(id), store.appendSealed({ type: "erasure" }, "store", { ground: "=<img src=y>" }).id),
   );
-  store.write(() => context.index.remove([store.log.seqOf(id)]));
+  await store.write((store) => context.index.remove(store, [store.log.seqOf(id)]));
 
   const report = await memory.governanceReport();
   for (const page of [renderPage(report), ...pages]) {

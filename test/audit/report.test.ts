@@ -59,9 +59,9 @@ test("an erasure left out and a count changed each have a code, whether or not t
     const seqs = copy.evidence.entries
       .map((text) => JSON.parse(text).seq)
       .filter((seq) => seq < proven.seq || seq > proven.last_seq);
-    copy.evidence = context.store.read(() =>
+    copy.evidence = context.store.read((store) =>
       excerptOf(
-        context.store,
+        store,
         seqs,
         copy.requests.map((kept) => kept.proven.seq),
       ),
@@ -219,7 +219,7 @@ test("one proof covers any set of entries, at every size", async () => {
   for (let size = 1; size <= 18; size++) {
     const seqs = fc.subarray(Array.from({ length: size }, (_, seq) => seq));
     const property = fc.property(seqs, (shown) => {
-      const excerpt = context.store.read(() => excerptOf(context.store, shown, []));
+      const excerpt = context.store.read((store) => excerptOf(store, shown, []));
       expect(openExcerpt(excerpt, key).entries.map(({ seq }) => seq)).toEqual(shown);
       expect(() => openExcerpt({ ...excerpt, proof: [...excerpt.proof, excerpt.proof[0] ?? ""] }, key)).toThrow(
         "do not hash",

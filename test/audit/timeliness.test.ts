@@ -53,9 +53,9 @@ test.each([false, true])("the report of a store that lost a request's key verifi
 async function reportAfter(write, period) {
   const { memory, context, key, clock, folder, ids } = await clinic();
   const { store } = context;
-  const request = (body) => store.write(() => store.appendSealed({ type: "erasure" }, STORE_OWNER, body).id);
-  const erase = (id, erasure) => store.write(() => store.erase(store.log.seqOf(id), erasure));
-  write({ request, erase, clock, ids: ids[NAMES[3]] });
+  const request = (body) => store.write((store) => store.appendSealed({ type: "erasure" }, STORE_OWNER, body).id);
+  const erase = (id, erasure) => store.write((store) => store.erase(store.log.seqOf(id), erasure));
+  await write({ request, erase, clock, ids: ids[NAMES[3]] });
   await memory.l3.anchor({ to: folder });
   const report = await memory.governanceReport(period);
   return { report, verdict: await withAnchors(key, report, "--from", folder) };
@@ -63,11 +63,11 @@ async function reportAfter(write, period) {
 
 test("a request is not timely by a period that ends before its last tombstone", async () => {
   const { report, verdict } = await reportAfter(
-    ({ request, erase, clock, ids }) => {
-      const erasure = request({ received_at: "2026-03-01T00:00:00.000Z" });
-      erase(ids[0], erasure);
+    async ({ request, erase, clock, ids }) => {
+      const erasure = await request({ received_at: "2026-03-01T00:00:00.000Z" });
+      await erase(ids[0], erasure);
       clock.advanceDays(200);
-      erase(ids[1], erasure);
+      await erase(ids[1], erasure);
     },
     { to: "2026-03-31" },
   );
@@ -76,7 +76,9 @@ test("a request is not timely by a period that ends before its last tombstone", 
 
 test("a request is not timely by a date of receipt that is yet to come", async () => {
   const receivedOn = (day) =>
-    reportAfter(({ request, erase, ids }) => erase(ids[0], request({ received_at: `${day}T09:00:00.000Z` })));
+    reportAfter(async ({ request, erase, ids }) =>
+      erase(ids[0], await request({ received_at: `${day}T09:00:00.000Z` })),
+    );
   expect(brief((await receivedOn("2026-03-07")).verdict)).toBe("verified");
   const { report, verdict } = await receivedOn("2026-03-08");
   expect([verdict.status, report.verdict.problems.at(-1)?.code]).toEqual(["failed", "request_misdated"]);

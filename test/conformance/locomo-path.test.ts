@@ -1,9 +1,11 @@
 // The main path on real conversations, through the commands alone.
+
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { startLocalnet } from "../../anchor/localnet/index.js";
 import { decrypt, hashKey } from "../../keys/seal.js";
+import { custodyOf, partsOf } from "../../src/store/parts.js";
 import { keysOf } from "../store/support.js";
 import { l3Verify, memseal } from "../support/commands.js";
 import { filesUnder, sharedJson, tempDir } from "../support/files.js";
@@ -81,11 +83,13 @@ test("import, recall, anchor, forget one John, anchor again, verify and report",
     bundles.flatMap(({ records }) => records).map(({ id, data }) => [id, Buffer.from(data, "base64")]),
   );
   const { context } = await tempMemory({ path, passphrase: env.MEMSEAL_PASSPHRASE });
-  const keys = [...keysOf(context).map((slot) => slot.key), context.store.keyring.master];
+  const keys = [...keysOf(context).map((slot) => slot.key), custodyOf(context.store).keyring.master];
   const opens = (id) => keys.some((candidate) => decrypt(candidate, published.get(id), id));
   expect([opens(johns.at(-1).id), erased.filter(opens)]).toEqual([true, []]);
   const left = new Set(keys.map(hashKey));
-  expect(erased.filter((id) => left.has(context.store.log.entry(context.store.log.seqOf(id)).seal.key))).toEqual([]);
+  expect(
+    erased.filter((id) => left.has(partsOf(context.store).log.entry(partsOf(context.store).log.seqOf(id)).seal.key)),
+  ).toEqual([]);
   const stored = [...filesUnder(dir)].filter(([name]) => name !== file).map(([, bytes]) => bytes.toString("latin1"));
   expect(stored.join("")).not.toMatch(/Caroline|LGBTQ|support group|"John"/);
 });

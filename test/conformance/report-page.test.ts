@@ -86,7 +86,7 @@ test("with 5,000", async () => {
       text: `Order ${n}`,
     }));
     const written = await memory.rememberMany(texts);
-    commit(context, () => {
+    await commit(context, (context) => {
       for (const { id } of written) {
         const receivedAt = new Date(clock() - (done % 40 === 0 ? 35 : 9) * 86_400_000).toISOString();
         forgetRecords(context, { ids: [id], requestId: `DSR-${++done}`, ground: "request", receivedAt });

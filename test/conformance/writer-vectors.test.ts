@@ -6,7 +6,7 @@ import { deriveKey } from "../../keys/passphrase.js";
 import * as randomness from "../../keys/random.js";
 import { decrypt, encrypt } from "../../keys/seal.js";
 import { ed25519Signer } from "../../keys/signer.js";
-import { hashToBase64, NoteSigner } from "../../src/ledger/checkpoint.js";
+import { CheckpointSigner, hashToBase64 } from "../../src/ledger/checkpoint.js";
 import { canonicalJson } from "../../src/ledger/entry.js";
 import { leafHash, proveConsistency, proveInclusion, rootOf } from "../../src/ledger/tree.js";
 import { treeOver } from "../ledger/support.js";
@@ -49,7 +49,7 @@ test("roots and proofs of a tree of 70,000, as Go computes them", () => {
 test("a signed note and its verifier key, byte for byte", () => {
   const { testSignerKey, vkeys, note } = vector("signed-notes").find((item) => item.testSignerKey);
   const [, name, seed] = /^PRIVATE\+KEY\+([^+]+)\+[^+]+\+(.+)$/.exec(testSignerKey);
-  const signer = new NoteSigner(name, ed25519Signer(Buffer.from(seed, "base64").subarray(1)));
+  const signer = new CheckpointSigner(name, ed25519Signer(Buffer.from(seed, "base64").subarray(1)));
   expect(signer.verifierKey).toBe(vkeys[0]);
   expect(signer.signNote(note.slice(0, note.lastIndexOf("\n\n") + 1))).toBe(note);
 });

@@ -1,10 +1,12 @@
 // The sets themselves: they never change, and between them they hold all that the code can write.
+
 import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { expect, test } from "vitest";
 import { POLICIES, STATUSES } from "../../src/ledger/entry.js";
 import { KINDS } from "../../src/records/kinds.js";
+import { partsOf } from "../../src/store/parts.js";
 import { MIGRATIONS } from "../../src/store/sqlite/schema.js";
 import tsconfig from "../../tsconfig.json" with { type: "json" };
 import { runNode } from "../support/commands.js";
@@ -55,15 +57,15 @@ test("the sets hold every type, action, status, policy, kind and collection that
   const found = [];
   for (const set of SETS) {
     const { store } = (await copyOf(set).open()).context;
-    store.read(() => {
-      for (let seq = 0; seq < store.size; seq++) {
-        const entry = store.log.entry(seq);
-        const { selector, kind, collection, made_by, action } = store.bodies.open(seq)?.body ?? {};
-        const { type, status = store.projections.status(seq), policy } = entry;
+    store.read((store) => {
+      for (let seq = 0; seq < partsOf(store).log.size; seq++) {
+        const entry = partsOf(store).log.entry(seq);
+        const { selector, kind, collection, made_by, action } = partsOf(store).bodies.open(seq)?.body ?? {};
+        const { type, status = partsOf(store).projections.status(seq), policy } = entry;
         const facts = { type, status, policy, selector, kind, collection, made_by, [type]: entry.action ?? action };
         found.push({ ...facts, field: Object.keys(entry) });
       }
-      found.push({ segment: store.sql.values("SELECT kind FROM segments") });
+      found.push({ segment: partsOf(store).sql.values("SELECT kind FROM segments") });
     });
   }
   const ledger = readFileSync("src/ledger/entry.ts", "utf8");

@@ -37,11 +37,11 @@ describe.each(SETS)("the store of %s", (set) => {
     const { store } = context;
 
     const analysedFrom = [];
-    const index = new SealedIndex(store, (from, to) => analysedFrom.push(from) && documentsOf(store, from, to));
-    const { last } = store.read(() => index.corpus() && store.segments.list("terms").at(-1));
+    const index = new SealedIndex((store, from, to) => analysedFrom.push(from) && documentsOf(store, from, to));
+    const { last } = store.read((store) => index.corpus(store) && store.terms.list().at(-1));
     expect(analysedFrom).toEqual([last + 1]);
     for (const [words, id] of Object.entries(expected.recalls)) {
-      expect(store.read(() => store.log.seqOf(id))).toBeLessThan(last);
+      expect(store.read((store) => store.log.seqOf(id))).toBeLessThan(last);
       expect((await memory.recall(words, { weights: { meaning: 0 } }))[0].id, words).toBe(id);
     }
     const { hits, warnings } = await memory.search(query);

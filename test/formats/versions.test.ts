@@ -1,9 +1,11 @@
 // What a later release writes is refused and left as it is, and what an earlier one wrote is brought up to date.
+
 import { readFileSync, writeFileSync } from "node:fs";
 import { bech32m } from "@scure/base";
 import { expect, onTestFinished, test } from "vitest";
 import { combineShares, recoverMemory } from "../../src/index.js";
 import { importFile } from "../../src/migrate/index.js";
+import { partsOf } from "../../src/store/parts.js";
 import { MIGRATIONS } from "../../src/store/sqlite/schema.js";
 import { allRecords } from "../stress/support.js";
 import { l3Verify, memseal } from "../support/commands.js";
@@ -114,7 +116,7 @@ test.each(SETS)("a new migration step runs once on the store of %s, which is the
   await (await open()).memory.close();
   const { memory, context } = await open();
   expect(versionOf(options.path)).toBe(released + 1);
-  expect(context.store.sql.values("SELECT entries FROM later")).toEqual([expected.entries]);
+  expect(partsOf(context.store).sql.values("SELECT entries FROM later")).toEqual([expected.entries]);
   expect(asJson(await allRecords(memory))).toMatchObject(expected.records);
   expect((await memory.verify()).problems).toEqual([]);
 });

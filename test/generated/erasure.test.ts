@@ -1,7 +1,9 @@
 // After any series of calls on a subject's marked words, forgetSubject leaves them in nothing that the store's keys
 // open, but for what its dry run lists.
+
 import { expect, test } from "vitest";
 import { loadParty } from "../../src/records/parties.js";
+import { partsOf } from "../../src/store/parts.js";
 import { SEED, scaled } from "../stress/support.js";
 import { everythingReadable, tempMemory, testClock } from "../support/memory.js";
 import { MARK, NAME, STEPS, WRITES } from "./erasure-steps.js";
@@ -27,14 +29,16 @@ function randomFrom(seed) {
 
 /** The bodies that have a word, apart from those of some records and parties. */
 function bodiesWith({ store }, word, { mentions = [], mentionedWith = [], namesKept = [] } = {}) {
-  return store.read(() => {
+  return store.read((store) => {
     const isListed = (party) =>
       [...mentionedWith, ...namesKept].some(({ name, scope }) => name === party.name && scope === party.scope);
-    const parties = store.projections.parties().map((seq) => loadParty(store, seq));
+    const parties = partsOf(store)
+      .projections.parties()
+      .map((seq) => loadParty(store, seq));
     const listed = new Set([...mentions, ...parties.filter(isListed).map(({ id }) => id)]);
-    return store.sql
-      .values("SELECT seq FROM bodies")
-      .map((seq) => store.bodies.open(seq))
+    return partsOf(store)
+      .sql.values("SELECT seq FROM bodies")
+      .map((seq) => partsOf(store).bodies.open(seq))
       .filter(({ owner, body }) => !listed.has(owner) && JSON.stringify(body).toLowerCase().includes(word))
       .map(({ body }) => body);
   });

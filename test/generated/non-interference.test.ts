@@ -1,5 +1,6 @@
 // For each operation, door and role: two stores that differ only in what the caller may not see give the same answers,
 // and that hidden part is the same afterwards. It walks the table, so a new operation is covered as soon as it is listed.
+
 import { copyFileSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -14,6 +15,7 @@ import { facadeOver } from "../../src/memory/memory.js";
 import { openContext } from "../../src/memory/open.js";
 import { partyById } from "../../src/records/parties.js";
 import { tryLoad } from "../../src/records/read.js";
+import { partsOf } from "../../src/store/parts.js";
 import { AGENT, inputsFor, SCOPE } from "../doors/samples.js";
 import { idSource, KINDS, tell } from "./twin-stores.js";
 
@@ -104,7 +106,7 @@ async function open(name) {
   const path = join(folder, `${name}.db`);
   const context = await openContext({ path, keyring: `${path}.key`, clock: () => Date.UTC(2026, 0, 1) });
   const memory = facadeOver(context);
-  return { path, context, memory, size: context.store.size };
+  return { path, context, memory, size: partsOf(context.store).log.size };
 }
 
 const copy = (from, to) => {
@@ -124,7 +126,7 @@ async function make(name, unseen) {
 /** The store as the story left it. */
 async function asTold(name) {
   const { path, context, memory, size } = stores.get(name);
-  if (context.store.size !== size) {
+  if (partsOf(context.store).log.size !== size) {
     await memory.close();
     copy(`${path}.told`, path);
     stores.set(name, await open(name));
@@ -190,11 +192,11 @@ const comparable = ({ text }, memory) =>
 const withoutFall = ({ status, valid_to, invalidated_by, slashed_by, ...state }) => state;
 
 function hiddenPart({ store }, unseen) {
-  return store.read(() =>
+  return store.read((store) =>
     unseen
       .flatMap((kind) => story.made[kind])
       .map((id) => {
-        const record = tryLoad(store, store.log.seqOf(id) ?? -1);
+        const record = tryLoad(store, partsOf(store).log.seqOf(id) ?? -1);
         const state = record && story.resting.includes(id) ? withoutFall(record.state) : record?.state;
         return record ? { id, text: record.body.text, state } : partyById(store, id);
       })

@@ -87,7 +87,7 @@ export async function tell(memory, context, unseen = []) {
   const planted = (text, state, derivedFrom = []) =>
     seen(async () => {
       const draft = { ...draftOf(context, { text, scope: SCOPE }), derivedFrom, state };
-      return commit(context, () => writeRecord(context, draft));
+      return commit(context, (context) => writeRecord(context, draft));
     });
   const hooks = [];
   for (const victim of victims) {

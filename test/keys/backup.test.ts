@@ -2,6 +2,7 @@ import { copyFileSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSy
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { recoverMemory } from "../../src/custody/recover.js";
+import { partsOf } from "../../src/store/parts.js";
 import { builtFile, runNode } from "../support/commands.js";
 import { filesUnder, tempDir } from "../support/files.js";
 import { everythingReadable, withDatabase } from "../support/memory.js";
@@ -98,13 +99,14 @@ describe("older data, newer keys", () => {
     expect(again.memory.verifierKey).not.toBe(memory.verifierKey);
     expect((await again.memory.get(bob[0])).text).toBe(BOB[0]);
     const { store } = again.context;
-    expect(store.log.entry(0).continues).toEqual({
+    expect(partsOf(store).log.entry(0).continues).toEqual({
       origin: cited[0],
       size: Number(cited[1]),
       root: Buffer.from(cited[2], "base64").toString("hex"),
     });
-    for (const id of [...alice, earlier.id]) expect(store.projections.tombstoneOf(store.log.seqOf(id))).toBeDefined();
-    expect(store.erased).toBe(5);
+    for (const id of [...alice, earlier.id])
+      expect(partsOf(store).projections.tombstoneOf(partsOf(store).log.seqOf(id))).toBeDefined();
+    expect(partsOf(store).projections.erased()).toBe(5);
 
     const masters = [...masterOfPart(second.keys), ...mastersIn(readFileSync(again.result.keyring, "utf8"))];
     const found = [first.data, second.data, second.keys].map(holdingsOfPart);
@@ -137,7 +139,7 @@ describe("newer data, older keys", () => {
     const { memory, context, result, lost, home, old } = await behind();
     expect(result).toMatchObject({ lost, forgotten: [], verifierKey: home.memory.verifierKey });
     expect((await memory.verify({ since: await home.memory.checkpoint() })).problems).toEqual([]);
-    expect(context.store.erased).toBe(home.context.store.erased);
+    expect(partsOf(context.store).projections.erased()).toBe(partsOf(home.context.store).projections.erased());
     expect(everythingReadable(context)).not.toMatch(/alice|quince|dora/i);
     expect((await memory.keys.status()).lost).toEqual(lost);
     expect((await refusal(memory.correct(lost[0], "Dora sails"))).code).toBe("record_lost");
@@ -161,7 +163,7 @@ describe("newer data, older keys", () => {
 
   test("verify still catches a key deleted with no tombstone, even if it is listed as lost", async () => {
     const { memory, context, path, home } = await behind();
-    const seq = context.store.log.seqOf(home.bob[0]);
+    const seq = partsOf(context.store).log.seqOf(home.bob[0]);
     const codes = async () => (await memory.verify()).problems.map(({ code }) => code);
     const run = (sql) => withDatabase(path, (database) => database.exec(sql));
     run(`UPDATE slots SET wrapped = zeroblob(60) WHERE slot = (SELECT slot FROM bodies WHERE seq = ${seq})`);

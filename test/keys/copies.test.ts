@@ -1,4 +1,5 @@
 // A store at another path than its keyring records: nothing done to a copy harms its original.
+
 import { execFileSync, spawnSync } from "node:child_process";
 import { cpSync, linkSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -6,6 +7,7 @@ import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { withNewMaster } from "../../keys/keyring.js";
 import { writeKeyring } from "../../keys/keyring-file.js";
 import { combineShares, recoverMemory } from "../../src/custody/recover.js";
+import { custodyOf, partsOf } from "../../src/store/parts.js";
 import { builtFile, l3Verify, memseal } from "../support/commands.js";
 import { filesUnder, tempDir } from "../support/files.js";
 import { everythingReadable, tempMemory, withDatabase } from "../support/memory.js";
@@ -19,7 +21,7 @@ async function original(options = {}) {
   const { shares } = await home.memory.keys.split({ shares: 2, threshold: 2 });
   const parts = await home.backup();
   await home.memory.close();
-  return { ...home, shares, parts, keyring: home.context.store.options.keyringPath };
+  return { ...home, shares, parts, keyring: custodyOf(home.context.store).files.keyring };
 }
 
 function copyOf({ dir }, filter = undefined) {
@@ -57,7 +59,7 @@ const SHARED = {
   },
   "of format 1, once the original has been opened": async () => {
     const home = await original({ keyring: join(tempDir(), "ring") });
-    writeKeyring(home.keyring, { ...home.context.store.keyring, database: undefined });
+    writeKeyring(home.keyring, { ...custodyOf(home.context.store).keyring, database: undefined });
     await (await tempMemory({ path: home.path, keyring: home.keyring })).memory.close();
     return [home, { path: copyOf(home), keyring: home.keyring }];
   },
@@ -118,11 +120,13 @@ describe("a copy that is adopted", () => {
       await (await tempMemory({ ...options, adopt: "copy", onNotice: (line) => notices.push(line) })).memory.close();
       const own = { ...options, keyring: undefined };
       const { memory, context } = await tempMemory(own);
-      expect(notices).toEqual([expect.stringContaining(context.store.options.keyringPath)]);
+      expect(notices).toEqual([expect.stringContaining(custodyOf(context.store).files.keyring)]);
       await expectSound(memory, ALICE, BOB);
       expect((await memory.get(home.bob[0])).text).toBe(BOB[0]);
       expect(memory.verifierKey).not.toBe(home.memory.verifierKey);
-      expect(context.store.log.entry(0).continues.origin).toBe(home.context.store.notes.origin);
+      expect(partsOf(context.store).log.entry(0).continues.origin).toBe(
+        custodyOf(home.context.store).checkpoints.origin,
+      );
       expect((await refusal(tempMemory({ ...own, adopt: "copy" }))).code).toBe("keyring_is_own");
 
       expect((await refusal(ACTS.backup(memory, home))).code).toBe("output_exists");
@@ -161,7 +165,7 @@ describe("a copy that is adopted", () => {
 test("a copy does not finish a rotation that its original has begun", async () => {
   const home = await original();
   const path = copyOf(home);
-  writeKeyring(home.keyring, withNewMaster(home.context.store.keyring));
+  writeKeyring(home.keyring, withNewMaster(custodyOf(home.context.store).keyring));
   const begun = readFileSync(home.keyring);
   await expectSound((await tempMemory({ path })).memory, ALICE, BOB);
   expect(readFileSync(home.keyring)).toEqual(begun);

@@ -3,7 +3,6 @@ import { copyFileSync, existsSync, mkdirSync, renameSync, rmSync } from "node:fs
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { markKeyPart } from "../../src/store/keys/key-history.js";
 import { memseal } from "../support/commands.js";
 import { everythingReadable, withDatabase } from "../support/memory.js";
 import { household, linesOf, recovered, refusal } from "./support.js";
@@ -94,11 +93,11 @@ test("a key part that turns up again after it was declared gone is replaced like
 test("the backups of release 1, whose events say nothing, all count", async () => {
   const { memory, context } = await household();
   const { store } = context;
-  const backUp = () => store.write(() => store.appendEvent("backup").seq);
-  const first = backUp();
+  const backUp = () => store.write((store) => store.appendEvent("backup").seq);
+  const first = await backUp();
   await memory.forgetSubject("alice", { requestId: "DSR-1" });
-  const last = backUp();
-  store.write(() => markKeyPart(store, last));
+  const last = await backUp();
+  await store.write(({ outside }) => outside.markKeyPart(last));
   expect(await tracked(memory)).toEqual([first, last]);
   expect(await saysAKeyIsLeft(memory)).toEqual([true, true, true]);
   await memory.keys.declareGone([first]);

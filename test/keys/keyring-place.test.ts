@@ -1,8 +1,10 @@
 // Where a new keyring goes, and how it is found again.
+
 import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { recoverMemory } from "../../src/custody/recover.js";
+import { custodyOf } from "../../src/store/parts.js";
 import { launch } from "../doors/support.js";
 import { memseal } from "../support/commands.js";
 import { filesUnder, tempDir, volumeDir } from "../support/files.js";
@@ -20,7 +22,7 @@ async function closedStore(options = {}) {
   const home = await household({ ...byDefault, ...options });
   const parts = await home.backup();
   await home.memory.close();
-  return { ...home, parts, keyring: home.context.store.options.keyringPath };
+  return { ...home, parts, keyring: custodyOf(home.context.store).files.keyring };
 }
 
 describe("a new keyring", () => {

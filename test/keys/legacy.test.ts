@@ -6,6 +6,7 @@ import { parseKeyring } from "../../keys/keyring.js";
 import { newLegacySet, unlockWithShares } from "../../keys/legacy.js";
 import { encodeShare, parseShare } from "../../keys/share.js";
 import { combineShares } from "../../src/custody/recover.js";
+import { custodyOf } from "../../src/store/parts.js";
 import { filesUnder, tempDir } from "../support/files.js";
 import { everythingReadable, tempMemory, withDatabase } from "../support/memory.js";
 import { ALICE, BOB, expectSound, household, recovered, refusal } from "./support.js";
@@ -98,7 +99,7 @@ test("a new split ends the set before it, whose shares then open no present key"
   const earlier = parseKeyring(readFileSync(`${path}.key`, "utf8"));
   expect((await memory.keys.split({ shares: 2, threshold: 2 })).revoked).toBe(parseShare(shares[0], "it").set);
   expect((await refusal(combine(shares))).code).toBe("share_revoked");
-  expect((await unlockWithShares(earlier, shares)).master).not.toEqual(context.store.keyring.master);
+  expect((await unlockWithShares(earlier, shares)).master).not.toEqual(custodyOf(context.store).keyring.master);
 });
 
 test("a keyring whose recipient was swapped or removed does not open", async () => {

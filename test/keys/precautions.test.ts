@@ -88,7 +88,7 @@ test("a new subject or source after the backup puts nobody in doubt", async () =
 
 test("a party's receipt with a random id, as release 1 wrote them, puts every party in doubt", async () => {
   const { result } = await recoveredAround(({ context }) =>
-    commit(context, () => {
+    commit(context, (context) => {
       const [{ id, name, scope }] = partiesNamed(context, "portal");
       context.store.appendSealed({ type: "party" }, id, { name, scope, action: "slash", state: { slashed: true } });
     }),

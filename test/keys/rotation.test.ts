@@ -11,6 +11,7 @@ import {
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { describe, expect, test } from "vitest";
+import { custodyOf } from "../../src/store/parts.js";
 import { filesUnder, tempDir } from "../support/files.js";
 import { everythingReadable, tempMemory, withDatabase } from "../support/memory.js";
 import { ALICE, BOB, expectSound, holdingsOfStore, household, mastersIn, refusal, tryEveryKey } from "./support.js";
@@ -114,7 +115,8 @@ describe("panic", () => {
     expect(await other.memory.get(bob[0])).toBeUndefined();
     expect(await memory.verify()).toMatchObject({ ok: true, erased: 9 });
     const opened =
-      tryEveryKey([context.store.keyring.master], before, holdingsOfStore(path)) + everythingReadable(context);
+      tryEveryKey([custodyOf(context.store).keyring.master], before, holdingsOfStore(path)) +
+      everythingReadable(context);
     expect(opened).toContain("panic");
     expect(opened).not.toMatch(/alice|bob|erin|quince|web page/i);
     await other.memory.remember("A fresh start");

@@ -2,6 +2,7 @@
 import { expect, test } from "vitest";
 import { masterKeyId, newKeyring, withNewMaster } from "../../keys/keyring.js";
 import { writeKeyring } from "../../keys/keyring-file.js";
+import { custodyOf } from "../../src/store/parts.js";
 import { tempMemory, withDatabase } from "../support/memory.js";
 import { holdingsOfStore, household, refusal, tryEveryKey } from "./support.js";
 
@@ -15,7 +16,7 @@ test.each([
   ],
 ])("an open store seals nothing under a keyring put in the place of its own: %s", async (_, passphrase, swap) => {
   const { memory, context, path } = await household({ passphrase });
-  const planted = swap(context.store.keyring);
+  const planted = swap(custodyOf(context.store).keyring);
   writeKeyring(`${path}.key`, planted);
   withDatabase(path, (database) =>
     database.prepare("UPDATE head SET master_key_id = ?").run(masterKeyId(planted.master)),
@@ -28,7 +29,7 @@ test.each([
 
 test("a new passphrase shuts out an earlier keyring that is put back", async () => {
   const { memory, context, path } = await household({ passphrase: "first" });
-  const earlier = context.store.keyring;
+  const earlier = custodyOf(context.store).keyring;
   await memory.keys.rekey("second");
   writeKeyring(`${path}.key`, earlier);
   withDatabase(path, (database) =>

@@ -98,7 +98,9 @@ test("a slash whose record was forgotten comes through, and can be lifted", asyn
 test("a hold or a slash that damage has made unreadable comes through", async () => {
   const { memory, context, path, contract, forged } = await heldAndSlashed();
   const { store } = context;
-  const changes = store.read(() => [contract, forged].map((id) => store.projections.lastChange(store.log.seqOf(id))));
+  const changes = store.read((store) =>
+    [contract, forged].map((id) => store.projections.lastChange(store.log.seqOf(id))),
+  );
   withDatabase(path, (db) => db.exec(`UPDATE bodies SET data = zeroblob(60) WHERE seq IN (${changes})`));
   const { records, damaged } = await exportDocument(memory);
   expect(damaged).toEqual({ unreadable: 0, partial: 2 });

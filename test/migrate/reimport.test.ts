@@ -1,7 +1,9 @@
 // A row whose record was forgotten stays out, however its file comes again.
+
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { exportText, importFile, undoImport } from "../../src/migrate/index.js";
+import { partsOf } from "../../src/store/parts.js";
 import { household, recovered } from "../keys/support.js";
 import { tempDir } from "../support/files.js";
 import { everythingReadable, tempMemory, withDatabase } from "../support/memory.js";
@@ -75,7 +77,7 @@ test("a row that was in the store already stays out once that record is forgotte
   const { memory, context, path } = await tempMemory();
   const { id } = await memory.remember(CELLO.text, { subject: "bruno" });
   expect(await importFile(memory, jsonLines([CELLO]))).toMatchObject({ duplicates: 1 });
-  const match = context.store.size - 1;
+  const match = partsOf(context.store).log.size - 1;
   await memory.forget(id);
   expect(await importFile(memory, jsonLines([BEES, CELLO]))).toMatchObject({ imported: 1, forgotten: 1 });
   withDatabase(path, (database) => database.exec(`DELETE FROM bodies WHERE seq = ${match}`));

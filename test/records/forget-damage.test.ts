@@ -1,11 +1,12 @@
 import { expect, test } from "vitest";
 import { MemsealSession } from "../../src/adapters/openai-agents.js";
 import { importFile, undoImport } from "../../src/migrate/index.js";
+import { partsOf } from "../../src/store/parts.js";
 import { tempMemory, testClock, withDatabase } from "../support/memory.js";
 
 /** Flips one bit of a body: a record's own, or else the newest. Returns the store opened afresh. */
 async function spoilt({ path, context }, id = undefined, options = {}) {
-  const seq = id === undefined ? context.store.size - 1 : context.store.log.seqOf(id);
+  const seq = id === undefined ? partsOf(context.store).log.size - 1 : partsOf(context.store).log.seqOf(id);
   withDatabase(path, (database) => {
     const data = database.prepare("SELECT data FROM bodies WHERE seq = ?").pluck().get(seq);
     data[20] ^= 1;
@@ -101,6 +102,6 @@ test("corrections beyond a damaged one are still reached", async () => {
 test("a name that damage hides is not taken for nobody's", async () => {
   const store = await tempMemory();
   await store.memory.atomically((transaction) => transaction.remember("They share a flat", { alsoAbout: ["ada"] }));
-  const memory = await spoilt(store, store.context.store.log.row(1).id);
+  const memory = await spoilt(store, partsOf(store.context.store).log.row(1).id);
   await expect(memory.forgetSubject("ada")).rejects.toMatchObject({ code: "record_damaged" });
 });

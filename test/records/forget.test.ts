@@ -118,7 +118,7 @@ test("a party that owns more entries than one tombstone can list is erased whole
   const store = await tempMemory();
   const { memory, context } = store;
   await memory.remember("Anything", { source: "chatterbox" });
-  commit(context, () => {
+  await commit(context, (context) => {
     const [party] = partiesNamed(context, "chatterbox");
     for (let n = 0; n < 2100; n++) changeParty(context.store, party, "test", {});
   });

@@ -1,9 +1,10 @@
 // Random histories against a model that knows nothing of statuses: it keeps what was done, and answers from that.
+
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { commit } from "../../src/records/context.js";
-import { rebuildProjections } from "../../src/store/check/replay.js";
+import { mend } from "../../src/store/check/mend.js";
+import { partsOf } from "../../src/store/parts.js";
 import { tempDir } from "../support/files.js";
 import { tempMemory, testClock } from "../support/memory.js";
 
@@ -133,7 +134,7 @@ test("in 1,000 random histories every asOf and knownAt answer is the model's: li
     const clock = testClock();
     const options = { path: join(tempDir(), "m.db"), clock };
     const live = await tempMemory(options);
-    live.context.store.sql.database.pragma("synchronous = OFF");
+    partsOf(live.context.store).sql.database.pragma("synchronous = OFF");
     const histories = [];
     for (const [number, steps] of samples.slice(first, first + 50).entries()) {
       const history = { scope: `history ${number}`, model: new Model(), steps, questions: [] };
@@ -155,10 +156,7 @@ test("in 1,000 random histories every asOf and knownAt answer is the model's: li
 
     const { memory, context } = await tempMemory(options);
     for (const history of histories) await expectAnswers(memory, history);
-    commit(context, () => {
-      rebuildProjections(context.store);
-      context.index.rebuild();
-    });
+    await mend(context.store, (store) => context.index.rebuild(store));
     for (const history of histories) await expectAnswers(memory, history);
     expect((await memory.verify()).problems).toEqual([]);
     await memory.close();

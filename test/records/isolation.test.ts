@@ -25,11 +25,15 @@ test.each([
   ],
 ])("a stored link to %s carries no text and no erasure, even for the whole store's owner", async (_, hide) => {
   const { memory, context } = await tempMemory();
-  const plant = (text, state, derivedFrom = []) =>
-    commit(context, () => writeRecord(context, { ...draftOf(context, { text, scope: "a" }), derivedFrom, state })).id;
-  const bait = plant("bait", { status: "superseded", superseded_by: (await hide(memory)).id });
-  const middle = plant("middle", {}, [bait]);
-  plant("bait", { status: "invalidated", invalidated_by: middle }, [middle]);
+  const plant = async (text, state, derivedFrom = []) =>
+    (
+      await commit(context, (context) =>
+        writeRecord(context, { ...draftOf(context, { text, scope: "a" }), derivedFrom, state }),
+      )
+    ).id;
+  const bait = await plant("bait", { status: "superseded", superseded_by: (await hide(memory)).id });
+  const middle = await plant("middle", {}, [bait]);
+  await plant("bait", { status: "invalidated", invalidated_by: middle }, [middle]);
 
   expect((await memory.rederive()).rederived).toEqual([]);
   expect((await memory.timeline(bait)).map(({ id }) => id)).toEqual([bait]);

@@ -1,10 +1,14 @@
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
+import { commit } from "../../src/records/context.js";
 import { lookup } from "../../src/records/lookups.js";
+import { draftOf } from "../../src/records/write/draft.js";
+import { writeRecord } from "../../src/records/write/write.js";
 import { analyse } from "../../src/search/document.js";
 import { Segment } from "../../src/search/segment.js";
 import { termsOf } from "../../src/search/terms.js";
 import { lookupKey } from "../../src/search/text-keys.js";
+import { partsOf } from "../../src/store/parts.js";
 import { tempMemory, withDatabase } from "../support/memory.js";
 import { storedSegments, textsOf } from "./support.js";
 
@@ -56,7 +60,7 @@ test("lookups find every record across many segments, before and after the filte
   await memory.rememberMany(notes(600));
   await memory.forget((await memory.recall("w77"))[0].id);
   expect(storedSegments(context).length).toBeGreaterThan(64);
-  const found = (term) => context.store.read(() => context.index.lookup(term));
+  const found = (term) => context.store.read((store) => context.index.lookup(store, term));
   for (const [n, note] of notes(600).entries()) {
     expect(found(lookup.copies({ scope: "global", ...note })).length).toBe(n === 77 ? 0 : 1);
   }
@@ -67,9 +71,9 @@ test("lookups find every record across many segments, before and after the filte
 
 test("single writes grow the last segment and leave a short tail", async () => {
   const { memory, context } = await filled();
-  const ranges = context.store.read(() => context.store.segments.list("terms"));
+  const ranges = context.store.read((store) => store.terms.list());
   expect(ranges.length).toBeLessThanOrEqual(6);
-  expect(context.store.size - ranges.at(-1).last - 1).toBeLessThan(segmentSizes.tail);
+  expect(partsOf(context.store).log.size - ranges.at(-1).last - 1).toBeLessThan(segmentSizes.tail);
   expect(await memory.verify()).toMatchObject({ ok: true });
 });
 
@@ -89,12 +93,12 @@ test("a forgotten record's terms leave every segment, and another open store sto
 
 test("what a rolled-back transaction indexed is dropped", async () => {
   const { memory, context } = await filled(5);
-  const doomed = (tx) => {
-    for (const { text } of notes(20, 100)) tx.remember(text);
-    context.index.seal();
-    context.index.corpus();
+  const doomed = (writing) => {
+    for (const { text } of notes(20, 100)) writeRecord(writing, draftOf(writing, { text }));
+    context.index.seal(writing.store);
+    context.index.corpus(writing.store);
   };
-  await memory.atomically(doomed, { dryRun: true });
+  await commit(context, doomed, true);
   await memory.rememberMany(notes(20, 200));
   expect(await memory.recall("w100")).toEqual([]);
   expect(textsOf(await memory.recall("w200"))).toEqual(["note w200"]);
@@ -120,7 +124,7 @@ test.each([
 test("a segment that opens but differs from its records fails verify, and reindex mends it", async () => {
   const { memory, context } = await filled();
   const { store } = context;
-  store.write(() => store.segments.replace(store.segments.list("terms")[0].id, Segment.build([]).bytes));
+  await store.write((store) => store.terms.replace(store.terms.list()[0].id, Segment.build([]).bytes));
   expect((await memory.verify()).problems.map(({ code }) => code)).toEqual(["index_mismatch"]);
   expect(await memory.reindex()).toMatchObject({ rebuilt: true });
   expect(textsOf(await memory.recall("w1"))).toEqual(["note w1"]);
@@ -129,7 +133,7 @@ test("a segment that opens but differs from its records fails verify, and reinde
 
 test("an erasure that fails between two segments hides nothing, and the next one rewrites both", async () => {
   const { memory, context, ids } = await filled();
-  const { segments } = context.store;
+  const segments = partsOf(context.store).terms;
   const replace = segments.replace.bind(segments);
   vi.spyOn(segments, "replace")
     .mockImplementationOnce(replace)

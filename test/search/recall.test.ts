@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { recall } from "../../src/recall/recall.js";
+import { partsOf } from "../../src/store/parts.js";
 import { everythingReadable, tempMemory } from "../support/memory.js";
 import { memoryOf, textsOf } from "./support.js";
 
@@ -124,7 +125,7 @@ describe("modulation", () => {
       decaysAsFact: () => true,
       annotate: () => ({ warrant: "earned" }),
     };
-    const { hits } = await recall(context, { query: "pump", limit: 1, explain: true }, rules);
+    const { hits } = await recall(context, { query: "pump", limit: 1, explain: true }, () => rules);
     expect(hits).toMatchObject([{ text: "pump a", warrant: "earned", explain: { decay: expect.closeTo(0.94) } }]);
   });
 
@@ -168,7 +169,7 @@ describe("modulation", () => {
     const { memory, context, clock } = await memoryOf(Array.from({ length: 500 }, (_, n) => `pump n${n}`));
     clock.advanceDays(9);
     await memory.recall("pump");
-    const { bodies } = context.store;
+    const { bodies } = partsOf(context.store);
     const open = bodies.open.bind(bodies);
     let opened = 0;
     bodies.open = (seq) => ++opened && open(seq);

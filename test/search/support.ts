@@ -3,7 +3,10 @@ import { tempMemory, testClock } from "../support/memory.js";
 export const textsOf = (hits) => hits.map(({ text }) => text);
 
 export const storedSegments = ({ store }, kind = "terms") =>
-  store.read(() => store.segments.list(kind).map(({ id }) => store.segments.open(id)));
+  store.read(({ terms, outside }) => {
+    const segments = kind === "terms" ? terms : outside.vectors;
+    return segments.list().map(({ id }) => segments.open(id));
+  });
 
 /** A store with a still clock that holds these texts or records. `found` gives the texts of a recall. */
 export async function memoryOf(records, options = {}) {

@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { chatHooks } from "../../src/index.js";
 import { draw } from "../../src/sleep/draw.js";
+import { partsOf } from "../../src/store/parts.js";
 import { builtFile, memseal, runNode } from "../support/commands.js";
 import { everythingReadable, tempMemory, testClock } from "../support/memory.js";
 
@@ -54,19 +55,19 @@ test("kinds are drawn evenly, and importance undoes the bias of priority", () =>
 
 test("the cap holds through the library, by profile, and a dry run foretells the real one", async () => {
   const { memory, context } = await tempMemory();
-  context.store.sql.database.pragma("synchronous = OFF");
+  partsOf(context.store).sql.database.pragma("synchronous = OFF");
   for (let n = 0; n < 1612; n++)
     await memory.log(`${n < 1000 ? "calm" : "alarm"} w${n.toString(26).replace(/\d/g, (d) => "qrstuvwxyz"[d])}`, {
       priority: n < 1000 ? 1 : 100,
     });
-  const size = context.store.size;
+  const size = partsOf(context.store).log.size;
   expect(await memory.sleep({ batch: 200, profile: "ops", dryRun: true })).toMatchObject({
     drawn: 200,
     sharpShare: 0.4,
   });
   expect(await memory.sleep({ batch: 200, profile: "creative", dryRun: true })).toMatchObject({ sharpShare: 0.1 });
   const foretold = await memory.sleep({ batch: 200, dryRun: true });
-  expect([context.store.size, await memory.recall("calm")]).toEqual([size, []]);
+  expect([partsOf(context.store).log.size, await memory.recall("calm")]).toEqual([size, []]);
   expect(await memory.sleep({ batch: 200 })).toEqual({ ...foretold, dryRun: false });
   expect((await texts(memory)).filter((text) => text.startsWith("alarm"))).toHaveLength(50);
   for (let cycle = 0; cycle < 3; cycle++)

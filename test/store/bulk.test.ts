@@ -1,7 +1,9 @@
 // What only a large store or a large write meets.
+
 import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { checkFileAside } from "../../src/store/check/file.js";
+import { partsOf } from "../../src/store/parts.js";
 import { tempMemory, withDatabase } from "../support/memory.js";
 
 const notes = (count, first = 0) =>
@@ -35,7 +37,7 @@ test("a large store is checked on two threads, and neither half's findings are l
 test("a large index is built again a page of records at a time, and misses none", async () => {
   const { memory, context } = await tempMemory();
   await memory.rememberMany(notes(4200));
-  context.store.write(() => context.index.rebuild());
+  await context.store.write((store) => context.index.rebuild(store));
   expect((await memory.list({ scope: "global", limit: 5000 })).records).toHaveLength(4200);
   expect(await codesOf(memory)).toEqual([]);
 });
@@ -45,14 +47,14 @@ test.each([3, 40])("a queued row that SQLite refuses takes back all %i, even if 
   const { store } = context;
   const [{ id: taken }] = await memory.rememberMany(notes(1));
   const before = await memory.checkpoint();
-  const work = () => {
+  const work = (store) => {
     for (let n = 0; n < count; n++) {
       try {
         store.appendSealed({ type: "erasure" }, "store", {}, n === 1 ? taken : undefined);
       } catch {}
     }
   };
-  expect(() => store.write(work)).toThrow(/UNIQUE/);
+  await expect(store.write(work)).rejects.toThrow(/UNIQUE/);
   expect(await memory.checkpoint()).toBe(before);
   await memory.rememberMany(notes(40, 1));
   expect(await codesOf(memory)).toEqual([]);
@@ -61,23 +63,24 @@ test.each([3, 40])("a queued row that SQLite refuses takes back all %i, even if 
 test("an inner write that fails takes back its own queued rows, and no others", async () => {
   const { memory, context } = await tempMemory();
   const { store } = context;
-  const party = (name) => store.appendSealed({ type: "party" }, name, { name, scope: "s", action: "new", state: {} });
-  const record = (id) => store.appendSealed({ type: "record", status: "active" }, id, {}, id);
-  store.write(() => {
-    party("a");
+  const party = (store, name) =>
+    store.appendSealed({ type: "party" }, name, { name, scope: "s", action: "new", state: {} });
+  const record = (store, id) => store.appendSealed({ type: "record", status: "active" }, id, {}, id);
+  await store.write((store) => {
+    party(store, "a");
     const failing = () => {
-      record("b");
+      record(store, "b");
       throw new Error("no");
     };
-    expect(() => store.write(failing)).toThrow("no");
-    party("c");
+    expect(() => store.step(failing)).toThrow("no");
+    party(store, "c");
   });
   expect(await memory.verify()).toMatchObject({ ok: true, entries: 3 });
 });
 
 test("a full disk that a step of `atomically` catches leaves no checkpoint of entries that were taken back", async () => {
   const { memory, context } = await tempMemory();
-  const { database } = context.store.sql;
+  const { database } = partsOf(context.store).sql;
   await memory.rememberMany(notes(3));
   const before = await memory.checkpoint();
   database.pragma(`max_page_count = ${database.pragma("page_count", { simple: true })}`);

@@ -1,8 +1,11 @@
 // No table is signed. These edit one, and then ask the store to erase, disclose or sign before anyone has run verify.
+
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { recoverMemory } from "../../src/custody/recover.js";
+import { rotateMaster } from "../../src/store/keys/rotation.js";
+import { partsOf } from "../../src/store/parts.js";
 import { memosOn, newStore, on, verdictOn } from "../anchor/support.js";
 import { tempDir } from "../support/files.js";
 import { localnet } from "../support/localnet.js";
@@ -17,7 +20,7 @@ async function household() {
   const derived = await memory.remember("Sells zanzibee honey", { derivedFrom: [own.id] });
   const other = await memory.remember("Bob rows", { subject: "bob" });
   await memory.refute(own.id, { reason: "zanzibee doubts" });
-  const seq = ({ id }) => context.store.log.seqOf(id);
+  const seq = ({ id }) => partsOf(context.store).log.seqOf(id);
   const edit = (sql) => withDatabase(path, (database) => database.exec(sql));
   const at = { own: seq(own), derived: seq(derived), other: seq(other), party: seq(own) - 1 };
   return { ...store, own, other, at, edit, hers: [own.id, said.id, derived.id] };
@@ -172,7 +175,7 @@ test.each([
 test("nothing is signed over a stored hash that carries its sibling with it", async () => {
   const first = await tempMemory();
   await first.memory.rememberMany(Array.from({ length: 16 }, (_, n) => ({ text: `Note ${n}` })));
-  const { log } = first.context.store;
+  const { log } = partsOf(first.context.store);
   const [size, newest] = [log.size, log.subtrees(0, 16)];
   await first.memory.close();
   // A lenient reader of hex stops at the first other character, and so would never see the edited entry's hash.
@@ -228,7 +231,7 @@ test.each(["repair", "rotate"])("a key filed as a segment of no known kind is fo
   await memory.forget(own.id, { withDerived: false });
   expect((await memory.verify()).problems.map(({ code }) => code)).toEqual(["key_not_destroyed"]);
   if (cure === "repair") await memory.repair();
-  else context.store.rotate((keyring) => keyring);
+  else await rotateMaster(context.store, (keyring) => keyring);
   expect(keysOf(context).filter((left) => left.key?.equals(key))).toEqual([]);
   expect((await memory.verify()).problems).toEqual([]);
 });

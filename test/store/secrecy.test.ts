@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import { mkdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { partsOf } from "../../src/store/parts.js";
 import { memseal } from "../support/commands.js";
 import { filesUnder, tempDir } from "../support/files.js";
 import { everythingReadable, tempMemory } from "../support/memory.js";
@@ -46,7 +47,7 @@ test("no word of a record, nor its hash, is in the database or its WAL at any st
     await step();
     expect(leaks(dir, words)).toEqual([]);
   }
-  expect(context.store.segments.list("terms")).not.toEqual([]);
+  expect(partsOf(context.store).terms.list()).not.toEqual([]);
   expect(everythingReadable(context)).toContain(text);
 });
 
@@ -77,7 +78,7 @@ test("the store's files are private to their owner", async () => {
 test("a living party's id is in no entry, and bodies hide their exact length", async () => {
   const { memory, context } = await tempMemory();
   await memory.rememberMany(["a", "ab", "abc"].map((text) => ({ text, subject: "alice" })));
-  const { sql } = context.store;
+  const { sql } = partsOf(context.store);
   const [party] = sql.values("SELECT id FROM parties");
   const log = () => sql.values("SELECT json FROM entries").filter((json) => json.includes(party));
   expect(log()).toEqual([]);

@@ -1,14 +1,17 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { onTestFinished } from "vitest";
+import { partsOf } from "../../src/store/parts.js";
 import { filesUnder } from "../support/files.js";
 
 /** Every key of the store, bare and wrapped, by slot. */
 export function keysOf({ store }) {
   const query = `SELECT slot, owner, wrapped FROM slots JOIN
     (SELECT slot, owner FROM bodies UNION ALL SELECT slot, owner FROM segments) USING (slot)`;
-  return store.read(() =>
-    store.sql.rows(query).map((row) => ({ ...row, key: store.slots.unwrap(row.wrapped, row.owner) })),
+  return store.read((store) =>
+    partsOf(store)
+      .sql.rows(query)
+      .map((row) => ({ ...row, key: partsOf(store).slots.unwrap(row.wrapped, row.owner) })),
   );
 }
 

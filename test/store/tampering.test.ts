@@ -2,10 +2,11 @@ import { copyFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ed25519Signer } from "../../keys/signer.js";
-import { NoteSigner } from "../../src/ledger/checkpoint.js";
+import { CheckpointSigner } from "../../src/ledger/checkpoint.js";
 import { canonicalJson } from "../../src/ledger/entry.js";
 import { Frontier, leafHash } from "../../src/ledger/tree.js";
-import { rebuildProjections } from "../../src/store/check/replay.js";
+import { mend } from "../../src/store/check/mend.js";
+import { custodyOf, partsOf } from "../../src/store/parts.js";
 import { tempDir } from "../support/files.js";
 import { tempMemory, withDatabase } from "../support/memory.js";
 
@@ -19,18 +20,24 @@ async function sample() {
   await memory.refute(bob.id);
   await memory.forget(gone.id);
   await memory.rememberMany(Array.from({ length: 30 }, (_, n) => ({ text: `Filler ${n}` })));
-  const seq = (record) => context.store.log.seqOf(record.id);
-  const at = { alice: seq(alice), bob: seq(bob), summary: seq(summary), gone: seq(gone), last: context.store.size - 1 };
+  const seq = (record) => partsOf(context.store).log.seqOf(record.id);
+  const at = {
+    alice: seq(alice),
+    bob: seq(bob),
+    summary: seq(summary),
+    gone: seq(gone),
+    last: partsOf(context.store).log.size - 1,
+  };
   expect(await memory.verify()).toMatchObject({ ok: true, problems: [], erased: 2 });
   await memory.close();
-  return { path, at, origin: context.store.notes.origin };
+  return { path, at, origin: custodyOf(context.store).checkpoints.origin };
 }
 
 function resign(database, { origin }) {
   const frontier = new Frontier();
   for (const json of database.prepare("SELECT json FROM entries ORDER BY seq").pluck().all())
     frontier.append(leafHash(json));
-  const stranger = new NoteSigner(origin, ed25519Signer(Buffer.alloc(32, 7)));
+  const stranger = new CheckpointSigner(origin, ed25519Signer(Buffer.alloc(32, 7)));
   database
     .prepare("UPDATE head SET checkpoint = ?")
     .run(stranger.signCheckpoint({ size: frontier.size, root: frontier.root() }));
@@ -154,7 +161,7 @@ test("a checkpoint for an earlier size is not signed over an edited prefix", asy
   const { path, at } = await sample();
   withDatabase(path, (database) => database.exec(`UPDATE entries SET json = json || ' ' WHERE seq = ${at.alice}`));
   const { store } = (await tempMemory({ path })).context;
-  expect(() => store.read(() => store.log.checkpoint(at.alice + 2))).toThrow(
+  expect(() => store.read((store) => store.log.checkpoint(at.alice + 2))).toThrow(
     expect.objectContaining({ code: "log_damaged" }),
   );
 });
@@ -166,7 +173,7 @@ test("projections rebuilt from the log verify again", async () => {
   );
   const { memory, context } = await tempMemory({ path });
   expect((await memory.verify()).ok).toBe(false);
-  context.store.write(() => rebuildProjections(context.store));
+  await mend(context.store, () => {});
   expect((await memory.verify()).problems).toEqual([]);
 });
 

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { facadeOver } from "../../src/memory/memory.js";
 import { openContext } from "../../src/memory/open.js";
 import { importFile } from "../../src/migrate/import.js";
+import { partsOf } from "../../src/store/parts.js";
 import { filesUnder, tempDir } from "../support/files.js";
 import { everythingReadable } from "../support/memory.js";
 import { fileOf, SMALL_SEGMENTS } from "./children/talk.js";
@@ -63,7 +64,7 @@ async function inspect(folder, ledger, said) {
     const readable = everythingReadable(context);
     expect([...ledger.erased].filter((text) => readable.includes(text.split(" ")[0]))).toEqual([]);
     const keyOf = "SELECT wrapped FROM entries JOIN bodies USING (seq) JOIN slots USING (slot) WHERE id = ?";
-    for (const { id, text } of records) ledger.keys.set(text, store.sql.value(keyOf, id));
+    for (const { id, text } of records) ledger.keys.set(text, partsOf(store).sql.value(keyOf, id));
 
     if (cutShort?.kind === "import") {
       const { imported, alreadyImported } = await importFile(memory, fileOf(cutShort.texts));

@@ -1,9 +1,11 @@
 // The store is whole, and what it runs on is not: the disk, or the folder's permissions.
+
 import { chmodSync, cpSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openMemory } from "../../src/memory/open.js";
 import { importFile } from "../../src/migrate/import.js";
+import { partsOf } from "../../src/store/parts.js";
 import { filesUnder, tempDir } from "../support/files.js";
 import { tempMemory } from "../support/memory.js";
 import { fileOf, textOf } from "./children/talk.js";
@@ -27,7 +29,7 @@ test("when SQLite finds the disk full, each kind of write says so, changes nothi
   const long = (label) => texts(200, label).join(" ");
   await memory.log(long("episode"));
   const before = await exportedTexts(memory);
-  const { database } = context.store.sql;
+  const { database } = partsOf(context.store).sql;
   database.pragma(`max_page_count = ${database.pragma("page_count", { simple: true })}`);
   const writes = [
     () => memory.remember(long("one")),

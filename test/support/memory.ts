@@ -5,6 +5,7 @@ import { onTestFinished } from "vitest";
 import { decrypt } from "../../keys/seal.js";
 import { facadeOver } from "../../src/memory/memory.js";
 import { openContext } from "../../src/memory/open.js";
+import { partsOf } from "../../src/store/parts.js";
 import { tempDir } from "./files.js";
 
 /**
@@ -45,12 +46,16 @@ export function withDatabase(path, use) {
 
 /** The plaintext of every body and index segment that the store can still open. */
 export function everythingReadable({ store }) {
-  return store.read(() => {
-    const bodies = store.sql.values("SELECT seq FROM bodies").map((seq) => {
-      const { key, data, owner } = store.bodies.sealed(seq);
-      return key && decrypt(key, data, owner);
-    });
-    const segments = store.sql.values("SELECT id FROM segments").map((id) => store.segments.open(id));
+  return store.read((store) => {
+    const bodies = partsOf(store)
+      .sql.values("SELECT seq FROM bodies")
+      .map((seq) => {
+        const { key, data, owner } = partsOf(store).bodies.sealed(seq);
+        return key && decrypt(key, data, owner);
+      });
+    const segments = partsOf(store)
+      .sql.values("SELECT id FROM segments")
+      .map((id) => partsOf(store).terms.open(id));
     return Buffer.concat([...bodies, ...segments].filter(Boolean)).toString();
   });
 }

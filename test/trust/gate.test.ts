@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { verifyStore } from "../../src/audit/verify-store.js";
 import { attest, generateSourceKey } from "../../src/index.js";
+import { commit } from "../../src/records/context.js";
+import { partsOf } from "../../src/store/parts.js";
 import { foldSource } from "../../src/trust/sources.js";
 import { builtFile, memseal, runNode } from "../support/commands.js";
 import { everythingReadable, tempMemory, testClock, withDatabase } from "../support/memory.js";
@@ -254,16 +256,17 @@ test("standing is logged, sealed, checked by verify, and gone with its subject",
     () => trust.slash({ ids: [id], reason: "plagiarism" }),
   ];
   for (const change of changes) {
-    const before = context.store.size;
+    const before = partsOf(context.store).log.size;
     await change();
-    expect(context.store.size).toBeGreaterThan(before);
+    expect(partsOf(context.store).log.size).toBeGreaterThan(before);
   }
   const words = /oracular|inspectorate|forensics|fabrication|plagiarism/;
   expect(withDatabase(path, (database) => database.serialize().toString("latin1"))).not.toMatch(words);
-  context.store.rehearse(() => {
-    context.store.sql.run("DELETE FROM changes WHERE owner IN (SELECT seq FROM parties)");
-    expect(verifyStore(context).problems.map(({ code }) => code)).toEqual(["history_changed"]);
-  });
+  const withoutHistory = (writing) => {
+    partsOf(writing.store).sql.run("DELETE FROM changes WHERE owner IN (SELECT seq FROM parties)");
+    expect(verifyStore(writing).problems.map(({ code }) => code)).toEqual(["history_changed"]);
+  };
+  await commit(context, withoutHistory, true);
 
   // Losing its records does not free a source; being forgotten by name does.
   await memory.forget(id);

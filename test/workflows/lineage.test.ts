@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { partsOf } from "../../src/store/parts.js";
 import { workflows } from "../../src/workflows/index.js";
 import { filesUnder } from "../support/files.js";
 import { everythingReadable, tempMemory, withDatabase } from "../support/memory.js";
@@ -84,8 +85,8 @@ test("all state is sealed, outlives a reopening, and is gone with its subject", 
   await flows.checkpoint("zqone call", { goal: "Call zqone", subject: "zqone" });
   await flows.entities.relate("zqillness", "affects", "zqone");
   await flows.entities.relate("zqone", "takes", "zqmedicine");
-  const keys = context.store.read(() =>
-    context.store.sql.rows("SELECT owner, wrapped FROM bodies JOIN slots USING (slot)"),
+  const keys = context.store.read((store) =>
+    partsOf(store).sql.rows("SELECT owner, wrapped FROM bodies JOIN slots USING (slot)"),
   );
   const rawFiles = () => Buffer.concat([...filesUnder(dir).values()]);
   expect(rawFiles().toString("latin1")).not.toMatch(/zqone|zqtwo/);

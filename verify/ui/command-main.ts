@@ -1,5 +1,5 @@
 import { runVerifier } from "./command.js";
 
-runVerifier(process.argv.slice(2)).then((status) => {
+void runVerifier(process.argv.slice(2)).then((status) => {
   process.exitCode = status;
 });

@@ -1,15 +1,16 @@
 // Damage is not absence. An erasure that cannot tell whether a record belongs to it refuses.
+
 import { MemsealError } from "../../../base/error.js";
-import type { Store } from "../../store/store.js";
-import type { Context } from "../context.js";
+import type { Reader } from "../../store/reader.js";
+import type { Reading } from "../context.js";
 import { isGone } from "../read.js";
 import { readable } from "../salvage.js";
 
-export const isUnreadable = (store: Store, seq: number) =>
+export const isUnreadable = (store: Reader, seq: number) =>
   !isGone(store, seq) && !store.projections.isLost(seq) && readable(store, [seq]).length === 0;
 
 /** A caller that is bound to a scope or a role is not told the id, which may not be theirs to know. */
-export function mayBelong({ store, caller }: Context, seq: number): MemsealError {
+export function mayBelong({ store, caller }: Reading, seq: number): MemsealError {
   const isWholeOwner = caller.scope === undefined && caller.agent === undefined;
   const which = isWholeOwner ? `record ${store.log.row(seq).id}` : "a record";
   return new MemsealError(
@@ -19,10 +20,10 @@ export function mayBelong({ store, caller }: Context, seq: number): MemsealError
 }
 
 /** The records that a lookup would leave out if they did not open. */
-export const unsealedRecords = ({ store, index }: Context) =>
-  Array.from(store.projections.records(index.unsealedFrom()), ({ seq }) => seq);
+export const unsealedRecords = ({ store, index }: Reading) =>
+  Array.from(store.projections.records(index.unsealedFrom(store)), ({ seq }) => seq);
 
-function subjectOf({ projections }: Store, seq: number): number | undefined {
+function subjectOf({ projections }: Reader, seq: number): number | undefined {
   return projections.partyLinks(seq).find(({ role }) => role === "subject")?.party;
 }
 
@@ -32,7 +33,7 @@ function subjectOf({ projections }: Store, seq: number): number | undefined {
  * `hits` are the records that the index named for this erasure.
  */
 export function refuseIfDamageMayBelong(
-  context: Context,
+  context: Reading,
   asked: number[],
   taken: Set<number>,
   hits: Set<number>,
@@ -50,7 +51,7 @@ export function refuseIfDamageMayBelong(
 }
 
 /** For a party that does not open. Unless a record of its own still names it, it could be anyone. */
-export function refuseIfNameless(context: Context, party: number): void {
+export function refuseIfNameless(context: Reading, party: number): void {
   const { store } = context;
   const links = store.projections.isLost(party) ? [] : store.projections.recordsOf(party);
   const isNamed = links.some(

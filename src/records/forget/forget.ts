@@ -5,6 +5,7 @@ import { fold } from "../../search/terms.js";
 import type { Body } from "../../store/bodies.js";
 import { STORE_OWNER } from "../../store/bodies.js";
 import { anyKeyPart } from "../../store/keys/key-parts.js";
+import type { Reading } from "../context.js";
 import { type Context, commit, type Writing } from "../context.js";
 import { isoTime, isRetired, type StoredRecord } from "../model.js";
 import { loadParty, outlivesItsRecords } from "../parties.js";
@@ -135,9 +136,9 @@ export interface ForgetResult {
   published?: Published[];
 }
 
-const idsOf = ({ store }: Context, seqs: number[]) => seqs.map((seq) => store.log.row(seq).id);
+const idsOf = ({ store }: Reading, seqs: number[]) => seqs.map((seq) => store.log.row(seq).id);
 
-const leftBy = (context: Context, { derived, versions = [], sourced = [], leftElsewhere }: Reach) => ({
+const leftBy = (context: Reading, { derived, versions = [], sourced = [], leftElsewhere }: Reach) => ({
   derived: idsOf(context, derived),
   ...(versions.length > 0 && { versions: idsOf(context, versions) }),
   ...(sourced.length > 0 && { sourced: idsOf(context, sourced) }),
@@ -160,7 +161,7 @@ function refuseNamesIn(requestId: string | undefined, names: string[]): void {
 
 /** Logs the request, destroys the keys and appends the tombstones. Call inside a write. */
 export function erase(
-  context: Context,
+  context: Writing,
   reach: Reach,
   selector: ErasureBody["selector"],
   asked: ErasureRequest,
@@ -182,16 +183,14 @@ export function erase(
 
   const body = { request_id: requestId, ground, received_at: receivedAt, selector, holds_overridden };
   const erasure = store.appendSealed({ type: "erasure" }, STORE_OWNER, body).id;
-  const keysFound = reach.records.map((seq) => store.erase(seq, erasure));
+  for (const seq of reach.records) store.erase(seq, erasure);
   const isSpent = (seq: number) => {
     const party = loadParty(store, seq);
     return !projections.hasRecords(seq) && !(party && outlivesItsRecords(party));
   };
   const parties = [...new Set([...reach.parties.map(({ seq }) => seq), ...[...touched].filter(isSpent)])];
-  for (const seq of parties) keysFound.push(store.erase(seq, erasure));
-  // A key that its row no longer leads to would still open published ciphertext.
-  if (keysFound.includes(false)) for (const slot of store.slots.strays()) store.slots.destroy(slot);
-  index.remove([...reach.records, ...parties]);
+  for (const seq of parties) store.erase(seq, erasure);
+  index.remove(store, [...reach.records, ...parties]);
   const isOwner = context.caller.agent === undefined;
   const gone = new Set(parties);
   const namesKept = [...touched]
@@ -218,7 +217,7 @@ export async function commitErasure<Result extends ForgetResult>(
   dryRun: boolean | undefined,
   work: (writing: Writing) => Result,
 ): Promise<Result> {
-  const result = commit(context, work, dryRun);
+  const result = await commit(context, work, dryRun);
   return dryRun ? result : { ...result, purged: await context.store.purge() };
 }
 
@@ -226,7 +225,7 @@ const neverStood = (record: StoredRecord) =>
   record.state.status === "held" || record.state.status === "rejected" || isRetired(record);
 
 export function forgetRecords(
-  context: Context,
+  context: Writing,
   input: z.output<typeof forgetInput>,
   selector: ErasureBody["selector"] = "ids",
 ): ForgetResult {
@@ -250,14 +249,14 @@ export function forgetRecords(
 }
 
 export function forgetWhere(
-  context: Context,
+  context: Writing,
   { where, scope, ...options }: z.output<typeof forgetWhereInput>,
 ): ForgetResult {
   const { ids, ...hints } = selectForErasure(context, where, scope);
   return { ...forgetRecords(context, { ...options, ids }, "where"), ...hints };
 }
 
-export function forgetSubject(context: Context, input: z.output<typeof forgetSubjectInput>): ForgetResult {
+export function forgetSubject(context: Writing, input: z.output<typeof forgetSubjectInput>): ForgetResult {
   refuseNamesIn(input.requestId, [input.subject]);
   const whole = reachOfSubject(context, input);
   const reach = withinScope(context, input.withSourced ? whole : withoutSourced(context.store, whole));

@@ -1,9 +1,11 @@
 // What an erasure leaves that its caller should hear of. Nothing here changes the store.
+
 import { skeletonOf } from "../../guard/readings.js";
 import { fold } from "../../search/terms.js";
 import { lookupKey } from "../../search/text-keys.js";
-import type { Store } from "../../store/store.js";
-import type { Context } from "../context.js";
+import type { StoreCache } from "../../store/caches.js";
+import type { Reader } from "../../store/reader.js";
+import type { Reading } from "../context.js";
 import type { ChangeBody, Party, RecordBody } from "../model.js";
 import { loadParty } from "../parties.js";
 import { scopeFilter } from "../read.js";
@@ -25,7 +27,7 @@ function wordsOfRecord(body: RecordBody): string[] {
 }
 
 /** The reasons and matters that were ever sealed with a record or a party. */
-function wordsOfChanges(store: Store, owner: number): string[] {
+function wordsOfChanges(store: Reader, owner: number): string[] {
   return store.projections.changes(owner).flatMap((seq) => {
     const { detail = {}, state } = store.bodies.open<ChangeBody>(seq)?.body ?? {};
     return wordsIn([Object.values(detail), state?.legal_holds?.map(({ matter }) => matter)]);
@@ -59,7 +61,7 @@ function finderOf(name: string): (texts: string[]) => boolean {
 
 /** Reads every record in the scope: the index knows stems, and a name must be found as it is written. */
 export function mentionsOf(
-  { store, caller }: Context,
+  { store, caller }: Reading,
   { subject, scope }: { subject: string; scope?: string },
   taken: Set<string>,
 ): { mentions: string[]; mentionedWith?: NamedParty[] } {
@@ -84,20 +86,32 @@ export function mentionsOf(
 }
 
 /** A number for the look of each party's name, by `seq`. A name never changes, so a process opens each party once. */
-const looks = new WeakMap<Store, Map<number, number>>();
+class Looks implements StoreCache {
+  ofParty = new Map<number, number>();
+  size = 0;
 
-/** Call before a transaction has written. It refuses if damage hides who a party is. */
-function looksOfParties(context: Context): Map<number, number> {
+  rewound(size: number): void {
+    if (size < this.size) this.ofParty.clear();
+  }
+
+  /** Each use keeps only the parties that are left. */
+  erased(): void {}
+}
+
+const keptLooks = () => new Looks();
+
+/** It refuses if damage hides who a party is. */
+function looksOfParties(context: Reading): Map<number, number> {
   const { store } = context;
-  const known = looks.get(store);
+  const known = store.cached(keptLooks);
   const present = new Map<number, number>();
   const lookOf = (party?: Party) => party && lookupKey(skeletonOf(party.name));
   for (const seq of store.projections.parties()) {
-    const look = known?.get(seq) ?? lookOf(loadParty(store, seq));
+    const look = known.ofParty.get(seq) ?? lookOf(loadParty(store, seq));
     if (look === undefined) refuseIfNameless(context, seq);
     else present.set(seq, look);
   }
-  looks.set(store, present);
+  Object.assign(known, { ofParty: present, size: store.size });
   return present;
 }
 
@@ -105,7 +119,7 @@ function looksOfParties(context: Context): Map<number, number> {
  * The subjects and sources whose names differ from one only in case, accents, spacing, punctuation or script. If
  * there is nobody of that name in the scope that was asked for, the caller's other scopes are searched too.
  */
-export function lookAlikesOf(context: Context, name: string, scope: string | undefined): NamedParty[] {
+export function lookAlikesOf(context: Reading, name: string, scope: string | undefined): NamedParty[] {
   const { store, caller } = context;
   const skeleton = skeletonOf(name);
   const wanted = lookupKey(skeleton);

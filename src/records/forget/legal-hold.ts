@@ -1,13 +1,15 @@
 // A legal hold keeps a record, or all of a subject's, from being erased. It is sealed with what it holds.
+
 import * as z from "zod";
+import { attempt } from "../../../base/attempt.js";
 import { badInput, MemsealError } from "../../../base/error.js";
 import * as field from "../../../base/fields.js";
 import { withoutUndefined } from "../../../base/json.js";
 import { type ChangeAction, STATUSES } from "../../ledger/entry.js";
-import { attempt } from "../../store/salvage.js";
-import type { Store } from "../../store/store.js";
+import type { Reader } from "../../store/reader.js";
+import type { Writer } from "../../store/writer.js";
 import { changeRecord } from "../change.js";
-import type { Context } from "../context.js";
+import type { Reading, Writing } from "../context.js";
 import { descendantsOf } from "../lineage.js";
 import {
   type ChangeBody,
@@ -51,7 +53,7 @@ export const holdsOn = (holder: Holder | undefined) => holder?.state.legal_holds
  * A changed record's state, for its holds and slashes. Its text is not needed, and a change that does not open lifts nothing: if its
  * receipt shows a hold or a slash, or cannot be read either, the record has one.
  */
-export function cautiousState(store: Store, seq: number): RecordState {
+export function cautiousState(store: Reader, seq: number): RecordState {
   const { id } = store.log.row(seq);
   const unread: number[] = [];
   let known: RecordState | undefined;
@@ -74,7 +76,7 @@ export function cautiousState(store: Store, seq: number): RecordState {
 }
 
 /** A record's state, if it has a hold. */
-function heldState(store: Store, seq: number): RecordState | undefined {
+function heldState(store: Reader, seq: number): RecordState | undefined {
   // A hold comes with a change, so a record that has none need not be opened.
   if (store.projections.lastChange(seq) === undefined) return undefined;
   const state = cautiousState(store, seq);
@@ -82,7 +84,7 @@ function heldState(store: Store, seq: number): RecordState | undefined {
 }
 
 /** A record that has a hold, however damaged, so that the hold can be listed and released. */
-function heldRecord({ store, caller }: Context, seq: number): StoredRecord | undefined {
+function heldRecord({ store, caller }: Reading, seq: number): StoredRecord | undefined {
   const state = isGone(store, seq) ? undefined : heldState(store, seq);
   if (!state) return undefined;
   // A body that does not open has no scope to show, so only the owner of the whole store sees its hold.
@@ -92,12 +94,12 @@ function heldRecord({ store, caller }: Context, seq: number): StoredRecord | und
 }
 
 /** All that forgetting these parties would take. A parent that was linked later passes no parties on, so links are walked. */
-function keptFor(store: Store, parties: number[]): Set<number> {
+function keptFor(store: Reader, parties: number[]): Set<number> {
   const linked = parties.flatMap((seq) => store.projections.recordsOf(seq).map(({ record }) => record));
   return new Set([...linked, ...descendantsOf(store, linked)].filter((seq) => !isGone(store, seq)));
 }
 
-function viewsOf(context: Context, holder: Holder, holds = holdsOn(holder)): HoldInForce[] {
+function viewsOf(context: Reading, holder: Holder, holds = holdsOn(holder)): HoldInForce[] {
   if (holds.length === 0) return [];
   const on = isParty(holder)
     ? {
@@ -109,7 +111,7 @@ function viewsOf(context: Context, holder: Holder, holds = holdsOn(holder)): Hol
   return holds.map((hold) => withoutUndefined({ ...on, ...hold }));
 }
 
-function holdersOf(context: Context, { id, subject, ...where }: HoldInput): Holder[] {
+function holdersOf(context: Reading, { id, subject, ...where }: HoldInput): Holder[] {
   if (id !== undefined && subject === undefined) {
     return [heldRecord(context, context.store.log.seqOf(id) ?? -1) ?? requireRecord(context, id)];
   }
@@ -120,7 +122,7 @@ function holdersOf(context: Context, { id, subject, ...where }: HoldInput): Hold
 }
 
 export function setHolds(
-  store: Store,
+  store: Writer,
   holder: Holder,
   action: "legal_hold" | "legal_release",
   holds: LegalHold[],
@@ -131,7 +133,7 @@ export function setHolds(
 }
 
 /** Placing the same hold again changes nothing. */
-export function placeHold(context: Context, input: HoldInput): HoldInForce[] {
+export function placeHold(context: Writing, input: HoldInput): HoldInForce[] {
   const { store } = context;
   const matter = new Redactor(context).text(input.matter);
   return holdersOf(context, input).flatMap((holder) => {
@@ -143,7 +145,7 @@ export function placeHold(context: Context, input: HoldInput): HoldInForce[] {
 }
 
 /** Returns the holds that it released. The matter may be left out where there is only one. */
-export function releaseHold(context: Context, input: HoldInput): HoldInForce[] {
+export function releaseHold(context: Writing, input: HoldInput): HoldInForce[] {
   const { store } = context;
   const holders = holdersOf(context, input);
   const matters = [...new Set(holders.flatMap(holdsOn).map((hold) => hold.matter))];
@@ -166,7 +168,7 @@ export function releaseHold(context: Context, input: HoldInput): HoldInForce[] {
 }
 
 /** Every hold that the caller may see, oldest first. */
-export function holdsInForce(context: Context): HoldInForce[] {
+export function holdsInForce(context: Reading): HoldInForce[] {
   const { store, caller } = context;
   const { projections } = store;
   const holds: HoldInForce[] = [];
@@ -182,7 +184,7 @@ export function holdsInForce(context: Context): HoldInForce[] {
 }
 
 /** Those of `records` that a hold keeps: their own, or one on a subject or source of theirs or of an ancestor. */
-export function heldAmong(store: Store, records: number[]): number[] {
+export function heldAmong(store: Reader, records: number[]): number[] {
   const mayBeHeld = (seq: number) => {
     const party = loadParty(store, seq);
     return party ? holdsOn(party).length > 0 : store.projections.lastChange(seq) !== undefined;
@@ -192,7 +194,7 @@ export function heldAmong(store: Store, records: number[]): number[] {
 }
 
 /** Refuses the whole erasure, since half of one would be reported as done. Returns how many it was told to override. */
-export function refuseHeld(store: Store, records: number[], parties: Party[], override = false): number {
+export function refuseHeld(store: Reader, records: number[], parties: Party[], override = false): number {
   const held = heldAmong(store, records).length || parties.filter((party) => holdsOn(party).length > 0).length;
   if (held === 0 || override) return held;
   throw new MemsealError(

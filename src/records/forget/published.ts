@@ -1,6 +1,5 @@
 import type { Place } from "../../../anchor/journal.js";
-import { StoreJournal } from "../../store/journal.js";
-import type { Store } from "../../store/store.js";
+import type { Reader } from "../../store/reader.js";
 
 /** Records whose ciphertext has gone to one destination. */
 export interface Published extends Place {
@@ -9,9 +8,9 @@ export interface Published extends Place {
   records: string[];
 }
 
-export function publishedOf(store: Store, seqs: number[]): Published[] {
+export function publishedOf(store: Reader, seqs: number[]): Published[] {
   const groups = new Map<string, Place & { certain: boolean; seqs: Set<number> }>();
-  for (const { network, destination, certain, seqs: held } of new StoreJournal(store).publications(seqs)) {
+  for (const { network, destination, certain, seqs: held } of store.outside.journal.publications(seqs)) {
     const key = `${certain} ${destination}`;
     const group = groups.get(key) ?? { network, destination, certain, seqs: new Set() };
     for (const seq of held) group.seqs.add(seq);

@@ -1,6 +1,7 @@
 // How far an erasure reaches. Nothing here changes the store.
-import type { Store } from "../../store/store.js";
-import type { Context } from "../context.js";
+
+import type { Reader } from "../../store/reader.js";
+import type { Reading } from "../context.js";
 import { reach } from "../lineage.js";
 import { hasLookup, lookup } from "../lookups.js";
 import { EPISODES, type Party, type StoredRecord } from "../model.js";
@@ -24,26 +25,26 @@ export interface Reach {
   leftElsewhere?: true | undefined;
 }
 
-export const living = (store: Store, seqs: Iterable<number>) =>
+export const living = (store: Reader, seqs: Iterable<number>) =>
   [...seqs].filter((seq) => !isGone(store, seq)).sort((a, b) => a - b);
 
 /** As `canSee`, and true also of a record whose newest change is damaged. */
-export const isCallers = ({ store, caller }: Context, seq: number) =>
+export const isCallers = ({ store, caller }: Reading, seq: number) =>
   seesAll(caller) ? !isGone(store, seq) : readable(store, [seq]).some((record) => isVisible(store, caller, record));
 
 /** The owner of a scope is told this much, or would answer a request as if it were done. An agent answers none. */
-export const anyElsewhere = (context: Context, seqs: number[]) =>
+export const anyElsewhere = (context: Reading, seqs: number[]) =>
   (context.caller.agent === undefined && seqs.some((seq) => !isCallers(context, seq))) || undefined;
 
 /** A record whose newest change is damaged still has its text, so an erasure must still find it. */
-function readableWith({ store, index }: Context, term: string, hits?: Set<number>): StoredRecord[] {
-  const seqs = index.lookup(term);
+function readableWith({ store, index }: Reading, term: string, hits?: Set<number>): StoredRecord[] {
+  const seqs = index.lookup(store, term);
   for (const seq of seqs) hits?.add(seq);
   return readable(store, seqs).filter(({ body }) => hasLookup(body, term));
 }
 
 /** Every version of some records, of any status, the records themselves included. `hits` collects all that the index named. */
-export function withVersions(context: Context, seqs: number[], hits?: Set<number>): Set<number> {
+export function withVersions(context: Reading, seqs: number[], hits?: Set<number>): Set<number> {
   const { store } = context;
   const facts = new Set(
     seqs.flatMap((seq) =>
@@ -59,7 +60,7 @@ export function withVersions(context: Context, seqs: number[], hits?: Set<number
 }
 
 /** These records, and the corrections that were made of them. */
-export function withCorrections(context: Context, seqs: number[], counts = (_: StoredRecord) => true): Set<number> {
+export function withCorrections(context: Reading, seqs: number[], counts = (_: StoredRecord) => true): Set<number> {
   const { store } = context;
   const found = new Set(seqs);
   const versions = seqs.length > 0 ? living(store, withVersions(context, seqs)) : [];
@@ -75,7 +76,7 @@ export function withCorrections(context: Context, seqs: number[], counts = (_: S
  * All that derives from what is `taken`. A correction sheds the parents of what it corrects and may keep their words, so
  * it counts too, unless it is a version of a record that was `asked` for. A rederived record names its own parents.
  */
-function derivedOf(context: Context, taken: Set<number>, asked: Set<number>): Set<number> {
+function derivedOf(context: Reading, taken: Set<number>, asked: Set<number>): Set<number> {
   const { store } = context;
   const found = new Set(taken);
   const isNew = (seq: number) => !found.has(seq);
@@ -94,7 +95,7 @@ const isMade = ({ body }: StoredRecord) => body.made_by !== undefined && body.ma
 const isEpisode = ({ body }: StoredRecord) => body.collection === EPISODES;
 
 /** The records that have the same text, scope and subject as one of these, themselves included. */
-function copiesOf(context: Context, seqs: Iterable<number>, hits?: Set<number>): Set<number> {
+function copiesOf(context: Reading, seqs: Iterable<number>, hits?: Set<number>): Set<number> {
   // One text at a time, so that forgetting most of a large store does not hold it all in memory.
   const copies = new Set<number>();
   for (const seq of seqs) {
@@ -106,10 +107,10 @@ function copiesOf(context: Context, seqs: Iterable<number>, hits?: Set<number>):
 }
 
 /** A forgotten record stays among them, since links lead through it. */
-const inView = (context: Context, seqs: Iterable<number>) =>
+const inView = (context: Reading, seqs: Iterable<number>) =>
   [...seqs].filter((seq) => isGone(context.store, seq) || isCallers(context, seq));
 
-function withVersionsAndCopies(context: Context, seqs: number[], hits?: Set<number>): Set<number> {
+function withVersionsAndCopies(context: Reading, seqs: number[], hits?: Set<number>): Set<number> {
   const versions = inView(context, withVersions(context, seqs, hits));
   return new Set([...versions, ...inView(context, copiesOf(context, versions, hits))]);
 }
@@ -121,7 +122,7 @@ interface Extent {
 }
 
 /** It takes only what the caller sees, and what memseal made of that for its scope. */
-export function reachOfRecords(context: Context, seqs: number[], { withDerived, takesVersions }: Extent): Reach {
+export function reachOfRecords(context: Reading, seqs: number[], { withDerived, takesVersions }: Extent): Reach {
   const { store, caller } = context;
   const hits = new Set<number>();
   const taken = withVersionsAndCopies(context, seqs.filter(takesVersions), hits);

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import * as field from "../../../base/fields.js";
-import type { Context } from "../context.js";
+import type { Writing } from "../context.js";
 import { HALF_LIFE_DAYS } from "../kinds.js";
 import { descendantsOf } from "../lineage.js";
 import { EPISODES, type StoredRecord, statusAt, validFrom } from "../model.js";
@@ -37,13 +37,13 @@ function standingOf(record: StoredRecord, now: number, cutoff: number): "due" | 
 
 /** Takes just what is due. Unlike `forget`, it leaves a record's other versions, and what was made of it. */
 export function applyRetention(
-  context: Context,
+  context: Writing,
   { days, scope, ...asked }: z.output<typeof retentionInput>,
 ): RetentionResult {
   const { store, caller } = context;
   const within = { scope: scopeFilter(caller, scope) };
   // Not `store.now()`: one entry from a clock that ran ahead would make everything due.
-  const now = store.options.clock();
+  const now = store.clock();
   const found: Record<"due" | "unstated" | "damaged", number[]> = { due: [], unstated: [], damaged: [] };
   for (const { seq } of store.projections.records()) {
     const record = tryLoad(store, seq);

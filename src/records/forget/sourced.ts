@@ -1,12 +1,13 @@
 // Tells what is about a subject from what they only said about others.
+
 import type { PartyLinks } from "../../store/projections.js";
-import type { Store } from "../../store/store.js";
+import type { Reader } from "../../store/reader.js";
 import { reach } from "../lineage.js";
 import { readable } from "../salvage.js";
 import { leaving, type SubjectReach } from "./subject.js";
 
 /** Of a subject's reach, the records that are about someone else, and that the subject was only a source of. */
-function onlySourced(store: Store, { records, reached }: SubjectReach): Set<number> {
+function onlySourced(store: Reader, { records, reached }: SubjectReach): Set<number> {
   const isSubject = (id: string) => reached.parties.includes(id);
   const aboutOthers = new Set<number>();
   const about = new Set<number>();
@@ -41,7 +42,7 @@ function onlySourced(store: Store, { records, reached }: SubjectReach): Set<numb
   return new Set(records.filter((seq) => !taken.has(seq)));
 }
 
-function linksInTables({ projections }: Store, seq: number): PartyLinks {
+function linksInTables({ projections }: Reader, seq: number): PartyLinks {
   const links: PartyLinks = {};
   for (const { party, role } of projections.partyLinks(seq))
     links[role] = [...(links[role] ?? []), projections.partyId(party) ?? ""];
@@ -49,7 +50,7 @@ function linksInTables({ projections }: Store, seq: number): PartyLinks {
 }
 
 /** The reach without what the subject only sourced. The name stays for as long as it is a source of those. */
-export function withoutSourced(store: Store, whole: SubjectReach): SubjectReach {
+export function withoutSourced(store: Reader, whole: SubjectReach): SubjectReach {
   const sourced = onlySourced(store, whole);
   return { ...leaving(store, whole, sourced), sourced: [...sourced] };
 }

@@ -2,8 +2,8 @@
 
 import { tablesMislead } from "../../store/check/erasure.js";
 import { PARTY_ROLES } from "../../store/projections.js";
-import type { Store } from "../../store/store.js";
-import type { Context } from "../context.js";
+import type { Reader } from "../../store/reader.js";
+import type { Reading } from "../context.js";
 import { descendantsOf } from "../lineage.js";
 import { lookup, sameWrites } from "../lookups.js";
 import type { Party, StoredRecord } from "../model.js";
@@ -25,11 +25,11 @@ export interface SubjectReach extends Reach {
 }
 
 /** Records that bear the name and that no link leads to, as when a recovery lost the party's own body. */
-function unlinked({ store, index }: Context, name: string, scope: string | undefined, linked: Set<number>) {
-  const named = new Set([...index.lookup(lookup.subject(name)), ...index.lookup(lookup.source(name))]);
+function unlinked({ store, index }: Reading, name: string, scope: string | undefined, linked: Set<number>) {
+  const named = new Set([...index.lookup(store, lookup.subject(name)), ...index.lookup(store, lookup.source(name))]);
   let seqs = [...named].filter((seq) => !linked.has(seq));
   if (seqs.length > 0 && scope !== undefined) {
-    const inScope = new Set(index.lookup(lookup.scope(scope)));
+    const inScope = new Set(index.lookup(store, lookup.scope(scope)));
     seqs = seqs.filter((seq) => inScope.has(seq));
   }
   return readable(store, seqs).filter(
@@ -43,7 +43,7 @@ const partyIdsFor = (name: string, { body }: StoredRecord) => [
 ];
 
 /** Opens every record, so it is kept for when the links are known to be short. */
-function* recordsSealing(store: Store, parties: Set<string>): Generator<number> {
+function* recordsSealing(store: Reader, parties: Set<string>): Generator<number> {
   for (const { seq } of store.projections.records()) {
     const links = readable(store, [seq])[0]?.body.parties;
     if (PARTY_ROLES.some((role) => links?.[role]?.some((id) => parties.has(id)))) yield seq;
@@ -51,7 +51,7 @@ function* recordsSealing(store: Store, parties: Set<string>): Generator<number> 
 }
 
 /** The twins of records that were tied to the subject by `alsoAbout` or an import: the same write, made without the tie. */
-function writtenAlsoWithout(context: Context, seqs: Iterable<number>, ids: Set<string>): number[] {
+function writtenAlsoWithout(context: Reading, seqs: Iterable<number>, ids: Set<string>): number[] {
   const { store } = context;
   const twins = [];
   for (const seq of seqs) {
@@ -73,7 +73,7 @@ function writtenAlsoWithout(context: Context, seqs: Iterable<number>, ids: Set<s
 }
 
 /** All about or by a subject, and all that derives from it. */
-export function reachOfSubject(context: Context, selector: SubjectSelector): SubjectReach {
+export function reachOfSubject(context: Reading, selector: SubjectSelector): SubjectReach {
   const { store, caller } = context;
   const { subject: name, allScopes } = selector;
   const linksOf = ({ seq }: Party) => store.projections.recordsOf(seq).map(({ record }) => record);
@@ -107,7 +107,7 @@ export function reachOfSubject(context: Context, selector: SubjectSelector): Sub
 }
 
 /** The reach without some of its records. The name stays for as long as one of those is tied to it. */
-export function leaving(store: Store, whole: SubjectReach, staying: Set<number>): SubjectReach {
+export function leaving(store: Reader, whole: SubjectReach, staying: Set<number>): SubjectReach {
   const needed = new Set([...staying].flatMap((seq) => store.projections.partiesOf(seq)));
   const neededIds = new Set(whole.parties.filter(({ seq }) => needed.has(seq)).map(({ id }) => id));
   return {
@@ -123,7 +123,7 @@ export function leaving(store: Store, whole: SubjectReach, staying: Set<number>)
 }
 
 /** What other scopes derived is left, and the name with it, so that the owner of the whole store can still forget it. */
-export function withinScope(context: Context, whole: SubjectReach): SubjectReach {
+export function withinScope(context: Reading, whole: SubjectReach): SubjectReach {
   const { records, sourced = [] } = whole;
   const elsewhere = new Set([...records, ...sourced].filter((seq) => !isCallers(context, seq)));
   if (elsewhere.size === 0) return whole;
@@ -135,7 +135,7 @@ export function withinScope(context: Context, whole: SubjectReach): SubjectReach
 }
 
 /** Call after the erasure, in its transaction, which this takes back rather than let a part pass for the whole. */
-export function confirmErased(store: Store, { reached }: SubjectReach): void {
+export function confirmErased(store: Reader, { reached }: SubjectReach): void {
   const owners = [...reached.parties, ...[...reached.records].map((seq) => store.log.row(seq).id)];
   if (owners.length > 0 && store.bodies.anyOwnedBy(owners)) throw tablesMislead();
 }

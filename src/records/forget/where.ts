@@ -1,10 +1,11 @@
 // What a filter selects for erasure. A slip that would only widen a search would here destroy, so it is refused.
+
 import { badInput } from "../../../base/error.js";
 import type { Json, JsonObject } from "../../../base/json.js";
 import { skeletonOf } from "../../guard/readings.js";
 import { POLICIES, STATUSES } from "../../ledger/entry.js";
 import { fold } from "../../search/terms.js";
-import type { Context } from "../context.js";
+import type { Reading } from "../context.js";
 import { KINDS } from "../kinds.js";
 import { lookup } from "../lookups.js";
 import { ORIGINS } from "../model.js";
@@ -112,12 +113,12 @@ function valuesWanted(where: JsonObject, field: string): string[] {
 }
 
 /** The caller's records in every collection. One that does not open is an error. */
-function* recordsIn(context: Context, scope: string | undefined): Generator<MemoryRecord> {
+function* recordsIn(context: Reading, scope: string | undefined): Generator<MemoryRecord> {
   const { store, index, caller } = context;
   const seqs =
     scope === undefined
       ? Array.from(store.projections.records(), ({ seq }) => seq)
-      : new Set([...index.lookup(lookup.scope(scope)), ...unsealedRecords(context)]);
+      : new Set([...index.lookup(store, lookup.scope(scope)), ...unsealedRecords(context)]);
   for (const seq of seqs) {
     const record = load(store, seq);
     if (record && isVisible(store, { ...caller, scope }, record)) yield viewOf(context, record);
@@ -126,7 +127,7 @@ function* recordsIn(context: Context, scope: string | undefined): Generator<Memo
 
 type Selection = { ids: string[] } & Pick<ForgetResult, "collectionsLeft" | "unknownFields" | "lookAlikes">;
 
-export function selectForErasure(context: Context, where: JsonObject, scope: string | undefined): Selection {
+export function selectForErasure(context: Reading, where: JsonObject, scope: string | undefined): Selection {
   const { caller } = context;
   const passes = compileWhere(where);
   const conditions = Object.entries(where).flatMap(([field, condition]) =>

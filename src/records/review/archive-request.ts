@@ -1,6 +1,7 @@
 // An agent's wish to archive a protected record. It waits in the review queue as a held note on that record.
-import type { Store } from "../../store/store.js";
-import type { Context } from "../context.js";
+
+import type { Reader } from "../../store/reader.js";
+import type { Writing } from "../context.js";
 import type { RecordState, StoredRecord } from "../model.js";
 import { load, loadAll } from "../read.js";
 import { annotate } from "../write/annotations.js";
@@ -11,13 +12,13 @@ const ARCHIVE_REQUESTS = "archive_request";
 export const isArchiveRequest = ({ body }: StoredRecord) =>
   body.collection === ARCHIVE_REQUESTS && body.made_by === "annotation";
 
-export const requestsToArchive = (store: Store, record: StoredRecord) =>
+export const requestsToArchive = (store: Reader, record: StoredRecord) =>
   loadAll(store, store.projections.children(record.seq)).filter(
     (note) => isArchiveRequest(note) && note.state.status === "held",
   );
 
 /** Returns the request's id: the same one for as long as it waits. */
-export function requestArchiving(context: Context, record: StoredRecord, reason: string | undefined): string {
+export function requestArchiving(context: Writing, record: StoredRecord, reason: string | undefined): string {
   const { store, caller } = context;
   const waiting = requestsToArchive(store, record).find(({ body }) => body.agent === caller.agent);
   if (waiting) return waiting.id;
@@ -28,7 +29,7 @@ export function requestArchiving(context: Context, record: StoredRecord, reason:
 }
 
 /** The record that a request is about. Undefined if it is forgotten, or this is no request. */
-export function recordToArchive(store: Store, request: StoredRecord): StoredRecord | undefined {
+export function recordToArchive(store: Reader, request: StoredRecord): StoredRecord | undefined {
   const [parent] = isArchiveRequest(request) ? store.projections.parents(request.seq) : [];
   return parent && load(store, parent.seq);
 }

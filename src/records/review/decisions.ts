@@ -1,7 +1,8 @@
 // The owner's decisions on held writes.
+
 import { MemsealError } from "../../../base/error.js";
 import { changeRecord } from "../change.js";
-import type { Context } from "../context.js";
+import type { Reading, Writing } from "../context.js";
 import { sourcesOf, subjectsOf } from "../lineage.js";
 import { type StoredRecord, statusAt, validFrom } from "../model.js";
 import { loadAll, requireRecord } from "../read.js";
@@ -9,14 +10,14 @@ import { endWithParents, place, requireCorrectable, settle } from "../write/plac
 import { findDuplicate, outcomeOf, sentToReview, type WriteResult } from "../write/write.js";
 import { isArchiveRequest, recordToArchive } from "./archive-request.js";
 
-function requireHeld(context: Context, id: string): StoredRecord {
+function requireHeld(context: Reading, id: string): StoredRecord {
   const record = requireRecord(context, id);
   if (record.state.status === "held") return record;
   throw new MemsealError("not_held", `Record ${id} is not waiting for review: it is ${record.state.status}.`);
 }
 
 /** A record that has left use since the agent asked stays as it is. */
-function grantArchiving({ store }: Context, request: StoredRecord): WriteResult {
+function grantArchiving({ store }: Writing, request: StoredRecord): WriteResult {
   const record = recordToArchive(store, request);
   const isInUse = record !== undefined && statusAt(record, store.now()) === "active";
   changeRecord(store, request, "approve", { status: "archived", held_for: undefined });
@@ -25,7 +26,7 @@ function grantArchiving({ store }: Context, request: StoredRecord): WriteResult 
 }
 
 /** Puts a held write through the ordinary rules, against the memory as it is now. */
-export function approve(context: Context, id: string): WriteResult {
+export function approve(context: Writing, id: string): WriteResult {
   const { store } = context;
   const record = requireHeld(context, id);
   if (isArchiveRequest(record)) return grantArchiving(context, record);
@@ -70,7 +71,7 @@ export function approve(context: Context, id: string): WriteResult {
   return { id, outcome, policy, supersedes, ...sentToReview(placement), invalidated, redacted: [] };
 }
 
-export function reject(context: Context, id: string, reason?: string): StoredRecord {
+export function reject(context: Writing, id: string, reason?: string): StoredRecord {
   const detail = reason === undefined ? undefined : { reason };
   return changeRecord(context.store, requireHeld(context, id), "reject", { status: "rejected" }, { detail });
 }

@@ -1,7 +1,8 @@
 // What is the owner's, and what an agent therefore cannot displace without an approval. Every rule asks here.
+
 import { makesPersonalClaim } from "../../guard/personal.js";
 import { readingsOf } from "../../guard/readings.js";
-import type { Store } from "../../store/store.js";
+import type { Reader } from "../../store/reader.js";
 import type { Caller } from "../context.js";
 import { guessKind, isPersonalKind } from "../kinds.js";
 import { descendantsOf } from "../lineage.js";
@@ -38,7 +39,7 @@ const isOwnersOrPersonal = (record: StoredRecord) => isOwners(record) || isPerso
  * A record is protected if it is the owner's, an identity or a preference, or if such a record rests on it. What rests
  * on it counts in any status, since a restore, a revert or a rederivation can bring it back.
  */
-export function anyProtected(store: Store, records: StoredRecord[]): boolean {
+export function anyProtected(store: Reader, records: StoredRecord[]): boolean {
   if (records.some(isOwnersOrPersonal)) return true;
   const roots = records.map(({ seq }) => seq);
   for (const seq of descendantsOf(store, roots)) {

@@ -1,7 +1,8 @@
 // Trust comes from the door: which of an agent's writes wait for the owner, and which are refused.
+
 import { MemsealError } from "../../../base/error.js";
 import { readsLikeInstruction } from "../../guard/instructions.js";
-import type { Context } from "../context.js";
+import type { Calling, Reading } from "../context.js";
 import { lookup } from "../lookups.js";
 import { HANDOFFS, type HoldReason, type RecordContent } from "../model.js";
 import { tryLoad } from "../read.js";
@@ -10,17 +11,17 @@ import type { Placement } from "../write/placement.js";
 import { anyProtected, isPersonal } from "./protection.js";
 
 /** An agent's memory is its scope if it is bound to one. Otherwise it could open a new scope for each claim. */
-function isMemoryEmpty({ caller, index, store }: Context): boolean {
-  if (caller.scope !== undefined) return index.lookup(lookup.scope(caller.scope)).length === 0;
+function isMemoryEmpty({ caller, index, store }: Reading): boolean {
+  if (caller.scope !== undefined) return index.lookup(store, lookup.scope(caller.scope)).length === 0;
   const [first] = store.projections.records();
   return first === undefined;
 }
 
 /** Only the owner's own words count here, or one approval would put each later step of the task under review. */
-function followsOwnersHandoff({ store, index }: Context, { collection, scope, session }: RecordContent): boolean {
+function followsOwnersHandoff({ store, index }: Reading, { collection, scope, session }: RecordContent): boolean {
   if (collection !== HANDOFFS || session === undefined) return false;
-  const inScope = new Set(index.lookup(lookup.collectionInScope(scope, HANDOFFS)));
-  for (const seq of index.lookup(lookup.inCollection(HANDOFFS, session)).toReversed()) {
+  const inScope = new Set(index.lookup(store, lookup.collectionInScope(scope, HANDOFFS)));
+  for (const seq of index.lookup(store, lookup.inCollection(HANDOFFS, session)).toReversed()) {
     const earlier = inScope.has(seq) && store.projections.status(seq) === "active" ? tryLoad(store, seq) : undefined;
     // A record with a policy is a correction or a version of a key, which `resume` never gives.
     if (earlier?.body.session !== session || earlier.state.policy !== undefined) continue;
@@ -31,7 +32,7 @@ function followsOwnersHandoff({ store, index }: Context, { collection, scope, se
 }
 
 /** `raw` is every string of the write before redaction, which could otherwise hide an encoded instruction. */
-export function holdReasons(context: Context, content: RecordContent, raw: string, placement: Placement): HoldReason[] {
+export function holdReasons(context: Reading, content: RecordContent, raw: string, placement: Placement): HoldReason[] {
   if (context.caller.agent === undefined) return [];
   // Any version counts: a value slipped into history is what a revert brings back, and what the echo guard turns away.
   const meetsProtected = anyProtected(context.store, placement.meets) || followsOwnersHandoff(context, content);
@@ -48,7 +49,7 @@ export function holdReasons(context: Context, content: RecordContent, raw: strin
 }
 
 /** A change to a record cannot wait in the queue as a new record can, so one that would be held is refused. */
-export function refuseUnreviewedChange({ caller, settings }: Context, reason = ""): void {
+export function refuseUnreviewedChange({ caller, settings }: Calling, reason = ""): void {
   if (caller.agent === undefined) return;
   if (settings.strict) throw new MemsealError("owner_only", "In strict mode only the owner can change a record.");
   if (readsLikeInstruction(reason)) {

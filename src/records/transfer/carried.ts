@@ -1,9 +1,9 @@
 // Legal holds and slashes travel in an owner's export, or moving to a new store would lift them.
 
+import { attempt } from "../../../base/attempt.js";
 import { withoutUndefined } from "../../../base/json.js";
-import { attempt } from "../../store/salvage.js";
-import type { Store } from "../../store/store.js";
-import type { Context } from "../context.js";
+import type { Reader } from "../../store/reader.js";
+import type { Reading, Writing } from "../context.js";
 import { type Holder, holdsOn, setHolds } from "../forget/legal-hold.js";
 import { sourcesOf, subjectsOf } from "../lineage.js";
 import type { LegalHold, Party, PartyState, RecordState, StoredRecord } from "../model.js";
@@ -34,7 +34,7 @@ const standingOf = ({ name, scope, state }: Party): PartyStanding =>
   withoutUndefined({ name, scope, holds: state.legal_holds, slashed: state.slashed });
 
 /** By id: the held or slashed parties that the caller may see, and a hold for each changed party that does not open. */
-function markedParties({ store, caller }: Context) {
+function markedParties({ store, caller }: Reading) {
   const marked = new Map<string, Party>();
   const unreadable = new Map<string, LegalHold>();
   for (const seq of attempt(() => store.projections.changedParties()) ?? []) {
@@ -47,8 +47,8 @@ function markedParties({ store, caller }: Context) {
 }
 
 /** For one export, of the scope `within` or of all: gives what each of its records carries. Call both inside a read. */
-export function carrier(context: Context, within: string | undefined, isFromStart: boolean) {
-  const { store, caller } = context;
+export function carrier(context: Reading, within: string | undefined, isFromStart: boolean) {
+  const { store } = context;
   const { marked, unreadable } = markedParties(context);
   const isWithin = (scope: string | undefined) => scope !== undefined && scope === (within ?? scope);
   const hasRecord = ({ seq }: Party) =>
@@ -56,9 +56,9 @@ export function carrier(context: Context, within: string | undefined, isFromStar
       isWithin(lastReadable(store, record)?.body.scope),
     );
   const recordless = isFromStart ? [...marked.values()].filter((it) => isWithin(it.scope) && !hasRecord(it)) : [];
-  const mayName = (id: string) => seesAll(caller) || attempt(() => canSee(context, store.log.seqOf(id) ?? -1));
 
-  return (record: StoredRecord): Carried => {
+  return (page: Reading, record: StoredRecord): Carried => {
+    const mayName = (id: string) => seesAll(page.caller) || attempt(() => canSee(page, page.store.log.seqOf(id) ?? -1));
     const partyIds = [...new Set([...subjectsOf(record), ...sourcesOf(record)])];
     const parties = [...partyIds.flatMap((id) => marked.get(id) ?? []), ...recordless.splice(0)];
     const roots = (record.state.slashed_by ?? []).map((id) => (mayName(id) ? id : record.id));
@@ -73,12 +73,12 @@ export function carrier(context: Context, within: string | undefined, isFromStar
 }
 
 /** Whether it is so now or ever was. What the owner has lifted here, an older file does not put back. */
-function hasBeen(store: Store, holder: Holder, isSo: (state: Partial<RecordState & PartyState>) => unknown): boolean {
+function hasBeen(store: Reader, holder: Holder, isSo: (state: Partial<RecordState & PartyState>) => unknown): boolean {
   const wasSoAt = (seq: number) => isSo(store.bodies.open<{ at: string; state: PartyState }>(seq)?.body.state ?? {});
   return Boolean(isSo(holder.state)) || [holder.seq, ...store.projections.changes(holder.seq)].some(wasSoAt);
 }
 
-function putHoldsBack(context: Context, holder: Holder, carried: LegalHold[] = []): void {
+function putHoldsBack(context: Writing, holder: Holder, carried: LegalHold[] = []): void {
   const { store } = context;
   const holds = [...holdsOn(holder)];
   for (const hold of carried) {
@@ -91,7 +91,7 @@ function putHoldsBack(context: Context, holder: Holder, carried: LegalHold[] = [
   if (holds.length > holdsOn(holder).length) setHolds(store, holder, "legal_hold", holds);
 }
 
-function putStandingBack(context: Context, { name, scope, holds, slashed }: PartyStanding): void {
+function putStandingBack(context: Writing, { name, scope, holds, slashed }: PartyStanding): void {
   const { store } = context;
   const party = ensureParty(context, name, scope);
   const isNewlySlashed = slashed && !hasBeen(store, party, (state) => state.slashed);
@@ -99,13 +99,13 @@ function putStandingBack(context: Context, { name, scope, holds, slashed }: Part
 }
 
 /** A slash that the record has not inherited here becomes its own, so that there is a record to reinstate. */
-function putSlashBack(context: Context, record: StoredRecord, roots: string[] = []): void {
+function putSlashBack(context: Writing, record: StoredRecord, roots: string[] = []): void {
   const hasHad = (root: string) => hasBeen(context.store, record, (state) => state.slashed_by?.includes(root));
   if (!roots.every(hasHad) && !hasHad(record.id)) markRecords(context, record.id, [record.seq], true);
 }
 
 /** Gives the record `id`, which a row has become or was found to be, what that row carries. */
-export function putBack(context: Context, id: string, carried: Carried, isNew: boolean): void {
+export function putBack(context: Writing, id: string, carried: Carried, isNew: boolean): void {
   const { legalHolds, slashedBy, partyStandings = [] } = carried;
   for (const standing of partyStandings) {
     const { name, scope } = standing;

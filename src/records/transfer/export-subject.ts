@@ -1,5 +1,5 @@
 // What an export for one subject holds, and which names an export may show.
-import type { Context } from "../context.js";
+import type { Reading } from "../context.js";
 import { reachOfSubject, type SubjectSelector } from "../forget/subject.js";
 import { descendantsOf } from "../lineage.js";
 import { lookup, recordsWith } from "../lookups.js";
@@ -8,7 +8,7 @@ import { refuseSeveralScopes } from "../parties.js";
 import { canSee, isVisible, loadVisible, scopeFilter } from "../read.js";
 
 /** All that bears a name, and all that derives from that, in log order. Some of it may not be the caller's to see. */
-export function recordsOfSubject(context: Context, selector: SubjectSelector): number[] {
+export function recordsOfSubject(context: Reading, selector: SubjectSelector): number[] {
   const { store, caller } = context;
   if (caller.agent === undefined) return reachOfSubject(context, selector).records;
   // A name can stand on hidden records alone, so an agent starts from the records that it sees, and not from the name.
@@ -21,24 +21,28 @@ export function recordsOfSubject(context: Context, selector: SubjectSelector): n
   return [...new Set([...seqs, ...descendantsOf(store, seqs)])].sort((a, b) => a - b);
 }
 
+/** Whether a subject or source that a record inherits may be named. It is asked in each page's transaction. */
+export type Naming = (page: Reading, party: Party) => boolean;
+
 /**
  * Tells whether an export may name a party that a record inherits. For an agent, a record that it sees must bear the
  * name. An export `onlyFor` a subject names them, and the sources of their own records.
  */
-export function nameGuard(context: Context, onlyFor: string | undefined): (party: Party) => boolean {
-  const { store, caller } = context;
-  const theirs = onlyFor === undefined ? [] : loadVisible(context, context.index.lookup(lookup.subject(onlyFor)));
+export function nameGuard(context: Reading, onlyFor: string | undefined): Naming {
+  const { caller } = context;
+  const theirs =
+    onlyFor === undefined ? [] : loadVisible(context, context.index.lookup(context.store, lookup.subject(onlyFor)));
   const theirSources = new Set(theirs.flatMap(({ body }) => body.parties?.source ?? []));
   const known = new Map<string, boolean>();
-  const isOnVisibleRecord = ({ seq }: Party) =>
-    store.projections
+  const isOnVisibleRecord = (page: Reading, { seq }: Party) =>
+    page.store.projections
       .recordsOf(seq)
-      .some(({ record, role }) => !role.startsWith("inherited") && canSee(context, record));
-  return (party) => {
+      .some(({ record, role }) => !role.startsWith("inherited") && canSee(page, record));
+  return (page, party) => {
     if ((caller.scope ?? party.scope) !== party.scope) return false;
     if (onlyFor !== undefined && party.name !== onlyFor && !theirSources.has(party.id)) return false;
     if (caller.agent === undefined) return true;
-    if (!known.has(party.id)) known.set(party.id, isOnVisibleRecord(party));
+    if (!known.has(party.id)) known.set(party.id, isOnVisibleRecord(page, party));
     return known.get(party.id) === true;
   };
 }

@@ -1,19 +1,23 @@
 // Records as they leave the store: whole, of every status and collection.
+
 import * as z from "zod";
+import { attempt } from "../../../base/attempt.js";
 import * as field from "../../../base/fields.js";
 import { withoutUndefined } from "../../../base/json.js";
-import { attempt, expectedSize } from "../../store/salvage.js";
+import { expectedSize } from "../../store/salvage.js";
 import { storeDamaged } from "../../store/sqlite/database.js";
 import { isAboutNobodyElse } from "../about.js";
-import type { Context } from "../context.js";
+import type { Context, Reading } from "../context.js";
+import { read } from "../context.js";
 import { cautiousState } from "../forget/legal-hold.js";
-import type { Party, RecordContent, StoredRecord } from "../model.js";
+import type { RecordContent, StoredRecord } from "../model.js";
 import { partyById } from "../parties.js";
 import { canSee, isGone, isVisible, scopeFilter, tryLoad, unknownRecord } from "../read.js";
 import { isOwners } from "../review/protection.js";
 import { lastReadable, shouldOpen } from "../salvage.js";
 import { type MemoryRecord, viewOf } from "../view.js";
 import { type Carried, carrier } from "./carried.js";
+import type { Naming } from "./export-subject.js";
 import { nameGuard, recordsOfSubject } from "./export-subject.js";
 
 export const exportInput = z.strictObject({
@@ -24,6 +28,8 @@ export const exportInput = z.strictObject({
   cursor: field.id.optional().describe("The `next` of the page before: only records written after that one"),
 });
 export type ExportSelection = z.input<typeof exportInput>;
+
+type Selection = z.output<typeof exportInput>;
 
 export interface NamedParty {
   name: string;
@@ -45,14 +51,11 @@ export interface ExportedRecord extends MemoryRecord, Carried {
 const PAGE_RECORDS = 500;
 const PAGE_CHARS = 4 * 2 ** 20;
 
-/** Which of the subjects and sources that a record inherits may be named. */
-type Naming = (party: Party) => boolean;
-
-function exported(context: Context, record: StoredRecord, now: number, mayName: Naming): ExportedRecord {
+function exported(context: Reading, record: StoredRecord, now: number, mayName: Naming): ExportedRecord {
   const { store } = context;
   const { parties, made_by, corrects, kind_stated } = record.body;
   const named = (ids: string[] = []) => {
-    const shown = ids.flatMap((id) => partyById(store, id) ?? []).filter(mayName);
+    const shown = ids.flatMap((id) => partyById(store, id) ?? []).filter((party) => mayName(context, party));
     return shown.length > 0 ? shown.map(({ name, scope }) => ({ name, scope })) : undefined;
   };
   const vouched = (record.body.agent !== undefined && isOwners(record)) || undefined;
@@ -81,15 +84,44 @@ export const exportIncomplete = ({ unreadable, partial }: ExportDamage) =>
   );
 
 /** Its text and fields, for the owner alone: the change that does not open may be one that hid it from an agent. */
-function exportedInPart(context: Context, record: StoredRecord, now: number, mayName: Naming): ExportedRecord {
+function exportedInPart(context: Reading, record: StoredRecord, now: number, mayName: Naming): ExportedRecord {
   return attempt(() => exported(context, record, now, mayName)) ?? viewOf(context, record, now, []);
 }
 
 /** The last record of a page may since have been forgotten. */
-function placeOfCursor(context: Context, id: string): number {
+function placeOfCursor(context: Reading, id: string): number {
   const seq = context.store.log.seqOf(id);
   if (seq === undefined || !(isGone(context.store, seq) || canSee(context, seq))) throw unknownRecord(id);
   return seq;
+}
+
+interface ExportPlan {
+  within: string | undefined;
+  onlyFor: string | undefined;
+  mayName: Naming;
+  carry: ReturnType<typeof carrier> | undefined;
+  damaged: ExportDamage;
+}
+
+/** Undefined if the entry is no record that is wanted, or does not open, which is counted. */
+function exportedAt(context: Reading, seq: number, now: number, plan: ExportPlan): ExportedRecord | undefined {
+  const { store, caller } = context;
+  const { within, onlyFor, mayName, carry, damaged } = plan;
+  const isWanted = (record: StoredRecord) =>
+    isVisible(store, caller, record) &&
+    (within === undefined || record.body.scope === within) &&
+    (onlyFor === undefined || isAboutNobodyElse(store, record, onlyFor));
+  if (!shouldOpen(store, seq)) return undefined;
+  const whole = attempt(() => tryLoad(store, seq));
+  if (whole && !isWanted(whole)) return undefined;
+  const intact = whole && attempt(() => exported(context, whole, now, mayName));
+  if (intact) return { ...intact, ...carry?.(context, whole) };
+  const part = caller.agent === undefined ? lastReadable(store, seq) : undefined;
+  if (part && !isWanted(part)) return undefined;
+  damaged[part ? "partial" : "unreadable"]++;
+  if (!part) return undefined;
+  const state = attempt(() => cautiousState(store, seq)) ?? part.state;
+  return { ...exportedInPart(context, part, now, mayName), ...carry?.(context, { ...part, state }) };
 }
 
 /**
@@ -99,47 +131,32 @@ function placeOfCursor(context: Context, id: string): number {
  */
 export function* exportedRecords(
   context: Context,
-  { subject, scope, allScopes, withOthers, cursor }: z.output<typeof exportInput>,
+  selection: Selection,
   damaged: ExportDamage,
 ): Generator<ExportedRecord> {
-  const { store, caller } = context;
-  const within = subject === undefined ? scopeFilter(caller, scope) : undefined;
+  const { subject, scope, allScopes, withOthers, cursor } = selection;
+  const within = subject === undefined ? scopeFilter(context.caller, scope) : undefined;
   const onlyFor = withOthers ? undefined : subject;
-  const isWanted = (record: StoredRecord) =>
-    isVisible(store, caller, record) &&
-    (within === undefined || record.body.scope === within) &&
-    (onlyFor === undefined || isAboutNobodyElse(store, record, onlyFor));
-  const mayName = store.read(() => nameGuard(context, onlyFor));
-  const chosen =
-    subject === undefined ? undefined : store.read(() => recordsOfSubject(context, { subject, scope, allScopes }));
-  const end = chosen?.length ?? store.read(() => expectedSize(store));
-  const last = cursor === undefined ? -1 : store.read(() => placeOfCursor(context, cursor));
+  const isOwnersWhole = context.caller.agent === undefined && subject === undefined;
+  const { chosen, end, last, ...helpers } = read(context, (reading) => {
+    const mayName = nameGuard(reading, onlyFor);
+    const chosen = subject === undefined ? undefined : recordsOfSubject(reading, { subject, scope, allScopes });
+    const end = chosen?.length ?? expectedSize(reading.store);
+    const last = cursor === undefined ? -1 : placeOfCursor(reading, cursor);
+    const carry = isOwnersWhole ? carrier(reading, within, cursor === undefined) : undefined;
+    return { chosen, end, last, mayName, carry };
+  });
+  const plan = { ...helpers, within, onlyFor, damaged };
   let next = (chosen ? chosen.findLastIndex((seq) => seq <= last) : last) + 1;
-  const isOwnersWhole = caller.agent === undefined && subject === undefined;
-  const carry = isOwnersWhole ? store.read(() => carrier(context, within, cursor === undefined)) : undefined;
-
-  const read = (seq: number, now: number): ExportedRecord | undefined => {
-    if (!shouldOpen(store, seq)) return undefined;
-    const whole = attempt(() => tryLoad(store, seq));
-    if (whole && !isWanted(whole)) return undefined;
-    const intact = whole && attempt(() => exported(context, whole, now, mayName));
-    if (intact) return { ...intact, ...carry?.(whole) };
-    const part = caller.agent === undefined ? lastReadable(store, seq) : undefined;
-    if (part && !isWanted(part)) return undefined;
-    damaged[part ? "partial" : "unreadable"]++;
-    if (!part) return undefined;
-    const state = attempt(() => cautiousState(store, seq)) ?? part.state;
-    return { ...exportedInPart(context, part, now, mayName), ...carry?.({ ...part, state }) };
-  };
-  const readPage = () => {
+  const readPage = (reading: Reading) => {
     const page: ExportedRecord[] = [];
-    const now = attempt(() => store.now()) ?? store.options.clock();
+    const now = attempt(() => reading.store.now()) ?? reading.store.clock();
     for (let chars = 0, stop = Math.min(next + PAGE_RECORDS, end); next < stop && chars < PAGE_CHARS; next++) {
-      const record = read(chosen?.[next] ?? next, now);
+      const record = exportedAt(reading, chosen?.[next] ?? next, now, plan);
       if (record) page.push(record);
       chars += record?.text.length ?? 0;
     }
     return page;
   };
-  while (next < end) yield* store.read(readPage);
+  while (next < end) yield* read(context, readPage);
 }

@@ -1,9 +1,10 @@
 // Writes one batch of an import, and the event that says so, inside one write transaction.
+
 import { MemsealError } from "../../../base/error.js";
 import { withoutUndefined } from "../../../base/json.js";
 import { canonicalJson } from "../../ledger/entry.js";
 import { changeRecord } from "../change.js";
-import type { Context } from "../context.js";
+import type { Reading, Writing } from "../context.js";
 import { duplicatesOf } from "../lookups.js";
 import { isCurrent, type RecordContent, type RecordState, type StoredRecord, validFrom } from "../model.js";
 import { canBeVersions, canSee, findRecord, isGone, requireRecord } from "../read.js";
@@ -29,20 +30,20 @@ export interface ImportOutcome {
 const FORGOTTEN: ImportOutcome = { outcome: "forgotten" };
 const hasEnded = (status: string | undefined) => status === "superseded" || status === "invalidated";
 
-function isForgotten({ store }: Context, id: string): boolean {
+function isForgotten({ store }: Reading, id: string): boolean {
   const seq = store.log.seqOf(id);
   return seq !== undefined && isGone(store, seq);
 }
 
 /** The same record from an earlier export, whatever has become of it here. */
-function earlierCopy(context: Context, content: RecordContent): StoredRecord | undefined {
+function earlierCopy(context: Reading, content: RecordContent): StoredRecord | undefined {
   const identity = ({ source, key, object, collection, meta }: RecordContent) =>
     canonicalJson({ source, key, object, collection, meta });
   return duplicatesOf(context, content).find((copy) => isOwners(copy) && identity(copy.body) === identity(content));
 }
 
 /** Writes a record in the state that its file gives it, and ends the version that it replaces. */
-function writeWithHistory(context: Context, draft: Draft, state: Partial<RecordState>, replaces?: StoredRecord) {
+function writeWithHistory(context: Writing, draft: Draft, state: Partial<RecordState>, replaces?: StoredRecord) {
   const result = writeRecord(context, { ...draft, state: { ...state, supersedes: replaces?.id } });
   if (replaces && replaces.state.superseded_by === undefined) {
     const written = requireRecord(context, result.id);
@@ -53,13 +54,13 @@ function writeWithHistory(context: Context, draft: Draft, state: Partial<RecordS
 }
 
 /** The record that a file names as another version, if the writer sees it and it can be one. */
-function versionNamed(context: Context, content: RecordContent, id: string | null | undefined) {
+function versionNamed(context: Reading, content: RecordContent, id: string | null | undefined) {
   const record = id ? findRecord(context, id) : undefined;
   return record && canBeVersions(content, record.body) ? record : undefined;
 }
 
 /** A file may name a record that comes later in it, so only a link to one that is here can be judged. */
-function withoutBadLinks(context: Context, content: RecordContent, state: Partial<RecordState>): Partial<RecordState> {
+function withoutBadLinks(context: Reading, content: RecordContent, state: Partial<RecordState>): Partial<RecordState> {
   const isHere = (id: string | undefined): id is string =>
     id !== undefined && !isGone(context.store, context.store.log.seqOf(id) ?? -1);
   const { superseded_by, invalidated_by } = state;
@@ -74,7 +75,7 @@ function withoutBadLinks(context: Context, content: RecordContent, state: Partia
 type IdOf = (link: Link) => string | null | undefined;
 
 /** `id` is for the record, if one is written. */
-function writeOne(context: Context, { record, draft }: ImportDraft, idOf: IdOf, id?: string): ImportOutcome {
+function writeOne(context: Writing, { record, draft }: ImportDraft, idOf: IdOf, id?: string): ImportOutcome {
   const { store, caller } = context;
   const { own, status } = record;
   const { content } = draft;
@@ -116,7 +117,7 @@ function writeOne(context: Context, { record, draft }: ImportDraft, idOf: IdOf, 
 
 /** Passes over a row whose record is here or was forgotten. Our own export names that record, and `rows` knows the others. */
 function writeRow(
-  context: Context,
+  context: Writing,
   item: ImportDraft,
   idOf: IdOf,
   rows?: ImportRows,
@@ -150,12 +151,12 @@ export interface BatchOptions extends Pick<BatchEvent, "digest" | "first" | "bri
 }
 
 export function writeBatch(
-  context: Context,
+  context: Writing,
   drafts: ImportDraft[],
   { digest, first, bridged, dryRun, source, onRecord }: BatchOptions,
 ): ImportOutcome[] {
   const { store } = context;
-  const journal = ImportJournal.of(store);
+  const journal = new ImportJournal(store);
   const run = journal.run(digest);
   if (first > run.done && !dryRun) throw new MemsealError("import_undone", "This import was undone while it ran.");
   const event: BatchEvent = { digest, first: Math.max(first, run.done), start: store.size, ids: [], bridged };

@@ -1,4 +1,5 @@
 // From a record as a file gives it to what will be sealed. Nothing here touches the store.
+
 import * as z from "zod";
 import { badInput } from "../../../base/error.js";
 import * as field from "../../../base/fields.js";
@@ -6,7 +7,7 @@ import { withoutUndefined } from "../../../base/json.js";
 import { parse } from "../../../base/parse.js";
 import { POLICIES, STATUSES } from "../../ledger/entry.js";
 import { requireSoundAttestation } from "../attestation.js";
-import type { Context } from "../context.js";
+import type { Calling } from "../context.js";
 import { holdInput } from "../forget/legal-hold.js";
 import type { RecordState } from "../model.js";
 import { type Draft, draftOf, draftWithHooks, Redactor, rememberInput } from "../write/draft.js";
@@ -75,7 +76,7 @@ export function checkImported(given: ImportedRecord): CheckedRecord {
   return record;
 }
 
-export async function importDraft(context: Context, given: ImportedRecord): Promise<ImportDraft> {
+export async function importDraft(context: Calling, given: ImportedRecord): Promise<ImportDraft> {
   const record = checkImported(given);
   const { own, status = "active" } = record;
   const input = Object.assign(withoutUndefined(record), { derivedFrom: undefined, private: undefined });

@@ -1,7 +1,10 @@
 // How far each import has come. It is read from sealed `import` events, which hold no text and no name.
+
 import type { Body } from "../../store/bodies.js";
+import type { StoreCache } from "../../store/caches.js";
+import type { Reader } from "../../store/reader.js";
 import { storeDamaged } from "../../store/sqlite/database.js";
-import type { Store } from "../../store/store.js";
+import type { Writer } from "../../store/writer.js";
 import type { ErasureBody } from "../forget/forget.js";
 
 /** What a batch keeps so that its rows can be known again. The digests are keyed with `row_key`. */
@@ -61,39 +64,44 @@ export interface Run {
   bridged?: true;
 }
 
-export function importEvent<Event>(store: Store, seq: number): Event {
+export function importEvent<Event>(store: Reader, seq: number): Event {
   const opened = store.bodies.open<Body & Event>(seq);
   if (!opened) throw storeDamaged(`Entry ${seq}, which says what was imported, does not open.`, "record_damaged");
   return opened.body;
 }
 
 const newRun = (): Run => ({ done: 0, batches: [], keptOut: new Set() });
-const journals = new WeakMap<Store, ImportJournal>();
 
-export class ImportJournal {
-  private readonly runs = new Map<string, Run>();
-  private readonly rowKeys: { key: string; seq: number }[] = [];
+/** What the import events say, as far as they have been read. None is ever erased. */
+class ImportsRead implements StoreCache {
+  readonly runs = new Map<string, Run>();
+  readonly rowKeys: { key: string; seq: number }[] = [];
   private size = 0;
-  private opened: { seq: number; ids: BatchEvent["ids"] } | undefined;
+  private lastEvent = -1;
 
-  private constructor(private readonly store: Store) {}
-
-  /** Call as a transaction begins, so that only committed events are taken in. */
-  static of(store: Store): ImportJournal {
-    const journal = journals.get(store) ?? new ImportJournal(store);
-    journals.set(store, journal);
-    if (journal.size === store.size) return journal;
-    for (const seq of store.projections.events("import")) {
-      if (seq >= journal.size && !store.projections.isLost(seq)) journal.takeIn(seq);
-    }
-    journal.size = store.size;
-    return journal;
+  rewound(size: number): void {
+    this.size = Math.min(this.size, size);
+    if (this.lastEvent < size) return;
+    this.runs.clear();
+    this.rowKeys.length = 0;
+    this.size = 0;
+    this.lastEvent = -1;
   }
 
-  private takeIn(seq: number): void {
-    const event = importEvent<BatchEvent | UndoEvent | RowEvent>(this.store, seq);
+  erased(): void {}
+
+  catchUp(store: Reader): void {
+    if (this.size === store.size) return;
+    for (const seq of store.projections.events("import")) {
+      if (seq > this.lastEvent && !store.projections.isLost(seq)) this.takeIn(seq, importEvent(store, seq));
+    }
+    this.size = store.size;
+  }
+
+  private takeIn(seq: number, event: BatchEvent | UndoEvent | RowEvent): void {
+    this.lastEvent = seq;
     if ("record" in event) return;
-    const run = this.run(event.digest);
+    const run = this.runs.get(event.digest) ?? newRun();
     if ("ids" in event) {
       if (event.row_key) this.rowKeys.push({ key: event.row_key, seq });
       run.batches.push({ first: event.first, start: event.start, seq });
@@ -103,33 +111,44 @@ export class ImportJournal {
       for (const place of event.kept_out) run.keptOut.add(place);
     }
     this.runs.set(event.digest, run);
-    this.size = seq + 1;
+  }
+}
+
+const keptImports = () => new ImportsRead();
+
+export class ImportJournal {
+  private readonly read: ImportsRead;
+  private opened: { seq: number; ids: BatchEvent["ids"] } | undefined;
+
+  constructor(private readonly store: Reader) {
+    this.read = store.cached(keptImports);
+    this.read.catchUp(store);
   }
 
   run(digest: string): Run {
-    return this.runs.get(digest) ?? newRun();
+    return this.read.runs.get(digest) ?? newRun();
   }
 
   /** A recovered store or an adopted copy shares its earlier keys with another database, so it makes no id with them. */
   keysOfRows(): RowKeys {
     const recovered = this.store.projections.events("recovery").at(-1) ?? 0;
     return {
-      current: this.rowKeys.find(({ seq }) => seq > recovered)?.key,
-      earlier: this.rowKeys.filter(({ seq }) => seq < recovered).map(({ key }) => key),
+      current: this.read.rowKeys.find(({ seq }) => seq > recovered)?.key,
+      earlier: this.read.rowKeys.filter(({ seq }) => seq < recovered).map(({ key }) => key),
     };
   }
 
   /** The digest of the file import that wrote last, and is not undone. */
   newest(): string | undefined {
     const lastWrite = ({ batches, bridged }: Run) => (bridged ? 0 : (batches.at(-1)?.seq ?? 0));
-    const standing = [...this.runs].filter(([, run]) => lastWrite(run) > 0);
+    const standing = [...this.read.runs].filter(([, run]) => lastWrite(run) > 0);
     return standing.sort(([, left], [, right]) => lastWrite(right) - lastWrite(left))[0]?.[0];
   }
 
   /** The batches of the file imports that stand, and wrote after entry `seq`. */
   batchesOfLater(seq: number): Batch[] {
     const isLater = ({ batches, bridged }: Run) => !bridged && (batches.at(-1)?.seq ?? 0) > seq;
-    return [...this.runs.values()].filter(isLater).flatMap(({ batches }) => batches);
+    return [...this.read.runs.values()].filter(isLater).flatMap(({ batches }) => batches);
   }
 
   idsOf({ seq }: Batch): BatchEvent["ids"] {
@@ -145,7 +164,7 @@ export class ImportJournal {
 }
 
 /** Whether a record went with the undoing of an import, which is no request to forget it. */
-export function wentWithUndo(store: Store, id: string): boolean {
+export function wentWithUndo(store: Reader, id: string): boolean {
   const tombstone = store.projections.tombstoneOf(store.log.seqOf(id) ?? -1);
   const entry = tombstone === undefined ? undefined : store.log.entry(tombstone);
   if (entry?.type !== "tombstone") return false;
@@ -153,8 +172,8 @@ export function wentWithUndo(store: Store, id: string): boolean {
 }
 
 /** Notes that a place in a bridge's import is a record that was here already, so that its erasure is remembered. */
-export function noteMatch(store: Store, digest: string, place: number, id: string): void {
-  if (ImportJournal.of(store).run(digest).done !== place) return;
+export function noteMatch(store: Writer, digest: string, place: number, id: string): void {
+  if (new ImportJournal(store).run(digest).done !== place) return;
   store.appendEvent("import", {
     digest,
     first: place,

@@ -1,9 +1,10 @@
 // Knows a file's row again after its record was forgotten, and keeps none of its words. An imported record's id is a
 // keyed digest of its row and scope, so the log's own index leads from the row to the record, or to its tombstone.
+
 import { createHmac } from "node:crypto";
 import { newKey } from "../../../keys/seal.js";
 import { STORE_OWNER } from "../../store/bodies.js";
-import type { Store } from "../../store/store.js";
+import type { Writer } from "../../store/writer.js";
 import type { RecordContent } from "../model.js";
 import {
   type BatchEvent,
@@ -60,7 +61,7 @@ export class ImportRows {
 
   /** For one batch, inside its transaction. */
   constructor(
-    private readonly store: Store,
+    private readonly store: Writer,
     private readonly source: FileRows,
     private readonly keys: RowKeys,
   ) {

@@ -1,8 +1,10 @@
 // Takes an import back: forgets what it wrote, and restores what it replaced.
+
 import { badInput, MemsealError } from "../../../base/error.js";
-import type { Store } from "../../store/store.js";
+import type { Reader } from "../../store/reader.js";
+import type { Writer } from "../../store/writer.js";
 import { changeRecord } from "../change.js";
-import type { Context } from "../context.js";
+import type { Reading, Writing } from "../context.js";
 import { erase, type ForgetResult } from "../forget/forget.js";
 import { refuseHeld } from "../forget/legal-hold.js";
 import { descendantsOf } from "../lineage.js";
@@ -18,11 +20,11 @@ export interface UndoImportResult extends ForgetResult {
 const OUTLASTS_UNDO = new Set(["confirm", "legal_hold", "slash"]);
 
 /** The changes by which an import ended records that it did not write, by record. */
-function endedOutside(store: Store, batches: Batch[], written: Set<number>): Map<number, number[]> {
+function endedOutside(store: Reader, batches: Batch[], written: Set<number>): Map<number, number[]> {
   const ended = new Map<number, number[]>();
   for (const batch of batches) {
     for (const { seq, json } of store.log.rows(batch.start, batch.seq)) {
-      const entry = JSON.parse(json) as ReturnType<Store["log"]["entry"]>;
+      const entry = JSON.parse(json) as ReturnType<Reader["log"]["entry"]>;
       const record =
         entry.type === "change" && !OUTLASTS_UNDO.has(entry.action) ? store.log.seqOf(entry.record) : undefined;
       if (record === undefined || written.has(record) || isGone(store, record)) continue;
@@ -36,7 +38,7 @@ function endedOutside(store: Store, batches: Batch[], written: Set<number>): Map
  * Records outside the import that derive from it, replace or correct a part of it, or have changed since it ended them.
  * One that may do so and is too damaged to tell counts.
  */
-function builtOn(store: Store, written: Set<number>, ended: Map<number, number[]>): number[] {
+function builtOn(store: Reader, written: Set<number>, ended: Map<number, number[]>): number[] {
   const seqOf = (id: string | undefined) => (id === undefined ? -1 : (store.log.seqOf(id) ?? -1));
   const isDamaged = (seq: number) => shouldOpen(store, seq) && !tryLoad(store, seq);
   const built = descendantsOf(store, written);
@@ -58,7 +60,7 @@ function builtOn(store: Store, written: Set<number>, ended: Map<number, number[]
   return [...built].filter((seq) => !written.has(seq) && !isGone(store, seq));
 }
 
-function builtOnError(context: Context, built: number[]): MemsealError {
+function builtOnError(context: Reading, built: number[]): MemsealError {
   const seen = built.filter((seq) => canSee(context, seq));
   const ids = seen.slice(0, 5).map((seq) => context.store.log.row(seq).id);
   const more = seen.length > ids.length ? ` and ${seen.length - ids.length} more` : "";
@@ -70,7 +72,7 @@ function builtOnError(context: Context, built: number[]): MemsealError {
 }
 
 /** A later import that found a row here wrote no record of its own for it, and would lose it. */
-function refuseIfShared(store: Store, journal: ImportJournal, batches: Batch[], written: Set<number>): void {
+function refuseIfShared(store: Reader, journal: ImportJournal, batches: Batch[], written: Set<number>): void {
   const isWritten = (id: string | null) => id !== null && written.has(store.log.seqOf(id) ?? -1);
   if (journal.batchesOfLater(batches.at(-1)?.seq ?? 0).some((batch) => journal.idsOf(batch).some(isWritten))) {
     throw new MemsealError(
@@ -80,7 +82,7 @@ function refuseIfShared(store: Store, journal: ImportJournal, batches: Batch[], 
   }
 }
 
-function restore(store: Store, seq: number, size: number): string[] {
+function restore(store: Writer, seq: number, size: number): string[] {
   const [record, before] = [load(store, seq), load(store, seq, size)];
   if (!record || !before) return [];
   const cleared = Object.fromEntries(Object.keys(record.state).map((name) => [name, undefined]));
@@ -88,9 +90,9 @@ function restore(store: Store, seq: number, size: number): string[] {
 }
 
 /** Call inside a write. Without a digest it takes the newest import. */
-export function undoImport(context: Context, asked: string | undefined, dryRun?: boolean): UndoImportResult {
+export function undoImport(context: Writing, asked: string | undefined, dryRun?: boolean): UndoImportResult {
   const { store } = context;
-  const journal = ImportJournal.of(store);
+  const journal = new ImportJournal(store);
   const digest = asked ?? journal.newest();
   const batches = digest === undefined ? [] : journal.run(digest).batches;
   if (digest === undefined || batches.length === 0) {

@@ -1,11 +1,12 @@
 // With a revert authority, going back to an old value needs a capability. One names the fact's current version, so it
 // is spent by the write that it allows.
+
 import { createHmac, timingSafeEqual } from "node:crypto";
 import { badInput, MemsealError } from "../../../base/error.js";
 import { ed25519Signer } from "../../../keys/signer.js";
 import { isAdmissibleKey, verifySignature } from "../../../verify/core/signature.js";
 import { canonicalJson } from "../../ledger/entry.js";
-import type { Context } from "../context.js";
+import type { Calling } from "../context.js";
 
 /** What a capability is good for. */
 export interface RevertChallenge {
@@ -38,7 +39,7 @@ export async function revertCapability(
 const isSigned = (signature: Uint8Array, message: Uint8Array, publicKey: Uint8Array) =>
   isAdmissibleKey(publicKey) && verifySignature(signature, message, publicKey);
 
-export function requireCapability({ settings }: Context, { key, currentId }: RevertChallenge, capability = ""): void {
+export function requireCapability({ settings }: Calling, { key, currentId }: RevertChallenge, capability = ""): void {
   const authority = settings.revertAuthority;
   if (!authority) return;
   const given = Buffer.from(/^([0-9a-f]{2})+$/i.test(capability) ? capability : "", "hex");

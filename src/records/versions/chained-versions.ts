@@ -1,13 +1,14 @@
 // Unkeyed versions are chained by corrections. Retention can take some from the middle, and then only receipts link the rest.
-import { attempt } from "../../store/salvage.js";
-import type { Store } from "../../store/store.js";
+
+import { attempt } from "../../../base/attempt.js";
+import type { Reader } from "../../store/reader.js";
 import { reach } from "../lineage.js";
 import type { StoredRecord } from "../model.js";
 import { canBeVersions, isGone } from "../read.js";
 import { readable } from "../salvage.js";
 
 /** Each pair of a version and the one that it superseded, both ways round. It reads the whole log. */
-function supersessions(store: Store): Map<string, string[]> {
+function supersessions(store: Reader): Map<string, string[]> {
   const linked = new Map<string, string[]>();
   const link = (from: string, to: string) => linked.set(from, [...(linked.get(from) ?? []), to]);
   for (const { seq, json } of store.log.rows()) {
@@ -21,7 +22,7 @@ function supersessions(store: Store): Map<string, string[]> {
 }
 
 /** All versions that are chained to `seqs`, forgotten ones included. */
-export function chainedVersions(store: Store, seqs: number[]): Set<number> {
+export function chainedVersions(store: Reader, seqs: number[]): Set<number> {
   let fromReceipts: Map<string, string[]> | undefined;
   /** Forgotten versions whose own receipt does not name all their neighbours that are still to be found. */
   const gaps = new Set<number>();

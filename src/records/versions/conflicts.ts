@@ -1,9 +1,12 @@
 // Contradictions between unkeyed records are flagged, and never resolved.
+
 import type * as z from "zod";
 import { rank } from "../../recall/rank.js";
 import { isAboutNobodyElse } from "../about.js";
-import type { Context } from "../context.js";
+import type { Calling, Context, Reading } from "../context.js";
+import { read } from "../context.js";
 import { listInput, selectRecords } from "../list.js";
+import type { RecordContent } from "../model.js";
 import { isCurrent, type StoredRecord } from "../model.js";
 import { isGone, isVisible, loadAll } from "../read.js";
 import { type MemoryRecord, viewOf } from "../view.js";
@@ -36,28 +39,31 @@ const ASKED_OF_HOOK = 10;
 const RECORDS_IN_A_READ = 1000;
 
 /** A hook that throws fails the call: "no conflict" must not mean "could not ask". */
-async function reasonFor(context: Context, clash: Clash | undefined, isClose: boolean, left: string, right: string) {
+async function reasonFor(context: Calling, clash: Clash | undefined, isClose: boolean, left: string, right: string) {
   if (clash || !isClose || left === right) return clash;
   return (await context.settings.incompatible?.(left, right)) ? ("incompatible" as const) : undefined;
 }
 
-export async function checkConflict(context: Context, input: z.output<typeof conflictInput>): Promise<Conflict[]> {
+/** The records that a text could contradict: the closest in words, and the current value of its key. */
+function rivalsOf(context: Reading, content: RecordContent) {
   const { store, caller } = context;
+  const eligible = (record: StoredRecord) =>
+    mayConflict(content, record.body) &&
+    isVisible(store, caller, record) &&
+    (content.subject === undefined || isAboutNobodyElse(store, record, content.subject));
+  const { ranked } = rank(
+    context,
+    { query: content.text, scope: content.scope },
+    { limit: NEIGHBOURS_BY_WORD, eligible },
+  );
+  const latest = content.key === undefined ? undefined : latestOf(versionsOf(context, content), store.now());
+  const stands = latest && isCurrent(latest, store.now()) && isVisible(store, caller, latest);
+  return { similar: ranked.map(({ record }) => record), current: stands ? latest : undefined };
+}
+
+export async function checkConflict(context: Context, input: z.output<typeof conflictInput>): Promise<Conflict[]> {
   const { content } = draftOf(context, input);
-  const { similar, current } = store.read(() => {
-    const eligible = (record: StoredRecord) =>
-      mayConflict(content, record.body) &&
-      isVisible(store, caller, record) &&
-      (content.subject === undefined || isAboutNobodyElse(store, record, content.subject));
-    const { ranked } = rank(
-      context,
-      { query: content.text, scope: content.scope },
-      { limit: NEIGHBOURS_BY_WORD, eligible },
-    );
-    const latest = content.key === undefined ? undefined : latestOf(versionsOf(context, content), store.now());
-    const stands = latest && isCurrent(latest, store.now()) && isVisible(store, caller, latest);
-    return { similar: ranked.map(({ record }) => record), current: stands ? latest : undefined };
-  });
+  const { similar, current } = read(context, (reading) => rivalsOf(reading, content));
   const found: [StoredRecord, ConflictReason][] =
     current && valueIn(current.body) !== valueIn(content) ? [[current, "value"]] : [];
   const claim = claimOf(content.text);
@@ -72,8 +78,10 @@ export async function checkConflict(context: Context, input: z.output<typeof con
     );
     if (reason) found.push([record, reason]);
   }
-  return store.read(() =>
-    found.flatMap(([record, reason]) => (isGone(store, record.seq) ? [] : { record: viewOf(context, record), reason })),
+  return read(context, (reading) =>
+    found.flatMap(([record, reason]) =>
+      isGone(reading.store, record.seq) ? [] : { record: viewOf(reading, record), reason },
+    ),
   );
 }
 
@@ -81,16 +89,15 @@ type Filter = Omit<z.output<typeof contradictionsInput>, "limit">;
 
 /** In short reads, so that neither the records nor a transaction are held while the hook is asked. */
 function* currentRecords(context: Context, filter: Filter): Generator<StoredRecord> {
-  const { store, caller } = context;
-  const stands = (record: StoredRecord) =>
+  const stands = ({ store, caller }: Reading, record: StoredRecord) =>
     isCurrent(record, store.now()) && (!record.body.private || record.body.agent === caller.agent);
   for (let cursor: string | undefined = "0"; cursor !== undefined; ) {
     const from: string = cursor;
     const page: StoredRecord[] = [];
-    cursor = store.read(() => {
-      for (const record of selectRecords(context, { ...filter, status: "active", cursor: from })) {
+    cursor = read(context, (reading) => {
+      for (const record of selectRecords(reading, { ...filter, status: "active", cursor: from })) {
         if (page.length === RECORDS_IN_A_READ) return String(record.seq);
-        if (stands(record)) page.push(record);
+        if (stands(reading, record)) page.push(record);
       }
       return undefined;
     });
@@ -109,7 +116,7 @@ export async function contradictions(
     let claim: Claim | undefined;
     for (const [place, { seq, isSimilar }] of pairs.add(later).entries()) {
       const isAsked = settings.incompatible !== undefined && place < ASKED_OF_HOOK;
-      const [earlier] = isSimilar || isAsked ? store.read(() => loadAll(store, [seq])) : [];
+      const [earlier] = isSimilar || isAsked ? store.read((reader) => loadAll(reader, [seq])) : [];
       if (!earlier) continue;
       claim ??= claimOf(later.body.text);
       const clash = clashBetween(claimOf(earlier.body.text), claim);
@@ -117,9 +124,9 @@ export async function contradictions(
       if (reason && found.push([earlier, later, reason]) === limit) break search;
     }
   }
-  return store.read(() =>
+  return read(context, (reading) =>
     found
-      .filter(([earlier, later]) => !isGone(store, earlier.seq) && !isGone(store, later.seq))
-      .map(([earlier, later, reason]) => ({ records: [viewOf(context, earlier), viewOf(context, later)], reason })),
+      .filter(([earlier, later]) => !isGone(reading.store, earlier.seq) && !isGone(reading.store, later.seq))
+      .map(([earlier, later, reason]) => ({ records: [viewOf(reading, earlier), viewOf(reading, later)], reason })),
   );
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import * as field from "../../../base/fields.js";
-import type { Context } from "../context.js";
+import type { Writing } from "../context.js";
 import { requireRecord } from "../read.js";
 import { draftOf, Redactor, rememberInput } from "../write/draft.js";
 import { type WriteResult, writeRecord } from "../write/write.js";
@@ -15,7 +15,7 @@ export const correctInput = z.strictObject({
 });
 
 /** The correction keeps the old record's place and labels. It does not keep its source or parents, which were wrong. */
-export function correct(context: Context, { id, reason, ...input }: z.output<typeof correctInput>): WriteResult {
+export function correct(context: Writing, { id, reason, ...input }: z.output<typeof correctInput>): WriteResult {
   const old = requireRecord(context, id).body;
   const { scope, subject, session, collection, key, kind, importance, tags, meta } = old;
   const draft = draftOf(context, { ...input, scope, subject, session, collection, key, kind, importance });

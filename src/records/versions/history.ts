@@ -1,9 +1,10 @@
 // The versions of a fact, and the way back to an earlier one.
+
 import * as z from "zod";
 import { badInput, MemsealError } from "../../../base/error.js";
 import * as field from "../../../base/fields.js";
 import type { Policy } from "../../ledger/entry.js";
-import type { Context } from "../context.js";
+import type { Reading, Writing } from "../context.js";
 import { withVersions } from "../forget/reach.js";
 import { selectRecords } from "../list.js";
 import { lookup, recordsWith } from "../lookups.js";
@@ -23,14 +24,14 @@ export const revertInput = factInput.extend({ capability: rememberInput.shape.ca
 
 const inOrder = (records: StoredRecord[]) => records.sort((a, b) => validFrom(a) - validFrom(b) || a.seq - b.seq);
 
-export function timelineOf(context: Context, id: string): StoredRecord[] {
+export function timelineOf(context: Reading, id: string): StoredRecord[] {
   const versions = withVersions(context, [requireRecord(context, id).seq]);
   return inOrder(loadVisible(context, versions));
 }
 
 /** Every version of a key, those that a guard retired included. */
 export function historyOf(
-  context: Context,
+  context: Reading,
   { key, subject, scope, collection }: z.output<typeof factInput>,
 ): StoredRecord[] {
   const { caller } = context;
@@ -52,7 +53,7 @@ export function historyOf(
 
 /** The versions that a revert may bring back, the one that was current most recently first. */
 export function earlierValues(
-  { store, caller }: Context,
+  { store, caller }: Reading,
   versions: StoredRecord[],
   current: StoredRecord,
 ): StoredRecord[] {
@@ -79,7 +80,7 @@ export function contentOf({ body }: StoredRecord): RecordContent {
 }
 
 /** Appends a copy of an old version, with its subject, source and lineage. */
-export function revertTo(context: Context, old: StoredRecord, capability?: string): WriteResult {
+export function revertTo(context: Writing, old: StoredRecord, capability?: string): WriteResult {
   const { store, caller } = context;
   if (old.state.invalidated_by) {
     throw new MemsealError(
@@ -97,7 +98,7 @@ export function revertTo(context: Context, old: StoredRecord, capability?: strin
   return writeRecord(context, { content, derivedFrom, copyOf: old, capability, raw: "", redacted: [] });
 }
 
-export function revert(context: Context, { capability, ...fact }: z.output<typeof revertInput>): WriteResult {
+export function revert(context: Writing, { capability, ...fact }: z.output<typeof revertInput>): WriteResult {
   const [any] = historyOf(context, fact);
   if (!any) throw badInput("There is no record with that key.", "key_not_found");
   const versions = versionsOf(context, any.body);
@@ -113,7 +114,7 @@ export interface SupersessionReport {
   byPolicy: Partial<Record<Policy, number>>;
 }
 
-export function supersessionReport(context: Context, scope: string | undefined): SupersessionReport {
+export function supersessionReport(context: Reading, scope: string | undefined): SupersessionReport {
   const report: SupersessionReport = { total: 0, byPolicy: {} };
   for (const { state } of selectRecords(context, { scope })) {
     if (!state.policy || (state.policy === "keyed" && !state.supersedes)) continue;

@@ -1,9 +1,10 @@
 // Writes invalidated records again, against the values that replaced what they rested on.
 
 import * as field from "../../../base/fields.js";
-import type { Store } from "../../store/store.js";
+import type { Reader } from "../../store/reader.js";
 import { unsignedSource } from "../attestation.js";
-import { type Context, commit } from "../context.js";
+import type { Calling, Context, Reading } from "../context.js";
+import { commit, read } from "../context.js";
 import { ancestorsOf } from "../lineage.js";
 import { type RecordContent, type StoredRecord, statusAt } from "../model.js";
 import { findRecord, isVisible, linkedVersion, loadAll, tryLoad } from "../read.js";
@@ -25,13 +26,13 @@ export interface Rederivation {
 const isStale = (record: StoredRecord, now: number) =>
   statusAt(record, now) === "invalidated" && !record.state.superseded_by && record.state.invalidated_by !== record.id;
 
-function isActive(context: Context, id: string): boolean {
+function isActive(context: Reading, id: string): boolean {
   const record = findRecord(context, id);
   return record !== undefined && statusAt(record, context.store.now()) === "active";
 }
 
 /** The record itself if it is active, else the active version that has taken its place. */
-function standingFor(store: Store, start: StoredRecord | undefined): StoredRecord | undefined {
+function standingFor(store: Reader, start: StoredRecord | undefined): StoredRecord | undefined {
   const seen = new Set<number>();
   let record = start;
   while (record && !seen.has(record.seq) && statusAt(record, store.now()) !== "active") {
@@ -52,7 +53,7 @@ function changeBetween({ body: old }: StoredRecord, { body: current }: StoredRec
 }
 
 /** The changes of value above a record. `known` holds those of records already seen, so that a long chain is walked once. */
-function changesAbove({ store, caller }: Context, record: StoredRecord, known: Map<number, Change[]>): Change[] {
+function changesAbove({ store, caller }: Reading, record: StoredRecord, known: Map<number, Change[]>): Change[] {
   const own = (ancestor: StoredRecord) => {
     const standing = standingFor(store, ancestor);
     const isCause = standing && standing.seq !== ancestor.seq && standing.body.made_by !== "rederive";
@@ -66,14 +67,14 @@ function changesAbove({ store, caller }: Context, record: StoredRecord, known: M
 }
 
 /** Undefined while a parent is itself invalid, forgotten, or not the caller's to read. */
-function newParents({ store, caller }: Context, record: StoredRecord): string[] | undefined {
+function newParents({ store, caller }: Reading, record: StoredRecord): string[] | undefined {
   const parents = store.projections.parents(record.seq).map(({ seq }) => standingFor(store, tryLoad(store, seq)));
   const ids = parents.flatMap((parent) => (parent && isVisible(store, caller, parent) ? parent.id : []));
   return ids.length > 0 && ids.length === parents.length ? [...new Set(ids)] : undefined;
 }
 
 /** The new text and object, and the changes whose values went into them. */
-async function rewritten(context: Context, { text, object }: RecordContent, changes: Change[]) {
+async function rewritten(context: Calling, { text, object }: RecordContent, changes: Change[]) {
   const { rewrite } = context.settings;
   const replacedIn = (words = "") => changes.filter(({ from }) => phrasePattern(from).test(words));
   const rest = { object: object && replacePhrases(object, changes), used: replacedIn(object) };
@@ -87,25 +88,28 @@ async function rewritten(context: Context, { text, object }: RecordContent, chan
   return { ...rest, text: new Redactor(context).text(field.text.parse(result)) };
 }
 
-export async function rederive(context: Context, scope: string | undefined): Promise<Rederivation> {
+/** Undefined for a record that is not to be written again. */
+function planFor(context: Reading, seq: number, scope: string | undefined, known: Map<number, Change[]>) {
   const { store } = context;
+  const record = tryLoad(store, seq);
+  if (!record || !isStale(record, store.now()) || !isVisible(store, { scope }, record)) return undefined;
+  // A collection's records keep their data in `meta`, which a new text would leave as it was.
+  if (record.body.collection !== undefined) return undefined;
+  if (standsApart(context, record)) return undefined;
+  const parents = newParents(context, record);
+  return { record, parents, changes: parents ? changesAbove(context, record, known) : [] };
+}
+
+export async function rederive(context: Context, scope: string | undefined): Promise<Rederivation> {
   const result: Rederivation = { rederived: [], skipped: [] };
   const known = new Map<number, Change[]>();
-  const invalidated = store.read(() =>
-    [...store.projections.records()].flatMap(({ seq, status }) => (status === "invalidated" ? seq : [])),
+  const invalidated = context.store.read(({ projections }) =>
+    [...projections.records()].flatMap(({ seq, status }) => (status === "invalidated" ? seq : [])),
   );
   // Parents come before their children in the log, so one pass reaches every depth.
   for (const seq of invalidated) {
-    const plan = () => {
-      const record = tryLoad(store, seq);
-      if (!record || !isStale(record, store.now()) || !isVisible(store, { scope }, record)) return undefined;
-      // A collection's records keep their data in `meta`, which a new text would leave as it was.
-      if (record.body.collection !== undefined) return undefined;
-      if (standsApart(context, record)) return undefined;
-      const parents = newParents(context, record);
-      return { record, parents, changes: parents ? changesAbove(context, record, known) : [] };
-    };
-    const planned = store.read(plan);
+    const plan = (reading: Reading) => planFor(reading, seq, scope, known);
+    const planned = read(context, plan);
     if (!planned) continue;
     const { record, parents, changes } = planned;
     const skip = (reason: SkipReason) => result.skipped.push({ id: record.id, reason });
@@ -136,8 +140,9 @@ export async function rederive(context: Context, scope: string | undefined): Pro
       const inherited = { sources: name === undefined ? [] : [{ name, scope: within }] };
       const draft = { content, inherited, derivedFrom: [...new Set([...parents, ...sources])], raw: "", redacted: [] };
       // The hook ran outside the transaction, so what it was told may no longer hold.
-      const stands = () => plan()?.parents?.join() === parents.join() && sources.every((id) => isActive(context, id));
-      const written = commit(context, () => stands() && writeRecord(context, draft));
+      const stands = (reading: Reading) =>
+        plan(reading)?.parents?.join() === parents.join() && sources.every((id) => isActive(reading, id));
+      const written = await commit(context, (writing) => stands(writing) && writeRecord(writing, draft));
       if (written) result.rederived.push({ id: written.id, supersedes: record.id, text });
       else skip("parent_not_replaced");
       known.set(seq, changes);

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import * as field from "../../../base/fields.js";
 import { invalidate, invalidateDerived } from "../change.js";
-import type { Context } from "../context.js";
+import type { Writing } from "../context.js";
 import { type StoredRecord, statusAt } from "../model.js";
 import { partiesSelected } from "../parties.js";
 import { loadAll } from "../read.js";
@@ -15,7 +15,7 @@ export const retractInput = z.strictObject({
 });
 
 /** Invalidates a source's records and all that derives from them. Nothing is erased. */
-export function retractLineage(context: Context, input: z.output<typeof retractInput>): { invalidated: string[] } {
+export function retractLineage(context: Writing, input: z.output<typeof retractInput>): { invalidated: string[] } {
   const { store } = context;
   const links = partiesSelected(context, input.source, input).flatMap(({ seq }) => store.projections.recordsOf(seq));
   const withRole = (wanted: string) => links.flatMap(({ record, role }) => (role === wanted ? record : []));

@@ -1,8 +1,9 @@
 // Decides whether a sentence asserts, corrects, reverts or merely echoes, and acts on that. No model is involved.
+
 import * as z from "zod";
 import * as field from "../../../base/fields.js";
 import { fold, termsOf } from "../../search/terms.js";
-import type { Context } from "../context.js";
+import type { Reading, Writing } from "../context.js";
 import { lookup, recordsWith } from "../lookups.js";
 import { type RecordContent, type StoredRecord, validFrom } from "../model.js";
 import { isVisible, loadVisible } from "../read.js";
@@ -56,10 +57,10 @@ function affirms(text: string, version: StoredRecord): boolean {
   return affirmedIn(replacePhrases(fold(text), [{ from: valueIn(version.body), to: "\0" }])).includes("\0");
 }
 
-function factsIn(context: Context, { scope, subject, key }: RecordContent, cues: Cues): Fact[] {
+function factsIn(context: Reading, { scope, subject, key }: RecordContent, cues: Cues): Fact[] {
   const ofKey = key === undefined ? undefined : lookup.versions({ scope, subject, key });
   // As in `revert`, a key alone finds its subject.
-  const isInUse = (versions: string) => loadVisible(context, context.index.lookup(versions)).length > 0;
+  const isInUse = (versions: string) => loadVisible(context, context.index.lookup(context.store, versions)).length > 0;
   const isExact = ofKey && (subject !== undefined || !cues.revert || isInUse(ofKey));
   const term = isExact ? ofKey : lookup.keyed(scope);
   const usable = recordsWith(context, term).filter(
@@ -97,7 +98,7 @@ function factsMeant(facts: Fact[], text: string, cues: Cues): Fact[] {
   return facts.filter((_, position) => best > 0 && fits[position] === best);
 }
 
-function goBack(context: Context, input: RouteInput, cues: Cues, facts: Fact[]): Routing {
+function goBack(context: Writing, input: RouteInput, cues: Cues, facts: Fact[]): Routing {
   const unresolved = (reason: string): Routing => ({ intent: "revert", action: "unresolved", reason });
   const [fact, ...others] = facts;
   if (!fact) return unresolved("No keyed fact has an earlier value to go back to.");
@@ -122,7 +123,7 @@ function goBack(context: Context, input: RouteInput, cues: Cues, facts: Fact[]):
   };
 }
 
-function echo(context: Context, input: RouteInput, { current }: Fact, old: StoredRecord): Routing {
+function echo(context: Writing, input: RouteInput, { current }: Fact, old: StoredRecord): Routing {
   const { policy, previousTurn = "" } = input;
   const followsChange = names(previousTurn, current) || (mentionsChange(previousTurn) && names(previousTurn, old));
   const { key } = current.body;
@@ -138,7 +139,7 @@ const unsure = (): Routing => ({
   reason: "It does not say whose fact it corrects. Give a subject.",
 });
 
-export function route(context: Context, input: RouteInput, draft: Draft): Routing {
+export function route(context: Writing, input: RouteInput, draft: Draft): Routing {
   const { content } = draft;
   const cues = cuesOf(content.text);
   const write = (intent: Routing["intent"], fields: Partial<RecordContent> = {}): Routing => {

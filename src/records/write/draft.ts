@@ -1,4 +1,5 @@
 // From what a caller gives to what will be sealed: validation, redaction and hooks. Nothing here touches the store.
+
 import * as z from "zod";
 import { badInput } from "../../../base/error.js";
 import * as field from "../../../base/fields.js";
@@ -6,7 +7,7 @@ import type { Json, JsonObject } from "../../../base/json.js";
 import { hasRedaction, redactSecrets } from "../../guard/secrets.js";
 import { MAX_LINKS } from "../../ledger/entry.js";
 import { admitAttested, attestationField } from "../attestation.js";
-import type { Context } from "../context.js";
+import type { Calling } from "../context.js";
 import { guessKind, KINDS } from "../kinds.js";
 import type { InheritedNames } from "../lineage.js";
 import { ORIGINS, type RecordContent, type RecordState, type StoredRecord } from "../model.js";
@@ -63,7 +64,7 @@ export interface Draft {
 export class Redactor {
   readonly kinds = new Set<string>();
 
-  constructor(private readonly context: Context) {}
+  constructor(private readonly context: Calling) {}
 
   text<Text extends string | undefined>(text: Text): Text {
     if (text === undefined || this.context.settings.keepSecrets) return text;
@@ -102,7 +103,7 @@ export class Redactor {
 const isMasked = (name: string | undefined) => name !== undefined && hasRedaction(name);
 
 /** Names (subject, source, scope, session, key) are stored unmasked: two people could become one. */
-export function draftOf(context: Context, input: ParsedInput): Draft {
+export function draftOf(context: Calling, input: ParsedInput): Draft {
   const { caller, settings } = context;
   const isAgent = caller.agent !== undefined;
   if (input.private && !isAgent) throw badInput("Only an agent can write a private record. Use memory.as({ agent }).");
@@ -163,7 +164,7 @@ async function ask<Answer>(schema: z.ZodType<Answer>, hook: () => unknown): Prom
 }
 
 /** As `draftOf`, with the `classify` and `extractor` hooks. */
-export async function draftWithHooks(context: Context, input: ParsedInput): Promise<Draft> {
+export async function draftWithHooks(context: Calling, input: ParsedInput): Promise<Draft> {
   const draft = draftOf(context, input);
   const { content } = draft;
   const { classify, extractor } = context.settings;

@@ -4,7 +4,7 @@ import { MemsealError } from "../../../base/error.js";
 import type { Policy } from "../../ledger/entry.js";
 import { fold } from "../../search/terms.js";
 import { changeRecord, invalidate, invalidateDerived } from "../change.js";
-import type { Context } from "../context.js";
+import type { Reading, Writing } from "../context.js";
 import { lookup, recordsWith } from "../lookups.js";
 import {
   isAdmitted,
@@ -57,17 +57,17 @@ const byValidity = (left: StoredRecord, right: StoredRecord) =>
   validFrom(left) - validFrom(right) || validTo(left) - validTo(right) || left.seq - right.seq;
 
 /** The versions of a fact that ever stood, in order of validity. */
-export function versionsOf(context: Context, fact: Parameters<typeof lookup.versions>[0]): StoredRecord[] {
+export function versionsOf(context: Reading, fact: Parameters<typeof lookup.versions>[0]): StoredRecord[] {
   return recordsWith(context, lookup.versions(fact))
     .filter((version) => isAdmitted(version) && !isRetired(version) && !fellWhileHeld(version))
     .sort(byValidity);
 }
 
-const successorOf = ({ store }: Context, version: StoredRecord) =>
+const successorOf = ({ store }: Reading, version: StoredRecord) =>
   linkedVersion(store, version, version.state.superseded_by);
 
 /** The guards hold against the owner only what the owner has decided, or an agent could bar any value in advance. */
-function ownerDecided(context: Context, version: StoredRecord): boolean {
+function ownerDecided(context: Reading, version: StoredRecord): boolean {
   const successor = successorOf(context, version);
   if (!successor) return isOwners(version);
   return isOwners(successor) && (isOwners(version) || successor.state.policy === "correction");
@@ -78,9 +78,9 @@ const isClaim = (content: RecordContent) =>
   (content.session ?? content.valid_from ?? content.collection) === undefined || content.made_by === "sleep";
 
 /** The newest record that tells what became of some words. Later echoes are retired too, so one is enough. */
-function lastWordOn(context: Context, { content, isOwners }: Newcomer): StoredRecord | undefined {
+function lastWordOn(context: Reading, { content, isOwners }: Newcomer): StoredRecord | undefined {
   const copies = lookup.copies(content);
-  for (const seq of context.index.lookup(copies).toReversed()) {
+  for (const seq of context.index.lookup(context.store, copies).toReversed()) {
     const copy = tryLoad(context.store, seq);
     if (!copy || lookup.copies(copy.body) !== copies || copy.body.collection || copy.body.private) continue;
     if (isOwners && !ownerDecided(context, copy)) continue;
@@ -99,7 +99,7 @@ const retired = (policy: Policy, from: number, inFavourOf?: StoredRecord): Place
 });
 
 /** Words that were corrected stay corrected. */
-function placeUnkeyed(context: Context, newcomer: Newcomer): Placement {
+function placeUnkeyed(context: Reading, newcomer: Newcomer): Placement {
   const { content, from } = newcomer;
   const stands: Placement = { state: { status: "active" }, from, outdated: [], meets: [] };
   if (!isClaim(content) || context.settings.echoGuard === false) return stands;
@@ -110,7 +110,7 @@ function placeUnkeyed(context: Context, newcomer: Newcomer): Placement {
 }
 
 /** Whether a write that brings back the value of the `replaced` versions merely repeats them. */
-function isEcho(context: Context, { content, from, isOwners }: Newcomer, replaced: StoredRecord[]): boolean {
+function isEcho(context: Reading, { content, from, isOwners }: Newcomer, replaced: StoredRecord[]): boolean {
   const { echoGuard, revertAuthority } = context.settings;
   if (content.reaffirm || content.made_by === "revert") return false;
   if (revertAuthority) return true;
@@ -122,7 +122,7 @@ function isEcho(context: Context, { content, from, isOwners }: Newcomer, replace
 }
 
 /** The versions that begin after the owner's newcomer, and that would have been held had it been written first. */
-function overtakenBy({ store }: Context, { from, isOwners }: Newcomer, versions: StoredRecord[]): StoredRecord[] {
+function overtakenBy({ store }: Reading, { from, isOwners }: Newcomer, versions: StoredRecord[]): StoredRecord[] {
   const later = isOwners ? versions.filter((version) => validFrom(version) > from) : [];
   const next = later.find((version) => anyProtected(store, [version]));
   if (!next) return later;
@@ -130,7 +130,7 @@ function overtakenBy({ store }: Context, { from, isOwners }: Newcomer, versions:
   return validFrom(next) <= store.now() ? [] : later.slice(0, later.indexOf(next));
 }
 
-function placeAmong(context: Context, newcomer: Newcomer, versions: StoredRecord[]): Placement {
+function placeAmong(context: Reading, newcomer: Newcomer, versions: StoredRecord[]): Placement {
   const { content, from, corrected } = newcomer;
   const now = context.store.now();
   const current = versions.findLast((version) => isCurrent(version, now));
@@ -162,7 +162,7 @@ function placeAmong(context: Context, newcomer: Newcomer, versions: StoredRecord
 }
 
 /** Decides, and changes nothing. */
-export function place(context: Context, asked: Newcomer): Placement {
+export function place(context: Reading, asked: Newcomer): Placement {
   const { content, corrected } = asked;
   if (content.key === undefined && !corrected) return placeUnkeyed(context, asked);
   // Without a key a record is current whatever its date, so its correction takes effect at once.
@@ -210,7 +210,7 @@ function insert(
 }
 
 /** Carries a placement out once the newcomer is in the log. Returns the ids of the records that it invalidated. */
-export function settle(context: Context, placement: Placement, newcomer: { seq: number; id: string }): string[] {
+export function settle(context: Writing, placement: Placement, newcomer: { seq: number; id: string }): string[] {
   const { replaces, from, outdated, meets, overtaken = [] } = placement;
   for (const version of overtaken) {
     const unplaced = { policy: undefined, supersedes: undefined, superseded_by: undefined, valid_to: undefined };
@@ -232,7 +232,7 @@ export function settle(context: Context, placement: Placement, newcomer: { seq: 
 }
 
 /** When what a record says is due to stop holding, if it is. A later statement of the same value is no end. */
-function dueEnd(context: Context, record: StoredRecord): number | undefined {
+function dueEnd(context: Reading, record: StoredRecord): number | undefined {
   if (!record.state.valid_to || validTo(record) <= context.store.now() || isRetired(record)) return undefined;
   if (record.state.invalidated_by || record.body.key === undefined) return validTo(record);
   const change = versionsOf(context, record.body).find(
@@ -242,7 +242,7 @@ function dueEnd(context: Context, record: StoredRecord): number | undefined {
 }
 
 /** A change from the future invalidates when it is written, so a record that is derived later must catch up with it. */
-export function endWithParents(context: Context, seq: number, content: RecordContent, parents: StoredRecord[]): void {
+export function endWithParents(context: Writing, seq: number, content: RecordContent, parents: StoredRecord[]): void {
   for (const parent of parents) {
     const end = dueEnd(context, parent);
     const isOwnVersion = content.key !== undefined && lookup.versions(content) === lookup.versions(parent.body);
@@ -252,10 +252,10 @@ export function endWithParents(context: Context, seq: number, content: RecordCon
 }
 
 /** It has no place among the versions of its key, so what took its place would end none of them. */
-export const standsApart = (context: Context, record: StoredRecord) =>
+export const standsApart = (context: Reading, record: StoredRecord) =>
   record.body.key !== undefined && fellWhileHeld(record) && versionsOf(context, record.body).length > 0;
 
-export function requireCorrectable(context: Context, record: StoredRecord): void {
+export function requireCorrectable(context: Reading, record: StoredRecord): void {
   if (!isAdmitted(record)) {
     throw new MemsealError(
       "not_correctable",

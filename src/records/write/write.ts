@@ -1,11 +1,12 @@
 // The one way in: every record is written by `writeRecord`, inside a write transaction.
+
 import { badInput } from "../../../base/error.js";
 import { withoutUndefined } from "../../../base/json.js";
 import { randomId } from "../../../keys/random.js";
 import type { Policy } from "../../ledger/entry.js";
 import { requireSoundAttestation } from "../attestation.js";
 import { confirm } from "../confidence.js";
-import type { Context } from "../context.js";
+import type { Reading, Writing } from "../context.js";
 import { type InheritedNames, linkParties, sourcesOf, subjectsOf } from "../lineage.js";
 import { sameWrites } from "../lookups.js";
 import {
@@ -71,7 +72,7 @@ function canAdopt({ body, state }: StoredRecord, content: RecordContent): boolea
  * with each party that the newcomer would inherit: `inherited` has their ids, and undefined for one that is new.
  */
 export function findDuplicate(
-  context: Context,
+  context: Reading,
   newcomer: Newcomer,
   parentIds: string[],
   inherited: (string | undefined)[],
@@ -94,10 +95,10 @@ export function findDuplicate(
   );
 }
 
-const idsOfNamed = (context: Context, { subjects = [], sources = [] }: InheritedNames = {}) =>
+const idsOfNamed = (context: Reading, { subjects = [], sources = [] }: InheritedNames = {}) =>
   [...subjects, ...sources].map(({ name, scope }) => partiesNamed(context, name, scope)[0]?.id);
 
-function parentsOf(context: Context, { derivedFrom, content }: Draft): StoredRecord[] {
+function parentsOf(context: Reading, { derivedFrom, content }: Draft): StoredRecord[] {
   return derivedFrom.map((id) => {
     const parent = findRecord(context, id);
     if (!parent) throw unknownRecord(id, "unknown_parent");
@@ -114,7 +115,7 @@ function datedAs(corrected: StoredRecord, content: RecordContent, now: number): 
   return isAhead ? { ...content, valid_from: corrected.body.valid_from } : content;
 }
 
-export function writeRecord(context: Context, draft: Draft): WriteResult {
+export function writeRecord(context: Writing, draft: Draft): WriteResult {
   const { store, caller } = context;
   const { redacted } = draft;
   const now = store.now();

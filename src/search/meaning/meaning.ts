@@ -1,4 +1,5 @@
 import { badInput, MemsealError } from "../../../base/error.js";
+import type { Reader } from "../../store/reader.js";
 import type { Store } from "../../store/store.js";
 import {
   type Embedder,
@@ -37,10 +38,10 @@ export interface CatchUp {
   remaining: number;
 }
 
-/** The records to embed. Both run inside a transaction. */
+/** The records to embed. */
 export interface EmbeddingSource {
-  seqsFrom(seq: number): number[];
-  textOf(seq: number): string | undefined;
+  seqsFrom(store: Reader, seq: number): number[];
+  textOf(store: Reader, seq: number): string | undefined;
 }
 
 const DEFAULT_TIMEOUT_MS = 10_000;
@@ -117,7 +118,7 @@ export class Meaning {
   ) {
     this.embedder = models.embedder;
     this.reranker = models.reranker;
-    if (this.embedder) this.next = store.read(() => store.size);
+    if (this.embedder) this.next = store.read(({ size }) => size);
   }
 
   get model(): string | undefined {
@@ -140,13 +141,13 @@ export class Meaning {
 
   private async embedNew(embedder: Embedder): Promise<void> {
     try {
-      // The write may be nested in a transaction that has yet to commit.
+      // Writes that come together are embedded together.
       await new Promise(setImmediate);
       for (;;) {
         const from = this.next;
-        const seqs = this.store.read(() => {
-          this.next = this.store.size;
-          return this.source.seqsFrom(from);
+        const seqs = this.store.read((reader) => {
+          this.next = reader.size;
+          return this.source.seqsFrom(reader, from);
         });
         if (seqs.length === 0) return;
         for (let start = 0; start < seqs.length; start += BATCH)
@@ -161,7 +162,7 @@ export class Meaning {
 
   private async embedBatch(embedder: Embedder, seqs: number[]): Promise<number> {
     const records = this.store
-      .read(() => seqs.map((seq) => ({ seq, text: this.source.textOf(seq) ?? "" })))
+      .read((reader) => seqs.map((seq) => ({ seq, text: this.source.textOf(reader, seq) ?? "" })))
       .filter(({ text }) => text);
     if (records.length === 0) return 0;
     const units = await embed(
@@ -170,7 +171,8 @@ export class Meaning {
       "document",
     );
     const items = units.map((unit, place) => ({ seq: records[place]?.seq ?? 0, vector: quantise(unit) }));
-    return this.store.write(() => this.vectors.add({ model: embedder.model, dimension: units[0]?.length ?? 0 }, items));
+    const space = { model: embedder.model, dimension: units[0]?.length ?? 0 };
+    return this.store.write((writer) => this.vectors.add(writer, space, items));
   }
 
   /** Embeds the records that have no vector of the present model, newest first. Once none is left, other models' vectors go. */
@@ -181,9 +183,9 @@ export class Meaning {
     // Only the model can say what its dimension is today.
     const [probe] = await embed(embedder, ["memory"], "document");
     const space: Space = { model: embedder.model, dimension: probe?.length ?? 0 };
-    const missing = store.read(() => {
-      const covered = this.vectors.covered(space);
-      return this.source.seqsFrom(0).filter((seq) => !covered.has(seq));
+    const missing = store.read((reader) => {
+      const covered = this.vectors.covered(reader, space);
+      return this.source.seqsFrom(reader, 0).filter((seq) => !covered.has(seq));
     });
     const total = Math.min(limit, missing.length);
     let [done, embedded] = [0, 0];
@@ -193,7 +195,7 @@ export class Meaning {
       done += batch.length;
       onProgress?.({ done, total });
     }
-    if (missing.length === 0) store.write(() => this.vectors.dropOutside(space));
+    if (missing.length === 0) await store.write((writer) => this.vectors.dropOutside(writer, space));
     return { embedded, remaining: missing.length };
   }
 

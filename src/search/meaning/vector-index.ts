@@ -1,5 +1,6 @@
+import type { Reader } from "../../store/reader.js";
 import type { SegmentInfo } from "../../store/segments.js";
-import type { Store } from "../../store/store.js";
+import type { Writer } from "../../store/writer.js";
 import type { Field } from "../corpus.js";
 import type { Similarities } from "../relevance.js";
 import { type IndexProblem, unlessDamaged } from "../segment-chain.js";
@@ -19,76 +20,73 @@ const SAMPLE = 4096;
 const isIn = (block: VectorBlock | undefined, { model, dimension }: Space): block is VectorBlock =>
   block?.model === model && block.dimension === dimension;
 
-/** The records' vectors, in sealed segments like the terms. Every method runs inside the caller's transaction. */
+/** The records' vectors, in sealed segments like the terms. */
 export class VectorIndex {
-  /** By stamp. Undefined for a segment that does not open. */
+  /** By stamp, so none can go stale. Undefined for a segment that does not open. */
   private readonly opened = new Map<string, VectorBlock | undefined>();
 
-  constructor(
-    private readonly store: Store,
-    private readonly blockSize = BLOCK_VECTORS,
-  ) {}
+  constructor(private readonly blockSize = BLOCK_VECTORS) {}
 
   /** The records that have a vector in this space, among those from `fromSeq` to `toSeq`. */
-  covered(space: Space, fromSeq = 0, toSeq = Infinity): Set<number> {
+  covered(store: Reader, space: Space, fromSeq = 0, toSeq = Infinity): Set<number> {
     const seqs = new Set<number>();
-    for (const block of this.blocks(space, fromSeq, toSeq)) {
+    for (const block of this.blocks(store, space, fromSeq, toSeq)) {
       for (const seq of block.seqs) if (seq >= fromSeq && seq <= toSeq) seqs.add(seq);
     }
     return seqs;
   }
 
   /** Keeps no vector of a record that was forgotten while it was being embedded. `items` are in log order. */
-  add(space: Space, items: readonly Embedded[]): number {
-    const covered = this.covered(space, items[0]?.seq, items.at(-1)?.seq);
-    const fresh = items.filter(({ seq }) => !covered.has(seq) && this.lives(seq));
+  add(store: Writer, space: Space, items: readonly Embedded[]): number {
+    const covered = this.covered(store, space, items[0]?.seq, items.at(-1)?.seq);
+    const fresh = items.filter(({ seq }) => !covered.has(seq) && this.lives(store, seq));
     for (let start = 0; start < fresh.length; start += this.blockSize) {
       let run = fresh.slice(start, start + this.blockSize);
       // Joining the newest blocks while they are no larger rewrites each vector only a few times in all.
-      for (const info of this.list().sort((a, b) => b.id - a.id)) {
-        const block = this.open(info);
+      for (const info of this.list(store).sort((a, b) => b.id - a.id)) {
+        const block = this.open(store, info);
         if (!isIn(block, space) || block.seqs.length > run.length) break;
         if (block.seqs.length + run.length > this.blockSize) break;
         run = [...block.items(), ...run].sort((a, b) => a.seq - b.seq);
-        this.store.segments.drop(info.id);
+        store.outside.vectors.drop(info.id);
       }
       const { seqs, bytes } = VectorBlock.build(space.model, run);
-      this.store.segments.add("vectors", seqs[0] as number, seqs[seqs.length - 1] as number, bytes);
+      store.outside.vectors.add(seqs[0] as number, seqs[seqs.length - 1] as number, bytes);
     }
     return fresh.length;
   }
 
-  remove(seqs: readonly number[]): void {
+  remove(store: Writer, seqs: readonly number[]): void {
     const gone = new Set(seqs);
-    for (const info of this.list()) {
-      if (seqs.some((seq) => seq >= info.first && seq <= info.last)) this.keep(info, (seq) => !gone.has(seq));
+    for (const info of this.list(store)) {
+      if (seqs.some((seq) => seq >= info.first && seq <= info.last)) this.keep(store, info, (seq) => !gone.has(seq));
     }
-    this.list();
+    this.list(store);
   }
 
   /** Drops what `check` finds fault with. */
-  repair(): void {
+  repair(store: Writer): void {
     this.opened.clear();
-    for (const info of this.list()) this.keep(info, (seq) => this.lives(seq));
+    for (const info of this.list(store)) this.keep(store, info, (seq) => this.lives(store, seq));
   }
 
-  dropOutside(space: Space): void {
-    for (const info of this.list()) if (!isIn(this.open(info), space)) this.store.segments.drop(info.id);
+  dropOutside(store: Writer, space: Space): void {
+    for (const info of this.list(store)) if (!isIn(this.open(store, info), space)) store.outside.vectors.drop(info.id);
   }
 
-  check(): IndexProblem[] {
-    return this.list().flatMap(({ id, first, last }) => {
+  check(store: Reader): IndexProblem[] {
+    return this.list(store).flatMap(({ id, first, last }) => {
       const name = `The vectors of entries ${first} to ${last}`;
-      const block = this.read(id);
+      const block = this.read(store, id);
       if (!block) return [{ code: "index_damaged", message: `${name} do not open. Run "memseal reindex".` }];
-      if (block.seqs.every((seq) => this.lives(seq))) return [];
+      if (block.seqs.every((seq) => this.lives(store, seq))) return [];
       return [{ code: "index_mismatch", message: `${name} include a forgotten record's. Run "memseal reindex".` }];
     });
   }
 
   /** `query` has unit length. */
-  similarities(model: string, query: Float32Array, { member, count }: Field): Similarities {
-    const blocks = this.blocks({ model, dimension: query.length });
+  similarities(store: Reader, model: string, query: Float32Array, { member, count }: Field): Similarities {
+    const blocks = this.blocks(store, { model, dimension: query.length });
     const cosines = new Float32Array(member.length).fill(Number.NaN);
     let cutoff = -Infinity;
     const compared = Math.max(COMPARED.atLeast, count * COMPARED.share);
@@ -101,40 +99,40 @@ export class VectorIndex {
     return cosines;
   }
 
-  private lives(seq: number): boolean {
-    return (this.store.projections.status(seq) ?? "forgotten") !== "forgotten";
+  private lives(store: Reader, seq: number): boolean {
+    return (store.projections.status(seq) ?? "forgotten") !== "forgotten";
   }
 
   /** A block that does not open may hold anything, so it goes whole. */
-  private keep(info: SegmentInfo, keeps: (seq: number) => boolean): void {
-    const block = this.open(info);
+  private keep(store: Writer, info: SegmentInfo, keeps: (seq: number) => boolean): void {
+    const block = this.open(store, info);
     const kept = block?.items().filter(({ seq }) => keeps(seq)) ?? [];
-    if (!block || kept.length === 0) this.store.segments.drop(info.id);
+    if (!block || kept.length === 0) store.outside.vectors.drop(info.id);
     else if (kept.length < block.seqs.length) {
-      this.store.segments.replace(info.id, VectorBlock.build(block.model, kept).bytes);
+      store.outside.vectors.replace(info.id, VectorBlock.build(block.model, kept).bytes);
     }
   }
 
   /** Also lets go of the blocks that the store no longer has. */
-  private list(): SegmentInfo[] {
-    const infos = this.store.segments.list("vectors");
+  private list(store: Reader): SegmentInfo[] {
+    const infos = store.outside.vectors.list();
     const stamps = new Set(infos.map(({ stamp }) => stamp));
     for (const stamp of this.opened.keys()) if (!stamps.has(stamp)) this.opened.delete(stamp);
     return infos;
   }
 
-  private blocks(space: Space, fromSeq = 0, toSeq = Infinity): VectorBlock[] {
-    const reaching = this.list().filter(({ first, last }) => last >= fromSeq && first <= toSeq);
-    return reaching.map((info) => this.open(info)).filter((block) => isIn(block, space));
+  private blocks(store: Reader, space: Space, fromSeq = 0, toSeq = Infinity): VectorBlock[] {
+    const reaching = this.list(store).filter(({ first, last }) => last >= fromSeq && first <= toSeq);
+    return reaching.map((info) => this.open(store, info)).filter((block) => isIn(block, space));
   }
 
-  private open({ id, stamp }: SegmentInfo): VectorBlock | undefined {
-    if (!this.opened.has(stamp)) this.opened.set(stamp, this.read(id));
+  private open(store: Reader, { id, stamp }: SegmentInfo): VectorBlock | undefined {
+    if (!this.opened.has(stamp)) this.opened.set(stamp, this.read(store, id));
     return this.opened.get(stamp);
   }
 
-  private read(id: number): VectorBlock | undefined {
-    return unlessDamaged(() => new VectorBlock(this.store.segments.open(id)));
+  private read(store: Reader, id: number): VectorBlock | undefined {
+    return unlessDamaged(() => new VectorBlock(store.outside.vectors.open(id)));
   }
 }
 

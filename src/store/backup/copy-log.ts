@@ -1,17 +1,17 @@
-// The first step of a recovery: entries and ciphertext go into a new database, checked against every checkpoint.
+// The first step of a recovery: entries and ciphertext are gathered from every source, and checked against every
+// checkpoint. They wait in a table, since anchors can bring a body long after its entry.
 import type { FetchedLog } from "../../../anchor/fetch-log.js";
 import { badInput, MemsealError } from "../../../base/error.js";
 import { hashCiphertext } from "../../../keys/seal.js";
 import { parseEntry } from "../../../verify/core/entry.js";
 import type { TreeHead } from "../../ledger/checkpoint.js";
-import { type Entry, type EntryFields, NO_PREVIOUS } from "../../ledger/entry.js";
+import { type Entry, NO_PREVIOUS } from "../../ledger/entry.js";
 import { Frontier, leafHash } from "../../ledger/tree.js";
-import type { Log } from "../log.js";
 import type { Sql } from "../sqlite/sql.js";
 import { type DataPart, readDataPart } from "./data-part.js";
 import { backupDamaged } from "./lines.js";
 import type { Sources } from "./plan.js";
-import type { ReadAnchor } from "./publications.js";
+import type { ReadAnchor } from "./rebuild-journal.js";
 
 export const diverged = (data?: DataPart) =>
   new MemsealError(
@@ -48,18 +48,18 @@ export class LogCopy {
   /** The original's root at each size that a source signs. */
   private readonly roots: Map<number, string | undefined>;
 
-  /** With `genesis` the copy is a new log. Every later entry keeps its `seq`, and changes only in `prev`. */
   constructor(
     private readonly sql: Sql,
-    private readonly log: Log,
     private readonly sources: Sources,
-    private readonly genesis?: EntryFields,
   ) {
     this.roots = new Map([sources.keys, sources.data, ...sources.anchors].map((head) => [head?.size ?? 0, undefined]));
   }
 
   async run(): Promise<void> {
     const { keys, data, anchors } = this.sources;
+    this.sql.run(
+      "CREATE TABLE gathered (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, json TEXT NOT NULL, data BLOB)",
+    );
     if (data) await this.copyData(data);
     // Before the anchors, which would be blamed for it.
     if (this.contradicts(keys)) throw diverged(data);
@@ -104,12 +104,28 @@ export class LogCopy {
         if (seq >= this.original.size && !this.append(text)) throw new ForkedAnchors(log);
       }
       const seqs = bodies.map(({ id, data }) => {
-        const seq = this.log.seqOf(id);
-        if (seq === undefined || !this.keep(this.log.entry(seq), data)) throw new ForkedAnchors(log);
-        return seq;
+        const entry = this.entryWith(id);
+        if (!entry || !this.keep(entry, data)) throw new ForkedAnchors(log);
+        return entry.seq;
       });
       if (source) this.anchorsRead.push({ ...source, bodies: seqs });
     }
+  }
+
+  /** Hands over all that was gathered, in log order. Each row makes room as it goes. */
+  *drain(): Generator<{ entry: Entry; data: Buffer | null }> {
+    const query = "DELETE FROM gathered WHERE seq = ? RETURNING json, data";
+    for (let seq = 0; ; seq++) {
+      const row = this.sql.row<{ json: string; data: Buffer | null }>(query, seq);
+      if (!row) break;
+      yield { entry: JSON.parse(row.json), data: row.data };
+    }
+    this.sql.run("DROP TABLE gathered");
+  }
+
+  private entryWith(id: string): Entry | undefined {
+    const json = this.sql.value<string>("SELECT json FROM gathered WHERE id = ?", id);
+    return json === undefined ? undefined : JSON.parse(json);
   }
 
   isErased(entry: Entry): boolean {
@@ -120,22 +136,21 @@ export class LogCopy {
   private append(text: string): Entry | undefined {
     const entry = entryOf(text);
     const follows = entry?.seq === this.original.size && entry.prev === this.lastLeaf;
-    if (!follows || this.log.seqOf(entry.id) !== undefined) return undefined;
+    if (!follows || this.entryWith(entry.id)) return undefined;
     this.lastLeaf = leafHash(text);
     this.original.append(this.lastLeaf, () => {});
     if (this.roots.has(this.original.size)) this.roots.set(this.original.size, this.original.root());
     if (entry.type === "tombstone") {
       for (const id of "record" in entry ? [entry.record] : entry.entries) this.erased.add(id);
     }
-    // The exact time is in the body, and is filled in once that is open.
-    this.log.append((entry.seq === 0 && this.genesis) || entry, Date.parse(entry.day));
+    this.sql.run("INSERT INTO gathered VALUES (?, ?, ?, NULL)", entry.seq, entry.id, text);
     return entry;
   }
 
-  /** Stores ciphertext, as yet with neither owner nor slot. False if the entry does not seal it. */
+  /** False if the entry does not seal it. */
   private keep(entry: Entry, data: Uint8Array): boolean {
     if (!("seal" in entry) || hashCiphertext(data) !== entry.seal.body) return false;
-    this.sql.run("INSERT OR IGNORE INTO bodies VALUES (?, '', 0, ?)", entry.seq, data);
+    this.sql.run("UPDATE gathered SET data = ? WHERE seq = ?", data, entry.seq);
     return true;
   }
 }

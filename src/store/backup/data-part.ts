@@ -1,4 +1,5 @@
 // A backup's data part: entries and ciphertext, that of held and rejected records too, and no key.
+
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
@@ -7,8 +8,9 @@ import type { TreeHead } from "../../ledger/checkpoint.js";
 import { BodyCheck } from "../check/bodies.js";
 import { LogCheck, parseEntry } from "../check/log.js";
 import { Problems } from "../check/problems.js";
+import { partsOf } from "../parts.js";
+import type { Reader } from "../reader.js";
 import { storeDamaged } from "../sqlite/database.js";
-import type { Store } from "../store.js";
 import type { KeyPart } from "./key-part.js";
 import { backupDamaged, parseLine, readHeader, readLines } from "./lines.js";
 
@@ -25,10 +27,10 @@ export interface DataPart extends TreeHead {
 }
 
 /** Checks the store as it goes, and throws at the end if it is damaged: a bad backup must never replace a good one. */
-export function* dataPartLines(store: Store): Generator<string> {
+export function* dataPartLines(store: Reader): Generator<string> {
   const problems = new Problems();
-  const [log, bodies] = [new LogCheck(store, problems), new BodyCheck(store, problems)];
-  yield JSON.stringify({ format: FORMAT, verifier_key: store.notes.verifierKey, checkpoint: store.log.checkpoint() });
+  const [log, bodies] = [new LogCheck(partsOf(store), problems), new BodyCheck(partsOf(store), problems)];
+  yield JSON.stringify({ format: FORMAT, verifier_key: store.verifierKey, checkpoint: store.log.checkpoint() });
   for (const row of store.log.rows()) {
     const entry = parseEntry(row.json);
     log.see(row, entry);
@@ -52,7 +54,7 @@ export async function* readDataPart({ path }: DataPart): AsyncGenerator<z.output
 }
 
 /** The data part at `path` or, in a folder, the store's newest. Undefined for a folder that has none of any store. */
-export function findDataPart(path: string, { notes, root }: KeyPart): DataPart | undefined {
+export function findDataPart(path: string, { checkpoints, root }: KeyPart): DataPart | undefined {
   const isFolder = statSync(path).isDirectory();
   const names = isFolder
     ? readdirSync(path).filter((name) => name.endsWith(DATA_PART_ENDING) && !name.startsWith("."))
@@ -63,9 +65,9 @@ export function findDataPart(path: string, { notes, root }: KeyPart): DataPart |
     // Passing over it would quietly recover an older one.
     if (!header && isFolder) throw backupDamaged(file, "it does not begin as a data part does");
     if (!header) throw badInput(`${file} is not the data part of a backup.`, "not_a_data_part");
-    const head = notes.openCheckpoint(header.checkpoint);
+    const head = checkpoints.openCheckpoint(header.checkpoint);
     if (head) parts.push({ path: file, ...head });
-    else if (header.verifier_key === notes.verifierKey)
+    else if (header.verifier_key === checkpoints.verifierKey)
       throw backupDamaged(file, "its checkpoint is not signed by the store");
   }
   if (names.length > 0 && parts.length === 0) {

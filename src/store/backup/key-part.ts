@@ -1,4 +1,5 @@
 // A backup's key part: the keyring, the checkpoint, and what has become of the key of every sealed entry.
+
 import { createHash } from "node:crypto";
 import { fstatSync, statSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
@@ -6,11 +7,14 @@ import * as z from "zod";
 import { badInput } from "../../../base/error.js";
 import { encodeKeyring, type Keyring, parseKeyring, type StoredKeyring } from "../../../keys/keyring.js";
 import { decrypt, encrypt } from "../../../keys/seal.js";
-import { ed25519Signer } from "../../../keys/signer.js";
-import { NoteSigner, originOf, type TreeHead } from "../../ledger/checkpoint.js";
+import type { CheckpointSigner, TreeHead } from "../../ledger/checkpoint.js";
 import type { Entry } from "../../ledger/entry.js";
+import { checkpointSignerOf } from "../keys/custody.js";
 import { realPath } from "../keys/keyring-place.js";
-import type { Store } from "../store.js";
+import type { Holder } from "../parts.js";
+import { custodyOf, partsOf } from "../parts.js";
+import type { Reader } from "../reader.js";
+import type { Sql } from "../sqlite/sql.js";
 import { backupDamaged, parseLine, readHeader, readLines } from "./lines.js";
 import { type Publications, publicationsOf } from "./publications.js";
 
@@ -40,29 +44,27 @@ export interface HeldKeyPart extends KeyPartHeader {
 export interface KeyPart extends TreeHead {
   path: string;
   keyring: Keyring;
-  notes: NoteSigner;
+  checkpoints: CheckpointSigner;
   /** Release 1 did not say. */
   publications?: Publications;
   /** One for each sealed entry, in log order. Trust none until the last has been read: a changed file throws then. */
   fates(): AsyncGenerator<KeyFate>;
 }
 
-export const notesOf = ({ logSeed, anchorSeed }: Keyring) =>
-  new NoteSigner(originOf(ed25519Signer(anchorSeed).publicKey), ed25519Signer(logSeed));
-
-function erasedPartyEntries(store: Store): Map<string, string> {
+function erasedPartyEntries(sql: Sql): Map<string, string> {
   const parties = new Map<string, string>();
   const query = `SELECT seq, json FROM entries WHERE instr(json, '"party":') AND seq >= ? ORDER BY seq`;
-  for (const { json } of store.sql.paged<{ seq: number; json: string }>(query, 0)) {
+  for (const { json } of sql.paged<{ seq: number; json: string }>(query, 0)) {
     const { party, entries } = JSON.parse(json);
     for (const id of entries) parties.set(id, party);
   }
   return parties;
 }
 
-export function* keyFates(store: Store): Generator<KeyFate> {
-  const parties = erasedPartyEntries(store);
-  const rows = store.sql.paged<{ seq: number; json: string; owner: string; wrapped: Buffer | null }>(
+export function* keyFates(store: Holder): Generator<KeyFate> {
+  const { sql, projections } = partsOf(store);
+  const parties = erasedPartyEntries(sql);
+  const rows = sql.paged<{ seq: number; json: string; owner: string; wrapped: Buffer | null }>(
     "SELECT seq, json, owner, wrapped FROM entries LEFT JOIN bodies USING (seq) LEFT JOIN slots USING (slot) WHERE seq >= ? ORDER BY seq",
     0,
   );
@@ -71,21 +73,22 @@ export function* keyFates(store: Store): Generator<KeyFate> {
     if (!("seal" in entry)) continue;
     const { key } = entry.seal;
     if (wrapped) yield { key, fate: "kept", owner, slot: wrapped.toString("base64") };
-    else if (store.projections.isLost(seq)) yield { key, fate: "lost" };
+    else if (projections.isLost(seq)) yield { key, fate: "lost" };
     else yield { key, fate: "erased", party: parties.get(entry.id) };
   }
 }
 
-function* linesBeforeEnd(store: Store): Generator<object> {
+function* linesBeforeEnd(store: Reader): Generator<object> {
+  const custody = custodyOf(store);
   // The path tells a copy of the store that this key part is not its own to replace.
-  const database = realPath(store.options.path);
-  const keyring = JSON.parse(encodeKeyring({ ...store.keyring, previous: undefined, database }));
+  const database = realPath(custody.files.path);
+  const keyring = JSON.parse(encodeKeyring({ ...custody.keyring, previous: undefined, database }));
   yield { format: FORMAT, checkpoint: store.log.checkpoint(), keyring };
   yield* keyFates(store);
 }
 
 /** Call on a snapshot that the data part has just checked. The last line authenticates the rest under the master key. */
-export function* keyPartLines(store: Store): Generator<string> {
+export function* keyPartLines(store: Reader): Generator<string> {
   const digest = createHash("sha256");
   for (const value of linesBeforeEnd(store)) {
     const line = JSON.stringify(value);
@@ -93,7 +96,7 @@ export function* keyPartLines(store: Store): Generator<string> {
     yield line;
   }
   const publications = Buffer.from(JSON.stringify(publicationsOf(store)));
-  const end = encrypt(store.keyring.master, publications, `${FORMAT}\n${digest.digest("hex")}`);
+  const end = encrypt(custodyOf(store).keyring.master, publications, `${FORMAT}\n${digest.digest("hex")}`);
   yield JSON.stringify({ end: end.toString("base64") });
 }
 
@@ -157,11 +160,11 @@ export async function readKeyPart(header: HeldKeyPart, keyring: Keyring): Promis
   let last = await lines.next();
   while (!last.done) last = await lines.next();
   const publications: Publications | undefined = last.value === "" ? undefined : JSON.parse(last.value);
-  const notes = notesOf(keyring);
-  const head = notes.openCheckpoint(header.checkpoint);
+  const checkpoints = checkpointSignerOf(keyring);
+  const head = checkpoints.openCheckpoint(header.checkpoint);
   if (!head) throw changed(path);
   async function* fates() {
     for await (const line of authenticatedLines(header, keyring)) yield JSON.parse(line);
   }
-  return { path, keyring, notes, publications, fates, ...head };
+  return { path, keyring, checkpoints, publications, fates, ...head };
 }

@@ -1,19 +1,24 @@
 // Builds a database from a backup's parts. What is still to be logged in it is handed to the caller.
+
 import type { Keyring } from "../../../keys/keyring.js";
 import { masterKeyId } from "../../../keys/keyring.js";
 import { decrypt } from "../../../keys/seal.js";
-import type { Entry } from "../../ledger/entry.js";
+import type { Entry, EntryFields } from "../../ledger/entry.js";
+import { apply } from "../apply.js";
+import type { KeyedBody } from "../bodies.js";
 import { type Body, openBody } from "../bodies.js";
-import { Log } from "../log.js";
+import { Custody } from "../keys/custody.js";
+import type { StoreFiles } from "../keys/keyring-place.js";
+import type { StoreOptions } from "../parts.js";
+import { Parts } from "../parts.js";
 import { partyOfEntry } from "../party-entry-id.js";
-import { Slots } from "../slots.js";
 import { connect, explain } from "../sqlite/database.js";
-import type { Sql } from "../sqlite/sql.js";
+import { Store } from "../store.js";
 import { diverged, LogCopy } from "./copy-log.js";
-import { type KeyFate, type KeyPart, notesOf } from "./key-part.js";
+import type { KeyFate, KeyPart } from "./key-part.js";
 import { backupDamaged } from "./lines.js";
 import { citedHead, type Sources } from "./plan.js";
-import type { ReadAnchor } from "./publications.js";
+import type { ReadAnchor } from "./rebuild-journal.js";
 
 /** Entries that have no body and no tombstone yet, by `seq`. */
 export interface Gaps {
@@ -30,12 +35,16 @@ export interface Gaps {
 }
 
 export interface Restored {
+  store: Store;
   gaps: Gaps;
   anchorsRead: ReadAnchor[];
 }
 
-/** Gives each body its key, under the new master key. No key of an erased owner is ever written. */
-async function attachKeys(sql: Sql, log: Log, copy: LogCopy, keys: KeyPart, slots: Slots): Promise<Gaps> {
+/**
+ * Applies each entry, with its body if a key for it is known. No key of an erased owner is ever written. With `genesis`
+ * the log is a new one, in which every later entry keeps its `seq`, and changes only in `prev`.
+ */
+async function applyAll(parts: Parts, copy: LogCopy, keys: KeyPart, genesis?: EntryFields): Promise<Gaps> {
   const gaps: Gaps = {
     erasedRecords: [],
     erasedParties: new Map(),
@@ -44,8 +53,12 @@ async function attachKeys(sql: Sql, log: Log, copy: LogCopy, keys: KeyPart, slot
     changedLater: new Set(),
   };
 
-  /** The body's exact time, or undefined if the entry is left with no body. */
-  function attach(entry: Extract<Entry, { seal: object }>, known: KeyFate | undefined): number | undefined {
+  /** Undefined if the entry is left with no body. */
+  function bodyOf(
+    entry: Extract<Entry, { seal: object }>,
+    data: Buffer | null,
+    known?: KeyFate,
+  ): KeyedBody | undefined {
     const { seq, type } = entry;
     if (seq < keys.size && known?.key !== entry.seal.key) throw diverged();
     if (copy.isErased(entry)) return undefined;
@@ -54,7 +67,6 @@ async function attachKeys(sql: Sql, log: Log, copy: LogCopy, keys: KeyPart, slot
       if (known.party) gaps.erasedParties.set(known.party, [...(gaps.erasedParties.get(known.party) ?? []), seq]);
       return undefined;
     }
-    const data = sql.value<Buffer>("SELECT data FROM bodies WHERE seq = ?", seq);
     if (known?.fate !== "kept" || !data) {
       gaps.lost.push(seq);
       if (type === "party") {
@@ -66,21 +78,22 @@ async function attachKeys(sql: Sql, log: Log, copy: LogCopy, keys: KeyPart, slot
     const key = decrypt(keys.keyring.master, Buffer.from(known.slot, "base64"), owner);
     const body = openBody<Body>({ owner, data, key });
     if (!key || !body) throw backupDamaged(keys.path, `the key of entry ${seq} does not open its body`);
-    sql.run("UPDATE bodies SET owner = ?, slot = ? WHERE seq = ?", owner, slots.add(key, owner), seq);
-    return Date.parse(body.at);
+    return { owner, body, data, key };
   }
 
   const fates = keys.fates();
   try {
     let time = 0;
-    for (const { seq, at, json } of log.rows()) {
-      const entry: Entry = JSON.parse(json);
-      const exact = "seal" in entry ? attach(entry, (await fates.next()).value) : undefined;
-      if (exact === undefined) sql.run("DELETE FROM bodies WHERE seq = ?", seq);
+    for (const { entry, data } of copy.drain()) {
+      const sealed = "seal" in entry ? bodyOf(entry, data, (await fates.next()).value) : undefined;
+      const day = Date.parse(entry.day);
       // An entry with no body takes the earliest time that its day and its place allow.
-      time = exact ?? Math.max(time, at);
-      sql.run("UPDATE entries SET at = ? WHERE seq = ?", time, seq);
+      time = sealed ? Date.parse(sealed.body.at) : Math.max(time, day);
+      const fields = entry.seq === 0 ? (genesis ?? entry) : entry;
+      apply(parts, parts.log.following(fields, day), time, sealed);
     }
+    // What the log calls lost stays lost, even if these sources happen to hold it.
+    for (const seq of parts.projections.lostEntries()) parts.bodies.destroy(seq);
     // Only its end vouches for what was read.
     for await (const later of fates) if (later.fate === "kept") gaps.changedLater.add(later.owner);
     return gaps;
@@ -89,26 +102,34 @@ async function attachKeys(sql: Sql, log: Log, copy: LogCopy, keys: KeyPart, slot
   }
 }
 
-/** `keyring` is that of the store to be. If it names another store than the key part does, the log is a new one. */
-export async function restore(path: string, keyring: Keyring, sources: Sources): Promise<Restored> {
+/**
+ * `keyring` is that of the store to be, and is in no file yet. If it names another store than the key part does, the
+ * log is a new one. The caller closes the store.
+ */
+export async function restore(
+  files: StoreFiles,
+  keyring: Keyring,
+  sources: Sources,
+  options: StoreOptions,
+): Promise<Restored> {
   const { keys } = sources;
-  const continues = { origin: keys.notes.origin, ...citedHead(sources) };
+  const continues = { origin: keys.checkpoints.origin, ...citedHead(sources) };
   const genesis =
     keyring.store === keys.keyring.store ? undefined : ({ type: "genesis", id: keyring.store, continues } as const);
-  const sql = connect(path, true);
+  const sql = connect(files.path, true);
   try {
+    const parts = new Parts(sql, new Custody(keyring, files, undefined), options);
+    // Nobody else knows of this file, so its one transaction can stay open while the sources are read.
     sql.run("BEGIN IMMEDIATE");
-    const log = new Log(sql, notesOf(keyring));
-    const copy = new LogCopy(sql, log, sources, genesis);
+    const copy = new LogCopy(sql, sources);
     await copy.run();
-    const gaps = await attachKeys(sql, log, copy, keys, new Slots(sql, keyring.master));
-    log.sign();
+    const gaps = await applyAll(parts, copy, keys, genesis);
+    parts.log.sign();
     sql.run("UPDATE head SET store = ?, master_key_id = ?", keyring.store, masterKeyId(keyring.master));
     sql.run("COMMIT");
-    return { gaps, anchorsRead: copy.anchorsRead };
+    return { store: new Store(parts), gaps, anchorsRead: copy.anchorsRead };
   } catch (error) {
-    throw explain(error);
-  } finally {
     sql.database.close();
+    throw explain(error);
   }
 }

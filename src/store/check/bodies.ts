@@ -1,9 +1,10 @@
 // Every body against its entry's seal, and every erasure against what is left.
+
 import { hashCiphertext, hashKey, type Seal } from "../../../keys/seal.js";
 import type { Entry } from "../../ledger/entry.js";
 import { type Body, type OpenedBody, openBody, type SealedBody, STORE_OWNER } from "../bodies.js";
 import type { EntryRow } from "../log.js";
-import type { Store } from "../store.js";
+import type { Parts } from "../parts.js";
 import { erasedInLog } from "./erasure.js";
 import type { Problems } from "./problems.js";
 
@@ -22,11 +23,11 @@ export class BodyCheck {
   allOpened = true;
 
   constructor(
-    private readonly store: Store,
+    private readonly parts: Parts,
     private readonly problems: Problems,
   ) {
-    this.read = store.bodies.reader();
-    this.erased = erasedInLog(store);
+    this.read = parts.bodies.reader();
+    this.erased = erasedInLog(parts);
   }
 
   /** Returns the body if it is there and is the one that the entry seals. */
@@ -42,7 +43,7 @@ export class BodyCheck {
     if (this.erased.has(owner ?? entry.id))
       return sealed && fail("erasure_incomplete", "is still there after its erasure");
     // The list of lost entries is itself compared with a replay of the recoveries that logged them.
-    if (!sealed && this.store.projections.isLost(row.seq)) return undefined;
+    if (!sealed && this.parts.projections.isLost(row.seq)) return undefined;
     if (!sealed) return fail("body_missing", "is gone, with no tombstone");
     if (hashCiphertext(sealed.data) !== entry.seal.body) return fail("body_edited", "is not the one that was sealed");
     if (!sealed.key) return fail("key_missing", "has lost its key, with no tombstone");
@@ -56,9 +57,9 @@ export class BodyCheck {
   }
 
   finish(): void {
-    const extra = (this.store.sql.value<number>("SELECT count(*) FROM bodies") ?? 0) - this.bodiesSeen;
+    const extra = (this.parts.sql.value<number>("SELECT count(*) FROM bodies") ?? 0) - this.bodiesSeen;
     if (extra > 0) this.problems.add("body_unlogged", `${extra} bodies belong to no entry.`);
-    const strays = this.store.slots.strays().length;
+    const strays = this.parts.slots.strays().length;
     if (strays > 0) this.problems.add("key_not_destroyed", `${strays} key slots hold a key that nothing living owns.`);
   }
 }

@@ -1,8 +1,11 @@
 // SQLite's own check of the file: its pages, and each index against its table.
+
 import { once } from "node:events";
 import { createRequire } from "node:module";
 import { Worker } from "node:worker_threads";
-import { attempt } from "../salvage.js";
+import { attempt } from "../../../base/attempt.js";
+import { partsOf } from "../parts.js";
+import type { Reader } from "../reader.js";
 import type { Store } from "../store.js";
 import type { Problems } from "./problems.js";
 
@@ -18,7 +21,8 @@ const IN_THREAD = `
   database.close();
   parentPort.postMessage(finding);`;
 
-export function checkFile({ sql }: Store, problems: Problems): void {
+export function checkFile(store: Reader, problems: Problems): void {
+  const { sql } = partsOf(store);
   for (const finding of sql.values<string>("PRAGMA integrity_check(5)")) {
     if (finding !== "ok") problems.add("store_damaged", `SQLite finds the file damaged: ${finding}`);
   }
@@ -26,7 +30,7 @@ export function checkFile({ sql }: Store, problems: Problems): void {
 
 /** Starts the same check on another core, if that pays. It resolves to true only if it ran and found nothing. */
 export function checkFileAside(store: Store): Promise<boolean> | undefined {
-  const { sql } = store;
+  const { sql } = partsOf(store);
   if (sql.refusal || !sql.database.open || !isLarge(store)) return undefined;
   const ask = async () => {
     const workerData = { driver: createRequire(import.meta.url).resolve("better-sqlite3"), path: sql.database.name };
@@ -37,5 +41,5 @@ export function checkFileAside(store: Store): Promise<boolean> | undefined {
 }
 
 function isLarge(store: Store): boolean {
-  return (attempt(() => store.read(() => store.size)) ?? 0) >= ENTRIES_WORTH_A_THREAD;
+  return (attempt(() => store.read(({ size }) => size)) ?? 0) >= ENTRIES_WORTH_A_THREAD;
 }

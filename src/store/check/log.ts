@@ -1,9 +1,10 @@
 // The log against itself and its signature.
+
 import { dayOf, type Entry, NO_PREVIOUS } from "../../ledger/entry.js";
 import { Frontier, leafHash } from "../../ledger/tree.js";
 import { type EntryRow, LOWEST_STORED_LEVEL } from "../log.js";
+import type { Parts } from "../parts.js";
 import { readHead } from "../sqlite/database.js";
-import type { Store } from "../store.js";
 import type { Problems } from "./problems.js";
 
 export function parseEntry(json: string): Entry | undefined {
@@ -29,7 +30,7 @@ export class LogCheck {
   sinceRoot: string | undefined;
 
   constructor(
-    private readonly store: Store,
+    private readonly parts: Parts,
     private readonly problems: Problems,
     private readonly sinceSize?: number,
   ) {}
@@ -50,7 +51,7 @@ export class LogCheck {
     const leaf = leafHash(row.json);
     this.frontier.append(leaf, (level, index, root) => {
       if (level < LOWEST_STORED_LEVEL) return;
-      const stored = this.store.sql.value("SELECT root FROM subtrees WHERE level = ? AND position = ?", level, index);
+      const stored = this.parts.sql.value("SELECT root FROM subtrees WHERE level = ? AND position = ?", level, index);
       this.subtreesSeen++;
       if (stored !== root) this.wrongSubtrees++;
     });
@@ -77,7 +78,7 @@ export class LogCheck {
 
   finish(): void {
     const { size } = this.frontier;
-    const signed = this.store.notes.openCheckpoint(readHead(this.store.sql).checkpoint ?? "");
+    const signed = this.parts.custody.checkpoints.openCheckpoint(readHead(this.parts.sql).checkpoint ?? "");
     if (!signed) {
       this.fail("checkpoint_signature", "The checkpoint is missing, or is not signed by this store's key.");
     } else if (size > signed.size) {
@@ -90,7 +91,7 @@ export class LogCheck {
         "The entries do not hash to the signed root: the last was edited, or all from some point on.",
       );
     }
-    const stored = this.store.sql.value<number>("SELECT count(*) FROM subtrees");
+    const stored = this.parts.sql.value<number>("SELECT count(*) FROM subtrees");
     if (this.intact && (this.wrongSubtrees > 0 || stored !== this.subtreesSeen)) {
       this.problems.add("tree_changed", "The stored hashes of the tree differ from those of the entries.");
     }

@@ -1,14 +1,18 @@
 // Writes again all that follows from the entries and their bodies. It never touches either, nor signs anything.
+
 import { Frontier, leafHash } from "../../ledger/tree.js";
 import { notItsKeyring } from "../keys/keyring-owner.js";
 import { LOWEST_STORED_LEVEL } from "../log.js";
+import type { Parts } from "../parts.js";
+import { partsOf } from "../parts.js";
 import { KNOWN_SEGMENT } from "../slots.js";
 import { markPurgePending } from "../sqlite/purge.js";
 import type { Store } from "../store.js";
-import { rebuildProjections } from "./replay.js";
+import type { Writer } from "../writer.js";
+import { PROJECTION_NAMES } from "./projections.js";
 
 /** The id and time that each entry is filed under, and the stored hashes of the tree. */
-function refileEntries({ sql, log, bodies }: Store): void {
+function refileEntries({ sql, log, bodies }: Parts): void {
   const frontier = new Frontier();
   sql.run("DELETE FROM subtrees");
   for (const row of log.rows()) {
@@ -22,30 +26,37 @@ function refileEntries({ sql, log, bodies }: Store): void {
   }
 }
 
+function rebuildProjections({ sql, log, bodies, projections }: Parts): void {
+  for (const table of PROJECTION_NAMES) sql.run(`DELETE FROM ${table}`);
+  for (const row of log.rows()) projections.apply(JSON.parse(row.json), bodies.open(row.seq));
+}
+
 /** One write that mends, and then runs `confirm`, which takes it all back by throwing. */
-export function mend<Result>(store: Store, confirm: () => Result): Result {
-  const { sql } = store;
+export async function mend(store: Store, confirm: (writer: Writer) => void): Promise<void> {
+  const parts = partsOf(store);
+  const { sql, custody } = parts;
   const { refusal } = sql;
   const headIsStoodInFor = refusal?.code === "head_damaged";
-  if (headIsStoodInFor) sql.refusal = undefined;
-  try {
-    const result = store.write(() => {
-      if (headIsStoodInFor) {
-        sql.database.exec("DELETE FROM main.head; INSERT INTO main.head SELECT * FROM temp.head; DROP TABLE temp.head");
-      }
-      sql.database.exec("REINDEX");
-      refileEntries(store);
-      rebuildProjections(store);
-      sql.run(`DELETE FROM segments WHERE NOT ${KNOWN_SEGMENT}`);
-      for (const slot of store.slots.strays()) store.slots.destroy(slot);
-      markPurgePending(sql);
-      return confirm();
-    });
-    // The damage was the only reason given so far why a copy could not be written to.
-    if (store.original !== undefined) sql.refusal = notItsKeyring(store.options.path, store.original);
-    return result;
-  } catch (error) {
-    sql.refusal = refusal;
-    throw error;
-  }
+  const work = (writer: Writer) => {
+    if (headIsStoodInFor) {
+      sql.database.exec("DELETE FROM main.head; INSERT INTO main.head SELECT * FROM temp.head; DROP TABLE temp.head");
+    }
+    sql.database.exec("REINDEX");
+    refileEntries(parts);
+    rebuildProjections(parts);
+    sql.run(`DELETE FROM segments WHERE NOT ${KNOWN_SEGMENT}`);
+    parts.slots.destroyStrays();
+    markPurgePending(sql);
+    parts.caches.rewound(0);
+    // Or `confirm` would find the damage that has just been mended.
+    sql.refusal = undefined;
+    try {
+      confirm(writer);
+    } finally {
+      sql.refusal = refusal;
+    }
+  };
+  await store.write(work, { despite: headIsStoodInFor ? refusal : undefined });
+  // The damage was the only reason given so far why a copy could not be written to.
+  sql.refusal = custody.original === undefined ? undefined : notItsKeyring(custody.files.path, custody.original);
 }

@@ -1,14 +1,16 @@
 import type { TreeHead } from "../../ledger/checkpoint.js";
 import type { Entry } from "../../ledger/entry.js";
 import type { Body, OpenedBody } from "../bodies.js";
+import type { Parts } from "../parts.js";
+import { partsOf } from "../parts.js";
 import { Projections } from "../projections.js";
+import type { Reader } from "../reader.js";
 import { MIGRATIONS, PROJECTION_TABLES } from "../sqlite/schema.js";
 import { Sql } from "../sqlite/sql.js";
-import type { Store } from "../store.js";
 import { BodyCheck } from "./bodies.js";
 import { LogCheck, parseEntry } from "./log.js";
 import type { Problems } from "./problems.js";
-import { checkProjections, PROJECTION_NAMES } from "./projections.js";
+import { checkProjections } from "./projections.js";
 
 export interface Replayed {
   entry: Entry;
@@ -26,14 +28,15 @@ export interface ReplayOptions {
  * Replays the whole log into scratch tables and compares the store with the result. It yields each body that is found
  * sound, so that other checks need not open it again. Run it to its end, inside one transaction.
  */
-export function* replay(store: Store, problems: Problems, { since, onBody }: ReplayOptions = {}): Generator<Replayed> {
-  checkNothingAdded(store, problems);
+export function* replay(store: Reader, problems: Problems, { since, onBody }: ReplayOptions = {}): Generator<Replayed> {
+  const parts = partsOf(store);
+  checkNothingAdded(parts, problems);
   // A replay never looks records up by party, and that index is the dearest to fill.
   const scratch = Sql.inMemory(`${PROJECTION_TABLES}; DROP INDEX record_parties_by_party; BEGIN`);
   try {
     const replayed = new Projections(scratch, (id) => store.log.seqOf(id));
-    const log = new LogCheck(store, problems, since?.size);
-    const bodies = new BodyCheck(store, problems);
+    const log = new LogCheck(parts, problems, since?.size);
+    const bodies = new BodyCheck(parts, problems);
     for (const row of store.log.rows(Number.MIN_SAFE_INTEGER)) {
       if (row.seq % 1024 === 0) store.reportProgress("verify", row.seq);
       const entry = parseEntry(row.json);
@@ -54,20 +57,20 @@ export function* replay(store: Store, problems: Problems, { since, onBody }: Rep
     if (since) checkExtends(since, log.sinceRoot, store.size, problems);
     if (!log.intact) return;
     bodies.finish();
-    checkProjections(store.sql, scratch, problems, bodies.allOpened);
+    checkProjections(parts.sql, scratch, problems, bodies.allOpened);
   } finally {
     scratch.database.close();
   }
 }
 
 /** A trigger, a column or an index could keep a copy of each key, and a trigger could keep it from being destroyed. */
-function checkNothingAdded(store: Store, problems: Problems): void {
+function checkNothingAdded({ sql }: Parts, problems: Problems): void {
   // Only its statement says what an object is: any can be given a name and a type that pass for SQLite's own.
   const query = "SELECT sql FROM main.sqlite_schema WHERE sql IS NOT NULL";
   const fresh = Sql.inMemory([...MIGRATIONS, "ANALYZE"].join(";"));
   const ours = new Set(fresh.values<string>(query));
   fresh.database.close();
-  const added = store.sql.values<string>(query).filter((object) => !ours.has(object)).length;
+  const added = sql.values<string>(query).filter((object) => !ours.has(object)).length;
   if (added > 0)
     problems.add("schema_changed", `${added} of the database's tables, indexes or triggers are not memseal's.`);
 }
@@ -78,10 +81,4 @@ function checkExtends(since: TreeHead, rootThen: string | undefined, size: numbe
   } else if (rootThen !== since.root) {
     problems.add("fork", `The first ${since.size} entries are not those that the earlier checkpoint signs.`);
   }
-}
-
-/** Builds every projection again from the entries and their bodies. Call inside a write. */
-export function rebuildProjections(store: Store): void {
-  for (const table of PROJECTION_NAMES) store.sql.run(`DELETE FROM ${table}`);
-  for (const row of store.log.rows()) store.projections.apply(JSON.parse(row.json), store.bodies.open(row.seq));
 }

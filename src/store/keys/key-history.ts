@@ -1,7 +1,7 @@
-// When key parts were written and master keys rotated, and what has been erased since. Call inside a transaction.
+// When key parts were written and master keys rotated, and what has been erased since.
+
 import type { EventAction } from "../../ledger/entry.js";
-import { readHead } from "../sqlite/database.js";
-import type { Store } from "../store.js";
+import type { Reader } from "../reader.js";
 import { beganBackup, trackedKeyParts } from "./key-parts.js";
 
 export interface KeyEvent {
@@ -25,24 +25,19 @@ export interface KeyHistory {
   erasedSinceRotation: number;
 }
 
-function keyEvent(store: Store, seq: number): KeyEvent {
+function keyEvent(store: Reader, seq: number): KeyEvent {
   const { at, json } = store.log.row(seq);
   return { seq, at: new Date(at).toISOString(), erasedSince: store.erased - JSON.parse(json).erased };
 }
 
 /** A backup is logged before it is written, so its entry alone does not show that the old key part was replaced. */
-export function lastKeyPart(store: Store): KeyHistory["lastKeyPart"] {
-  const marked = readHead(store.sql).key_part;
+export function lastKeyPart(store: Reader): KeyHistory["lastKeyPart"] {
+  const marked = store.outside.keyPartMark();
   const seq = marked ?? store.projections.events("backup")[0];
-  return seq === undefined ? undefined : { ...keyEvent(store, seq), finished: marked !== null };
+  return seq === undefined ? undefined : { ...keyEvent(store, seq), finished: marked !== undefined };
 }
 
-/** `seq` is the last entry whose erasures the key part reflects. */
-export function markKeyPart(store: Store, seq: number): void {
-  store.sql.run("UPDATE head SET key_part = ?", seq);
-}
-
-export function keyHistory(store: Store): KeyHistory {
+export function keyHistory(store: Reader): KeyHistory {
   const eventsOf = (action: EventAction) => store.projections.events(action).map((seq) => keyEvent(store, seq));
   const rotations = eventsOf("rotation");
   return {

@@ -1,9 +1,10 @@
 // Which key parts may still exist. Each is known by the `seq` of the `backup` event that began it, and counts until a
-// later backup has been seen to write over it, or the owner declares it gone. Call inside a transaction.
+// later backup has been seen to write over it, or the owner declares it gone.
+
 import { badInput } from "../../../base/error.js";
 import type { Body } from "../bodies.js";
-import { readHead } from "../sqlite/database.js";
-import type { Store } from "../store.js";
+import type { Reader } from "../reader.js";
+import type { Writer } from "../writer.js";
 
 /** The body of a `backup` event. One that says nothing, or does not open, began a key part and replaced none. */
 interface BackupEvent extends Body {
@@ -15,20 +16,20 @@ interface BackupEvent extends Body {
   gone?: number[];
 }
 
-const eventAt = (store: Store, seq: number): Partial<BackupEvent> => store.bodies.open<BackupEvent>(seq)?.body ?? {};
+const eventAt = (store: Reader, seq: number): Partial<BackupEvent> => store.bodies.open<BackupEvent>(seq)?.body ?? {};
 
-export const beganBackup = (store: Store, seq: number) => eventAt(store, seq).gone === undefined;
+export const beganBackup = (store: Reader, seq: number) => eventAt(store, seq).gone === undefined;
 
 /** The key part that reflects the log up to `seq`. One that was ahead of the recovered data is known by its recovery. */
-export function keyPartAsOf({ projections }: Store, seq: number): number | undefined {
+export function keyPartAsOf({ projections }: Reader, seq: number): number | undefined {
   const events = [...projections.events("backup"), ...projections.events("recovery")];
   return events.sort((a, b) => a - b).findLast((event) => event <= seq);
 }
 
 /** A backup holds the whole log, so the log can say only with the next one that it finished. Until then a mark does. */
-function lastFinished(store: Store): number | undefined {
-  const marked = readHead(store.sql).key_part;
-  return marked === null ? undefined : keyPartAsOf(store, marked);
+function lastFinished(store: Reader): number | undefined {
+  const marked = store.outside.keyPartMark();
+  return marked === undefined ? undefined : keyPartAsOf(store, marked);
 }
 
 /** For each file, the key parts that it may hold, oldest first. There are several after a backup that did not finish. */
@@ -65,7 +66,7 @@ class Files {
 }
 
 /** Oldest first. */
-export function trackedKeyParts(store: Store): number[] {
+export function trackedKeyParts(store: Reader): number[] {
   const files = new Files();
   for (const seq of store.projections.events("backup")) {
     const { finished, over, gone } = eventAt(store, seq);
@@ -78,15 +79,15 @@ export function trackedKeyParts(store: Store): number[] {
 }
 
 /** Spares each erasure the reading of every backup's event. */
-export function anyKeyPart(store: Store): boolean {
+export function anyKeyPart(store: Reader): boolean {
   const last = store.projections.events("backup").at(-1);
   return (last !== undefined && beganBackup(store, last)) || trackedKeyParts(store).length > 0;
 }
 
-export const logBackup = (store: Store, over: number | undefined) =>
+export const logBackup = (store: Writer, over: number | undefined) =>
   store.appendEvent("backup", { finished: lastFinished(store), over });
 
-export function logGone(store: Store, gone: number[]): void {
+export function logGone(store: Writer, gone: number[]): void {
   const tracked = new Set(trackedKeyParts(store));
   const unknown = gone.find((part) => !tracked.has(part));
   if (unknown !== undefined) {

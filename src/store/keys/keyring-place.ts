@@ -1,15 +1,16 @@
 // Where a store's keyring lies: where its owner says, beside the database, or in the user's data folder.
+
 import { existsSync, mkdtempSync, readdirSync, realpathSync, rmdirSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, isAbsolute, join, sep } from "node:path";
 import envPaths from "env-paths";
+import { attempt } from "../../../base/attempt.js";
 import { writeDurably } from "../../../base/durable-file.js";
 import { MemsealError } from "../../../base/error.js";
 import { readStart } from "../../../base/small-file.js";
 import { IF_KEYRING_LOST, keyringOption, passphraseOption } from "../../../base/wording.js";
 import { readKeyring } from "../../../keys/keyring-file.js";
 import { randomId } from "../../../keys/random.js";
-import { attempt } from "../salvage.js";
 import { readHead } from "../sqlite/database.js";
 import type { Sql } from "../sqlite/sql.js";
 

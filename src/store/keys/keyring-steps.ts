@@ -1,8 +1,10 @@
 // Keeps the keyring file and the database in step: at creation, and through a rotation that may be cut short.
+
 import { timingSafeEqual } from "node:crypto";
 import { existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { attempt } from "../../../base/attempt.js";
 import { makeFolder } from "../../../base/durable-file.js";
 import { MemsealError } from "../../../base/error.js";
 import { atOpening, keyringOption } from "../../../base/wording.js";
@@ -16,7 +18,6 @@ import {
 } from "../../../keys/keyring.js";
 import { readKeyring, writeKeyring } from "../../../keys/keyring-file.js";
 import { checkNewPassphrase, type Lock } from "../../../keys/passphrase.js";
-import { attempt } from "../salvage.js";
 import { connect, explain, readHead } from "../sqlite/database.js";
 import type { Sql } from "../sqlite/sql.js";
 import { type Adoption, afterMove, otherDatabase, pathToRecord, requireOwnKeyring } from "./keyring-owner.js";

@@ -117,7 +117,7 @@ function enterWalMode(sql: Sql): void {
       sql.database.pragma("journal_mode = WAL");
       return;
     } catch (error) {
-      if (!sqliteCode(error)?.startsWith("SQLITE_BUSY") || performance.now() > deadline) throw error;
+      if (!isBusy(error) || performance.now() > deadline) throw error;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
     }
   }
@@ -130,6 +130,18 @@ function migrate(sql: Sql, from: number): void {
 }
 
 const sqliteCode = (error: unknown) => (error instanceof Database.SqliteError ? error.code : undefined);
+
+export const isBusy = (error: unknown) => sqliteCode(error)?.startsWith("SQLITE_BUSY") === true;
+
+/** Runs `work` with another limit on how long SQLite may wait for a lock, during which the thread stands still. */
+export function waitingAtMost<Result>({ database }: Sql, waitMs: number, work: () => Result): Result {
+  database.exec(`PRAGMA busy_timeout = ${waitMs}`);
+  try {
+    return work();
+  } finally {
+    database.exec(`PRAGMA busy_timeout = ${LOCK_WAIT_MS}`);
+  }
+}
 
 const FAILURES = [
   [
@@ -151,6 +163,9 @@ export function explain(error: unknown): unknown {
 
 export const storeDamaged = (what: string, code = "store_damaged") =>
   new MemsealError(code, `${what} Run \`memseal verify\` to see what is wrong.`);
+
+export const isDamage = (error: unknown): error is MemsealError =>
+  error instanceof MemsealError && error.code.endsWith("_damaged");
 
 export interface Head {
   store: string;

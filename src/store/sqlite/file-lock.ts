@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
-import { explain } from "./database.js";
+import { explain, isBusy } from "./database.js";
 import { requireDriver } from "./driver.js";
 
 const POLL_MS = 100;
@@ -25,7 +25,7 @@ function tryToLock(lock: Database.Database): boolean {
     lock.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
     return true;
   } catch (error) {
-    if (error instanceof Database.SqliteError && error.code === "SQLITE_BUSY") return false;
+    if (isBusy(error)) return false;
     throw error;
   }
 }

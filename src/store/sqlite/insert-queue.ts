@@ -1,4 +1,4 @@
-import type { Parameter } from "./sql.js";
+export type Parameter = string | number | Uint8Array | null;
 
 /** A call into SQLite costs more than the row that it inserts. Past this many rows to a call there is little to gain. */
 const ROWS_AT_ONCE = 32;

@@ -1,7 +1,8 @@
 // A destroyed key stays on disk until the WAL has been copied into the database and truncated.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { randomId } from "../../../keys/random.js";
-import { LOCK_WAIT_MS, readHead } from "./database.js";
+import { readHead, waitingAtMost } from "./database.js";
 import type { Sql } from "./sql.js";
 
 const ATTEMPTS = 20;
@@ -12,25 +13,22 @@ export function markPurgePending(sql: Sql): void {
   sql.run("UPDATE head SET purge_pending = ?", randomId());
 }
 
-function truncateWal({ database }: Sql, waitMs: number): boolean {
-  database.pragma(`busy_timeout = ${waitMs}`);
-  try {
-    const [result] = database.pragma("wal_checkpoint(TRUNCATE)") as { busy: number }[];
-    return result?.busy === 0;
-  } finally {
-    database.pragma(`busy_timeout = ${LOCK_WAIT_MS}`);
-  }
+function truncateWal({ database }: Sql): boolean {
+  const [result] = database.pragma("wal_checkpoint(TRUNCATE)") as { busy: number }[];
+  return result?.busy === 0;
 }
 
 /** One try, outside any transaction. True if every key destroyed before the call is now gone from the files. */
 export function tryPurge(sql: Sql, waitMs = 0): boolean {
-  try {
-    const mark = readHead(sql).purge_pending;
-    if (mark === null) return true;
-    if (!truncateWal(sql, waitMs)) return false;
+  const truncate = (mark: string) => {
+    if (!truncateWal(sql)) return false;
     // Another process may have destroyed more since; its own mark must stay.
     sql.run("UPDATE head SET purge_pending = NULL WHERE purge_pending = ?", mark);
     return true;
+  };
+  try {
+    const mark = readHead(sql).purge_pending;
+    return mark === null || waitingAtMost(sql, waitMs, () => truncate(mark));
   } catch {
     // The erasure itself is committed. Whatever stopped the purge, the mark stays and the next write tries again.
     return false;

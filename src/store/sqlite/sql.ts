@@ -1,15 +1,11 @@
 import Database from "better-sqlite3";
 import { MemsealError } from "../../../base/error.js";
-import { InsertQueue } from "./insert-queue.js";
-
-export type Parameter = string | number | Uint8Array | null;
+import { InsertQueue, type Parameter } from "./insert-queue.js";
 
 /** A connection that prepares each statement once. */
 export class Sql {
   private readonly statements = new Map<string, Database.Statement<Parameter[]>>();
   readonly queued = new InsertQueue((source, parameters) => this.statement(source).run(parameters as never));
-  /** Counts calls of `run`. Each transaction begins with one, so what was read stays true while this stands still. */
-  runs = 0;
   /** Set from the start of a write to its end. */
   isWriting = false;
 
@@ -43,7 +39,6 @@ export class Sql {
   }
 
   run(source: string, ...parameters: Parameter[]): Database.RunResult {
-    this.runs++;
     return this.prepare(source).run(...parameters);
   }
 

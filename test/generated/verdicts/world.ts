@@ -1,7 +1,9 @@
 // One real store, what it gave out, and the truth about it.
+
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import canonicalize from "canonicalize";
+import { custodyOf, partsOf } from "../../../src/store/parts.js";
 import { tempMemory, testClock } from "../../support/memory.js";
 import { leafOf, TestLog, witness } from "../../verify/writer.js";
 import { MARKUP } from "./changes.js";
@@ -17,14 +19,14 @@ export const DEADLINES = { [TIMELY]: "2026-02-12", [LATE]: "2026-02-20" };
 function logOf({ store }, key) {
   const log = Object.assign(new TestLog(), { key, origin: key.split("+")[0], day: "2026-03-06" });
   log.logPair = {
-    publicKey: store.logKey.publicKey,
-    sign: (text) => Buffer.from(store.logKey.sign(Buffer.from(text))),
+    publicKey: custodyOf(store).logKey.publicKey,
+    sign: (text) => Buffer.from(custodyOf(store).logKey.sign(Buffer.from(text))),
   };
-  store.read(() => {
-    log.texts = Array.from(store.log.rows(), ({ json }) => json);
+  store.read((store) => {
+    log.texts = Array.from(partsOf(store).log.rows(), ({ json }) => json);
     for (const seq of log.texts.keys()) {
-      const sealed = store.bodies.sealed(seq);
-      if (sealed?.key) log.bodies.set(seq, { ...sealed, plain: store.bodies.open(seq).body });
+      const sealed = partsOf(store).bodies.sealed(seq);
+      if (sealed?.key) log.bodies.set(seq, { ...sealed, plain: partsOf(store).bodies.open(seq).body });
     }
   });
   log.leaves = log.texts.map(leafOf);
@@ -56,7 +58,7 @@ export async function world() {
   await remember("Owes for one lesson", "lena");
   await memory.l3.anchor({ to: folder });
   const documents = { "disclosure, erased since": await memory.prove(ids.erased) };
-  const disclosedBody = context.store.read(() => context.store.bodies.sealed(context.store.log.seqOf(ids.erased)));
+  const disclosedBody = context.store.read((store) => store.bodies.sealed(store.log.seqOf(ids.erased)));
 
   clock.advanceDays(20);
   await memory.forgetSubject("ines", { requestId: TIMELY, receivedAt: "2026-01-12" });

@@ -1,0 +1,98 @@
+import { randomId } from "../../keys/random.js";
+import {
+  type BareFields,
+  type Entry,
+  type EventAction,
+  isoTime,
+  MAX_LINKS,
+  type SealedFields,
+} from "../ledger/entry.js";
+import { apply } from "./apply.js";
+import { STORE_OWNER, sealBody } from "./bodies.js";
+import { checkErasable, erasedInLog, tablesMislead } from "./check/erasure.js";
+import { clockBehind, isBehind } from "./clock.js";
+import type { Outside } from "./outside/outside.js";
+import { PARTS } from "./parts.js";
+import { partyEntryId } from "./party-entry-id.js";
+import { Reader } from "./reader.js";
+import type { Segments } from "./segments.js";
+
+/** A transaction that holds the write lock. It makes entries, and `apply` does the rest. */
+export class Writer extends Reader {
+  /** What the log had erased before one erasure, once that has met a body with no key. */
+  private erasedBefore: { erasure: string; ids: Set<string> } | undefined;
+
+  override get terms(): Segments {
+    return this[PARTS].terms;
+  }
+
+  override get outside(): Outside {
+    return this[PARTS].outside;
+  }
+
+  /** Runs `work`, and takes back only that if it throws. */
+  step<Result>(work: () => Result): Result {
+    return this[PARTS].transactions.step(work, true);
+  }
+
+  /** Runs `work`, and then takes it back. */
+  rehearse<Result>(work: () => Result): Result {
+    return this[PARTS].transactions.step(work, false);
+  }
+
+  /** Appends an entry whose body is sealed under a fresh key. A record owns its own body, and so passes its `id`. */
+  appendSealed(fields: SealedFields, owner: string, content: object, id = randomId()): Entry {
+    const parts = this[PARTS];
+    // First, so that a damaged time in the log is not blamed on the clock.
+    parts.log.nextSeq();
+    const { clock, now } = this.times();
+    // A record's time decides its versions and its decay. No erasure, hold, rotation or backup may wait for a clock.
+    if (fields.type === "record" && isBehind(clock, now) && !parts.options.allowClockBehind) {
+      throw clockBehind(clock, now);
+    }
+    const { sealed, seal } = sealBody(owner, { at: isoTime(now), ...content });
+    const entry = parts.log.following({ id, seal, ...fields }, now);
+    apply(parts, entry, now, sealed);
+    return entry;
+  }
+
+  /** The body is never erased, so it must hold no text and no name. */
+  appendEvent(action: EventAction, content: object = {}): Entry {
+    return this.appendSealed({ type: "event", action }, STORE_OWNER, content);
+  }
+
+  /** `party.seq` is that of the party's first entry, which may be this one. */
+  appendParty(party: { seq: number; id: string }, content: object): void {
+    const id = partyEntryId(this[PARTS].custody.keyring, party.seq, this.size);
+    this.appendSealed({ type: "party" }, party.id, content, id);
+  }
+
+  /** Appends the tombstone of a record or party, which destroys its keys and ciphertext. */
+  erase(owner: number, erasure: string): void {
+    const { log, projections } = this;
+    const owned = [owner, ...projections.changes(owner)];
+    const party = projections.partyId(owner);
+    checkErasable(this[PARTS], owner, owned, party !== undefined);
+    if (party === undefined) this.appendTombstone({ type: "tombstone", erasure, record: log.row(owner).id });
+    else this.eraseParty(party, owned, erasure);
+  }
+
+  /** As `erase`, by the party's entries. A recovery knows those of parties that never opened here. */
+  eraseParty(party: string, seqs: number[], erasure: string): void {
+    for (let start = 0; start < seqs.length; start += MAX_LINKS) {
+      const entries = seqs.slice(start, start + MAX_LINKS).map((seq) => this.log.row(seq).id);
+      this.appendTombstone({ type: "tombstone", erasure, party, entries });
+    }
+  }
+
+  private appendTombstone(fields: BareFields & { erasure: string }): void {
+    const parts = this[PARTS];
+    const entry = parts.log.following({ ...fields, id: randomId() }, this.now());
+    const { erasure } = fields;
+    // A body with no key may have a tombstone that the tables hide. Asking the log is slow, so it is done only then.
+    for (const seq of apply(parts, entry, this.now())) {
+      if (this.erasedBefore?.erasure !== erasure) this.erasedBefore = { erasure, ids: erasedInLog(parts, entry.seq) };
+      if (this.erasedBefore.ids.has(this.log.row(seq).id)) throw tablesMislead();
+    }
+  }
+}
