@@ -6,7 +6,7 @@ import { isAfterTime } from "../verify/core/dates.js";
 import type { Cost, Destination } from "./destination.js";
 import { withMemsealErrors } from "./errors.js";
 import { checkLinksLead, FolderDestination, outputFolder } from "./folder.js";
-import { type AnchoredLog, ForkGuard, witnessAddress } from "./fork-guard.js";
+import { ForkGuard, type JournalledLog, witnessAddress } from "./fork-guard.js";
 import type { Journal, Place } from "./journal.js";
 import { type AnchorOptions, checkOptions } from "./options.js";
 import { urlsToKeep } from "./places.js";
@@ -37,7 +37,7 @@ export interface AnchorResult extends Place {
   notice: string;
 }
 
-export interface AnchorHost extends AnchoredLog {
+export interface AnchorHost extends JournalledLog {
   keysAreProtected(): boolean;
 }
 
@@ -101,7 +101,7 @@ export function anchor(host: AnchorHost, options: AnchorOptions): Promise<Anchor
   });
 }
 
-export const cosignedCheckpoint = (host: AnchoredLog, given: string[]): Promise<string> =>
+export const cosignedCheckpoint = (host: JournalledLog, given: string[]): Promise<string> =>
   withMemsealErrors(() => {
     const witnesses = parseWitnesses(given);
     checkNotDatedAhead(host.source);
@@ -126,10 +126,10 @@ async function publishTiles(guard: ForkGuard, folder: string) {
   return result;
 }
 
-export const tiles = (host: AnchoredLog, path: string) =>
+export const tiles = (host: JournalledLog, path: string) =>
   withMemsealErrors(() => ForkGuard.over(host, (guard) => publishTiles(guard, outputFolder(path))));
 
-export const reset = (host: AnchoredLog, place: string) =>
+export const reset = (host: JournalledLog, place: string) =>
   withMemsealErrors(() => host.journal.exclusively(() => ForkGuard.over(host, (guard) => guard.reset(place))));
 
 export const proof = (source: LogSource, entryId: string) =>

@@ -36,7 +36,7 @@ function missingError(folder: string, isRemembered: boolean): MemsealError {
   );
 }
 
-export interface AnchoredLog {
+export interface JournalledLog {
   source: LogSource;
   journal: Journal;
 }
@@ -55,7 +55,7 @@ export class ForkGuard {
   ) {}
 
   /** Runs `work` with a guard over the log as it is now. A fork that it finds is noted, as the next run may not see it. */
-  static async over<T>({ source, journal }: AnchoredLog, work: (guard: ForkGuard) => Promise<T>): Promise<T> {
+  static async over<T>({ source, journal }: JournalledLog, work: (guard: ForkGuard) => Promise<T>): Promise<T> {
     const guard = new ForkGuard(signedLogOf(source), journal);
     try {
       return await work(guard);

@@ -6,11 +6,9 @@ import { openSince } from "./documents/checkpoint.js";
 import { checkFile } from "./documents/file.js";
 import { readNamedText, readShownAsText } from "./documents/text.js";
 import { fromFolder, type InputFile } from "./log/folder.js";
-import { type CheckVerdict, type Inputs, verify } from "./log/verify.js";
+import { type CheckVerdict, type VerifyInputs, verify } from "./log/verify.js";
 import { fromNetwork, type SaveBundle } from "./solana/evidence.js";
 import type { Endpoints } from "./solana/networks.js";
-
-export type { CheckVerdict };
 
 export interface CheckRequest {
   /** The verifier key's line. */
@@ -46,12 +44,12 @@ function checkUsage({ folder, network, file, entry, since, save }: CheckRequest)
   if (save && !network) throw badUsage("--save keeps what was fetched, so it needs --network.");
 }
 
-async function readInputs({ folder, network, save, quorum, ...given }: CheckRequest): Promise<Inputs> {
+async function readInputs({ folder, network, save, quorum, ...given }: CheckRequest): Promise<VerifyInputs> {
   const key = parseVerifierKey(given.key);
   const since = given.since && openSince(await readShownAsText(given.since), key);
   const file = given.file && (await readNamedText(given.file));
   const entry = given.entry && (await readShownAsText(given.entry));
-  const inputs: Inputs = { key, since, quorum };
+  const inputs: VerifyInputs = { key, since, quorum };
   if (folder) inputs.findEvidence = () => fromFolder(folder);
   if (network) inputs.findEvidence = () => fromNetwork(key, network, save);
   if (file) inputs.checkFile = (log) => checkFile(file, key, log, entry);

@@ -3,7 +3,7 @@ import { badInput, MemsealError } from "../../base/error.js";
 import { isDay } from "../../verify/core/encoding.js";
 import { parseVerifierKey } from "../../verify/core/note.js";
 import { Problem } from "../../verify/core/problem.js";
-import { NOT_PROVEN, type Period, REPORT_FORMAT, type Report } from "../../verify/documents/formats.js";
+import { NOT_PROVEN, REPORT_FORMAT, type Report, type ReportPeriod } from "../../verify/documents/formats.js";
 import { readEvidence } from "../../verify/documents/report.js";
 import type { Reading } from "../records/context.js";
 import { holdsInForce } from "../records/forget/legal-hold.js";
@@ -29,7 +29,7 @@ export const METHOD =
 const DAY_MS = 86_400_000;
 
 /** The period's tombstones and requests, the entries on either side of it, and the newest. */
-function evidenceFor(store: Reader, { from, to }: Period) {
+function evidenceFor(store: Reader, { from, to }: ReportPeriod) {
   const start = from === null ? 0 : store.log.sizeAt(Date.parse(from) - 1);
   const end = to === null ? store.size : store.log.sizeAt(Date.parse(to) + DAY_MS - 1);
   const tombstones = store.projections.tombstones().filter(({ seq }) => seq >= start && seq < end);
@@ -38,7 +38,7 @@ function evidenceFor(store: Reader, { from, to }: Period) {
   return excerptOf(store, [...fences, ...tombstones.map(({ seq }) => seq)], requests);
 }
 
-function findingsOf(context: Reading, period: Period) {
+function findingsOf(context: Reading, period: ReportPeriod) {
   const { store } = context;
   const evidence = evidenceFor(store, period);
   const { totals, requests } = readEvidence(evidence, parseVerifierKey(store.verifierKey), period);

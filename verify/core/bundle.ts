@@ -120,7 +120,7 @@ function readEntries(texts: unknown, header: BundleHeader): Bundle["entries"] {
   return entries;
 }
 
-/** Entries are numbered on from `first`, and stay within the checkpoint. The rest only finds the fault its name. */
+/** Entries are numbered on from `first`, and stay within the checkpoint. If not, the fault is named. */
 function checkConsecutive(entries: Bundle["entries"], { first, checkpoint: { size } }: BundleHeader): void {
   const end = first + entries.length;
   const misplaced = entries.findIndex(({ entry }, i) => entry.seq !== first + i);

@@ -20,19 +20,21 @@ export const leafHash = (data: Uint8Array): Uint8Array => LEAF._cloneInto(hasher
 export const nodeHash = (left: Uint8Array, right: Uint8Array): Uint8Array =>
   NODE._cloneInto(hasher).update(left).update(right).digest();
 
-/** The root over leaf hashes. */
-export function rootOf(leaves: Uint8Array[]): Uint8Array {
-  let level = leaves;
-  while (level.length > 1) {
-    const above: Uint8Array[] = [];
-    for (const [i, left] of level.entries()) {
-      const right = level[i + 1];
-      // A last node with no sibling moves up as it is.
-      if (i % 2 === 0) above.push(right ? nodeHash(left, right) : left);
+/**
+ * The root over leaf hashes. They may go on from earlier leaves, given as `peaks`: as in a binary counter, `peaks[h]` is
+ * the root of a complete subtree of 2^h leaves if bit h of their number is set. It is used up.
+ */
+export function rootOf(leaves: Uint8Array[], peaks: (Uint8Array | undefined)[] = []): Uint8Array {
+  for (let carry of leaves) {
+    let height = 0;
+    for (let peak = peaks[0]; peak; peak = peaks[++height]) {
+      carry = nodeHash(peak, carry);
+      peaks[height] = undefined;
     }
-    level = above;
+    peaks[height] = carry;
   }
-  return level[0] ?? sha256(new Uint8Array());
+  const present = peaks.filter((peak) => peak !== undefined);
+  return present.length === 0 ? sha256(new Uint8Array()) : present.reduce((right, left) => nodeHash(left, right));
 }
 
 /** Reads a list of base64 hashes. */

@@ -4,7 +4,7 @@ import { isCount, isDay } from "../core/encoding.js";
 import { type Entry, isTombstone, type Tombstone } from "../core/entry.js";
 import { failed } from "../core/problem.js";
 import { erasedRecords, type OpenedExcerpt } from "./excerpt.js";
-import type { ErasureRequest } from "./formats.js";
+import type { ShownRequest } from "./formats.js";
 import { isText, isTime } from "./shape.js";
 
 /** The same date in the next month, or that month's last day if it has no such date. In UTC. */
@@ -18,7 +18,7 @@ export function oneMonthAfter(time: string): string | null {
   return isDay(day) ? day : null;
 }
 
-function sealedOf(entry: Entry, body: Record<string, unknown>): ErasureRequest["sealed"] {
+function sealedOf(entry: Entry, body: Record<string, unknown>): ShownRequest["sealed"] {
   const word = (name: string) => (isText(body[name]) ? body[name] : null);
   const received = isTime(body.received_at) ? body.received_at : null;
   const loggedAt = Date.parse(String(body.at)) / 1000;
@@ -47,7 +47,7 @@ function checkCarriedOutAtOnce(request: Entry, tombstones: Tombstone[]): void {
 }
 
 /** The requests that `tombstones` name, in log order, each with every tombstone that the excerpt shows of it. */
-export function requestsOf({ entries, bodies }: OpenedExcerpt, tombstones: Tombstone[]): ErasureRequest[] {
+export function requestsOf({ entries, bodies }: OpenedExcerpt, tombstones: Tombstone[]): ShownRequest[] {
   const groups = new Map<string, Tombstone[]>(tombstones.map(({ erasure }) => [erasure, []]));
   for (const tombstone of entries.filter(isTombstone)) groups.get(tombstone.erasure)?.push(tombstone);
   const erasures = new Map(entries.filter(({ type }) => type === "erasure").map((entry) => [entry.id, entry]));

@@ -8,7 +8,7 @@ import { counted, UNANCHORED } from "../log/claims.js";
 import { fork } from "../log/consistency.js";
 import type { AnchoredLog, AnchorFacts } from "../log/log.js";
 import { checkMadeAfter, type OpenedExcerpt } from "./excerpt.js";
-import type { ErasureRequest, StatedAnchor } from "./formats.js";
+import type { ShownRequest, StatedAnchor } from "./formats.js";
 
 /** For a disclosure or certificate. With anchors named, all that it shows must lie within them. */
 export function checkWhollyAnchored(
@@ -65,7 +65,7 @@ export function anchoredSize({ checkpoint, leaves, prefixes }: OpenedExcerpt, lo
 }
 
 /** A request's other tombstones may be the late ones. */
-export function checkRequestsWhole(requests: ErasureRequest[], { leaves }: OpenedExcerpt, log: AnchoredLog): void {
+export function checkRequestsWhole(requests: ShownRequest[], { leaves }: OpenedExcerpt, log: AnchoredLog): void {
   const shown = new Set(requests.map(({ proven }) => proven.seq));
   const missing = log.tombstones.find(({ seq, request }) => shown.has(request) && !leaves.has(seq));
   if (!missing) return;

@@ -92,7 +92,7 @@ const isRequestClaims = objectOf({
 const isRequest = objectOf({ proven: isProvenRequest, sealed: orNull(isSealedRequest), asserted: isRequestClaims });
 export type StatedRequest = Of<typeof isRequest>;
 /** The part of it that follows from the evidence. */
-export type ErasureRequest = Omit<StatedRequest, "asserted">;
+export type ShownRequest = Omit<StatedRequest, "asserted">;
 
 const isReportClaims = objectOf({
   generated_at: isTime,
@@ -135,7 +135,7 @@ const isReport = objectOf({
 });
 
 export type Report = Of<typeof isReport>;
-export type Period = Report["asserted"]["period"];
+export type ReportPeriod = Report["asserted"]["period"];
 export type Totals = Of<typeof isTotals>;
 
 const isDisclosure = objectOf({
@@ -171,7 +171,6 @@ const isCertificate = objectOf({
 export type Certificate = Of<typeof isCertificate>;
 
 export type SignedDocument = Report | Disclosure | Certificate;
-export type Document = SignedDocument;
 
 /** Undefined if the JSON does not claim to be one of them. */
 export function readDocument(json: string): SignedDocument | undefined {

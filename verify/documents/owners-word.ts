@@ -1,9 +1,9 @@
 // What a report or certificate asserts, in plain words. Nothing here is checked, and no verdict rests on it.
 import { counted, sentences } from "../log/claims.js";
 import { sum } from "./erasures.js";
-import type { Certificate, ErasureRequest, Period, Report, StatedRequest } from "./formats.js";
+import type { Certificate, Report, ReportPeriod, ShownRequest, StatedRequest } from "./formats.js";
 
-export const periodWords = ({ from, to }: Period) => `${from ? ` from ${from}` : ""}${to ? ` up to ${to}` : ""}`;
+export const periodWords = ({ from, to }: ReportPeriod) => `${from ? ` from ${from}` : ""}${to ? ` up to ${to}` : ""}`;
 
 const hasKeyCopy = ({ asserted }: StatedRequest) =>
   !asserted.rotated_since || asserted.in_key_backup || asserted.disclosed_records > 0;
@@ -20,7 +20,7 @@ export function keyCopyWords({ requests, asserted }: Report | Certificate): stri
 type Timing = "timely" | "late" | "undated" | "withheld";
 
 /** A further step under a request id need not repeat its date of receipt, and has the deadline of the step before. */
-function timingsOf(requests: ErasureRequest[]): Timing[] {
+function timingsOf(requests: ShownRequest[]): Timing[] {
   const deadlines = new Map<string | null, string>();
   return requests.map(({ sealed }) => {
     if (!sealed) return "withheld";
@@ -31,7 +31,7 @@ function timingsOf(requests: ErasureRequest[]): Timing[] {
   });
 }
 
-function deadlineWords(requests: ErasureRequest[]): string {
+function deadlineWords(requests: ShownRequest[]): string {
   const timings = timingsOf(requests);
   const count = (timing: Timing) => timings.filter((its) => its === timing).length;
   const [late, withheld] = [count("late"), count("withheld")];
@@ -40,7 +40,7 @@ function deadlineWords(requests: ErasureRequest[]): string {
 }
 
 /** When each step of a certificate's request was carried out. */
-export function stepWords(requests: ErasureRequest[]): string[] {
+export function stepWords(requests: ShownRequest[]): string[] {
   const timings = timingsOf(requests);
   return requests.flatMap(({ sealed }, i) => {
     if (!sealed) return [];

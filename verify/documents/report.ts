@@ -14,7 +14,7 @@ import {
   checkTailFollows,
   knownToSigner,
 } from "./excerpt-anchors.js";
-import { type ErasureRequest, type Excerpt, NOT_PROVEN, type Period, type Report, type Totals } from "./formats.js";
+import { type Excerpt, NOT_PROVEN, type Report, type ReportPeriod, type ShownRequest, type Totals } from "./formats.js";
 import { isSame } from "./json.js";
 import { ownersWord, periodWords } from "./owners-word.js";
 
@@ -45,7 +45,7 @@ function evidenceIfPassed({ verdict, evidence }: Report): Excerpt {
 }
 
 /** All that a report's evidence shows. The writer calls this too, so it signs nothing that would not verify. */
-export function readEvidence(evidence: Excerpt, key: VerifierKey, period: Period) {
+export function readEvidence(evidence: Excerpt, key: VerifierKey, period: ReportPeriod) {
   const excerpt = openExcerpt(evidence, key, (entries, size) => checkComplete(entries, size, period));
   const { entries, checkpoint } = excerpt;
   if (entries.some(({ seq, type }) => type !== "erasure" && excerpt.bodies.has(seq))) {
@@ -64,14 +64,14 @@ export function readEvidence(evidence: Excerpt, key: VerifierKey, period: Period
   return { excerpt, totals, requests };
 }
 
-const isBefore = ({ from }: Period, { day }: { day: string }) => from !== null && day < from;
-const isAfter = ({ to }: Period, { day }: { day: string }) => to !== null && day > to;
-const isWithin = (period: Period, entry: { day: string }) => !isBefore(period, entry) && !isAfter(period, entry);
+const isBefore = ({ from }: ReportPeriod, { day }: { day: string }) => from !== null && day < from;
+const isAfter = ({ to }: ReportPeriod, { day }: { day: string }) => to !== null && day > to;
+const isWithin = (period: ReportPeriod, entry: { day: string }) => !isBefore(period, entry) && !isAfter(period, entry);
 const erasedBefore = (entry: Entry) => (isTombstone(entry) ? entry.erased - 1 : entry.erased);
 const omitted = (what: string) => failed("erasure_omitted", `The report leaves out ${what}.`);
 
 /** Every entry counts the tombstones so far, and days never decrease. So entries outside a period fence it in. */
-function checkComplete(entries: Entry[], size: number, period: Period): void {
+function checkComplete(entries: Entry[], size: number, period: ReportPeriod): void {
   const newest = entries.at(-1);
   if (newest?.seq !== size - 1) throw omitted("the log's newest entry, which counts its tombstones");
   // The period's tombstones must bear each number from `expected` to `last`, in order.
@@ -90,11 +90,11 @@ function checkComplete(entries: Entry[], size: number, period: Period): void {
   if (expected <= last) throw omitted(`tombstone ${expected} of ${newest.erased}`);
 }
 
-function checkSaysWhatItShows(report: Report, totals: Totals, requests: ErasureRequest[]): void {
+function checkSaysWhatItShows(report: Report, totals: Totals, requests: ShownRequest[]): void {
   const listed = new Set(report.requests.map(({ proven }) => proven.id));
   const missing = requests.find(({ proven }) => !listed.has(proven.id));
   if (missing) throw omitted(`the request ${missing.proven.id}`);
-  const part = (list: ErasureRequest[], name: keyof ErasureRequest) => list.map((request) => request[name]);
+  const part = (list: ShownRequest[], name: keyof ShownRequest) => list.map((request) => request[name]);
   if (!isSame(report.proven, totals) || !isSame(part(report.requests, "proven"), part(requests, "proven"))) {
     throw failed("count_changed", "A figure in the report is not the one that its own evidence gives.");
   }
@@ -117,7 +117,7 @@ function lastPossibleRecovery({ entries, leaves, checkpoint }: OpenedExcerpt, lo
 }
 
 /** A request's key is never erased, so only a later recovery can have lost it. */
-function checkNoneWithheld(requests: ErasureRequest[], excerpt: OpenedExcerpt, log: AnchoredLog | undefined): void {
+function checkNoneWithheld(requests: ShownRequest[], excerpt: OpenedExcerpt, log: AnchoredLog | undefined): void {
   const recovery = lastPossibleRecovery(excerpt, log);
   const withheld = requests.find(({ proven, sealed }) => !sealed && proven.seq > recovery);
   if (!withheld) return;
@@ -177,7 +177,7 @@ function checkAgainstAnchors(report: Report, excerpt: OpenedExcerpt, totals: Tot
 }
 
 /** Whether a block had fixed the request's last tombstone by the day on which it was due. */
-function isTimelyByBlock({ proven, sealed }: ErasureRequest, anchored: number, log: AnchoredLog): boolean {
+function isTimelyByBlock({ proven, sealed }: ShownRequest, anchored: number, log: AnchoredLog): boolean {
   if (proven.last_seq >= anchored || !sealed?.due_by) return false;
   const fixedOn = log.anchorOf(proven.last_seq)?.block_time?.slice(0, 10);
   return fixedOn !== undefined && fixedOn <= sealed.due_by;

@@ -34,8 +34,8 @@ export interface PostedAnchor {
   /** Throws unless this is the bundle that was anchored. */
   checkBundle(bundle: Bundle): void;
   /** Whether a later bundle makes good the loss of this one, once `replayed` entries have been checked. */
-  isCoveredBy(later: BundleSummary, replayed: number): boolean;
+  isCoveredBy(later: KeptBundle, replayed: number): boolean;
 }
 
 /** What is kept of a bundle once it has been read: its header, and how many entries it held. */
-export type BundleSummary = BundleHeader & { entries: number };
+export type KeptBundle = BundleHeader & { entries: number };

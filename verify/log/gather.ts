@@ -3,14 +3,14 @@ import { type Bundle, inspectBundle, notAsSigned } from "../core/bundle.js";
 import type { Checkpoint, VerifierKey } from "../core/note.js";
 import { asProblem, type Problem } from "../core/problem.js";
 import { proofProblem } from "./consistency.js";
-import type { BundleSource, BundleSummary } from "./evidence.js";
+import type { BundleSource, KeptBundle } from "./evidence.js";
 import type { Replayer } from "./replay.js";
 
 /** What came of one source. */
 export interface Gathered {
   source: BundleSource;
   /** Present once a copy with a well-signed checkpoint has been read. */
-  bundle?: BundleSummary;
+  bundle?: KeptBundle;
   /** Set while the bundle waits for this many entries before it. */
   needs?: number;
   problem?: Problem;
@@ -33,7 +33,7 @@ export async function gather(
     const { bundle, isSigned } = inspectBundle(bytes, key);
     checkLines?.(bundle.checkpoint);
     anchor?.checkBundle(bundle);
-    found.bundle = summaryOf(bundle);
+    found.bundle = keptOf(bundle);
     // Proofs are judged together at the end. Refusing a bad one here gives the next gateway its turn.
     const badProof = proofProblem(bundle, postedHeads.get(bundle.previousSize));
     if (badProof) throw badProof;
@@ -74,7 +74,7 @@ export async function gather(
   return gathered;
 }
 
-function summaryOf({ createdAt, root, checkpoint, previousSize, consistency, first, entries }: Bundle): BundleSummary {
+function keptOf({ createdAt, root, checkpoint, previousSize, consistency, first, entries }: Bundle): KeptBundle {
   return { createdAt, root, checkpoint, previousSize, consistency, first, entries: entries.length };
 }
 

@@ -96,9 +96,8 @@ export class Rules {
 
   #findLiving(entry: Entry, type: "record" | "party", id: string): number {
     const seq = this.#findEarlier(entry, type, id);
-    if (this.#erased.has(seq))
-      throw broken("used_after_erasure", entry, `acts on ${type} ${id}, which was already erased`);
-    return seq;
+    if (!this.#erased.has(seq)) return seq;
+    throw broken("used_after_erasure", entry, `acts on ${type} ${id}, which was already erased`);
   }
 
   #erase(tombstone: Tombstone, subject: number): void {

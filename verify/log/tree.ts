@@ -25,21 +25,11 @@ export class Tree {
 
   /** The root over the first `size` leaves followed by `more`. The tree does not change. */
   rootAt(size: number, more: Uint8Array[] = []): Uint8Array {
-    // As in a binary counter, one complete subtree stands for each set bit of the size.
     const peaks: (Uint8Array | undefined)[] = [];
     for (let count = size; count > 0; count = Math.floor(count / 2)) {
       peaks.push(count % 2 === 1 ? this.#level(peaks.length).at(count - 1) : undefined);
     }
-    for (let carry of more) {
-      let height = 0;
-      for (let peak = peaks[0]; peak; peak = peaks[++height]) {
-        carry = nodeHash(peak, carry);
-        peaks[height] = undefined;
-      }
-      peaks[height] = carry;
-    }
-    const present = peaks.filter((peak) => peak !== undefined);
-    return present.length === 0 ? rootOf([]) : present.reduce((right, left) => nodeHash(left, right));
+    return rootOf(more, peaks);
   }
 
   #level(height: number): PackedList {

@@ -7,7 +7,7 @@ import { claimsOfLog, countedEntries, notProvenOfLines } from "./claims.js";
 import type { Evidence } from "./evidence.js";
 import { type AnchoredLog, checkLog, checkOnLog, type LogFacts } from "./log.js";
 
-export interface Inputs {
+export interface VerifyInputs {
   /** The one thing that is trusted. */
   key: VerifierKey;
   /** Lists the bundles of a folder or a network. */
@@ -33,7 +33,7 @@ export interface CheckVerdict extends Verdict, Partial<LogFacts> {
 }
 
 /** Never throws on bad evidence: the verdict says so. */
-export async function verify(inputs: Inputs): Promise<CheckVerdict> {
+export async function verify(inputs: VerifyInputs): Promise<CheckVerdict> {
   const run = new Run(inputs);
   try {
     if (inputs.since) run.checkLines(inputs.since);
@@ -61,7 +61,7 @@ class Run {
   #file?: FileFindings;
   #cosignatures?: Cosignature[];
 
-  constructor(readonly inputs: Inputs) {}
+  constructor(readonly inputs: VerifyInputs) {}
 
   /** Every checkpoint passes through here, wherever it came from. */
   checkLines(checkpoint: Checkpoint): void {

@@ -5,7 +5,7 @@ import type { Bundle } from "../core/bundle.js";
 import { isDay, parseCount } from "../core/encoding.js";
 import type { TreeHead } from "../core/merkle.js";
 import { failed } from "../core/problem.js";
-import type { BundleSummary } from "../log/evidence.js";
+import type { KeptBundle } from "../log/evidence.js";
 
 export interface Memo {
   /** The bundle root, in hex, and the number of leaves under it. */
@@ -37,7 +37,7 @@ export function checkAgainstMemo(bundle: Bundle, memo: Memo): void {
 }
 
 /** Whether a later bundle makes good the loss of a memo's own: docs/formats.md, "Bundles", on lost bundles. */
-export function coversLoss(lost: Memo, later: BundleSummary, replayed: number): boolean {
+export function coversLoss(lost: Memo, later: KeptBundle, replayed: number): boolean {
   const { size } = lost.log;
   const isReissue = later.root === lost.root && later.checkpoint.size === size;
   const areEntriesReplayed = size <= replayed;

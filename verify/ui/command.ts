@@ -1,13 +1,14 @@
 // `l3-verify`: from arguments to a printed verdict and an exit status.
 import { parseArgs } from "node:util";
 import { hex } from "@scure/base";
-import { type CheckVerdict, check } from "../check.js";
+import { check } from "../check.js";
 import { decode, parseCount } from "../core/encoding.js";
 import { LIMITS } from "../core/limits.js";
 import { parseVerifierKey } from "../core/note.js";
 import { badUsage, unusable } from "../core/problem.js";
 import { parseQuorum } from "../core/witness.js";
 import { plainText } from "../documents/text.js";
+import type { CheckVerdict } from "../log/verify.js";
 import type { LeafPath } from "../solana/foreign.js";
 import { endpointsOf } from "../solana/networks.js";
 import { checkAnchor } from "../solana/one-anchor.js";

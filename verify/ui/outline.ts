@@ -1,7 +1,7 @@
 // A verdict laid out for people, the same in the terminal and on the page.
-import type { CheckVerdict } from "../check.js";
 import { Problem, unchecked, type Verdict, verdictOf } from "../core/problem.js";
 import { counted, sentences } from "../log/claims.js";
+import type { CheckVerdict } from "../log/verify.js";
 
 const HEADLINES: Record<Verdict["status"], string> = {
   verified: "Verified",

@@ -1,8 +1,9 @@
 // The verifier page: from the form to `check`, and from its verdict to text nodes.
-import { type CheckRequest, type CheckVerdict, check } from "../check.js";
+import { type CheckRequest, check } from "../check.js";
 import { badUsage, unusable } from "../core/problem.js";
 import { parseQuorum } from "../core/witness.js";
 import { type InputFile, isBundleName } from "../log/folder.js";
+import type { CheckVerdict } from "../log/verify.js";
 import { endpointsOf, NETWORKS } from "../solana/networks.js";
 import { outlineOf, verdictOfError } from "./outline.js";
 

@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import { writeDurably } from "../../../base/durable-file.js";
 import { badInput } from "../../../base/error.js";
 import { parse } from "../../../base/parse.js";
-import type { Certificate, Disclosure, Document, Report } from "../../../verify/documents/formats.js";
+import type { Certificate, Disclosure, Report, SignedDocument } from "../../../verify/documents/formats.js";
 import { keyCopyWords, ownersWord, periodWords } from "../../../verify/documents/owners-word.js";
 import { renderPage } from "../../../verify/documents/page.js";
 import { operationNamed } from "../../doors/table.js";
@@ -14,11 +14,11 @@ import { withMemory } from "../session.js";
 import { makeOutputPrivate } from "../streams.js";
 
 const isCsv = (path: string) => extname(path).toLowerCase() === ".csv";
-const asJson = (document: Document) => JSON.stringify(document, null, 2);
+const asJson = (document: SignedDocument) => JSON.stringify(document, null, 2);
 const lines = (items: (string | false | undefined)[]) => items.filter(Boolean).join("\n");
 const written = (path: string) => `Wrote ${path}. Anyone with the verifier key can check it: l3-verify KEY --file FILE`;
 
-function write(path: string, document: Document): void {
+function write(path: string, document: SignedDocument): void {
   writeDurably(path, /^\.html?$/i.test(extname(path)) ? renderPage(document) : `${asJson(document)}\n`);
 }
 

@@ -1,5 +1,5 @@
 import { MemsealError } from "../../../base/error.js";
-import type { CheckVerdict } from "../../../verify/check.js";
+import type { CheckVerdict } from "../../../verify/log/verify.js";
 import { runVerifier } from "../../../verify/ui/command.js";
 import type { Memory } from "../../memory/memory.js";
 

@@ -1,5 +1,4 @@
-import type { StatedAnchor } from "../formats.js";
-import { type Certificate, type Disclosure, NOT_PROVEN_OF } from "../formats.js";
+import { type Certificate, type Disclosure, NOT_PROVEN_OF, type StatedAnchor } from "../formats.js";
 import { canonical } from "../json.js";
 import { type Content, counted, figure, markup } from "./markup.js";
 import {
