@@ -1,4 +1,5 @@
 // What public nodes, Turbo and the gateways do by their own source code, which a healthy localnet never shows.
+// @module-tag slow
 import { PublicKey, SystemProgram, TransactionMessage, VersionedTransaction } from "@solana/web3.js";
 import { describe, expect, test } from "vitest";
 import { LIMITS } from "../../verify/core/limits.js";

@@ -37,7 +37,7 @@ test("a keypair reads the same however it was saved, and no error quotes one", (
   expect(() => readWallet(encoded)).toThrow(/^There is no wallet file at the path given\.$/);
 });
 
-test("an Arweave wallet takes over an upload that the Solana wallet could not pay for", async () => {
+test("an Arweave wallet takes over an upload that the Solana wallet could not pay for", { tags: "slow" }, async () => {
   const [net, { l3, key }] = [await localnet(), await newStore()];
   const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 4096 });
   const uploadWallet = fileOf(JSON.stringify(privateKey.export({ format: "jwk" })));

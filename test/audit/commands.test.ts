@@ -26,7 +26,7 @@ test("a source attests with no store, and a stranger reads the disclosure", asyn
     0,
     expect.stringMatching(new RegExp(`Its text: "Type O".*${publicKey}`, "s")),
   ]);
-}, 60_000);
+});
 
 test("reports and certificates are written in each form, and never over a store or a key", async () => {
   const { memory, path, dir, key } = await clinic();
@@ -51,4 +51,4 @@ test("reports and certificates are written in each form, and never over a store 
   expect((await run("holds")).stdout).toContain(`${NAMES[3]} [global]  since 2026-03-06, 2 records`);
   expect((await run("release", "--subject", NAMES[3])).stdout).toMatch(/^Released/);
   expect((await run("apply-retention", "30", "--dry-run")).stdout).toMatch(/^Nothing matched/);
-}, 60_000);
+});

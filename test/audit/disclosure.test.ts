@@ -34,7 +34,9 @@ test("a disclosure verifies with the key alone, shows its record, and opens no o
   expect((await memory.verify()).ok).toBe(true);
 });
 
-test("a change to any field of a disclosure, a proof of erasure or a certificate fails, even signed again", async () => {
+test("a change to any field of a disclosure, a proof of erasure or a certificate fails, even signed again", {
+  tags: "slow",
+}, async () => {
   const store = await attested();
   const { memory, id, ids } = store;
   const documents = [
@@ -48,7 +50,7 @@ test("a change to any field of a disclosure, a proof of erasure or a certificate
     expect(unsigned).toEqual([]);
     expect(signed.filter((path) => !path.split(".").includes("asserted"))).toEqual(["evidence.prefixes"]);
   }
-}, 120_000);
+});
 
 test("an owner cannot seal words that a source did not attest, nor pin another's tombstone on a record", async () => {
   const { memory, context, key, id, ids } = await attested();

@@ -39,23 +39,19 @@ test("inheritance outlives the records that it came through", async () => {
 test.each([
   ["a chain 10,000 deep", (ids) => ids.at(-1), 10_000],
   ["a record with 10,000 children", (ids) => ids[0], 1],
-])(
-  "%s is traced and erased",
-  async (_, parentAmong, ancestors) => {
-    const { memory } = await tempMemory();
-    const ids = [(await memory.remember("The root", { subject: "Amara" })).id];
-    await memory.atomically((transaction) => {
-      for (let step = 0; step < 10_000; step++)
-        ids.push(transaction.remember(`Step ${step}`, { derivedFrom: [parentAmong(ids)] }).id);
-    });
-    const traced = await memory.provenance(ids.at(-1));
-    expect(traced).toMatchObject({ subjects: ["Amara"], ancestorCount: ancestors });
-    expect(traced.ancestors.at(-1)).toMatchObject({ id: ids[0], depth: ancestors });
-    expect(traced.tree.split("\n").length).toBeLessThan(20);
-    expect((await memory.forgetSubject("Amara")).erased).toEqual(ids);
-  },
-  120_000,
-);
+])("%s is traced and erased", { tags: "slow" }, async (_, parentAmong, ancestors) => {
+  const { memory } = await tempMemory();
+  const ids = [(await memory.remember("The root", { subject: "Amara" })).id];
+  await memory.atomically((transaction) => {
+    for (let step = 0; step < 10_000; step++)
+      ids.push(transaction.remember(`Step ${step}`, { derivedFrom: [parentAmong(ids)] }).id);
+  });
+  const traced = await memory.provenance(ids.at(-1));
+  expect(traced).toMatchObject({ subjects: ["Amara"], ancestorCount: ancestors });
+  expect(traced.ancestors.at(-1)).toMatchObject({ id: ids[0], depth: ancestors });
+  expect(traced.tree.split("\n").length).toBeLessThan(20);
+  expect((await memory.forgetSubject("Amara")).erased).toEqual(ids);
+});
 
 test("derived: true takes that caller's last recall, and without one makes an orphan", async () => {
   const { memory, note } = await summaries();

@@ -7,7 +7,9 @@ import { renderPage } from "../../verify/documents/page.js";
 import { tempMemory } from "../support/memory.js";
 import { briefOn, clinic, edited, NAMES, signedAgain } from "./support.js";
 
-test("each page verifies, with any line ending, and fails once a character of it is changed", async () => {
+test("each page verifies, with any line ending, and fails once a character of it is changed", {
+  tags: "slow",
+}, async () => {
   const { memory, key, ids } = await clinic();
   const proofs = [
     await memory.prove(ids[NAMES[3]][0]),
@@ -88,7 +90,7 @@ test("HTML and formulas in a request id, a ground or a text stay text", async ()
   expect(rows.at(-1).ground).toBe("'=<img src=y>");
 });
 
-test("the disclosure of any text verifies, as JSON and as a page", async () => {
+test("the disclosure of any text verifies, as JSON and as a page", { tags: "slow" }, async () => {
   const { memory } = await tempMemory();
   const piece = fc.constantFrom(...' \t\n\r\\"<&\0\u2028\ufeff\u00a0', "\r\n", "word", "😀");
   const texts = fc.array(piece, { maxLength: 12 }).map((pieces) => `a${pieces.join("")}z`);

@@ -84,7 +84,9 @@ test("an erasure left out and a count changed each have a code, whether or not t
   }
 });
 
-test("a change to any field fails, and signed again it passes only where the format says asserted", async () => {
+test("a change to any field fails, and signed again it passes only where the format says asserted", {
+  tags: "slow",
+}, async () => {
   const store = await clinic();
   const report = await store.memory.governanceReport();
   const property = fc.asyncProperty(fc.nat(), async (choice) => {
@@ -95,7 +97,7 @@ test("a change to any field fails, and signed again it passes only where the for
     expect(signed.filter((path) => !path.split(".").includes("asserted"))).toEqual(["evidence.prefixes"]);
   });
   await fc.assert(property, { seed: 5, numRuns: 1, endOnFailure: true });
-}, 120_000);
+});
 
 test("is checked against the caller's key, and read in one way only", async () => {
   const [{ memory, key }, other] = [await clinic(), await tempMemory()];
@@ -184,7 +186,7 @@ test("against anchors: a tail is named, a replayed report is complete, an older 
   expect(brief(await withAnchors(key, await twin.governanceReport(), "--from", folder))).toBe("failed fork");
 });
 
-test("says what became of each copy of a key, and what lies on a network", async () => {
+test("says what became of each copy of a key, and what lies on a network", { tags: "slow" }, async () => {
   const net = await localnet();
   const { memory, key, ids } = await newStore({ protect: true });
   await memory.confirm(ids[0]);
@@ -211,9 +213,9 @@ test("says what became of each copy of a key, and what lies on a network", async
     Object.assign(copy.asserted.anchors[0], { block_time: "2020-01-01T00:00:00.000Z" }),
   );
   expect(brief(await withAnchors(key, backdated, ...readerArgs(net)))).toBe("failed anchor_misstated document_edited");
-}, 60_000);
+});
 
-test("one proof covers any set of entries, at every size", async () => {
+test("one proof covers any set of entries, at every size", { tags: "slow" }, async () => {
   const { memory, context } = await tempMemory();
   const key = parseVerifierKey(memory.verifierKey);
   for (let size = 1; size <= 18; size++) {

@@ -33,7 +33,7 @@ test("an import that is stopped keeps its batches, says how to go on, and goes o
   const { imported, alreadyImported } = await json("import", file);
   expect(Math.min(imported, alreadyImported)).toBeGreaterThan(0);
   expect(imported + alreadyImported).toBe(RECORDS);
-}, 120_000);
+});
 
 test("anchoring that is stopped goes on from its last bundle", async () => {
   const args = ["l3", "--to", join(dir, "bundles"), "--max-bundle-bytes", "500000"];
@@ -43,7 +43,7 @@ test("anchoring that is stopped goes on from its last bundle", async () => {
   const { anchors, size } = await json(...args);
   expect(anchors[0].first).toBeGreaterThan(0);
   expect(size).toBeGreaterThan(RECORDS);
-}, 120_000);
+});
 
 test("a rotation, a reindex and a verify end at once, and leave a store that verifies", async () => {
   for (const [args, stopAt] of [
@@ -57,4 +57,4 @@ test("a rotation, a reindex and a verify end at once, and leave a store that ver
   expect(stdout).toMatch(/^Verified/);
   expect(stderr.endsWith(CLEAR)).toBe(true);
   expect((await memseal([...db, "reindex"])).stderr).toBe("");
-}, 120_000);
+});

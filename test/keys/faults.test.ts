@@ -1,5 +1,6 @@
 // Each file operation of ours fails in turn. A copy of the folder, taken at that instant, is what a kill would leave.
 // SQLite's own writes are failed and killed by test/conformance/key-faults.test.ts.
+// @module-tag slow
 import { cpSync, existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";

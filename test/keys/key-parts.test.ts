@@ -114,7 +114,9 @@ test("a key part that was ahead of the recovered data counts apart from the data
   expect((await again.forgetSubject("alice")).keyPartStale).toBe(true);
 });
 
-test("after any series of backups and destructions, the tracked key parts are those on disk", async () => {
+test("after any series of backups and destructions, the tracked key parts are those on disk", {
+  tags: "slow",
+}, async () => {
   const step = fc.record({ file: fc.constantFrom("a", "b", "c"), destroy: fc.boolean() });
   const series = fc.asyncProperty(fc.array(step, { minLength: 6, maxLength: 12 }), async (steps) => {
     const { memory, backup, away } = await household();

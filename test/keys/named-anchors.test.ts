@@ -1,4 +1,5 @@
 // A recovery reads the destinations that its backup names, and never goes on as if they had nothing to say.
+// @module-tag slow
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";

@@ -8,7 +8,9 @@ vi.unmock("../../keys/passphrase.js");
 
 const fromHex = (text) => Buffer.from(text, "hex");
 
-test("a keyring locked at full cost opens with the passphrase composed or decomposed, and with no other", async () => {
+test("a keyring locked at full cost opens with the passphrase composed or decomposed, and with no other", {
+  tags: "slow",
+}, async () => {
   const progress = [];
   const keyring = newKeyring("store", await newLock("Zoë’s café".normalize("NFC"), (step) => progress.push(step)));
   const stored = parseKeyring(encodeKeyring(keyring));

@@ -1,4 +1,5 @@
 // How a recovery puts its store in place, and what it makes of a key part that is not a file at rest.
+// @module-tag slow
 import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";

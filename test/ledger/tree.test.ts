@@ -32,7 +32,7 @@ test("every leaf is proven at every size, and no proof survives a changed hash",
   }
 });
 
-test("every size is proven to extend every smaller one, and no proof survives a changed hash", () => {
+test("every size is proven to extend every smaller one, and no proof survives a changed hash", { tags: "slow" }, () => {
   for (let size = 1; size <= SIZE; size++) {
     for (let old = 1; old <= size; old++) {
       const check = (proof) => verifier.verifyConsistency(head(old), head(size), proof);

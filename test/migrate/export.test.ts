@@ -153,7 +153,9 @@ test("an export shows an agent or a scope only what it may see", async () => {
   expect(await seenBy({ scope: "work" })).toBe("The shop opens at six");
 });
 
-test("text stays text in a spreadsheet and in Markdown, and comes back from CSV unchanged", async () => {
+test("text stays text in a spreadsheet and in Markdown, and comes back from CSV unchanged", {
+  tags: "slow",
+}, async () => {
   const unit = fc.constantFrom(
     ..."=+-@'\",;|\t\r\n *_#<>&`\\[]()!a1.",
     "<b>",

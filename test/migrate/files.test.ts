@@ -181,7 +181,7 @@ test("what is left out is reported", async () => {
   ]);
 });
 
-test("any text survives each syntax, wherever the file's chunks end", async () => {
+test("any text survives each syntax, wherever the file's chunks end", { tags: "slow" }, async () => {
   const unit = fc.oneof(
     fc.constantFrom('"', ",", ";", "\n", "\r\n", "\t", "\\", "\uFEFF", "🍵"),
     fc.string({ unit: "grapheme" }),

@@ -63,7 +63,7 @@ test("near-duplicates are grouped, and notes that only share words or are empty 
   ]);
 });
 
-test("the prefix filter finds what comparing every pair finds", () => {
+test("the prefix filter finds what comparing every pair finds", { tags: "slow" }, () => {
   const edits = fc.array(fc.tuple(fc.nat(29), fc.nat(5)), { maxLength: 5 });
   fc.assert(
     fc.property(fc.array(edits, { minLength: 2, maxLength: 9 }), (all) => {

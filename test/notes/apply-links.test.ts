@@ -62,7 +62,9 @@ test("it leaves alone a linked note, a read-only one, and one that ends inside c
   expect(filesUnder(dir)).toEqual(before);
 });
 
-test("in any folder, the links written resolve, the authors' text stays, and a second run changes nothing", async () => {
+test("in any folder, the links written resolve, the authors' text stays, and a second run changes nothing", {
+  tags: "slow",
+}, async () => {
   const path = fc.constantFrom("a.md", "x/a.md", "y/a.md", "x/C# [1].md", "y/b|c (2).md", "é.md", "x/`d`.md", "<b>.md");
   const piece = fc.constantFrom(
     "kiln ",

@@ -114,7 +114,7 @@ test("a request id that names the subject is refused, as is a mistyped option", 
   expect((await memory.forgetSubject("Al", { requestId: "legal-1" })).erased).toHaveLength(1);
 });
 
-test("a party that owns more entries than one tombstone can list is erased whole", async () => {
+test("a party that owns more entries than one tombstone can list is erased whole", { tags: "slow" }, async () => {
   const store = await tempMemory();
   const { memory, context } = store;
   await memory.remember("Anything", { source: "chatterbox" });

@@ -1,4 +1,5 @@
 // Random histories against a model that knows nothing of statuses: it keeps what was done, and answers from that.
+// @module-tag slow
 
 import { join } from "node:path";
 import fc from "fast-check";

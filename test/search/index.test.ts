@@ -23,7 +23,7 @@ async function filled(count = 30) {
   return { ...opened, ids };
 }
 
-test("joining and removing give the bytes of a fresh build", () => {
+test("joining and removing give the bytes of a fresh build", { tags: "slow" }, () => {
   const text = fc.array(fc.constantFrom("red", "green", "blue", "北京", "a-1"), { maxLength: 40 });
   fc.assert(
     fc.property(fc.array(fc.tuple(text, fc.boolean()), { maxLength: 12 }), fc.nat(12), (items, cut) => {

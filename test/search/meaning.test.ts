@@ -123,7 +123,7 @@ test("single writes make few blocks, and models see no secret", async () => {
   expect(seen.join()).not.toContain("hunter2");
 });
 
-test("past the size at which vectors are estimated, the top ten is that of a full scan", async () => {
+test("past the size at which vectors are estimated, the top ten is that of a full scan", { tags: "slow" }, async () => {
   let state = 1;
   const random = () => {
     state = (state * 48_271) % 2_147_483_647;

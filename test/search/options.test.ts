@@ -188,7 +188,7 @@ describe("conflicts and context", () => {
 });
 
 describe("bisect", () => {
-  test("finds a planted record among 2,000", async () => {
+  test("finds a planted record among 2,000", { tags: "slow" }, async () => {
     const noise = (from) =>
       Array.from(
         { length: 1000 },

@@ -129,7 +129,9 @@ describe("modulation", () => {
     expect(hits).toMatchObject([{ text: "pump a", warrant: "earned", explain: { decay: expect.closeTo(0.94) } }]);
   });
 
-  test("the top hits equal those of opening every match, whatever the segments and after reopening", async () => {
+  test("the top hits equal those of opening every match, whatever the segments and after reopening", {
+    tags: "slow",
+  }, async () => {
     const word = fc.constantFrom(..."ash birch cedar elm fir oak pine yew".split(" "));
     const record = fc.record({
       text: fc.array(word, { minLength: 1, maxLength: 4 }).map((words) => words.join(" ")),

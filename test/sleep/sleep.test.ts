@@ -53,7 +53,9 @@ test("kinds are drawn evenly, and importance undoes the bias of priority", () =>
   expect(importances(100)).toEqual([0.75, expect.closeTo(0.25 + 0.5 * 100 ** -0.6, 9)]);
 });
 
-test("the cap holds through the library, by profile, and a dry run foretells the real one", async () => {
+test("the cap holds through the library, by profile, and a dry run foretells the real one", {
+  tags: "slow",
+}, async () => {
   const { memory, context } = await tempMemory();
   partsOf(context.store).sql.database.pragma("synchronous = OFF");
   for (let n = 0; n < 1612; n++)

@@ -10,7 +10,7 @@ const notes = (count, first = 0) =>
   Array.from({ length: count }, (_, n) => ({ text: `note ${first + n}`, subject: `person ${n % 3}` }));
 const codesOf = async (memory) => (await memory.verify()).problems.map(({ code }) => code);
 
-test("a large store is checked on two threads, and neither half's findings are lost", async () => {
+test("a large store is checked on two threads, and neither half's findings are lost", { tags: "slow" }, async () => {
   const { memory, context, path } = await tempMemory();
   await memory.rememberMany(notes(5000));
   expect(await checkFileAside(context.store)).toBe(true);
@@ -34,7 +34,7 @@ test("a large store is checked on two threads, and neither half's findings are l
   expect(await codesOf((await tempMemory({ path })).memory)).toEqual(["store_damaged"]);
 });
 
-test("a large index is built again a page of records at a time, and misses none", async () => {
+test("a large index is built again a page of records at a time, and misses none", { tags: "slow" }, async () => {
   const { memory, context } = await tempMemory();
   await memory.rememberMany(notes(4200));
   await context.store.write((store) => context.index.rebuild(store));

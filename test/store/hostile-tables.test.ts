@@ -148,7 +148,7 @@ test("verify finds a trigger that keeps destroyed keys", async () => {
   expect((await memory.verify()).problems.map(({ code }) => code)).toEqual(["schema_changed"]);
 });
 
-test("the anchor key signs no memo that an edited journal dictates", async () => {
+test("the anchor key signs no memo that an edited journal dictates", { tags: "slow" }, async () => {
   const [net, { l3, path, key }] = [await localnet(), await newStore()];
   net.faults.add({ on: "getLatestBlockhash", kind: 403 });
   await expect(l3.anchor(on(net))).rejects.toThrow();

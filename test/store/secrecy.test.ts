@@ -29,7 +29,7 @@ function leaks(dir, words) {
   return [...filesUnder(dir)].filter(([, bytes]) => forms.some((form) => bytes.includes(form))).map(([path]) => path);
 }
 
-test("no word of a record, nor its hash, is in the database or its WAL at any step", async () => {
+test("no word of a record, nor its hash, is in the database or its WAL at any step", { tags: "slow" }, async () => {
   const { memory, context, dir } = await tempMemory();
   const words = [...Object.values(WORDS), "taggywaggy", "metamorphix", "becausewhy", "querulousness"];
   const { text, ...fields } = WORDS;
@@ -93,7 +93,9 @@ const destroyedSince = (before, context) => {
 };
 const copiesOf = (keys) => keys.flatMap(({ key, wrapped }) => [key, wrapped]);
 
-test("among 100,000 records of mixed size, no file holds a destroyed key, wrapped or not", async () => {
+test("among 100,000 records of mixed size, no file holds a destroyed key, wrapped or not", {
+  tags: "slow",
+}, async () => {
   const { memory, context, dir } = await tempMemory();
   const sizes = [1, 3, 8, 20, 2, 60, 5, 1, 12, 4, 2];
   const everSeen = new Map();

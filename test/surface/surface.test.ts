@@ -92,7 +92,7 @@ describe("the pin", () => {
       "scopes: number | null",
       /^Stats\.scopes: /,
     ],
-  ])("notices %s", (_, file, from, to, line) => {
+  ])("notices %s", { tags: "slow" }, (_, file, from, to, line) => {
     const edited = readFileSync(file, "utf8").replace(from, to);
     compiler.runWithTemporaryFileUpdate(snapshot, resolve(file), edited, (changed) => {
       const { broken } = compare(fileOf("library"), listExports(changed.getProjects()[0]).lines, { manual });

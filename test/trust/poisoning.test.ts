@@ -1,3 +1,4 @@
+// @module-tag slow
 import { expect, test } from "vitest";
 import { runSuite } from "../../bench/poisoning/suite.mjs";
 import * as library from "../../src/index.js";

@@ -44,7 +44,9 @@ test.each([
   }
 });
 
-test("a clock that is hours ahead anchors, and a log that is days ahead of its clock reaches no network or witness", async () => {
+test("a clock that is hours ahead anchors, and a log that is days ahead of its clock reaches no network or witness", {
+  tags: "slow",
+}, async () => {
   const [net, clock] = [await localnet(), testClock(new Date(Date.now() + 14 * 3_600_000).toISOString())];
   const { memory } = await tempMemory({ clock });
   await memory.remember("Written in the wrong time zone");

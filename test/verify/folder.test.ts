@@ -186,7 +186,9 @@ describe("what is absent is never valid, and never tampering", () => {
   });
 });
 
-test("the three modes verify in any order, and the verdict says how far each part was checked", async () => {
+test("the three modes verify in any order, and the verdict says how far each part was checked", {
+  tags: "slow",
+}, async () => {
   const step = fc.tuple(
     fc.constantFrom("checkpoint", "receipts", "ciphertext"),
     fc.nat(4),

@@ -1,4 +1,5 @@
 // Each parser gets damaged copies of good input. It may refuse with a Problem, or give the same answer: nothing else.
+// @module-tag slow
 import { Keypair, PublicKey, Transaction } from "@solana/web3.js";
 import canonicalize from "canonicalize";
 import fc from "fast-check";
