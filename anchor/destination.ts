@@ -1,8 +1,8 @@
 import type { Bundle } from "../verify/core/bundle.js";
-import type { Journal, Manifest, Place, Progress, Trip } from "./journal.js";
+import type { Journal, Manifest, Place, Trip, TripProgress } from "./journal.js";
 
 /** An anchor at a destination that the journal does not list as finished. */
-export interface Found extends Omit<Progress, "state"> {
+export interface Found extends Omit<TripProgress, "state"> {
   /** What the anchor itself fixes, whether or not its bundle can be had. */
   claims: Pick<Manifest, "size" | "logRoot" | "bundleRoot" | "leaves" | "createdAt">;
   /** Whether it is this open trip, which arrived before its run could say so. */

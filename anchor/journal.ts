@@ -42,7 +42,7 @@ export interface Manifest {
 }
 
 /** How far a bundle has come. */
-export interface Progress {
+export interface TripProgress {
   state: TripState;
   /** Its file name, or its Arweave id. */
   location?: string;
@@ -61,7 +61,7 @@ export interface Place {
 }
 
 /** One bundle's way to one destination. */
-export interface Trip extends Place, Manifest, Progress {
+export interface Trip extends Place, Manifest, TripProgress {
   id: number;
   /** How many bodies it has. */
   bodies: number;
@@ -111,9 +111,9 @@ export interface Journal {
   /** Opens a trip, unless one of its bodies has been forgotten since it was read. */
   begin(trip: Place & Manifest, bodies: number[], bundle: Uint8Array): Promise<Trip | undefined>;
   /** Notes an anchor that another copy of the store made. */
-  adopt(trip: Place & Manifest & Progress, bodies: number[]): Promise<void>;
+  adopt(trip: Place & Manifest & TripProgress, bodies: number[]): Promise<void>;
   /** Replaces a trip's progress and parcel, unless it has been withdrawn since it was read. */
-  advance(trip: Trip, progress: Progress, parcel?: Parcel): Promise<Trip | undefined>;
+  advance(trip: Trip, progress: TripProgress, parcel?: Parcel): Promise<Trip | undefined>;
   /** Ends an open trip: without trace if it never left the machine, else as abandoned. */
   withdraw(trip: Trip): Promise<void>;
   notes(): PlaceNote[];
@@ -126,7 +126,7 @@ export interface Journal {
 /** Thrown when a forget has withdrawn a trip under the run that was carrying it. */
 export class Withdrawn extends Error {}
 
-export async function advance(journal: Journal, trip: Trip, progress: Progress, parcel?: Parcel): Promise<Trip> {
+export async function advance(journal: Journal, trip: Trip, progress: TripProgress, parcel?: Parcel): Promise<Trip> {
   const advanced = await journal.advance(trip, progress, parcel);
   if (!advanced) throw new Withdrawn();
   return advanced;

@@ -5,7 +5,7 @@ import type { Destination, Found } from "../destination.js";
 import { couldNotCheck } from "../errors.js";
 import type { ForkGuard } from "../fork-guard.js";
 import { hex, leafHash } from "../hash.js";
-import { isOpen, type Journal, type Manifest, type Progress, type Trip } from "../journal.js";
+import { isOpen, type Journal, type Manifest, type Trip, type TripProgress } from "../journal.js";
 import { addressOf } from "../places.js";
 import { entryAt, type LogSource, type SignedLog } from "../source.js";
 import type { KnownAnchor } from "./due.js";
@@ -53,7 +53,7 @@ async function readFound(
   { log, repair }: Visit,
   found: Found,
   previousSize: number,
-): Promise<{ anchor: Manifest & Progress; bodies: number[] }> {
+): Promise<{ anchor: Manifest & TripProgress; bodies: number[] }> {
   const { location, transaction, blockTime, claims } = found;
   const where = { location, transaction, blockTime };
   const fetched = await found.fetch();

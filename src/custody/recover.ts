@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import * as z from "zod";
-import type { AnchorPlace } from "../../anchor/fetch-log.js";
+import type { AnchorPlace } from "../../anchor/read-back/fetch-log.js";
 import { attempt } from "../../base/attempt.js";
 import { badInput, MemsealError } from "../../base/error.js";
 import { shortText } from "../../base/fields.js";

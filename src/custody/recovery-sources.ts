@@ -1,6 +1,6 @@
 // Finds all that a recovery can be made from.
 import { readdirSync } from "node:fs";
-import type { AnchorPlace } from "../../anchor/fetch-log.js";
+import type { AnchorPlace } from "../../anchor/read-back/fetch-log.js";
 import { badInput } from "../../base/error.js";
 import { expandPath } from "../../base/paths.js";
 import { ForkedAnchors } from "../store/backup/copy-log.js";
@@ -20,7 +20,7 @@ export async function sourcesOf(keys: KeyPart, options: { data?: string; anchors
   const named = keys.publications?.places ?? [];
   if (!place && named.length === 0) return { keys, data, anchors: [], unread: [] };
   if (place && "from" in place) place = { from: expandPath(place.from) };
-  const { readBack } = await import("../../anchor/read-back.js");
+  const { readBack } = await import("../../anchor/read-back/read-back.js");
   return { keys, data, ...(await readBack(keys.checkpoints.verifierKey, named, place)) };
 }
 

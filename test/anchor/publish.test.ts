@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import Database from "better-sqlite3";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { fetchLog } from "../../anchor/fetch-log.js";
+import { fetchLog } from "../../anchor/read-back/fetch-log.js";
 import { JournalTables } from "../../src/store/outside/journal.js";
 import { Store } from "../../src/store/store.js";
 import { filesUnder, tempDir } from "../support/files.js";

@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync 
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { urlsToKeep } from "../../anchor/places.js";
-import { readBack } from "../../anchor/read-back.js";
+import { readBack } from "../../anchor/read-back/read-back.js";
 import { startWitness } from "../../scripts/fixtures/witness.mjs";
 import { recoverMemory } from "../../src/index.js";
 import { bundlePaths, on, statesOf, verdictOn } from "../anchor/support.js";

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { AnchorPlace } from "../../../anchor/fetch-log.js";
+import type { AnchorPlace } from "../../../anchor/read-back/fetch-log.js";
 import { badInput, MemsealError } from "../../../base/error.js";
 import { staleKeyPartWarning } from "../../audit/doctor.js";
 import { type Recovery, recoverMemory } from "../../custody/recover.js";

@@ -1,6 +1,6 @@
 // The first step of a recovery: entries and ciphertext are gathered from every source, and checked against every
 // checkpoint. They wait in a table, since anchors can bring a body long after its entry.
-import type { FetchedLog } from "../../../anchor/fetch-log.js";
+import type { FetchedLog } from "../../../anchor/read-back/fetch-log.js";
 import { badInput, MemsealError } from "../../../base/error.js";
 import { hashCiphertext } from "../../../keys/seal.js";
 import { parseEntry } from "../../../verify/core/entry.js";

@@ -1,5 +1,5 @@
 // Which log a recovery can give back, from the sizes of its sources. Nothing here writes.
-import type { ReadBack } from "../../../anchor/read-back.js";
+import type { ReadBack } from "../../../anchor/read-back/read-back.js";
 import { MemsealError, type OptionSpeller } from "../../../base/error.js";
 import type { TreeHead } from "../../ledger/checkpoint.js";
 import type { DataPart } from "./data-part.js";

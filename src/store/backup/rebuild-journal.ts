@@ -1,6 +1,6 @@
 // The journal that a recovery makes of its anchors, and of what the backup says was published.
 
-import type { Manifest, Place, Progress } from "../../../anchor/journal.js";
+import type { Manifest, Place, TripProgress } from "../../../anchor/journal.js";
 import { seqsIn } from "../lost.js";
 import { custodyOf } from "../parts.js";
 import type { Writer } from "../writer.js";
@@ -8,7 +8,7 @@ import type { Sources } from "./plan.js";
 
 /** An anchor that a recovery read. `position` is its place in its destination's history. */
 export interface ReadAnchor {
-  anchor: Place & Manifest & Progress;
+  anchor: Place & Manifest & TripProgress;
   position: number;
   bodies: number[];
 }

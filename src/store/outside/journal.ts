@@ -1,7 +1,7 @@
-import type { Manifest, Parcel, Place, PlaceNote, Progress, Trip } from "../../../anchor/journal.js";
+import type { Manifest, Parcel, Place, PlaceNote, Trip, TripProgress } from "../../../anchor/journal.js";
 import type { Sql } from "../sqlite/sql.js";
 
-interface TripRow extends Place, Pick<Progress, "state"> {
+interface TripRow extends Place, Pick<TripProgress, "state"> {
   id: number;
   manifest: string;
   location: string | null;
@@ -81,7 +81,7 @@ export class JournalTables {
     return this.advance(begun, begun, { bundle });
   }
 
-  adopt(trip: Place & Manifest & Progress, bodies: number[]): Trip {
+  adopt(trip: Place & Manifest & TripProgress, bodies: number[]): Trip {
     const { destination, network, state, location, transaction, blockTime, ...manifest } = trip;
     const { lastInsertRowid } = this.sql.run(
       "INSERT INTO trips VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -93,7 +93,7 @@ export class JournalTables {
     return { ...trip, id, bodies: bodies.length };
   }
 
-  advance(trip: Trip, { state, location, transaction, blockTime }: Progress, parcel?: Parcel): Trip | undefined {
+  advance(trip: Trip, { state, location, transaction, blockTime }: TripProgress, parcel?: Parcel): Trip | undefined {
     const { changes } = this.sql.run(
       "UPDATE trips SET state = ?, location = ?, signature = ?, block_time = ? WHERE id = ? AND state = ?",
       ...[state, location ?? null, transaction ?? null, blockTime ?? null, trip.id, trip.state],

@@ -1,22 +1,22 @@
 // Reads a log back from its anchors, for recovery. Nothing is handed over that the verifier has not passed.
-import { parseBundle } from "../verify/core/bundle.js";
-import { isObject } from "../verify/core/encoding.js";
-import type { Entry } from "../verify/core/entry.js";
-import { parseVerifierKey, type VerifierKey } from "../verify/core/note.js";
-import { Problem, unchecked, verdictOf } from "../verify/core/problem.js";
-import type { BundleSource, Evidence } from "../verify/log/evidence.js";
-import { fromFolder } from "../verify/log/folder.js";
-import { checkLog } from "../verify/log/log.js";
-import { fromNetwork } from "../verify/solana/evidence.js";
-import { endpointsOf } from "../verify/solana/networks.js";
-import { badReply, exchange } from "../verify/solana/rpc.js";
-import { bundleFiles } from "../verify/ui/command-files.js";
-import { manifestOf } from "./bundle.js";
-import { withMemsealErrors } from "./errors.js";
-import { outputFolder } from "./folder.js";
-import { digestOf, hex } from "./hash.js";
-import type { Manifest, Place, PlaceNote, Progress } from "./journal.js";
-import { addressOf, urlsToKeep } from "./places.js";
+import { parseBundle } from "../../verify/core/bundle.js";
+import { isObject } from "../../verify/core/encoding.js";
+import type { Entry } from "../../verify/core/entry.js";
+import { parseVerifierKey, type VerifierKey } from "../../verify/core/note.js";
+import { Problem, unchecked, verdictOf } from "../../verify/core/problem.js";
+import type { BundleSource, Evidence } from "../../verify/log/evidence.js";
+import { fromFolder } from "../../verify/log/folder.js";
+import { checkLog } from "../../verify/log/log.js";
+import { fromNetwork } from "../../verify/solana/evidence.js";
+import { endpointsOf } from "../../verify/solana/networks.js";
+import { badReply, exchange } from "../../verify/solana/rpc.js";
+import { bundleFiles } from "../../verify/ui/command-files.js";
+import { manifestOf } from "../bundle.js";
+import { withMemsealErrors } from "../errors.js";
+import { outputFolder } from "../folder.js";
+import { digestOf, hex } from "../hash.js";
+import type { Manifest, Place, PlaceNote, TripProgress } from "../journal.js";
+import { addressOf, urlsToKeep } from "../places.js";
 
 export type AnchorPlace = { from: string } | { network: string; rpc?: string | string[]; gateway?: string | string[] };
 
@@ -26,7 +26,7 @@ export interface FetchedBatch {
   /** Each matches the seal of an entry in this batch or an earlier one. One may come twice, or be forgotten since. */
   bodies: { id: string; data: Uint8Array }[];
   /** The anchor that it came from, and its place in the destination's history. Tiles have none. */
-  source?: { anchor: Place & Manifest & Progress; position: number };
+  source?: { anchor: Place & Manifest & TripProgress; position: number };
 }
 
 export interface FetchedLog {
@@ -84,7 +84,7 @@ async function reread(
     if (manifest.digest !== digest) throw unchecked("bundle_changed", "A bundle changed while it was being read.");
     batch.entries = bundle.entries.map(({ text, entry }) => ({ seq: entry.seq, text, entry }));
     batch.bodies = bundle.bodies.map(({ id, data }) => ({ id, data }));
-    const progress: Progress = {
+    const progress: TripProgress = {
       state: "anchored",
       location: source.anchor?.arweaveId ?? names?.[position],
       transaction: source.anchor?.signature,

@@ -1,10 +1,10 @@
 // Reads all the destinations that a backup names, and says which of them could not be read.
-import { MemsealError } from "../base/error.js";
-import { isUnreadable, withMemsealErrors } from "./errors.js";
+import { MemsealError } from "../../base/error.js";
+import { isUnreadable, withMemsealErrors } from "../errors.js";
+import type { PlaceNote } from "../journal.js";
+import { isAt } from "../places.js";
 import { type AnchorPlace, type FetchedLog, fetchLog } from "./fetch-log.js";
 import { fetchTiles } from "./fetch-tiles.js";
-import type { PlaceNote } from "./journal.js";
-import { isAt } from "./places.js";
 
 export interface Unread {
   note: PlaceNote;

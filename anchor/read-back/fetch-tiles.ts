@@ -1,12 +1,12 @@
 // Reads a log back from a folder of tiles, for recovery.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { parseEntry } from "../verify/core/entry.js";
-import { parseVerifierKey } from "../verify/core/note.js";
-import { couldNotCheck } from "./errors.js";
+import { parseEntry } from "../../verify/core/entry.js";
+import { parseVerifierKey } from "../../verify/core/note.js";
+import { couldNotCheck } from "../errors.js";
+import { hex, leafHash, treeRoot } from "../hash.js";
+import { headOfTiles, TILE_WIDTH, tilePath } from "../tiles.js";
 import type { FetchedBatch, FetchedLog } from "./fetch-log.js";
-import { hex, leafHash, treeRoot } from "./hash.js";
-import { headOfTiles, TILE_WIDTH, tilePath } from "./tiles.js";
 
 function entriesIn(tile: Buffer): string[] {
   const entries: string[] = [];
