@@ -23,28 +23,47 @@ import { atomically } from "./atomic.js";
 import { importOperations } from "./imports.js";
 import { withLease } from "./lease.js";
 
+const atomicOperations = {
+  /**
+   * Runs synchronous steps under the write lock. They apply whole, or, if they throw or in a dry run, not at all.
+   * With `readOnly` they take no lock, and still see one state of the store.
+   */
+  atomically: libraryOnly({ access: "anyone", method: atomically }),
+};
+
+// Spelt out, since the published declarations would copy an inferred spread without the comments that editors show.
+type MemoryOperations = typeof recallOperations &
+  typeof recordOperations &
+  typeof versionOperations &
+  typeof auditOperations &
+  typeof sleepOperations &
+  typeof forgetOperations &
+  typeof atomicOperations & {
+    review: typeof reviewOperations;
+    trust: typeof trustOperations;
+    keys: typeof keyOperations;
+    l3: typeof l3Operations;
+  };
+
 /** Every feature's operations, under the names that a memory gives them. */
-export const memoryOperations = {
+export const memoryOperations: MemoryOperations = {
   ...recallOperations,
   ...recordOperations,
   ...versionOperations,
   ...auditOperations,
   ...sleepOperations,
   ...forgetOperations,
-  /**
-   * Runs synchronous steps under the write lock. They apply whole, or, if they throw or in a dry run, not at all.
-   * With `readOnly` they take no lock, and still see one state of the store.
-   */
-  atomically: libraryOnly({ access: "anyone", method: atomically }),
+  ...atomicOperations,
   review: reviewOperations,
   trust: trustOperations,
   keys: keyOperations,
   l3: l3Operations,
 };
 
+/** @internal */
 export const internalOperations = { withLease, imports: importOperations };
 
-export interface Memory extends Methods<typeof memoryOperations> {
+export interface Memory extends Methods<MemoryOperations> {
   /** One line that names the store's public keys. It is all that a third party has to pin. */
   readonly verifierKey: string;
   /** The scope and agent that this facade is bound to. */

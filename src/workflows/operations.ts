@@ -21,11 +21,7 @@ import { turnOperations } from "./turns.js";
 const { propose, find, list } = skillOperations;
 const { get, set } = profileOperations;
 
-export const workflowOperations = {
-  ...handoffOperations,
-  ...bindingOperations,
-  ...turnOperations,
-
+const sharedOperations = {
   // One tool for a model. Reporting a trial is not among its actions.
   skill: doorsOnly({
     name: "skill",
@@ -89,7 +85,25 @@ export const workflowOperations = {
     run: ({ memory }: WorkflowContext, { id, reason }) =>
       memory.atomically((transaction) => ({ invalidated: transaction.invalidate(id, reason) })),
   }),
+};
 
+// Spelt out, since the published declarations would copy an inferred spread without the comments that editors show.
+type WorkflowOperations = typeof handoffOperations &
+  typeof bindingOperations &
+  typeof turnOperations &
+  typeof sharedOperations & {
+    skills: typeof skillOperations;
+    profiles: typeof profileOperations;
+    freshness: typeof freshnessOperations;
+    jobs: typeof jobOperations;
+    entities: typeof entityOperations;
+  };
+
+export const workflowOperations: WorkflowOperations = {
+  ...handoffOperations,
+  ...bindingOperations,
+  ...turnOperations,
+  ...sharedOperations,
   skills: skillOperations,
   profiles: profileOperations,
   freshness: freshnessOperations,
