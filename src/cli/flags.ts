@@ -30,7 +30,10 @@ function toJson(text: string): unknown {
   }
 }
 
-const toList = (text: string, earlier: string[] = []) => [...earlier, ...text.split(",").map((item) => item.trim())];
+export const toList = (text: string, earlier: string[] = []) => [
+  ...earlier,
+  ...text.split(",").map((item) => item.trim()),
+];
 export const repeated = (text: string, earlier: string[] = []) => [...earlier, text];
 
 /** Longer than a name, so its commas are its own. */

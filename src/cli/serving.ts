@@ -5,6 +5,7 @@ import { expandPath } from "../../base/paths.js";
 import type { Address, Listener } from "../http/site.js";
 import { CLIENTS, clientConfig, type Launch } from "../mcp/client-config.js";
 import type { Toolbox } from "../mcp/server.js";
+import { toList } from "./flags.js";
 import { print, tell } from "./output.js";
 import { showOnce, write, writeOut } from "./streams.js";
 
@@ -13,13 +14,11 @@ function toPort(text: string): number {
   return Number(text);
 }
 
-export const toNames = (text: string, earlier: string[] = []) => [...earlier, ...text.split(",").map((s) => s.trim())];
-
 export function addAddressOptions(command: Command, port: number): Command {
   return command
     .option("--host <address>", "the interface to listen on", "127.0.0.1")
     .option("--port <number>", "the port, or 0 for any that is free", toPort, port)
-    .option("--allow-host <names>", "further host names to answer to, as behind a proxy", toNames);
+    .option("--allow-host <names>", "further host names to answer to, as behind a proxy", toList);
 }
 
 export function addressOf(command: Command): Address {

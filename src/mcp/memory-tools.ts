@@ -1,12 +1,11 @@
 import { badInput, MemsealError } from "../../base/error.js";
-import type { Operation } from "../doors/table.js";
-import { OPERATIONS } from "../doors/table.js";
+import { OPERATIONS, type Operation } from "../doors/table.js";
 import type { Memory } from "../memory/memory.js";
 import { TOOL_SETS } from "../operations/declare.js";
 import { toolFor } from "./operation-tool.js";
 import type { Toolbox } from "./server.js";
 
-export interface Binding {
+export interface ToolboxOptions {
   agent: string;
   /** Left out, the model may name any scope. */
   scope?: string;
@@ -38,8 +37,11 @@ function chosenSets(asked: string[]): readonly string[] {
  * The store is opened by the first call, not at start, so that a client can shake hands with a locked memory and show
  * why it is locked. A failed open is tried again by the next call.
  */
-export function memoryToolbox(open: () => Promise<Memory>, binding: Binding): Toolbox & { close(): Promise<void> } {
-  const { sets = [], readOnly = false, allowDestructive = false, ...caller } = binding;
+export function memoryToolbox(
+  open: () => Promise<Memory>,
+  options: ToolboxOptions,
+): Toolbox & { close(): Promise<void> } {
+  const { sets = [], readOnly = false, allowDestructive = false, ...caller } = options;
   let opening: Promise<Memory> | undefined;
   async function close() {
     const closing = opening;

@@ -3,9 +3,10 @@ import { withoutUndefined } from "../../../base/json.js";
 import { expandPath } from "../../../base/paths.js";
 import { callerOf, DEFAULT_AGENT, parseGrant, parseGrants, ROLES } from "../../http/grants.js";
 import { dataFolderVariables } from "../../store/keys/keyring-place.js";
+import { toList } from "../flags.js";
 import { tell } from "../output.js";
 import { readSecretFile } from "../passphrase.js";
-import { addAddressOptions, addMcpOptions, addressOf, runUntilStopped, serveMcp, toNames } from "../serving.js";
+import { addAddressOptions, addMcpOptions, addressOf, runUntilStopped, serveMcp } from "../serving.js";
 import { openFor, storePath, withMemory } from "../session.js";
 
 const API_PORT = 7411;
@@ -15,7 +16,7 @@ function addBindingOptions(command: Command): Command {
   return command
     .option("--scope <name>", "the one scope that it can reach (default for an agent: global)")
     .option("--all-scopes", "let an agent name any scope")
-    .option("--collections <names>", "collections of yours that an agent may use", toNames)
+    .option("--collections <names>", "collections of yours that an agent may use", toList)
     .option("--agent <name>", `the name that the agent's writes carry (default: ${DEFAULT_AGENT})`);
 }
 
@@ -71,7 +72,7 @@ export function addDoorCommands(program: Command): void {
   const mcp = program
     .command("mcp")
     .description("Serve the memory to a model over MCP")
-    .option("--tools <sets>", "further sets of tools to serve, or all", toNames)
+    .option("--tools <sets>", "further sets of tools to serve, or all", toList)
     .addOption(new Option("--read-only", "serve no tool that writes").conflicts("allowDestructive"))
     .option("--allow-destructive", "serve memory_forget");
   addMcpOptions(addBindingOptions(mcp), MCP_PORT).action(() => runMcp(mcp));

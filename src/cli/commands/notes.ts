@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { expandPath } from "../../../base/paths.js";
 import type { AppliedLinks, MaintenanceReport } from "../../notes/index.js";
+import { repeated } from "../flags.js";
 import { count, oneLine, show } from "../output.js";
 import { addMcpOptions, serveMcp } from "../serving.js";
 
@@ -59,10 +60,7 @@ export function addNotesCommands(program: Command): void {
 
   over("link", "Give each orphan a marked block of links to similar notes")
     .option("--apply", "write the files; without it, only show what would change")
-    .option("--note <name>", "only this note (repeat it for more)", (name, earlier: string[] = []) => [
-      ...earlier,
-      name,
-    ])
+    .option("--note <name>", "only this note (repeat it for more)", repeated)
     .action(async (dir: string, { apply, note }, command: Command) => {
       show(command, await (await open(dir)).applyLinks({ notes: note, dryRun: !apply }), describeLinks);
     });

@@ -3,9 +3,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { randomId } from "../../../keys/random.js";
 import { openMemory } from "../../memory/open.js";
+import { Demo, type Scene } from "./demo.js";
 import { mainPath } from "./main-path.js";
 import { containment, correction, inheritance } from "./memory-scenes.js";
-import { type Scene, Stage } from "./stage.js";
 import { tamper } from "./tampering.js";
 
 export async function runDemo(write: (line: string) => void): Promise<Scene[]> {
@@ -13,16 +13,16 @@ export async function runDemo(write: (line: string) => void): Promise<Scene[]> {
   try {
     const [path, passphrase] = [join(dir, "memory.db"), randomId()];
     const memory = await openMemory({ path, passphrase });
-    const stage = new Stage(dir, path, passphrase, memory, write);
+    const demo = new Demo(dir, path, passphrase, memory, write);
     let living: string | undefined;
     try {
-      for (const scene of [mainPath, correction, containment, inheritance]) await scene(stage);
+      for (const scene of [mainPath, correction, containment, inheritance]) await scene(demo);
       living = (await memory.list({ limit: 1 })).records[0]?.id;
     } finally {
       await memory.close();
     }
-    await tamper(stage, living ?? "");
-    return stage.scenes;
+    await tamper(demo, living ?? "");
+    return demo.scenes;
   } finally {
     rmSync(dir, { recursive: true, force: true });
   }

@@ -2,8 +2,8 @@
 import { copyFileSync, cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { openMemory } from "../../memory/open.js";
+import { type Demo, verdictLine } from "./demo.js";
 import { anchorsFolder } from "./main-path.js";
-import { type Stage, verdictLine } from "./stage.js";
 
 interface Bundle {
   records: { id: string; data: string }[];
@@ -11,24 +11,24 @@ interface Bundle {
 }
 
 /** Flips a bit wherever `target` begins in a copy of the store, and verifies that copy. */
-async function tamperWithStore(stage: Stage, what: string, target: Buffer, offset: number): Promise<void> {
-  const bytes = readFileSync(stage.path);
+async function tamperWithStore(demo: Demo, what: string, target: Buffer, offset: number): Promise<void> {
+  const bytes = readFileSync(demo.path);
   for (let at = bytes.indexOf(target); at >= 0; at = bytes.indexOf(target, at + 1)) {
     bytes.writeUInt8(bytes.readUInt8(at + offset) ^ 1, at + offset);
   }
-  const path = join(stage.dir, `tampered ${what}.db`);
+  const path = join(demo.dir, `tampered ${what}.db`);
   writeFileSync(path, bytes);
-  copyFileSync(`${stage.path}.key`, `${path}.key`);
-  const copy = await openMemory({ path, passphrase: stage.passphrase });
+  copyFileSync(`${demo.path}.key`, `${path}.key`);
+  const copy = await openMemory({ path, passphrase: demo.passphrase });
   const verdict = await copy.verify().finally(copy.close);
-  stage.say(`One bit of ${what}: ${verdictLine(verdict)}.`, !verdict.ok);
+  demo.say(`One bit of ${what}: ${verdictLine(verdict)}.`, !verdict.ok);
 }
 
 /** The store must be closed, so that its file is whole. `living` is the id of a published record that was not forgotten. */
-export async function tamper(stage: Stage, living: string): Promise<void> {
-  stage.begin("Tamper with it");
-  const folder = join(stage.dir, "tampered anchors");
-  cpSync(anchorsFolder(stage), folder, { recursive: true });
+export async function tamper(demo: Demo, living: string): Promise<void> {
+  demo.begin("Tamper with it");
+  const folder = join(demo.dir, "tampered anchors");
+  cpSync(anchorsFolder(demo), folder, { recursive: true });
   const bundles = readdirSync(folder)
     .filter((name) => name.endsWith(".json"))
     .map((name) => ({
@@ -41,12 +41,12 @@ export async function tamper(stage: Stage, living: string): Promise<void> {
     const entry = bundle.log.entries.find((json) => json.includes(`"id":"${living}"`));
     if (!record || !entry) continue;
     const ciphertext = Buffer.from(record.data, "base64");
-    await tamperWithStore(stage, "a record", ciphertext, 20);
-    await tamperWithStore(stage, "the log", Buffer.from(entry), entry.indexOf("active"));
+    await tamperWithStore(demo, "a record", ciphertext, 20);
+    await tamperWithStore(demo, "the log", Buffer.from(entry), entry.indexOf("active"));
 
     record.data = ciphertext.reverse().toString("base64");
     writeFileSync(file, JSON.stringify(bundle));
   }
-  const verdict = await stage.stranger("--from", folder);
-  stage.say(`A record swapped in a bundle: ${verdictLine(verdict)}.`, verdict.status === "failed");
+  const verdict = await demo.stranger("--from", folder);
+  demo.say(`A record swapped in a bundle: ${verdictLine(verdict)}.`, verdict.status === "failed");
 }

@@ -9,7 +9,7 @@ export interface Scene {
 }
 
 /** What the scenes share: a temporary folder, the store in it, and the record of what they saw. */
-export class Stage {
+export class Demo {
   readonly scenes: Scene[] = [];
 
   constructor(
@@ -21,7 +21,8 @@ export class Stage {
   ) {}
 
   begin(title: string): void {
-    this.write(`\n${this.scenes.push({ title, lines: [] })}. ${title}`);
+    this.scenes.push({ title, lines: [] });
+    this.write(`\n${this.scenes.length}. ${title}`);
   }
 
   /** Reports what was just measured. If it is not what memseal promises, the demo stops there and fails. */
