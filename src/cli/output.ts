@@ -32,6 +32,9 @@ export function show<Result>(command: Command, result: Result, describe: (result
 export const count = (n: number, noun: string, plural = `${noun}s`) =>
   `${n.toLocaleString("en")} ${n === 1 ? noun : plural}`;
 
+/** The parts that apply, one to a line. */
+export const lines = (...parts: (string | false | undefined)[]) => parts.filter(Boolean).join("\n");
+
 export const oneLine = (text: string) => text.replace(/\s*\n\s*/g, " ⏎ ");
 
 export function recordLine({ id, text, status, scope, subject }: MemoryRecord): string {
@@ -59,14 +62,12 @@ const OUTCOMES: Record<WriteResult["outcome"], string> = {
 
 export function describeWrite(result: WriteResult): string {
   const { id, outcome, policy, invalidated, redacted, sentToReview } = result;
-  return [
+  return lines(
     `${id}  ${OUTCOMES[outcome]}`,
     policy === "echo_guard" && "That value was replaced before. Add --reaffirm to bring it back.",
     policy === "objectless_guard" && "The current version has a value. Give one with --object to replace it.",
     invalidated.length > 0 && `Invalidated ${count(invalidated.length, "derived record")}.`,
     sentToReview && `Sent to review: ${count(sentToReview.length, "later version")} by an agent.`,
     redacted.length > 0 && `Masked: ${redacted.join(", ")}.`,
-  ]
-    .filter(Boolean)
-    .join("\n");
+  );
 }

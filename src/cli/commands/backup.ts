@@ -5,10 +5,9 @@ import { staleKeyPartWarning } from "../../audit/doctor.js";
 import { type Recovery, recoverMemory } from "../../custody/recover.js";
 import type { Precaution } from "../../records/precautions.js";
 import { asFlag, repeated } from "../flags.js";
-import { count, show, tell } from "../output.js";
+import { count, lines, show, tell } from "../output.js";
 import { addNewPassphraseOption, withPassphrase } from "../passphrase.js";
 import { storeOptions, withMemory } from "../session.js";
-import { sentences } from "./keys.js";
 import { heirOptions } from "./legacy.js";
 
 interface RecoverFlags {
@@ -30,7 +29,7 @@ function anchorsOf({ from, network, rpc, gateway }: RecoverFlags): AnchorPlace |
 }
 
 const describeRecovery = ({ path, keyring, data, records, fromAnchors, forgotten, lost, verifierKey }: Recovery) =>
-  sentences(
+  lines(
     `Recovered ${count(records, "record")} to ${path}, and verified the store.`,
     `Keyring: ${keyring}`,
     data && `Data part: ${data}`,

@@ -3,13 +3,12 @@ import type { Diagnosis } from "../../audit/doctor.js";
 import type { KeyStatus } from "../../custody/status.js";
 import type { KeyEvent } from "../../store/keys/key-history.js";
 import { addOperation } from "../operation-command.js";
-import { count } from "../output.js";
-import { sentences } from "./keys.js";
+import { count, lines } from "../output.js";
 
 const LABELS = { ok: "ok     ", note: "note   ", warning: "WARNING" };
 
 const describeDiagnosis = ({ findings }: Diagnosis) =>
-  sentences(
+  lines(
     ...findings.flatMap(({ level, message, mend }) => [`${LABELS[level]}  ${message}`, mend && `         ${mend}`]),
   );
 
@@ -17,7 +16,7 @@ const when = (event: KeyEvent | undefined) =>
   event ? `${event.at}, with ${count(event.erasedSince, "erasure")} since` : "none";
 
 const describeStatus = ({ legacy, keyParts, rotations, lost, ...status }: KeyStatus) =>
-  sentences(
+  lines(
     `Keyring: ${status.keyring}, ${status.protected ? "under a passphrase" : "in the clear"}`,
     `Legacy shares: ${legacy ? `any ${legacy.threshold} of ${legacy.shares}, set ${legacy.set}` : "none"}`,
     keyParts.map((part) => `Key part ${part.seq}: ${when(part)}`).join("\n") || "Key parts: none",

@@ -5,7 +5,7 @@ import { requireChoices } from "../../records/forget/choices.js";
 import { type ForgetResult, forgetInput, forgetSubjectInput, forgetWhereInput } from "../../records/forget/forget.js";
 import type { NamedParty } from "../../records/transfer/export.js";
 import { addFlags } from "../flags.js";
-import { count, show, tell } from "../output.js";
+import { count, lines, show, tell } from "../output.js";
 import { canPrompt, confirm } from "../prompt.js";
 import { withMemory } from "../session.js";
 
@@ -28,7 +28,7 @@ const named = ({ name, scope }: NamedParty) => `${spelt(name)} in scope ${spelt(
 export function describeForget(result: ForgetResult): string {
   const what = `${count(result.erased.length, "record")} and ${count(result.parties, "name")}`;
   const isPending = !result.dryRun && !result.purged;
-  return [
+  return lines(
     !result.matched && "Nothing matched, so nothing was forgotten.",
     result.matched &&
       (result.dryRun ? listed(`Would forget ${what}:`, result.erased) || `Would forget ${what}.` : `Forgot ${what}.`),
@@ -59,9 +59,7 @@ export function describeForget(result: ForgetResult): string {
       `Your backup's key part ${result.dryRun ? "would be" : "is now"} stale: it may still hold these keys. Run \`memseal backup\` over each one that \`memseal key-status\` lists.`,
     isPending &&
       "Not purged yet: another process is reading, so destroyed keys may still be on disk. The next open or write tries again.",
-  ]
-    .filter(Boolean)
-    .join("\n");
+  );
 }
 
 /** Shows what an erasure would take, and asks. With no terminal to ask on, only `--yes` will do. */

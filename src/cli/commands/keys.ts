@@ -5,7 +5,7 @@ import { expandPath } from "../../../base/paths.js";
 import { checkNewPassphrase } from "../../../keys/passphrase.js";
 import type { Rotation } from "../../custody/rotation.js";
 import type { Memory } from "../../memory/memory.js";
-import { show } from "../output.js";
+import { lines, show } from "../output.js";
 import {
   addNewPassphraseOption,
   askNewPassphrase,
@@ -15,10 +15,8 @@ import {
 } from "../passphrase.js";
 import { storeOptions, withMemory } from "../session.js";
 
-export const sentences = (...lines: (string | false | undefined)[]) => lines.filter(Boolean).join("\n");
-
 export const afterRotation = ({ purged, keyPartStale }: Rotation) =>
-  sentences(
+  lines(
     !purged &&
       "Not purged yet: another process is reading, so the old keys may still be on disk. The next open or write tries again.",
     keyPartStale &&
@@ -43,7 +41,7 @@ async function setPassphrase(command: Command): Promise<void> {
     return withMemory(command, rekey, { strict: false, passphrase: undefined });
   });
   const done = "The keyring is protected by the new passphrase, and the master key was rotated.";
-  show(command, result, () => sentences(done, ADVICE, afterRotation(result)));
+  show(command, result, () => lines(done, ADVICE, afterRotation(result)));
 }
 
 /** The keys of a store that is made here never lie in the clear. */
@@ -53,7 +51,7 @@ async function protectKeys(command: Command): Promise<void> {
   const passphrase = await chosenPassphrase(command, givenNewPassphrase(command), false);
   checkNewPassphrase(passphrase);
   const result = await withMemory(command, (memory) => memory.keys.rotate(), { create: true, passphrase });
-  show(command, result, () => sentences(`There was no store at ${path}, so a protected one was made.`, ADVICE));
+  show(command, result, () => lines(`There was no store at ${path}, so a protected one was made.`, ADVICE));
 }
 
 export function addKeyCommands(program: Command): void {
@@ -67,6 +65,6 @@ export function addKeyCommands(program: Command): void {
     .action(async (options: { keepPassphrase?: true }, command: Command) => {
       if (!options.keepPassphrase) return setPassphrase(command);
       const result = await withMemory(command, (memory) => memory.keys.rotate());
-      show(command, result, () => sentences("The master key was rotated.", afterRotation(result)));
+      show(command, result, () => lines("The master key was rotated.", afterRotation(result)));
     });
 }

@@ -3,12 +3,11 @@
 import type { AnchorResult } from "../../../anchor/anchoring.js";
 import type { Cost } from "../../../anchor/destination.js";
 import type { AnchorStatus, BundleSummary } from "../../../anchor/status.js";
-import { count } from "../output.js";
+import { count, lines } from "../output.js";
 
 const entries = (n: number) => count(n, "entry", "entries");
 const placeOf = ({ network, destination }: Pick<AnchorStatus, "network" | "destination">) =>
   network === "folder" ? destination : network;
-const lines = (...parts: (string | false | undefined)[]) => parts.filter(Boolean).join("\n");
 
 function contentsOf(bundle: BundleSummary): string {
   const held = [

@@ -9,7 +9,7 @@ import { combineShares } from "../../custody/recover.js";
 import type { Memory } from "../../memory/memory.js";
 import { explained } from "../failure.js";
 import { addFlags } from "../flags.js";
-import { print, show, tell } from "../output.js";
+import { lines, print, show, tell } from "../output.js";
 import {
   addNewPassphraseOption,
   askNewPassphrase,
@@ -20,7 +20,7 @@ import {
 import { confirm } from "../prompt.js";
 import { storeOptions, withMemory } from "../session.js";
 import { showOnce } from "../streams.js";
-import { afterRotation, sentences } from "./keys.js";
+import { afterRotation } from "./keys.js";
 
 function readShares(files: string[]): GivenShare[] {
   if (files.some((name) => looksLikeShare(name) && !existsSync(name))) {
@@ -40,7 +40,7 @@ export const heirOptions = (command: Command, files: string[]) => ({
 });
 
 const adviceOn = (split: LegacySplit) =>
-  sentences(
+  lines(
     `Any ${split.threshold} of these ${split.shares.length} shares (set ${split.set}) stand in for the passphrase. The store keeps no copy of them.`,
     split.sheets.length > 0 &&
       "Print the sheets, give each to one heir, and delete the files. Keep the .tgz of memseal with the backup, and write its place on each sheet.",
@@ -96,7 +96,7 @@ export function addLegacyCommands(program: Command): void {
       const { path, keyring, adopt } = storeOptions(command);
       const result = await combineShares({ path, keyring, adopt, ...heirOptions(command, files) });
       show(command, result, () =>
-        sentences(
+        lines(
           "The keyring is protected by the new passphrase, and the master key was rotated.",
           "The shares still work. Now that they have been gathered, `memseal legacy split` can replace them.",
           afterRotation(result),
@@ -114,7 +114,7 @@ export function addLegacyCommands(program: Command): void {
         return memory.keys.revoke();
       });
       show(command, result, () =>
-        sentences(`The shares of set ${result.revoked} no longer open the store.`, afterRotation(result)),
+        lines(`The shares of set ${result.revoked} no longer open the store.`, afterRotation(result)),
       );
     });
 }

@@ -12,7 +12,7 @@ import type { ImportOptions, ImportReport, ImportSource } from "../../migrate/in
 import { EXPORT_FORMATS, importOptions } from "../../migrate/options.js";
 import { exportInput } from "../../records/transfer/export.js";
 import { addFlags } from "../flags.js";
-import { count, setStatus, show, tell } from "../output.js";
+import { count, lines, setStatus, show, tell } from "../output.js";
 import { outputFile } from "../output-file.js";
 import { showProgress, stoppable } from "../progress.js";
 import { withMemory } from "../session.js";
@@ -24,7 +24,7 @@ const migrate = () => import("../../migrate/index.js");
 function describeImport(report: ImportReport): string {
   const { dryRun, imported, records, format, byStatus, duplicates, forgotten, alreadyImported } = report;
   const statuses = Object.entries(byStatus).map(([status, n]) => count(n, status, status));
-  return [
+  return lines(
     `${dryRun ? "Would import" : "Imported"} ${imported.toLocaleString("en")} of ${count(records, "record")} (format: ${format}).`,
     records !== (byStatus.active ?? 0) && `In the file: ${statuses.join(", ")}.`,
     alreadyImported > 0 && `${count(alreadyImported, "was", "were")} dealt with by an earlier import of this file.`,
@@ -35,9 +35,7 @@ function describeImport(report: ImportReport): string {
       `Dropped: ${count(report.lostParents, "link")} to parents that are not in the file or the store`,
     ...report.dropped.map((dropped) => `Dropped: ${describeDropped(dropped)}`),
     ...report.warnings,
-  ]
-    .filter(Boolean)
-    .join("\n");
+  );
 }
 
 function describeUndo(result: UndoImportResult): string {

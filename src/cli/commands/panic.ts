@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { PANIC_PHRASE, type Panic } from "../../custody/panic.js";
-import { count, show, tell } from "../output.js";
+import { count, lines, show, tell } from "../output.js";
 import { ask, canPrompt } from "../prompt.js";
 import { withMemory } from "../session.js";
-import { afterRotation, sentences } from "./keys.js";
+import { afterRotation } from "./keys.js";
 
 function describePanic({ records, parties, purged, wiped, unreached }: Panic): string {
   const { backups, anchors, disclosures, keyrings } = unreached;
@@ -22,7 +22,7 @@ function describePanic({ records, parties, purged, wiped, unreached }: Panic): s
     ...keyrings.map((file) => `The keyring ${file}, of another database of this store.`),
     "Any export, and any copy of the database together with its old keyring.",
   ].filter(Boolean);
-  return sentences(
+  return lines(
     `Forgot ${count(records, "record")} and ${count(parties, "name")}, and rotated the master key.`,
     wiped.length > 0 ? `Removed ${wiped.join(", ")}.` : afterRotation({ purged, protected: true, keyPartStale: false }),
     ["Could not reach:", ...beyond].join("\n  "),

@@ -8,14 +8,13 @@ import { keyCopyWords, ownersWord, periodWords } from "../../../verify/documents
 import { renderPage } from "../../../verify/documents/page.js";
 import { operationNamed } from "../../doors/table.js";
 import { addFlags } from "../flags.js";
-import { count, print, show, tell } from "../output.js";
+import { count, lines, print, show, tell } from "../output.js";
 import { outputFile } from "../output-file.js";
 import { withMemory } from "../session.js";
 import { makeOutputPrivate } from "../streams.js";
 
 const isCsv = (path: string) => extname(path).toLowerCase() === ".csv";
 const asJson = (document: SignedDocument) => JSON.stringify(document, null, 2);
-const lines = (items: (string | false | undefined)[]) => items.filter(Boolean).join("\n");
 const written = (path: string) => `Wrote ${path}. Anyone with the verifier key can check it: l3-verify KEY --file FILE`;
 
 function write(path: string, document: SignedDocument): void {
@@ -26,17 +25,17 @@ function describeReport(report: Report): string {
   const { verdict, proven, asserted } = report;
   if (!verdict.ok || !proven) {
     const problems = verdict.problems.map(({ code, message }) => `  ${code}: ${message}`);
-    return lines([`FAILED: ${count(problems.length, "problem")}.`, ...problems]);
+    return lines(`FAILED: ${count(problems.length, "problem")}.`, ...problems);
   }
   const { entries, tombstones } = asserted.unanchored;
-  return lines([
+  return lines(
     `Passed: the store agrees with its signed log of ${count(proven.size, "entry", "entries")}.`,
     `${count(proven.requests, "request")}${periodWords(asserted.period)} erased ${count(proven.records, "record")} and ${count(proven.parties, "name")}.`,
     ...ownersWord(report),
     entries > 0 && `Not anchored yet: ${count(entries, "entry", "entries")}, with ${count(tombstones, "tombstone")}.`,
     "It does not prove:",
     ...report.not_proven.map((limit) => `  - ${limit}`),
-  ]);
+  );
 }
 
 function addReportCommand(program: Command): void {
@@ -68,17 +67,17 @@ function describeProof(proof: Disclosure | Certificate): string {
   const unanchored =
     proof.asserted.anchors.length === 0 && "No anchor covers it yet. Run `memseal l3` first to have one.";
   if (proof.format === "memseal-certificate/1") {
-    return lines([
+    return lines(
       `This certifies the erasure of ${count(proof.proven.records.length, "record")}.`,
       ...keyCopyWords(proof),
       unanchored,
-    ]);
+    );
   }
   const { id, tombstone } = proof.proven;
   const what = tombstone
     ? `This proves that the erasure of record ${id} was logged, on ${tombstone.day}.`
     : `This holds the text and key of record ${id}. Forgetting cannot call it back.`;
-  return lines([what, unanchored]);
+  return lines(what, unanchored);
 }
 
 function addProveCommand(program: Command): void {
@@ -101,7 +100,7 @@ function addProveCommand(program: Command): void {
         makeOutputPrivate();
         print(asJson(proof));
       }
-      tell(lines([describeProof(proof), path && written(path)]));
+      tell(lines(describeProof(proof), path && written(path)));
     });
 }
 

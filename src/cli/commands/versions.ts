@@ -3,7 +3,7 @@ import type { Rederivation, SkipReason } from "../../records/versions/rederive.j
 import type { Routing } from "../../records/versions/route.js";
 import type { MemoryRecord } from "../../records/view.js";
 import { addOperation } from "../operation-command.js";
-import { count, describeWrite, fieldLines, oneLine, recordLine } from "../output.js";
+import { count, describeWrite, fieldLines, lines, oneLine, recordLine } from "../output.js";
 
 const SKIPPED: Record<SkipReason, string> = {
   parent_not_replaced: "something that it rests on has no valid replacement",
@@ -16,7 +16,7 @@ const describeVersions = (records: MemoryRecord[]) =>
   records.map((record) => `${record.validFrom}  ${recordLine(record)}`).join("\n") || "No record has that key.";
 
 const describeRouting = ({ intent, action, key, reason, result }: Routing) =>
-  [`${intent}: ${action}${key ? ` (${key})` : ""}`, reason, result && describeWrite(result)].filter(Boolean).join("\n");
+  lines(`${intent}: ${action}${key ? ` (${key})` : ""}`, reason, result && describeWrite(result));
 
 const describeRederivation = ({ rederived, skipped }: Rederivation) =>
   [

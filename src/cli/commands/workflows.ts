@@ -6,7 +6,7 @@ import { describeSkill } from "../../workflows/skill-state.js";
 import { addOperation } from "../operation-command.js";
 import { count, describeWrite, oneLine } from "../output.js";
 
-const lines =
+const eachOnALine =
   <Item>(line: (item: Item) => string, none: string) =>
   (items: Item[]) =>
     items.map((item) => oneLine(line(item))).join("\n") || none;
@@ -23,9 +23,9 @@ const freshnessLine = ({ id, state, confirmedAt, locator = "" }: Freshness) =>
   `${id}  [${state}] last confirmed ${confirmedAt} ${locator}`.trim();
 const jobLine = ({ id, status, type, attempts, error = "" }: Job) =>
   `${id}  [${status}] ${type}, ${count(attempts, "attempt")} ${error}`.trim();
-const describeProfile = ({ fields }: Profile) => lines(describeField, "Nothing is known.")(fields);
+const describeProfile = ({ fields }: Profile) => eachOnALine(describeField, "Nothing is known.")(fields);
 const describeWalk = ({ relations, truncated }: Walk) =>
-  lines<Walk["relations"][number]>(
+  eachOnALine<Walk["relations"][number]>(
     ({ id, from, relation, to }) => `${id}  ${from} ${relation} ${to}`,
     "No relations.",
   )(relations) + (truncated ? "\nThere are more. Raise --limit." : "");
@@ -40,7 +40,7 @@ export function addWorkflowCommands(program: Command): void {
   const skill = program.command("skill").description("Procedures that enter context only after passing trials");
   addOperation(skill, "propose_skill", { name: "propose", args: ["name", "steps"], ...written });
   addOperation(skill, "report_trial", { name: "trial", args: ["id", "outcome"], describe: skillLine });
-  addOperation(skill, "list_skills", { name: "list", describe: lines(skillLine, "No skills.") });
+  addOperation(skill, "list_skills", { name: "list", describe: eachOnALine(skillLine, "No skills.") });
   addOperation(skill, "find_skills", {
     name: "find",
     args: ["query"],
@@ -60,11 +60,11 @@ export function addWorkflowCommands(program: Command): void {
   addOperation(freshness, "watch", { args: ["id"], describe: freshnessLine });
   addOperation(freshness, "unwatch", { args: ["id"], describe: freshnessLine });
   addOperation(freshness, "report_check", { name: "check", args: ["id", "result"], describe: freshnessLine });
-  addOperation(freshness, "list_due", { name: "due", describe: lines(freshnessLine, "Nothing is due.") });
+  addOperation(freshness, "list_due", { name: "due", describe: eachOnALine(freshnessLine, "Nothing is due.") });
 
   addOperation(program, "relate", { args: ["from", "relation", "to"], ...written });
   addOperation(program, "walk", { args: ["name"], describe: describeWalk });
-  addOperation(program, "list_jobs", { name: "jobs", describe: lines(jobLine, "No jobs.") });
+  addOperation(program, "list_jobs", { name: "jobs", describe: eachOnALine(jobLine, "No jobs.") });
   addOperation(program, "retire", {
     args: ["id"],
     describe: ({ invalidated }) => `Retired ${count(invalidated.length, "record")}.`,
