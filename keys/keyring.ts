@@ -3,7 +3,8 @@ import { base64 } from "@scure/base";
 import * as z from "zod";
 import { MemsealError } from "../base/error.js";
 import { IF_KEYRING_LOST, passphraseOption } from "../base/wording.js";
-import { deriveKey, isAffordable, type Lock } from "./passphrase.js";
+import type { GivenPassphrase } from "./given-passphrase.js";
+import { isAffordable, type Lock } from "./passphrase.js";
 import { openAs, sealTo } from "./recipient.js";
 import { decrypt, encrypt, KEY_BYTES } from "./seal.js";
 
@@ -126,20 +127,16 @@ export function parseKeyring(text: string, file?: string): StoredKeyring {
   return { ...parsed.data, file };
 }
 
-/** `known` spares a second derivation while the passphrase has not been set again. */
-export function unlockKeyring(stored: StoredKeyring, passphrase: string | undefined, known?: Lock): Keyring {
+export function unlockKeyring(stored: StoredKeyring, passphrase: GivenPassphrase | undefined): Keyring {
   if (!stored.scrypt) return openWithMaster(stored, stored.master);
-  const unwrap = ({ key }: Lock) => decrypt(key, stored.master, purpose(stored.store, "master"));
-  const remembered = known && unwrap(known);
-  if (remembered) return { ...openWithMaster(stored, remembered), lock: known };
   if (passphrase === undefined) {
     throw new MemsealError(
       "passphrase_required",
       (option) => `The keyring is protected. Give its passphrase (${passphraseOption(option)}).`,
     );
   }
-  const lock = { scrypt: stored.scrypt, key: deriveKey(passphrase, stored.scrypt) };
-  const master = unwrap(lock);
+  const lock = passphrase.lockFor(stored.scrypt);
+  const master = decrypt(lock.key, stored.master, purpose(stored.store, "master"));
   if (!master) throw new MemsealError("wrong_passphrase", "Wrong passphrase: it does not open this keyring.");
   return { ...openWithMaster(stored, master), lock };
 }

@@ -4,7 +4,6 @@
 import { writeDurably } from "../../base/durable-file.js";
 import { MemsealError } from "../../base/error.js";
 import { type Keyring, newKeyring } from "../../keys/keyring.js";
-import { newLock } from "../../keys/passphrase.js";
 import { randomId } from "../../keys/random.js";
 import { verifyStore } from "../audit/verify-store.js";
 import { contextOver } from "../memory/context.js";
@@ -59,7 +58,6 @@ async function rebuild(copy: Store, keyring: Keyring, files: StoreFiles, options
 
 /** Returns the new keyring's file. */
 async function giveOwnKeyring(copy: Store, request: StoreRequest): Promise<string> {
-  const { passphrase } = request;
   const custody = custodyOf(copy);
   const path = realPath(custody.files.path);
   if (custody.original === undefined) {
@@ -69,7 +67,7 @@ async function giveOwnKeyring(copy: Store, request: StoreRequest): Promise<strin
     );
   }
   checkVacant({ path, keyring: besideDatabase(path), replaces: true });
-  const lock = custody.keyring.lock ?? (passphrase === undefined ? undefined : await newLock(passphrase));
+  const lock = custody.keyring.lock ?? (await request.passphrase?.newLock());
   if (!lock) requireKeyringFolder(path, false);
   const keyring = newKeyring(randomId(), lock);
   const target = { path, keyring: newKeyringFile({ path }, keyring.store, lock !== undefined), replaces: true };

@@ -8,14 +8,14 @@ import { badInput, MemsealError } from "../../base/error.js";
 import { shortText } from "../../base/fields.js";
 import { parse, refuseUnknown } from "../../base/parse.js";
 import { expandPath } from "../../base/paths.js";
+import { GivenPassphrase } from "../../keys/given-passphrase.js";
 import { type Keyring, newKeyring, unlockKeyring } from "../../keys/keyring.js";
 import { readKeyring } from "../../keys/keyring-file.js";
 import { type GivenShare, MAX_SHARES, setIdOf, unlockWithShares } from "../../keys/legacy.js";
-import { newLock } from "../../keys/passphrase.js";
 import { randomId } from "../../keys/random.js";
 import { verifyStore } from "../audit/verify-store.js";
 import { contextOver } from "../memory/context.js";
-import { checkedClock, type OpenOptions, openContext } from "../memory/open.js";
+import { checkedClock, type OpenOptions } from "../memory/open.js";
 import { commit } from "../records/context.js";
 import { type Precaution, precautionsOf } from "../records/precautions.js";
 import { type HeldKeyPart, isReplaced, readKeyPart, withKeyPart } from "../store/backup/key-part.js";
@@ -32,6 +32,7 @@ import {
   requireKeyringFolder,
 } from "../store/keys/keyring-place.js";
 import { relock } from "../store/keys/keyring-steps.js";
+import { openStore } from "../store/open.js";
 import { custodyOf } from "../store/parts.js";
 import type { Reader } from "../store/reader.js";
 import { settleRecovery } from "./recovered.js";
@@ -113,8 +114,8 @@ const filesOf = ({ path, keyring }: z.output<typeof filesInput>): NamedFiles => 
 
 async function chosenLock({ newPassphrase, onProgress }: Pick<RecoverOptions, "newPassphrase" | "onProgress">) {
   if (newPassphrase === undefined) throw badInput("newPassphrase: is needed with shares.", "new_passphrase_required");
-  const passphrase = typeof newPassphrase === "function" ? await newPassphrase() : newPassphrase;
-  return { passphrase, lock: await newLock(passphrase, onProgress) };
+  const passphrase = new GivenPassphrase(typeof newPassphrase === "function" ? await newPassphrase() : newPassphrase);
+  return { passphrase, lock: await passphrase.newLock(onProgress) };
 }
 
 /** Opens a store's keyring with legacy shares, sets a new passphrase and rotates. The shares go on working. */
@@ -127,7 +128,13 @@ export async function combineShares(options: CombineOptions): Promise<Rotation> 
     (stored) => unlockWithShares(stored, options.shares),
     () => chosenLock(options),
   );
-  const { store } = await openContext({ ...files, passphrase, create: false, clock: options.clock });
+  const store = await openStore({
+    ...files,
+    passphrase,
+    create: false,
+    clock: checkedClock(options.clock),
+    allowClockBehind: options.clock !== undefined,
+  });
   try {
     return await rotate(store);
   } finally {
@@ -219,9 +226,7 @@ async function settle(
 /** A passphrase that a key part in the clear does not need protects the new keyring. */
 async function lockAfter(opened: Keyring, options: RecoverOptions) {
   if (options.shares) return (await chosenLock(options)).lock;
-  return (
-    opened.lock ?? (options.passphrase === undefined ? undefined : newLock(options.passphrase, options.onProgress))
-  );
+  return opened.lock ?? GivenPassphrase.ifAny(options.passphrase)?.newLock(options.onProgress);
 }
 
 async function recoverFrom(part: HeldKeyPart, named: NamedFiles, options: RecoverOptions): Promise<Recovery> {
@@ -232,7 +237,7 @@ async function recoverFrom(part: HeldKeyPart, named: NamedFiles, options: Recove
   if (!isProtected && named.keyring === undefined) requireKeyringFolder(named.path);
   const opened = shares
     ? await unlockWithShares(part.keyring, shares)
-    : unlockKeyring(part.keyring, options.passphrase);
+    : unlockKeyring(part.keyring, GivenPassphrase.ifAny(options.passphrase));
   const sources = await sourcesOf(await readKeyPart(part, opened), options);
   // A backup came in between. Its data would lose records with the key part from before it.
   if (reachOf(sources) > sources.keys.size && isReplaced(part)) return recoverMemory(options);

@@ -1,4 +1,4 @@
-import { newLock } from "../../keys/passphrase.js";
+import { GivenPassphrase } from "../../keys/given-passphrase.js";
 import type { Store } from "../store/store.js";
 import { type Rotation, rotate } from "./rotation.js";
 
@@ -7,7 +7,8 @@ export interface PassphraseOptions {
   onProgress?(progress: { done: number; total: number }): void;
 }
 
-export async function rekey(store: Store, passphrase: string, { onProgress }: PassphraseOptions): Promise<Rotation> {
-  const lock = await newLock(passphrase, onProgress);
+export async function rekey(store: Store, text: string, { onProgress }: PassphraseOptions): Promise<Rotation> {
+  const passphrase = new GivenPassphrase(text);
+  const lock = await passphrase.newLock(onProgress);
   return rotate(store, (keyring) => ({ ...keyring, lock }), passphrase);
 }

@@ -1,3 +1,4 @@
+import type { GivenPassphrase } from "../../keys/given-passphrase.js";
 import type { Keyring } from "../../keys/keyring.js";
 import { anyKeyPart } from "../store/keys/key-parts.js";
 import { rotateMaster } from "../store/keys/rotation.js";
@@ -16,7 +17,7 @@ export interface Rotation {
 export async function rotate(
   store: Store,
   change = (keyring: Keyring) => keyring,
-  passphrase?: string,
+  passphrase?: GivenPassphrase,
 ): Promise<Rotation> {
   await rotateMaster(store, change, passphrase);
   const keyPartStale = store.read(anyKeyPart);

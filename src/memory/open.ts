@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { badInput, MemsealError } from "../../base/error.js";
 import { refuseUnknown } from "../../base/parse.js";
 import { expandPath } from "../../base/paths.js";
+import { GivenPassphrase } from "../../keys/given-passphrase.js";
 import { adoptCopy } from "../custody/adopt-copy.js";
 import { underStrictMode } from "../guard/strict.js";
 import type { Context, Settings } from "../records/context.js";
@@ -113,7 +114,7 @@ export async function openContext(options: OpenOptions, segmentSizes?: Partial<S
   const request: StoreRequest = {
     path: expandPath(path),
     keyring: keyring === undefined ? undefined : expandPath(keyring),
-    passphrase,
+    passphrase: GivenPassphrase.ifAny(passphrase),
     create: create && adopt !== "copy",
     adopt,
     clock: checkedClock(clock),

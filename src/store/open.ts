@@ -1,6 +1,6 @@
 import { attempt } from "../../base/attempt.js";
+import type { GivenPassphrase } from "../../keys/given-passphrase.js";
 import type { Keyring } from "../../keys/keyring.js";
-import { newLock } from "../../keys/passphrase.js";
 import { apply } from "./apply.js";
 import { Custody } from "./keys/custody.js";
 import { type Adoption, notItsKeyring, otherDatabase } from "./keys/keyring-owner.js";
@@ -15,11 +15,11 @@ import type { Sql } from "./sqlite/sql.js";
 import { Store } from "./store.js";
 
 export interface StoreRequest extends NamedFiles, StoreOptions {
-  passphrase?: string | undefined;
+  passphrase?: GivenPassphrase | undefined;
   create: boolean;
   adopt?: Adoption | undefined;
   /** Told of the keyring's file, if this call made it. */
-  onNewKeyring(file: string): void;
+  onNewKeyring?(file: string): void;
 }
 
 async function appendGenesis(parts: Parts): Promise<void> {
@@ -58,8 +58,8 @@ export async function openStore(request: StoreRequest): Promise<Store> {
   try {
     if (isUnborn(sql)) {
       if (!create) throw noStore(path);
-      const made = createKeyring(sql, request, passphrase === undefined ? undefined : await newLock(passphrase));
-      if (made !== undefined) request.onNewKeyring(made);
+      const made = createKeyring(sql, request, await passphrase?.newLock());
+      if (made !== undefined) request.onNewKeyring?.(made);
     }
     const parts = await partsOver(sql, files(), request);
     tryPurge(sql);

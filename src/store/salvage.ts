@@ -2,6 +2,7 @@
 
 import { attempt } from "../../base/attempt.js";
 import { MemsealError } from "../../base/error.js";
+import type { GivenPassphrase } from "../../keys/given-passphrase.js";
 import { masterKeyId, unlockKeyring } from "../../keys/keyring.js";
 import { readKeyring } from "../../keys/keyring-file.js";
 import { Bodies } from "./bodies.js";
@@ -42,7 +43,7 @@ export function openDespiteHead(
   sql: Sql,
   failure: unknown,
   files: StoreFiles,
-  { passphrase, ...options }: StoreOptions & { passphrase?: string | undefined },
+  { passphrase, ...options }: StoreOptions & { passphrase?: GivenPassphrase | undefined },
 ): Store | undefined {
   if (!(failure instanceof MemsealError && BLAMED_ON_HEAD.includes(failure.code))) return;
   const head = attempt(() => readHead(sql));

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { expect, test, vi } from "vitest";
+import { GivenPassphrase } from "../../keys/given-passphrase.js";
 import { encodeKeyring, newKeyring, parseKeyring, unlockKeyring } from "../../keys/keyring.js";
 import { deriveKey, newLock } from "../../keys/passphrase.js";
 import { openAs, recipientOf, sealTo } from "../../keys/recipient.js";
@@ -17,8 +18,8 @@ test("a keyring locked at full cost opens with the passphrase composed or decomp
   expect(stored.scrypt).toMatchObject({ N: 2 ** 17, r: 8, p: 1 });
   expect(progress.length).toBeGreaterThan(10);
   expect(progress.at(-1)).toEqual({ done: 1, total: 1 });
-  expect(unlockKeyring(stored, "Zoë’s café".normalize("NFD")).master).toEqual(keyring.master);
-  expect(() => unlockKeyring(stored, "Zoe’s cafe")).toThrow(/Wrong passphrase/);
+  expect(unlockKeyring(stored, new GivenPassphrase("Zoë’s café".normalize("NFD"))).master).toEqual(keyring.master);
+  expect(() => unlockKeyring(stored, new GivenPassphrase("Zoe’s cafe"))).toThrow(/Wrong passphrase/);
 });
 
 test.each(["", "  ", "two\nlines", "caf\ufffd", "\ud800", "x".repeat(1025), undefined])(

@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
+import { GivenPassphrase } from "../../keys/given-passphrase.js";
 import { parseKeyring, unlockKeyring } from "../../keys/keyring.js";
 import { decrypt, WRAPPED_KEY_BYTES } from "../../keys/seal.js";
 import { recoverMemory } from "../../src/custody/recover.js";
@@ -61,7 +62,7 @@ export function edited(file, change) {
 }
 
 export function mastersIn(keyringText, passphrase = undefined) {
-  const { master, previous } = unlockKeyring(parseKeyring(keyringText), passphrase);
+  const { master, previous } = unlockKeyring(parseKeyring(keyringText), GivenPassphrase.ifAny(passphrase));
   return previous ? [master, previous] : [master];
 }
 

@@ -1,5 +1,6 @@
 // The parsers that test/verify/fuzz.test.ts does not reach. Each gets damaged copies of good input, and may refuse with
 // an error of ours or give the same answer: nothing else.
+
 import { randomBytes } from "node:crypto";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -8,6 +9,7 @@ import { Keypair } from "@solana/web3.js";
 import { expect, test } from "vitest";
 import { readWallet } from "../../anchor/network/wallet.js";
 import { MemsealError } from "../../base/error.js";
+import { GivenPassphrase } from "../../keys/given-passphrase.js";
 import { encodeKeyring, newKeyring, parseKeyring, unlockKeyring } from "../../keys/keyring.js";
 import { newLegacySet } from "../../keys/legacy.js";
 import { deriveKey } from "../../keys/passphrase.js";
@@ -77,7 +79,7 @@ fuzz("keyrings, in the clear and protected", async () => {
   const { legacy } = await newLegacySet(3, 2);
   for (const lock of [undefined, { scrypt, key: deriveKey("open", scrypt) }]) {
     const keyring = encodeKeyring({ ...newKeyring("ab".repeat(16), lock), legacy, revoked: ["0123456789"] });
-    await neverMisreads(keyring, 400, (bytes) => unlockKeyring(parseKeyring(`${bytes}`), "open"));
+    await neverMisreads(keyring, 400, (bytes) => unlockKeyring(parseKeyring(`${bytes}`), new GivenPassphrase("open")));
   }
 });
 

@@ -1,3 +1,4 @@
+import pTimeout from "p-timeout";
 import { badInput, MemsealError } from "../../../base/error.js";
 import type { Reader } from "../../store/reader.js";
 import type { Store } from "../../store/store.js";
@@ -62,20 +63,15 @@ async function ask<Answer>(
   work: (signal: AbortSignal) => Answer | Promise<Answer>,
 ): Promise<Answer> {
   const abort = new AbortController();
-  const timer = setTimeout(
-    () => abort.abort(failed(`${name} did not answer within ${timeoutMs / 1000} s.`)),
-    timeoutMs,
-  );
-  const late = new Promise<never>((_, reject) =>
-    abort.signal.addEventListener("abort", () => reject(abort.signal.reason)),
-  );
+  function giveUp(): never {
+    abort.abort(failed(`${name} did not answer within ${timeoutMs / 1000} s.`));
+    throw abort.signal.reason;
+  }
   try {
-    return await Promise.race([late, work(abort.signal)]);
+    return await pTimeout(Promise.resolve(work(abort.signal)), { milliseconds: timeoutMs, fallback: giveUp });
   } catch (error) {
     if (error instanceof MemsealError) throw error;
     throw failed(`${name} failed: ${String(error instanceof Error ? error.message : error).split("\n")[0]}`, error);
-  } finally {
-    clearTimeout(timer);
   }
 }
 

@@ -1,3 +1,4 @@
+import type { GivenPassphrase } from "../../../keys/given-passphrase.js";
 import { type Keyring, masterKeyId } from "../../../keys/keyring.js";
 import { ed25519Signer, type Signer } from "../../../keys/signer.js";
 import { CheckpointSigner, originOf } from "../../ledger/checkpoint.js";
@@ -20,7 +21,7 @@ export class Custody {
   constructor(
     public keyring: Keyring,
     readonly files: StoreFiles,
-    public passphrase: string | undefined,
+    public passphrase: GivenPassphrase | undefined,
   ) {
     this.masterId = masterKeyId(keyring.master);
     this.logKey = ed25519Signer(keyring.logSeed);

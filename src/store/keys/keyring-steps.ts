@@ -8,6 +8,7 @@ import { attempt } from "../../../base/attempt.js";
 import { makeFolder } from "../../../base/durable-file.js";
 import { MemsealError } from "../../../base/error.js";
 import { atOpening, keyringOption } from "../../../base/wording.js";
+import type { GivenPassphrase } from "../../../keys/given-passphrase.js";
 import {
   hasMaster,
   type Keyring,
@@ -17,7 +18,7 @@ import {
   unlockKeyring,
 } from "../../../keys/keyring.js";
 import { readKeyring, writeKeyring } from "../../../keys/keyring-file.js";
-import { checkNewPassphrase, type Lock } from "../../../keys/passphrase.js";
+import type { Lock } from "../../../keys/passphrase.js";
 import { connect, explain, readHead } from "../sqlite/database.js";
 import type { Sql } from "../sqlite/sql.js";
 import { type Adoption, afterMove, otherDatabase, pathToRecord, requireOwnKeyring } from "./keyring-owner.js";
@@ -45,13 +46,13 @@ export function isUnborn(sql: Sql): boolean {
 }
 
 /** Refuses, before any file is made, a store whose keyring could not be. */
-export function checkCanCreate({ path, keyring }: NamedFiles, passphrase: string | undefined): void {
+export function checkCanCreate({ path, keyring }: NamedFiles, passphrase: GivenPassphrase | undefined): void {
   const named = keyring ?? `${path}.key`;
   // A store's database is made before its keyring, so this order of checks cannot race with another creator.
   const isTaken = existsSync(named);
   if (existsSync(path)) return;
   if (isTaken) throw foreignKeyring(named);
-  if (passphrase !== undefined) checkNewPassphrase(passphrase);
+  if (passphrase !== undefined) passphrase.checkAsNew();
   // No passphrase is a cure for a folder that cannot be written to.
   else if (keyring === undefined && canMakeFile(path)) requireKeyringFolder(path);
 }
@@ -102,7 +103,12 @@ const passphraseUnused = (path: string) =>
 const isOurFile = (path: string) => statSync(path).uid === (process.getuid?.() ?? 0);
 
 /** Opens a keyring for the first time in this process, and records in it whose it is. */
-export function openKeyring(sql: Sql, files: StoreFiles, passphrase: string | undefined, adopt?: Adoption): Keyring {
+export function openKeyring(
+  sql: Sql,
+  files: StoreFiles,
+  passphrase: GivenPassphrase | undefined,
+  adopt?: Adoption,
+): Keyring {
   const stored = readKeyringOf(sql, files.keyring);
   if (passphrase !== undefined && !stored.scrypt) throw passphraseUnused(files.keyring);
   const keyring = unlockKeyring(stored, passphrase);
@@ -123,8 +129,13 @@ export function openKeyring(sql: Sql, files: StoreFiles, passphrase: string | un
 }
 
 /** Opens the keyring again, for a store that may go on to replace it. */
-export function reopenKeyring(sql: Sql, files: StoreFiles, passphrase: string | undefined, held: Keyring): Keyring {
-  const keyring = unlockKeyring(readKeyringOf(sql, files.keyring), passphrase, held.lock);
+export function reopenKeyring(
+  sql: Sql,
+  files: StoreFiles,
+  passphrase: GivenPassphrase | undefined,
+  held: Keyring,
+): Keyring {
+  const keyring = unlockKeyring(readKeyringOf(sql, files.keyring), passphrase);
   requireOwnKeyring(files, keyring);
   return requireSuccessor(held, keyring, files.keyring);
 }

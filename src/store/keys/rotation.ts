@@ -1,5 +1,6 @@
 // A rotation writes the keyring with both master keys, rewraps every slot in one transaction, and then drops the old
 // key. Whoever finds one cut short finishes it.
+import type { GivenPassphrase } from "../../../keys/given-passphrase.js";
 import { type Keyring, masterKeyId, withNewMaster } from "../../../keys/keyring.js";
 import { writeKeyring } from "../../../keys/keyring-file.js";
 import { setIdOf } from "../../../keys/legacy.js";
@@ -63,7 +64,7 @@ export function settleKeys(parts: Parts): void {
 }
 
 /** Moves the store to a fresh master key. `change` may also alter the keyring, as a new passphrase does. */
-export async function rotateMaster(store: Holder, change: (keyring: Keyring) => Keyring, passphrase?: string) {
+export async function rotateMaster(store: Holder, change: (keyring: Keyring) => Keyring, passphrase?: GivenPassphrase) {
   const parts = partsOf(store);
   const { sql, custody, log } = parts;
 
