@@ -14,7 +14,7 @@ import {
 import type { Reading, Writing } from "../records/context.js";
 import type { ErasureBody } from "../records/forget/forget.js";
 import { isoTime, type StoredRecord, statusAt, validTo } from "../records/model.js";
-import { requireRecord } from "../records/read.js";
+import { requireRecord } from "../records/visible.js";
 import { storeDamaged } from "../store/sqlite/database.js";
 import { copiesOf, type DisclosureEvent } from "./copies.js";
 import { anchorsCovering, excerptOf, signed } from "./excerpt.js";

@@ -1,4 +1,22 @@
-import type { Traced } from "./provenance.js";
+import type { Status } from "../ledger/entry.js";
+import type { Origin } from "../records/model.js";
+
+export interface Traced {
+  id: string;
+  /** A bound caller gets `unavailable` alike for what is forgotten and what is not its to see. */
+  status: Status | "forgotten" | "lost" | "unavailable";
+  /** Cut to 200 characters, except in the record asked about. */
+  text?: string;
+  origin?: Origin;
+  subject?: string;
+  source?: string;
+  agent?: string;
+  recordedAt?: string;
+  orphan?: boolean;
+  /** `pinned` says whether `sourceKeys` names this key, and is absent if it names none for the source. */
+  attestation?: { key: string; valid: boolean; pinned?: boolean };
+  derivedFrom: string[];
+}
 
 const MAX_LINES = 100;
 const MAX_DEPTH = 16;

@@ -3,39 +3,24 @@
 import * as z from "zod";
 import * as field from "../../base/fields.js";
 import { withoutUndefined } from "../../base/json.js";
-import type { Status } from "../ledger/entry.js";
 import { leafHash } from "../ledger/tree.js";
 import { attestationFault, isPinned } from "../records/attestation.js";
 import type { Reading } from "../records/context.js";
 import { withVersions } from "../records/forget/reach.js";
 import { sourcesOf, subjectsOf } from "../records/lineage.js";
-import { type Origin, type StoredRecord, statusAt } from "../records/model.js";
+import { isGone } from "../records/load.js";
+import { statusAt } from "../records/model.js";
 import { partyById } from "../records/parties.js";
-import { isGone, isVisible, load, loadAll, requireRecord } from "../records/read.js";
+import type { VisibleRecord } from "../records/visible.js";
+import { loadVisible, requireRecord } from "../records/visible.js";
 import { anchorsCovering } from "./excerpt.js";
+import type { Traced } from "./provenance-tree.js";
 import { drawTree } from "./provenance-tree.js";
 
 export const provenanceInput = z.strictObject({
   id: field.anyId.describe("The record's id"),
   limit: z.int().min(0).optional().describe("List only this many ancestors, nearest first, and as many versions"),
 });
-
-export interface Traced {
-  id: string;
-  /** A bound caller gets `unavailable` alike for what is forgotten and what is not its to see. */
-  status: Status | "forgotten" | "lost" | "unavailable";
-  /** Cut to 200 characters, except in the record asked about. */
-  text?: string;
-  origin?: Origin;
-  subject?: string;
-  source?: string;
-  agent?: string;
-  recordedAt?: string;
-  orphan?: boolean;
-  /** `pinned` says whether `sourceKeys` names this key, and is absent if it names none for the source. */
-  attestation?: { key: string; valid: boolean; pinned?: boolean };
-  derivedFrom: string[];
-}
 
 export interface Provenance extends Traced {
   /** Its own, and those that it inherits. */
@@ -58,7 +43,7 @@ const EXCERPT_LENGTH = 200;
 const cut = (text: string) =>
   text.length > EXCERPT_LENGTH ? `${text.slice(0, EXCERPT_LENGTH - 1).toWellFormed()}…` : text;
 
-function traced({ store, settings }: Reading, record: StoredRecord): Traced {
+function traced({ store, settings }: Reading, record: VisibleRecord): Traced {
   const { body } = record;
   const { origin, subject, source, agent, orphan, attestation } = body;
   return withoutUndefined({
@@ -87,8 +72,7 @@ export function provenance(context: Reading, { id, limit = Infinity }: z.output<
   // A Map is walked in the order of insertion, which makes this breadth first with no recursion.
   const depths = new Map([[record.seq, 0]]);
   for (const [seq, depth] of depths) {
-    const loaded = load(store, seq);
-    const seen = loaded && isVisible(store, caller, loaded) ? loaded : undefined;
+    const [seen] = loadVisible(context, [seq]);
     const parents = seen || seesAll ? store.projections.parents(seq) : [];
     for (const parent of parents) if (!depths.has(parent.seq)) depths.set(parent.seq, depth + 1);
     if (seen?.body.subject !== undefined) names.subjects.add(seen.body.subject);
@@ -108,7 +92,7 @@ export function provenance(context: Reading, { id, limit = Infinity }: z.output<
   }
 
   const others = [...withVersions(context, [record.seq])].filter((seq) => seq !== record.seq).sort((a, b) => a - b);
-  const versions = loadAll(store, others).filter((version) => isVisible(store, caller, version));
+  const versions = loadVisible(context, others);
   const own = traced(context, record);
   return {
     ...own,

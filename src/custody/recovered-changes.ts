@@ -6,7 +6,7 @@ import type { StoredRecord } from "../records/model.js";
 import { isoTime, type PartyState, type RecordState } from "../records/model.js";
 import { changeParty, loadParty } from "../records/parties.js";
 import { RECOVERY_MATTER } from "../records/precautions.js";
-import { tryLoad } from "../records/read.js";
+import { intact } from "../records/salvage.js";
 import type { Gaps } from "../store/backup/restore.js";
 import type { Writer } from "../store/writer.js";
 
@@ -61,7 +61,8 @@ function restateRecords(store: Writer, lost: Entry[], changedLater: Set<string>)
     changesOf.get(entry.record)?.push(entry);
   }
   for (const [id, all] of changesOf) {
-    const record = tryLoad(store, store.log.seqOf(id) ?? -1);
+    // One that is damaged fails the check of the whole store, which follows.
+    const record = intact(store, store.log.seqOf(id) ?? -1);
     if (!record) continue;
     const changes = all.filter(({ seq }) => isNewest(store, record.seq, seq));
     const mayHaveHad = (...actions: Change["action"][]) =>

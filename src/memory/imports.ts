@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
 import { parse } from "../../base/parse.js";
 import { libraryOnly } from "../operations/declare.js";
+import { scopeFor } from "../records/caller.js";
 import { type Context, commit, read } from "../records/context.js";
 import { commitErasure } from "../records/forget/forget.js";
-import { canSee, isGone, scopeFor } from "../records/read.js";
+import { isGone } from "../records/load.js";
 import {
   type ExportDamage,
   type ExportedRecord,
@@ -16,6 +17,7 @@ import { type BatchOptions, type ImportOutcome, writeBatch } from "../records/tr
 import { type ImportDraft, type ImportedRecord, importDraft } from "../records/transfer/import-draft.js";
 import { ImportJournal, noteMatch, wentWithUndo } from "../records/transfer/import-journal.js";
 import { type UndoImportResult, undoImport } from "../records/transfer/import-undo.js";
+import { canSee } from "../records/visible.js";
 import type { Reader } from "../store/reader.js";
 
 export { MAX_LINKS, STATUSES } from "../ledger/entry.js";

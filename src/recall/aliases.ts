@@ -7,7 +7,7 @@ import type { Reading, Writing } from "../records/context.js";
 import { selectRecords } from "../records/list.js";
 import { lookup } from "../records/lookups.js";
 import { isCurrent, type StoredRecord } from "../records/model.js";
-import { loadAll } from "../records/read.js";
+import { allIntact } from "../records/salvage.js";
 import { isSlashed } from "../records/slashed.js";
 import { draftOf, rememberInput } from "../records/write/draft.js";
 import { type WriteResult, writeRecord } from "../records/write/write.js";
@@ -52,7 +52,7 @@ export function synonymsFor({ store, index }: Reading, reach: Reach): Synonyms[]
   const terms = reach.scopes?.map((scope) => lookup.collectionInScope(scope, ALIASES)) ?? [lookup.collection(ALIASES)];
   const seqs = terms.flatMap((term) => index.lookup(store, term)).filter((seq) => seq < reach.size);
   const ofAliases = { ...reach, subject: undefined, collection: ALIASES };
-  return loadAll(store, seqs, reach.size)
+  return allIntact(store, seqs, reach.size)
     .filter((record) => isWithin(ofAliases, record.body) && isCurrent(record, store.now()) && !isSlashed(store, record))
     .flatMap(aliasOf)
     .map(({ from, to }) => [contentTerms(from), contentTerms(to)]);

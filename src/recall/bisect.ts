@@ -3,9 +3,10 @@ import * as field from "../../base/fields.js";
 import type { Context, Reading } from "../records/context.js";
 import { read } from "../records/context.js";
 import { selectRecords } from "../records/list.js";
-import type { StoredRecord } from "../records/model.js";
-import { findRecord, isGone, unknownRecord } from "../records/read.js";
+import { isGone } from "../records/load.js";
 import { type MemoryRecord, viewOf } from "../records/view.js";
+import type { VisibleRecord } from "../records/visible.js";
+import { findRecord, unknownRecord } from "../records/visible.js";
 import { fold } from "../search/terms.js";
 import { isWithin, reachOf } from "./field.js";
 import { recallInput } from "./input.js";
@@ -39,7 +40,7 @@ export interface Bisection {
 }
 
 /** Words name the oldest record that holds them, since what came later is what is under suspicion. */
-function expectedRecord(context: Reading, request: Request): StoredRecord {
+function expectedRecord(context: Reading, request: Request): VisibleRecord {
   const byId = findRecord(context, request.expected);
   if (byId) return byId;
   const reach = reachOf(context, request);
@@ -52,8 +53,8 @@ function expectedRecord(context: Reading, request: Request): StoredRecord {
 }
 
 /** The later versions that took a record's place, each of which would replace it alone. */
-function successorsOf(context: Reading, record: StoredRecord): StoredRecord[] {
-  const successors = new Map<string, StoredRecord>();
+function successorsOf(context: Reading, record: VisibleRecord): VisibleRecord[] {
+  const successors = new Map<string, VisibleRecord>();
   for (let id = record.state.superseded_by; id !== undefined && !successors.has(id); ) {
     const next = findRecord(context, id);
     if (next) successors.set(id, next);
@@ -85,7 +86,7 @@ export async function bisect(context: Context, request: Request, rulesIn: RulesI
   const vector = await queryVector(context, request, warnings);
 
   /** The records above the expected one, or undefined if it is not within `depth`. */
-  const above = async (removed: StoredRecord[], depth: number) => {
+  const above = async (removed: VisibleRecord[], depth: number) => {
     const without = new Set(removed.map(({ seq }) => seq));
     const isRevived = successors.length > 0 && successors.every(({ seq }) => without.has(seq));
     const revived = isRevived ? expected.seq : undefined;
@@ -93,10 +94,10 @@ export async function bisect(context: Context, request: Request, rulesIn: RulesI
     const place = ranked.slice(0, depth).findIndex(({ record }) => record.seq === expected.seq);
     return place < 0 ? undefined : ranked.slice(0, place).map(({ record }) => record);
   };
-  const suffices = async (removed: StoredRecord[]) => (await above(removed, limit)) !== undefined;
+  const suffices = async (removed: VisibleRecord[]) => (await above(removed, limit)) !== undefined;
 
   const today = await above([], DEPTH);
-  const report = (outcome: Bisection["outcome"], culprits: StoredRecord[] = [], confirmed = false): Bisection => ({
+  const report = (outcome: Bisection["outcome"], culprits: VisibleRecord[] = [], confirmed = false): Bisection => ({
     outcome,
     expected: expected.id,
     ...(today && { rank: today.length + 1 }),

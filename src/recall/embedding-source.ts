@@ -1,5 +1,5 @@
 import { lookup } from "../records/lookups.js";
-import { tryLoad } from "../records/read.js";
+import { intact } from "../records/salvage.js";
 import type { EmbeddingSource } from "../search/meaning/meaning.js";
 import type { SealedIndex } from "../search/sealed-index.js";
 
@@ -9,5 +9,5 @@ export const embeddingSource = (index: SealedIndex): EmbeddingSource => ({
     const collected = new Set(index.lookup(store, lookup.anyCollection));
     return Array.from(store.projections.records(from), ({ seq }) => seq).filter((seq) => !collected.has(seq));
   },
-  textOf: (store, seq) => tryLoad(store, seq)?.body.text,
+  textOf: (store, seq) => intact(store, seq)?.body.text,
 });

@@ -1,10 +1,10 @@
 // Which records a search may see, settled from the index and the clear statuses, before any record is opened.
 
 import { badInput } from "../../base/error.js";
+import { requireOpen, scopeFilter, scopeFor } from "../records/caller.js";
 import type { Reading } from "../records/context.js";
 import { lookup } from "../records/lookups.js";
 import type { RecordContent } from "../records/model.js";
-import { requireOpen, scopeFilter, scopeFor } from "../records/read.js";
 import { type Corpus, Field, grown } from "../search/corpus.js";
 import type { StoreCache } from "../store/caches.js";
 import type { Reader } from "../store/reader.js";

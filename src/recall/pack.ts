@@ -6,7 +6,8 @@ import { enclose } from "../guard/fence.js";
 import type { Calling, Context, Reading } from "../records/context.js";
 import { noteRecalled, read } from "../records/context.js";
 import { EPISODES, type StoredRecord } from "../records/model.js";
-import { isVisible, loadAll } from "../records/read.js";
+import { allIntact } from "../records/salvage.js";
+import type { VisibleRecord } from "../records/visible.js";
 import { Redactor } from "../records/write/draft.js";
 import { CONFLICT_DEPTH, conflictsAmong } from "./conflicts.js";
 import { isWithin } from "./field.js";
@@ -86,16 +87,17 @@ function sourcesOf(
   { reach }: Ranking,
   summary: StoredRecord,
   rules: RecallRules,
-): StoredRecord[] {
-  const { store, caller } = context;
-  const isEligible = eligibility(context, request, rules);
+): VisibleRecord[] {
+  const { store } = context;
+  const ifEligible = eligibility(context, request, rules);
   const parents = store.projections
     .parents(summary.seq)
     .map(({ seq }) => seq)
     .filter((seq) => seq < reach.size);
-  return loadAll(store, parents, reach.size).filter((record) => {
+  return allIntact(store, parents, reach.size).flatMap((record) => {
     const collection = record.body.collection === EPISODES ? EPISODES : reach.collection;
-    return isVisible(store, caller, record) && isWithin({ ...reach, collection }, record.body) && isEligible(record);
+    if (!isWithin({ ...reach, collection }, record.body)) return [];
+    return ifEligible(record) ?? [];
   });
 }
 

@@ -13,8 +13,10 @@ import {
   modulationOf,
   product,
 } from "../records/modulation.js";
-import { tryLoad } from "../records/read.js";
+import { intact } from "../records/salvage.js";
 import { viewOf } from "../records/view.js";
+import type { VisibleRecord } from "../records/visible.js";
+import { isVisible } from "../records/visible.js";
 import { compileWhere } from "../records/where.js";
 import { bestFirst } from "../search/best-first.js";
 import type { Field } from "../search/corpus.js";
@@ -56,7 +58,7 @@ export interface Factors extends RelevanceParts, Modulation {
 }
 
 export interface Ranked {
-  record: StoredRecord;
+  record: VisibleRecord;
   score: number;
   factors: Factors;
   /** Its cosine to the query, or 0. */
@@ -84,17 +86,19 @@ export const byRank = (a: Ranked, b: Ranked) =>
 export const relevanceOf = (query: Query, { record, similarity }: Pick<Ranked, "record" | "similarity">) =>
   Math.min(1, Math.max(coverage(query, record.body.text).share, similarity));
 
-/** Whether a record holds at the time asked and passes the filters. */
+/** Gives a record back if it holds at the time asked, is the caller's to see, and passes the filters. */
 export function eligibility(context: Reading, request: RecallRequest, options: Omit<RankOptions, "limit">) {
   const { asOf, knownAt, where, subject } = request;
   const now = knownAt === undefined ? context.store.now() : Date.parse(knownAt);
   const passes = where && compileWhere(where);
   const holds = (record: StoredRecord) => (asOf ? wasTrueAt(record, Date.parse(asOf)) : isCurrent(record, now));
-  return (record: StoredRecord) =>
-    (holds(record) || record.seq === options.revived) &&
-    (subject === undefined || isAboutNobodyElse(context.store, record, subject)) &&
-    (!passes || passes(viewOf(context, record, now))) &&
-    (options.eligible?.(record) ?? true);
+  return (record: StoredRecord): VisibleRecord | undefined => {
+    if (!holds(record) && record.seq !== options.revived) return undefined;
+    if (!isVisible(context.store, context.caller, record)) return undefined;
+    if (subject !== undefined && !isAboutNobodyElse(context.store, record, subject)) return undefined;
+    if (passes && !passes(viewOf(context, record, now))) return undefined;
+    return (options.eligible?.(record) ?? true) ? record : undefined;
+  };
 }
 
 function precisionFault(
@@ -125,7 +129,7 @@ export function rank(context: Reading, request: RecallRequest, options: RankOpti
   const { limit, decaysAsFact } = options;
   const now = store.now();
   const reach = reachOf(context, request);
-  const isEligible = eligibility(context, request, options);
+  const ifEligible = eligibility(context, request, options);
   const [prefer, near] = [preferBoost(request), nearBoost(request)];
 
   const { field, changed } = fieldOf(context, reach, options.without);
@@ -155,8 +159,9 @@ export function rank(context: Reading, request: RecallRequest, options: RankOpti
   for (const index of bestFirst(bounds, seqs)) {
     const [seq, bound, last] = [seqs[index] as number, bounds[index] as number, ranked[limit - 1]];
     if (last && (bound < last.score || (bound === last.score && seq < last.record.seq))) break;
-    const record = tryLoad(store, seq, reach.size);
-    if (!record || !isWithin(reach, record.body) || !isEligible(record)) continue;
+    const opened = intact(store, seq, reach.size);
+    const record = opened && isWithin(reach, opened.body) && ifEligible(opened);
+    if (!record) continue;
     const similarity = Math.max(0, similarities?.[seq] || 0);
     const fault = precisionFault(request, query, { record, similarity });
     if (fault) {

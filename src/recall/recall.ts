@@ -4,8 +4,8 @@ import { withoutUndefined } from "../../base/json.js";
 import type { Context, Reading } from "../records/context.js";
 import { noteRecalled, read } from "../records/context.js";
 import type { Warrant } from "../records/gate-options.js";
+import { isGone, load } from "../records/load.js";
 import { type StoredRecord, statusAt, validFrom } from "../records/model.js";
-import { isGone, tryLoad } from "../records/read.js";
 import { type MemoryRecord, viewOf } from "../records/view.js";
 import { Redactor } from "../records/write/draft.js";
 import { coverage } from "../search/query.js";
@@ -112,7 +112,7 @@ export async function find(
 }
 
 function replacement({ store }: Reading, { seq }: StoredRecord): Pick<Hit, "replaced" | "replacedBy"> {
-  const present = tryLoad(store, seq);
+  const present = load(store, seq);
   const status = present && statusAt(present, store.now());
   if (status !== "superseded" && status !== "invalidated") return {};
   return { replaced: true, replacedBy: present?.state.superseded_by ?? present?.state.invalidated_by };

@@ -1,9 +1,10 @@
 // Whom a record is about, for what is handed to one subject: a turn's context, or an export.
+
 import type { Reader } from "../store/reader.js";
 import { sourcesOf, subjectsOf } from "./lineage.js";
 import type { StoredRecord } from "./model.js";
 import { partyById } from "./parties.js";
-import { loadAll } from "./read.js";
+import { allIntact } from "./salvage.js";
 
 /** Whether each of a record's inherited subjects came from a parent, or from the record that it corrects. */
 function canTrace(
@@ -20,18 +21,18 @@ function canTrace(
 
 /**
  * A correction counts the sources of what it corrects among its subjects, and passes them on. They are not its topic.
- * One that may have come through a record which is forgotten, or was left out of an import, is taken to be.
+ * One that may have come through a record which is forgotten or damaged, or was left out of an import, is taken to be.
  */
 function areMereSources(store: Reader, start: StoredRecord, parties: string[]): boolean {
   const sources = new Set<string>();
   const seqsOf = (id: string | undefined) => (id === undefined ? [] : [store.log.seqOf(id) ?? []].flat());
   const above = new Set([start.seq]);
   for (const at of above) {
-    for (const record of loadAll(store, [at])) {
+    for (const record of allIntact(store, [at])) {
       const { body, state } = record;
       if (body.parties?.subject?.some((id) => parties.includes(id))) return false;
       const parentSeqs = store.projections.parents(at).map(({ seq }) => seq);
-      const [parents, corrected] = [loadAll(store, parentSeqs), loadAll(store, seqsOf(body.corrects))];
+      const [parents, corrected] = [allIntact(store, parentSeqs), allIntact(store, seqsOf(body.corrects))];
       const inherited = subjectsOf(record).filter((id) => parties.includes(id));
       if (inherited.length > 0 && parents.length < parentSeqs.length) return false;
       if (!canTrace(record, inherited, parents, corrected)) return false;

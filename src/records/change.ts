@@ -3,17 +3,18 @@ import type { ChangeAction, Links } from "../ledger/entry.js";
 import type { Writer } from "../store/writer.js";
 import type { Reading, Writing } from "./context.js";
 import { reach } from "./lineage.js";
+import { loadAll } from "./load.js";
 import { EPISODES, isoTime, isRetired, type RecordState, type StoredRecord, statusAt, validTo } from "./model.js";
-import { isVisible, loadAll } from "./read.js";
+import { isVisible } from "./visible.js";
 
 /** Logs one decision about a record. `record` must be fresh: its whole state is sealed again. */
-export function changeRecord(
+export function changeRecord<Changed extends StoredRecord>(
   store: Writer,
-  record: StoredRecord,
+  record: Changed,
   action: ChangeAction,
   patch: Partial<RecordState>,
   { detail, links }: { detail?: JsonObject; links?: Links } = {},
-): StoredRecord {
+): Changed {
   const state = { ...record.state, ...patch };
   const status = state.status === record.state.status ? undefined : state.status;
   store.appendSealed({ type: "change", record: record.id, action, status, ...links }, record.id, { state, detail });
@@ -67,7 +68,11 @@ export function invalidateDerived(
   const { store } = context;
   // Shared between roots, so that a chain of them is walked once.
   const seen = new Set<number>();
-  const unseenChildren = (seq: number) => (seen.has(seq) ? [] : seen.add(seq) && store.projections.children(seq));
+  function unseenChildren(seq: number): number[] {
+    if (seen.has(seq)) return [];
+    seen.add(seq);
+    return store.projections.children(seq);
+  }
   return roots.flatMap((root) => {
     const derived = [...reach([root.seq], unseenChildren)].filter((seq) => !spared.has(seq)).sort((a, b) => a - b);
     return invalidate(context, loadAll(store, derived), root.id, time);

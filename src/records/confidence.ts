@@ -4,6 +4,7 @@ import type { Reading, Writing } from "./context.js";
 import { isoTime, type RecordState, rounded, STARTING_CONFIDENCE, type StoredRecord, statusAt } from "./model.js";
 import { anyProtected, isOwners, isPersonal } from "./review/protection.js";
 import { refuseUnreviewedChange } from "./review/rules.js";
+import type { VisibleRecord } from "./visible.js";
 
 const CONFIRM_STEP = 0.05;
 export const REFUTE_STEP = 0.3;
@@ -26,7 +27,7 @@ function keepOwnersView(record: StoredRecord): Partial<RecordState> {
   return isOwners(record) ? { before_agents } : {};
 }
 
-export function confirm(context: Writing, record: StoredRecord): StoredRecord {
+export function confirm<Given extends StoredRecord>(context: Writing, record: Given): Given {
   requireStatus(context, record, "active");
   refuseUnreviewedChange(context);
   const { store, caller } = context;
@@ -42,10 +43,10 @@ export function confirm(context: Writing, record: StoredRecord): StoredRecord {
 /** Undefined, with nothing changed, if it would archive what only the owner may. */
 export function refute(
   context: Writing,
-  record: StoredRecord,
+  record: VisibleRecord,
   amount: number,
   reason?: string,
-): StoredRecord | undefined {
+): VisibleRecord | undefined {
   const { store, caller } = context;
   requireStatus(context, record, "active");
   refuseUnreviewedChange(context, reason);
@@ -68,7 +69,7 @@ function statusOnReturn(state: Partial<RecordState>): RecordState["status"] {
   return state.superseded_by ? "superseded" : "active";
 }
 
-export function restore(context: Writing, record: StoredRecord): StoredRecord {
+export function restore(context: Writing, record: VisibleRecord): VisibleRecord {
   requireStatus(context, record, "archived");
   const patch = { status: statusOnReturn(record.state), confidence: RESTORED_CONFIDENCE, ...vouchFor(record) };
   return changeRecord(context.store, record, "restore", patch);

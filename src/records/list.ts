@@ -2,13 +2,17 @@ import * as z from "zod";
 import * as field from "../../base/fields.js";
 import { STATUSES } from "../ledger/entry.js";
 import { DAY_MS } from "../search/document.js";
+import { requireOpen, scopeFilter } from "./caller.js";
 import type { Reading } from "./context.js";
 import { KINDS } from "./kinds.js";
+import { isGone, load } from "./load.js";
 import { lookup } from "./lookups.js";
-import { type StoredRecord, statusAt, wasTrueAt } from "./model.js";
+import { statusAt, wasTrueAt } from "./model.js";
 import { mayBeOfKind } from "./modulation.js";
-import { isGone, isVisible, load, requireOpen, scopeFilter, tryLoad } from "./read.js";
+import { intact } from "./salvage.js";
 import { type MemoryRecord, viewOf } from "./view.js";
+import type { VisibleRecord } from "./visible.js";
+import { isVisible } from "./visible.js";
 
 export const listInput = z.strictObject({
   subject: field.name.optional().describe("Only records about this subject"),
@@ -81,7 +85,7 @@ function* candidates(context: Reading, filter: Filter): Generator<number> {
 const timeOf = ({ store }: Reading, { knownAt }: Filter) => (knownAt === undefined ? store.now() : Date.parse(knownAt));
 
 /** The caller's records that pass a filter, opened one at a time. Without `onDamaged`, damage is an error. */
-export function* selectRecords(context: Reading, asked: Filter, onDamaged?: () => void): Generator<StoredRecord> {
+export function* selectRecords(context: Reading, asked: Filter, onDamaged?: () => void): Generator<VisibleRecord> {
   const { store, index, caller } = context;
   requireOpen(caller, asked.collection);
   const filter = { ...asked, scope: scopeFilter(caller, asked.scope) };
@@ -93,7 +97,7 @@ export function* selectRecords(context: Reading, asked: Filter, onDamaged?: () =
   for (const seq of candidates(context, filter)) {
     if (seq >= (size ?? Infinity) || (corpus?.validDay[seq] ?? -Infinity) * DAY_MS > (asOf ?? Infinity)) continue;
     if (filter.kind !== undefined && !mayBeOfKind(corpus?.traits[seq] ?? 0, filter.kind)) continue;
-    const record = (onDamaged ? tryLoad : load)(store, seq, size);
+    const record = (onDamaged ? intact : load)(store, seq, size);
     if (!record && !isGone(store, seq) && !store.projections.isLost(seq)) onDamaged?.();
     if (!record || !isVisible(store, caller, record) || record.body.collection !== filter.collection) continue;
     if (filter.status !== undefined && statusAt(record, timeOf(context, filter)) !== filter.status) continue;

@@ -6,9 +6,9 @@ import { fold } from "../search/terms.js";
 import type { Body } from "../store/bodies.js";
 import type { Reader } from "../store/reader.js";
 import type { Reading } from "./context.js";
+import { loadAll } from "./load.js";
 import { type PartyBody, type RecordBody, type RecordContent, type StoredRecord, validFrom } from "./model.js";
 import { traitsOf } from "./modulation.js";
-import { loadAll } from "./read.js";
 
 /** Each part follows its length, so that no two lists of parts give one term. */
 function term(name: string, ...parts: (string | undefined)[]): string {
@@ -80,23 +80,27 @@ function lookupsOf(body: RecordContent): string[] {
 export const hasLookup = (body: RecordContent, lookupTerm: string) => lookupsOf(body).includes(lookupTerm);
 
 /** The unforgotten records that have a lookup term, in log order, each confirmed against its opened body. */
-export function recordsWith({ store, index }: Reading, lookupTerm: string, size?: number): StoredRecord[] {
-  const seqs = index.lookup(store, lookupTerm).filter((seq) => size === undefined || seq < size);
-  return loadAll(store, seqs, size).filter(({ body }) => hasLookup(body, lookupTerm));
+export function recordsWith({ store, index }: Reading, lookupTerm: string, open = loadAll): StoredRecord[] {
+  return open(store, index.lookup(store, lookupTerm)).filter(({ body }) => hasLookup(body, lookupTerm));
 }
 
 /** The records with the same text, scope, subject, session and start of validity. */
-export function duplicatesOf(context: Reading, content: RecordContent): StoredRecord[] {
-  if (hasOccasion(content)) return recordsWith(context, lookup.duplicates(content));
-  return recordsWith(context, lookup.copies(content)).filter(({ body }) => !hasOccasion(body));
+export function duplicatesOf(context: Reading, content: RecordContent, open = loadAll): StoredRecord[] {
+  if (hasOccasion(content)) return recordsWith(context, lookup.duplicates(content), open);
+  return recordsWith(context, lookup.copies(content), open).filter(({ body }) => !hasOccasion(body));
 }
 
 const IDENTITY = ["source", "key", "object", "collection", "private"] as const;
 
 /** The records, of any status, that the same write would make: equal in all that tells one record from another. */
-export function sameWrites(context: Reading, content: RecordContent, parentIds: string[]): StoredRecord[] {
+export function sameWrites(
+  context: Reading,
+  content: RecordContent,
+  parentIds: string[],
+  open = loadAll,
+): StoredRecord[] {
   const sorted = (ids: string[]) => ids.toSorted().join();
-  return duplicatesOf(context, content).filter(
+  return duplicatesOf(context, content, open).filter(
     ({ seq, body }) =>
       IDENTITY.every((name) => body[name] === content[name]) &&
       (!content.private || body.agent === content.agent) &&

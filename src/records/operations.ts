@@ -3,16 +3,17 @@ import { badInput, MemsealError } from "../../base/error.js";
 import { share } from "../../base/fields.js";
 import { parse } from "../../base/parse.js";
 import { operation } from "../operations/declare.js";
+import { scopeFilter } from "./caller.js";
 import { confirm, REFUTE_STEP, refute, restore } from "./confidence.js";
 import { type Context, commit, type Reading, read } from "./context.js";
 import { idInput, reasonField, type ScopeOptions, scopeInput } from "./inputs.js";
 import { type ListOptions, listInput, listRecords } from "./list.js";
 import { isoTime } from "./model.js";
-import { findRecord, requireRecord, scopeFilter, unknownRecord } from "./read.js";
 import { requestArchiving, requestsToArchive } from "./review/archive-request.js";
 import { reject } from "./review/decisions.js";
 import { statsOf } from "./stats.js";
 import { type MemoryRecord, viewOf } from "./view.js";
+import { findRecord, requireRecord, unknownRecord } from "./visible.js";
 import { type Draft, draftWithHooks, type NewRecord, Redactor, rememberInput } from "./write/draft.js";
 import { type WriteResult, writeRecord } from "./write/write.js";
 

@@ -6,10 +6,10 @@ import { randomId } from "../../keys/random.js";
 import { MapCache } from "../store/caches.js";
 import type { Reader } from "../store/reader.js";
 import type { Writer } from "../store/writer.js";
+import { scopeFilter } from "./caller.js";
 import type { Reading, Writing } from "./context.js";
 import { lookup } from "./lookups.js";
 import { isoTime, type LegalHold, type Party, type PartyBody, type PartyState } from "./model.js";
-import { scopeFilter } from "./read.js";
 
 /** Stands in for whatever holds a change that does not open may have placed. */
 export const unreadableHold = (store: Reader, change: number): LegalHold => ({

@@ -4,7 +4,7 @@ import type { JsonObject } from "../../base/json.js";
 import { changeRecord, isReported } from "./change.js";
 import type { Reading, Writing } from "./context.js";
 import { descendantsOf } from "./lineage.js";
-import { loadAll } from "./read.js";
+import { loadAll } from "./load.js";
 import { Redactor } from "./write/draft.js";
 
 export const detailOf = (context: Reading, reason: string | undefined): JsonObject | undefined =>

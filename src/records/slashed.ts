@@ -1,10 +1,11 @@
 // Whether a record is under a slash. Standing is always today's, or asking about the past would lift one.
+
 import { MapCache } from "../store/caches.js";
 import type { Reader } from "../store/reader.js";
 import { sourcesOf } from "./lineage.js";
 import type { StoredRecord } from "./model.js";
 import { partyById } from "./parties.js";
-import { tryLoad } from "./read.js";
+import { intact } from "./salvage.js";
 
 /** By party id. */
 const slashedSources = () => new MapCache<string, boolean>();
@@ -17,10 +18,10 @@ function isSlashedSource(store: Reader, id: string): boolean {
   return slashed;
 }
 
-/** It, its source or anything that it rests on. Call it inside a transaction. */
+/** It, its source or anything that it rests on. A newest change that does not open may have been a slash. */
 export function isSlashed(store: Reader, record: StoredRecord): boolean {
   const change = store.projections.lastChange(record.seq);
-  const today = change === undefined ? record : tryLoad(store, record.seq);
+  const today = change === undefined ? record : intact(store, record.seq);
   if (!today || today.state.slashed_by?.length) return true;
   return sourcesOf(record).some((id) => isSlashedSource(store, id));
 }

@@ -2,7 +2,8 @@ import { type JsonObject, withoutUndefined } from "../../base/json.js";
 import type { Policy, Status } from "../ledger/entry.js";
 import type { Reading } from "./context.js";
 import type { Kind } from "./kinds.js";
-import { type Attestation, type HoldReason, type Origin, type StoredRecord, statusAt } from "./model.js";
+import { type Attestation, type HoldReason, type Origin, statusAt } from "./model.js";
+import type { VisibleRecord } from "./visible.js";
 
 /** A record as callers see it. Times are ISO 8601 in UTC. */
 export interface MemoryRecord {
@@ -44,7 +45,7 @@ export interface MemoryRecord {
 
 export function viewOf(
   { store }: Reading,
-  record: StoredRecord,
+  record: VisibleRecord,
   now = store.now(),
   parents = store.projections.parents(record.seq),
 ): MemoryRecord {

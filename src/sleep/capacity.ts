@@ -5,9 +5,9 @@ import { changeRecord } from "../records/change.js";
 import type { Reading, Writing } from "../records/context.js";
 import { HALF_LIFE_DAYS } from "../records/kinds.js";
 import { listInput, selectRecords } from "../records/list.js";
+import { loadAll } from "../records/load.js";
 import type { StoredRecord } from "../records/model.js";
 import { confirmedAt } from "../records/modulation.js";
-import { loadAll } from "../records/read.js";
 import { asOwnerLeftIt, fallsWithParents, isOwners } from "../records/review/protection.js";
 
 const SAFE_SHARE = 0.3;

@@ -9,10 +9,12 @@ import { changeRecord } from "../records/change.js";
 import type { Reading, Writing } from "../records/context.js";
 import { ancestorsOf, descendantsOf } from "../records/lineage.js";
 import { selectRecords } from "../records/list.js";
+import { loadAll } from "../records/load.js";
 import { isCurrent, type StoredRecord, statusAt, validTo } from "../records/model.js";
 import { confirmedAt } from "../records/modulation.js";
-import { findRecord, loadAll, requireRecord } from "../records/read.js";
 import { asOwnerLeftIt } from "../records/review/protection.js";
+import type { VisibleRecord } from "../records/visible.js";
+import { findRecord, requireRecord } from "../records/visible.js";
 import { annotate, annotationsOf, isOwnersNote } from "../records/write/annotations.js";
 import type { Reader } from "../store/reader.js";
 import type { Writer } from "../store/writer.js";
@@ -64,7 +66,7 @@ export function proposedDependencies(context: Reading, scope: string | undefined
 }
 
 /** Makes the premise a parent of the procedure, so that corrections and erasures reach it. */
-export function acceptDependency(context: Writing, pair: Pair): StoredRecord {
+export function acceptDependency(context: Writing, pair: Pair): VisibleRecord {
   const { store } = context;
   const [procedure, premise] = [requireRecord(context, pair.procedure), requireRecord(context, pair.premise)];
   if (restsOn(store, procedure, premise)) return procedure;
@@ -97,7 +99,7 @@ function passSlashesOn(store: Writer, { state: { slashed_by } }: StoredRecord, {
   }
 }
 
-export function rejectDependency(context: Writing, pair: Pair): StoredRecord {
+export function rejectDependency(context: Writing, pair: Pair): VisibleRecord {
   const procedure = requireRecord(context, pair.procedure);
   const not_premises = [...new Set([...(procedure.state.not_premises ?? []), requireRecord(context, pair.premise).id])];
   return changeRecord(context.store, procedure, "dismiss", { not_premises });

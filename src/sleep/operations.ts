@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { anyId } from "../../base/fields.js";
 import { operation } from "../operations/declare.js";
+import { scopeFilter } from "../records/caller.js";
 import { commit } from "../records/context.js";
 import { noInput, type ScopeOptions, scopeInput } from "../records/inputs.js";
-import { scopeFilter } from "../records/read.js";
 import { viewOf } from "../records/view.js";
 import { writeRecord } from "../records/write/write.js";
 import { Gate } from "../trust/gate.js";

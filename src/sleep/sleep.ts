@@ -4,8 +4,8 @@ import { fitsPins, unsignedSource } from "../records/attestation.js";
 import type { Calling, Context, Reading, Writing } from "../records/context.js";
 import { commit, read } from "../records/context.js";
 import { selectRecords } from "../records/list.js";
+import { load } from "../records/load.js";
 import { EPISODES, type StoredRecord } from "../records/model.js";
-import { tryLoad } from "../records/read.js";
 import { refuseUnreviewedChange } from "../records/review/rules.js";
 import { isSlashed } from "../records/slashed.js";
 import { type Draft, draftWithHooks } from "../records/write/draft.js";
@@ -98,7 +98,7 @@ export async function sleep(context: Context, input: z.output<typeof sleepInput>
     const { store } = writing;
     const replays = drawn.flatMap(({ episode }): Replay[] => {
       // It may have been forgotten or corrected while a hook ran.
-      const record = tryLoad(store, episode.record.seq);
+      const record = load(store, episode.record.seq);
       return record?.state.status === "active" ? [replayEpisode(writing, record, drafts.get(episode.id))] : [];
     });
     if (replays.length > 0) store.appendEvent("sleep", { drawn: replays.length });

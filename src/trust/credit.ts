@@ -6,7 +6,7 @@ import { changeRecord } from "../records/change.js";
 import type { Reading, Writing } from "../records/context.js";
 import { isoTime, rounded, type StoredRecord } from "../records/model.js";
 import { changeParty } from "../records/parties.js";
-import { requireRecord } from "../records/read.js";
+import { requireRecord } from "../records/visible.js";
 import { isEarned, reliabilityOf } from "./gate.js";
 import { contributorsInScope } from "./sources.js";
 

@@ -1,10 +1,11 @@
 import type * as z from "zod";
 import { name } from "../../base/fields.js";
 import { operation } from "../operations/declare.js";
+import { scopeFilter } from "../records/caller.js";
 import { commit } from "../records/context.js";
 import { type GateOptions, gateOptions } from "../records/gate-options.js";
 import { idInput, type ScopeOptions, scopeInput } from "../records/inputs.js";
-import { findRecord, requireRecord, scopeFilter } from "../records/read.js";
+import { findRecord, requireRecord } from "../records/visible.js";
 import { spendInput, spendIrreversible } from "./budget.js";
 import { credit, creditInput, monitor, monitorInput, type Outcome, requireRecords } from "./credit.js";
 import { Gate } from "./gate.js";

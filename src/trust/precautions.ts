@@ -11,7 +11,7 @@ import {
   type State,
   underPrecaution,
 } from "../records/precautions.js";
-import { requireRecord } from "../records/read.js";
+import { requireRecord } from "../records/visible.js";
 import { reinstate } from "./slash.js";
 
 function released({ legal_holds = [] }: State): Pick<State, "legal_holds"> {

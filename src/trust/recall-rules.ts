@@ -1,7 +1,8 @@
 import type { RecallRequest } from "../recall/input.js";
 import type { RulesIn } from "../recall/rank.js";
+import { load } from "../records/load.js";
 import type { StoredRecord } from "../records/model.js";
-import { tryLoad } from "../records/read.js";
+import { unlessDamaged } from "../records/salvage.js";
 import { isSlashed } from "../records/slashed.js";
 import { wasUsedWithChangedPremise } from "../sleep/dependencies.js";
 import { Gate } from "./gate.js";
@@ -15,13 +16,16 @@ export const rulesFor =
     const gate = new Gate(context, caller.agent === undefined ? request.gate : { ...request.gate, ...settings.gate });
     // Standing is always today's, or asking about the past would lift a slash.
     const today = (record: StoredRecord) =>
-      request.knownAt === undefined ? record : (tryLoad(store, record.seq) ?? record);
+      request.knownAt === undefined ? record : (load(store, record.seq) ?? record);
     const passes = (record: StoredRecord) => gate.passes(today(record));
+    // `isVisible` has kept what is slashed from an agent already.
+    const isUnderSlash = (record: StoredRecord) => caller.agent === undefined && isSlashed(store, record);
+    const mayBeStale = (record: StoredRecord) => unlessDamaged(() => wasUsedWithChangedPremise(store, record)) ?? true;
     return {
       eligible: (record) =>
-        !isSlashed(store, record) &&
+        !isUnderSlash(record) &&
         (!request.influenceOnly || passes(record)) &&
-        !(settings.holdCoUsed && wasUsedWithChangedPremise(store, record)),
+        !(settings.holdCoUsed && mayBeStale(record)),
       decaysAsFact: passes,
       annotate: (record) => ({ warrant: gate.warrant(today(record)) }),
     };

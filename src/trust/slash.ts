@@ -3,13 +3,15 @@
 import * as z from "zod";
 import { badInput } from "../../base/error.js";
 import * as field from "../../base/fields.js";
+import { scopeFor } from "../records/caller.js";
 import { isReported } from "../records/change.js";
 import type { Reading, Writing } from "../records/context.js";
 import { withVersions } from "../records/forget/reach.js";
+import { isGone, load, loadAll } from "../records/load.js";
 import type { Party } from "../records/model.js";
 import { changeParty, ensureParty, partiesSelected } from "../records/parties.js";
-import { findRecord, isGone, loadAll, requireRecord, scopeFor, tryLoad, unknownRecord } from "../records/read.js";
 import { detailOf, markRecords } from "../records/slash-marks.js";
+import { findRecord, requireRecord, unknownRecord } from "../records/visible.js";
 import type { Reader } from "../store/reader.js";
 import { idsField } from "./credit.js";
 
@@ -79,7 +81,7 @@ export function slash(context: Writing, target: Target): Slashing {
 
 function* markedAfter(store: Reader, root: number, id: string): Generator<number> {
   for (const { seq } of store.projections.records()) {
-    if (seq > root && tryLoad(store, seq)?.state.slashed_by?.includes(id)) yield seq;
+    if (seq > root && load(store, seq)?.state.slashed_by?.includes(id)) yield seq;
   }
 }
 

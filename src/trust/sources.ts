@@ -4,7 +4,7 @@ import type { Reading } from "../records/context.js";
 import { sourcesOf } from "../records/lineage.js";
 import type { Party, StoredRecord } from "../records/model.js";
 import { loadParty, partiesNamed, partyById } from "../records/parties.js";
-import { loadAll } from "../records/read.js";
+import { allIntact } from "../records/salvage.js";
 import { fold } from "../search/terms.js";
 import type { Reader } from "../store/reader.js";
 
@@ -47,10 +47,10 @@ export function vouchedFor(context: Reading, scope: string, seeds: string[], hop
   const vouched = new Set(seeds);
   for (let hop = 0, edge = seeds; hop < hops; hop++) {
     const citing = edge.flatMap((name) => partiesNamed(context, name, scope)).filter(({ state }) => !state.slashed);
-    const records = citing.flatMap((party) => loadAll(store, seqsBy(store, party)));
+    const records = citing.flatMap((party) => allIntact(store, seqsBy(store, party)));
     // An agent can put any label on what it writes, and a ratification or a note is no citation.
     const citations = records.filter(({ body }) => !body.collection && (body.agent === undefined || body.attestation));
-    const cited = loadAll(
+    const cited = allIntact(
       store,
       new Set(citations.flatMap(({ seq }) => store.projections.parents(seq).map((parent) => parent.seq))),
     );

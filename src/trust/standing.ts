@@ -3,9 +3,9 @@
 import { withoutUndefined } from "../../base/json.js";
 import type { Reading } from "../records/context.js";
 import type { Warrant } from "../records/gate-options.js";
+import { loadAll } from "../records/load.js";
 import { type Party, rounded, type StoredRecord } from "../records/model.js";
 import { loadParty } from "../records/parties.js";
-import { loadAll } from "../records/read.js";
 import type { Credited, Drift } from "./credit.js";
 import { type Gate, isEarned, reliabilityOf } from "./gate.js";
 import { partiesWithStanding, seqsBy } from "./sources.js";

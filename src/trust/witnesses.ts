@@ -1,10 +1,13 @@
 // Which records could bear another out, and how many of them are independent.
 
 import type { Reading } from "../records/context.js";
+import { linkedVersion } from "../records/load.js";
 import { lookup } from "../records/lookups.js";
 import { isCurrent, type StoredRecord } from "../records/model.js";
-import { isVisible, linkedVersion, loadAll } from "../records/read.js";
+import { allIntact, unlessDamaged } from "../records/salvage.js";
 import { claimOf } from "../records/versions/clash.js";
+import type { VisibleRecord } from "../records/visible.js";
+import { isVisible } from "../records/visible.js";
 import { valueIn } from "../records/write/placement.js";
 import type { Reader } from "../store/reader.js";
 import { contributors, foldSource } from "./sources.js";
@@ -16,7 +19,7 @@ const MOST_REPEATS_READ = 64;
 function restated(store: Reader, record: StoredRecord): StoredRecord[] {
   const earlier = [];
   for (let later = record, read = 0; later.state.policy === "keyed" && read < MOST_REPEATS_READ; read++) {
-    const old = linkedVersion(store, later, later.state.supersedes);
+    const old = unlessDamaged(() => linkedVersion(store, later, later.state.supersedes));
     if (old?.state.status !== "superseded" || valueIn(old.body) !== valueIn(record.body)) break;
     if (!old.state.invalidated_by) earlier.push(old);
     later = old;
@@ -24,26 +27,29 @@ function restated(store: Reader, record: StoredRecord): StoredRecord[] {
   return earlier;
 }
 
-/** Live records with a source, which the caller sees: the record's own parents, and those that make the same claim. */
-export function possibleWitnesses({ store, index, caller }: Reading, record: StoredRecord): StoredRecord[] {
+/**
+ * Live records with a source, which the caller sees: the record's own parents, and those that make the same claim.
+ * Recall asks this of each hit, so a damaged record is no witness, and no error.
+ */
+export function possibleWitnesses({ store, index, caller }: Reading, record: StoredRecord): VisibleRecord[] {
   const claim = lookup.claim(record.body);
   const all = index.lookup(store, claim).filter((seq) => seq !== record.seq);
   const repeats = new Set([...all.slice(0, MOST_REPEATS_READ), ...all.slice(-MOST_REPEATS_READ)]);
   // A premise that was inferred later says nothing about whether the record is true.
   const parents = store.projections.parents(record.seq).filter(({ id }) => !record.state.premises?.includes(id));
   const live = [
-    ...loadAll(
+    ...allIntact(
       store,
       parents.map(({ seq }) => seq),
     ),
-    ...loadAll(store, repeats).filter(({ body }) => lookup.claim(body) === claim && body.collection === undefined),
+    ...allIntact(store, repeats).filter(({ body }) => lookup.claim(body) === claim && body.collection === undefined),
   ].filter(
     (witness) => isCurrent(witness, store.now()) && (!witness.body.private || witness.body.agent === record.body.agent),
   );
   const versions = isCurrent(record, store.now()) ? restated(store, record) : [];
-  return [...live, ...versions].filter(
-    (witness) => witness.body.source !== undefined && isVisible(store, caller, witness),
-  );
+  return [...live, ...versions]
+    .filter(({ body }) => body.source !== undefined)
+    .filter((witness) => isVisible(store, caller, witness));
 }
 
 /** The share of the shorter text's words that the other has too. */

@@ -13,8 +13,8 @@ import { memoryToolbox } from "../../src/mcp/memory-tools.js";
 import { callTool } from "../../src/mcp/tool.js";
 import { facadeOver } from "../../src/memory/memory.js";
 import { openContext } from "../../src/memory/open.js";
+import { load } from "../../src/records/load.js";
 import { partyById } from "../../src/records/parties.js";
-import { tryLoad } from "../../src/records/read.js";
 import { partsOf } from "../../src/store/parts.js";
 import { AGENT, inputsFor, SCOPE } from "../doors/samples.js";
 import { idSource, KINDS, tell } from "./twin-stores.js";
@@ -196,7 +196,7 @@ function hiddenPart({ store }, unseen) {
     unseen
       .flatMap((kind) => story.made[kind])
       .map((id) => {
-        const record = tryLoad(store, partsOf(store).log.seqOf(id) ?? -1);
+        const record = load(store, partsOf(store).log.seqOf(id) ?? -1);
         const state = record && story.resting.includes(id) ? withoutFall(record.state) : record?.state;
         return record ? { id, text: record.body.text, state } : partyById(store, id);
       })

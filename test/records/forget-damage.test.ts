@@ -2,18 +2,8 @@ import { expect, test } from "vitest";
 import { MemsealSession } from "../../src/adapters/openai-agents.js";
 import { importFile, undoImport } from "../../src/migrate/index.js";
 import { partsOf } from "../../src/store/parts.js";
-import { tempMemory, testClock, withDatabase } from "../support/memory.js";
-
-/** Flips one bit of a body: a record's own, or else the newest. Returns the store opened afresh. */
-async function spoilt({ path, context }, id = undefined, options = {}) {
-  const seq = id === undefined ? partsOf(context.store).log.size - 1 : partsOf(context.store).log.seqOf(id);
-  withDatabase(path, (database) => {
-    const data = database.prepare("SELECT data FROM bodies WHERE seq = ?").pluck().get(seq);
-    data[20] ^= 1;
-    database.prepare("UPDATE bodies SET data = ? WHERE seq = ?").run(data, seq);
-  });
-  return (await tempMemory({ path, ...options })).memory;
-}
+import { tempMemory, testClock } from "../support/memory.js";
+import { spoilt } from "./spoilt.js";
 
 const DAMAGES = {
   "the hold": async () => undefined,

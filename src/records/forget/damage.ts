@@ -2,8 +2,9 @@
 
 import { MemsealError } from "../../../base/error.js";
 import type { Reader } from "../../store/reader.js";
+import { seesAll } from "../caller.js";
 import type { Reading } from "../context.js";
-import { isGone } from "../read.js";
+import { isGone } from "../load.js";
 import { readable } from "../salvage.js";
 
 export const isUnreadable = (store: Reader, seq: number) =>
@@ -11,11 +12,10 @@ export const isUnreadable = (store: Reader, seq: number) =>
 
 /** A caller that is bound to a scope or a role is not told the id, which may not be theirs to know. */
 export function mayBelong({ store, caller }: Reading, seq: number): MemsealError {
-  const isWholeOwner = caller.scope === undefined && caller.agent === undefined;
-  const which = isWholeOwner ? `record ${store.log.row(seq).id}` : "a record";
+  const which = seesAll(caller) ? `record ${store.log.row(seq).id}` : "a record";
   return new MemsealError(
     "record_damaged",
-    `Nothing was forgotten, because ${which} is damaged and may belong with these. The owner can forget it by its id first, or recover a backup.`,
+    `Nothing was forgotten, because ${which} does not open and may belong with these. The owner can forget it by its id first, or recover a backup.`,
   );
 }
 

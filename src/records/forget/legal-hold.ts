@@ -11,6 +11,7 @@ import type { Writer } from "../../store/writer.js";
 import { changeRecord } from "../change.js";
 import type { Reading, Writing } from "../context.js";
 import { descendantsOf } from "../lineage.js";
+import { isGone } from "../load.js";
 import {
   type ChangeBody,
   isoTime,
@@ -21,8 +22,8 @@ import {
   type StoredRecord,
 } from "../model.js";
 import { changeParty, loadParty, partiesSelected, unreadableHold } from "../parties.js";
-import { canSee, isGone, isVisible, requireRecord } from "../read.js";
 import { readable } from "../salvage.js";
+import { canSee, isVisible, requireRecord } from "../visible.js";
 import { Redactor } from "../write/draft.js";
 
 export const holdInput = z.strictObject({

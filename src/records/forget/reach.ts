@@ -1,13 +1,15 @@
 // How far an erasure reaches. Nothing here changes the store.
 
 import type { Reader } from "../../store/reader.js";
+import { seesAll } from "../caller.js";
 import type { Reading } from "../context.js";
 import { reach } from "../lineage.js";
+import { isGone } from "../load.js";
 import { hasLookup, lookup } from "../lookups.js";
 import { EPISODES, type Party, type StoredRecord } from "../model.js";
-import { isGone, isVisible, seesAll } from "../read.js";
 import { readable } from "../salvage.js";
 import { chainedVersions } from "../versions/chained-versions.js";
+import { isVisible } from "../visible.js";
 import { refuseIfDamageMayBelong } from "./damage.js";
 
 export interface Reach {

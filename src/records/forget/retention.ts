@@ -1,12 +1,14 @@
 import * as z from "zod";
 import * as field from "../../../base/fields.js";
+import { scopeFilter } from "../caller.js";
 import type { Writing } from "../context.js";
 import { HALF_LIFE_DAYS } from "../kinds.js";
 import { descendantsOf } from "../lineage.js";
+import { isGone } from "../load.js";
 import { EPISODES, type StoredRecord, statusAt, validFrom } from "../model.js";
-import { isGone, isVisible, scopeFilter, tryLoad } from "../read.js";
 import { asOwnerLeftIt } from "../review/protection.js";
-import { lastReadable } from "../salvage.js";
+import { intact, lastReadable } from "../salvage.js";
+import { isVisible } from "../visible.js";
 import { mayBelong } from "./damage.js";
 import { erase, type ForgetResult, forgetInput } from "./forget.js";
 import { heldAmong } from "./legal-hold.js";
@@ -46,7 +48,7 @@ export function applyRetention(
   const now = store.clock();
   const found: Record<"due" | "unstated" | "damaged", number[]> = { due: [], unstated: [], damaged: [] };
   for (const { seq } of store.projections.records()) {
-    const record = tryLoad(store, seq);
+    const record = intact(store, seq);
     const known = record ?? lastReadable(store, seq);
     if (known && !isVisible(store, within, known)) continue;
     const standing = record ? standingOf(record, now, now - days * 86_400_000) : "damaged";
@@ -57,7 +59,7 @@ export function applyRetention(
   for (const seq of damaged) if (!held.has(seq)) throw mayBelong(context, seq);
   const taken = new Set(due.filter((seq) => !held.has(seq)));
   const stays = (seq: number) => !taken.has(seq) && !isGone(store, seq);
-  const isInScope = (seq: number) => caller.scope === undefined || tryLoad(store, seq)?.body.scope === caller.scope;
+  const isInScope = (seq: number) => caller.scope === undefined || intact(store, seq)?.body.scope === caller.scope;
   const derived = [...descendantsOf(store, taken)].filter((seq) => stays(seq) && isInScope(seq)).sort((a, b) => a - b);
   const result = erase(context, { records: [...taken], derived, parties: [] }, "retention", {
     ...asked,

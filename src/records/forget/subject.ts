@@ -3,12 +3,12 @@
 import { tablesMislead } from "../../store/check/erasure.js";
 import { PARTY_ROLES } from "../../store/projections.js";
 import type { Reader } from "../../store/reader.js";
+import { scopeFilter } from "../caller.js";
 import type { Reading } from "../context.js";
 import { descendantsOf } from "../lineage.js";
 import { lookup, sameWrites } from "../lookups.js";
 import type { Party, StoredRecord } from "../model.js";
 import { loadParty, partiesSelected, refuseSeveralScopes } from "../parties.js";
-import { scopeFilter } from "../read.js";
 import { readable } from "../salvage.js";
 import { mayBelong } from "./damage.js";
 import { isCallers, living, type Reach, withCorrections } from "./reach.js";
@@ -63,7 +63,7 @@ function writtenAlsoWithout(context: Reading, seqs: Iterable<number>, ids: Set<s
       // An agent's word is not enough to tie another's record to a subject.
       const isOwn = (twin: StoredRecord) => body.agent === undefined || twin.body.agent === body.agent;
       twins.push(
-        ...sameWrites(context, body, parentIds)
+        ...sameWrites(context, body, parentIds, readable)
           .filter(isOwn)
           .map((twin) => twin.seq),
       );

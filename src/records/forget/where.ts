@@ -5,15 +5,17 @@ import type { Json, JsonObject } from "../../../base/json.js";
 import { skeletonOf } from "../../guard/readings.js";
 import { POLICIES, STATUSES } from "../../ledger/entry.js";
 import { fold } from "../../search/terms.js";
+import { scopeFilter, scopeFor } from "../caller.js";
 import type { Reading } from "../context.js";
 import { KINDS } from "../kinds.js";
 import { lookup } from "../lookups.js";
 import { ORIGINS } from "../model.js";
-import { isVisible, load, scopeFilter, scopeFor } from "../read.js";
+import { intact, shouldOpen } from "../salvage.js";
 import { type MemoryRecord, viewOf } from "../view.js";
+import { isVisible } from "../visible.js";
 import { compileWhere, FIELDS, fieldName, lackCommonZone, momentOf, operatorsOf, readerOf } from "../where.js";
-import { unsealedRecords } from "./damage.js";
-import type { ForgetResult } from "./forget.js";
+import { mayBelong, unsealedRecords } from "./damage.js";
+
 import { lookAlikesOf } from "./leftovers.js";
 
 const WORDS = new Map<string, readonly Json[]>(
@@ -120,14 +122,13 @@ function* recordsIn(context: Reading, scope: string | undefined): Generator<Memo
       ? Array.from(store.projections.records(), ({ seq }) => seq)
       : new Set([...index.lookup(store, lookup.scope(scope)), ...unsealedRecords(context)]);
   for (const seq of seqs) {
-    const record = load(store, seq);
+    const record = intact(store, seq);
+    if (!record && shouldOpen(store, seq)) throw mayBelong(context, seq);
     if (record && isVisible(store, { ...caller, scope }, record)) yield viewOf(context, record);
   }
 }
 
-type Selection = { ids: string[] } & Pick<ForgetResult, "collectionsLeft" | "unknownFields" | "lookAlikes">;
-
-export function selectForErasure(context: Reading, where: JsonObject, scope: string | undefined): Selection {
+export function selectForErasure(context: Reading, where: JsonObject, scope: string | undefined) {
   const { caller } = context;
   const passes = compileWhere(where);
   const conditions = Object.entries(where).flatMap(([field, condition]) =>

@@ -2,8 +2,8 @@
 
 import type { Reader } from "../../store/reader.js";
 import type { Writing } from "../context.js";
+import { load, loadAll } from "../load.js";
 import type { RecordState, StoredRecord } from "../model.js";
-import { load, loadAll } from "../read.js";
 import { annotate } from "../write/annotations.js";
 
 const ARCHIVE_REQUESTS = "archive_request";

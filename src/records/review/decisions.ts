@@ -4,13 +4,15 @@ import { MemsealError } from "../../../base/error.js";
 import { changeRecord } from "../change.js";
 import type { Reading, Writing } from "../context.js";
 import { sourcesOf, subjectsOf } from "../lineage.js";
+import { loadAll } from "../load.js";
 import { type StoredRecord, statusAt, validFrom } from "../model.js";
-import { loadAll, requireRecord } from "../read.js";
+import type { VisibleRecord } from "../visible.js";
+import { requireRecord } from "../visible.js";
 import { endWithParents, place, requireCorrectable, settle } from "../write/placement.js";
 import { findDuplicate, outcomeOf, sentToReview, type WriteResult } from "../write/write.js";
 import { isArchiveRequest, recordToArchive } from "./archive-request.js";
 
-function requireHeld(context: Reading, id: string): StoredRecord {
+function requireHeld(context: Reading, id: string): VisibleRecord {
   const record = requireRecord(context, id);
   if (record.state.status === "held") return record;
   throw new MemsealError("not_held", `Record ${id} is not waiting for review: it is ${record.state.status}.`);
@@ -71,7 +73,7 @@ export function approve(context: Writing, id: string): WriteResult {
   return { id, outcome, policy, supersedes, ...sentToReview(placement), invalidated, redacted: [] };
 }
 
-export function reject(context: Writing, id: string, reason?: string): StoredRecord {
+export function reject(context: Writing, id: string, reason?: string): VisibleRecord {
   const detail = reason === undefined ? undefined : { reason };
   return changeRecord(context.store, requireHeld(context, id), "reject", { status: "rejected" }, { detail });
 }

@@ -1,9 +1,10 @@
 import { operation } from "../../operations/declare.js";
+import { scopeFilter } from "../caller.js";
 import type { Reading } from "../context.js";
 import { idInput, reasonField, type ScopeOptions, scopeInput } from "../inputs.js";
-import type { StoredRecord } from "../model.js";
-import { isVisible, loadAll, scopeFilter } from "../read.js";
 import { type MemoryRecord, viewOf } from "../view.js";
+import type { VisibleRecord } from "../visible.js";
+import { isVisible, loadVisible } from "../visible.js";
 import { Redactor } from "../write/draft.js";
 import { recordToArchive } from "./archive-request.js";
 import { approve, reject } from "./decisions.js";
@@ -13,7 +14,7 @@ export interface HeldRecord extends MemoryRecord {
   archives?: MemoryRecord;
 }
 
-function heldView(context: Reading, held: StoredRecord): HeldRecord {
+function heldView(context: Reading, held: VisibleRecord): HeldRecord {
   const record = recordToArchive(context.store, held);
   const isShown = record !== undefined && isVisible(context.store, context.caller, record);
   return { ...viewOf(context, held), ...(isShown && { archives: viewOf(context, record) }) };
@@ -32,8 +33,8 @@ export const reviewOperations = {
     read(context, input) {
       const { store, caller } = context;
       const scope = scopeFilter(caller, input.scope);
-      return loadAll(store, store.projections.unadmittedRecords())
-        .filter((record) => record.state.status === "held" && isVisible(store, { scope }, record))
+      return loadVisible({ ...context, caller: { ...caller, scope } }, store.projections.unadmittedRecords())
+        .filter(({ state }) => state.status === "held")
         .map((record) => heldView(context, record));
     },
   }),

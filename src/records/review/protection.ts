@@ -6,8 +6,8 @@ import type { Reader } from "../../store/reader.js";
 import type { Caller } from "../context.js";
 import { guessKind, isPersonalKind } from "../kinds.js";
 import { descendantsOf } from "../lineage.js";
+import { load } from "../load.js";
 import { isAdmitted, isRetired, type RecordContent, type StoredRecord } from "../model.js";
-import { load } from "../read.js";
 
 /** An identity or a preference, whatever kind it claims and however it is spelt. */
 export function isPersonal({ kind, text }: RecordContent): boolean {

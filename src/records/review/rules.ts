@@ -3,9 +3,9 @@
 import { MemsealError } from "../../../base/error.js";
 import { readsLikeInstruction } from "../../guard/instructions.js";
 import type { Calling, Reading } from "../context.js";
+import { load } from "../load.js";
 import { lookup } from "../lookups.js";
 import { HANDOFFS, type HoldReason, type RecordContent } from "../model.js";
-import { tryLoad } from "../read.js";
 import { isSlashed } from "../slashed.js";
 import type { Placement } from "../write/placement.js";
 import { anyProtected, isPersonal } from "./protection.js";
@@ -22,7 +22,7 @@ function followsOwnersHandoff({ store, index }: Reading, { collection, scope, se
   if (collection !== HANDOFFS || session === undefined) return false;
   const inScope = new Set(index.lookup(store, lookup.collectionInScope(scope, HANDOFFS)));
   for (const seq of index.lookup(store, lookup.inCollection(HANDOFFS, session)).toReversed()) {
-    const earlier = inScope.has(seq) && store.projections.status(seq) === "active" ? tryLoad(store, seq) : undefined;
+    const earlier = inScope.has(seq) && store.projections.status(seq) === "active" ? load(store, seq) : undefined;
     // A record with a policy is a correction or a version of a key, which `resume` never gives.
     if (earlier?.body.session !== session || earlier.state.policy !== undefined) continue;
     if (earlier.body.agent === undefined) return true;

@@ -3,14 +3,15 @@
 import { attempt } from "../../../base/attempt.js";
 import { withoutUndefined } from "../../../base/json.js";
 import type { Reader } from "../../store/reader.js";
+import { seesAll } from "../caller.js";
 import type { Reading, Writing } from "../context.js";
 import { type Holder, holdsOn, setHolds } from "../forget/legal-hold.js";
 import { sourcesOf, subjectsOf } from "../lineage.js";
 import type { LegalHold, Party, PartyState, RecordState, StoredRecord } from "../model.js";
 import { changeParty, ensureParty, loadParty, partiesNamed, unreadableHold } from "../parties.js";
-import { canSee, findRecord, requireRecord, seesAll } from "../read.js";
 import { lastReadable } from "../salvage.js";
 import { markRecords } from "../slash-marks.js";
+import { canSee, findRecord, requireRecord } from "../visible.js";
 import { Redactor } from "../write/draft.js";
 
 export interface PartyStanding {

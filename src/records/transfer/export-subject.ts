@@ -1,11 +1,14 @@
 // What an export for one subject holds, and which names an export may show.
+
+import { scopeFilter } from "../caller.js";
 import type { Reading } from "../context.js";
 import { reachOfSubject, type SubjectSelector } from "../forget/subject.js";
 import { descendantsOf } from "../lineage.js";
 import { lookup, recordsWith } from "../lookups.js";
 import type { Party } from "../model.js";
 import { refuseSeveralScopes } from "../parties.js";
-import { canSee, isVisible, loadVisible, scopeFilter } from "../read.js";
+import { allIntact } from "../salvage.js";
+import { canSee, isVisible } from "../visible.js";
 
 /** All that bears a name, and all that derives from that, in log order. Some of it may not be the caller's to see. */
 export function recordsOfSubject(context: Reading, selector: SubjectSelector): number[] {
@@ -14,7 +17,7 @@ export function recordsOfSubject(context: Reading, selector: SubjectSelector): n
   // A name can stand on hidden records alone, so an agent starts from the records that it sees, and not from the name.
   const scope = scopeFilter(caller, selector.scope);
   const named = [lookup.subject(selector.subject), lookup.source(selector.subject)]
-    .flatMap((term) => recordsWith(context, term))
+    .flatMap((term) => recordsWith(context, term, allIntact))
     .filter((record) => isVisible(store, { ...caller, scope }, record));
   if (!selector.allScopes) refuseSeveralScopes(named.map(({ body }) => body));
   const seqs = named.map(({ seq }) => seq);
@@ -29,9 +32,9 @@ export type Naming = (page: Reading, party: Party) => boolean;
  * name. An export `onlyFor` a subject names them, and the sources of their own records.
  */
 export function nameGuard(context: Reading, onlyFor: string | undefined): Naming {
-  const { caller } = context;
-  const theirs =
-    onlyFor === undefined ? [] : loadVisible(context, context.index.lookup(context.store, lookup.subject(onlyFor)));
+  const { store, caller } = context;
+  const named = onlyFor === undefined ? [] : recordsWith(context, lookup.subject(onlyFor), allIntact);
+  const theirs = named.filter((record) => isVisible(store, caller, record));
   const theirSources = new Set(theirs.flatMap(({ body }) => body.parties?.source ?? []));
   const known = new Map<string, boolean>();
   const isOnVisibleRecord = (page: Reading, { seq }: Party) =>

@@ -7,15 +7,18 @@ import { withoutUndefined } from "../../../base/json.js";
 import { expectedSize } from "../../store/salvage.js";
 import { storeDamaged } from "../../store/sqlite/database.js";
 import { isAboutNobodyElse } from "../about.js";
+import { scopeFilter } from "../caller.js";
 import type { Context, Reading } from "../context.js";
 import { read } from "../context.js";
 import { cautiousState } from "../forget/legal-hold.js";
+import { isGone, load } from "../load.js";
 import type { RecordContent, StoredRecord } from "../model.js";
 import { partyById } from "../parties.js";
-import { canSee, isGone, isVisible, scopeFilter, tryLoad, unknownRecord } from "../read.js";
 import { isOwners } from "../review/protection.js";
 import { lastReadable, shouldOpen } from "../salvage.js";
 import { type MemoryRecord, viewOf } from "../view.js";
+import type { VisibleRecord } from "../visible.js";
+import { canSee, isVisible, unknownRecord } from "../visible.js";
 import { type Carried, carrier } from "./carried.js";
 import type { Naming } from "./export-subject.js";
 import { nameGuard, recordsOfSubject } from "./export-subject.js";
@@ -51,7 +54,7 @@ export interface ExportedRecord extends MemoryRecord, Carried {
 const PAGE_RECORDS = 500;
 const PAGE_CHARS = 4 * 2 ** 20;
 
-function exported(context: Reading, record: StoredRecord, now: number, mayName: Naming): ExportedRecord {
+function exported(context: Reading, record: VisibleRecord, now: number, mayName: Naming): ExportedRecord {
   const { store } = context;
   const { parties, made_by, corrects, kind_stated } = record.body;
   const named = (ids: string[] = []) => {
@@ -84,7 +87,7 @@ export const exportIncomplete = ({ unreadable, partial }: ExportDamage) =>
   );
 
 /** Its text and fields, for the owner alone: the change that does not open may be one that hid it from an agent. */
-function exportedInPart(context: Reading, record: StoredRecord, now: number, mayName: Naming): ExportedRecord {
+function exportedInPart(context: Reading, record: VisibleRecord, now: number, mayName: Naming): ExportedRecord {
   return attempt(() => exported(context, record, now, mayName)) ?? viewOf(context, record, now, []);
 }
 
@@ -108,18 +111,22 @@ function exportedAt(context: Reading, seq: number, now: number, plan: ExportPlan
   const { store, caller } = context;
   const { within, onlyFor, mayName, carry, damaged } = plan;
   const isWanted = (record: StoredRecord) =>
-    isVisible(store, caller, record) &&
     (within === undefined || record.body.scope === within) &&
     (onlyFor === undefined || isAboutNobodyElse(store, record, onlyFor));
   if (!shouldOpen(store, seq)) return undefined;
-  const whole = attempt(() => tryLoad(store, seq));
-  if (whole && !isWanted(whole)) return undefined;
-  const intact = whole && attempt(() => exported(context, whole, now, mayName));
-  if (intact) return { ...intact, ...carry?.(context, whole) };
+  const whole = attempt(() => load(store, seq));
+  if (whole) {
+    if (!isVisible(store, caller, whole) || !isWanted(whole)) return undefined;
+    const record = attempt(() => exported(context, whole, now, mayName));
+    if (record) return { ...record, ...carry?.(context, whole) };
+  }
   const part = caller.agent === undefined ? lastReadable(store, seq) : undefined;
-  if (part && !isWanted(part)) return undefined;
-  damaged[part ? "partial" : "unreadable"]++;
-  if (!part) return undefined;
+  if (!part) {
+    damaged.unreadable++;
+    return undefined;
+  }
+  if (!isVisible(store, caller, part) || !isWanted(part)) return undefined;
+  damaged.partial++;
   const state = attempt(() => cautiousState(store, seq)) ?? part.state;
   return { ...exportedInPart(context, part, now, mayName), ...carry?.(context, { ...part, state }) };
 }

@@ -1,8 +1,8 @@
 // Knows a file's row again after its record was forgotten, and keeps none of its words. An imported record's id is a
 // keyed digest of its row and scope, so the log's own index leads from the row to the record, or to its tombstone.
 
-import { createHmac } from "node:crypto";
-import { newKey } from "../../../keys/seal.js";
+import { createHmac, randomBytes } from "node:crypto";
+
 import { STORE_OWNER } from "../../store/bodies.js";
 import type { Writer } from "../../store/writer.js";
 import type { RecordContent } from "../model.js";
@@ -65,7 +65,7 @@ export class ImportRows {
     private readonly source: FileRows,
     private readonly keys: RowKeys,
   ) {
-    this.key = keys.current === undefined ? newKey() : Buffer.from(keys.current, "base64");
+    this.key = keys.current === undefined ? randomBytes(32) : Buffer.from(keys.current, "base64");
     this.earlierKeys = keys.earlier.map((key) => Buffer.from(key, "base64"));
   }
 

@@ -8,8 +8,9 @@ import type { Reading, Writing } from "../context.js";
 import { erase, type ForgetResult } from "../forget/forget.js";
 import { refuseHeld } from "../forget/legal-hold.js";
 import { descendantsOf } from "../lineage.js";
-import { canSee, isGone, linkedVersion, load, tryLoad } from "../read.js";
-import { readable, shouldOpen } from "../salvage.js";
+import { isGone, linkedVersion, load } from "../load.js";
+import { intact, readable, shouldOpen } from "../salvage.js";
+import { canSee } from "../visible.js";
 import { type Batch, ImportJournal, type UndoEvent } from "./import-journal.js";
 
 export interface UndoImportResult extends ForgetResult {
@@ -40,13 +41,13 @@ function endedOutside(store: Reader, batches: Batch[], written: Set<number>): Ma
  */
 function builtOn(store: Reader, written: Set<number>, ended: Map<number, number[]>): number[] {
   const seqOf = (id: string | undefined) => (id === undefined ? -1 : (store.log.seqOf(id) ?? -1));
-  const isDamaged = (seq: number) => shouldOpen(store, seq) && !tryLoad(store, seq);
+  const isDamaged = (seq: number) => shouldOpen(store, seq) && !intact(store, seq);
   const built = descendantsOf(store, written);
   for (const seq of written) {
     const changed = store.projections.lastChange(seq) === undefined ? undefined : load(store, seq);
     const next = changed?.state.superseded_by;
     if (!changed || seqOf(next) <= seq) continue;
-    if (linkedVersion(store, changed, next) || isDamaged(seqOf(next))) built.add(seqOf(next));
+    if (isDamaged(seqOf(next)) || linkedVersion(store, changed, next)) built.add(seqOf(next));
   }
   const [first = store.size] = written;
   for (const seq of store.projections.unadmittedRecords()) {

@@ -3,8 +3,8 @@
 import { attempt } from "../../../base/attempt.js";
 import type { Reader } from "../../store/reader.js";
 import { reach } from "../lineage.js";
+import { canBeVersions, isGone } from "../load.js";
 import type { StoredRecord } from "../model.js";
-import { canBeVersions, isGone } from "../read.js";
 import { readable } from "../salvage.js";
 
 /** Each pair of a version and the one that it superseded, both ways round. It reads the whole log. */

@@ -6,10 +6,12 @@ import { isAboutNobodyElse } from "../about.js";
 import type { Calling, Context, Reading } from "../context.js";
 import { read } from "../context.js";
 import { listInput, selectRecords } from "../list.js";
+import { isGone } from "../load.js";
 import type { RecordContent } from "../model.js";
 import { isCurrent, type StoredRecord } from "../model.js";
-import { isGone, isVisible, loadAll } from "../read.js";
 import { type MemoryRecord, viewOf } from "../view.js";
+import type { VisibleRecord } from "../visible.js";
+import { isVisible, loadVisible } from "../visible.js";
 import { draftOf, rememberInput } from "../write/draft.js";
 import { latestOf, valueIn, versionsOf } from "../write/placement.js";
 import { type Claim, type Clash, claimOf, clashBetween, mayConflict } from "./clash.js";
@@ -49,7 +51,6 @@ function rivalsOf(context: Reading, content: RecordContent) {
   const { store, caller } = context;
   const eligible = (record: StoredRecord) =>
     mayConflict(content, record.body) &&
-    isVisible(store, caller, record) &&
     (content.subject === undefined || isAboutNobodyElse(store, record, content.subject));
   const { ranked } = rank(
     context,
@@ -64,7 +65,7 @@ function rivalsOf(context: Reading, content: RecordContent) {
 export async function checkConflict(context: Context, input: z.output<typeof conflictInput>): Promise<Conflict[]> {
   const { content } = draftOf(context, input);
   const { similar, current } = read(context, (reading) => rivalsOf(reading, content));
-  const found: [StoredRecord, ConflictReason][] =
+  const found: [VisibleRecord, ConflictReason][] =
     current && valueIn(current.body) !== valueIn(content) ? [[current, "value"]] : [];
   const claim = claimOf(content.text);
   for (const [place, record] of similar.entries()) {
@@ -88,12 +89,12 @@ export async function checkConflict(context: Context, input: z.output<typeof con
 type Filter = Omit<z.output<typeof contradictionsInput>, "limit">;
 
 /** In short reads, so that neither the records nor a transaction are held while the hook is asked. */
-function* currentRecords(context: Context, filter: Filter): Generator<StoredRecord> {
+function* currentRecords(context: Context, filter: Filter): Generator<VisibleRecord> {
   const stands = ({ store, caller }: Reading, record: StoredRecord) =>
     isCurrent(record, store.now()) && (!record.body.private || record.body.agent === caller.agent);
   for (let cursor: string | undefined = "0"; cursor !== undefined; ) {
     const from: string = cursor;
-    const page: StoredRecord[] = [];
+    const page: VisibleRecord[] = [];
     cursor = read(context, (reading) => {
       for (const record of selectRecords(reading, { ...filter, status: "active", cursor: from })) {
         if (page.length === RECORDS_IN_A_READ) return String(record.seq);
@@ -109,14 +110,14 @@ export async function contradictions(
   context: Context,
   { limit = 100, ...filter }: z.output<typeof contradictionsInput>,
 ): Promise<Contradiction[]> {
-  const { store, settings } = context;
+  const { settings } = context;
   const pairs = new SimilarPairs();
-  const found: [StoredRecord, StoredRecord, ConflictReason][] = [];
+  const found: [VisibleRecord, VisibleRecord, ConflictReason][] = [];
   search: for (const later of currentRecords(context, filter)) {
     let claim: Claim | undefined;
     for (const [place, { seq, isSimilar }] of pairs.add(later).entries()) {
       const isAsked = settings.incompatible !== undefined && place < ASKED_OF_HOOK;
-      const [earlier] = isSimilar || isAsked ? store.read((reader) => loadAll(reader, [seq])) : [];
+      const [earlier] = isSimilar || isAsked ? read(context, (reading) => loadVisible(reading, [seq])) : [];
       if (!earlier) continue;
       claim ??= claimOf(later.body.text);
       const clash = clashBetween(claimOf(earlier.body.text), claim);

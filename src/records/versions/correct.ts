@@ -1,7 +1,7 @@
 import * as z from "zod";
 import * as field from "../../../base/fields.js";
 import type { Writing } from "../context.js";
-import { requireRecord } from "../read.js";
+import { requireRecord } from "../visible.js";
 import { draftOf, Redactor, rememberInput } from "../write/draft.js";
 import { type WriteResult, writeRecord } from "../write/write.js";
 

@@ -4,12 +4,15 @@ import * as z from "zod";
 import { badInput, MemsealError } from "../../../base/error.js";
 import * as field from "../../../base/fields.js";
 import type { Policy } from "../../ledger/entry.js";
+import { requireOpen, scopeFor } from "../caller.js";
 import type { Reading, Writing } from "../context.js";
 import { withVersions } from "../forget/reach.js";
 import { selectRecords } from "../list.js";
+import { isGone } from "../load.js";
 import { lookup, recordsWith } from "../lookups.js";
 import { type RecordContent, type StoredRecord, validFrom } from "../model.js";
-import { isGone, isVisible, loadVisible, requireOpen, requireRecord, scopeFor } from "../read.js";
+import type { VisibleRecord } from "../visible.js";
+import { isVisible, loadVisible, requireRecord } from "../visible.js";
 import { rememberInput } from "../write/draft.js";
 import { latestOf, valueIn, versionsOf } from "../write/placement.js";
 import { type WriteResult, writeRecord } from "../write/write.js";
@@ -22,9 +25,9 @@ export const factInput = z.strictObject({
 });
 export const revertInput = factInput.extend({ capability: rememberInput.shape.capability });
 
-const inOrder = (records: StoredRecord[]) => records.sort((a, b) => validFrom(a) - validFrom(b) || a.seq - b.seq);
+const inOrder = (records: VisibleRecord[]) => records.sort((a, b) => validFrom(a) - validFrom(b) || a.seq - b.seq);
 
-export function timelineOf(context: Reading, id: string): StoredRecord[] {
+export function timelineOf(context: Reading, id: string): VisibleRecord[] {
   const versions = withVersions(context, [requireRecord(context, id).seq]);
   return inOrder(loadVisible(context, versions));
 }
@@ -33,14 +36,13 @@ export function timelineOf(context: Reading, id: string): StoredRecord[] {
 export function historyOf(
   context: Reading,
   { key, subject, scope, collection }: z.output<typeof factInput>,
-): StoredRecord[] {
+): VisibleRecord[] {
   const { caller } = context;
   requireOpen(caller, collection);
   const within = scopeFor(caller, scope);
-  const named = recordsWith(context, lookup.keyName(key)).filter(
-    (record) =>
-      record.body.scope === within && record.body.collection === collection && isVisible(context.store, caller, record),
-  );
+  const named = recordsWith(context, lookup.keyName(key))
+    .filter(({ body }) => body.scope === within && body.collection === collection)
+    .filter((record) => isVisible(context.store, caller, record));
   const subjects = new Set(named.map(({ body }) => body.subject));
   if (subject === undefined && subjects.size > 1 && !subjects.has(undefined)) {
     throw badInput(`${subjects.size} subjects have that key. Say which one.`, "ambiguous_key");
@@ -56,7 +58,7 @@ export function earlierValues(
   { store, caller }: Reading,
   versions: StoredRecord[],
   current: StoredRecord,
-): StoredRecord[] {
+): VisibleRecord[] {
   const byId = new Map(versions.map((version) => [version.id, version]));
   const chain = new Set<StoredRecord>();
   for (
@@ -67,10 +69,9 @@ export function earlierValues(
     chain.add(old);
   }
   const backfilled = versions.slice(0, versions.indexOf(current)).reverse();
-  return [...new Set([...chain, ...backfilled])].filter(
-    (old) =>
-      old.state.status === "superseded" && valueIn(old.body) !== valueIn(current.body) && isVisible(store, caller, old),
-  );
+  return [...new Set([...chain, ...backfilled])]
+    .filter((old) => old.state.status === "superseded" && valueIn(old.body) !== valueIn(current.body))
+    .filter((old) => isVisible(store, caller, old));
 }
 
 /** What a record says, for writing it again as a new one. */
@@ -80,7 +81,7 @@ export function contentOf({ body }: StoredRecord): RecordContent {
 }
 
 /** Appends a copy of an old version, with its subject, source and lineage. */
-export function revertTo(context: Writing, old: StoredRecord, capability?: string): WriteResult {
+export function revertTo(context: Writing, old: VisibleRecord, capability?: string): WriteResult {
   const { store, caller } = context;
   if (old.state.invalidated_by) {
     throw new MemsealError(

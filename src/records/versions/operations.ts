@@ -1,8 +1,8 @@
 import type * as z from "zod";
 import { operation } from "../../operations/declare.js";
+import { scopeFilter } from "../caller.js";
 import { commit } from "../context.js";
 import { idInput, type ScopeOptions, scopeInput } from "../inputs.js";
-import { scopeFilter } from "../read.js";
 import { viewOf } from "../view.js";
 import { draftWithHooks } from "../write/draft.js";
 import { checkConflict, conflictInput, contradictions, contradictionsInput } from "./conflicts.js";

@@ -6,9 +6,10 @@ import { unsignedSource } from "../attestation.js";
 import type { Calling, Context, Reading } from "../context.js";
 import { commit, read } from "../context.js";
 import { ancestorsOf } from "../lineage.js";
+import { linkedVersion, load, loadAll } from "../load.js";
 import { type RecordContent, type StoredRecord, statusAt } from "../model.js";
-import { findRecord, isVisible, linkedVersion, loadAll, tryLoad } from "../read.js";
 import { isOwners } from "../review/protection.js";
+import { findRecord, isVisible } from "../visible.js";
 import { Redactor } from "../write/draft.js";
 import { standsApart } from "../write/placement.js";
 import { writeRecord } from "../write/write.js";
@@ -68,7 +69,7 @@ function changesAbove({ store, caller }: Reading, record: StoredRecord, known: M
 
 /** Undefined while a parent is itself invalid, forgotten, or not the caller's to read. */
 function newParents({ store, caller }: Reading, record: StoredRecord): string[] | undefined {
-  const parents = store.projections.parents(record.seq).map(({ seq }) => standingFor(store, tryLoad(store, seq)));
+  const parents = store.projections.parents(record.seq).map(({ seq }) => standingFor(store, load(store, seq)));
   const ids = parents.flatMap((parent) => (parent && isVisible(store, caller, parent) ? parent.id : []));
   return ids.length > 0 && ids.length === parents.length ? [...new Set(ids)] : undefined;
 }
@@ -91,7 +92,7 @@ async function rewritten(context: Calling, { text, object }: RecordContent, chan
 /** Undefined for a record that is not to be written again. */
 function planFor(context: Reading, seq: number, scope: string | undefined, known: Map<number, Change[]>) {
   const { store } = context;
-  const record = tryLoad(store, seq);
+  const record = load(store, seq);
   if (!record || !isStale(record, store.now()) || !isVisible(store, { scope }, record)) return undefined;
   // A collection's records keep their data in `meta`, which a new text would leave as it was.
   if (record.body.collection !== undefined) return undefined;

@@ -2,9 +2,9 @@ import * as z from "zod";
 import * as field from "../../../base/fields.js";
 import { invalidate, invalidateDerived } from "../change.js";
 import type { Writing } from "../context.js";
+import { loadAll } from "../load.js";
 import { type StoredRecord, statusAt } from "../model.js";
 import { partiesSelected } from "../parties.js";
-import { loadAll } from "../read.js";
 import { Redactor } from "../write/draft.js";
 
 export const retractInput = z.strictObject({

@@ -6,7 +6,8 @@ import { fold, termsOf } from "../../search/terms.js";
 import type { Reading, Writing } from "../context.js";
 import { lookup, recordsWith } from "../lookups.js";
 import { type RecordContent, type StoredRecord, validFrom } from "../model.js";
-import { isVisible, loadVisible } from "../read.js";
+import type { VisibleRecord } from "../visible.js";
+import { isVisible, loadVisible } from "../visible.js";
 import { type Draft, rememberInput } from "../write/draft.js";
 import { latestOf, valueIn, versionsOf } from "../write/placement.js";
 import { type WriteResult, writeRecord } from "../write/write.js";
@@ -37,9 +38,9 @@ export interface Routing {
 }
 
 interface Fact {
-  current: StoredRecord;
+  current: VisibleRecord;
   /** Most recently current first. */
-  earlier: StoredRecord[];
+  earlier: VisibleRecord[];
 }
 
 const wordsOf = (text: string) =>
@@ -123,7 +124,7 @@ function goBack(context: Writing, input: RouteInput, cues: Cues, facts: Fact[]):
   };
 }
 
-function echo(context: Writing, input: RouteInput, { current }: Fact, old: StoredRecord): Routing {
+function echo(context: Writing, input: RouteInput, { current }: Fact, old: VisibleRecord): Routing {
   const { policy, previousTurn = "" } = input;
   const followsChange = names(previousTurn, current) || (mentionsChange(previousTurn) && names(previousTurn, old));
   const { key } = current.body;

@@ -2,8 +2,8 @@
 
 import type { Reader } from "../../store/reader.js";
 import type { Writing } from "../context.js";
+import { loadAll } from "../load.js";
 import { DEFAULT_SCOPE, type RecordContent, type StoredRecord } from "../model.js";
-import { loadAll } from "../read.js";
 import type { Draft } from "./draft.js";
 import { type WriteResult, writeRecord } from "./write.js";
 

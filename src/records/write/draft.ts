@@ -7,11 +7,11 @@ import type { Json, JsonObject } from "../../../base/json.js";
 import { hasRedaction, redactSecrets } from "../../guard/secrets.js";
 import { MAX_LINKS } from "../../ledger/entry.js";
 import { admitAttested, attestationField } from "../attestation.js";
+import { requireOpen, scopeFor } from "../caller.js";
 import type { Calling } from "../context.js";
 import { guessKind, KINDS } from "../kinds.js";
 import type { InheritedNames } from "../lineage.js";
 import { ORIGINS, type RecordContent, type RecordState, type StoredRecord } from "../model.js";
-import { requireOpen, scopeFor } from "../read.js";
 
 const MAX_AGENT_TEXT_LENGTH = 20_000;
 

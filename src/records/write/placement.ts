@@ -5,6 +5,7 @@ import type { Policy } from "../../ledger/entry.js";
 import { fold } from "../../search/terms.js";
 import { changeRecord, invalidate, invalidateDerived } from "../change.js";
 import type { Reading, Writing } from "../context.js";
+import { linkedVersion, load, loadAll } from "../load.js";
 import { lookup, recordsWith } from "../lookups.js";
 import {
   isAdmitted,
@@ -17,7 +18,6 @@ import {
   validFrom,
   validTo,
 } from "../model.js";
-import { linkedVersion, loadAll, tryLoad } from "../read.js";
 import { anyProtected, isOwners } from "../review/protection.js";
 
 export interface Newcomer {
@@ -81,7 +81,7 @@ const isClaim = (content: RecordContent) =>
 function lastWordOn(context: Reading, { content, isOwners }: Newcomer): StoredRecord | undefined {
   const copies = lookup.copies(content);
   for (const seq of context.index.lookup(context.store, copies).toReversed()) {
-    const copy = tryLoad(context.store, seq);
+    const copy = load(context.store, seq);
     if (!copy || lookup.copies(copy.body) !== copies || copy.body.collection || copy.body.private) continue;
     if (isOwners && !ownerDecided(context, copy)) continue;
     const { body, state } = copy;

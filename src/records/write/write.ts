@@ -20,10 +20,10 @@ import {
   validFrom,
 } from "../model.js";
 import { partiesNamed } from "../parties.js";
-import { findRecord, requireRecord, unknownRecord } from "../read.js";
 import { isOwners, isOwnersWrite } from "../review/protection.js";
 import { holdReasons } from "../review/rules.js";
 import { requireCapability } from "../versions/authority.js";
+import { findRecord, requireRecord, unknownRecord } from "../visible.js";
 import type { Draft } from "./draft.js";
 import { endWithParents, type Newcomer, type Placement, place, requireCorrectable, settle } from "./placement.js";
 

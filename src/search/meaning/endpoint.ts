@@ -1,7 +1,7 @@
 import { badInput, MemsealError } from "../../../base/error.js";
 import { parseJson } from "../../../verify/core/encoding.js";
 import { isLoopback } from "../../../verify/solana/networks.js";
-import type { Embedder } from "./models.js";
+import type { Embedder } from "./contracts.js";
 
 export interface EndpointOptions {
   api: "ollama" | "openai";

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { loadPeer } from "../../../base/optional-peer.js";
+import type { Embedder, Reranker } from "./contracts.js";
 import { modelFile } from "./model-files.js";
-import type { Embedder, Reranker } from "./models.js";
 
 export interface LocalModelOptions {
   /** A name on the Hugging Face hub, or a folder, with an ONNX file, `tokenizer.json` and `tokenizer_config.json`. */

@@ -1,0 +1,65 @@
+// Who may see a record.
+
+import { badInput } from "../../base/error.js";
+import type { Reader } from "../store/reader.js";
+import { storeDamaged } from "../store/sqlite/database.js";
+import { isOpenTo, seesAll } from "./caller.js";
+import type { Caller, Reading } from "./context.js";
+import { load, loadAll } from "./load.js";
+import type { StoredRecord } from "./model.js";
+import { isAdmitted } from "./model.js";
+import { intact } from "./salvage.js";
+import { isSlashed } from "./slashed.js";
+
+declare const hasPassedGate: unique symbol;
+
+/** Only this file makes one, and `viewOf` takes nothing else. So the compiler finds a link that goes round the gate. */
+export type VisibleRecord = StoredRecord & { readonly [hasPassedGate]: true };
+
+/**
+ * The one gate. The owner sees all within the scope that it is bound to. An agent sees nothing held, rejected or slashed,
+ * nothing private to another, and no collection of the owner's.
+ */
+export function isVisible(store: Reader, caller: Caller, record: StoredRecord): record is VisibleRecord {
+  const { body } = record;
+  const { scope, agent } = caller;
+  if (scope !== undefined && body.scope !== scope) return false;
+  if (agent === undefined) return true;
+  const isShared = (!body.private || body.agent === agent) && isOpenTo(caller, body.collection);
+  // The record may be as it stood at an earlier time, and have been sent back to review since.
+  const today = store.projections.status(record.seq);
+  return isShared && isAdmitted(record) && today !== "held" && today !== "rejected" && !isSlashed(store, record);
+}
+
+/** The records that the caller may see. Whatever follows a link for a caller gets its records here. */
+export const loadVisible = ({ store, caller }: Reading, seqs: Iterable<number>) =>
+  loadAll(store, seqs).filter((record) => isVisible(store, caller, record));
+
+/** Whether a living record is the caller's to see. One too damaged to open is the whole store's owner's alone. */
+export function canSee({ store, caller }: Reading, seq: number): boolean {
+  if (seesAll(caller)) return true;
+  const record = intact(store, seq);
+  return record !== undefined && isVisible(store, caller, record);
+}
+
+/** Undefined alike for an id that is unknown, forgotten or not this caller's to see. */
+export function findRecord({ store, caller }: Reading, id: string): VisibleRecord | undefined {
+  const seq = store.log.seqOf(id);
+  const record = seq === undefined ? undefined : load(store, seq);
+  // The id that an entry is filed under is not signed. The one that its body opens with is.
+  if (record && record.id !== id) throw storeDamaged(`Another record stands in the place of ${id}.`, "record_damaged");
+  return record && isVisible(store, caller, record) ? record : undefined;
+}
+
+export const unknownRecord = (id: string, code = "record_not_found") =>
+  badInput(`There is no record ${JSON.stringify(id.slice(0, 64))}. It may have been forgotten.`, code);
+
+export function requireRecord(context: Reading, id: string): VisibleRecord {
+  const record = findRecord(context, id);
+  if (record) return record;
+  const { store, caller } = context;
+  if (seesAll(caller) && store.projections.isLost(store.log.seqOf(id) ?? -1)) {
+    throw badInput(`Record ${id} is lost: a recovery found no key or no ciphertext for it.`, "record_lost");
+  }
+  throw unknownRecord(id);
+}
