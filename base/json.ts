@@ -6,3 +6,10 @@ export function withoutUndefined<Value extends object>(value: Value): Value {
   for (const name of Object.keys(value) as (keyof Value)[]) if (value[name] !== undefined) kept[name] = value[name];
   return kept;
 }
+
+/** Every string and number in a value, and the names of its fields, as text. */
+export function stringsIn(value: unknown): string[] {
+  if (Array.isArray(value)) return value.flatMap(stringsIn);
+  if (typeof value === "object" && value !== null) return Object.entries(value).flatMap(stringsIn);
+  return typeof value === "string" || typeof value === "number" ? [String(value)] : [];
+}

@@ -1,5 +1,7 @@
 // What an erasure leaves that its caller should hear of. Nothing here changes the store.
 
+import escapeStringRegexp from "escape-string-regexp";
+import { stringsIn } from "../../../base/json.js";
 import { skeletonOf } from "../../guard/readings.js";
 import { fold } from "../../search/terms.js";
 import { lookupKey } from "../../search/text-keys.js";
@@ -13,24 +15,17 @@ import { readable } from "../salvage.js";
 import type { NamedParty } from "../transfer/export.js";
 import { refuseIfNameless } from "./damage.js";
 
-/** Every string and number in a value, and the names of its fields. */
-function wordsIn(value: unknown): string[] {
-  if (Array.isArray(value)) return value.flatMap(wordsIn);
-  if (typeof value === "object" && value !== null) return Object.entries(value).flatMap(wordsIn);
-  return typeof value === "string" || typeof value === "number" ? [String(value)] : [];
-}
-
 /** The fields in memseal's own words are named and left out, so that a new field is searched unasked. */
 function wordsOfRecord(body: RecordBody): string[] {
   const { at, state, parties, kind, origin, importance, made_by, corrects, valid_from, attestation, ...given } = body;
-  return Object.values(given).flatMap(wordsIn);
+  return Object.values(given).flatMap(stringsIn);
 }
 
 /** The reasons and matters that were ever sealed with a record or a party. */
 function wordsOfChanges(store: Reader, owner: number): string[] {
   return store.projections.changes(owner).flatMap((seq) => {
     const { detail = {}, state } = store.bodies.open<ChangeBody>(seq)?.body ?? {};
-    return wordsIn([Object.values(detail), state?.legal_holds?.map(({ matter }) => matter)]);
+    return stringsIn([Object.values(detail), state?.legal_holds?.map(({ matter }) => matter)]);
   });
 }
 
@@ -47,14 +42,11 @@ function finderOf(name: string): (texts: string[]) => boolean {
       .normalize("NFD")
       .replace(/[\u0300-\u036f]/g, "")
       .replaceAll("’", "'");
-  const words = plain(name)
-    .trim()
-    .split(/\s+/)
-    .map((word) => word.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"));
-  const [before, after] = [/^[a-z0-9]/.test(words.join("")), /[a-z0-9]$/.test(words.join(""))];
-  const pattern = new RegExp(
-    `${before ? "(?<![a-z0-9])" : ""}${words.join("[\\s_.-]+")}${after ? "(?![a-z0-9])" : ""}`,
-  );
+  const wanted = plain(name).trim();
+  const words = wanted.split(/\s+/).map(escapeStringRegexp);
+  const before = /^[a-z0-9]/.test(wanted) ? "(?<![a-z0-9])" : "";
+  const after = /[a-z0-9]$/.test(wanted) ? "(?![a-z0-9])" : "";
+  const pattern = new RegExp(before + words.join("[\\s_.-]+") + after);
   return (texts) =>
     texts.some((text) => pattern.test(plain(text)) || (text.includes("\\") && pattern.test(plain(unescaped(text)))));
 }

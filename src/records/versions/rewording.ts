@@ -1,4 +1,5 @@
 // Finding and replacing a value inside a sentence, as whole words.
+import escapeStringRegexp from "escape-string-regexp";
 
 export interface ValueChange {
   from: string;
@@ -14,7 +15,7 @@ function wholePhrase(phrase: string): string {
   const characters = [...phrase];
   const before = IS_WORD_CHARACTER.test(characters[0] ?? "") ? String.raw`(?<!${WORD_CHARACTER}|\d[.,](?=\d))` : "";
   const after = IS_WORD_CHARACTER.test(characters.at(-1) ?? "") ? String.raw`(?!${WORD_CHARACTER}|(?<=\d)[.,]\d)` : "";
-  return `${before}${phrase.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")}${after}`;
+  return `${before}${escapeStringRegexp(phrase)}${after}`;
 }
 
 export const phrasePattern = (phrase: string) => new RegExp(wholePhrase(phrase), "iv");

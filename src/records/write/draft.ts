@@ -3,7 +3,7 @@
 import * as z from "zod";
 import { badInput } from "../../../base/error.js";
 import * as field from "../../../base/fields.js";
-import type { Json, JsonObject } from "../../../base/json.js";
+import { type Json, type JsonObject, stringsIn } from "../../../base/json.js";
 import { hasRedaction, redactSecrets } from "../../guard/secrets.js";
 import { MAX_LINKS } from "../../ledger/entry.js";
 import { admitAttested, attestationField } from "../attestation.js";
@@ -142,14 +142,8 @@ export function draftOf(context: Calling, input: ParsedInput): Draft {
     reaffirm: input.reaffirm || undefined,
   };
   admitAttested(input, content, settings.sourceKeys);
-  const raw = isAgent ? stringsIn(input as Json).join("\n") : "";
+  const raw = isAgent ? stringsIn(input).join("\n") : "";
   return { content, derivedFrom, raw, redacted: [...redactor.kinds], capability: input.capability };
-}
-
-function stringsIn(value: Json | undefined): string[] {
-  if (typeof value === "string") return [value];
-  if (Array.isArray(value)) return value.flatMap(stringsIn);
-  return typeof value === "object" && value !== null ? Object.entries(value).flatMap(stringsIn) : [];
 }
 
 const extracted = z.object({ key: field.name, object: field.shortText.optional() });
