@@ -8,17 +8,22 @@ const OTHER_SUITES = ["test/conformance/**", "test/install/**"];
 
 const COMMON = {
   setupFiles: "test/support/cheap-scrypt.ts",
-  tags: [{ name: "slow", description: "Takes more than about half a second, so the quick tier leaves it out." }],
+  tags: [{ name: "slow", description: "Takes about a second or more, so the quick tier leaves it out." }],
   // These only stop a hang. Speed is measured in bench/.
   testTimeout: 600_000,
   hookTimeout: 600_000,
 };
 
+const testFilesWith = (pattern: RegExp) =>
+  readdirSync("test", { recursive: true, encoding: "utf8" })
+    .map((name) => `test/${name.replaceAll(sep, "/")}`)
+    .filter((file) => file.endsWith(".test.ts") && pattern.test(readFileSync(file, "utf8")));
+
 /** These files replace a module, a global or the clock, which would stay replaced for the next file in their process. */
-const PATCHING = readdirSync("test", { recursive: true, encoding: "utf8" })
-  .map((name) => `test/${name.replaceAll(sep, "/")}`)
-  .filter((file) => file.endsWith(".test.ts"))
-  .filter((file) => /\bvi\.(mock|unmock|doMock|stub|useFake)/.test(readFileSync(file, "utf8")));
+const PATCHING = testFilesWith(/\bvi\.(mock|unmock|doMock|stub|useFake)/);
+
+/** The filter of tags would still load a file that is slow as a whole, and some start the compiler as they load. */
+const SLOW = ["test/generated/**", "test/stress/**", ...testFilesWith(/@module-tag slow/)];
 
 /** Loading the source takes longer than most files' tests, so the files that can share a process do. */
 function projectsWithout(exclude: string[], mode: string) {
@@ -31,10 +36,7 @@ function suiteOf(mode: string) {
   switch (mode) {
     // It makes no build, so the tests that would run one skip themselves.
     case "quick":
-      return {
-        globalSetup: ENVIRONMENT,
-        projects: projectsWithout([...OTHER_SUITES, "test/generated/**", "test/stress/**"], mode),
-      };
+      return { globalSetup: ENVIRONMENT, projects: projectsWithout([...OTHER_SUITES, ...SLOW], mode) };
     // These need more than `npm ci`: the shared vectors and data, Go, Python, Chromium or a model.
     case "conformance":
       return { globalSetup: [ENVIRONMENT, BUILD], include: ["test/conformance/**/*.test.ts"] };

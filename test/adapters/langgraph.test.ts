@@ -71,7 +71,7 @@ const operation = fc.oneof(
   ),
 );
 
-test("the store answers as InMemoryStore does on random operations", async ({ onTestFinished }) => {
+test("the store answers as InMemoryStore does on random operations", { tags: "slow" }, async ({ onTestFinished }) => {
   vi.useFakeTimers({ toFake: ["Date"] });
   onTestFinished(() => vi.useRealTimers());
   const { memory } = await tempMemory({ clock: () => Date.now() });

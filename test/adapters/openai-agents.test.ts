@@ -116,7 +116,7 @@ class ReferenceSession extends MemorySession {
   }
 }
 
-test("the session answers as MemorySession does on random operations", async () => {
+test("the session answers as MemorySession does on random operations", { tags: "slow" }, async () => {
   const { memory } = await tempMemory();
   const steps = fc.array(fc.tuple(fc.nat(1), step), { minLength: 10, maxLength: 25 });
   const property = fc.asyncProperty(steps, async (script) => {

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { cpSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { openCheckpoint, parseVerifierKey } from "../../verify/core/note.js";

@@ -26,7 +26,9 @@ const ORDERS = MODES.flatMap((a) =>
   MODES.filter((b) => b !== a).map((b) => [a, b, MODES.find((c) => c !== a && c !== b)]),
 );
 
-test("all three modes, in any order, verify as far as each has published, and read back", async () => {
+test("all three modes, in any order, verify as far as each has published, and read back", {
+  tags: "slow",
+}, async () => {
   const store = await newStore({ protect: true });
   for (const order of ORDERS) {
     const [net, folder] = [await localnet(), tempDir()];
@@ -58,7 +60,9 @@ test("all three modes, in any order, verify as far as each has published, and re
   }
 });
 
-test("any mix of writes, forgets, modes, limits and losses leaves a folder that verifies", async () => {
+test("any mix of writes, forgets, modes, limits and losses leaves a folder that verifies", {
+  tags: "slow",
+}, async () => {
   const { memory, l3, key } = await newStore({ protect: true });
   const step = fc.record({
     writes: fc.nat(8),

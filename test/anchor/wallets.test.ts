@@ -90,7 +90,7 @@ test("a given URL replaces every default that it stands for, and a localnet stay
   expect(() => servicesOf({ network: "localnet", ...local, upload: undefined })).toThrow("no default");
 });
 
-test("a wallet with any one character changed is refused, or still signs for its own address", () => {
+test("a wallet with any one character changed is refused, or still signs for its own address", { tags: "slow" }, () => {
   const jwk = generateKeyPairSync("rsa", { modulusLength: 4096 }).privateKey.export({ format: "jwk" });
   const changed = (text, at) => text.slice(0, at) + (text[at] === "b" ? "c" : "b") + text.slice(at + 1);
   const damaged = (...fields) =>

@@ -1,4 +1,5 @@
 // The owner holds the keys, and so can sign entries that break the log's rules and never anchor them.
+// @module-tag slow
 
 import { cpSync } from "node:fs";
 import { join } from "node:path";

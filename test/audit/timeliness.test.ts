@@ -1,4 +1,5 @@
 // What a verdict says of deadlines and of a record's status, for an owner who is honest and one who is not.
+// @module-tag slow
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { recoverMemory } from "../../src/custody/recover.js";

@@ -1,4 +1,5 @@
 // What a released memory gave to strangers still verifies, and can be built on.
+// @module-tag slow
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { VersionedTransaction } from "@solana/web3.js";

@@ -1,4 +1,5 @@
 // Every way back into a released memory: backups, shares, anchors and exports.
+// @module-tag slow
 import { readFileSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
 import { combineShares, recoverMemory } from "../../src/index.js";

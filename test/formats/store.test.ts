@@ -69,7 +69,7 @@ describe.each(SETS)("the store of %s", (set) => {
     expect(await memory.checkpoint()).toBe(checkpoint);
   });
 
-  test("takes new versions, decisions, erasures and keys, and then still verifies", async () => {
+  test("takes new versions, decisions, erasures and keys, and then still verifies", { tags: "slow" }, async () => {
     const { expected, open, options } = copyOf(set);
     const { memory, context } = await open();
     const { plain, city, held, onHold } = expected.ids;

@@ -107,19 +107,23 @@ function withNextStep(step) {
   return released;
 }
 
-test.each(SETS)("a new migration step runs once on the store of %s, which is then whole and verifies", async (set) => {
-  const { options, open, expected } = copyOf(set);
-  // A second run would fail, since the table would exist.
-  const released = withNextStep(
-    "CREATE TABLE later (entries INTEGER) STRICT; INSERT INTO later SELECT count(*) FROM entries",
-  );
-  await (await open()).memory.close();
-  const { memory, context } = await open();
-  expect(versionOf(options.path)).toBe(released + 1);
-  expect(partsOf(context.store).sql.values("SELECT entries FROM later")).toEqual([expected.entries]);
-  expect(asJson(await allRecords(memory))).toMatchObject(expected.records);
-  expect((await memory.verify()).problems).toEqual([]);
-});
+test.each(SETS)(
+  "a new migration step runs once on the store of %s, which is then whole and verifies",
+  { tags: "slow" },
+  async (set) => {
+    const { options, open, expected } = copyOf(set);
+    // A second run would fail, since the table would exist.
+    const released = withNextStep(
+      "CREATE TABLE later (entries INTEGER) STRICT; INSERT INTO later SELECT count(*) FROM entries",
+    );
+    await (await open()).memory.close();
+    const { memory, context } = await open();
+    expect(versionOf(options.path)).toBe(released + 1);
+    expect(partsOf(context.store).sql.values("SELECT entries FROM later")).toEqual([expected.entries]);
+    expect(asJson(await allRecords(memory))).toMatchObject(expected.records);
+    expect((await memory.verify()).problems).toEqual([]);
+  },
+);
 
 test("a migration step that fails half way leaves the store at its old version", async () => {
   const { options, open } = newestSet();

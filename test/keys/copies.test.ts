@@ -1,4 +1,5 @@
 // A store at another path than its keyring records: nothing done to a copy harms its original.
+// @module-tag slow
 
 import { execFileSync, spawnSync } from "node:child_process";
 import { cpSync, linkSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";

@@ -248,7 +248,7 @@ test.each([
   expect(await memory.checkpoint()).toBe(before);
 });
 
-test("the wallet signs no upload that an edited journal dictates", async () => {
+test("the wallet signs no upload that an edited journal dictates", { tags: "slow" }, async () => {
   const [net, { l3, path, key }] = [await localnet(), await newStore()];
   net.faults.add({ on: "upload", kind: 403 });
   await expect(l3.anchor(on(net))).rejects.toThrow();

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
@@ -92,7 +93,7 @@ describe("the pin", () => {
       "scopes: number | null",
       /^Stats\.scopes: /,
     ],
-  ])("notices %s", { tags: "slow" }, (_, file, from, to, line) => {
+  ])("notices %s", (_, file, from, to, line) => {
     const edited = readFileSync(file, "utf8").replace(from, to);
     compiler.runWithTemporaryFileUpdate(snapshot, resolve(file), edited, (changed) => {
       const { broken } = compare(fileOf("library"), listExports(changed.getProjects()[0]).lines, { manual });
