@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { partsOf } from "../../src/store/parts.js";
 import { everythingReadable, tempMemory } from "../support/memory.js";
 
 // Before any framework is loaded.
@@ -23,8 +24,9 @@ async function expectErased({ memory, context }, user, words) {
   const { erased } = await memory.forgetSubject(user);
   expect(erased.length).toBeGreaterThan(0);
   const { store } = context;
-  for (const id of erased) expect(store.read(() => store.projections.status(store.log.seqOf(id)))).toBe("forgotten");
-  const entries = store.read(() => Array.from({ length: store.size }, (_, seq) => store.log.entry(seq)));
+  const { log, projections } = partsOf(store);
+  for (const id of erased) expect(store.read(() => projections.status(log.seqOf(id)))).toBe("forgotten");
+  const entries = store.read(() => Array.from({ length: log.size }, (_, seq) => log.entry(seq)));
   expect(entries.filter(({ type }) => type === "tombstone").length).toBeGreaterThanOrEqual(erased.length);
   expect(everythingReadable(context)).not.toMatch(new RegExp(`${user}|${words}`, "i"));
   expect(await memory.verify()).toMatchObject({ ok: true });

@@ -77,7 +77,7 @@ test("the sets hold every type, action, status, policy, kind and collection that
     party: ["new", "legal_hold", "legal_release", "monitor", "close_case", "slash", "reinstate", "spend"],
     selector: unionAfter("selector:"),
     made_by: unionAfter("made_by\\?:"),
-    segment: unionAfter("type SegmentKind ="),
+    segment: captured(/new Segments\("(\w+)"/g),
     collection: collections(),
     status: STATUSES,
     policy: POLICIES,
