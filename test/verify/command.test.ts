@@ -166,9 +166,7 @@ test("the manual lists every code that the verifier can give", () => {
 test("the manual's reading order names each file of the verifier, and no other", () => {
   const order = readFileSync("docs/verifying.md", "utf8").split("| Folder | Read, in this order |")[1];
   const rows = [...order.matchAll(/^\| `([\w/]+)` \|([^|]*)/gm)];
-  const listed = rows.flatMap(([, folder, files]) =>
-    [...files.matchAll(/`(.+?)`/g)].map(([, file]) => join(folder, file)),
-  );
+  const listed = rows.flatMap(([, folder, files]) => files.split(",").map((file) => join(folder, file.trim())));
   const folders = rows.map(([, folder]) => join(folder, "."));
   const present = folders.flatMap((folder) => readdirSync(folder).map((file) => join(folder, file.split(".")[0])));
   expect(new Set([...listed, ...folders])).toEqual(new Set(["verify", ...present]));
