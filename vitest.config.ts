@@ -29,7 +29,9 @@ const SLOW = ["test/generated/**", "test/stress/**", ...testFilesWith(/@module-t
 function projectsWithout(exclude: string[], mode: string) {
   const isolated = { name: "isolated", include: PATCHING, exclude };
   const shared = { name: "shared", include: ["test/**/*.test.ts"], exclude: [...exclude, ...PATCHING], isolate: false };
-  return [isolated, shared].map((project) => ({ mode, test: { ...COMMON, ...project } }));
+  // None of these tests speaks TLS, and each command that they start would spend a fifth of its time on certificates.
+  const env = { NODE_EXTRA_CA_CERTS: "" };
+  return [isolated, shared].map((project) => ({ mode, test: { ...COMMON, ...project, env } }));
 }
 
 function suiteOf(mode: string) {
