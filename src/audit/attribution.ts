@@ -94,18 +94,14 @@ export function checkAttribution({ store, settings }: Reading): Attribution {
       (parties.get(body.parties?.[own]?.[0] ?? "")?.name !== body[own] ||
         PARTY_ROLES.filter((role) => role.endsWith(own)).some((role) => {
           const sealed = (body.parties?.[role] ?? []).map((party) => `${parties.get(party)?.seq}`);
-          return !sameSet(
-            sealed,
-            linked.flatMap((link) => (link.role === role ? `${link.party}` : [])),
-          );
+          const inTables = linked.flatMap((link) => (link.role === role ? `${link.party}` : []));
+          return !sameSet(sealed, inTables);
         }));
+    const parentsInTables = store.projections.parents(entry.seq).map((parent) => parent.id);
     const found: Record<Fault, boolean> = {
       entry_edited: edited.has(id),
       body_edited: !body,
-      parent_link_changed: !sameSet(
-        parents,
-        store.projections.parents(entry.seq).map((parent) => parent.id),
-      ),
+      parent_link_changed: !sameSet(parents, parentsInTables),
       source_link_changed: differs("source"),
       subject_link_changed: differs("subject"),
       attestation_invalid: body !== undefined && attestationFault(body) !== undefined,

@@ -69,7 +69,7 @@ function disclosedByRequest(store: Reader, disclosures: number[]): Map<number | 
   return tally([...records].map(requestOf));
 }
 
-/** Call inside a transaction. `of` takes the `seq` of a request. */
+/** `of` takes the `seq` of a request. */
 export function copiesOf(store: Reader) {
   const rotation = store.projections.events("rotation").at(-1);
   const [oldestKeyPart] = trackedKeyParts(store);

@@ -1,12 +1,11 @@
-// The writer's half of verify/documents/excerpt.ts. Call these inside a transaction.
+// The writer's half of verify/documents/excerpt.ts.
 
 import type { Trip } from "../../anchor/journal.js";
 import { isAnchor } from "../../anchor/places.js";
 import type { Excerpt, StatedAnchor } from "../../verify/documents/formats.js";
 import { hashToBase64 } from "../ledger/checkpoint.js";
-import { canonicalJson } from "../ledger/entry.js";
+import { canonicalJson, isoTime } from "../ledger/entry.js";
 import { proveSeveral } from "../ledger/tree.js";
-import { isoTime } from "../records/model.js";
 import { custodyOf } from "../store/parts.js";
 import type { Reader } from "../store/reader.js";
 

@@ -11,9 +11,10 @@ import {
   DISCLOSURE_FORMAT,
   type Disclosure,
 } from "../../verify/documents/formats.js";
+import { isoTime } from "../ledger/entry.js";
 import type { Reading, Writing } from "../records/context.js";
 import type { ErasureBody } from "../records/forget/forget.js";
-import { isoTime, type StoredRecord, statusAt, validTo } from "../records/model.js";
+import { type StoredRecord, statusAt, validTo } from "../records/model.js";
 import { requireRecord } from "../records/visible.js";
 import { storeDamaged } from "../store/sqlite/database.js";
 import { copiesOf, type DisclosureEvent } from "./copies.js";
@@ -67,7 +68,7 @@ export function prove(context: Writing, { id }: z.output<typeof proveInput>): Di
   return disclosure;
 }
 
-/** Call inside a transaction. It hands out no record's key, so it is not logged. */
+/** It hands out no record's key, so it is not logged. */
 export function erasureCertificate({ store }: Reading, { requestId }: z.output<typeof certificateInput>): Certificate {
   const isAsked = (seq: number) => store.bodies.open<ErasureBody>(seq)?.body.request_id === requestId;
   const asked = new Set(store.projections.events("erasure").filter(isAsked));

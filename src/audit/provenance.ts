@@ -5,6 +5,7 @@ import * as field from "../../base/fields.js";
 import { withoutUndefined } from "../../base/json.js";
 import { leafHash } from "../ledger/tree.js";
 import { attestationFault, isPinned } from "../records/attestation.js";
+import { seesAll } from "../records/caller.js";
 import type { Reading } from "../records/context.js";
 import { withVersions } from "../records/forget/reach.js";
 import { sourcesOf, subjectsOf } from "../records/lineage.js";
@@ -64,7 +65,7 @@ function traced({ store, settings }: Reading, record: VisibleRecord): Traced {
 
 export function provenance(context: Reading, { id, limit = Infinity }: z.output<typeof provenanceInput>): Provenance {
   const { store, caller } = context;
-  const seesAll = caller.scope === undefined && caller.agent === undefined;
+  const isWholeOwner = seesAll(caller);
   const record = requireRecord(context, id);
   const names = { subjects: new Set<string>(), sources: new Set<string>() };
   const ancestors: Provenance["ancestors"] = [];
@@ -73,18 +74,19 @@ export function provenance(context: Reading, { id, limit = Infinity }: z.output<
   const depths = new Map([[record.seq, 0]]);
   for (const [seq, depth] of depths) {
     const [seen] = loadVisible(context, [seq]);
-    const parents = seen || seesAll ? store.projections.parents(seq) : [];
+    const parents = seen || isWholeOwner ? store.projections.parents(seq) : [];
     for (const parent of parents) if (!depths.has(parent.seq)) depths.set(parent.seq, depth + 1);
     if (seen?.body.subject !== undefined) names.subjects.add(seen.body.subject);
     if (seen?.body.source !== undefined) names.sources.add(seen.body.source);
     if (depth === 0 || ancestors.length >= limit) continue;
+    const fate = isGone(store, seq) ? "forgotten" : "lost";
     const gone = {
-      status: !seesAll ? "unavailable" : isGone(store, seq) ? "forgotten" : "lost",
+      status: isWholeOwner ? fate : "unavailable",
       derivedFrom: parents.map((parent) => parent.id),
     } as const;
     ancestors.push({ ...(seen ? traced(context, seen) : { id: store.log.row(seq).id, ...gone }), depth });
   }
-  if (seesAll) {
+  if (isWholeOwner) {
     // These include what came through ancestors that have since been forgotten.
     const nameOf = (party: string) => partyById(store, party)?.name ?? [];
     for (const name of subjectsOf(record).flatMap(nameOf)) names.subjects.add(name);

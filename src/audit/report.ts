@@ -5,9 +5,10 @@ import { parseVerifierKey } from "../../verify/core/note.js";
 import { Problem } from "../../verify/core/problem.js";
 import { NOT_PROVEN, REPORT_FORMAT, type Report, type ReportPeriod } from "../../verify/documents/formats.js";
 import { readEvidence } from "../../verify/documents/report.js";
+import { isoTime } from "../ledger/entry.js";
 import type { Reading } from "../records/context.js";
 import { holdsInForce } from "../records/forget/legal-hold.js";
-import { isoTime } from "../records/model.js";
+import { DAY_MS } from "../search/document.js";
 import { custodyOf } from "../store/parts.js";
 import type { Reader } from "../store/reader.js";
 import { copiesOf } from "./copies.js";
@@ -25,8 +26,6 @@ export const reportInput = z.strictObject({
 export const METHOD =
   "Each record and each name is encrypted under its own AES-256-GCM key. An erasure overwrites those keys in place, " +
   "deletes the ciphertext, rewrites the search index without them, and truncates the database's write-ahead log.";
-
-const DAY_MS = 86_400_000;
 
 /** The period's tombstones and requests, the entries on either side of it, and the newest. */
 function evidenceFor(store: Reader, { from, to }: ReportPeriod) {

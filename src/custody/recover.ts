@@ -36,7 +36,7 @@ import { openStore } from "../store/open.js";
 import { custodyOf } from "../store/parts.js";
 import type { Reader } from "../store/reader.js";
 import { settleRecovery } from "./recovered.js";
-import { pastForks, sourcesOf } from "./recovery-sources.js";
+import { findSources, pastForks } from "./recovery-sources.js";
 import type { PassphraseOptions } from "./rekey.js";
 import { type Rotation, rotate } from "./rotation.js";
 import { lostRecords } from "./status.js";
@@ -238,7 +238,7 @@ async function recoverFrom(part: HeldKeyPart, named: NamedFiles, options: Recove
   const opened = shares
     ? await unlockWithShares(part.keyring, shares)
     : unlockKeyring(part.keyring, GivenPassphrase.ifAny(options.passphrase));
-  const sources = await sourcesOf(await readKeyPart(part, opened), options);
+  const sources = await findSources(await readKeyPart(part, opened), options);
   // A backup came in between. Its data would lose records with the key part from before it.
   if (reachOf(sources) > sources.keys.size && isReplaced(part)) return recoverMemory(options);
   checkChoices(sources, options);

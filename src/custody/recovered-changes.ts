@@ -1,18 +1,18 @@
 // A change whose body a recovery lost still has its receipt. What that shows is sealed again, and doubt fails safe.
 
 import type { Entry } from "../ledger/entry.js";
+import { isoTime } from "../ledger/entry.js";
+import { append } from "../records/append.js";
 import { changeRecord } from "../records/change.js";
 import type { StoredRecord } from "../records/model.js";
-import { isoTime, type PartyState, type RecordState } from "../records/model.js";
+import { type PartyState, RESTORED_CONFIDENCE, type RecordState } from "../records/model.js";
 import { changeParty, loadParty } from "../records/parties.js";
 import { RECOVERY_MATTER } from "../records/precautions.js";
 import { intact } from "../records/salvage.js";
 import type { Gaps } from "../store/backup/restore.js";
 import type { Writer } from "../store/writer.js";
 
-const RESTORED_CONFIDENCE = 0.5;
-
-type Change = Extract<Entry, { type: "change" }>;
+type ChangeEntry = Extract<Entry, { type: "change" }>;
 
 /** Whether an entry came after all that can be read of a record or party. Each change seals the whole state. */
 const isNewest = (store: Writer, owner: number, seq: number) => seq > (store.projections.lastChange(owner) ?? owner);
@@ -27,7 +27,12 @@ function slashed({ id, state: { slashed_by = [] } }: StoredRecord): Partial<Reco
 }
 
 /** Keeps a value that was replaced, retracted or rejected from coming back, now or by a later restore or approval. */
-function statusFrom(store: Writer, record: StoredRecord, changes: Change[], successor?: string): Partial<RecordState> {
+function statusFrom(
+  store: Writer,
+  record: StoredRecord,
+  changes: ChangeEntry[],
+  successor?: string,
+): Partial<RecordState> {
   const { id, state } = record;
   const status = changes.findLast((change) => change.status)?.status ?? state.status;
   if (status === "active") {
@@ -51,21 +56,19 @@ function statusFrom(store: Writer, record: StoredRecord, changes: Change[], succ
 
 function restateRecords(store: Writer, lost: Entry[], changedLater: Set<string>): void {
   const successors = new Map<string, string>();
-  const changesOf = new Map<string, Change[]>([...changedLater].map((id) => [id, []]));
+  const changesOf = new Map<string, ChangeEntry[]>([...changedLater].map((id) => [id, []]));
   for (const entry of lost) {
     if ("supersedes" in entry && entry.supersedes) {
       successors.set(entry.supersedes, entry.type === "change" ? entry.record : entry.id);
     }
-    if (entry.type !== "change") continue;
-    if (!changesOf.has(entry.record)) changesOf.set(entry.record, []);
-    changesOf.get(entry.record)?.push(entry);
+    if (entry.type === "change") append(changesOf, entry.record, entry);
   }
   for (const [id, all] of changesOf) {
     // One that is damaged fails the check of the whole store, which follows.
     const record = intact(store, store.log.seqOf(id) ?? -1);
     if (!record) continue;
     const changes = all.filter(({ seq }) => isNewest(store, record.seq, seq));
-    const mayHaveHad = (...actions: Change["action"][]) =>
+    const mayHaveHad = (...actions: ChangeEntry["action"][]) =>
       changedLater.has(id) || changes.some(({ action }) => actions.includes(action));
     const patch = {
       ...statusFrom(store, record, changes, successors.get(id)),

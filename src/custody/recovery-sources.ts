@@ -8,7 +8,7 @@ import { findDataPart } from "../store/backup/data-part.js";
 import type { KeyPart } from "../store/backup/key-part.js";
 import type { Choices, Sources } from "../store/backup/plan.js";
 
-export async function sourcesOf(keys: KeyPart, options: { data?: string; anchors?: AnchorPlace }): Promise<Sources> {
+export async function findSources(keys: KeyPart, options: { data?: string; anchors?: AnchorPlace }): Promise<Sources> {
   const given = options.data === undefined ? undefined : expandPath(options.data);
   const data = given === undefined ? undefined : findDataPart(given, keys);
   let place = options.anchors;

@@ -4,7 +4,7 @@ import { id as idField, name, shortText } from "../../base/fields.js";
 import type { Json } from "../../base/json.js";
 import { parse } from "../../base/parse.js";
 import { isAboutNobodyElse } from "../records/about.js";
-import { invalidate, invalidateDerived } from "../records/change.js";
+import { detailOf, invalidate, invalidateDerived } from "../records/change.js";
 import type { Reading, Writing } from "../records/context.js";
 import { type Context, commit, read } from "../records/context.js";
 import { type ListOptions, listInput, listRecords, type Page } from "../records/list.js";
@@ -74,9 +74,9 @@ function rememberAbout(context: Writing, id: string, text: string, options: Reme
 function invalidateWithDerived(context: Writing, id: string, why: string | undefined): string[] {
   const { store } = context;
   const records = [ownersRecord(context, id)];
-  const reason = new Redactor(context).text(parse(shortText.optional(), why, "reason"));
+  const detail = detailOf(context, parse(shortText.optional(), why, "reason"));
   return [
-    ...invalidate(context, records, id, store.now(), reason === undefined ? undefined : { reason }),
+    ...invalidate(context, records, id, store.now(), detail),
     ...invalidateDerived(context, records, store.now(), new Set()),
   ];
 }

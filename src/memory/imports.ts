@@ -20,13 +20,6 @@ import { type UndoImportResult, undoImport } from "../records/transfer/import-un
 import { canSee } from "../records/visible.js";
 import type { Reader } from "../store/reader.js";
 
-export { MAX_LINKS, STATUSES } from "../ledger/entry.js";
-export { KINDS } from "../records/kinds.js";
-export { checkImported, type Link } from "../records/transfer/import-draft.js";
-export type { MemoryRecord } from "../records/view.js";
-export type { ExportDamage, ExportedRecord, ExportSelection, ImportedRecord, ImportOutcome, UndoImportResult };
-export { exportIncomplete };
-
 /** Names the import that holds a bridge's copies of one memory. */
 export const bridgedName = (system: string, scope: string, oldId: string) =>
   JSON.stringify(["memseal-bridge/1", system, scope, oldId]);

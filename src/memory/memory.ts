@@ -10,7 +10,7 @@ import { l3Operations } from "../l3/operations.js";
 import { type Access, requireAccess } from "../operations/access.js";
 import { libraryOnly } from "../operations/declare.js";
 import { type Entrance, type Methods, methodsOf } from "../operations/methods.js";
-import { recallOperations } from "../recall/operations.js";
+import { conflictOperations, recallOperations } from "../recall/operations.js";
 import { scopeFilter } from "../records/caller.js";
 import type { Caller, Context } from "../records/context.js";
 import { forgetOperations } from "../records/forget/operations.js";
@@ -35,6 +35,7 @@ const atomicOperations = {
 type MemoryOperations = typeof recallOperations &
   typeof recordOperations &
   typeof versionOperations &
+  typeof conflictOperations &
   typeof auditOperations &
   typeof sleepOperations &
   typeof forgetOperations &
@@ -50,6 +51,7 @@ export const memoryOperations: MemoryOperations = {
   ...recallOperations,
   ...recordOperations,
   ...versionOperations,
+  ...conflictOperations,
   ...auditOperations,
   ...sleepOperations,
   ...forgetOperations,

@@ -1,8 +1,9 @@
 import { stringify } from "csv-stringify/sync";
 import { badInput } from "../../base/error.js";
 import { splitLines } from "../../base/text.js";
-import { type ExportDamage, type ExportedRecord, type ExportSelection, exportIncomplete } from "../memory/imports.js";
 import type { Memory } from "../memory/memory.js";
+import type { ExportDamage, ExportedRecord, ExportSelection } from "../records/transfer/export.js";
+import { exportIncomplete } from "../records/transfer/export.js";
 import { shown } from "./fault.js";
 import { EXPORT_FORMAT } from "./formats/plain.js";
 import { EXPORT_FORMATS } from "./options.js";

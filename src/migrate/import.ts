@@ -1,8 +1,8 @@
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { MemsealError } from "../../base/error.js";
 import { parse } from "../../base/parse.js";
-import type { UndoImportResult } from "../memory/imports.js";
 import type { Memory } from "../memory/memory.js";
+import type { UndoImportResult } from "../records/transfer/import-undo.js";
 import type { Dropped } from "./dropped.js";
 import { fault, placeOf, shown } from "./fault.js";
 import type { FormatName } from "./formats/index.js";

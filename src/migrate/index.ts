@@ -1,4 +1,4 @@
-export type { UndoImportResult } from "../memory/imports.js";
+export type { UndoImportResult } from "../records/transfer/import-undo.js";
 export type { Dropped } from "./dropped.js";
 export { type ExportDocument, type ExportOptions, exportDocument, exportText } from "./export.js";
 export { type ImportOptions, type ImportReport, importFile, undoImport } from "./import.js";

@@ -1,4 +1,4 @@
-import type { Link } from "../memory/imports.js";
+import type { ImportLink } from "../records/transfer/import-draft.js";
 import type { FileRecord } from "./formats/format.js";
 
 /** One end of a link: a record's number in the file, or an id that the file uses. */
@@ -122,6 +122,6 @@ export class FileLinks {
 
 interface Placed<Item> {
   item: Item;
-  derivedFrom: Link[];
-  supersedes: Link | undefined;
+  derivedFrom: ImportLink[];
+  supersedes: ImportLink | undefined;
 }

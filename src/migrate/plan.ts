@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import type { ImportedRecord } from "../memory/imports.js";
+import type { ImportedRecord } from "../records/transfer/import-draft.js";
 import type { Dropped } from "./dropped.js";
 import { fault } from "./fault.js";
 import type { FormatName } from "./formats/index.js";

@@ -1,5 +1,5 @@
 import { badInput, MemsealError } from "../../base/error.js";
-import type { ImportedRecord } from "../memory/imports.js";
+import type { ImportedRecord } from "../records/transfer/import-draft.js";
 import { fault, shown } from "./fault.js";
 import type { FileRecord, RowPart } from "./formats/format.js";
 import { FORMAT_NAMES, FORMATS, type FormatName } from "./formats/index.js";

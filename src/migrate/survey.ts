@@ -1,5 +1,6 @@
 // The passes over a file that come before any write.
-import { checkImported, MAX_LINKS } from "../memory/imports.js";
+import { MAX_LINKS } from "../ledger/entry.js";
+import { checkImported } from "../records/transfer/import-draft.js";
 import { DroppedTally } from "./dropped.js";
 import { fault, shown } from "./fault.js";
 import { type FileRecord, NO_TEXT } from "./formats/format.js";

@@ -12,7 +12,7 @@ import { isSlashed } from "../records/slashed.js";
 import { draftOf, rememberInput } from "../records/write/draft.js";
 import { type WriteResult, writeRecord } from "../records/write/write.js";
 import { contentTerms, type Synonyms } from "../search/query.js";
-import { isWithin, type Reach } from "./field.js";
+import { isWithin, type SearchArea } from "./haystack.js";
 
 const ALIASES = "alias";
 
@@ -38,21 +38,19 @@ function aliasOf({ id, body: { meta, scope, subject } }: StoredRecord): Alias[] 
 export function addAlias(context: Writing, { from, to, ...rest }: z.output<typeof aliasInput>): WriteResult {
   if ([from, to].some((name) => contentTerms(name).length === 0)) throw badInput("Both names of an alias need a word.");
   const text = `${from} is also called ${to}`;
-  return writeRecord(
-    context,
-    draftOf(context, { ...rest, text, kind: "fact", collection: ALIASES, meta: { from, to } }),
-  );
+  const draft = draftOf(context, { ...rest, text, kind: "fact", collection: ALIASES, meta: { from, to } });
+  return writeRecord(context, draft);
 }
 
 export const listAliases = (context: Reading, scope: string | undefined): Alias[] =>
   [...selectRecords(context, { collection: ALIASES, scope, status: "active" })].flatMap(aliasOf);
 
 /** The aliases that a search may use. Only those of its scopes are opened. */
-export function synonymsFor({ store, index }: Reading, reach: Reach): Synonyms[] {
-  const terms = reach.scopes?.map((scope) => lookup.collectionInScope(scope, ALIASES)) ?? [lookup.collection(ALIASES)];
-  const seqs = terms.flatMap((term) => index.lookup(store, term)).filter((seq) => seq < reach.size);
-  const ofAliases = { ...reach, subject: undefined, collection: ALIASES };
-  return allIntact(store, seqs, reach.size)
+export function synonymsFor({ store, index }: Reading, area: SearchArea): Synonyms[] {
+  const terms = area.scopes?.map((scope) => lookup.collectionInScope(scope, ALIASES)) ?? [lookup.collection(ALIASES)];
+  const seqs = terms.flatMap((term) => index.lookup(store, term)).filter((seq) => seq < area.size);
+  const ofAliases = { ...area, subject: undefined, collection: ALIASES };
+  return allIntact(store, seqs, area.size)
     .filter((record) => isWithin(ofAliases, record.body) && isCurrent(record, store.now()) && !isSlashed(store, record))
     .flatMap(aliasOf)
     .map(({ from, to }) => [contentTerms(from), contentTerms(to)]);

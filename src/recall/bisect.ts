@@ -8,9 +8,8 @@ import { type MemoryRecord, viewOf } from "../records/view.js";
 import type { VisibleRecord } from "../records/visible.js";
 import { findRecord, unknownRecord } from "../records/visible.js";
 import { fold } from "../search/terms.js";
-import { isWithin, reachOf } from "./field.js";
+import { areaOf, isWithin } from "./haystack.js";
 import { recallInput } from "./input.js";
-import type { RulesIn } from "./rank.js";
 import { find, queryVector } from "./recall.js";
 
 /** How far down the expected record is looked for. */
@@ -43,11 +42,11 @@ export interface Bisection {
 function expectedRecord(context: Reading, request: Request): VisibleRecord {
   const byId = findRecord(context, request.expected);
   if (byId) return byId;
-  const reach = reachOf(context, request);
+  const area = areaOf(context, request);
   const words = fold(request.expected);
-  const scope = reach.scopes?.length === 1 ? reach.scopes[0] : undefined;
-  for (const record of selectRecords(context, { scope, subject: reach.subject, collection: reach.collection })) {
-    if (isWithin(reach, record.body) && fold(record.body.text).includes(words)) return record;
+  const scope = area.scopes?.length === 1 ? area.scopes[0] : undefined;
+  for (const record of selectRecords(context, { scope, subject: area.subject, collection: area.collection })) {
+    if (isWithin(area, record.body) && fold(record.body.text).includes(words)) return record;
   }
   throw unknownRecord(request.expected);
 }
@@ -78,7 +77,7 @@ async function minimal<Item>(items: Item[], suffices: (items: Item[]) => Promise
 }
 
 /** Nothing is written: each trial is a search that leaves some records out, as if they had never been there. */
-export async function bisect(context: Context, request: Request, rulesIn: RulesIn): Promise<Bisection> {
+export async function bisect(context: Context, request: Request): Promise<Bisection> {
   const { limit = 1 } = request;
   const expected = read(context, (reading) => expectedRecord(reading, request));
   const successors = read(context, (reading) => successorsOf(reading, expected));
@@ -90,7 +89,7 @@ export async function bisect(context: Context, request: Request, rulesIn: RulesI
     const without = new Set(removed.map(({ seq }) => seq));
     const isRevived = successors.length > 0 && successors.every(({ seq }) => without.has(seq));
     const revived = isRevived ? expected.seq : undefined;
-    const { ranked } = await find(context, request, rulesIn, { vector, without, revived, limit: depth }, warnings);
+    const { ranked } = await find(context, request, { vector, without, revived, limit: depth }, warnings);
     const place = ranked.slice(0, depth).findIndex(({ record }) => record.seq === expected.seq);
     return place < 0 ? undefined : ranked.slice(0, place).map(({ record }) => record);
   };
@@ -117,9 +116,7 @@ export async function bisect(context: Context, request: Request, rulesIn: RulesI
     suspects.push(...rivals);
   }
   // The oldest are cleared first, so that where any of several would do, the newest is blamed.
-  const culprits = await minimal(
-    suspects.sort((a, b) => a.seq - b.seq),
-    suffices,
-  );
+  suspects.sort((a, b) => a.seq - b.seq);
+  const culprits = await minimal(suspects, suffices);
   return report("displaced", culprits, await suffices(culprits));
 }

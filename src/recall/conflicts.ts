@@ -1,6 +1,6 @@
 import type { Calling } from "../records/context.js";
 import type { StoredRecord } from "../records/model.js";
-import { type Clash, claimOf, clashBetween, mayConflict } from "../records/versions/clash.js";
+import { type Clash, clashBetween, mayConflict, wordingOf } from "../records/versions/clash.js";
 
 /**
  * How far past the limit a hit's rivals are looked for. A text that differs by a number from this many others is one of
@@ -19,14 +19,14 @@ export async function conflictsAmong({ settings }: Calling, found: StoredRecord[
   const records = found
     .slice(0, incompatible ? MOST_ASKED : MOST_COMPARED)
     .filter(({ body }) => body.text.length <= MAX_CLAIM_LENGTH);
-  const claims = records.map((record) => ({ record, claim: claimOf(record.body.text) }));
+  const wordings = records.map((record) => ({ record, wording: wordingOf(record.body.text) }));
   const pairs: { ids: string[]; clash: Clash | true }[] = [];
   try {
-    for (const [place, left] of claims.entries()) {
-      for (const right of claims.slice(place + 1)) {
+    for (const [place, left] of wordings.entries()) {
+      for (const right of wordings.slice(place + 1)) {
         if (!mayConflict(left.record.body, right.record.body)) continue;
         const clash =
-          clashBetween(left.claim, right.claim) ??
+          clashBetween(left.wording, right.wording) ??
           (incompatible && (await incompatible(left.record.body.text, right.record.body.text)));
         if (clash) pairs.push({ ids: [left.record.id, right.record.id], clash });
       }

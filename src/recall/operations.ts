@@ -1,12 +1,11 @@
 import * as z from "zod";
 import { parse } from "../../base/parse.js";
 import { operation } from "../operations/declare.js";
-import type { Context } from "../records/context.js";
 import { type ScopeOptions, scopeInput } from "../records/inputs.js";
-import { rulesFor } from "../trust/recall-rules.js";
 import { addAlias, aliasInput, listAliases } from "./aliases.js";
 import { bisect, bisectInput } from "./bisect.js";
-import { type RecallOptions, type RecallRequest, recallInput } from "./input.js";
+import { checkConflict, conflictInput, contradictions, contradictionsInput } from "./contradictions.js";
+import { type RecallOptions, recallInput } from "./input.js";
 import { type CountTokens, contextInput, packContext } from "./pack.js";
 import { recall } from "./recall.js";
 import { type ReindexOptions, reindex } from "./reindex.js";
@@ -21,11 +20,6 @@ export interface ContextOptions extends Omit<z.input<typeof contextInput>, "quer
 const reindexInput = z.strictObject({
   limit: z.int().min(1).optional().describe("The most records to embed (default: all that lack a vector)"),
 });
-
-const search = (context: Context, request: RecallRequest) => recall(context, request, rulesFor(request));
-
-const pack = (context: Context, request: z.output<typeof contextInput>, countTokens?: CountTokens) =>
-  packContext(context, request, rulesFor(request), countTokens);
 
 export const recallOperations = {
   /** The records that best match a query, best first. */
@@ -45,7 +39,7 @@ export const recallOperations = {
       optional: ["limit", "subject", "scope", "asOf", "knownAt", "where", "influenceOnly"],
     },
     parameters: (query: string, options: RecallOptions = {}) => ({ ...options, query }),
-    run: async (context, request) => (await search(context, request)).hits,
+    run: async (context, request) => (await recall(context, request)).hits,
   }),
 
   /** As `recall`, with the reason when there are no hits, and a warning for each model that failed. */
@@ -57,7 +51,7 @@ export const recallOperations = {
     effect: "read",
     input: recallInput,
     parameters: (query: string, options: RecallOptions = {}) => ({ ...options, query }),
-    run: search,
+    run: recall,
   }),
 
   /** Packs the hits into a text for a prompt, with citations. A bare number is a budget in tokens. */
@@ -76,14 +70,14 @@ export const recallOperations = {
     },
     async run(context, request) {
       // A door that answers a model fences the whole reply.
-      const { fenced: _, ...packed } = await pack(context, request);
+      const { fenced: _, ...packed } = await packContext(context, request);
       return packed;
     },
     method:
       (context) =>
       (query: string, budget: number | ContextOptions = {}, options: ContextOptions = {}) => {
         const { countTokens, ...rest } = { ...(typeof budget === "number" ? { tokens: budget } : budget), ...options };
-        return pack(context, parse(contextInput, { ...rest, query }), countTokens);
+        return packContext(context, parse(contextInput, { ...rest, query }), countTokens);
       },
   }),
 
@@ -96,7 +90,7 @@ export const recallOperations = {
     effect: "read",
     input: bisectInput,
     parameters: (query: string, expected: string, options: BisectOptions = {}) => ({ ...options, query, expected }),
-    run: (context, request) => bisect(context, request, rulesFor(request)),
+    run: bisect,
   }),
 
   /** Mends a damaged index, and embeds the records that have no vector of the present model. */
@@ -135,5 +129,36 @@ export const recallOperations = {
     input: scopeInput,
     parameters: (options: ScopeOptions = {}) => options,
     read: (context, { scope }) => listAliases(context, scope),
+  }),
+};
+
+export const conflictOperations = {
+  /** The current records that a text would contradict. Nothing is written. */
+  checkConflict: operation({
+    name: "check_conflict",
+    summary: "List the records that a text would contradict, without writing it",
+    access: "anyone",
+    roles: ["agent"],
+    effect: "read",
+    input: conflictInput,
+    tool: {
+      set: "default",
+      description: "Before writing a statement, list the records that it would contradict.",
+      content: "text",
+    },
+    parameters: (text: string, options: Omit<z.input<typeof conflictInput>, "text"> = {}) => ({ ...options, text }),
+    run: checkConflict,
+  }),
+
+  /** Pairs of current records that contradict each other. */
+  contradictions: operation({
+    name: "contradictions",
+    summary: "List pairs of records that contradict each other",
+    access: "anyone",
+    roles: ["agent"],
+    effect: "read",
+    input: contradictionsInput,
+    parameters: (options: z.input<typeof contradictionsInput> = {}) => options,
+    run: contradictions,
   }),
 };

@@ -5,16 +5,18 @@ import { withoutUndefined } from "../../base/json.js";
 import { enclose } from "../guard/fence.js";
 import type { Calling, Context, Reading } from "../records/context.js";
 import { noteRecalled, read } from "../records/context.js";
+import { parentSeqs } from "../records/lineage.js";
 import { EPISODES, type StoredRecord } from "../records/model.js";
 import { allIntact } from "../records/salvage.js";
 import type { VisibleRecord } from "../records/visible.js";
 import { Redactor } from "../records/write/draft.js";
 import { CONFLICT_DEPTH, conflictsAmong } from "./conflicts.js";
-import { isWithin } from "./field.js";
+import { isWithin } from "./haystack.js";
 import { type RecallRequest, recallInput } from "./input.js";
-import type { RulesIn } from "./rank.js";
-import { type EmptyReason, eligibility, type Ranked, type Ranking, type RecallRules } from "./rank.js";
+import { type EmptyReason, eligibility, type Ranked, type Ranking } from "./rank.js";
 import { find, type Hit, hitOf, queryVector, stillKept } from "./recall.js";
+import type { RecallRules } from "./rules.js";
+import { rulesFor } from "./rules.js";
 
 const DEFAULT_TOKENS = 2000;
 const DEFAULT_CANDIDATES = 50;
@@ -81,22 +83,19 @@ function groupOf(id: string, conflicts: Map<string, string[]>): Set<string> {
   return group;
 }
 
-function sourcesOf(
+function originalsOf(
   context: Reading,
   request: RecallRequest,
-  { reach }: Ranking,
+  { area }: Ranking,
   summary: StoredRecord,
   rules: RecallRules,
 ): VisibleRecord[] {
   const { store } = context;
   const ifEligible = eligibility(context, request, rules);
-  const parents = store.projections
-    .parents(summary.seq)
-    .map(({ seq }) => seq)
-    .filter((seq) => seq < reach.size);
-  return allIntact(store, parents, reach.size).flatMap((record) => {
-    const collection = record.body.collection === EPISODES ? EPISODES : reach.collection;
-    if (!isWithin({ ...reach, collection }, record.body)) return [];
+  const parents = parentSeqs(store, summary.seq).filter((seq) => seq < area.size);
+  return allIntact(store, parents, area.size).flatMap((record) => {
+    const collection = record.body.collection === EPISODES ? EPISODES : area.collection;
+    if (!isWithin({ ...area, collection }, record.body)) return [];
     return ifEligible(record) ?? [];
   });
 }
@@ -104,31 +103,27 @@ function sourcesOf(
 export async function packContext(
   context: Context,
   request: z.output<typeof contextInput>,
-  rulesIn: RulesIn,
   countTokens = estimateTokens,
 ): Promise<PackedContext> {
   const { limit = DEFAULT_CANDIDATES, bytes = Infinity, expand } = request;
   const tokens = request.tokens ?? (request.bytes === undefined ? DEFAULT_TOKENS : Infinity);
   const warnings: string[] = [];
   const vector = await queryVector(context, request, warnings);
-  const found = await find(context, request, rulesIn, { vector, limit: limit + CONFLICT_DEPTH }, warnings);
+  const found = await find(context, request, { vector, limit: limit + CONFLICT_DEPTH }, warnings);
   const wanted = read(context, (reading) => {
-    const rules = rulesIn(reading);
-    const withSources = (hit: Ranked) => [
+    const rules = rulesFor(reading, request);
+    const withOriginals = (hit: Ranked) => [
       hit,
-      ...sourcesOf(reading, request, found, hit.record, rules).map((record) => ({ ...hit, record })),
+      ...originalsOf(reading, request, found, hit.record, rules).map((record) => ({ ...hit, record })),
     ];
     const best = found.ranked.slice(0, limit);
-    return expand ? best.flatMap(withSources) : best;
+    return expand ? best.flatMap(withOriginals) : best;
   });
   const pool = [...new Map([...wanted, ...found.ranked].map((hit) => [hit.record.id, hit])).values()];
-  const conflicts = await conflictsAmong(
-    context,
-    pool.map(({ record }) => record),
-    warnings,
-  );
+  const compared = pool.map(({ record }) => record);
+  const conflicts = await conflictsAmong(context, compared, warnings);
   const hits = read(context, (reading) => {
-    const rules = rulesIn(reading);
+    const rules = rulesFor(reading, request);
     return stillKept(reading, pool).map((hit) => hitOf(reading, request, found, hit, rules));
   });
 
@@ -144,9 +139,8 @@ export async function packContext(
     const numberOf = (id: string) => packed.length + 1 + group.findIndex((hit) => hit.id === id);
     const rivalsOf = ({ id }: Hit) =>
       group.filter((hit) => conflicts.get(id)?.includes(hit.id)).map((hit) => numberOf(hit.id));
-    const longer = [text || [], group.map((hit) => lineOf(context, hit, numberOf(hit.id), rivalsOf(hit)))]
-      .flat()
-      .join("\n");
+    const lines = group.map((hit) => lineOf(context, hit, numberOf(hit.id), rivalsOf(hit)));
+    const longer = (text ? [text, ...lines] : lines).join("\n");
     const isRepeat = group.every((hit) =>
       packed.some((other) => other.text === hit.text && other.subject === hit.subject),
     );
@@ -156,15 +150,12 @@ export async function packContext(
       text = longer;
       packed.push(...group);
     } else {
-      const reason = isRepeat ? "duplicate" : group.length > 1 ? "conflict_over_budget" : "over_budget";
-      for (const { id } of group) omitted.push({ id, reason });
+      const tooLong = group.length > 1 ? "conflict_over_budget" : "over_budget";
+      for (const { id } of group) omitted.push({ id, reason: isRepeat ? "duplicate" : tooLong });
     }
   }
 
-  noteRecalled(
-    context,
-    packed.map(({ id }) => id),
-  );
+  noteRecalled(context, packed);
   const abstained = packed.length === 0;
   return withoutUndefined({
     text,

@@ -12,11 +12,8 @@ export interface Boost {
 
 export function preferBoost({ prefer = [], preferCap = Infinity }: RecallRequest): Boost {
   const conditions = prefer.map(({ where, trust = 1 }) => ({ holds: compileWhere(where), factor: 1 + 3 * trust }));
-  const capped = (met: typeof conditions) =>
-    Math.min(
-      preferCap,
-      met.reduce((all, { factor }) => all * factor, 1),
-    );
+  const productOf = (met: typeof conditions) => met.reduce((all, { factor }) => all * factor, 1);
+  const capped = (met: typeof conditions) => Math.min(preferCap, productOf(met));
   return { of: (record) => capped(conditions.filter(({ holds }) => holds(record))), max: capped(conditions) };
 }
 

@@ -19,31 +19,22 @@ import type { VisibleRecord } from "../records/visible.js";
 import { isVisible } from "../records/visible.js";
 import { compileWhere } from "../records/where.js";
 import { bestFirst } from "../search/best-first.js";
-import type { Field } from "../search/corpus.js";
 import { DAY_MS } from "../search/document.js";
 import type { QueryVector } from "../search/meaning/meaning.js";
 import { countKnown } from "../search/meaning/vector-index.js";
 import { coverage, parseQuery, type Query } from "../search/query.js";
-import { match, type RelevanceParts, type Similarities, USUAL_WEIGHTS } from "../search/relevance.js";
+import { match, type RelevanceParts, USUAL_WEIGHTS } from "../search/relevance.js";
 import { synonymsFor } from "./aliases.js";
-import { fieldOf, isWithin, type Reach, reachOf } from "./field.js";
+import { areaOf, haystackOf, isWithin, type SearchArea } from "./haystack.js";
 import type { RecallRequest } from "./input.js";
 import { nearBoost, preferBoost } from "./preferences.js";
 
-/** What a higher room adds to a search. Each runs inside its transaction, on records that are otherwise eligible. */
-export interface RecallRules {
-  /** Applied before the limit. */
+export interface RankOptions {
+  limit: number;
+  /** Asked before the limit is applied, of records that are otherwise eligible. */
   eligible?: ((record: StoredRecord) => boolean) | undefined;
   /** Asked of events and states alone. */
   decaysAsFact?: ((record: StoredRecord) => boolean) | undefined;
-  /** Further fields for a hit. */
-  annotate?: ((record: StoredRecord) => object) | undefined;
-}
-
-export type RulesIn = (context: Reading) => RecallRules;
-
-export interface RankOptions extends RecallRules {
-  limit: number;
   vector?: QueryVector | undefined;
   /** Searches as if these records had never been written, and as if `revived` had not been replaced. */
   without?: ReadonlySet<number>;
@@ -72,7 +63,7 @@ export type EmptyReason =
 export interface Ranking {
   ranked: Ranked[];
   query: Query;
-  reach: Reach;
+  area: SearchArea;
   reason?: EmptyReason | undefined;
   /** How many of the records searched have no vector to compare with the query's. */
   unembedded?: number;
@@ -116,33 +107,26 @@ function precisionFault(
   if (minRelevance && relevanceOf(query, hit) < minRelevance) return "below_min_relevance";
 }
 
-function similaritiesTo(
-  { store, index }: Reading,
-  field: Field,
-  vector: QueryVector | undefined,
-): Similarities | undefined {
-  return vector && index.vectors.similarities(store, vector.model, vector.unit, field);
-}
-
 export function rank(context: Reading, request: RecallRequest, options: RankOptions): Ranking {
   const { store } = context;
-  const { limit, decaysAsFact } = options;
+  const { limit, vector, decaysAsFact } = options;
   const now = store.now();
-  const reach = reachOf(context, request);
+  const area = areaOf(context, request);
   const ifEligible = eligibility(context, request, options);
   const [prefer, near] = [preferBoost(request), nearBoost(request)];
 
-  const { field, changed } = fieldOf(context, reach, options.without);
-  const query = parseQuery(request.query, field, { now, synonyms: synonymsFor(context, reach), fuzzy: request.fuzzy });
-  if (query.asked.length === 0) return { ranked: [], query, reach, reason: "empty_query" };
-  if (request.nameGate && query.hasUnknownName) return { ranked: [], query, reach, reason: "unknown_name" };
-  const similarities = similaritiesTo(context, field, options.vector);
+  const { haystack, changed } = haystackOf(context, area, options.without);
+  const synonyms = synonymsFor(context, area);
+  const query = parseQuery(request.query, haystack, { now, synonyms, fuzzy: request.fuzzy });
+  if (query.asked.length === 0) return { ranked: [], query, area, reason: "empty_query" };
+  if (request.nameGate && query.hasUnknownName) return { ranked: [], query, area, reason: "unknown_name" };
+  const similarities = vector && context.index.vectors.similarities(store, vector.model, vector.unit, haystack);
   const weights = { ...USUAL_WEIGHTS, ...withoutUndefined(request.weights ?? {}) };
-  const { seqs, relevance, parts } = match(field, query, weights, similarities);
+  const { seqs, relevance, parts } = match(haystack, query, weights, similarities);
 
   // Opening a record is the dear step. So records are opened in order of the most that each could score, until the
   // next could not enter the hits.
-  const { traits, recordedSecond, validDay } = field.corpus;
+  const { traits, recordedSecond, validDay } = haystack.corpus;
   const lastDay = request.asOf ? Date.parse(request.asOf) / DAY_MS : Infinity;
   const bounds = new Float64Array(seqs.length);
   for (let index = 0; index < seqs.length; index++) {
@@ -159,8 +143,8 @@ export function rank(context: Reading, request: RecallRequest, options: RankOpti
   for (const index of bestFirst(bounds, seqs)) {
     const [seq, bound, last] = [seqs[index] as number, bounds[index] as number, ranked[limit - 1]];
     if (last && (bound < last.score || (bound === last.score && seq < last.record.seq))) break;
-    const opened = intact(store, seq, reach.size);
-    const record = opened && isWithin(reach, opened.body) && ifEligible(opened);
+    const opened = intact(store, seq, area.size);
+    const record = opened && isWithin(area, opened.body) && ifEligible(opened);
     if (!record) continue;
     const similarity = Math.max(0, similarities?.[seq] || 0);
     const fault = precisionFault(request, query, { record, similarity });
@@ -177,6 +161,6 @@ export function rank(context: Reading, request: RecallRequest, options: RankOpti
     ranked.splice(ranked.findLastIndex((other) => byRank(other, hit) < 0) + 1, 0, hit);
     ranked.length = Math.min(ranked.length, limit);
   }
-  const unembedded = similarities && field.count - countKnown(similarities);
-  return { ranked, query, reach, unembedded, reason: ranked.length === 0 ? reason : undefined };
+  const unembedded = similarities && haystack.count - countKnown(similarities);
+  return { ranked, query, area, unembedded, reason: ranked.length === 0 ? reason : undefined };
 }

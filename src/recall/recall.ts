@@ -5,14 +5,13 @@ import type { Context, Reading } from "../records/context.js";
 import { noteRecalled, read } from "../records/context.js";
 import type { Warrant } from "../records/gate-options.js";
 import { isGone, load } from "../records/load.js";
-import { type StoredRecord, statusAt, validFrom } from "../records/model.js";
+import { hasEnded, type StoredRecord, statusAt, validFrom } from "../records/model.js";
 import { type MemoryRecord, viewOf } from "../records/view.js";
 import { Redactor } from "../records/write/draft.js";
 import { coverage } from "../search/query.js";
 import { compacted } from "./compact.js";
 import { CONFLICT_DEPTH, conflictsAmong } from "./conflicts.js";
 import { DEFAULT_LIMIT, type RecallRequest } from "./input.js";
-import type { RulesIn } from "./rank.js";
 import {
   byRank,
   type EmptyReason,
@@ -20,10 +19,11 @@ import {
   type Ranked,
   type Ranking,
   type RankOptions,
-  type RecallRules,
   rank,
   relevanceOf,
 } from "./rank.js";
+import type { RecallRules } from "./rules.js";
+import { rulesFor } from "./rules.js";
 
 export interface Hit extends MemoryRecord {
   /** Orders the hits of one search. It means nothing across searches. */
@@ -71,11 +71,8 @@ async function rerank(
   const head = ranked.slice(0, context.meaning.rerankDepth);
   if (head.length < 2) return ranked;
   const query = new Redactor(context).text(request.query);
-  const scores = await context.meaning.rerank(
-    query,
-    head.map(({ record }) => record.body.text),
-    warnings,
-  );
+  const texts = head.map(({ record }) => record.body.text);
+  const scores = await context.meaning.rerank(query, texts, warnings);
   const rescored = ranked.map((hit, place) => {
     const factor = RERANK_RANGE ** ((request.weights?.rerank ?? 1) * (scores[place] ?? 0));
     return { ...hit, score: hit.score * factor, factors: { ...hit.factors, rerank: factor } };
@@ -94,14 +91,15 @@ function newestFirstAmongBest(ranked: Ranked[], epsilon: number): Ranked[] {
 export async function find(
   context: Context,
   request: RecallRequest,
-  rulesIn: RulesIn,
   options: RankOptions,
   warnings: string[],
 ): Promise<Ranking> {
   const { tieRecent, weights } = request;
   const rerankDepth = weights?.rerank === 0 ? 0 : context.meaning.rerankDepth;
   const limit = Math.max(options.limit + (tieRecent === undefined ? 0 : TIE_DEPTH), rerankDepth);
-  const ranking = read(context, (reading) => rank(reading, request, { ...rulesIn(reading), ...options, limit }));
+  const ranking = read(context, (reading) =>
+    rank(reading, request, { ...rulesFor(reading, request), ...options, limit }),
+  );
   if (ranking.unembedded) {
     warnings.push(
       `Records with no vector of this model: ${ranking.unembedded}. Only their words count until a reindex.`,
@@ -113,9 +111,8 @@ export async function find(
 
 function replacement({ store }: Reading, { seq }: StoredRecord): Pick<Hit, "replaced" | "replacedBy"> {
   const present = load(store, seq);
-  const status = present && statusAt(present, store.now());
-  if (status !== "superseded" && status !== "invalidated") return {};
-  return { replaced: true, replacedBy: present?.state.superseded_by ?? present?.state.invalidated_by };
+  if (!present || !hasEnded(statusAt(present, store.now()))) return {};
+  return { replaced: true, replacedBy: present.state.superseded_by ?? present.state.invalidated_by };
 }
 
 export function hitOf(
@@ -137,7 +134,7 @@ export function hitOf(
     ...((asOf ?? knownAt) && replacement(context, record)),
     compacted: text === record.body.text ? undefined : true,
     explain: explain ? { ...factors, matched: matched() } : undefined,
-    ...rules.annotate?.(record),
+    warrant: rules.warrant(record),
   });
 }
 
@@ -145,15 +142,15 @@ export function hitOf(
 export const stillKept = ({ store }: Reading, ranked: Ranked[]) =>
   ranked.filter(({ record }) => !isGone(store, record.seq));
 
-export async function recall(context: Context, request: RecallRequest, rulesIn: RulesIn): Promise<SearchResult> {
+export async function recall(context: Context, request: RecallRequest): Promise<SearchResult> {
   const { limit = DEFAULT_LIMIT } = request;
   const warnings: string[] = [];
   const vector = await queryVector(context, request, warnings);
-  const found = await find(context, request, rulesIn, { limit: limit + CONFLICT_DEPTH, vector }, warnings);
+  const found = await find(context, request, { limit: limit + CONFLICT_DEPTH, vector }, warnings);
   const compared = found.ranked.slice(0, limit + CONFLICT_DEPTH).map(({ record }) => record);
   const conflicts = await conflictsAmong(context, compared, warnings);
   const hits = read(context, (reading) => {
-    const rules = rulesIn(reading);
+    const rules = rulesFor(reading, request);
     return stillKept(reading, found.ranked)
       .slice(0, limit)
       .map((hit) =>
@@ -163,9 +160,6 @@ export async function recall(context: Context, request: RecallRequest, rulesIn: 
         }),
       );
   });
-  noteRecalled(
-    context,
-    hits.map(({ id }) => id),
-  );
+  noteRecalled(context, hits);
   return withoutUndefined({ hits, reason: hits.length > 0 ? undefined : (found.reason ?? "no_match"), warnings });
 }

@@ -1,7 +1,7 @@
 // Whom a record is about, for what is handed to one subject: a turn's context, or an export.
 
 import type { Reader } from "../store/reader.js";
-import { sourcesOf, subjectsOf } from "./lineage.js";
+import { parentSeqs, sourcesOf, subjectsOf } from "./lineage.js";
 import type { StoredRecord } from "./model.js";
 import { partyById } from "./parties.js";
 import { allIntact } from "./salvage.js";
@@ -25,19 +25,22 @@ function canTrace(
  */
 function areMereSources(store: Reader, start: StoredRecord, parties: string[]): boolean {
   const sources = new Set<string>();
-  const seqsOf = (id: string | undefined) => (id === undefined ? [] : [store.log.seqOf(id) ?? []].flat());
+  const seqsOf = (id: string | undefined) => {
+    const seq = id === undefined ? undefined : store.log.seqOf(id);
+    return seq === undefined ? [] : [seq];
+  };
   const above = new Set([start.seq]);
   for (const at of above) {
     for (const record of allIntact(store, [at])) {
       const { body, state } = record;
       if (body.parties?.subject?.some((id) => parties.includes(id))) return false;
-      const parentSeqs = store.projections.parents(at).map(({ seq }) => seq);
-      const [parents, corrected] = [allIntact(store, parentSeqs), allIntact(store, seqsOf(body.corrects))];
+      const linked = parentSeqs(store, at);
+      const [parents, corrected] = [allIntact(store, linked), allIntact(store, seqsOf(body.corrects))];
       const inherited = subjectsOf(record).filter((id) => parties.includes(id));
-      if (inherited.length > 0 && parents.length < parentSeqs.length) return false;
+      if (inherited.length > 0 && parents.length < linked.length) return false;
       if (!canTrace(record, inherited, parents, corrected)) return false;
       for (const id of corrected.flatMap(sourcesOf)) sources.add(id);
-      for (const next of [...parentSeqs, ...seqsOf(body.corrects), ...seqsOf(state.supersedes)]) above.add(next);
+      for (const next of [...linked, ...seqsOf(body.corrects), ...seqsOf(state.supersedes)]) above.add(next);
     }
   }
   return parties.every((id) => sources.has(id));

@@ -4,6 +4,9 @@ import type { Caller } from "./context.js";
 import { DEFAULT_SCOPE, EPISODES, HANDOFFS } from "./model.js";
 export const seesAll = ({ scope, agent }: Caller) => scope === undefined && agent === undefined;
 
+/** Without `within`, every scope counts. */
+export const isInScope = (within: string | undefined, scope: string) => within === undefined || scope === within;
+
 /** What agents' own operations read and write. Every other collection is the owner's, until the owner opens it. */
 const SHARED_COLLECTIONS = new Set([
   ...[EPISODES, "alias", HANDOFFS, "skill", "skill_trial", "entity", "relation"],

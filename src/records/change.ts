@@ -1,11 +1,13 @@
 import type { JsonObject } from "../../base/json.js";
 import type { ChangeAction, Links } from "../ledger/entry.js";
+import { isoTime } from "../ledger/entry.js";
 import type { Writer } from "../store/writer.js";
-import type { Reading, Writing } from "./context.js";
+import type { Calling, Reading, Writing } from "./context.js";
 import { reach } from "./lineage.js";
 import { loadAll } from "./load.js";
-import { EPISODES, isoTime, isRetired, type RecordState, type StoredRecord, statusAt, validTo } from "./model.js";
+import { EPISODES, isRetired, type RecordState, type StoredRecord, statusAt, validTo } from "./model.js";
 import { isVisible } from "./visible.js";
+import { Redactor } from "./write/draft.js";
 
 /** Logs one decision about a record. `record` must be fresh: its whole state is sealed again. */
 export function changeRecord<Changed extends StoredRecord>(
@@ -20,6 +22,10 @@ export function changeRecord<Changed extends StoredRecord>(
   store.appendSealed({ type: "change", record: record.id, action, status, ...links }, record.id, { state, detail });
   return { ...record, state };
 }
+
+/** A reason, as a change keeps it. */
+export const detailOf = (context: Calling, reason: string | undefined): JsonObject | undefined =>
+  reason === undefined ? undefined : { reason: new Redactor(context).text(reason) };
 
 /** What memseal keeps for itself: episodes, ratifications, task outcomes, links. */
 const isBookkeeping = ({ body }: StoredRecord) =>

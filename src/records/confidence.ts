@@ -1,14 +1,21 @@
 import { MemsealError } from "../../base/error.js";
+import { isoTime } from "../ledger/entry.js";
 import { changeRecord } from "./change.js";
 import type { Reading, Writing } from "./context.js";
-import { isoTime, type RecordState, rounded, STARTING_CONFIDENCE, type StoredRecord, statusAt } from "./model.js";
+import {
+  RESTORED_CONFIDENCE,
+  type RecordState,
+  rounded,
+  STARTING_CONFIDENCE,
+  type StoredRecord,
+  statusAt,
+} from "./model.js";
 import { anyProtected, isOwners, isPersonal } from "./review/protection.js";
 import { refuseUnreviewedChange } from "./review/rules.js";
 import type { VisibleRecord } from "./visible.js";
 
 const CONFIRM_STEP = 0.05;
 export const REFUTE_STEP = 0.3;
-const RESTORED_CONFIDENCE = 0.5;
 
 function requireStatus({ store }: Reading, record: StoredRecord, wanted: "active" | "archived"): void {
   const status = statusAt(record, store.now());

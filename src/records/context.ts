@@ -90,11 +90,11 @@ export type Writing = Context<Writer>;
 const MOST_SEEN_KEPT = 100_000;
 
 /** Notes what a recall served. */
-export function noteRecalled({ store, lastRecall, lastSeen }: Context, ids: string[]): void {
-  lastRecall.ids = ids;
+export function noteRecalled({ store, lastRecall, lastSeen }: Context, hits: { id: string }[]): void {
+  lastRecall.ids = hits.map(({ id }) => id);
   if (lastSeen.size > MOST_SEEN_KEPT) lastSeen.clear();
   const now = store.clock();
-  for (const id of ids) lastSeen.set(id, now);
+  for (const { id } of hits) lastSeen.set(id, now);
 }
 
 /** One read transaction. */

@@ -22,11 +22,12 @@ export function reach(start: Iterable<number>, step: (seq: number) => Iterable<n
   return found;
 }
 
+export const parentSeqs = (store: Reader, child: number) => store.projections.parents(child).map(({ seq }) => seq);
+
 /** Links outlive forgetting, so these walk through forgotten records and include them. */
 export const descendantsOf = (store: Reader, seqs: Iterable<number>) =>
   reach(seqs, (seq) => store.projections.children(seq));
-export const ancestorsOf = (store: Reader, seqs: Iterable<number>) =>
-  reach(seqs, (seq) => store.projections.parents(seq).map((parent) => parent.seq));
+export const ancestorsOf = (store: Reader, seqs: Iterable<number>) => reach(seqs, (seq) => parentSeqs(store, seq));
 
 export const subjectsOf = ({ body: { parties } }: StoredRecord) => [
   ...(parties?.subject ?? []),

@@ -95,9 +95,11 @@ export function* selectRecords(context: Reading, asked: Filter, onDamaged?: () =
   // The index's columns rule most records out, so that a rare kind or an early date opens few.
   const corpus = asOf === undefined && filter.kind === undefined ? undefined : index.corpus(store);
   for (const seq of candidates(context, filter)) {
-    if (seq >= (size ?? Infinity) || (corpus?.validDay[seq] ?? -Infinity) * DAY_MS > (asOf ?? Infinity)) continue;
+    if (size !== undefined && seq >= size) continue;
+    const validDay = corpus?.validDay[seq] ?? -Infinity;
+    if (asOf !== undefined && validDay * DAY_MS > asOf) continue;
     if (filter.kind !== undefined && !mayBeOfKind(corpus?.traits[seq] ?? 0, filter.kind)) continue;
-    const record = (onDamaged ? intact : load)(store, seq, size);
+    const record = onDamaged ? intact(store, seq, size) : load(store, seq, size);
     if (!record && !isGone(store, seq) && !store.projections.isLost(seq)) onDamaged?.();
     if (!record || !isVisible(store, caller, record) || record.body.collection !== filter.collection) continue;
     if (filter.status !== undefined && statusAt(record, timeOf(context, filter)) !== filter.status) continue;

@@ -10,6 +10,8 @@ export const ORIGINS = ["user", "agent", "external"] as const;
 export type Origin = (typeof ORIGINS)[number];
 export const STARTING_CONFIDENCE: Record<Origin, number> = { user: 1, agent: 0.8, external: 0.6 };
 
+export const RESTORED_CONFIDENCE = 0.5;
+
 export const DEFAULT_SCOPE = "global";
 /** The collection that sleep draws from. Forgetting a record takes the episodes that it came from. */
 export const EPISODES = "episode";
@@ -150,7 +152,6 @@ export interface Party {
 
 export const validFrom = ({ body }: Pick<StoredRecord, "body">) => Date.parse(body.valid_from ?? body.at);
 export const validTo = ({ state }: StoredRecord) => (state.valid_to ? Date.parse(state.valid_to) : Infinity);
-export { isoTime } from "../ledger/entry.js";
 
 export const isAdmitted = ({ state }: StoredRecord) => state.status !== "held" && state.status !== "rejected";
 
@@ -158,7 +159,7 @@ export const isAdmitted = ({ state }: StoredRecord) => state.status !== "held" &
 export const isRetired = ({ state }: { state: Pick<RecordState, "policy"> }) =>
   state.policy === "echo_guard" || state.policy === "objectless_guard";
 
-const hasEnded = (status: Status) => status === "superseded" || status === "invalidated";
+export const hasEnded = (status: Status | undefined) => status === "superseded" || status === "invalidated";
 
 /** A replacement that is valid from the future is logged at once, and takes effect when that time comes. */
 export function statusAt(record: StoredRecord, now: number): Status {

@@ -19,12 +19,13 @@ const secondOf = (time: number) => Math.floor(time / 1000);
 export const isFleeting = (kind: Kind) => kind === "event" || kind === "state";
 export const confirmedAt = ({ body, state }: StoredRecord) => Date.parse(state.confirmed_at ?? body.at);
 
+export const reliabilityOf = ({ good = 0, bad = 0 }: { good?: number; bad?: number }) => (good + 1) / (good + bad + 2);
+
 export function modulationOf(record: StoredRecord, now: number, kind = record.body.kind): Modulation {
-  const { good = 0, bad = 0, confidence } = record.state;
   return {
     importance: aroundHalf(hundredths(record.body.importance) / 100),
-    confidence: byConfidence(confidence),
-    reliability: aroundHalf((good + 1) / (good + bad + 2)),
+    confidence: byConfidence(record.state.confidence),
+    reliability: aroundHalf(reliabilityOf(record.state)),
     decay: byAge(kind, secondOf(now) - secondOf(confirmedAt(record))),
   };
 }

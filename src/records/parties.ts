@@ -3,13 +3,14 @@
 import { badInput } from "../../base/error.js";
 import type { JsonObject } from "../../base/json.js";
 import { randomId } from "../../keys/random.js";
+import { isoTime } from "../ledger/entry.js";
 import { MapCache } from "../store/caches.js";
 import type { Reader } from "../store/reader.js";
 import type { Writer } from "../store/writer.js";
-import { scopeFilter } from "./caller.js";
+import { isInScope, scopeFilter } from "./caller.js";
 import type { Reading, Writing } from "./context.js";
 import { lookup } from "./lookups.js";
-import { isoTime, type LegalHold, type Party, type PartyBody, type PartyState } from "./model.js";
+import type { LegalHold, Party, PartyBody, PartyState } from "./model.js";
 
 /** Stands in for whatever holds a change that does not open may have placed. */
 export const unreadableHold = (store: Reader, change: number): LegalHold => ({
@@ -46,7 +47,7 @@ export function partiesNamed({ store, index }: Reading, name: string, scope?: st
   return index
     .lookup(store, scope === undefined ? lookup.party(name) : lookup.partyInScope(scope, name))
     .flatMap((seq) => loadParty(store, seq) ?? [])
-    .filter((party) => party.name === name && (scope === undefined || party.scope === scope));
+    .filter((party) => party.name === name && isInScope(scope, party.scope));
 }
 
 /** The parties that a caller means by a name. In several scopes it may be several people, so the caller must choose. */

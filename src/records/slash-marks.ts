@@ -1,14 +1,9 @@
 // Puts a slash on records, or takes it off.
 
-import type { JsonObject } from "../../base/json.js";
-import { changeRecord, isReported } from "./change.js";
-import type { Reading, Writing } from "./context.js";
+import { changeRecord, detailOf, isReported } from "./change.js";
+import type { Writing } from "./context.js";
 import { descendantsOf } from "./lineage.js";
 import { loadAll } from "./load.js";
-import { Redactor } from "./write/draft.js";
-
-export const detailOf = (context: Reading, reason: string | undefined): JsonObject | undefined =>
-  reason === undefined ? undefined : { reason: new Redactor(context).text(reason) };
 
 /** Each descendant carries the mark itself, so that forgetting the slashed record does not clear them. */
 export function markRecords(
@@ -27,13 +22,11 @@ export function markRecords(
     const others = slashed_by.filter((id) => id !== root);
     const marks = slashed ? [...others, root] : others;
     const detail = record.id === root ? detailOf(context, reason) : undefined;
-    changeRecord(
-      store,
-      record,
-      slashed ? "slash" : "reinstate",
-      { slashed_by: marks.length > 0 ? marks : undefined, ...(settlesDoubt && { slashed_in_doubt: undefined }) },
-      { detail },
-    );
+    const patch = {
+      slashed_by: marks.length > 0 ? marks : undefined,
+      ...(settlesDoubt && { slashed_in_doubt: undefined }),
+    };
+    changeRecord(store, record, slashed ? "slash" : "reinstate", patch, { detail });
     return reported;
   });
 }

@@ -13,9 +13,11 @@ const slashedSources = () => new MapCache<string, boolean>();
 function isSlashedSource(store: Reader, id: string): boolean {
   const known = store.cached(slashedSources).at(store.size);
   // A party that does not open cannot be shown to be in good standing.
-  const slashed = known.get(id) ?? (partyById(store, id)?.state ?? { slashed: true }).slashed === true;
-  known.set(id, slashed);
-  return slashed;
+  if (!known.has(id)) {
+    const party = partyById(store, id);
+    known.set(id, !party || party.state.slashed === true);
+  }
+  return known.get(id) === true;
 }
 
 /** It, its source or anything that it rests on. A newest change that does not open may have been a slash. */

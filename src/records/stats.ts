@@ -1,4 +1,5 @@
 import type { Status } from "../ledger/entry.js";
+import { seesAll } from "./caller.js";
 import type { Reading } from "./context.js";
 import type { Kind } from "./kinds.js";
 import { selectRecords } from "./list.js";
@@ -30,8 +31,7 @@ export function statsOf(context: Reading, scope: string | undefined): Stats {
     for (const id of body.parties?.subject ?? []) subjects.add(id);
     for (const id of body.parties?.source ?? []) sources.add(id);
   }
-  const seesAll = caller.scope === undefined && caller.agent === undefined;
-  const log = seesAll
+  const log = seesAll(caller)
     ? { log: { entries: store.size, forgotten: store.projections.statusCounts().forgotten ?? 0 } }
     : {};
   return { ...stats, scopes: scopes.size, subjects: subjects.size, sources: sources.size, ...log };

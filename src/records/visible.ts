@@ -3,7 +3,7 @@
 import { badInput } from "../../base/error.js";
 import type { Reader } from "../store/reader.js";
 import { storeDamaged } from "../store/sqlite/database.js";
-import { isOpenTo, seesAll } from "./caller.js";
+import { isInScope, isOpenTo, seesAll } from "./caller.js";
 import type { Caller, Reading } from "./context.js";
 import { load, loadAll } from "./load.js";
 import type { StoredRecord } from "./model.js";
@@ -11,19 +11,19 @@ import { isAdmitted } from "./model.js";
 import { intact } from "./salvage.js";
 import { isSlashed } from "./slashed.js";
 
-declare const hasPassedGate: unique symbol;
+declare const wasFoundVisible: unique symbol;
 
-/** Only this file makes one, and `viewOf` takes nothing else. So the compiler finds a link that goes round the gate. */
-export type VisibleRecord = StoredRecord & { readonly [hasPassedGate]: true };
+/** Only `isVisible` makes one, and `viewOf` takes nothing else. So the compiler finds a link that goes round it. */
+export type VisibleRecord = StoredRecord & { readonly [wasFoundVisible]: true };
 
 /**
- * The one gate. The owner sees all within the scope that it is bound to. An agent sees nothing held, rejected or slashed,
- * nothing private to another, and no collection of the owner's.
+ * The owner sees all within the scope that it is bound to. An agent sees nothing held, rejected or slashed, nothing
+ * private to another, and no collection of the owner's.
  */
 export function isVisible(store: Reader, caller: Caller, record: StoredRecord): record is VisibleRecord {
   const { body } = record;
-  const { scope, agent } = caller;
-  if (scope !== undefined && body.scope !== scope) return false;
+  const { agent } = caller;
+  if (!isInScope(caller.scope, body.scope)) return false;
   if (agent === undefined) return true;
   const isShared = (!body.private || body.agent === agent) && isOpenTo(caller, body.collection);
   // The record may be as it stood at an earlier time, and have been sent back to review since.

@@ -11,10 +11,8 @@ export type Test = (record: MemoryRecord) => boolean;
 
 const TIMES = ["recordedAt", "lastConfirmedAt", "validFrom", "validTo"];
 const NAMES = ["scope", "subject", "source", "session", "agent", "collection", "key"];
-const OTHERS = "id text status kind origin confidence importance private object tags derivedFrom orphan policy".split(
-  " ",
-);
-export const FIELDS = new Set([...TIMES, ...NAMES, ...OTHERS]);
+const OTHERS = "id text status kind origin confidence importance private object tags derivedFrom orphan policy";
+export const FIELDS = new Set([...TIMES, ...NAMES, ...OTHERS.split(" ")]);
 
 const isObject = (value: unknown): value is JsonObject =>
   typeof value === "object" && value !== null && !Array.isArray(value);

@@ -89,7 +89,8 @@ export class Corpus {
   private link(seq: number, sessionHash: number): void {
     let session = this.sessionNumbers.get(sessionHash);
     if (session === undefined) {
-      session = this.lastTurns.push(0) - 1;
+      session = this.lastTurns.length;
+      this.lastTurns.push(0);
       this.sessionNumbers.set(sessionHash, session);
     }
     const before = this.lastTurns[session] as number;
@@ -132,7 +133,7 @@ export class Corpus {
 }
 
 /** The documents that one search may see. No other moves a score, so scores tell nothing of the rest. */
-export class Field {
+export class Haystack {
   readonly count: number;
   readonly meanLength: number;
 

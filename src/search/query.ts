@@ -1,10 +1,10 @@
-import type { Field, Occurrences } from "./corpus.js";
+import type { Haystack, Occurrences } from "./corpus.js";
 import { MONTHS, type Period, periodsIn } from "./dates.js";
 import { fold, type Term, termsOf } from "./terms.js";
 import { nameKey } from "./text-keys.js";
 
 export interface QueryTerm extends Term {
-  /** Its rarity in the field, lowered if it is only a guess at what was meant. */
+  /** Its rarity in the haystack, lowered if it is only a guess at what was meant. */
   weight: number;
   frequency: number;
   occurrences: Occurrences;
@@ -18,7 +18,7 @@ export interface Query {
   asked: QueryTerm[];
   /** Those of them that are written like names or identifiers. */
   names: QueryTerm[];
-  /** One of them is in no record of the field, as a word, a subject or a source. */
+  /** One of them is in no record of the haystack, as a word, a subject or a source. */
   hasUnknownName: boolean;
   periods: Period[];
 }
@@ -82,13 +82,13 @@ const mayBeMisspelt = ({ frequency, role, word }: QueryTerm) =>
   word.length <= FUZZY.maxLength &&
   !/\d/.test(word);
 
-export function parseQuery(text: string, field: Field, { now, synonyms = [], fuzzy }: QueryOptions): Query {
+export function parseQuery(text: string, haystack: Haystack, { now, synonyms = [], fuzzy }: QueryOptions): Query {
   const terms = new Map<number, QueryTerm>();
   const add = (term: Term, standsFor: number[], share = 1) => {
     if (terms.has(term.key)) return;
-    const occurrences = field.occurrences(term.key);
+    const occurrences = haystack.occurrences(term.key);
     const frequency = occurrences.seqs.length;
-    terms.set(term.key, { ...term, occurrences, frequency, standsFor, weight: share * field.rarity(frequency) });
+    terms.set(term.key, { ...term, occurrences, frequency, standsFor, weight: share * haystack.rarity(frequency) });
   };
 
   // Will, IT and US are stop words only in lower case.
@@ -118,7 +118,7 @@ export function parseQuery(text: string, field: Field, { now, synonyms = [], fuz
   const found = [...terms.values()].filter(({ frequency }) => frequency > 0);
   const names = asked.filter(({ key, role, word }) => role === "identifier" || (named.has(key) && !CALENDAR.has(word)));
   const isUnknown = ({ key, text }: Term) =>
-    !found.some(({ standsFor }) => standsFor.includes(key)) && field.occurrences(nameKey(text)).seqs.length === 0;
+    !found.some(({ standsFor }) => standsFor.includes(key)) && haystack.occurrences(nameKey(text)).seqs.length === 0;
   return {
     terms: found.sort((a, b) => a.frequency - b.frequency).slice(0, MAX_TERMS),
     asked,

@@ -1,4 +1,4 @@
-import { type Field, grown } from "./corpus.js";
+import { grown, type Haystack } from "./corpus.js";
 import { closeness } from "./dates.js";
 import type { Query, QueryTerm } from "./query.js";
 import { nameKey } from "./text-keys.js";
@@ -31,7 +31,7 @@ export interface Matches {
   parts(index: number): RelevanceParts;
 }
 
-/** Cosines to the query, by `seq`. NaN where a document has no vector, or lies outside the field. */
+/** Cosines to the query, by `seq`. NaN where a document has no vector, or lies outside the haystack. */
 export type Similarities = Float32Array;
 
 const K1 = 0.9;
@@ -77,8 +77,8 @@ const TRACE = 1e-12;
 
 const sessionShare = (count: number) => (SESSION.share * count) / (count + SESSION.halfAt);
 
-function scoreTerm(field: Field, { occurrences: { seqs, counts }, weight }: QueryTerm, weights: Weights): void {
-  const { corpus, member, meanLength } = field;
+function scoreTerm(haystack: Haystack, { occurrences: { seqs, counts }, weight }: QueryTerm, weights: Weights): void {
+  const { corpus, member, meanLength } = haystack;
   const { length, asks, session } = corpus;
   occurrences.reset(corpus.size);
   sessionOccurrences.reset(corpus.sessions);
@@ -98,12 +98,12 @@ function scoreTerm(field: Field, { occurrences: { seqs, counts }, weight }: Quer
     sessionOccurrences.add(session[seq] as number, count);
     const lent = amount * weights.neighbours;
     if (lent === 0) continue;
-    const next = field.after(seq);
-    const previous = field.before(seq);
+    const next = haystack.after(seq);
+    const previous = haystack.before(seq);
     lend(next, lent * (asks[seq] ? LENT.answer : LENT.next));
-    lend(field.after(next), lent * LENT.secondNext);
+    lend(haystack.after(next), lent * LENT.secondNext);
     lend(previous, lent * LENT.previous);
-    lend(field.before(previous), lent * LENT.secondPrevious);
+    lend(haystack.before(previous), lent * LENT.secondPrevious);
   }
   for (let index = 0; index < occurrences.count; index++) {
     const seq = occurrences.touched[index] as number;
@@ -117,9 +117,9 @@ function scoreTerm(field: Field, { occurrences: { seqs, counts }, weight }: Quer
 }
 
 /** A period counts like a word that is as rare as the records from it. */
-function dateScores(field: Field, { periods }: Query, weight: number): (seq: number) => number {
+function dateScores(haystack: Haystack, { periods }: Query, weight: number): (seq: number) => number {
   if (periods.length === 0 || weight === 0) return () => 0;
-  const { member, corpus } = field;
+  const { member, corpus } = haystack;
   const { validDay } = corpus;
   const byDay = new Map<number, number>();
   const near = (seq: number) => {
@@ -136,14 +136,18 @@ function dateScores(field: Field, { periods }: Query, weight: number): (seq: num
     frequency += share;
     if (findsAlone && share === 1 && words.values[seq] === 0) words.add(seq, TRACE);
   }
-  const full = weight * DATE_SHARE * field.rarity(frequency);
+  const full = weight * DATE_SHARE * haystack.rarity(frequency);
   return (seq) => full * near(seq);
 }
 
 /** Models differ in the range of their cosines, so each query's are stretched from its farthest to its closest. */
-function meaningScores(field: Field, cosines: Similarities | undefined, weights: Weights): (seq: number) => number {
+function meaningScores(
+  haystack: Haystack,
+  cosines: Similarities | undefined,
+  weights: Weights,
+): (seq: number) => number {
   if (!cosines || weights.meaning === 0) return () => 0;
-  const { member, corpus } = field;
+  const { member, corpus } = haystack;
   let best = 1;
   for (let index = 0; index < words.count; index++)
     best = Math.max(best, words.values[words.touched[index] as number] as number);
@@ -165,23 +169,23 @@ function meaningScores(field: Field, cosines: Similarities | undefined, weights:
   const { session } = corpus;
   const lent = Math.min(1, weights.neighbours * MEANING_FROM_NEIGHBOURS);
   const withNeighbours = (seq: number) =>
-    (1 - lent) * own(seq) + lent * Math.max(own(field.before(seq)), own(field.after(seq)));
+    (1 - lent) * own(seq) + lent * Math.max(own(haystack.before(seq)), own(haystack.after(seq)));
   return (seq) => weights.meaning * best * (session[seq] === 0 ? own(seq) : withNeighbours(seq));
 }
 
-/** Scores every document of the field that the query touches. Nothing is pruned, so the order is exact. */
-export function match(field: Field, query: Query, weights: Weights, similarities?: Similarities): Matches {
-  const { corpus } = field;
+/** Scores every document of the haystack that the query touches. Nothing is pruned, so the order is exact. */
+export function match(haystack: Haystack, query: Query, weights: Weights, similarities?: Similarities): Matches {
+  const { corpus } = haystack;
   words.reset(corpus.size);
   named.reset(corpus.size);
   sessions.reset(corpus.sessions);
-  for (const term of query.terms) scoreTerm(field, term, weights);
+  for (const term of query.terms) scoreTerm(haystack, term, weights);
   // The asked terms too, because a subject's name is often in no text.
   for (const { text } of new Set([...query.terms, ...query.asked])) {
-    for (const seq of field.occurrences(nameKey(text)).seqs) named.add(seq, 1);
+    for (const seq of haystack.occurrences(nameKey(text)).seqs) named.add(seq, 1);
   }
-  const date = dateScores(field, query, weights.date);
-  const meaning = meaningScores(field, similarities, weights);
+  const date = dateScores(haystack, query, weights.date);
+  const meaning = meaningScores(haystack, similarities, weights);
 
   const seqs = words.touched.slice(0, words.count);
   const relevance = new Float64Array(seqs.length);

@@ -37,7 +37,7 @@ export interface IndexProblem {
 }
 
 /** What `open` gives, or undefined if the segment does not open or parse. Other failures are not the index's. */
-export function unlessDamaged<T>(open: () => T): T | undefined {
+export function unlessSegmentDamaged<T>(open: () => T): T | undefined {
   try {
     return open();
   } catch (error) {
@@ -225,4 +225,4 @@ const stretchOf = (tail: Tail): Stretch => ({ first: tail.first, last: tail.end 
 const fits = ({ size }: Reader, { first, last }: SegmentInfo, end: number) =>
   first >= end && last >= first && last < size;
 
-const open = ({ terms }: Reader, { id }: SegmentInfo) => unlessDamaged(() => Segment.read(terms.open(id)));
+const open = ({ terms }: Reader, { id }: SegmentInfo) => unlessSegmentDamaged(() => Segment.read(terms.open(id)));

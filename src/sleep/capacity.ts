@@ -9,6 +9,7 @@ import { loadAll } from "../records/load.js";
 import type { StoredRecord } from "../records/model.js";
 import { confirmedAt } from "../records/modulation.js";
 import { asOwnerLeftIt, fallsWithParents, isOwners } from "../records/review/protection.js";
+import { DAY_MS } from "../search/document.js";
 
 const SAFE_SHARE = 0.3;
 
@@ -30,7 +31,7 @@ export interface Cohort {
 
 function valueAt(record: StoredRecord, now: number): number {
   const { importance, kind } = record.body;
-  const days = Math.max(0, now - confirmedAt(record)) / 86_400_000;
+  const days = Math.max(0, now - confirmedAt(record)) / DAY_MS;
   return importance * record.state.confidence * 2 ** (-days / HALF_LIFE_DAYS[kind]);
 }
 

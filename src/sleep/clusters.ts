@@ -1,13 +1,13 @@
 // Groups records by the words that they share. Pure.
 
 import { MAX_LINKS } from "../ledger/entry.js";
+import { append } from "../records/append.js";
 import type { StoredRecord } from "../records/model.js";
-import { type Claim, claimOf, clashBetween } from "../records/versions/clash.js";
-import { append } from "./append.js";
+import { clashBetween, type Wording, wordingOf } from "../records/versions/clash.js";
 
 export interface Member {
   record: StoredRecord;
-  claim: Claim;
+  wording: Wording;
   /** Its words and numbers. */
   terms: Set<string>;
 }
@@ -19,8 +19,8 @@ const GROUPS_BY_WORD = 50;
 const HUB = { leastMatches: 10, shareOfTopics: 0.2 };
 
 export function memberOf(record: StoredRecord): Member {
-  const claim = claimOf(record.body.text);
-  return { record, claim, terms: new Set([...claim.words, ...claim.numbers]) };
+  const wording = wordingOf(record.body.text);
+  return { record, wording, terms: new Set([...wording.words, ...wording.numbers]) };
 }
 
 function common(left: Member, right: Member): number {
@@ -49,7 +49,7 @@ export function groupsOf(members: Member[], threshold: number): Member[][] {
     for (const [group, count] of shared) {
       const [first] = group;
       if (count + unseen + 1 <= threshold * Math.sqrt(first.terms.size * member.terms.size)) continue;
-      if (group.length >= MAX_LINKS || first.claim.negated !== member.claim.negated) continue;
+      if (group.length >= MAX_LINKS || first.wording.negated !== member.wording.negated) continue;
       const similarity = cosine(first, member);
       if (similarity >= threshold && similarity > (best?.similarity ?? -1)) best = { group, similarity };
     }
@@ -66,7 +66,7 @@ export function groupsOf(members: Member[], threshold: number): Member[][] {
 
 /** Texts that contradict each other may be nearly equal, and are not duplicates. */
 export const withoutClashes = ([first, ...rest]: Member[]) =>
-  first ? [first, ...rest.filter(({ claim }) => !clashBetween(first.claim, claim))] : [];
+  first ? [first, ...rest.filter(({ wording }) => !clashBetween(first.wording, wording))] : [];
 
 /** Records that hold half the words of a fifth of all topics, and so turn up for nearly any query. */
 export function hubsOf(topics: Member[][]): Member[] {

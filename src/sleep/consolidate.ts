@@ -4,6 +4,7 @@ import * as z from "zod";
 import * as field from "../../base/fields.js";
 import { DEFAULT_LIMIT } from "../recall/input.js";
 import { rank } from "../recall/rank.js";
+import { append } from "../records/append.js";
 import type { Context, Reading, Writing } from "../records/context.js";
 import { commit, read } from "../records/context.js";
 import { selectRecords } from "../records/list.js";
@@ -11,10 +12,10 @@ import { loadAll } from "../records/load.js";
 import { isCurrent, ORIGINS, type StoredRecord } from "../records/model.js";
 import { isOwners } from "../records/review/protection.js";
 import { isSlashed } from "../records/slashed.js";
-import { claimOf } from "../records/versions/clash.js";
+import { wordingOf } from "../records/versions/clash.js";
 import { requireRecord } from "../records/visible.js";
 import { annotate } from "../records/write/annotations.js";
-import { append } from "./append.js";
+import { Gate } from "../trust/gate.js";
 import { groupsOf, hubsOf, type Member, memberOf, mostTypical, withoutClashes } from "./clusters.js";
 import { type ConsolidationReceipt, logReceipt, visibleStateHash } from "./receipts.js";
 import { summarised } from "./summary.js";
@@ -39,9 +40,6 @@ export const consolidateInput = z.strictObject({
   dryRun: z.boolean().optional().describe("Report, and change nothing"),
 });
 type Request = z.output<typeof consolidateInput>;
-
-/** Whether a record passes the gate. The trust room stands beside this one, so the facade hands it in. */
-export type Passes = (context: Reading, record: StoredRecord) => boolean;
 
 interface Output {
   role: "link" | "hub" | "summary";
@@ -94,7 +92,7 @@ function plan(context: Reading, { scope, similarity = 0.82, clusterSize = 15 }: 
 }
 
 function hasUnsourcedWords({ text, from }: Output): boolean {
-  const [said, sources] = [claimOf(text), from.map(({ body }) => claimOf(body.text))];
+  const [said, sources] = [wordingOf(text), from.map(({ body }) => wordingOf(body.text))];
   const known = new Set(sources.flatMap(({ words, numbers }) => [...words, ...numbers]));
   return (
     [...said.words, ...said.numbers].some((term) => !known.has(term)) ||
@@ -105,10 +103,8 @@ function hasUnsourcedWords({ text, from }: Output): boolean {
 /** The mean share of each query's good records that are among its hits. A record that is gone counts for neither side. */
 function coverage(context: Reading, queries: Request["queries"] = []): number | undefined {
   const shares = queries.flatMap(({ query, ids, limit = DEFAULT_LIMIT }) => {
-    const wanted = loadAll(
-      context.store,
-      ids.flatMap((id) => context.store.log.seqOf(id) ?? []),
-    );
+    const seqs = ids.flatMap((id) => context.store.log.seqOf(id) ?? []);
+    const wanted = loadAll(context.store, seqs);
     if (!wanted[0]) return [];
     const hits = rank(context, { query, scope: wanted[0].body.scope }, { limit }).ranked.map(({ record }) => record.id);
     return wanted.filter(({ id }) => hits.includes(id)).length / wanted.length;
@@ -118,48 +114,48 @@ function coverage(context: Reading, queries: Request["queries"] = []): number | 
 
 function add(context: Writing, { role, from, text }: Output): string | undefined {
   const bodies = from.map(({ body }) => body);
-  const summary = {
+  const confidence = Math.min(...from.map(({ state }) => state.confidence));
+  const fields = {
     subject: bodies[0]?.subject,
     kind: bodies[0]?.kind ?? "fact",
     origin: ORIGINS.findLast((origin) => bodies.some((body) => body.origin === origin)) ?? "external",
     // With no agent's name on it, it would pass for the owner's.
     agent: from.find((member) => !isOwners(member))?.body.agent,
     importance: Math.max(...bodies.map(({ importance }) => importance)),
-    confidence: Math.min(...from.map(({ state }) => state.confidence)),
   };
-  const { confidence, ...fields } = summary;
   const note = { text, made_by: "consolidation" as const, ...(role === "summary" ? fields : { collection: role }) };
   const { id, outcome } = annotate(context, from, note, role === "summary" ? { confidence } : undefined);
   return outcome === "duplicate" ? undefined : id;
 }
 
 /** A summary of many sources is corroborated by them, which is a rise if they themselves are not. */
-function raisesTrust(context: Writing, output: Output, passes: Passes): boolean {
-  if (output.role !== "summary" || output.from.every((record) => passes(context, record))) return false;
-  return context.store.rehearse(() => passes(context, requireRecord(context, add(context, output) ?? "")));
+function raisesTrust(context: Writing, output: Output): boolean {
+  const passes = (record: StoredRecord) => new Gate(context).passes(record);
+  if (output.role !== "summary" || output.from.every(passes)) return false;
+  return context.store.rehearse(() => passes(requireRecord(context, add(context, output) ?? "")));
 }
 
-function tryOut(context: Writing, request: Request, planned: Output[], passes: Passes): ConsolidationReceipt {
+function tryOut(context: Writing, request: Request, planned: Output[]): ConsolidationReceipt {
   const { store } = context;
-  const stands = ({ from }: Output) =>
-    loadAll(
-      store,
-      from.map(({ seq }) => seq),
-    ).filter((record) => isCurrent(record, store.now())).length === from.length;
-  const standing = planned.filter(stands);
-  const outputs = standing.filter((output) => !raisesTrust(context, output, passes));
+  const isStillCurrent = ({ seq }: StoredRecord) =>
+    loadAll(store, [seq]).some((record) => isCurrent(record, store.now()));
+  const standing = planned.filter(({ from }) => from.every(isStillCurrent));
+  const outputs = standing.filter((output) => !raisesTrust(context, output));
   const addAll = () =>
-    outputs.flatMap((output) => [add(context, output) ?? []].flat().map((id) => ({ role: output.role, id })));
+    outputs.flatMap((output) => {
+      const id = add(context, output);
+      return id === undefined ? [] : { role: output.role, id };
+    });
+  const coverageWithAll = () => {
+    addAll();
+    return coverage(context, request.queries);
+  };
 
   const coverageBefore = coverage(context, request.queries);
-  const coverageAfter =
-    coverageBefore === undefined ? undefined : store.rehearse(() => addAll() && coverage(context, request.queries));
-  const reasons = [
-    ...((coverageAfter ?? 0) < (coverageBefore ?? 0) ? (["coverage_fell"] as const) : []),
-    ...(outputs.some((output) => output.role === "summary" && hasUnsourcedWords(output))
-      ? (["unsourced_words"] as const)
-      : []),
-  ];
+  const coverageAfter = coverageBefore === undefined ? undefined : store.rehearse(coverageWithAll);
+  const reasons: ConsolidationReceipt["reasons"] = [];
+  if ((coverageAfter ?? 0) < (coverageBefore ?? 0)) reasons.push("coverage_fell");
+  if (outputs.some((output) => output.role === "summary" && hasUnsourcedWords(output))) reasons.push("unsourced_words");
   const stateBefore = visibleStateHash(context);
   const added = reasons.length === 0 ? addAll() : [];
   const ids = (role: Output["role"]) => added.flatMap((output) => (output.role === role ? output.id : []));
@@ -180,21 +176,16 @@ function tryOut(context: Writing, request: Request, planned: Output[], passes: P
 export async function consolidate(
   context: Context,
   request: Request,
-  passes: Passes,
 ): Promise<ConsolidationReceipt & { dryRun: boolean; warnings: string[] }> {
   const { dryRun = false } = request;
   const warnings = new Set<string>();
   const outputs = read(context, (reading) => plan(reading, request));
   for (const output of outputs.filter(({ role }) => role === "summary")) {
-    output.text =
-      (await summarised(
-        context,
-        output.from.map(({ body }) => body.text),
-        warnings,
-      )) ?? output.text;
+    const texts = output.from.map(({ body }) => body.text);
+    output.text = (await summarised(context, texts, warnings)) ?? output.text;
   }
   return {
-    ...(await commit(context, (writing) => tryOut(writing, request, outputs, passes), dryRun)),
+    ...(await commit(context, (writing) => tryOut(writing, request, outputs), dryRun)),
     dryRun,
     warnings: [...warnings],
   };

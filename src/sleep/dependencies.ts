@@ -10,17 +10,14 @@ import type { Reading, Writing } from "../records/context.js";
 import { ancestorsOf, descendantsOf } from "../records/lineage.js";
 import { selectRecords } from "../records/list.js";
 import { loadAll } from "../records/load.js";
-import { isCurrent, type StoredRecord, statusAt, validTo } from "../records/model.js";
-import { confirmedAt } from "../records/modulation.js";
-import { asOwnerLeftIt } from "../records/review/protection.js";
+import { isCurrent, type StoredRecord } from "../records/model.js";
 import type { VisibleRecord } from "../records/visible.js";
 import { findRecord, requireRecord } from "../records/visible.js";
-import { annotate, annotationsOf, isOwnersNote } from "../records/write/annotations.js";
+import { annotate, isOwnersNote } from "../records/write/annotations.js";
 import type { Reader } from "../store/reader.js";
 import type { Writer } from "../store/writer.js";
+import { TASK_OUTCOMES } from "../trust/co-use.js";
 import { likelyDependencies, type Reliance } from "./reliance.js";
-
-const TASK_OUTCOMES = "task_outcome";
 
 export const taskInput = z.strictObject({
   outcome: z.enum(["good", "bad"]).describe("How the task turned out: good or bad"),
@@ -103,21 +100,4 @@ export function rejectDependency(context: Writing, pair: Pair): VisibleRecord {
   const procedure = requireRecord(context, pair.procedure);
   const not_premises = [...new Set([...(procedure.state.not_premises ?? []), requireRecord(context, pair.premise).id])];
   return changeRecord(context.store, procedure, "dismiss", { not_premises });
-}
-
-const isConfirmedSince = (record: StoredRecord, time: number) =>
-  record.state.confirmed_at !== undefined && confirmedAt(record) >= time;
-
-/** Whether a procedure was used with something that has changed since it was last confirmed. */
-export function wasUsedWithChangedPremise(store: Reader, record: StoredRecord): boolean {
-  if (record.body.kind !== "procedure") return false;
-  const tasks = annotationsOf(store, record, TASK_OUTCOMES);
-  const coUsed = new Set(tasks.flatMap(({ seq }) => store.projections.parents(seq).map((parent) => parent.seq)));
-  return loadAll(store, coUsed).some(
-    (premise) =>
-      ["superseded", "invalidated"].includes(statusAt(premise, store.now())) &&
-      premise.body.kind !== "procedure" &&
-      !isConfirmedSince(asOwnerLeftIt(record), validTo(premise)) &&
-      !record.state.not_premises?.includes(premise.id),
-  );
 }

@@ -68,8 +68,9 @@ export function draw<Episode extends Candidate>(
 
   // The cap also holds over all episodes ever drawn. Otherwise it would only spread the same flood over more nights.
   const replayed = (items: typeof weighed) => items.filter(({ episode }) => episode.replays > 0).length;
-  let newcomers = sharpBeside(replayed(ordinary) + drawn.length - replayed(drawn)) - replayed(sharp);
-  drawn.push(...sharp.filter(({ episode }) => episode.replays > 0 || newcomers-- > 0).slice(0, sharpCount));
+  const roomForNew = sharpBeside(replayed(ordinary) + drawn.length - replayed(drawn)) - replayed(sharp);
+  const newcomers = new Set(sharp.filter(({ episode }) => episode.replays === 0).slice(0, Math.max(0, roomForNew)));
+  drawn.push(...sharp.filter((item) => item.episode.replays > 0 || newcomers.has(item)).slice(0, sharpCount));
 
   // (N·P)^−β over its largest value in the batch: N and the sum of the masses cancel.
   const beta = BETA.from + (1 - BETA.from) * Math.min(1, round / BETA.sleeps);

@@ -6,7 +6,6 @@ import { commit } from "../records/context.js";
 import { noInput, type ScopeOptions, scopeInput } from "../records/inputs.js";
 import { viewOf } from "../records/view.js";
 import { writeRecord } from "../records/write/write.js";
-import { Gate } from "../trust/gate.js";
 import { capacity, capacityInput, valueByCohort } from "./capacity.js";
 import { consolidate, consolidateInput } from "./consolidate.js";
 import {
@@ -104,7 +103,7 @@ export const sleepOperations = {
     effect: "write",
     input: consolidateInput,
     parameters: (options: z.input<typeof consolidateInput> = {}) => options,
-    run: (context, input) => consolidate(context, input, (reading, record) => new Gate(reading).passes(record)),
+    run: consolidate,
   }),
 
   /** The receipt of every consolidation, kept or not. */

@@ -2,7 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { MemsealError } from "../../base/error.js";
-import { canonicalJson } from "../ledger/entry.js";
+import { canonicalJson, isoTime } from "../ledger/entry.js";
 import { changeRecord } from "../records/change.js";
 import type { Reading, Writing } from "../records/context.js";
 import { loadAll } from "../records/load.js";
@@ -46,7 +46,7 @@ export function visibleStateHash({ store }: Reading): string {
 
 export function logReceipt(store: Writer, receipt: Facts): ConsolidationReceipt {
   const { id } = store.appendEvent("consolidation", { receipt });
-  return { id, at: new Date(store.now()).toISOString(), ...receipt };
+  return { id, at: isoTime(store.now()), ...receipt };
 }
 
 export function receiptsOf(store: Reader): (ConsolidationReceipt & { undone: boolean })[] {
@@ -77,11 +77,8 @@ export function undo(context: Writing, id: string | undefined): Undoing {
     (each) => !each.undone && added(each).length > 0 && (id ?? each.id) === each.id,
   );
   if (!receipt) throw new MemsealError("nothing_to_undo", "There is no such consolidation left to undo.");
-  const records = loadAll(
-    store,
-    added(receipt).flatMap((record) => store.log.seqOf(record) ?? []),
-  );
-  const archived = records
+  const seqs = added(receipt).flatMap((record) => store.log.seqOf(record) ?? []);
+  const archived = loadAll(store, seqs)
     .filter(({ state }) => state.status === "active" || (state.status === "invalidated" && !state.superseded_by))
     .map((record) => changeRecord(store, record, "archive", { status: "archived" }).id);
   store.appendEvent("undo", { receipt: receipt.id });

@@ -1,5 +1,5 @@
 // Which premises a procedure seems to rest on, from the records that successful tasks used together. Pure.
-import { append } from "./append.js";
+import { append } from "../records/append.js";
 
 export interface Reliance {
   procedure: string;

@@ -1,4 +1,4 @@
-// What one drawn episode becomes. Call inside a write.
+// What one drawn episode becomes.
 
 import { rank } from "../recall/rank.js";
 import { changeRecord } from "../records/change.js";
@@ -6,7 +6,7 @@ import type { Reading, Writing } from "../records/context.js";
 import type { RecordContent, StoredRecord } from "../records/model.js";
 import { isOwners } from "../records/review/protection.js";
 import { isSlashed } from "../records/slashed.js";
-import { type Claim, claimOf, clashBetween } from "../records/versions/clash.js";
+import { clashBetween, type Wording, wordingOf } from "../records/versions/clash.js";
 import type { Draft } from "../records/write/draft.js";
 import { writeRecord } from "../records/write/write.js";
 
@@ -23,7 +23,7 @@ export interface Replay {
 
 const CLOSEST = 5;
 
-const covers = (wider: Claim, narrower: Claim) =>
+const covers = (wider: Wording, narrower: Wording) =>
   wider.negated === narrower.negated &&
   [...narrower.words].every((word) => wider.words.has(word)) &&
   narrower.numbers.every((number) => wider.numbers.includes(number));
@@ -46,19 +46,21 @@ function relate(context: Reading, content: RecordContent): Replay {
   const request = { query: content.text.slice(0, 2000), scope: content.scope };
   const closest = rank(context, request, { limit: CLOSEST, eligible }).ranked.map(({ record }) => ({
     ...record,
-    claim: claimOf(record.body.text),
+    wording: wordingOf(record.body.text),
   }));
-  const claim = claimOf(content.text);
+  const wording = wordingOf(content.text);
   // The same words from another source are a witness, and are kept.
   const repeats = closest.filter(({ body }) => body.source === content.source && sameWords(body.text, content.text));
   // As in any write, the owner's words are not merged into an agent's record.
   const repeated = repeats.find((record) => content.agent !== undefined || isOwners(record));
   if (repeated) return { outcome: "duplicate", id: repeated.id };
-  const clashing = closest.find((other) => clashBetween(other.claim, claim));
+  const clashing = closest.find((other) => clashBetween(other.wording, wording));
   if (clashing) return { outcome: "contradiction", other: clashing.id };
   const refined = closest.find(
     (other) =>
-      2 * other.claim.words.size >= claim.words.size && covers(claim, other.claim) && !covers(other.claim, claim),
+      2 * other.wording.words.size >= wording.words.size &&
+      covers(wording, other.wording) &&
+      !covers(other.wording, wording),
   );
   return refined ? { outcome: "refinement", other: refined.id } : { outcome: "new" };
 }

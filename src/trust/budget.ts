@@ -68,9 +68,10 @@ export function spendIrreversible(context: Writing, input: z.output<typeof spend
   ];
   const accounts: Account[] = payers.map(({ account }) => account);
   const exhausted = accounts.filter(({ spent, limit }) => rounded(spent + amount) > limit);
-  for (const { account, charge } of exhausted.length === 0 ? payers : []) {
+  if (exhausted.length > 0) return { allowed: false, accounts, exhausted };
+  for (const { account, charge } of payers) {
     account.spent = rounded(account.spent + amount);
     charge(account.spent);
   }
-  return { allowed: exhausted.length === 0, accounts, exhausted };
+  return { allowed: true, accounts, exhausted };
 }

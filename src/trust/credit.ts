@@ -2,12 +2,14 @@
 
 import * as z from "zod";
 import * as field from "../../base/fields.js";
+import { isoTime } from "../ledger/entry.js";
 import { changeRecord } from "../records/change.js";
 import type { Reading, Writing } from "../records/context.js";
-import { isoTime, rounded, type StoredRecord } from "../records/model.js";
+import { rounded, type StoredRecord } from "../records/model.js";
+import { reliabilityOf } from "../records/modulation.js";
 import { changeParty } from "../records/parties.js";
 import { requireRecord } from "../records/visible.js";
-import { isEarned, reliabilityOf } from "./gate.js";
+import { isEarned } from "./gate.js";
 import { contributorsInScope } from "./sources.js";
 
 const outcomeField = z.enum(["good", "bad"]).describe("How things turned out: good or bad");

@@ -14,10 +14,6 @@ const WITNESSES_NEEDED = 2;
 const USUAL = { burstSeconds: 60, hops: 1 };
 
 export const isEarned = ({ state: { good = 0, bad = 0 } }: StoredRecord) => good > 0 && good >= bad;
-export const reliabilityOf = ({ good = 0, bad = 0 }: { good?: number; bad?: number }) => (good + 1) / (good + bad + 2);
-
-const chosen = (option: boolean | number | undefined, usual: number) =>
-  option === true ? usual : option === false ? undefined : option;
 
 function once<Key, Value>(cache: Map<Key, Value>, key: Key, make: () => Value): Value {
   if (!cache.has(key)) cache.set(key, make());
@@ -68,10 +64,11 @@ export class Gate {
 
   /** One record for each independent source that bears this one out. */
   witnesses(record: StoredRecord, possible = possibleWitnesses(this.context, record)): StoredRecord[] {
-    const seconds = chosen(this.options.burstSeconds, USUAL.burstSeconds);
+    const { burstSeconds = false } = this.options;
+    const seconds = burstSeconds === true ? USUAL.burstSeconds : burstSeconds;
     const counted = possible.filter((witness) => this.counts(record, witness));
     const independent = (witnesses: StoredRecord[]) =>
-      independentOf(this.context.store, record, witnesses, seconds === undefined ? undefined : seconds * 1000);
+      independentOf(this.context.store, record, witnesses, seconds === false ? undefined : seconds * 1000);
     const all = independent(counted);
     // One record that rests on two voices makes them one, so an agent could write the owner's witnesses away.
     const owners = counted.every(isOwners) ? all : independent(counted.filter(isOwners));

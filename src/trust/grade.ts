@@ -59,7 +59,8 @@ const ratificationsOf = (context: Reading, record: StoredRecord): Ratification[]
 
 export function ratify(context: Writing, { id, kind, by, lens }: z.output<typeof ratifyInput>): Ratification {
   const record = requireRecord(context, id);
-  const authors = [...contributors(context.store, [record]).map(({ name }) => name), record.body.agent ?? []].flat();
+  const authors = contributors(context.store, [record]).map(({ name }) => name);
+  if (record.body.agent !== undefined) authors.push(record.body.agent);
   const isRatifier = (name: string) => foldSource(name) === foldSource(by);
   if (authors.some(isRatifier))
     throw new MemsealError("self_ratification", "A record cannot be ratified by its own author or source.");
@@ -95,11 +96,8 @@ export function convergenceReport(context: Reading, gate: Gate, record: StoredRe
   const possible = possibleWitnesses(context, record);
   const witnesses = gate.witnesses(record, possible).length;
   const has = (...kinds: RatificationKind[]) => own.ratifications.some(({ kind }) => kinds.includes(kind));
-  const status = has("reproduction", "audit")
-    ? "adjudicated"
-    : witnesses > 0 || has("independent_witness")
-      ? "agreed"
-      : "unsupported";
+  const agreement = witnesses > 0 || has("independent_witness") ? "agreed" : "unsupported";
+  const status = has("reproduction", "audit") ? "adjudicated" : agreement;
   const report: Convergence = {
     ...own,
     status,

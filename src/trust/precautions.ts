@@ -19,7 +19,7 @@ function released({ legal_holds = [] }: State): Pick<State, "legal_holds"> {
   return { legal_holds: kept.length > 0 ? kept : undefined };
 }
 
-/** Lifts them all, and returns them. What the owner has placed or slashed since stays. Call inside a write. */
+/** Lifts them all, and returns them. What the owner has placed or slashed since stays. */
 export function releasePrecautions(context: Writing): Precaution[] {
   const { store } = context;
   const precautions = precautionsOf(store);

@@ -4,13 +4,13 @@ import * as z from "zod";
 import { badInput } from "../../base/error.js";
 import * as field from "../../base/fields.js";
 import { scopeFor } from "../records/caller.js";
-import { isReported } from "../records/change.js";
+import { detailOf, isReported } from "../records/change.js";
 import type { Reading, Writing } from "../records/context.js";
 import { withVersions } from "../records/forget/reach.js";
 import { isGone, load, loadAll } from "../records/load.js";
 import type { Party } from "../records/model.js";
 import { changeParty, ensureParty, partiesSelected } from "../records/parties.js";
-import { detailOf, markRecords } from "../records/slash-marks.js";
+import { markRecords } from "../records/slash-marks.js";
 import { findRecord, requireRecord, unknownRecord } from "../records/visible.js";
 import type { Reader } from "../store/reader.js";
 import { idsField } from "./credit.js";
@@ -39,14 +39,9 @@ function knownParties(context: Reading, source: string, target: Target): Party[]
 
 function markSource(context: Writing, parties: Party[], slashed: true | undefined, reason?: string): Slashing {
   const { store } = context;
+  const action = slashed ? "slash" : "reinstate";
   for (const party of parties.filter(({ state }) => state.slashed !== slashed || state.slashed_in_doubt)) {
-    changeParty(
-      store,
-      party,
-      slashed ? "slash" : "reinstate",
-      { slashed, slashed_in_doubt: undefined },
-      detailOf(context, reason),
-    );
+    changeParty(store, party, action, { slashed, slashed_in_doubt: undefined }, detailOf(context, reason));
   }
   const links = parties
     .flatMap(({ seq }) => store.projections.recordsOf(seq))
@@ -63,20 +58,13 @@ export function slash(context: Writing, target: Target): Slashing {
   checkOneTarget(target);
   const { source, ids = [], reason } = target;
   if (source === undefined) {
-    return {
-      records: [
-        ...new Set(ids.flatMap((id) => markRecords(context, id, [requireRecord(context, id).seq], true, reason))),
-      ],
-    };
+    const mark = (id: string) => markRecords(context, id, [requireRecord(context, id).seq], true, reason);
+    return { records: [...new Set(ids.flatMap(mark))] };
   }
   const known = partiesSelected(context, source, target);
   // A source can be slashed before it has written anything.
-  return markSource(
-    context,
-    known.length > 0 ? known : [ensureParty(context, source, scopeFor(context.caller, target.scope))],
-    true,
-    reason,
-  );
+  const parties = known.length > 0 ? known : [ensureParty(context, source, scopeFor(context.caller, target.scope))];
+  return markSource(context, parties, true, reason);
 }
 
 function* markedAfter(store: Reader, root: number, id: string): Generator<number> {
@@ -104,14 +92,8 @@ export function reinstate(context: Writing, target: Target): Slashing {
 /** Closes a source's case, and starts its drift afresh. A slash stays. */
 export function closeCase(context: Writing, target: z.output<typeof sourceInput>): { closed: number } {
   const open = knownParties(context, target.source, target).filter(({ state }) => state.case_since);
-  for (const party of open) {
-    changeParty(
-      context.store,
-      party,
-      "close_case",
-      { drift: 0, case_since: undefined },
-      detailOf(context, target.reason),
-    );
-  }
+  const detail = detailOf(context, target.reason);
+  const closed = { drift: 0, case_since: undefined };
+  for (const party of open) changeParty(context.store, party, "close_case", closed, detail);
   return { closed: open.length };
 }

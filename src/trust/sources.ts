@@ -1,7 +1,8 @@
 // Who stands behind a record.
 
+import { isInScope } from "../records/caller.js";
 import type { Reading } from "../records/context.js";
-import { sourcesOf } from "../records/lineage.js";
+import { parentSeqs, sourcesOf } from "../records/lineage.js";
 import type { Party, StoredRecord } from "../records/model.js";
 import { loadParty, partiesNamed, partyById } from "../records/parties.js";
 import { allIntact } from "../records/salvage.js";
@@ -31,7 +32,7 @@ export function contributors(store: Reader, records: StoredRecord[]): Party[] {
 
 /** Lineage can cross scopes, and a caller that is bound to one can neither learn of another's sources nor charge them. */
 export const contributorsInScope = ({ store, caller }: Reading, records: StoredRecord[]) =>
-  contributors(store, records).filter(({ scope }) => (caller.scope ?? scope) === scope);
+  contributors(store, records).filter(({ scope }) => isInScope(caller.scope, scope));
 
 /** The parties whose standing has ever changed. */
 export const partiesWithStanding = (store: Reader) =>
@@ -50,10 +51,7 @@ export function vouchedFor(context: Reading, scope: string, seeds: string[], hop
     const records = citing.flatMap((party) => allIntact(store, seqsBy(store, party)));
     // An agent can put any label on what it writes, and a ratification or a note is no citation.
     const citations = records.filter(({ body }) => !body.collection && (body.agent === undefined || body.attestation));
-    const cited = allIntact(
-      store,
-      new Set(citations.flatMap(({ seq }) => store.projections.parents(seq).map((parent) => parent.seq))),
-    );
+    const cited = allIntact(store, new Set(citations.flatMap(({ seq }) => parentSeqs(store, seq))));
     edge = [...new Set(cited.flatMap(({ body }) => body.source ?? []))].filter((name) => !vouched.has(name));
     for (const name of edge) vouched.add(name);
   }

@@ -1,13 +1,15 @@
 // What the owner reads about a record's or a source's standing.
 
 import { withoutUndefined } from "../../base/json.js";
+import { isInScope } from "../records/caller.js";
 import type { Reading } from "../records/context.js";
 import type { Warrant } from "../records/gate-options.js";
 import { loadAll } from "../records/load.js";
 import { type Party, rounded, type StoredRecord } from "../records/model.js";
+import { reliabilityOf } from "../records/modulation.js";
 import { loadParty } from "../records/parties.js";
 import type { Credited, Drift } from "./credit.js";
-import { type Gate, isEarned, reliabilityOf } from "./gate.js";
+import { type Gate, isEarned } from "./gate.js";
 import { partiesWithStanding, seqsBy } from "./sources.js";
 
 export interface RecordStanding extends Credited {
@@ -48,10 +50,8 @@ function sourceStanding({ store }: Reading, party: Party, changed: Set<number>):
   const { slashed = false, spent = 0, drift = 0, case_since } = party.state;
   const records = seqsBy(store, party);
   // Outcomes arrive as changes, so a record that never changed need not be opened.
-  const credited = loadAll(
-    store,
-    records.filter((seq) => changed.has(seq)),
-  );
+  const withChanges = records.filter((seq) => changed.has(seq));
+  const credited = loadAll(store, withChanges);
   const total = (outcome: "good" | "bad") =>
     rounded(credited.reduce((sum, { state }) => sum + (state[outcome] ?? 0), 0));
   const outcomes = { good: total("good"), bad: total("bad") };
@@ -68,20 +68,18 @@ function sourceStanding({ store }: Reading, party: Party, changed: Set<number>):
   });
 }
 
-const inScope = (scope: string | undefined) => (party: Party) => scope === undefined || party.scope === scope;
-
 /** Every source, in the order first seen. A party that is only ever a subject is left out. */
 export function sourceStandings(context: Reading, scope: string | undefined): SourceStanding[] {
   const parties = context.store.projections.parties().flatMap((seq) => loadParty(context.store, seq) ?? []);
   const changed = new Set(context.store.projections.changedSince(0));
   return parties
-    .filter(inScope(scope))
+    .filter((party) => isInScope(scope, party.scope))
     .map((party) => sourceStanding(context, party, changed))
     .filter(({ records, slashed, spent, drift }) => records > 0 || slashed || spent > 0 || drift > 0);
 }
 
 export function openCases(context: Reading, scope: string | undefined): SourceStanding[] {
-  const parties = partiesWithStanding(context.store).filter(inScope(scope));
+  const parties = partiesWithStanding(context.store).filter((party) => isInScope(scope, party.scope));
   const changed = new Set(context.store.projections.changedSince(0));
   return parties.filter(({ state }) => state.case_since).map((party) => sourceStanding(context, party, changed));
 }

@@ -4,8 +4,8 @@ import type { Reading } from "../records/context.js";
 import { linkedVersion } from "../records/load.js";
 import { lookup } from "../records/lookups.js";
 import { isCurrent, type StoredRecord } from "../records/model.js";
-import { allIntact, unlessDamaged } from "../records/salvage.js";
-import { claimOf } from "../records/versions/clash.js";
+import { allIntact, intact, unlessDamaged } from "../records/salvage.js";
+import { wordingOf } from "../records/versions/clash.js";
 import type { VisibleRecord } from "../records/visible.js";
 import { isVisible } from "../records/visible.js";
 import { valueIn } from "../records/write/placement.js";
@@ -37,11 +37,9 @@ export function possibleWitnesses({ store, index, caller }: Reading, record: Sto
   const repeats = new Set([...all.slice(0, MOST_REPEATS_READ), ...all.slice(-MOST_REPEATS_READ)]);
   // A premise that was inferred later says nothing about whether the record is true.
   const parents = store.projections.parents(record.seq).filter(({ id }) => !record.state.premises?.includes(id));
+  const parentRecords = parents.flatMap(({ seq }) => intact(store, seq) ?? []);
   const live = [
-    ...allIntact(
-      store,
-      parents.map(({ seq }) => seq),
-    ),
+    ...parentRecords,
     ...allIntact(store, repeats).filter(({ body }) => lookup.claim(body) === claim && body.collection === undefined),
   ].filter(
     (witness) => isCurrent(witness, store.now()) && (!witness.body.private || witness.body.agent === record.body.agent),
@@ -56,7 +54,7 @@ export function possibleWitnesses({ store, index, caller }: Reading, record: Sto
 export function coherenceOf(left: StoredRecord, right: StoredRecord): number {
   if (left.body.key !== undefined && left.body.key === right.body.key && valueIn(left.body) === valueIn(right.body))
     return 1;
-  const [one, other] = [claimOf(left.body.text).words, claimOf(right.body.text).words];
+  const [one, other] = [wordingOf(left.body.text).words, wordingOf(right.body.text).words];
   return [...one].filter((word) => other.has(word)).length / Math.max(1, Math.min(one.size, other.size));
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { claimOf, clashBetween } from "../../src/records/versions/clash.js";
+import { clashBetween, wordingOf } from "../../src/records/versions/clash.js";
 import { tempMemory } from "../support/memory.js";
 
 test.each([
@@ -16,7 +16,7 @@ test.each([
   ["Room 4 seats 10", "Room 5 seats 12", undefined],
   ["The port is not 80", "The port is 443", undefined],
 ])("%s / %s: %s", (left, right, clash) => {
-  expect([clashBetween(claimOf(left), claimOf(right)), clashBetween(claimOf(right), claimOf(left))]).toEqual([
+  expect([clashBetween(wordingOf(left), wordingOf(right)), clashBetween(wordingOf(right), wordingOf(left))]).toEqual([
     clash,
     clash,
   ]);

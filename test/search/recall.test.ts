@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { recall } from "../../src/recall/recall.js";
+
 import { partsOf } from "../../src/store/parts.js";
 import { everythingReadable, tempMemory } from "../support/memory.js";
 import { memoryOf, textsOf } from "./support.js";
@@ -114,18 +114,16 @@ describe("modulation", () => {
     expect(matched).toEqual(["ana", "build"]);
   });
 
-  test("a higher room's rules apply before the limit, and can slow an event's decay", async () => {
-    const { context, clock } = await memoryOf([
+  test("the rules of trust apply before the limit, and can slow an event's decay", async () => {
+    const { memory, clock } = await memoryOf([
       { text: "pump a", kind: "event" },
       ...Array.from({ length: 30 }, (_, n) => `pump n${n}`),
     ]);
+    const [event] = (await memory.list({ kind: "event" })).records;
+    await memory.trust.credit(event.id, "good", 0.001);
     clock.advanceDays(180);
-    const rules = {
-      eligible: ({ body }) => body.kind === "event",
-      decaysAsFact: () => true,
-      annotate: () => ({ warrant: "earned" }),
-    };
-    const { hits } = await recall(context, { query: "pump", limit: 1, explain: true }, () => rules);
+    expect(textsOf(await memory.recall("pump", { limit: 1 }))).not.toEqual(["pump a"]);
+    const hits = await memory.recall("pump", { limit: 1, explain: true, influenceOnly: true });
     expect(hits).toMatchObject([{ text: "pump a", warrant: "earned", explain: { decay: expect.closeTo(0.94) } }]);
   });
 

@@ -1,4 +1,4 @@
-import type { ImportedRecord } from "../../memory/imports.js";
+import type { ImportedRecord } from "../../records/transfer/import-draft.js";
 import type { Row } from "./row.js";
 
 /** A record as a file describes it. `name` and the links are the file's own ids. */

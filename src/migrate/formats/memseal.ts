@@ -1,5 +1,5 @@
 import { badInput } from "../../../base/error.js";
-import { STATUSES } from "../../memory/imports.js";
+import { STATUSES } from "../../ledger/entry.js";
 import { shown } from "../fault.js";
 import type { Format } from "./format.js";
 import { EXPORT_FORMAT, plain, rememberFields } from "./plain.js";

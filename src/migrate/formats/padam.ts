@@ -1,4 +1,4 @@
-import { KINDS } from "../../memory/imports.js";
+import { KINDS } from "../../records/kinds.js";
 import { type Format, foreign } from "./format.js";
 
 const KEPT_STATUSES = ["active", "superseded", "invalidated", "archived", "rejected"] as const;

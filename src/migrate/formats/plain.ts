@@ -1,5 +1,6 @@
 import { badInput } from "../../../base/error.js";
-import { type ImportedRecord, STATUSES } from "../../memory/imports.js";
+import { STATUSES } from "../../ledger/entry.js";
+import type { ImportedRecord } from "../../records/transfer/import-draft.js";
 import type { Format, RowPart } from "./format.js";
 import type { Row } from "./row.js";
 

@@ -1,13 +1,16 @@
 import * as z from "zod";
 import { badInput } from "../../../base/error.js";
 import * as field from "../../../base/fields.js";
+import { isoTime } from "../../ledger/entry.js";
+import { DAY_MS } from "../../search/document.js";
 import { fold } from "../../search/terms.js";
 import type { Body } from "../../store/bodies.js";
 import { STORE_OWNER } from "../../store/bodies.js";
 import { anyKeyPart } from "../../store/keys/key-parts.js";
+import { isInScope } from "../caller.js";
 import type { Reading } from "../context.js";
 import { type Context, commit, type Writing } from "../context.js";
-import { isoTime, isRetired, type StoredRecord } from "../model.js";
+import { isRetired, type StoredRecord } from "../model.js";
 import { loadParty, outlivesItsRecords } from "../parties.js";
 import { readable } from "../salvage.js";
 import type { NamedParty } from "../transfer/export.js";
@@ -159,7 +162,7 @@ function refuseNamesIn(requestId: string | undefined, names: string[]): void {
   }
 }
 
-/** Logs the request, destroys the keys and appends the tombstones. Call inside a write. */
+/** Logs the request, destroys the keys and appends the tombstones. */
 export function erase(
   context: Writing,
   reach: Reach,
@@ -169,7 +172,7 @@ export function erase(
   const { store, index } = context;
   const { projections } = store;
   const { requestId, ground, receivedAt, dryRun = false } = asked;
-  if (receivedAt !== undefined && receivedAt > isoTime(store.now() + 86_400_000))
+  if (receivedAt !== undefined && receivedAt > isoTime(store.now() + DAY_MS))
     throw badInput("receivedAt: is in the future.");
   const matched = reach.records.length + reach.parties.length > 0;
   const result = { erased: idsOf(context, reach.records), ...leftBy(context, reach), matched, dryRun };
@@ -196,7 +199,7 @@ export function erase(
   const namesKept = [...touched]
     .filter((seq) => isOwner && !gone.has(seq) && !projections.hasRecords(seq))
     .flatMap((seq) => loadParty(store, seq) ?? [])
-    .filter(({ scope }) => (context.caller.scope ?? scope) === scope)
+    .filter(({ scope }) => isInScope(context.caller.scope, scope))
     .map(({ name, scope }) => ({ name, scope }));
   const published = isOwner ? publishedOf(store, reach.records) : [];
   return {
@@ -239,10 +242,8 @@ export function forgetRecords(
     input.withVersions ?? (selector === "ids" && !readable(store, [seq]).some(neverStood));
   const reach = reachOfRecords(context, [...found], { withDerived: input.withDerived ?? false, takesVersions });
   // The owner's notes on a record go with it, and are not named to an agent.
-  const erased = idsOf(
-    context,
-    reach.records.filter((seq) => isCallers(context, seq)),
-  );
+  const named = reach.records.filter((seq) => isCallers(context, seq));
+  const erased = idsOf(context, named);
   const result = erase(context, reach, selector, input);
   requireChoices(result, input);
   return { ...result, erased, notFound: missing.map(({ id }) => id) };

@@ -7,7 +7,7 @@ import { fold } from "../../search/terms.js";
 import { lookupKey } from "../../search/text-keys.js";
 import type { StoreCache } from "../../store/caches.js";
 import type { Reader } from "../../store/reader.js";
-import { scopeFilter } from "../caller.js";
+import { isInScope, scopeFilter } from "../caller.js";
 import type { Reading } from "../context.js";
 import type { ChangeBody, Party, RecordBody } from "../model.js";
 import { loadParty } from "../parties.js";
@@ -58,12 +58,11 @@ export function mentionsOf(
   taken: Set<string>,
 ): { mentions: string[]; mentionedWith?: NamedParty[] } {
   const within = scopeFilter(caller, scope);
-  const isWithin = (its: string) => within === undefined || its === within;
   const hasName = finderOf(subject);
   const mentions = [];
   for (const { seq } of store.projections.records()) {
     for (const { id, body } of readable(store, [seq])) {
-      if (taken.has(id) || !isWithin(body.scope)) continue;
+      if (taken.has(id) || !isInScope(within, body.scope)) continue;
       if (hasName(wordsOfRecord(body)) || hasName(wordsOfChanges(store, seq))) mentions.push(id);
     }
   }
@@ -71,7 +70,8 @@ export function mentionsOf(
     .parties()
     .flatMap((seq) => loadParty(store, seq) ?? [])
     .filter(
-      ({ seq, name, scope }) => name !== subject && isWithin(scope) && hasName([name, ...wordsOfChanges(store, seq)]),
+      ({ seq, name, scope }) =>
+        name !== subject && isInScope(within, scope) && hasName([name, ...wordsOfChanges(store, seq)]),
     )
     .map(({ name, scope }) => ({ name, scope }));
   return { mentions, ...(mentionedWith.length > 0 && { mentionedWith }) };
@@ -120,10 +120,9 @@ export function lookAlikesOf(context: Reading, name: string, scope: string | und
     if (look !== wanted) continue;
     const party = loadParty(store, seq);
     if (!party) refuseIfNameless(context, seq);
-    else if ((caller.scope ?? party.scope) === party.scope && skeletonOf(party.name) === skeleton)
+    else if (isInScope(caller.scope, party.scope) && skeletonOf(party.name) === skeleton)
       alike.push({ name: party.name, scope: party.scope });
   }
-  const isInScope = (party: NamedParty) => (scope ?? party.scope) === party.scope;
-  const isMeant = (party: NamedParty) => party.name === name && isInScope(party);
-  return alike.some(isMeant) ? alike.filter((party) => isInScope(party) && !isMeant(party)) : alike;
+  const isMeant = (party: NamedParty) => party.name === name && isInScope(scope, party.scope);
+  return alike.some(isMeant) ? alike.filter((party) => isInScope(scope, party.scope) && !isMeant(party)) : alike;
 }

@@ -5,22 +5,15 @@ import { attempt } from "../../../base/attempt.js";
 import { badInput, MemsealError } from "../../../base/error.js";
 import * as field from "../../../base/fields.js";
 import { withoutUndefined } from "../../../base/json.js";
-import { type ChangeAction, STATUSES } from "../../ledger/entry.js";
+import { type ChangeAction, isoTime, STATUSES } from "../../ledger/entry.js";
 import type { Reader } from "../../store/reader.js";
 import type { Writer } from "../../store/writer.js";
+import { isInScope } from "../caller.js";
 import { changeRecord } from "../change.js";
 import type { Reading, Writing } from "../context.js";
 import { descendantsOf } from "../lineage.js";
 import { isGone } from "../load.js";
-import {
-  type ChangeBody,
-  isoTime,
-  type LegalHold,
-  type Party,
-  type RecordBody,
-  type RecordState,
-  type StoredRecord,
-} from "../model.js";
+import type { ChangeBody, LegalHold, Party, RecordBody, RecordState, StoredRecord } from "../model.js";
 import { changeParty, loadParty, partiesSelected, unreadableHold } from "../parties.js";
 import { readable } from "../salvage.js";
 import { canSee, isVisible, requireRecord } from "../visible.js";
@@ -46,9 +39,9 @@ export interface HoldInForce {
   records: number;
 }
 
-export type Holder = StoredRecord | Party;
-const isParty = (holder: Holder): holder is Party => "name" in holder;
-export const holdsOn = (holder: Holder | undefined) => holder?.state.legal_holds ?? [];
+export type Holdable = StoredRecord | Party;
+const isParty = (holder: Holdable): holder is Party => "name" in holder;
+export const holdsOn = (holder: Holdable | undefined) => holder?.state.legal_holds ?? [];
 
 /**
  * A changed record's state, for its holds and slashes. Its text is not needed, and a change that does not open lifts nothing: if its
@@ -100,7 +93,7 @@ function keptFor(store: Reader, parties: number[]): Set<number> {
   return new Set([...linked, ...descendantsOf(store, linked)].filter((seq) => !isGone(store, seq)));
 }
 
-function viewsOf(context: Reading, holder: Holder, holds = holdsOn(holder)): HoldInForce[] {
+function viewsOf(context: Reading, holder: Holdable, holds = holdsOn(holder)): HoldInForce[] {
   if (holds.length === 0) return [];
   const on = isParty(holder)
     ? {
@@ -112,7 +105,7 @@ function viewsOf(context: Reading, holder: Holder, holds = holdsOn(holder)): Hol
   return holds.map((hold) => withoutUndefined({ ...on, ...hold }));
 }
 
-function holdersOf(context: Reading, { id, subject, ...where }: HoldInput): Holder[] {
+function holdersOf(context: Reading, { id, subject, ...where }: HoldInput): Holdable[] {
   if (id !== undefined && subject === undefined) {
     return [heldRecord(context, context.store.log.seqOf(id) ?? -1) ?? requireRecord(context, id)];
   }
@@ -124,7 +117,7 @@ function holdersOf(context: Reading, { id, subject, ...where }: HoldInput): Hold
 
 export function setHolds(
   store: Writer,
-  holder: Holder,
+  holder: Holdable,
   action: "legal_hold" | "legal_release",
   holds: LegalHold[],
 ): void {
@@ -175,7 +168,7 @@ export function holdsInForce(context: Reading): HoldInForce[] {
   const holds: HoldInForce[] = [];
   for (const seq of projections.parties()) {
     const party = projections.lastChange(seq) === undefined ? undefined : loadParty(store, seq);
-    if (party && (caller.scope ?? party.scope) === party.scope) holds.push(...viewsOf(context, party));
+    if (party && isInScope(caller.scope, party.scope)) holds.push(...viewsOf(context, party));
   }
   for (const { seq } of projections.records()) {
     const record = projections.lastChange(seq) === undefined ? undefined : heldRecord(context, seq);

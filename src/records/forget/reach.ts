@@ -1,9 +1,9 @@
 // How far an erasure reaches. Nothing here changes the store.
 
 import type { Reader } from "../../store/reader.js";
-import { seesAll } from "../caller.js";
+import { isInScope, seesAll } from "../caller.js";
 import type { Reading } from "../context.js";
-import { reach } from "../lineage.js";
+import { parentSeqs, reach } from "../lineage.js";
 import { isGone } from "../load.js";
 import { hasLookup, lookup } from "../lookups.js";
 import { EPISODES, type Party, type StoredRecord } from "../model.js";
@@ -35,7 +35,7 @@ export const isCallers = ({ store, caller }: Reading, seq: number) =>
   seesAll(caller) ? !isGone(store, seq) : readable(store, [seq]).some((record) => isVisible(store, caller, record));
 
 /** The owner of a scope is told this much, or would answer a request as if it were done. An agent answers none. */
-export const anyElsewhere = (context: Reading, seqs: number[]) =>
+const anyElsewhere = (context: Reading, seqs: number[]) =>
   (context.caller.agent === undefined && seqs.some((seq) => !isCallers(context, seq))) || undefined;
 
 /** A record whose newest change is damaged still has its text, so an erasure must still find it. */
@@ -101,7 +101,8 @@ function copiesOf(context: Reading, seqs: Iterable<number>, hits?: Set<number>):
   // One text at a time, so that forgetting most of a large store does not hold it all in memory.
   const copies = new Set<number>();
   for (const seq of seqs) {
-    for (const { body } of copies.has(seq) ? [] : readable(context.store, [seq])) {
+    if (copies.has(seq)) continue;
+    for (const { body } of readable(context.store, [seq])) {
       for (const copy of readableWith(context, lookup.copies(body), hits)) copies.add(copy.seq);
     }
   }
@@ -134,24 +135,20 @@ export function reachOfRecords(context: Reading, seqs: number[], { withDerived, 
     if (!taken.has(seq) && readable(store, [seq]).some(isEpisode)) taken.add(seq);
   }
 
-  const parents = [...taken].flatMap((seq) => store.projections.parents(seq).map((parent) => parent.seq));
+  const parents = [...taken].flatMap((seq) => parentSeqs(store, seq));
   for (const episode of readable(store, inView(context, new Set(parents))).filter(isEpisode)) taken.add(episode.seq);
 
   const goesWithParent = (child: number) =>
     readable(store, [child]).some((record) => isMade(record) || isEpisode(record));
   const isMadeForScope = (record: StoredRecord) =>
-    isMade(record) && !record.body.private && (caller.scope ?? record.body.scope) === record.body.scope;
+    isMade(record) && !record.body.private && isInScope(caller.scope, record.body.scope);
   const mayTake = (seq: number) => isCallers(context, seq) || readable(store, [seq]).some(isMadeForScope);
   const allBelow = derivedOf(context, taken, new Set(seqs));
   const below = withDerived ? allBelow : reach(taken, (seq) => store.projections.children(seq).filter(goesWithParent));
   for (const made of below) if (mayTake(made)) taken.add(made);
 
   refuseIfDamageMayBelong(context, seqs, taken, hits);
-  const staying = (reached: Set<number>) =>
-    living(
-      store,
-      [...reached].filter((seq) => !taken.has(seq)),
-    );
+  const staying = (reached: Set<number>) => living(store, reached).filter((seq) => !taken.has(seq));
   const derived = staying(allBelow);
   return {
     records: living(store, taken),

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import * as field from "../../../base/fields.js";
+import { DAY_MS } from "../../search/document.js";
 import { scopeFilter } from "../caller.js";
 import type { Writing } from "../context.js";
 import { HALF_LIFE_DAYS } from "../kinds.js";
@@ -26,7 +27,7 @@ export interface RetentionResult extends ForgetResult {
   unstated: string[];
 }
 
-function standingOf(record: StoredRecord, now: number, cutoff: number): "due" | "unstated" | "kept" {
+function verdictOn(record: StoredRecord, now: number, cutoff: number): "due" | "unstated" | "kept" {
   const { kind, kind_stated, key, collection, at } = record.body;
   const { confirmed_at = at } = asOwnerLeftIt(record).state;
   const newest = Math.max(Date.parse(at), Date.parse(confirmed_at), validFrom(record));
@@ -51,16 +52,16 @@ export function applyRetention(
     const record = intact(store, seq);
     const known = record ?? lastReadable(store, seq);
     if (known && !isVisible(store, within, known)) continue;
-    const standing = record ? standingOf(record, now, now - days * 86_400_000) : "damaged";
-    if (standing !== "kept") found[standing].push(seq);
+    const verdict = record ? verdictOn(record, now, now - days * DAY_MS) : "damaged";
+    if (verdict !== "kept") found[verdict].push(seq);
   }
   const { due, unstated, damaged } = found;
   const held = new Set(heldAmong(store, [...due, ...damaged]));
   for (const seq of damaged) if (!held.has(seq)) throw mayBelong(context, seq);
   const taken = new Set(due.filter((seq) => !held.has(seq)));
   const stays = (seq: number) => !taken.has(seq) && !isGone(store, seq);
-  const isInScope = (seq: number) => caller.scope === undefined || intact(store, seq)?.body.scope === caller.scope;
-  const derived = [...descendantsOf(store, taken)].filter((seq) => stays(seq) && isInScope(seq)).sort((a, b) => a - b);
+  const mayName = (seq: number) => caller.scope === undefined || intact(store, seq)?.body.scope === caller.scope;
+  const derived = [...descendantsOf(store, taken)].filter((seq) => stays(seq) && mayName(seq)).sort((a, b) => a - b);
   const result = erase(context, { records: [...taken], derived, parties: [] }, "retention", {
     ...asked,
     ground: "retention",

@@ -2,6 +2,7 @@
 
 import type { PartyLinks } from "../../store/projections.js";
 import type { Reader } from "../../store/reader.js";
+import { append } from "../append.js";
 import { reach } from "../lineage.js";
 import { readable } from "../salvage.js";
 import { leaving, type SubjectReach } from "./subject.js";
@@ -20,10 +21,7 @@ function onlySourced(store: Reader, { records, reached }: SubjectReach): Set<num
     const { corrects, made_by } = record?.body ?? {};
     if (![...subject, ...inherited_subject].every(isSubject)) aboutOthers.add(seq);
     if (made_by !== undefined) made.add(seq);
-    if (corrects !== undefined) {
-      const corrected = store.log.seqOf(corrects) ?? -1;
-      corrections.set(corrected, [...(corrections.get(corrected) ?? []), seq]);
-    }
+    if (corrects !== undefined) append(corrections, store.log.seqOf(corrects) ?? -1, seq);
     if (inherited_subject.some(isSubject)) linked.add(seq);
     // A correction counts the sources of what it corrects among its subjects, and passes them on to copies and children.
     const isPassedOn =

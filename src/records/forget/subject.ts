@@ -3,7 +3,7 @@
 import { tablesMislead } from "../../store/check/erasure.js";
 import { PARTY_ROLES } from "../../store/projections.js";
 import type { Reader } from "../../store/reader.js";
-import { scopeFilter } from "../caller.js";
+import { isInScope, scopeFilter } from "../caller.js";
 import type { Reading } from "../context.js";
 import { descendantsOf } from "../lineage.js";
 import { lookup, sameWrites } from "../lookups.js";
@@ -33,14 +33,14 @@ function unlinked({ store, index }: Reading, name: string, scope: string | undef
     seqs = seqs.filter((seq) => inScope.has(seq));
   }
   return readable(store, seqs).filter(
-    ({ body }) => (body.subject === name || body.source === name) && (scope ?? body.scope) === body.scope,
+    ({ body }) => (body.subject === name || body.source === name) && isInScope(scope, body.scope),
   );
 }
 
-const partyIdsFor = (name: string, { body }: StoredRecord) => [
-  ...((body.subject === name && body.parties?.subject) || []),
-  ...((body.source === name && body.parties?.source) || []),
-];
+function partyIdsFor(name: string, { body }: StoredRecord): string[] {
+  const roles = (["subject", "source"] as const).filter((role) => body[role] === name);
+  return roles.flatMap((role) => body.parties?.[role] ?? []);
+}
 
 /** Opens every record, so it is kept for when the links are known to be short. */
 function* recordsSealing(store: Reader, parties: Set<string>): Generator<number> {
@@ -62,11 +62,7 @@ function writtenAlsoWithout(context: Reading, seqs: Iterable<number>, ids: Set<s
       const parentIds = store.projections.parents(seq).map(({ id }) => id);
       // An agent's word is not enough to tie another's record to a subject.
       const isOwn = (twin: StoredRecord) => body.agent === undefined || twin.body.agent === body.agent;
-      twins.push(
-        ...sameWrites(context, body, parentIds, readable)
-          .filter(isOwn)
-          .map((twin) => twin.seq),
-      );
+      for (const twin of sameWrites(context, body, parentIds, readable)) if (isOwn(twin)) twins.push(twin.seq);
     }
   }
   return twins;
@@ -96,10 +92,8 @@ export function reachOfSubject(context: Reading, selector: SubjectSelector): Sub
   }
   if (missed.length > 0) for (const seq of recordsSealing(store, ids)) linked.add(seq);
 
-  const twins = withCorrections(
-    context,
-    writtenAlsoWithout(context, linked, ids).filter((seq) => !linked.has(seq)),
-  );
+  const untied = writtenAlsoWithout(context, linked, ids).filter((seq) => !linked.has(seq));
+  const twins = withCorrections(context, untied);
   for (const seq of twins) linked.add(seq);
 
   const records = new Set([...linked, ...descendantsOf(store, linked)]);

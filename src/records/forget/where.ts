@@ -26,7 +26,10 @@ const TYPES = new Map(
 );
 
 const quoted = (value: unknown) => JSON.stringify(value).slice(0, 60);
-const typeOf = (value: unknown) => (Array.isArray(value) ? "list" : value === null ? "null" : typeof value);
+function typeOf(value: unknown): string {
+  if (value === null) return "null";
+  return Array.isArray(value) ? "list" : typeof value;
+}
 const isBlank = (value: Json) => value === null || (typeof value === "string" && fold(value).trim() === "");
 const itemsOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : [value]);
 const likenessOf = (value: unknown) => (/\p{L}/u.test(String(value)) ? skeletonOf(String(value)) : String(value));

@@ -3,7 +3,7 @@
 import { MemsealError } from "../../../base/error.js";
 import { changeRecord } from "../change.js";
 import type { Reading, Writing } from "../context.js";
-import { sourcesOf, subjectsOf } from "../lineage.js";
+import { parentSeqs, sourcesOf, subjectsOf } from "../lineage.js";
 import { loadAll } from "../load.js";
 import { type StoredRecord, statusAt, validFrom } from "../model.js";
 import type { VisibleRecord } from "../visible.js";
@@ -39,8 +39,7 @@ export function approve(context: Writing, id: string): WriteResult {
   if (corrected) requireCorrectable(context, corrected);
 
   const newcomer = { content: body, from: validFrom(record), corrected, isOwners: true };
-  const parents = store.projections.parents(record.seq);
-  const parentIds = parents.map((parent) => parent.id);
+  const parentIds = store.projections.parents(record.seq).map((parent) => parent.id);
   const duplicate = corrected
     ? undefined
     : findDuplicate(context, newcomer, parentIds, [...subjectsOf(record), ...sourcesOf(record)]);
@@ -59,16 +58,10 @@ export function approve(context: Writing, id: string): WriteResult {
   }
   const placement = place(context, newcomer);
   const { supersedes, policy } = placement.state;
-  changeRecord(
-    store,
-    record,
-    "approve",
-    { ...placement.state, held_for: undefined, vouched: true },
-    { links: { supersedes, policy } },
-  );
+  const admitted = { ...placement.state, held_for: undefined, vouched: true } as const;
+  changeRecord(store, record, "approve", admitted, { links: { supersedes, policy } });
   const invalidated = settle(context, placement, record);
-  const parentSeqs = parents.map(({ seq }) => seq);
-  endWithParents(context, record.seq, body, loadAll(store, parentSeqs));
+  endWithParents(context, record.seq, body, loadAll(store, parentSeqs(store, record.seq)));
   const outcome = outcomeOf(placement.state);
   return { id, outcome, policy, supersedes, ...sentToReview(placement), invalidated, redacted: [] };
 }

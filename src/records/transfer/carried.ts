@@ -3,9 +3,9 @@
 import { attempt } from "../../../base/attempt.js";
 import { withoutUndefined } from "../../../base/json.js";
 import type { Reader } from "../../store/reader.js";
-import { seesAll } from "../caller.js";
+import { isInScope, seesAll } from "../caller.js";
 import type { Reading, Writing } from "../context.js";
-import { type Holder, holdsOn, setHolds } from "../forget/legal-hold.js";
+import { type Holdable, holdsOn, setHolds } from "../forget/legal-hold.js";
 import { sourcesOf, subjectsOf } from "../lineage.js";
 import type { LegalHold, Party, PartyState, RecordState, StoredRecord } from "../model.js";
 import { changeParty, ensureParty, loadParty, partiesNamed, unreadableHold } from "../parties.js";
@@ -40,26 +40,30 @@ function markedParties({ store, caller }: Reading) {
   const unreadable = new Map<string, LegalHold>();
   for (const seq of attempt(() => store.projections.changedParties()) ?? []) {
     const party = attempt(() => loadParty(store, seq));
-    if (!party) attempt(() => unreadable.set(store.projections.partyId(seq) ?? "", unreadableHold(store, seq)));
-    else if ((caller.scope ?? party.scope) !== party.scope) continue;
-    else if (party.state.slashed || holdsOn(party).length > 0) marked.set(party.id, party);
+    if (!party) {
+      attempt(() => unreadable.set(store.projections.partyId(seq) ?? "", unreadableHold(store, seq)));
+      continue;
+    }
+    const isMarked = party.state.slashed || holdsOn(party).length > 0;
+    if (isMarked && isInScope(caller.scope, party.scope)) marked.set(party.id, party);
   }
   return { marked, unreadable };
 }
 
-/** For one export, of the scope `within` or of all: gives what each of its records carries. Call both inside a read. */
+/** For one export, of the scope `within` or of all: gives what each of its records carries. */
 export function carrier(context: Reading, within: string | undefined, isFromStart: boolean) {
   const { store } = context;
   const { marked, unreadable } = markedParties(context);
-  const isWithin = (scope: string | undefined) => scope !== undefined && scope === (within ?? scope);
+  const isWithin = (scope: string | undefined) => scope !== undefined && isInScope(within, scope);
   const hasRecord = ({ seq }: Party) =>
     attempt(() => store.projections.recordsOf(seq))?.some(({ record }) =>
       isWithin(lastReadable(store, record)?.body.scope),
     );
   const recordless = isFromStart ? [...marked.values()].filter((it) => isWithin(it.scope) && !hasRecord(it)) : [];
 
-  return (page: Reading, record: StoredRecord): Carried => {
-    const mayName = (id: string) => seesAll(page.caller) || attempt(() => canSee(page, page.store.log.seqOf(id) ?? -1));
+  return (reading: Reading, record: StoredRecord): Carried => {
+    const mayName = (id: string) =>
+      seesAll(reading.caller) || attempt(() => canSee(reading, reading.store.log.seqOf(id) ?? -1));
     const partyIds = [...new Set([...subjectsOf(record), ...sourcesOf(record)])];
     const parties = [...partyIds.flatMap((id) => marked.get(id) ?? []), ...recordless.splice(0)];
     const roots = (record.state.slashed_by ?? []).map((id) => (mayName(id) ? id : record.id));
@@ -74,12 +78,16 @@ export function carrier(context: Reading, within: string | undefined, isFromStar
 }
 
 /** Whether it is so now or ever was. What the owner has lifted here, an older file does not put back. */
-function hasBeen(store: Reader, holder: Holder, isSo: (state: Partial<RecordState & PartyState>) => unknown): boolean {
+function hasBeen(
+  store: Reader,
+  holder: Holdable,
+  isSo: (state: Partial<RecordState & PartyState>) => unknown,
+): boolean {
   const wasSoAt = (seq: number) => isSo(store.bodies.open<{ at: string; state: PartyState }>(seq)?.body.state ?? {});
   return Boolean(isSo(holder.state)) || [holder.seq, ...store.projections.changes(holder.seq)].some(wasSoAt);
 }
 
-function putHoldsBack(context: Writing, holder: Holder, carried: LegalHold[] = []): void {
+function putHoldsBack(context: Writing, holder: Holdable, carried: LegalHold[] = []): void {
   const { store } = context;
   const holds = [...holdsOn(holder)];
   for (const hold of carried) {
@@ -110,7 +118,7 @@ export function putBack(context: Writing, id: string, carried: Carried, isNew: b
   const { legalHolds, slashedBy, partyStandings = [] } = carried;
   for (const standing of partyStandings) {
     const { name, scope } = standing;
-    if ((context.caller.scope ?? scope) !== scope) continue;
+    if (!isInScope(context.caller.scope, scope)) continue;
     // A row that was here already must not bring back a name that has been forgotten since.
     if (isNew || partiesNamed(context, name, scope).length > 0) putStandingBack(context, standing);
   }

@@ -1,6 +1,6 @@
 // What an export for one subject holds, and which names an export may show.
 
-import { scopeFilter } from "../caller.js";
+import { isInScope, scopeFilter } from "../caller.js";
 import type { Reading } from "../context.js";
 import { reachOfSubject, type SubjectSelector } from "../forget/subject.js";
 import { descendantsOf } from "../lineage.js";
@@ -25,7 +25,7 @@ export function recordsOfSubject(context: Reading, selector: SubjectSelector): n
 }
 
 /** Whether a subject or source that a record inherits may be named. It is asked in each page's transaction. */
-export type Naming = (page: Reading, party: Party) => boolean;
+export type Naming = (reading: Reading, party: Party) => boolean;
 
 /**
  * Tells whether an export may name a party that a record inherits. For an agent, a record that it sees must bear the
@@ -37,15 +37,15 @@ export function nameGuard(context: Reading, onlyFor: string | undefined): Naming
   const theirs = named.filter((record) => isVisible(store, caller, record));
   const theirSources = new Set(theirs.flatMap(({ body }) => body.parties?.source ?? []));
   const known = new Map<string, boolean>();
-  const isOnVisibleRecord = (page: Reading, { seq }: Party) =>
-    page.store.projections
+  const isOnVisibleRecord = (reading: Reading, { seq }: Party) =>
+    reading.store.projections
       .recordsOf(seq)
-      .some(({ record, role }) => !role.startsWith("inherited") && canSee(page, record));
-  return (page, party) => {
-    if ((caller.scope ?? party.scope) !== party.scope) return false;
+      .some(({ record, role }) => !role.startsWith("inherited") && canSee(reading, record));
+  return (reading, party) => {
+    if (!isInScope(caller.scope, party.scope)) return false;
     if (onlyFor !== undefined && party.name !== onlyFor && !theirSources.has(party.id)) return false;
     if (caller.agent === undefined) return true;
-    if (!known.has(party.id)) known.set(party.id, isOnVisibleRecord(page, party));
+    if (!known.has(party.id)) known.set(party.id, isOnVisibleRecord(reading, party));
     return known.get(party.id) === true;
   };
 }

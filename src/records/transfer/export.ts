@@ -7,7 +7,7 @@ import { withoutUndefined } from "../../../base/json.js";
 import { expectedSize } from "../../store/salvage.js";
 import { storeDamaged } from "../../store/sqlite/database.js";
 import { isAboutNobodyElse } from "../about.js";
-import { scopeFilter } from "../caller.js";
+import { isInScope, scopeFilter } from "../caller.js";
 import type { Context, Reading } from "../context.js";
 import { read } from "../context.js";
 import { cautiousState } from "../forget/legal-hold.js";
@@ -111,8 +111,7 @@ function exportedAt(context: Reading, seq: number, now: number, plan: ExportPlan
   const { store, caller } = context;
   const { within, onlyFor, mayName, carry, damaged } = plan;
   const isWanted = (record: StoredRecord) =>
-    (within === undefined || record.body.scope === within) &&
-    (onlyFor === undefined || isAboutNobodyElse(store, record, onlyFor));
+    isInScope(within, record.body.scope) && (onlyFor === undefined || isAboutNobodyElse(store, record, onlyFor));
   if (!shouldOpen(store, seq)) return undefined;
   const whole = attempt(() => load(store, seq));
   if (whole) {

@@ -1,13 +1,14 @@
-// Writes one batch of an import, and the event that says so, inside one write transaction.
+// Writes one batch of an import, and the event that says so.
 
 import { MemsealError } from "../../../base/error.js";
 import { withoutUndefined } from "../../../base/json.js";
 import { canonicalJson } from "../../ledger/entry.js";
+import { isInScope } from "../caller.js";
 import { changeRecord } from "../change.js";
 import type { Reading, Writing } from "../context.js";
 import { canBeVersions, isGone } from "../load.js";
 import { duplicatesOf } from "../lookups.js";
-import { isCurrent, type RecordContent, type RecordState, type StoredRecord, validFrom } from "../model.js";
+import { hasEnded, isCurrent, type RecordContent, type RecordState, type StoredRecord, validFrom } from "../model.js";
 import { isOwners } from "../review/protection.js";
 import { canSee, findRecord, requireRecord } from "../visible.js";
 import type { Draft } from "../write/draft.js";
@@ -15,7 +16,7 @@ import { settle, versionsOf } from "../write/placement.js";
 import { writeRecord } from "../write/write.js";
 import { putBack } from "./carried.js";
 import type { NamedParty } from "./export.js";
-import { type ImportDraft, type Link, stateOf } from "./import-draft.js";
+import { type ImportDraft, type ImportLink, stateOf } from "./import-draft.js";
 import { type BatchEvent, ImportJournal, wentWithUndo } from "./import-journal.js";
 import { type FileRows, ImportRows, type RowHistory } from "./import-rows.js";
 
@@ -29,7 +30,6 @@ export interface ImportOutcome {
 }
 
 const FORGOTTEN: ImportOutcome = { outcome: "forgotten" };
-const hasEnded = (status: string | undefined) => status === "superseded" || status === "invalidated";
 
 function isForgotten({ store }: Reading, id: string): boolean {
   const seq = store.log.seqOf(id);
@@ -73,7 +73,7 @@ function withoutBadLinks(context: Reading, content: RecordContent, state: Partia
   });
 }
 
-type IdOf = (link: Link) => string | null | undefined;
+type IdOf = (link: ImportLink) => string | null | undefined;
 
 /** `id` is for the record, if one is written. */
 function writeOne(context: Writing, { record, draft }: ImportDraft, idOf: IdOf, id?: string): ImportOutcome {
@@ -98,7 +98,7 @@ function writeOne(context: Writing, { record, draft }: ImportDraft, idOf: IdOf, 
   const isAdmitted = status !== "held" && status !== "rejected";
   const replacedId = isAdmitted && record.supersedes !== undefined ? idOf(record.supersedes) : undefined;
   const replaces = versionNamed(context, content, replacedId);
-  const inScope = (parties: NamedParty[] = []) => parties.filter(({ scope }) => scope === (caller.scope ?? scope));
+  const inScope = (parties: NamedParty[] = []) => parties.filter(({ scope }) => isInScope(caller.scope, scope));
   const full = Object.assign({}, draft, {
     derivedFrom,
     id,
@@ -161,7 +161,7 @@ export function writeBatch(
   const run = journal.run(digest);
   if (first > run.done && !dryRun) throw new MemsealError("import_undone", "This import was undone while it ran.");
   const event: BatchEvent = { digest, first: Math.max(first, run.done), start: store.size, ids: [], bridged };
-  const idOf = (link: Link) => {
+  const idOf = (link: ImportLink) => {
     if (typeof link === "string") return link;
     return link < event.first ? journal.idAt(run, link) : event.ids[link - event.first];
   };

@@ -13,7 +13,7 @@ import type { RecordState } from "../model.js";
 import { type Draft, draftOf, draftWithHooks, Redactor, rememberInput } from "../write/draft.js";
 
 /** A link to the record at an earlier place in the same import, or to an id in the store. */
-export type Link = number | string;
+export type ImportLink = number | string;
 
 const link = z.union([z.int().min(0), field.anyId]);
 const parties = z.array(z.object({ name: field.name, scope: field.name })).max(10_000);

@@ -59,7 +59,7 @@ export class ImportRows {
   private readonly matches: { id: string; record: string }[] = [];
   private importEvents: number[] | undefined;
 
-  /** For one batch, inside its transaction. */
+  /** For one batch. */
   constructor(
     private readonly store: Writer,
     private readonly source: FileRows,

@@ -3,6 +3,7 @@
 import { badInput, MemsealError } from "../../../base/error.js";
 import type { Reader } from "../../store/reader.js";
 import type { Writer } from "../../store/writer.js";
+import { append } from "../append.js";
 import { changeRecord } from "../change.js";
 import type { Reading, Writing } from "../context.js";
 import { erase, type ForgetResult } from "../forget/forget.js";
@@ -29,7 +30,7 @@ function endedOutside(store: Reader, batches: Batch[], written: Set<number>): Ma
       const record =
         entry.type === "change" && !OUTLASTS_UNDO.has(entry.action) ? store.log.seqOf(entry.record) : undefined;
       if (record === undefined || written.has(record) || isGone(store, record)) continue;
-      ended.set(record, [...(ended.get(record) ?? []), seq]);
+      append(ended, record, seq);
     }
   }
   return ended;
@@ -52,7 +53,9 @@ function builtOn(store: Reader, written: Set<number>, ended: Map<number, number[
   const [first = store.size] = written;
   for (const seq of store.projections.unadmittedRecords()) {
     const [record] = readable(store, [seq]);
-    if (record ? written.has(seqOf(record.body.corrects)) : seq > first && isDamaged(seq)) built.add(seq);
+    const correctsPart = record !== undefined && written.has(seqOf(record.body.corrects));
+    const mayCorrectPart = record === undefined && seq > first && isDamaged(seq);
+    if (correctsPart || mayCorrectPart) built.add(seq);
   }
   for (const [record, changes] of ended) {
     if (store.projections.changes(record).some((seq) => seq > (changes[0] ?? 0) && !changes.includes(seq)))
@@ -90,7 +93,7 @@ function restore(store: Writer, seq: number, size: number): string[] {
   return [changeRecord(store, record, "restore", { ...cleared, ...before.state }).id];
 }
 
-/** Call inside a write. Without a digest it takes the newest import. */
+/** Without a digest it takes the newest import. */
 export function undoImport(context: Writing, asked: string | undefined, dryRun?: boolean): UndoImportResult {
   const { store } = context;
   const journal = new ImportJournal(store);

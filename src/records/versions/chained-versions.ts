@@ -2,6 +2,7 @@
 
 import { attempt } from "../../../base/attempt.js";
 import type { Reader } from "../../store/reader.js";
+import { append } from "../append.js";
 import { reach } from "../lineage.js";
 import { canBeVersions, isGone } from "../load.js";
 import type { StoredRecord } from "../model.js";
@@ -10,13 +11,12 @@ import { readable } from "../salvage.js";
 /** Each pair of a version and the one that it superseded, both ways round. It reads the whole log. */
 function supersessions(store: Reader): Map<string, string[]> {
   const linked = new Map<string, string[]>();
-  const link = (from: string, to: string) => linked.set(from, [...(linked.get(from) ?? []), to]);
   for (const { seq, json } of store.log.rows()) {
     const entry = json.includes('"supersedes"') ? attempt(() => store.log.entry(seq)) : undefined;
     if (!entry || !("supersedes" in entry) || !entry.supersedes) continue;
     const successor = entry.type === "change" ? entry.record : entry.id;
-    link(successor, entry.supersedes);
-    link(entry.supersedes, successor);
+    append(linked, successor, entry.supersedes);
+    append(linked, entry.supersedes, successor);
   }
   return linked;
 }

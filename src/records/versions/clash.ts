@@ -18,13 +18,13 @@ export const mayConflict = (left: RecordContent, right: RecordContent) =>
   (left.subject === right.subject || left.subject === undefined || right.subject === undefined);
 
 /** A text, taken apart once so that it can be compared many times. */
-export interface Claim {
+export interface Wording {
   words: Set<string>;
   numbers: string[];
   negated: boolean;
 }
 
-export function claimOf(text: string): Claim {
+export function wordingOf(text: string): Wording {
   const folded = fold(text).replaceAll("’", "'");
   const affirmed = folded.replace(NEGATION, " ").replace(/\b(?:do|does|did|any ?more)\b/g, " ");
   const terms = termsOf(affirmed.replace(NUMBER, " "));
@@ -44,7 +44,7 @@ export function areSimilar(commonWords: number, leftWords: number, rightWords: n
   return overlap >= NEARLY_EQUAL || (overlap > SIMILAR && commonWords === Math.min(leftWords, rightWords));
 }
 
-export function clashBetween(left: Claim, right: Claim): Clash | undefined {
+export function clashBetween(left: Wording, right: Wording): Clash | undefined {
   if (left.numbers.length !== right.numbers.length) return undefined;
   const common = [...left.words].filter((word) => right.words.has(word)).length;
   if (!areSimilar(common, left.words.size, right.words.size)) return undefined;

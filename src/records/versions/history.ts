@@ -61,13 +61,8 @@ export function earlierValues(
 ): VisibleRecord[] {
   const byId = new Map(versions.map((version) => [version.id, version]));
   const chain = new Set<StoredRecord>();
-  for (
-    let old = byId.get(current.state.supersedes ?? "");
-    old && !chain.has(old);
-    old = byId.get(old.state.supersedes ?? "")
-  ) {
-    chain.add(old);
-  }
+  const before = ({ state }: StoredRecord) => byId.get(state.supersedes ?? "");
+  for (let old = before(current); old && !chain.has(old); old = before(old)) chain.add(old);
   const backfilled = versions.slice(0, versions.indexOf(current)).reverse();
   return [...new Set([...chain, ...backfilled])]
     .filter((old) => old.state.status === "superseded" && valueIn(old.body) !== valueIn(current.body))

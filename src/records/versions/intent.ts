@@ -47,9 +47,10 @@ export function affirmedIn(text: string): string {
 export function cuesOf(text: string): Cues {
   const said = plain(text);
   const clauses = clausesOf(said).filter((clause) => REVERT.test(clause));
+  const stance = clauses.some(isDenied) ? "denied" : "asked";
   const target = /\b(?:back|revert(?: \w+){0,4}) to (.+)/.exec(said)?.[1];
   return {
-    revert: clauses.length === 0 ? undefined : clauses.some(isDenied) ? "denied" : "asked",
+    revert: clauses.length === 0 ? undefined : stance,
     isExplicit: clauses.some((clause) => /\b(?:revert|undo|roll)/.test(clause)),
     correction: CORRECTION.test(said),
     original: ORIGINAL.test(said),

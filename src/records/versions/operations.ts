@@ -5,7 +5,6 @@ import { commit } from "../context.js";
 import { idInput, type ScopeOptions, scopeInput } from "../inputs.js";
 import { viewOf } from "../view.js";
 import { draftWithHooks } from "../write/draft.js";
-import { checkConflict, conflictInput, contradictions, contradictionsInput } from "./conflicts.js";
 import { correct, correctInput } from "./correct.js";
 import { factInput, historyOf, revert, revertInput, supersessionReport, timelineOf } from "./history.js";
 import { rederive } from "./rederive.js";
@@ -97,35 +96,6 @@ export const versionOperations = {
       const draft = await draftWithHooks(context, fields);
       return commit(context, (writing) => route(writing, input, draft), dryRun);
     },
-  }),
-
-  /** The current records that a text would contradict. Nothing is written. */
-  checkConflict: operation({
-    name: "check_conflict",
-    summary: "List the records that a text would contradict, without writing it",
-    access: "anyone",
-    roles: ["agent"],
-    effect: "read",
-    input: conflictInput,
-    tool: {
-      set: "default",
-      description: "Before writing a statement, list the records that it would contradict.",
-      content: "text",
-    },
-    parameters: (text: string, options: Omit<z.input<typeof conflictInput>, "text"> = {}) => ({ ...options, text }),
-    run: checkConflict,
-  }),
-
-  /** Pairs of current records that contradict each other. */
-  contradictions: operation({
-    name: "contradictions",
-    summary: "List pairs of records that contradict each other",
-    access: "anyone",
-    roles: ["agent"],
-    effect: "read",
-    input: contradictionsInput,
-    parameters: (options: z.input<typeof contradictionsInput> = {}) => options,
-    run: contradictions,
   }),
 
   /** How many writes each rule of versions has decided. */

@@ -33,7 +33,7 @@ function isActive(context: Reading, id: string): boolean {
 }
 
 /** The record itself if it is active, else the active version that has taken its place. */
-function standingFor(store: Reader, start: StoredRecord | undefined): StoredRecord | undefined {
+function activeVersionOf(store: Reader, start: StoredRecord | undefined): StoredRecord | undefined {
   const seen = new Set<number>();
   let record = start;
   while (record && !seen.has(record.seq) && statusAt(record, store.now()) !== "active") {
@@ -44,22 +44,26 @@ function standingFor(store: Reader, start: StoredRecord | undefined): StoredReco
 }
 
 /** `source` is the id of the version that has the new value. `isOwners`: the owner stands behind it. */
-type Change = ValueChange & { source: string; isOwners: boolean };
+type SourcedChange = ValueChange & { source: string; isOwners: boolean };
 
 function changeBetween({ body: old }: StoredRecord, { body: current }: StoredRecord): ValueChange | undefined {
-  if (old.object === undefined || current.object === undefined) return changedPhrase(old.text, current.text);
-  return old.object === current.object
-    ? changedPhrase(old.text, current.text)
-    : { from: old.object, to: current.object };
+  if (old.object === undefined || current.object === undefined || old.object === current.object) {
+    return changedPhrase(old.text, current.text);
+  }
+  return { from: old.object, to: current.object };
 }
 
 /** The changes of value above a record. `known` holds those of records already seen, so that a long chain is walked once. */
-function changesAbove({ store, caller }: Reading, record: StoredRecord, known: Map<number, Change[]>): Change[] {
+function changesAbove(
+  { store, caller }: Reading,
+  record: StoredRecord,
+  known: Map<number, SourcedChange[]>,
+): SourcedChange[] {
   const own = (ancestor: StoredRecord) => {
-    const standing = standingFor(store, ancestor);
-    const isCause = standing && standing.seq !== ancestor.seq && standing.body.made_by !== "rederive";
-    const change = isCause && isVisible(store, caller, standing) && changeBetween(ancestor, standing);
-    return change ? { ...change, source: standing.id, isOwners: isOwners(standing) } : [];
+    const active = activeVersionOf(store, ancestor);
+    const isCause = active && active.seq !== ancestor.seq && active.body.made_by !== "rederive";
+    const change = isCause && isVisible(store, caller, active) && changeBetween(ancestor, active);
+    return change ? { ...change, source: active.id, isOwners: isOwners(active) } : [];
   };
   const changes = store.projections
     .parents(record.seq)
@@ -69,13 +73,13 @@ function changesAbove({ store, caller }: Reading, record: StoredRecord, known: M
 
 /** Undefined while a parent is itself invalid, forgotten, or not the caller's to read. */
 function newParents({ store, caller }: Reading, record: StoredRecord): string[] | undefined {
-  const parents = store.projections.parents(record.seq).map(({ seq }) => standingFor(store, load(store, seq)));
+  const parents = store.projections.parents(record.seq).map(({ seq }) => activeVersionOf(store, load(store, seq)));
   const ids = parents.flatMap((parent) => (parent && isVisible(store, caller, parent) ? parent.id : []));
   return ids.length > 0 && ids.length === parents.length ? [...new Set(ids)] : undefined;
 }
 
 /** The new text and object, and the changes whose values went into them. */
-async function rewritten(context: Calling, { text, object }: RecordContent, changes: Change[]) {
+async function rewritten(context: Calling, { text, object }: RecordContent, changes: SourcedChange[]) {
   const { rewrite } = context.settings;
   const replacedIn = (words = "") => changes.filter(({ from }) => phrasePattern(from).test(words));
   const rest = { object: object && replacePhrases(object, changes), used: replacedIn(object) };
@@ -90,7 +94,7 @@ async function rewritten(context: Calling, { text, object }: RecordContent, chan
 }
 
 /** Undefined for a record that is not to be written again. */
-function planFor(context: Reading, seq: number, scope: string | undefined, known: Map<number, Change[]>) {
+function planFor(context: Reading, seq: number, scope: string | undefined, known: Map<number, SourcedChange[]>) {
   const { store } = context;
   const record = load(store, seq);
   if (!record || !isStale(record, store.now()) || !isVisible(store, { scope }, record)) return undefined;
@@ -103,7 +107,7 @@ function planFor(context: Reading, seq: number, scope: string | undefined, known
 
 export async function rederive(context: Context, scope: string | undefined): Promise<Rederivation> {
   const result: Rederivation = { rederived: [], skipped: [] };
-  const known = new Map<number, Change[]>();
+  const known = new Map<number, SourcedChange[]>();
   const invalidated = context.store.read(({ projections }) =>
     [...projections.records()].flatMap(({ seq, status }) => (status === "invalidated" ? seq : [])),
   );
@@ -143,7 +147,7 @@ export async function rederive(context: Context, scope: string | undefined): Pro
       // The hook ran outside the transaction, so what it was told may no longer hold.
       const stands = (reading: Reading) =>
         plan(reading)?.parents?.join() === parents.join() && sources.every((id) => isActive(reading, id));
-      const written = await commit(context, (writing) => stands(writing) && writeRecord(writing, draft));
+      const written = await commit(context, (writing) => (stands(writing) ? writeRecord(writing, draft) : undefined));
       if (written) result.rederived.push({ id: written.id, supersedes: record.id, text });
       else skip("parent_not_replaced");
       known.set(seq, changes);

@@ -1,11 +1,10 @@
 import * as z from "zod";
 import * as field from "../../../base/fields.js";
-import { invalidate, invalidateDerived } from "../change.js";
+import { detailOf, invalidate, invalidateDerived } from "../change.js";
 import type { Writing } from "../context.js";
 import { loadAll } from "../load.js";
 import { type StoredRecord, statusAt } from "../model.js";
 import { partiesSelected } from "../parties.js";
-import { Redactor } from "../write/draft.js";
 
 export const retractInput = z.strictObject({
   source: field.name.describe("The source that was wrong"),
@@ -19,7 +18,7 @@ export function retractLineage(context: Writing, input: z.output<typeof retractI
   const { store } = context;
   const links = partiesSelected(context, input.source, input).flatMap(({ seq }) => store.projections.recordsOf(seq));
   const withRole = (wanted: string) => links.flatMap(({ record, role }) => (role === wanted ? record : []));
-  const detail = input.reason === undefined ? undefined : { reason: new Redactor(context).text(input.reason) };
+  const detail = detailOf(context, input.reason);
   const retract = (records: StoredRecord[]) =>
     records.flatMap((record) => invalidate(context, [record], record.id, store.now(), detail));
   const hasFallen = (record: StoredRecord) =>

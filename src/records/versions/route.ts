@@ -109,12 +109,10 @@ function goBack(context: Writing, input: RouteInput, cues: Cues, facts: Fact[]):
   const oldest = fact.earlier.toSorted((left, right) => validFrom(left) - validFrom(right) || left.seq - right.seq)[0];
   const target = named ?? (cues.original ? oldest : fact.earlier[0]);
   if (!target) return unresolved("This fact has no earlier value.");
-  if (
-    !named &&
-    cues.original &&
-    valueIn(versionsOf(context, target.body)[0]?.body ?? target.body) === valueIn(fact.current.body)
-  ) {
-    return unresolved("This fact has its original value already.");
+  if (!named && cues.original) {
+    const [original = target] = versionsOf(context, target.body);
+    if (valueIn(original.body) === valueIn(fact.current.body))
+      return unresolved("This fact has its original value already.");
   }
   return {
     intent: "revert",

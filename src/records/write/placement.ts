@@ -2,6 +2,7 @@
 
 import { MemsealError } from "../../../base/error.js";
 import type { Policy } from "../../ledger/entry.js";
+import { isoTime } from "../../ledger/entry.js";
 import { fold } from "../../search/terms.js";
 import { changeRecord, invalidate, invalidateDerived } from "../change.js";
 import type { Reading, Writing } from "../context.js";
@@ -10,7 +11,6 @@ import { lookup, recordsWith } from "../lookups.js";
 import {
   isAdmitted,
   isCurrent,
-  isoTime,
   isRetired,
   type RecordContent,
   type RecordState,
@@ -157,8 +157,8 @@ function placeAmong(context: Reading, newcomer: Newcomer, versions: StoredRecord
   if (dropsObject && (isOwners(current) || !newcomer.isOwners)) return retired("objectless_guard", from, current);
   if (goesBack && isEcho(context, newcomer, replaced)) return retired("echo_guard", from, current);
   if (current && from < validFrom(current)) return insert(versions, content, from, "keyed_backfill");
-  const policy = isRevert ? "revert" : goesBack && content.reaffirm ? "keyed_reaffirm" : "keyed";
-  return { ...insert(versions, content, from, policy), goesBackFrom };
+  const keyedPolicy = goesBack && content.reaffirm ? "keyed_reaffirm" : "keyed";
+  return { ...insert(versions, content, from, isRevert ? "revert" : keyedPolicy), goesBackFrom };
 }
 
 /** Decides, and changes nothing. */

@@ -1,9 +1,10 @@
-// The one way in: every record is written by `writeRecord`, inside a write transaction.
+// The one way in: every record is written by `writeRecord`.
 
 import { badInput } from "../../../base/error.js";
 import { withoutUndefined } from "../../../base/json.js";
 import { randomId } from "../../../keys/random.js";
 import type { Policy } from "../../ledger/entry.js";
+import { isoTime } from "../../ledger/entry.js";
 import { requireSoundAttestation } from "../attestation.js";
 import { confirm } from "../confidence.js";
 import type { Reading, Writing } from "../context.js";
@@ -11,7 +12,7 @@ import { type InheritedNames, linkParties, sourcesOf, subjectsOf } from "../line
 import { sameWrites } from "../lookups.js";
 import {
   type HoldReason,
-  isoTime,
+  isRetired,
   type RecordContent,
   type RecordState,
   STARTING_CONFIDENCE,
@@ -50,7 +51,7 @@ export const sentToReview = ({ overtaken = [] }: Placement) =>
   overtaken.length > 0 && { sentToReview: overtaken.map(({ id }) => id) };
 
 export function outcomeOf({ policy, supersedes }: Placement["state"]): WriteResult["outcome"] {
-  if (policy === "echo_guard" || policy === "objectless_guard") return "retired";
+  if (isRetired({ state: { policy } })) return "retired";
   if (policy === "keyed_backfill") return "backfilled";
   return supersedes ? "replaced" : "created";
 }

@@ -2,15 +2,8 @@ import pTimeout from "p-timeout";
 import { badInput, MemsealError } from "../../../base/error.js";
 import type { Reader } from "../../store/reader.js";
 import type { Store } from "../../store/store.js";
-import {
-  type Embedder,
-  type EmbedderOption,
-  type EmbedRequest,
-  embedderOf,
-  type Reranker,
-  type RerankerOption,
-  rerankerOf,
-} from "./models.js";
+import type { Embedder, EmbedRequest, Reranker } from "./contracts.js";
+import { type EmbedderOption, embedderOf, type RerankerOption, rerankerOf } from "./models.js";
 import { quantise, unitVector } from "./vector-block.js";
 import type { Space, VectorIndex } from "./vector-index.js";
 

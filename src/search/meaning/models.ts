@@ -32,5 +32,3 @@ export function rerankerOf(option: RerankerOption): Reranker {
   }
   throw badInput("A reranker is local:NAME, a function, or { rerank }.");
 }
-
-export type { Embedder, EmbedRequest, Reranker } from "./contracts.js";

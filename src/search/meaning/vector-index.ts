@@ -1,9 +1,9 @@
 import type { Reader } from "../../store/reader.js";
 import type { SegmentInfo } from "../../store/segments.js";
 import type { Writer } from "../../store/writer.js";
-import type { Field } from "../corpus.js";
+import type { Haystack } from "../corpus.js";
 import type { Similarities } from "../relevance.js";
-import { type IndexProblem, unlessDamaged } from "../segment-chain.js";
+import { type IndexProblem, unlessSegmentDamaged } from "../segment-chain.js";
 import { type Embedded, signProducts, VectorBlock } from "./vector-block.js";
 
 /** Vectors are comparable only within one model and dimension. */
@@ -85,7 +85,7 @@ export class VectorIndex {
   }
 
   /** `query` has unit length. */
-  similarities(store: Reader, model: string, query: Float32Array, { member, count }: Field): Similarities {
+  similarities(store: Reader, model: string, query: Float32Array, { member, count }: Haystack): Similarities {
     const blocks = this.blocks(store, { model, dimension: query.length });
     const cosines = new Float32Array(member.length).fill(Number.NaN);
     let cutoff = -Infinity;
@@ -132,7 +132,7 @@ export class VectorIndex {
   }
 
   private read(store: Reader, id: number): VectorBlock | undefined {
-    return unlessDamaged(() => new VectorBlock(store.outside.vectors.open(id)));
+    return unlessSegmentDamaged(() => new VectorBlock(store.outside.vectors.open(id)));
   }
 }
 

@@ -1,7 +1,8 @@
 // Finds the pairs of records that could contradict each other. It keeps numbers alone, so that a large store fits.
-import { grown } from "../../search/corpus.js";
-import type { StoredRecord } from "../model.js";
-import { areSimilar, claimOf } from "./clash.js";
+
+import type { StoredRecord } from "../records/model.js";
+import { areSimilar, wordingOf } from "../records/versions/clash.js";
+import { grown } from "../search/corpus.js";
 
 /** How many of the records that share a word a text is compared with. It keeps the work linear. */
 export const NEIGHBOURS_BY_WORD = 50;
@@ -33,7 +34,7 @@ export class SimilarPairs {
 
   /** Takes a record in. Returns the earlier ones that share one of its rarer words, as any similar text must. */
   add({ seq, body }: StoredRecord): Neighbour[] {
-    const words = [...claimOf(body.text).words].map((text) => this.wordOf(`${body.scope}\0${text}`));
+    const words = [...wordingOf(body.text).words].map((text) => this.wordOf(`${body.scope}\0${text}`));
     const subject = this.subjectOf(body.subject);
     const isKeyed = body.key === undefined ? 0 : 1;
     const own = new Set(words.map(({ number }) => number));
@@ -44,8 +45,9 @@ export class SimilarPairs {
       for (const place of newest.toReversed()) {
         // As `mayConflict` decides.
         const other = this.cell(place, SUBJECT);
-        if ((other === subject || other === 0 || subject === 0) && !(isKeyed && this.cell(place, IS_KEYED)))
-          places.add(place);
+        const mayShareSubject = other === subject || other === 0 || subject === 0;
+        const areBothKeyed = isKeyed && this.cell(place, IS_KEYED);
+        if (mayShareSubject && !areBothKeyed) places.add(place);
       }
     }
     const neighbours = [...places].map((place) => {
@@ -61,7 +63,8 @@ export class SimilarPairs {
     this.rows.set([seq, subject, isKeyed, start + own.size], this.size * ROW);
     for (const word of words) {
       word.count++;
-      if (word.newest.push(this.size) > NEIGHBOURS_BY_WORD) word.newest.shift();
+      word.newest.push(this.size);
+      if (word.newest.length > NEIGHBOURS_BY_WORD) word.newest.shift();
     }
     this.size++;
     return neighbours;

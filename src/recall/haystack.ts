@@ -5,12 +5,12 @@ import { requireOpen, scopeFilter, scopeFor } from "../records/caller.js";
 import type { Reading } from "../records/context.js";
 import { lookup } from "../records/lookups.js";
 import type { RecordContent } from "../records/model.js";
-import { type Corpus, Field, grown } from "../search/corpus.js";
+import { type Corpus, grown, Haystack } from "../search/corpus.js";
 import type { StoreCache } from "../store/caches.js";
 import type { Reader } from "../store/reader.js";
 import type { RecallRequest } from "./input.js";
 
-export interface Reach {
+export interface SearchArea {
   /** Undefined for every scope. */
   scopes: string[] | undefined;
   subject: string | undefined;
@@ -21,16 +21,16 @@ export interface Reach {
   size: number;
 }
 
-export function reachOf({ caller, store }: Reading, request: RecallRequest): Reach {
+export function areaOf({ caller, store }: Reading, request: RecallRequest): SearchArea {
   const { scope, scopes, allScopes, subject, withShared, collection, knownAt } = request;
   requireOpen(caller, collection);
   if (allScopes && (scope ?? scopes) !== undefined)
     throw badInput((option) => `Give ${option("allScopes")} or name scopes, not both.`);
-  const named = [scope ?? [], scopes ?? []].flat();
+  const named = [scope, ...(scopes ?? [])].filter((name) => name !== undefined);
   for (const name of named) scopeFilter(caller, name);
+  const unnamed = allScopes && caller.scope === undefined ? undefined : [scopeFor(caller, undefined)];
   return {
-    scopes:
-      named.length > 0 ? named : allScopes && caller.scope === undefined ? undefined : [scopeFor(caller, undefined)],
+    scopes: named.length > 0 ? named : unnamed,
     subject,
     withShared,
     collection,
@@ -40,19 +40,19 @@ export function reachOf({ caller, store }: Reading, request: RecallRequest): Rea
 }
 
 /** The index holds hashes, so what it says is confirmed against each opened record. */
-export const isWithin = ({ scopes, subject, withShared, collection, agent }: Reach, body: RecordContent) =>
+export const isWithin = ({ scopes, subject, withShared, collection, agent }: SearchArea, body: RecordContent) =>
   (scopes?.includes(body.scope) ?? true) &&
   (subject === undefined || body.subject === subject || (withShared === true && body.subject === undefined)) &&
   body.collection === collection &&
   (!body.private || body.agent === agent);
 
-/** What searches need of the projections, by `seq`, and the last search's field. */
+/** What searches need of the projections, by `seq`, and the last search's haystack. */
 class Marks implements StoreCache {
   /** 1 for each record that has had a change, and whose rank the index therefore cannot bound. */
   changed = new Uint8Array(0);
   /** Text that the owner has not approved. It may not move another record's score. */
   unapproved: number[] = [];
-  last: { reach: string; field: Field } | undefined;
+  last: { area: string; haystack: Haystack } | undefined;
   private hasSubject = new Uint8Array(0);
   /** How many entries each has been read from. */
   private read = { changed: 0, subjects: 0 };
@@ -100,7 +100,8 @@ function keepOnly(corpus: Corpus, marks: Uint8Array, terms: string[]): void {
 }
 
 /** All that the search could see, whatever its subject. To it, nothing else was ever written. */
-function presentIn(corpus: Corpus, { scopes, collection, agent, size }: Reach, hidden: Iterable<number>): Uint8Array {
+function presentIn(corpus: Corpus, area: SearchArea, hidden: Iterable<number>): Uint8Array {
+  const { scopes, collection, agent, size } = area;
   const marks = new Uint8Array(corpus.size).fill(IN, 0, size);
   if (scopes) keepOnly(corpus, marks, scopes.map(lookup.scope));
   if (collection === undefined) corpus.remark(marks, lookup.anyCollection, IN, OUT);
@@ -111,7 +112,8 @@ function presentIn(corpus: Corpus, { scopes, collection, agent, size }: Reach, h
   return marks;
 }
 
-function membersOf(store: Reader, corpus: Corpus, present: Uint8Array, { subject, withShared }: Reach): Uint8Array {
+function membersOf(store: Reader, corpus: Corpus, present: Uint8Array, area: SearchArea): Uint8Array {
+  const { subject, withShared } = area;
   const marks = present.slice();
   if (subject === undefined) return marks;
   keepOnly(corpus, marks, [lookup.subject(subject)]);
@@ -121,16 +123,17 @@ function membersOf(store: Reader, corpus: Corpus, present: Uint8Array, { subject
   return marks;
 }
 
-export function fieldOf({ store, index }: Reading, reach: Reach, without?: ReadonlySet<number>) {
+export function haystackOf({ store, index }: Reading, area: SearchArea, without?: ReadonlySet<number>) {
   const corpus = index.corpus(store);
   const known = store.cached(keptMarks);
   known.catchUp(store);
   const build = () => {
-    const present = presentIn(corpus, reach, [...known.unapproved, ...(without ?? [])]);
-    return new Field(corpus, membersOf(store, corpus, present, reach), present);
+    const present = presentIn(corpus, area, [...known.unapproved, ...(without ?? [])]);
+    return new Haystack(corpus, membersOf(store, corpus, present, area), present);
   };
-  if (without) return { field: build(), changed: known.changed };
-  const name = JSON.stringify(reach);
-  if (known.last?.reach !== name || known.last.field.corpus !== corpus) known.last = { reach: name, field: build() };
-  return { field: known.last.field, changed: known.changed };
+  if (without) return { haystack: build(), changed: known.changed };
+  const name = JSON.stringify(area);
+  if (known.last?.area !== name || known.last.haystack.corpus !== corpus)
+    known.last = { area: name, haystack: build() };
+  return { haystack: known.last.haystack, changed: known.changed };
 }

@@ -1,20 +1,20 @@
 // Contradictions between unkeyed records are flagged, and never resolved.
 
 import type * as z from "zod";
-import { rank } from "../../recall/rank.js";
-import { isAboutNobodyElse } from "../about.js";
-import type { Calling, Context, Reading } from "../context.js";
-import { read } from "../context.js";
-import { listInput, selectRecords } from "../list.js";
-import { isGone } from "../load.js";
-import type { RecordContent } from "../model.js";
-import { isCurrent, type StoredRecord } from "../model.js";
-import { type MemoryRecord, viewOf } from "../view.js";
-import type { VisibleRecord } from "../visible.js";
-import { isVisible, loadVisible } from "../visible.js";
-import { draftOf, rememberInput } from "../write/draft.js";
-import { latestOf, valueIn, versionsOf } from "../write/placement.js";
-import { type Claim, type Clash, claimOf, clashBetween, mayConflict } from "./clash.js";
+import { isAboutNobodyElse } from "../records/about.js";
+import type { Calling, Context, Reading } from "../records/context.js";
+import { read } from "../records/context.js";
+import { listInput, selectRecords } from "../records/list.js";
+import { isGone } from "../records/load.js";
+import type { RecordContent } from "../records/model.js";
+import { isCurrent, type StoredRecord } from "../records/model.js";
+import { type Clash, clashBetween, mayConflict, type Wording, wordingOf } from "../records/versions/clash.js";
+import { type MemoryRecord, viewOf } from "../records/view.js";
+import type { VisibleRecord } from "../records/visible.js";
+import { isVisible, loadVisible } from "../records/visible.js";
+import { draftOf, rememberInput } from "../records/write/draft.js";
+import { latestOf, valueIn, versionsOf } from "../records/write/placement.js";
+import { rank } from "./rank.js";
 import { NEIGHBOURS_BY_WORD, SimilarPairs } from "./similar-pairs.js";
 
 export const conflictInput = rememberInput.pick({ text: true, key: true, object: true }).extend({
@@ -52,11 +52,8 @@ function rivalsOf(context: Reading, content: RecordContent) {
   const eligible = (record: StoredRecord) =>
     mayConflict(content, record.body) &&
     (content.subject === undefined || isAboutNobodyElse(store, record, content.subject));
-  const { ranked } = rank(
-    context,
-    { query: content.text, scope: content.scope },
-    { limit: NEIGHBOURS_BY_WORD, eligible },
-  );
+  const request = { query: content.text, scope: content.scope };
+  const { ranked } = rank(context, request, { limit: NEIGHBOURS_BY_WORD, eligible });
   const latest = content.key === undefined ? undefined : latestOf(versionsOf(context, content), store.now());
   const stands = latest && isCurrent(latest, store.now()) && isVisible(store, caller, latest);
   return { similar: ranked.map(({ record }) => record), current: stands ? latest : undefined };
@@ -67,16 +64,11 @@ export async function checkConflict(context: Context, input: z.output<typeof con
   const { similar, current } = read(context, (reading) => rivalsOf(reading, content));
   const found: [VisibleRecord, ConflictReason][] =
     current && valueIn(current.body) !== valueIn(content) ? [[current, "value"]] : [];
-  const claim = claimOf(content.text);
+  const wording = wordingOf(content.text);
   for (const [place, record] of similar.entries()) {
     const { text } = record.body;
-    const reason = await reasonFor(
-      context,
-      clashBetween(claimOf(text), claim),
-      place < ASKED_OF_HOOK,
-      text,
-      content.text,
-    );
+    const clash = clashBetween(wordingOf(text), wording);
+    const reason = await reasonFor(context, clash, place < ASKED_OF_HOOK, text, content.text);
     if (reason) found.push([record, reason]);
   }
   return read(context, (reading) =>
@@ -113,17 +105,19 @@ export async function contradictions(
   const { settings } = context;
   const pairs = new SimilarPairs();
   const found: [VisibleRecord, VisibleRecord, ConflictReason][] = [];
-  search: for (const later of currentRecords(context, filter)) {
-    let claim: Claim | undefined;
+  for (const later of currentRecords(context, filter)) {
+    let wording: Wording | undefined;
     for (const [place, { seq, isSimilar }] of pairs.add(later).entries()) {
       const isAsked = settings.incompatible !== undefined && place < ASKED_OF_HOOK;
       const [earlier] = isSimilar || isAsked ? read(context, (reading) => loadVisible(reading, [seq])) : [];
       if (!earlier) continue;
-      claim ??= claimOf(later.body.text);
-      const clash = clashBetween(claimOf(earlier.body.text), claim);
+      wording ??= wordingOf(later.body.text);
+      const clash = clashBetween(wordingOf(earlier.body.text), wording);
       const reason = await reasonFor(context, clash, isAsked, earlier.body.text, later.body.text);
-      if (reason && found.push([earlier, later, reason]) === limit) break search;
+      if (reason) found.push([earlier, later, reason]);
+      if (found.length === limit) break;
     }
+    if (found.length === limit) break;
   }
   return read(context, (reading) =>
     found
