@@ -116,15 +116,15 @@ describe("modulation", () => {
 
   test("the rules of trust apply before the limit, and can slow an event's decay", async () => {
     const { memory, clock } = await memoryOf([
-      { text: "pump a", kind: "event" },
+      { text: "pump house flooded overnight", kind: "event" },
       ...Array.from({ length: 30 }, (_, n) => `pump n${n}`),
     ]);
     const [event] = (await memory.list({ kind: "event" })).records;
     await memory.trust.credit(event.id, "good", 0.001);
     clock.advanceDays(180);
-    expect(textsOf(await memory.recall("pump", { limit: 1 }))).not.toEqual(["pump a"]);
+    expect(textsOf(await memory.recall("pump", { limit: 1 }))).not.toEqual([event.text]);
     const hits = await memory.recall("pump", { limit: 1, explain: true, influenceOnly: true });
-    expect(hits).toMatchObject([{ text: "pump a", warrant: "earned", explain: { decay: expect.closeTo(0.94) } }]);
+    expect(hits).toMatchObject([{ id: event.id, warrant: "earned", explain: { decay: expect.closeTo(0.94) } }]);
   });
 
   test("the top hits equal those of opening every match, whatever the segments and after reopening", {
