@@ -2,7 +2,6 @@ import * as z from "zod";
 import { parse } from "../../base/parse.js";
 import { doorsOnly, libraryOnly, operation } from "../operations/declare.js";
 import { read } from "../records/context.js";
-import { noInput } from "../records/inputs.js";
 import { checkAttribution } from "./attribution.js";
 import { certificateInput, erasureCertificate, prove, proveInput } from "./prove.js";
 import { provenance, provenanceInput } from "./provenance.js";
@@ -20,71 +19,54 @@ const verifyInput = z.strictObject({
 
 export const auditOperations = {
   identity: doorsOnly({
-    name: "identity",
     summary: "Print the verifier key",
     access: "anyone",
     roles: ["agent", "auditor"],
     effect: "read",
-    input: noInput,
     run: ({ store }) => store.verifierKey,
   }),
 
   /** The signed checkpoint of the whole log. Kept elsewhere, it lets `verify({ since })` catch a rollback. */
   checkpoint: operation({
-    name: "checkpoint",
     summary: "Print the signed checkpoint",
     access: "whole store",
     roles: ["auditor"],
-    effect: "read",
-    input: noInput,
-    parameters: () => ({}),
     read: ({ store }) => store.log.checkpoint(),
   }),
 
   /** Replays the log, and compares every body, projection and index segment with it. */
   verify: operation({
-    name: "verify",
     summary: "Replay the log, and compare the whole store with it",
     access: "whole store",
     roles: ["auditor"],
     effect: "read",
     input: verifyInput,
-    parameters: (options: z.input<typeof verifyInput> = {}) => options,
     run: (context, { since }) => verifyOnTwoCores(context, since),
   }),
 
   /** Builds the tables and the index again from the log. It changes nothing unless the store then verifies. */
-  repair: libraryOnly({
-    access: "whole store",
-    method: (context) => async () => repairStore(context),
-  }),
+  repair: libraryOnly("whole store", async (context) => repairStore(context)),
 
   /** Where a record came from: its source, attestation, ancestors, versions, receipt and anchors. */
   provenance: operation({
-    name: "provenance",
     summary: "Show where a record came from: its source, attestation, ancestors, versions and receipt",
     access: "anyone",
     roles: ["agent"],
-    effect: "read",
     input: provenanceInput,
     tool: {
       set: "default",
       description: "Show where a record came from: its source, ancestors, versions and receipt.",
     },
     read: (context, { id, limit = ANCESTORS_LISTED_AT_A_DOOR }) => provenance(context, { id, limit }),
-    method:
-      (context) =>
-      async (id: string, options: { limit?: number } = {}) =>
-        read(context, (reading) => provenance(reading, parse(provenanceInput, { ...options, id }))),
+    method: async (context, id: string, options: { limit?: number } = {}) =>
+      read(context, (reading) => provenance(reading, parse(provenanceInput, { ...options, id }))),
   }),
 
   /** Checks the store, and signs an account of every erasure that `l3-verify` can check. It names nobody. */
   governanceReport: operation({
-    name: "governance_report",
     summary: "Give a signed account of every erasure, which a stranger can check",
     access: "whole store",
     roles: ["auditor"],
-    effect: "read",
     input: reportInput,
     parameters: (options: ReportOptions = {}) => options,
     read: governanceReport,
@@ -92,11 +74,8 @@ export const auditOperations = {
 
   /** Shows a third party one record, with its key, which cannot be called back. For a forgotten one, its erasure. */
   prove: operation({
-    name: "prove",
     summary: "Disclose one record with its key and proof, or prove that it was erased",
     access: "whole store",
-    roles: [],
-    effect: "write",
     input: proveInput,
     parameters: (id: string) => ({ id }),
     write: prove,
@@ -104,11 +83,9 @@ export const auditOperations = {
 
   /** Shows the person who asked for an erasure that it was logged, and nothing of anyone else's request. */
   erasureCertificate: operation({
-    name: "erasure_certificate",
     summary: "Prove one erasure request to the person who made it",
     access: "whole store",
     roles: ["auditor"],
-    effect: "read",
     input: certificateInput,
     parameters: (requestId: string) => ({ requestId }),
     read: erasureCertificate,
@@ -116,13 +93,9 @@ export const auditOperations = {
 
   /** Names every record whose source or lineage differs from its receipt, or whose attestation does not hold. */
   checkAttribution: operation({
-    name: "check_attribution",
     summary: "Name every record whose source or lineage differs from its receipt",
     access: "whole store",
     roles: ["auditor"],
-    effect: "read",
-    input: noInput,
-    parameters: () => ({}),
     read: (context) => checkAttribution(context),
   }),
 };

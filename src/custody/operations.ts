@@ -6,7 +6,6 @@ import { expandPath } from "../../base/paths.js";
 import { diagnose } from "../audit/doctor.js";
 import { libraryOnly, operation } from "../operations/declare.js";
 import { commit, read } from "../records/context.js";
-import { noInput } from "../records/inputs.js";
 import { precautionsOf } from "../records/precautions.js";
 import { backUp, declareGone } from "../store/backup/backup.js";
 import { releasePrecautions } from "../trust/precautions.js";
@@ -20,13 +19,9 @@ const backupInput = z.strictObject({ folder: shortText, keysTo: shortText });
 const goneInput = z.strictObject({ keyParts: z.array(z.int().min(0)).min(1) });
 const panicInput = z.strictObject({ wipeLocal: z.boolean().default(false) });
 
-const setPassphrase = libraryOnly({
-  access: "whole store",
-  method:
-    (context) =>
-    (passphrase: string, options: PassphraseOptions = {}) =>
-      rekey(context.store, passphrase, options),
-});
+const setPassphrase = libraryOnly("whole store", (context, passphrase: string, options: PassphraseOptions = {}) =>
+  rekey(context.store, passphrase, options),
+);
 
 export const keyOperations = {
   /** Wraps the keyring under a passphrase, and rotates the master key. */
@@ -36,85 +31,54 @@ export const keyOperations = {
   rekey: setPassphrase,
 
   /** Rotates the master key, and keeps the passphrase. */
-  rotate: libraryOnly({
-    access: "whole store",
-    method: (context) => async () => rotate(context.store),
-  }),
+  rotate: libraryOnly("whole store", async (context) => rotate(context.store)),
 
   /** Makes legacy shares, which stand in for the passphrase. They are returned once, and never stored. */
-  split: libraryOnly({
-    access: "whole store",
-    method: (context) => (options: SplitOptions) => splitLegacy(context.store, options),
-  }),
+  split: libraryOnly("whole store", (context, options: SplitOptions) => splitLegacy(context.store, options)),
 
   /** Ends the set of legacy shares, and rotates the master key. */
-  revoke: libraryOnly({
-    access: "whole store",
-    method: (context) => () => revokeLegacy(context.store),
-  }),
+  revoke: libraryOnly("whole store", (context) => revokeLegacy(context.store)),
 
   /** Adds a data part to `folder`, and replaces the key part at `keysTo`. `recoverMemory` reads them. */
-  backup: libraryOnly({
-    access: "whole store",
-    method: (context) => async (folder: string, options: { keysTo: string }) => {
-      const input = parse(backupInput, { ...options, folder });
-      return backUp(context.store, expandPath(input.folder), expandPath(input.keysTo));
-    },
+  backup: libraryOnly("whole store", async (context, folder: string, options: { keysTo: string }) => {
+    const input = parse(backupInput, { ...options, folder });
+    return backUp(context.store, expandPath(input.folder), expandPath(input.keysTo));
   }),
 
   /** Logs the owner's word that these key parts, by their `seq` in `status().keyParts`, no longer exist. */
-  declareGone: libraryOnly({
-    access: "whole store",
-    method: (context) => async (keyParts: number[]) => {
-      await declareGone(context.store, parse(goneInput, { keyParts }).keyParts);
-    },
+  declareGone: libraryOnly("whole store", async (context, keyParts: number[]) => {
+    await declareGone(context.store, parse(goneInput, { keyParts }).keyParts);
   }),
 
   /** Forgets every record and party, and rotates. `phrase` must be "forget everything". */
-  panic: libraryOnly({
-    access: "whole store",
-    method:
-      (context) =>
-      (phrase: string, options: z.input<typeof panicInput> = {}) =>
-        panic(context, phrase, parse(panicInput, options).wipeLocal),
-  }),
+  panic: libraryOnly("whole store", (context, phrase: string, options: z.input<typeof panicInput> = {}) =>
+    panic(context, phrase, parse(panicInput, options).wipeLocal),
+  ),
 
   /** The holds and slashes that a recovery placed where it could not read a change. */
-  precautions: libraryOnly({
-    access: "whole store",
-    method: (context) => async () => read(context, ({ store }) => precautionsOf(store)),
-  }),
+  precautions: libraryOnly("whole store", async (context) => read(context, ({ store }) => precautionsOf(store))),
 
   /** Lifts them all, and returns them. A hold or slash that was placed again stays. */
-  releasePrecautions: libraryOnly({
-    access: "whole store",
-    method: (context) => async () => commit(context, releasePrecautions),
-  }),
+  releasePrecautions: libraryOnly("whole store", async (context) => commit(context, releasePrecautions)),
 
   status: operation({
     name: "key_status",
     summary: "Show the keyring's protection, its shares, backups and rotations, and lost records",
     access: "whole store",
     roles: ["auditor"],
-    effect: "read",
-    input: noInput,
     read({ store }) {
       // An auditor is not told where the keyring lies. `doctor` tells the owner.
       const { keyring: _, ...status } = keyStatus(store);
       return status;
     },
-    method: (context) => async () => read(context, ({ store }) => keyStatus(store)),
+    method: async (context) => read(context, ({ store }) => keyStatus(store)),
   }),
 
   /** Checks the store's safekeeping, and says how to mend what is wrong. */
   doctor: operation({
-    name: "doctor",
     summary: "Check keys, files, integrity, backups and anchors, and say what to mend",
     access: "whole store",
-    roles: [],
     effect: "read",
-    input: noInput,
-    parameters: () => ({}),
     run: (context) => diagnose(context),
   }),
 };

@@ -2,8 +2,6 @@
 import * as z from "zod";
 import { asLibraryOption, MemsealError, type OptionSpeller } from "../../base/error.js";
 import { isLimit, parse } from "../../base/parse.js";
-import type { Memory } from "../memory/memory.js";
-import type { Operation } from "./table.js";
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
 
@@ -82,8 +80,4 @@ export function parseWire<Schema extends z.ZodType>(schema: Schema, input: unkno
     const message = error.message.replace(/^[\w.]+(?=:)/, (path) => path.split(".").map(snakeCase).join("."));
     throw new MemsealError(error.code, message, error.kind);
   }
-}
-
-export async function runOverWire(operation: Operation, memory: Memory, input: unknown): Promise<unknown> {
-  return toWire(await operation.run(memory, parseWire(operation.input, input))) ?? null;
 }

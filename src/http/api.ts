@@ -1,7 +1,6 @@
 import { Hono } from "hono";
 import { utf8Decoder } from "../../base/text.js";
-import { OPERATIONS } from "../doors/table.js";
-import { runOverWire } from "../doors/wire.js";
+import { OPERATIONS, runOverWire } from "../doors/table.js";
 import { enclose } from "../guard/fence.js";
 import type { Memory } from "../memory/memory.js";
 import { authenticator } from "./bearer.js";

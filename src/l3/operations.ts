@@ -15,42 +15,31 @@ const logOf = ({ store }: Context) => ({ source: logSourceOf(store), journal: jo
 
 export const l3Operations = {
   /** Publishes what a folder or a network lacks. After any failure, the same call resumes. */
-  anchor: libraryOnly({
-    access: "whole store",
-    method: (context) => async (options: AnchorOptions) => {
-      const keysAreProtected = () => read(context, ({ store }) => custodyOf(store).isProtected);
-      return (await anchoring()).anchor({ ...logOf(context), keysAreProtected }, options);
-    },
+  anchor: libraryOnly("whole store", async (context, options: AnchorOptions) => {
+    const keysAreProtected = () => read(context, ({ store }) => custodyOf(store).isProtected);
+    return (await anchoring()).anchor({ ...logOf(context), keysAreProtected }, options);
   }),
 
   /** Every bundle in the journal, oldest first. It asks no destination. */
-  status: libraryOnly({
-    access: "whole store",
-    method: (context) => async () => (await anchoring()).status(logOf(context).journal),
-  }),
+  status: libraryOnly("whole store", async (context) => (await anchoring()).status(logOf(context).journal)),
 
   /** The checkpoint, cosigned by each witness, which is given as `KEY@URL`. */
-  cosign: libraryOnly({
-    access: "whole store",
-    method: (context) => async (witnesses: string[]) =>
-      (await anchoring()).cosignedCheckpoint(logOf(context), witnesses),
-  }),
+  cosign: libraryOnly("whole store", async (context, witnesses: string[]) =>
+    (await anchoring()).cosignedCheckpoint(logOf(context), witnesses),
+  ),
 
   /** Writes the log's receipts to a folder as C2SP tiles. */
-  tiles: libraryOnly({
-    access: "whole store",
-    method: (context) => async (folder: string) => (await anchoring()).tiles(logOf(context), folder),
-  }),
+  tiles: libraryOnly("whole store", async (context, folder: string) =>
+    (await anchoring()).tiles(logOf(context), folder),
+  ),
 
   /** Gives up a folder, or a network or witness by its name. The next run there starts it afresh. */
-  reset: libraryOnly({
-    access: "whole store",
-    method: (context) => async (place: string) => (await anchoring()).reset(logOf(context), parse(shortText, place)),
-  }),
+  reset: libraryOnly("whole store", async (context, place: string) =>
+    (await anchoring()).reset(logOf(context), parse(shortText, place)),
+  ),
 
   /** One receipt as a `.tlog-proof`. It discloses no body and no key. */
-  proof: libraryOnly({
-    access: "whole store",
-    method: (context) => async (id: string) => (await anchoring()).proof(logOf(context).source, id),
-  }),
+  proof: libraryOnly("whole store", async (context, id: string) =>
+    (await anchoring()).proof(logOf(context).source, id),
+  ),
 };

@@ -51,86 +51,68 @@ export const importOperations = {
    * Every record that this caller may see, of any status or collection, with its lineage. Damage is counted into
    * `damage` or, without it, thrown as `export_incomplete` after the last intact record.
    */
-  records: libraryOnly({
-    access: "anyone",
-    method: (context) =>
-      async function* (selection: ExportSelection = {}, damage?: ExportDamage): AsyncGenerator<ExportedRecord> {
-        const found = damage ?? { unreadable: 0, partial: 0 };
-        yield* exportedRecords(context, parse(exportInput, selection), found);
-        if (!damage && found.unreadable + found.partial > 0) throw exportIncomplete(found);
-      },
-  }),
+  records: libraryOnly(
+    "anyone",
+    async function* (context, selection: ExportSelection = {}, damage?: ExportDamage): AsyncGenerator<ExportedRecord> {
+      const found = damage ?? { unreadable: 0, partial: 0 };
+      yield* exportedRecords(context, parse(exportInput, selection), found);
+      if (!damage && found.unreadable + found.partial > 0) throw exportIncomplete(found);
+    },
+  ),
 
   /** How many records of an import are dealt with, and the id of the last: null if it was left out as forgotten. */
-  progress: libraryOnly({
-    access: "owner",
-    method: (context) => async (name: string) =>
-      read(context, ({ store, caller }) => {
-        const journal = new ImportJournal(store);
-        const run = journal.run(digestFor(name, caller.scope));
-        return { done: run.done, lastId: journal.idAt(run, run.done - 1) };
-      }),
-  }),
+  progress: libraryOnly("owner", async (context, name: string) =>
+    read(context, ({ store, caller }) => {
+      const journal = new ImportJournal(store);
+      const run = journal.run(digestFor(name, caller.scope));
+      return { done: run.done, lastId: journal.idAt(run, run.done - 1) };
+    }),
+  ),
 
-  withholds: libraryOnly({
-    access: "owner",
-    method: (context) => async (system: string, oldId: string, scope?: string) =>
-      read(context, ({ store, caller }) => withholds(store, system, oldId, scopeFor(caller, scope))),
-  }),
+  withholds: libraryOnly("owner", async (context, system: string, oldId: string, scope?: string) =>
+    read(context, ({ store, caller }) => withholds(store, system, oldId, scopeFor(caller, scope))),
+  ),
 
   /** Takes a record that is here already for the one at a place in a bridge's import. */
-  match: libraryOnly({
-    access: "owner",
-    method: (context) => (name: string, place: number, id: string) =>
-      commit(context, ({ store, caller }) => noteMatch(store, digestFor(name, caller.scope), place, id)),
-  }),
+  match: libraryOnly("owner", (context, name: string, place: number, id: string) =>
+    commit(context, ({ store, caller }) => noteMatch(store, digestFor(name, caller.scope), place, id)),
+  ),
 
   /** Whether an id is that of a record which the caller sees, or of a forgotten one. */
-  knows: libraryOnly({
-    access: "owner",
-    method: (context) => async (id: string) =>
-      read(context, (reading) => {
-        const seq = reading.store.log.seqOf(id) ?? -1;
-        const status = reading.store.projections.status(seq);
-        return status === "forgotten" || (status !== undefined && canSee(reading, seq));
-      }),
-  }),
+  knows: libraryOnly("owner", async (context, id: string) =>
+    read(context, (reading) => {
+      const seq = reading.store.log.seqOf(id) ?? -1;
+      const status = reading.store.projections.status(seq);
+      return status === "forgotten" || (status !== undefined && canSee(reading, seq));
+    }),
+  ),
 
   /** Writes the records from place `first` on, and the import's progress, in one transaction. */
-  write: libraryOnly({
-    access: "owner",
-    method:
-      (context) =>
-      async (
-        name: string,
-        first: number,
-        records: ImportedRecord[],
-        options: Omit<BatchOptions, "digest" | "first"> = {},
-      ): Promise<ImportOutcome[]> => {
-        const drafts: ImportDraft[] = [];
-        for (const [index, record] of records.entries()) {
-          options.onRecord?.(index);
-          drafts.push(await importDraft(context, record));
-        }
-        options.onRecord?.(undefined);
-        const batch = { ...options, digest: digestFor(name, context.caller.scope), first };
-        return commit(context, (writing) => writeBatch(writing, drafts, batch), options.dryRun);
-      },
-  }),
+  write: libraryOnly(
+    "owner",
+    async (
+      context,
+      name: string,
+      first: number,
+      records: ImportedRecord[],
+      options: Omit<BatchOptions, "digest" | "first"> = {},
+    ): Promise<ImportOutcome[]> => {
+      const drafts: ImportDraft[] = [];
+      for (const [index, record] of records.entries()) {
+        options.onRecord?.(index);
+        drafts.push(await importDraft(context, record));
+      }
+      options.onRecord?.(undefined);
+      const batch = { ...options, digest: digestFor(name, context.caller.scope), first };
+      return commit(context, (writing) => writeBatch(writing, drafts, batch), options.dryRun);
+    },
+  ),
 
-  undo: libraryOnly({
-    access: "owner",
-    method:
-      (context) =>
-      (name: string, options: { dryRun?: boolean } = {}) =>
-        undo(context, digestFor(name, context.caller.scope), options.dryRun),
-  }),
+  undo: libraryOnly("owner", (context, name: string, options: { dryRun?: boolean } = {}) =>
+    undo(context, digestFor(name, context.caller.scope), options.dryRun),
+  ),
 
-  undoNewest: libraryOnly({
-    access: "whole store",
-    method:
-      (context) =>
-      (options: { dryRun?: boolean } = {}) =>
-        undo(context, undefined, options.dryRun),
-  }),
+  undoNewest: libraryOnly("whole store", (context, options: { dryRun?: boolean } = {}) =>
+    undo(context, undefined, options.dryRun),
+  ),
 };

@@ -8,7 +8,6 @@ import { keyOperations } from "../custody/operations.js";
 import { redactStrings } from "../guard/secrets.js";
 import { l3Operations } from "../l3/operations.js";
 import { type Access, requireAccess } from "../operations/access.js";
-import { libraryOnly } from "../operations/declare.js";
 import { type Entrance, type Methods, methodsOf } from "../operations/methods.js";
 import { conflictOperations, recallOperations } from "../recall/operations.js";
 import { scopeFilter } from "../records/caller.js";
@@ -21,14 +20,13 @@ import { sleepOperations } from "../sleep/operations.js";
 import { trustOperations } from "../trust/operations.js";
 import { atomically } from "./atomic.js";
 import { importOperations } from "./imports.js";
-import { withLease } from "./lease.js";
 
 const atomicOperations = {
   /**
    * Runs synchronous steps under the write lock. They apply whole, or, if they throw or in a dry run, not at all.
    * With `readOnly` they take no lock, and still see one state of the store.
    */
-  atomically: libraryOnly({ access: "anyone", method: atomically }),
+  atomically: { access: "anyone", methodOn: atomically } as const,
 };
 
 // Spelt out, since the published declarations would copy an inferred spread without the comments that editors show.
@@ -62,6 +60,15 @@ export const memoryOperations: MemoryOperations = {
   l3: l3Operations,
 };
 
+/** Runs `work` with the id of a lease, which ends when `work` settles or this process dies. */
+const withLease = {
+  access: "owner",
+  methodOn:
+    ({ store }: Context) =>
+    <Result>(work: (lease: string) => Promise<Result>) =>
+      store.leases.during(work),
+} as const;
+
 /** @internal */
 export const internalOperations = { withLease, imports: importOperations };
 
@@ -81,7 +88,7 @@ export interface Memory extends Methods<MemoryOperations> {
   /** @internal What `memseal/migrate` and `memseal/bridge` stand on. */
   imports: Methods<typeof importOperations>;
   /** @internal What the jobs of `memseal/workflows` stand on. */
-  withLease: ReturnType<typeof withLease.method>;
+  withLease: ReturnType<typeof withLease.methodOn>;
 }
 
 const callerInput = z.strictObject({

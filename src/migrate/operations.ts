@@ -30,17 +30,14 @@ export const migrateOperations = {
     name: "import",
     summary: "Import JSON Lines, JSON, CSV, Markdown or another memory system's export",
     access: "owner",
-    roles: [],
     effect: "write",
     input: importOptions.extend({ content }),
     run: async (memory: Memory, { content, ...options }) => (await migrate()).importFile(memory, { content }, options),
   }),
 
   undoImport: doorsOnly({
-    name: "undo_import",
     summary: "Take back the import of a file or, without one, the newest import",
     access: "owner",
-    roles: [],
     effect: "destructive",
     input: importOptions.extend({ content: content.optional() }),
     run: async (memory: Memory, { content, ...options }) =>

@@ -1,5 +1,5 @@
 // How an operation is declared. The library's method, the route, the tool and the command all follow from that.
-import type * as z from "zod";
+import * as z from "zod";
 import { parse } from "../../base/parse.js";
 import { type Context, commit, type Reading, read, type Writing } from "../records/context.js";
 import type { Access } from "./access.js";
@@ -25,17 +25,19 @@ export interface ToolOffer {
 
 /** What the doors know of an operation. Names in `input` and in the result are camelCase. */
 export interface Description<Name extends string = string, Input extends z.ZodObject = z.ZodObject> {
-  /** In snake_case. */
-  name: Name;
+  /** On the wire. By default, its name in the library, in snake_case. */
+  name?: Name;
   summary: string;
   access: Access;
   /** Whose tokens, besides the owner's, reach it over HTTP. This only narrows `access`. An auditor calls as the owner. */
-  roles: ("agent" | "auditor")[];
-  /** `destructive` is a write that cannot be taken back. */
-  effect: "read" | "write" | "destructive";
-  input: Input;
+  roles?: ("agent" | "auditor")[];
+  /** By default, it takes none. */
+  input?: Input;
   tool?: ToolOffer;
 }
+
+/** `destructive` is a write that cannot be taken back. */
+export type Effect = "read" | "write" | "destructive";
 
 type Handler<On, Input, Result> =
   /** Runs in one read transaction. */
@@ -43,61 +45,72 @@ type Handler<On, Input, Result> =
   /** Runs in one write transaction, which is taken back if the input has `dryRun`. */
   | { write(context: Writing, input: Input): Result }
   /** Opens what transactions it needs, and may wait between them. */
-  | { run(on: On, input: Input): Result | Promise<Result> };
+  | { effect: Effect; run(on: On, input: Input): Result | Promise<Result> };
 
-type Library<On, Input, Given extends unknown[], Method> =
+type Declared<On, Name extends string, Input extends z.ZodObject, Result> = Description<Name, Input> &
+  Handler<On, z.output<Input>, Result>;
+
+/** Without either, the method takes the input as its options. */
+interface Library<On, Input, Given extends unknown[], Returned> {
   /** Makes the input of the method's arguments. Its parameters are the method's. */
-  | { parameters(...given: Given): Input }
+  parameters?(...given: Given): Input;
   /** The whole method, where the library takes or gives something else than a door does. */
-  | { method(on: On): Method };
+  method?(on: On, ...given: Given): Returned;
+}
 
 /** `On` is what a handler works on: a context or, for what stands on the facade, a memory. */
 export interface ForDoors<On, Name extends string, Input extends z.ZodObject, Result> extends Description<Name, Input> {
+  roles: NonNullable<Description["roles"]>;
+  effect: Effect;
+  input: Input;
   /** The input has been parsed, and the caller's access checked. */
   run(on: On, input: z.output<Input>): Promise<Result>;
 }
 
+/** A generic method is written out in this form, because `libraryOnly` would lose its type parameters. */
 export interface ForLibrary<On, Method> {
   access: Access;
   /** The caller's access has been checked. What the method throws reaches the caller as a rejected promise. */
-  method(on: On): Method;
+  methodOn(on: On): Method;
 }
 
+const noInput = z.strictObject({});
+type NoInput = typeof noInput;
+
 /** An operation that has no method of its own. */
-export function doorsOnly<Name extends string, Input extends z.ZodObject, Result, On = Context>(
-  declared: Description<Name, Input> & Handler<On, z.output<Input>, Result>,
+export function doorsOnly<Result, Name extends string = string, Input extends z.ZodObject = NoInput, On = Context>(
+  declared: Declared<On, Name, Input, Result>,
 ): ForDoors<On, Name, Input, Result> {
   async function run(on: On, input: z.output<Input>): Promise<Result> {
     if ("run" in declared) return declared.run(on, input);
     if ("read" in declared) return read(on as Context, (reading) => declared.read(reading, input));
     return commit(on as Context, (writing) => declared.write(writing, input), input.dryRun === true);
   }
-  return { ...declared, run };
+  return { roles: [], input: noInput as Input, effect: "read" in declared ? "read" : "write", ...declared, run };
 }
 
 /** A method that no door offers. It checks its own arguments. */
-export function libraryOnly<Method, On = Context>(declared: ForLibrary<On, Method>): ForLibrary<On, Method> {
-  return declared;
+export function libraryOnly<Given extends unknown[], Returned, On = Context>(
+  access: Access,
+  method: (on: On, ...given: Given) => Returned,
+): ForLibrary<On, (...given: Given) => Returned> {
+  return { access, methodOn: (on) => method.bind(undefined, on) };
 }
 
 /** A method of the library that the doors offer too. */
 export function operation<
-  Name extends string,
-  Input extends z.ZodObject,
   Result,
-  Given extends unknown[],
-  Method = (...given: Given) => Promise<Result>,
+  Name extends string = string,
+  Input extends z.ZodObject = NoInput,
+  Given extends unknown[] = string extends keyof z.input<Input> ? [] : [options?: z.input<Input>],
+  Returned = Promise<Result>,
   On = Context,
 >(
-  declared: Description<Name, Input> &
-    Handler<On, z.output<Input>, Result> &
-    Library<On, z.input<Input>, Given, Method>,
-): ForDoors<On, Name, Input, Result> & ForLibrary<On, Method> {
-  const forDoors = doorsOnly<Name, Input, Result, On>(declared);
-  if ("method" in declared) return { ...forDoors, method: declared.method };
-  const { input, parameters } = declared;
-  function method(on: On) {
-    return (...given: Given) => forDoors.run(on, parse(input, parameters(...given)));
-  }
-  return { ...forDoors, method: method as (on: On) => Method };
+  declared: Declared<On, Name, Input, Result> & Library<On, z.input<Input>, Given, Returned>,
+): ForDoors<On, Name, Input, Result> & ForLibrary<On, (...given: Given) => Returned> {
+  const forDoors = doorsOnly<Result, Name, Input, On>(declared);
+  const { input, parameters = (options: unknown = {}) => (input ? options : {}) } = declared;
+  const parseAndRun = (on: On, ...given: Given) =>
+    forDoors.run(on, parse(forDoors.input, parameters(...given))) as Returned;
+  return { ...forDoors, ...libraryOnly(declared.access, declared.method ?? parseAndRun) };
 }

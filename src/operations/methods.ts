@@ -13,21 +13,16 @@ export interface Table<On> {
 /** The one way to what a handler works on. It throws for a caller who may not call that method. */
 export type Entrance<On> = (access: Access, method: string) => On;
 
-type DoorsOnly = { access: Access; method?: undefined };
+type DoorsOnly = { access: Access; methodOn?: undefined };
 
 /** A table as the library shows it. Each method keeps the comment that its declaration has. */
 export type Methods<Group> = {
   [Name in keyof Group as Group[Name] extends DoorsOnly ? never : Name]: Group[Name] extends {
-    method(on: never): infer Declared;
+    methodOn(on: never): infer Declared;
   }
     ? Declared
     : Methods<Group[Name]>;
 };
-
-/** Any one of a table's declarations. */
-export type DeclaredIn<Group> = {
-  [Name in keyof Group]: Group[Name] extends { access: Access } ? Group[Name] : DeclaredIn<Group[Name]>;
-}[keyof Group];
 
 const isDeclaration = <On>(entry: Table<On>[string]): entry is Declaration<On> => typeof entry.access === "string";
 
@@ -42,7 +37,7 @@ export function declarationsIn<On>(table: Table<On>): [string, Declaration<On>][
 function methodOf<On>(name: string, declared: ForLibrary<On, Method>, enter: Entrance<On>): Method {
   return (...given) => {
     try {
-      return declared.method(enter(declared.access, name))(...given);
+      return declared.methodOn(enter(declared.access, name))(...given);
     } catch (refusal) {
       return Promise.reject(refusal);
     }
@@ -53,7 +48,7 @@ export function methodsOf<On, Group extends Table<On>>(table: Group, enter: Entr
   const methods: Record<string, unknown> = {};
   for (const [name, entry] of Object.entries(table)) {
     if (!isDeclaration(entry)) methods[name] = methodsOf(entry, enter);
-    else if ("method" in entry) methods[name] = methodOf(name, entry, enter);
+    else if ("methodOn" in entry) methods[name] = methodOf(name, entry, enter);
   }
   return methods as Methods<Group>;
 }

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { parse } from "../../base/parse.js";
 import { operation } from "../operations/declare.js";
-import { type ScopeOptions, scopeInput } from "../records/inputs.js";
+import { scopeInput } from "../records/inputs.js";
 import { addAlias, aliasInput, listAliases } from "./aliases.js";
 import { bisect, bisectInput } from "./bisect.js";
 import { checkConflict, conflictInput, contradictions, contradictionsInput } from "./contradictions.js";
@@ -24,7 +24,6 @@ const reindexInput = z.strictObject({
 export const recallOperations = {
   /** The records that best match a query, best first. */
   recall: operation({
-    name: "recall",
     summary: "Find the records that best match a query",
     access: "anyone",
     roles: ["agent"],
@@ -44,10 +43,8 @@ export const recallOperations = {
 
   /** As `recall`, with the reason when there are no hits, and a warning for each model that failed. */
   search: operation({
-    name: "search",
     summary: "Recall, with the reason when nothing is found and any warnings",
     access: "anyone",
-    roles: [],
     effect: "read",
     input: recallInput,
     parameters: (query: string, options: RecallOptions = {}) => ({ ...options, query }),
@@ -56,7 +53,6 @@ export const recallOperations = {
 
   /** Packs the hits into a text for a prompt, with citations. A bare number is a budget in tokens. */
   context: operation({
-    name: "context",
     summary: "Pack the best records for a query into a budget, with citations",
     access: "anyone",
     roles: ["agent"],
@@ -73,20 +69,16 @@ export const recallOperations = {
       const { fenced: _, ...packed } = await packContext(context, request);
       return packed;
     },
-    method:
-      (context) =>
-      (query: string, budget: number | ContextOptions = {}, options: ContextOptions = {}) => {
-        const { countTokens, ...rest } = { ...(typeof budget === "number" ? { tokens: budget } : budget), ...options };
-        return packContext(context, parse(contextInput, { ...rest, query }), countTokens);
-      },
+    method: (context, query: string, budget: number | ContextOptions = {}, options: ContextOptions = {}) => {
+      const { countTokens, ...rest } = { ...(typeof budget === "number" ? { tokens: budget } : budget), ...options };
+      return packContext(context, parse(contextInput, { ...rest, query }), countTokens);
+    },
   }),
 
   /** Finds a minimal set of records that keep the expected one, given by id or by words of its text, from the top. */
   bisect: operation({
-    name: "bisect",
     summary: "Find the records that push an expected one out of a query's hits",
     access: "anyone",
-    roles: [],
     effect: "read",
     input: bisectInput,
     parameters: (query: string, expected: string, options: BisectOptions = {}) => ({ ...options, query, expected }),
@@ -95,39 +87,28 @@ export const recallOperations = {
 
   /** Mends a damaged index, and embeds the records that have no vector of the present model. */
   reindex: operation({
-    name: "reindex",
     summary: "Mend the search index, and embed the records that have no vector",
     access: "whole store",
-    roles: [],
     effect: "write",
     input: reindexInput,
     run: reindex,
-    method:
-      (context) =>
-      ({ onProgress, signal, ...rest }: ReindexOptions = {}) =>
-        reindex(context, { ...parse(reindexInput, rest), onProgress, signal }),
+    method: (context, { onProgress, signal, ...rest }: ReindexOptions = {}) =>
+      reindex(context, { ...parse(reindexInput, rest), onProgress, signal }),
   }),
 
   /** Makes a query for either name find the other, within one scope. Forget its id to take it back. */
   addAlias: operation({
-    name: "add_alias",
     summary: "Make a query for either of two names find the other",
     access: "anyone",
-    roles: [],
-    effect: "write",
     input: aliasInput,
     parameters: (from: string, to: string, options: AliasOptions = {}) => ({ ...options, from, to }),
     write: addAlias,
   }),
 
   aliases: operation({
-    name: "aliases",
     summary: "List the aliases",
     access: "anyone",
-    roles: [],
-    effect: "read",
     input: scopeInput,
-    parameters: (options: ScopeOptions = {}) => options,
     read: (context, { scope }) => listAliases(context, scope),
   }),
 };
@@ -135,7 +116,6 @@ export const recallOperations = {
 export const conflictOperations = {
   /** The current records that a text would contradict. Nothing is written. */
   checkConflict: operation({
-    name: "check_conflict",
     summary: "List the records that a text would contradict, without writing it",
     access: "anyone",
     roles: ["agent"],
@@ -152,13 +132,11 @@ export const conflictOperations = {
 
   /** Pairs of current records that contradict each other. */
   contradictions: operation({
-    name: "contradictions",
     summary: "List pairs of records that contradict each other",
     access: "anyone",
     roles: ["agent"],
     effect: "read",
     input: contradictionsInput,
-    parameters: (options: z.input<typeof contradictionsInput> = {}) => options,
     run: contradictions,
   }),
 };

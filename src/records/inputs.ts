@@ -3,7 +3,6 @@ import * as z from "zod";
 import { anyId, shortText } from "../../base/fields.js";
 import { listInput } from "./list.js";
 
-export const noInput = z.strictObject({});
 export const idInput = z.strictObject({ id: anyId.describe("The record's id") });
 export const reasonField = shortText.optional().describe("Why");
 

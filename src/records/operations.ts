@@ -7,7 +7,7 @@ import { operation } from "../operations/declare.js";
 import { scopeFilter } from "./caller.js";
 import { confirm, REFUTE_STEP, refute, restore } from "./confidence.js";
 import { type Context, commit, type Reading, read } from "./context.js";
-import { idInput, reasonField, type ScopeOptions, scopeInput } from "./inputs.js";
+import { idInput, reasonField, scopeInput } from "./inputs.js";
 import { type ListOptions, listInput, listRecords } from "./list.js";
 import { requestArchiving, requestsToArchive } from "./review/archive-request.js";
 import { reject } from "./review/decisions.js";
@@ -60,7 +60,6 @@ function get(context: Reading, id: string): MemoryRecord | undefined {
 export const recordOperations = {
   /** Seals a text under a fresh key and logs it. It is durable once this resolves. */
   remember: operation({
-    name: "remember",
     summary: "Remember a text",
     access: "anyone",
     roles: ["agent"],
@@ -80,15 +79,12 @@ export const recordOperations = {
       ],
     },
     run: (context, input) => remember(context, outsideCollections(context, input)),
-    method:
-      (context) =>
-      (text: string, options: RememberOptions = {}) =>
-        remember(context, parse(rememberInput, { ...options, text })),
+    method: (context, text: string, options: RememberOptions = {}) =>
+      remember(context, parse(rememberInput, { ...options, text })),
   }),
 
   /** Writes up to 10,000 records in order: all of them, or none. */
   rememberMany: operation({
-    name: "remember_many",
     summary: "Remember several texts: all of them, or none",
     access: "anyone",
     roles: ["agent"],
@@ -98,7 +94,7 @@ export const recordOperations = {
       const inputs = records.map((record) => outsideCollections(context, record));
       return rememberMany(context, inputs);
     },
-    method: (context) => (records: NewRecord[]) => {
+    method: (context, records: NewRecord[]) => {
       if (!Array.isArray(records) || records.length > MAX_BATCH) {
         throw badInput(`rememberMany takes an array of at most ${MAX_BATCH} records.`);
       }
@@ -109,51 +105,42 @@ export const recordOperations = {
 
   /** Undefined if the id is unknown or forgotten. */
   get: operation({
-    name: "get",
     summary: "Show one record",
     access: "anyone",
     roles: ["agent"],
-    effect: "read",
     input: idInput,
     read(context, { id }) {
       const record = get(context, id);
       if (!record) throw unknownRecord(id);
       return record;
     },
-    method: (context) => async (id: string) => read(context, (reading) => get(reading, parse(z.string(), id, "id"))),
+    method: async (context, id: string) => read(context, (reading) => get(reading, parse(z.string(), id, "id"))),
   }),
 
   /** A page of records in log order. A filter that is left out matches everything. */
   list: operation({
-    name: "list",
     summary: "List records in the order that they were written",
     access: "anyone",
     roles: ["agent"],
-    effect: "read",
     input: listInput,
     parameters: (options: ListOptions = {}) => options,
     read: (context, input) => listRecords(context, input, true),
   }),
 
   stats: operation({
-    name: "stats",
     summary: "Count records by status and kind",
     access: "anyone",
     roles: ["agent", "auditor"],
-    effect: "read",
     input: scopeInput,
     tool: { set: "default", description: "Count the records that you can see, by status and kind." },
-    parameters: (options: ScopeOptions = {}) => options,
     read: (context, { scope }) => statsOf(context, scopeFilter(context.caller, scope)),
   }),
 
   /** Raises a record's confidence, and starts its decay afresh. */
   confirm: operation({
-    name: "confirm",
     summary: "Say that a record still holds",
     access: "anyone",
     roles: ["agent"],
-    effect: "write",
     input: idInput,
     tool: { set: "default", description: "Say that a record still holds, which starts its decay afresh." },
     parameters: (id: string) => ({ id }),
@@ -162,11 +149,9 @@ export const recordOperations = {
 
   /** Lowers a record's confidence. At 0 it is archived. */
   refute: operation({
-    name: "refute",
     summary: "Lower a record's confidence; at 0 it is archived",
     access: "anyone",
     roles: ["agent"],
-    effect: "write",
     input: refuteInput,
     tool: {
       set: "default",
@@ -186,11 +171,8 @@ export const recordOperations = {
 
   /** Brings an archived record back, at a confidence of 0.5. It turns down any agent's request to archive it. */
   restore: operation({
-    name: "restore",
     summary: "Bring an archived record back",
     access: "owner",
-    roles: [],
-    effect: "write",
     input: idInput,
     parameters: (id: string) => ({ id }),
     write(context, { id }) {

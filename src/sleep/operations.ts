@@ -3,7 +3,7 @@ import { anyId } from "../../base/fields.js";
 import { operation } from "../operations/declare.js";
 import { scopeFilter } from "../records/caller.js";
 import { commit } from "../records/context.js";
-import { noInput, type ScopeOptions, scopeInput } from "../records/inputs.js";
+import { scopeInput } from "../records/inputs.js";
 import { viewOf } from "../records/view.js";
 import { writeRecord } from "../records/write/write.js";
 import { capacity, capacityInput, valueByCohort } from "./capacity.js";
@@ -25,7 +25,6 @@ const EMBEDDED_BY_A_SLEEP = 200;
 export const sleepOperations = {
   /** Adds an episode to the buffer that `sleep` draws from. Recall does not see it until then. */
   log: operation({
-    name: "log",
     summary: "Add an episode to the buffer that sleep draws from",
     access: "anyone",
     roles: ["agent"],
@@ -47,7 +46,6 @@ export const sleepOperations = {
 
   /** Turns a batch of episodes into records, without letting the sharpest of them crowd out the rest. */
   sleep: operation({
-    name: "sleep",
     summary: "Turn a batch of episodes into records",
     access: "anyone",
     roles: ["agent"],
@@ -58,7 +56,6 @@ export const sleepOperations = {
       description: "Turn a batch of logged episodes into records. Call it when a session or a task ends.",
       optional: ["batch", "profile", "scope", "dryRun"],
     },
-    parameters: (options: z.input<typeof sleepInput> = {}) => options,
     async run(context, input) {
       const report = await sleep(context, input);
       if (!report.dryRun && context.meaning.model !== undefined) {
@@ -72,11 +69,8 @@ export const sleepOperations = {
 
   /** Archives all but `limit` active records. */
   capacity: operation({
-    name: "capacity",
     summary: "Archive all but a number of records",
     access: "owner",
-    roles: [],
-    effect: "write",
     input: capacityInput,
     parameters: (limit: number, options: Omit<z.input<typeof capacityInput>, "limit"> = {}) => ({ ...options, limit }),
     write: (context, { dryRun = false, ...input }) => ({ ...capacity(context, input), dryRun }),
@@ -84,47 +78,32 @@ export const sleepOperations = {
 
   /** What the records under each tag are worth today. */
   valueByCohort: operation({
-    name: "value_by_cohort",
     summary: "Show what the records under each tag are worth today",
     access: "owner",
-    roles: [],
-    effect: "read",
     input: scopeInput,
-    parameters: (options: ScopeOptions = {}) => options,
     read: (context, { scope }) => valueByCohort(context, scopeFilter(context.caller, scope)),
   }),
 
   /** Links near-duplicates, marks hubs and condenses clusters. It only adds, and only if that does no harm. */
   consolidate: operation({
-    name: "consolidate",
     summary: "Link near-duplicates, mark hubs and condense clusters, if that does no harm",
     access: "whole store",
-    roles: [],
     effect: "write",
     input: consolidateInput,
-    parameters: (options: z.input<typeof consolidateInput> = {}) => options,
     run: consolidate,
   }),
 
   /** The receipt of every consolidation, kept or not. */
   consolidations: operation({
-    name: "consolidations",
     summary: "List the receipts of consolidations",
     access: "whole store",
-    roles: [],
-    effect: "read",
-    input: noInput,
-    parameters: () => ({}),
     read: ({ store }) => receiptsOf(store),
   }),
 
   /** Takes a consolidation back: by default the newest. */
   undo: operation({
-    name: "undo",
     summary: "Take a consolidation back",
     access: "whole store",
-    roles: [],
-    effect: "write",
     input: z.strictObject({ receipt: anyId.optional().describe("Its receipt (default: the newest)") }),
     parameters: (receipt?: string) => ({ receipt }),
     write: (context, { receipt }) => undo(context, receipt),
@@ -136,8 +115,6 @@ export const sleepOperations = {
       name: "report_task",
       summary: "Note how a task turned out, and which records it used",
       access: "owner",
-      roles: [],
-      effect: "write",
       input: taskInput,
       parameters: (ids: string[], outcome: "good" | "bad", options: { task?: string } = {}) => ({
         ...options,
@@ -152,10 +129,7 @@ export const sleepOperations = {
       name: "proposed_dependencies",
       summary: "List the premises that procedures seem to rest on",
       access: "owner",
-      roles: [],
-      effect: "read",
       input: scopeInput,
-      parameters: (options: ScopeOptions = {}) => options,
       read: (context, { scope }) => proposedDependencies(context, scopeFilter(context.caller, scope)),
     }),
 
@@ -164,8 +138,6 @@ export const sleepOperations = {
       name: "accept_dependency",
       summary: "Let corrections of a premise reach a procedure",
       access: "owner",
-      roles: [],
-      effect: "write",
       input: pairInput,
       parameters: (procedure: string, premise: string) => ({ procedure, premise }),
       write: (context, pair) => viewOf(context, acceptDependency(context, pair)),
@@ -175,8 +147,6 @@ export const sleepOperations = {
       name: "reject_dependency",
       summary: "Stop proposing that a procedure rests on a premise",
       access: "owner",
-      roles: [],
-      effect: "write",
       input: pairInput,
       parameters: (procedure: string, premise: string) => ({ procedure, premise }),
       write: (context, pair) => viewOf(context, rejectDependency(context, pair)),

@@ -4,7 +4,7 @@ import { operation } from "../operations/declare.js";
 import { scopeFilter } from "../records/caller.js";
 import { commit } from "../records/context.js";
 import { type GateOptions, gateOptions } from "../records/gate-options.js";
-import { idInput, type ScopeOptions, scopeInput } from "../records/inputs.js";
+import { idInput, scopeInput } from "../records/inputs.js";
 import { findRecord, requireRecord } from "../records/visible.js";
 import { spendInput, spendIrreversible } from "./budget.js";
 import { credit, creditInput, monitor, monitorInput, type Outcome, requireRecords } from "./credit.js";
@@ -22,11 +22,8 @@ const propagateInput = creditInput.omit({ ids: true }).extend({
 export const trustOperations = {
   /** Adds a good or bad outcome to the records that were relied on. */
   credit: operation({
-    name: "credit",
     summary: "Add a good or bad outcome to records",
     access: "owner",
-    roles: [],
-    effect: "write",
     input: creditInput,
     parameters: (ids: string | string[], outcome: Outcome, weight?: number) => ({ ids: [ids].flat(), outcome, weight }),
     write: (context, { ids, outcome, weight }) => credit(context, requireRecords(context, ids), outcome, weight),
@@ -34,10 +31,8 @@ export const trustOperations = {
 
   /** Credits those hits of the last recall that pass the gate, so that a bystander earns nothing. */
   propagateOutcome: operation({
-    name: "propagate_outcome",
     summary: "Credit the hits of the last recall that pass the gate",
     access: "owner",
-    roles: [],
     effect: "write",
     input: propagateInput,
     parameters: (outcome: Outcome, options: Omit<z.input<typeof propagateInput>, "outcome"> = {}) => ({
@@ -57,11 +52,8 @@ export const trustOperations = {
 
   /** Credits, and raises a case against any source whose bad outcomes run on. */
   monitor: operation({
-    name: "monitor",
     summary: "Credit records, and raise a case against a source whose bad outcomes run on",
     access: "owner",
-    roles: [],
-    effect: "write",
     input: monitorInput,
     parameters: (
       ids: string | string[],
@@ -73,11 +65,8 @@ export const trustOperations = {
 
   /** Stops serving a source's records, or the given ones, and all that derives from them, now or later. */
   slash: operation({
-    name: "slash",
     summary: "Stop serving a source or records, and all that derives from them",
     access: "owner",
-    roles: [],
-    effect: "write",
     input: slashInput,
     parameters: (target: z.input<typeof slashInput>) => target,
     write: slash,
@@ -85,11 +74,8 @@ export const trustOperations = {
 
   /** Lifts a slash. */
   reinstate: operation({
-    name: "reinstate",
     summary: "Lift a slash",
     access: "owner",
-    roles: [],
-    effect: "write",
     input: slashInput,
     parameters: (target: z.input<typeof slashInput>) => target,
     write: reinstate,
@@ -97,11 +83,8 @@ export const trustOperations = {
 
   /** Asks leave for an action that cannot be undone, and charges it to the lifetime budget of each source behind it. */
   spendIrreversible: operation({
-    name: "spend_irreversible",
     summary: "Charge an action that cannot be undone to its sources' lifetime budgets",
     access: "owner",
-    roles: [],
-    effect: "write",
     input: spendInput,
     parameters: (
       ids: string | string[],
@@ -114,11 +97,8 @@ export const trustOperations = {
 
   /** Notes that someone other than its author has checked a record. */
   ratify: operation({
-    name: "ratify",
     summary: "Note that someone other than its author has checked a record",
     access: "owner",
-    roles: [],
-    effect: "write",
     input: ratifyInput,
     parameters: (id: string, kind: RatificationKind, by: string, lens?: string) => ({ id, kind, by, lens }),
     write: ratify,
@@ -126,22 +106,16 @@ export const trustOperations = {
 
   /** Whether a record passes the gate, and why. */
   standing: operation({
-    name: "standing",
     summary: "Show whether a record passes the gate, and why",
     access: "owner",
-    roles: [],
-    effect: "read",
     input: assessInput,
     parameters: (id: string, options: GateOptions = {}) => ({ ...options, id }),
     read: (context, { id, ...gate }) => recordStanding(new Gate(context, gate), requireRecord(context, id)),
   }),
 
   grade: operation({
-    name: "grade",
     summary: "Grade a record: claimed, corroborated, verified or settled",
     access: "owner",
-    roles: [],
-    effect: "read",
     input: assessInput,
     parameters: (id: string, options: GateOptions = {}) => ({ ...options, id }),
     read: (context, { id, ...gate }) => grade(context, new Gate(context, gate), requireRecord(context, id)),
@@ -149,45 +123,31 @@ export const trustOperations = {
 
   /** A grade that is no higher than any ancestor's, and whether it rests on checks or on mere agreement. */
   convergenceReport: operation({
-    name: "convergence_report",
     summary: "Show whether a record's grade rests on checks or on mere agreement",
     access: "owner",
-    roles: [],
-    effect: "read",
     input: assessInput,
     parameters: (id: string, options: GateOptions = {}) => ({ ...options, id }),
     read: (context, { id, ...gate }) => convergenceReport(context, new Gate(context, gate), requireRecord(context, id)),
   }),
 
   sources: operation({
-    name: "sources",
     summary: "List each source's standing",
     access: "owner",
-    roles: [],
-    effect: "read",
     input: scopeInput,
-    parameters: (options: ScopeOptions = {}) => options,
     read: (context, { scope }) => sourceStandings(context, scopeFilter(context.caller, scope)),
   }),
 
   /** The sources that `monitor` has raised a case against. */
   cases: operation({
-    name: "cases",
     summary: "List the sources that have an open case",
     access: "owner",
-    roles: [],
-    effect: "read",
     input: scopeInput,
-    parameters: (options: ScopeOptions = {}) => options,
     read: (context, { scope }) => openCases(context, scopeFilter(context.caller, scope)),
   }),
 
   closeCase: operation({
-    name: "close_case",
     summary: "Close a source's case",
     access: "owner",
-    roles: [],
-    effect: "write",
     input: sourceInput,
     parameters: (target: z.input<typeof sourceInput>) => target,
     write: closeCase,

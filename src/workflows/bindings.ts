@@ -41,36 +41,31 @@ export function requireUnchanged(transaction: Transaction, { records }: Binding)
 
 export const bindingOperations = {
   /** Notes the records that an action is about to rely on. */
-  bind: libraryOnly({
-    access: "anyone",
-    method:
-      ({ memory }: WorkflowContext) =>
-      async (ids: string[]): Promise<Binding> => {
-        const unique = new Set(parse(z.array(anyId).min(1).max(MAX_BOUND), ids, "ids"));
-        return read(memory, (transaction) => {
-          const records = Array.from(unique, (id) => ({ id, confidence: requireRecord(transaction, id).confidence }));
-          requireUnchanged(transaction, { records });
-          return { records };
-        });
-      },
+  bind: libraryOnly("anyone", async ({ memory }: WorkflowContext, ids: string[]): Promise<Binding> => {
+    const unique = new Set(parse(z.array(anyId).min(1).max(MAX_BOUND), ids, "ids"));
+    return read(memory, (transaction) => {
+      const records = Array.from(unique, (id) => ({ id, confidence: requireRecord(transaction, id).confidence }));
+      requireUnchanged(transaction, { records });
+      return { records };
+    });
   }),
 
   /** Starts an action in the outside world, unless a bound record has changed. It holds no lock while that runs. */
-  act: libraryOnly({
+  act: {
     access: "anyone",
-    method:
+    methodOn:
       ({ memory }: WorkflowContext) =>
       async <Result>(binding: Binding, action: () => Result | Promise<Result>): Promise<Result> => {
         const bound = parse(bindingInput, binding, "binding");
         await read(memory, (transaction) => requireUnchanged(transaction, bound));
         return action();
       },
-  }),
+  } as const,
 
   /** As `act`, for synchronous steps. The check and the steps share the write lock, so nothing can come between. */
-  commit: libraryOnly({
+  commit: {
     access: "anyone",
-    method:
+    methodOn:
       ({ memory }: WorkflowContext) =>
       async <Result>(binding: Binding, steps: (transaction: Transaction) => Result): Promise<Result> => {
         const bound = parse(bindingInput, binding, "binding");
@@ -79,5 +74,5 @@ export const bindingOperations = {
           return steps(transaction);
         });
       },
-  }),
+  } as const,
 };

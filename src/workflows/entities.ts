@@ -97,29 +97,31 @@ function walk(transaction: Transaction, input: WalkInput): Walk {
 
 export const entityOperations = {
   /** Gives an entity a type. An entity needs none to be related. */
-  add: libraryOnly({
-    access: "anyone",
-    method:
-      ({ memory }: WorkflowContext) =>
-      (name: string, type: string, options: Omit<z.input<typeof entityInput>, "name" | "type"> = {}) => {
-        const input = parse(entityInput, { ...options, name, type });
-        const scope = scopeIn(memory, input.scope);
-        return memory.atomically((transaction) =>
-          transaction.remember(`${input.name} (${input.type})`, {
-            collection: ENTITIES.collection,
-            kind: "fact",
-            scope,
-            subject: input.name,
-            source: input.source,
-            derivedFrom: requireEvidence(transaction, input.evidence, scope),
-            meta: { type: input.type },
-          }),
-        );
-      },
-  }),
+  add: libraryOnly(
+    "anyone",
+    (
+      { memory }: WorkflowContext,
+      name: string,
+      type: string,
+      options: Omit<z.input<typeof entityInput>, "name" | "type"> = {},
+    ) => {
+      const input = parse(entityInput, { ...options, name, type });
+      const scope = scopeIn(memory, input.scope);
+      return memory.atomically((transaction) =>
+        transaction.remember(`${input.name} (${input.type})`, {
+          collection: ENTITIES.collection,
+          kind: "fact",
+          scope,
+          subject: input.name,
+          source: input.source,
+          derivedFrom: requireEvidence(transaction, input.evidence, scope),
+          meta: { type: input.type },
+        }),
+      );
+    },
+  ),
 
   relate: operation({
-    name: "relate",
     summary: "Record a relation between two entities",
     access: "anyone",
     roles: ["agent"],
@@ -151,7 +153,6 @@ export const entityOperations = {
 
   /** Breadth first, along the relations whose evidence still holds. */
   walk: operation({
-    name: "walk",
     summary: "Follow the relations around an entity",
     access: "anyone",
     roles: ["agent"],

@@ -116,14 +116,9 @@ const listDue = (memory: Memory, scope?: string) =>
   read(memory, (transaction) => due(transaction, scopeIn(memory, scope)));
 
 export const freshnessOperations = {
-  status: libraryOnly({
-    access: "anyone",
-    method:
-      ({ memory }: WorkflowContext) =>
-      (id: string) => {
-        parse(idInput, { id });
-        return read(memory, (transaction) => freshnessOf(transaction, requireRecord(transaction, id)));
-      },
+  status: libraryOnly("anyone", ({ memory }: WorkflowContext, id: string) => {
+    parse(idInput, { id });
+    return read(memory, (transaction) => freshnessOf(transaction, requireRecord(transaction, id)));
   }),
 
   /** The watched records that are past their maximum age. */
@@ -134,15 +129,12 @@ export const freshnessOperations = {
     roles: ["agent"],
     effect: "read",
     input: dueInput,
-    parameters: (options: z.input<typeof dueInput> = {}) => options,
     run: ({ memory }: WorkflowContext, { scope }) => listDue(memory, scope),
   }),
 
   watch: operation({
-    name: "watch",
     summary: "Give a record a maximum age, past which what rests on it is withheld until it is checked",
     access: "owner",
-    roles: [],
     effect: "write",
     input: watchInput,
     parameters: (id: string, options: Omit<z.input<typeof watchInput>, "id">) => ({ ...options, id }),
@@ -151,10 +143,8 @@ export const freshnessOperations = {
   }),
 
   unwatch: operation({
-    name: "unwatch",
     summary: "Take a record's maximum age away",
     access: "owner",
-    roles: [],
     effect: "write",
     input: idInput,
     parameters: (id: string) => ({ id }),
@@ -165,7 +155,6 @@ export const freshnessOperations = {
     name: "report_check",
     summary: "Record what a look at a record's source found",
     access: "owner",
-    roles: [],
     effect: "write",
     input: checkInput,
     parameters: (id: string, result: CheckResult) => ({ id, result }),
@@ -178,18 +167,14 @@ export const freshnessOperations = {
   }),
 
   /** Checks up to `limit` of the records that are due, one at a time, for at most `timeMs` in all. */
-  probe: libraryOnly({
-    access: "owner",
-    method:
-      ({ memory }: WorkflowContext) =>
-      async (probe: Probe, bounds: z.input<typeof probeInput> = {}): Promise<Probed> => {
-        if (typeof probe !== "function") throw badInput("probe: must be a function.");
-        const { scope, limit, timeMs } = parse(probeInput, bounds);
-        const waiting = await listDue(memory, scope);
-        const checked = await withTimeLimit(timeMs, (signal) =>
-          probeDue(memory, probe, waiting.slice(0, limit), signal),
-        );
-        return { checked, remaining: waiting.length - checked.length };
-      },
-  }),
+  probe: libraryOnly(
+    "owner",
+    async ({ memory }: WorkflowContext, probe: Probe, bounds: z.input<typeof probeInput> = {}): Promise<Probed> => {
+      if (typeof probe !== "function") throw badInput("probe: must be a function.");
+      const { scope, limit, timeMs } = parse(probeInput, bounds);
+      const waiting = await listDue(memory, scope);
+      const checked = await withTimeLimit(timeMs, (signal) => probeDue(memory, probe, waiting.slice(0, limit), signal));
+      return { checked, remaining: waiting.length - checked.length };
+    },
+  ),
 };

@@ -140,47 +140,31 @@ export const jobOperations = {
     name: "list_jobs",
     summary: "List jobs and where they stand",
     access: "owner",
-    roles: [],
     effect: "read",
     input: jobsInput,
-    parameters: (options: z.input<typeof jobsInput> = {}) => options,
     run: ({ memory }: WorkflowContext, input) => listJobs(memory, input),
   }),
 
-  get: libraryOnly({
-    access: "owner",
-    method:
-      ({ memory }: WorkflowContext) =>
-      (id: string) =>
-        read(memory, (transaction) => findJob(transaction, parse(anyId, id, "id"))),
-  }),
+  get: libraryOnly("owner", ({ memory }: WorkflowContext, id: string) =>
+    read(memory, (transaction) => findJob(transaction, parse(anyId, id, "id"))),
+  ),
 
-  enqueue: libraryOnly({
-    access: "owner",
-    method:
-      ({ memory }: WorkflowContext) =>
-      (
-        type: string,
-        payload: Record<string, unknown> = {},
-        options: Omit<z.input<typeof enqueueInput>, "type" | "payload"> = {},
-      ) =>
-        enqueue(memory, parse(enqueueInput, { ...options, type, payload })),
-  }),
+  enqueue: libraryOnly(
+    "owner",
+    (
+      { memory }: WorkflowContext,
+      type: string,
+      payload: Record<string, unknown> = {},
+      options: Omit<z.input<typeof enqueueInput>, "type" | "payload"> = {},
+    ) => enqueue(memory, parse(enqueueInput, { ...options, type, payload })),
+  ),
 
-  cancel: libraryOnly({
-    access: "owner",
-    method:
-      ({ memory }: WorkflowContext) =>
-      (id: string) =>
-        cancel(memory, parse(anyId, id, "id")),
-  }),
+  cancel: libraryOnly("owner", ({ memory }: WorkflowContext, id: string) => cancel(memory, parse(anyId, id, "id"))),
 
   /** Tries each waiting job that has a handler once, oldest first, within the bounds. Nothing else runs a job. */
-  run: libraryOnly({
-    access: "owner",
-    method:
-      ({ memory }: WorkflowContext) =>
-      (handlers: Record<string, JobHandler>, bounds: z.input<typeof runInput> = {}) =>
-        runJobs(memory, handlers, bounds),
-  }),
+  run: libraryOnly(
+    "owner",
+    ({ memory }: WorkflowContext, handlers: Record<string, JobHandler>, bounds: z.input<typeof runInput> = {}) =>
+      runJobs(memory, handlers, bounds),
+  ),
 };

@@ -24,7 +24,6 @@ const { get, set } = profileOperations;
 const sharedOperations = {
   // One tool for a model. Reporting a trial is not among its actions.
   skill: doorsOnly({
-    name: "skill",
     summary: "Find proven skills, list candidates, or propose one",
     access: "anyone",
     roles: ["agent"],
@@ -51,7 +50,6 @@ const sharedOperations = {
   }),
 
   profile: doorsOnly({
-    name: "profile",
     summary: "Read a subject's profile or, given a field, claim a value for it",
     access: "anyone",
     roles: ["agent"],
@@ -75,10 +73,8 @@ const sharedOperations = {
 
   /** Withdraws a handoff, skill, profile claim or relation, and all that rests on it. It stays as history. */
   retire: operation({
-    name: "retire",
     summary: "Withdraw a handoff, skill, profile claim or relation, and all that rests on it",
     access: "owner",
-    roles: [],
     effect: "write",
     input: idInput.extend({ reason: reasonField }),
     parameters: (id: string, reason?: string) => ({ id, reason }),

@@ -217,7 +217,6 @@ export const profileOperations = {
     name: "define_profile",
     summary: "Replace the fields and types of a scope's profiles",
     access: "owner",
-    roles: [],
     effect: "write",
     input: defineInput,
     parameters: (fields: Record<string, FieldType>, options: { scope?: string } = {}) => ({ ...options, fields }),

@@ -131,7 +131,6 @@ export const skillOperations = {
     effect: "read",
     input: findInput,
     tool: { set: "workflows", name: "memory_skill" },
-    parameters: (options: z.input<typeof findInput> = {}) => options,
     run: ({ memory, floor }: WorkflowContext, { query, scope }) =>
       read(memory, (transaction) => provenSkills(transaction, scopeIn(memory, scope), floor, query)),
   }),
@@ -144,7 +143,6 @@ export const skillOperations = {
     roles: ["agent"],
     effect: "read",
     input: listInput,
-    parameters: (options: z.input<typeof listInput> = {}) => options,
     run: ({ memory, floor }: WorkflowContext, { name: session, scope }) =>
       read(memory, (transaction) =>
         Array.from(filedIn(transaction, SKILLS, { scope: scopeIn(memory, scope), session }), (filed) =>
@@ -157,7 +155,6 @@ export const skillOperations = {
     name: "report_trial",
     summary: "Record how a skill did on a task",
     access: "owner",
-    roles: [],
     effect: "write",
     input: trialInput,
     parameters: (id: string, result: Omit<z.input<typeof trialInput>, "id">) => ({ ...result, id }),

@@ -4,8 +4,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { MemsealError } from "../../base/error.js";
-import { OPERATIONS } from "../../src/doors/table.js";
-import { runOverWire, toWire, wireSchema } from "../../src/doors/wire.js";
+import { OPERATIONS, runOverWire } from "../../src/doors/table.js";
+import { toWire, wireSchema } from "../../src/doors/wire.js";
 import { inputsFor } from "../doors/samples.js";
 import { SEED, scaled } from "../stress/support.js";
 import { tempMemory, testClock } from "../support/memory.js";

@@ -1,3 +1,4 @@
+import { snakeCase } from "../../src/doors/wire.js";
 import { internalOperations, memoryOperations } from "../../src/memory/memory.js";
 import { workflows } from "../../src/workflows/index.js";
 import { workflowOperations } from "../../src/workflows/operations.js";
@@ -13,8 +14,9 @@ const TABLES = { memory: { ...memoryOperations, ...internalOperations }, workflo
 
 /** Each declaration that has a method, with a path such as `memory.keys.rotate`. */
 export const DECLARED_METHODS = leavesOf(TABLES, ({ access }) => typeof access === "string")
-  .filter(({ member }) => member.method)
+  .filter(({ member }) => member.methodOn)
   .map(({ path, member }) => ({
+    name: member.run && snakeCase(path.at(-1)),
     ...member,
     path: path.join("."),
     key: path.at(-1),
@@ -29,7 +31,7 @@ export const pathsOfMethods = (memory) =>
 
 /** Calls a method with an input as a door takes it: fields that its parameters name go first, and the rest as options. */
 export function callWithInput(declared, memory, input) {
-  const [parameters] = String(declared.parameters ?? declared.method({})).split("=>");
+  const [parameters] = String(declared.parameters ?? declared.method ?? "").split("=>");
   const positional = (parameters.match(/\w+/g) ?? []).filter((name) => name in input);
   const options = Object.entries(input).filter(([name]) => !positional.includes(name));
   return declared.on(memory)(...positional.map((name) => input[name]), Object.fromEntries(options));

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { OPERATIONS } from "../../src/doors/table.js";
-import { runOverWire, wireSchema } from "../../src/doors/wire.js";
+import { OPERATIONS, runOverWire } from "../../src/doors/table.js";
+import { wireSchema } from "../../src/doors/wire.js";
 import { attest, generateSourceKey } from "../../src/index.js";
 import { workflows } from "../../src/workflows/index.js";
 import { inputsFor } from "../doors/samples.js";

@@ -2,7 +2,6 @@ import type * as z from "zod";
 import { parse } from "../../../base/parse.js";
 import { doorsOnly, operation } from "../../operations/declare.js";
 import { type Context, read } from "../context.js";
-import { noInput } from "../inputs.js";
 import {
   commitErasure,
   type ForgetResult,
@@ -32,10 +31,8 @@ const byFilter = (context: Context, input: z.output<typeof forgetWhereInput>) =>
 export const forgetOperations = {
   /** Destroys the keys of records, with their versions and exact copies and all that memseal made of them. */
   forget: operation({
-    name: "forget",
     summary: "Destroy the keys of records, for good",
     access: "eraser",
-    roles: [],
     effect: "destructive",
     input: forgetInput,
     tool: {
@@ -47,19 +44,15 @@ export const forgetOperations = {
       idempotent: true,
     },
     run: byIds,
-    method:
-      (context) =>
-      (which: string | string[] | ForgetFilter, options: ForgetOptions = {}) =>
-        typeof which === "object" && !Array.isArray(which)
-          ? byFilter(context, parse(forgetWhereInput, { ...options, ...which }))
-          : byIds(context, parse(forgetInput, { ...options, ids: [which].flat() })),
+    method: (context, which: string | string[] | ForgetFilter, options: ForgetOptions = {}) =>
+      typeof which === "object" && !Array.isArray(which)
+        ? byFilter(context, parse(forgetWhereInput, { ...options, ...which }))
+        : byIds(context, parse(forgetInput, { ...options, ids: [which].flat() })),
   }),
 
   forgetWhere: doorsOnly({
-    name: "forget_where",
     summary: "Destroy the keys of the records that meet conditions, for good",
     access: "eraser",
-    roles: [],
     effect: "destructive",
     input: forgetWhereInput,
     run: byFilter,
@@ -67,10 +60,8 @@ export const forgetOperations = {
 
   /** Destroys the keys of all that is about or by a subject, of all that derives from that, and of the name. */
   forgetSubject: operation({
-    name: "forget_subject",
     summary: "Destroy the keys of all that is about or by a subject, for good",
     access: "owner",
-    roles: [],
     effect: "destructive",
     input: forgetSubjectInput,
     parameters: (subject: string, options: ForgetSubjectOptions = {}) => ({ ...options, subject }),
@@ -86,10 +77,8 @@ export const forgetOperations = {
 
   /** Forgets old superseded versions, events and episodes. It leaves current values, lasting kinds and what is held. */
   applyRetention: operation({
-    name: "apply_retention",
     summary: "Forget old superseded versions, events and episodes",
     access: "owner",
-    roles: [],
     effect: "destructive",
     input: retentionInput,
     parameters: (days: number, options: RetentionOptions = {}) => ({ ...options, days }),
@@ -102,8 +91,6 @@ export const forgetOperations = {
       name: "place_hold",
       summary: "Keep a record or a subject from being erased",
       access: "owner",
-      roles: [],
-      effect: "write",
       input: holdInput,
       parameters: (target: HoldTarget) => target,
       write: placeHold,
@@ -113,8 +100,6 @@ export const forgetOperations = {
       name: "release_hold",
       summary: "Release a legal hold",
       access: "owner",
-      roles: [],
-      effect: "write",
       input: holdInput,
       parameters: (target: HoldTarget) => target,
       write: releaseHold,
@@ -124,10 +109,6 @@ export const forgetOperations = {
       name: "list_holds",
       summary: "List the legal holds in force",
       access: "owner",
-      roles: [],
-      effect: "read",
-      input: noInput,
-      parameters: () => ({}),
       read: (context) => holdsInForce(context),
     }),
   },

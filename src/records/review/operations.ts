@@ -1,7 +1,7 @@
 import { operation } from "../../operations/declare.js";
 import { scopeFilter } from "../caller.js";
 import type { Reading } from "../context.js";
-import { idInput, reasonField, type ScopeOptions, scopeInput } from "../inputs.js";
+import { idInput, reasonField, scopeInput } from "../inputs.js";
 import { type MemoryRecord, viewOf } from "../view.js";
 import type { VisibleRecord } from "../visible.js";
 import { isVisible, loadVisible } from "../visible.js";
@@ -26,10 +26,7 @@ export const reviewOperations = {
     name: "review",
     summary: "List the agents' writes that wait for approval",
     access: "owner",
-    roles: [],
-    effect: "read",
     input: scopeInput,
-    parameters: (options: ScopeOptions = {}) => options,
     read(context, input) {
       const { store, caller } = context;
       const scope = scopeFilter(caller, input.scope);
@@ -41,22 +38,16 @@ export const reviewOperations = {
 
   /** Admits a held write, under the ordinary rules, or archives the record that an agent asked to. */
   approve: operation({
-    name: "approve",
     summary: "Admit a held write, or grant a request to archive",
     access: "owner",
-    roles: [],
-    effect: "write",
     input: idInput,
     parameters: (id: string) => ({ id }),
     write: (context, { id }) => approve(context, id),
   }),
 
   reject: operation({
-    name: "reject",
     summary: "Turn a held write down",
     access: "owner",
-    roles: [],
-    effect: "write",
     input: idInput.extend({ reason: reasonField }),
     parameters: (id: string, options: { reason?: string } = {}) => ({ ...options, id }),
     write: (context, { id, reason }) => viewOf(context, reject(context, id, new Redactor(context).text(reason))),

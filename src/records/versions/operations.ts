@@ -2,7 +2,7 @@ import type * as z from "zod";
 import { operation } from "../../operations/declare.js";
 import { scopeFilter } from "../caller.js";
 import { commit } from "../context.js";
-import { idInput, type ScopeOptions, scopeInput } from "../inputs.js";
+import { idInput, scopeInput } from "../inputs.js";
 import { viewOf } from "../view.js";
 import { draftWithHooks } from "../write/draft.js";
 import { correct, correctInput } from "./correct.js";
@@ -16,11 +16,9 @@ export type CorrectOptions = Omit<z.input<typeof correctInput>, "id" | "text">;
 export const versionOperations = {
   /** Supersedes a record, and invalidates all that derives from it. */
   correct: operation({
-    name: "correct",
     summary: "Replace a wrong record, and invalidate all that derives from it",
     access: "anyone",
     roles: ["agent"],
-    effect: "write",
     input: correctInput,
     tool: {
       set: "default",
@@ -34,11 +32,9 @@ export const versionOperations = {
 
   /** Every version of a record, earlier and later, in order of validity. */
   timeline: operation({
-    name: "timeline",
     summary: "List every version of a record",
     access: "anyone",
     roles: ["agent"],
-    effect: "read",
     input: idInput,
     tool: { set: "default", description: "List every version of a record, earlier and later." },
     parameters: (id: string) => ({ id }),
@@ -47,11 +43,9 @@ export const versionOperations = {
 
   /** Every version of a key, in order of validity. */
   history: operation({
-    name: "history",
     summary: "List every version of a key",
     access: "anyone",
     roles: ["agent"],
-    effect: "read",
     input: factInput,
     parameters: (key: string, options: Omit<z.input<typeof factInput>, "key"> = {}) => ({ ...options, key }),
     read: (context, fact) => historyOf(context, fact).map((version) => viewOf(context, version)),
@@ -59,11 +53,9 @@ export const versionOperations = {
 
   /** Appends a copy of the value that was current before. */
   revert: operation({
-    name: "revert",
     summary: "Go back to the value that a key had before",
     access: "anyone",
     roles: ["agent"],
-    effect: "write",
     input: revertInput,
     tool: {
       set: "default",
@@ -76,7 +68,6 @@ export const versionOperations = {
 
   /** Tells whether a sentence asserts, corrects, reverts or echoes, and writes accordingly. */
   route: operation({
-    name: "route",
     summary: "Tell whether a sentence asserts, corrects, reverts or echoes, and write accordingly",
     access: "anyone",
     roles: ["agent"],
@@ -100,23 +91,17 @@ export const versionOperations = {
 
   /** How many writes each rule of versions has decided. */
   supersessionReport: operation({
-    name: "supersession_report",
     summary: "Count the writes that each rule of versions decided",
     access: "anyone",
     roles: ["agent", "auditor"],
-    effect: "read",
     input: scopeInput,
-    parameters: (options: ScopeOptions = {}) => options,
     read: (context, { scope }) => supersessionReport(context, scopeFilter(context.caller, scope)),
   }),
 
   /** Invalidates a source's records and all that derives from them. */
   retractLineage: operation({
-    name: "retract_lineage",
     summary: "Invalidate a source's records and all that derives from them",
     access: "owner",
-    roles: [],
-    effect: "write",
     input: retractInput,
     parameters: (source: string, options: Omit<z.input<typeof retractInput>, "source"> = {}) => ({
       ...options,
@@ -127,13 +112,10 @@ export const versionOperations = {
 
   /** Writes invalidated records again against the corrected values, and skips those that it cannot change. */
   rederive: operation({
-    name: "rederive",
     summary: "Write invalidated records again against the corrected values",
     access: "owner",
-    roles: [],
     effect: "write",
     input: scopeInput,
-    parameters: (options: ScopeOptions = {}) => options,
     run: (context, { scope }) => rederive(context, scopeFilter(context.caller, scope)),
   }),
 };
