@@ -26,29 +26,19 @@ interface CommandShape<Input, Result> {
   failed?(result: NoInfer<Result>): boolean;
 }
 
+type ShapeOf<Name extends OperationName, Result = Results[Name]> = CommandShape<z.output<Inputs[Name]>, Result>;
+type AnyShape = CommandShape<Record<string, unknown>, unknown>;
+
 /** Makes a command of an operation. Its input is checked before the store is opened, or created. */
 export function addOperation<Name extends OperationName, Result = Results[Name]>(
   parent: Command,
   wireName: Name,
-  shape: CommandShape<z.output<Inputs[Name]>, Result>,
+  shape: ShapeOf<Name, Result>,
 ): Command;
-export function addOperation(
-  parent: Command,
-  wireName: OperationName,
-  shape: CommandShape<Record<string, unknown>, unknown>,
-): Command {
+export function addOperation(parent: Command, wireName: OperationName, shape: AnyShape): Command {
   const operation: Operation = operationNamed(wireName);
-  const {
-    name = kebab(wireName),
-    args = [],
-    omit = [],
-    creates = false,
-    checks,
-    run = operation.run,
-    describe,
-    failed,
-  } = shape;
-  const command = parent.command(name).description(operation.summary);
+  const { args = [], omit = [], run = operation.run } = shape;
+  const command = parent.command(shape.name ?? kebab(wireName)).description(operation.summary);
   for (const field of args) addArgument(command, field, operation.input.shape[field]);
   return addFlags(command, operation.input, [...args, ...omit]).action(async () => {
     // Commander gives an empty list for a list that was left out.
@@ -58,9 +48,14 @@ export function addOperation(
     const positional = Object.fromEntries(args.map((field, position) => [field, given[position]]));
     const flags = Object.entries(command.opts()).filter(([flag]) => flag in operation.input.shape);
     const input = parse(operation.input, { ...Object.fromEntries(flags), ...positional });
-    const running = withMemory(command, (memory) => run(memory, input), { create: creates });
-    const result = await (checks ? running.catch(asUnchecked) : running);
-    show(command, result, describe);
-    if (failed?.(result)) process.exitCode = 1;
+    const running = withMemory(command, (memory) => run(memory, input), { create: shape.creates === true });
+    const result = await (shape.checks ? running.catch(asUnchecked) : running);
+    show(command, result, shape.describe);
+    if (shape.failed?.(result)) process.exitCode = 1;
   });
+}
+
+/** The same for several, by their names on the wire, in the order that the help lists them. */
+export function addOperations(parent: Command, shapes: { [Name in OperationName]?: ShapeOf<Name> }): void {
+  for (const [name, shape] of Object.entries(shapes)) addOperation(parent, name as OperationName, shape as AnyShape);
 }

@@ -24,9 +24,11 @@ export const print = (text: string) => writeLine(process.stdout, text);
 /** A hint or a warning, on stderr. */
 export const tell = (text: string) => writeLine(process.stderr, text);
 
+export const wantsJson = (command: Command) => command.optsWithGlobals().json === true;
+
 /** Prints what the library returned under `--json`, and `describe`'s words otherwise. */
 export function show<Result>(command: Command, result: Result, describe: (result: Result) => string): void {
-  print(command.optsWithGlobals().json ? JSON.stringify(result ?? null, null, 2) : describe(result));
+  print(wantsJson(command) ? JSON.stringify(result ?? null, null, 2) : describe(result));
 }
 
 export const count = (n: number, noun: string, plural = `${noun}s`) =>
@@ -35,14 +37,19 @@ export const count = (n: number, noun: string, plural = `${noun}s`) =>
 /** The parts that apply, one to a line. */
 export const lines = (...parts: (string | false | undefined)[]) => parts.filter(Boolean).join("\n");
 
+/** Describes a list by each of its items in turn, or by `none`. */
+export function listOf<Item>(describe: (item: Item) => string, none: string): (items: Item[]) => string {
+  return (items) => items.map(describe).join("\n") || none;
+}
+
+export const problemLine = ({ code, message }: { code: string; message: string }) => `  ${code}: ${message}`;
+
 export const oneLine = (text: string) => text.replace(/\s*\n\s*/g, " ⏎ ");
 
 export function recordLine({ id, text, status, scope, subject }: MemoryRecord): string {
   const labels = [status !== "active" && status, scope !== "global" && scope, subject].filter(Boolean);
   return oneLine(`${id}  ${labels.length > 0 ? `[${labels.join(", ")}] ` : ""}${text}`);
 }
-
-export const recordLines = (records: MemoryRecord[], none: string) => records.map(recordLine).join("\n") || none;
 
 /** One `name: value` line for each field. */
 export const fieldLines = (fields: object) =>

@@ -7,13 +7,11 @@ import { expandPath } from "../../base/paths.js";
 import { readStart } from "../../base/small-file.js";
 import { requireText } from "../../base/text.js";
 import { checkNewPassphrase } from "../../keys/passphrase.js";
-import type { PassphraseOptions } from "../custody/rekey.js";
 import { tell } from "./output.js";
 import { askUnseen, canPrompt } from "./prompt.js";
 
 const MAX_SECRET_BYTES = 65_536;
 const TRIES = 3;
-const BAR_WIDTH = 30;
 
 function decoded(bytes: Uint8Array, what: string): string {
   if (bytes.length > MAX_SECRET_BYTES) throw badInput(`${what} is over 64 KiB.`);
@@ -127,16 +125,4 @@ export async function askNewPassphrase(): Promise<string> {
     tell("The two differ.");
   }
   throw badInput("The passphrases did not match. Nothing was changed.", "passphrases_differ");
-}
-
-/** Draws the key derivation on a terminal, and clears its line at the end. */
-export function progressBar(): PassphraseOptions["onProgress"] {
-  let drawn = -1;
-  return ({ done, total }) => {
-    const share = done / total;
-    const filled = Math.floor(share * BAR_WIDTH);
-    if (!process.stderr.isTTY || filled === drawn) return;
-    drawn = filled;
-    process.stderr.write(share < 1 ? `\rDeriving the key [${"#".repeat(filled).padEnd(BAR_WIDTH)}]` : "\r\x1b[K");
-  };
 }

@@ -3,11 +3,10 @@ import manifest from "../../package.json" with { type: "json" };
 import { addBackupCommands } from "./commands/backup.js";
 import { addDemoCommand } from "./commands/demo.js";
 import { addDoctorCommands } from "./commands/doctor.js";
-import { addDoorCommands } from "./commands/doors.js";
-import { addForgetCommand } from "./commands/forget.js";
+import { addDoorCommands, addViewerCommand } from "./commands/doors.js";
+import { addForgetCommand, addRetentionCommands } from "./commands/forget.js";
 import { addKeyCommands } from "./commands/keys.js";
-import { addL3Command } from "./commands/l3.js";
-import { addVerifierCommand } from "./commands/l3-verify.js";
+import { addL3Command, addVerifierCommand } from "./commands/l3.js";
 import { addLegacyCommands } from "./commands/legacy.js";
 import { addLocalnetCommand } from "./commands/localnet.js";
 import { addLogCommands } from "./commands/log.js";
@@ -17,12 +16,10 @@ import { addPanicCommand } from "./commands/panic.js";
 import { addProvenanceCommands } from "./commands/provenance.js";
 import { addRecallCommands } from "./commands/recall.js";
 import { addRecordCommands, addReviewCommands } from "./commands/records.js";
-import { addReportCommands } from "./commands/report.js";
-import { addRetentionCommands } from "./commands/retention.js";
+import { addProveCommand, addReportCommand } from "./commands/report.js";
 import { addSleepCommands } from "./commands/sleep.js";
 import { addTrustCommands } from "./commands/trust.js";
 import { addVersionCommands } from "./commands/versions.js";
-import { addViewerCommand } from "./commands/viewer.js";
 import { addWorkflowCommands } from "./commands/workflows.js";
 import { addGlobalOptions } from "./session.js";
 import { write } from "./streams.js";
@@ -36,7 +33,8 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Move in and out:": [addMigrateCommands],
   "Prove:": [
     addLogCommands,
-    addReportCommands,
+    addReportCommand,
+    addProveCommand,
     addProvenanceCommands,
     addL3Command,
     addVerifierCommand,

@@ -5,11 +5,17 @@ import { setStatus, tell } from "./output.js";
 const INTERRUPTED = 130;
 /** Less than this is over before it could be read. */
 const LEAST_SHOWN = 2000;
+const BAR_WIDTH = 30;
 
 export const showProgress =
   (label: string) =>
   ({ done, total }: Omit<Progress, "task">) =>
     setStatus(done < total ? `${label}: ${Math.floor((100 * done) / total)}% of ${total.toLocaleString("en")}` : "");
+
+export function showKeyDerivation({ done, total }: Omit<Progress, "task">): void {
+  const bar = "#".repeat(Math.floor((BAR_WIDTH * done) / total)).padEnd(BAR_WIDTH);
+  setStatus(done < total ? `Deriving the key [${bar}]` : "");
+}
 
 const PASSES: Record<Progress["task"], string> = {
   verify: "Verifying entries",

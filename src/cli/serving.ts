@@ -2,6 +2,7 @@
 import { realpathSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { expandPath } from "../../base/paths.js";
+import { newToken } from "../http/bearer.js";
 import type { Address, Listener } from "../http/site.js";
 import { CLIENTS, clientConfig, type Launch } from "../mcp/client-config.js";
 import type { Toolbox } from "../mcp/server.js";
@@ -76,10 +77,7 @@ export async function serveMcp(command: Command, toolbox: Toolbox, args: string[
     const launch = { command: process.execPath, args: [script, ...args, ...typedOptions(command)], env };
     print(clientConfig(printConfig, toolbox.name, launch));
   } else if (http) {
-    const [{ serveOverHttp }, { newToken }] = await Promise.all([
-      import("../mcp/http.js"),
-      import("../http/bearer.js"),
-    ]);
+    const { serveOverHttp } = await import("../mcp/http.js");
     const given = process.env.MEMSEAL_TOKEN;
     const token = given || newToken();
     await runUntilStopped(await serveOverHttp(toolbox, addressOf(command), token), given ? {} : { token });

@@ -39,10 +39,9 @@ export const storePath = (command: Command): string =>
 
 /** What the global options and the environment say about the store. */
 export function storeOptions(command: Command): OpenOptions {
-  const { keyring, adopt, revertAuthority, strict, strictProvenance, keepSecrets, embedder, reranker } =
-    command.optsWithGlobals();
-  const { summariser = process.env.MEMSEAL_SUMMARISER, classifier = process.env.MEMSEAL_CLASSIFIER } =
-    command.optsWithGlobals();
+  const flags = command.optsWithGlobals();
+  const { keyring, adopt, revertAuthority, strict, strictProvenance, keepSecrets, embedder, reranker } = flags;
+  const { summariser = process.env.MEMSEAL_SUMMARISER, classifier = process.env.MEMSEAL_CLASSIFIER } = flags;
   return {
     path: storePath(command),
     keyring,
@@ -56,7 +55,7 @@ export function storeOptions(command: Command): OpenOptions {
     reranker: reranker ?? (process.env.MEMSEAL_RERANKER || undefined),
     summarise: summariser ? chatHooksNamed(summariser).summarise : undefined,
     classify: classifier ? chatHooksNamed(classifier).classify : undefined,
-    allowClockBehind: command.optsWithGlobals().allowClockBehind,
+    allowClockBehind: flags.allowClockBehind,
     passphrase: givenPassphrase(command),
     onProgress: showPass,
   };

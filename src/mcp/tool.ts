@@ -1,18 +1,18 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import { badInput, MemsealError } from "../../base/error.js";
-import type { Operation } from "../doors/table.js";
 import { asArgument, parseWire, toWire } from "../doors/wire.js";
 import { enclose } from "../guard/fence.js";
 import { logError } from "../guard/printable.js";
 import { redactSecrets } from "../guard/secrets.js";
+import type { Effect } from "../operations/declare.js";
 
 export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   name: string;
   description: string;
   /** Plain and flat: strings, numbers, booleans and lists of those, which every client can show and fill in. */
   input: Input;
-  effect: Operation["effect"];
+  effect: Effect;
   /** Whether a repeat with the same arguments changes nothing more. Reading always is. */
   idempotent?: boolean;
   /** Returns a JSON value, all of which is fenced. Names here and in `input` reach the client in snake_case. */

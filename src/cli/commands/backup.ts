@@ -80,11 +80,8 @@ export function addBackupCommands(program: Command): void {
     .requiredOption("--keys-to <file>", "the key part, outside that folder; keep no old copy of it")
     .action(async (folder: string, { keysTo }: { keysTo: string }, command: Command) => {
       await withMemory(command, async ({ keys }) => {
-        show(
-          command,
-          await keys.backup(folder, { keysTo }),
-          (paths) => `Data part: ${paths.data}\nKey part:  ${paths.keys}`,
-        );
+        const paths = await keys.backup(folder, { keysTo });
+        show(command, paths, () => `Data part: ${paths.data}\nKey part:  ${paths.keys}`);
         const status = await keys.status();
         const stale = staleKeyPartWarning(status);
         if (stale) tell(`Warning: this backup did not replace every key part. ${stale.message} ${stale.mend}`);

@@ -1,7 +1,9 @@
 import { type Command, Option } from "commander";
 import { withoutUndefined } from "../../../base/json.js";
 import { expandPath } from "../../../base/paths.js";
+import { checkTokens, newToken } from "../../http/bearer.js";
 import { callerOf, DEFAULT_AGENT, parseGrant, parseGrants, ROLES } from "../../http/grants.js";
+import type { Memory } from "../../memory/memory.js";
 import { dataFolderVariables } from "../../store/keys/keyring-place.js";
 import { toList } from "../flags.js";
 import { tell } from "../output.js";
@@ -11,6 +13,7 @@ import { openFor, storePath, withMemory } from "../session.js";
 
 const API_PORT = 7411;
 const MCP_PORT = 7412;
+const VIEWER_PORT = 7413;
 
 function addBindingOptions(command: Command): Command {
   return command
@@ -46,11 +49,8 @@ async function runMcp(command: Command): Promise<void> {
 
 async function runApi(command: Command): Promise<void> {
   const { tokenFile, role = "owner", scope, allScopes, agent, collections } = command.opts();
-  const [{ apiRoutes }, { checkTokens, newToken }, { listen }] = await Promise.all([
-    import("../../http/api.js"),
-    import("../../http/bearer.js"),
-    import("../../http/site.js"),
-  ]);
+  const { apiRoutes } = await import("../../http/api.js");
+  const { listen } = await import("../../http/site.js");
   const made = tokenFile || process.env.MEMSEAL_TOKEN ? undefined : newToken();
   const token = made ?? process.env.MEMSEAL_TOKEN;
   const grants =
@@ -58,14 +58,11 @@ async function runApi(command: Command): Promise<void> {
       ? [parseGrant(withoutUndefined({ token, role, scope, allScopes, agent, collections }))]
       : parseGrants(readSecretFile(tokenFile, "The file of --token-file"));
   checkTokens(grants);
-  await withMemory(
-    command,
-    async (memory) => {
-      const listener = await listen(apiRoutes(memory, grants), addressOf(command));
-      await runUntilStopped(listener, made ? { token: made, role } : {});
-    },
-    { create: grants.some((grant) => grant.role !== "auditor") },
-  );
+  async function serve(memory: Memory) {
+    const listener = await listen(apiRoutes(memory, grants), addressOf(command));
+    await runUntilStopped(listener, made ? { token: made, role } : {});
+  }
+  await withMemory(command, serve, { create: grants.some((grant) => grant.role !== "auditor") });
 }
 
 export function addDoorCommands(program: Command): void {
@@ -86,4 +83,25 @@ export function addDoorCommands(program: Command): void {
       new Option("--role <role>", "the role of MEMSEAL_TOKEN, or of a new token (default: owner)").choices(ROLES),
     );
   addAddressOptions(addBindingOptions(api), API_PORT).action(() => runApi(api));
+}
+
+async function runViewer(command: Command): Promise<void> {
+  const { serveViewer } = await import("../../viewer/serve.js");
+  // Always a new one: a browser may keep the address in its history, so the token must die with the server.
+  const grant = parseGrant(withoutUndefined({ token: newToken(), role: "owner", scope: command.opts().scope }));
+  await withMemory(command, async (memory) => {
+    const listener = await serveViewer(memory, grant, addressOf(command));
+    const url = `${listener.url}/#token=${grant.token}`;
+    if (process.stderr.isTTY)
+      tell(`Open this address, and keep it to yourself. Ctrl+C stops the viewer.\n\n  ${url}\n`);
+    await runUntilStopped(listener, { url });
+  });
+}
+
+export function addViewerCommand(program: Command): void {
+  const command = program
+    .command("viewer")
+    .description("Browse, review and forget in a web page")
+    .option("--scope <name>", "show only this scope");
+  addAddressOptions(command, VIEWER_PORT).action(() => runViewer(command));
 }

@@ -1,17 +1,21 @@
 import type { Command } from "commander";
 import { badInput } from "../../../base/error.js";
+import { operationNamed } from "../../doors/table.js";
 import type { Memory } from "../../memory/memory.js";
 import { requireChoices } from "../../records/forget/choices.js";
 import { type ForgetResult, forgetInput, forgetSubjectInput, forgetWhereInput } from "../../records/forget/forget.js";
+import type { HoldInForce } from "../../records/forget/legal-hold.js";
+import type { RetentionResult } from "../../records/forget/retention.js";
 import type { NamedParty } from "../../records/transfer/export.js";
 import { addFlags } from "../flags.js";
-import { count, lines, show, tell } from "../output.js";
+import { addOperation } from "../operation-command.js";
+import { count, lines, oneLine, show, tell } from "../output.js";
 import { canPrompt, confirm } from "../prompt.js";
 import { withMemory } from "../session.js";
 
 const SHOWN_IDS = 20;
 
-export function listed(heading: string, ids: string[] = []): string | false {
+function listed(heading: string, ids: string[] = []): string | false {
   const more = ids.length > SHOWN_IDS ? [`… and ${ids.length - SHOWN_IDS} more (see --json)`] : [];
   return ids.length > 0 && [heading, ...ids.slice(0, SHOWN_IDS), ...more].join("\n  ");
 }
@@ -102,4 +106,37 @@ export function addForgetCommand(program: Command): void {
       });
       show(command, result, describeForget);
     });
+}
+
+function describeRetention(result: RetentionResult): string {
+  return lines(
+    describeForget(result),
+    result.held.length > 0 && `A legal hold keeps ${count(result.held.length, "record")} that would be due.`,
+    listed("These old records stay, since nobody said that they are events:", result.unstated),
+  );
+}
+
+function holdLine({ id, subject, scope, matter, since, records }: HoldInForce): string {
+  const on = id ?? `${subject} [${scope}]`;
+  return oneLine(`${on}  since ${since.slice(0, 10)}, ${count(records, "record")}${matter ? `  (${matter})` : ""}`);
+}
+
+const holdLines = (heading: string) => (holds: HoldInForce[]) =>
+  holds.length === 0 ? "No legal hold is in force." : [heading, ...holds.map(holdLine)].join("\n  ");
+
+export function addRetentionCommands(program: Command): void {
+  const retention = operationNamed("apply_retention");
+  const command: Command = addOperation(program, "apply_retention", {
+    args: ["days"],
+    async run(memory, input) {
+      if (!input.dryRun && !command.opts().yes)
+        await confirmErasure(await retention.run(memory, { ...input, dryRun: true }));
+      return retention.run(memory, input);
+    },
+    describe: describeRetention,
+  }).option("-y, --yes", "do not ask first");
+
+  addOperation(program, "place_hold", { name: "hold", args: ["id"], describe: holdLines("Held:") });
+  addOperation(program, "release_hold", { name: "release", args: ["id"], describe: holdLines("Released:") });
+  addOperation(program, "list_holds", { name: "holds", describe: holdLines("In force:") });
 }

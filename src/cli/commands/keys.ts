@@ -6,13 +6,8 @@ import { checkNewPassphrase } from "../../../keys/passphrase.js";
 import type { Rotation } from "../../custody/rotation.js";
 import type { Memory } from "../../memory/memory.js";
 import { lines, show } from "../output.js";
-import {
-  addNewPassphraseOption,
-  askNewPassphrase,
-  givenNewPassphrase,
-  givenPassphrase,
-  progressBar,
-} from "../passphrase.js";
+import { addNewPassphraseOption, askNewPassphrase, givenNewPassphrase, givenPassphrase } from "../passphrase.js";
+import { showKeyDerivation } from "../progress.js";
 import { storeOptions, withMemory } from "../session.js";
 
 export const afterRotation = ({ purged, keyPartStale }: Rotation) =>
@@ -23,6 +18,7 @@ export const afterRotation = ({ purged, keyPartStale }: Rotation) =>
       "Your backup's key part still holds the old keyring. Run `memseal backup DIR --keys-to FILE` to replace it.",
   );
 
+export const REKEYED = "The keyring is protected by the new passphrase, and the master key was rotated.";
 const ADVICE = "Nobody can reset a lost passphrase. `memseal legacy split` makes shares that stand in for it.";
 
 /** With no passphrase to open the store, one that is given for opening it can only be meant as the new one. */
@@ -33,15 +29,14 @@ async function setPassphrase(command: Command): Promise<void> {
   const given = givenNewPassphrase(command);
   const rekey = async ({ keys }: Memory) => {
     const passphrase = await chosenPassphrase(command, given, (await keys.status()).protected);
-    return keys.rekey(passphrase, { onProgress: progressBar() });
+    return keys.rekey(passphrase, { onProgress: showKeyDerivation });
   };
   // A passphrase and strict mode are both refused by a keyring in the clear, and this is their remedy.
   const result = await withMemory(command, rekey, { strict: false }).catch((error) => {
     if (!(error instanceof MemsealError && error.code === "keys_unprotected")) throw error;
     return withMemory(command, rekey, { strict: false, passphrase: undefined });
   });
-  const done = "The keyring is protected by the new passphrase, and the master key was rotated.";
-  show(command, result, () => lines(done, ADVICE, afterRotation(result)));
+  show(command, result, () => lines(REKEYED, ADVICE, afterRotation(result)));
 }
 
 /** The keys of a store that is made here never lie in the clear. */

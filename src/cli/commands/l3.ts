@@ -7,7 +7,7 @@ import { writeDurably } from "../../../base/durable-file.js";
 import { badInput, MemsealError } from "../../../base/error.js";
 import { expandPath } from "../../../base/paths.js";
 import { repeated } from "../flags.js";
-import { count, show, tell } from "../output.js";
+import { count, show, tell, wantsJson } from "../output.js";
 import { showProgress, stoppable } from "../progress.js";
 import { withMemory } from "../session.js";
 import { anchorLines, describeAnchoring, describeStatus } from "./l3-words.js";
@@ -34,7 +34,7 @@ async function anchor(flags: AnchorOptions & { witness?: string[] }, command: Co
     return show(command, note, (text) => text.trimEnd());
   }
   const onProgress = showProgress("Anchoring entries");
-  const onAnchor = command.optsWithGlobals().json ? undefined : (done: AnchorStatus) => tell(anchorLines(done));
+  const onAnchor = wantsJson(command) ? undefined : (done: AnchorStatus) => tell(anchorLines(done));
   const result = await withMemory(command, (memory) =>
     stoppable("What was anchored stays anchored. Run the same command to go on.", () =>
       memory.l3.anchor({ ...rest, witnesses, onAnchor, onProgress }),
@@ -75,12 +75,8 @@ function addSubcommands(l3: Command): void {
     .hook("preAction", refuseAnchorFlags)
     .action(async (folder: string, _flags, command: Command) => {
       const result = await withMemory(command, (memory) => memory.l3.tiles(folder));
-      show(
-        command,
-        result,
-        ({ size, written }) =>
-          `${result.folder} holds ${count(size, "entry", "entries")}; wrote ${count(written, "file")}.`,
-      );
+      const size = count(result.size, "entry", "entries");
+      show(command, result, ({ folder, written }) => `${folder} holds ${size}; wrote ${count(written, "file")}.`);
     });
 
   l3.command("reset")
@@ -105,16 +101,13 @@ function addSubcommands(l3: Command): void {
 }
 
 export function addL3Command(program: Command): void {
+  const publish = new Option("--publish <mode>", "what becomes public (default: receipts; on mainnet, none)");
   const l3 = program
     .command("l3")
     .description("Anchor the log in a folder, or on Arweave and Solana; run it again to resume")
     .option("--to <dir>", "write bundles to a folder", path)
     .option("--network <name>", "localnet, devnet or mainnet", once)
-    .addOption(
-      new Option("--publish <mode>", "what becomes public (default: receipts; on mainnet, none)").choices(
-        PUBLISH_MODES,
-      ),
-    )
+    .addOption(publish.choices(PUBLISH_MODES))
     .option("--dry-run", "show what would become public, its size and its cost")
     .option("--repair", "publish again what the destination has lost, and nothing new")
     .option("--witness <key@url>", "collect a cosignature (repeat it); alone, print the cosigned checkpoint", repeated)
@@ -132,4 +125,18 @@ export function addL3Command(program: Command): void {
     )
     .action(anchor);
   addSubcommands(l3);
+}
+
+/** The verifier reads its own arguments, so that both of its names behave alike. */
+export function addVerifierCommand(program: Command): void {
+  program
+    .command("l3-verify")
+    .description("Check anchors, a report or a proof, with the verifier key alone")
+    .helpOption(false)
+    .allowUnknownOption()
+    .allowExcessArguments()
+    .action(async (_options, command: Command) => {
+      const { runVerifier } = await import("../../../verify/ui/command.js");
+      process.exitCode = await runVerifier([...command.args, ...(program.opts().json ? ["--json"] : [])]);
+    });
 }

@@ -9,18 +9,13 @@ import { combineShares } from "../../custody/recover.js";
 import type { Memory } from "../../memory/memory.js";
 import { explained } from "../failure.js";
 import { addFlags } from "../flags.js";
-import { lines, print, show, tell } from "../output.js";
-import {
-  addNewPassphraseOption,
-  askNewPassphrase,
-  givenNewPassphrase,
-  progressBar,
-  readSecretFile,
-} from "../passphrase.js";
+import { lines, print, show, tell, wantsJson } from "../output.js";
+import { addNewPassphraseOption, askNewPassphrase, givenNewPassphrase, readSecretFile } from "../passphrase.js";
+import { showKeyDerivation } from "../progress.js";
 import { confirm } from "../prompt.js";
 import { storeOptions, withMemory } from "../session.js";
 import { showOnce } from "../streams.js";
-import { afterRotation } from "./keys.js";
+import { afterRotation, REKEYED } from "./keys.js";
 
 function readShares(files: string[]): GivenShare[] {
   if (files.some((name) => looksLikeShare(name) && !existsSync(name))) {
@@ -36,7 +31,7 @@ function readShares(files: string[]): GivenShare[] {
 export const heirOptions = (command: Command, files: string[]) => ({
   shares: readShares(files),
   newPassphrase: givenNewPassphrase(command) ?? askNewPassphrase,
-  onProgress: progressBar(),
+  onProgress: showKeyDerivation,
 });
 
 const adviceOn = (split: LegacySplit) =>
@@ -82,7 +77,7 @@ export function addLegacyCommands(program: Command): void {
     const options = parse(splitInput, flags);
     const result = await withMemory(split, async (memory) => {
       if (!yes) await confirmRevocation(memory);
-      if (options.out === undefined) return splitToOutput(memory, options, split.optsWithGlobals().json === true);
+      if (options.out === undefined) return splitToOutput(memory, options, wantsJson(split));
       return memory.keys.split(options);
     });
     if (options.out !== undefined) show(split, result, ({ sheets }) => sheets.join("\n"));
@@ -95,13 +90,9 @@ export function addLegacyCommands(program: Command): void {
     .action(async (files: string[], _options, command: Command) => {
       const { path, keyring, adopt } = storeOptions(command);
       const result = await combineShares({ path, keyring, adopt, ...heirOptions(command, files) });
-      show(command, result, () =>
-        lines(
-          "The keyring is protected by the new passphrase, and the master key was rotated.",
-          "The shares still work. Now that they have been gathered, `memseal legacy split` can replace them.",
-          afterRotation(result),
-        ),
-      );
+      const advice =
+        "The shares still work. Now that they have been gathered, `memseal legacy split` can replace them.";
+      show(command, result, () => lines(REKEYED, advice, afterRotation(result)));
     });
 
   legacy
@@ -113,8 +104,7 @@ export function addLegacyCommands(program: Command): void {
         if (!yes) await confirmRevocation(memory);
         return memory.keys.revoke();
       });
-      show(command, result, () =>
-        lines(`The shares of set ${result.revoked} no longer open the store.`, afterRotation(result)),
-      );
+      const done = `The shares of set ${result.revoked} no longer open the store.`;
+      show(command, result, () => lines(done, afterRotation(result)));
     });
 }

@@ -9,26 +9,27 @@ import type { Verification } from "../../audit/verify-store.js";
 import { operationNamed } from "../../doors/table.js";
 import { asUnchecked } from "../failure.js";
 import { addOperation } from "../operation-command.js";
-import { count, show } from "../output.js";
+import { count, lines, problemLine, show } from "../output.js";
 import { withMemory } from "../session.js";
 
 function describeVerification({ ok, problems, entries, erased, purgePending }: Verification): string {
-  const verdict = ok
-    ? `Verified: ${count(entries, "entry", "entries")} and ${count(erased, "tombstone")}. The store agrees with its signed log.`
-    : `FAILED: ${count(problems.length, "problem")}.`;
-  const pending = purgePending
-    ? ["A purge is pending: destroyed keys may still be on disk while another process reads."]
-    : [];
-  const advice = ok
-    ? []
-    : ["`memseal repair` mends what follows from the log. `memseal export` saves all that is intact."];
-  return [verdict, ...problems.map(({ code, message }) => `  ${code}: ${message}`), ...pending, ...advice].join("\n");
+  const checked = `${count(entries, "entry", "entries")} and ${count(erased, "tombstone")}`;
+  return lines(
+    ok
+      ? `Verified: ${checked}. The store agrees with its signed log.`
+      : `FAILED: ${count(problems.length, "problem")}.`,
+    problems.map(problemLine).join("\n"),
+    purgePending && "A purge is pending: destroyed keys may still be on disk while another process reads.",
+    !ok && "`memseal repair` mends what follows from the log. `memseal export` saves all that is intact.",
+  );
 }
 
 function describeRepair({ mended }: Repair): string {
   if (mended.length === 0) return "The store verifies, so there is nothing to mend.";
-  const verdict = `Mended ${count(mended.length, "problem")}. The store agrees with its signed log.`;
-  return [verdict, ...mended.map(({ code, message }) => `  ${code}: ${message}`)].join("\n");
+  return [
+    `Mended ${count(mended.length, "problem")}. The store agrees with its signed log.`,
+    ...mended.map(problemLine),
+  ].join("\n");
 }
 
 function readCheckpoint(file: string): string {

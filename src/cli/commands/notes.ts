@@ -29,14 +29,9 @@ function describeReport(report: MaintenanceReport): string {
 function describeLinks({ dryRun, changed, skipped }: AppliedLinks): string {
   const notes = count(changed.length, "note");
   const summary = dryRun ? `Would change ${notes}. Add --apply to write them.` : `Changed ${notes}.`;
-  return [
-    changed.length > 0 ? summary : "Nothing to change.",
-    ...section(
-      "Links",
-      changed.map(({ path, links }) => `${path}  ${links.join(" ") || "(block removed)"}`),
-    ),
-    ...section("Left alone", skippedLines(skipped)),
-  ].join("\n");
+  const links = changed.map(({ path, links }) => `${path}  ${links.join(" ") || "(block removed)"}`);
+  const sections = [...section("Links", links), ...section("Left alone", skippedLines(skipped))];
+  return [changed.length > 0 ? summary : "Nothing to change.", ...sections].join("\n");
 }
 
 async function open(dir: string) {

@@ -39,7 +39,10 @@ function describeAttribution({ ok, records, attested, problems }: Attribution): 
   return [`FAILED: ${count(problems.length, "problem")}.`, ...named].join("\n");
 }
 
-function addSourceCommands(program: Command): void {
+export function addProvenanceCommands(program: Command): void {
+  addOperation(program, "provenance", { args: ["id"], describe: describeProvenance });
+  addOperation(program, "check_attribution", { describe: describeAttribution, failed: ({ ok }) => !ok });
+
   program
     .command("source-key")
     .description("Make a key for a source to attest with, and print its public half. It needs no store")
@@ -71,10 +74,4 @@ function addSourceCommands(program: Command): void {
     const attestation = await attest(key.private_key, statement);
     print(JSON.stringify(withRecord ? { ...statement, attestation } : attestation));
   });
-}
-
-export function addProvenanceCommands(program: Command): void {
-  addOperation(program, "provenance", { args: ["id"], describe: describeProvenance });
-  addOperation(program, "check_attribution", { describe: describeAttribution, failed: ({ ok }) => !ok });
-  addSourceCommands(program);
 }

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { operationNamed } from "../../doors/table.js";
 import type { Memory } from "../../memory/memory.js";
+import type { Alias } from "../../recall/aliases.js";
 import type { Bisection } from "../../recall/bisect.js";
 import type { RecallRequest } from "../../recall/input.js";
 import type { PackedContext } from "../../recall/pack.js";
@@ -8,7 +9,7 @@ import type { EmptyReason } from "../../recall/rank.js";
 import type { Hit } from "../../recall/recall.js";
 import type { Reindexed, ReindexOptions } from "../../recall/reindex.js";
 import { addOperation } from "../operation-command.js";
-import { count, describeWrite, oneLine, recordLine, tell } from "../output.js";
+import { count, describeWrite, listOf, oneLine, recordLine, tell } from "../output.js";
 import { showProgress } from "../progress.js";
 
 const EMPTY_REASONS: Record<EmptyReason, string> = {
@@ -58,6 +59,8 @@ function describeBisection({ outcome, expected, rank, culprits, confirmed }: Bis
   return [`${expected} is pushed out by:`, ...culprits.map(recordLine), check].join("\n");
 }
 
+const aliasLine = ({ id, from, to, scope }: Alias) => oneLine(`${id}  [${scope}] ${from} = ${to}`);
+
 function describeReindex({ rebuilt, model, embedded, remaining }: Reindexed): string {
   const words = rebuilt ? "Rebuilt the index." : "The index matches the records.";
   if (model === undefined) return `${words} Give --embedder to add search by meaning.`;
@@ -80,11 +83,7 @@ async function reindexWithProgress(memory: Memory, options: ReindexOptions): Pro
 }
 
 export function addRecallCommands(program: Command): void {
-  addOperation(program, "recall", {
-    args: ["query"],
-    run: recallAloud,
-    describe: (hits) => hits.map(describeHit).join("\n") || "No hits.",
-  });
+  addOperation(program, "recall", { args: ["query"], run: recallAloud, describe: listOf(describeHit, "No hits.") });
   addOperation(program, "context", {
     args: ["query"],
     run: (memory, { query, ...options }) => memory.context(query, options),
@@ -99,9 +98,5 @@ export function addRecallCommands(program: Command): void {
 
   const alias = program.command("alias").description("Other names for the same thing; `forget ID` removes one");
   addOperation(alias, "add_alias", { name: "add", args: ["from", "to"], creates: true, describe: describeWrite });
-  addOperation(alias, "aliases", {
-    name: "list",
-    describe: (all) =>
-      all.map(({ id, from, to, scope }) => oneLine(`${id}  [${scope}] ${from} = ${to}`)).join("\n") || "No aliases.",
-  });
+  addOperation(alias, "aliases", { name: "list", describe: listOf(aliasLine, "No aliases.") });
 }

@@ -1,10 +1,18 @@
 import type { Command } from "commander";
+import type { Page } from "../../records/list.js";
 import type { HeldRecord } from "../../records/review/operations.js";
 import type { MemoryRecord } from "../../records/view.js";
-import { addOperation } from "../operation-command.js";
-import { describeWrite, fieldLines, oneLine, recordLine, recordLines } from "../output.js";
+import { addOperations } from "../operation-command.js";
+import { describeWrite, fieldLines, lines, listOf, oneLine, recordLine } from "../output.js";
 
 const describeConfidence = ({ id, status, confidence }: MemoryRecord) => `${id}  ${status}, confidence ${confidence}`;
+
+const describePage = ({ records, next, damaged }: Page) =>
+  lines(
+    listOf(recordLine, "No records.")(records),
+    !!damaged && `Left out as damaged: ${damaged}. Run \`memseal verify\`.`,
+    next && `More: --cursor ${next}`,
+  );
 
 function describeHeld(record: HeldRecord): string {
   const { agent, heldFor, archives, reason, validFrom, recordedAt } = record;
@@ -18,24 +26,21 @@ function describeHeld(record: HeldRecord): string {
 }
 
 export function addRecordCommands(program: Command): void {
-  addOperation(program, "remember", { args: ["text"], omit: ["private"], creates: true, describe: describeWrite });
-  addOperation(program, "get", { args: ["id"], describe: fieldLines });
-  addOperation(program, "list", {
-    describe: ({ records, next, damaged }) =>
-      recordLines(records, "No records.") +
-      (damaged ? `\nLeft out as damaged: ${damaged}. Run \`memseal verify\`.` : "") +
-      (next ? `\nMore: --cursor ${next}` : ""),
+  addOperations(program, {
+    remember: { args: ["text"], omit: ["private"], creates: true, describe: describeWrite },
+    get: { args: ["id"], describe: fieldLines },
+    list: { describe: describePage },
+    stats: { describe: fieldLines },
+    confirm: { args: ["id"], describe: describeConfidence },
+    refute: { args: ["id"], describe: describeConfidence },
+    restore: { args: ["id"], describe: describeConfidence },
   });
-  addOperation(program, "stats", { describe: fieldLines });
-  addOperation(program, "confirm", { args: ["id"], describe: describeConfidence });
-  addOperation(program, "refute", { args: ["id"], describe: describeConfidence });
-  addOperation(program, "restore", { args: ["id"], describe: describeConfidence });
 }
 
 export function addReviewCommands(program: Command): void {
-  addOperation(program, "review", {
-    describe: (held) => held.map(describeHeld).join("\n") || "Nothing waits for review.",
+  addOperations(program, {
+    review: { describe: listOf(describeHeld, "Nothing waits for review.") },
+    approve: { args: ["id"], describe: describeWrite },
+    reject: { args: ["id"], describe: ({ id }) => `${id}  rejected` },
   });
-  addOperation(program, "approve", { args: ["id"], describe: describeWrite });
-  addOperation(program, "reject", { args: ["id"], describe: ({ id }) => `${id}  rejected` });
 }

@@ -8,7 +8,7 @@ import { keyCopyWords, ownersWord, periodWords } from "../../../verify/documents
 import { renderPage } from "../../../verify/documents/page.js";
 import { operationNamed } from "../../doors/table.js";
 import { addFlags } from "../flags.js";
-import { count, lines, print, show, tell } from "../output.js";
+import { count, lines, print, problemLine, show, tell, wantsJson } from "../output.js";
 import { outputFile } from "../output-file.js";
 import { withMemory } from "../session.js";
 import { makeOutputPrivate } from "../streams.js";
@@ -23,10 +23,8 @@ function write(path: string, document: SignedDocument): void {
 
 function describeReport(report: Report): string {
   const { verdict, proven, asserted } = report;
-  if (!verdict.ok || !proven) {
-    const problems = verdict.problems.map(({ code, message }) => `  ${code}: ${message}`);
-    return lines(`FAILED: ${count(problems.length, "problem")}.`, ...problems);
-  }
+  if (!verdict.ok || !proven)
+    return lines(`FAILED: ${count(verdict.problems.length, "problem")}.`, ...verdict.problems.map(problemLine));
   const { entries, tombstones } = asserted.unanchored;
   return lines(
     `Passed: the store agrees with its signed log of ${count(proven.size, "entry", "entries")}.`,
@@ -38,7 +36,7 @@ function describeReport(report: Report): string {
   );
 }
 
-function addReportCommand(program: Command): void {
+export function addReportCommand(program: Command): void {
   const governanceReport = operationNamed("governance_report");
   const command = program
     .command("governance-report")
@@ -80,7 +78,7 @@ function describeProof(proof: Disclosure | Certificate): string {
   return lines(what, unanchored);
 }
 
-function addProveCommand(program: Command): void {
+export function addProveCommand(program: Command): void {
   program
     .command("prove")
     .description("Disclose one record, prove that it was erased, or certify one erasure request")
@@ -96,15 +94,10 @@ function addProveCommand(program: Command): void {
         id === undefined ? memory.erasureCertificate(requestId) : memory.prove(id),
       );
       if (path) write(path, proof);
-      if (!path || command.optsWithGlobals().json) {
+      if (!path || wantsJson(command)) {
         makeOutputPrivate();
         print(asJson(proof));
       }
       tell(lines(describeProof(proof), path && written(path)));
     });
-}
-
-export function addReportCommands(program: Command): void {
-  addReportCommand(program);
-  addProveCommand(program);
 }

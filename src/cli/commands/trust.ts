@@ -2,8 +2,8 @@ import type { Command } from "commander";
 import type { Spending } from "../../trust/budget.js";
 import type { Credited, Monitoring } from "../../trust/credit.js";
 import type { SourceStanding } from "../../trust/standing.js";
-import { addOperation } from "../operation-command.js";
-import { count, fieldLines, oneLine } from "../output.js";
+import { addOperations } from "../operation-command.js";
+import { count, fieldLines, listOf, oneLine } from "../output.js";
 
 const describeCredit = (records: Credited[]) =>
   records.map(({ id, good, bad, earned }) => `${id}  ${good} good, ${bad} bad${earned ? ", earned" : ""}`).join("\n");
@@ -37,30 +37,21 @@ function sourceLine({ source, scope, records, good, bad, slashed, spent, caseSin
 }
 
 export function addTrustCommands(program: Command): void {
-  const group = program.command("trust").description("Credit, contain and grade sources and their records");
-  addOperation(group, "sources", { describe: (sources) => sources.map(sourceLine).join("\n") || "No sources." });
-  addOperation(group, "standing", { args: ["id"], describe: fieldLines });
-  addOperation(group, "credit", { args: ["outcome", "ids"], describe: describeCredit });
-  addOperation(group, "monitor", { args: ["outcome", "ids"], describe: describeMonitoring });
-  addOperation(group, "cases", { describe: (cases) => cases.map(sourceLine).join("\n") || "No open case." });
-  addOperation(group, "close_case", {
-    args: ["source"],
-    describe: ({ closed }) => `Closed ${count(closed, "case")}.`,
+  addOperations(program.command("trust").description("Credit, contain and grade sources and their records"), {
+    sources: { describe: listOf(sourceLine, "No sources.") },
+    standing: { args: ["id"], describe: fieldLines },
+    credit: { args: ["outcome", "ids"], describe: describeCredit },
+    monitor: { args: ["outcome", "ids"], describe: describeMonitoring },
+    cases: { describe: listOf(sourceLine, "No open case.") },
+    close_case: { args: ["source"], describe: ({ closed }) => `Closed ${count(closed, "case")}.` },
+    slash: {
+      args: ["ids"],
+      describe: ({ records }) => `Slashed. It reaches ${count(records.length, "record")} now, and all later ones.`,
+    },
+    reinstate: { args: ["ids"], describe: ({ records }) => `Lifted from ${count(records.length, "record")}.` },
+    spend_irreversible: { args: ["ids"], describe: describeSpending, failed: ({ allowed }) => !allowed },
+    ratify: { args: ["id", "kind"], describe: ({ id }) => `${id}  ratified` },
+    grade: { args: ["id"], describe: fieldLines },
+    convergence_report: { args: ["id"], describe: fieldLines },
   });
-  addOperation(group, "slash", {
-    args: ["ids"],
-    describe: ({ records }) => `Slashed. It reaches ${count(records.length, "record")} now, and all later ones.`,
-  });
-  addOperation(group, "reinstate", {
-    args: ["ids"],
-    describe: ({ records }) => `Lifted from ${count(records.length, "record")}.`,
-  });
-  addOperation(group, "spend_irreversible", {
-    args: ["ids"],
-    describe: describeSpending,
-    failed: ({ allowed }) => !allowed,
-  });
-  addOperation(group, "ratify", { args: ["id", "kind"], describe: ({ id }) => `${id}  ratified` });
-  addOperation(group, "grade", { args: ["id"], describe: fieldLines });
-  addOperation(group, "convergence_report", { args: ["id"], describe: fieldLines });
 }

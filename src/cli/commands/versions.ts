@@ -2,8 +2,8 @@ import type { Command } from "commander";
 import type { Rederivation, SkipReason } from "../../records/versions/rederive.js";
 import type { Routing } from "../../records/versions/route.js";
 import type { MemoryRecord } from "../../records/view.js";
-import { addOperation } from "../operation-command.js";
-import { count, describeWrite, fieldLines, lines, oneLine, recordLine } from "../output.js";
+import { addOperations } from "../operation-command.js";
+import { count, describeWrite, fieldLines, lines, listOf, oneLine, recordLine } from "../output.js";
 
 const SKIPPED: Record<SkipReason, string> = {
   parent_not_replaced: "something that it rests on has no valid replacement",
@@ -12,8 +12,8 @@ const SKIPPED: Record<SkipReason, string> = {
   rewrite_failed: "the rewrite hook failed",
 };
 
-const describeVersions = (records: MemoryRecord[]) =>
-  records.map((record) => `${record.validFrom}  ${recordLine(record)}`).join("\n") || "No record has that key.";
+const versionLine = (record: MemoryRecord) => `${record.validFrom}  ${recordLine(record)}`;
+const describeVersions = listOf(versionLine, "No record has that key.");
 
 const describeRouting = ({ intent, action, key, reason, result }: Routing) =>
   lines(`${intent}: ${action}${key ? ` (${key})` : ""}`, reason, result && describeWrite(result));
@@ -26,31 +26,29 @@ const describeRederivation = ({ rederived, skipped }: Rederivation) =>
   ].join("\n");
 
 export function addVersionCommands(program: Command): void {
-  addOperation(program, "correct", { args: ["id", "text"], describe: describeWrite });
-  addOperation(program, "timeline", { args: ["id"], describe: describeVersions });
-  addOperation(program, "history", { args: ["key"], describe: describeVersions });
-  addOperation(program, "revert", { args: ["key"], describe: describeWrite });
-  addOperation(program, "route", {
-    args: ["text"],
-    creates: true,
-    describe: describeRouting,
-    failed: ({ action }) => action === "unresolved",
-  });
-  addOperation(program, "retract_lineage", {
-    args: ["source"],
-    describe: ({ invalidated }) => `Invalidated ${count(invalidated.length, "record")}.`,
-  });
-  addOperation(program, "check_conflict", {
-    args: ["text"],
-    describe: (conflicts) =>
-      conflicts.map(({ record, reason }) => `${reason}: ${recordLine(record)}`).join("\n") || "No conflict.",
-  });
-  addOperation(program, "contradictions", {
-    describe: (pairs) =>
-      pairs.map(({ records, reason }) => [`${reason}:`, ...records.map(recordLine)].join("\n  ")).join("\n") || "None.",
-  });
-  addOperation(program, "rederive", { describe: describeRederivation });
-  addOperation(program, "supersession_report", {
-    describe: ({ total, byPolicy }) => fieldLines({ total, ...byPolicy }),
+  addOperations(program, {
+    correct: { args: ["id", "text"], describe: describeWrite },
+    timeline: { args: ["id"], describe: describeVersions },
+    history: { args: ["key"], describe: describeVersions },
+    revert: { args: ["key"], describe: describeWrite },
+    route: {
+      args: ["text"],
+      creates: true,
+      describe: describeRouting,
+      failed: ({ action }) => action === "unresolved",
+    },
+    retract_lineage: {
+      args: ["source"],
+      describe: ({ invalidated }) => `Invalidated ${count(invalidated.length, "record")}.`,
+    },
+    check_conflict: {
+      args: ["text"],
+      describe: listOf(({ record, reason }) => `${reason}: ${recordLine(record)}`, "No conflict."),
+    },
+    contradictions: {
+      describe: listOf(({ records, reason }) => [`${reason}:`, ...records.map(recordLine)].join("\n  "), "None."),
+    },
+    rederive: { describe: describeRederivation },
+    supersession_report: { describe: ({ total, byPolicy }) => fieldLines({ total, ...byPolicy }) },
   });
 }
