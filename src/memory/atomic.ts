@@ -51,10 +51,8 @@ function remember(context: Writing, input: unknown, masked = false): WriteResult
   if (masked && context.caller.agent !== undefined) {
     throw new MemsealError("owner_only", "Only the owner can say that a record is already masked.");
   }
-  const draft = draftOf(
-    masked ? { ...context, settings: { ...context.settings, keepSecrets: true } } : context,
-    fields,
-  );
+  const settings = masked ? { ...context.settings, keepSecrets: true } : context.settings;
+  const draft = draftOf({ ...context, settings }, fields);
   const subjects = alsoAbout?.map((subject) => ({ name: subject, scope: draft.content.scope }));
   return writeRecord(context, { ...draft, inherited: { subjects } });
 }

@@ -2,7 +2,8 @@ import { embeddingSource } from "../recall/embedding-source.js";
 import { type Context, LastRecall } from "../records/context.js";
 import { documentsOf } from "../records/lookups.js";
 import { Meaning } from "../search/meaning/meaning.js";
-import { SealedIndex, type SegmentSizes } from "../search/sealed-index.js";
+import { SealedIndex } from "../search/sealed-index.js";
+import type { SegmentSizes } from "../search/segment-chain.js";
 import type { Store } from "../store/store.js";
 
 /** The owner's context, with no settings. */

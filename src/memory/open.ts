@@ -7,7 +7,7 @@ import { adoptCopy } from "../custody/adopt-copy.js";
 import { underStrictMode } from "../guard/strict.js";
 import type { Context, Settings } from "../records/context.js";
 import { Meaning, type ModelOptions } from "../search/meaning/meaning.js";
-import type { SegmentSizes } from "../search/sealed-index.js";
+import type { SegmentSizes } from "../search/segment-chain.js";
 import { ADOPTIONS, type Adoption } from "../store/keys/keyring-owner.js";
 import type { StoreRequest } from "../store/open.js";
 import { openStore } from "../store/open.js";

@@ -1,7 +1,7 @@
 // Exact lookups, as terms of the sealed index. No SQL column holds a name or a hash of one.
 
 import { canonicalJson } from "../ledger/entry.js";
-import type { IndexedDocument } from "../search/sealed-index.js";
+import type { IndexedDocument } from "../search/document.js";
 import { fold } from "../search/terms.js";
 import type { Body } from "../store/bodies.js";
 import type { Reader } from "../store/reader.js";

@@ -31,8 +31,6 @@ export function statsOf(context: Reading, scope: string | undefined): Stats {
     for (const id of body.parties?.subject ?? []) subjects.add(id);
     for (const id of body.parties?.source ?? []) sources.add(id);
   }
-  const log = seesAll(caller)
-    ? { log: { entries: store.size, forgotten: store.projections.statusCounts().forgotten ?? 0 } }
-    : {};
-  return { ...stats, scopes: scopes.size, subjects: subjects.size, sources: sources.size, ...log };
+  if (seesAll(caller)) stats.log = { entries: store.size, forgotten: store.projections.statusCounts().forgotten ?? 0 };
+  return { ...stats, scopes: scopes.size, subjects: subjects.size, sources: sources.size };
 }

@@ -9,9 +9,6 @@ import { COUNT_BITS, type Segment } from "./segment.js";
 import { DEFAULT_SIZES, type IndexProblem, SegmentChain, type SegmentSizes, type Stretch } from "./segment-chain.js";
 import { clearKnownWords, lookupKey } from "./text-keys.js";
 
-export type { IndexedDocument } from "./document.js";
-export type { SegmentSizes } from "./segment-chain.js";
-
 /** Filters cost about as much to fill as this many lookups without them, so a short-lived process goes without. */
 const LOOKUPS_BEFORE_FILTERS = 1000;
 

@@ -10,7 +10,7 @@ import { anyKeyPart } from "../../store/keys/key-parts.js";
 import { isInScope } from "../caller.js";
 import type { Reading } from "../context.js";
 import { type Context, commit, type Writing } from "../context.js";
-import { isRetired, type StoredRecord } from "../model.js";
+import { isAdmitted, isRetired, type StoredRecord } from "../model.js";
 import { loadParty, outlivesItsRecords } from "../parties.js";
 import { readable } from "../salvage.js";
 import type { NamedParty } from "../transfer/export.js";
@@ -224,8 +224,7 @@ export async function commitErasure<Result extends ForgetResult>(
   return dryRun ? result : { ...result, purged: await context.store.purge() };
 }
 
-const neverStood = (record: StoredRecord) =>
-  record.state.status === "held" || record.state.status === "rejected" || isRetired(record);
+const neverStood = (record: StoredRecord) => !isAdmitted(record) || isRetired(record);
 
 export function forgetRecords(
   context: Writing,

@@ -48,11 +48,8 @@ function readableWith({ store, index }: Reading, term: string, hits?: Set<number
 /** Every version of some records, of any status, the records themselves included. `hits` collects all that the index named. */
 export function withVersions(context: Reading, seqs: number[], hits?: Set<number>): Set<number> {
   const { store } = context;
-  const facts = new Set(
-    seqs.flatMap((seq) =>
-      readable(store, [seq]).flatMap(({ body }) => (body.key === undefined ? [] : lookup.versions(body))),
-    ),
-  );
+  const factOf = ({ body }: StoredRecord) => (body.key === undefined ? [] : lookup.versions(body));
+  const facts = new Set(seqs.flatMap((seq) => readable(store, [seq]).flatMap(factOf)));
   const keyed = [...facts].flatMap((fact) => readableWith(context, fact, hits).map(({ seq }) => seq));
   const versions = new Set([...seqs, ...keyed, ...chainedVersions(store, seqs)]);
   for (const { seq, body } of readable(store, store.projections.unadmittedRecords())) {

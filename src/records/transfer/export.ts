@@ -86,11 +86,6 @@ export const exportIncomplete = ({ unreadable, partial }: ExportDamage) =>
     "export_incomplete",
   );
 
-/** Its text and fields, for the owner alone: the change that does not open may be one that hid it from an agent. */
-function exportedInPart(context: Reading, record: VisibleRecord, now: number, mayName: Naming): ExportedRecord {
-  return attempt(() => exported(context, record, now, mayName)) ?? viewOf(context, record, now, []);
-}
-
 /** The last record of a page may since have been forgotten. */
 function placeOfCursor(context: Reading, id: string): number {
   const seq = context.store.log.seqOf(id);
@@ -119,6 +114,7 @@ function exportedAt(context: Reading, seq: number, now: number, plan: ExportPlan
     const record = attempt(() => exported(context, whole, now, mayName));
     if (record) return { ...record, ...carry?.(context, whole) };
   }
+  // For the owner alone: the change that does not open may be one that hid it from an agent.
   const part = caller.agent === undefined ? lastReadable(store, seq) : undefined;
   if (!part) {
     damaged.unreadable++;
@@ -127,7 +123,8 @@ function exportedAt(context: Reading, seq: number, now: number, plan: ExportPlan
   if (!isVisible(store, caller, part) || !isWanted(part)) return undefined;
   damaged.partial++;
   const state = attempt(() => cautiousState(store, seq)) ?? part.state;
-  return { ...exportedInPart(context, part, now, mayName), ...carry?.(context, { ...part, state }) };
+  const record = attempt(() => exported(context, part, now, mayName)) ?? viewOf(context, part, now, []);
+  return { ...record, ...carry?.(context, { ...part, state }) };
 }
 
 /**

@@ -174,11 +174,6 @@ export function wentWithUndo(store: Reader, id: string): boolean {
 /** Notes that a place in a bridge's import is a record that was here already, so that its erasure is remembered. */
 export function noteMatch(store: Writer, digest: string, place: number, id: string): void {
   if (new ImportJournal(store).run(digest).done !== place) return;
-  store.appendEvent("import", {
-    digest,
-    first: place,
-    start: store.size,
-    ids: [id],
-    bridged: true,
-  } satisfies BatchEvent);
+  const event: BatchEvent = { digest, first: place, start: store.size, ids: [id], bridged: true };
+  store.appendEvent("import", { ...event });
 }

@@ -147,12 +147,8 @@ export class ImportRows {
   /** Call after the batch's event, whose `seq` is `batch`. Each takes its row's id, as a record would have. */
   logMatches(batch: number): void {
     for (const { id, record } of this.matches) {
-      this.store.appendSealed(
-        { type: "event", action: "import" },
-        STORE_OWNER,
-        { record, batch } satisfies RowEvent,
-        id,
-      );
+      const event: RowEvent = { record, batch };
+      this.store.appendSealed({ type: "event", action: "import" }, STORE_OWNER, event, id);
     }
   }
 }

@@ -31,9 +31,8 @@ export async function revertCapability(
   challenge: RevertChallenge,
 ): Promise<string> {
   if ("secret" in authority) return hmac(authority.secret, challenge).toString("hex");
-  return Buffer.from(ed25519Signer(hexKey(authority.privateKey, "private key")).sign(messageOf(challenge))).toString(
-    "hex",
-  );
+  const signer = ed25519Signer(hexKey(authority.privateKey, "private key"));
+  return Buffer.from(signer.sign(messageOf(challenge))).toString("hex");
 }
 
 const isSigned = (signature: Uint8Array, message: Uint8Array, publicKey: Uint8Array) =>

@@ -154,11 +154,8 @@ export class Meaning {
       .read((reader) => seqs.map((seq) => ({ seq, text: this.source.textOf(reader, seq) ?? "" })))
       .filter(({ text }) => text);
     if (records.length === 0) return 0;
-    const units = await embed(
-      embedder,
-      records.map(({ text }) => text),
-      "document",
-    );
+    const texts = records.map(({ text }) => text);
+    const units = await embed(embedder, texts, "document");
     const items = units.map((unit, place) => ({ seq: records[place]?.seq ?? 0, vector: quantise(unit) }));
     const space = { model: embedder.model, dimension: units[0]?.length ?? 0 };
     return this.store.write((writer) => this.vectors.add(writer, space, items));
