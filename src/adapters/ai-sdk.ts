@@ -7,10 +7,8 @@ export type { ToolOptions } from "./toolkit.js";
 
 /** For `tools` in `generateText`, `streamText` or an agent. */
 export function memoryTools(memory: Memory, options: ToolOptions): Record<string, Tool<unknown, string>> {
+  const tools = toolkit(memory, options);
   return Object.fromEntries(
-    toolkit(memory, options).map(({ name, description, input, run }) => [
-      name,
-      { description, inputSchema: input, execute: run },
-    ]),
+    tools.map(({ name, description, input, run }) => [name, { description, inputSchema: input, execute: run }]),
   );
 }

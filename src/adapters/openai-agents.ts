@@ -1,16 +1,16 @@
 // `memseal/openai-agents`: a session and tools for the OpenAI Agents SDK.
+
 import { randomUUID } from "node:crypto";
 import type { AgentInputItem, Session, Tool } from "@openai/agents-core";
 import * as z from "zod";
+import { attempt } from "../../base/attempt.js";
 import { name } from "../../base/fields.js";
-import type { Json } from "../../base/json.js";
 import { loadPeer } from "../../base/optional-peer.js";
 import { parse } from "../../base/parse.js";
 import type { Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
 import type { MemoryRecord } from "../records/view.js";
 import {
-  asJson,
   endState,
   inOneScope,
   isLive,
@@ -50,18 +50,14 @@ function withoutRecalled(item: AgentInputItem): unknown {
 
 /** A call's arguments are JSON text, and must still be after masking. */
 function maskArguments(transaction: Transaction, text: string): string | undefined {
-  let parsed: Json;
-  try {
-    parsed = JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  const parsed: unknown = attempt(() => JSON.parse(text));
+  if (parsed === undefined) return undefined;
   const masked = JSON.stringify(maskState(transaction, parsed));
   return masked === JSON.stringify(parsed) ? text : masked;
 }
 
 const maskItem = (transaction: Transaction, item: AgentInputItem) =>
-  maskState(transaction, asJson(withoutRecalled(item)), (label, value) => {
+  maskState(transaction, withoutRecalled(item), (label, value) => {
     if (label === "arguments") return maskArguments(transaction, value);
     return OPAQUE_FIELD.test(label) && !/\s/.test(value) ? value : undefined;
   });
@@ -136,8 +132,7 @@ export class MemsealSession implements Session {
   /** Erases the conversation. */
   async clearSession(): Promise<void> {
     const all = (transaction: Transaction) => [...stateRecords(transaction, this.#place)].map(({ id }) => id);
-    await this.#memory.forget(await this.#memory.atomically(all, { readOnly: true }), {
-      withDerived: this.#withDerived,
-    });
+    const ids = await this.#memory.atomically(all, { readOnly: true });
+    await this.#memory.forget(ids, { withDerived: this.#withDerived });
   }
 }

@@ -1,27 +1,21 @@
 // A framework's own state, kept by the owner as records in collections. It must come back as it was given.
+
 import { randomUUID } from "node:crypto";
 import type { Json } from "../../base/json.js";
 import type { Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
 import { eachRecord } from "../memory/paging.js";
 import { requireChoices } from "../records/forget/choices.js";
+import type { ListOptions } from "../records/list.js";
 import { DEFAULT_SCOPE } from "../records/model.js";
 import type { RememberOptions } from "../records/operations.js";
 import type { MemoryRecord } from "../records/view.js";
-
-export interface StateFilter {
-  collection: string;
-  subject?: string;
-  session?: string;
-  key?: string;
-  newestFirst?: boolean;
-}
 
 /** Keeps a memory to one scope, since a list would otherwise read them all. */
 export const inOneScope = (memory: Memory) => memory.as({ scope: memory.caller.scope ?? DEFAULT_SCOPE });
 
 /** The owner's records, opened a page at a time. An agent can write into any collection, and is not believed. */
-export function* stateRecords(transaction: Transaction, filter: StateFilter): Generator<MemoryRecord> {
+export function* stateRecords(transaction: Transaction, filter: ListOptions): Generator<MemoryRecord> {
   for (const record of eachRecord(transaction, filter)) if (record.agent === undefined) yield record;
 }
 
@@ -38,15 +32,13 @@ export const writeState = (transaction: Transaction, text: string, options: Reme
 
 export const stateText = ({ text }: MemoryRecord) => text.slice(text.indexOf("\n") + 1);
 
-export const asJson = (value: unknown): Json => JSON.parse(JSON.stringify(value));
-
 /**
- * Masks what is a secret by its shape or its label. A string that only looks random stays, since ids and cursors do.
- * `special` may answer for a field in its own way.
+ * A value as JSON, with what is a secret by its shape or its label masked. A string that only looks random stays, since
+ * ids and cursors do. `special` may answer for a field in its own way.
  */
 export function maskState(
   transaction: Transaction,
-  document: Json,
+  document: unknown,
   special?: (label: string, value: string) => string | undefined,
 ): Json {
   const leaf = (value: Json, label: string) => {
@@ -64,7 +56,7 @@ export function maskState(
       ? leaf(value, label)
       : value.map((item) => walk(item, label));
   };
-  return walk(document, "");
+  return walk(JSON.parse(JSON.stringify(document)), "");
 }
 
 /** Ends a record that is about to be erased. It takes the transaction back if that erasure would need a choice. */

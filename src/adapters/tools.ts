@@ -1,4 +1,5 @@
 // `memseal/tools`: tool definitions for the OpenAI and Anthropic APIs, which need no package of theirs.
+import { attempt } from "../../base/attempt.js";
 import type { Memory } from "../memory/memory.js";
 import { type ObjectSchema, schemaOf, type ToolOptions, toolkit } from "./toolkit.js";
 
@@ -34,13 +35,9 @@ export function memoryTools(memory: Memory, options: ToolOptions): MemoryTools {
     async call(name, input) {
       const tool = tools.find((each) => each.name === name);
       if (!tool) return `no_such_tool: The memory's tools are ${tools.map((each) => each.name).join(", ")}.`;
-      let given: unknown;
-      try {
-        given = typeof input === "string" ? JSON.parse(input) : input;
-      } catch {
-        return "invalid_json: The arguments are not JSON.";
-      }
-      return tool.run(given);
+      if (typeof input !== "string") return tool.run(input);
+      const given: unknown = attempt(() => JSON.parse(input));
+      return given === undefined ? "invalid_json: The arguments are not JSON." : tool.run(given);
     },
   };
 }

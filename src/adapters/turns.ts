@@ -24,11 +24,11 @@ function piecesOf(transaction: Transaction, words: string): string[] {
 async function keepNew(
   memory: Memory,
   { user, agent }: UserOptions,
-  conversation: string,
+  session: string,
   turns: UserTurn[],
 ): Promise<void> {
   const owner = inOneScope(memory);
-  const place = { collection: "kept turns", subject: user, session: conversation };
+  const place = { collection: "kept turns", subject: user, session };
   const unseen = (transaction: Transaction) => {
     const seen = new Set([...stateRecords(transaction, place)].map(({ meta }) => meta.turn));
     return turns.filter(({ id }) => !seen.has(id)).map(({ id, text }) => ({ id, texts: piecesOf(transaction, text) }));

@@ -22,6 +22,7 @@ const QUOTED =
 const BARE = /(?!\\?["'`“«「])[!-~\u00a1-\u052f]{0,199}[^\s.,;:)\]}"'`\u0530-\uffff]/;
 const BARE_TOKEN = /[\w+/~-](?:[\w+/~.%!@#$^*:|-]{0,198}[\w+/~-])?={0,2}/;
 const QUOTED_TOKEN = /(?<=["'])[^\s"'\\]{8,200}(?=\\?["'])/;
+const AFTER_LABEL = QUALIFIER.source + anyOf(SIGN, VERB, / /);
 const OPENING = /(?:\\?["'`“«「])?/;
 
 /** Stand-ins for a secret and pointers to one, which are worth remembering. */
@@ -139,14 +140,7 @@ export const LABELLED_SECRETS: SecretRule[] = [
   },
   {
     kind: "secret",
-    pattern: joined(
-      "gi",
-      CREDENTIAL,
-      QUALIFIER,
-      anyOf(SIGN, VERB, / /),
-      OPENING,
-      `(?<secret>${anyOf(QUOTED_TOKEN, BARE_TOKEN)})`,
-    ),
+    pattern: joined("gi", CREDENTIAL, AFTER_LABEL, OPENING, `(?<secret>${anyOf(QUOTED_TOKEN, BARE_TOKEN)})`),
     accepts: (value, match) =>
       isCredential(value) && !isPublicValue(value, match) && (value.length >= 20 || /[:=：]|\sis\s/.test(match[0])),
   },
@@ -155,8 +149,7 @@ export const LABELLED_SECRETS: SecretRule[] = [
     pattern: joined(
       "g",
       /\b(?:PIN|[Pp]in(?= code| number| is|:))(?: code| number)?/,
-      QUALIFIER,
-      anyOf(SIGN, VERB, / /),
+      AFTER_LABEL,
       /(?<secret>\d{4,8})\b/,
     ),
   },

@@ -14,17 +14,7 @@ import type { Transaction } from "../../memory/atomic.js";
 import type { Memory } from "../../memory/memory.js";
 import { inOneScope } from "../state.js";
 import { queryFrom, requireOwner } from "../user.js";
-import {
-  currentIn,
-  endItem,
-  historyOf,
-  ITEMS,
-  itemsUnder,
-  nameOf,
-  namespacesUnder,
-  oneItem,
-  putItem,
-} from "./items.js";
+import { currentItem, endItem, historyOf, ITEMS, itemsUnder, nameOf, namespacesUnder, putItem } from "./items.js";
 import { passes, selectNamespaces } from "./matching.js";
 
 const { BaseStore, validateNamespace } = await loadPeer(
@@ -87,7 +77,7 @@ export class MemsealStore extends BaseStore {
     if ("namespacePrefix" in operation) return this.#search(operation);
     return this.#read((transaction) => {
       if (!("key" in operation)) return selectNamespaces(namespacesUnder(transaction, []), operation);
-      return currentIn(transaction, oneItem(operation.namespace, operation.key))[0]?.item ?? null;
+      return currentItem(transaction, operation.namespace, operation.key) ?? null;
     });
   }
 

@@ -4,17 +4,9 @@ import { hash } from "node:crypto";
 import type { Item, PutOperation } from "@langchain/langgraph-checkpoint";
 import type { Json } from "../../../base/json.js";
 import type { Transaction } from "../../memory/atomic.js";
+import type { ListOptions } from "../../records/list.js";
 import type { MemoryRecord } from "../../records/view.js";
-import {
-  asJson,
-  endState,
-  isLive,
-  isUncorrected,
-  maskState,
-  type StateFilter,
-  stateRecords,
-  writeState,
-} from "../state.js";
+import { endState, isLive, isUncorrected, maskState, stateRecords, writeState } from "../state.js";
 
 export const ITEMS = "langgraph";
 const NAMESPACES = "langgraph namespaces";
@@ -32,10 +24,10 @@ const prefixesOf = (namespace: string[]) => namespace.map((_, last) => namespace
 /** An item is kept as JSON text, which keeps the order of its keys. */
 const itemIn = ({ meta }: MemoryRecord): Item => JSON.parse(String(meta.json));
 
-export const oneItem = (namespace: string[], key: string) => ({ collection: ITEMS, key: nameOf([namespace, key]) });
+const oneItem = (namespace: string[], key: string) => ({ collection: ITEMS, key: nameOf([namespace, key]) });
 
 /** Each value that an item has had, oldest first. Items come in the order of their first put. */
-function versionsIn(transaction: Transaction, filter: StateFilter): Stored[][] {
+function versionsIn(transaction: Transaction, filter: ListOptions): Stored[][] {
   const items = new Map<string | undefined, Stored[]>();
   for (const record of stateRecords(transaction, filter)) {
     if (record.status === "invalidated" || !isUncorrected(record)) {
@@ -52,10 +44,13 @@ function versionsIn(transaction: Transaction, filter: StateFilter): Stored[][] {
 }
 
 /** The newest value of each item. No older one stands in for a value that is slashed. */
-export function currentIn(transaction: Transaction, filter: StateFilter): Stored[] {
+function currentIn(transaction: Transaction, filter: ListOptions): Stored[] {
   const newest = versionsIn(transaction, filter).flatMap((versions) => versions.slice(-1));
   return newest.filter(({ record }) => isLive(record) && !transaction.isSlashed(record.id));
 }
+
+export const currentItem = (transaction: Transaction, namespace: string[], key: string) =>
+  currentIn(transaction, oneItem(namespace, key))[0]?.item;
 
 export function historyOf(transaction: Transaction, namespace: string[], key: string): Item[] {
   const [versions = []] = versionsIn(transaction, oneItem(namespace, key));
@@ -64,10 +59,8 @@ export function historyOf(transaction: Transaction, namespace: string[], key: st
 
 /** In the order of their first use. */
 export function namespacesUnder(transaction: Transaction, prefix: string[]): string[][] {
-  const records = stateRecords(transaction, {
-    collection: NAMESPACES,
-    session: prefix.length > 0 ? nameOf(prefix) : undefined,
-  });
+  const session = prefix.length > 0 ? nameOf(prefix) : undefined;
+  const records = stateRecords(transaction, { collection: NAMESPACES, session });
   const distinct = new Set(Array.from(records, ({ meta }) => String(meta.json)));
   return Array.from(distinct, (json) => JSON.parse(json));
 }
@@ -106,7 +99,7 @@ function valuesAt(value: Json, path: string): Json[] {
 
 export function putItem(transaction: Transaction, operation: PutOperation, subject: string | undefined): void {
   const { namespace, key, index } = operation;
-  const value = maskState(transaction, asJson(operation.value));
+  const value = maskState(transaction, operation.value);
   const searched = index === false ? [] : (index ?? ["$"]).flatMap((path) => valuesAt(value, path));
   noteNamespace(transaction, namespace, subject);
   writeState(transaction, wordsIn(searched).join("\n"), {

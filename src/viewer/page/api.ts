@@ -19,14 +19,8 @@ export type InputOf<Name extends OperationName> = Wire<z.input<Inputs[Name]>>;
 export type ResultOf<Name extends OperationName> = Wire<Results[Name]>;
 export type WireRecord = Wire<MemoryRecord>;
 
-export class CallError extends Error {
-  constructor(
-    readonly code: string,
-    message: string,
-  ) {
-    super(message);
-  }
-}
+/** The call may or may not have reached the server. */
+export class NoAnswer extends Error {}
 
 const TOKEN = "token";
 
@@ -42,14 +36,14 @@ export function takeToken(): boolean {
 async function send<Result>(path: string, body?: string): Promise<Result> {
   const headers = { Authorization: `Bearer ${encodeURIComponent(sessionStorage.getItem(TOKEN) ?? "")}` };
   const response = await fetch(path, { method: body === undefined ? "GET" : "POST", headers, body }).catch(() => {
-    throw new CallError("unreachable", "The server does not answer. Is memseal viewer still running?");
+    throw new NoAnswer("The server does not answer. Is memseal viewer still running?");
   });
   if (response.status === 401) {
     const advice = "Open the whole address that memseal viewer printed. It is a new one at each start.";
-    throw new CallError("unauthorized", `This page has no valid token. ${advice}`);
+    throw new Error(`This page has no valid token. ${advice}`);
   }
   const reply = await response.json();
-  if (!response.ok) throw new CallError(reply.error.code, reply.error.message);
+  if (!response.ok) throw new Error(reply.error.message);
   return reply;
 }
 

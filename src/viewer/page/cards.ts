@@ -1,11 +1,11 @@
 // How a record looks in a list, and in full.
 import type { WireRecord } from "./api.js";
-import { badge, type Child, el, excerpt, facts, stored, type Tone } from "./dom.js";
+import { badge, type Child, code, el, excerpt, facts, stored, type Tone } from "./dom.js";
 import { recordHref } from "./shell.js";
-import { KINDS, moment, percent, STATUSES } from "./words.js";
+import { capitalised, moment, percent } from "./words.js";
 
 const CARD_LENGTH = 400;
-const TONES: Record<WireRecord["status"], Tone> = {
+export const TONES: Record<WireRecord["status"], Tone> = {
   active: "good",
   superseded: "plain",
   invalidated: "bad",
@@ -14,7 +14,7 @@ const TONES: Record<WireRecord["status"], Tone> = {
   rejected: "bad",
 };
 
-export const statusBadge = ({ status }: WireRecord) => badge(STATUSES[status], TONES[status]);
+export const statusBadge = ({ status }: WireRecord) => badge(capitalised(status), TONES[status]);
 
 const labelled = (word: string, name: string | undefined) =>
   name !== undefined && el("span", {}, `${word} `, el("b", {}, excerpt(name, 60)));
@@ -24,7 +24,7 @@ export const byline = (record: WireRecord, when = moment(record.recorded_at), ..
     "p",
     { class: "byline" },
     el("span", {}, when),
-    el("span", {}, KINDS[record.kind]),
+    el("span", {}, capitalised(record.kind)),
     labelled("about", record.subject),
     labelled("from", record.source),
     labelled("by", record.agent),
@@ -57,7 +57,7 @@ export const writtenFields = (record: WireRecord) => ({
   Value: given(record.object),
   Reason: given(record.reason),
   Tags: record.tags.length > 0 && record.tags.map((tag) => el("span", { class: "tag" }, stored(tag))),
-  Meta: Object.keys(record.meta).length > 0 && el("code", {}, stored(JSON.stringify(record.meta, null, 2))),
+  Meta: Object.keys(record.meta).length > 0 && code(stored(JSON.stringify(record.meta, null, 2))),
 });
 
 export const allFacts = (record: WireRecord) =>

@@ -97,20 +97,21 @@ export function growingList(first: Portion, kind = "cards"): HTMLElement {
   return el("div", { class: "growing" }, list, more && foot);
 }
 
-export async function inPortions<Item>(
-  all: Item[],
-  size: number,
-  render: (item: Item) => HTMLElement | Promise<HTMLElement>,
-): Promise<Portion> {
+type Render<Item> = (item: Item) => HTMLElement | Promise<HTMLElement>;
+
+async function inPortions<Item>(all: Item[], size: number, render: Render<Item>): Promise<Portion> {
   const items = await Promise.all(all.slice(0, size).map(render));
   return { items, more: all.length > size ? () => inPortions(all.slice(size), size, render) : undefined };
 }
 
+export const longList = async <Item>(all: Item[], size: number, render: Render<Item>, kind?: string) =>
+  growingList(await inPortions(all, size, render), kind);
+
 /** A modal dialog, which leaves the page when it closes. */
-export function openDialog(title: string, kind: string, content: (close: () => void) => Child): HTMLDialogElement {
+export function openDialog(title: string, kind: string, content: Child): HTMLDialogElement {
   const dialog = el("dialog", { class: kind, "aria-label": title });
   const close = () => dialog.close();
-  fill(dialog, el("header", {}, el("h2", {}, title), button("Close", close, "quiet")), content(close));
+  fill(dialog, el("header", {}, el("h2", {}, title), button("Close", close, "quiet")), content);
   dialog.addEventListener("close", () => dialog.remove());
   document.body.append(dialog);
   dialog.showModal();

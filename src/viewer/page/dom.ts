@@ -38,12 +38,10 @@ function hiddenMark(run: string): HTMLElement {
 }
 
 /** Text from the store, which can neither hide characters nor turn the words around it. */
-export const stored = (text: string) =>
-  el(
-    "bdi",
-    {},
-    text.split(HIDDEN).map((part, index) => (index % 2 ? hiddenMark(part) : part)),
-  );
+export function stored(text: string): HTMLElement {
+  const parts = text.split(HIDDEN).map((part, index) => (index % 2 ? hiddenMark(part) : part));
+  return el("bdi", {}, parts);
+}
 
 export const excerpt = (text: string, length: number) =>
   stored(text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text);
@@ -53,13 +51,15 @@ export type Tone = "good" | "warn" | "bad" | "plain";
 export const badge = (label: string, tone: Tone = "plain") => el("span", { class: `badge ${tone}` }, label);
 export const note = (...children: Child[]) => el("p", { class: "note" }, children);
 export const warning = (...children: Child[]) => el("p", { class: "callout warn" }, children);
+export const code = (content: Child) => el("code", {}, content);
+export const stack = (...children: Child[]) => el("div", { class: "stack" }, children);
+export const section = (title: string, content: Child, heading = el("h3", {}, title)) =>
+  el("section", { "aria-label": title }, heading, content);
 export const empty = (title: string, ...advice: Child[]) =>
   el("div", { class: "empty" }, el("strong", {}, title), note(advice));
 
 /** Terms and their values, leaving out those that have none. */
-export const facts = (rows: Record<string, Child>) =>
-  el(
-    "dl",
-    {},
-    Object.entries(rows).map(([term, value]) => value && [el("dt", {}, term), el("dd", {}, value)]),
-  );
+export function facts(rows: Record<string, Child>): HTMLElement {
+  const pairs = Object.entries(rows).map(([term, value]) => value && [el("dt", {}, term), el("dd", {}, value)]);
+  return el("dl", {}, pairs);
+}

@@ -1,20 +1,8 @@
 // Forgetting: first how far it would reach, then the deed, then what came of it.
-import { CallError, call, type InputOf, type ResultOf } from "./api.js";
+import { call, type InputOf, NoAnswer, type ResultOf } from "./api.js";
 import { byline } from "./cards.js";
-import {
-  actions,
-  button,
-  checkField,
-  choice,
-  field,
-  growingList,
-  inPortions,
-  input,
-  openDialog,
-  slot,
-  typed,
-} from "./controls.js";
-import { type Child, el, empty, excerpt, facts, fill, note, stored, warning } from "./dom.js";
+import { actions, button, checkField, choice, field, input, longList, openDialog, slot, typed } from "./controls.js";
+import { type Child, code, el, empty, excerpt, facts, fill, note, section, stack, stored, warning } from "./dom.js";
 import { announce, changed } from "./shell.js";
 import { count, GROUNDS } from "./words.js";
 
@@ -49,15 +37,15 @@ async function reachedItem(id: string): Promise<HTMLElement> {
   const content = await call("get", { id }).then(
     (record) => [el("p", {}, excerpt(record.text, 200)), byline(record)],
     // A damaged record can be forgotten too.
-    (error: Error) => note(el("code", {}, id), ` cannot be shown. ${error.message}`),
+    (error: Error) => note(code(id), ` cannot be shown. ${error.message}`),
   );
   return el("li", { class: "card" }, content);
 }
 
 async function reached(heading: string, ids: string[] = []): Promise<Child> {
   if (ids.length === 0) return undefined;
-  const list = growingList(await inPortions(ids, PAGE_SIZE, reachedItem));
-  return el("section", { "aria-label": heading }, el("h3", {}, `${heading}: ${count(ids.length, "record")}`), list);
+  const counted = el("h3", {}, `${heading}: ${count(ids.length, "record")}`);
+  return section(heading, await longList(ids, PAGE_SIZE, reachedItem), counted);
 }
 
 function mentionFinder(mentions: () => Promise<string[]>): HTMLElement {
@@ -90,7 +78,7 @@ const leftovers = ({ names_kept = [], published = [], key_part_stale, left_elsew
   key_part_stale &&
     warning(
       `Your last backup ${dry_run ? "will still hold" : "still holds"} these keys. Replace it with `,
-      el("code", {}, "memseal backup"),
+      code("memseal backup"),
       ".",
     ),
 ];
@@ -108,17 +96,17 @@ const report = (result: Reach) => [
   lookAlikes(result),
   leftovers(result),
   facts({
-    "Log entry": result.erasure && el("code", {}, result.erasure),
+    "Log entry": result.erasure && code(result.erasure),
     "Request id": result.request_id && stored(result.request_id),
   }),
 ];
 
 export function openForgetting({ title, mentions, run, done }: Erasure): void {
-  const [reach, body] = [slot(), el("div", { class: "stack" })];
+  const [options, reach] = [stack(), slot()];
+  const body = stack(options, reach.element);
   const [requestId, ground] = [input(), choice(GROUNDS, "Not stated")];
   const request = el("div", { class: "filters" }, field("Ground", ground.element), field("Request id", requestId));
 
-  const options = el("div", { class: "stack" });
   const chosen: Chosen = {};
   let looks = 0;
 
@@ -146,7 +134,7 @@ export function openForgetting({ title, mentions, run, done }: Erasure): void {
       return reach.load(async () => [why, await preview(present)]);
     }
     const result = await run(asked, chosen).catch((error) => {
-      if (!(error instanceof CallError) || error.code !== "unreachable") throw error;
+      if (!(error instanceof NoAnswer)) throw error;
       throw new Error("The server did not answer, so it is not known whether anything was forgotten.");
     });
     const finish = button("Done", () => dialog.close(), "primary");
@@ -161,28 +149,20 @@ export function openForgetting({ title, mentions, run, done }: Erasure): void {
     offerChoices(result);
     const kept = await Promise.all(CHOICES.map(({ list, heading }) => reached(heading, result[list])));
     const keeps = staying(result).length;
+    const others = [lookAlikes(result), mentions && mentionFinder(mentions)];
     if (!result.matched) {
       const why = mentions ? "A name must be exact, capitals included." : "It is already forgotten.";
-      return [
-        keeps > 0 ? kept : empty("There is nothing to forget", why),
-        lookAlikes(result),
-        mentions && mentionFinder(mentions),
-      ];
+      return [keeps > 0 ? kept : empty("There is nothing to forget", why), others];
     }
+    const finality = "The keys are destroyed; only receipts stay in the log.";
     return [
       await reached("Will be forgotten", result.erased),
       kept,
-      lookAlikes(result),
-      mentions && mentionFinder(mentions),
+      others,
       leftovers(result),
       request,
       note("Both are optional. A request id is never erased, so it must name nobody."),
-      el(
-        "p",
-        {},
-        el("strong", {}, "This cannot be undone. "),
-        "The keys are destroyed; only receipts stay in the log.",
-      ),
+      el("p", {}, el("strong", {}, "This cannot be undone. "), finality),
       actions(
         button(`Forget ${extent(result)}${keeps > 0 ? `, and keep ${keeps}` : ""}`, () => confirm(result), "danger"),
         button("Cancel", () => dialog.close()),
@@ -195,7 +175,6 @@ export function openForgetting({ title, mentions, run, done }: Erasure): void {
     reach.load(async () => preview(await run({ dry_run: true }, chosen)), "Working out the reach…");
   }
 
-  fill(body, options, reach.element);
-  const dialog = openDialog(title, "prompt", () => body);
+  const dialog = openDialog(title, "prompt", body);
   lookAgain();
 }

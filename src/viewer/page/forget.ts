@@ -46,12 +46,7 @@ export function forgetView(): View {
   return {
     title: "Forget",
     lead: "Erase all that is about or by someone, and all that derives from it. You see the reach first.",
-    element: el(
-      "div",
-      { class: "stack" },
-      fields,
-      note("To forget one record, open it from the timeline or a search."),
-    ),
+    content: [fields, note("To forget one record, open it from the timeline or a search.")],
     refresh() {},
   };
 }

@@ -20,13 +20,8 @@ function link(points: Point[]): SVGElement {
 }
 
 function box({ id, status, text, source, relation }: Pictured, { x, y }: Point, isOwn: boolean): HTMLElement {
-  const caption = el(
-    "small",
-    {},
-    relation,
-    status !== "active" && ` · ${status}`,
-    source && [" · ", excerpt(source, 40)],
-  );
+  const details = [status !== "active" && ` · ${status}`, source && [" · ", excerpt(source, 40)]];
+  const caption = el("small", {}, relation, details);
   const element =
     text === undefined || isOwn
       ? el("div", { class: isOwn ? "box own" : "box gone" })
@@ -51,12 +46,9 @@ export async function lineagePicture(own: Provenance): Promise<Child> {
   if (drawn.length === 1) return note("It rests on no other record, and no ordinary record rests on it.");
 
   const { width, height, boxes, links } = layOut(new Map(drawn.map(({ id, derived_from }) => [id, derived_from])));
-  const canvas = el(
-    "div",
-    { class: "canvas" },
-    svg("svg", { width, height, "aria-hidden": "true" }, links.map(link)),
-    drawn.map((one) => box(one, boxes.get(one.id) ?? { x: 0, y: 0 }, one.id === own.id)),
-  );
+  const lines = svg("svg", { width, height, "aria-hidden": "true" }, links.map(link));
+  const placed = drawn.map((one) => box(one, boxes.get(one.id) ?? { x: 0, y: 0 }, one.id === own.id));
+  const canvas = el("div", { class: "canvas" }, lines, placed);
   canvas.style.width = `${width}px`;
   const frame = el("figure", { class: "lineage", tabindex: 0, "aria-label": "Lineage, ancestors first" }, canvas);
   // A large picture starts with the record in view, once the frame has a size.

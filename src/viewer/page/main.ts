@@ -1,7 +1,7 @@
 // The page around the views: navigation, and the open record.
 import { takeToken, whoami } from "./api.js";
 import { loaded, openDialog, slot } from "./controls.js";
-import { type Child, el, fill, note, stored } from "./dom.js";
+import { el, fill, note, stack, stored } from "./dom.js";
 import { forgetView } from "./forget.js";
 import { recordPage } from "./record.js";
 import { reviewView } from "./review.js";
@@ -26,7 +26,7 @@ function showRecord(id: string | undefined): void {
     drawer.querySelector("button")?.focus();
     return;
   }
-  const opened = openDialog("Record", "drawer", () => element);
+  const opened = openDialog("Record", "drawer", element);
   opened.setAttribute("closedby", "any");
   opened.addEventListener("close", () => {
     if (drawer === opened && route().id !== undefined) location.hash = `#/${route().view}`;
@@ -45,7 +45,7 @@ function tabOf([name, view]: [string, View]) {
   return { name, view, link, recount };
 }
 
-function start(scope: string | undefined): void {
+function start(scope: string | undefined): undefined {
   const tabs = Object.entries({
     timeline: timelineView(),
     search: searchView(scope !== undefined),
@@ -68,7 +68,7 @@ function start(scope: string | undefined): void {
       for (const tab of tabs) tab.link.ariaCurrent = tab.view === view ? "page" : null;
       document.title = `${view.title} · memseal`;
       view.refresh();
-      fill(main, el("h1", {}, view.title), el("p", { class: "lead" }, view.lead), view.element);
+      fill(main, el("h1", {}, view.title), el("p", { class: "lead" }, view.lead), stack(view.content));
       if (current) (main.querySelector<HTMLElement>("[type=search]") ?? main).focus({ preventScroll: true });
       scrollTo(0, 0);
       current = view;
@@ -100,12 +100,8 @@ function start(scope: string | undefined): void {
   navigate();
 }
 
-async function connect(): Promise<Child> {
-  start((await whoami()).scope);
-  return undefined;
-}
-
 takeToken();
 // Pasting a new address into this tab changes only what follows the `#`, which loads nothing by itself.
 addEventListener("hashchange", () => takeToken() && location.reload());
-fill(document.body, el("main", { class: "alone" }, brand, loaded(connect)));
+const connecting = loaded(async () => start((await whoami()).scope));
+fill(document.body, el("main", { class: "alone" }, brand, connecting));

@@ -1,17 +1,17 @@
 // One record in full, over the view that it was opened from.
 import { call, type ResultOf, type WireRecord } from "./api.js";
 import { allFacts, card, fullText, statusBadge } from "./cards.js";
-import { actions, button, growingList, inPortions, loaded } from "./controls.js";
-import { badge, type Child, el, facts, note, stored } from "./dom.js";
+import { actions, button, loaded, longList } from "./controls.js";
+import { badge, type Child, code, el, facts, note, section, stored } from "./dom.js";
 import { forgetRecord } from "./forget.js";
 import { ANCESTORS_DRAWN, lineagePicture } from "./lineage.js";
 import { decisionButtons, holdBadges } from "./review.js";
 import { changed, leaveRecord, recordHref } from "./shell.js";
-import { count, KINDS, moment } from "./words.js";
+import { capitalised, count, moment } from "./words.js";
 
 const VERSIONS_SHOWN = 10;
 
-const section = (title: string, content: Child) => el("section", { "aria-label": title }, el("h3", {}, title), content);
+const loadedSection = (title: string, produce: () => Promise<Child>) => section(title, loaded(produce));
 
 async function history({ id }: WireRecord): Promise<Child> {
   const versions = await call("timeline", { id });
@@ -23,7 +23,7 @@ async function history({ id }: WireRecord): Promise<Child> {
     if (version.id === id) item.ariaCurrent = "true";
     return item;
   }
-  return growingList(await inPortions(versions.toReversed(), VERSIONS_SHOWN, versionCard));
+  return longList(versions.toReversed(), VERSIONS_SHOWN, versionCard);
 }
 
 function verdict({ barrier, warrant }: ResultOf<"standing">): string {
@@ -38,7 +38,7 @@ function signature({ valid, pinned, key }: NonNullable<ResultOf<"provenance">["a
   const ifValid = pinned
     ? badge("Valid, by a pinned key", "good")
     : badge("Valid, by a key that is not pinned", "warn");
-  return [valid ? ifValid : badge("Invalid", "bad"), " ", el("code", {}, key)];
+  return [valid ? ifValid : badge("Invalid", "bad"), " ", code(key)];
 }
 
 async function standing({ id, attestation }: ResultOf<"provenance">): Promise<Child> {
@@ -56,23 +56,19 @@ async function standing({ id, attestation }: ResultOf<"provenance">): Promise<Ch
 }
 
 function receipt({ id, receipt, anchors }: ResultOf<"provenance">): Child {
-  const anchored = anchors.map(({ network, size, day, transaction, block_time }) =>
-    el(
-      "div",
-      {},
-      `${network === "folder" ? "In a folder" : `On ${network}`}, ${block_time ? moment(block_time) : day}, `,
-      `covering ${count(size, "receipt")}`,
-      transaction && el("div", {}, el("code", {}, transaction)),
-    ),
-  );
+  const anchored = anchors.map(({ network, size, day, transaction, block_time }) => {
+    const where = network === "folder" ? "In a folder" : `On ${network}`;
+    const words = `${where}, ${block_time ? moment(block_time) : day}, covering ${count(size, "receipt")}`;
+    return el("div", {}, words, transaction && el("div", {}, code(transaction)));
+  });
   return [
     facts({
-      "Record id": el("code", {}, id),
+      "Record id": code(id),
       "Log entry": `No. ${receipt.seq.toLocaleString()}, of ${receipt.day}`,
-      "Leaf hash": el("code", {}, receipt.leaf),
-      Anchor: anchors.length > 0 ? anchored : ["Not anchored yet. Run ", el("code", {}, "memseal l3"), "."],
+      "Leaf hash": code(receipt.leaf),
+      Anchor: anchors.length > 0 ? anchored : ["Not anchored yet. Run ", code("memseal l3"), "."],
     }),
-    note("This is the store's own account. ", el("code", {}, "memseal prove"), " gives a proof that anyone can check."),
+    note("This is the store's own account. ", code("memseal prove"), " gives a proof that anyone can check."),
   ];
 }
 
@@ -87,7 +83,7 @@ export async function recordPage(id: string): Promise<Child> {
     call("provenance", { id, limit: ANCESTORS_DRAWN }),
   ]);
   const isHeld = record.status === "held";
-  const badges = [statusBadge(record), badge(KINDS[record.kind]), record.private && badge("Private")];
+  const badges = [statusBadge(record), badge(capitalised(record.kind)), record.private && badge("Private")];
   return [
     el("p", { class: "byline" }, badges, isHeld && holdBadges(record)),
     fullText(record),
@@ -96,18 +92,9 @@ export async function recordPage(id: string): Promise<Child> {
       isHeld && decisionButtons(record, decided),
       button("Forget…", () => forgetRecord(id), "risky"),
     ),
-    section(
-      "History",
-      loaded(() => history(record)),
-    ),
-    section(
-      "Lineage",
-      loaded(() => lineagePicture(provenance)),
-    ),
-    section(
-      "Standing",
-      loaded(() => standing(provenance)),
-    ),
+    loadedSection("History", () => history(record)),
+    loadedSection("Lineage", () => lineagePicture(provenance)),
+    loadedSection("Standing", () => standing(provenance)),
     section("Receipt and anchor", receipt(provenance)),
   ];
 }

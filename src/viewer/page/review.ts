@@ -1,6 +1,6 @@
 import { call, type ResultOf, type WireRecord } from "./api.js";
 import { card, fullText, writtenFields } from "./cards.js";
-import { actions, button, growingList, inPortions, loaded, slot } from "./controls.js";
+import { actions, button, loaded, longList, slot } from "./controls.js";
 import { badge, el, empty, facts, note } from "./dom.js";
 import { announce, changed, recordHref, type View } from "./shell.js";
 import { count, HOLD_REASONS, moment } from "./words.js";
@@ -72,13 +72,13 @@ export function reviewView(): View {
     load(async () => {
       const held = await call("review", {});
       if (held.length === 0) return empty("Nothing waits for review", "An agent's write lands here when it is held.");
-      return growingList(await inPortions(held, PAGE_SIZE, (record) => heldItem(record, refresh)), "stack");
+      return longList(held, PAGE_SIZE, (record) => heldItem(record, refresh), "stack");
     });
   }
   return {
     title: "Review",
     lead: "Writes by agents that wait for you, oldest first. No agent sees one until you approve it.",
-    element,
+    content: element,
     refresh,
     waiting: async () => (await call("review", {})).length,
   };

@@ -1,6 +1,6 @@
 import { call, type ResultOf } from "./api.js";
 import { card } from "./cards.js";
-import { checkField, field, form, growingList, inPortions, input, slot, typed } from "./controls.js";
+import { checkField, field, form, input, longList, slot, typed } from "./controls.js";
 import { dateFilter } from "./date-filter.js";
 import { badge, el, empty, warning } from "./dom.js";
 import type { View } from "./shell.js";
@@ -45,17 +45,10 @@ export function searchView(isBound: boolean): View {
         fuzzy: fuzzy.checked,
         ...date.filter(),
       });
+      const notices = [date.banner(), warnings.map((text) => warning(text))];
+      if (hits.length === 0) return [notices, empty("Nothing found", adviceFor(reason))];
       const total = hits.length === MOST_HITS ? `The best ${MOST_HITS} hits` : count(hits.length, "hit");
-      return [
-        date.banner(),
-        warnings.map((text) => warning(text)),
-        hits.length === 0
-          ? empty("Nothing found", adviceFor(reason))
-          : [
-              el("p", { class: "note", role: "status" }, total),
-              growingList(await inPortions(hits, PAGE_SIZE, hitCard)),
-            ],
-      ];
+      return [notices, el("p", { class: "note", role: "status" }, total), await longList(hits, PAGE_SIZE, hitCard)];
     }, "Searching…");
   }
 
@@ -65,12 +58,7 @@ export function searchView(isBound: boolean): View {
   return {
     title: "Search",
     lead: "Find what is true now, or what was on an earlier day.",
-    element: el(
-      "div",
-      { class: "stack" },
-      form({ role: "search", class: "stack" }, refresh, bar, options),
-      results.element,
-    ),
+    content: [form({ role: "search", class: "stack" }, refresh, bar, options), results.element],
     refresh,
   };
 }

@@ -1,10 +1,10 @@
 // What the views share with the page around them.
-import { el, fill } from "./dom.js";
+import { type Child, el, fill } from "./dom.js";
 
 export interface View {
   title: string;
   lead: string;
-  element: HTMLElement;
+  content: Child;
   refresh(): void;
   /** How many things wait there for the owner. */
   waiting?(): Promise<number>;

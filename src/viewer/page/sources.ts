@@ -1,6 +1,6 @@
 import { call, type ResultOf } from "./api.js";
-import { actions, button, field, growingList, inPortions, input, openDialog, slot, typed } from "./controls.js";
-import { badge, el, empty, note, stored } from "./dom.js";
+import { actions, button, field, input, longList, openDialog, slot, typed } from "./controls.js";
+import { badge, el, empty, note, section, stack, stored } from "./dom.js";
 import { announce, changed, type View } from "./shell.js";
 import { count, moment, percent } from "./words.js";
 
@@ -25,24 +25,19 @@ const DECISIONS = {
 
 function decisionButton(name: keyof typeof DECISIONS, { source, scope }: Source): HTMLElement {
   const { label, effect, done } = DECISIONS[name];
-  function content(close: () => void) {
+  return button(`${label}…`, () => {
     const reason = input();
     async function decide(): Promise<void> {
       await call(name, { source, scope, reason: typed(reason) });
-      close();
+      dialog.close();
       announce(done);
       changed();
     }
-    return el(
-      "div",
-      { class: "stack" },
-      el("p", { class: "text" }, stored(source)),
-      note(effect),
-      field("Reason (optional)", reason),
-      actions(button(label, decide, name === "slash" ? "danger" : "primary"), button("Cancel", close)),
-    );
-  }
-  return button(`${label}…`, () => openDialog(label, "prompt", content));
+    const cancel = button("Cancel", () => dialog.close());
+    const buttons = actions(button(label, decide, name === "slash" ? "danger" : "primary"), cancel);
+    const question = [el("p", { class: "text" }, stored(source)), note(effect), field("Reason (optional)", reason)];
+    const dialog = openDialog(label, "prompt", stack(question, buttons));
+  });
 }
 
 function sourceRow(row: Source): HTMLElement {
@@ -53,27 +48,20 @@ function sourceRow(row: Source): HTMLElement {
     good + bad > 0 ? `${good} good, ${bad} bad` : "no outcomes yet",
     spent > 0 && `${spent} of budget spent`,
     case_since && `case since ${moment(case_since)}`,
-  ];
+  ].map((detail) => detail && el("span", {}, detail));
+  const badges = [slashed && badge("Slashed", "bad"), case_since && badge("Open case", "warn")];
   const meter = el("meter", { value: reliability, low: 0.4, high: 0.6, optimum: 1, "aria-hidden": "true" });
   return el(
     "li",
     { class: "source" },
-    el(
-      "div",
-      {},
-      el("h3", {}, stored(source), slashed && badge("Slashed", "bad"), case_since && badge("Open case", "warn")),
-      el(
-        "p",
-        { class: "byline" },
-        details.map((detail) => detail && el("span", {}, detail)),
-      ),
-    ),
+    el("div", {}, el("h3", {}, stored(source), badges), el("p", { class: "byline" }, details)),
     good + bad > 0 && el("p", { class: "reliability" }, `${percent(reliability)} reliable`, meter),
     actions(case_since && decisionButton("close_case", row), decisionButton(slashed ? "reinstate" : "slash", row)),
   );
 }
 
-const listOf = async (sources: Source[]) => growingList(await inPortions(sources, PAGE_SIZE, sourceRow));
+const listOf = (sources: Source[]) => longList(sources, PAGE_SIZE, sourceRow);
+const part = (title: string, content: HTMLElement) => section(title, content, el("h2", {}, title));
 
 export function sourcesView(): View {
   const [cases, sources] = [slot(), slot()];
@@ -91,12 +79,7 @@ export function sourcesView(): View {
   return {
     title: "Sources",
     lead: "Who told the memory what it holds, and how relying on them has turned out.",
-    element: el(
-      "div",
-      { class: "stack" },
-      el("section", { "aria-label": "Open cases" }, el("h2", {}, "Open cases"), cases.element),
-      el("section", { "aria-label": "Standing" }, el("h2", {}, "Standing"), sources.element),
-    ),
+    content: [part("Open cases", cases.element), part("Standing", sources.element)],
     refresh,
     waiting: async () => (await call("cases", {})).length,
   };

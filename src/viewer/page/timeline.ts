@@ -1,10 +1,11 @@
+import { KINDS } from "../../records/kinds.js";
 import { call, type InputOf } from "./api.js";
-import { card } from "./cards.js";
+import { card, TONES } from "./cards.js";
 import { choice, field, form, growingList, input, type Portion, slot, typed } from "./controls.js";
 import { dateFilter } from "./date-filter.js";
-import { el, empty, warning } from "./dom.js";
+import { code, el, empty, warning } from "./dom.js";
 import type { View } from "./shell.js";
-import { clock, count, day, KINDS, STATUSES } from "./words.js";
+import { capitalised, clock, count, day } from "./words.js";
 
 const PAGE_SIZE = 50;
 
@@ -12,7 +13,7 @@ async function pageOf(filter: InputOf<"list">, lastDay?: string): Promise<Portio
   const { records, next, damaged } = await call("list", { ...filter, newest_first: true, limit: PAGE_SIZE });
   const items: HTMLElement[] = [];
   if (damaged) {
-    const advice = ["Run ", el("code", {}, "memseal verify"), "."];
+    const advice = ["Run ", code("memseal verify"), "."];
     items.push(el("li", { class: "day" }, warning(`Left out: ${count(damaged, "damaged record")}. `, advice)));
   }
   let heading = lastDay;
@@ -26,10 +27,13 @@ async function pageOf(filter: InputOf<"list">, lastDay?: string): Promise<Portio
   return { items, more: next === undefined ? undefined : () => pageOf({ ...filter, cursor: next }, heading) };
 }
 
+const oneOf = <Word extends string>(words: readonly Word[]) =>
+  choice(Object.fromEntries(words.map((word) => [word, capitalised(word)])) as Record<Word, string>, "Any");
+
 export function timelineView(): View {
   const [subject, source, scope] = [input("text", "Anyone"), input("text", "Any"), input("text", "All")];
   const collection = input("text", "None");
-  const [status, kind] = [choice(STATUSES, "Any"), choice(KINDS, "Any")];
+  const [status, kind] = [oneOf(Object.keys(TONES) as (keyof typeof TONES)[]), oneOf(KINDS)];
   const date = dateFilter();
   const results = slot();
   let shown = "";
@@ -52,7 +56,7 @@ export function timelineView(): View {
       if (first.items.length > 0) return [date.banner(), growingList(first)];
       return Object.values(filter).some(Boolean)
         ? empty("No record passes these filters", "A name must be exact, capitals included. Search finds parts.")
-        : empty("Nothing is remembered", "Add a record with ", el("code", {}, 'memseal remember "…"'), ".");
+        : empty("Nothing is remembered", "Add a record with ", code('memseal remember "…"'), ".");
     });
   }
 
@@ -79,7 +83,7 @@ export function timelineView(): View {
   return {
     title: "Timeline",
     lead: "All that is remembered, newest first.",
-    element: el("div", { class: "stack" }, folded, results.element),
+    content: [folded, results.element],
     refresh,
   };
 }

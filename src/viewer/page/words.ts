@@ -1,28 +1,8 @@
 // The store's fixed words, as a person would say them.
-import type { Status } from "../../ledger/entry.js";
 import type { Ground } from "../../records/forget/forget.js";
-import type { Kind } from "../../records/kinds.js";
 import type { HoldReason } from "../../records/model.js";
 
-export const STATUSES: Record<Status, string> = {
-  active: "Active",
-  superseded: "Superseded",
-  invalidated: "Invalidated",
-  archived: "Archived",
-  held: "Held",
-  rejected: "Rejected",
-};
-
-export const KINDS: Record<Kind, string> = {
-  preference: "Preference",
-  identity: "Identity",
-  procedure: "Procedure",
-  decision: "Decision",
-  correction: "Correction",
-  fact: "Fact",
-  state: "State",
-  event: "Event",
-};
+export const capitalised = (word: string) => word.charAt(0).toUpperCase() + word.slice(1);
 
 export const HOLD_REASONS: Record<HoldReason, string> = {
   strict: "Strict mode holds every write",
