@@ -1,3 +1,4 @@
+import { entryOf } from "../../base/maps.js";
 import { shown } from "./fault.js";
 
 const LINES_SHOWN = 5;
@@ -19,9 +20,7 @@ export class DroppedTally {
   add(what: Dropped["what"], given: string, line: number): void {
     const crowded = what === "field" && this.kinds.size >= MAX_REASONS && !this.kinds.has(`field ${given}`);
     const reason = crowded ? "(further fields)" : given;
-    const key = `${what} ${reason}`;
-    const kind = this.kinds.get(key) ?? { what, reason, count: 0, lines: [] };
-    this.kinds.set(key, kind);
+    const kind = entryOf(this.kinds, `${what} ${reason}`, () => ({ what, reason, count: 0, lines: [] }));
     kind.count++;
     if (kind.lines.length < LINES_SHOWN && kind.lines.at(-1) !== line) kind.lines.push(line);
   }

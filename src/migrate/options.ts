@@ -1,7 +1,7 @@
 import * as z from "zod";
 
-/** What `from` takes: a format, or a syntax. It is spelled out so that the doors can name it without loading a reader. */
-export const IMPORT_FORMATS = [
+/** They are listed apart from their readers, so that the doors can name them without loading one. */
+export const FORMAT_NAMES = [
   "plain",
   "memseal",
   "mem0",
@@ -15,10 +15,10 @@ export const IMPORT_FORMATS = [
   "supermemory",
   "mnemosyne",
   "markdown",
-  "json",
-  "jsonl",
-  "csv",
 ] as const;
+export type FormatName = (typeof FORMAT_NAMES)[number];
+/** What `from` takes: a format, or a syntax. */
+export const IMPORT_FORMATS = [...FORMAT_NAMES, "json", "jsonl", "csv"] as const;
 export const EXPORT_FORMATS = ["json", "jsonl", "csv", "markdown"] as const;
 
 const name = z.string().trim().min(1).normalize("NFC");
@@ -32,3 +32,4 @@ export const importOptions = z.strictObject({
   timeZone: z.string().optional().describe("The zone of times that name none, such as UTC or Europe/Oslo"),
   dryRun: z.boolean().optional().describe("Show what would happen, and change nothing"),
 });
+export type ImportInput = z.input<typeof importOptions>;

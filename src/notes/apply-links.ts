@@ -35,12 +35,7 @@ function withBlock(text: string, links: string[]): string {
  * Which notes get a block, and what it holds, depend only on what their authors wrote.
  * So a second run, which sees the same words and the same links, changes nothing.
  */
-export function applyLinks(
-  folder: Folder,
-  indexed: IndexedFolder,
-  only: Note[] | undefined,
-  dryRun: boolean,
-): AppliedLinks {
+export function applyLinks(folder: Folder, indexed: IndexedFolder, dryRun: boolean, only?: Note[]): AppliedLinks {
   const result: AppliedLinks = { dryRun, changed: [], unchanged: [], skipped: [] };
   for (const note of only ?? indexed.notes) {
     const { path } = note;

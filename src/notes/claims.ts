@@ -33,12 +33,10 @@ export function* sentencesOf(note: Note): Generator<Passage> {
   }
 }
 
+const isStatement = ({ text }: Passage) =>
+  !NOT_A_STATEMENT.test(text) && meaningfulTerms(text.replace(/\[\[[^[\]]*\]\]/g, "")).length >= MIN_TERMS;
+const signalsIn = (text: string) => SIGNALS.filter(([, cue]) => cue.test(text)).map(([name]) => name);
+
 /** The sentences that state something: not questions, tasks, lead-ins, table rows or fragments. */
-export function claimsOf(note: Note): Claim[] {
-  return [...sentencesOf(note)]
-    .filter(
-      ({ text }) =>
-        !NOT_A_STATEMENT.test(text) && meaningfulTerms(text.replace(/\[\[[^[\]]*\]\]/g, "")).length >= MIN_TERMS,
-    )
-    .map((claim) => ({ ...claim, signals: SIGNALS.filter(([, cue]) => cue.test(claim.text)).map(([name]) => name) }));
-}
+export const claimsOf = (note: Note): Claim[] =>
+  [...sentencesOf(note)].filter(isStatement).map((claim) => ({ ...claim, signals: signalsIn(claim.text) }));

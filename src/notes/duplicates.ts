@@ -1,4 +1,5 @@
-import { Groups } from "./groups.js";
+import { Groups } from "../../base/groups.js";
+import { entryOf } from "../../base/maps.js";
 
 export interface Duplicates {
   paths: string[];
@@ -61,14 +62,13 @@ export function findDuplicates(notes: Shingled[]): Duplicates[] {
     for (const ranked of rarestFirst.subarray(0, size - Math.ceil(THRESHOLD * size) + 1)) {
       const shingle = ranked % 2 ** 32;
       if (countOf(shingle) < 2) continue;
-      const holders = holdersOf.get(shingle) ?? [];
+      const holders = entryOf(holdersOf, shingle, () => []);
       for (const holder of holders) candidates.add(holder);
       holders.push(note);
       if (holders.length > HOLDERS_KEPT) holders.shift();
-      holdersOf.set(shingle, holders);
     }
     for (const other of candidates) {
-      if (groups.together(note, other)) continue;
+      if (groups.of(note) === groups.of(other)) continue;
       const similarity = jaccard(note.shingles, other.shingles);
       if (similarity < THRESHOLD) continue;
       groups.join(note, other);

@@ -1,3 +1,4 @@
+import { entryOf } from "../../base/maps.js";
 import { sentencesOf } from "./claims.js";
 import { type IndexedFolder, rounded } from "./indexed-folder.js";
 import { foldName } from "./names.js";
@@ -32,10 +33,8 @@ export function findGaps({ notes, graph }: IndexedFolder): Gaps {
     }
   }
   const wanted = new Map<string, Gaps["wanted"][number]>();
-  for (const { target } of graph.deadLinks) {
-    const { name, links } = wanted.get(foldName(target)) ?? { name: target, links: 0 };
-    wanted.set(foldName(target), { name, links: links + 1 });
-  }
+  for (const { target } of graph.deadLinks)
+    entryOf(wanted, foldName(target), () => ({ name: target, links: 0 })).links++;
   return {
     unlinked: notes.filter((note) => graph.isOrphan(note)).map((note) => note.path),
     thinFolders: [...sizes].filter(([, size]) => size < THIN_BELOW).map(([folder, size]) => ({ folder, notes: size })),
@@ -65,13 +64,11 @@ export function bridgeCandidates(indexed: IndexedFolder, start: Note | undefined
       if (!pairs.has(`${to.path}\0${from.path}`)) pairs.set(`${from.path}\0${to.path}`, { from, to, score });
     }
   }
-  return [...pairs.values()]
-    .sort((a, b) => b.score - a.score)
-    .slice(0, limit)
-    .map(({ from, to, score }) => ({
-      from: from.path,
-      to: to.path,
-      similarity: rounded(score),
-      sharedWords: sharedWords(indexed, from, to),
-    }));
+  const best = [...pairs.values()].sort((a, b) => b.score - a.score).slice(0, limit);
+  return best.map(({ from, to, score }) => ({
+    from: from.path,
+    to: to.path,
+    similarity: rounded(score),
+    sharedWords: sharedWords(indexed, from, to),
+  }));
 }

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
+import { Groups } from "../../base/groups.js";
+import { entryOf } from "../../base/maps.js";
 import { MARKDOWN_EXTENSION } from "../../base/markdown-files.js";
-import { Groups } from "./groups.js";
 import type { NoteLink } from "./markdown.js";
 import { foldName, type Names } from "./names.js";
 import type { Note } from "./note.js";
@@ -70,15 +71,13 @@ export class Graph {
 
   #connect(from: Note, to: Note, link: NoteLink): void {
     this.links++;
-    this.#neighbours.set(from, (this.#neighbours.get(from) ?? new Set<Note>()).add(to));
-    this.#neighbours.set(to, (this.#neighbours.get(to) ?? new Set<Note>()).add(from));
+    entryOf(this.#neighbours, from, () => new Set()).add(to);
+    entryOf(this.#neighbours, to, () => new Set()).add(from);
     if (!link.generated) this.#linkedByAuthor.add(from).add(to);
     this.#components.join(from, to);
   }
 
   #hasHeading(note: Note, heading: string): boolean {
-    const anchors = this.#anchors.get(note) ?? new Set(note.headings.map(anchorOf));
-    this.#anchors.set(note, anchors);
-    return anchors.has(anchorOf(heading));
+    return entryOf(this.#anchors, note, () => new Set(note.headings.map(anchorOf))).has(anchorOf(heading));
   }
 }

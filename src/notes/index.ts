@@ -9,17 +9,7 @@ import { IndexedFolder } from "./indexed-folder.js";
 import { type Coverage, coverageGap, type RelevantNote, relevantNotes } from "./questions.js";
 import { type MaintenanceReport, maintenanceReport, warningsOf } from "./report.js";
 
-export type {
-  AppliedLinks,
-  BridgeCandidate,
-  Claim,
-  Coverage,
-  Gaps,
-  IdeaMethod,
-  MaintenanceReport,
-  Notes,
-  RelevantNote,
-};
+export type { AppliedLinks, BridgeCandidate, Claim, Coverage, Gaps, IdeaMethod, MaintenanceReport, RelevantNote };
 
 export interface NotesOptions {
   clock?: () => Date | number;
@@ -113,7 +103,7 @@ class Notes {
     const { notes, dryRun } = options;
     const indexed = this.#now();
     const only = notes && [...new Set(notes.map((name) => indexed.named(name)))];
-    return applyLinks(this.#folder, indexed, only, dryRun !== false);
+    return applyLinks(this.#folder, indexed, dryRun !== false, only);
   }
 
   #now(): IndexedFolder {
@@ -122,6 +112,8 @@ class Notes {
     return this.#indexed;
   }
 }
+
+export type { Notes };
 
 export async function openNotes(folder: string, options: NotesOptions = {}): Promise<Notes> {
   return new Notes(folder, options);

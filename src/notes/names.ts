@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { entryOf } from "../../base/maps.js";
 import { MARKDOWN_EXTENSION } from "../../base/markdown-files.js";
 import type { Scan } from "./folder.js";
 
@@ -20,8 +21,7 @@ export class Names {
     const split = [...files.keys()].map((path) => ({ path, parts: keyOf(path).split("/") }));
     // Of the files that end alike, the one nearest the root wins.
     for (const { path, parts } of split.sort((a, b) => a.parts.length - b.parts.length)) {
-      const key = parts.join("/");
-      this.#byPath.set(key, [...(this.#byPath.get(key) ?? []), path]);
+      entryOf(this.#byPath, parts.join("/"), () => []).push(path);
       for (let start = 1; start < parts.length; start++) {
         const ending = parts.slice(start).join("/");
         if (!this.#byEnding.has(ending)) this.#byEnding.set(ending, path);

@@ -48,15 +48,13 @@ function excerptOf({ index }: IndexedFolder, note: Note, terms: string[]): Relev
 
 export function relevantNotes(indexed: IndexedFolder, query: string, limit: number): RelevantNote[] {
   const terms = meaningfulTerms(query);
-  return indexed.index
-    .search(terms)
-    .slice(0, limit)
-    .map(({ note, score }) => ({
-      path: note.path,
-      title: note.title,
-      score: rounded(score),
-      excerpt: excerptOf(indexed, note, terms),
-    }));
+  const best = indexed.index.search(terms).slice(0, limit);
+  return best.map(({ note, score }) => ({
+    path: note.path,
+    title: note.title,
+    score: rounded(score),
+    excerpt: excerptOf(indexed, note, terms),
+  }));
 }
 
 export function coverageGap(indexed: IndexedFolder, question: string): Coverage {

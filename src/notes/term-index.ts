@@ -1,3 +1,4 @@
+import { entryOf } from "../../base/maps.js";
 import type { Note } from "./note.js";
 
 export interface Match {
@@ -26,11 +27,7 @@ export class TermIndex {
   constructor(notes: Note[]) {
     this.#size = notes.length;
     for (const note of notes) {
-      for (const term of note.terms.keys()) {
-        const holders = this.#holders.get(term);
-        if (holders) holders.push(note);
-        else this.#holders.set(term, [note]);
-      }
+      for (const term of note.terms.keys()) entryOf(this.#holders, term, () => []).push(note);
     }
     this.#meanLength = notes.reduce((sum, note) => sum + note.terms.size, 0) / notes.length;
   }
@@ -85,21 +82,15 @@ export class TermIndex {
   }
 
   #norm(note: Note): number {
-    let norm = this.#norms.get(note);
-    if (norm === undefined) {
-      norm = Math.sqrt([...note.terms.keys()].reduce((sum, term) => sum + this.#weight(note, term) ** 2, 0));
-      this.#norms.set(note, norm);
-    }
-    return norm;
+    return entryOf(this.#norms, note, () =>
+      Math.sqrt([...note.terms.keys()].reduce((sum, term) => sum + this.#weight(note, term) ** 2, 0)),
+    );
   }
 
   #strongestIn(term: string): Match[] {
-    let matches = this.#strongest.get(term);
-    if (!matches) {
+    return entryOf(this.#strongest, term, () => {
       const all = this.holders(term).map((note) => ({ note, score: this.#weight(note, term) / this.#norm(note) }));
-      matches = all.sort(bestFirst).slice(0, NOTES_PER_TERM);
-      this.#strongest.set(term, matches);
-    }
-    return matches;
+      return all.sort(bestFirst).slice(0, NOTES_PER_TERM);
+    });
   }
 }

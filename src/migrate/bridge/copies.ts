@@ -62,12 +62,8 @@ export class BridgedCopies {
   /** Writes a missing copy, in place of the one before if the text has changed. Returns its id. */
   async write({ hit, scope, record, versions }: Copy): Promise<string | undefined> {
     const { text, subject, source, tags, validFrom } = hit;
-    const meta = {
-      ...hit.meta,
-      imported_from: this.system,
-      imported_id: String(hit.id),
-      imported_text: fingerprint(text),
-    };
+    const marks = { imported_from: this.system, imported_id: String(hit.id), imported_text: fingerprint(text) };
+    const meta = { ...hit.meta, ...marks };
     const copy = { text, subject, source, tags, meta, scope, origin: "external", status: "active" as const };
     // A changed text is true from now: its old date would put it before the version that it replaces.
     const placed = record ? { ...copy, supersedes: record.id } : { ...copy, validFrom };

@@ -4,8 +4,7 @@ import { name, share } from "../../../base/fields.js";
 import { parse } from "../../../base/parse.js";
 import type { Memory } from "../../memory/memory.js";
 import { BridgedCopies, type Copy, type OldHit } from "./copies.js";
-import { type BridgeMode, MODES, RecentCoverage, type Thresholds } from "./coverage.js";
-import { ModeRecord } from "./mode-record.js";
+import { type BridgeMode, MODES, meanOf, nextMode, readMode, type Thresholds, writeMode } from "./mode.js";
 
 export type { Bridge, BridgeMode, OldHit };
 
@@ -73,10 +72,10 @@ const interleave = <Hit>(first: Hit[], second: Hit[]) =>
 class Bridge {
   private readonly settings: z.output<typeof settingsInput>;
   private readonly copies: BridgedCopies;
-  private readonly modeRecord: ModeRecord;
-  private readonly coverage: RecentCoverage;
   private readonly offered = new WeakMap<BridgeHit, Copy>();
   private readonly counts = { copied: 0, uncopied: 0, oldFailures: 0 };
+  /** The coverage of each recent paired query: numbers, never a query. */
+  private shares: number[] = [];
   private queries = 0;
 
   constructor(
@@ -86,14 +85,12 @@ class Bridge {
     this.settings = parse(settingsInput, options);
     if (memory.caller.agent !== undefined) throw new MemsealError("owner_only", "Only the owner can open a bridge.");
     this.copies = new BridgedCopies(memory, this.settings.name);
-    this.modeRecord = new ModeRecord(memory, this.settings.name);
-    this.coverage = new RecentCoverage(this.settings);
   }
 
   /** Answers as the mode says. A memory whose copy was forgotten is withheld in every mode. */
   async recall(query: string, options: BridgeQuery = {}): Promise<BridgeHit[]> {
     const asked = parse(queryInput, options);
-    const { mode, pinned } = await this.modeRecord.read();
+    const { mode, pinned } = await readMode(this.memory, this.settings.name);
     const recalled = await this.memory.recall(query, asked);
     const ours = recalled.map(({ id, text, subject }): BridgeHit => ({ text, from: "memseal", id, subject }));
     if (mode === "prefer" && ours.length > 0) {
@@ -125,8 +122,9 @@ class Bridge {
     const answer = answerIn[mode]().slice(0, asked.limit);
 
     if (this.settings.copy === "returned") await this.used(answer);
-    if (wanted.length > 0) this.coverage.add(1 - missed.length / wanted.length);
-    const next = this.coverage.next(mode);
+    if (wanted.length > 0) this.shares.push(1 - missed.length / wanted.length);
+    if (this.shares.length > this.settings.window) this.shares.shift();
+    const next = nextMode(mode, this.shares, this.settings);
     if (next !== mode && !pinned) await this.store(next, false, mode);
     return answer;
   }
@@ -149,27 +147,22 @@ class Bridge {
   }
 
   async status(): Promise<BridgeStatus> {
-    const { mode, pinned } = await this.modeRecord.read();
-    return { mode, pinned, coverage: this.coverage.mean, pairs: this.coverage.pairs, ...this.counts };
+    const { mode, pinned } = await readMode(this.memory, this.settings.name);
+    return { mode, pinned, coverage: meanOf(this.shares), pairs: this.shares.length, ...this.counts };
   }
 
   /** Holds the bridge in a mode: `shadow` is the way back. With `auto`, coverage decides again from where it is. */
   async setMode(mode: BridgeMode | "auto"): Promise<void> {
     if (mode !== "auto" && !MODES.includes(mode)) throw badInput(`mode: must be auto, ${MODES.join(", ")}.`);
     if (mode !== "auto") return this.store(mode, true);
-    const current = await this.modeRecord.read();
+    const current = await readMode(this.memory, this.settings.name);
     return this.store(current.mode, false);
   }
 
   private offer(copy: Copy, twinId: string | undefined): BridgeHit {
     const { id: oldId, text, subject } = copy.hit;
-    const hit: BridgeHit = {
-      text,
-      from: "old",
-      id: copy.state === "missing" ? twinId : copy.record?.id,
-      oldId,
-      subject,
-    };
+    const id = copy.state === "missing" ? twinId : copy.record?.id;
+    const hit: BridgeHit = { text, from: "old", id, oldId, subject };
     if (hit.id === undefined) this.offered.set(hit, copy);
     return hit;
   }
@@ -197,10 +190,10 @@ class Bridge {
 
   /** With `from`, it does nothing if the mode was moved or pinned while the query ran. */
   private async store(mode: BridgeMode, pinned: boolean, from?: BridgeMode): Promise<void> {
-    const now = await this.modeRecord.read();
+    const now = await readMode(this.memory, this.settings.name);
     if (from && (now.pinned || now.mode !== from)) return;
-    this.coverage.reset();
-    await this.modeRecord.write({ mode, pinned, step: now.step + 1 });
+    this.shares = [];
+    await writeMode(this.memory, this.settings.name, { mode, pinned, step: now.step + 1 });
   }
 }
 

@@ -25,31 +25,30 @@ export const mnemo: Format = {
     const value = row.number("value");
     const recordedAt = row.epochSeconds("ts");
     const successor = meta.superseded_by_toggle;
-    return foreign(
-      "mnemo",
-      row.name("id"),
-      {
-        text: row.text("text"),
-        status: live ? "active" : retired,
-        policy,
-        // `episodic` is mnemo's default, and a keyed value is no passing event.
-        kind: key && kind === "event" ? "fact" : kind,
-        source: typeof row.peek("source") === "string" ? row.name("source") : row.inner("source").name("doc"),
-        key,
-        object: row.text("object"),
-        tags: row.list("tags"),
-        // Value has no upper bound. Its default, 1, becomes ours, 0.5.
-        importance: value === undefined ? undefined : 1 - 1 / (1 + Math.max(0, value)),
-        validFrom: row.epochSeconds("validfrom") ?? recordedAt,
-        validTo: row.epochSeconds("invalidatedat"),
-        lastConfirmedAt: recordedAt,
-        meta,
-      },
-      {
-        // mnemo's revert copies a value without its source. As a parent, the original takes it along when it is forgotten.
-        parents: [...(row.list("derivedfrom") ?? []), ...(typeof meta.revert_of === "string" ? [meta.revert_of] : [])],
-        supersededBy: !policy && typeof successor === "string" ? successor : undefined,
-      },
-    );
+    const id = row.name("id");
+    const fields = {
+      text: row.text("text"),
+      status: live ? "active" : retired,
+      policy,
+      // `episodic` is mnemo's default, and a keyed value is no passing event.
+      kind: key && kind === "event" ? "fact" : kind,
+      source: typeof row.peek("source") === "string" ? row.name("source") : row.inner("source").name("doc"),
+      key,
+      object: row.text("object"),
+      tags: row.list("tags"),
+      // Value has no upper bound. Its default, 1, becomes ours, 0.5.
+      importance: value === undefined ? undefined : 1 - 1 / (1 + Math.max(0, value)),
+      validFrom: row.epochSeconds("validfrom") ?? recordedAt,
+      validTo: row.epochSeconds("invalidatedat"),
+      lastConfirmedAt: recordedAt,
+      meta,
+    } as const;
+    // mnemo's revert copies a value without its source. As a parent, the original takes it along when it is forgotten.
+    const parents = [
+      ...(row.list("derivedfrom") ?? []),
+      ...(typeof meta.revert_of === "string" ? [meta.revert_of] : []),
+    ];
+    const supersededBy = !policy && typeof successor === "string" ? successor : undefined;
+    return foreign("mnemo", id, fields, { parents, supersededBy });
   },
 };

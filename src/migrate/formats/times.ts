@@ -1,13 +1,8 @@
+import { attempt } from "../../../base/attempt.js";
 import { badInput, type Wording, worded } from "../../../base/error.js";
 import { shown } from "../fault.js";
+import type { ImportInput } from "../options.js";
 import type { TimeReader } from "./row.js";
-
-export interface TimeOptions {
-  /** How to read a date such as 01/02/2024: day first or month first. */
-  dateOrder?: "dmy" | "mdy";
-  /** The zone of times that name none, such as `UTC` or `Europe/Oslo`. */
-  timeZone?: string;
-}
 
 const MONTHS = "january february march april may june july august september october november december".split(" ");
 const CLOCK = /(?:T|,? )(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?([ap]m)? ?(z|utc|gmt|[+-]\d\d(?::?\d\d)?)?$/i;
@@ -23,7 +18,7 @@ function midnight(year: unknown, month: unknown, day: unknown): number[] {
 }
 
 /** Every real day that a date could mean. */
-function readings(date: string, order: TimeOptions["dateOrder"]): number[] {
+function readings(date: string, order: ImportInput["dateOrder"]): number[] {
   const iso = YEAR_FIRST.exec(date);
   if (iso) return midnight(iso[1], iso[2], iso[3]);
   const named = (DAY_THEN_NAME.exec(date) ?? NAME_THEN_DAY.exec(date))?.groups;
@@ -47,27 +42,22 @@ function offsetMs(zone: string): number {
 /** Gives the instant at which a zone's clocks show what UTC's do at `wall`, unless they skip that time or repeat it. */
 async function instantsIn(timeZone: string): Promise<(wall: number) => number | undefined> {
   const { Temporal } = await import("temporal-polyfill");
-  try {
-    Temporal.Now.zonedDateTimeISO(timeZone);
-  } catch {
+  if (!attempt(() => Temporal.Now.zonedDateTimeISO(timeZone))) {
     throw badInput(`${shown(timeZone)} is not a time zone. Use a name such as UTC or Europe/Oslo.`);
   }
   return (wall) => {
     const clock = Temporal.Instant.fromEpochMilliseconds(wall).toZonedDateTimeISO("UTC").toPlainDateTime();
-    try {
-      return clock.toZonedDateTime(timeZone, { disambiguation: "reject" }).epochMilliseconds;
-    } catch {
-      return undefined;
-    }
+    return attempt(() => clock.toZonedDateTime(timeZone, { disambiguation: "reject" }).epochMilliseconds);
   };
 }
 
 /** Reads dates and times as people and spreadsheets write them into ISO 8601, and refuses any that has two meanings. */
-export async function timeReader({ dateOrder, timeZone }: TimeOptions): Promise<TimeReader> {
+export async function timeReader({ dateOrder, timeZone }: ImportInput): Promise<TimeReader> {
   const instantAt = timeZone === undefined ? undefined : await instantsIn(timeZone);
   return (value, field) => {
     const refuse = (cause: Wording, code = "invalid_time") =>
       badInput((option) => `${field} is ${shown(value)}, ${worded(cause, option)}`, code);
+    const ambiguous = (cause: Wording) => refuse(cause, "ambiguous_date");
     const notATime = () => refuse("which is not a date. Write it as 2024-01-31 or 2024-01-31T09:30:00Z.");
     if (typeof value !== "string" || value.length > 64) throw notATime();
     const text = value.replace(/\s+/g, " ").trim();
@@ -75,11 +65,8 @@ export async function timeReader({ dateOrder, timeZone }: TimeOptions): Promise<
     const [day, otherDay] = readings(text.slice(0, clock?.index), dateOrder);
     if (day === undefined) throw notATime();
     if (otherDay !== undefined) {
-      throw refuse(
-        (option) =>
-          `which could be day first or month first. Give ${option("dateOrder", "dmy")} or ${option("dateOrder", "mdy")}.`,
-        "ambiguous_date",
-      );
+      const orders: Wording = (option) => `${option("dateOrder", "dmy")} or ${option("dateOrder", "mdy")}`;
+      throw ambiguous((option) => `which could be day first or month first. Give ${orders(option)}.`);
     }
     if (!clock) return new Date(day).toISOString();
 
@@ -89,15 +76,10 @@ export async function timeReader({ dateOrder, timeZone }: TimeOptions): Promise<
     const seconds = hour * 3600 + Number(minute) * 60 + Number(second);
     const wall = day + seconds * 1000 + Number(fraction.padEnd(3, "0").slice(0, 3));
     if (!zone && !instantAt) {
-      throw refuse(
-        (option) => `which has no time zone. Add one, or name it, as in ${option("timeZone", "UTC")}.`,
-        "ambiguous_date",
-      );
+      throw ambiguous((option) => `which has no time zone. Add one, or name it, as in ${option("timeZone", "UTC")}.`);
     }
     const instant = zone ? wall - offsetMs(zone) : instantAt?.(wall);
-    if (instant === undefined) {
-      throw refuse(`which clocks in ${timeZone} skip or show twice. Add its offset.`, "ambiguous_date");
-    }
+    if (instant === undefined) throw ambiguous(`which clocks in ${timeZone} skip or show twice. Add its offset.`);
     if (Number.isNaN(instant)) throw notATime();
     return new Date(instant).toISOString();
   };

@@ -1,6 +1,7 @@
 import { pipeline, Readable } from "node:stream";
 import { CsvError, type Options, parse } from "csv-parse";
 import { parse as parseNow } from "csv-parse/sync";
+import { attempt } from "../../../base/attempt.js";
 import { splitLines } from "../../../base/text.js";
 import { fault, shown } from "../fault.js";
 import { fieldName } from "../formats/row.js";
@@ -18,13 +19,8 @@ export interface Header {
   names: string[];
 }
 
-function strictCells(text: string, delimiter: string): string[] | undefined {
-  try {
-    return parseNow(text, { ...DIALECT, delimiter })[0];
-  } catch {
-    return undefined;
-  }
-}
+const strictCells = (text: string, delimiter: string): string[] | undefined =>
+  attempt(() => parseNow(text, { ...DIALECT, delimiter })[0]);
 
 /** The header is the first line with a column named `text`, and the delimiter is the one that makes it so. */
 export function findHeader(head: string): Header | undefined {
@@ -96,11 +92,8 @@ export async function* csvItems(input: RawInput, head: string, header: Header): 
     if (cells.length < width || cells.slice(names.length).some(Boolean)) {
       const advice =
         cells.length < width ? "Is it cut short?" : `Quote any cell that holds ${shown(header.delimiter)}.`;
-      throw fault(
-        input.name,
-        line,
-        `this row has ${cells.length} cell${cells.length > 1 ? "s" : ""}, but the header has ${names.length}. ${advice}`,
-      );
+      const counted = `${cells.length} cell${cells.length > 1 ? "s" : ""}`;
+      throw fault(input.name, line, `this row has ${counted}, but the header has ${names.length}. ${advice}`);
     }
     const repeatsHeader = names.every((name, at) => name === (cells[at] ?? ""));
     if (repeatsHeader) {

@@ -1,4 +1,6 @@
 import { JSONParser, TokenType } from "@streamparser/json";
+import { attempt } from "../../../base/attempt.js";
+import { MemsealError } from "../../../base/error.js";
 import { splitLines } from "../../../base/text.js";
 import { fault } from "../fault.js";
 import type { RawInput } from "./input.js";
@@ -25,12 +27,8 @@ function likelyCause(text: string): string {
 
 /** True if the first line is a record by itself. Anything else goes to the slower reader, which takes any layout. */
 export function isJsonLines(head: string): boolean {
-  try {
-    const first: unknown = JSON.parse(splitLines(head.trimStart())[0] ?? "");
-    return isFields(first) && !isWrapper(first);
-  } catch {
-    return false;
-  }
+  const first: unknown = attempt(() => JSON.parse(splitLines(head.trimStart())[0] ?? ""));
+  return isFields(first) && !isWrapper(first);
 }
 
 export async function* jsonLineItems(input: RawInput): AsyncGenerator<Item> {
@@ -40,10 +38,8 @@ export async function* jsonLineItems(input: RawInput): AsyncGenerator<Item> {
     for (const text of texts) {
       line++;
       if (!text.trim()) continue;
-      let value: unknown;
-      try {
-        value = JSON.parse(text);
-      } catch {
+      const value: unknown = attempt(() => JSON.parse(text));
+      if (value === undefined) {
         const cause = /,\s*[}\]]?\s*$/.test(text.slice(-100)) ? "it ends with a comma" : likelyCause(text);
         throw fault(input.name, line, `this line is not one JSON value: ${cause}.`);
       }
@@ -83,11 +79,8 @@ export async function* jsonItems(input: RawInput): AsyncGenerator<Item> {
     if (stack.length === 0) {
       const wraps = isFields(value) && isWrapper(value);
       if (listed && !wraps && !Array.isArray(value)) {
-        throw fault(
-          input.name,
-          begins,
-          'this has both "text" and a list of records. If it is a record, put it in [ ].',
-        );
+        const advice = "If it is a record, put it in [ ].";
+        throw fault(input.name, begins, `this has both "text" and a list of records. ${advice}`);
       }
       if (!Array.isArray(value)) ready.push({ value, line: begins, around: wraps ? "wrapper" : undefined });
       listed = false;
@@ -104,34 +97,32 @@ export async function* jsonItems(input: RawInput): AsyncGenerator<Item> {
     }
   };
 
-  function guarded(step: () => void, cause: () => string) {
+  const refusal = (error: unknown, cause: string) =>
+    error instanceof MemsealError ? error : fault(input.name, line, cause);
+  function write(part: string): void {
     try {
-      step();
+      parser.write(part);
     } catch (error) {
-      throw (error as Error).name === "MemsealError" ? error : fault(input.name, line, cause());
+      const cause = part === "\n" ? "a quotation mark is not closed on this line" : likelyCause(part);
+      throw refusal(error, `this is not valid JSON: ${cause}.`);
     }
   }
   for await (const text of textOf(input)) {
     for (const [index, part] of splitLines(text).entries()) {
       if (index > 0) {
-        guarded(
-          () => parser.write("\n"),
-          () => "this is not valid JSON: a quotation mark is not closed on this line.",
-        );
+        write("\n");
         line++;
       }
-      guarded(
-        () => parser.write(part),
-        () => `this is not valid JSON: ${likelyCause(part)}.`,
-      );
+      write(part);
     }
     unspent = ready.length > 0 ? 0 : unspent + text.length;
     if (unspent > MAX_RECORD_CHARS) throw tooLong(input, line);
     yield* ready.splice(0);
   }
-  guarded(
-    () => parser.end(),
-    () => "the JSON ends before it is complete. Was the file cut short?",
-  );
+  try {
+    parser.end();
+  } catch (error) {
+    throw refusal(error, "the JSON ends before it is complete. Was the file cut short?");
+  }
   yield* ready;
 }
