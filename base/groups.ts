@@ -9,6 +9,10 @@ export class Groups<T> {
     return entryOf(this.#groupOf, item, () => [item]);
   }
 
+  together(a: T, b: T): boolean {
+    return this.#groupOf.has(a) && this.#groupOf.get(a) === this.#groupOf.get(b);
+  }
+
   join(a: T, b: T): void {
     const [first, second] = [this.of(a), this.of(b)];
     if (first === second) return;

@@ -1,5 +1,4 @@
 // `memseal/openai-agents`: a session and tools for the OpenAI Agents SDK.
-
 import { randomUUID } from "node:crypto";
 import type { AgentInputItem, Session, Tool } from "@openai/agents-core";
 import * as z from "zod";

@@ -1,5 +1,4 @@
 // A framework's own state, kept by the owner as records in collections. It must come back as it was given.
-
 import { randomUUID } from "node:crypto";
 import type { Json } from "../../base/json.js";
 import type { Transaction } from "../memory/atomic.js";

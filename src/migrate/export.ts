@@ -111,11 +111,8 @@ export async function exportDocument(
   { limit, ...selection }: ExportSelection & { limit?: number } = {},
 ): Promise<ExportDocument> {
   const records: ExportRow[] = [];
-  const document = {
-    format: EXPORT_FORMAT,
-    ...(selection.subject !== undefined && { subject: selection.subject }),
-    records,
-  };
+  const { subject } = selection;
+  const document = { format: EXPORT_FORMAT, ...(subject !== undefined && { subject }), records };
   let chars = 0;
   const damaged = { unreadable: 0, partial: 0 };
   const finished = () => (damaged.unreadable + damaged.partial > 0 ? { ...document, damaged } : document);
@@ -124,10 +121,8 @@ export async function exportDocument(
     records.push(rowOf(record));
     chars += JSON.stringify(record).length;
     if (chars > MAX_DOCUMENT_CHARS) {
-      throw badInput(
-        "This export is over 64 MiB. Give a limit, a subject or a scope, or run `memseal export`.",
-        "too_large",
-      );
+      const advice = "Give a limit, a subject or a scope, or run `memseal export`.";
+      throw badInput(`This export is over 64 MiB. ${advice}`, "too_large");
     }
   }
   return finished();

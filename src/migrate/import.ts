@@ -5,9 +5,9 @@ import type { Memory } from "../memory/memory.js";
 import type { UndoImportResult } from "../records/transfer/import-undo.js";
 import type { Dropped } from "./dropped.js";
 import { fault, placeOf, shown } from "./fault.js";
-import type { FormatName } from "./formats/index.js";
-import { importOptions } from "./options.js";
-import { type ImportPlan, importDigest, type PlannedRecord, type PlanOptions, planImport } from "./plan.js";
+import type { Edge } from "./links.js";
+import { type FormatName, type ImportInput, importOptions } from "./options.js";
+import { type ImportPlan, importDigest, type PlannedRecord, planImport } from "./plan.js";
 import type { ImportSource } from "./read/open.js";
 
 const BATCH_RECORDS = 4000;
@@ -17,13 +17,12 @@ const PAUSE_MS = 110;
 const WORK_BETWEEN_PAUSES_MS = 1000;
 
 interface RunOptions {
-  dryRun?: boolean;
   /** @internal The most records that one transaction writes. Tests shrink it, so that small files cross its boundary. */
   batchSize?: number;
   onProgress?(progress: { done: number; total: number }): void;
 }
 
-export type ImportOptions = PlanOptions & RunOptions;
+export type ImportOptions = ImportInput & RunOptions;
 
 const checked = ({ batchSize, onProgress, ...options }: ImportOptions): ImportOptions => ({
   ...parse(importOptions, options),
@@ -84,13 +83,10 @@ async function write(memory: Memory, plan: ImportPlan, first: number, batch: Pla
     reached = index;
     if (index === undefined) draftedAt ||= performance.now();
   };
+  const records = batch.map(({ record }) => record);
+  const source = { ...plan.origin, rows: batch.map(({ says }) => says) };
   try {
-    const outcomes = await memory.imports.write(
-      plan.digest,
-      first,
-      batch.map(({ record }) => record),
-      { dryRun, onRecord, source: { ...plan.origin, rows: batch.map(({ says }) => says) } },
-    );
+    const outcomes = await memory.imports.write(plan.digest, first, records, { dryRun, onRecord, source });
     return { outcomes, draftedAt };
   } catch (error) {
     if (!(error instanceof MemsealError) || reached === undefined) throw error;
@@ -98,8 +94,8 @@ async function write(memory: Memory, plan: ImportPlan, first: number, batch: Pla
   }
 }
 
-function unknownParent(plan: ImportPlan, { id, line }: ImportPlan["needs"][number]) {
-  const cause = `derived_from names ${shown(id)}, which is neither in the file nor in the store.`;
+function unknownParent(plan: ImportPlan, { to, line }: Edge) {
+  const cause = `derived_from names ${shown(to)}, which is neither in the file nor in the store.`;
   return fault(plan.name, line, cause, "unknown_parent");
 }
 
@@ -115,19 +111,17 @@ export function previewImport(plan: ImportPlan): ImportReport {
 }
 
 /** Writes a plan in batches, each with the import's progress, so that a run that is stopped can be run again. */
-export async function runImport(memory: Memory, plan: ImportPlan, options: RunOptions = {}): Promise<ImportReport> {
+export async function runImport(memory: Memory, plan: ImportPlan, options: ImportOptions = {}): Promise<ImportReport> {
   const { dryRun = false, batchSize = BATCH_RECORDS, onProgress } = options;
   const report = reportOf(plan, dryRun);
   report.alreadyImported = (await memory.imports.progress(plan.digest)).done;
   if (report.alreadyImported >= plan.count) return report;
-  for (const need of plan.needs) if (!(await memory.imports.knows(need.id))) throw unknownParent(plan, need);
+  for (const need of plan.needs) if (!(await memory.imports.knows(String(need.to)))) throw unknownParent(plan, need);
 
   const { scope } = memory.caller;
-  if (scope !== undefined && plan.scopes.some((other) => other !== scope)) {
-    throw new MemsealError(
-      "scope_forbidden",
-      `${plan.name} has records of another scope than this memory is bound to.`,
-    );
+  if (scope !== undefined && [...plan.scopes].some((other) => other !== scope)) {
+    const message = `${plan.name} has records of another scope than this memory is bound to.`;
+    throw new MemsealError("scope_forbidden", message);
   }
 
   if (plan.needsTrial && !dryRun) await runImport(memory, plan, { dryRun: true, batchSize });

@@ -1,3 +1,4 @@
+import { entryOf } from "../../base/maps.js";
 import type { ImportLink } from "../records/transfer/import-draft.js";
 import type { FileRecord } from "./formats/format.js";
 
@@ -55,9 +56,7 @@ export class FileLinks {
       if (typeof from === "string" || typeof to === "string") outside.push(edge);
       if (typeof from === "string" || (typeof to === "string" && !keepOutside)) continue;
       if (typeof to === "number") this.targets.add(to);
-      const own = this.outgoing.get(from);
-      if (own) own.push(edge);
-      else this.outgoing.set(from, [edge]);
+      entryOf(this.outgoing, from, () => []).push(edge);
     }
     this.edges = [];
     this.numbers.clear();
@@ -74,10 +73,8 @@ export class FileLinks {
     return [...stuck].flatMap((number) => {
       const edges = this.outgoing.get(number) ?? [];
       const forward = ({ to }: Edge) => typeof to === "number" && to >= number && stuck.has(to);
-      this.outgoing.set(
-        number,
-        edges.filter((edge) => !forward(edge)),
-      );
+      const kept = edges.filter((edge) => !forward(edge));
+      this.outgoing.set(number, kept);
       return edges.filter(forward);
     });
   }
@@ -94,8 +91,7 @@ export class FileLinks {
         const edges = this.outgoing.get(number) ?? [];
         const awaited = edges.findLast(({ to }) => typeof to === "number" && !places.has(to))?.to;
         if (awaited !== undefined) {
-          if (!waiting.has(awaited)) waiting.set(awaited, []);
-          waiting.get(awaited)?.push({ number, item });
+          entryOf(waiting, awaited, () => []).push({ number, item });
           continue;
         }
         const ends = (kind: Edge["kind"]) =>

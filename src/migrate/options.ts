@@ -24,11 +24,15 @@ export const EXPORT_FORMATS = ["json", "jsonl", "csv", "markdown"] as const;
 const name = z.string().trim().min(1).normalize("NFC");
 
 export const importOptions = z.strictObject({
+  /** Recognised by the file's shape when omitted. */
   from: z.enum(IMPORT_FORMATS).optional().describe("The file's format (default: recognised by its shape)"),
+  /** These three apply to records that have none of their own. */
   scope: name.optional().describe("The scope of records that name none"),
   subject: name.optional().describe("The subject of records that name none"),
   source: name.optional().describe("The source of records that name none"),
+  /** How to read a date such as 01/02/2024: day first or month first. */
   dateOrder: z.enum(["dmy", "mdy"]).optional().describe("Whether 01/02/2024 has the day or the month first"),
+  /** The zone of times that name none, such as `UTC` or `Europe/Oslo`. */
   timeZone: z.string().optional().describe("The zone of times that name none, such as UTC or Europe/Oslo"),
   dryRun: z.boolean().optional().describe("Show what would happen, and change nothing"),
 });

@@ -1,9 +1,10 @@
-import { badInput, MemsealError } from "../../base/error.js";
+import { badInput, MemsealError, type Wording } from "../../base/error.js";
 import type { ImportedRecord } from "../records/transfer/import-draft.js";
 import { fault, shown } from "./fault.js";
-import type { FileRecord, RowPart } from "./formats/format.js";
-import { FORMAT_NAMES, FORMATS, type FormatName } from "./formats/index.js";
+import type { RowPart } from "./formats/format.js";
+import { FORMATS } from "./formats/index.js";
 import { Row, type TimeReader } from "./formats/row.js";
+import { FORMAT_NAMES, type FormatName } from "./options.js";
 import { isFields } from "./read/json.js";
 import type { ParsedInput } from "./read/open.js";
 import type { Item } from "./read/text.js";
@@ -45,13 +46,9 @@ export async function recognise(input: ParsedInput, readTime: TimeReader): Promi
   // Rows with a "text" could be plain, so there every row must show the other system's mark.
   const fitting = [...votes].filter(([name, count]) => name !== "plain" && (count === rows || !votes.has("plain")));
   const [only = "plain", other] = fitting.map(([name]) => name);
-  if (other)
-    throw fault(
-      input.name,
-      undefined,
-      (option) => `this could be ${only} or ${other}. Say which with ${option("from")}.`,
-    );
-  return only;
+  if (!other) return only;
+  const cause: Wording = (option) => `this could be ${only} or ${other}. Say which with ${option("from")}.`;
+  throw fault(input.name, undefined, cause);
 }
 
 /** A file whose format is settled. */
@@ -103,9 +100,7 @@ export async function* readRows(file: OpenedFile): AsyncGenerator<{ item: Item; 
 }
 
 /** The file's records, numbered in its own order. */
-export async function* fileRecords(
-  file: OpenedFile,
-): AsyncGenerator<{ found: FileRecord; line: number; number: number }> {
+export async function* fileRecords(file: OpenedFile) {
   let number = 0;
   for await (const { item, parts } of readRows(file)) {
     for (const found of parts) if ("record" in found) yield { found, line: item.line, number: number++ };

@@ -8,6 +8,8 @@ import { type Edge, FileLinks } from "./links.js";
 import { isFields } from "./read/json.js";
 import { fileRecords, located, type OpenedFile, readRows } from "./rows.js";
 
+const ONE_PAGE = "The file is one page of several. Export and import the later pages too.";
+
 function hasMorePages(wrapper: unknown): boolean {
   if (!isFields(wrapper)) return false;
   const { next, pagination, result } = wrapper;
@@ -19,12 +21,14 @@ export class FileSurvey {
   readonly links = new FileLinks();
   readonly dropped = new DroppedTally();
   readonly byStatus: Record<string, number> = {};
+  /** Up to two of the scopes that its records name, which is enough to tell whether they keep to one. */
   readonly scopes = new Set<string>();
   /** The links of a plain file that only the store can satisfy. */
   needs: Edge[] = [];
   count = 0;
+  /** Some record could be refused for what only the store knows: its source keys, its revert authority, a private parent. */
   needsTrial = false;
-  morePages = false;
+  warnings: string[] = [];
 
   private constructor(private readonly file: OpenedFile) {}
 
@@ -42,7 +46,7 @@ export class FileSurvey {
       const { line } = item;
       const before = this.count;
       if (item.around === "title") this.dropped.add("row", "it is a title or a repeated header", line);
-      if (item.around === "wrapper") this.morePages = hasMorePages(item.value);
+      if (item.around === "wrapper") this.warnings = hasMorePages(item.value) ? [ONE_PAGE] : [];
       for (const part of parts) {
         if ("record" in part) located(input, item, () => this.admit(part, line));
         else if ("child" in part) this.links.add({ kind: "parent", from: part.child, to: part.parent, line });
@@ -82,5 +86,6 @@ export class FileSurvey {
     for (const { line } of mayNameOurIds ? [] : outside)
       this.dropped.add("link", "its other end is not in the file", line);
     if (isPlain) this.needs = outside;
+    this.needsTrial ||= this.needs.length > 0;
   }
 }

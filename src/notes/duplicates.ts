@@ -68,7 +68,7 @@ export function findDuplicates(notes: Shingled[]): Duplicates[] {
       if (holders.length > HOLDERS_KEPT) holders.shift();
     }
     for (const other of candidates) {
-      if (groups.of(note) === groups.of(other)) continue;
+      if (groups.together(note, other)) continue;
       const similarity = jaccard(note.shingles, other.shingles);
       if (similarity < THRESHOLD) continue;
       groups.join(note, other);

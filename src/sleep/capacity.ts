@@ -1,6 +1,7 @@
 // What records are worth today, and making room by it.
 
 import * as z from "zod";
+import { entryOf } from "../../base/maps.js";
 import { changeRecord } from "../records/change.js";
 import type { Reading, Writing } from "../records/context.js";
 import { HALF_LIFE_DAYS } from "../records/kinds.js";
@@ -70,12 +71,11 @@ export function valueByCohort(context: Reading, scope: string | undefined): Coho
   const cohorts = new Map<string | undefined, Cohort>();
   for (const record of selectRecords(context, { scope, status: "active" })) {
     for (const tag of record.body.tags ?? [undefined]) {
-      const cohort = cohorts.get(tag) ?? { ...(tag && { tag }), records: 0, value: 0, good: 0, bad: 0 };
+      const cohort = entryOf(cohorts, tag, () => ({ ...(tag && { tag }), records: 0, value: 0, good: 0, bad: 0 }));
       cohort.records++;
       cohort.value += valueAt(record, context.store.now());
       cohort.good += record.state.good ?? 0;
       cohort.bad += record.state.bad ?? 0;
-      cohorts.set(tag, cohort);
     }
   }
   return [...cohorts.values()].sort((a, b) => b.value - a.value);

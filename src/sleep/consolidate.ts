@@ -5,8 +5,7 @@ import * as field from "../../base/fields.js";
 import { DEFAULT_LIMIT } from "../recall/input.js";
 import { rank } from "../recall/rank.js";
 import { append } from "../records/append.js";
-import type { Context, Reading, Writing } from "../records/context.js";
-import { commit, read } from "../records/context.js";
+import { type Context, commit, type Reading, read, type Writing } from "../records/context.js";
 import { selectRecords } from "../records/list.js";
 import { loadAll } from "../records/load.js";
 import { isCurrent, ORIGINS, type StoredRecord } from "../records/model.js";
@@ -22,18 +21,18 @@ import { summarised } from "./summary.js";
 
 const TOPIC_SIMILARITY = 0.5;
 
+const pastQuery = z.strictObject({
+  query: field.shortText,
+  ids: z.array(field.anyId).min(1).max(100),
+  limit: z.int().min(1).max(100).optional(),
+});
+
 export const consolidateInput = z.strictObject({
   scope: field.name.optional().describe("Only this scope (default: every scope)"),
   similarity: field.share.min(0.5).optional().describe("How alike near-duplicates are (default: 0.82)"),
   clusterSize: z.int().min(1).optional().describe("Clusters of more records than this are condensed (default: 15)"),
   queries: z
-    .array(
-      z.strictObject({
-        query: field.shortText,
-        ids: z.array(field.anyId).min(1).max(100),
-        limit: z.int().min(1).max(100).optional(),
-      }),
-    )
+    .array(pastQuery)
     .max(1000)
     .optional()
     .describe("Past queries, each with the ids of the records that answered it well"),
@@ -47,7 +46,9 @@ interface Output {
   text: string;
 }
 
-const recordsOf = (members: Member[]) => members.map(({ record }) => record);
+function outputOf(role: Output["role"], members: Member[], text: string): Output {
+  return { role, from: members.map(({ record }) => record), text };
+}
 
 function plan(context: Reading, { scope, similarity = 0.82, clusterSize = 15 }: Request): Output[] {
   const { store } = context;
@@ -71,22 +72,12 @@ function plan(context: Reading, { scope, similarity = 0.82, clusterSize = 15 }: 
     const links = groupsOf(rest, similarity)
       .map(withoutClashes)
       .filter((group) => group.length > 1);
-    const clusters = groupsOf(
-      rest.filter((member) => !isCondensed(member)),
-      TOPIC_SIMILARITY,
-    ).filter((group) => group.length > clusterSize);
+    const uncondensed = rest.filter((member) => !isCondensed(member));
+    const clusters = groupsOf(uncondensed, TOPIC_SIMILARITY).filter((group) => group.length > clusterSize);
     return [
-      ...links.map((group): Output => ({ role: "link", from: recordsOf(group), text: "These are near-duplicates." })),
-      ...[...hubs].map(
-        ({ record }): Output => ({ role: "hub", from: [record], text: "This matches nearly everything." }),
-      ),
-      ...clusters.map(
-        (group): Output => ({
-          role: "summary",
-          from: recordsOf(group),
-          text: mostTypical(group)?.record.body.text ?? "",
-        }),
-      ),
+      ...links.map((group) => outputOf("link", group, "These are near-duplicates.")),
+      ...[...hubs].map((hub) => outputOf("hub", [hub], "This matches nearly everything.")),
+      ...clusters.map((group) => outputOf("summary", group, mostTypical(group)?.record.body.text ?? "")),
     ];
   });
 }
@@ -184,9 +175,6 @@ export async function consolidate(
     const texts = output.from.map(({ body }) => body.text);
     output.text = (await summarised(context, texts, warnings)) ?? output.text;
   }
-  return {
-    ...(await commit(context, (writing) => tryOut(writing, request, outputs), dryRun)),
-    dryRun,
-    warnings: [...warnings],
-  };
+  const receipt = await commit(context, (writing) => tryOut(writing, request, outputs), dryRun);
+  return { ...receipt, dryRun, warnings: [...warnings] };
 }

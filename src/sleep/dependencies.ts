@@ -11,12 +11,12 @@ import { ancestorsOf, descendantsOf } from "../records/lineage.js";
 import { selectRecords } from "../records/list.js";
 import { loadAll } from "../records/load.js";
 import { isCurrent, type StoredRecord } from "../records/model.js";
-import type { VisibleRecord } from "../records/visible.js";
-import { findRecord, requireRecord } from "../records/visible.js";
+import { findRecord, requireRecord, type VisibleRecord } from "../records/visible.js";
 import { annotate, isOwnersNote } from "../records/write/annotations.js";
 import type { Reader } from "../store/reader.js";
 import type { Writer } from "../store/writer.js";
 import { TASK_OUTCOMES } from "../trust/co-use.js";
+import { requireRecords } from "../trust/credit.js";
 import { likelyDependencies, type Reliance } from "./reliance.js";
 
 export const taskInput = z.strictObject({
@@ -35,7 +35,7 @@ export function reportTask(
   context: Writing,
   { outcome, ids, task = randomId() }: z.output<typeof taskInput>,
 ): { id: string } {
-  const used = [...new Set(ids)].map((id) => requireRecord(context, id));
+  const used = requireRecords(context, ids);
   // With a state of its own it is never a duplicate of an earlier report, which a later one may have overruled.
   return { id: annotate(context, used, { collection: TASK_OUTCOMES, text: outcome, session: task }, {}).id };
 }
@@ -47,10 +47,8 @@ export function proposedDependencies(context: Reading, scope: string | undefined
   const { store } = context;
   const reports = [...selectRecords(context, { scope, collection: TASK_OUTCOMES })].filter(isOwnersNote);
   // The last report of a task stands.
-  const tasks = [
-    ...new Map(reports.map((report) => [`${report.body.scope}\0${report.body.session}`, report])).values(),
-  ];
-  const successes = tasks
+  const tasks = new Map(reports.map((report) => [`${report.body.scope}\0${report.body.session}`, report]));
+  const successes = [...tasks.values()]
     .filter(({ body }) => body.text === "good")
     .map(({ seq }) => store.projections.parents(seq).map(({ id }) => id));
   const used = new Map([...new Set(successes.flat())].map((id) => [id, findRecord(context, id)]));
@@ -69,16 +67,10 @@ export function acceptDependency(context: Writing, pair: Pair): VisibleRecord {
   if (restsOn(store, procedure, premise)) return procedure;
   const isPrivateToOther =
     premise.body.private && !(procedure.body.private && procedure.body.agent === premise.body.agent);
-  if (
-    procedure.seq === premise.seq ||
-    restsOn(store, premise, procedure) ||
-    isPrivateToOther ||
-    !isCurrent(premise, store.now())
-  ) {
-    throw new MemsealError(
-      "bad_dependency",
-      "A premise must be current, not private, and not itself rest on the procedure.",
-    );
+  const isCircular = procedure.seq === premise.seq || restsOn(store, premise, procedure);
+  if (isCircular || isPrivateToOther || !isCurrent(premise, store.now())) {
+    const message = "A premise must be current, not private, and not itself rest on the procedure.";
+    throw new MemsealError("bad_dependency", message);
   }
   const premises = [...(procedure.state.premises ?? []), premise.id];
   const linked = changeRecord(store, procedure, "depend", { premises }, { links: { derived_from: [premise.id] } });

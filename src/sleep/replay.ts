@@ -28,15 +28,15 @@ const covers = (wider: Wording, narrower: Wording) =>
   [...narrower.words].every((word) => wider.words.has(word)) &&
   narrower.numbers.every((number) => wider.numbers.includes(number));
 
-const sameWords = (left: string, right: string) => {
-  const plain = (text: string) =>
-    text
-      .toLowerCase()
-      .replace(/[\s.!]+$/, "")
-      .replace(/\s+/g, " ")
-      .trim();
-  return plain(left) === plain(right);
-};
+const refines = (newer: Wording, older: Wording) =>
+  2 * older.words.size >= newer.words.size && covers(newer, older) && !covers(older, newer);
+
+const plain = (text: string) =>
+  text
+    .toLowerCase()
+    .replace(/[\s.!]+$/, "")
+    .replace(/\s+/g, " ")
+    .trim();
 
 function relate(context: Reading, content: RecordContent): Replay {
   const eligible = (record: StoredRecord) =>
@@ -44,24 +44,19 @@ function relate(context: Reading, content: RecordContent): Replay {
     record.body.private === content.private &&
     !isSlashed(context.store, record);
   const request = { query: content.text.slice(0, 2000), scope: content.scope };
-  const closest = rank(context, request, { limit: CLOSEST, eligible }).ranked.map(({ record }) => ({
-    ...record,
-    wording: wordingOf(record.body.text),
-  }));
+  const { ranked } = rank(context, request, { limit: CLOSEST, eligible });
+  const closest = ranked.map(({ record }) => ({ ...record, wording: wordingOf(record.body.text) }));
   const wording = wordingOf(content.text);
   // The same words from another source are a witness, and are kept.
-  const repeats = closest.filter(({ body }) => body.source === content.source && sameWords(body.text, content.text));
+  const repeats = closest.filter(
+    ({ body }) => body.source === content.source && plain(body.text) === plain(content.text),
+  );
   // As in any write, the owner's words are not merged into an agent's record.
   const repeated = repeats.find((record) => content.agent !== undefined || isOwners(record));
   if (repeated) return { outcome: "duplicate", id: repeated.id };
   const clashing = closest.find((other) => clashBetween(other.wording, wording));
   if (clashing) return { outcome: "contradiction", other: clashing.id };
-  const refined = closest.find(
-    (other) =>
-      2 * other.wording.words.size >= wording.words.size &&
-      covers(wording, other.wording) &&
-      !covers(other.wording, wording),
-  );
+  const refined = closest.find((other) => refines(wording, other.wording));
   return refined ? { outcome: "refinement", other: refined.id } : { outcome: "new" };
 }
 

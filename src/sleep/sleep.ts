@@ -1,8 +1,7 @@
 import * as z from "zod";
 import * as field from "../../base/fields.js";
 import { fitsPins, unsignedSource } from "../records/attestation.js";
-import type { Calling, Context, Reading, Writing } from "../records/context.js";
-import { commit, read } from "../records/context.js";
+import { type Calling, type Context, commit, type Reading, read, type Writing } from "../records/context.js";
 import { selectRecords } from "../records/list.js";
 import { load } from "../records/load.js";
 import { EPISODES, type StoredRecord } from "../records/model.js";

@@ -51,11 +51,7 @@ export function spendIrreversible(context: Writing, input: z.output<typeof spend
 
   const payers = [
     ...contributorsInScope(context, records).map((party) => ({
-      account: {
-        source: party.name,
-        spent: party.state.spent ?? 0,
-        limit: limitOf(weakSources.has(party.id)),
-      },
+      account: { source: party.name, spent: party.state.spent ?? 0, limit: limitOf(weakSources.has(party.id)) },
       charge: (spent: number) => changeParty(store, party, "spend", { spent }),
     })),
     // Otherwise leaving the source out would buy an endless budget.

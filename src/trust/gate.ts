@@ -1,5 +1,6 @@
 // The one gate. Recall, warrants, grades and budgets all ask it, so they cannot disagree.
 
+import { entryOf } from "../../base/maps.js";
 import { fitsPins } from "../records/attestation.js";
 import type { Reading } from "../records/context.js";
 import { type GateOptions, LEAST_COHERENCE, type Warrant } from "../records/gate-options.js";
@@ -14,11 +15,6 @@ const WITNESSES_NEEDED = 2;
 const USUAL = { burstSeconds: 60, hops: 1 };
 
 export const isEarned = ({ state: { good = 0, bad = 0 } }: StoredRecord) => good > 0 && good >= bad;
-
-function once<Key, Value>(cache: Map<Key, Value>, key: Key, make: () => Value): Value {
-  if (!cache.has(key)) cache.set(key, make());
-  return cache.get(key) as Value;
-}
 
 /** By scope. */
 const slashedVoices = () => new MapCache<string, Set<string>>();
@@ -44,7 +40,7 @@ export class Gate {
   /** Whether a name is a slashed source's, in any spelling. */
   isSlashedVoice(name: string, scope: string): boolean {
     const { store } = this.context;
-    const voices = once(store.cached(slashedVoices).at(store.size), scope, () => {
+    const voices = entryOf(store.cached(slashedVoices).at(store.size), scope, () => {
       const slashed = partiesWithStanding(store).filter((party) => party.state.slashed && party.scope === scope);
       return new Set(slashed.map((party) => foldSource(party.name)));
     });
@@ -59,7 +55,7 @@ export class Gate {
     if (!fitsPins(this.context.settings.sourceKeys, witness.body)) return false;
     if (coherenceOf(record, witness) < Math.max(LEAST_COHERENCE, typeof coherence === "number" ? coherence : 0))
       return false;
-    return !seeds || once(this.vouched, scope, () => vouchedFor(this.context, scope, seeds, hops)).has(source);
+    return !seeds || entryOf(this.vouched, scope, () => vouchedFor(this.context, scope, seeds, hops)).has(source);
   }
 
   /** One record for each independent source that bears this one out. */

@@ -65,10 +65,8 @@ export function ratify(context: Writing, { id, kind, by, lens }: z.output<typeof
   if (authors.some(isRatifier))
     throw new MemsealError("self_ratification", "A record cannot be ratified by its own author or source.");
   if (ratificationsOf(context, record).some((earlier) => earlier.kind === kind && isRatifier(earlier.by))) {
-    throw new MemsealError(
-      "already_ratified",
-      `That party has already given this record a ratification of kind ${kind}.`,
-    );
+    const message = `That party has already given this record a ratification of kind ${kind}.`;
+    throw new MemsealError("already_ratified", message);
   }
   const written = annotate(context, [record], { collection: RATIFICATIONS, text: kind, source: by, object: lens });
   return { id: written.id, kind, by, lens };
@@ -98,12 +96,8 @@ export function convergenceReport(context: Reading, gate: Gate, record: StoredRe
   const has = (...kinds: RatificationKind[]) => own.ratifications.some(({ kind }) => kinds.includes(kind));
   const agreement = witnesses > 0 || has("independent_witness") ? "agreed" : "unsupported";
   const status = has("reproduction", "audit") ? "adjudicated" : agreement;
-  const report: Convergence = {
-    ...own,
-    status,
-    witnesses,
-    lowSourceDiversity: possible.length >= 2 && 2 * witnesses <= possible.length,
-  };
+  const lowSourceDiversity = possible.length >= 2 && 2 * witnesses <= possible.length;
+  const report: Convergence = { ...own, status, witnesses, lowSourceDiversity };
   for (const ancestor of loadAll(context.store, ancestorsOf(context.store, [record.seq]))) {
     if (report.grade === "claimed") break;
     const theirs = grade(context, gate, ancestor).grade;

@@ -1,5 +1,6 @@
 // Which records could bear another out, and how many of them are independent.
 
+import { Groups } from "../../base/groups.js";
 import type { Reading } from "../records/context.js";
 import { linkedVersion } from "../records/load.js";
 import { lookup } from "../records/lookups.js";
@@ -84,28 +85,20 @@ export function independentOf(
   witnesses: StoredRecord[],
   burstMs?: number,
 ): StoredRecord[] {
-  const joined = new Map<string, string>();
-  const voiceOf = (mark: string) => {
-    let voice = mark;
-    for (let next = joined.get(voice); next !== undefined; next = joined.get(voice)) voice = next;
-    return voice;
+  const voices = new Groups<string>();
+  const join = ([first = "", ...others]: string[]) => {
+    for (const other of others) voices.join(first, other);
   };
-  const join = (marks: string[]) => {
-    const [first = "", ...others] = new Set(marks.map(voiceOf));
-    for (const other of others) joined.set(other, first);
-  };
-  const voiceOfRecord = ({ id }: StoredRecord) => voiceOf(`record ${id}`);
+  const voiceOf = ({ id }: StoredRecord) => voices.of(`record ${id}`);
 
   join(ownMarks(record));
   for (const witness of witnesses) join(marksOf(store, witness));
-  const others = witnesses
-    .filter((witness) => voiceOfRecord(witness) !== voiceOfRecord(record))
-    .sort((a, b) => a.seq - b.seq);
+  const others = witnesses.filter((witness) => voiceOf(witness) !== voiceOf(record)).sort((a, b) => a.seq - b.seq);
   for (const [place, witness] of others.entries()) {
     const before = others[place - 1];
     const isBurst =
       before && burstMs !== undefined && Date.parse(witness.body.at) - Date.parse(before.body.at) <= burstMs;
     if (isBurst) join([`record ${before.id}`, `record ${witness.id}`]);
   }
-  return [...new Map(others.map((witness) => [voiceOfRecord(witness), witness])).values()];
+  return [...new Map(others.map((witness) => [voiceOf(witness), witness])).values()];
 }

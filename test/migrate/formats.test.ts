@@ -1,8 +1,8 @@
 import { cpSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { FORMAT_NAMES } from "../../src/migrate/formats/index.js";
 import { IMPORT_FORMATS, importFile } from "../../src/migrate/index.js";
+import { FORMAT_NAMES } from "../../src/migrate/options.js";
 import { planImport } from "../../src/migrate/plan.js";
 import { tempDir } from "../support/files.js";
 import { tempMemory } from "../support/memory.js";

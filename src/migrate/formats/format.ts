@@ -23,15 +23,11 @@ export interface Format {
   read(row: Row, list: string | undefined): RowPart | RowPart[];
 }
 
+type Links = Pick<FileRecord, "parents" | "supersedes" | "supersededBy">;
 type Foreign = Omit<ImportedRecord, "text" | "origin"> & { text: string | undefined };
 
 /** A record from another system: always `external`, and marked with where it came from. */
-export function foreign(
-  system: string,
-  name: string | undefined,
-  fields: Foreign,
-  links?: Partial<FileRecord>,
-): RowPart {
+export function foreign(system: string, name: string | undefined, fields: Foreign, links?: Links): RowPart {
   const { text, meta } = fields;
   if (!text?.trim()) return NO_TEXT;
   const given = Object.entries({ ...meta, imported_from: system, imported_id: name });

@@ -1,7 +1,10 @@
-// Each format, under the name that `from` gives it.
-export * from "./flat.js";
-export { mcpMemory as "mcp-memory" } from "./mcp-memory.js";
-export { memseal } from "./memseal.js";
-export { mnemo } from "./mnemo.js";
-export { padam } from "./padam.js";
-export { plain } from "./plain.js";
+import type { FormatName } from "../options.js";
+import * as flat from "./flat.js";
+import type { Format } from "./format.js";
+import { mcpMemory } from "./mcp-memory.js";
+import { memseal } from "./memseal.js";
+import { mnemo } from "./mnemo.js";
+import { padam } from "./padam.js";
+import { plain } from "./plain.js";
+
+export const FORMATS: Record<FormatName, Format> = { plain, memseal, mnemo, padam, "mcp-memory": mcpMemory, ...flat };

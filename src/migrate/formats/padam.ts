@@ -13,20 +13,17 @@ export const padam: Format = {
     if (row.wordOf("status", ["revoked"])) return { dropped: "it was revoked" };
     const held = row.wordOf("status", ["quarantined"]);
     const createdAt = row.time("createdat");
-    return foreign(
-      "padam",
-      row.name("id"),
-      {
-        text: row.text("content"),
-        status: held ? "held" : (row.wordOf("status", KEPT_STATUSES) ?? (row.has("status") ? "archived" : "active")),
-        kind: row.wordOf("kind", KINDS),
-        scope: row.name("scope"),
-        importance: row.number("importance"),
-        validFrom: row.time("validfrom") ?? createdAt,
-        validTo: row.time("validto"),
-        lastConfirmedAt: row.time("lastconfirmedat") ?? createdAt,
-      },
-      { supersedes: row.name("supersedes"), supersededBy: row.name("supersededby") },
-    );
+    const id = row.name("id");
+    const fields = {
+      text: row.text("content"),
+      status: held ? "held" : (row.wordOf("status", KEPT_STATUSES) ?? (row.has("status") ? "archived" : "active")),
+      kind: row.wordOf("kind", KINDS),
+      scope: row.name("scope"),
+      importance: row.number("importance"),
+      validFrom: row.time("validfrom") ?? createdAt,
+      validTo: row.time("validto"),
+      lastConfirmedAt: row.time("lastconfirmedat") ?? createdAt,
+    } as const;
+    return foreign("padam", id, fields, { supersedes: row.name("supersedes"), supersededBy: row.name("supersededby") });
   },
 };

@@ -40,10 +40,7 @@ export const plain: Format = {
     const status = row.wordOf("status", STATUSES);
     if (status !== "active") record.status = status;
     const id = row.peek("id");
-    return {
-      record,
-      name: typeof id === "object" ? undefined : id?.toString().trim(),
-      parents: row.list("derivedfrom"),
-    };
+    const name = typeof id === "object" ? undefined : id?.toString().trim();
+    return { record, name, parents: row.list("derivedfrom") };
   },
 };
