@@ -6,7 +6,7 @@ import type { Transaction } from "../memory/atomic.js";
 import { libraryOnly, operation } from "../operations/declare.js";
 import { filedIn, lineageFields, read, scopeField, scopeIn } from "./collections.js";
 import type { WorkflowContext } from "./context.js";
-import { footingOf, requireEvidence } from "./evidence.js";
+import { footingOf, rememberOn } from "./evidence.js";
 
 const MAX_HOPS = 4;
 
@@ -95,31 +95,21 @@ function walk(transaction: Transaction, input: WalkInput): Walk {
   };
 }
 
+function addEntity(
+  { memory }: WorkflowContext,
+  name: string,
+  type: string,
+  options: Omit<z.input<typeof entityInput>, "name" | "type"> = {},
+) {
+  const input = parse(entityInput, { ...options, name, type });
+  const lineage = { ...input, scope: scopeIn(memory, input.scope), subject: input.name };
+  const fields = { collection: ENTITIES.collection, kind: "fact" as const, meta: { type: input.type } };
+  return memory.atomically((transaction) => rememberOn(transaction, lineage, `${input.name} (${input.type})`, fields));
+}
+
 export const entityOperations = {
   /** Gives an entity a type. An entity needs none to be related. */
-  add: libraryOnly(
-    "anyone",
-    (
-      { memory }: WorkflowContext,
-      name: string,
-      type: string,
-      options: Omit<z.input<typeof entityInput>, "name" | "type"> = {},
-    ) => {
-      const input = parse(entityInput, { ...options, name, type });
-      const scope = scopeIn(memory, input.scope);
-      return memory.atomically((transaction) =>
-        transaction.remember(`${input.name} (${input.type})`, {
-          collection: ENTITIES.collection,
-          kind: "fact",
-          scope,
-          subject: input.name,
-          source: input.source,
-          derivedFrom: requireEvidence(transaction, input.evidence, scope),
-          meta: { type: input.type },
-        }),
-      );
-    },
-  ),
+  add: libraryOnly("anyone", addEntity),
 
   relate: operation({
     summary: "Record a relation between two entities",
@@ -134,20 +124,11 @@ export const entityOperations = {
       options: Omit<z.input<typeof relateInput>, "from" | "relation" | "to"> = {},
     ) => ({ ...options, from, relation, to }),
     run({ memory }: WorkflowContext, input) {
-      const scope = scopeIn(memory, input.scope);
-      return memory.atomically((transaction) =>
-        transaction.remember(`${input.from} ${input.relation} ${input.to}`, {
-          collection: RELATIONS.collection,
-          kind: "fact",
-          scope,
-          subject: input.from,
-          session: input.to,
-          alsoAbout: [input.to],
-          source: input.source,
-          derivedFrom: requireEvidence(transaction, input.evidence, scope),
-          meta: { relation: input.relation },
-        }),
-      );
+      const { from, relation, to } = input;
+      const lineage = { ...input, scope: scopeIn(memory, input.scope), subject: from };
+      const ends = { session: to, alsoAbout: [to] };
+      const fields = { collection: RELATIONS.collection, kind: "fact" as const, ...ends, meta: { relation } };
+      return memory.atomically((transaction) => rememberOn(transaction, lineage, `${from} ${relation} ${to}`, fields));
     },
   }),
 

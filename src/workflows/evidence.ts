@@ -3,7 +3,9 @@
 
 import { badInput, MemsealError } from "../../base/error.js";
 import type { Transaction } from "../memory/atomic.js";
+import type { RememberOptions } from "../records/operations.js";
 import type { MemoryRecord } from "../records/view.js";
+import { unknownRecord } from "../records/visible.js";
 import { fold } from "../search/terms.js";
 import { freshnessOf } from "./watches.js";
 
@@ -41,10 +43,7 @@ export function footingOf(transaction: Transaction, record: MemoryRecord): Footi
 export function requireRecord(transaction: Transaction, id: string): MemoryRecord {
   const record = transaction.get(id);
   if (record) return record;
-  throw badInput(
-    `There is no record ${JSON.stringify(id.slice(0, 64))}. It may have been forgotten.`,
-    "record_not_found",
-  );
+  throw unknownRecord(id);
 }
 
 export function requireCurrent(transaction: Transaction, id: string): MemoryRecord {
@@ -62,4 +61,13 @@ export function requireEvidence(transaction: Transaction, ids: string[], scope: 
     }
   }
   return ids;
+}
+
+type Lineage = Pick<RememberOptions, "subject" | "source"> & { scope: string; evidence: string[] };
+
+/** Writes a record that rests on its evidence. */
+export function rememberOn(transaction: Transaction, lineage: Lineage, text: string, fields: RememberOptions) {
+  const { scope, subject, source } = lineage;
+  const derivedFrom = requireEvidence(transaction, lineage.evidence, scope);
+  return transaction.remember(text, { scope, subject, source, derivedFrom, ...fields });
 }

@@ -41,16 +41,9 @@ function setWatch(transaction: Transaction, id: string, maxAgeMs?: number, locat
   const record = requireCurrent(transaction, id);
   const [last] = annotations(transaction, WATCHES, record);
   if (!last || last.data.max_age_ms !== maxAgeMs || last.data.locator !== locator) {
-    transaction.annotate(
-      id,
-      describe({ "watch on": id, "maximum age": maxAgeMs ? `${maxAgeMs} ms` : "none", locator }),
-      {
-        collection: WATCHES.collection,
-        kind: "decision",
-        session: id,
-        meta: { max_age_ms: maxAgeMs, locator, after: last?.record.id },
-      },
-    );
+    const text = describe({ "watch on": id, "maximum age": maxAgeMs ? `${maxAgeMs} ms` : "none", locator });
+    const meta = { max_age_ms: maxAgeMs, locator, after: last?.record.id };
+    transaction.annotate(id, text, { collection: WATCHES.collection, kind: "decision", session: id, meta });
   }
   return freshnessOf(transaction, record);
 }
@@ -59,12 +52,9 @@ function recordCheck(transaction: Transaction, record: MemoryRecord, result: Che
   const { id } = record;
   const at = transaction.now.toISOString();
   const confirmedAt = result === "confirmed" ? at : freshnessOf(transaction, record).confirmedAt;
-  transaction.annotate(id, describe({ "check of": id, at, result }), {
-    collection: CHECKS.collection,
-    kind: "fact",
-    session: id,
-    meta: { result, confirmed_at: confirmedAt },
-  });
+  const text = describe({ "check of": id, at, result });
+  const meta = { result, confirmed_at: confirmedAt };
+  transaction.annotate(id, text, { collection: CHECKS.collection, kind: "fact", session: id, meta });
   return result === "changed" ? transaction.invalidate(id, "A check found that its source had changed.") : [];
 }
 

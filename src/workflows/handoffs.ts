@@ -5,7 +5,7 @@ import type { Transaction } from "../memory/atomic.js";
 import { operation } from "../operations/declare.js";
 import { describe, filedIn, lineageFields, read, scopeField, scopeIn } from "./collections.js";
 import type { WorkflowContext } from "./context.js";
-import { type Footing, footingOf, requireEvidence } from "./evidence.js";
+import { type Footing, footingOf, rememberOn } from "./evidence.js";
 
 const items = (description: string) => z.array(shortText).max(100).default([]).describe(description);
 
@@ -85,20 +85,12 @@ export const handoffOperations = {
         const [newest] = filedIn(transaction, HANDOFFS, { scope, session });
         const last = newest?.record;
         // `after` makes a return to an earlier state a new handoff. Only a repeat of the newest is a duplicate.
-        const isRepeat =
-          last?.text === text &&
-          isDeepStrictEqual(
-            [last.subject, last.source, new Set(last.derivedFrom)],
-            [subject, source, new Set(evidence)],
-          );
-        return transaction.remember(text, {
+        const lastLineage = [last?.subject, last?.source, new Set(last?.derivedFrom)];
+        const isRepeat = last?.text === text && isDeepStrictEqual(lastLineage, [subject, source, new Set(evidence)]);
+        return rememberOn(transaction, { ...input, scope }, text, {
           collection: HANDOFFS.collection,
           kind: "state",
           session,
-          scope,
-          subject,
-          source,
-          derivedFrom: requireEvidence(transaction, evidence, scope),
           meta: { ...rest, next_action: nextAction, after: isRepeat ? last.meta.after : last?.id },
         });
       });

@@ -8,7 +8,7 @@ import type { Memory } from "../memory/memory.js";
 import { libraryOnly, operation } from "../operations/declare.js";
 import { filedIn, lineageFields, read, scopeField, scopeIn } from "./collections.js";
 import type { WorkflowContext } from "./context.js";
-import { requireEvidence } from "./evidence.js";
+import { rememberOn } from "./evidence.js";
 import { findJob, JOB_STATUSES, JOBS, type Job, jobOf, recordEvent } from "./job-state.js";
 import { timeLimit, withTimeLimit } from "./time-limit.js";
 
@@ -80,20 +80,23 @@ async function listJobs(memory: Memory, { status, scope }: z.output<typeof jobsI
   return jobs.filter((job) => status === undefined || job.status === status).reverse();
 }
 
-function enqueue(memory: Memory, input: z.output<typeof enqueueInput>): Promise<Job> {
-  const { once: session = randomUUID(), evidence, subject, source } = input;
+function enqueue(
+  { memory }: WorkflowContext,
+  type: string,
+  payload: Record<string, unknown> = {},
+  options: Omit<z.input<typeof enqueueInput>, "type" | "payload"> = {},
+): Promise<Job> {
+  const input = parse(enqueueInput, { ...options, type, payload });
+  const session = input.once ?? randomUUID();
   const scope = scopeIn(memory, input.scope);
   return memory.atomically((transaction) => {
     const [earlier] = filedIn(transaction, JOBS, { scope, session });
     if (earlier) return jobOf(transaction, earlier);
-    const { id } = transaction.remember(`job ${session}: ${input.type} ${JSON.stringify(input.payload)}`, {
+    const text = `job ${session}: ${input.type} ${JSON.stringify(input.payload)}`;
+    const { id } = rememberOn(transaction, { ...input, scope }, text, {
       collection: JOBS.collection,
       kind: "decision",
       session,
-      scope,
-      subject,
-      source,
-      derivedFrom: requireEvidence(transaction, evidence, scope),
       meta: { type: input.type, payload: input.payload, max_attempts: input.maxAttempts },
     });
     return findJob(transaction, id) as Job;
@@ -113,9 +116,9 @@ function cancel(memory: Memory, id: string): Promise<Job> {
 }
 
 function runJobs(
-  memory: Memory,
+  { memory }: WorkflowContext,
   handlers: Record<string, JobHandler>,
-  bounds: z.input<typeof runInput>,
+  bounds: z.input<typeof runInput> = {},
 ): Promise<Job[]> {
   const { limit, timeMs, scope } = parse(runInput, bounds);
   const byType = new Map(Object.entries(parse(handlersInput, handlers, "handlers")));
@@ -149,22 +152,10 @@ export const jobOperations = {
     read(memory, (transaction) => findJob(transaction, parse(anyId, id, "id"))),
   ),
 
-  enqueue: libraryOnly(
-    "owner",
-    (
-      { memory }: WorkflowContext,
-      type: string,
-      payload: Record<string, unknown> = {},
-      options: Omit<z.input<typeof enqueueInput>, "type" | "payload"> = {},
-    ) => enqueue(memory, parse(enqueueInput, { ...options, type, payload })),
-  ),
+  enqueue: libraryOnly("owner", enqueue),
 
   cancel: libraryOnly("owner", ({ memory }: WorkflowContext, id: string) => cancel(memory, parse(anyId, id, "id"))),
 
   /** Tries each waiting job that has a handler once, oldest first, within the bounds. Nothing else runs a job. */
-  run: libraryOnly(
-    "owner",
-    ({ memory }: WorkflowContext, handlers: Record<string, JobHandler>, bounds: z.input<typeof runInput> = {}) =>
-      runJobs(memory, handlers, bounds),
-  ),
+  run: libraryOnly("owner", runJobs),
 };

@@ -2,12 +2,12 @@ import * as z from "zod";
 import { name } from "../../base/fields.js";
 import { enclose } from "../guard/fence.js";
 import type { Transaction } from "../memory/atomic.js";
-import type { Memory } from "../memory/memory.js";
 import { describe, read, scopeField, scopeIn } from "./collections.js";
+import type { WorkflowContext } from "./context.js";
 import { due } from "./freshness.js";
 import { describeHandoff, resume } from "./handoffs.js";
 import { describeField, profileOf, valuesOf } from "./profiles.js";
-import { describeSkill, provenSkills, type SkillPolicy } from "./skill-state.js";
+import { describeSkill, provenSkills } from "./skill-state.js";
 
 const MAX_SKILLS = 3;
 const MAX_QUERY_LENGTH = 20_000;
@@ -49,8 +49,7 @@ function profileSection(transaction: Transaction, subject: string, scope: string
 }
 
 export async function prepare(
-  memory: Memory,
-  floor: SkillPolicy,
+  { memory, floor }: WorkflowContext,
   input: string,
   { task, subject, allSubjects, bytes, ...options }: z.output<typeof prepareInput>,
 ): Promise<Prepared> {

@@ -1,36 +1,28 @@
 import * as z from "zod";
+import { attempt } from "../../base/attempt.js";
 import { badInput } from "../../base/error.js";
 import { anyId, name, shortText } from "../../base/fields.js";
+import { entryOf } from "../../base/maps.js";
 import type { Transaction } from "../memory/atomic.js";
 import { operation } from "../operations/declare.js";
 import { fold } from "../search/terms.js";
 import { type Filed, filedIn, isAdmitted, lineageFields, read, scopeField, scopeIn } from "./collections.js";
 import type { WorkflowContext } from "./context.js";
-import { footingOf, requireEvidence } from "./evidence.js";
+import { footingOf, rememberOn } from "./evidence.js";
 
 const TYPES = {
-  string: shortText,
-  number: z.number(),
-  boolean: z.boolean(),
-  date: z.iso.date(),
-  list: z.array(shortText),
+  string: { schema: shortText, wanted: "text" },
+  number: { schema: z.number(), wanted: "a number" },
+  boolean: { schema: z.boolean(), wanted: "true or false" },
+  date: { schema: z.iso.date(), wanted: "a date like 2026-03-01" },
+  list: { schema: z.array(shortText), wanted: 'a list like ["a", "b"]' },
 };
 
-const WANTED = {
-  string: "text",
-  number: "a number",
-  boolean: "true or false",
-  date: "a date like 2026-03-01",
-  list: 'a list like ["a", "b"]',
-};
-
+const typeName = z.enum(["string", "number", "boolean", "date", "list"]);
 /** A type's name, or the strings that the field may be. */
-const fieldType = z.union(
-  [z.enum(["string", "number", "boolean", "date", "list"]), z.array(shortText).min(1).max(100)],
-  {
-    error: "must be string, number, boolean, date, list, or an array of the allowed values",
-  },
-);
+const fieldType = z.union([typeName, z.array(shortText).min(1).max(100)], {
+  error: "must be string, number, boolean, date, list, or an array of the allowed values",
+});
 const fieldName = name.regex(/^\p{L}[\p{L}\p{M}\p{N}_ .-]{0,63}$/u, "must be a short name that starts with a letter");
 const fieldValue = z.union([shortText, z.number(), z.boolean(), z.array(shortText).max(100)], {
   error: "must be text, a number, true or false, or a list of texts",
@@ -83,15 +75,17 @@ export interface Profile {
   fields: ProfileField[];
 }
 
-function typesIn(transaction: Transaction, scope: string): Map<string, FieldType> {
+type FieldTypes = Map<string, FieldType>;
+
+function typesIn(transaction: Transaction, scope: string): FieldTypes {
   const [definition] = filedIn(transaction, DEFINITIONS, { scope });
   return new Map(definition?.data.fields);
 }
 
-function fits(types: Map<string, FieldType>, field: string, value: FieldValue): boolean {
+function fits(types: FieldTypes, field: string, value: FieldValue): boolean {
   const type = types.get(field);
   if (type === undefined) return types.size === 0;
-  return (Array.isArray(type) ? z.enum(type) : TYPES[type]).safeParse(value).success;
+  return (Array.isArray(type) ? z.enum(type) : TYPES[type].schema).safeParse(value).success;
 }
 
 /** Equal for values that differ only in spelling, or in the order of a list. */
@@ -100,19 +94,13 @@ const valueKey = (value: FieldValue) =>
 
 type FieldClaim = Filed<z.output<typeof CLAIMS.data>>;
 
-function fieldOf(
-  transaction: Transaction,
-  name: string,
-  claims: FieldClaim[],
-  types: Map<string, FieldType>,
-): ProfileField {
+function fieldOf(transaction: Transaction, name: string, claims: FieldClaim[], types: FieldTypes): ProfileField {
   const values = new Map<string, Supported>();
   for (const { record, data } of claims) {
     const value = data.value[name];
     if (value === undefined || !fits(types, name, value) || footingOf(transaction, record) !== "holds") continue;
-    const supported = values.get(valueKey(value)) ?? { value, sources: [] };
+    const supported = entryOf(values, valueKey(value), () => ({ value, sources: [] }));
     supported.sources.push({ id: record.id, evidence: record.derivedFrom, source: record.source });
-    values.set(valueKey(value), supported);
   }
   const [only, ...others] = values.values();
   if (!only) return { name, status: "unknown", reason: claims.length > 0 ? "stale" : "never_set" };
@@ -148,21 +136,17 @@ export function describeField(field: ProfileField): string {
 /** Commands and tools can only send text, so `"5"` is read as 5 for a field that is declared a number. */
 function readAs(type: FieldType | undefined, value: FieldValue): FieldValue {
   if (typeof value !== "string" || (type !== "number" && type !== "boolean" && type !== "list")) return value;
-  try {
-    return fieldValue.parse(JSON.parse(value));
-  } catch {
-    return value;
-  }
+  return attempt(() => fieldValue.parse(JSON.parse(value))) ?? value;
 }
 
-function typedValue(types: Map<string, FieldType>, field: string, given: FieldValue): FieldValue {
+function typedValue(types: FieldTypes, field: string, given: FieldValue): FieldValue {
   const type = types.get(field);
   const value = readAs(type, given);
   if (fits(types, field, value)) return value;
   if (type === undefined) {
     throw badInput(`Profiles have no field "${field}". Read one to see its fields.`, "unknown_field");
   }
-  const wanted = Array.isArray(type) ? `one of ${JSON.stringify(type)}` : WANTED[type];
+  const wanted = Array.isArray(type) ? `one of ${JSON.stringify(type)}` : TYPES[type].wanted;
   throw badInput(`value: "${field}" must be ${wanted}.`, "wrong_field_type");
 }
 
@@ -199,13 +183,9 @@ export const profileOperations = {
       const scope = scopeIn(memory, input.scope);
       return memory.atomically((transaction) => {
         const typed = typedValue(typesIn(transaction, scope), input.field, input.value);
-        return transaction.remember(`${input.field}: ${JSON.stringify(typed)}`, {
+        return rememberOn(transaction, { ...input, scope }, `${input.field}: ${JSON.stringify(typed)}`, {
           collection: CLAIMS.collection,
           kind: "identity",
-          scope,
-          subject: input.subject,
-          source: input.source,
-          derivedFrom: requireEvidence(transaction, input.evidence, scope),
           meta: { field: input.field, value: { [input.field]: typed } },
         });
       });

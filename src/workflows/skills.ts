@@ -6,7 +6,7 @@ import type { Memory } from "../memory/memory.js";
 import { operation } from "../operations/declare.js";
 import { describe, filedAs, filedIn, lineageFields, read, scopeField, scopeIn } from "./collections.js";
 import type { WorkflowContext } from "./context.js";
-import { requireEvidence } from "./evidence.js";
+import { rememberOn, requireEvidence } from "./evidence.js";
 import {
   describeSkill,
   type FiledSkill,
@@ -46,18 +46,13 @@ const findInput = z.strictObject({
   query: text.optional().describe("Only skills that share words with this"),
   scope: scopeField,
 });
-const listInput = z.strictObject({
-  name: name.optional().describe("Only skills of this name"),
-  scope: scopeField,
-});
+const listInput = z.strictObject({ name: name.optional().describe("Only skills of this name"), scope: scopeField });
 
 function requireSkill(transaction: Transaction, id: string): FiledSkill {
   const skill = filedAs(SKILLS, transaction.get(id));
   if (skill) return skill;
-  throw badInput(
-    `There is no skill ${JSON.stringify(id.slice(0, 64))}. It may have been forgotten.`,
-    "skill_not_found",
-  );
+  const quoted = JSON.stringify(id.slice(0, 64));
+  throw badInput(`There is no skill ${quoted}. It may have been forgotten.`, "skill_not_found");
 }
 
 function recordTrial(transaction: Transaction, trial: z.output<typeof trialInput>, floor: SkillPolicy): Skill {
@@ -103,19 +98,15 @@ export const skillOperations = {
     input: proposeInput,
     parameters: (skill: z.input<typeof proposeInput>) => skill,
     run({ memory, floor }: WorkflowContext, input) {
-      const { name: session, description, steps, prerequisites, evidence, subject, source } = input;
+      const { name: session, description, steps, prerequisites } = input;
       const scope = scopeIn(memory, input.scope);
       return memory.atomically((transaction) => {
         const namesakes = [...filedIn(transaction, SKILLS, { scope, session })];
         const earlier = namesakes.map((namesake) => skillOf(transaction, namesake, floor).policy);
-        return transaction.remember(describeSkill(input), {
+        return rememberOn(transaction, { ...input, scope }, describeSkill(input), {
           collection: SKILLS.collection,
           kind: "procedure",
           session,
-          scope,
-          subject,
-          source,
-          derivedFrom: requireEvidence(transaction, evidence, scope),
           meta: { description, steps, prerequisites, policy: strictest([floor, input.policy ?? floor, ...earlier]) },
         });
       });

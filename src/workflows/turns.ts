@@ -67,15 +67,8 @@ async function logEpisode(
 
 export const turnOperations = {
   /** What a model should be given before it answers `input`. Nothing unproven, retired or overdue is in it. */
-  prepare: libraryOnly(
-    "anyone",
-    async (
-      { memory, floor }: WorkflowContext,
-      input: string,
-      options: z.input<typeof prepareInput> = {},
-    ): Promise<Prepared> => {
-      return prepare(memory, floor, parse(text, input, "input"), parse(prepareInput, options));
-    },
+  prepare: libraryOnly("anyone", (on: WorkflowContext, input: string, options: z.input<typeof prepareInput> = {}) =>
+    prepare(on, parse(text, input, "input"), parse(prepareInput, options)),
   ),
 
   /** Prepares context, calls `model`, and logs both sides as episodes. If `model` throws, nothing is logged. */
@@ -90,7 +83,7 @@ export const turnOperations = {
       if (typeof model !== "function") throw badInput("model: must be a function that returns the reply.");
       const { session, ...asked } = parse(turnInput, options);
       const wasForgotten = await watchSubject(memory, asked.subject, scopeIn(memory, asked.scope));
-      const context = await prepare(memory, floor, parse(text, input, "input"), asked);
+      const context = await prepare({ memory, floor }, parse(text, input, "input"), asked);
       const derivedFrom = [...context.used];
       const reply = await model(context, input);
       const shared = { session, subject: asked.subject, scope: asked.scope };
