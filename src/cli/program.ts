@@ -10,7 +10,7 @@ import { addL3Command, addVerifierCommand } from "./commands/l3.js";
 import { addLegacyCommands } from "./commands/legacy.js";
 import { addLocalnetCommand } from "./commands/localnet.js";
 import { addLogCommands } from "./commands/log.js";
-import { addMigrateCommands } from "./commands/migrate.js";
+import { addExportCommand, addImportCommand } from "./commands/migrate.js";
 import { addNotesCommands } from "./commands/notes.js";
 import { addPanicCommand } from "./commands/panic.js";
 import { addProvenanceCommands } from "./commands/provenance.js";
@@ -30,7 +30,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Remember and recall:": [addRecordCommands, addRecallCommands],
   "Correct:": [addVersionCommands],
   "Forget:": [addForgetCommand, addRetentionCommands],
-  "Move in and out:": [addMigrateCommands],
+  "Move in and out:": [addImportCommand, addExportCommand],
   "Prove:": [
     addLogCommands,
     addReportCommand,

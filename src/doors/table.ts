@@ -4,7 +4,7 @@ import { entranceOf, type Memory, memoryOperations } from "../memory/memory.js";
 import { migrateOperations } from "../migrate/operations.js";
 import { type Access, requireAccess } from "../operations/access.js";
 import type { ForDoors } from "../operations/declare.js";
-import { declarationsIn, type Entrance, type Table } from "../operations/methods.js";
+import { type Entrance, isDeclaration, type Table } from "../operations/methods.js";
 import { workflowEntrance, workflowOperations } from "../workflows/operations.js";
 import { parseWire, snakeCase, toWire } from "./wire.js";
 
@@ -15,7 +15,8 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Result = unk
 }
 
 function operationsIn<On>(table: Table<On>, entrance: (memory: Memory) => Entrance<On>): Operation[] {
-  return declarationsIn(table).flatMap(([method, declared]) => {
+  return Object.entries(table).flatMap(([method, declared]) => {
+    if (!isDeclaration(declared)) return operationsIn(declared, entrance);
     if (!("run" in declared)) return [];
     const run: Operation["run"] = async (memory, input) =>
       declared.run(entrance(memory)(declared.access, method), input);

@@ -1,7 +1,6 @@
 import generated from "../../generated/results.json" with { type: "json" };
 import manifest from "../../package.json" with { type: "json" };
-import type { Operation } from "../doors/table.js";
-import { OPERATIONS } from "../doors/table.js";
+import { OPERATIONS, type Operation } from "../doors/table.js";
 import { wireSchema } from "../doors/wire.js";
 import { ROLES } from "./grants.js";
 

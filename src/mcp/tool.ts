@@ -21,8 +21,6 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   remark?(result: unknown): string | undefined;
 }
 
-export const defineTool = <Input extends z.ZodObject>(tool: Tool<Input>): Tool => tool;
-
 export const hintsOf = ({ effect, idempotent = false }: Tool) => ({
   readOnlyHint: effect === "read",
   destructiveHint: effect === "destructive",

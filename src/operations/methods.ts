@@ -24,14 +24,8 @@ export type Methods<Group> = {
     : Methods<Group[Name]>;
 };
 
-const isDeclaration = <On>(entry: Table<On>[string]): entry is Declaration<On> => typeof entry.access === "string";
-
-/** Each declaration, with its name in its group. */
-export function declarationsIn<On>(table: Table<On>): [string, Declaration<On>][] {
-  return Object.entries(table).flatMap(([name, entry]) =>
-    isDeclaration(entry) ? [[name, entry]] : declarationsIn(entry),
-  );
-}
+export const isDeclaration = <On>(entry: Table<On>[string]): entry is Declaration<On> =>
+  typeof entry.access === "string";
 
 /** Not `async`, which would wrap an asynchronous generator in a promise. */
 function methodOf<On>(name: string, declared: ForLibrary<On, Method>, enter: Entrance<On>): Method {

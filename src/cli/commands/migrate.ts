@@ -12,14 +12,12 @@ import { EXPORT_FORMATS, importOptions } from "../../migrate/options.js";
 import { exportInput } from "../../records/transfer/export.js";
 import type { UndoImportResult } from "../../records/transfer/import-undo.js";
 import { addFlags } from "../flags.js";
-import { count, lines, setStatus, show, tell } from "../output.js";
+import { count, lines, setStatus, show, tell, wantsJson } from "../output.js";
 import { outputFile } from "../output-file.js";
 import { showProgress, stoppable } from "../progress.js";
 import { withMemory } from "../session.js";
 import { makeOutputPrivate, writeOut } from "../streams.js";
 import { confirmErasure, describeForget } from "./forget.js";
-
-const migrate = () => import("../../migrate/index.js");
 
 function describeImport(report: ImportReport): string {
   const { dryRun, imported, records, format, byStatus, duplicates, forgotten, alreadyImported } = report;
@@ -45,10 +43,8 @@ function describeUndo(result: UndoImportResult): string {
 
 /** The store is opened, or created, only once the whole file has been found sound. */
 async function runImportCommand(command: Command, source: ImportSource, options: ImportOptions): Promise<ImportReport> {
-  const [{ planImport }, { previewImport, runImport }] = await Promise.all([
-    import("../../migrate/plan.js"),
-    import("../../migrate/import.js"),
-  ]);
+  const { planImport } = await import("../../migrate/plan.js");
+  const { previewImport, runImport } = await import("../../migrate/import.js");
   setStatus("Checking the file");
   const plan = await planImport(source, options);
   const create = !options.dryRun && plan.needs.length === 0;
@@ -65,19 +61,14 @@ async function runImportCommand(command: Command, source: ImportSource, options:
   }
 }
 
-async function runUndoCommand(
-  command: Command,
-  source: ImportSource | undefined,
-  options: ImportOptions,
-  yes: boolean,
-) {
+async function runUndo(command: Command, source: ImportSource | undefined, options: ImportOptions) {
   const { importDigest } = await import("../../migrate/plan.js");
   // The file is read once, since it may be a pipe.
   const digest = source === undefined ? undefined : await importDigest(source, options);
   return withMemory(command, async ({ imports }) => {
     const undo = (dryRun?: boolean) =>
       digest === undefined ? imports.undoNewest({ dryRun }) : imports.undo(digest, { dryRun });
-    if (!options.dryRun && !yes) await confirmErasure(await undo(true));
+    if (!options.dryRun && !command.opts().yes) await confirmErasure(await undo(true));
     return undo(options.dryRun);
   });
 }
@@ -87,7 +78,7 @@ function sourceOf(file: string): ImportSource {
   return file.startsWith("~") ? expandPath(file) : file;
 }
 
-function addImportCommand(program: Command): void {
+export function addImportCommand(program: Command): void {
   const command = program
     .command("import")
     .description(operationNamed("import").summary)
@@ -95,10 +86,10 @@ function addImportCommand(program: Command): void {
     .option("--undo", "take back this file's import or, with no file, the newest import")
     .option("-y, --yes", "do not ask before an undo");
   addFlags(command, importOptions).action(async (file: string | undefined) => {
-    const { undo, yes, ...given } = command.opts();
+    const { undo, yes: _, ...given } = command.opts();
     const options = parse(importOptions, given);
     const source = file === undefined ? undefined : sourceOf(file);
-    if (undo) show(command, await runUndoCommand(command, source, options, yes === true), describeUndo);
+    if (undo) show(command, await runUndo(command, source, options), describeUndo);
     else if (source === undefined) throw badInput("Name the file to import.", "bad_usage");
     else show(command, await runImportCommand(command, source, options), describeImport);
   });
@@ -128,7 +119,7 @@ async function saveExport(pieces: AsyncIterable<string>, path: string): Promise<
   tell(`Wrote ${path}, in the clear. No later forgetting reaches it.`);
 }
 
-function addExportCommand(program: Command): void {
+export function addExportCommand(program: Command): void {
   const command = program
     .command("export")
     .description(operationNamed("export").summary)
@@ -137,10 +128,9 @@ function addExportCommand(program: Command): void {
   addFlags(command, exportInput).action(async () => {
     const { format, out, ...given } = command.opts();
     const selection = parse(exportInput, given);
-    if (command.optsWithGlobals().json && format !== "json")
-      throw badInput(`Give --json or --format ${format}, not both.`);
+    if (wantsJson(command) && format !== "json") throw badInput(`Give --json or --format ${format}, not both.`);
     const path = out === undefined ? undefined : outputFile(command, out);
-    const { exportText } = await migrate();
+    const { exportText } = await import("../../migrate/index.js");
     await withMemory(command, async (memory) => {
       const pieces = exportText(memory, { ...selection, format });
       await (path === undefined ? printExport(pieces, format === "csv") : saveExport(pieces, path));
@@ -148,9 +138,4 @@ function addExportCommand(program: Command): void {
       if (isEmpty) tell("No record is held about that subject.");
     });
   });
-}
-
-export function addMigrateCommands(program: Command): void {
-  addImportCommand(program);
-  addExportCommand(program);
 }
