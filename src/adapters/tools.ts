@@ -37,7 +37,8 @@ export function memoryTools(memory: Memory, options: ToolOptions): MemoryTools {
       if (!tool) return `no_such_tool: The memory's tools are ${tools.map((each) => each.name).join(", ")}.`;
       if (typeof input !== "string") return tool.run(input);
       const given: unknown = attempt(() => JSON.parse(input));
-      return given === undefined ? "invalid_json: The arguments are not JSON." : tool.run(given);
+      if (given === undefined) return "invalid_json: The arguments are not JSON.";
+      return tool.run(given);
     },
   };
 }
