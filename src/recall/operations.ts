@@ -92,8 +92,10 @@ export const recallOperations = {
     effect: "write",
     input: reindexInput,
     run: reindex,
-    method: (context, { onProgress, signal, ...rest }: ReindexOptions = {}) =>
-      reindex(context, { ...parse(reindexInput, rest), onProgress, signal }),
+    method(context, options: ReindexOptions = {}) {
+      const { onProgress, signal, ...rest } = options;
+      return reindex(context, { ...parse(reindexInput, rest), onProgress, signal });
+    },
   }),
 
   /** Makes a query for either name find the other, within one scope. Forget its id to take it back. */

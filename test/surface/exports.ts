@@ -145,7 +145,8 @@ class Listing {
 
   #signature(path, signature, given) {
     const parameters = this.#parametersOf(signature).map(({ declaration, type }) => {
-      const optional = this.checker.isOptionalParameter(declaration);
+      // A tuple's label is no parameter, and the checker answers only for those.
+      const optional = Boolean(declaration.questionToken) || this.checker.isOptionalParameter(declaration);
       const name = declaration.name.text ?? "options";
       const text = this.#text(`${path}(${name})`, type, { given: !given, optional, inSignature: true });
       return `${declaration.dotDotDotToken ? "..." : ""}${name}${optional ? "?" : ""}: ${text}`;
