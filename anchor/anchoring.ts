@@ -5,7 +5,7 @@ import { loadPeer } from "../base/optional-peer.js";
 import { isAfterTime } from "../verify/core/dates.js";
 import type { Cost, Destination } from "./destination.js";
 import { withMemsealErrors } from "./errors.js";
-import { checkLinksLead, FolderDestination, outputFolder } from "./folder.js";
+import { checkLinksLead, openFolder, outputFolder } from "./folder.js";
 import { ForkGuard, type JournalledLog, witnessAddress } from "./fork-guard.js";
 import type { Journal, Place } from "./journal.js";
 import { type AnchorOptions, checkOptions } from "./options.js";
@@ -56,10 +56,10 @@ const parseWitnesses = (given: string[] | undefined) => [...new Set(given)].map(
 
 async function openDestination(options: AnchorOptions, log: SignedLog): Promise<Destination> {
   const { to = "", network, dryRun } = options;
-  if (!network) return new FolderDestination(to, log.key);
+  if (!network) return openFolder(to, log.key);
   const uploads = dryRun ? [] : (["@ardrive/turbo-sdk", "axios"] as const);
   const { openNetwork } = await loadPeer(["@solana/web3.js", ...uploads], () => import("./network/destination.js"));
-  return openNetwork({ ...options, network }, log, { dryRun });
+  return openNetwork({ ...options, network }, log, dryRun);
 }
 
 export function anchor(host: AnchorHost, options: AnchorOptions): Promise<AnchorResult> {

@@ -54,12 +54,8 @@ export const isOwnBundle = (bytes: Uint8Array, key: VerifierKey): boolean =>
 
 /** The journal is not signed, so a memo that is made from it is held against the bundle, which is. */
 export function memoFits(text: string, bytes: Uint8Array, key: VerifierKey): boolean {
-  const fitting = unlessRejected(() => {
-    const memo = parseMemo(text);
-    if (memo) checkAgainstMemo(parseBundle(bytes, key), memo);
-    return memo;
-  });
-  return fitting !== undefined;
+  const memo = parseMemo(text);
+  return memo !== undefined && unlessRejected(() => checkAgainstMemo(parseBundle(bytes, key), memo)) !== undefined;
 }
 
 function encode({ source, key, head }: SignedLog, plan: BundlePlan): Buffer {
@@ -120,11 +116,7 @@ function checkAgainstHead({ source, head }: SignedLog, bundle: Bundle): void {
   if (!verifyInclusion(last.leaf, seq, head, source.inclusionProof(seq, head.size))) throw mismatch();
 }
 
-export function buildBundle(
-  log: SignedLog,
-  plan: BundlePlan,
-  publish: PublishMode,
-): { manifest: Manifest; bytes: Buffer } {
+export function buildBundle(log: SignedLog, plan: BundlePlan, publish: PublishMode) {
   try {
     const bytes = encode(log, plan);
     const bundle = parseBundle(bytes, log.key);

@@ -32,17 +32,11 @@ export function unlessRejected<T>(check: () => T): T | undefined {
 }
 
 /** The verifier's readers raise errors of their own class. Callers of the library see only ours. */
-function asMemsealError(error: unknown): unknown {
-  if (!(error instanceof Problem)) return error;
-  return new MemsealError(error.code, error.message, error.kind === "failed" ? "refused" : error.kind, {
-    cause: error,
-  });
-}
-
 export async function withMemsealErrors<T>(work: () => T | Promise<T>): Promise<T> {
   try {
     return await work();
-  } catch (error) {
-    throw asMemsealError(error);
+  } catch (cause) {
+    if (!(cause instanceof Problem)) throw cause;
+    throw new MemsealError(cause.code, cause.message, cause.kind === "failed" ? "refused" : cause.kind, { cause });
   }
 }

@@ -6,11 +6,10 @@ import {
   readFileSync,
   realpathSync,
   renameSync,
-  rmSync,
   statSync,
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { writeDurably } from "../base/durable-file.js";
+import { removeLeftovers, writeDurably } from "../base/durable-file.js";
 import { badInput, MemsealError } from "../base/error.js";
 import { readStart } from "../base/small-file.js";
 import { parseBundle } from "../verify/core/bundle.js";
@@ -22,7 +21,7 @@ import { isOwnBundle, manifestOf } from "./bundle.js";
 import type { Destination, Differences, Found } from "./destination.js";
 import { couldNotCheck, unlessRejected } from "./errors.js";
 import { digestOf } from "./hash.js";
-import { advance, checkNotWithdrawn, type Journal, type Place, type Trip, waitingParcel } from "./journal.js";
+import { advance, checkNotWithdrawn, type Journal, type Trip, waitingParcel } from "./journal.js";
 import { headOf, type LogHead } from "./source.js";
 
 /** The same for every spelling of a path, before the folder is made and after. */
@@ -39,7 +38,7 @@ export function outputFolder(path: string): string {
   return folder;
 }
 
-const HALF_WRITTEN = /^\d{10}-[0-9a-f]{16}\.json\.[0-9a-f]+\.tmp$/;
+const OUR_BUNDLE_NAME = /^\d{10}-[0-9a-f]{16}\.json$/;
 
 /** Call before writing. A link that leads nowhere is how a disk that is not mounted looks from elsewhere. */
 export function checkLinksLead(folder: string): void {
@@ -95,37 +94,29 @@ const foreignFile = (path: string, problem: string) =>
     : new MemsealError("foreign_file", `${unsound(path, problem)} Move it away, or use a folder for this store alone.`);
 
 /** A folder of bundles. Its files are the anchors, so one that is deleted is simply written again. */
-export class FolderDestination implements Destination {
-  readonly place: Place;
-  readonly keepsLostAnchors = false;
-  readonly #path: string;
+export function openFolder(given: string, key: VerifierKey): Destination {
+  const folder = outputFolder(given);
+  checkLinksLead(folder);
+  const read = (name: string) => readBundle(join(folder, name));
+  return { place: { network: "folder", destination: folder }, keepsLostAnchors: false, compare, deliver, setAside };
 
-  constructor(
-    path: string,
-    private readonly key: VerifierKey,
-  ) {
-    this.#path = outputFolder(path);
-    this.place = { network: "folder", destination: this.#path };
-    checkLinksLead(this.#path);
-  }
-
-  async compare(anchors: Trip[], { repair }: { repair: boolean }): Promise<Differences> {
+  async function compare(anchors: Trip[], { repair }: { repair: boolean }): Promise<Differences> {
     const known = new Set(anchors.filter(({ state }) => state === "anchored").map(({ digest }) => digest));
     const present = new Set<string>();
     const found: Found[] = [];
-    for (const name of bundleNames(this.#path)) {
-      const bytes = this.#read(name);
+    for (const name of bundleNames(folder)) {
+      const bytes = read(name);
       const digest = digestOf(bytes);
       if (present.has(digest)) continue;
       present.add(digest);
       if (known.has(digest)) continue;
       try {
-        found.push(this.#found(name, bytes));
+        found.push(foundOf(name, bytes));
       } catch (error) {
         const { code } = asProblem(error);
         const wasOurs = anchors.some(({ location }) => location === name);
-        if (wasOurs && !repair) throw damagedFile(join(this.#path, name), code);
-        if (!wasOurs && !isOtherJson(bytes)) throw foreignFile(join(this.#path, name), code);
+        if (wasOurs && !repair) throw damagedFile(join(folder, name), code);
+        if (!wasOurs && !isOtherJson(bytes)) throw foreignFile(join(folder, name), code);
       }
     }
     return {
@@ -134,44 +125,36 @@ export class FolderDestination implements Destination {
     };
   }
 
-  async deliver(trip: Trip, journal: Journal): Promise<Trip> {
+  async function deliver(trip: Trip, journal: Journal): Promise<Trip> {
     const { bundle } = waitingParcel(journal, trip);
     // The digest keeps two copies of a store from writing over each other, which would hide their fork.
     const location = `${String(trip.size).padStart(10, "0")}-${trip.digest.slice(0, 16)}.json`;
-    mkdirSync(this.#path, { recursive: true });
-    // A run that was killed while writing leaves one of these, and it may hold a body forgotten since.
-    for (const name of readdirSync(this.#path).filter((one) => HALF_WRITTEN.test(one))) {
-      rmSync(join(this.#path, name), { force: true });
-    }
+    mkdirSync(folder, { recursive: true });
+    // A run that was killed while writing leaves a temporary file, which may hold a body forgotten since.
+    removeLeftovers(folder, (name) => OUR_BUNDLE_NAME.test(name));
     const sending = await advance(journal, trip, { state: "sending", location }, { bundle });
     checkNotWithdrawn(journal, sending);
-    writeDurably(join(this.#path, location), bundle, { mode: 0o644 });
-    if (!isMarked(this.#path, this.key)) {
-      writeDurably(join(this.#path, MARK), markOf(this.key), { mode: 0o644 });
-    }
+    writeDurably(join(folder, location), bundle, { mode: 0o644 });
+    if (!isMarked(folder, key)) writeDurably(join(folder, MARK), markOf(key), { mode: 0o644 });
     return advance(journal, sending, { state: "anchored", location });
   }
 
-  setAside({ location }: Trip): void {
-    if (!location || !bundleNames(this.#path).includes(location)) return;
-    if (isOwnBundle(this.#read(location), this.key)) return;
-    const path = join(this.#path, location);
+  function setAside({ location }: Trip): void {
+    if (!location || !bundleNames(folder).includes(location)) return;
+    if (isOwnBundle(read(location), key)) return;
+    const path = join(folder, location);
     renameSync(path, `${path}.damaged`);
   }
 
-  #read(name: string): Buffer {
-    return readBundle(join(this.#path, name));
-  }
-
-  #found(name: string, bytes: Uint8Array): Found {
-    const { size, logRoot, bundleRoot, leaves, createdAt, digest } = manifestOf(parseBundle(bytes, this.key), bytes);
+  function foundOf(name: string, bytes: Uint8Array): Found {
+    const { size, logRoot, bundleRoot, leaves, createdAt, digest } = manifestOf(parseBundle(bytes, key), bytes);
     return {
       location: name,
       claims: { size, logRoot, bundleRoot, leaves, createdAt },
       is: (trip) => trip.digest === digest,
       fetch: async () => {
-        const again = this.#read(name);
-        return { bundle: parseBundle(again, this.key), bytes: again };
+        const again = read(name);
+        return { bundle: parseBundle(again, key), bytes: again };
       },
     };
   }

@@ -1,10 +1,12 @@
 // A signed head cannot be taken back. So none leaves unless it extends all that the store is known to have published.
+
 import { badInput, MemsealError } from "../base/error.js";
 import { couldNotCheck, isUnreadable, wouldFork } from "./errors.js";
 import { headsInFolder, isMarked, outputFolder } from "./folder.js";
 import { hex } from "./hash.js";
 import { isOpen, type Journal, NETWORK_NAMES, type PlaceNote } from "./journal.js";
 import { addressOf, isAt, isOnDisk, type PlaceAddress, rememberedPlaces } from "./places.js";
+import { largest } from "./publish/backlog.js";
 import { headOf, type LogHead, type LogSource, type SignedLog, signedLogOf } from "./source.js";
 import { headOfTiles } from "./tiles.js";
 import { cosign, type Witness } from "./witness.js";
@@ -144,12 +146,9 @@ export class ForkGuard {
 
   /** How far a folder has come. Throws if the log does not extend it. */
   #sizeAt(address: PlaceAddress): number {
-    let largest = 0;
-    for (const head of this.#visibleHeadsAt(address)) {
-      this.checkExtends(address, head);
-      largest = Math.max(largest, head.size);
-    }
-    return largest;
+    const heads = this.#visibleHeadsAt(address);
+    for (const head of heads) this.checkExtends(address, head);
+    return largest(heads.map(({ size }) => size));
   }
 
   /** A disk that fails, or that holds another's files, must not stop the store from publishing elsewhere. */

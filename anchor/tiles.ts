@@ -21,14 +21,10 @@ export function tilePath(level: number | "entries", index: number, width: number
   return `tile/${level}/${name}${width < TILE_WIDTH ? `.p/${width}` : ""}`;
 }
 
-function entryTile(entries: string[]): Buffer {
-  return Buffer.concat(
-    entries.flatMap((entry) => {
-      const length = Buffer.alloc(2);
-      length.writeUInt16BE(Buffer.byteLength(entry));
-      return [length, Buffer.from(entry)];
-    }),
-  );
+function withLength(entry: string): Buffer {
+  const length = Buffer.alloc(2);
+  length.writeUInt16BE(Buffer.byteLength(entry));
+  return Buffer.concat([length, Buffer.from(entry)]);
 }
 
 /** The checkpoint of a folder of tiles. Undefined if it has none. */
@@ -69,7 +65,7 @@ export function exportTiles(log: SignedLog, folder: string): { folder: string; s
     if (!verifyInclusion(treeRoot(leaves), from / TILE_WIDTH, treeOfTiles, proof)) {
       throw storeDamaged("the store's entries do not match its signed checkpoint");
     }
-    write(tilePath("entries", from / TILE_WIDTH, entries.length), entryTile(entries));
+    write(tilePath("entries", from / TILE_WIDTH, entries.length), Buffer.concat(entries.map(withLength)));
     write(tilePath(0, from / TILE_WIDTH, leaves.length), Buffer.concat(leaves));
     if (leaves.length === TILE_WIDTH) hashes.push(treeRoot(leaves));
   }
@@ -87,10 +83,7 @@ export function exportTiles(log: SignedLog, folder: string): { folder: string; s
 }
 
 /** The entry rides in the `extra` line, so the file is all that a checker needs besides the key. */
-export function tlogProof(
-  { source, head }: SignedLog,
-  entryId: string,
-): { index: number; entry: string; proof: string } {
+export function tlogProof({ source, head }: SignedLog, entryId: string) {
   const index = source.seqOf(entryId);
   const entry = index !== undefined && index < head.size ? entryAt(source, index) : undefined;
   if (index === undefined || entry === undefined) throw badInput("No entry of the log has that id.", "entry_not_found");
@@ -98,11 +91,6 @@ export function tlogProof(
   if (!verifyInclusion(leafHash(entry), index, head, hashes)) {
     throw storeDamaged(`entry ${index} does not match the store's signed checkpoint`);
   }
-  const lines = [
-    "c2sp.org/tlog-proof@v1",
-    `extra ${base64(Buffer.from(entry))}`,
-    `index ${index}`,
-    ...hashes.map(base64),
-  ];
-  return { index, entry, proof: `${lines.join("\n")}\n\n${head.note}` };
+  const lines = [`extra ${base64(Buffer.from(entry))}`, `index ${index}`, ...hashes.map(base64)];
+  return { index, entry, proof: `c2sp.org/tlog-proof@v1\n${lines.join("\n")}\n\n${head.note}` };
 }

@@ -1,4 +1,4 @@
-/** Undefined if `work` fails in any way: a damaged page can yield rows of any shape. */
+/** Undefined if `work` fails in any way, as it may on damaged input. */
 export function attempt<Result>(work: () => Result): Result | undefined {
   try {
     return work();

@@ -74,7 +74,7 @@ export function replaceSecretFile(path: string, data: Contents): void {
 export function removeLeftovers(folder: string, isOurs: (name: string) => boolean): void {
   for (const sibling of readdirSync(folder)) {
     const [, name] = /^(.+)\.[0-9a-f]{12}\.tmp$/.exec(sibling) ?? [];
-    if (name !== undefined && isOurs(name)) rmSync(join(folder, sibling));
+    if (name !== undefined && isOurs(name)) rmSync(join(folder, sibling), { force: true });
   }
 }
 

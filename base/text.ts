@@ -1,4 +1,5 @@
 // Where bytes become text. It is UTF-8 or it is refused: `Buffer.toString` would put U+FFFD in and say nothing.
+import { isUtf8 } from "node:buffer";
 import { badInput } from "./error.js";
 
 /** It drops a byte-order mark, unless the text is to be written back. */
@@ -9,14 +10,7 @@ export const isNotUtf8 = (error: unknown) =>
   (error as NodeJS.ErrnoException).code === "ERR_ENCODING_INVALID_ENCODED_DATA";
 
 /** Undefined if the bytes are not UTF-8. */
-export function decodeText(bytes: Uint8Array): string | undefined {
-  try {
-    return utf8Decoder().decode(bytes);
-  } catch (error) {
-    if (isNotUtf8(error)) return undefined;
-    throw error;
-  }
-}
+export const decodeText = (bytes: Uint8Array) => (isUtf8(bytes) ? utf8Decoder().decode(bytes) : undefined);
 
 /** The refusal calls the bytes `what`, and never quotes them. */
 export function requireText(bytes: Uint8Array, what: string): string {

@@ -1,6 +1,7 @@
 import { hash, randomBytes } from "node:crypto";
 import { base64 } from "@scure/base";
 import * as z from "zod";
+import { attempt } from "../base/attempt.js";
 import { MemsealError } from "../base/error.js";
 import { IF_KEYRING_LOST, passphraseOption } from "../base/wording.js";
 import type { GivenPassphrase } from "./given-passphrase.js";
@@ -111,13 +112,9 @@ export const keyringDamaged = (why: string, file: string | undefined) =>
   new MemsealError("keyring_damaged", `The keyring ${file ? `${file} ` : ""}is damaged (${why}). ${IF_KEYRING_LOST}`);
 
 export function parseKeyring(text: string, file?: string): StoredKeyring {
-  let json: { format?: unknown } | null;
-  try {
-    json = JSON.parse(text);
-  } catch {
-    // The parser's own message would quote the file, and so perhaps a key.
-    throw keyringDamaged("it is not JSON", file);
-  }
+  // The parser's own message would quote the file, and so perhaps a key.
+  const json: { format?: unknown } | null | undefined = attempt(() => JSON.parse(text));
+  if (json === undefined) throw keyringDamaged("it is not JSON", file);
   const format = typeof json?.format === "string" ? json.format : "";
   if (format.startsWith("memseal-keyring/") && !FORMATS.includes(format)) {
     throw new MemsealError("format_too_new", "The keyring was written by a newer memseal. Upgrade to open it.");

@@ -1,5 +1,7 @@
 // Sealing to a public key, as age does for an X25519 recipient: an ephemeral key, HKDF-SHA-256 and an AEAD.
+
 import { createPrivateKey, createPublicKey, diffieHellman, hkdfSync, randomBytes } from "node:crypto";
+import { attempt } from "../base/attempt.js";
 import { decrypt, encrypt, KEY_BYTES } from "./seal.js";
 
 // RFC 8410: the DER that comes before a raw X25519 key.
@@ -30,10 +32,6 @@ export function sealTo(recipient: Uint8Array, secret: Uint8Array, associated: st
 
 export function openAs(identity: Uint8Array, sealed: Uint8Array, associated: string): Buffer | undefined {
   const ephemeral = sealed.subarray(0, KEY_BYTES);
-  try {
-    const key = wrappingKey(identity, ephemeral, ephemeral, recipientOf(identity));
-    return decrypt(key, sealed.subarray(KEY_BYTES), associated);
-  } catch {
-    return undefined;
-  }
+  const key = attempt(() => wrappingKey(identity, ephemeral, ephemeral, recipientOf(identity)));
+  return key && decrypt(key, sealed.subarray(KEY_BYTES), associated);
 }

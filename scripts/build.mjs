@@ -1,6 +1,7 @@
 // Bundles the package into dist/, or into the folder given as the first argument.
-import { rmSync, writeFileSync } from "node:fs";
-import { resolve } from "node:path";
+
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { licencesOf } from "./build-licences.mjs";
@@ -25,23 +26,18 @@ const packagesOutside = {
   },
 };
 
+// Each subpath is built from the source that its declarations come from.
+const subpaths = Object.values(JSON.parse(readFileSync(`${root}package.json`, "utf8")).exports)
+  .filter(({ types }) => types)
+  .map((entry) => ({
+    in: entry.types.replace(/^.*?types\/(.*)\.d\.ts$/, "$1.ts"),
+    out: basename(entry.default, ".js"),
+  }));
+
 rmSync(outdir, { recursive: true, force: true });
 const library = await build({
   absWorkingDir: root,
-  entryPoints: {
-    index: "src/index.ts",
-    memseal: "src/cli/launch.ts",
-    migrate: "src/migrate/index.ts",
-    bridge: "src/migrate/bridge/index.ts",
-    notes: "src/notes/index.ts",
-    workflows: "src/workflows/index.ts",
-    "ai-sdk": "src/adapters/ai-sdk.ts",
-    "google-adk": "src/adapters/google-adk.ts",
-    langgraph: "src/adapters/langgraph/index.ts",
-    llamaindex: "src/adapters/llamaindex.ts",
-    "openai-agents": "src/adapters/openai-agents.ts",
-    tools: "src/adapters/tools.ts",
-  },
+  entryPoints: [...subpaths, { in: "src/cli/launch.ts", out: "memseal" }],
   outdir,
   bundle: true,
   splitting: true,

@@ -1,6 +1,6 @@
 // Makes one of each thing that this release stores or publishes, for test/formats to open in every later one.
 // Usage: node scripts/make-fixtures.mjs fixtures/format-N [--overwrite]
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import {
   cpSync,
   existsSync,
@@ -41,12 +41,7 @@ function writeDigests(folder) {
     .filter((name) => statSync(join(folder, name)).isFile())
     .map((name) => name.replaceAll(sep, "/"))
     .sort()
-    .map(
-      (name) =>
-        `${createHash("sha256")
-          .update(readFileSync(join(folder, name)))
-          .digest("hex")}  ${name}\n`,
-    );
+    .map((name) => `${hash("sha256", readFileSync(join(folder, name)))}  ${name}\n`);
   writeFileSync(join(folder, "SHA256SUMS"), lines.join(""));
 }
 
@@ -69,10 +64,8 @@ try {
   for (const name of readdirSync(join(set, "store")).filter((name) => !/\.(db|key)$/.test(name))) {
     rmSync(join(set, "store", name));
   }
-  writeFileSync(
-    join(set, "expected.json"),
-    `${JSON.stringify({ ...published, ...integrations, ...expected }, null, 1)}\n`,
-  );
+  const facts = { ...published, ...integrations, ...expected };
+  writeFileSync(join(set, "expected.json"), `${JSON.stringify(facts, null, 1)}\n`);
   writeDigests(set);
   rmSync(target, { recursive: true, force: true });
   cpSync(set, target, { recursive: true });

@@ -38,7 +38,6 @@ export interface LandedTransaction {
   fee: number;
   err: object | string | null;
   logs: string[];
-  computeUnits: number;
   finalized: boolean;
 }
 
@@ -139,18 +138,13 @@ export class Chain {
 
   #execute(transaction: SvmTransaction) {
     const result = this.#svm.sendTransaction(transaction);
-    const failed = result instanceof FailedTransactionMetadata;
-    const meta = failed ? result.meta() : result;
-    return {
-      err: failed ? describe(result) : null,
-      logs: meta.logs(),
-      computeUnits: Number(meta.computeUnitsConsumed()),
-    };
+    if (result instanceof FailedTransactionMetadata) return { err: describe(result), logs: result.meta().logs() };
+    return { err: null, logs: result.logs() };
   }
 
   #fail(payer: string | undefined, fee: number) {
     const account = this.#svm.getAccount(payer as SvmAddress);
     if (account.exists) this.#svm.setAccount({ ...account, lamports: (account.lamports - BigInt(fee)) as Lamports });
-    return { err: { InstructionError: [0, "ComputationalBudgetExceeded"] }, logs: [], computeUnits: 0 };
+    return { err: { InstructionError: [0, "ComputationalBudgetExceeded"] }, logs: [] };
   }
 }

@@ -1,32 +1,24 @@
+import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import type { Server } from "node:http";
+import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { MemsealError } from "../../base/error.js";
 import { loadPeer } from "../../base/optional-peer.js";
-import type { Chain } from "./chain.js";
 import { Faults } from "./faults.js";
-import { type Service, serve } from "./serve.js";
-import type { Storage } from "./storage.js";
+import { type Router, serverOf } from "./serve.js";
 
 const WALLET_LAMPORTS = 100_000_000_000;
 
-export interface Localnet {
-  rpc: string;
-  upload: string;
-  gateway: string;
-  /** The path of a funded Solana keypair, which is removed on closing. */
-  wallet: string;
-  chain: Chain;
-  storage: Storage;
-  faults: Faults;
-  close(): Promise<void>;
-}
+export type Localnet = Awaited<ReturnType<typeof startLocalnet>>;
 
 /**
  * Starts a Solana node, an upload service and a gateway on loopback. They keep everything in memory.
  * Given a port, they take it and the next two; else any free ones.
+ * `wallet` is the path of a funded Solana keypair, which is removed on closing.
  */
-export async function startLocalnet({ port = 0 }: { port?: number } = {}): Promise<Localnet> {
+export async function startLocalnet({ port = 0 }: { port?: number } = {}) {
   const [{ Chain }, { rpcRouter }, { Storage }, { Keypair }] = await loadPeer(
     ["litesvm", "@solana/web3.js", "@dha-team/arbundles", "axios"],
     () => Promise.all([import("./chain.js"), import("./rpc.js"), import("./storage.js"), import("@solana/web3.js")]),
@@ -38,14 +30,17 @@ export async function startLocalnet({ port = 0 }: { port?: number } = {}): Promi
   writeFileSync(wallet, JSON.stringify([...payer.secretKey]), { mode: 0o600 });
   chain.airdrop(payer.publicKey.toBase58(), WALLET_LAMPORTS);
 
-  const services: Service[] = [];
-  async function start(router: Parameters<typeof serve>[0]): Promise<string> {
-    const service = await serve(router, faults, port && port + services.length);
-    services.push(service);
-    return service.url;
+  const servers: Server[] = [];
+  async function start(router: Router): Promise<string> {
+    const server = serverOf(router, faults);
+    await once(server.listen(port && port + servers.length, "127.0.0.1"), "listening");
+    servers.push(server);
+    return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   }
   async function close(): Promise<void> {
-    await Promise.all(services.map((service) => service.close()));
+    const closed = servers.map((server) => once(server.close(), "close"));
+    for (const server of servers) server.closeAllConnections();
+    await Promise.all(closed);
     rmSync(folder, { recursive: true, force: true });
   }
 

@@ -53,7 +53,6 @@ function methodsOf(chain: Chain, fault?: FaultKind) {
   const find = (signature: string, commitment?: string) => known(commitment).find((one) => one.signature === signature);
 
   return {
-    getHealth: () => "ok",
     getGenesisHash: () => chain.genesisHash,
     getSlot: () => chain.slot,
     getBlockHeight: () => chain.blockHeight,
@@ -69,11 +68,6 @@ function methodsOf(chain: Chain, fault?: FaultKind) {
     getMinimumBalanceForRentExemption: (length: number) => chain.rentExemptMinimum(length),
     getLatestBlockhash: () => inContext(chain.latestBlockhash()),
     getBalance: (address: string) => inContext(chain.balance(address)),
-
-    requestAirdrop(address: string, lamports: number) {
-      chain.airdrop(address, lamports);
-      return base58.encode(new Uint8Array(64));
-    },
 
     sendTransaction: (wire: string, { encoding, skipPreflight }: Config = {}) =>
       chain.send((encoding === "base64" ? base64 : base58).decode(wire), { skipPreflight, fault }),
@@ -124,12 +118,12 @@ function methodsOf(chain: Chain, fault?: FaultKind) {
       if (version !== "legacy" && version > (maxSupportedTransactionVersion ?? -1)) {
         throw new RpcFailure(-32015, `Transaction version (${version}) is not supported by the requesting client`);
       }
-      const { slot, blockTime, err, fee, logs, computeUnits } = landed;
+      const { slot, blockTime, err, fee, logs } = landed;
       return {
         slot,
         blockTime,
         version: maxSupportedTransactionVersion === undefined ? undefined : version,
-        meta: { err, fee, logMessages: logs, computeUnitsConsumed: computeUnits, preBalances: [], postBalances: [] },
+        meta: { err, fee, logMessages: logs, preBalances: [], postBalances: [] },
         transaction: encoding === "base64" ? [base64.encode(landed.wire), "base64"] : asJson(landed),
       };
     },

@@ -1,6 +1,4 @@
-import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import type { Call, FaultKind, Faults } from "./faults.js";
 
@@ -18,11 +16,6 @@ export interface Route {
 
 export type Router = (method: string, path: string, body: Buffer) => Route | undefined;
 
-export interface Service {
-  url: string;
-  close(): Promise<void>;
-}
-
 // The verifier page asks from a file: origin. All that is served here is public or worthless.
 const CORS = { "access-control-allow-origin": "*", "access-control-allow-headers": "*" };
 
@@ -32,8 +25,8 @@ function send(response: ServerResponse, { status, body, headers }: Reply): void 
   response.end(isRaw ? body : JSON.stringify(body));
 }
 
-/** Serves a router on loopback, through the faults. Port 0 takes any free one. */
-export async function serve(router: Router, faults: Faults, port: number): Promise<Service> {
+/** Serves a router through the faults. */
+export function serverOf(router: Router, faults: Faults) {
   async function answer(request: IncomingMessage): Promise<Reply | undefined> {
     if (request.method === "OPTIONS") return { status: 204, body: "" };
     const { pathname } = new URL(request.url ?? "/", "http://localnet");
@@ -53,19 +46,10 @@ export async function serve(router: Router, faults: Faults, port: number): Promi
     return fault?.kind === "dropReply" ? undefined : reply;
   }
 
-  const server = createServer((request, response) => {
+  return createServer((request, response) => {
     answer(request).then(
       (reply) => (reply ? send(response, reply) : response.destroy()),
       (error) => send(response, { status: 400, body: String(error) }),
     );
   });
-  await once(server.listen(port, "127.0.0.1"), "listening");
-  return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
-    close: () =>
-      new Promise((resolve) => {
-        server.close(() => resolve());
-        server.closeAllConnections();
-      }),
-  };
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { DataItem } from "@dha-team/arbundles";
 import type { FaultKind } from "./faults.js";
 import type { Reply, Router } from "./serve.js";
@@ -20,11 +20,8 @@ export class Storage {
   readonly #listedFrom = new Map<string, number>();
 
   readonly uploadRouter: Router = (method, path, body) => {
-    if (method === "POST") {
-      return /^\/v1\/tx(\/\w+)?$/.test(path)
-        ? { call: "upload", act: (fault) => this.#accept(body, fault) }
-        : undefined;
-    }
+    const isUpload = /^\/v1\/tx(\/\w+)?$/.test(path);
+    if (method === "POST") return isUpload ? { call: "upload", act: (fault) => this.#accept(body, fault) } : undefined;
     const id = /^\/v1\/tx\/([\w-]+)\/status$/.exec(path)?.[1];
     if (id) return { call: "uploadStatus", act: () => this.#statusOf(id) };
     const bytes = /^\/v1\/price\/bytes\/(\d+)$/.exec(path)?.[1];
@@ -51,16 +48,9 @@ export class Storage {
     if (fault !== "wrongData") this.payloads.set(item.id, item.rawData);
     if (!this.#listedFrom.has(item.id)) this.#listedFrom.set(item.id, performance.now() + STATUS_LAG_MS);
     if (fault === "pending") return { status: 202, body: `Data item with ID ${item.id} has already been uploaded` };
-    return {
-      status: 200,
-      body: {
-        id: fault === "wrongData" ? "A".repeat(43) : item.id,
-        owner: createHash("sha256").update(item.rawOwner).digest("base64url"),
-        winc: String(winc),
-        dataCaches: [],
-        fastFinalityIndexes: [],
-      },
-    };
+    const id = fault === "wrongData" ? "A".repeat(43) : item.id;
+    const owner = hash("sha256", item.rawOwner, "base64url");
+    return { status: 200, body: { id, owner, winc: String(winc), dataCaches: [], fastFinalityIndexes: [] } };
   }
 
   #statusOf(id: string): Reply {

@@ -12,14 +12,14 @@ import { isOwnBundle, memoFits, memoText } from "../bundle.js";
 import type { Cost, Destination, Differences, Found } from "../destination.js";
 import { couldNotCheck, storeDamaged } from "../errors.js";
 import { digestOf } from "../hash.js";
-import { advance, checkNotWithdrawn, type Journal, type Place, type Trip, waitingParcel } from "../journal.js";
+import { advance, checkNotWithdrawn, type Journal, type Trip, waitingParcel } from "../journal.js";
 import { headOf, type SignedLog } from "../source.js";
-import { type NetworkUrls, type Services, servicesOf } from "./endpoints.js";
+import { type NetworkUrls, servicesOf } from "./endpoints.js";
 import { type Lookup, lookUp } from "./gateways.js";
 import { polls } from "./patience.js";
 import { MEMO_LAMPORTS, SolanaNode } from "./solana.js";
 import { isAccepted, openUploader, priceOf, type Uploader } from "./uploader.js";
-import { readFeePayer, readWallet, type SolanaWallet, type Wallet } from "./wallet.js";
+import { readFeePayer, readWallet } from "./wallet.js";
 
 export interface NetworkOptions extends NetworkUrls {
   /** The path of a Solana keypair. It pays for memos, and for uploads too unless `uploadWallet` is given. */
@@ -30,55 +30,35 @@ export interface NetworkOptions extends NetworkUrls {
   waitSeconds?: number;
 }
 
-type Served = { location: string; bytes: Uint8Array };
-
 const WAIT_SECONDS: Record<NetworkName, number> = { mainnet: 180, devnet: 180, localnet: 5 };
 const UPLOAD_ATTEMPTS = 4;
 const SIGNINGS = 3;
-
-const noWallet = () =>
-  badInput(
-    (option) => `Anchoring to a network needs ${option("wallet")}, the file of a Solana keypair.`,
-    "wallet_missing",
-  );
 
 async function dropMisstated(trip: Trip, journal: Journal): Promise<never> {
   await journal.withdraw(trip);
   throw storeDamaged("the journal misstated a waiting bundle, which has been dropped");
 }
 
-export async function openNetwork(options: NetworkOptions, log: SignedLog, { dryRun = false }): Promise<Destination> {
+function noWallet(): never {
+  throw badInput(
+    (option) => `Anchoring to a network needs ${option("wallet")}, the file of a Solana keypair.`,
+    "wallet_missing",
+  );
+}
+
+/** A dry run needs no wallet. */
+export async function openNetwork(options: NetworkOptions, log: SignedLog, dryRun?: boolean): Promise<Destination> {
   const services = servicesOf(options);
   const payer = options.wallet === undefined ? undefined : readFeePayer(options.wallet);
   const uploadWallet = options.uploadWallet === undefined ? payer : readWallet(options.uploadWallet);
-  if (!payer && !dryRun) throw noWallet();
-  await checkGenesis(services.rpc, services.network);
+  if (!payer && !dryRun) noWallet();
+  const place = { network: services.network.name, destination: await checkGenesis(services.rpc, services.network) };
   const node = new SolanaNode(services.rpc);
-  const waitSeconds = options.waitSeconds ?? WAIT_SECONDS[services.network.name];
-  const place = { network: services.network.name, destination: await node.genesisHash() };
-  return new NetworkDestination(place, { services, node, log, payer, uploadWallet, waitSeconds });
-}
+  const waitSeconds = options.waitSeconds ?? WAIT_SECONDS[place.network];
+  let uploader: Uploader | undefined;
+  return { place, keepsLostAnchors: true, compare, hasLost, estimate, deliver };
 
-interface Parts {
-  services: Services;
-  node: SolanaNode;
-  log: SignedLog;
-  payer?: SolanaWallet;
-  uploadWallet?: Wallet;
-  waitSeconds: number;
-}
-
-class NetworkDestination implements Destination {
-  readonly keepsLostAnchors = true;
-  #uploader?: Uploader;
-
-  constructor(
-    readonly place: Place,
-    private readonly parts: Parts,
-  ) {}
-
-  async compare(anchors: Trip[], { repair }: { repair: boolean }): Promise<Differences> {
-    const { services, log, node } = this.parts;
+  async function compare(anchors: Trip[], { repair }: { repair: boolean }): Promise<Differences> {
     const until = anchors.at(-1)?.transaction;
     const listed = await listAnchors(log.key, services.rpc, services.network, { until });
     if (until && !listed.reachedUntil) {
@@ -88,23 +68,22 @@ class NetworkDestination implements Destination {
     if (!until) await node.checkRemembers(log.source.beganAt());
     const lost: Trip[] = [];
     for (const trip of anchors) {
-      if (repair && trip.state === "anchored" && (await this.hasLost(trip))) lost.push(trip);
+      if (repair && trip.state === "anchored" && (await hasLost(trip))) lost.push(trip);
     }
-    return { found: listed.anchors.map((anchor) => this.#found(anchor)), lost };
+    return { found: listed.anchors.map(foundOf), lost };
   }
 
-  async hasLost(trip: Trip): Promise<boolean> {
-    return servedOrGone(trip.location, await this.#lookUp(trip)) === undefined;
+  async function hasLost(trip: Trip): Promise<boolean> {
+    return servedOrGone(trip.location, await lookUpSent(trip)) === undefined;
   }
 
-  async estimate(lengths: number[]): Promise<Cost> {
-    const { node, payer } = this.parts;
+  async function estimate(lengths: number[]): Promise<Cost> {
     if (payer) await node.checkFunds(payer, lengths.length);
-    return { lamports: lengths.length * MEMO_LAMPORTS, ...(await priceOf(this.parts.services, lengths)) };
+    return { lamports: lengths.length * MEMO_LAMPORTS, ...(await priceOf(services, lengths)) };
   }
 
-  async deliver(start: Trip, journal: Journal): Promise<Trip> {
-    let trip = start.state === "submitted" ? await this.#settle(start, journal) : start;
+  async function deliver(start: Trip, journal: Journal): Promise<Trip> {
+    let trip = start.state === "submitted" ? await settle(start, journal) : start;
     for (let signings = 0; trip.state !== "anchored"; signings++) {
       if (signings === SIGNINGS) {
         throw couldNotCheck(
@@ -112,19 +91,19 @@ class NetworkDestination implements Destination {
           `${SIGNINGS} memo transactions in a row failed or expired. Run again later.`,
         );
       }
-      trip = await this.#settle(await this.#signMemo(trip, journal), journal);
+      trip = await settle(await signMemo(trip, journal), journal);
     }
     return trip;
   }
 
   /** Takes a trip as far as `submitted`. */
-  async #signMemo(start: Trip, journal: Journal): Promise<Trip> {
-    const { node, payer, log } = this.parts;
-    if (!payer) throw noWallet();
+  async function signMemo(start: Trip, journal: Journal): Promise<Trip> {
+    if (!payer) noWallet();
     // Before the upload, so that none is paid for that no memo could follow.
     await node.checkFunds(payer);
-    const sent = start.state === "uploaded" ? start : await this.#upload(start, journal);
-    const { location, bytes } = await this.#awaitServed(sent);
+    const sent = start.state === "uploaded" ? start : await upload(start, journal);
+    const { location = "" } = sent;
+    const bytes = await awaitServed(sent);
     const text = memoText(sent, location);
     if (!memoFits(text, bytes, log.key)) await dropMisstated(sent, journal);
     const uploaded = await advance(journal, sent, { state: "uploaded", location });
@@ -132,23 +111,21 @@ class NetworkDestination implements Destination {
     return advance(journal, uploaded, { state: "submitted", location, transaction: signature }, { memo });
   }
 
-  async #upload(start: Trip, journal: Journal): Promise<Trip> {
-    const { services, uploadWallet, log } = this.parts;
-    if (!uploadWallet) throw noWallet();
+  async function upload(start: Trip, journal: Journal): Promise<Trip> {
     let trip = start;
     for (let attempt = 1; ; attempt++) {
       if (trip.location && (await isAccepted(services, trip.location))) return trip;
-      this.#uploader ??= await openUploader(services, uploadWallet);
+      uploader ??= await openUploader(services, uploadWallet ?? noWallet());
       const { bundle, dataItem: saved } = waitingParcel(journal, trip);
       if (!isOwnBundle(bundle, log.key)) await dropMisstated(trip, journal);
       // A saved item is sent as it is, unless another wallet is to pay now.
       const { id, dataItem } =
-        trip.location && saved && this.#uploader.hasSigned(saved)
+        trip.location && saved && uploader.hasSigned(saved)
           ? { id: trip.location, dataItem: saved }
-          : await this.#uploader.sign(bundle);
+          : await uploader.sign(bundle);
       trip = await advance(journal, trip, { state: "sending", location: id }, { bundle, dataItem });
       checkNotWithdrawn(journal, trip);
-      const failure = await this.#uploader.send(id, dataItem);
+      const failure = await uploader.send(id, dataItem);
       if (!failure) return trip;
       const pause = failure.retryAfter ?? 0;
       if (attempt === UPLOAD_ATTEMPTS || pause > LIMITS.retryWaitSeconds) {
@@ -159,10 +136,10 @@ class NetworkDestination implements Destination {
   }
 
   /** A memo is for ever, so none names a bundle that no gateway has served. */
-  async #awaitServed(trip: Trip): Promise<Served> {
+  async function awaitServed(trip: Trip): Promise<Uint8Array> {
     let why = "";
-    for await (const _ of polls(this.parts.waitSeconds)) {
-      const lookup = await this.#lookUp(trip);
+    for await (const _ of polls(waitSeconds)) {
+      const lookup = await lookUpSent(trip);
       if (lookup.served !== undefined) return lookup.served;
       why = lookup.why;
     }
@@ -174,8 +151,7 @@ class NetworkDestination implements Destination {
   }
 
   /** Sends the journalled transaction until it is final, or until it is certain that it never will be. */
-  async #settle(trip: Trip, journal: Journal): Promise<Trip> {
-    const { node, log, waitSeconds } = this.parts;
+  async function settle(trip: Trip, journal: Journal): Promise<Trip> {
     const { location, transaction } = trip;
     const { memo } = journal.parcelOf(trip);
     if (!memo || !transaction) throw new MemsealError("store_damaged", "The journal has lost a signed transaction.");
@@ -188,31 +164,20 @@ class NetworkDestination implements Destination {
       }
       if (fate.is === "dead") return advance(journal, trip, { state: "uploaded", location });
       if (fate.is === "final") {
-        return advance(journal, trip, {
-          state: "anchored",
-          location,
-          transaction,
-          blockTime: await node.blockTime(fate.slot),
-        });
+        const blockTime = await node.blockTime(fate.slot);
+        return advance(journal, trip, { state: "anchored", location, transaction, blockTime });
       }
     }
     const reason = objection ? ` ${node.host} said ${objection}.` : "";
     throw couldNotCheck("memo_pending", `Transaction ${transaction} is not final yet.${reason} Run again to resume.`);
   }
 
-  #lookUp({ location = "", digest }: Trip): Promise<Lookup<Served>> {
-    return lookUp(this.parts.services.gateways, location, (bytes) =>
-      digestOf(bytes) === digest ? { location, bytes } : undefined,
-    );
+  function lookUpSent({ location = "", digest }: Trip): Promise<Lookup<Uint8Array>> {
+    return lookUp(services.gateways, location, (bytes) => (digestOf(bytes) === digest ? bytes : undefined));
   }
 
-  #found({ signature, blockTime, memo }: Anchor): Found {
-    const { services, log } = this.parts;
-    const accept = (bytes: Uint8Array) => {
-      const bundle = parseBundle(bytes, log.key);
-      checkAgainstMemo(bundle, memo);
-      return { bundle, bytes };
-    };
+  function foundOf({ signature, blockTime, memo }: Anchor): Found {
+    const accept = (bytes: Uint8Array) => ({ bundle: checkAgainstMemo(parseBundle(bytes, log.key), memo), bytes });
     const { root: bundleRoot, leaves, day: createdAt } = memo;
     return {
       location: memo.arweaveId,

@@ -10,13 +10,7 @@ export interface NetworkUrls {
   gateway?: string | string[];
 }
 
-export interface Services {
-  network: Network;
-  rpc: string;
-  upload: string;
-  payment: string;
-  gateways: string[];
-}
+export type Services = ReturnType<typeof servicesOf>;
 
 const TURBO: Record<NetworkName, { upload?: string; payment?: string }> = {
   mainnet: { upload: "https://upload.ardrive.io", payment: "https://payment.ardrive.io" },
@@ -38,16 +32,12 @@ function serviceUrl(url: string | undefined, network: Network): string {
 }
 
 /** A URL that is given replaces the default, and a localnet never leaves loopback. */
-export function servicesOf(urls: NetworkUrls): Services {
+export function servicesOf(urls: NetworkUrls) {
   const { network, rpcs, gateways } = endpointsOf(urls.network, [urls.rpc ?? []].flat(), [urls.gateway ?? []].flat());
   const [rpc, ...others] = rpcs;
   if (!rpc || others.length > 0) throw badInput("Anchoring takes one node.");
   const defaults = TURBO[network.name];
-  return {
-    network,
-    rpc,
-    upload: serviceUrl(urls.upload ?? defaults.upload, network),
-    payment: serviceUrl(urls.payment ?? urls.upload ?? defaults.payment, network),
-    gateways,
-  };
+  const upload = serviceUrl(urls.upload ?? defaults.upload, network);
+  const payment = serviceUrl(urls.payment ?? urls.upload ?? defaults.payment, network);
+  return { network, rpc, upload, payment, gateways };
 }

@@ -45,10 +45,6 @@ export class SolanaNode {
     });
   }
 
-  genesisHash(): Promise<string> {
-    return this.#ask("its genesis hash", (node) => node.getGenesisHash());
-  }
-
   /** A node with no archive lists what it has of a history, with no error, and so may hide every anchor. */
   async checkRemembers(since: number): Promise<void> {
     const oldest = await this.#ask("its oldest block", (node) => node.getFirstAvailableBlock());
@@ -73,11 +69,7 @@ export class SolanaNode {
     throw new MemsealError("wallet_unfunded", message);
   }
 
-  async sign(
-    text: string,
-    wallet: SolanaWallet,
-    { key, source }: SignedLog,
-  ): Promise<{ signature: string; memo: SignedMemo }> {
+  async sign(text: string, wallet: SolanaWallet, { key, source }: SignedLog) {
     const { context, value } = await this.#ask("a blockhash", (node) => node.getLatestBlockhashAndContext());
     const [payer, anchorKey] = [Keypair.fromSecretKey(wallet.secretKey), new PublicKey(key.anchorKey)];
     const transaction = new Transaction({ feePayer: payer.publicKey, ...value }).add(
@@ -99,16 +91,14 @@ export class SolanaNode {
 
   /** Returns the node's objection, if it has one. That settles nothing: the same bytes may have landed before. */
   send({ wire }: SignedMemo): Promise<string | undefined> {
-    return this.#ask("an answer to the transaction", (node) =>
-      node.sendEncodedTransaction(wire).then(
-        () => undefined,
-        (error) => {
-          if (error instanceof SendTransactionError)
-            return JSON.stringify(error.transactionError.message.slice(0, 200));
-          throw error;
-        },
-      ),
-    );
+    return this.#ask("an answer to the transaction", async (node) => {
+      try {
+        await node.sendEncodedTransaction(wire);
+      } catch (error) {
+        if (!(error instanceof SendTransactionError)) throw error;
+        return JSON.stringify(error.transactionError.message.slice(0, 200));
+      }
+    });
   }
 
   async fateOf(signature: string, memo: SignedMemo, anchorAddress: string): Promise<Fate> {
@@ -125,12 +115,9 @@ export class SolanaNode {
       (finalized.blockHeight ?? 0) > memo.lastValidBlockHeight && context.slot >= finalized.absoluteSlot;
     if (!hasExpired) return { is: "unseen" };
     // A node that cannot reach its archive gives no status and no error. Asked for a history, it owns up.
+    const [address, recent] = [new PublicKey(anchorAddress), { minContextSlot: finalized.absoluteSlot }];
     const history = await this.#ask("the anchor key's history", (node) =>
-      node.getSignaturesForAddress(
-        new PublicKey(anchorAddress),
-        { minContextSlot: finalized.absoluteSlot },
-        "finalized",
-      ),
+      node.getSignaturesForAddress(address, recent, "finalized"),
     );
     const listed = history.find((one) => one.signature === signature);
     if (listed) return fateOfFinalized(listed);
@@ -144,11 +131,8 @@ export class SolanaNode {
   }
 
   /** A missing time does not undo an anchor. */
-  blockTime(slot: number): Promise<number | undefined> {
-    return this.#connection.getBlockTime(slot).then(
-      (time) => time ?? undefined,
-      () => undefined,
-    );
+  async blockTime(slot: number): Promise<number | undefined> {
+    return (await this.#connection.getBlockTime(slot).catch(() => null)) ?? undefined;
   }
 
   async #ask<T>(what: string, question: (node: Connection) => Promise<T>): Promise<T> {

@@ -14,8 +14,7 @@ import type { Cost } from "../destination.js";
 import { couldNotCheck } from "../errors.js";
 import { sha256 } from "../hash.js";
 import type { Services } from "./endpoints.js";
-import { polls } from "./patience.js";
-import { watchRetryAfter } from "./retry-after.js";
+import { polls, watchRetryAfter } from "./patience.js";
 import type { Wallet } from "./wallet.js";
 
 const UPLOAD_TIMEOUT_MS = 300_000;
@@ -69,14 +68,9 @@ export async function priceOf(services: Services, lengths: number[]): Promise<Om
   };
 }
 
-export interface Uploader {
-  sign(bundle: Uint8Array): Promise<{ id: string; dataItem: Uint8Array }>;
-  hasSigned(dataItem: Uint8Array): boolean;
-  /** One attempt. Returns why it may be worth another, or nothing if the service took the item. */
-  send(id: string, dataItem: Uint8Array): Promise<{ why: string; retryAfter?: number } | undefined>;
-}
+export type Uploader = Awaited<ReturnType<typeof openUploader>>;
 
-export async function openUploader(services: Services, wallet: Wallet): Promise<Uploader> {
+export async function openUploader(services: Services, wallet: Wallet) {
   const { TurboFactory } = await loadPeer(["@ardrive/turbo-sdk", "axios"], () => import("@ardrive/turbo-sdk"));
   const turbo = TurboFactory.authenticated({
     token: wallet.token,
@@ -89,7 +83,7 @@ export async function openUploader(services: Services, wallet: Wallet): Promise<
   const signatureEnd = 2 + SIGNATURE_BYTES[wallet.token];
 
   return {
-    async sign(bundle) {
+    async sign(bundle: Uint8Array) {
       const { dataItemStreamFactory } = await turbo.signer.signDataItem({
         fileStreamFactory: () => Buffer.from(bundle),
         fileSizeFactory: () => bundle.length,
@@ -100,10 +94,11 @@ export async function openUploader(services: Services, wallet: Wallet): Promise<
       return { id: sha256(dataItem.subarray(2, signatureEnd)).toString("base64url"), dataItem };
     },
 
-    hasSigned: (dataItem) =>
+    hasSigned: (dataItem: Uint8Array) =>
       wallet.publicKey.equals(dataItem.subarray(signatureEnd, signatureEnd + wallet.publicKey.length)),
 
-    async send(id, dataItem) {
+    /** One attempt. Returns why it may be worth another, or nothing if the service took the item. */
+    async send(id: string, dataItem: Uint8Array): Promise<{ why: string; retryAfter?: number } | undefined> {
       const retryAfter = watchRetryAfter(services.upload);
       try {
         const receipt: unknown = await turbo.uploadSignedDataItem({

@@ -5,10 +5,10 @@ import type { Destination, Found } from "../destination.js";
 import { couldNotCheck } from "../errors.js";
 import type { ForkGuard } from "../fork-guard.js";
 import { hex, leafHash } from "../hash.js";
-import { isOpen, type Journal, type Manifest, type Trip, type TripProgress } from "../journal.js";
+import { isOpen, type Journal, type Trip } from "../journal.js";
 import { addressOf } from "../places.js";
 import { entryAt, type LogSource, type SignedLog } from "../source.js";
-import type { KnownAnchor } from "./due.js";
+import type { KnownAnchor } from "./backlog.js";
 
 export interface Visit {
   log: SignedLog;
@@ -49,18 +49,14 @@ function seqsOfBodies(source: LogSource, bundle: Bundle, location: string | unde
 }
 
 /** An anchor that another copy of the store made, and the seqs of its bodies. */
-async function readFound(
-  { log, repair }: Visit,
-  found: Found,
-  previousSize: number,
-): Promise<{ anchor: Manifest & TripProgress; bodies: number[] }> {
+async function readFound({ log, repair }: Visit, found: Found, previousSize: number) {
   const { location, transaction, blockTime, claims } = found;
   const where = { location, transaction, blockTime };
   const fetched = await found.fetch();
   if (fetched) {
     const { bundle, bytes } = fetched;
     const bodies = seqsOfBodies(log.source, bundle, location);
-    return { anchor: { ...manifestOf(bundle, bytes), ...where, state: "anchored" }, bodies };
+    return { anchor: { ...manifestOf(bundle, bytes), ...where, state: "anchored" } as const, bodies };
   }
   if (!repair) {
     const message = `Another copy of this store anchored bundle ${location}, which no gateway serves.`;
@@ -71,7 +67,7 @@ async function readFound(
   }
   // What it held is unknown. Assuming the least keeps a repair from publishing more than the owner chose to.
   const least = { previousSize, first: 0, entries: 0, bytes: 0, digest: "", witnesses: [] };
-  return { anchor: { ...claims, ...least, publish: "checkpoint", ...where, state: "lost" }, bodies: [] };
+  return { anchor: { ...claims, ...least, publish: "checkpoint", ...where, state: "lost" } as const, bodies: [] };
 }
 
 export async function reconcile(visit: Visit): Promise<Reconciled> {

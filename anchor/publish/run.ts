@@ -1,15 +1,13 @@
 // One run of `l3`: see what the destination has, finish what an earlier run left, and anchor the rest.
 import { setImmediate } from "node:timers/promises";
 import { type BundlePlan, buildBundle, modeOf } from "../bundle.js";
-import type { Cost } from "../destination.js";
 import { witnessAddress } from "../fork-guard.js";
 import { type Manifest, type PlaceNote, type PublishMode, revealsMore, type Trip, Withdrawn } from "../journal.js";
 import { addressOf } from "../places.js";
 import type { SignedLog } from "../source.js";
 import type { Witness } from "../witness.js";
-import { type Backlog, splitBacklog } from "./backlog.js";
-import { backlogOf, isIntact, type KnownAnchor, largest, repairsOf } from "./due.js";
-import { anchorOf, type Reconciled, reconcile, type Visit } from "./reconcile.js";
+import { type Backlog, backlogOf, isIntact, type KnownAnchor, largest, repairsOf, splitBacklog } from "./backlog.js";
+import { anchorOf, reconcile, type Visit } from "./reconcile.js";
 
 export interface Publishing extends Visit {
   urls?: PlaceNote["urls"];
@@ -32,11 +30,6 @@ interface Tally {
   lost: number;
 }
 
-interface Rehearsal extends Omit<Tally, "anchored"> {
-  planned: (Manifest & { bodies: number })[];
-  cost?: Cost;
-}
-
 const newestSize = ({ destination }: Publishing, anchors: KnownAnchor[]) =>
   largest(anchors.filter((anchor) => destination.keepsLostAnchors || isIntact(anchor)).map(({ size }) => size));
 
@@ -55,11 +48,7 @@ function owed(run: Publishing, anchors: KnownAnchor[], unserved?: Trip): Backlog
 const modeFor = ({ publish, repair }: Publishing, plan: BundlePlan) => (repair ? modeOf(plan) : publish);
 
 /** What to do with the trip that an earlier run left. Only a signed memo is past recall. */
-async function fateOfOpen(
-  run: Publishing,
-  trip: Trip,
-  hasArrived: boolean,
-): Promise<"finish" | "withdraw" | "unserved"> {
+async function fateOfOpen(run: Publishing, trip: Trip, hasArrived: boolean) {
   if (hasArrived || trip.state === "submitted") return "finish";
   if (revealsMore(trip.publish, run.publish)) return "withdraw";
   // A bundle that the service refused for its size would otherwise be offered for ever.
@@ -72,7 +61,7 @@ async function fateOfOpen(
 }
 
 /** Sees what the destination has, and refuses if publishing there could fork the log, there or elsewhere. */
-async function lookAround(run: Publishing): Promise<Reconciled> {
+async function lookAround(run: Publishing) {
   const { journal, destination, guard, urls, dryRun } = run;
   const address = addressOf(destination.place);
   guard.checkNoForkSeen();
@@ -82,12 +71,14 @@ async function lookAround(run: Publishing): Promise<Reconciled> {
   // From here on, its trips say how far it has come.
   if (!dryRun) await journal.note({ ...address, size: 0, urls });
   guard.checkElsewhere([address, ...run.witnesses.map(witnessAddress)]);
-  return reconciled;
+  const { open } = reconciled;
+  const fate = open && (await fateOfOpen(run, open.trip, open.hasArrived));
+  return { ...reconciled, fate, unserved: fate === "unserved" ? open?.trip : undefined };
 }
 
 async function carry(run: Publishing, tally: Tally): Promise<void> {
   const { journal, destination } = run;
-  const { anchors, open, adopted, lost } = await lookAround(run);
+  const { anchors, open, fate, unserved, adopted, lost } = await lookAround(run);
   tally.adopted += adopted;
   tally.lost += lost;
   async function deliver(trip: Trip): Promise<void> {
@@ -97,11 +88,10 @@ async function carry(run: Publishing, tally: Tally): Promise<void> {
     run.onAnchor?.(anchored);
   }
 
-  const fate = open && (await fateOfOpen(run, open.trip, open.hasArrived));
   if (open && fate === "finish") await deliver(open.trip);
   else if (open) await journal.withdraw(open.trip);
 
-  const backlog = owed(run, anchors, fate === "unserved" ? open?.trip : undefined);
+  const backlog = owed(run, anchors, unserved);
   let cosigned: SignedLog | undefined;
   for (const plan of splitBacklog(run.log.source, backlog, run.maxBundleBytes)) {
     run.onProgress?.({ done: newestSize(run, anchors), total: run.log.head.size });
@@ -133,17 +123,16 @@ export async function publish(run: Publishing): Promise<Tally> {
 }
 
 /** What `publish` would do. With `dryRun` set, it reads the destination, and writes and sends nothing. */
-export async function rehearse(run: Publishing): Promise<Rehearsal> {
+export async function rehearse(run: Publishing) {
   const { log, journal, destination } = run;
-  const { anchors, open, adopted, lost } = await lookAround(run);
-  const planned: Rehearsal["planned"] = [];
+  const { anchors, open, fate, unserved, adopted, lost } = await lookAround(run);
+  const planned: (Manifest & { bodies: number })[] = [];
 
-  const fate = open && (await fateOfOpen(run, open.trip, open.hasArrived));
   if (open && fate === "finish") {
     planned.push(open.trip);
     anchors.push(anchorOf(journal, open.trip));
   }
-  const backlog = owed(run, anchors, fate === "unserved" ? open?.trip : undefined);
+  const backlog = owed(run, anchors, unserved);
   for (const plan of splitBacklog(log.source, backlog, run.maxBundleBytes)) {
     planned.push({ ...buildBundle(log, plan, modeFor(run, plan)).manifest, bodies: plan.bodies.length });
   }

@@ -1,7 +1,8 @@
-// Reads a log back from its anchors, for recovery. Nothing is handed over that the verifier has not passed.
+// Reads a log back from its anchors or its tiles, for recovery. Nothing is handed over that has not been checked.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { parseBundle } from "../../verify/core/bundle.js";
-import { isObject } from "../../verify/core/encoding.js";
-import type { Entry } from "../../verify/core/entry.js";
+import { type Entry, parseEntry } from "../../verify/core/entry.js";
 import { parseVerifierKey, type VerifierKey } from "../../verify/core/note.js";
 import { Problem, unchecked, verdictOf } from "../../verify/core/problem.js";
 import type { BundleSource, Evidence } from "../../verify/log/evidence.js";
@@ -9,14 +10,15 @@ import { fromFolder } from "../../verify/log/folder.js";
 import { checkLog } from "../../verify/log/log.js";
 import { fromNetwork } from "../../verify/solana/evidence.js";
 import { endpointsOf } from "../../verify/solana/networks.js";
-import { badReply, exchange } from "../../verify/solana/rpc.js";
+import { checkGenesis } from "../../verify/solana/rpc.js";
 import { bundleFiles } from "../../verify/ui/command-files.js";
 import { manifestOf } from "../bundle.js";
-import { withMemsealErrors } from "../errors.js";
+import { couldNotCheck, withMemsealErrors } from "../errors.js";
 import { outputFolder } from "../folder.js";
-import { digestOf, hex } from "../hash.js";
+import { digestOf, hex, leafHash, treeRoot } from "../hash.js";
 import type { Manifest, Place, PlaceNote, TripProgress } from "../journal.js";
 import { addressOf, urlsToKeep } from "../places.js";
+import { headOfTiles, TILE_WIDTH, tilePath } from "../tiles.js";
 
 export type AnchorPlace = { from: string } | { network: string; rpc?: string | string[]; gateway?: string | string[] };
 
@@ -41,74 +43,36 @@ export interface FetchedLog {
   batches(): AsyncGenerator<FetchedBatch>;
 }
 
-interface Passed {
-  source: BundleSource;
-  position: number;
-  /** Its first entry. A bundle that has none comes last, since its bodies may belong to any. */
-  first: number;
-}
-
-interface Opened {
-  place: Place;
-  evidence: Evidence;
-  /** In a folder, the file of each source. */
-  names?: string[];
-}
-
-async function open(key: VerifierKey, given: AnchorPlace): Promise<Opened> {
+/** In a folder, `names` gives the file of each source. */
+async function open(
+  key: VerifierKey,
+  given: AnchorPlace,
+): Promise<{ at: Place; evidence: Evidence; names?: string[] }> {
   if ("from" in given) {
     const files = bundleFiles(given.from);
-    const place = { network: "folder", destination: outputFolder(given.from) } as const;
-    return { place, evidence: fromFolder(files), names: files.map(({ name }) => name) };
+    const at = { network: "folder", destination: outputFolder(given.from) } as const;
+    return { at, evidence: fromFolder(files), names: files.map(({ name }) => name) };
   }
   const endpoints = endpointsOf(given.network, [given.rpc ?? []].flat(), [given.gateway ?? []].flat());
   const evidence = await fromNetwork(key, endpoints);
-  const [rpc = ""] = endpoints.rpcs;
-  const question = { jsonrpc: "2.0", id: 1, method: "getGenesisHash", params: [] };
-  const reply = await exchange(rpc, question);
-  if (!isObject(reply) || typeof reply.result !== "string") throw badReply(rpc, "no genesis hash");
-  return { place: { network: endpoints.network.name, destination: reply.result }, evidence };
-}
-
-async function reread(
-  key: VerifierKey,
-  { place, names }: Opened,
-  digest: string,
-  passed: Passed,
-): Promise<FetchedBatch> {
-  const { source, position } = passed;
-  const batch: FetchedBatch = { entries: [], bodies: [] };
-  await source.load((bytes) => {
-    const bundle = parseBundle(bytes, key);
-    const manifest = manifestOf(bundle, bytes);
-    if (manifest.digest !== digest) throw unchecked("bundle_changed", "A bundle changed while it was being read.");
-    batch.entries = bundle.entries.map(({ text, entry }) => ({ seq: entry.seq, text, entry }));
-    batch.bodies = bundle.bodies.map(({ id, data }) => ({ id, data }));
-    const progress: TripProgress = {
-      state: "anchored",
-      location: source.anchor?.arweaveId ?? names?.[position],
-      transaction: source.anchor?.signature,
-      blockTime: source.anchor?.blockTime ?? undefined,
-    };
-    // A folder's files may have any names, so their sizes give their order.
-    batch.source = { anchor: { ...place, ...manifest, ...progress }, position: names ? manifest.size : position };
-  });
-  return batch;
+  const destination = await checkGenesis(endpoints.rpcs[0] ?? "", endpoints.network);
+  return { at: { network: endpoints.network.name, destination }, evidence };
 }
 
 /** Fails as `l3-verify` would, with its code: `no_anchor`, `bundle_unavailable`, `fork` and so on. */
 export function fetchLog(verifierKey: string, place: AnchorPlace): Promise<FetchedLog> {
   return withMemsealErrors(async () => {
     const key = parseVerifierKey(verifierKey);
-    const opened = await open(key, place);
-    const { evidence } = opened;
-    const passed = new Map<string, Passed>();
+    const { at, evidence, names } = await open(key, place);
+    /** The bundles that the verifier took, by digest. */
+    const passed = new Map<string, { source: BundleSource; position: number; first: number }>();
     const noting = (source: BundleSource, position: number): BundleSource => ({
       anchor: source.anchor,
       load: (accept) =>
         source.load((bytes) => {
           accept(bytes);
           const { log } = JSON.parse(Buffer.from(bytes).toString());
+          // A bundle that has no entry comes last, since its bodies may belong to any.
           const first = log.entries.length > 0 ? log.first : Number.MAX_SAFE_INTEGER;
           passed.set(digestOf(bytes), { source, position, first });
         }),
@@ -119,17 +83,63 @@ export function fetchLog(verifierKey: string, place: AnchorPlace): Promise<Fetch
     const { checkpoint } = log.facts;
     if (!log.newest || !checkpoint) throw unchecked("bundle_unavailable", "The newest anchor's bundle is missing.");
 
+    async function reread(digest: string, source: BundleSource, position: number): Promise<FetchedBatch> {
+      const { arweaveId, signature: transaction, blockTime } = source.anchor ?? {};
+      const where = { location: arweaveId ?? names?.[position], transaction, blockTime: blockTime ?? undefined };
+      let batch: FetchedBatch = { entries: [], bodies: [] };
+      await source.load((bytes) => {
+        const bundle = parseBundle(bytes, key);
+        const anchor = { ...at, ...manifestOf(bundle, bytes), ...where, state: "anchored" } as const;
+        if (anchor.digest !== digest) throw unchecked("bundle_changed", "A bundle changed while it was being read.");
+        const entries = bundle.entries.map(({ text, entry }) => ({ seq: entry.seq, text, entry }));
+        // A folder's files may have any names, so their sizes give their order.
+        batch = { entries, bodies: bundle.bodies, source: { anchor, position: names ? anchor.size : position } };
+      });
+      return batch;
+    }
+
     async function* batches(): AsyncGenerator<FetchedBatch> {
       let next = 0;
-      for (const [digest, one] of [...passed].sort(([, a], [, b]) => a.first - b.first)) {
-        const batch = await withMemsealErrors(() => reread(key, opened, digest, one));
+      for (const [digest, { source, position }] of [...passed].sort(([, a], [, b]) => a.first - b.first)) {
+        const batch = await withMemsealErrors(() => reread(digest, source, position));
         const fresh = batch.entries.filter(({ seq }) => seq >= next);
         next += fresh.length;
         yield { ...batch, entries: fresh };
       }
     }
     const { size, root } = log.newest;
-    const at = { ...addressOf(opened.place), size, urls: "from" in place ? undefined : urlsToKeep(place) };
-    return { at, checkpoint, size, root: hex(root), entries: log.replayed, batches };
+    const note = { ...addressOf(at), size, urls: "from" in place ? undefined : urlsToKeep(place) };
+    return { at: note, checkpoint, size, root: hex(root), entries: log.replayed, batches };
   });
+}
+
+function entriesIn(tile: Buffer): string[] {
+  const entries: string[] = [];
+  for (let start = 2; start <= tile.length; ) {
+    const end = start + tile.readUInt16BE(start - 2);
+    entries.push(tile.toString("utf8", start, end));
+    start = end + 2;
+  }
+  return entries;
+}
+
+export function fetchTiles(verifierKey: string, folder: string): FetchedLog {
+  const head = headOfTiles(folder, parseVerifierKey(verifierKey));
+  if (!head) throw couldNotCheck("no_anchor", "The folder holds no checkpoint.");
+  const { size, note } = head;
+  const starts = Array.from({ length: Math.ceil(size / TILE_WIDTH) }, (_, index) => index * TILE_WIDTH);
+  const read = (start: number) =>
+    entriesIn(readFileSync(join(folder, tilePath("entries", start / TILE_WIDTH, Math.min(TILE_WIDTH, size - start)))));
+
+  // Each tile's root is a node of the tree.
+  const root = hex(treeRoot(starts.map((start) => treeRoot(read(start).map(leafHash)))));
+  if (root !== hex(head.root)) throw couldNotCheck("bundle_changed", "The tiles do not add up to their checkpoint.");
+
+  async function* batches(): AsyncGenerator<FetchedBatch> {
+    for (const start of starts) {
+      const entries = read(start).map((text, offset) => ({ seq: start + offset, text, entry: parseEntry(text) }));
+      yield { entries, bodies: [] };
+    }
+  }
+  return { at: { kind: "tiles", place: folder, size }, checkpoint: note, size, root, entries: size, batches };
 }

@@ -3,18 +3,12 @@ import { MemsealError } from "../../base/error.js";
 import { isUnreadable, withMemsealErrors } from "../errors.js";
 import type { PlaceNote } from "../journal.js";
 import { isAt } from "../places.js";
-import { type AnchorPlace, type FetchedLog, fetchLog } from "./fetch-log.js";
-import { fetchTiles } from "./fetch-tiles.js";
-
-export interface Unread {
-  note: PlaceNote;
-  why: string;
-}
+import { type AnchorPlace, type FetchedLog, fetchLog, fetchTiles } from "./fetch-log.js";
 
 export interface ReadBack {
   /** The one that the caller named comes first. */
   anchors: FetchedLog[];
-  unread: Unread[];
+  unread: { note: PlaceNote; why: string }[];
 }
 
 /** The log, or why there is none. */

@@ -129,10 +129,8 @@ export function resultSchemas({ checker }) {
   const schemas = new Schemas(checker);
   const results = {};
   for (const operation of operations.getProperties()) {
-    results[operation.name] = schemas.of(checker.getTypeOfSymbol(operation), {
-      path: [operation.name],
-      asWritten: false,
-    });
+    const place = { path: [operation.name], asWritten: false };
+    results[operation.name] = schemas.of(checker.getTypeOfSymbol(operation), place);
   }
   return { results, components: schemas.components };
 }

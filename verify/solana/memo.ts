@@ -26,14 +26,15 @@ export function parseMemo(text: string): Memo | undefined {
   return { root, leaves, arweaveId, day, log: { size, root: hexToBytes(logRoot) } };
 }
 
-/** Checks that a bundle is the one a memo anchors. */
-export function checkAgainstMemo(bundle: Bundle, memo: Memo): void {
+/** Gives the bundle back, if it is the one that a memo anchors. */
+export function checkAgainstMemo(bundle: Bundle, memo: Memo): Bundle {
   const { size, root } = bundle.checkpoint;
   const isSameLog = size === memo.log.size && equalBytes(root, memo.log.root);
   const isSameContent = bundle.root === memo.root && bundle.leaves === memo.leaves;
   if (!isSameLog || !isSameContent || bundle.createdAt !== memo.day) {
     throw failed("bundle_changed", "The bundle is not the one that its memo anchors.");
   }
+  return bundle;
 }
 
 /** Whether a later bundle makes good the loss of a memo's own: docs/formats.md, "Bundles", on lost bundles. */

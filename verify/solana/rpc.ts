@@ -62,12 +62,13 @@ async function call(rpc: string, method: string, params: unknown[]): Promise<unk
   return reply.result;
 }
 
-/** Checks that a node is on the network that was named. A localnet may be any but the public ones. */
-export async function checkGenesis(rpc: string, network: Network): Promise<void> {
+/** A node's genesis hash, if it is on the network that was named. A localnet may be any but the public ones. */
+export async function checkGenesis(rpc: string, network: Network): Promise<string> {
   const hash = await call(rpc, "getGenesisHash", []);
   if (typeof hash !== "string") throw badReply(rpc, "no genesis hash");
   const actual = Object.values(NETWORKS).find((known) => known.genesisHash === hash) ?? NETWORKS.localnet;
   if (actual.name !== network.name) throw unchecked("wrong_network", `${hostOf(rpc)} is not a ${network.name} node.`);
+  return hash;
 }
 
 /** An address's transactions, newest first. A short page does not end the history; only an empty one does. */
