@@ -76,13 +76,12 @@ function encode({ source, key, head }: SignedLog, plan: BundlePlan): Buffer {
   ];
   const note = size === head.size ? head.note : source.checkpointAt(size);
   const consistency = previousSize > 0 && previousSize < size ? source.consistencyProof(previousSize, size) : [];
-  const format = BUNDLE_FORMAT;
   const createdAt = source.today();
   const owner = hex(sha256(key.name));
   const root = hex(treeRoot(leaves));
   const last = entries.at(-1);
   const statement = bundleStatement({
-    ...{ format, owner, createdAt, root, leaves: leaves.length, previousSize, consistency, first },
+    ...{ owner, createdAt, root, leaves: leaves.length, previousSize, consistency, first },
     checkpoint: { size, root: source.rootAt(size) },
     entries: entries.length,
     lastLeaf: last === undefined ? undefined : leafHash(Buffer.from(last)),
@@ -95,7 +94,7 @@ function encode({ source, key, head }: SignedLog, plan: BundlePlan): Buffer {
     entries,
     signature: base64(source.signBundle(statement)),
   };
-  const bundle = { format, created_at: createdAt, owner, records, forgets, root, log };
+  const bundle = { format: BUNDLE_FORMAT, created_at: createdAt, owner, records, forgets, root, log };
   return Buffer.from(`${JSON.stringify(bundle)}\n`);
 }
 

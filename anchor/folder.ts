@@ -98,7 +98,6 @@ export function openFolder(given: string, key: VerifierKey): Destination {
   const folder = outputFolder(given);
   checkLinksLead(folder);
   const read = (name: string) => readBundle(join(folder, name));
-  return { place: { network: "folder", destination: folder }, keepsLostAnchors: false, compare, deliver, setAside };
 
   async function compare(anchors: Trip[], { repair }: { repair: boolean }): Promise<Differences> {
     const known = new Set(anchors.filter(({ state }) => state === "anchored").map(({ digest }) => digest));
@@ -158,4 +157,6 @@ export function openFolder(given: string, key: VerifierKey): Destination {
       },
     };
   }
+
+  return { place: { network: "folder", destination: folder }, keepsLostAnchors: false, compare, deliver, setAside };
 }

@@ -1,9 +1,23 @@
 import * as z from "zod";
 import { badInput } from "../base/error.js";
 import { NETWORK_NAMES, PUBLISH_MODES, type PublishMode } from "./journal.js";
-import type { NetworkOptions } from "./network/destination.js";
 import { BUNDLE_BYTES } from "./publish/backlog.js";
 import type { AnchorStatus } from "./status.js";
+
+export interface NetworkOptions {
+  network: (typeof NETWORK_NAMES)[number];
+  rpc?: string;
+  upload?: string;
+  /** Asked only for a dry run's price. Where `upload` is given, it is the default. */
+  payment?: string;
+  gateway?: string | string[];
+  /** The path of a Solana keypair. It pays for memos, and for uploads too unless `uploadWallet` is given. */
+  wallet?: string;
+  /** The path of an Arweave JWK or of another Solana keypair. */
+  uploadWallet?: string;
+  /** How long to wait for a gateway to serve a bundle, and again for its memo to become final. */
+  waitSeconds?: number;
+}
 
 /** Give `to` or `network`. */
 export interface AnchorOptions extends Partial<NetworkOptions> {

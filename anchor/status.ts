@@ -1,5 +1,5 @@
 // Trips and destinations as callers see them.
-import { rawUrl } from "../verify/solana/gateway.js";
+import { rawUrl } from "../verify/solana/http.js";
 import { NETWORKS } from "../verify/solana/networks.js";
 import type { Manifest, Place, PublishMode, Trip, TripState } from "./journal.js";
 

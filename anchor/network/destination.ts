@@ -4,7 +4,9 @@ import { setTimeout } from "node:timers/promises";
 import { badInput, MemsealError } from "../../base/error.js";
 import { parseBundle } from "../../verify/core/bundle.js";
 import { LIMITS } from "../../verify/core/limits.js";
-import { type Anchor, listAnchors } from "../../verify/solana/anchors.js";
+import { asProblem } from "../../verify/core/problem.js";
+import { type Anchor, listAnchors } from "../../verify/solana/evidence.js";
+import { HttpProblem, hostOf, rawUrl, request } from "../../verify/solana/http.js";
 import { checkAgainstMemo } from "../../verify/solana/memo.js";
 import type { NetworkName } from "../../verify/solana/networks.js";
 import { checkGenesis } from "../../verify/solana/rpc.js";
@@ -13,22 +15,13 @@ import type { Cost, Destination, Differences, Found } from "../destination.js";
 import { couldNotCheck, storeDamaged } from "../errors.js";
 import { digestOf } from "../hash.js";
 import { advance, checkNotWithdrawn, type Journal, type Trip, waitingParcel } from "../journal.js";
+import type { NetworkOptions } from "../options.js";
 import { headOf, type SignedLog } from "../source.js";
-import { type NetworkUrls, servicesOf } from "./endpoints.js";
-import { type Lookup, lookUp } from "./gateways.js";
+import { servicesOf } from "./endpoints.js";
 import { polls } from "./patience.js";
 import { MEMO_LAMPORTS, SolanaNode } from "./solana.js";
 import { isAccepted, openUploader, priceOf, type Uploader } from "./uploader.js";
 import { readFeePayer, readWallet } from "./wallet.js";
-
-export interface NetworkOptions extends NetworkUrls {
-  /** The path of a Solana keypair. It pays for memos, and for uploads too unless `uploadWallet` is given. */
-  wallet?: string;
-  /** The path of an Arweave JWK or of another Solana keypair. */
-  uploadWallet?: string;
-  /** How long to wait for a gateway to serve a bundle, and again for its memo to become final. */
-  waitSeconds?: number;
-}
 
 const WAIT_SECONDS: Record<NetworkName, number> = { mainnet: 180, devnet: 180, localnet: 5 };
 const UPLOAD_ATTEMPTS = 4;
@@ -46,7 +39,6 @@ function noWallet(): never {
   );
 }
 
-/** A dry run needs no wallet. */
 export async function openNetwork(options: NetworkOptions, log: SignedLog, dryRun?: boolean): Promise<Destination> {
   const services = servicesOf(options);
   const payer = options.wallet === undefined ? undefined : readFeePayer(options.wallet);
@@ -56,11 +48,10 @@ export async function openNetwork(options: NetworkOptions, log: SignedLog, dryRu
   const node = new SolanaNode(services.rpc);
   const waitSeconds = options.waitSeconds ?? WAIT_SECONDS[place.network];
   let uploader: Uploader | undefined;
-  return { place, keepsLostAnchors: true, compare, hasLost, estimate, deliver };
 
   async function compare(anchors: Trip[], { repair }: { repair: boolean }): Promise<Differences> {
     const until = anchors.at(-1)?.transaction;
-    const listed = await listAnchors(log.key, services.rpc, services.network, { until });
+    const listed = await listAnchors(log.key, services.rpc, services.network, until);
     if (until && !listed.reachedUntil) {
       const message = `${node.host} does not list this store's last anchor, ${until}, so it may hide a newer one too.`;
       throw couldNotCheck("history_incomplete", (option) => `${message} Run again, or try another ${option("rpc")}.`);
@@ -188,6 +179,34 @@ export async function openNetwork(options: NetworkOptions, log: SignedLog, dryRu
       fetch: async () => servedOrGone(memo.arweaveId, await lookUp(services.gateways, memo.arweaveId, accept)),
     };
   }
+
+  return { place, keepsLostAnchors: true, compare, hasLost, estimate, deliver };
+}
+
+const GONE = [404, 410, 451];
+
+/** `isGone` only if every gateway answered, and none has the bundle or expects to. An outage is not a loss. */
+type Lookup<T> = { served: T } | { served?: undefined; isGone: boolean; why: string };
+
+/** Asks each gateway until `accept` takes what it sent. */
+async function lookUp<T>(
+  gateways: string[],
+  id: string,
+  accept: (bytes: Uint8Array) => T | undefined,
+): Promise<Lookup<T>> {
+  const reasons: string[] = [];
+  let isGone = true;
+  for (const gateway of gateways) {
+    try {
+      const served = accept(await request(rawUrl(gateway, id), LIMITS.bundleBytes, "bundle_unavailable"));
+      if (served !== undefined) return { served };
+      reasons.push(`${hostOf(gateway)} sent something else.`);
+    } catch (error) {
+      reasons.push(asProblem(error).message);
+      if (error instanceof HttpProblem && !GONE.includes(error.status ?? 0)) isGone = false;
+    }
+  }
+  return { isGone, why: reasons.join(" ") };
 }
 
 /** What was served, or undefined if it is gone. Fails if that cannot be told. */

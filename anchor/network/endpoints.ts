@@ -1,14 +1,6 @@
 import { badInput } from "../../base/error.js";
 import { endpointsOf, isLoopback, type Network, type NetworkName } from "../../verify/solana/networks.js";
-
-export interface NetworkUrls {
-  network: NetworkName;
-  rpc?: string;
-  upload?: string;
-  /** Asked only for a dry run's price. Where `upload` is given, it is the default. */
-  payment?: string;
-  gateway?: string | string[];
-}
+import type { NetworkOptions } from "../options.js";
 
 export type Services = ReturnType<typeof servicesOf>;
 
@@ -32,7 +24,7 @@ function serviceUrl(url: string | undefined, network: Network): string {
 }
 
 /** A URL that is given replaces the default, and a localnet never leaves loopback. */
-export function servicesOf(urls: NetworkUrls) {
+export function servicesOf(urls: NetworkOptions) {
   const { network, rpcs, gateways } = endpointsOf(urls.network, [urls.rpc ?? []].flat(), [urls.gateway ?? []].flat());
   const [rpc, ...others] = rpcs;
   if (!rpc || others.length > 0) throw badInput("Anchoring takes one node.");

@@ -3,8 +3,7 @@ import { badInput, MemsealError } from "../../base/error.js";
 import * as field from "../../base/fields.js";
 import { parseVerifierKey } from "../../verify/core/note.js";
 import { asProblem } from "../../verify/core/problem.js";
-import { readCertificate } from "../../verify/documents/certificate.js";
-import { readDisclosure } from "../../verify/documents/disclosure.js";
+import { readCertificate, readDisclosure } from "../../verify/documents/disclosure.js";
 import {
   CERTIFICATE_FORMAT,
   type Certificate,

@@ -5,7 +5,7 @@ import { leafHash, rootOf, verifyConsistency, verifyInclusion } from "../../veri
 import { openCheckpoint, openNote, parseNote, parseNoteKey } from "../../verify/core/note.js";
 import { isAdmissibleKey, verifySignature } from "../../verify/core/signature.js";
 import { checkQuorum, parseQuorum } from "../../verify/core/witness.js";
-import { decrypt } from "../../verify/documents/body.js";
+import { decrypt } from "../../verify/documents/excerpt.js";
 import { Tree } from "../../verify/log/tree.js";
 import { isSignedBy, memosOf, parseTransaction } from "../../verify/solana/transaction.js";
 import { sharedJson, sharedPath } from "../support/files.js";

@@ -4,7 +4,7 @@ import { Point } from "@noble/ed25519";
 import { expect, test } from "vitest";
 import { encrypt, hashCiphertext, hashKey } from "../../keys/seal.js";
 import { verifySignature } from "../../verify/core/signature.js";
-import { openBody } from "../../verify/documents/body.js";
+import { openBody } from "../../verify/documents/excerpt.js";
 import { sha, TestLog } from "./writer.js";
 
 const hex = (bytes) => Buffer.from(bytes).toString("hex");

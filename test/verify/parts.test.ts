@@ -10,7 +10,7 @@ import {
 import { expect, test } from "vitest";
 import { rootOf, verifyConsistency, verifyInclusion } from "../../verify/core/merkle.js";
 import { openCheckpoint, parseVerifierKey } from "../../verify/core/note.js";
-import { openBody } from "../../verify/documents/body.js";
+import { openBody } from "../../verify/documents/excerpt.js";
 import { IdIndex } from "../../verify/log/packed.js";
 import { Tree } from "../../verify/log/tree.js";
 import { endpointsOf } from "../../verify/solana/networks.js";

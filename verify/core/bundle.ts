@@ -147,12 +147,11 @@ function checkReachCheckpoint(entries: Bundle["entries"], { first, previousSize,
 }
 
 function checkChained(entries: Bundle["entries"]): void {
-  entries.forEach(({ entry }, i) => {
+  for (const [i, { entry }] of entries.entries()) {
     const before = entries[i - 1];
-    if (before && entry.prev !== bytesToHex(before.leaf)) {
-      throw failed("entry_edited", `Entry ${entry.seq - 1} is not the one that entry ${entry.seq} follows.`);
-    }
-  });
+    if (!before || entry.prev === bytesToHex(before.leaf)) continue;
+    throw failed("entry_edited", `Entry ${entry.seq - 1} is not the one that entry ${entry.seq} follows.`);
+  }
 }
 
 function readBodies(records: unknown): Bundle["bodies"] {
@@ -182,7 +181,6 @@ function forgetLeaves(forgets: unknown, entries: Bundle["entries"]): Uint8Array[
 
 /** What the log key signs of a bundle. The checkpoint fixes the log; this fixes which part of it one file carries. */
 interface Statement extends Omit<BundleHeader, "checkpoint"> {
-  format: string;
   owner: string;
   leaves: number;
   checkpoint: TreeHead;
@@ -198,7 +196,7 @@ export const bundleStatement = (facts: Statement): string =>
     created_at: facts.createdAt,
     entries: facts.entries,
     first: facts.first,
-    format: facts.format,
+    format: BUNDLE_FORMAT,
     last_leaf: facts.lastLeaf ? bytesToHex(facts.lastLeaf) : null,
     leaves: facts.leaves,
     log_root: bytesToHex(facts.checkpoint.root),
@@ -211,7 +209,7 @@ export const bundleStatement = (facts: Statement): string =>
 function isSignedBy(key: VerifierKey, bundle: Bundle, signatureText: unknown): boolean {
   const { entries } = bundle;
   const carried = { entries: entries.length, lastLeaf: entries.at(-1)?.leaf };
-  const statement = bundleStatement({ ...bundle, ...carried, format: BUNDLE_FORMAT, owner: ownerOf(key) });
+  const statement = bundleStatement({ ...bundle, ...carried, owner: ownerOf(key) });
   const signature = decode(base64, signatureText, 64);
   return signature !== undefined && verifySignature(signature, utf8(`memseal-bundle/1\n${statement}`), key.publicKey);
 }

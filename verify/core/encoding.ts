@@ -4,26 +4,29 @@ import type { BytesCoder } from "@scure/base";
 const encoder = new TextEncoder();
 export const utf8 = (text: string): Uint8Array => encoder.encode(text);
 
-/** Decodes with one of scure's coders, which reject junk, bad padding and spare bits. */
-export function decode(coder: BytesCoder, text: unknown, length?: number): Uint8Array | undefined {
-  if (typeof text !== "string") return undefined;
-  // Base58 takes quadratic time, so text that is too long for its bytes is never looked at.
-  if (length !== undefined && text.length > 2 * length + 2) return undefined;
+/** For a library that refuses its input by throwing. */
+export function attempt<Result>(read: () => Result): Result | undefined {
   try {
-    const bytes = coder.decode(text);
-    return length === undefined || bytes.length === length ? bytes : undefined;
+    return read();
   } catch {
     return undefined;
   }
 }
 
-export function parseJson(source: string | Uint8Array): unknown {
-  try {
-    return JSON.parse(typeof source === "string" ? source : new TextDecoder("utf-8", { fatal: true }).decode(source));
-  } catch {
-    return undefined;
-  }
+/** Throws unless the bytes are UTF-8. It drops a byte order mark. */
+export const fromUtf8 = (bytes: Uint8Array): string => new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+
+/** Decodes with one of scure's coders, which reject junk, bad padding and spare bits. */
+export function decode(coder: BytesCoder, text: unknown, length?: number): Uint8Array | undefined {
+  if (typeof text !== "string") return undefined;
+  // Base58 takes quadratic time, so text that is too long for its bytes is never looked at.
+  if (length !== undefined && text.length > 2 * length + 2) return undefined;
+  const bytes = attempt(() => coder.decode(text));
+  return length === undefined || bytes?.length === length ? bytes : undefined;
 }
+
+export const parseJson = (source: string | Uint8Array): unknown =>
+  attempt(() => JSON.parse(typeof source === "string" ? source : fromUtf8(source)));
 
 const [QUOTE, BACKSLASH, COMMA, BRACKET, BRACE] = [0x22, 0x5c, 0x2c, 0x5b, 0x7b];
 const [MINUS, ZERO, NINE] = [0x2d, 0x30, 0x39];

@@ -30,12 +30,6 @@ export interface SignatureLine {
   signature: Uint8Array;
 }
 
-export interface SignedNote {
-  /** What is signed, with its last newline. */
-  text: string;
-  signatures: SignatureLine[];
-}
-
 export interface Checkpoint extends TreeHead {
   origin: string;
   /** The whole signed note. */
@@ -73,8 +67,8 @@ export function parseVerifierKey(line: string): VerifierKey {
   return { ...key, anchorKey, anchorAddress };
 }
 
-/** Splits a note without believing any of it. */
-export function parseNote(note: string): SignedNote {
+/** Splits a note without believing any of it. `text` is what is signed, with its last newline. */
+export function parseNote(note: string): { text: string; signatures: SignatureLine[] } {
   const malformed = (why: string) => failed("checkpoint_malformed", `The signed checkpoint ${why}.`);
   if (note.length > LIMITS.noteBytes || utf8(note).length > LIMITS.noteBytes) throw malformed("is too long");
   if (!note.isWellFormed() || /[^\n -\uffff]/.test(note)) throw malformed("holds a control character");
@@ -94,13 +88,13 @@ export function parseNote(note: string): SignedNote {
 export const isLineOf = (key: NoteKey, { name, id }: SignatureLine): boolean =>
   name === key.name && equalBytes(id, key.id);
 
-export const signaturesBy = (note: SignedNote, key: NoteKey): Uint8Array[] =>
-  note.signatures.filter((line) => isLineOf(key, line)).map((line) => line.signature);
+export const signaturesBy = (key: NoteKey, lines: SignatureLine[]): Uint8Array[] =>
+  lines.filter((line) => isLineOf(key, line)).map((line) => line.signature);
 
 /** The text of a note that `key` signed. Lines of other keys are left to `checkOtherLines`. */
 export function openNote(signed: string, key: NoteKey): string {
   const note = parseNote(signed);
-  const signatures = signaturesBy(note, key);
+  const signatures = signaturesBy(key, note.signatures);
   if (signatures.length === 0) throw failed("wrong_key", "The checkpoint is signed by another key, not by this one.");
   if (!signatures.every((signature) => verifySignature(signature, utf8(note.text), key.publicKey))) {
     throw failed("signature_invalid", "The checkpoint's signature does not verify.");

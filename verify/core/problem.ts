@@ -66,20 +66,7 @@ const GRAVEST_FIRST: ProblemKind[] = ["input", "failed", "unchecked"];
 export function verdictOf(found: Problem[], claims?: Claims): Verdict {
   const problems = GRAVEST_FIRST.flatMap((kind) => found.filter((problem) => problem.kind === kind));
   const [gravest] = problems;
-  if (gravest) {
-    return {
-      ok: false,
-      status: gravest.kind,
-      problems: problems.map((one) => one.toJSON()),
-      proven: [],
-      not_proven: [],
-    };
-  }
-  return {
-    ok: true,
-    status: "verified",
-    problems: [],
-    proven: claims?.proven ?? [],
-    not_proven: claims?.notProven ?? [],
-  };
+  const { proven, notProven } = claims && !gravest ? claims : { proven: [], notProven: [] };
+  const status = gravest?.kind ?? "verified";
+  return { ok: !gravest, status, problems: problems.map((one) => one.toJSON()), proven, not_proven: notProven };
 }

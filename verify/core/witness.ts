@@ -59,7 +59,7 @@ export function cosignaturesOn(notes: string[], witnesses: NoteKey[]): Cosignatu
   const found = new Map<string, Cosignature>();
   for (const note of notes.map(parseNote)) {
     for (const witness of witnesses) {
-      for (const line of signaturesBy(note, witness)) {
+      for (const line of signaturesBy(witness, note.signatures)) {
         const time = timeOf(line);
         const message = utf8(`cosignature/v1\ntime ${time}\n${note.text}`);
         if (time === undefined || !verifySignature(line.subarray(8), message, witness.publicKey)) {

@@ -7,8 +7,7 @@ import { asProblem, failed, type Problem } from "../core/problem.js";
 import { verifySignature } from "../core/signature.js";
 import type { AnchoredLog } from "../log/log.js";
 import type { FileFindings } from "../log/verify.js";
-import { checkCertificate } from "./certificate.js";
-import { checkDisclosure } from "./disclosure.js";
+import { checkCertificate, checkDisclosure } from "./disclosure.js";
 import type { ExcerptFindings } from "./excerpt.js";
 import { DISCLOSURE_FORMAT, REPORT_FORMAT, readDocument, type SignedDocument } from "./formats.js";
 import { canonical } from "./json.js";
@@ -27,12 +26,7 @@ export function checkPageFile(text: string, key: VerifierKey, log?: AnchoredLog)
   return { ...findings, proven: [...findings.proven, "The page shows just what its signed JSON says."] };
 }
 
-function checkDocument(
-  document: SignedDocument,
-  key: VerifierKey,
-  log?: AnchoredLog,
-  ofPage: Problem[] = [],
-): FileFindings {
+function checkDocument(document: SignedDocument, key: VerifierKey, log?: AnchoredLog, ofPage: Problem[] = []) {
   checkIssuer(document, key);
   const kind = document.format.replace(/^memseal-|\/.*/g, "");
   const problems = [...signatureProblems(document, key), ...ofPage];

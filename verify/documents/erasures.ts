@@ -5,7 +5,7 @@ import { type Entry, isTombstone, type Tombstone } from "../core/entry.js";
 import { failed } from "../core/problem.js";
 import { erasedRecords, type OpenedExcerpt } from "./excerpt.js";
 import type { ShownRequest } from "./formats.js";
-import { isText, isTime } from "./shape.js";
+import { isText, isTime } from "./json.js";
 
 /** The same date in the next month, or that month's last day if it has no such date. In UTC. */
 export function oneMonthAfter(time: string): string | null {

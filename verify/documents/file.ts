@@ -3,10 +3,9 @@ import type { VerifierKey } from "../core/note.js";
 import { badUsage, unusable } from "../core/problem.js";
 import type { AnchoredLog } from "../log/log.js";
 import type { FileFindings } from "../log/verify.js";
-import { checkCheckpointFile } from "./checkpoint.js";
+import { checkCheckpointFile, checkProofFile, PROOF_HEADER } from "./checkpoint.js";
 import { checkDocumentFile, checkPageFile } from "./document.js";
 import { checkShownAsPage, checkShownAsText, type NamedText } from "./text.js";
-import { checkProofFile, PROOF_HEADER } from "./tlog-proof.js";
 
 interface FileKind {
   /** How its text begins. */

@@ -2,8 +2,7 @@
 // All under `verdict` or a member named `asserted` is the owner's word. The rest is computed again from the evidence.
 import { isCount, isDay, isHash, isId, isObject } from "../core/encoding.js";
 import { unchecked } from "../core/problem.js";
-import { malformed, parseDocument } from "./json.js";
-import { isFlag, isText, isTime, listOf, type Of, objectOf, oneOf, orNull } from "./shape.js";
+import { isFlag, isText, isTime, listOf, malformed, type Of, objectOf, oneOf, orNull, parseDocument } from "./json.js";
 
 export const REPORT_FORMAT = "memseal-report/1";
 export const DISCLOSURE_FORMAT = "memseal-disclosure/1";

@@ -137,13 +137,9 @@ function checkAgainstReplay({ leaves }: OpenedExcerpt, totals: Totals, { asserte
   }
 }
 
-interface Anchored extends Claims {
-  /** Whether the verifier replayed the report's whole log, and so counted its tombstones for itself. */
-  isWhollyReplayed: boolean;
-  facts: { anchored_size: number; older_than_newest_anchor: boolean };
-}
+type Anchored = ReturnType<typeof checkAgainstAnchors>;
 
-function checkAgainstAnchors(report: Report, excerpt: OpenedExcerpt, totals: Totals, log: AnchoredLog): Anchored {
+function checkAgainstAnchors(report: Report, excerpt: OpenedExcerpt, totals: Totals, log: AnchoredLog) {
   const anchored = anchoredSize(excerpt, log);
   checkAgainstReplay(excerpt, totals, report, log);
   checkTailFollows(excerpt, log);
@@ -171,6 +167,7 @@ function checkAgainstAnchors(report: Report, excerpt: OpenedExcerpt, totals: Tot
         `That entries ${anchored} to ${size - 1} will stand: they are signed, not anchored, and hold ${counted(inTail, "request")}.`,
       ...unlisted,
     ]),
+    /** Whether the verifier replayed the report's whole log, and so counted its tombstones for itself. */
     isWhollyReplayed: isReplayed && anchored === size,
     facts: { anchored_size: anchored, older_than_newest_anchor: newest > size },
   };

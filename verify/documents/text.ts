@@ -1,5 +1,6 @@
 // A user's file, as its reader will see it: docs/verifying.md, "Files".
 // A file's name chooses the program that shows it. So evidence counts only under a name that shows it as it was checked.
+import { attempt, fromUtf8 } from "../core/encoding.js";
 import { LIMITS } from "../core/limits.js";
 import { failed } from "../core/problem.js";
 import { type InputFile, readWithin } from "../log/folder.js";
@@ -15,14 +16,10 @@ export interface NamedText {
  * line or around the whole. Empty if it is not UTF-8.
  */
 export function plainText(bytes: Uint8Array): string {
-  try {
-    const lines = new TextDecoder("utf-8", { fatal: true })
-      .decode(bytes)
-      .replace(/(?<![ \t])[ \t]*(?:\r\n?|\n)/g, "\n");
-    return `${lines.replace(/^[ \t\n]+|(?<![ \t\n])[ \t\n]+$/g, "")}\n`;
-  } catch {
-    return "";
-  }
+  const text = attempt(() => fromUtf8(bytes));
+  if (text === undefined) return "";
+  const lines = text.replace(/(?<![ \t])[ \t]*(?:\r\n?|\n)/g, "\n");
+  return `${lines.replace(/^[ \t\n]+|(?<![ \t\n])[ \t\n]+$/g, "")}\n`;
 }
 
 export async function readNamedText(file: InputFile): Promise<NamedText> {

@@ -33,18 +33,16 @@ export function isOtherJson(bytes: Uint8Array): boolean {
 export function fromFolder(files: InputFile[]): Evidence {
   if (files.length > LIMITS.bundles) throw unchecked("too_large", `A folder holds at most ${LIMITS.bundles} bundles.`);
   const ignored = { failed: 0, strangers: 0, unrelated: 0 };
-  const sources = files.map(
-    (file): BundleSource => ({
-      async load(accept) {
-        const bytes = await readWithin(LIMITS.bundleBytes, file);
-        try {
-          accept(bytes);
-        } catch (error) {
-          if (!isOtherJson(bytes)) throw asProblem(error).at(file.name);
-          ignored.unrelated++;
-        }
-      },
-    }),
-  );
-  return { place: "folder", sources, nodes: 0, ignored, problems: [], notProven: [NOT_PROVEN] };
+  const sourceOf = (file: InputFile): BundleSource => ({
+    async load(accept) {
+      const bytes = await readWithin(LIMITS.bundleBytes, file);
+      try {
+        accept(bytes);
+      } catch (error) {
+        if (!isOtherJson(bytes)) throw asProblem(error).at(file.name);
+        ignored.unrelated++;
+      }
+    },
+  });
+  return { place: "folder", sources: files.map(sourceOf), nodes: 0, ignored, problems: [], notProven: [NOT_PROVEN] };
 }

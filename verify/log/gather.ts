@@ -1,5 +1,5 @@
 // Reads the bundles one at a time, replays them in the order that their contents demand, and keeps a few facts of each.
-import { type Bundle, inspectBundle, notAsSigned } from "../core/bundle.js";
+import { inspectBundle, notAsSigned } from "../core/bundle.js";
 import type { Checkpoint, VerifierKey } from "../core/note.js";
 import { asProblem, type Problem } from "../core/problem.js";
 import { proofProblem } from "./consistency.js";
@@ -33,7 +33,8 @@ export async function gather(
     const { bundle, isSigned } = inspectBundle(bytes, key);
     checkLines?.(bundle.checkpoint);
     anchor?.checkBundle(bundle);
-    found.bundle = keptOf(bundle);
+    const { entries, bodies: _, ...header } = bundle;
+    found.bundle = { ...header, entries: entries.length };
     // Proofs are judged together at the end. Refusing a bad one here gives the next gateway its turn.
     const badProof = proofProblem(bundle, postedHeads.get(bundle.previousSize));
     if (badProof) throw badProof;
@@ -72,10 +73,6 @@ export async function gather(
     if (mayBeDue) gathered[index] = await read(source);
   }
   return gathered;
-}
-
-function keptOf({ createdAt, root, checkpoint, previousSize, consistency, first, entries }: Bundle): KeptBundle {
-  return { createdAt, root, checkpoint, previousSize, consistency, first, entries: entries.length };
 }
 
 /** What the key signed of this source: its memo's head, or else its bundle's checkpoint. */

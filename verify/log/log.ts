@@ -5,7 +5,7 @@ import { type Dated, isoTime } from "../core/dates.js";
 import type { TreeHead } from "../core/merkle.js";
 import type { Checkpoint, VerifierKey } from "../core/note.js";
 import { type Problem, unchecked } from "../core/problem.js";
-import { type Consistency, checkConsistency, fork, type SignedHead } from "./consistency.js";
+import { checkConsistency, fork, type SignedHead } from "./consistency.js";
 import type { Evidence } from "./evidence.js";
 import { coveredLosses, faultsOf, gapIn } from "./gaps.js";
 import { type CheckLines, type Gathered, gather, headOf } from "./gather.js";
@@ -38,18 +38,14 @@ export interface LogFacts {
   ignored: Evidence["ignored"];
 }
 
-/** The log as its anchors fix it. */
-export interface AnchoredLog extends ProvenLog {
+/** The log as its anchors fix it: only what is proven to lie on the newest. Entries read beyond that are left out. */
+export interface AnchoredLog {
   facts: LogFacts;
   problems: Problem[];
   /** Every copy of the newest checkpoint, since each may bear other cosignatures. */
   newestNotes: string[];
   /** The earliest anchor that covers the entry at `seq`. */
   anchorOf(seq: number): AnchorFacts | undefined;
-}
-
-/** Only what is proven to lie on the newest anchor's log. Entries that were read beyond that are left out. */
-interface ProvenLog {
   newest: SignedHead | undefined;
   /** How many entries were replayed. */
   replayed: number;
@@ -85,30 +81,26 @@ export async function checkLog(key: VerifierKey, evidence: Evidence, checkLines?
   const gap = faults.length === 0 && gapIn(gathered, tied, replay.tree.size, place);
   const problems = [...evidence.problems, ...(gap ? [gap] : faults)];
 
-  const log = provenLog(replay, tied);
+  const { tree, rules } = replay;
+  const { onLog, replayed } = tied;
+  const [newest] = onLog.values();
+  const tombstones = rules.tombstones.filter(({ seq }) => seq < replayed);
   const anchors = gathered.flatMap((item) => factsOf(item, covered.has(item)) ?? []).sort((a, b) => a.size - b.size);
-  const newestNotes = checkpoints.filter(({ size }) => size === log.newest?.size).map(({ note }) => note);
+  const newestNotes = checkpoints.filter(({ size }) => size === newest?.size).map(({ note }) => note);
   const checked = {
-    consistency: log.newest && !tied.untied ? log.newest.size : 0,
-    entries: log.replayed,
-    bodies: replay.rules.bodiesBefore(log.replayed),
-    tombstones: log.tombstones.length,
+    consistency: newest && !tied.untied ? newest.size : 0,
+    entries: replayed,
+    bodies: rules.bodiesBefore(replayed),
+    tombstones: tombstones.length,
   };
   return {
-    ...log,
     facts: { place, nodes, anchors, checkpoint: newestNotes.at(-1) ?? null, checked, ignored },
     problems,
     newestNotes,
-    anchorOf: (seq) => anchors.find(({ size }) => size > seq && tied.onLog.has(size)),
-  };
-}
-
-function provenLog({ tree, rules }: Replayer, { onLog, replayed }: Consistency): ProvenLog {
-  const [newest] = onLog.values();
-  return {
+    anchorOf: (seq) => anchors.find(({ size }) => size > seq && onLog.has(size)),
     newest,
     replayed,
-    tombstones: rules.tombstones.filter(({ seq }) => seq < replayed),
+    tombstones,
     days: rules.dayStarts.filter(({ seq }) => seq < replayed),
     recoveries: rules.recoveries.filter((seq) => seq < replayed),
     locate({ size, root }) {

@@ -34,108 +34,99 @@ export interface CheckVerdict extends Verdict, Partial<LogFacts> {
 
 /** Never throws on bad evidence: the verdict says so. */
 export async function verify(inputs: VerifyInputs): Promise<CheckVerdict> {
-  const run = new Run(inputs);
+  const run: Run = { ...inputs, problems: [], proven: [], notProven: [], lines: new Map() };
   try {
-    if (inputs.since) run.checkLines(inputs.since);
-    await run.checkAnchors();
-    run.checkFile();
-    run.checkSince();
+    if (run.since) checkLines(run, run.since);
+    await checkAnchors(run);
+    checkFile(run);
+    checkSince(run);
     // Only then are all the entries and checkpoints known to be of one log.
     if (run.problems.length === 0) {
-      run.checkDates();
-      run.checkWitnesses();
+      checkDates(run);
+      checkWitnesses(run);
     }
   } catch (error) {
     run.problems.push(asProblem(error));
   }
-  return run.verdict();
+  return verdictOfRun(run);
 }
 
-/** The steps of one check, and what they have found so far. A step with nothing to check does nothing. */
-class Run {
-  readonly problems: Problem[] = [];
-  readonly #claims: Claims = { proven: [], notProven: [] };
+/** One check, and what its steps have found so far. A step with nothing to check does nothing. */
+interface Run extends VerifyInputs, Claims {
+  problems: Problem[];
   /** The lines under each checkpoint that was met, by its note. */
-  readonly #lines = new Map<string, OtherLines>();
-  #log?: AnchoredLog;
-  #file?: FileFindings;
-  #cosignatures?: Cosignature[];
+  lines: Map<string, OtherLines>;
+  log?: AnchoredLog;
+  file?: FileFindings;
+  cosignatures?: Cosignature[];
+}
 
-  constructor(readonly inputs: VerifyInputs) {}
+function addFindings(run: Run, { problems = [], proven, notProven }: Claims & { problems?: Problem[] }): void {
+  run.problems.push(...problems);
+  run.proven.push(...proven);
+  run.notProven.push(...notProven);
+}
 
-  /** Every checkpoint passes through here, wherever it came from. */
-  checkLines(checkpoint: Checkpoint): void {
-    const { key, quorum } = this.inputs;
-    this.#lines.set(checkpoint.note, checkOtherLines(checkpoint, key, quorum?.witnesses ?? []));
+/** Every checkpoint passes through here, wherever it came from. */
+function checkLines({ key, quorum, lines }: Run, checkpoint: Checkpoint): void {
+  lines.set(checkpoint.note, checkOtherLines(checkpoint, key, quorum?.witnesses ?? []));
+}
+
+async function checkAnchors(run: Run): Promise<void> {
+  const evidence = await run.findEvidence?.();
+  if (!evidence) return;
+  run.log = await checkLog(run.key, evidence, (checkpoint) => checkLines(run, checkpoint));
+  addFindings(run, { problems: run.log.problems, ...claimsOfLog(run.log.facts, evidence.notProven) });
+}
+
+function checkFile(run: Run): void {
+  run.file = run.checkFile?.(run.log);
+  if (!run.file) return;
+  addFindings(run, run.file);
+  const { checkpoint } = run.file.facts;
+  if (checkpoint) checkLines(run, openCheckpoint(checkpoint, run.key));
+}
+
+function checkSince({ since, log, proven }: Run): void {
+  if (!since || !log?.newest) return;
+  checkOnLog(since, log);
+  proven.push(`The log extends the checkpoint of ${countedEntries(since.size)} given with --since.`);
+}
+
+/** No anchor or entry is dated after a block or a named witness that fixed it. */
+function checkDates({ lines, log, file }: Run): void {
+  const fixings: Fixing[] = [...lines.values()].flatMap((ofNote) => ofNote.fixings);
+  for (const { size, day, block_time: blockTime } of log?.facts.anchors ?? []) {
+    if (!blockTime || !day) continue;
+    const fixing = { size, time: Date.parse(blockTime) / 1000, by: "its block" };
+    checkNotDatedAfter(`The anchor of ${countedEntries(size)}`, day, fixing);
+    fixings.push(fixing);
   }
+  checkDays(log?.days ?? [], fixings);
+  checkDays(file?.days ?? [], fixings);
+}
 
-  async checkAnchors(): Promise<void> {
-    const evidence = await this.inputs.findEvidence?.();
-    if (!evidence) return;
-    this.#log = await checkLog(this.inputs.key, evidence, (checkpoint) => this.checkLines(checkpoint));
-    this.problems.push(...this.#log.problems);
-    this.#claim(claimsOfLog(this.#log.facts, evidence.notProven));
-  }
+function checkWitnesses(run: Run): void {
+  run.notProven.push(...notProvenOfLines([...run.lines.values()]));
+  if (!run.quorum) return;
+  run.cosignatures = checkQuorum(notesToCosign(run), run.quorum);
+  const names = run.cosignatures.map(({ witness }) => witness).join(", ");
+  run.proven.push(`The ${run.log ? "newest" : "file's"} checkpoint is cosigned by ${names}.`);
+}
 
-  checkFile(): void {
-    this.#file = this.inputs.checkFile?.(this.#log);
-    if (!this.#file) return;
-    this.problems.push(...(this.#file.problems ?? []));
-    this.#claim(this.#file);
-    const { checkpoint } = this.#file.facts;
-    if (checkpoint) this.checkLines(openCheckpoint(checkpoint, this.inputs.key));
-  }
+/** The copies of the newest anchored checkpoint or, with no anchors, the file's. */
+function notesToCosign({ since, log, file }: Run): string[] {
+  if (!log) return file?.facts.checkpoint ? [file.facts.checkpoint] : [];
+  // `since` lies on the log, so at the newest size it is one more copy.
+  const isSinceNewest = since && since.size === log.newest?.size;
+  return isSinceNewest ? [...log.newestNotes, since.note] : log.newestNotes;
+}
 
-  checkSince(): void {
-    const { since } = this.inputs;
-    if (!since || !this.#log?.newest) return;
-    checkOnLog(since, this.#log);
-    this.#claim({ proven: [`The log extends the checkpoint of ${countedEntries(since.size)} given with --since.`] });
-  }
-
-  /** No anchor or entry is dated after a block or a named witness that fixed it. */
-  checkDates(): void {
-    const fixings: Fixing[] = [...this.#lines.values()].flatMap((lines) => lines.fixings);
-    for (const { size, day, block_time: blockTime } of this.#log?.facts.anchors ?? []) {
-      if (!blockTime || !day) continue;
-      const fixing = { size, time: Date.parse(blockTime) / 1000, by: "its block" };
-      checkNotDatedAfter(`The anchor of ${countedEntries(size)}`, day, fixing);
-      fixings.push(fixing);
-    }
-    checkDays(this.#log?.days ?? [], fixings);
-    checkDays(this.#file?.days ?? [], fixings);
-  }
-
-  checkWitnesses(): void {
-    const { quorum } = this.inputs;
-    this.#claim({ notProven: notProvenOfLines([...this.#lines.values()]) });
-    if (!quorum) return;
-    this.#cosignatures = checkQuorum(this.#notesToCosign(), quorum);
-    const names = this.#cosignatures.map(({ witness }) => witness).join(", ");
-    this.#claim({ proven: [`The ${this.#log ? "newest" : "file's"} checkpoint is cosigned by ${names}.`] });
-  }
-
-  verdict(): CheckVerdict {
-    const verdict: CheckVerdict = { ...verdictOf(this.problems, this.#claims), ...this.#log?.facts };
-    // Whoever kept this checkpoint might go on from a log that was rolled back.
-    if (!verdict.ok && verdict.checkpoint) verdict.checkpoint = null;
-    if (this.#file) verdict.file = this.#file.facts;
-    if (this.#cosignatures) verdict.cosignatures = this.#cosignatures;
-    return verdict;
-  }
-
-  /** The copies of the newest anchored checkpoint or, with no anchors, the file's. */
-  #notesToCosign(): string[] {
-    const { since } = this.inputs;
-    const ofFile = this.#file?.facts.checkpoint;
-    if (!this.#log) return ofFile ? [ofFile] : [];
-    // `since` lies on the log, so at the newest size it is one more copy.
-    const isSinceNewest = since && since.size === this.#log.newest?.size;
-    return isSinceNewest ? [...this.#log.newestNotes, since.note] : this.#log.newestNotes;
-  }
-
-  #claim({ proven = [], notProven = [] }: Partial<Claims>): void {
-    this.#claims.proven.push(...proven);
-    this.#claims.notProven.push(...notProven);
-  }
+function verdictOfRun({ problems, proven, notProven, log, file, cosignatures }: Run): CheckVerdict {
+  const verdict: CheckVerdict = { ...verdictOf(problems, { proven, notProven }), ...log?.facts };
+  // Whoever kept this checkpoint might go on from a log that was rolled back.
+  if (!verdict.ok && verdict.checkpoint) verdict.checkpoint = null;
+  if (file) verdict.file = file.facts;
+  if (cosignatures) verdict.cosignatures = cosignatures;
+  return verdict;
 }

@@ -1,23 +1,20 @@
-// The anchors that a network's nodes list, and their bundles, as evidence for the log's check.
+// Finds a store's anchors in the history of its anchor key, as evidence for the log's check: docs/formats.md, "Memos".
+
 import type { VerifierKey } from "../core/note.js";
 import { type Problem, unchecked } from "../core/problem.js";
 import { sentences } from "../log/claims.js";
 import type { BundleSource, Evidence, PostedAnchor } from "../log/evidence.js";
-import { type Anchor, type AnchorList, listAnchors } from "./anchors.js";
-import { fetchAccepted } from "./gateway.js";
-import { hostOf } from "./http.js";
-import { checkAgainstMemo, coversLoss } from "./memo.js";
+import { fetchAccepted, hostOf } from "./http.js";
+import { checkAgainstMemo, coversLoss, type Memo, parseMemo } from "./memo.js";
 import type { Endpoints, Network } from "./networks.js";
-import { isSameTime, withAnyTime } from "./rpc.js";
+import { badReply, checkGenesis, fetchTransaction, historyOf, isSameTime, type Placed, withAnyTime } from "./rpc.js";
+import { isSignedBy, memosOf } from "./transaction.js";
 
 export type SaveBundle = (arweaveId: string, bytes: Uint8Array) => void;
 
-interface NodeList extends AnchorList {
-  rpc: string;
-  bySignature: Map<string, Anchor>;
-}
+type NodeList = Awaited<ReturnType<typeof listOf>>;
 
-async function listOf(key: VerifierKey, rpc: string, network: Network): Promise<NodeList> {
+async function listOf(key: VerifierKey, rpc: string, network: Network) {
   const list = await listAnchors(key, rpc, network);
   return { ...list, rpc, bySignature: new Map(list.anchors.map((anchor) => [anchor.signature, anchor])) };
 }
@@ -66,20 +63,57 @@ export async function fromNetwork(key: VerifierKey, endpoints: Endpoints, save?:
   const anchors = fullest.anchors.map((anchor) => withAnyTime(anchor, toldOf(anchor)));
   const problems = lists.flatMap((list) => disagreement(list, anchors) ?? []);
   const silent = new Map<string, Problem>();
-  const sources = anchors.map(posted).map(
-    (anchor): BundleSource => ({
-      anchor,
-      async load(accept) {
-        const keep = (bytes: Uint8Array) => {
-          accept(bytes);
-          return bytes;
-        };
-        const bytes = await fetchAccepted(gateways, anchor.arweaveId, keep, silent);
-        save?.(anchor.arweaveId, bytes);
-      },
-    }),
-  );
+  const sourceOf = (anchor: PostedAnchor): BundleSource => ({
+    anchor,
+    async load(accept) {
+      const { bytes } = await fetchAccepted(gateways, anchor.arweaveId, accept, silent);
+      save?.(anchor.arweaveId, bytes);
+    },
+  });
+  const sources = anchors.map(posted).map(sourceOf);
   const nodes = new Set(rpcs.map(hostOf)).size;
   const notProven = notProvenOf(network, nodes);
   return { place: network.name, sources, nodes, ignored: fullest.ignored, problems, notProven };
+}
+
+export interface Anchor extends Placed {
+  signature: string;
+  memo: Memo;
+}
+
+/**
+ * Lists a key's anchors as one node tells them, oldest first. If any transaction cannot be read, there is no list.
+ * It stops at the transaction `until`, without reading that or any older one.
+ */
+export async function listAnchors(key: VerifierKey, rpc: string, network: Network, until?: string) {
+  await checkGenesis(rpc, network);
+  const anchors: Anchor[] = [];
+  const ignored = { failed: 0, strangers: 0, unrelated: 0 };
+  for await (const { signature, memoHint } of historyOf(rpc, key.anchorAddress)) {
+    if (signature === until) return { anchors: anchors.reverse(), ignored, reachedUntil: true };
+    // A node that lied in this hint could as well have left the transaction out.
+    if (memoHint?.includes("MEMSEAL ") === false) {
+      ignored.unrelated++;
+      continue;
+    }
+    const { transaction, succeeded, slot, blockTime } = await fetchTransaction(rpc, signature);
+    const texts = memosOf(transaction).filter((text) => text.startsWith("MEMSEAL "));
+    const namesKeyAsSigner = transaction.signers.some(({ address }) => address === key.anchorAddress);
+    if (!succeeded) ignored.failed++;
+    else if (texts.length === 0) ignored.unrelated++;
+    else if (!namesKeyAsSigner) ignored.strangers++;
+    else if (!isSignedBy(transaction, key.anchorAddress)) throw badReply(rpc, "a transaction with a false signature");
+    else {
+      // The history runs from the newest, so a transaction's memos are taken last first too.
+      for (const text of texts.reverse()) anchors.push({ signature, slot, blockTime, memo: readMemo(text, signature) });
+    }
+  }
+  return { anchors: anchors.reverse(), ignored, reachedUntil: false };
+}
+
+/** What the key signed in an unknown form may be an anchor, so it cannot be passed over. */
+function readMemo(text: string, signature: string): Memo {
+  const memo = parseMemo(text);
+  if (memo) return memo;
+  throw unchecked("format_unsupported", `The anchor key signed a memo of unknown form in ${signature}.`);
 }

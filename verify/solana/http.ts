@@ -1,6 +1,6 @@
 // The only place where the verifier touches the network.
 import { LIMITS } from "../core/limits.js";
-import { Problem, unchecked } from "../core/problem.js";
+import { asProblem, Problem, unchecked } from "../core/problem.js";
 import { isLoopback } from "./networks.js";
 
 /** Paths and queries often hold API keys, so messages name the host alone. */
@@ -90,4 +90,41 @@ export async function request(url: string, maxBytes: number, code: string, json?
     }
     await pause(wait);
   }
+}
+
+export function rawUrl(gateway: string, id: string): string {
+  const url = new URL(gateway);
+  url.pathname = `${url.pathname.replace(/\/$/, "")}/raw/${id}`;
+  return url.href;
+}
+
+/**
+ * A gateway's bytes carry no signature, so they count only once a check has tied them to an anchor.
+ * Tries each gateway until `accept` takes what it sent, so that one bad gateway cannot spoil a good log.
+ * `silent` remembers those that never answered or never stopped throttling, so that a run waits for each only once.
+ */
+export async function fetchAccepted<T>(
+  gateways: string[],
+  id: string,
+  accept: (bytes: Uint8Array) => T,
+  silent = new Map<string, Problem>(),
+): Promise<{ bytes: Uint8Array; accepted: T }> {
+  const absent: string[] = [];
+  let rejected: Problem | undefined;
+  for (const gateway of gateways) {
+    try {
+      if (silent.has(gateway)) throw silent.get(gateway);
+      const bytes = await request(rawUrl(gateway, id), LIMITS.bundleBytes, "bundle_unavailable");
+      return { bytes, accepted: accept(bytes) };
+    } catch (error) {
+      const problem = asProblem(error);
+      const isSilent = problem instanceof HttpProblem && (problem.status === undefined || problem.status === 429);
+      if (isSilent) silent.set(gateway, problem);
+      // An error page or half a download is no evidence against anyone.
+      if (problem.code === "not_a_bundle") absent.push(`${hostOf(gateway)} sent something else.`);
+      else if (["bundle_unavailable", "too_large"].includes(problem.code)) absent.push(problem.message);
+      else rejected ??= problem.at(`Bundle ${id}, as ${hostOf(gateway)} serves it`);
+    }
+  }
+  throw rejected ?? unchecked("bundle_unavailable", `Bundle ${id} could not be fetched. ${absent.join(" ")}`);
 }

@@ -18,7 +18,7 @@ export interface Memo {
 
 const MEMO = /^MEMSEAL v1 root=([0-9a-f]{64}) n=(\d+) ar=([\w-]{43}) d=(\S{10}) log=(\d+):([0-9a-f]{64})$/;
 
-/** Reads a memo's text. That says nothing of who wrote it: see anchors.ts. */
+/** Reads a memo's text. That says nothing of who wrote it: see `listAnchors`. */
 export function parseMemo(text: string): Memo | undefined {
   const [, root, n, arweaveId, day, sizeText, logRoot] = MEMO.exec(text) ?? [];
   const [leaves, size] = [parseCount(n), parseCount(sizeText)];

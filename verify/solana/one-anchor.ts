@@ -2,10 +2,10 @@
 import { parseBundle } from "../core/bundle.js";
 import { checkNotDatedAfter, isoTime } from "../core/dates.js";
 import type { VerifierKey } from "../core/note.js";
-import { badUsage, type Claims, failed, unchecked, type Verdict, verdictOf } from "../core/problem.js";
+import { badUsage, type Claims, failed, unchecked, verdictOf } from "../core/problem.js";
 import { counted, countedEntries } from "../log/claims.js";
 import { checkLeafPath, checkPadamBundle, type ForeignMemo, type LeafPath, parseForeignMemo } from "./foreign.js";
-import { fetchAccepted } from "./gateway.js";
+import { fetchAccepted } from "./http.js";
 import { checkAgainstMemo, type Memo, parseMemo } from "./memo.js";
 import type { Endpoints } from "./networks.js";
 import {
@@ -19,23 +19,15 @@ import {
 } from "./rpc.js";
 import { isSignedBy, memosOf } from "./transaction.js";
 
-interface AnchorVerdict extends Verdict {
-  anchor: { system: string; signature: string; payer: string; block_time: string | null; root: string; leaves: number };
-}
-
 const KNOWN_FAMILY = /^(MEMSEAL|PADAM-NOCTURNE|AIFA-ANCHOR) /;
 
 /** With a key, the anchor must be that key's. With none, it must be PADAM's or CODE Eternal's. */
-export async function checkAnchor(
-  signature: string,
-  endpoints: Endpoints,
-  key?: VerifierKey,
-  leaf?: LeafPath,
-): Promise<AnchorVerdict> {
+export async function checkAnchor(signature: string, endpoints: Endpoints, key?: VerifierKey, leaf?: LeafPath) {
   if (!isSignature(signature)) throw badUsage("A transaction's signature is 64 bytes in base58.");
   const told = await fetchFromAll(endpoints, signature);
   const memo = onlyMemoOf(told);
-  const claims = "log" in memo ? await checkOurs(memo, told, endpoints, key) : await checkForeign(memo, endpoints, key);
+  const { network, gateways } = endpoints;
+  const claims = "log" in memo ? await checkOurs(memo, told, gateways, key) : await checkForeign(memo, gateways, key);
   if (leaf) {
     checkLeafPath(leaf, memo);
     claims.proven.push(`The given hash is leaf ${leaf.index} under that root.`);
@@ -51,7 +43,7 @@ export async function checkAnchor(
   };
   const when = anchor.block_time ? `at ${anchor.block_time}` : "at a time that it does not know";
   claims.proven.unshift(
-    `Wallet ${anchor.payer} paid for a ${anchor.system} memo with root ${memo.root} over ${counted(memo.leaves, "leaf", "leaves")}. By the ${endpoints.network.name} node's word, it landed ${when}.`,
+    `Wallet ${anchor.payer} paid for a ${anchor.system} memo with root ${memo.root} over ${counted(memo.leaves, "leaf", "leaves")}. By the ${network.name} node's word, it landed ${when}.`,
   );
   return { ...verdictOf([], claims), anchor };
 }
@@ -83,12 +75,7 @@ function onlyMemoOf({ transaction, succeeded }: ToldTransaction): Memo | Foreign
   throw failed("not_an_anchor", "The transaction has no memo of memseal, PADAM or CODE Eternal.");
 }
 
-async function checkOurs(
-  memo: Memo,
-  told: ToldTransaction,
-  { gateways }: Endpoints,
-  key?: VerifierKey,
-): Promise<Claims> {
+async function checkOurs(memo: Memo, told: ToldTransaction, gateways: string[], key?: VerifierKey): Promise<Claims> {
   if (!key) throw badUsage("This is a memseal anchor. Give the verifier key of the store that it should belong to.");
   if (!isSignedBy(told.transaction, key.anchorAddress)) {
     throw failed("not_an_anchor", "This key's anchor key did not sign the memo.");
@@ -107,7 +94,7 @@ async function checkOurs(
   };
 }
 
-async function checkForeign(memo: ForeignMemo, { gateways }: Endpoints, key?: VerifierKey): Promise<Claims> {
+async function checkForeign(memo: ForeignMemo, gateways: string[], key?: VerifierKey): Promise<Claims> {
   if (key) {
     throw failed(
       "not_an_anchor",
@@ -122,7 +109,7 @@ async function checkForeign(memo: ForeignMemo, { gateways }: Endpoints, key?: Ve
     notProven.push("What lies under the root, but for a leaf given with --leaf, --index and --path.");
     return { proven: [], notProven };
   }
-  const bundle = await fetchAccepted(gateways, memo.arweaveId, (bytes) => checkPadamBundle(bytes, memo));
+  const { accepted: bundle } = await fetchAccepted(gateways, memo.arweaveId, (bytes) => checkPadamBundle(bytes, memo));
   notProven.push(
     `The records' ${bundle.idsCovered ? "dates" : "ids and dates"}, or anything else in the bundle, which the root does not cover; or that any key was destroyed.`,
   );

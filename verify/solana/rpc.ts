@@ -24,7 +24,7 @@ const PASSING_CODES: unknown[] = [-32005, -32016, -32019, -32020];
 export const badReply = (rpc: string, what: string) => unchecked("rpc_bad_reply", `${hostOf(rpc)} sent ${what}.`);
 export const isSignature = (value: unknown): value is string => decode(base58, value, 64) !== undefined;
 
-type Placed = Pick<ToldTransaction, "slot" | "blockTime">;
+export type Placed = Pick<ToldTransaction, "slot" | "blockTime">;
 
 /** Whether two nodes put a transaction at one time. One that does not know the time contradicts nothing. */
 export function isSameTime(one: Placed, other: Placed): boolean {
@@ -75,10 +75,8 @@ export async function checkGenesis(rpc: string, network: Network): Promise<strin
 export async function* historyOf(rpc: string, address: string) {
   const seen = new Set<string>();
   for (let before: string | undefined; ; ) {
-    const page = await call(rpc, "getSignaturesForAddress", [
-      address,
-      { commitment: "finalized", limit: 1000, before },
-    ]);
+    const options = { commitment: "finalized", limit: 1000, before };
+    const page = await call(rpc, "getSignaturesForAddress", [address, options]);
     if (!Array.isArray(page) || !page.every(isObject)) throw badReply(rpc, "an ill-formed history");
     if (page.length === 0) return;
     for (const { signature, memo } of page) {

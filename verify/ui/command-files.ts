@@ -14,7 +14,7 @@ const REASONS: Record<string, string> = {
 };
 const reasonOf = ({ code = "", message }: NodeJS.ErrnoException) => REASONS[code] ?? message;
 
-function attempt<T>(verb: "read" | "write", path: string, action: () => T): T {
+function onDisk<T>(verb: "read" | "write", path: string, action: () => T): T {
   try {
     return action();
   } catch (error) {
@@ -28,7 +28,7 @@ export function inputFile(
   name = path,
   fault: (code: string, message: string) => Problem = unusable,
 ): InputFile {
-  const stats = attempt("read", path, () => statSync(path));
+  const stats = onDisk("read", path, () => statSync(path));
   const unreadable = (reason: string) => fault("bad_path", `Cannot read ${path}: ${reason}.`);
   if (!stats.isFile()) throw unreadable("it is not a regular file");
   return {
@@ -39,14 +39,14 @@ export function inputFile(
 }
 
 export function bundleFiles(folder: string): InputFile[] {
-  const items = attempt("read", folder, () => readdirSync(folder, { withFileTypes: true }));
+  const items = onDisk("read", folder, () => readdirSync(folder, { withFileTypes: true }));
   const names = items.filter((item) => !item.isDirectory() && isBundleName(item.name)).map(({ name }) => name);
   return names.sort().map((name) => inputFile(join(folder, name), name, unchecked));
 }
 
 export function saveInto(folder: string): SaveBundle {
   return (arweaveId, bytes) =>
-    attempt("write", folder, () => {
+    onDisk("write", folder, () => {
       const path = join(folder, `${arweaveId}.json`);
       mkdirSync(folder, { recursive: true });
       // Half a bundle under its own name would later look like tampering.

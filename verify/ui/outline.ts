@@ -11,11 +11,6 @@ const HEADLINES: Record<Verdict["status"], string> = {
 };
 const PROBLEMS_SHOWN = 20;
 
-interface Outline {
-  headline: string;
-  sections: { title: string; items: string[]; verbatim?: boolean }[];
-}
-
 /** Control and direction marks in a file's name or text could redraw the verdict around them. */
 const UNPRINTABLE = /[^\P{Cc}\n]|[\p{Bidi_Control}\u2028\u2029]/gu;
 const printable = (text: string): string => text.replace(UNPRINTABLE, "\ufffd");
@@ -34,7 +29,7 @@ export function verdictOfError(error: unknown): Verdict {
   return verdictOf([unchecked("internal_error", `The verifier broke down: ${error}`)]);
 }
 
-export function outlineOf(verdict: CheckVerdict): Outline {
+export function outlineOf(verdict: CheckVerdict) {
   const { ok, status, problems, proven, not_proven, checked, file } = verdict;
   const shown = problems.slice(0, PROBLEMS_SHOWN);
   const more = problems.length > shown.length ? [`And ${problems.length - shown.length} more.`] : [];

@@ -2,8 +2,7 @@
 
 import { parseVerifierKey } from "../../../verify/core/note.js";
 import { Problem } from "../../../verify/core/problem.js";
-import { readCertificate } from "../../../verify/documents/certificate.js";
-import { readDisclosure } from "../../../verify/documents/disclosure.js";
+import { readCertificate, readDisclosure } from "../../../verify/documents/disclosure.js";
 import { readEvidence } from "../../../verify/documents/report.js";
 import { root } from "../../verify/writer.js";
 import { entriesOf, rewritten } from "./world.js";

@@ -1,6 +1,6 @@
 import { type Certificate, type Disclosure, NOT_PROVEN_OF, type StatedAnchor } from "../formats.js";
 import { canonical } from "../json.js";
-import { type Content, counted, figure, markup } from "./markup.js";
+import { counted, figure, markup } from "./markup.js";
 import {
   anchorTable,
   fields,
@@ -27,7 +27,7 @@ const anchoring = (anchors: StatedAnchor[]) =>
     anchorTable(anchors) || paragraph("No anchor covers this yet, so only the owner's signature fixes it."),
   );
 
-export function disclosurePage({ proven, asserted, verifier_key }: Disclosure): { title: string; content: Content } {
+export function disclosurePage({ proven, asserted, verifier_key }: Disclosure) {
   const { id, seq, day, body, tombstone, attested_by, derived_from } = proven;
   const receipt = fields([
     ["Record", code(id)],
@@ -58,10 +58,7 @@ export function disclosurePage({ proven, asserted, verifier_key }: Disclosure): 
   return { title: tombstone ? "Proof of erasure" : "Disclosure", content };
 }
 
-export function certificatePage({ proven, requests, asserted, verifier_key }: Certificate): {
-  title: string;
-  content: Content;
-} {
+export function certificatePage({ proven, requests, asserted, verifier_key }: Certificate) {
   const copies = keyCopies(requests, asserted.purge_pending);
   const content = [
     made(asserted.generated_at),

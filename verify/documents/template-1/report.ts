@@ -127,7 +127,7 @@ function holds({ asserted }: Report): Content {
     : [paragraph("Erasure and retention are refused for these until they are released."), list(lines)];
 }
 
-export function reportPage(report: Report): { title: string; content: Content } {
+export function reportPage(report: Report) {
   const { proven, requests, asserted } = report;
   const { from, to } = asserted.period;
   const period =
