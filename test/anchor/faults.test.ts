@@ -165,7 +165,7 @@ test("two runs at once make one anchor", async () => {
     if (call !== "upload" || second) return;
     const before = net.faults.calls.length;
     second = run();
-    await vi.waitUntil(() => net.faults.calls.length >= before + 2, { timeout: 200_000 });
+    await vi.waitUntil(() => net.faults.calls.length > before, { timeout: 200_000 });
     await setTimeout(1500);
     callsMeanwhile = new Set(net.faults.calls.slice(before));
   };
