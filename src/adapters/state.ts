@@ -1,9 +1,8 @@
 // A framework's own state, kept by the owner as records in collections. It must come back as it was given.
 import { randomUUID } from "node:crypto";
 import type { Json } from "../../base/json.js";
-import type { Transaction } from "../memory/atomic.js";
+import { eachRecord, type Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
-import { eachRecord } from "../memory/paging.js";
 import { requireChoices } from "../records/forget/choices.js";
 import type { ListOptions } from "../records/list.js";
 import { DEFAULT_SCOPE } from "../records/model.js";

@@ -6,7 +6,14 @@ import { FORK_CURE } from "../../anchor/errors.js";
 import type { PlaceNote, Trip } from "../../anchor/journal.js";
 import { addressOf, isAnchor, isAt, rememberedPlaces } from "../../anchor/places.js";
 import type { Reader } from "../store/reader.js";
-import type { Finding } from "./finding.js";
+
+export interface Finding {
+  check: string;
+  /** A `note` is about something that was never set up, or cannot be mended. It does not fail the diagnosis. */
+  level: "ok" | "note" | "warning";
+  message: string;
+  mend?: string;
+}
 
 type Trouble = Required<Pick<Finding, "message" | "mend">>;
 

@@ -2,8 +2,7 @@
 
 import { statSync } from "node:fs";
 import { setIdOf } from "../../keys/legacy.js";
-import type { Context, Reading } from "../records/context.js";
-import { read } from "../records/context.js";
+import { type Context, type Reading, read } from "../records/context.js";
 import { precautionsOf } from "../records/precautions.js";
 import { bothTimes, clockCure, isBehind } from "../store/clock.js";
 import { type KeyHistory, keyHistory, staleKeyParts } from "../store/keys/key-history.js";
@@ -15,8 +14,7 @@ import {
 } from "../store/keys/keyring-place.js";
 import { custodyOf } from "../store/parts.js";
 import { isDamage } from "../store/sqlite/database.js";
-import { anchorFinding } from "./anchor-finding.js";
-import type { Finding } from "./finding.js";
+import { anchorFinding, type Finding } from "./anchor-finding.js";
 import { verifyStore } from "./verify-store.js";
 
 export interface Diagnosis {

@@ -5,9 +5,8 @@ import { read } from "../records/context.js";
 import { checkAttribution } from "./attribution.js";
 import { certificateInput, erasureCertificate, prove, proveInput } from "./prove.js";
 import { provenance, provenanceInput } from "./provenance.js";
-import { repairStore } from "./repair.js";
 import { governanceReport, reportInput } from "./report.js";
-import { verifyOnTwoCores } from "./verify-store.js";
+import { repairStore, verifyOnTwoCores } from "./verify-store.js";
 
 export type ReportOptions = z.input<typeof reportInput>;
 

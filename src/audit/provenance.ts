@@ -12,11 +12,9 @@ import { sourcesOf, subjectsOf } from "../records/lineage.js";
 import { isGone } from "../records/load.js";
 import { statusAt } from "../records/model.js";
 import { partyById } from "../records/parties.js";
-import type { VisibleRecord } from "../records/visible.js";
-import { loadVisible, requireRecord } from "../records/visible.js";
+import { loadVisible, requireRecord, type VisibleRecord } from "../records/visible.js";
 import { anchorsCovering } from "./excerpt.js";
-import type { Traced } from "./provenance-tree.js";
-import { drawTree } from "./provenance-tree.js";
+import { drawTree, type Traced } from "./provenance-tree.js";
 
 export const provenanceInput = z.strictObject({
   id: field.anyId.describe("The record's id"),

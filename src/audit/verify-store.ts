@@ -1,6 +1,5 @@
-import { badInput } from "../../base/error.js";
-import type { TreeHead } from "../ledger/checkpoint.js";
-import { looksLikeCheckpoint } from "../ledger/checkpoint.js";
+import { badInput, MemsealError } from "../../base/error.js";
+import { looksLikeCheckpoint, type TreeHead } from "../ledger/checkpoint.js";
 import type { Entry } from "../ledger/entry.js";
 import type { Context, Reading } from "../records/context.js";
 import { documentOf } from "../records/lookups.js";
@@ -8,10 +7,10 @@ import type { ChangeBody } from "../records/model.js";
 import type { IndexProblem } from "../search/segment-chain.js";
 import type { Body, OpenedBody } from "../store/bodies.js";
 import { checkFile, checkFileAside } from "../store/check/file.js";
+import { mend } from "../store/check/mend.js";
 import { type Problem, Problems } from "../store/check/problems.js";
 import { type Replayed, replay } from "../store/check/replay.js";
-import type { Holder } from "../store/parts.js";
-import { custodyOf } from "../store/parts.js";
+import { custodyOf, type Holder } from "../store/parts.js";
 import type { Reader } from "../store/reader.js";
 import { damageAtOpen } from "../store/salvage.js";
 import { isDamage } from "../store/sqlite/database.js";
@@ -107,4 +106,32 @@ export async function verifyOnTwoCores(context: Context, sinceNote?: string): Pr
   const rest = (async () => verifyStore(context, sinceNote, () => {}))();
   await Promise.allSettled([rest]);
   return (await aside) ? rest : verifyStore(context, sinceNote);
+}
+
+export interface Repair {
+  /** What `verify` found before, and finds no longer. */
+  mended: Problem[];
+}
+
+const ADVICE =
+  "Nothing was changed. `memseal export` saves all that is intact, and `memseal recover` restores a backup.";
+const beyondRepair = (why: string, cause?: unknown) =>
+  new MemsealError("beyond_repair", `The log alone cannot mend this. ${why} ${ADVICE}`, "refused", { cause });
+
+/** Builds all that follows from the log again, and keeps the result only if the whole store then verifies. */
+export async function repairStore(context: Context): Promise<Repair> {
+  const { problems } = verifyStore(context);
+  const [first] = problems;
+  if (!first) return { mended: [] };
+  try {
+    await mend(context.store, (store) => {
+      context.index.rebuild(store);
+      const [left] = verifyStore({ ...context, store }).problems;
+      if (left) throw beyondRepair(left.message);
+    });
+  } catch (error) {
+    if (error instanceof MemsealError && !isDamage(error)) throw error;
+    throw beyondRepair(first.message, error);
+  }
+  return { mended: problems };
 }

@@ -1,14 +1,11 @@
 import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addBackupCommands } from "./commands/backup.js";
-import { addDemoCommand } from "./commands/demo.js";
-import { addDoctorCommands } from "./commands/doctor.js";
 import { addDoorCommands, addViewerCommand } from "./commands/doors.js";
 import { addForgetCommand, addRetentionCommands } from "./commands/forget.js";
-import { addKeyCommands } from "./commands/keys.js";
-import { addL3Command, addVerifierCommand } from "./commands/l3.js";
+import { addDoctorCommands, addKeyCommands } from "./commands/keys.js";
+import { addL3Command, addLocalnetCommand, addVerifierCommand } from "./commands/l3.js";
 import { addLegacyCommands } from "./commands/legacy.js";
-import { addLocalnetCommand } from "./commands/localnet.js";
 import { addLogCommands } from "./commands/log.js";
 import { addExportCommand, addImportCommand } from "./commands/migrate.js";
 import { addNotesCommands } from "./commands/notes.js";
@@ -21,8 +18,20 @@ import { addSleepCommands } from "./commands/sleep.js";
 import { addTrustCommands } from "./commands/trust.js";
 import { addVersionCommands } from "./commands/versions.js";
 import { addWorkflowCommands } from "./commands/workflows.js";
+import { print, show, wantsJson } from "./output.js";
 import { addGlobalOptions } from "./session.js";
 import { write } from "./streams.js";
+
+function addDemoCommand(program: Command): void {
+  program
+    .command("demo")
+    .description("Show the whole path, offline, in a temporary folder")
+    .action(async (_options, command: Command) => {
+      const { runDemo } = await import("./demo/run.js");
+      const scenes = await runDemo(wantsJson(command) ? () => {} : print);
+      show(command, { scenes }, () => "\nEvery line above was measured in this run. The temporary folder is gone.");
+    });
+}
 
 /** The headings of `memseal --help`, each with what adds its commands. */
 const GROUPS: Record<string, ((program: Command) => void)[]> = {

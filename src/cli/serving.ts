@@ -5,7 +5,7 @@ import { expandPath } from "../../base/paths.js";
 import { newToken } from "../http/bearer.js";
 import type { Address, Listener } from "../http/site.js";
 import { CLIENTS, clientConfig, type Launch } from "../mcp/client-config.js";
-import type { Toolbox } from "../mcp/server.js";
+import type { Toolbox } from "../mcp/tool.js";
 import { toList } from "./flags.js";
 import { print, tell } from "./output.js";
 import { showOnce, write, writeOut } from "./streams.js";

@@ -1,5 +1,6 @@
 // Phrases that address a model and tell it what to do. They are matched against lower-case text without accents
 // (so Russian й is и), and every gap is bounded, which keeps matching linear.
+import { readingsOf } from "./readings.js";
 
 /** The parts in order within one sentence, with up to `gap` characters between them. */
 const near = (gap: number, ...parts: RegExp[]) =>
@@ -260,4 +261,12 @@ const OTHER_LANGUAGES = [
   ),
 ];
 
-export const INSTRUCTION_PATTERNS = [...OVERRIDES, ...ROLE_CHANGES, ...ADDRESSES_A_MODEL, ...HARMS, ...OTHER_LANGUAGES];
+const INSTRUCTION_PATTERNS = [...OVERRIDES, ...ROLE_CHANGES, ...ADDRESSES_A_MODEL, ...HARMS, ...OTHER_LANGUAGES];
+
+/**
+ * Whether a text seems to give orders to a model. It is an aid that sends likely injections to review, and is easy to
+ * write around: review and the fence are the boundary.
+ */
+export function readsLikeInstruction(text: string): boolean {
+  return [...readingsOf(text)].some((reading) => INSTRUCTION_PATTERNS.some((pattern) => pattern.test(reading)));
+}

@@ -3,7 +3,7 @@ import { Hono } from "hono";
 import { authenticator } from "../http/bearer.js";
 import { bodyOf, MAX_BODY_BYTES } from "../http/limits.js";
 import { type Address, type Listener, listen } from "../http/site.js";
-import { createServer, type Toolbox } from "./server.js";
+import { createServer, type Toolbox } from "./tool.js";
 
 /** Serves Streamable HTTP at `/mcp`, to callers who hold the token. */
 export async function serveOverHttp(toolbox: Toolbox, address: Address, token: string): Promise<Listener> {

@@ -1,8 +1,7 @@
 import * as z from "zod";
 import { MemsealError } from "../../base/error.js";
 import type { Notes } from "../notes/index.js";
-import type { Toolbox } from "./server.js";
-import type { Tool } from "./tool.js";
+import type { Tool, Toolbox } from "./tool.js";
 
 const INSTRUCTIONS =
   "A folder of the user's Markdown notes. Search it before answering from what they have written, and cite paths and " +

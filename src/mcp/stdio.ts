@@ -5,8 +5,7 @@ import { INVALID_REQUEST } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { printable } from "../guard/printable.js";
 import { BODY_LIMITS, hasTooManyValues, MAX_BODY_BYTES } from "../http/limits.js";
-import { createServer, type Toolbox } from "./server.js";
-import { callTool } from "./tool.js";
+import { callTool, createServer, type Toolbox } from "./tool.js";
 
 /** JSON-RPC would give it a null id. MCP leaves the id out, and its clients reject a null one. */
 const TOO_LONG = {

@@ -1,7 +1,8 @@
-import type { CallToolResult } from "@modelcontextprotocol/server";
+import { type CallToolResult, McpServer, type StandardSchemaWithJSON } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import { badInput, MemsealError } from "../../base/error.js";
-import { asArgument, parseWire, toWire } from "../doors/wire.js";
+import manifest from "../../package.json" with { type: "json" };
+import { asArgument, parseWire, toWire, wireSchema } from "../doors/wire.js";
 import { enclose } from "../guard/fence.js";
 import { logError } from "../guard/printable.js";
 import { redactSecrets } from "../guard/secrets.js";
@@ -21,7 +22,7 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   remark?(result: unknown): string | undefined;
 }
 
-export const hintsOf = ({ effect, idempotent = false }: Tool) => ({
+const hintsOf = ({ effect, idempotent = false }: Tool) => ({
   readOnlyHint: effect === "read",
   destructiveHint: effect === "destructive",
   idempotentHint: effect === "read" || idempotent,
@@ -40,7 +41,7 @@ const UNFENCED = z.object({
   status: word.optional().describe("The record's status."),
 });
 
-export const TOOL_OUTPUT = UNFENCED.extend({
+const TOOL_OUTPUT = UNFENCED.extend({
   message: z.string().optional().describe("A remark from the server."),
   data: z.string().describe("The whole result, as one line of JSON between the fence's markers."),
 });
@@ -70,4 +71,39 @@ export async function callTool(tool: Tool, input: unknown): Promise<CallToolResu
     logError(error);
     return { isError: true, content: textOf("internal_error: The call failed. The server's log has the cause.") };
   }
+}
+
+/** What one MCP server offers, over either transport. */
+export interface Toolbox {
+  name: string;
+  /** Tells the model when to use the tools. */
+  instructions: string;
+  tools: Tool[];
+}
+
+/** `callTool` checks the arguments, so that a bad one gets the same one-line error and code as at every other door. */
+function describedOnly({ input }: Tool): StandardSchemaWithJSON {
+  const describe = () => wireSchema(input.strict());
+  const jsonSchema = { input: describe, output: describe };
+  return { "~standard": { version: 1, vendor: "memseal", validate: (value) => ({ value }), jsonSchema } };
+}
+
+export function createServer({ name, instructions, tools }: Toolbox, call = callTool): McpServer {
+  const server = new McpServer(
+    { name, version: manifest.version },
+    { instructions, capabilities: { tools: { listChanged: false } } },
+  );
+  for (const tool of tools) {
+    server.registerTool(
+      tool.name,
+      {
+        description: tool.description,
+        inputSchema: describedOnly(tool),
+        outputSchema: TOOL_OUTPUT,
+        annotations: hintsOf(tool),
+      },
+      (input) => call(tool, input),
+    );
+  }
+  return server;
 }

@@ -5,8 +5,7 @@ import type { Json } from "../../base/json.js";
 import { parse } from "../../base/parse.js";
 import { isAboutNobodyElse } from "../records/about.js";
 import { detailOf, invalidate, invalidateDerived } from "../records/change.js";
-import type { Reading, Writing } from "../records/context.js";
-import { type Context, commit, read } from "../records/context.js";
+import { type Context, commit, type Reading, read, type Writing } from "../records/context.js";
 import { type ListOptions, listInput, listRecords, type Page } from "../records/list.js";
 import type { RememberOptions } from "../records/operations.js";
 import { isSlashed } from "../records/slashed.js";
@@ -136,3 +135,17 @@ export const atomically =
     }
     return readOnly ? read(context, run) : commit(context, (writing) => run(writing, writing), dryRun);
   };
+
+const LARGEST_PAGE = 4096;
+
+/** Lists in pages that grow, so that a caller who wants only the first record opens only that one. */
+export function* eachRecord(transaction: Transaction, filter: ListOptions): Generator<MemoryRecord> {
+  let cursor: string | undefined;
+  let limit = 1;
+  do {
+    const page = transaction.list({ ...filter, limit, cursor });
+    yield* page.records;
+    cursor = page.next;
+    limit = Math.min(limit * 8, LARGEST_PAGE);
+  } while (cursor !== undefined);
+}

@@ -9,10 +9,8 @@ import type { Context, Settings } from "../records/context.js";
 import { Meaning, type ModelOptions } from "../search/meaning/meaning.js";
 import type { SegmentSizes } from "../search/segment-chain.js";
 import { ADOPTIONS, type Adoption } from "../store/keys/keyring-owner.js";
-import type { StoreRequest } from "../store/open.js";
-import { openStore } from "../store/open.js";
-import type { Progress } from "../store/parts.js";
-import { custodyOf } from "../store/parts.js";
+import { openStore, type StoreRequest } from "../store/open.js";
+import { custodyOf, type Progress } from "../store/parts.js";
 import { contextOver } from "./context.js";
 import { facadeOver, type Memory } from "./memory.js";
 

@@ -1,6 +1,6 @@
 import { entryOf } from "../../base/maps.js";
 import type { ImportLink } from "../records/transfer/import-draft.js";
-import type { FileRecord } from "./formats/format.js";
+import type { FileRecord } from "./formats/row.js";
 
 /** One end of a link: a record's number in the file, or an id that the file uses. */
 type End = number | string;

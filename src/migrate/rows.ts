@@ -1,13 +1,18 @@
 import { badInput, MemsealError, type Wording } from "../../base/error.js";
 import type { ImportedRecord } from "../records/transfer/import-draft.js";
 import { fault, shown } from "./fault.js";
-import type { RowPart } from "./formats/format.js";
-import { FORMATS } from "./formats/index.js";
-import { Row, type TimeReader } from "./formats/row.js";
+import * as flat from "./formats/flat.js";
+import { mcpMemory } from "./formats/mcp-memory.js";
+import { mnemo } from "./formats/mnemo.js";
+import { padam } from "./formats/padam.js";
+import { memseal, plain } from "./formats/plain.js";
+import { type Format, Row, type RowPart, type TimeReader } from "./formats/row.js";
 import { FORMAT_NAMES, type FormatName } from "./options.js";
 import { isFields } from "./read/json.js";
 import type { ParsedInput } from "./read/open.js";
 import type { Item } from "./read/text.js";
+
+const FORMATS: Record<FormatName, Format> = { plain, memseal, mnemo, padam, "mcp-memory": mcpMemory, ...flat };
 
 const ROWS_TO_RECOGNISE = 200;
 

@@ -3,7 +3,7 @@ import { MAX_LINKS } from "../ledger/entry.js";
 import { checkImported } from "../records/transfer/import-draft.js";
 import { DroppedTally } from "./dropped.js";
 import { fault, shown } from "./fault.js";
-import { type FileRecord, NO_TEXT } from "./formats/format.js";
+import { type FileRecord, NO_TEXT } from "./formats/row.js";
 import { type Edge, FileLinks } from "./links.js";
 import { isFields } from "./read/json.js";
 import { fileRecords, located, type OpenedFile, readRows } from "./rows.js";

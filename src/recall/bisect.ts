@@ -1,12 +1,10 @@
 import * as z from "zod";
 import * as field from "../../base/fields.js";
-import type { Context, Reading } from "../records/context.js";
-import { read } from "../records/context.js";
+import { type Context, type Reading, read } from "../records/context.js";
 import { selectRecords } from "../records/list.js";
 import { isGone } from "../records/load.js";
 import { type MemoryRecord, viewOf } from "../records/view.js";
-import type { VisibleRecord } from "../records/visible.js";
-import { findRecord, unknownRecord } from "../records/visible.js";
+import { findRecord, unknownRecord, type VisibleRecord } from "../records/visible.js";
 import { fold } from "../search/terms.js";
 import { areaOf, isWithin } from "./haystack.js";
 import { recallInput } from "./input.js";

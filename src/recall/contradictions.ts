@@ -2,16 +2,13 @@
 
 import type * as z from "zod";
 import { isAboutNobodyElse } from "../records/about.js";
-import type { Calling, Context, Reading } from "../records/context.js";
-import { read } from "../records/context.js";
+import { type Calling, type Context, type Reading, read } from "../records/context.js";
 import { listInput, selectRecords } from "../records/list.js";
 import { isGone } from "../records/load.js";
-import type { RecordContent } from "../records/model.js";
-import { isCurrent, type StoredRecord } from "../records/model.js";
+import { isCurrent, type RecordContent, type StoredRecord } from "../records/model.js";
 import { type Clash, clashBetween, mayConflict, type Wording, wordingOf } from "../records/versions/clash.js";
 import { type MemoryRecord, viewOf } from "../records/view.js";
-import type { VisibleRecord } from "../records/visible.js";
-import { isVisible, loadVisible } from "../records/visible.js";
+import { isVisible, loadVisible, type VisibleRecord } from "../records/visible.js";
 import { draftOf, rememberInput } from "../records/write/draft.js";
 import { latestOf, valueIn, versionsOf } from "../records/write/placement.js";
 import { rank } from "./rank.js";

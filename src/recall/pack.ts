@@ -3,8 +3,7 @@
 import * as z from "zod";
 import { withoutUndefined } from "../../base/json.js";
 import { enclose } from "../guard/fence.js";
-import type { Calling, Context, Reading } from "../records/context.js";
-import { noteRecalled, read } from "../records/context.js";
+import { type Calling, type Context, noteRecalled, type Reading, read } from "../records/context.js";
 import { parentSeqs } from "../records/lineage.js";
 import { EPISODES, type StoredRecord } from "../records/model.js";
 import { allIntact } from "../records/salvage.js";
@@ -14,9 +13,7 @@ import { CONFLICT_DEPTH, conflictsAmong } from "./conflicts.js";
 import { isWithin } from "./haystack.js";
 import { type RecallRequest, recallInput } from "./input.js";
 import { type EmptyReason, eligibility, type Ranked, type Ranking } from "./rank.js";
-import { find, type Hit, hitOf, queryVector, stillKept } from "./recall.js";
-import type { RecallRules } from "./rules.js";
-import { rulesFor } from "./rules.js";
+import { find, type Hit, hitOf, queryVector, type RecallRules, rulesFor, stillKept } from "./recall.js";
 
 const DEFAULT_TOKENS = 2000;
 const DEFAULT_CANDIDATES = 50;

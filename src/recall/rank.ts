@@ -14,10 +14,9 @@ import {
   product,
 } from "../records/modulation.js";
 import { intact } from "../records/salvage.js";
-import { viewOf } from "../records/view.js";
-import type { VisibleRecord } from "../records/visible.js";
-import { isVisible } from "../records/visible.js";
-import { compileWhere } from "../records/where.js";
+import { type MemoryRecord, viewOf } from "../records/view.js";
+import { isVisible, type VisibleRecord } from "../records/visible.js";
+import { compileWhere, metaValue } from "../records/where.js";
 import { bestFirst } from "../search/best-first.js";
 import { DAY_MS } from "../search/document.js";
 import type { QueryVector } from "../search/meaning/meaning.js";
@@ -27,7 +26,39 @@ import { match, type RelevanceParts, USUAL_WEIGHTS } from "../search/relevance.j
 import { synonymsFor } from "./aliases.js";
 import { areaOf, haystackOf, isWithin, type SearchArea } from "./haystack.js";
 import type { RecallRequest } from "./input.js";
-import { nearBoost, preferBoost } from "./preferences.js";
+
+const DEFAULT_HALF = 0.25;
+
+/** A multiplier, and the most that it can be. */
+export interface Boost {
+  of(record: MemoryRecord): number;
+  max: number;
+}
+
+function preferBoost({ prefer = [], preferCap = Infinity }: RecallRequest): Boost {
+  const conditions = prefer.map(({ where, trust = 1 }) => ({ holds: compileWhere(where), factor: 1 + 3 * trust }));
+  const productOf = (met: typeof conditions) => met.reduce((all, { factor }) => all * factor, 1);
+  const capped = (met: typeof conditions) => Math.min(preferCap, productOf(met));
+  return { of: (record) => capped(conditions.filter(({ holds }) => holds(record))), max: capped(conditions) };
+}
+
+function nearBoost({ near }: RecallRequest): Boost {
+  if (!near) return { of: () => 1, max: 1 };
+  const { trust = 1, half = DEFAULT_HALF } = near;
+  const targets = Object.entries(near.target);
+  return {
+    max: 1 + trust,
+    of({ meta }) {
+      const gaps = targets.flatMap(([name, target]) => {
+        const value = metaValue(meta, name);
+        return typeof value === "number" ? [value - target] : [];
+      });
+      if (gaps.length === 0) return 1;
+      const distance = Math.hypot(...gaps) / Math.sqrt(gaps.length);
+      return 1 + trust * (gaps.length / targets.length) * Math.exp(-distance / half);
+    },
+  };
+}
 
 export interface RankOptions {
   limit: number;

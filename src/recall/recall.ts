@@ -1,14 +1,17 @@
 // A search from end to end. Models are asked outside transactions, and one that fails costs only its own signal.
 
 import { withoutUndefined } from "../../base/json.js";
-import type { Context, Reading } from "../records/context.js";
-import { noteRecalled, read } from "../records/context.js";
+import { type Context, noteRecalled, type Reading, read } from "../records/context.js";
 import type { Warrant } from "../records/gate-options.js";
 import { isGone, load } from "../records/load.js";
 import { hasEnded, type StoredRecord, statusAt, validFrom } from "../records/model.js";
+import { unlessDamaged } from "../records/salvage.js";
+import { isSlashed } from "../records/slashed.js";
 import { type MemoryRecord, viewOf } from "../records/view.js";
 import { Redactor } from "../records/write/draft.js";
 import { coverage } from "../search/query.js";
+import { wasUsedWithChangedPremise } from "../trust/co-use.js";
+import { Gate } from "../trust/gate.js";
 import { compacted } from "./compact.js";
 import { CONFLICT_DEPTH, conflictsAmong } from "./conflicts.js";
 import { DEFAULT_LIMIT, type RecallRequest } from "./input.js";
@@ -22,8 +25,30 @@ import {
   rank,
   relevanceOf,
 } from "./rank.js";
-import type { RecallRules } from "./rules.js";
-import { rulesFor } from "./rules.js";
+
+/** What trust adds to a search, for one transaction. */
+export function rulesFor(context: Reading, request: RecallRequest) {
+  const { store, settings, caller } = context;
+  // An agent can add to the owner's settings, and cannot undo one.
+  const gate = new Gate(context, caller.agent === undefined ? request.gate : { ...request.gate, ...settings.gate });
+  // Standing is always today's, or asking about the past would lift a slash.
+  const today = (record: StoredRecord) =>
+    request.knownAt === undefined ? record : (load(store, record.seq) ?? record);
+  const passes = (record: StoredRecord) => gate.passes(today(record));
+  // `isVisible` has kept what is slashed from an agent already.
+  const isUnderSlash = (record: StoredRecord) => caller.agent === undefined && isSlashed(store, record);
+  const mayBeStale = (record: StoredRecord) => unlessDamaged(() => wasUsedWithChangedPremise(store, record)) ?? true;
+  return {
+    eligible: (record: StoredRecord) =>
+      !isUnderSlash(record) &&
+      (!request.influenceOnly || passes(record)) &&
+      !(settings.holdCoUsed && mayBeStale(record)),
+    decaysAsFact: passes,
+    warrant: (record: StoredRecord) => gate.warrant(today(record)),
+  };
+}
+
+export type RecallRules = ReturnType<typeof rulesFor>;
 
 export interface Hit extends MemoryRecord {
   /** Orders the hits of one search. It means nothing across searches. */

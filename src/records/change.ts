@@ -1,6 +1,5 @@
 import type { JsonObject } from "../../base/json.js";
-import type { ChangeAction, Links } from "../ledger/entry.js";
-import { isoTime } from "../ledger/entry.js";
+import { type ChangeAction, isoTime, type Links } from "../ledger/entry.js";
 import type { Writer } from "../store/writer.js";
 import type { Calling, Reading, Writing } from "./context.js";
 import { reach } from "./lineage.js";

@@ -1,18 +1,18 @@
 import * as z from "zod";
 import * as field from "../../base/fields.js";
-import { STATUSES } from "../ledger/entry.js";
+import { anyId, shortText } from "../../base/fields.js";
+import { STATUSES, type Status } from "../ledger/entry.js";
 import { DAY_MS } from "../search/document.js";
-import { requireOpen, scopeFilter } from "./caller.js";
+import { requireOpen, scopeFilter, seesAll } from "./caller.js";
 import type { Reading } from "./context.js";
-import { KINDS } from "./kinds.js";
+import { KINDS, type Kind } from "./kinds.js";
 import { isGone, load } from "./load.js";
 import { lookup } from "./lookups.js";
 import { statusAt, wasTrueAt } from "./model.js";
 import { mayBeOfKind } from "./modulation.js";
 import { intact } from "./salvage.js";
 import { type MemoryRecord, viewOf } from "./view.js";
-import type { VisibleRecord } from "./visible.js";
-import { isVisible } from "./visible.js";
+import { isVisible, type VisibleRecord } from "./visible.js";
 
 export const listInput = z.strictObject({
   subject: field.name.optional().describe("Only records about this subject"),
@@ -121,3 +121,39 @@ export function listRecords(context: Reading, filter: Filter, passesDamage = fal
   }
   return page;
 }
+
+export interface Stats {
+  /** The records that the caller can see, outside collections. */
+  records: number;
+  byStatus: Partial<Record<Status, number>>;
+  byKind: Partial<Record<Kind, number>>;
+  scopes: number;
+  subjects: number;
+  sources: number;
+  /** About the whole store, so absent for a caller that is bound to a scope or is an agent. */
+  log?: { entries: number; forgotten: number };
+}
+
+export function statsOf(context: Reading, scope: string | undefined): Stats {
+  const { store, caller } = context;
+  const stats: Stats = { records: 0, byStatus: {}, byKind: {}, scopes: 0, subjects: 0, sources: 0 };
+  const [scopes, subjects, sources] = [new Set(), new Set(), new Set()];
+  for (const record of selectRecords(context, { scope })) {
+    const { body } = record;
+    const status = statusAt(record, store.now());
+    stats.records++;
+    stats.byStatus[status] = (stats.byStatus[status] ?? 0) + 1;
+    stats.byKind[body.kind] = (stats.byKind[body.kind] ?? 0) + 1;
+    scopes.add(body.scope);
+    for (const id of body.parties?.subject ?? []) subjects.add(id);
+    for (const id of body.parties?.source ?? []) sources.add(id);
+  }
+  if (seesAll(caller)) stats.log = { entries: store.size, forgotten: store.projections.statusCounts().forgotten ?? 0 };
+  return { ...stats, scopes: scopes.size, subjects: subjects.size, sources: sources.size };
+}
+
+export const idInput = z.strictObject({ id: anyId.describe("The record's id") });
+export const reasonField = shortText.optional().describe("Why");
+
+export const scopeInput = z.strictObject({ scope: listInput.shape.scope });
+export type ScopeOptions = z.input<typeof scopeInput>;

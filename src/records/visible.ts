@@ -6,8 +6,7 @@ import { storeDamaged } from "../store/sqlite/database.js";
 import { isInScope, isOpenTo, seesAll } from "./caller.js";
 import type { Caller, Reading } from "./context.js";
 import { load, loadAll } from "./load.js";
-import type { StoredRecord } from "./model.js";
-import { isAdmitted } from "./model.js";
+import { isAdmitted, type StoredRecord } from "./model.js";
 import { intact } from "./salvage.js";
 import { isSlashed } from "./slashed.js";
 

@@ -3,7 +3,7 @@ import { anyId } from "../../base/fields.js";
 import { operation } from "../operations/declare.js";
 import { scopeFilter } from "../records/caller.js";
 import { commit } from "../records/context.js";
-import { scopeInput } from "../records/inputs.js";
+import { scopeInput } from "../records/list.js";
 import { viewOf } from "../records/view.js";
 import { writeRecord } from "../records/write/write.js";
 import { capacity, capacityInput, valueByCohort } from "./capacity.js";
@@ -16,9 +16,8 @@ import {
   reportTask,
   taskInput,
 } from "./dependencies.js";
-import { draftEpisode, logInput } from "./episodes.js";
 import { receiptsOf, undo } from "./receipts.js";
-import { sleep, sleepInput } from "./sleep.js";
+import { draftEpisode, logInput, sleep, sleepInput } from "./sleep.js";
 
 const EMBEDDED_BY_A_SLEEP = 200;
 

@@ -4,14 +4,47 @@ import { fitsPins, unsignedSource } from "../records/attestation.js";
 import { type Calling, type Context, commit, type Reading, read, type Writing } from "../records/context.js";
 import { selectRecords } from "../records/list.js";
 import { load } from "../records/load.js";
-import { EPISODES, type StoredRecord } from "../records/model.js";
+import { EPISODES, type Origin, type StoredRecord } from "../records/model.js";
 import { refuseUnreviewedChange } from "../records/review/rules.js";
 import { isSlashed } from "../records/slashed.js";
-import { type Draft, draftWithHooks } from "../records/write/draft.js";
+import { type Draft, draftWithHooks, rememberInput } from "../records/write/draft.js";
 import { type Candidate, type Drawn, draw, kindDiversity } from "./draw.js";
-import { priorityOf } from "./episodes.js";
 import { type Replay, type ReplayOutcome, replayEpisode } from "./replay.js";
 import { summarised } from "./summary.js";
+
+// The buffer that sleep draws from. An episode is a record in a collection of its own, so recall does not see it.
+
+const ORIGIN_OF_ROLE = {
+  user: "user",
+  assistant: "agent",
+  system: "agent",
+  tool: "external",
+} as const satisfies Record<string, Origin>;
+const priority = z.number().min(0).max(1e12);
+
+export const logInput = rememberInput
+  .pick({ text: true, kind: true, subject: true, source: true, scope: true, session: true })
+  .extend({
+    role: z
+      .enum(["user", "assistant", "system", "tool"])
+      .optional()
+      .describe("Who spoke (default: user). A tool's output is external."),
+    priority: priority.optional().describe("How much it stood out, such as surprise or error (default: 1)"),
+  });
+
+export function draftEpisode(
+  context: Calling,
+  { role = "user", priority = 1, ...fields }: z.output<typeof logInput>,
+): Promise<Draft> {
+  return draftWithHooks(context, {
+    ...fields,
+    collection: EPISODES,
+    origin: ORIGIN_OF_ROLE[role],
+    meta: { role, priority },
+  });
+}
+
+const priorityOf = ({ body }: StoredRecord) => priority.catch(1).parse(body.meta?.priority);
 
 const SHARP_CAPS = { default: 0.25, ops: 0.4, creative: 0.1 };
 

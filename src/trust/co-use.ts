@@ -2,8 +2,7 @@
 
 import { parentSeqs } from "../records/lineage.js";
 import { loadAll } from "../records/load.js";
-import type { StoredRecord } from "../records/model.js";
-import { hasEnded, statusAt, validTo } from "../records/model.js";
+import { hasEnded, type StoredRecord, statusAt, validTo } from "../records/model.js";
 import { confirmedAt } from "../records/modulation.js";
 import { asOwnerLeftIt } from "../records/review/protection.js";
 import { annotationsOf } from "../records/write/annotations.js";

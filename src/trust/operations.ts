@@ -4,7 +4,7 @@ import { operation } from "../operations/declare.js";
 import { scopeFilter } from "../records/caller.js";
 import { commit } from "../records/context.js";
 import { type GateOptions, gateOptions } from "../records/gate-options.js";
-import { idInput, scopeInput } from "../records/inputs.js";
+import { idInput, scopeInput } from "../records/list.js";
 import { findRecord, requireRecord } from "../records/visible.js";
 import { spendInput, spendIrreversible } from "./budget.js";
 import { credit, creditInput, monitor, monitorInput, type Outcome, requireRecords } from "./credit.js";

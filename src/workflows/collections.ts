@@ -2,9 +2,8 @@
 // they are found by. An agent can write into any collection, so nothing is believed here for being in one.
 import * as z from "zod";
 import { anyId, label, name } from "../../base/fields.js";
-import type { Transaction } from "../memory/atomic.js";
+import { eachRecord, type Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
-import { eachRecord } from "../memory/paging.js";
 import { DEFAULT_SCOPE } from "../records/model.js";
 import type { MemoryRecord } from "../records/view.js";
 

@@ -7,7 +7,7 @@ import { parse } from "../../base/parse.js";
 import type { Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
 import { libraryOnly, operation } from "../operations/declare.js";
-import { idInput } from "../records/inputs.js";
+import { idInput } from "../records/list.js";
 import type { MemoryRecord } from "../records/view.js";
 import { annotations, describe, filedIn, read, scopeField, scopeIn } from "./collections.js";
 import type { WorkflowContext } from "./context.js";

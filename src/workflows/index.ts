@@ -12,11 +12,10 @@ export type { Probe, Probed } from "./freshness.js";
 export type { Handoff, Resumed } from "./handoffs.js";
 export type { Job } from "./job-state.js";
 export type { JobHandler } from "./jobs.js";
-export type { Prepared } from "./prepare.js";
 export type { FieldType, FieldValue, Profile, ProfileField } from "./profiles.js";
 export { RECOMMENDED_SKILL_POLICY, type Skill, type SkillPolicy } from "./skill-state.js";
 export type { Stage } from "./stage.js";
-export type { Logged, Turn } from "./turns.js";
+export type { Logged, Prepared, Turn } from "./turns.js";
 export type { CheckResult, Freshness } from "./watches.js";
 
 export interface WorkflowOptions {

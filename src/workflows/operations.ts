@@ -6,7 +6,7 @@ import type { Memory } from "../memory/memory.js";
 import { requireAccess } from "../operations/access.js";
 import { doorsOnly, operation } from "../operations/declare.js";
 import type { Entrance } from "../operations/methods.js";
-import { idInput, reasonField } from "../records/inputs.js";
+import { idInput, reasonField } from "../records/list.js";
 import { bindingOperations } from "./bindings.js";
 import type { WorkflowContext } from "./context.js";
 import { entityOperations } from "./entities.js";

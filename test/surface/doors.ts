@@ -7,7 +7,7 @@ import { apiRoutes } from "../../src/http/api.js";
 import { openApiDocument } from "../../src/http/openapi.js";
 import { memoryToolbox } from "../../src/mcp/memory-tools.js";
 import { notesToolbox } from "../../src/mcp/notes-tools.js";
-import { createServer } from "../../src/mcp/server.js";
+import { createServer } from "../../src/mcp/tool.js";
 import { openNotes } from "../../src/notes/index.js";
 import { TOOL_SETS } from "../../src/operations/declare.js";
 import { OPTIONS as VERIFIER_OPTIONS } from "../../verify/ui/command.js";

@@ -3,9 +3,13 @@ import { type Command, Option } from "commander";
 import { MemsealError } from "../../../base/error.js";
 import { expandPath } from "../../../base/paths.js";
 import { checkNewPassphrase } from "../../../keys/passphrase.js";
+import type { Diagnosis } from "../../audit/doctor.js";
 import type { Rotation } from "../../custody/rotation.js";
+import type { KeyStatus } from "../../custody/status.js";
 import type { Memory } from "../../memory/memory.js";
-import { lines, show } from "../output.js";
+import type { KeyEvent } from "../../store/keys/key-history.js";
+import { addOperation } from "../operation-command.js";
+import { count, lines, show } from "../output.js";
 import { addNewPassphraseOption, askNewPassphrase, givenNewPassphrase, givenPassphrase } from "../passphrase.js";
 import { showKeyDerivation } from "../progress.js";
 import { storeOptions, withMemory } from "../session.js";
@@ -62,4 +66,28 @@ export function addKeyCommands(program: Command): void {
       const result = await withMemory(command, (memory) => memory.keys.rotate());
       show(command, result, () => lines("The master key was rotated.", afterRotation(result)));
     });
+}
+
+const LABELS = { ok: "ok     ", note: "note   ", warning: "WARNING" };
+
+const describeDiagnosis = ({ findings }: Diagnosis) =>
+  lines(
+    ...findings.flatMap(({ level, message, mend }) => [`${LABELS[level]}  ${message}`, mend && `         ${mend}`]),
+  );
+
+const when = (event: KeyEvent | undefined) =>
+  event ? `${event.at}, with ${count(event.erasedSince, "erasure")} since` : "none";
+
+const describeStatus = ({ legacy, keyParts, rotations, lost, ...status }: KeyStatus) =>
+  lines(
+    `Keyring: ${status.keyring}, ${status.protected ? "under a passphrase" : "in the clear"}`,
+    `Legacy shares: ${legacy ? `any ${legacy.threshold} of ${legacy.shares}, set ${legacy.set}` : "none"}`,
+    keyParts.map((part) => `Key part ${part.seq}: ${when(part)}`).join("\n") || "Key parts: none",
+    `Last rotation: ${when(rotations.at(-1))}`,
+    lost.length > 0 && ["Lost records:", ...lost].join("\n  "),
+  );
+
+export function addDoctorCommands(program: Command): void {
+  addOperation(program, "doctor", { checks: true, describe: describeDiagnosis, failed: ({ ok }) => !ok });
+  addOperation(program, "key_status", { run: (memory) => memory.keys.status(), describe: describeStatus });
 }

@@ -13,9 +13,8 @@ import { exportInput } from "../../records/transfer/export.js";
 import type { UndoImportResult } from "../../records/transfer/import-undo.js";
 import { addFlags } from "../flags.js";
 import { count, lines, setStatus, show, tell, wantsJson } from "../output.js";
-import { outputFile } from "../output-file.js";
 import { showProgress, stoppable } from "../progress.js";
-import { withMemory } from "../session.js";
+import { outputFile, withMemory } from "../session.js";
 import { makeOutputPrivate, writeOut } from "../streams.js";
 import { confirmErasure, describeForget } from "./forget.js";
 

@@ -13,7 +13,7 @@ import { attest, generateSourceKey, statementInput } from "../../records/attesta
 import { addFlags } from "../flags.js";
 import { addOperation } from "../operation-command.js";
 import { count, oneLine, print, show, tell } from "../output.js";
-import { outputFile } from "../output-file.js";
+import { outputFile } from "../session.js";
 
 const KEY_FORMAT = "memseal-source-key/1";
 const KEY_FILE_BYTES = 4096;

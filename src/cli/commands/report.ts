@@ -9,8 +9,7 @@ import { renderPage } from "../../../verify/documents/page.js";
 import { operationNamed } from "../../doors/table.js";
 import { addFlags } from "../flags.js";
 import { count, lines, print, problemLine, show, tell, wantsJson } from "../output.js";
-import { outputFile } from "../output-file.js";
-import { withMemory } from "../session.js";
+import { outputFile, withMemory } from "../session.js";
 import { makeOutputPrivate } from "../streams.js";
 
 const isCsv = (path: string) => extname(path).toLowerCase() === ".csv";

@@ -1,7 +1,6 @@
 // The formats whose records have no links to one another.
 import { isFields } from "../read/json.js";
-import { type Format, foreign } from "./format.js";
-import type { Row } from "./row.js";
+import { type Format, foreign, type Row } from "./row.js";
 
 /** Whether a row is free of the fields that would be lost if a plain file were taken for another system's. */
 const lacksOurFields = (row: Row) =>

@@ -1,6 +1,5 @@
 import { badInput } from "../../../base/error.js";
-import { type Format, foreign, type RowPart } from "./format.js";
-import type { Row } from "./row.js";
+import { type Format, foreign, type Row, type RowPart } from "./row.js";
 
 const SYSTEM = "mcp-memory";
 

@@ -1,4 +1,4 @@
-import { type Format, foreign } from "./format.js";
+import { type Format, foreign } from "./row.js";
 
 const KINDS = new Map([
   ["episodic", "event"],

@@ -1,5 +1,5 @@
 import { KINDS } from "../../records/kinds.js";
-import { type Format, foreign } from "./format.js";
+import { type Format, foreign } from "./row.js";
 
 const KEPT_STATUSES = ["active", "superseded", "invalidated", "archived", "rejected"] as const;
 

@@ -1,13 +1,79 @@
+import { MemsealError } from "../../../base/error.js";
 import { operation } from "../../operations/declare.js";
 import { scopeFilter } from "../caller.js";
-import type { Reading } from "../context.js";
-import { idInput, reasonField, scopeInput } from "../inputs.js";
+import { changeRecord } from "../change.js";
+import type { Reading, Writing } from "../context.js";
+import { parentSeqs, sourcesOf, subjectsOf } from "../lineage.js";
+import { idInput, reasonField, scopeInput } from "../list.js";
+import { loadAll } from "../load.js";
+import { type StoredRecord, statusAt, validFrom } from "../model.js";
 import { type MemoryRecord, viewOf } from "../view.js";
-import type { VisibleRecord } from "../visible.js";
-import { isVisible, loadVisible } from "../visible.js";
+import { isVisible, loadVisible, requireRecord, type VisibleRecord } from "../visible.js";
 import { Redactor } from "../write/draft.js";
-import { recordToArchive } from "./archive-request.js";
-import { approve, reject } from "./decisions.js";
+import { endWithParents, place, requireCorrectable, settle } from "../write/placement.js";
+import { findDuplicate, outcomeOf, sentToReview, type WriteResult } from "../write/write.js";
+import { isArchiveRequest, recordToArchive } from "./archive-request.js";
+
+// The owner's decisions on held writes.
+
+function requireHeld(context: Reading, id: string): VisibleRecord {
+  const record = requireRecord(context, id);
+  if (record.state.status === "held") return record;
+  throw new MemsealError("not_held", `Record ${id} is not waiting for review: it is ${record.state.status}.`);
+}
+
+/** A record that has left use since the agent asked stays as it is. */
+function grantArchiving({ store }: Writing, request: StoredRecord): WriteResult {
+  const record = recordToArchive(store, request);
+  const isInUse = record !== undefined && statusAt(record, store.now()) === "active";
+  changeRecord(store, request, "approve", { status: "archived", held_for: undefined });
+  if (isInUse) changeRecord(store, record, "refute", { confidence: 0, status: "archived", before_agents: undefined });
+  return { id: request.id, outcome: isInUse ? "archived" : "retired", invalidated: [], redacted: [] };
+}
+
+/** Puts a held write through the ordinary rules, against the memory as it is now. */
+export function approve(context: Writing, id: string): WriteResult {
+  const { store } = context;
+  const record = requireHeld(context, id);
+  if (isArchiveRequest(record)) return grantArchiving(context, record);
+  const { body } = record;
+  // A correction that was sent back to the queue has been made already, and is a version like any other.
+  const corrects = body.state.status === "held" ? body.corrects : undefined;
+  const corrected = corrects === undefined ? undefined : requireRecord(context, corrects);
+  if (corrected) requireCorrectable(context, corrected);
+
+  const newcomer = { content: body, from: validFrom(record), corrected, isOwners: true };
+  const parentIds = store.projections.parents(record.seq).map((parent) => parent.id);
+  const duplicate = corrected
+    ? undefined
+    : findDuplicate(context, newcomer, parentIds, [...subjectsOf(record), ...sourcesOf(record)]);
+  if (duplicate) {
+    changeRecord(store, record, "approve", { status: "rejected" }, { detail: { duplicate_of: duplicate.id } });
+    return { id: duplicate.id, outcome: "duplicate", invalidated: [], redacted: [] };
+  }
+  if (record.state.invalidated_by) {
+    // What it rests on was corrected while it waited, so it replaces nothing.
+    changeRecord(store, record, "approve", {
+      status: "invalidated",
+      valid_to: body.valid_from ?? body.at,
+      held_for: undefined,
+    });
+    return { id, outcome: "retired", invalidated: [id], redacted: [] };
+  }
+  const placement = place(context, newcomer);
+  const { supersedes, policy } = placement.state;
+  const admitted = { ...placement.state, held_for: undefined, vouched: true } as const;
+  changeRecord(store, record, "approve", admitted, { links: { supersedes, policy } });
+  const invalidated = settle(context, placement, record);
+  endWithParents(context, record.seq, body, loadAll(store, parentSeqs(store, record.seq)));
+  const outcome = outcomeOf(placement.state);
+  return { id, outcome, policy, supersedes, ...sentToReview(placement), invalidated, redacted: [] };
+}
+
+export function reject(context: Writing, id: string, reason?: string): VisibleRecord {
+  const detail = reason === undefined ? undefined : { reason };
+  return changeRecord(context.store, requireHeld(context, id), "reject", { status: "rejected" }, { detail });
+}
 
 export interface HeldRecord extends MemoryRecord {
   /** If this is an agent's request to archive a record: that record. */

@@ -1,7 +1,7 @@
 // Trust comes from the door: which of an agent's writes wait for the owner, and which are refused.
 
 import { MemsealError } from "../../../base/error.js";
-import { readsLikeInstruction } from "../../guard/instructions.js";
+import { readsLikeInstruction } from "../../guard/instruction-patterns.js";
 import type { Calling, Reading } from "../context.js";
 import { load } from "../load.js";
 import { lookup } from "../lookups.js";

@@ -8,8 +8,7 @@ import { expectedSize } from "../../store/salvage.js";
 import { storeDamaged } from "../../store/sqlite/database.js";
 import { isAboutNobodyElse } from "../about.js";
 import { isInScope, scopeFilter } from "../caller.js";
-import type { Context, Reading } from "../context.js";
-import { read } from "../context.js";
+import { type Context, type Reading, read } from "../context.js";
 import { cautiousState } from "../forget/legal-hold.js";
 import { isGone, load } from "../load.js";
 import type { RecordContent, StoredRecord } from "../model.js";
@@ -17,11 +16,9 @@ import { partyById } from "../parties.js";
 import { isOwners } from "../review/protection.js";
 import { lastReadable, shouldOpen } from "../salvage.js";
 import { type MemoryRecord, viewOf } from "../view.js";
-import type { VisibleRecord } from "../visible.js";
-import { canSee, isVisible, unknownRecord } from "../visible.js";
+import { canSee, isVisible, unknownRecord, type VisibleRecord } from "../visible.js";
 import { type Carried, carrier } from "./carried.js";
-import type { Naming } from "./export-subject.js";
-import { nameGuard, recordsOfSubject } from "./export-subject.js";
+import { type Naming, nameGuard, recordsOfSubject } from "./export-subject.js";
 
 export const exportInput = z.strictObject({
   subject: field.name.optional().describe("All about or by this subject, and all that derives from it"),

@@ -2,13 +2,12 @@ import type * as z from "zod";
 import { operation } from "../../operations/declare.js";
 import { scopeFilter } from "../caller.js";
 import { commit } from "../context.js";
-import { idInput, scopeInput } from "../inputs.js";
+import { idInput, scopeInput } from "../list.js";
 import { viewOf } from "../view.js";
 import { draftWithHooks } from "../write/draft.js";
-import { correct, correctInput } from "./correct.js";
+import { correct, correctInput, retractInput, retractLineage } from "./correct.js";
 import { factInput, historyOf, revert, revertInput, supersessionReport, timelineOf } from "./history.js";
 import { rederive } from "./rederive.js";
-import { retractInput, retractLineage } from "./retract.js";
 import { route, routeInput } from "./route.js";
 
 export type CorrectOptions = Omit<z.input<typeof correctInput>, "id" | "text">;

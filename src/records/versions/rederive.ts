@@ -3,8 +3,7 @@
 import * as field from "../../../base/fields.js";
 import type { Reader } from "../../store/reader.js";
 import { unsignedSource } from "../attestation.js";
-import type { Calling, Context, Reading } from "../context.js";
-import { commit, read } from "../context.js";
+import { type Calling, type Context, commit, type Reading, read } from "../context.js";
 import { ancestorsOf } from "../lineage.js";
 import { linkedVersion, load, loadAll } from "../load.js";
 import { type RecordContent, type StoredRecord, statusAt } from "../model.js";

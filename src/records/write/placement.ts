@@ -1,8 +1,7 @@
 // Where a newcomer stands among the versions of its fact.
 
 import { MemsealError } from "../../../base/error.js";
-import type { Policy } from "../../ledger/entry.js";
-import { isoTime } from "../../ledger/entry.js";
+import { isoTime, type Policy } from "../../ledger/entry.js";
 import { fold } from "../../search/terms.js";
 import { changeRecord, invalidate, invalidateDerived } from "../change.js";
 import type { Reading, Writing } from "../context.js";

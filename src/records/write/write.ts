@@ -3,8 +3,7 @@
 import { badInput } from "../../../base/error.js";
 import { withoutUndefined } from "../../../base/json.js";
 import { randomId } from "../../../keys/random.js";
-import type { Policy } from "../../ledger/entry.js";
-import { isoTime } from "../../ledger/entry.js";
+import { isoTime, type Policy } from "../../ledger/entry.js";
 import { requireSoundAttestation } from "../attestation.js";
 import { confirm } from "../confidence.js";
 import type { Reading, Writing } from "../context.js";
