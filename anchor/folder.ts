@@ -1,13 +1,4 @@
-import {
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  statSync,
-} from "node:fs";
+import * as fs from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { removeLeftovers, writeDurably } from "../base/durable-file.js";
 import { badInput, MemsealError } from "../base/error.js";
@@ -26,15 +17,15 @@ import { headOf, type LogHead } from "./source.js";
 
 /** The same for every spelling of a path, before the folder is made and after. */
 function realPath(path: string): string {
-  return existsSync(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path));
+  return fs.existsSync(path) ? fs.realpathSync(path) : join(realPath(dirname(path)), basename(path));
 }
 
 export function outputFolder(path: string): string {
   if (path.trim() === "") throw badInput("The folder's name is empty.");
   const folder = realPath(resolve(path));
   let nearest = folder;
-  while (!existsSync(nearest)) nearest = dirname(nearest);
-  if (!statSync(nearest).isDirectory()) throw badInput(`${nearest} is a file, and a folder is needed.`, "bad_path");
+  while (!fs.existsSync(nearest)) nearest = dirname(nearest);
+  if (!fs.statSync(nearest).isDirectory()) throw badInput(`${nearest} is a file, and a folder is needed.`, "bad_path");
   return folder;
 }
 
@@ -42,24 +33,25 @@ const OUR_BUNDLE_NAME = /^\d{10}-[0-9a-f]{16}\.json$/;
 
 /** Call before writing. A link that leads nowhere is how a disk that is not mounted looks from elsewhere. */
 export function checkLinksLead(folder: string): void {
-  for (let path = folder; !existsSync(path); path = dirname(path)) {
-    if (!lstatSync(path, { throwIfNoEntry: false })) continue;
+  for (let path = folder; !fs.existsSync(path); path = dirname(path)) {
+    if (!fs.lstatSync(path, { throwIfNoEntry: false })) continue;
     throw couldNotCheck("destination_missing", `${path} links to something that is not there. Mount its disk.`);
   }
 }
 
 function bundleNames(folder: string): string[] {
-  if (!existsSync(folder)) return [];
-  return readdirSync(folder, { withFileTypes: true })
+  if (!fs.existsSync(folder)) return [];
+  return fs
+    .readdirSync(folder, { withFileTypes: true })
     .filter((item) => (item.isFile() || item.isSymbolicLink()) && isBundleName(item.name))
     .map(({ name }) => name);
 }
 
 function readBundle(path: string): Buffer {
-  if (statSync(path).size > LIMITS.bundleBytes) {
+  if (fs.statSync(path).size > LIMITS.bundleBytes) {
     throw new MemsealError("foreign_file", `${path} is too large to be a bundle. Move it away.`);
   }
-  return readFileSync(path);
+  return fs.readFileSync(path);
 }
 
 /** It tells a folder that has lost its bundles from a mount point that never had them. Verifiers pass over hidden files. */
@@ -68,7 +60,7 @@ const markOf = ({ name }: VerifierKey) => `This folder holds the anchors of ${na
 
 export function isMarked(folder: string, key: VerifierKey): boolean {
   const [path, mark] = [join(folder, MARK), markOf(key)];
-  return existsSync(path) && readStart(path, mark.length).toString() === mark;
+  return fs.existsSync(path) && readStart(path, mark.length).toString() === mark;
 }
 
 /** The newest of the trips whose files a folder has, and then each bundle of the store there that is no trip's. */
@@ -128,7 +120,7 @@ export function openFolder(given: string, key: VerifierKey): Destination {
     const { bundle } = waitingParcel(journal, trip);
     // The digest keeps two copies of a store from writing over each other, which would hide their fork.
     const location = `${String(trip.size).padStart(10, "0")}-${trip.digest.slice(0, 16)}.json`;
-    mkdirSync(folder, { recursive: true });
+    fs.mkdirSync(folder, { recursive: true });
     // A run that was killed while writing leaves a temporary file, which may hold a body forgotten since.
     removeLeftovers(folder, (name) => OUR_BUNDLE_NAME.test(name));
     const sending = await advance(journal, trip, { state: "sending", location }, { bundle });
@@ -142,7 +134,7 @@ export function openFolder(given: string, key: VerifierKey): Destination {
     if (!location || !bundleNames(folder).includes(location)) return;
     if (isOwnBundle(read(location), key)) return;
     const path = join(folder, location);
-    renameSync(path, `${path}.damaged`);
+    fs.renameSync(path, `${path}.damaged`);
   }
 
   function foundOf(name: string, bytes: Uint8Array): Found {

@@ -1,17 +1,5 @@
 import { randomBytes } from "node:crypto";
-import {
-  closeSync,
-  existsSync,
-  fsyncSync,
-  linkSync,
-  mkdirSync,
-  openSync,
-  readdirSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import * as fs from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 
@@ -30,18 +18,18 @@ const temporaryFor = (path: string) => `${path}.${randomBytes(6).toString("hex")
 export function writeDurably(path: string, data: Contents, options: DurableWrite = {}): void {
   const temporary = temporaryFor(path);
   try {
-    const descriptor = openSync(temporary, "wx", options.mode ?? 0o600);
+    const descriptor = fs.openSync(temporary, "wx", options.mode ?? 0o600);
     try {
-      if (typeof data === "function") data((piece) => writeFileSync(descriptor, piece));
-      else writeFileSync(descriptor, data);
-      fsyncSync(descriptor);
+      if (typeof data === "function") data((piece) => fs.writeFileSync(descriptor, piece));
+      else fs.writeFileSync(descriptor, data);
+      fs.fsyncSync(descriptor);
     } finally {
-      closeSync(descriptor);
+      fs.closeSync(descriptor);
     }
-    if (options.replace === false) linkSync(temporary, path);
-    else renameSync(temporary, path);
+    if (options.replace === false) fs.linkSync(temporary, path);
+    else fs.renameSync(temporary, path);
   } finally {
-    rmSync(temporary, { force: true });
+    fs.rmSync(temporary, { force: true });
   }
   syncFolder(dirname(path));
 }
@@ -50,11 +38,11 @@ export function writeDurably(path: string, data: Contents, options: DurableWrite
 export async function writeStreamDurably(path: string, pieces: AsyncIterable<string>): Promise<void> {
   removeLeftovers(dirname(path), (name) => name === basename(path));
   const temporary = temporaryFor(path);
-  const discard = () => rmSync(temporary, { force: true });
+  const discard = () => fs.rmSync(temporary, { force: true });
   process.once("exit", discard);
   try {
     await writeFile(temporary, pieces, { flag: "wx", mode: 0o600, flush: true });
-    renameSync(temporary, path);
+    fs.renameSync(temporary, path);
   } finally {
     process.off("exit", discard);
     discard();
@@ -65,34 +53,34 @@ export async function writeStreamDurably(path: string, pieces: AsyncIterable<str
 /** Replaces a file that holds keys, so that no other copy of them stays. Only one process may do so at a time. */
 export function replaceSecretFile(path: string, data: Contents): void {
   // Replacing a symbolic link would leave the old keys where it pointed.
-  const target = existsSync(path) ? realpathSync(path) : path;
+  const target = fs.existsSync(path) ? fs.realpathSync(path) : path;
   removeLeftovers(dirname(target), (name) => name === basename(target));
   writeDurably(target, data);
 }
 
 /** Removes the temporary files that a crash left behind, of the files that `isOurs` accepts. */
 export function removeLeftovers(folder: string, isOurs: (name: string) => boolean): void {
-  for (const sibling of readdirSync(folder)) {
+  for (const sibling of fs.readdirSync(folder)) {
     const [, name] = /^(.+)\.[0-9a-f]{12}\.tmp$/.exec(sibling) ?? [];
-    if (name !== undefined && isOurs(name)) rmSync(join(folder, sibling), { force: true });
+    if (name !== undefined && isOurs(name)) fs.rmSync(join(folder, sibling), { force: true });
   }
 }
 
 /** Makes a private folder if there is none, so that it too outlasts a crash. */
 export function makeFolder(path: string): void {
-  if (existsSync(path)) return;
+  if (fs.existsSync(path)) return;
   makeFolder(dirname(path));
-  mkdirSync(path, { recursive: true, mode: 0o700 });
+  fs.mkdirSync(path, { recursive: true, mode: 0o700 });
   syncFolder(dirname(path));
 }
 
 export function syncFolder(path: string): void {
   // Windows cannot open a folder.
   if (process.platform === "win32") return;
-  const descriptor = openSync(path, "r");
+  const descriptor = fs.openSync(path, "r");
   try {
-    fsyncSync(descriptor);
+    fs.fsyncSync(descriptor);
   } finally {
-    closeSync(descriptor);
+    fs.closeSync(descriptor);
   }
 }

@@ -13,3 +13,6 @@ export function stringsIn(value: unknown): string[] {
   if (typeof value === "object" && value !== null) return Object.entries(value).flatMap(stringsIn);
   return typeof value === "string" || typeof value === "number" ? [String(value)] : [];
 }
+
+export const isObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);

@@ -1,17 +1,8 @@
 // Makes one of each thing that this release stores or publishes, for test/formats to open in every later one.
 // Usage: node scripts/make-fixtures.mjs fixtures/format-N [--overwrite]
+
 import { hash } from "node:crypto";
-import {
-  cpSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join, sep } from "node:path";
 import { parseArgs } from "node:util";
@@ -30,24 +21,25 @@ function refuse(message) {
   process.exit(2);
 }
 if (!/^format-\d+$/.test(basename(target))) refuse("Name the folder to make, such as fixtures/format-2.");
-if (existsSync(target) && !values.overwrite) {
+if (fs.existsSync(target) && !values.overwrite) {
   refuse(
     `${target} exists, and a released set never changes. Name the next one or, before its release, add --overwrite.`,
   );
 }
 
 function writeDigests(folder) {
-  const lines = readdirSync(folder, { recursive: true })
-    .filter((name) => statSync(join(folder, name)).isFile())
+  const lines = fs
+    .readdirSync(folder, { recursive: true })
+    .filter((name) => fs.statSync(join(folder, name)).isFile())
     .map((name) => name.replaceAll(sep, "/"))
     .sort()
-    .map((name) => `${hash("sha256", readFileSync(join(folder, name)))}  ${name}\n`);
-  writeFileSync(join(folder, "SHA256SUMS"), lines.join(""));
+    .map((name) => `${hash("sha256", fs.readFileSync(join(folder, name)))}  ${name}\n`);
+  fs.writeFileSync(join(folder, "SHA256SUMS"), lines.join(""));
 }
 
-const scratch = mkdtempSync(join(tmpdir(), "memseal-"));
+const scratch = fs.mkdtempSync(join(tmpdir(), "memseal-"));
 const set = join(scratch, "set");
-mkdirSync(set);
+fs.mkdirSync(set);
 const product = await buildProduct(scratch, set);
 let network;
 try {
@@ -61,17 +53,17 @@ try {
   const expected = await expectedOf(product, memory, ids);
   await memory.close();
 
-  for (const name of readdirSync(join(set, "store")).filter((name) => !/\.(db|key)$/.test(name))) {
-    rmSync(join(set, "store", name));
+  for (const name of fs.readdirSync(join(set, "store")).filter((name) => !/\.(db|key)$/.test(name))) {
+    fs.rmSync(join(set, "store", name));
   }
   const facts = { ...published, ...integrations, ...expected };
-  writeFileSync(join(set, "expected.json"), `${JSON.stringify(facts, null, 1)}\n`);
+  fs.writeFileSync(join(set, "expected.json"), `${JSON.stringify(facts, null, 1)}\n`);
   writeDigests(set);
-  rmSync(target, { recursive: true, force: true });
-  cpSync(set, target, { recursive: true });
+  fs.rmSync(target, { recursive: true, force: true });
+  fs.cpSync(set, target, { recursive: true });
   console.log(`Made ${target}.`);
 } finally {
   await network?.stop();
   product.remove();
-  rmSync(scratch, { recursive: true, force: true });
+  fs.rmSync(scratch, { recursive: true, force: true });
 }

@@ -1,13 +1,6 @@
 // Memo transactions, through web3.js.
 import { base58 } from "@scure/base";
-import {
-  ComputeBudgetProgram,
-  Connection,
-  Keypair,
-  PublicKey,
-  SendTransactionError,
-  Transaction,
-} from "@solana/web3.js";
+import * as web3 from "@solana/web3.js";
 import { MemsealError } from "../../base/error.js";
 import { Problem } from "../../verify/core/problem.js";
 import { hostOf } from "../../verify/solana/http.js";
@@ -33,11 +26,11 @@ const fateOfFinalized = ({ err, slot }: { err: unknown; slot: number }): Fate =>
 
 export class SolanaNode {
   readonly host: string;
-  readonly #connection: Connection;
+  readonly #connection: web3.Connection;
 
   constructor(rpc: string) {
     this.host = hostOf(rpc);
-    this.#connection = new Connection(rpc, {
+    this.#connection = new web3.Connection(rpc, {
       commitment: "confirmed",
       // web3.js has no timeout and ignores Retry-After. Every call made here is safe to repeat.
       disableRetryOnRateLimit: true,
@@ -59,7 +52,7 @@ export class SolanaNode {
   }
 
   async checkFunds({ publicKey }: SolanaWallet, memos = 1): Promise<void> {
-    const payer = new PublicKey(publicKey);
+    const payer = new web3.PublicKey(publicKey);
     const balance = await this.#ask("the wallet's balance", (node) => node.getBalance(payer));
     // An account may not be left below the rent-exempt minimum.
     const rent = await this.#ask("the rent", (node) => node.getMinimumBalanceForRentExemption(0));
@@ -71,11 +64,11 @@ export class SolanaNode {
 
   async sign(text: string, wallet: SolanaWallet, { key, source }: SignedLog) {
     const { context, value } = await this.#ask("a blockhash", (node) => node.getLatestBlockhashAndContext());
-    const [payer, anchorKey] = [Keypair.fromSecretKey(wallet.secretKey), new PublicKey(key.anchorKey)];
-    const transaction = new Transaction({ feePayer: payer.publicKey, ...value }).add(
-      ComputeBudgetProgram.setComputeUnitLimit({ units: COMPUTE_UNITS }),
+    const [payer, anchorKey] = [web3.Keypair.fromSecretKey(wallet.secretKey), new web3.PublicKey(key.anchorKey)];
+    const transaction = new web3.Transaction({ feePayer: payer.publicKey, ...value }).add(
+      web3.ComputeBudgetProgram.setComputeUnitLimit({ units: COMPUTE_UNITS }),
       {
-        programId: new PublicKey(MEMO_PROGRAM),
+        programId: new web3.PublicKey(MEMO_PROGRAM),
         keys: [{ pubkey: anchorKey, isSigner: true, isWritable: false }],
         data: Buffer.from(text),
       },
@@ -95,7 +88,7 @@ export class SolanaNode {
       try {
         await node.sendEncodedTransaction(wire);
       } catch (error) {
-        if (!(error instanceof SendTransactionError)) throw error;
+        if (!(error instanceof web3.SendTransactionError)) throw error;
         return JSON.stringify(error.transactionError.message.slice(0, 200));
       }
     });
@@ -115,7 +108,7 @@ export class SolanaNode {
       (finalized.blockHeight ?? 0) > memo.lastValidBlockHeight && context.slot >= finalized.absoluteSlot;
     if (!hasExpired) return { is: "unseen" };
     // A node that cannot reach its archive gives no status and no error. Asked for a history, it owns up.
-    const [address, recent] = [new PublicKey(anchorAddress), { minContextSlot: finalized.absoluteSlot }];
+    const [address, recent] = [new web3.PublicKey(anchorAddress), { minContextSlot: finalized.absoluteSlot }];
     const history = await this.#ask("the anchor key's history", (node) =>
       node.getSignaturesForAddress(address, recent, "finalized"),
     );
@@ -135,7 +128,7 @@ export class SolanaNode {
     return (await this.#connection.getBlockTime(slot).catch(() => null)) ?? undefined;
   }
 
-  async #ask<T>(what: string, question: (node: Connection) => Promise<T>): Promise<T> {
+  async #ask<T>(what: string, question: (node: web3.Connection) => Promise<T>): Promise<T> {
     try {
       return await question(this.#connection);
     } catch (cause) {

@@ -9,18 +9,9 @@ import { parse } from "../../base/parse.js";
 import type { Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
 import type { MemoryRecord } from "../records/view.js";
-import {
-  endState,
-  inOneScope,
-  isLive,
-  isUncorrected,
-  maskState,
-  stateRecords,
-  stateText,
-  writeState,
-} from "./state.js";
+import { endState, isLive, isUncorrected, maskState, stateRecords, stateText, writeState } from "./state.js";
 import { SEARCH_TOOL, schemaOf, type ToolOptions, toolkit } from "./toolkit.js";
-import { requireOwner } from "./user.js";
+import { inOneScope, requireOwner } from "./user.js";
 
 export type { ToolOptions } from "./toolkit.js";
 

@@ -2,15 +2,10 @@
 import { randomUUID } from "node:crypto";
 import type { Json } from "../../base/json.js";
 import { eachRecord, type Transaction } from "../memory/atomic.js";
-import type { Memory } from "../memory/memory.js";
 import { requireChoices } from "../records/forget/choices.js";
 import type { ListOptions } from "../records/list.js";
-import { DEFAULT_SCOPE } from "../records/model.js";
 import type { RememberOptions } from "../records/operations.js";
 import type { MemoryRecord } from "../records/view.js";
-
-/** Keeps a memory to one scope, since a list would otherwise read them all. */
-export const inOneScope = (memory: Memory) => memory.as({ scope: memory.caller.scope ?? DEFAULT_SCOPE });
 
 /** The owner's records, opened a page at a time. An agent can write into any collection, and is not believed. */
 export function* stateRecords(transaction: Transaction, filter: ListOptions): Generator<MemoryRecord> {

@@ -1,8 +1,8 @@
 // Long-term memory from a conversation's turns, for the frameworks that hand them over whole.
 import type { Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
-import { inOneScope, stateRecords, writeState } from "./state.js";
-import { asAgent, type UserOptions } from "./user.js";
+import { stateRecords, writeState } from "./state.js";
+import { asAgent, inOneScope, type UserOptions } from "./user.js";
 
 /** The user's own words. Replies are left out: they restate what memory gave them, and would outlive its correction. */
 export interface UserTurn {
@@ -21,12 +21,7 @@ function piecesOf(transaction: Transaction, words: string): string[] {
   return pieces.filter((piece) => piece.trim() !== "");
 }
 
-async function keepNew(
-  memory: Memory,
-  { user, agent }: UserOptions,
-  session: string,
-  turns: UserTurn[],
-): Promise<void> {
+async function keepNew(memory: Memory, { user, agent }: UserOptions, session: string, turns: UserTurn[]) {
   const owner = inOneScope(memory);
   const place = { collection: "kept turns", subject: user, session };
   const unseen = (transaction: Transaction) => {

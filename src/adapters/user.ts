@@ -3,6 +3,7 @@ import * as z from "zod";
 import { MemsealError } from "../../base/error.js";
 import { name } from "../../base/fields.js";
 import type { Memory } from "../memory/memory.js";
+import { DEFAULT_SCOPE } from "../records/model.js";
 
 export interface UserOptions {
   /** The framework's user. It is the subject of all that is written, and of all that can be read. */
@@ -17,6 +18,9 @@ export const userInput = z.strictObject({ user: name, agent: name.optional() });
 const MAX_QUERY_LENGTH = 10_000;
 
 export const queryFrom = (words: string) => words.slice(0, MAX_QUERY_LENGTH);
+
+/** Keeps a memory to one scope, since a list would otherwise read them all. */
+export const inOneScope = (memory: Memory) => memory.as({ scope: memory.caller.scope ?? DEFAULT_SCOPE });
 
 export const asAgent = (memory: Memory, agent = memory.caller.agent ?? "agent") => memory.as({ agent });
 

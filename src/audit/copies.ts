@@ -1,5 +1,6 @@
 // What may be left of erased records outside the store: copies of their keys, and published ciphertext.
 
+import { tally } from "../../base/maps.js";
 import type { Report } from "../../verify/documents/formats.js";
 import type { Entry } from "../ledger/entry.js";
 import type { Body } from "../store/bodies.js";
@@ -28,12 +29,6 @@ function requestsByBody(store: Reader): Map<number, number> {
     if (request !== undefined) requestOf.set(seq, request);
   }
   return requestOf;
-}
-
-function tally(requests: (number | undefined)[]): Map<number | undefined, number> {
-  const counts = new Map<number | undefined, number>();
-  for (const request of requests) counts.set(request, (counts.get(request) ?? 0) + 1);
-  return counts;
 }
 
 /** Counts a bundle that may have left as one that did. */

@@ -1,6 +1,10 @@
 // What could cost the owner the memory, or bring an erasure back, and how to mend it.
 
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { FORK_CURE } from "../../anchor/errors.js";
+import type { PlaceNote, Trip } from "../../anchor/journal.js";
+import { addressOf, isAnchor, isAt, rememberedPlaces } from "../../anchor/places.js";
 import { setIdOf } from "../../keys/legacy.js";
 import { type Context, type Reading, read } from "../records/context.js";
 import { precautionsOf } from "../records/precautions.js";
@@ -13,9 +17,17 @@ import {
   otherKeyrings,
 } from "../store/keys/keyring-place.js";
 import { custodyOf } from "../store/parts.js";
+import type { Reader } from "../store/reader.js";
 import { isDamage } from "../store/sqlite/database.js";
-import { anchorFinding, type Finding } from "./anchor-finding.js";
 import { verifyStore } from "./verify-store.js";
+
+export interface Finding {
+  check: string;
+  /** A `note` is about something that was never set up, or cannot be mended. It does not fail the diagnosis. */
+  level: "ok" | "note" | "warning";
+  message: string;
+  mend?: string;
+}
 
 export interface Diagnosis {
   /** False if there is a warning. */
@@ -29,6 +41,7 @@ const ok = (message: string) => ({ level: "ok", message }) as const;
 const note = (message: string, mend: string) => ({ level: "note", message, mend }) as const;
 const warning = (message: string, mend: string) => ({ level: "warning", message, mend }) as const;
 const counted = (n: number, one: string, many = `${one}s`) => `${n} ${n === 1 ? one : many}`;
+const countedEntries = (n: number) => counted(n, "entry", "entries");
 
 const BACK_UP = "Run `memseal backup DIR --keys-to FILE`";
 
@@ -81,7 +94,7 @@ const fileModes: Check = ({ store }) => {
 const integrity: Check = (context) => {
   const { problems, entries } = verifyStore(context);
   const [first] = problems;
-  if (!first) return ok(`The store agrees with its signed log of ${counted(entries, "entry", "entries")}.`);
+  if (!first) return ok(`The store agrees with its signed log of ${countedEntries(entries)}.`);
   return warning(
     `Verification finds ${counted(problems.length, "problem")}. ${first.message}`,
     "Run `memseal verify` for the list, then `memseal repair` or, if that cannot mend it, `memseal recover`.",
@@ -133,7 +146,7 @@ const backup: Check = ({ store }) => {
     return warning("The store has not been backed up since it was recovered.", `${BACK_UP}.`);
   if (!lastKeyPart.finished || isLater(backups, lastKeyPart.seq + 1))
     return warning("The last backup did not finish.", `${BACK_UP}.`);
-  const later = counted(store.size - 1 - newest.seq, "entry", "entries");
+  const later = countedEntries(store.size - 1 - newest.seq);
   return ok(`No key part holds an erased key. ${later} came after the backup of ${newest.at.slice(0, 10)}.`);
 };
 
@@ -185,6 +198,61 @@ const switches: Check = ({ settings }) => {
   return warning(`The guard is weakened by ${weakened.join(" and ")}.`, "Leave it out, or use --strict.");
 };
 
+type Trouble = Required<Pick<Finding, "message" | "mend">>;
+
+function commandFor({ kind, place }: PlaceNote): string {
+  if (kind === "witness") return "`memseal l3 --witness KEY@URL`";
+  if (kind === "tiles") return `\`memseal l3 tiles ${place}\``;
+  return `\`memseal l3 ${kind === "folder" ? "--to" : "--network"} ${place}\``;
+}
+
+function filesOf({ kind }: PlaceNote, anchors: Trip[]): string[] {
+  if (kind === "tiles") return ["checkpoint"];
+  return kind === "folder" ? anchors.flatMap(({ location }) => location ?? []) : [];
+}
+
+function troubleAt(store: Reader, note: PlaceNote, anchors: Trip[]): Trouble | undefined {
+  const { place, size, isUnread } = note;
+  const files = filesOf(note, anchors);
+  const missing = files.filter((name) => !existsSync(join(place, name))).length;
+  const behind = note.kind === "witness" ? 0 : store.size - size;
+  const faults = [
+    isUnread && "has not been read since the store was recovered",
+    missing > 0 && (missing === files.length ? "is missing or empty" : `has lost ${missing} of its bundles`),
+    behind > 0 && `lacks the newest ${countedEntries(behind)}, which could be rolled back with no trace there`,
+  ].filter(Boolean);
+  if (faults.length === 0) return undefined;
+  const mend = `Run ${commandFor(note)} or, if it is gone for good, \`memseal l3 reset ${place}\`.`;
+  return { message: `${place} ${faults.join(", and ")}.`, mend };
+}
+
+const anchors: Check = ({ store }) => {
+  const journal = store.outside.journal;
+  const [places, trips] = [rememberedPlaces(journal), journal.trips().filter(isAnchor)];
+  const fork = places.find(({ isForked }) => isForked);
+  if (fork) {
+    return warning(
+      `${fork.place} holds a history that this log does not extend, so nothing can be published.`,
+      FORK_CURE,
+    );
+  }
+  const anchorsAt = (note: PlaceNote) => trips.filter((trip) => isAt(note)(addressOf(trip)));
+  const troubles = places.flatMap((note) => troubleAt(store, note, anchorsAt(note)) ?? []);
+  if (troubles.length > 0) {
+    const all = (part: keyof Trouble) => troubles.map((trouble) => trouble[part]).join(" ");
+    return warning(all("message"), all("mend"));
+  }
+  if (places.every(({ kind }) => kind === "tiles" || kind === "witness")) {
+    const message = `The log's ${countedEntries(store.size)} ${store.size === 1 ? "is" : "are"} unanchored, so a rollback would leave no outside trace.`;
+    return note(message, "Run `memseal l3`, with --to DIR or --network.");
+  }
+  const lastBackup = store.projections.events("backup").at(-1) ?? Infinity;
+  const unnamed = places.filter((note) => (anchorsAt(note)[0]?.size ?? 0) > lastBackup).map(({ place }) => place);
+  if (unnamed.length === 0) return ok("Every entry is anchored.");
+  const gap = `The last backup does not name ${unnamed.join(" or ")}, so a recovery would not look there.`;
+  return note(`Every entry is anchored. ${gap}`, "Back up again.");
+};
+
 const CHECKS = {
   keyring,
   protection,
@@ -195,7 +263,7 @@ const CHECKS = {
   backup,
   rotation,
   legacy,
-  anchors: anchorFinding,
+  anchors,
   lost,
   precautions,
   switches,

@@ -15,22 +15,14 @@ export const anchorsOf = (store: Reader): Trip[] => store.outside.journal.trips(
 export const liesOnLog = (store: Reader, { size, logRoot }: Trip) =>
   size <= store.size && store.log.root(size) === logRoot;
 
-export const statedAnchor = ({
-  network,
-  size,
-  logRoot,
-  publish,
-  createdAt,
-  transaction,
-  blockTime,
-}: Trip): StatedAnchor => ({
-  network,
-  size,
-  root: logRoot,
-  publish,
-  day: createdAt,
-  transaction: transaction ?? null,
-  block_time: blockTime === undefined ? null : isoTime(blockTime * 1000),
+export const statedAnchor = (trip: Trip): StatedAnchor => ({
+  network: trip.network,
+  size: trip.size,
+  root: trip.logRoot,
+  publish: trip.publish,
+  day: trip.createdAt,
+  transaction: trip.transaction ?? null,
+  block_time: trip.blockTime === undefined ? null : isoTime(trip.blockTime * 1000),
 });
 
 /** The first anchor at each destination that covers an entry. */

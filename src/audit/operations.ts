@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { parse } from "../../base/parse.js";
-import { doorsOnly, libraryOnly, operation } from "../operations/declare.js";
+import { doorsOnly, FOR_AGENTS, libraryOnly, operation } from "../operations/declare.js";
 import { read } from "../records/context.js";
 import { checkAttribution } from "./attribution.js";
 import { certificateInput, erasureCertificate, prove, proveInput } from "./prove.js";
@@ -49,8 +49,7 @@ export const auditOperations = {
   /** Where a record came from: its source, attestation, ancestors, versions, receipt and anchors. */
   provenance: operation({
     summary: "Show where a record came from: its source, attestation, ancestors, versions and receipt",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     input: provenanceInput,
     tool: {
       set: "default",

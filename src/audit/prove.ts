@@ -4,12 +4,8 @@ import * as field from "../../base/fields.js";
 import { parseVerifierKey } from "../../verify/core/note.js";
 import { asProblem } from "../../verify/core/problem.js";
 import { readCertificate, readDisclosure } from "../../verify/documents/disclosure.js";
-import {
-  CERTIFICATE_FORMAT,
-  type Certificate,
-  DISCLOSURE_FORMAT,
-  type Disclosure,
-} from "../../verify/documents/formats.js";
+import type { Certificate, Disclosure } from "../../verify/documents/formats.js";
+import { CERTIFICATE_FORMAT, DISCLOSURE_FORMAT } from "../../verify/documents/formats.js";
 import { isoTime } from "../ledger/entry.js";
 import type { Reading, Writing } from "../records/context.js";
 import type { ErasureBody } from "../records/forget/forget.js";

@@ -4,7 +4,7 @@ import { addBackupCommands } from "./commands/backup.js";
 import { addDoorCommands, addViewerCommand } from "./commands/doors.js";
 import { addForgetCommand, addRetentionCommands } from "./commands/forget.js";
 import { addDoctorCommands, addKeyCommands } from "./commands/keys.js";
-import { addL3Command, addLocalnetCommand, addVerifierCommand } from "./commands/l3.js";
+import { addL3Commands } from "./commands/l3.js";
 import { addLegacyCommands } from "./commands/legacy.js";
 import { addLogCommands } from "./commands/log.js";
 import { addExportCommand, addImportCommand } from "./commands/migrate.js";
@@ -13,7 +13,7 @@ import { addPanicCommand } from "./commands/panic.js";
 import { addProvenanceCommands } from "./commands/provenance.js";
 import { addRecallCommands } from "./commands/recall.js";
 import { addRecordCommands, addReviewCommands } from "./commands/records.js";
-import { addProveCommand, addReportCommand } from "./commands/report.js";
+import { addReportCommands } from "./commands/report.js";
 import { addSleepCommands } from "./commands/sleep.js";
 import { addTrustCommands } from "./commands/trust.js";
 import { addVersionCommands } from "./commands/versions.js";
@@ -40,15 +40,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Correct:": [addVersionCommands],
   "Forget:": [addForgetCommand, addRetentionCommands],
   "Move in and out:": [addImportCommand, addExportCommand],
-  "Prove:": [
-    addLogCommands,
-    addReportCommand,
-    addProveCommand,
-    addProvenanceCommands,
-    addL3Command,
-    addVerifierCommand,
-    addLocalnetCommand,
-  ],
+  "Prove:": [addLogCommands, addReportCommands, addProvenanceCommands, addL3Commands],
   "Keys and backups:": [addKeyCommands, addLegacyCommands, addBackupCommands, addDoctorCommands, addPanicCommand],
   "Agents:": [addDoorCommands, addReviewCommands, addViewerCommand],
   "Trust and sleep:": [addTrustCommands, addSleepCommands],

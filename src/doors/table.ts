@@ -42,9 +42,9 @@ type Tables = {
   migrate: typeof migrateOperations;
   workflows: typeof workflowOperations;
 };
-type SnakeCase<Name> = Name extends `${infer First}${infer Rest}`
+export type SnakeCase<Name> = Name extends `${infer First}${infer Rest}`
   ? `${First extends Lowercase<First> ? "" : "_"}${Lowercase<First>}${SnakeCase<Rest>}`
-  : "";
+  : Name;
 type OfferedIn<Group> = {
   [Key in keyof Group]: Group[Key] extends ForDoors<never, infer Name, infer Input, infer Result>
     ? { name: string extends Name ? SnakeCase<Key> : Name; input: Input; result: Result }

@@ -1,6 +1,7 @@
 // The library is camelCase and the network doors are snake_case. This carries operations across.
 import * as z from "zod";
 import { asLibraryOption, MemsealError, type OptionSpeller } from "../../base/error.js";
+import { isObject } from "../../base/json.js";
 import { isLimit, parse } from "../../base/parse.js";
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
@@ -17,9 +18,6 @@ export function isKeptAsWritten(field: string, holder: object): boolean {
   const isResultOfJob = field === "result" && "payload" in holder;
   return isResultOfJob || KEYED_BY_DATA.has(field);
 }
-
-const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 export function toWire(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(toWire);

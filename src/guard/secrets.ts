@@ -4,12 +4,6 @@ import { type Span, spansOf } from "./secret-rule.js";
 import { seedPhraseSpans } from "./secret-seeds.js";
 import { SHAPED_SECRETS } from "./secret-shapes.js";
 
-export interface Redaction {
-  text: string;
-  /** Each kind of secret that was masked, once, in order of appearance. */
-  kinds: string[];
-}
-
 // Where two rules find the same stretch, the earlier one names it.
 const RULES = [...SHAPED_SECRETS, ...LABELLED_SECRETS, RANDOM_TOKEN];
 const SHORTEST_SECRET = "pw=x1".length;
@@ -29,8 +23,8 @@ const withoutEscapes = (text: string) =>
     (written === "\\n" ? "\n" : " ").padStart(written.length),
   );
 
-/** Replaces each secret with `[REDACTED:kind]`, in time linear in the text. */
-export function redactSecrets(text: string): Redaction {
+/** Replaces each secret with `[REDACTED:kind]`, in time linear in the text. Each kind is named once, in order. */
+export function redactSecrets(text: string): { text: string; kinds: string[] } {
   if (text.length < SHORTEST_SECRET) return { text, kinds: [] };
   const unescaped = withoutEscapes(text);
   const spans = unescaped === text ? secretsIn(text) : secretsIn(text).concat(secretsIn(unescaped));

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { attempt } from "../../base/attempt.js";
 import { badInput } from "../../base/error.js";
 import { name } from "../../base/fields.js";
 import { withoutUndefined } from "../../base/json.js";
@@ -31,10 +32,8 @@ export const parseGrant = (given: unknown): Grant => parseWire(grantInput, given
 
 /** Reads the text of a token file: a JSON list of grants. */
 export function parseGrants(text: string): Grant[] {
-  let given: unknown;
-  try {
-    given = JSON.parse(text);
-  } catch {
+  const given: unknown = attempt(() => JSON.parse(text));
+  if (given === undefined) {
     // The parser's own message would quote the tokens.
     throw badInput(
       'The token file is not JSON. Write it, with no comment or trailing comma, as [{ "token": "…", "role": "agent", "scope": "…" }].',

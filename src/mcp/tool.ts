@@ -1,6 +1,7 @@
 import { type CallToolResult, McpServer, type StandardSchemaWithJSON } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import { badInput, MemsealError } from "../../base/error.js";
+import { id } from "../../base/fields.js";
 import manifest from "../../package.json" with { type: "json" };
 import { asArgument, parseWire, toWire, wireSchema } from "../doors/wire.js";
 import { enclose } from "../guard/fence.js";
@@ -32,11 +33,7 @@ const hintsOf = ({ effect, idempotent = false }: Tool) => ({
 // Clients hand structured content to the model too, so only values that cannot carry a sentence stay unfenced.
 const word = z.string().regex(/^[a-z_]{1,24}$/);
 const UNFENCED = z.object({
-  id: z
-    .string()
-    .regex(/^[0-9a-f]{32}$/)
-    .optional()
-    .describe("The record that the call made or concerned."),
+  id: id.optional().describe("The record that the call made or concerned."),
   outcome: word.optional().describe("What became of a write."),
   status: word.optional().describe("The record's status."),
 });
@@ -94,16 +91,9 @@ export function createServer({ name, instructions, tools }: Toolbox, call = call
     { instructions, capabilities: { tools: { listChanged: false } } },
   );
   for (const tool of tools) {
-    server.registerTool(
-      tool.name,
-      {
-        description: tool.description,
-        inputSchema: describedOnly(tool),
-        outputSchema: TOOL_OUTPUT,
-        annotations: hintsOf(tool),
-      },
-      (input) => call(tool, input),
-    );
+    const schemas = { inputSchema: describedOnly(tool), outputSchema: TOOL_OUTPUT };
+    const offer = { description: tool.description, ...schemas, annotations: hintsOf(tool) };
+    server.registerTool(tool.name, offer, (input) => call(tool, input));
   }
   return server;
 }

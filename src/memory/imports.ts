@@ -1,18 +1,12 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { parse } from "../../base/parse.js";
 import { libraryOnly } from "../operations/declare.js";
 import { scopeFor } from "../records/caller.js";
 import { type Context, commit, read } from "../records/context.js";
 import { commitErasure } from "../records/forget/forget.js";
 import { isGone } from "../records/load.js";
-import {
-  type ExportDamage,
-  type ExportedRecord,
-  type ExportSelection,
-  exportedRecords,
-  exportIncomplete,
-  exportInput,
-} from "../records/transfer/export.js";
+import type { ExportDamage, ExportedRecord, ExportSelection } from "../records/transfer/export.js";
+import { exportedRecords, exportIncomplete, exportInput } from "../records/transfer/export.js";
 import { type BatchOptions, type ImportOutcome, writeBatch } from "../records/transfer/import-batch.js";
 import { type ImportDraft, type ImportedRecord, importDraft } from "../records/transfer/import-draft.js";
 import { ImportJournal, noteMatch, wentWithUndo } from "../records/transfer/import-journal.js";
@@ -25,10 +19,7 @@ export const bridgedName = (system: string, scope: string, oldId: string) =>
   JSON.stringify(["memseal-bridge/1", system, scope, oldId]);
 
 // The log never erases this, so it gets a hash, whatever the name holds. Each bound scope has imports of its own.
-const digestFor = (name: string, boundTo: string | undefined) =>
-  createHash("sha256")
-    .update(JSON.stringify([name, boundTo]))
-    .digest("hex");
+const digestFor = (name: string, boundTo: string | undefined) => hash("sha256", JSON.stringify([name, boundTo]));
 
 const undo = (context: Context, digest: string | undefined, dryRun?: boolean) =>
   commitErasure(context, dryRun, (writing) => undoImport(writing, digest, dryRun)) as Promise<UndoImportResult>;

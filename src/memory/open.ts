@@ -38,18 +38,7 @@ export interface OpenOptions extends Settings, ModelOptions {
   onProgress?: (progress: Progress) => void;
 }
 
-const OPTIONS = [
-  "path",
-  "passphrase",
-  "keyring",
-  "adopt",
-  "onNotice",
-  "create",
-  "clock",
-  "allowClockBehind",
-  "onProgress",
-  "embedder",
-  "reranker",
+const SETTINGS = [
   "classify",
   "extractor",
   "incompatible",
@@ -80,12 +69,6 @@ export async function openContext(options: OpenOptions, segmentSizes?: Partial<S
   if (typeof options?.path !== "string" || options.path.trim() === "" || options.path === ":memory:") {
     throw badInput("path: must name the store's file.");
   }
-  refuseUnknown(options, OPTIONS);
-  if (options.keyring !== undefined && (typeof options.keyring !== "string" || options.keyring.trim() === "")) {
-    throw badInput("keyring: must name the keyring's file.");
-  }
-  if (options.adopt !== undefined && !ADOPTIONS.includes(options.adopt))
-    throw badInput('adopt: must be "moved" or "copy".');
   const {
     path,
     passphrase,
@@ -100,6 +83,11 @@ export async function openContext(options: OpenOptions, segmentSizes?: Partial<S
     reranker,
     ...given
   } = options;
+  refuseUnknown(given, SETTINGS);
+  if (keyring !== undefined && (typeof keyring !== "string" || keyring.trim() === "")) {
+    throw badInput("keyring: must name the keyring's file.");
+  }
+  if (adopt !== undefined && !ADOPTIONS.includes(adopt)) throw badInput('adopt: must be "moved" or "copy".');
   const models = Meaning.models({ embedder, reranker });
   const { settings, ignoredSwitches } = underStrictMode(given);
   const refuseUnprotected = () =>

@@ -1,7 +1,7 @@
 // A door takes a file's content, never a path: a caller must not make the server read its own disk.
 import * as z from "zod";
 import type { Memory } from "../memory/memory.js";
-import { doorsOnly } from "../operations/declare.js";
+import { doorsOnly, FOR_AGENTS } from "../operations/declare.js";
 import { exportInput } from "../records/transfer/export.js";
 import { importOptions } from "./options.js";
 
@@ -13,8 +13,7 @@ export const migrateOperations = {
   exportDocument: doorsOnly({
     name: "export",
     summary: "Export records whole, with their sources and lineage",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     effect: "read",
     input: exportInput.extend({ limit: z.int().min(1).optional().describe("Records on a page") }),
     tool: {

@@ -1,9 +1,8 @@
 import { hash } from "node:crypto";
 import type { ImportedRecord } from "../records/transfer/import-draft.js";
-import type { Dropped } from "./dropped.js";
 import { fault } from "./fault.js";
 import { timeReader } from "./formats/times.js";
-import type { FormatName, ImportInput } from "./options.js";
+import type { ImportInput } from "./options.js";
 import { type ImportSource, openInput } from "./read/open.js";
 import { fileRecords, type OpenedFile, recognise } from "./rows.js";
 import { FileSurvey } from "./survey.js";
@@ -12,19 +11,6 @@ export interface PlannedRecord {
   record: ImportedRecord;
   says: string;
   line: number;
-}
-
-/** A file that has been read to its end and found sound. Making one needs no store. */
-export interface ImportPlan extends Omit<FileSurvey, "links" | "dropped"> {
-  name: string;
-  format: FormatName;
-  /** Names the import: a hash of the file's bytes, and of the options that change what it becomes. */
-  digest: string;
-  /** A hash of the file's bytes alone, and the subject of the rows that name none. */
-  origin: { file: string; subject?: string };
-  dropped: Dropped[];
-  /** The records in writing order, which is the same on every reading. */
-  records(): AsyncIterable<PlannedRecord>;
 }
 
 async function open(given: ImportSource, options: ImportInput): Promise<{ file: OpenedFile; digest: string }> {
@@ -36,6 +22,7 @@ async function open(given: ImportSource, options: ImportInput): Promise<{ file: 
   if (format === "markdown" && from && from !== format)
     throw fault(input.name, undefined, `this is Markdown, not ${from}.`);
   const defaults = { scope: options.scope, subject: options.subject, source: options.source };
+  // It names the import by the file's bytes, and by the options that change what it becomes.
   const identity = JSON.stringify(["memseal-import/1", input.digest, format, defaults]);
   return { file: { input, format, readTime, defaults }, digest: hash("sha256", identity) };
 }
@@ -43,9 +30,10 @@ async function open(given: ImportSource, options: ImportInput): Promise<{ file: 
 export const importDigest = async (given: ImportSource, options: ImportInput) => (await open(given, options)).digest;
 
 /** Reads and checks a whole file. Memory grows with its links, not with its records. */
-export async function planImport(given: ImportSource, options: ImportInput = {}): Promise<ImportPlan> {
+export async function planImport(given: ImportSource, options: ImportInput = {}) {
   const { file, digest } = await open(given, options);
   const { links, dropped, ...survey } = await FileSurvey.of(file);
+  /** The records in writing order, which is the same on every reading. */
   async function* records() {
     const place = links.orderer<PlannedRecord>();
     for await (const { found, line, number } of fileRecords(file)) {
@@ -59,3 +47,6 @@ export async function planImport(given: ImportSource, options: ImportInput = {})
   const origin = { file: file.input.digest, subject: options.subject };
   return { ...survey, name: file.input.name, format: file.format, digest, origin, dropped: dropped.list(), records };
 }
+
+/** A file that has been read to its end and found sound. Making one needs no store. */
+export type ImportPlan = Awaited<ReturnType<typeof planImport>>;

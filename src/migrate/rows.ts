@@ -1,4 +1,5 @@
 import { badInput, MemsealError, type Wording } from "../../base/error.js";
+import { isObject } from "../../base/json.js";
 import type { ImportedRecord } from "../records/transfer/import-draft.js";
 import { fault, shown } from "./fault.js";
 import * as flat from "./formats/flat.js";
@@ -8,7 +9,6 @@ import { padam } from "./formats/padam.js";
 import { memseal, plain } from "./formats/plain.js";
 import { type Format, Row, type RowPart, type TimeReader } from "./formats/row.js";
 import { FORMAT_NAMES, type FormatName } from "./options.js";
-import { isFields } from "./read/json.js";
 import type { ParsedInput } from "./read/open.js";
 import type { Item } from "./read/text.js";
 
@@ -28,7 +28,7 @@ export function located<Result>(input: ParsedInput, item: Pick<Item, "file" | "l
 }
 
 function rowOf({ value }: Item, readTime: TimeReader): Row {
-  if (!isFields(value)) throw badInput(`a record must be an object such as {"text": "…"}, not ${shown(value)}.`);
+  if (!isObject(value)) throw badInput(`a record must be an object such as {"text": "…"}, not ${shown(value)}.`);
   return new Row(value, readTime);
 }
 

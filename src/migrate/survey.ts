@@ -1,20 +1,21 @@
 // The passes over a file that come before any write.
+
+import { isObject } from "../../base/json.js";
 import { MAX_LINKS } from "../ledger/entry.js";
 import { checkImported } from "../records/transfer/import-draft.js";
 import { DroppedTally } from "./dropped.js";
 import { fault, shown } from "./fault.js";
 import { type FileRecord, NO_TEXT } from "./formats/row.js";
 import { type Edge, FileLinks } from "./links.js";
-import { isFields } from "./read/json.js";
 import { fileRecords, located, type OpenedFile, readRows } from "./rows.js";
 
 const ONE_PAGE = "The file is one page of several. Export and import the later pages too.";
 
 function hasMorePages(wrapper: unknown): boolean {
-  if (!isFields(wrapper)) return false;
+  if (!isObject(wrapper)) return false;
   const { next, pagination, result } = wrapper;
-  const paged = isFields(pagination) && Number(pagination.currentPage) < Number(pagination.totalPages);
-  return Boolean(next || paged || (isFields(result) && result.next_page_offset));
+  const paged = isObject(pagination) && Number(pagination.currentPage) < Number(pagination.totalPages);
+  return Boolean(next || paged || (isObject(result) && result.next_page_offset));
 }
 
 export class FileSurvey {

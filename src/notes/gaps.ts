@@ -1,4 +1,4 @@
-import { entryOf } from "../../base/maps.js";
+import { entryOf, tally } from "../../base/maps.js";
 import { sentencesOf } from "./claims.js";
 import { type IndexedFolder, rounded } from "./indexed-folder.js";
 import { foldName } from "./names.js";
@@ -25,13 +25,8 @@ const SHARED_WORDS = 5;
 const BRIDGES_PER_NOTE = 3;
 
 export function findGaps({ notes, graph }: IndexedFolder): Gaps {
-  const sizes = new Map<string, number>();
-  for (const { path } of notes) {
-    for (const { index } of path.matchAll(/\//g)) {
-      const folder = path.slice(0, index);
-      sizes.set(folder, (sizes.get(folder) ?? 0) + 1);
-    }
-  }
+  const foldersOf = ({ path }: Note) => Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index));
+  const sizes = tally(notes.flatMap(foldersOf));
   const wanted = new Map<string, Gaps["wanted"][number]>();
   for (const { target } of graph.deadLinks)
     entryOf(wanted, foldName(target), () => ({ name: target, links: 0 })).links++;

@@ -1,11 +1,12 @@
 import { posix } from "node:path";
 import * as z from "zod";
 import { type FrontMatter, frontMatterOf } from "../../base/front-matter.js";
+import { tally } from "../../base/maps.js";
 import { MARKDOWN_EXTENSION } from "../../base/markdown-files.js";
 import { splitLines } from "../../base/text.js";
 import { meaningfulTerms } from "../search/terms.js";
 import { shinglesOf } from "./duplicates.js";
-import { type Markdown, type NoteLink, parseMarkdown, wikiLinksIn } from "./markdown.js";
+import { type NoteLink, parseMarkdown, wikiLinksIn } from "./markdown.js";
 
 /** What a note's front matter says of it. */
 export interface Properties {
@@ -52,18 +53,6 @@ function propertiesOf({ fields: written, length, invalid }: FrontMatter, lines: 
   };
 }
 
-export interface Note extends Properties, Pick<Markdown, "headings" | "passages"> {
-  /** From the folder's root, with `/` between its parts. */
-  path: string;
-  folder: string;
-  title: string;
-  modifiedAt: number;
-  /** How often each term occurs. The note's names and tags count double. */
-  terms: Map<string, number>;
-  /** The terms of the body alone, as hashes of each two neighbours. */
-  shingles: Uint32Array;
-}
-
 /** `text` is a file's exact text, byte-order mark included. */
 export function parseText(text: string) {
   const lines = splitLines(text.replace(/^\uFEFF/, ""));
@@ -72,16 +61,16 @@ export function parseText(text: string) {
   return { properties: propertiesOf(frontMatter, lines), markdown: parseMarkdown(body, frontMatter.length + 1) };
 }
 
-export function parseNote(path: string, text: string, modifiedAt: number): Note {
+export function parseNote(path: string, text: string, modifiedAt: number) {
   const { properties, markdown } = parseText(text);
   const name = posix.basename(path).replace(MARKDOWN_EXTENSION, "");
   const bodyTerms = meaningfulTerms(markdown.words);
   const names = [name, properties.title ?? "", ...properties.aliases, ...properties.tags].join("\n");
-  const terms = new Map<string, number>();
-  for (const term of bodyTerms) terms.set(term, (terms.get(term) ?? 0) + 1);
+  const terms = tally(bodyTerms);
   for (const term of new Set(meaningfulTerms(names))) terms.set(term, (terms.get(term) ?? 0) + 2);
   return {
     ...properties,
+    /** From the folder's root, with `/` between its parts. */
     path,
     folder: posix.dirname(path),
     title: properties.title ?? markdown.title ?? name,
@@ -89,7 +78,11 @@ export function parseNote(path: string, text: string, modifiedAt: number): Note 
     modifiedAt,
     links: [...properties.links, ...markdown.links],
     passages: markdown.passages,
+    /** How often each term occurs. The note's names and tags count double. */
     terms,
+    /** The terms of the body alone, as hashes of each two neighbours. */
     shingles: shinglesOf(bodyTerms),
   };
 }
+
+export type Note = ReturnType<typeof parseNote>;

@@ -4,11 +4,6 @@ import type { DeadHeading, DeadLink } from "./graph.js";
 import { type IndexedFolder, rounded } from "./indexed-folder.js";
 import type { Note } from "./note.js";
 
-export interface Suggestion {
-  path: string;
-  similarity: number;
-}
-
 export interface StaleNote {
   path: string;
   date: string;
@@ -21,7 +16,7 @@ export interface MaintenanceReport {
   deadLinks: DeadLink[];
   /** Links whose note exists but has no such heading. */
   deadHeadings: DeadHeading[];
-  orphans: { path: string; suggestions: Suggestion[] }[];
+  orphans: { path: string; suggestions: { path: string; similarity: number }[] }[];
   stale: StaleNote[];
   duplicates: Duplicates[];
   /** The share of notes in the largest group that links hold together, from 0 to 1. */

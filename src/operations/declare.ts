@@ -36,6 +36,9 @@ export interface Description<Name extends string = string, Input extends z.ZodOb
   tool?: ToolOffer;
 }
 
+/** Agents may call it, in the library and over HTTP. So it must show only what its caller may see. */
+export const FOR_AGENTS: Pick<Description, "access" | "roles"> = { access: "anyone", roles: ["agent"] };
+
 /** `destructive` is a write that cannot be taken back. */
 export type Effect = "read" | "write" | "destructive";
 

@@ -10,18 +10,7 @@ import type { StoreCache } from "../store/caches.js";
 import type { Reader } from "../store/reader.js";
 import type { RecallRequest } from "./input.js";
 
-export interface SearchArea {
-  /** Undefined for every scope. */
-  scopes: string[] | undefined;
-  subject: string | undefined;
-  withShared: boolean | undefined;
-  collection: string | undefined;
-  agent: string | undefined;
-  /** Only entries before this one. */
-  size: number;
-}
-
-export function areaOf({ caller, store }: Reading, request: RecallRequest): SearchArea {
+export function areaOf({ caller, store }: Reading, request: RecallRequest) {
   const { scope, scopes, allScopes, subject, withShared, collection, knownAt } = request;
   requireOpen(caller, collection);
   if (allScopes && (scope ?? scopes) !== undefined)
@@ -30,14 +19,18 @@ export function areaOf({ caller, store }: Reading, request: RecallRequest): Sear
   for (const name of named) scopeFilter(caller, name);
   const unnamed = allScopes && caller.scope === undefined ? undefined : [scopeFor(caller, undefined)];
   return {
+    /** Undefined for every scope. */
     scopes: named.length > 0 ? named : unnamed,
     subject,
     withShared,
     collection,
     agent: caller.agent,
+    /** Only entries before this one. */
     size: knownAt === undefined ? store.size : store.log.sizeAt(Date.parse(knownAt)),
   };
 }
+
+export type SearchArea = ReturnType<typeof areaOf>;
 
 /** The index holds hashes, so what it says is confirmed against each opened record. */
 export const isWithin = ({ scopes, subject, withShared, collection, agent }: SearchArea, body: RecordContent) =>

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { parse } from "../../base/parse.js";
-import { operation } from "../operations/declare.js";
+import { FOR_AGENTS, operation } from "../operations/declare.js";
 import type { Context } from "../records/context.js";
 import { scopeInput } from "../records/list.js";
 import type { CatchUp, CatchUpOptions } from "../search/meaning/meaning.js";
@@ -45,8 +45,7 @@ export const recallOperations = {
   /** The records that best match a query, best first. */
   recall: operation({
     summary: "Find the records that best match a query",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     effect: "read",
     input: recallInput,
     tool: {
@@ -74,8 +73,7 @@ export const recallOperations = {
   /** Packs the hits into a text for a prompt, with citations. A bare number is a budget in tokens. */
   context: operation({
     summary: "Pack the best records for a query into a budget, with citations",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     effect: "read",
     input: contextInput,
     tool: {
@@ -139,8 +137,7 @@ export const conflictOperations = {
   /** The current records that a text would contradict. Nothing is written. */
   checkConflict: operation({
     summary: "List the records that a text would contradict, without writing it",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     effect: "read",
     input: conflictInput,
     tool: {
@@ -155,8 +152,7 @@ export const conflictOperations = {
   /** Pairs of current records that contradict each other. */
   contradictions: operation({
     summary: "List pairs of records that contradict each other",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     effect: "read",
     input: contradictionsInput,
     run: contradictions,

@@ -7,13 +7,12 @@ import { type Calling, type Context, noteRecalled, type Reading, read } from "..
 import { parentSeqs } from "../records/lineage.js";
 import { EPISODES, type StoredRecord } from "../records/model.js";
 import { allIntact } from "../records/salvage.js";
-import type { VisibleRecord } from "../records/visible.js";
 import { Redactor } from "../records/write/draft.js";
 import { CONFLICT_DEPTH, conflictsAmong } from "./conflicts.js";
 import { isWithin } from "./haystack.js";
 import { type RecallRequest, recallInput } from "./input.js";
 import { type EmptyReason, eligibility, type Ranked, type Ranking } from "./rank.js";
-import { find, type Hit, hitOf, queryVector, type RecallRules, rulesFor, stillKept } from "./recall.js";
+import { find, type Hit, hitsOf, queryVector, rulesFor } from "./recall.js";
 
 const DEFAULT_TOKENS = 2000;
 const DEFAULT_CANDIDATES = 50;
@@ -80,21 +79,18 @@ function groupOf(id: string, conflicts: Map<string, string[]>): Set<string> {
   return group;
 }
 
-function originalsOf(
-  context: Reading,
-  request: RecallRequest,
-  { area }: Ranking,
-  summary: StoredRecord,
-  rules: RecallRules,
-): VisibleRecord[] {
+/** Gives the records that a summary was made from, as far as the search may serve them. */
+function originalsFinder(context: Reading, request: RecallRequest, { area }: Ranking) {
   const { store } = context;
-  const ifEligible = eligibility(context, request, rules);
-  const parents = parentSeqs(store, summary.seq).filter((seq) => seq < area.size);
-  return allIntact(store, parents, area.size).flatMap((record) => {
-    const collection = record.body.collection === EPISODES ? EPISODES : area.collection;
-    if (!isWithin({ ...area, collection }, record.body)) return [];
-    return ifEligible(record) ?? [];
-  });
+  const ifEligible = eligibility(context, request, rulesFor(context, request));
+  return (summary: StoredRecord) => {
+    const parents = parentSeqs(store, summary.seq).filter((seq) => seq < area.size);
+    return allIntact(store, parents, area.size).flatMap((record) => {
+      const collection = record.body.collection === EPISODES ? EPISODES : area.collection;
+      if (!isWithin({ ...area, collection }, record.body)) return [];
+      return ifEligible(record) ?? [];
+    });
+  };
 }
 
 export async function packContext(
@@ -108,21 +104,15 @@ export async function packContext(
   const vector = await queryVector(context, request, warnings);
   const found = await find(context, request, { vector, limit: limit + CONFLICT_DEPTH }, warnings);
   const wanted = read(context, (reading) => {
-    const rules = rulesFor(reading, request);
-    const withOriginals = (hit: Ranked) => [
-      hit,
-      ...originalsOf(reading, request, found, hit.record, rules).map((record) => ({ ...hit, record })),
-    ];
+    const originalsOf = originalsFinder(reading, request, found);
+    const withOriginals = (hit: Ranked) => [hit, ...originalsOf(hit.record).map((record) => ({ ...hit, record }))];
     const best = found.ranked.slice(0, limit);
     return expand ? best.flatMap(withOriginals) : best;
   });
   const pool = [...new Map([...wanted, ...found.ranked].map((hit) => [hit.record.id, hit])).values()];
   const compared = pool.map(({ record }) => record);
   const conflicts = await conflictsAmong(context, compared, warnings);
-  const hits = read(context, (reading) => {
-    const rules = rulesFor(reading, request);
-    return stillKept(reading, pool).map((hit) => hitOf(reading, request, found, hit, rules));
-  });
+  const hits = hitsOf(context, request, { ...found, ranked: pool });
 
   const packed: Hit[] = [];
   const omitted: Omission[] = [];

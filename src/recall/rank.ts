@@ -29,26 +29,24 @@ import type { RecallRequest } from "./input.js";
 
 const DEFAULT_HALF = 0.25;
 
-/** A multiplier, and the most that it can be. */
-export interface Boost {
-  of(record: MemoryRecord): number;
-  max: number;
-}
-
-function preferBoost({ prefer = [], preferCap = Infinity }: RecallRequest): Boost {
+/** A boost has a record's multiplier, and the most that this can be. */
+function preferBoost({ prefer = [], preferCap = Infinity }: RecallRequest) {
   const conditions = prefer.map(({ where, trust = 1 }) => ({ holds: compileWhere(where), factor: 1 + 3 * trust }));
   const productOf = (met: typeof conditions) => met.reduce((all, { factor }) => all * factor, 1);
   const capped = (met: typeof conditions) => Math.min(preferCap, productOf(met));
-  return { of: (record) => capped(conditions.filter(({ holds }) => holds(record))), max: capped(conditions) };
+  return {
+    of: (record: MemoryRecord) => capped(conditions.filter(({ holds }) => holds(record))),
+    max: capped(conditions),
+  };
 }
 
-function nearBoost({ near }: RecallRequest): Boost {
+function nearBoost({ near }: RecallRequest) {
   if (!near) return { of: () => 1, max: 1 };
   const { trust = 1, half = DEFAULT_HALF } = near;
   const targets = Object.entries(near.target);
   return {
     max: 1 + trust,
-    of({ meta }) {
+    of({ meta }: MemoryRecord) {
       const gaps = targets.flatMap(([name, target]) => {
         const value = metaValue(meta, name);
         return typeof value === "number" ? [value - target] : [];
@@ -73,7 +71,7 @@ export interface RankOptions {
 }
 
 /** score = (words + session + date + meaning) × every other factor */
-export interface Factors extends RelevanceParts, Modulation {
+interface Factors extends RelevanceParts, Modulation {
   prefer: number;
   near: number;
   rerank: number;
@@ -86,6 +84,9 @@ export interface Ranked {
   /** Its cosine to the query, or 0. */
   similarity: number;
 }
+
+/** What is known of a record before it is scored. */
+type Opened = Pick<Ranked, "record" | "similarity">;
 
 /** Why a search found nothing. */
 export type EmptyReason =
@@ -105,7 +106,7 @@ export const byRank = (a: Ranked, b: Ranked) =>
   b.score - a.score || confirmedAt(b.record) - confirmedAt(a.record) || b.record.seq - a.record.seq;
 
 /** From 0 to 1, and comparable between queries: the share of the query that a record's own text holds, or its cosine. */
-export const relevanceOf = (query: Query, { record, similarity }: Pick<Ranked, "record" | "similarity">) =>
+export const relevanceOf = (query: Query, { record, similarity }: Opened) =>
   Math.min(1, Math.max(coverage(query, record.body.text).share, similarity));
 
 /** Gives a record back if it holds at the time asked, is the caller's to see, and passes the filters. */
@@ -123,11 +124,7 @@ export function eligibility(context: Reading, request: RecallRequest, options: O
   };
 }
 
-function precisionFault(
-  { nameGate, minRelevance }: RecallRequest,
-  query: Query,
-  hit: Pick<Ranked, "record" | "similarity">,
-) {
+function precisionFault({ nameGate, minRelevance }: RecallRequest, query: Query, hit: Opened) {
   if (nameGate && query.names.length > 0) {
     const { text, subject = "", source = "" } = hit.record.body;
     const { answered } = coverage(query, `${subject} ${source} ${text}`);

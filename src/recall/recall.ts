@@ -9,22 +9,13 @@ import { unlessDamaged } from "../records/salvage.js";
 import { isSlashed } from "../records/slashed.js";
 import { type MemoryRecord, viewOf } from "../records/view.js";
 import { Redactor } from "../records/write/draft.js";
-import { coverage } from "../search/query.js";
+import { coverage, type Query } from "../search/query.js";
 import { wasUsedWithChangedPremise } from "../trust/co-use.js";
 import { Gate } from "../trust/gate.js";
 import { compacted } from "./compact.js";
 import { CONFLICT_DEPTH, conflictsAmong } from "./conflicts.js";
 import { DEFAULT_LIMIT, type RecallRequest } from "./input.js";
-import {
-  byRank,
-  type EmptyReason,
-  type Factors,
-  type Ranked,
-  type Ranking,
-  type RankOptions,
-  rank,
-  relevanceOf,
-} from "./rank.js";
+import { byRank, type EmptyReason, type Ranked, type Ranking, type RankOptions, rank, relevanceOf } from "./rank.js";
 
 /** What trust adds to a search, for one transaction. */
 export function rulesFor(context: Reading, request: RecallRequest) {
@@ -48,7 +39,7 @@ export function rulesFor(context: Reading, request: RecallRequest) {
   };
 }
 
-export type RecallRules = ReturnType<typeof rulesFor>;
+type RecallRules = ReturnType<typeof rulesFor>;
 
 export interface Hit extends MemoryRecord {
   /** Orders the hits of one search. It means nothing across searches. */
@@ -64,7 +55,7 @@ export interface Hit extends MemoryRecord {
   conflictsWith?: string[];
   /** Its text was shortened. */
   compacted?: true;
-  explain?: Factors & { matched: string[] };
+  explain?: Ranked["factors"] & { matched: string[] };
 }
 
 export interface SearchResult {
@@ -87,12 +78,7 @@ export async function queryVector(context: Context, request: RecallRequest, warn
 }
 
 /** The hits past its depth keep their scores, and those within it can only gain, so the order stays whole. */
-async function rerank(
-  context: Context,
-  request: RecallRequest,
-  ranked: Ranked[],
-  warnings: string[],
-): Promise<Ranked[]> {
+async function rerank(context: Context, request: RecallRequest, ranked: Ranked[], warnings: string[]) {
   const head = ranked.slice(0, context.meaning.rerankDepth);
   if (head.length < 2) return ranked;
   const query = new Redactor(context).text(request.query);
@@ -113,12 +99,7 @@ function newestFirstAmongBest(ranked: Ranked[], epsilon: number): Ranked[] {
 }
 
 /** The best records in their final order: at least `options.limit` of them, if there are so many. */
-export async function find(
-  context: Context,
-  request: RecallRequest,
-  options: RankOptions,
-  warnings: string[],
-): Promise<Ranking> {
+export async function find(context: Context, request: RecallRequest, options: RankOptions, warnings: string[]) {
   const { tieRecent, weights } = request;
   const rerankDepth = weights?.rerank === 0 ? 0 : context.meaning.rerankDepth;
   const limit = Math.max(options.limit + (tieRecent === undefined ? 0 : TIE_DEPTH), rerankDepth);
@@ -140,13 +121,7 @@ function replacement({ store }: Reading, { seq }: StoredRecord): Pick<Hit, "repl
   return { replaced: true, replacedBy: present.state.superseded_by ?? present.state.invalidated_by };
 }
 
-export function hitOf(
-  context: Reading,
-  request: RecallRequest,
-  { query }: Ranking,
-  hit: Ranked,
-  rules: RecallRules,
-): Hit {
+function hitOf(context: Reading, request: RecallRequest, query: Query, hit: Ranked, rules: RecallRules): Hit {
   const { record, score, factors } = hit;
   const { asOf, knownAt, compact, explain } = request;
   const text = compact ? compacted(record.body, query) : record.body.text;
@@ -163,9 +138,14 @@ export function hitOf(
   });
 }
 
-/** A record may be forgotten while a model or hook is being asked. Call this in the transaction that makes the answer. */
-export const stillKept = ({ store }: Reading, ranked: Ranked[]) =>
-  ranked.filter(({ record }) => !isGone(store, record.seq));
+/** A record may be forgotten while a model or hook is being asked, so the answer is made in a transaction of its own. */
+export function hitsOf(context: Context, request: RecallRequest, { query, ranked }: Ranking, limit?: number): Hit[] {
+  return read(context, (reading) => {
+    const rules = rulesFor(reading, request);
+    const kept = ranked.filter(({ record }) => !isGone(reading.store, record.seq));
+    return kept.slice(0, limit).map((hit) => hitOf(reading, request, query, hit, rules));
+  });
+}
 
 export async function recall(context: Context, request: RecallRequest): Promise<SearchResult> {
   const { limit = DEFAULT_LIMIT } = request;
@@ -174,17 +154,8 @@ export async function recall(context: Context, request: RecallRequest): Promise<
   const found = await find(context, request, { limit: limit + CONFLICT_DEPTH, vector }, warnings);
   const compared = found.ranked.slice(0, limit + CONFLICT_DEPTH).map(({ record }) => record);
   const conflicts = await conflictsAmong(context, compared, warnings);
-  const hits = read(context, (reading) => {
-    const rules = rulesFor(reading, request);
-    return stillKept(reading, found.ranked)
-      .slice(0, limit)
-      .map((hit) =>
-        withoutUndefined({
-          ...hitOf(reading, request, found, hit, rules),
-          conflictsWith: conflicts.get(hit.record.id),
-        }),
-      );
-  });
+  const withConflicts = (hit: Hit) => withoutUndefined({ ...hit, conflictsWith: conflicts.get(hit.id) });
+  const hits = hitsOf(context, request, found, limit).map(withConflicts);
   noteRecalled(context, hits);
   return withoutUndefined({ hits, reason: hits.length > 0 ? undefined : (found.reason ?? "no_match"), warnings });
 }

@@ -1,5 +1,6 @@
 // Finds the pairs of records that could contradict each other. It keeps numbers alone, so that a large store fits.
 
+import { entryOf } from "../../base/maps.js";
 import type { StoredRecord } from "../records/model.js";
 import { areSimilar, wordingOf } from "../records/versions/clash.js";
 import { grown } from "../search/corpus.js";
@@ -75,14 +76,10 @@ export class SimilarPairs {
   }
 
   private wordOf(name: string): Word {
-    const word = this.words.get(name) ?? { number: this.words.size, count: 0, newest: [] };
-    if (word.count === 0) this.words.set(name, word);
-    return word;
+    return entryOf(this.words, name, () => ({ number: this.words.size, count: 0, newest: [] }));
   }
 
   private subjectOf(name: string | undefined): number {
-    if (name === undefined) return 0;
-    if (!this.subjects.has(name)) this.subjects.set(name, this.subjects.size + 1);
-    return this.subjects.get(name) as number;
+    return name === undefined ? 0 : entryOf(this.subjects, name, () => this.subjects.size + 1);
   }
 }

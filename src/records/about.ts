@@ -7,12 +7,7 @@ import { partyById } from "./parties.js";
 import { allIntact } from "./salvage.js";
 
 /** Whether each of a record's inherited subjects came from a parent, or from the record that it corrects. */
-function canTrace(
-  record: StoredRecord,
-  subjects: string[],
-  parents: StoredRecord[],
-  corrected: StoredRecord[],
-): boolean {
+function canTrace(record: StoredRecord, subjects: string[], parents: StoredRecord[], corrected: StoredRecord[]) {
   // A revert takes them from an earlier version, which the walk reaches by `supersedes`.
   if (record.body.made_by === "revert") return true;
   const passedOn = new Set([...[...parents, ...corrected].flatMap(subjectsOf), ...corrected.flatMap(sourcesOf)]);

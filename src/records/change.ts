@@ -44,7 +44,7 @@ export function invalidate(
   cause: string,
   time: number,
   detail?: JsonObject,
-): string[] {
+) {
   const { store } = context;
   const invalidated = [];
   for (const record of records) {
@@ -64,12 +64,7 @@ export function invalidate(
 }
 
 /** Invalidates all that derives from `roots`, however far down, except the records `spared`. */
-export function invalidateDerived(
-  context: Writing,
-  roots: StoredRecord[],
-  time: number,
-  spared: Set<number>,
-): string[] {
+export function invalidateDerived(context: Writing, roots: StoredRecord[], time: number, spared: Set<number>) {
   const { store } = context;
   // Shared between roots, so that a chain of them is walked once.
   const seen = new Set<number>();

@@ -2,14 +2,8 @@ import { MemsealError } from "../../base/error.js";
 import { isoTime } from "../ledger/entry.js";
 import { changeRecord } from "./change.js";
 import type { Reading, Writing } from "./context.js";
-import {
-  RESTORED_CONFIDENCE,
-  type RecordState,
-  rounded,
-  STARTING_CONFIDENCE,
-  type StoredRecord,
-  statusAt,
-} from "./model.js";
+import type { RecordState, StoredRecord } from "./model.js";
+import { RESTORED_CONFIDENCE, rounded, STARTING_CONFIDENCE, statusAt } from "./model.js";
 import { anyProtected, isOwners, isPersonal } from "./review/protection.js";
 import { refuseUnreviewedChange } from "./review/rules.js";
 import type { VisibleRecord } from "./visible.js";
@@ -48,12 +42,7 @@ export function confirm<Given extends StoredRecord>(context: Writing, record: Gi
 }
 
 /** Undefined, with nothing changed, if it would archive what only the owner may. */
-export function refute(
-  context: Writing,
-  record: VisibleRecord,
-  amount: number,
-  reason?: string,
-): VisibleRecord | undefined {
+export function refute(context: Writing, record: VisibleRecord, amount: number, reason?: string) {
   const { store, caller } = context;
   requireStatus(context, record, "active");
   refuseUnreviewedChange(context, reason);

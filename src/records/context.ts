@@ -1,3 +1,4 @@
+import { entryOf } from "../../base/maps.js";
 import type { Meaning } from "../search/meaning/meaning.js";
 import type { SealedIndex } from "../search/sealed-index.js";
 import type { Reader } from "../store/reader.js";
@@ -59,10 +60,7 @@ export class LastRecall {
   }
 
   of({ scope, agent }: Caller): LastRecall {
-    const who = JSON.stringify([scope, agent]);
-    const last = this.byCaller.get(who) ?? new LastRecall(this.byCaller);
-    this.byCaller.set(who, last);
-    return last;
+    return entryOf(this.byCaller, JSON.stringify([scope, agent]), () => new LastRecall(this.byCaller));
   }
 }
 
@@ -103,11 +101,7 @@ export function read<Result>(context: Context, work: (reading: Reading) => Resul
 }
 
 /** One write transaction, at whose end the index seals what has piled up. */
-export async function commit<Result>(
-  context: Context,
-  work: (writing: Writing) => Result,
-  dryRun = false,
-): Promise<Result> {
+export async function commit<Result>(context: Context, work: (writing: Writing) => Result, dryRun = false) {
   if (dryRun) return context.store.write((store) => work({ ...context, store }), { dryRun });
   return context.store.write((store) => {
     const result = work({ ...context, store });

@@ -18,6 +18,11 @@ function term(name: string, ...parts: (string | undefined)[]): string {
 }
 
 type KeyFields = Pick<RecordContent, "scope" | "subject" | "collection" | "key" | "private" | "agent">;
+type TextFields = Pick<RecordContent, "scope" | "subject" | "text">;
+
+const ODD_SPACE = /\s{2,}|[^\S ]/g;
+const LAST_STOP = /[.!。]$/;
+const claimIn = (text: string) => fold(text).replace(ODD_SPACE, " ").trim().replace(LAST_STOP, "");
 
 export const lookup = {
   scope: (scope: string) => term("scope", scope),
@@ -38,20 +43,11 @@ export const lookup = {
   versions: (of: KeyFields) =>
     term("versions", of.scope, of.subject, of.collection, of.private ? of.agent : undefined, of.key),
   /** Exact copies of a text, within one scope and subject. */
-  copies: (of: Pick<RecordContent, "scope" | "subject" | "text">) => term("copies", of.scope, of.subject, of.text),
+  copies: (of: TextFields) => term("copies", of.scope, of.subject, of.text),
   /** Narrower than `copies`, so that a text said in every session does not slow each write. */
   duplicates: (of: RecordContent) => term("duplicates", of.scope, of.subject, of.session, of.valid_from, of.text),
   /** What a source claims, whatever its case, spacing or last stop. */
-  claim: (of: Pick<RecordContent, "scope" | "subject" | "text">) =>
-    term(
-      "claim",
-      of.scope,
-      of.subject,
-      fold(of.text)
-        .replace(/\s{2,}|[^\S ]/g, " ")
-        .trim()
-        .replace(/[.!。]$/, ""),
-    ),
+  claim: (of: TextFields) => term("claim", of.scope, of.subject, claimIn(of.text)),
   party: (name: string) => term("party", name),
   partyInScope: (scope: string, name: string) => term("party in scope", scope, name),
 };
@@ -93,12 +89,7 @@ export function duplicatesOf(context: Reading, content: RecordContent, open = lo
 const IDENTITY = ["source", "key", "object", "collection", "private"] as const;
 
 /** The records, of any status, that the same write would make: equal in all that tells one record from another. */
-export function sameWrites(
-  context: Reading,
-  content: RecordContent,
-  parentIds: string[],
-  open = loadAll,
-): StoredRecord[] {
+export function sameWrites(context: Reading, content: RecordContent, parentIds: string[], open = loadAll) {
   const sorted = (ids: string[]) => ids.toSorted().join();
   return duplicatesOf(context, content, open).filter(
     ({ seq, body }) =>

@@ -2,13 +2,6 @@
 import { HALF_LIFE_DAYS, KINDS, type Kind } from "./kinds.js";
 import type { RecordBody, StoredRecord } from "./model.js";
 
-export interface Modulation {
-  importance: number;
-  confidence: number;
-  reliability: number;
-  decay: number;
-}
-
 const hundredths = (share: number) => Math.round(share * 100);
 const aroundHalf = (share: number) => 1 + 0.15 * (share - 0.5);
 const byConfidence = (confidence: number) => 0.9 + 0.1 * confidence;
@@ -21,7 +14,7 @@ export const confirmedAt = ({ body, state }: StoredRecord) => Date.parse(state.c
 
 export const reliabilityOf = ({ good = 0, bad = 0 }: { good?: number; bad?: number }) => (good + 1) / (good + bad + 2);
 
-export function modulationOf(record: StoredRecord, now: number, kind = record.body.kind): Modulation {
+export function modulationOf(record: StoredRecord, now: number, kind = record.body.kind) {
   return {
     importance: aroundHalf(hundredths(record.body.importance) / 100),
     confidence: byConfidence(record.state.confidence),
@@ -29,6 +22,8 @@ export function modulationOf(record: StoredRecord, now: number, kind = record.bo
     decay: byAge(kind, secondOf(now) - secondOf(confirmedAt(record))),
   };
 }
+
+export type Modulation = ReturnType<typeof modulationOf>;
 
 export const product = ({ importance, confidence, reliability, decay }: Modulation) =>
   importance * confidence * reliability * decay;

@@ -3,7 +3,7 @@ import { badInput, MemsealError } from "../../base/error.js";
 import { share } from "../../base/fields.js";
 import { parse } from "../../base/parse.js";
 import { isoTime } from "../ledger/entry.js";
-import { operation } from "../operations/declare.js";
+import { FOR_AGENTS, operation } from "../operations/declare.js";
 import { scopeFilter } from "./caller.js";
 import { confirm, REFUTE_STEP, refute, restore } from "./confidence.js";
 import { type Context, commit, type Reading, read } from "./context.js";
@@ -59,8 +59,7 @@ export const recordOperations = {
   /** Seals a text under a fresh key and logs it. It is durable once this resolves. */
   remember: operation({
     summary: "Remember a text",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     effect: "write",
     input: rememberInput,
     tool: {
@@ -84,8 +83,7 @@ export const recordOperations = {
   /** Writes up to 10,000 records in order: all of them, or none. */
   rememberMany: operation({
     summary: "Remember several texts: all of them, or none",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     effect: "write",
     input: z.strictObject({ records: z.array(rememberInput).max(MAX_BATCH) }),
     run(context, { records }) {
@@ -104,8 +102,7 @@ export const recordOperations = {
   /** Undefined if the id is unknown or forgotten. */
   get: operation({
     summary: "Show one record",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     input: idInput,
     read(context, { id }) {
       const record = get(context, id);
@@ -118,8 +115,7 @@ export const recordOperations = {
   /** A page of records in log order. A filter that is left out matches everything. */
   list: operation({
     summary: "List records in the order that they were written",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     input: listInput,
     parameters: (options: ListOptions = {}) => options,
     read: (context, input) => listRecords(context, input, true),
@@ -137,8 +133,7 @@ export const recordOperations = {
   /** Raises a record's confidence, and starts its decay afresh. */
   confirm: operation({
     summary: "Say that a record still holds",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     input: idInput,
     tool: { set: "default", description: "Say that a record still holds, which starts its decay afresh." },
     parameters: (id: string) => ({ id }),
@@ -148,8 +143,7 @@ export const recordOperations = {
   /** Lowers a record's confidence. At 0 it is archived. */
   refute: operation({
     summary: "Lower a record's confidence; at 0 it is archived",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     input: refuteInput,
     tool: {
       set: "default",

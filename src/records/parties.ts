@@ -104,13 +104,7 @@ export function ensurePartyId(context: Writing, name: string, scope: string): st
 }
 
 /** The entry shows neither the party nor the action. */
-export function changeParty(
-  store: Writer,
-  party: Party,
-  action: string,
-  patch: PartyState,
-  detail?: JsonObject,
-): Party {
+export function changeParty(store: Writer, party: Party, action: string, patch: PartyState, detail?: JsonObject) {
   const changed = { ...party, state: { ...party.state, ...patch } };
   sealParty(store, changed, action, detail);
   return changed;

@@ -6,13 +6,7 @@ import { descendantsOf } from "./lineage.js";
 import { loadAll } from "./load.js";
 
 /** Each descendant carries the mark itself, so that forgetting the slashed record does not clear them. */
-export function markRecords(
-  context: Writing,
-  root: string,
-  seqs: number[],
-  slashed: boolean,
-  reason?: string,
-): string[] {
+export function markRecords(context: Writing, root: string, seqs: number[], slashed: boolean, reason?: string) {
   const { store } = context;
   return loadAll(store, new Set([...seqs, ...descendantsOf(store, seqs)])).flatMap((record) => {
     const { slashed_by = [] } = record.state;

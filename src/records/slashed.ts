@@ -1,5 +1,6 @@
 // Whether a record is under a slash. Standing is always today's, or asking about the past would lift one.
 
+import { entryOf } from "../../base/maps.js";
 import { MapCache } from "../store/caches.js";
 import type { Reader } from "../store/reader.js";
 import { sourcesOf } from "./lineage.js";
@@ -11,13 +12,11 @@ import { intact } from "./salvage.js";
 const slashedSources = () => new MapCache<string, boolean>();
 
 function isSlashedSource(store: Reader, id: string): boolean {
-  const known = store.cached(slashedSources).at(store.size);
-  // A party that does not open cannot be shown to be in good standing.
-  if (!known.has(id)) {
+  return entryOf(store.cached(slashedSources).at(store.size), id, () => {
     const party = partyById(store, id);
-    known.set(id, !party || party.state.slashed === true);
-  }
-  return known.get(id) === true;
+    // A party that does not open cannot be shown to be in good standing.
+    return !party || party.state.slashed === true;
+  });
 }
 
 /** It, its source or anything that it rests on. A newest change that does not open may have been a slash. */

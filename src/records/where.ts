@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { badInput } from "../../base/error.js";
 import * as field from "../../base/fields.js";
-import type { Json, JsonObject } from "../../base/json.js";
+import { isObject, type Json, type JsonObject } from "../../base/json.js";
 import { parse } from "../../base/parse.js";
 import { DAY_MS } from "../search/document.js";
 import { fold } from "../search/terms.js";
@@ -13,9 +13,6 @@ const TIMES = ["recordedAt", "lastConfirmedAt", "validFrom", "validTo"];
 const NAMES = ["scope", "subject", "source", "session", "agent", "collection", "key"];
 const OTHERS = "id text status kind origin confidence importance private object tags derivedFrom orphan policy";
 export const FIELDS = new Set([...TIMES, ...NAMES, ...OTHERS.split(" ")]);
-
-const isObject = (value: unknown): value is JsonObject =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 type Check = (value: unknown) => boolean;
 

@@ -23,27 +23,13 @@ export interface IndexedDocument {
 /** The unforgotten documents with `fromSeq <= seq < toSeq`, in log order. */
 export type DocumentSource = (store: Reader, fromSeq: number, toSeq: number) => Iterable<IndexedDocument>;
 
-/** A document reduced to numbers. `keys` has one key for each occurrence of a term, its lookups first. */
-export interface AnalysedDocument {
-  seq: number;
-  /** A hash of scope and session, or 0. */
-  session: number;
-  validDay: number;
-  recordedSecond: number;
-  /** Its words, and 0 only for a document with no text. */
-  length: number;
-  asks: boolean;
-  traits: number;
-  keys: number[];
-}
-
 export const DAY_MS = 86_400_000;
 
 /** The label that opens a line of a transcript, as in `Ana Silva: hello`. */
 const SPEAKER = /^([^\s:]{1,24}(?: [^\s:]{1,24}){0,2})(?:: |：)/;
 export const MAX_LENGTH = 0x7fff;
 
-export function analyse(document: IndexedDocument): AnalysedDocument {
+export function analyse(document: IndexedDocument) {
   const { seq, text, scope, session } = document;
   const keys: number[] = [];
   for (const term of document.lookups) keys.push(lookupKey(term));
@@ -53,12 +39,17 @@ export function analyse(document: IndexedDocument): AnalysedDocument {
   const length = pushKeys(text, keys);
   return {
     seq,
+    /** A hash of scope and session, or 0. */
     session: session === undefined || text === "" ? 0 : (termKey(`${scope}\0${session}`) % 0x7fffffff) + 1,
     validDay: Math.floor(document.validFrom / DAY_MS),
     recordedSecond: Math.floor(document.recordedAt / 1000),
+    /** Its words, and 0 only for a document with no text. */
     length: text === "" ? 0 : Math.max(1, Math.min(length, MAX_LENGTH)),
     asks: /[?？؟](?!\w)/.test(text),
     traits: document.traits ?? 0,
     keys,
   };
 }
+
+/** A document reduced to numbers. `keys` has one key for each occurrence of a term, its lookups first. */
+export type AnalysedDocument = ReturnType<typeof analyse>;

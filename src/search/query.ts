@@ -1,5 +1,5 @@
 import type { Haystack, Occurrences } from "./corpus.js";
-import { MONTHS, type Period, periodsIn } from "./dates.js";
+import { MONTHS, periodsIn } from "./dates.js";
 import { fold, type Term, termsOf } from "./terms.js";
 import { nameKey } from "./text-keys.js";
 
@@ -10,17 +10,6 @@ export interface QueryTerm extends Term {
   occurrences: Occurrences;
   /** The keys of the query's own terms that it answers for: itself, or those of which it is an alias or respelling. */
   standsFor: number[];
-}
-
-export interface Query {
-  terms: QueryTerm[];
-  /** The query's own terms, found or not. */
-  asked: QueryTerm[];
-  /** Those of them that are written like names or identifiers. */
-  names: QueryTerm[];
-  /** One of them is in no record of the haystack, as a word, a subject or a source. */
-  hasUnknownName: boolean;
-  periods: Period[];
 }
 
 /** Two phrases that mean the same. */
@@ -82,7 +71,7 @@ const mayBeMisspelt = ({ frequency, role, word }: QueryTerm) =>
   word.length <= FUZZY.maxLength &&
   !/\d/.test(word);
 
-export function parseQuery(text: string, haystack: Haystack, { now, synonyms = [], fuzzy }: QueryOptions): Query {
+export function parseQuery(text: string, haystack: Haystack, { now, synonyms = [], fuzzy }: QueryOptions) {
   const terms = new Map<number, QueryTerm>();
   const add = (term: Term, standsFor: number[], share = 1) => {
     if (terms.has(term.key)) return;
@@ -121,12 +110,17 @@ export function parseQuery(text: string, haystack: Haystack, { now, synonyms = [
     !found.some(({ standsFor }) => standsFor.includes(key)) && haystack.occurrences(nameKey(text)).seqs.length === 0;
   return {
     terms: found.sort((a, b) => a.frequency - b.frequency).slice(0, MAX_TERMS),
+    /** The query's own terms, found or not. */
     asked,
+    /** Those of them that are written like names or identifiers. */
     names,
+    /** One of them is in no record of the haystack, as a word, a subject or a source. */
     hasUnknownName: names.slice(0, MAX_TERMS).some(isUnknown),
     periods: periodsIn(fold(spaced), now),
   };
 }
+
+export type Query = ReturnType<typeof parseQuery>;
 
 /** The query's terms that a text holds, and the share of the query's weight that they answer for. */
 export function coverage(query: Query, text: string): { matched: QueryTerm[]; share: number; answered: Set<number> } {

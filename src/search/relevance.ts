@@ -4,15 +4,8 @@ import type { Query, QueryTerm } from "./query.js";
 import { nameKey } from "./text-keys.js";
 
 /** How much each signal counts, as a multiple of its usual share. 0 turns one off. */
-export interface Weights {
-  neighbours: number;
-  session: number;
-  date: number;
-  speaker: number;
-  meaning: number;
-}
-
-export const USUAL_WEIGHTS: Weights = { neighbours: 1, session: 1, date: 1, speaker: 1, meaning: 1 };
+export const USUAL_WEIGHTS = { neighbours: 1, session: 1, date: 1, speaker: 1, meaning: 1 };
+type Weights = typeof USUAL_WEIGHTS;
 
 /** relevance = (words + session + date + meaning) × speaker */
 export interface RelevanceParts {
@@ -23,12 +16,6 @@ export interface RelevanceParts {
   date: number;
   meaning: number;
   speaker: number;
-}
-
-export interface Matches {
-  seqs: Int32Array;
-  relevance: Float64Array;
-  parts(index: number): RelevanceParts;
 }
 
 /** Cosines to the query, by `seq`. NaN where a document has no vector, or lies outside the haystack. */
@@ -174,7 +161,7 @@ function meaningScores(
 }
 
 /** Scores every document of the haystack that the query touches. Nothing is pruned, so the order is exact. */
-export function match(haystack: Haystack, query: Query, weights: Weights, similarities?: Similarities): Matches {
+export function match(haystack: Haystack, query: Query, weights: Weights, similarities?: Similarities) {
   const { corpus } = haystack;
   words.reset(corpus.size);
   named.reset(corpus.size);
@@ -200,7 +187,7 @@ export function match(haystack: Haystack, query: Query, weights: Weights, simila
     isNamed[index] = named.values[seq] === 0 ? 0 : 1;
     relevance[index] = ((byWords[index] as number) + session(seq) + date(seq) + meaning(seq)) * speaker(index);
   }
-  const parts = (index: number) => {
+  const parts = (index: number): RelevanceParts => {
     const seq = seqs[index] as number;
     const own = byWords[index] === TRACE ? 0 : (byWords[index] as number);
     return { words: own, session: session(seq), date: date(seq), meaning: meaning(seq), speaker: speaker(index) };

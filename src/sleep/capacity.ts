@@ -46,10 +46,7 @@ function surplusOf<Item extends { seq: number; importance: number; value: number
  * Archives the surplus. Agents choose their records' importance, so theirs go before any of the owner's.
  * Nothing is erased, and `restore` brings any of it back.
  */
-export function capacity(
-  context: Writing,
-  { limit, scope }: z.output<typeof capacityInput>,
-): { kept: number; archived: string[] } {
+export function capacity(context: Writing, { limit, scope }: z.output<typeof capacityInput>) {
   const { store } = context;
   // Numbers alone are kept, so that a large store fits.
   const records = Array.from(selectRecords(context, { scope, status: "active" }), (record) => ({

@@ -1,16 +1,10 @@
 // Groups records by the words that they share. Pure.
 
+import { tally } from "../../base/maps.js";
 import { MAX_LINKS } from "../ledger/entry.js";
 import { append } from "../records/append.js";
 import type { StoredRecord } from "../records/model.js";
-import { clashBetween, type Wording, wordingOf } from "../records/versions/clash.js";
-
-export interface Member {
-  record: StoredRecord;
-  wording: Wording;
-  /** Its words and numbers. */
-  terms: Set<string>;
-}
+import { clashBetween, wordingOf } from "../records/versions/clash.js";
 
 type Group = [Member, ...Member[]];
 
@@ -18,10 +12,12 @@ type Group = [Member, ...Member[]];
 const GROUPS_BY_WORD = 50;
 const HUB = { leastMatches: 10, shareOfTopics: 0.2 };
 
-export function memberOf(record: StoredRecord): Member {
+export function memberOf(record: StoredRecord) {
   const wording = wordingOf(record.body.text);
   return { record, wording, terms: new Set([...wording.words, ...wording.numbers]) };
 }
+
+export type Member = ReturnType<typeof memberOf>;
 
 function common(left: Member, right: Member): number {
   let count = 0;
@@ -83,8 +79,7 @@ export function hubsOf(topics: Member[][]): Member[] {
 
 /** The member that has most in common with the rest. */
 export function mostTypical(group: Member[]): Member | undefined {
-  const counts = new Map<string, number>();
-  for (const { terms } of group) for (const term of terms) counts.set(term, (counts.get(term) ?? 0) + 1);
+  const counts = tally(group.flatMap(({ terms }) => [...terms]));
   const typicality = ({ terms }: Member) =>
     [...terms].reduce((sum, term) => sum + (counts.get(term) ?? 0), 0) / Math.sqrt(terms.size || 1);
   return group.toSorted((a, b) => typicality(b) - typicality(a))[0];

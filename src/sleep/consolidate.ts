@@ -164,10 +164,7 @@ function tryOut(context: Writing, request: Request, planned: Output[]): Consolid
   });
 }
 
-export async function consolidate(
-  context: Context,
-  request: Request,
-): Promise<ConsolidationReceipt & { dryRun: boolean; warnings: string[] }> {
+export async function consolidate(context: Context, request: Request) {
   const { dryRun = false } = request;
   const warnings = new Set<string>();
   const outputs = read(context, (reading) => plan(reading, request));

@@ -38,12 +38,7 @@ function inTurns<Item>(queues: Item[][], wanted: number): Item[] {
 }
 
 /** `round` counts the sleeps before this one. `cap` is the most of the batch drawn that may be sharp. */
-export function draw<Episode extends Candidate>(
-  buffer: Episode[],
-  batch: number,
-  cap: number,
-  round: number,
-): Drawn<Episode>[] {
+export function draw<Episode extends Candidate>(buffer: Episode[], batch: number, cap: number, round: number) {
   const sorted = buffer.map(({ priority }) => priority).sort((a, b) => a - b);
   const floor = FLOOR_OF_MEDIAN * (quantile(sorted, 0.5) || (sorted.find((priority) => priority > 0) ?? 1));
   const ordinaryLevel = Math.max(floor, quantile(sorted, 0.25));

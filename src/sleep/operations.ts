@@ -1,21 +1,13 @@
 import * as z from "zod";
 import { anyId } from "../../base/fields.js";
-import { operation } from "../operations/declare.js";
+import { FOR_AGENTS, operation } from "../operations/declare.js";
 import { scopeFilter } from "../records/caller.js";
 import { commit } from "../records/context.js";
 import { scopeInput } from "../records/list.js";
-import { viewOf } from "../records/view.js";
 import { writeRecord } from "../records/write/write.js";
 import { capacity, capacityInput, valueByCohort } from "./capacity.js";
 import { consolidate, consolidateInput } from "./consolidate.js";
-import {
-  acceptDependency,
-  pairInput,
-  proposedDependencies,
-  rejectDependency,
-  reportTask,
-  taskInput,
-} from "./dependencies.js";
+import { dependencyOperations } from "./dependencies.js";
 import { receiptsOf, undo } from "./receipts.js";
 import { draftEpisode, logInput, sleep, sleepInput } from "./sleep.js";
 
@@ -25,8 +17,7 @@ export const sleepOperations = {
   /** Adds an episode to the buffer that `sleep` draws from. Recall does not see it until then. */
   log: operation({
     summary: "Add an episode to the buffer that sleep draws from",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     effect: "write",
     input: logInput,
     tool: {
@@ -46,8 +37,7 @@ export const sleepOperations = {
   /** Turns a batch of episodes into records, without letting the sharpest of them crowd out the rest. */
   sleep: operation({
     summary: "Turn a batch of episodes into records",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     effect: "write",
     input: sleepInput,
     tool: {
@@ -108,47 +98,5 @@ export const sleepOperations = {
     write: (context, { receipt }) => undo(context, receipt),
   }),
 
-  dependencies: {
-    /** Notes how a task turned out, and which records it used. */
-    report: operation({
-      name: "report_task",
-      summary: "Note how a task turned out, and which records it used",
-      access: "owner",
-      input: taskInput,
-      parameters: (ids: string[], outcome: "good" | "bad", options: { task?: string } = {}) => ({
-        ...options,
-        ids,
-        outcome,
-      }),
-      write: reportTask,
-    }),
-
-    /** Premises that procedures seem to rest on, for review. */
-    proposals: operation({
-      name: "proposed_dependencies",
-      summary: "List the premises that procedures seem to rest on",
-      access: "owner",
-      input: scopeInput,
-      read: (context, { scope }) => proposedDependencies(context, scopeFilter(context.caller, scope)),
-    }),
-
-    /** From now on, a correction of the premise invalidates the procedure. */
-    accept: operation({
-      name: "accept_dependency",
-      summary: "Let corrections of a premise reach a procedure",
-      access: "owner",
-      input: pairInput,
-      parameters: (procedure: string, premise: string) => ({ procedure, premise }),
-      write: (context, pair) => viewOf(context, acceptDependency(context, pair)),
-    }),
-
-    reject: operation({
-      name: "reject_dependency",
-      summary: "Stop proposing that a procedure rests on a premise",
-      access: "owner",
-      input: pairInput,
-      parameters: (procedure: string, premise: string) => ({ procedure, premise }),
-      write: (context, pair) => viewOf(context, rejectDependency(context, pair)),
-    }),
-  },
+  dependencies: dependencyOperations,
 };

@@ -1,4 +1,6 @@
 // Which premises a procedure seems to rest on, from the records that successful tasks used together. Pure.
+
+import { tally } from "../../base/maps.js";
 import { append } from "../records/append.js";
 
 export interface Reliance {
@@ -29,9 +31,7 @@ export function likelyDependencies(successes: string[][], isProcedure: (id: stri
   return [...tasksUsing]
     .filter(([id]) => isProcedure(id))
     .flatMap(([procedure, tasks]) => {
-      const counts = new Map<string, number>();
-      for (const premise of tasks.flat().filter((id) => !isProcedure(id)))
-        counts.set(premise, (counts.get(premise) ?? 0) + 1);
+      const counts = tally(tasks.flat().filter((id) => !isProcedure(id)));
       return [...counts].map(([premise, together]) => {
         const reliance = together / tasks.length;
         const lift = (together * successes.length) / (tasks.length * (tasksUsing.get(premise)?.length ?? together));

@@ -32,10 +32,7 @@ export const logInput = rememberInput
     priority: priority.optional().describe("How much it stood out, such as surprise or error (default: 1)"),
   });
 
-export function draftEpisode(
-  context: Calling,
-  { role = "user", priority = 1, ...fields }: z.output<typeof logInput>,
-): Promise<Draft> {
+export function draftEpisode(context: Calling, { role = "user", priority = 1, ...fields }: z.output<typeof logInput>) {
   return draftWithHooks(context, {
     ...fields,
     collection: EPISODES,
@@ -89,11 +86,7 @@ function bufferOf(context: Reading, scope: string | undefined, sleeps: number[])
   });
 }
 
-async function draftFrom(
-  context: Calling,
-  { episode, importance }: Drawn<Episode>,
-  warnings: Set<string>,
-): Promise<Draft> {
+async function draftFrom(context: Calling, { episode, importance }: Drawn<Episode>, warnings: Set<string>) {
   const { id, body } = episode.record;
   const { subject, scope, session, kind, origin, agent } = body;
   const source = unsignedSource(context.settings.sourceKeys, body.source);

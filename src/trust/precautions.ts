@@ -3,14 +3,8 @@
 import { changeRecord } from "../records/change.js";
 import type { Writing } from "../records/context.js";
 import { changeParty } from "../records/parties.js";
-import {
-  kindsOf,
-  type Precaution,
-  precautionsOf,
-  RECOVERY_MATTER,
-  type State,
-  underPrecaution,
-} from "../records/precautions.js";
+import type { Precaution, State } from "../records/precautions.js";
+import { kindsOf, precautionsOf, RECOVERY_MATTER, underPrecaution } from "../records/precautions.js";
 import { requireRecord } from "../records/visible.js";
 import { reinstate } from "./slash.js";
 

@@ -78,12 +78,7 @@ const marksOf = (store: Reader, witness: StoredRecord) => [
 ];
 
 /** One witness for each voice besides the record's own. */
-export function independentOf(
-  store: Reader,
-  record: StoredRecord,
-  witnesses: StoredRecord[],
-  burstMs?: number,
-): StoredRecord[] {
+export function independentOf(store: Reader, record: StoredRecord, witnesses: StoredRecord[], burstMs?: number) {
   const voices = new Groups<string>();
   const join = ([first = "", ...others]: string[]) => {
     for (const other of others) voices.join(first, other);

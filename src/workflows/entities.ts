@@ -3,7 +3,7 @@ import * as z from "zod";
 import { name } from "../../base/fields.js";
 import { parse } from "../../base/parse.js";
 import type { Transaction } from "../memory/atomic.js";
-import { libraryOnly, operation } from "../operations/declare.js";
+import { FOR_AGENTS, libraryOnly, operation } from "../operations/declare.js";
 import { filedIn, lineageFields, read, scopeField, scopeIn } from "./collections.js";
 import type { WorkflowContext } from "./context.js";
 import { footingOf, rememberOn } from "./evidence.js";
@@ -113,8 +113,7 @@ export const entityOperations = {
 
   relate: operation({
     summary: "Record a relation between two entities",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     effect: "write",
     input: relateInput,
     parameters: (
@@ -135,8 +134,7 @@ export const entityOperations = {
   /** Breadth first, along the relations whose evidence still holds. */
   walk: operation({
     summary: "Follow the relations around an entity",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     effect: "read",
     input: walkInput,
     parameters: (name: string, options: Omit<z.input<typeof walkInput>, "name"> = {}) => ({ ...options, name }),

@@ -6,7 +6,7 @@ import { shortText } from "../../base/fields.js";
 import { parse } from "../../base/parse.js";
 import type { Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
-import { libraryOnly, operation } from "../operations/declare.js";
+import { FOR_AGENTS, libraryOnly, operation } from "../operations/declare.js";
 import { idInput } from "../records/list.js";
 import type { MemoryRecord } from "../records/view.js";
 import { annotations, describe, filedIn, read, scopeField, scopeIn } from "./collections.js";
@@ -115,8 +115,7 @@ export const freshnessOperations = {
   due: operation({
     name: "list_due",
     summary: "List the watched records that are past their maximum age",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     effect: "read",
     input: dueInput,
     run: ({ memory }: WorkflowContext, { scope }) => listDue(memory, scope),

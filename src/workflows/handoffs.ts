@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { name, shortText } from "../../base/fields.js";
 import type { Transaction } from "../memory/atomic.js";
-import { operation } from "../operations/declare.js";
+import { FOR_AGENTS, operation } from "../operations/declare.js";
 import { describe, filedIn, lineageFields, read, scopeField, scopeIn } from "./collections.js";
 import type { WorkflowContext } from "./context.js";
 import { type Footing, footingOf, rememberOn } from "./evidence.js";
@@ -65,8 +65,7 @@ export const handoffOperations = {
   checkpoint: operation({
     name: "checkpoint_task",
     summary: "Save where a task stands, for whoever takes it up next",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     effect: "write",
     input: checkpointInput,
     tool: {
@@ -101,8 +100,7 @@ export const handoffOperations = {
   resume: operation({
     name: "resume_task",
     summary: "Give a task's newest handoff whose evidence still holds",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     effect: "read",
     input: resumeInput,
     tool: {

@@ -4,17 +4,16 @@ import { shortText } from "../../base/fields.js";
 import { parse } from "../../base/parse.js";
 import type { Memory } from "../memory/memory.js";
 import { requireAccess } from "../operations/access.js";
-import { doorsOnly, operation } from "../operations/declare.js";
+import { doorsOnly, FOR_AGENTS, operation } from "../operations/declare.js";
 import type { Entrance } from "../operations/methods.js";
 import { idInput, reasonField } from "../records/list.js";
 import { bindingOperations } from "./bindings.js";
-import type { WorkflowContext } from "./context.js";
+import { DEFAULT_SKILL_POLICY, type WorkflowContext } from "./context.js";
 import { entityOperations } from "./entities.js";
 import { freshnessOperations } from "./freshness.js";
 import { handoffOperations } from "./handoffs.js";
 import { jobOperations } from "./jobs.js";
 import { profileOperations } from "./profiles.js";
-import { DEFAULT_SKILL_POLICY } from "./skill-state.js";
 import { skillOperations } from "./skills.js";
 import { turnOperations } from "./turns.js";
 
@@ -25,8 +24,7 @@ const sharedOperations = {
   // One tool for a model. Reporting a trial is not among its actions.
   skill: doorsOnly({
     summary: "Find proven skills, list candidates, or propose one",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     effect: "write",
     input: z.strictObject({
       action: z.enum(["find", "list", "propose"]).describe("What to do"),
@@ -51,8 +49,7 @@ const sharedOperations = {
 
   profile: doorsOnly({
     summary: "Read a subject's profile or, given a field, claim a value for it",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     effect: "write",
     input: set.input.partial({ field: true, evidence: true }).extend({
       scope: get.input.shape.scope,

@@ -4,7 +4,7 @@ import { badInput } from "../../base/error.js";
 import { anyId, name, shortText } from "../../base/fields.js";
 import { entryOf } from "../../base/maps.js";
 import type { Transaction } from "../memory/atomic.js";
-import { operation } from "../operations/declare.js";
+import { FOR_AGENTS, operation } from "../operations/declare.js";
 import { fold } from "../search/terms.js";
 import { type Filed, filedIn, isAdmitted, lineageFields, read, scopeField, scopeIn } from "./collections.js";
 import type { WorkflowContext } from "./context.js";
@@ -155,8 +155,7 @@ export const profileOperations = {
   get: operation({
     name: "get_profile",
     summary: "Give a subject's fields, each known with its sources, unknown or in conflict",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     effect: "read",
     input: profileInput,
     tool: { set: "workflows", name: "memory_profile" },
@@ -169,8 +168,7 @@ export const profileOperations = {
   set: operation({
     name: "set_profile",
     summary: "Claim a value for one field of a subject's profile",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     effect: "write",
     input: setInput,
     parameters: (

@@ -3,23 +3,94 @@ import { badInput, MemsealError } from "../../base/error.js";
 import { anyId, name, shortText, text } from "../../base/fields.js";
 import type { Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
-import { operation } from "../operations/declare.js";
-import { describe, filedAs, filedIn, lineageFields, read, scopeField, scopeIn } from "./collections.js";
-import type { WorkflowContext } from "./context.js";
-import { rememberOn, requireEvidence } from "./evidence.js";
-import {
-  describeSkill,
-  type FiledSkill,
-  nameKey,
-  provenSkills,
-  SKILLS,
-  type Skill,
-  type SkillPolicy,
-  skillOf,
-  skillPolicy,
-  strictest,
-  TRIALS,
-} from "./skill-state.js";
+import { FOR_AGENTS, operation } from "../operations/declare.js";
+import { fold, meaningfulTerms } from "../search/terms.js";
+import type { Filed } from "./collections.js";
+import { annotations, describe, filedAs, filedIn, lineageFields, read, scopeField, scopeIn } from "./collections.js";
+import { type SkillPolicy, skillPolicy, type WorkflowContext } from "./context.js";
+import { footingOf, rememberOn, requireEvidence } from "./evidence.js";
+
+const SKILLS = {
+  collection: "skill",
+  data: z.object({
+    description: z.string().optional(),
+    steps: z.array(z.string()),
+    prerequisites: z.array(z.string()),
+    policy: skillPolicy,
+  }),
+};
+
+const TRIALS = {
+  collection: "skill_trial",
+  ownerOnly: true,
+  /** Each repeats the policy, so that the bar does not rest on the word of the agent that proposed the skill. */
+  data: z.object({ task: z.string(), verifier: z.string(), passed: z.boolean(), policy: skillPolicy }),
+};
+
+export type FiledSkill = Filed<z.output<typeof SKILLS.data>>;
+
+export interface Skill {
+  id: string;
+  name: string;
+  status: "held" | "candidate" | "proven" | "stale" | "retired";
+  policy: SkillPolicy;
+  /** The distinct tasks and verifiers that have passed it. */
+  passed: SkillPolicy;
+  evidence: string[];
+  /** An agent is shown these three only while the skill is proven. */
+  description?: string;
+  prerequisites?: string[];
+  steps?: string[];
+}
+
+const strictest = (policies: SkillPolicy[]): SkillPolicy =>
+  policies.reduce((a, b) => ({ tasks: Math.max(a.tasks, b.tasks), verifiers: Math.max(a.verifiers, b.verifiers) }));
+
+/** Another spelling of a name is not another task or verifier. */
+const nameKey = (name: string) => fold(name).trim().replace(/\s+/g, " ");
+
+export function describeSkill({ name, description, prerequisites, steps }: Partial<Skill>): string {
+  return describe({ skill: name, purpose: description, prerequisites, steps });
+}
+
+/** `floor` is the policy in force now. It can raise a skill's bar, and never lowers it. */
+function skillOf(transaction: Transaction, { record, data }: FiledSkill, floor: SkillPolicy): Skill {
+  const trials = [...annotations(transaction, TRIALS, record)];
+  const policy = strictest([floor, data.policy, ...trials.map((trial) => trial.data.policy)]);
+  const passes = trials.filter((trial) => trial.data.passed && footingOf(transaction, trial.record) !== "retired");
+  const distinct = (field: "task" | "verifier") => new Set(passes.map((pass) => nameKey(pass.data[field]))).size;
+  const passed = { tasks: distinct("task"), verifiers: distinct("verifier") };
+  const isProven = passed.tasks >= policy.tasks && passed.verifiers >= policy.verifiers;
+  const footing = footingOf(transaction, record);
+  const byTrials = isProven ? "proven" : "candidate";
+  const status = footing === "holds" ? byTrials : footing;
+  return { id: record.id, name: record.session ?? "", status, evidence: record.derivedFrom, ...data, policy, passed };
+}
+
+/** The newest proven skill of each name. With a query, those that share its words, the most first. */
+export function provenSkills(
+  transaction: Transaction,
+  scope: string,
+  floor: SkillPolicy,
+  query?: string,
+  servedTo?: string,
+): Skill[] {
+  const byName = new Map<string | undefined, Skill>();
+  for (const filed of filedIn(transaction, SKILLS, { scope, servedTo })) {
+    if (filed.record.status !== "active" || byName.has(filed.record.session)) continue;
+    const skill = skillOf(transaction, filed, floor);
+    if (skill.status === "proven") byName.set(filed.record.session, skill);
+  }
+  if (query === undefined) return [...byName.values()];
+  const wanted = new Set(meaningfulTerms(query));
+  return Array.from(byName.values(), (skill) => {
+    const terms = new Set(meaningfulTerms([skill.name, skill.description, skill.steps].flat().join("\n")));
+    return { skill, shared: [...terms].filter((term) => wanted.has(term)).length };
+  })
+    .filter(({ shared }) => shared > 0)
+    .sort((a, b) => b.shared - a.shared)
+    .map(({ skill }) => skill);
+}
 
 const proposeInput = z.strictObject({
   name: name.describe("The skill's name"),
@@ -92,8 +163,7 @@ export const skillOperations = {
   propose: operation({
     name: "propose_skill",
     summary: "Add a candidate skill, which stays out of context until it passes its trials",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     effect: "write",
     input: proposeInput,
     parameters: (skill: z.input<typeof proposeInput>) => skill,
@@ -117,8 +187,7 @@ export const skillOperations = {
   find: operation({
     name: "find_skills",
     summary: "Give the skills that have passed their trials and whose evidence still holds",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     effect: "read",
     input: findInput,
     tool: { set: "workflows", name: "memory_skill" },
@@ -130,8 +199,7 @@ export const skillOperations = {
   list: operation({
     name: "list_skills",
     summary: "List skills of every status, with their trials so far",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     effect: "read",
     input: listInput,
     run: ({ memory, floor }: WorkflowContext, { name: session, scope }) =>

@@ -14,7 +14,7 @@ import type { WorkflowContext } from "./context.js";
 import { due } from "./freshness.js";
 import { describeHandoff, resume } from "./handoffs.js";
 import { describeField, profileOf, valuesOf } from "./profiles.js";
-import { describeSkill, provenSkills } from "./skill-state.js";
+import { describeSkill, provenSkills } from "./skills.js";
 
 const MAX_SKILLS = 3;
 const MAX_QUERY_LENGTH = 20_000;

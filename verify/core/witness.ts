@@ -3,16 +3,8 @@
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { type Fixing, YEAR_10000 } from "./dates.js";
 import { matches, utf8 } from "./encoding.js";
-import {
-  type Checkpoint,
-  isLineOf,
-  KEY_TYPE,
-  type NoteKey,
-  parseNote,
-  parseNoteKey,
-  type SignatureLine,
-  signaturesBy,
-} from "./note.js";
+import type { Checkpoint, NoteKey, SignatureLine } from "./note.js";
+import { isLineOf, KEY_TYPE, parseNote, parseNoteKey, signaturesBy } from "./note.js";
 import { badUsage, failed, unchecked, unusable } from "./problem.js";
 import { hasAdmissibleCommitment, verifySignature } from "./signature.js";
 

@@ -8,15 +8,8 @@ import { checkLeafPath, checkPadamBundle, type ForeignMemo, type LeafPath, parse
 import { fetchAccepted } from "./http.js";
 import { checkAgainstMemo, type Memo, parseMemo } from "./memo.js";
 import type { Endpoints } from "./networks.js";
-import {
-  badReply,
-  checkGenesis,
-  fetchTransaction,
-  isSameTime,
-  isSignature,
-  type ToldTransaction,
-  withAnyTime,
-} from "./rpc.js";
+import type { ToldTransaction } from "./rpc.js";
+import { badReply, checkGenesis, fetchTransaction, isSameTime, isSignature, withAnyTime } from "./rpc.js";
 import { isSignedBy, memosOf } from "./transaction.js";
 
 const KNOWN_FAMILY = /^(MEMSEAL|PADAM-NOCTURNE|AIFA-ANCHOR) /;

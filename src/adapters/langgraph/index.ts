@@ -1,19 +1,11 @@
 // `memseal/langgraph`: a long-term store for LangGraph.js.
-import type {
-  Item,
-  Operation,
-  OperationResults,
-  PutOperation,
-  SearchItem,
-  SearchOperation,
-} from "@langchain/langgraph-checkpoint";
+import type * as Graph from "@langchain/langgraph-checkpoint";
 import { badInput } from "../../../base/error.js";
 import { loadPeer } from "../../../base/optional-peer.js";
 import { enclose } from "../../guard/fence.js";
 import type { Transaction } from "../../memory/atomic.js";
 import type { Memory } from "../../memory/memory.js";
-import { inOneScope } from "../state.js";
-import { queryFrom, requireOwner } from "../user.js";
+import { inOneScope, queryFrom, requireOwner } from "../user.js";
 import { currentItem, endItem, historyOf, ITEMS, itemsUnder, nameOf, namespacesUnder, putItem } from "./items.js";
 import { passes, selectNamespaces } from "./matching.js";
 
@@ -34,7 +26,7 @@ const MOST_RANKED = 10_000;
 const OWN_WORDS = { neighbours: 0, session: 0, date: 0, speaker: 0 };
 
 /** Items' values as a text for a prompt, between markers that tell a model it is data. */
-export const fenced = (items: Item[]) => enclose(JSON.stringify(items.map(({ value }) => value)));
+export const fenced = (items: Graph.Item[]) => enclose(JSON.stringify(items.map(({ value }) => value)));
 
 /** It is written as the owner, because a graph must read back what it has put. */
 export class MemsealStore extends BaseStore {
@@ -52,8 +44,10 @@ export class MemsealStore extends BaseStore {
   }
 
   /** As in LangGraph's own store, reads see none of their batch's writes, and the last write to a key stands. */
-  async batch<Operations extends Operation[]>(operations: Operations): Promise<OperationResults<Operations>> {
-    const writes = new Map<string, PutOperation>();
+  async batch<Operations extends Graph.Operation[]>(
+    operations: Operations,
+  ): Promise<Graph.OperationResults<Operations>> {
+    const writes = new Map<string, Graph.PutOperation>();
     const results = [];
     for (const operation of operations) {
       if ("namespace" in operation) validateNamespace(operation.namespace, { allowReservedRoot: true });
@@ -61,11 +55,11 @@ export class MemsealStore extends BaseStore {
       results.push("value" in operation ? null : await this.#answer(operation));
     }
     if (writes.size > 0) await this.#write([...writes.values()]);
-    return results as OperationResults<Operations>;
+    return results as Graph.OperationResults<Operations>;
   }
 
   /** Each value that an item has had, oldest first. `delete` erases them all. */
-  async history(namespace: string[], key: string): Promise<Item[]> {
+  async history(namespace: string[], key: string): Promise<Graph.Item[]> {
     return this.#read((transaction) => historyOf(transaction, namespace, key));
   }
 
@@ -73,7 +67,9 @@ export class MemsealStore extends BaseStore {
     return this.#memory.atomically(steps, { readOnly: true });
   }
 
-  async #answer(operation: Exclude<Operation, PutOperation>): Promise<Item | Item[] | string[][] | null> {
+  async #answer(
+    operation: Exclude<Graph.Operation, Graph.PutOperation>,
+  ): Promise<Graph.Item | Graph.Item[] | string[][] | null> {
     if ("namespacePrefix" in operation) return this.#search(operation);
     return this.#read((transaction) => {
       if (!("key" in operation)) return selectNamespaces(namespacesUnder(transaction, []), operation);
@@ -81,14 +77,20 @@ export class MemsealStore extends BaseStore {
     });
   }
 
-  async #search({ namespacePrefix, filter, query, offset = 0, limit = 10 }: SearchOperation): Promise<SearchItem[]> {
+  async #search({
+    namespacePrefix,
+    filter,
+    query,
+    offset = 0,
+    limit = 10,
+  }: Graph.SearchOperation): Promise<Graph.SearchItem[]> {
     const where = namespacePrefix.length > 0 ? { tags: nameOf(namespacePrefix) } : undefined;
     const wanted = filter ? MOST_RANKED : Math.min(Math.max(offset + limit, 1), MOST_RANKED);
     const options = { collection: ITEMS, where, limit: wanted, weights: OWN_WORDS };
     const hits = query ? await this.#memory.recall(queryFrom(query), options) : [];
     const scores = new Map(hits.map(({ id, score }) => [id, score]));
     const found = await this.#read((transaction) => {
-      const items: SearchItem[] = [];
+      const items: Graph.SearchItem[] = [];
       for (const { record, item } of itemsUnder(transaction, namespacePrefix)) {
         if (passes(item, filter)) items.push({ ...item, score: scores.get(record.id) });
         // With nothing to rank by, the first ones found are the answer.
@@ -99,7 +101,7 @@ export class MemsealStore extends BaseStore {
     return found.sort((left, right) => (right.score ?? 0) - (left.score ?? 0)).slice(offset, offset + limit);
   }
 
-  async #write(operations: PutOperation[]): Promise<void> {
+  async #write(operations: Graph.PutOperation[]): Promise<void> {
     const deleted = await this.#memory.atomically((transaction) =>
       operations.flatMap((operation) => {
         if (operation.value === null) return endItem(transaction, operation, this.#withDerived);

@@ -28,6 +28,11 @@ function wholeNumber(text: string): number {
   return Number(text);
 }
 
+function toPort(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_533) return Number(text);
+  throw new InvalidArgumentError("It must be a port number, at most 65533.");
+}
+
 async function anchor(flags: AnchorOptions & { witness?: string[] }, command: Command): Promise<void> {
   const { witness: witnesses, ...rest } = flags;
   if (witnesses && Object.keys(flags).length === 1) {
@@ -101,7 +106,7 @@ function addSubcommands(l3: Command): void {
     });
 }
 
-export function addL3Command(program: Command): void {
+export function addL3Commands(program: Command): void {
   const publish = new Option("--publish <mode>", "what becomes public (default: receipts; on mainnet, none)");
   const l3 = program
     .command("l3")
@@ -126,10 +131,8 @@ export function addL3Command(program: Command): void {
     )
     .action(anchor);
   addSubcommands(l3);
-}
 
-/** The verifier reads its own arguments, so that both of its names behave alike. */
-export function addVerifierCommand(program: Command): void {
+  // The verifier reads its own arguments, so that both of its names behave alike.
   program
     .command("l3-verify")
     .description("Check anchors, a report or a proof, with the verifier key alone")
@@ -140,14 +143,7 @@ export function addVerifierCommand(program: Command): void {
       const { runVerifier } = await import("../../../verify/ui/command.js");
       process.exitCode = await runVerifier([...command.args, ...(program.opts().json ? ["--json"] : [])]);
     });
-}
 
-function toPort(text: string): number {
-  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_533) return Number(text);
-  throw new InvalidArgumentError("It must be a port number, at most 65533.");
-}
-
-export function addLocalnetCommand(program: Command): void {
   program
     .command("localnet")
     .description("Run a Solana node, an upload service and a gateway on loopback, to try anchoring offline")

@@ -25,10 +25,8 @@ function describeVerification({ ok, problems, entries, erased, purgePending }: V
 
 function describeRepair({ mended }: Repair): string {
   if (mended.length === 0) return "The store verifies, so there is nothing to mend.";
-  return [
-    `Mended ${count(mended.length, "problem")}. The store agrees with its signed log.`,
-    ...mended.map(problemLine),
-  ].join("\n");
+  const done = `Mended ${count(mended.length, "problem")}. The store agrees with its signed log.`;
+  return lines(done, ...mended.map(problemLine));
 }
 
 function readCheckpoint(file: string): string {

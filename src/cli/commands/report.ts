@@ -35,7 +35,24 @@ function describeReport(report: Report): string {
   );
 }
 
-export function addReportCommand(program: Command): void {
+function describeProof(proof: Disclosure | Certificate): string {
+  const unanchored =
+    proof.asserted.anchors.length === 0 && "No anchor covers it yet. Run `memseal l3` first to have one.";
+  if (proof.format === "memseal-certificate/1") {
+    return lines(
+      `This certifies the erasure of ${count(proof.proven.records.length, "record")}.`,
+      ...keyCopyWords(proof),
+      unanchored,
+    );
+  }
+  const { id, tombstone } = proof.proven;
+  const what = tombstone
+    ? `This proves that the erasure of record ${id} was logged, on ${tombstone.day}.`
+    : `This holds the text and key of record ${id}. Forgetting cannot call it back.`;
+  return lines(what, unanchored);
+}
+
+export function addReportCommands(program: Command): void {
   const governanceReport = operationNamed("governance_report");
   const command = program
     .command("governance-report")
@@ -58,26 +75,7 @@ export function addReportCommand(program: Command): void {
       tell(`Wrote ${path}. It is not signed: only the JSON and the page can be checked.`);
     } else tell("No CSV was written, since it could not show that the report failed.");
   });
-}
 
-function describeProof(proof: Disclosure | Certificate): string {
-  const unanchored =
-    proof.asserted.anchors.length === 0 && "No anchor covers it yet. Run `memseal l3` first to have one.";
-  if (proof.format === "memseal-certificate/1") {
-    return lines(
-      `This certifies the erasure of ${count(proof.proven.records.length, "record")}.`,
-      ...keyCopyWords(proof),
-      unanchored,
-    );
-  }
-  const { id, tombstone } = proof.proven;
-  const what = tombstone
-    ? `This proves that the erasure of record ${id} was logged, on ${tombstone.day}.`
-    : `This holds the text and key of record ${id}. Forgetting cannot call it back.`;
-  return lines(what, unanchored);
-}
-
-export function addProveCommand(program: Command): void {
   program
     .command("prove")
     .description("Disclose one record, prove that it was erased, or certify one erasure request")

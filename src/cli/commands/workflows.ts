@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { describeHandoff, type Resumed } from "../../workflows/handoffs.js";
 import type { Freshness, Job, Profile, Skill, Walk } from "../../workflows/index.js";
 import { describeField } from "../../workflows/profiles.js";
-import { describeSkill } from "../../workflows/skill-state.js";
+import { describeSkill } from "../../workflows/skills.js";
 import { addOperations } from "../operation-command.js";
 import { count, describeWrite, lines, listOf, oneLine } from "../output.js";
 

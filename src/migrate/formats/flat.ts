@@ -1,5 +1,6 @@
 // The formats whose records have no links to one another.
-import { isFields } from "../read/json.js";
+
+import { isObject } from "../../../base/json.js";
 import { type Format, foreign, type Row } from "./row.js";
 
 /** Whether a row is free of the fields that would be lost if a plain file were taken for another system's. */
@@ -48,7 +49,7 @@ export const langgraph: Format = {
   recognises: (row) => Array.isArray(row.peek("namespace")) && row.has("key") && !row.has("text"),
   read(row) {
     const [namespace, key, value] = [row.list("namespace") ?? [], row.text("key"), row.any("value")];
-    const inner = isFields(value) ? value : {};
+    const inner = isObject(value) ? value : {};
     const [only, ...others] = Object.keys(inner);
     const bare = only && others.length === 0 && TEXT_FIELDS.includes(only) ? inner[only] : value;
     const user = inner.user_id ?? inner.userId;

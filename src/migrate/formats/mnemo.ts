@@ -1,10 +1,6 @@
 import { type Format, foreign } from "./row.js";
 
-const KINDS = new Map([
-  ["episodic", "event"],
-  ["semantic", "fact"],
-  ["procedural", "procedure"],
-]);
+const KINDS = new Map(Object.entries({ episodic: "event", semantic: "fact", procedural: "procedure" }));
 /** Versions that never were current, with our word for why. */
 const RETIRED_ON_ARRIVAL = new Map([
   ["keyed_lww_backfill", "keyed_backfill"],

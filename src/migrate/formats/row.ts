@@ -1,7 +1,8 @@
 import { badInput } from "../../../base/error.js";
+import { isObject } from "../../../base/json.js";
 import type { ImportedRecord } from "../../records/transfer/import-draft.js";
 import { shown } from "../fault.js";
-import { type Fields, isFields } from "../read/json.js";
+import type { Fields } from "../read/json.js";
 
 /** `validFrom`, `valid_from` and "Valid from" are one name. */
 export const fieldName = (written: string) => written.toLowerCase().replace(/[\s_-]/g, "");
@@ -117,7 +118,7 @@ export class Row {
   /** An object, or one written as JSON in a cell. */
   object(name: string): Fields | undefined {
     const value = this.json(name, "a JSON object");
-    if (value !== undefined && !isFields(value)) throw this.wrong(name, "a JSON object");
+    if (value !== undefined && !isObject(value)) throw this.wrong(name, "a JSON object");
     return value;
   }
 

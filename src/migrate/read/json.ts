@@ -1,6 +1,7 @@
 import { JSONParser, TokenType } from "@streamparser/json";
 import { attempt } from "../../../base/attempt.js";
 import { MemsealError } from "../../../base/error.js";
+import { isObject } from "../../../base/json.js";
 import { splitLines } from "../../../base/text.js";
 import { fault } from "../fault.js";
 import type { RawInput } from "./input.js";
@@ -10,13 +11,11 @@ import { type Item, MAX_RECORD_CHARS, textOf, tooLong } from "./text.js";
 const LISTS = ["records", "results", "memory", "links", "items", "memories", "entities", "relations", "result.points"];
 
 export type Fields = Record<string, unknown>;
-export const isFields = (value: unknown): value is Fields =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 const hasText = (value: Fields) => Object.keys(value).some((name) => name.toLowerCase() === "text");
 
 function isWrapper(value: Fields): boolean {
-  const at = (list: string) => list.split(".").reduce<unknown>((inner, name) => isFields(inner) && inner[name], value);
+  const at = (list: string) => list.split(".").reduce<unknown>((inner, name) => isObject(inner) && inner[name], value);
   return !hasText(value) && LISTS.some((list) => Array.isArray(at(list)));
 }
 
@@ -28,7 +27,7 @@ function likelyCause(text: string): string {
 /** True if the first line is a record by itself. Anything else goes to the slower reader, which takes any layout. */
 export function isJsonLines(head: string): boolean {
   const first: unknown = attempt(() => JSON.parse(splitLines(head.trimStart())[0] ?? ""));
-  return isFields(first) && !isWrapper(first);
+  return isObject(first) && !isWrapper(first);
 }
 
 export async function* jsonLineItems(input: RawInput): AsyncGenerator<Item> {
@@ -77,7 +76,7 @@ export async function* jsonItems(input: RawInput): AsyncGenerator<Item> {
   };
   parser.onValue = ({ value, parent, stack }) => {
     if (stack.length === 0) {
-      const wraps = isFields(value) && isWrapper(value);
+      const wraps = isObject(value) && isWrapper(value);
       if (listed && !wraps && !Array.isArray(value)) {
         const advice = "If it is a record, put it in [ ].";
         throw fault(input.name, begins, `this has both "text" and a list of records. ${advice}`);
@@ -90,7 +89,7 @@ export async function* jsonItems(input: RawInput): AsyncGenerator<Item> {
         .map((level) => level.key)
         .join(".");
       const root = stack[1]?.value;
-      if (stack.length > 1 && !(LISTS.includes(list) && isFields(root) && !hasText(root))) return;
+      if (stack.length > 1 && !(LISTS.includes(list) && isObject(root) && !hasText(root))) return;
       ready.push({ value, line: begins, list: list || undefined });
       parent.pop();
       listed = true;

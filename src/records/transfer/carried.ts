@@ -78,11 +78,7 @@ export function carrier(context: Reading, within: string | undefined, isFromStar
 }
 
 /** Whether it is so now or ever was. What the owner has lifted here, an older file does not put back. */
-function hasBeen(
-  store: Reader,
-  holder: Holdable,
-  isSo: (state: Partial<RecordState & PartyState>) => unknown,
-): boolean {
+function hasBeen(store: Reader, holder: Holdable, isSo: (state: Partial<RecordState & PartyState>) => unknown) {
   const wasSoAt = (seq: number) => isSo(store.bodies.open<{ at: string; state: PartyState }>(seq)?.body.state ?? {});
   return Boolean(isSo(holder.state)) || [holder.seq, ...store.projections.changes(holder.seq)].some(wasSoAt);
 }

@@ -129,11 +129,7 @@ function exportedAt(context: Reading, seq: number, now: number, plan: ExportPlan
  * holds up no purge. With `withOthers`, a subject's selection is all that `forgetSubject` can erase.
  * It goes by number through the log, so that no damaged row or page hides its neighbours, and counts what is `damaged`.
  */
-export function* exportedRecords(
-  context: Context,
-  selection: Selection,
-  damaged: ExportDamage,
-): Generator<ExportedRecord> {
+export function* exportedRecords(context: Context, selection: Selection, damaged: ExportDamage) {
   const { subject, scope, allScopes, withOthers, cursor } = selection;
   const within = subject === undefined ? scopeFilter(context.caller, scope) : undefined;
   const onlyFor = withOthers ? undefined : subject;

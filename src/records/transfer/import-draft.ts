@@ -10,7 +10,7 @@ import { requireSoundAttestation } from "../attestation.js";
 import type { Calling } from "../context.js";
 import { holdInput } from "../forget/legal-hold.js";
 import type { RecordState } from "../model.js";
-import { type Draft, draftOf, draftWithHooks, Redactor, rememberInput } from "../write/draft.js";
+import { draftOf, draftWithHooks, Redactor, rememberInput } from "../write/draft.js";
 
 /** A link to the record at an earlier place in the same import, or to an id in the store. */
 export type ImportLink = number | string;
@@ -63,10 +63,7 @@ type Unchecked = "kind" | "origin" | "policy" | "attestation" | "own";
 export type ImportedRecord = Omit<Given, Unchecked> & Partial<Record<Unchecked, unknown>>;
 export type CheckedRecord = z.output<typeof importedRecord>;
 
-export interface ImportDraft {
-  record: CheckedRecord;
-  draft: Draft;
-}
+export type ImportDraft = Awaited<ReturnType<typeof importDraft>>;
 
 /** Throws what writing the record would throw for its content. It needs no store. */
 export function checkImported(given: ImportedRecord): CheckedRecord {
@@ -76,7 +73,7 @@ export function checkImported(given: ImportedRecord): CheckedRecord {
   return record;
 }
 
-export async function importDraft(context: Calling, given: ImportedRecord): Promise<ImportDraft> {
+export async function importDraft(context: Calling, given: ImportedRecord) {
   const record = checkImported(given);
   const { own, status = "active" } = record;
   const input = Object.assign(withoutUndefined(record), { derivedFrom: undefined, private: undefined });

@@ -6,14 +6,7 @@ import { createHmac, randomBytes } from "node:crypto";
 import { STORE_OWNER } from "../../store/bodies.js";
 import type { Writer } from "../../store/writer.js";
 import type { RecordContent } from "../model.js";
-import {
-  type BatchEvent,
-  importEvent,
-  type RowEvent,
-  type RowKeys,
-  type RowOrigin,
-  wentWithUndo,
-} from "./import-journal.js";
+import { importEvent, type RowEvent, type RowKeys, type RowOrigin, wentWithUndo } from "./import-journal.js";
 
 /** Where the records of a batch come from. */
 export interface FileRows {
@@ -117,7 +110,7 @@ export class ImportRows {
     const batch = this.importEvents.find((event) => event >= seq);
     if (batch === undefined || this.store.projections.isLost(batch)) return false;
     if (!this.origins.has(batch)) {
-      const { file, for_subject } = importEvent<BatchEvent>(this.store, batch);
+      const { file, for_subject } = importEvent<RowOrigin>(this.store, batch);
       this.origins.set(batch, { file, forSubject: for_subject && new Set(for_subject) });
     }
     const { file, forSubject } = this.origins.get(batch) ?? {};

@@ -17,14 +17,7 @@ export const mayConflict = (left: RecordContent, right: RecordContent) =>
   (left.key === undefined || right.key === undefined) &&
   (left.subject === right.subject || left.subject === undefined || right.subject === undefined);
 
-/** A text, taken apart once so that it can be compared many times. */
-export interface Wording {
-  words: Set<string>;
-  numbers: string[];
-  negated: boolean;
-}
-
-export function wordingOf(text: string): Wording {
+export function wordingOf(text: string) {
   const folded = fold(text).replaceAll("’", "'");
   const affirmed = folded.replace(NEGATION, " ").replace(/\b(?:do|does|did|any ?more)\b/g, " ");
   const terms = termsOf(affirmed.replace(NUMBER, " "));
@@ -37,6 +30,9 @@ export function wordingOf(text: string): Wording {
     negated: folded.search(NEGATION) >= 0,
   };
 }
+
+/** A text, taken apart once so that it can be compared many times. */
+export type Wording = ReturnType<typeof wordingOf>;
 
 /** "The Berlin office has 5 desks" is not like "The Paris office has 7 desks": each has a word of its own. */
 export function areSimilar(commonWords: number, leftWords: number, rightWords: number): boolean {

@@ -32,10 +32,7 @@ export function timelineOf(context: Reading, id: string): VisibleRecord[] {
 }
 
 /** Every version of a key, those that a guard retired included. */
-export function historyOf(
-  context: Reading,
-  { key, subject, scope, collection }: z.output<typeof factInput>,
-): VisibleRecord[] {
+export function historyOf(context: Reading, { key, subject, scope, collection }: z.output<typeof factInput>) {
   const { caller } = context;
   requireOpen(caller, collection);
   const within = scopeFor(caller, scope);
@@ -53,11 +50,7 @@ export function historyOf(
 }
 
 /** The versions that a revert may bring back, the one that was current most recently first. */
-export function earlierValues(
-  { store, caller }: Reading,
-  versions: StoredRecord[],
-  current: StoredRecord,
-): VisibleRecord[] {
+export function earlierValues({ store, caller }: Reading, versions: StoredRecord[], current: StoredRecord) {
   const byId = new Map(versions.map((version) => [version.id, version]));
   const chain = new Set<StoredRecord>();
   const before = ({ state }: StoredRecord) => byId.get(state.supersedes ?? "");

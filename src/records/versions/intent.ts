@@ -15,22 +15,6 @@ const CONTRAST = /\b(?:instead of|rather than) [^.,;!?]*|\bfrom [^.,;!?]{1,200}?
 const FILLER =
   /\b(?:please|ok|okay|just|let's|lets|actually|it|that|this|the|to|one|value|change|last|before|and|no|use|we|can|you)\b/g;
 
-export interface Cues {
-  /** `denied`: it speaks of going back, only to refuse or to ask. */
-  revert: "asked" | "denied" | undefined;
-  /** It says "revert", "undo" or "roll back". "Restore" and "go back" have other uses. */
-  isExplicit: boolean;
-  correction: boolean;
-  /** It asks for the first value, not the one before. */
-  original: boolean;
-  /** It says "back to" something particular. */
-  namesTarget: boolean;
-  /** It opens with the request, as "switch back to Osaka" does and "I flew back to Osaka" does not. */
-  isCommand: boolean;
-  /** It says nothing but "go back". */
-  isBare: boolean;
-}
-
 const plain = (text: string) => fold(text).replaceAll("’", "'").replace(/\s+/g, " ").trim();
 const clausesOf = (said: string) => said.split(/(?<=[.,;!?]) | but /);
 const isDenied = (clause: string) =>
@@ -44,25 +28,29 @@ export function affirmedIn(text: string): string {
   return clauses.filter((clause) => !isDenied(clause)).join(" ");
 }
 
-export function cuesOf(text: string): Cues {
+export function cuesOf(text: string) {
   const said = plain(text);
   const clauses = clausesOf(said).filter((clause) => REVERT.test(clause));
-  const stance = clauses.some(isDenied) ? "denied" : "asked";
+  const stance: "denied" | "asked" = clauses.some(isDenied) ? "denied" : "asked";
   const target = /\b(?:back|revert(?: \w+){0,4}) to (.+)/.exec(said)?.[1];
+  const besidesCues = said.replace(new RegExp(REVERT, "g"), "").replace(FILLER, "");
   return {
+    /** `denied`: it speaks of going back, only to refuse or to ask. */
     revert: clauses.length === 0 ? undefined : stance,
+    /** It says "revert", "undo" or "roll back". "Restore" and "go back" have other uses. */
     isExplicit: clauses.some((clause) => /\b(?:revert|undo|roll)/.test(clause)),
     correction: CORRECTION.test(said),
+    /** It asks for the first value, not the one before. */
     original: ORIGINAL.test(said),
+    /** It says "back to" something particular. */
     namesTarget: target !== undefined && !UNNAMED_TARGET.test(target),
+    /** It opens with the request, as "switch back to Osaka" does and "I flew back to Osaka" does not. */
     isCommand: clauses.some((clause) => clause.slice(0, clause.search(REVERT)).replace(FILLER, "").trim() === ""),
-    isBare: !/[\p{L}\p{N}]/u.test(
-      said
-        .replace(new RegExp(REVERT, "g"), "")
-        .replace(FILLER, "")
-        .replace(/\b(?:old|previous|original)\b/g, ""),
-    ),
+    /** It says nothing but "go back". */
+    isBare: !/[\p{L}\p{N}]/u.test(besidesCues.replace(/\b(?:old|previous|original)\b/g, "")),
   };
 }
+
+export type Cues = ReturnType<typeof cuesOf>;
 
 export const mentionsChange = (turn: string) => CHANGE.test(fold(turn));

@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import { operation } from "../../operations/declare.js";
+import { FOR_AGENTS, operation } from "../../operations/declare.js";
 import { scopeFilter } from "../caller.js";
 import { commit } from "../context.js";
 import { idInput, scopeInput } from "../list.js";
@@ -16,8 +16,7 @@ export const versionOperations = {
   /** Supersedes a record, and invalidates all that derives from it. */
   correct: operation({
     summary: "Replace a wrong record, and invalidate all that derives from it",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     input: correctInput,
     tool: {
       set: "default",
@@ -32,8 +31,7 @@ export const versionOperations = {
   /** Every version of a record, earlier and later, in order of validity. */
   timeline: operation({
     summary: "List every version of a record",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     input: idInput,
     tool: { set: "default", description: "List every version of a record, earlier and later." },
     parameters: (id: string) => ({ id }),
@@ -43,8 +41,7 @@ export const versionOperations = {
   /** Every version of a key, in order of validity. */
   history: operation({
     summary: "List every version of a key",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     input: factInput,
     parameters: (key: string, options: Omit<z.input<typeof factInput>, "key"> = {}) => ({ ...options, key }),
     read: (context, fact) => historyOf(context, fact).map((version) => viewOf(context, version)),
@@ -53,8 +50,7 @@ export const versionOperations = {
   /** Appends a copy of the value that was current before. */
   revert: operation({
     summary: "Go back to the value that a key had before",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     input: revertInput,
     tool: {
       set: "default",
@@ -68,8 +64,7 @@ export const versionOperations = {
   /** Tells whether a sentence asserts, corrects, reverts or echoes, and writes accordingly. */
   route: operation({
     summary: "Tell whether a sentence asserts, corrects, reverts or echoes, and write accordingly",
-    access: "anyone",
-    roles: ["agent"],
+    ...FOR_AGENTS,
     effect: "write",
     input: routeInput,
     tool: {

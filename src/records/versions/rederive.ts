@@ -53,11 +53,7 @@ function changeBetween({ body: old }: StoredRecord, { body: current }: StoredRec
 }
 
 /** The changes of value above a record. `known` holds those of records already seen, so that a long chain is walked once. */
-function changesAbove(
-  { store, caller }: Reading,
-  record: StoredRecord,
-  known: Map<number, SourcedChange[]>,
-): SourcedChange[] {
+function changesAbove({ store, caller }: Reading, record: StoredRecord, known: Map<number, SourcedChange[]>) {
   const own = (ancestor: StoredRecord) => {
     const active = activeVersionOf(store, ancestor);
     const isCause = active && active.seq !== ancestor.seq && active.body.made_by !== "rederive";

@@ -7,16 +7,8 @@ import { changeRecord, invalidate, invalidateDerived } from "../change.js";
 import type { Reading, Writing } from "../context.js";
 import { linkedVersion, load, loadAll } from "../load.js";
 import { lookup, recordsWith } from "../lookups.js";
-import {
-  isAdmitted,
-  isCurrent,
-  isRetired,
-  type RecordContent,
-  type RecordState,
-  type StoredRecord,
-  validFrom,
-  validTo,
-} from "../model.js";
+import type { RecordContent, RecordState, StoredRecord } from "../model.js";
+import { isAdmitted, isCurrent, isRetired, validFrom, validTo } from "../model.js";
 import { anyProtected, isOwners } from "../review/protection.js";
 
 export interface Newcomer {

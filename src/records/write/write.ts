@@ -9,16 +9,8 @@ import { confirm } from "../confidence.js";
 import type { Reading, Writing } from "../context.js";
 import { type InheritedNames, linkParties, sourcesOf, subjectsOf } from "../lineage.js";
 import { sameWrites } from "../lookups.js";
-import {
-  type HoldReason,
-  isRetired,
-  type RecordContent,
-  type RecordState,
-  STARTING_CONFIDENCE,
-  type StoredRecord,
-  statusAt,
-  validFrom,
-} from "../model.js";
+import type { HoldReason, RecordContent, RecordState, StoredRecord } from "../model.js";
+import { isRetired, STARTING_CONFIDENCE, statusAt, validFrom } from "../model.js";
 import { partiesNamed } from "../parties.js";
 import { isOwners, isOwnersWrite } from "../review/protection.js";
 import { holdReasons } from "../review/rules.js";

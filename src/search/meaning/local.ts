@@ -23,11 +23,6 @@ const ONNX_FILES = ["onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx"
 /** The first call may have to download the model. */
 const TIMEOUT_MS = 300_000;
 
-interface Output {
-  values: Float32Array;
-  width: number;
-}
-
 async function loadModel({ model, file, maxTokens = 256 }: LocalModelOptions) {
   const [ort, { Tokenizer }] = await loadPeer(["onnxruntime-web", "@huggingface/tokenizers"], () =>
     Promise.all([import("onnxruntime-web"), import("@huggingface/tokenizers")]),
@@ -38,7 +33,7 @@ async function loadModel({ model, file, maxTokens = 256 }: LocalModelOptions) {
   const clipped = (text: string) => text.slice(0, maxTokens * 8);
 
   // One text a run: padding a batch costs more than batching saves, and would make a vector depend on its batch.
-  return async (text: string, pair: string | undefined, signal: AbortSignal): Promise<Output> => {
+  return async (text: string, pair: string | undefined, signal: AbortSignal) => {
     await nextTurn(undefined, { signal });
     const encoded = tokenizer.encode(clipped(text), { text_pair: pair && clipped(pair), return_token_type_ids: true });
     const inputs: Record<string, number[]> = {
@@ -68,7 +63,7 @@ function lazyModel(options: LocalModelOptions) {
   };
 }
 
-function meanOfTokens({ values, width }: Output): Float32Array {
+function meanOfTokens(values: Float32Array, width: number): Float32Array {
   const mean = new Float32Array(width);
   values.forEach((value, index) => {
     mean[index % width] = (mean[index % width] as number) + (value * width) / values.length;
@@ -88,8 +83,12 @@ export function localEmbedder(options: LocalEmbedderOptions): Embedder {
       const run = await model();
       const vectors: Float32Array[] = [];
       for (const text of texts) {
-        const output = await run((purpose === "query" ? queryPrefix : documentPrefix) + text, undefined, signal);
-        vectors.push(pooling === "cls" ? output.values.slice(0, output.width) : meanOfTokens(output));
+        const { values, width } = await run(
+          (purpose === "query" ? queryPrefix : documentPrefix) + text,
+          undefined,
+          signal,
+        );
+        vectors.push(pooling === "cls" ? values.slice(0, width) : meanOfTokens(values, width));
       }
       return vectors;
     },

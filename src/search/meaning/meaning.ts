@@ -116,8 +116,6 @@ async function embed(embedder: Embedder, texts: string[], purpose: EmbedRequest[
  * delay a write. What is missed stays findable by its words, until `catchUp`.
  */
 export class Meaning {
-  private readonly embedder: Embedder | undefined;
-  private readonly reranker: Reranker | undefined;
   /** The first entry that the background has not looked at. */
   private next = 0;
   private background: Promise<void> | undefined;
@@ -134,24 +132,22 @@ export class Meaning {
     private readonly store: Store,
     private readonly vectors: VectorIndex,
     private readonly source: EmbeddingSource,
-    models: ReturnType<typeof Meaning.models>,
+    private readonly models: ReturnType<typeof Meaning.models>,
   ) {
-    this.embedder = models.embedder;
-    this.reranker = models.reranker;
-    if (this.embedder) this.next = store.read(({ size }) => size);
+    if (this.models.embedder) this.next = store.read(({ size }) => size);
   }
 
   get model(): string | undefined {
-    return this.embedder?.model;
+    return this.models.embedder?.model;
   }
 
   get rerankDepth(): number {
-    return this.reranker ? (this.reranker.depth ?? DEFAULT_RERANK_DEPTH) : 0;
+    return this.models.reranker ? (this.models.reranker.depth ?? DEFAULT_RERANK_DEPTH) : 0;
   }
 
   /** After each write. */
   noticeWrite(): void {
-    if (this.embedder) this.background ??= this.embedNew(this.embedder);
+    if (this.models.embedder) this.background ??= this.embedNew(this.models.embedder);
   }
 
   /** Resolves once the background has embedded what was written, or has failed to. */
@@ -194,7 +190,8 @@ export class Meaning {
 
   /** Embeds the records that have no vector of the present model, newest first. Once none is left, other models' vectors go. */
   async catchUp({ limit = Infinity, onProgress, signal }: CatchUpOptions = {}): Promise<CatchUp> {
-    const { embedder, store } = this;
+    const { store } = this;
+    const { embedder } = this.models;
     if (!embedder) throw badInput("This memory was opened without an embedder.");
     await this.settled();
     // Only the model can say what its dimension is today.
@@ -218,7 +215,7 @@ export class Meaning {
 
   /** Also waits for the background, so that a search sees what this process has written. */
   async embedQuery(query: () => string, warnings: string[]): Promise<QueryVector | undefined> {
-    const { embedder } = this;
+    const { embedder } = this.models;
     if (!embedder) return undefined;
     const embedding = embed(embedder, [query()], "query").catch((error: Error) => {
       warnings.push(`Searched by words alone. ${error.message}`);
@@ -230,7 +227,7 @@ export class Meaning {
 
   /** Scores from 0 to 1, or none if the reranker fails. Scores on another scale are stretched to fit. */
   async rerank(query: string, texts: string[], warnings: string[]): Promise<number[]> {
-    const { reranker } = this;
+    const { reranker } = this.models;
     if (!reranker) return [];
     try {
       const answer = await ask("reranker", reranker, (signal) =>

@@ -1,18 +1,14 @@
 // The page's one way to the store. Its types come from the table of operations, so the two cannot drift apart.
 import type * as z from "zod";
-import type { Inputs, OperationName, Results } from "../../doors/table.js";
+import type { Inputs, OperationName, Results, SnakeCase } from "../../doors/table.js";
 import type { MemoryRecord } from "../../records/view.js";
-
-type Snake<Name> = Name extends `${infer First}${infer Rest}`
-  ? `${First extends Lowercase<First> ? First : `_${Lowercase<First>}`}${Snake<Rest>}`
-  : Name;
 
 type Wire<Value> = Value extends Date
   ? never
   : Value extends readonly (infer Item)[]
     ? Wire<Item>[]
     : Value extends object
-      ? { [Key in keyof Value as Snake<Key>]: Key extends "meta" ? Value[Key] : Wire<Value[Key]> }
+      ? { [Key in keyof Value as SnakeCase<Key>]: Key extends "meta" ? Value[Key] : Wire<Value[Key]> }
       : Value;
 
 export type InputOf<Name extends OperationName> = Wire<z.input<Inputs[Name]>>;

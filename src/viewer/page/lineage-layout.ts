@@ -8,15 +8,6 @@ export interface Point {
   y: number;
 }
 
-export interface Layout {
-  width: number;
-  height: number;
-  /** The middle of each box's top edge. */
-  boxes: Map<string, Point>;
-  /** From a parent's bottom edge to a child's top edge. */
-  links: Point[][];
-}
-
 /** A box, or the lane that a link takes through a row, so that it never passes behind a box. */
 interface Cell extends Point {
   width: number;
@@ -42,8 +33,11 @@ function rowsOf(parents: Map<string, string[]>): Map<string, number> {
 const widthOf = (row: Cell[]) => row.reduce((sum, { width }) => sum + width + GAP.x, -GAP.x);
 const pull = ({ below }: Cell) => below.reduce((sum, { x }) => sum + x, 0) / Math.max(below.length, 1);
 
-/** `parents` gives each box's parents. Those that are not boxes themselves are ignored. */
-export function layOut(parents: Map<string, string[]>): Layout {
+/**
+ * `parents` gives each box's parents. Those that are not boxes themselves are ignored. A box is placed by the middle of
+ * its top edge, and a link runs from a parent's bottom edge to a child's top edge.
+ */
+export function layOut(parents: Map<string, string[]>) {
   const rows: Cell[][] = [];
   function addCell(row: number, width: number): Cell {
     const made = { x: 0, y: 0, width, row, below: [] };

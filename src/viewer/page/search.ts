@@ -1,7 +1,6 @@
 import { call, type ResultOf } from "./api.js";
 import { card } from "./cards.js";
-import { checkField, field, form, input, longList, slot, typed } from "./controls.js";
-import { dateFilter } from "./date-filter.js";
+import { checkField, dateFilter, field, form, input, longList, slot, typed } from "./controls.js";
 import { badge, el, empty, warning } from "./dom.js";
 import type { View } from "./shell.js";
 import { count } from "./words.js";

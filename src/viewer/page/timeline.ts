@@ -1,8 +1,7 @@
 import { KINDS } from "../../records/kinds.js";
 import { call, type InputOf } from "./api.js";
 import { card, TONES } from "./cards.js";
-import { choice, field, form, growingList, input, type Portion, slot, typed } from "./controls.js";
-import { dateFilter } from "./date-filter.js";
+import { choice, dateFilter, field, form, growingList, input, type Portion, slot, typed } from "./controls.js";
 import { code, el, empty, warning } from "./dom.js";
 import type { View } from "./shell.js";
 import { capitalised, clock, count, day } from "./words.js";
