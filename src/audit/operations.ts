@@ -10,6 +10,7 @@ import { repairStore, verifyOnTwoCores } from "./verify-store.js";
 
 export type ReportOptions = z.input<typeof reportInput>;
 
+const FOR_AUDITORS: typeof FOR_AGENTS = { access: "whole store", roles: ["auditor"] };
 const ANCESTORS_LISTED_AT_A_DOOR = 100;
 
 const verifyInput = z.strictObject({
@@ -28,16 +29,14 @@ export const auditOperations = {
   /** The signed checkpoint of the whole log. Kept elsewhere, it lets `verify({ since })` catch a rollback. */
   checkpoint: operation({
     summary: "Print the signed checkpoint",
-    access: "whole store",
-    roles: ["auditor"],
+    ...FOR_AUDITORS,
     read: ({ store }) => store.log.checkpoint(),
   }),
 
   /** Replays the log, and compares every body, projection and index segment with it. */
   verify: operation({
     summary: "Replay the log, and compare the whole store with it",
-    access: "whole store",
-    roles: ["auditor"],
+    ...FOR_AUDITORS,
     effect: "read",
     input: verifyInput,
     run: (context, { since }) => verifyOnTwoCores(context, since),
@@ -63,8 +62,7 @@ export const auditOperations = {
   /** Checks the store, and signs an account of every erasure that `l3-verify` can check. It names nobody. */
   governanceReport: operation({
     summary: "Give a signed account of every erasure, which a stranger can check",
-    access: "whole store",
-    roles: ["auditor"],
+    ...FOR_AUDITORS,
     input: reportInput,
     parameters: (options: ReportOptions = {}) => options,
     read: governanceReport,
@@ -82,8 +80,7 @@ export const auditOperations = {
   /** Shows the person who asked for an erasure that it was logged, and nothing of anyone else's request. */
   erasureCertificate: operation({
     summary: "Prove one erasure request to the person who made it",
-    access: "whole store",
-    roles: ["auditor"],
+    ...FOR_AUDITORS,
     input: certificateInput,
     parameters: (requestId: string) => ({ requestId }),
     read: erasureCertificate,
@@ -92,8 +89,7 @@ export const auditOperations = {
   /** Names every record whose source or lineage differs from its receipt, or whose attestation does not hold. */
   checkAttribution: operation({
     summary: "Name every record whose source or lineage differs from its receipt",
-    access: "whole store",
-    roles: ["auditor"],
+    ...FOR_AUDITORS,
     read: (context) => checkAttribution(context),
   }),
 };

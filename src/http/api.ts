@@ -1,4 +1,5 @@
 import { Hono } from "hono";
+import { attempt } from "../../base/attempt.js";
 import { utf8Decoder } from "../../base/text.js";
 import { OPERATIONS, runOverWire } from "../doors/table.js";
 import { enclose } from "../guard/fence.js";
@@ -10,12 +11,9 @@ import { bodyOf } from "./limits.js";
 import { openApiDocument } from "./openapi.js";
 
 function inputOf(bytes: Uint8Array): unknown {
-  if (bytes.byteLength === 0) return {};
-  try {
-    return JSON.parse(utf8Decoder().decode(bytes));
-  } catch {
-    throw new HttpError(400, "invalid_json", "The body must be one JSON object, in UTF-8.");
-  }
+  const input: unknown = bytes.byteLength === 0 ? {} : attempt(() => JSON.parse(utf8Decoder().decode(bytes)));
+  if (input === undefined) throw new HttpError(400, "invalid_json", "The body must be one JSON object, in UTF-8.");
+  return input;
 }
 
 /** Every operation as `POST /v1/<name>`, for the holders of the given tokens. Serve it with `listen`. */

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { badInput, MemsealError } from "../../base/error.js";
+import { id as recordId } from "../../base/fields.js";
 import { OPERATIONS, type Operation } from "../doors/table.js";
 import { fromWire, type JsonSchema, parseWire, wireSchema } from "../doors/wire.js";
 import type { Memory } from "../memory/memory.js";
@@ -27,7 +28,6 @@ function flattened(field: z.ZodType): z.ZodType {
 
 const isOptional = (field: z.ZodType) => field.safeParse(undefined).success;
 
-const recordId = z.string().regex(/^[0-9a-f]{32}$/);
 const writeResult = z.object({ id: recordId, outcome: z.string(), request: recordId.optional() });
 const routedWrite = z.object({ result: writeResult });
 
@@ -50,6 +50,7 @@ function toolFor(operation: Operation, offer: ToolOffer, run: Tool["run"]): Tool
   const fields = Object.entries<z.ZodType>(operation.input.shape)
     .filter(([name, field]) => !isOptional(field) || (optional?.includes(name) ?? true))
     .map(([name, field]) => [name === content ? "content" : name, flattened(field)]);
+  const fieldNamed = (name: string) => (name === "content" ? (content ?? name) : name);
   return {
     name: offer.name ?? `memory_${operation.name}`,
     description: offer.description ?? `${operation.summary}.`,
@@ -57,10 +58,7 @@ function toolFor(operation: Operation, offer: ToolOffer, run: Tool["run"]): Tool
     effect: operation.effect,
     idempotent: offer.idempotent,
     async run(given) {
-      const named = Object.entries(given).map(([name, value]) => [
-        name === "content" ? (content ?? name) : name,
-        value,
-      ]);
+      const named = Object.entries(given).map(([name, value]) => [fieldNamed(name), value]);
       return run(parseWire(operation.input, { ...defaults, ...Object.fromEntries(named) }));
     },
     remark: remarkOn,

@@ -6,19 +6,7 @@ import { MARKDOWN_EXTENSION } from "../../base/markdown-files.js";
 import { splitLines } from "../../base/text.js";
 import { meaningfulTerms } from "../search/terms.js";
 import { shinglesOf } from "./duplicates.js";
-import { type NoteLink, parseMarkdown, wikiLinksIn } from "./markdown.js";
-
-/** What a note's front matter says of it. */
-export interface Properties {
-  title?: string;
-  aliases: string[];
-  tags: string[];
-  /** When the note says that it was last revised, as a day. */
-  date?: string;
-  links: NoteLink[];
-  /** What could not be read, in words for the note's author. */
-  warning?: string;
-}
+import { parseMarkdown, wikiLinksIn } from "./markdown.js";
 
 const DATE_FIELDS = ["updated", "modified", "lastmod", "last_modified", "date", "created"];
 const YEAR_FIRST = /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)/;
@@ -29,7 +17,8 @@ function listOf(value: unknown, separator: RegExp): string[] {
   return items.flatMap((item) => (typeof item === "string" && item.trim() ? [item.trim()] : []));
 }
 
-function dateOf(fields: Map<string, unknown>): Pick<Properties, "date" | "warning"> {
+/** The day on which a note says that it was last revised, or a warning for its author. */
+function dateOf(fields: Map<string, unknown>): { date?: string; warning?: string } {
   const field = DATE_FIELDS.find((name) => fields.get(name));
   if (!field) return {};
   const value = fields.get(field);
@@ -39,8 +28,8 @@ function dateOf(fields: Map<string, unknown>): Pick<Properties, "date" | "warnin
   return { warning: `${field}: ${JSON.stringify(value)} is not a date like 2025-01-31, so the file's time is used` };
 }
 
-/** `lines` are those of the whole note. */
-function propertiesOf({ fields: written, length, invalid }: FrontMatter, lines: string[]): Properties {
+/** What a note's front matter says of it. `lines` are those of the whole note. */
+function propertiesOf({ fields: written, length, invalid }: FrontMatter, lines: string[]) {
   const fields = new Map(Object.entries(written).map(([name, field]) => [name.toLowerCase(), field]));
   const title = fields.get("title");
   return {

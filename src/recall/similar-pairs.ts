@@ -8,12 +8,6 @@ import { grown } from "../search/corpus.js";
 /** How many of the records that share a word a text is compared with. It keeps the work linear. */
 export const NEIGHBOURS_BY_WORD = 50;
 
-export interface Neighbour {
-  seq: number;
-  /** It shares enough words for `clashBetween` to find anything. */
-  isSimilar: boolean;
-}
-
 interface Word {
   number: number;
   /** How many records have it, and the places of the newest of them. */
@@ -34,7 +28,7 @@ export class SimilarPairs {
   private size = 1;
 
   /** Takes a record in. Returns the earlier ones that share one of its rarer words, as any similar text must. */
-  add({ seq, body }: StoredRecord): Neighbour[] {
+  add({ seq, body }: StoredRecord) {
     const words = [...wordingOf(body.text).words].map((text) => this.wordOf(`${body.scope}\0${text}`));
     const subject = this.subjectOf(body.subject);
     const isKeyed = body.key === undefined ? 0 : 1;
@@ -54,6 +48,7 @@ export class SimilarPairs {
     const neighbours = [...places].map((place) => {
       const theirs = this.wordLists.subarray(this.cell(place - 1, WORDS_END), this.cell(place, WORDS_END));
       const common = theirs.reduce((count, number) => count + Number(own.has(number)), 0);
+      // Similar: it shares enough words for `clashBetween` to find anything.
       return { seq: this.cell(place, SEQ), isSimilar: areSimilar(common, theirs.length, own.size) };
     });
 

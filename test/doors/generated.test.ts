@@ -21,7 +21,7 @@ test("the generated files are as `npm run generate` writes them", async () => {
 
 /** What the generator makes of a `Stats` that has one more field. */
 function withField(field) {
-  const file = resolve("src/records/stats.ts");
+  const file = resolve("src/records/list.ts");
   const edited = readFileSync(file, "utf8").replace("interface Stats {", `interface Stats {\n${field};`);
   let schemas;
   compiler.runWithTemporaryFileUpdate(snapshot, file, edited, (changed) => {

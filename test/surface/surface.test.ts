@@ -88,7 +88,7 @@ describe("the pin", () => {
     ],
     [
       "a result that may now be missing",
-      "src/records/stats.ts",
+      "src/records/list.ts",
       "scopes: number",
       "scopes: number | null",
       /^Stats\.scopes: /,

@@ -6,8 +6,7 @@ import { splitLines } from "../../../base/text.js";
 import { fault, shown } from "../fault.js";
 import { fieldName } from "../formats/row.js";
 import { unguardRow } from "../spreadsheet.js";
-import type { RawInput } from "./input.js";
-import { countLineEnds, type Item, MAX_RECORD_CHARS, textOf, tooLong } from "./text.js";
+import { countLineEnds, type Item, MAX_RECORD_CHARS, type RawInput, textOf, tooLong } from "./text.js";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const MAX_TITLE_LINES = 20;

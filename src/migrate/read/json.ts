@@ -4,8 +4,7 @@ import { MemsealError } from "../../../base/error.js";
 import { isObject } from "../../../base/json.js";
 import { splitLines } from "../../../base/text.js";
 import { fault } from "../fault.js";
-import type { RawInput } from "./input.js";
-import { type Item, MAX_RECORD_CHARS, textOf, tooLong } from "./text.js";
+import { type Item, MAX_RECORD_CHARS, type RawInput, textOf, tooLong } from "./text.js";
 
 /** The fields under which exports list their records. */
 const LISTS = ["records", "results", "memory", "links", "items", "memories", "entities", "relations", "result.points"];

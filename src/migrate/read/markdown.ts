@@ -2,8 +2,7 @@ import markdownIt from "markdown-it";
 import { frontMatterOf } from "../../../base/front-matter.js";
 import { splitLines } from "../../../base/text.js";
 import { fault } from "../fault.js";
-import type { RawInput } from "./input.js";
-import { headOf, type Item, MAX_RECORD_CHARS } from "./text.js";
+import { headOf, type Item, MAX_RECORD_CHARS, type RawInput } from "./text.js";
 
 const PASSAGES = ["paragraph_open", "list_item_open", "blockquote_open", "fence", "code_block", "table_open"];
 const parser = markdownIt({ html: true });

@@ -4,9 +4,8 @@ import { basename, join } from "node:path";
 import { isHidden, MARKDOWN_EXTENSION } from "../../../base/markdown-files.js";
 import { fault } from "../fault.js";
 import { csvItems, findHeader } from "./csv.js";
-import { fileInput, heldInput, pipedInput, type RawInput, unreadable } from "./input.js";
 import { isJsonLines, jsonItems, jsonLineItems } from "./json.js";
-import { headOf, type Item } from "./text.js";
+import { fileInput, headOf, heldInput, type Item, pipedInput, type RawInput, unreadable } from "./text.js";
 
 /** The path of a file or a Markdown folder, or a file's content with a name for messages. */
 export type ImportSource = string | { name?: string; content: string | Uint8Array | AsyncIterable<Uint8Array> };

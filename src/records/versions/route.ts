@@ -131,12 +131,6 @@ function echo(context: Writing, input: RouteInput, { current }: Fact, old: Visib
   return { intent: "echo", action: "blocked", key, reason: "That value was replaced. To bring it back, say so." };
 }
 
-const unsure = (): Routing => ({
-  intent: "correct",
-  action: "unresolved",
-  reason: "It does not say whose fact it corrects. Give a subject.",
-});
-
 export function route(context: Writing, input: RouteInput, draft: Draft): Routing {
   const { content } = draft;
   const cues = cuesOf(content.text);
@@ -165,10 +159,12 @@ export function route(context: Writing, input: RouteInput, draft: Draft): Routin
   const { key, subject } = fact.current.body;
   // "Actually Bob's city is Rome" must not change the only city on record, which is Alice's.
   const knowsWhose = subject === content.subject || hasPhrase(fold(content.text), fold(subject ?? ""));
-  if (old && !knowsWhose) return cues.correction ? unsure() : echo(context, { ...input, policy: "safe" }, fact, old);
+  const reason = "It does not say whose fact it corrects. Give a subject.";
+  const unsure: Routing = { intent: "correct", action: "unresolved", reason };
+  if (old && !knowsWhose) return cues.correction ? unsure : echo(context, { ...input, policy: "safe" }, fact, old);
   if (old) return cues.correction ? goBack(context, input, cues, [fact]) : echo(context, input, fact, old);
   if (isValue(fact.current) && !cues.correction) return write("assert");
-  if (!knowsWhose) return cues.correction ? unsure() : write("assert");
+  if (!knowsWhose) return cues.correction ? unsure : write("assert");
   if (content.object !== undefined) return write(isValue(fact.current) ? "assert" : "correct", { key, subject });
   // A question or a denial gives no value to put in the current one's place.
   const givesValue =

@@ -247,13 +247,9 @@ export const standsApart = (context: Reading, record: StoredRecord) =>
   record.body.key !== undefined && fellWhileHeld(record) && versionsOf(context, record.body).length > 0;
 
 export function requireCorrectable(context: Reading, record: StoredRecord): void {
-  if (!isAdmitted(record)) {
-    throw new MemsealError(
-      "not_correctable",
-      `Record ${record.id} is ${record.state.status}, so it cannot be corrected.`,
-    );
-  }
+  const refusal = (why: string) => new MemsealError("not_correctable", `Record ${record.id} ${why}`);
+  if (!isAdmitted(record)) throw refusal(`is ${record.state.status}, so it cannot be corrected.`);
   if (isRetired(record) || wasReplaced(record, context.store.now()) || standsApart(context, record)) {
-    throw new MemsealError("not_correctable", `Record ${record.id} has been replaced. Correct its current version.`);
+    throw refusal("has been replaced. Correct its current version.");
   }
 }

@@ -32,14 +32,6 @@ function dot(query: Float32Array, parts: Int16Array, from: number): number {
   return sum;
 }
 
-/** One bit for each part of each vector: whether it lies above the block's mean. */
-interface Sketch {
-  mean: Float32Array;
-  /** How far from the mean each vector's parts lie, on average. */
-  spread: Float32Array;
-  bits: Uint8Array;
-}
-
 /** The bytes of one vector's signs, in whole 32-bit words. */
 const signBytes = (dimension: number) => Math.ceil(dimension / 32) * 4;
 
@@ -65,7 +57,7 @@ export class VectorBlock {
   readonly seqs: Uint32Array;
   readonly bytes: Uint8Array;
   private readonly parts: Int16Array;
-  private sketched: Sketch | undefined;
+  private sketched: ReturnType<VectorBlock["sketch"]> | undefined;
 
   constructor(bytes: Uint8Array) {
     this.bytes = bytes.byteOffset % 4 === 0 ? bytes : new Uint8Array(bytes);
@@ -135,11 +127,13 @@ export class VectorBlock {
     }
   }
 
-  private sketch(): Sketch {
+  /** One bit for each part of each vector: whether it lies above the block's mean. */
+  private sketch() {
     const { dimension, parts } = this;
     const size = this.seqs.length;
     const width = signBytes(dimension);
     const mean = new Float32Array(dimension);
+    // How far from the mean each vector's parts lie, on average.
     const spread = new Float32Array(size);
     const bits = new Uint8Array(size * width);
     for (let from = 0; from < parts.length; from += dimension) {
