@@ -12,8 +12,6 @@ import { type Candidate, type Drawn, draw, kindDiversity } from "./draw.js";
 import { type Replay, type ReplayOutcome, replayEpisode } from "./replay.js";
 import { summarised } from "./summary.js";
 
-// The buffer that sleep draws from. An episode is a record in a collection of its own, so recall does not see it.
-
 const ORIGIN_OF_ROLE = {
   user: "user",
   assistant: "agent",
@@ -32,6 +30,7 @@ export const logInput = rememberInput
     priority: priority.optional().describe("How much it stood out, such as surprise or error (default: 1)"),
   });
 
+/** An episode is a record in a collection of its own, so recall does not see it. */
 export function draftEpisode(context: Calling, { role = "user", priority = 1, ...fields }: z.output<typeof logInput>) {
   return draftWithHooks(context, {
     ...fields,

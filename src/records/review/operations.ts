@@ -14,8 +14,6 @@ import { endWithParents, place, requireCorrectable, settle } from "../write/plac
 import { findDuplicate, outcomeOf, sentToReview, type WriteResult } from "../write/write.js";
 import { isArchiveRequest, recordToArchive } from "./archive-request.js";
 
-// The owner's decisions on held writes.
-
 function requireHeld(context: Reading, id: string): VisibleRecord {
   const record = requireRecord(context, id);
   if (record.state.status === "held") return record;
