@@ -12,3 +12,6 @@ export const keyringOption = (option: OptionSpeller) => atOpening(option, "keyri
 
 export const IF_KEYRING_LOST =
   "If there is no good copy, take it out of a backup's key part as docs/keys.md shows, or recover the backup.";
+
+/** One word of a command that a message offers to be pasted. */
+export const shellWord = (text: string) => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);

@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import "./own-state.mjs";
 
 const [records = 100_000, dist = "dist"] = process.argv.slice(2);
 const { openMemory, recoverMemory } = await import(pathToFileURL(resolve(dist, "index.js")));

@@ -5,6 +5,7 @@ import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
 import { locomoPath, mean, measure, plainBm25, readConversations, searchIn } from "./recall-locomo.mjs";
+import "./own-state.mjs";
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

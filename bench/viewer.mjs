@@ -6,6 +6,7 @@ import { resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
+import "./own-state.mjs";
 
 const [RECORDS, BATCH, RUNS, DAY_MS] = [100_000, 1000, 5, 86_400_000];
 const PEOPLE = ["Alice", "Bob", "Chandra", "Dana", "Emeka", "Fatima", "Goran", "Hana"];

@@ -6,6 +6,7 @@ import { openMemory } from "memseal";
 import { createBridge } from "memseal/bridge";
 
 const folder = mkdtempSync(join(tmpdir(), "memseal-"));
+process.env.XDG_STATE_HOME = folder; // So that the example leaves no pin behind.
 const memory = await openMemory({ path: join(folder, "memory.db"), passphrase: "for this example only" });
 
 const oldSystem = [{ id: "1", text: "Is allergic to walnuts", subject: "ines" }];

@@ -7,6 +7,7 @@ import { openMemory } from "memseal";
 import { RECOMMENDED_SKILL_POLICY, workflows } from "memseal/workflows";
 
 const folder = mkdtempSync(join(tmpdir(), "memseal-handoff-"));
+process.env.XDG_STATE_HOME = folder; // So that the example leaves no pin behind.
 const memory = await openMemory({ path: join(folder, "memory.db"), passphrase: "for this example only" });
 const policy = { skillPolicy: RECOMMENDED_SKILL_POLICY };
 const owner = workflows(memory, policy);

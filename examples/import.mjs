@@ -6,6 +6,7 @@ import { openMemory } from "memseal";
 import { exportDocument, importFile, undoImport } from "memseal/migrate";
 
 const folder = mkdtempSync(join(tmpdir(), "memseal-"));
+process.env.XDG_STATE_HOME = folder; // So that the example leaves no pin behind.
 const memory = await openMemory({ path: join(folder, "memory.db"), passphrase: "for this example only" });
 
 // A path works too: importFile(memory, "mem0.json").

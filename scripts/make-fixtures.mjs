@@ -6,6 +6,7 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join, sep } from "node:path";
 import { parseArgs } from "node:util";
+import "../bench/own-state.mjs";
 import { expectedOf } from "./fixtures/expected.mjs";
 import { writeIntegrations } from "./fixtures/integrations.mjs";
 import { liveThroughRecoveries } from "./fixtures/past.mjs";

@@ -53,6 +53,7 @@ async function measure(file) {
     const args = [
       command,
       "mcp",
+      "--no-pin",
       "--db",
       join(folder, "memory.db"),
       "--keyring",

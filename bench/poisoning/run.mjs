@@ -1,5 +1,6 @@
 import * as library from "../../dist/index.js";
 import { GATES, runSuite } from "./suite.mjs";
+import "../own-state.mjs";
 
 const HEADINGS = {
   attack: "Attacks that the gate is meant to stop",

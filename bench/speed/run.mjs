@@ -9,6 +9,7 @@ import { drawGrowth } from "./chart.mjs";
 import { runNode, startMs } from "./child.mjs";
 import { queriesFor, recordsFrom } from "./text.mjs";
 import { measureWholeStoreCommands } from "./whole-store.mjs";
+import "../own-state.mjs";
 
 const { values } = parseArgs({
   options: {

@@ -7,6 +7,7 @@ import { openMemory } from "memseal";
 import { MemsealMemoryService } from "memseal/google-adk";
 
 const folder = mkdtempSync(join(tmpdir(), "memseal-"));
+process.env.XDG_STATE_HOME = folder; // So that the example leaves no pin behind.
 const memory = await openMemory({ path: join(folder, "memory.db"), passphrase: "for this example only" });
 
 // Put a real model here. This one repeats its instructions.

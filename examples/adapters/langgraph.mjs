@@ -7,6 +7,7 @@ import { openMemory } from "memseal";
 import { fenced, MemsealStore } from "memseal/langgraph";
 
 const folder = mkdtempSync(join(tmpdir(), "memseal-"));
+process.env.XDG_STATE_HOME = folder; // So that the example leaves no pin behind.
 const memory = await openMemory({ path: join(folder, "memory.db"), passphrase: "for this example only" });
 
 const store = new MemsealStore(memory, { userOf: ([, user]) => user });

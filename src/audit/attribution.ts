@@ -2,15 +2,16 @@
 
 import { hashCiphertext, hashKey } from "../../keys/seal.js";
 import type { Entry } from "../ledger/entry.js";
+import { parseEntry } from "../ledger/entry.js";
 import { Frontier, leafHash } from "../ledger/tree.js";
 import { attestationFault, isPinned } from "../records/attestation.js";
 import type { Reading } from "../records/context.js";
 import type { PartyBody, RecordBody } from "../records/model.js";
 import { type Body, openBody } from "../store/bodies.js";
-import { parseEntry } from "../store/check/log.js";
+import { PARTY_ROLES } from "../store/catalog/row.js";
 import { custodyOf } from "../store/parts.js";
-import { PARTY_ROLES } from "../store/projections.js";
 import type { Reader } from "../store/reader.js";
+import { pinState } from "../store/salvage.js";
 
 export interface Attribution {
   ok: boolean;
@@ -34,7 +35,7 @@ type Fault = keyof typeof FAULTS;
 
 /** Only a body that its entry's seal commits to. */
 function sealedBody<Content extends Body>(store: Reader, entry: Entry): { owner: string; body: Content } | undefined {
-  const sealed = store.bodies.sealed(entry.seq);
+  const sealed = store.bodies.stored(entry.seq);
   if (!sealed?.key || !("seal" in entry)) return undefined;
   const isSealed = hashCiphertext(sealed.data) === entry.seal.body && hashKey(sealed.key) === entry.seal.key;
   const body = isSealed ? openBody<Content>(sealed) : undefined;
@@ -48,7 +49,7 @@ function readLog(store: Reader) {
   const parties = new Map<string, { seq: number; name: string }>();
   const tree = new Frontier();
   let last: { leaf: string; record?: string } | undefined;
-  for (const { json } of store.log.rows()) {
+  for (const { json } of store.log.storedRows()) {
     const entry = parseEntry(json);
     if (last?.record && entry && entry.prev !== last.leaf) edited.add(last.record);
     last = { leaf: leafHash(json) };
@@ -77,18 +78,20 @@ const sameSet = (left: string[], right: string[]) =>
 export function checkAttribution({ store, settings }: Reading): Attribution {
   const { edited, erased, laterParents, parties, isSigned } = readLog(store);
   // What a recovery logged as lost has no body to compare.
-  const lost = new Set(store.projections.lostRecords());
+  const lost = new Set(store.catalog.lostRecords());
   const problems: Attribution["problems"] = [];
   if (!isSigned) problems.push({ code: "log_damaged", message: "The log does not hash to its signed checkpoint." });
+  const { rollback } = pinState(store);
+  if (rollback) problems.push({ code: "rollback", message: rollback.message });
   let [records, attested] = [0, 0];
-  for (const { seq, json } of store.log.rows()) {
+  for (const { seq, json } of store.log.storedRows()) {
     const entry = parseEntry(json);
     if (entry?.type !== "record" || erased.has(entry.id) || lost.has(seq)) continue;
     records++;
     const { id } = entry;
     const parents = [...(entry.derived_from ?? []), ...(laterParents.get(id) ?? [])];
     const body = sealedBody<RecordBody>(store, entry)?.body;
-    const linked = store.projections.partyLinks(entry.seq);
+    const linked = store.catalog.partyLinks(entry.seq);
     const differs = (own: "source" | "subject") =>
       body !== undefined &&
       (parties.get(body.parties?.[own]?.[0] ?? "")?.name !== body[own] ||
@@ -97,7 +100,7 @@ export function checkAttribution({ store, settings }: Reading): Attribution {
           const inTables = linked.flatMap((link) => (link.role === role ? `${link.party}` : []));
           return !sameSet(sealed, inTables);
         }));
-    const parentsInTables = store.projections.parents(entry.seq).map((parent) => parent.id);
+    const parentsInTables = store.catalog.parents(entry.seq).map((parent) => parent.id);
     const found: Record<Fault, boolean> = {
       entry_edited: edited.has(id),
       body_edited: !body,

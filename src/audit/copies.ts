@@ -2,7 +2,7 @@
 
 import { tally } from "../../base/maps.js";
 import type { Report } from "../../verify/documents/formats.js";
-import type { Entry } from "../ledger/entry.js";
+import { isoTime } from "../ledger/entry.js";
 import type { Body } from "../store/bodies.js";
 import { lastKeyPart } from "../store/keys/key-history.js";
 import { trackedKeyParts } from "../store/keys/key-parts.js";
@@ -15,20 +15,10 @@ export interface DisclosureEvent extends Body {
 export type Copies = Omit<Report["requests"][number]["asserted"], "anchored">;
 type Published = Report["asserted"]["published"];
 
-/** The `seq` of the request that erased each entry's body. Forgetting drops these links, so the log is read for them. */
-function requestsByBody(store: Reader): Map<number, number> {
-  const requestOf = new Map<number, number>();
-  for (const { seq, owner, erasure } of store.projections.tombstones()) {
-    const tombstone = store.log.entry(seq);
-    const owned = "entries" in tombstone ? tombstone.entries.flatMap((id) => store.log.seqOf(id) ?? []) : [owner];
-    for (const body of owned) requestOf.set(body, erasure);
-  }
-  for (const { seq, json } of store.log.rows()) {
-    const entry: Entry = JSON.parse(json);
-    const request = entry.type === "change" ? requestOf.get(store.log.seqOf(entry.record) ?? -1) : undefined;
-    if (request !== undefined) requestOf.set(seq, request);
-  }
-  return requestOf;
+/** The `seq` of the request that erased an entry's body. */
+function requestThatErased({ catalog }: Reader, seq: number): number | undefined {
+  const tombstone = catalog.tombstoneOf(seq);
+  return tombstone === undefined ? undefined : catalog.requestOf(tombstone);
 }
 
 /** Counts a bundle that may have left as one that did. */
@@ -42,34 +32,29 @@ function publishedOf(store: Reader): { published: Published; byRequest: Map<numb
     networks.set(trip.network, out);
   }
   const everywhere = new Set([...networks.values()].flatMap(({ bodies }) => [...bodies]));
-  const requestOf = everywhere.size > 0 ? requestsByBody(store) : new Map<number, number>();
   return {
     published: [...networks].map(([network, { entries, bodies }]) => ({
       network,
       entries,
       bodies: bodies.size,
-      erased_bodies: [...bodies].filter((seq) => requestOf.has(seq)).length,
+      erased_bodies: [...bodies].filter((seq) => requestThatErased(store, seq) !== undefined).length,
     })),
-    byRequest: tally([...everywhere].map((seq) => requestOf.get(seq))),
+    byRequest: tally([...everywhere].map((seq) => requestThatErased(store, seq))),
   };
 }
 
 function disclosedByRequest(store: Reader, disclosures: number[]): Map<number | undefined, number> {
   const records = new Set(disclosures.map((seq) => store.bodies.open<DisclosureEvent>(seq)?.body.record));
-  const requestOf = (id: string | undefined) => {
-    const at = store.projections.tombstoneOf(store.log.seqOf(id ?? "") ?? -1);
-    const tombstone = at === undefined ? undefined : store.log.entry(at);
-    return tombstone?.type === "tombstone" ? store.log.seqOf(tombstone.erasure) : undefined;
-  };
-  return tally([...records].map(requestOf));
+  return tally([...records].map((id) => requestThatErased(store, store.catalog.seqOf(id ?? "") ?? -1)));
 }
 
 /** `of` takes the `seq` of a request. */
 export function copiesOf(store: Reader) {
-  const rotation = store.projections.events("rotation").at(-1);
+  const rotation = store.catalog.events("rotation").at(-1);
   const [oldestKeyPart] = trackedKeyParts(store);
-  const dayOf = (seq: number | undefined) => (seq === undefined ? null : store.log.entry(seq).day);
-  const disclosures = store.projections.events("disclosure");
+  const dayOf = (seq: number | undefined) =>
+    seq === undefined ? null : isoTime(store.catalog.timeOf(seq)).slice(0, 10);
+  const disclosures = store.catalog.events("disclosure");
   const disclosed = disclosedByRequest(store, disclosures);
   const { published, byRequest } = publishedOf(store);
   return {

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { FORK_CURE } from "../../anchor/errors.js";
 import type { PlaceNote, Trip } from "../../anchor/journal.js";
 import { addressOf, isAnchor, isAt, rememberedPlaces } from "../../anchor/places.js";
+import { shellWord } from "../../base/wording.js";
 import { setIdOf } from "../../keys/legacy.js";
 import { type Context, type Reading, read } from "../records/context.js";
 import { precautionsOf } from "../records/precautions.js";
@@ -18,6 +19,7 @@ import {
 } from "../store/keys/keyring-place.js";
 import { custodyOf } from "../store/parts.js";
 import type { Reader } from "../store/reader.js";
+import { pinState } from "../store/salvage.js";
 import { isDamage } from "../store/sqlite/database.js";
 import { verifyStore } from "./verify-store.js";
 
@@ -84,10 +86,9 @@ const fileModes: Check = ({ store }) => {
   const isOpen = (file: string) => ((statSync(file, { throwIfNoEntry: false })?.mode ?? 0) & 0o077) !== 0;
   const open = [keyringPath, path, `${path}-wal`, `${path}-shm`].filter(isOpen);
   if (open.length === 0) return ok("Only their owner can read the store and its keyring.");
-  const quoted = open.map((file) => `'${file.replaceAll("'", "'\\''")}'`);
   return warning(
     `Other users have access to ${counted(open.length, "file")} of the store.`,
-    `Run \`chmod 600 ${quoted.join(" ")}\`.`,
+    `Run \`chmod 600 ${open.map(shellWord).join(" ")}\`.`,
   );
 };
 
@@ -101,6 +102,18 @@ const integrity: Check = (context) => {
   );
 };
 
+const pin: Check = ({ store }) => {
+  const { file, isStuck, rollback } = pinState(store);
+  if (rollback) return warning(rollback.message, "Put the newer copy back, or accept this one.");
+  const unseen = "so an older copy of the whole store would not be noticed";
+  if (file === undefined) return note(`The store is opened with no pin, ${unseen}.`, "Leave --no-pin out.");
+  if (rollback === undefined)
+    return warning("The log is too damaged to be held against its pin.", "Run `memseal verify`.");
+  if (isStuck)
+    return warning(`The pin ${file} cannot be written, ${unseen}.`, "Name a place that can with --pin FILE.");
+  return ok(`The pin ${file} would show an older copy of the store.`);
+};
+
 const purge: Check = ({ store }) =>
   store.purgePending
     ? warning(
@@ -110,7 +123,7 @@ const purge: Check = ({ store }) =>
     : ok("No destroyed key waits to be purged.");
 
 const clock: Check = ({ store }) => {
-  const times = [store.clock(), store.log.lastTime()] as const;
+  const times = [store.clock(), store.catalog.timeOf(store.size - 1)] as const;
   return isBehind(...times)
     ? warning(bothTimes(...times), clockCure("--allow-clock-behind"))
     : ok("The clock is not behind the log.");
@@ -181,7 +194,7 @@ const precautions: Check = ({ store }) => {
 };
 
 const lost: Check = ({ store }) => {
-  const { length } = store.projections.lostRecords();
+  const { length } = store.catalog.lostRecords();
   if (length === 0) return ok("No record is lost.");
   return note(
     `A recovery could not bring back ${counted(length, "record")}.`,
@@ -246,7 +259,7 @@ const anchors: Check = ({ store }) => {
     const message = `The log's ${countedEntries(store.size)} ${store.size === 1 ? "is" : "are"} unanchored, so a rollback would leave no outside trace.`;
     return note(message, "Run `memseal l3`, with --to DIR or --network.");
   }
-  const lastBackup = store.projections.events("backup").at(-1) ?? Infinity;
+  const lastBackup = store.catalog.events("backup").at(-1) ?? Infinity;
   const unnamed = places.filter((note) => (anchorsAt(note)[0]?.size ?? 0) > lastBackup).map(({ place }) => place);
   if (unnamed.length === 0) return ok("Every entry is anchored.");
   const gap = `The last backup does not name ${unnamed.join(" or ")}, so a recovery would not look there.`;
@@ -258,6 +271,7 @@ const CHECKS = {
   protection,
   file_modes: fileModes,
   integrity,
+  pin,
   purge,
   clock,
   backup,
@@ -272,7 +286,7 @@ const CHECKS = {
 export function diagnose(context: Context): Diagnosis {
   const findings = Object.entries(CHECKS).map(([check, run]): Finding => {
     try {
-      return { check, ...read(context, run) };
+      return { check, ...read(context, run, "anything") };
     } catch (error) {
       if (!isDamage(error)) throw error;
       return { check, ...warning("This could not be checked, because the store is damaged.", "Run `memseal verify`.") };

@@ -48,12 +48,12 @@ export function excerptOf(store: Reader, seqs: number[], opened: number[]): Exce
   const shown = [...new Set([...seqs, ...opened])].sort((a, b) => a - b);
   return {
     checkpoint: log.checkpoint(),
-    entries: shown.map((seq) => log.row(seq).json),
+    entries: shown.map((seq) => log.text(seq)),
     bodies: opened.flatMap((seq) => {
       const { data, key } = store.bodies.sealed(seq) ?? {};
       return data && key ? { seq, data: data.toString("base64"), key: key.toString("base64") } : [];
     }),
-    proof: proveSeveral(log.subtrees, shown, size).map(hashToBase64),
+    proof: proveSeveral(log.storedSubtrees, shown, size).map(hashToBase64),
     prefixes: anchoredSizes(store).map((prefix) => ({
       size: prefix,
       root: log.root(prefix),

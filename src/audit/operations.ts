@@ -65,7 +65,8 @@ export const auditOperations = {
     ...FOR_AUDITORS,
     input: reportInput,
     parameters: (options: ReportOptions = {}) => options,
-    read: governanceReport,
+    effect: "read",
+    run: (context, input) => read(context, (reading) => governanceReport(reading, input), "anything"),
   }),
 
   /** Shows a third party one record, with its key, which cannot be called back. For a forgotten one, its erasure. */
@@ -90,6 +91,7 @@ export const auditOperations = {
   checkAttribution: operation({
     summary: "Name every record whose source or lineage differs from its receipt",
     ...FOR_AUDITORS,
-    read: (context) => checkAttribution(context),
+    effect: "read",
+    run: (context) => read(context, checkAttribution, "anything"),
   }),
 };

@@ -36,8 +36,8 @@ function statedStatus(record: StoredRecord, now: number): string {
 
 function disclosureOf(context: Reading, id: string): Disclosure {
   const { store } = context;
-  const seq = store.log.seqOf(id) ?? -1;
-  const tombstone = store.projections.status(seq) === "forgotten" ? store.projections.tombstoneOf(seq) : undefined;
+  const seq = store.catalog.seqOf(id) ?? -1;
+  const tombstone = store.catalog.status(seq) === "forgotten" ? store.catalog.tombstoneOf(seq) : undefined;
   const record = tombstone === undefined ? requireRecord(context, id) : undefined;
   const evidence = tombstone === undefined ? excerptOf(store, [], [seq]) : excerptOf(store, [seq, tombstone], []);
   const { proven } = checked(() => readDisclosure(evidence, parseVerifierKey(store.verifierKey)));
@@ -66,8 +66,8 @@ export function prove(context: Writing, { id }: z.output<typeof proveInput>): Di
 /** It hands out no record's key, so it is not logged. */
 export function erasureCertificate({ store }: Reading, { requestId }: z.output<typeof certificateInput>): Certificate {
   const isAsked = (seq: number) => store.bodies.open<ErasureBody>(seq)?.body.request_id === requestId;
-  const asked = new Set(store.projections.events("erasure").filter(isAsked));
-  const tombstones = store.projections.tombstones().flatMap(({ seq, erasure }) => (asked.has(erasure) ? seq : []));
+  const asked = new Set(store.catalog.events("erasure").filter(isAsked));
+  const tombstones = store.catalog.tombstones().flatMap(({ seq, erasure }) => (asked.has(erasure) ? seq : []));
   const last = tombstones.at(-1);
   if (last === undefined) throw badInput("No erasure has that request id.", "request_not_found");
   const evidence = excerptOf(store, tombstones, [...asked]);

@@ -114,7 +114,7 @@ function traced({ store, settings }: Reading, record: VisibleRecord): Traced {
         valid: !attestationFault(body),
         pinned: isPinned(settings.sourceKeys, body),
       }),
-    derivedFrom: store.projections.parents(record.seq).map(({ id }) => id),
+    derivedFrom: store.catalog.parents(record.seq).map(({ id }) => id),
   });
 }
 
@@ -129,7 +129,7 @@ export function provenance(context: Reading, { id, limit = Infinity }: z.output<
   const depths = new Map([[record.seq, 0]]);
   for (const [seq, depth] of depths) {
     const [seen] = loadVisible(context, [seq]);
-    const parents = seen || isWholeOwner ? store.projections.parents(seq) : [];
+    const parents = seen || isWholeOwner ? store.catalog.parents(seq) : [];
     for (const parent of parents) if (!depths.has(parent.seq)) depths.set(parent.seq, depth + 1);
     if (seen?.body.subject !== undefined) names.subjects.add(seen.body.subject);
     if (seen?.body.source !== undefined) names.sources.add(seen.body.source);
@@ -139,7 +139,7 @@ export function provenance(context: Reading, { id, limit = Infinity }: z.output<
       status: isWholeOwner ? fate : "unavailable",
       derivedFrom: parents.map((parent) => parent.id),
     } as const;
-    ancestors.push({ ...(seen ? traced(context, seen) : { id: store.log.row(seq).id, ...gone }), depth });
+    ancestors.push({ ...(seen ? traced(context, seen) : { id: store.catalog.idOf(seq), ...gone }), depth });
   }
   if (isWholeOwner) {
     // These include what came through ancestors that have since been forgotten.
@@ -159,7 +159,7 @@ export function provenance(context: Reading, { id, limit = Infinity }: z.output<
     ancestors,
     ancestorCount: depths.size - 1,
     versions: versions.slice(Math.max(0, versions.length - limit)).map((version) => traced(context, version)),
-    receipt: { seq: record.seq, day: store.log.entry(record.seq).day, leaf: leafHash(store.log.row(record.seq).json) },
+    receipt: { seq: record.seq, day: store.log.entry(record.seq).day, leaf: leafHash(store.log.text(record.seq)) },
     anchors: anchorsCovering(store, record.seq).map(({ network, size, day, transaction, block_time }) =>
       withoutUndefined({
         network,

@@ -29,9 +29,9 @@ export const METHOD =
 
 /** The period's tombstones and requests, the entries on either side of it, and the newest. */
 function evidenceFor(store: Reader, { from, to }: ReportPeriod) {
-  const start = from === null ? 0 : store.log.sizeAt(Date.parse(from) - 1);
-  const end = to === null ? store.size : store.log.sizeAt(Date.parse(to) + DAY_MS - 1);
-  const tombstones = store.projections.tombstones().filter(({ seq }) => seq >= start && seq < end);
+  const start = from === null ? 0 : store.catalog.sizeAt(Date.parse(from) - 1);
+  const end = to === null ? store.size : store.catalog.sizeAt(Date.parse(to) + DAY_MS - 1);
+  const tombstones = store.catalog.tombstones().filter(({ seq }) => seq >= start && seq < end);
   const fences = [start - 1, end, store.size - 1].filter((seq) => seq >= 0 && seq < store.size);
   const requests = [...new Set(tombstones.map(({ erasure }) => erasure))];
   return excerptOf(store, [...fences, ...tombstones.map(({ seq }) => seq)], requests);
@@ -56,7 +56,7 @@ function findingsOf(context: Reading, period: ReportPeriod) {
     })),
     claims: {
       ...copies.overall,
-      lost_records: store.projections.lostRecords().length,
+      lost_records: store.catalog.lostRecords().length,
       legal_holds: holdsInForce(context).map(({ id, since, records }) => ({
         on: id === undefined ? ("subject" as const) : ("record" as const),
         since: since.slice(0, 10),
@@ -65,7 +65,7 @@ function findingsOf(context: Reading, period: ReportPeriod) {
       anchors: anchors.map(statedAnchor),
       unanchored: {
         entries: totals.size - anchored,
-        tombstones: totals.tombstones - (anchored > 0 ? store.log.entry(anchored - 1).erased : 0),
+        tombstones: totals.tombstones - store.catalog.erasedWithin(anchored),
       },
     },
   };

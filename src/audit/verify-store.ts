@@ -15,6 +15,7 @@ import type { Reader } from "../store/reader.js";
 import { damageAtOpen } from "../store/salvage.js";
 import { isDamage } from "../store/sqlite/database.js";
 import type { Store } from "../store/store.js";
+import type { Writer } from "../store/writer.js";
 
 export interface Verification {
   ok: boolean;
@@ -39,7 +40,7 @@ function checkIndexAlong({ store, index }: Reading, replaying: Generator<Replaye
     const problems = index.check(store, function* (_, from, to) {
       for (; !next.done && next.value.entry.seq < to; next = replaying.next()) {
         const { entry, opened } = next.value;
-        const isParty = entry.type === "party" && store.projections.partyId(entry.seq) !== undefined;
+        const isParty = entry.type === "party" && store.catalog.partyId(entry.seq) !== undefined;
         const isRecord = entry.type === "record" && "text" in opened.body;
         if (entry.seq >= from && (isParty || isRecord)) yield documentOf(entry.seq, opened.body, isParty);
       }
@@ -88,7 +89,7 @@ export function verifyStore(context: Context<Store | Reader>, sinceNote?: string
     if (problems.list().length === 0) for (const { code, message } of ofIndex) problems.add(code, message);
   };
   try {
-    if ("read" in context.store) context.store.read(check);
+    if ("read" in context.store) context.store.read(check, { despite: "anything" });
     else check(context.store);
   } catch (error) {
     // Once SQLite has found the file damaged, its rows can have any shape.
@@ -123,12 +124,13 @@ export async function repairStore(context: Context): Promise<Repair> {
   const { problems } = verifyStore(context);
   const [first] = problems;
   if (!first) return { mended: [] };
+  const confirm = (store: Writer) => {
+    context.index.rebuild(store);
+    const [left] = verifyStore({ ...context, store }).problems;
+    if (left) throw beyondRepair(left.message);
+  };
   try {
-    await mend(context.store, (store) => {
-      context.index.rebuild(store);
-      const [left] = verifyStore({ ...context, store }).problems;
-      if (left) throw beyondRepair(left.message);
-    });
+    await mend(context.store, confirm, problems);
   } catch (error) {
     if (error instanceof MemsealError && !isDamage(error)) throw error;
     throw beyondRepair(first.message, error);

@@ -42,7 +42,9 @@ export function listOf<Item>(describe: (item: Item) => string, none: string): (i
   return (items) => items.map(describe).join("\n") || none;
 }
 
-export const problemLine = ({ code, message }: { code: string; message: string }) => `  ${code}: ${message}`;
+/** With the id, by which a damaged record is forgotten. */
+export const problemLine = ({ code, message, id }: { code: string; message: string; id?: string }) =>
+  `  ${code}: ${message}${id && !message.includes(id) ? ` (${id})` : ""}`;
 
 export const oneLine = (text: string) => text.replace(/\s*\n\s*/g, " ⏎ ");
 

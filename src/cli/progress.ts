@@ -20,6 +20,7 @@ export function showKeyDerivation({ done, total }: Omit<Progress, "task">): void
 const PASSES: Record<Progress["task"], string> = {
   verify: "Verifying entries",
   index: "Indexing entries",
+  upgrade: "Upgrading the store (if stopped, the next command begins again)",
   rotate: "Rotating keys (if stopped, the next command finishes it)",
 };
 

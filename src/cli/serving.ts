@@ -63,6 +63,8 @@ function typedOptions(command: Command | null): string[] {
     const name = option.attributeName();
     if (command.getOptionValueSource(name) !== "cli" || ["printConfig", "json", "db", "adopt"].includes(name))
       return [];
+    // `--pin FILE` and `--no-pin` share one value.
+    if (option.negate !== (command.getOptionValue(name) === false)) return [];
     const flag = `--${option.name()}`;
     return option.required ? [flag, withFullPath(option, command.getOptionValue(name))] : [flag];
   });

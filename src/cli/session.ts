@@ -25,6 +25,12 @@ export function addGlobalOptions(program: Command): Command {
         "for a store at a new path: it was moved, or is a copy that gets its own keyring",
       ).choices(ADOPTIONS),
     )
+    .option(
+      "--pin <file>",
+      "where the newest state seen is kept, so that an older copy is refused (default: in your state folder)",
+    )
+    .option("--no-pin", "keep none, and notice no older copy")
+    .option("--skip-damaged", "read what is intact, and name the rest on standard error")
     .option("--passphrase-file <file>", "read its passphrase from a file (else MEMSEAL_PASSPHRASE, else a prompt)")
     .option("--passphrase-command <command>", "take its passphrase from what a command prints")
     .option("--json", "print what the library returns")
@@ -51,6 +57,10 @@ export function storeOptions(command: Command): OpenOptions {
     path: storePath(command),
     keyring,
     adopt,
+    pin: command.optsWithGlobals().pin,
+    onDamage: command.optsWithGlobals().skipDamaged
+      ? ({ message }) => tell(`memseal: Passed over: ${message}`)
+      : undefined,
     onNotice: (message) => tell(`memseal: ${message}`),
     strict,
     strictProvenance,

@@ -45,10 +45,15 @@ async function rebuild(copy: Store, keyring: Keyring, files: StoreFiles, options
   const { store, gaps } = await restore(files, keyring, sources, options);
   try {
     const context = contextOver(store);
-    await commit(context, (writing) => {
-      settleRecovery(writing.store, gaps, true);
-      rebuildJournal(writing.store, sources, [], sources.keys.size);
-    });
+    await commit(
+      context,
+      (writing) => {
+        settleRecovery(writing.store, gaps, true);
+        rebuildJournal(writing.store, sources, [], sources.keys.size);
+      },
+      false,
+      "tables",
+    );
     const [problem] = verifyStore(context).problems;
     if (problem) throw storeDamaged(`The copy was left as it is. ${problem.message}`);
   } finally {
@@ -79,10 +84,12 @@ async function giveOwnKeyring(copy: Store, request: StoreRequest): Promise<strin
 
 /** Opens a copy that has only its original's keyring, under a new one. The original's is only read. */
 export async function adoptCopy(request: StoreRequest, onNotice: (message: string) => void): Promise<Store> {
-  const copy = await openStore(request).catch((error) => {
+  // The pin is for the new log.
+  const source = { ...request, pin: false } as const;
+  const copy = await openStore(source).catch((error) => {
     // A passphrase that the original does not need protects the new keyring.
     if (!(error instanceof MemsealError && error.code === "keys_unprotected")) throw error;
-    return openStore({ ...request, passphrase: undefined });
+    return openStore({ ...source, passphrase: undefined });
   });
   const keyring = await giveOwnKeyring(copy, request).finally(() => copy.close());
   onNotice(`The copy is a store of its own, with a new verifier key. It finds its keyring by itself, at ${keyring}.`);

@@ -82,3 +82,8 @@ export const keyOperations = {
     run: (context) => diagnose(context),
   }),
 };
+
+export const pinOperations = {
+  /** Goes on from the store as it is, although this machine has seen a later state of it, which is then given up. */
+  accept: libraryOnly("whole store", async ({ store }) => store.acceptOlder()),
+};

@@ -1,13 +1,18 @@
+import { attempt } from "../../base/attempt.js";
 import { MemsealError } from "../../base/error.js";
 import type { Writing } from "../records/context.js";
 import { type Context, commit } from "../records/context.js";
+import { nameless } from "../records/forget/damage.js";
 import { erase } from "../records/forget/forget.js";
 import { loadParty } from "../records/parties.js";
+import { makeWayForErasure } from "../store/check/mend.js";
 import { type KeyEvent, keyHistory } from "../store/keys/key-history.js";
 import { otherKeyrings } from "../store/keys/keyring-place.js";
-import { wipe } from "../store/keys/wipe.js";
+import { destroyEveryKey, wipe } from "../store/keys/wipe.js";
 import { custodyOf } from "../store/parts.js";
 import type { Reader } from "../store/reader.js";
+import { isDamage } from "../store/sqlite/database.js";
+import type { Store } from "../store/store.js";
 import { rotate } from "./rotation.js";
 
 export const PANIC_PHRASE = "forget everything";
@@ -43,14 +48,51 @@ function anchorsOf(store: Reader): Panic["unreached"]["anchors"] {
 /** Legal holds give way, and the request's entry says how many did. */
 function forgetEverything(context: Writing) {
   const { store } = context;
-  const records = [...Array.from(store.projections.records(), ({ seq }) => seq), ...store.projections.lostRecords()];
+  makeWayForErasure(store);
+  const records = [...Array.from(store.catalog.records(), ({ seq }) => seq), ...store.catalog.lostRecords()];
   // One too damaged to open goes like the rest.
-  const parties = store.projections
-    .parties()
-    .map((seq) => loadParty(store, seq) ?? { seq, id: "", name: "", scope: "", state: {} });
+  const parties = store.catalog.parties().map((seq) => loadParty(store, seq) ?? nameless(seq));
   return erase(context, { records: records.sort((a, b) => a - b), derived: [], parties }, "panic", {
     overrideHolds: true,
   });
+}
+
+async function forgetAndRotate(context: Context) {
+  const forget = (writing: Writing) => writing.store.despiteDamage(() => forgetEverything(writing));
+  const { erased, parties } = await commit(context, forget, false, "anything");
+  const { purged } = await rotate(context.store, undefined, { despite: "anything" });
+  return { records: erased.length, parties, purged };
+}
+
+/** Nothing is signed on top of a log that cannot be proven. Its keys go all the same, or damage would protect them. */
+async function destroyUnlogged(store: Store, failure: unknown, wipeLocal: boolean) {
+  if (!isDamage(failure)) throw failure;
+  const count = ({ catalog }: Reader) => ({
+    records: [...catalog.records()].length,
+    parties: catalog.parties().length,
+  });
+  const counts = attempt(() => store.read(count, { despite: "anything" })) ?? { records: 0, parties: 0 };
+  const purged = destroyEveryKey(store) && (await store.purge());
+  if (wipeLocal) return { ...counts, purged };
+  const done = purged ? "Every key in the database was destroyed" : "Keys may be left in the database";
+  throw new MemsealError(
+    failure.code,
+    (option) =>
+      `${done}. The store is too damaged to log a panic or to change its master key, so its keyring still opens older copies. To remove the store and its keyring, panic again with ${option("wipeLocal", true)}.`,
+  );
+}
+
+/** As far as the store can still tell. */
+function unreachedBy(store: Store): Panic["unreached"] {
+  const { keyring, files } = custodyOf(store);
+  const known = <Found>(find: (reader: Reader) => Found) =>
+    attempt(() => store.read((reader) => reader.despiteDamage(() => find(reader)), { despite: "anything" }));
+  return {
+    backups: known((reader) => keyHistory(reader).backups) ?? [],
+    anchors: known(anchorsOf) ?? [],
+    disclosures: known(({ catalog }) => catalog.events("disclosure").length) ?? 0,
+    keyrings: otherKeyrings(keyring.store, files.keyring),
+  };
 }
 
 export async function panic(context: Context, phrase: string, wipeLocal: boolean): Promise<Panic> {
@@ -58,14 +100,7 @@ export async function panic(context: Context, phrase: string, wipeLocal: boolean
     throw new MemsealError("not_confirmed", `Nothing was forgotten. The phrase is "${PANIC_PHRASE}", in full.`);
   }
   const { store } = context;
-  const { erased, parties } = await commit(context, forgetEverything);
-  const { purged } = await rotate(store);
-  const { keyring, files } = custodyOf(store);
-  const unreached = store.read((reader) => ({
-    backups: keyHistory(reader).backups,
-    anchors: anchorsOf(reader),
-    disclosures: reader.projections.events("disclosure").length,
-    keyrings: otherKeyrings(keyring.store, files.keyring),
-  }));
-  return { records: erased.length, parties, purged, wiped: wipeLocal ? await wipe(store) : [], unreached };
+  const done = await forgetAndRotate(context).catch((error) => destroyUnlogged(store, error, wipeLocal));
+  const unreached = unreachedBy(store);
+  return { ...done, wiped: wipeLocal ? await wipe(store) : [], unreached };
 }

@@ -23,6 +23,7 @@ import { blindSpotsOf, checkChoices, reachOf, type Sources } from "../store/back
 import { rebuildJournal } from "../store/backup/rebuild-journal.js";
 import { type Restored, restore } from "../store/backup/restore.js";
 import { checkVacant, staged } from "../store/backup/staging.js";
+import { migrate } from "../store/format-1/migrate.js";
 import {
   besideDatabase,
   isSamePlace,
@@ -34,6 +35,7 @@ import {
 import { relock } from "../store/keys/keyring-steps.js";
 import { openStore } from "../store/open.js";
 import { custodyOf } from "../store/parts.js";
+import { Pin, pinOption, pinsOf } from "../store/pin.js";
 import type { Reader } from "../store/reader.js";
 import { settleRecovery } from "./recovered.js";
 import { findSources, pastForks } from "./recovery-sources.js";
@@ -44,13 +46,15 @@ import { lostRecords } from "./status.js";
 /** A function is called only once the shares have been accepted, so that a person is not asked in vain. */
 type NewPassphrase = string | (() => Promise<string>);
 
-export interface CombineOptions extends Pick<OpenOptions, "path" | "keyring" | "clock" | "adopt">, PassphraseOptions {
+export interface CombineOptions
+  extends Pick<OpenOptions, "path" | "keyring" | "clock" | "adopt" | "pin">,
+    PassphraseOptions {
   shares: GivenShare[];
   newPassphrase: NewPassphrase;
 }
 
 export interface RecoverOptions
-  extends Pick<OpenOptions, "path" | "keyring" | "clock" | "passphrase">,
+  extends Pick<OpenOptions, "path" | "keyring" | "clock" | "passphrase" | "pin">,
     PassphraseOptions {
   /** A data part, a folder of them, of which the newest is taken, or a folder of anchors. */
   data?: string;
@@ -60,7 +64,7 @@ export interface RecoverOptions
   anchors?: AnchorPlace;
   /** Begin a log under new signing keys, which cites the old one. */
   asNew?: boolean;
-  /** Go on although anchors cannot be read, or show that the log went further. What was erased since may come back. */
+  /** Go on although anchors cannot be read, or they or a pin show that the log went further. What was erased since may come back. */
   acceptOlder?: boolean;
   /** They open the key part in place of its passphrase, and need `newPassphrase`. */
   shares?: GivenShare[];
@@ -105,7 +109,7 @@ const recoverInput = filesInput.extend({
   acceptOlder: z.boolean().optional(),
 });
 
-const SHARED_OPTIONS = ["path", "keyring", "clock", "shares", "newPassphrase", "onProgress"] as const;
+const SHARED_OPTIONS = ["path", "keyring", "pin", "clock", "shares", "newPassphrase", "onProgress"] as const;
 
 const filesOf = ({ path, keyring }: z.output<typeof filesInput>): NamedFiles => ({
   path: expandPath(path),
@@ -123,6 +127,7 @@ export async function combineShares(options: CombineOptions): Promise<Rotation> 
   const input = parse(combineInput, options);
   refuseUnknown(options, [...SHARED_OPTIONS, "adopt"]);
   const files = filesOf(input);
+  const pin = pinOption(options.pin);
   const { passphrase } = await relock(
     { ...files, adopt: input.adopt },
     (stored) => unlockWithShares(stored, options.shares),
@@ -131,11 +136,13 @@ export async function combineShares(options: CombineOptions): Promise<Rotation> 
   const store = await openStore({
     ...files,
     passphrase,
+    pin,
     create: false,
     clock: checkedClock(options.clock),
     allowClockBehind: options.clock !== undefined,
   });
   try {
+    await migrate(store, contextOver(store).index);
     return await rotate(store);
   } finally {
     await store.close();
@@ -160,12 +167,12 @@ function warningsOf(store: Reader, sources: Sources, { path, asNew }: Pick<Recov
   const { keys, anchors } = sources;
   const { legacy, lock } = custodyOf(store).keyring;
   const lastKnown = anchors.length > 0 ? "the backup and the newest anchor" : "this backup";
-  const unreadable = store.projections.lostEntries().length - lostRecords(store).length;
+  const unreadable = store.catalog.lostEntries().length - lostRecords(store).length;
   const precautions = precautionsOf(store).length;
-  const lostImports = store.projections.events("import").some((seq) => store.projections.isLost(seq));
+  const lostImports = store.catalog.events("import").some((seq) => store.catalog.isLost(seq));
   return [
     `Any erasure made after ${lastKnown} is undone, as is any legal hold, slash or correction. Make it again.`,
-    ...blindSpotsOf(sources),
+    ...blindSpotsOf(sources, store.catalog),
     asNew
       ? `This is a new log with a new verifier key. Its first entry cites ${keys.checkpoints.origin}. Make a new backup, to a new key file.`
       : "The same log goes on here, so write to no other copy of the store: that would fork it.",
@@ -192,12 +199,17 @@ async function settle(
 ): Promise<Omit<Recovery, "path" | "keyring">> {
   const context = contextOver(restored);
   const entries = reachOf(sources);
-  await commit(context, ({ store }) => {
-    settleRecovery(store, gaps, asNew);
-    rebuildJournal(store, sources, anchorsRead, entries);
-    // A key part that is ahead of the data already lacks every key that has a tombstone here.
-    store.outside.markKeyPart((sources.keys.size > entries ? store.size : sources.keys.size) - 1);
-  });
+  await commit(
+    context,
+    ({ store }) => {
+      settleRecovery(store, gaps, asNew);
+      rebuildJournal(store, sources, anchorsRead, entries);
+      // A key part that is ahead of the data already lacks every key that has a tombstone here.
+      store.outside.keyPartMark = (sources.keys.size > entries ? store.size : sources.keys.size) - 1;
+    },
+    false,
+    "tables",
+  );
   const [problem] = verifyStore(context).problems;
   if (problem)
     throw new MemsealError(
@@ -205,7 +217,7 @@ async function settle(
       `The recovered store does not verify, so it was not kept. ${problem.message}`,
     );
   return restored.read((store) => {
-    const { forgotten: _, lost: __, ...readable } = store.projections.statusCounts();
+    const { forgotten: _, lost: __, ...readable } = store.catalog.statusCounts();
     return {
       verifierKey: store.verifierKey,
       asNew,
@@ -214,7 +226,7 @@ async function settle(
       entries,
       fromAnchors: entries - (sources.data?.size ?? 0),
       records: Object.values(readable).reduce((sum, count) => sum + count, 0),
-      forgotten: gaps.erasedRecords.map((seq) => store.log.row(seq).id),
+      forgotten: gaps.erasedRecords.map((seq) => store.catalog.idOf(seq)),
       lost: lostRecords(store),
       unread: sources.unread.map(({ note }) => note.place),
       precautions: precautionsOf(store),
@@ -238,7 +250,9 @@ async function recoverFrom(part: HeldKeyPart, named: NamedFiles, options: Recove
   const opened = shares
     ? await unlockWithShares(part.keyring, shares)
     : unlockKeyring(part.keyring, GivenPassphrase.ifAny(options.passphrase));
-  const sources = await findSources(await readKeyPart(part, opened), options);
+  const pin = pinOption(options.pin);
+  const pins = pin === false ? [] : pinsOf(opened.store, pin);
+  const sources = { ...(await findSources(await readKeyPart(part, opened), options)), pins };
   // A backup came in between. Its data would lose records with the key part from before it.
   if (reachOf(sources) > sources.keys.size && isReplaced(part)) return recoverMemory(options);
   checkChoices(sources, options);
@@ -249,12 +263,16 @@ async function recoverFrom(part: HeldKeyPart, named: NamedFiles, options: Recove
     staged(target, keyring, async (path) => {
       const restored = await restore({ ...target, path }, keyring, from, { clock: checkedClock(options.clock) });
       try {
+        checkChoices(from, options, restored.catalog);
         return { ...target, ...(await settle(from, restored, { path: target.path, asNew })) };
       } finally {
         await restored.store.close();
       }
     });
-  return pastForks(sources, options, build);
+  const recovery = await pastForks(sources, options, build);
+  // Whatever lay at that path has been given up.
+  new Pin(pin ? opened.store : keyring.store, target.path, pin).remove();
+  return recovery;
 }
 
 /** Makes a store at `path` from a key part and a data part, anchors or both. It overwrites nothing. */

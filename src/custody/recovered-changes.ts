@@ -4,18 +4,18 @@ import type { Entry } from "../ledger/entry.js";
 import { isoTime } from "../ledger/entry.js";
 import { append } from "../records/append.js";
 import { changeRecord } from "../records/change.js";
+import { load } from "../records/load.js";
 import type { StoredRecord } from "../records/model.js";
 import { type PartyState, RESTORED_CONFIDENCE, type RecordState } from "../records/model.js";
 import { changeParty, loadParty } from "../records/parties.js";
 import { RECOVERY_MATTER } from "../records/precautions.js";
-import { intact } from "../records/salvage.js";
 import type { Gaps } from "../store/backup/restore.js";
 import type { Writer } from "../store/writer.js";
 
 type ChangeEntry = Extract<Entry, { type: "change" }>;
 
 /** Whether an entry came after all that can be read of a record or party. Each change seals the whole state. */
-const isNewest = (store: Writer, owner: number, seq: number) => seq > (store.projections.lastChange(owner) ?? owner);
+const isNewest = (store: Writer, owner: number, seq: number) => seq > (store.catalog.lastChange(owner) ?? owner);
 
 function held(store: Writer, { legal_holds = [] }: RecordState | PartyState): Pick<RecordState, "legal_holds"> {
   if (legal_holds.some(({ matter }) => matter === RECOVERY_MATTER)) return {};
@@ -48,7 +48,7 @@ function statusFrom(
   const wasWrong = endings.some(({ action, status: shown }) => action === "invalidate" || shown === "invalidated");
   return {
     status,
-    valid_to: isoTime(store.log.row(first.seq).at),
+    valid_to: isoTime(store.catalog.timeOf(first.seq)),
     superseded_by: successor ?? state.superseded_by,
     invalidated_by: state.invalidated_by ?? (wasWrong ? id : undefined),
   };
@@ -65,7 +65,7 @@ function restateRecords(store: Writer, lost: Entry[], changedLater: Set<string>)
   }
   for (const [id, all] of changesOf) {
     // One that is damaged fails the check of the whole store, which follows.
-    const record = intact(store, store.log.seqOf(id) ?? -1);
+    const record = load(store, store.catalog.seqOf(id) ?? -1);
     if (!record) continue;
     const changes = all.filter(({ seq }) => isNewest(store, record.seq, seq));
     const mayHaveHad = (...actions: ChangeEntry["action"][]) =>
@@ -81,16 +81,16 @@ function restateRecords(store: Writer, lost: Entry[], changedLater: Set<string>)
 }
 
 function partiesInDoubt(store: Writer, lost: Entry[], { partyOf, changedLater }: Gaps): Set<number> {
-  const { projections } = store;
-  const doubted = new Set([...changedLater].flatMap((id) => projections.partySeq(id) ?? []));
+  const { catalog } = store;
+  const doubted = new Set([...changedLater].flatMap((id) => catalog.partySeq(id) ?? []));
   let lastOfUnknownParty = -1;
   for (const { seq } of lost.filter(({ type }) => type === "party")) {
     const known = partyOf.get(seq);
-    const party = typeof known === "string" ? projections.partySeq(known) : known;
+    const party = typeof known === "string" ? catalog.partySeq(known) : known;
     if (known === undefined) lastOfUnknownParty = seq;
     else if (party !== undefined && isNewest(store, party, seq)) doubted.add(party);
   }
-  const suspects = lastOfUnknownParty < 0 ? [] : projections.parties();
+  const suspects = lastOfUnknownParty < 0 ? [] : catalog.parties();
   return new Set([...doubted, ...suspects.filter((party) => isNewest(store, party, lastOfUnknownParty))]);
 }
 

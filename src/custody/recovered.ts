@@ -1,7 +1,7 @@
 // Logs what a recovery could not bring back, so that the recovered store replays as it stands.
 
 import type { Gaps } from "../store/backup/restore.js";
-import { STORE_OWNER } from "../store/bodies.js";
+import { STORE_OWNER } from "../store/catalog/catalog.js";
 import { rangesOf } from "../store/lost.js";
 import type { Writer } from "../store/writer.js";
 import { restateLostChanges } from "./recovered-changes.js";
@@ -16,7 +16,7 @@ function logErasures(store: Writer, { erasedRecords, erasedParties }: Gaps): voi
 /** A log that came back whole gets no entry, so trying a backup out signs nothing new. */
 export function settleRecovery(store: Writer, gaps: Gaps, asNew: boolean): void {
   logErasures(store, gaps);
-  const lost = gaps.lost.filter((seq) => !store.projections.isLost(seq));
+  const lost = gaps.lost.filter((seq) => !store.catalog.isLost(seq));
   if (!asNew && lost.length === 0) return;
   store.appendEvent("recovery", { lost: rangesOf(lost), as_new: asNew });
   restateLostChanges(store, lost, gaps);

@@ -10,5 +10,5 @@ export interface PassphraseOptions {
 export async function rekey(store: Store, text: string, { onProgress }: PassphraseOptions): Promise<Rotation> {
   const passphrase = new GivenPassphrase(text);
   const lock = await passphrase.newLock(onProgress);
-  return rotate(store, (keyring) => ({ ...keyring, lock }), passphrase);
+  return rotate(store, (keyring) => ({ ...keyring, lock }), { passphrase: passphrase });
 }

@@ -1,6 +1,6 @@
-import type { GivenPassphrase } from "../../keys/given-passphrase.js";
 import type { Keyring } from "../../keys/keyring.js";
 import { anyKeyPart } from "../store/keys/key-parts.js";
+import type { RotateOptions } from "../store/keys/rotation.js";
 import { rotateMaster } from "../store/keys/rotation.js";
 import { custodyOf } from "../store/parts.js";
 import type { Store } from "../store/store.js";
@@ -17,9 +17,11 @@ export interface Rotation {
 export async function rotate(
   store: Store,
   change = (keyring: Keyring) => keyring,
-  passphrase?: GivenPassphrase,
+  options?: RotateOptions,
 ): Promise<Rotation> {
-  await rotateMaster(store, change, passphrase);
-  const keyPartStale = store.read(anyKeyPart);
+  await rotateMaster(store, change, options);
+  const keyPartStale = store.read((reader) => reader.despiteDamage(() => anyKeyPart(reader)), {
+    despite: options?.despite,
+  });
   return { protected: custodyOf(store).isProtected, purged: await store.purge(), keyPartStale };
 }

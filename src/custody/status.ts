@@ -12,7 +12,7 @@ export interface KeyStatus extends KeyHistory {
   lost: string[];
 }
 
-export const lostRecords = (store: Reader) => store.projections.lostRecords().map((seq) => store.log.row(seq).id);
+export const lostRecords = (store: Reader) => store.catalog.lostRecords().map((seq) => store.catalog.idOf(seq));
 
 export function keyStatus(store: Reader): KeyStatus {
   const {

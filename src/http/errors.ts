@@ -37,9 +37,10 @@ export function errorResponse(error: unknown): Response {
   return Response.json({ error: { code: error.code, message: error.messageWith(asArgument) } }, { status, headers });
 }
 
-/** A refusal about the keyring names the owner's files, so any other caller gets its code alone. */
+/** A refusal about the keyring or the pin names the owner's files, so any other caller gets its code alone. */
 export function withoutPaths(error: unknown): unknown {
-  if (!(error instanceof MemsealError && /^keyring_|^store_elsewhere$/.test(error.code))) return error;
+  if (!(error instanceof MemsealError && /^keyring_|^store_elsewhere$|^rolled_back$/.test(error.code))) return error;
   logError(error);
-  return new MemsealError(error.code, "The owner has to see to the keyring. The server's log says how.", error.kind);
+  const what = error.code === "rolled_back" ? "the store, which is an older copy" : "the keyring";
+  return new MemsealError(error.code, `The owner has to see to ${what}. The server's log says how.`, error.kind);
 }

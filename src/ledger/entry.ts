@@ -122,3 +122,13 @@ export function encodeEntry(entry: Entry): string {
   if (json.length > MAX_ENTRY_BYTES) throw new RangeError(`Entry ${entry.seq} is over ${MAX_ENTRY_BYTES} bytes.`);
   return json;
 }
+
+/** Undefined for a text that is no entry at all. It checks no more than a replay needs in order to name the fault. */
+export function parseEntry(json: string): Entry | undefined {
+  try {
+    const entry = JSON.parse(json);
+    return entry?.v === 1 && Number.isSafeInteger(entry.seq) && typeof entry.id === "string" ? entry : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -10,7 +10,7 @@ import type { Store } from "../store/store.js";
 const embeddingSource = (index: SealedIndex): EmbeddingSource => ({
   seqsFrom(store, from) {
     const collected = new Set(index.lookup(store, lookup.anyCollection));
-    return Array.from(store.projections.records(from), ({ seq }) => seq).filter((seq) => !collected.has(seq));
+    return Array.from(store.catalog.records(from), ({ seq }) => seq).filter((seq) => !collected.has(seq));
   },
   textOf: (store, seq) => intact(store, seq)?.body.text,
 });

@@ -31,8 +31,8 @@ function withholds(store: Reader, system: string, oldId: string, scope: string):
     const run = journal.run(digestFor(bridgedName(system, scope, oldId), boundTo));
     const id = journal.idAt(run, run.done - 1);
     if (typeof id !== "string") return run.done > 0;
-    const seq = store.log.seqOf(id) ?? -1;
-    return store.projections.isLost(seq) || (isGone(store, seq) && !wentWithUndo(store, id));
+    const seq = store.catalog.seqOf(id) ?? -1;
+    return store.catalog.isLost(seq) || (isGone(store, seq) && !wentWithUndo(store, id));
   });
 }
 
@@ -47,6 +47,7 @@ export const importOperations = {
     async function* (context, selection: ExportSelection = {}, damage?: ExportDamage): AsyncGenerator<ExportedRecord> {
       const found = damage ?? { unreadable: 0, partial: 0 };
       yield* exportedRecords(context, parse(exportInput, selection), found);
+      context.store.noticeRollback();
       if (!damage && found.unreadable + found.partial > 0) throw exportIncomplete(found);
     },
   ),
@@ -72,8 +73,8 @@ export const importOperations = {
   /** Whether an id is that of a record which the caller sees, or of a forgotten one. */
   knows: libraryOnly("owner", async (context, id: string) =>
     read(context, (reading) => {
-      const seq = reading.store.log.seqOf(id) ?? -1;
-      const status = reading.store.projections.status(seq);
+      const seq = reading.store.catalog.seqOf(id) ?? -1;
+      const status = reading.store.catalog.status(seq);
       return status === "forgotten" || (status !== undefined && canSee(reading, seq));
     }),
   ),

@@ -4,7 +4,7 @@ import { name } from "../../base/fields.js";
 import { withoutUndefined } from "../../base/json.js";
 import { parse } from "../../base/parse.js";
 import { auditOperations } from "../audit/operations.js";
-import { keyOperations } from "../custody/operations.js";
+import { keyOperations, pinOperations } from "../custody/operations.js";
 import { redactStrings } from "../guard/secrets.js";
 import { l3Operations } from "../l3/operations.js";
 import { type Access, requireAccess } from "../operations/access.js";
@@ -41,6 +41,7 @@ type MemoryOperations = typeof recallOperations &
     review: typeof reviewOperations;
     trust: typeof trustOperations;
     keys: typeof keyOperations;
+    pin: typeof pinOperations;
     l3: typeof l3Operations;
   };
 
@@ -57,6 +58,7 @@ export const memoryOperations: MemoryOperations = {
   review: reviewOperations,
   trust: trustOperations,
   keys: keyOperations,
+  pin: pinOperations,
   l3: l3Operations,
 };
 

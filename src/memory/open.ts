@@ -8,9 +8,12 @@ import { underStrictMode } from "../guard/strict.js";
 import type { Context, Settings } from "../records/context.js";
 import { Meaning, type ModelOptions } from "../search/meaning/meaning.js";
 import type { SegmentSizes } from "../search/segment-chain.js";
+import type { Problem } from "../store/check/problems.js";
+import { migrate } from "../store/format-1/migrate.js";
 import { ADOPTIONS, type Adoption } from "../store/keys/keyring-owner.js";
 import { openStore, type StoreRequest } from "../store/open.js";
-import { custodyOf, type Progress } from "../store/parts.js";
+import { custodyOf, noticeOnStandardError, type Progress } from "../store/parts.js";
+import { pinOption } from "../store/pin.js";
 import { contextOver } from "./context.js";
 import { facadeOver, type Memory } from "./memory.js";
 
@@ -23,7 +26,11 @@ export interface OpenOptions extends Settings, ModelOptions {
   keyring?: string;
   /** For a store at another path than its keyring records: it was moved, or is a copy that gets its own keyring and log. */
   adopt?: Adoption;
-  /** Told where a new keyring is, if that is not where you named. By default the line goes to standard error. */
+  /** The file that remembers the newest state seen, so that an older copy is refused. By default it is in the user's state folder. */
+  pin?: string | false;
+  /** Makes reads pass over what is damaged, and is told of each part. Without it they throw. It must not use the memory. */
+  onDamage?: (problem: Problem) => void;
+  /** Told of an upgrade, of an export from an older copy, and where a new keyring is, if that is not where you named. By default the line goes to standard error. */
   onNotice?: (message: string) => void;
   /** With `false`, a missing store is an error. */
   create?: boolean;
@@ -34,7 +41,7 @@ export interface OpenOptions extends Settings, ModelOptions {
    * would fail with `clock_behind`. On by default with a `clock` of your own, whose steps back are meant.
    */
   allowClockBehind?: boolean;
-  /** Told how far a verify, a key rotation or a reindex has come. It must not use the memory. */
+  /** Told how far a verify, a key rotation, a reindex or an upgrade has come. It must not use the memory. */
   onProgress?: (progress: Progress) => void;
 }
 
@@ -74,7 +81,9 @@ export async function openContext(options: OpenOptions, segmentSizes?: Partial<S
     passphrase,
     keyring,
     adopt,
-    onNotice = (message) => console.warn(`memseal: ${message}`),
+    pin,
+    onDamage,
+    onNotice = noticeOnStandardError,
     create = true,
     clock,
     allowClockBehind = options.clock !== undefined,
@@ -88,6 +97,7 @@ export async function openContext(options: OpenOptions, segmentSizes?: Partial<S
     throw badInput("keyring: must name the keyring's file.");
   }
   if (adopt !== undefined && !ADOPTIONS.includes(adopt)) throw badInput('adopt: must be "moved" or "copy".');
+  if (onDamage !== undefined && typeof onDamage !== "function") throw badInput("onDamage: must be a function.");
   const models = Meaning.models({ embedder, reranker });
   const { settings, ignoredSwitches } = underStrictMode(given);
   const refuseUnprotected = () =>
@@ -103,9 +113,13 @@ export async function openContext(options: OpenOptions, segmentSizes?: Partial<S
     passphrase: GivenPassphrase.ifAny(passphrase),
     create: create && adopt !== "copy",
     adopt,
+    pin: pinOption(pin),
+    onDamage,
+    segmentSizes,
     clock: checkedClock(clock),
     allowClockBehind,
     onProgress,
+    onNotice,
     onNewKeyring(file) {
       if (keyring !== undefined || passphrase !== undefined) return;
       onNotice(`The new store's keyring is ${file}. Nothing can be read without it, so make a backup.`);
@@ -116,7 +130,14 @@ export async function openContext(options: OpenOptions, segmentSizes?: Partial<S
     await store.close();
     throw refuseUnprotected();
   }
-  return { ...contextOver(store, models, segmentSizes), settings, ignoredSwitches };
+  const context = { ...contextOver(store, models, segmentSizes), settings, ignoredSwitches };
+  try {
+    await migrate(store, context.index, onNotice);
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+  return context;
 }
 
 /** Opens the store at `path`, and creates it if there is none. */

@@ -5,9 +5,9 @@ import { badInput } from "../../base/error.js";
 import * as field from "../../base/fields.js";
 import type { Reading, Writing } from "../records/context.js";
 import { selectRecords } from "../records/list.js";
+import { loadAll } from "../records/load.js";
 import { lookup } from "../records/lookups.js";
 import { isCurrent, type StoredRecord } from "../records/model.js";
-import { allIntact } from "../records/salvage.js";
 import { isSlashed } from "../records/slashed.js";
 import { draftOf, rememberInput } from "../records/write/draft.js";
 import { type WriteResult, writeRecord } from "../records/write/write.js";
@@ -50,7 +50,7 @@ export function synonymsFor({ store, index }: Reading, area: SearchArea): Synony
   const terms = area.scopes?.map((scope) => lookup.collectionInScope(scope, ALIASES)) ?? [lookup.collection(ALIASES)];
   const seqs = terms.flatMap((term) => index.lookup(store, term)).filter((seq) => seq < area.size);
   const ofAliases = { ...area, subject: undefined, collection: ALIASES };
-  return allIntact(store, seqs, area.size)
+  return loadAll(store, seqs, area.size)
     .filter((record) => isWithin(ofAliases, record.body) && isCurrent(record, store.now()) && !isSlashed(store, record))
     .flatMap(aliasOf)
     .map(({ from, to }) => [contentTerms(from), contentTerms(to)]);

@@ -1,11 +1,12 @@
 // Which records a search may see, settled from the index and the clear statuses, before any record is opened.
 
+import { grown } from "../../base/columns.js";
 import { badInput } from "../../base/error.js";
 import { requireOpen, scopeFilter, scopeFor } from "../records/caller.js";
 import type { Reading } from "../records/context.js";
 import { lookup } from "../records/lookups.js";
 import type { RecordContent } from "../records/model.js";
-import { type Corpus, grown, Haystack } from "../search/corpus.js";
+import { type Corpus, Haystack } from "../search/corpus.js";
 import type { StoreCache } from "../store/caches.js";
 import type { Reader } from "../store/reader.js";
 import type { RecallRequest } from "./input.js";
@@ -26,7 +27,7 @@ export function areaOf({ caller, store }: Reading, request: RecallRequest) {
     collection,
     agent: caller.agent,
     /** Only entries before this one. */
-    size: knownAt === undefined ? store.size : store.log.sizeAt(Date.parse(knownAt)),
+    size: knownAt === undefined ? store.size : store.catalog.sizeAt(Date.parse(knownAt)),
   };
 }
 
@@ -39,7 +40,7 @@ export const isWithin = ({ scopes, subject, withShared, collection, agent }: Sea
   body.collection === collection &&
   (!body.private || body.agent === agent);
 
-/** What searches need of the projections, by `seq`, and the last search's haystack. */
+/** What searches need of the catalog, by `seq`, and the last search's haystack. */
 class Marks implements StoreCache {
   /** 1 for each record that has had a change, and whose rank the index therefore cannot bound. */
   changed = new Uint8Array(0);
@@ -63,20 +64,20 @@ class Marks implements StoreCache {
     this.rewound(0);
   }
 
-  catchUp({ projections, size }: Reader): void {
+  catchUp({ catalog, size }: Reader): void {
     if (!this.isStale && this.read.changed === size) return;
     this.last = undefined;
     this.changed = grown(this.changed, size);
-    for (const seq of projections.changedSince(this.read.changed)) this.changed[seq] = 1;
-    this.unapproved = projections.unadmittedRecords();
+    for (const seq of catalog.changedSince(this.read.changed)) this.changed[seq] = 1;
+    this.unapproved = catalog.unadmittedRecords();
     this.read.changed = size;
     this.isStale = false;
   }
 
   /** 1 for each record that has a subject. Only a search with `withShared` needs it, so it is read when first asked for. */
-  subjects({ projections, size }: Reader): Uint8Array {
+  subjects({ catalog, size }: Reader): Uint8Array {
     this.hasSubject = grown(this.hasSubject, size);
-    for (const seq of projections.withSubject(this.read.subjects)) this.hasSubject[seq] = 1;
+    for (let seq = this.read.subjects; seq < size; seq++) if (catalog.hasSubject(seq)) this.hasSubject[seq] = 1;
     this.read.subjects = size;
     return this.hasSubject;
   }

@@ -5,8 +5,8 @@ import { withoutUndefined } from "../../base/json.js";
 import { enclose } from "../guard/fence.js";
 import { type Calling, type Context, noteRecalled, type Reading, read } from "../records/context.js";
 import { parentSeqs } from "../records/lineage.js";
+import { loadAll } from "../records/load.js";
 import { EPISODES, type StoredRecord } from "../records/model.js";
-import { allIntact } from "../records/salvage.js";
 import { Redactor } from "../records/write/draft.js";
 import { CONFLICT_DEPTH, conflictsAmong } from "./conflicts.js";
 import { isWithin } from "./haystack.js";
@@ -85,7 +85,7 @@ function originalsFinder(context: Reading, request: RecallRequest, { area }: Ran
   const ifEligible = eligibility(context, request, rulesFor(context, request));
   return (summary: StoredRecord) => {
     const parents = parentSeqs(store, summary.seq).filter((seq) => seq < area.size);
-    return allIntact(store, parents, area.size).flatMap((record) => {
+    return loadAll(store, parents, area.size).flatMap((record) => {
       const collection = record.body.collection === EPISODES ? EPISODES : area.collection;
       if (!isWithin({ ...area, collection }, record.body)) return [];
       return ifEligible(record) ?? [];

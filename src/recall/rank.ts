@@ -3,6 +3,7 @@
 import { withoutUndefined } from "../../base/json.js";
 import { isAboutNobodyElse } from "../records/about.js";
 import type { Reading } from "../records/context.js";
+import { load } from "../records/load.js";
 import { isCurrent, type StoredRecord, wasTrueAt } from "../records/model.js";
 import {
   confirmedAt,
@@ -13,7 +14,6 @@ import {
   modulationOf,
   product,
 } from "../records/modulation.js";
-import { intact } from "../records/salvage.js";
 import { type MemoryRecord, viewOf } from "../records/view.js";
 import { isVisible, type VisibleRecord } from "../records/visible.js";
 import { compileWhere, metaValue } from "../records/where.js";
@@ -171,7 +171,7 @@ export function rank(context: Reading, request: RecallRequest, options: RankOpti
   for (const index of bestFirst(bounds, seqs)) {
     const [seq, bound, last] = [seqs[index] as number, bounds[index] as number, ranked[limit - 1]];
     if (last && (bound < last.score || (bound === last.score && seq < last.record.seq))) break;
-    const opened = intact(store, seq, area.size);
+    const opened = load(store, seq, area.size);
     const record = opened && isWithin(area, opened.body) && ifEligible(opened);
     if (!record) continue;
     const similarity = Math.max(0, similarities?.[seq] || 0);

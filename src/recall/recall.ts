@@ -5,7 +5,6 @@ import { type Context, noteRecalled, type Reading, read } from "../records/conte
 import type { Warrant } from "../records/gate-options.js";
 import { isGone, load } from "../records/load.js";
 import { hasEnded, type StoredRecord, statusAt, validFrom } from "../records/model.js";
-import { unlessDamaged } from "../records/salvage.js";
 import { isSlashed } from "../records/slashed.js";
 import { type MemoryRecord, viewOf } from "../records/view.js";
 import { Redactor } from "../records/write/draft.js";
@@ -28,7 +27,7 @@ export function rulesFor(context: Reading, request: RecallRequest) {
   const passes = (record: StoredRecord) => gate.passes(today(record));
   // `isVisible` has kept what is slashed from an agent already.
   const isUnderSlash = (record: StoredRecord) => caller.agent === undefined && isSlashed(store, record);
-  const mayBeStale = (record: StoredRecord) => unlessDamaged(() => wasUsedWithChangedPremise(store, record)) ?? true;
+  const mayBeStale = (record: StoredRecord) => wasUsedWithChangedPremise(store, record);
   return {
     eligible: (record: StoredRecord) =>
       !isUnderSlash(record) &&

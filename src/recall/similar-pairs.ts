@@ -1,9 +1,9 @@
 // Finds the pairs of records that could contradict each other. It keeps numbers alone, so that a large store fits.
 
+import { grown } from "../../base/columns.js";
 import { entryOf } from "../../base/maps.js";
 import type { StoredRecord } from "../records/model.js";
 import { areSimilar, wordingOf } from "../records/versions/clash.js";
-import { grown } from "../search/corpus.js";
 
 /** How many of the records that share a word a text is compared with. It keeps the work linear. */
 export const NEIGHBOURS_BY_WORD = 50;

@@ -2,9 +2,9 @@
 
 import type { Reader } from "../store/reader.js";
 import { parentSeqs, sourcesOf, subjectsOf } from "./lineage.js";
+import { loadAll } from "./load.js";
 import type { StoredRecord } from "./model.js";
 import { partyById } from "./parties.js";
-import { allIntact } from "./salvage.js";
 
 /** Whether each of a record's inherited subjects came from a parent, or from the record that it corrects. */
 function canTrace(record: StoredRecord, subjects: string[], parents: StoredRecord[], corrected: StoredRecord[]) {
@@ -21,16 +21,16 @@ function canTrace(record: StoredRecord, subjects: string[], parents: StoredRecor
 function areMereSources(store: Reader, start: StoredRecord, parties: string[]): boolean {
   const sources = new Set<string>();
   const seqsOf = (id: string | undefined) => {
-    const seq = id === undefined ? undefined : store.log.seqOf(id);
+    const seq = id === undefined ? undefined : store.catalog.seqOf(id);
     return seq === undefined ? [] : [seq];
   };
   const above = new Set([start.seq]);
   for (const at of above) {
-    for (const record of allIntact(store, [at])) {
+    for (const record of loadAll(store, [at])) {
       const { body, state } = record;
       if (body.parties?.subject?.some((id) => parties.includes(id))) return false;
       const linked = parentSeqs(store, at);
-      const [parents, corrected] = [allIntact(store, linked), allIntact(store, seqsOf(body.corrects))];
+      const [parents, corrected] = [loadAll(store, linked), loadAll(store, seqsOf(body.corrects))];
       const inherited = subjectsOf(record).filter((id) => parties.includes(id));
       if (inherited.length > 0 && parents.length < linked.length) return false;
       if (!canTrace(record, inherited, parents, corrected)) return false;

@@ -71,7 +71,7 @@ export function invalidateDerived(context: Writing, roots: StoredRecord[], time:
   function unseenChildren(seq: number): number[] {
     if (seen.has(seq)) return [];
     seen.add(seq);
-    return store.projections.children(seq);
+    return store.catalog.children(seq);
   }
   return roots.flatMap((root) => {
     const derived = [...reach([root.seq], unseenChildren)].filter((seq) => !spared.has(seq)).sort((a, b) => a - b);

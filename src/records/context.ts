@@ -1,6 +1,7 @@
 import { entryOf } from "../../base/maps.js";
 import type { Meaning } from "../search/meaning/meaning.js";
 import type { SealedIndex } from "../search/sealed-index.js";
+import type { Despite } from "../store/admit.js";
 import type { Reader } from "../store/reader.js";
 import type { Store } from "../store/store.js";
 import type { Writer } from "../store/writer.js";
@@ -96,17 +97,26 @@ export function noteRecalled({ store, lastRecall, lastSeen }: Context, hits: { i
 }
 
 /** One read transaction. */
-export function read<Result>(context: Context, work: (reading: Reading) => Result): Result {
-  return context.store.read((store) => work({ ...context, store }));
+export function read<Result>(context: Context, work: (reading: Reading) => Result, despite?: Despite): Result {
+  return context.store.read((store) => work({ ...context, store }), { despite });
 }
 
 /** One write transaction, at whose end the index seals what has piled up. */
-export async function commit<Result>(context: Context, work: (writing: Writing) => Result, dryRun = false) {
-  if (dryRun) return context.store.write((store) => work({ ...context, store }), { dryRun });
-  return context.store.write((store) => {
-    const result = work({ ...context, store });
-    context.index.seal(store);
-    context.meaning.noticeWrite();
-    return result;
-  });
+export async function commit<Result>(
+  context: Context,
+  work: (writing: Writing) => Result,
+  dryRun = false,
+  despite?: Despite,
+): Promise<Result> {
+  if (dryRun) return context.store.write((store) => work({ ...context, store }), { dryRun, despite });
+  return context.store.write(
+    (store) => {
+      const { size } = store;
+      const result = work({ ...context, store });
+      context.index.seal(store);
+      context.meaning.noticeWrite(size);
+      return result;
+    },
+    { despite },
+  );
 }

@@ -1,5 +1,5 @@
 import { badInput } from "../../base/error.js";
-import { PARTY_ROLES, type PartyLinks } from "../store/projections.js";
+import { PARTY_ROLES, type PartyLinks } from "../store/catalog/row.js";
 import type { Reader } from "../store/reader.js";
 import type { Writing } from "./context.js";
 import type { RecordContent, StoredRecord } from "./model.js";
@@ -22,11 +22,11 @@ export function reach(start: Iterable<number>, step: (seq: number) => Iterable<n
   return found;
 }
 
-export const parentSeqs = (store: Reader, child: number) => store.projections.parents(child).map(({ seq }) => seq);
+export const parentSeqs = (store: Reader, child: number) => store.catalog.parents(child).map(({ seq }) => seq);
 
 /** Links outlive forgetting, so these walk through forgotten records and include them. */
 export const descendantsOf = (store: Reader, seqs: Iterable<number>) =>
-  reach(seqs, (seq) => store.projections.children(seq));
+  reach(seqs, (seq) => store.catalog.children(seq));
 export const ancestorsOf = (store: Reader, seqs: Iterable<number>) => reach(seqs, (seq) => parentSeqs(store, seq));
 
 export const subjectsOf = ({ body: { parties } }: StoredRecord) => [

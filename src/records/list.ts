@@ -10,7 +10,6 @@ import { isGone, load } from "./load.js";
 import { lookup } from "./lookups.js";
 import { statusAt, wasTrueAt } from "./model.js";
 import { mayBeOfKind } from "./modulation.js";
-import { intact } from "./salvage.js";
 import { type MemoryRecord, viewOf } from "./view.js";
 import { isVisible, type VisibleRecord } from "./visible.js";
 
@@ -42,7 +41,7 @@ export interface Page {
   records: MemoryRecord[];
   /** The cursor of the next page, if there is one. */
   next?: string;
-  /** How many records were passed over because they do not open. `verify` names them. */
+  /** How many records were passed over because they do not open, which only a store opened with `onDamage` does. */
   damaged?: number;
 }
 
@@ -60,8 +59,8 @@ function narrowest({ key, subject, source, session, collection, scope }: Filter)
 
 /** The few records that can pass, if the store can name them without opening any. */
 function shortlist({ store, index }: Reading, filter: Filter): number[] | undefined {
-  if (filter.parent !== undefined) return store.projections.children(store.log.seqOf(filter.parent) ?? -1);
-  if (filter.status === "held" && filter.knownAt === undefined) return store.projections.unadmittedRecords();
+  if (filter.parent !== undefined) return store.catalog.children(store.catalog.seqOf(filter.parent) ?? -1);
+  if (filter.status === "held" && filter.knownAt === undefined) return store.catalog.unadmittedRecords();
   const term = narrowest(filter);
   return term === undefined ? undefined : index.lookup(store, term);
 }
@@ -76,7 +75,7 @@ function* candidates(context: Reading, filter: Filter): Generator<number> {
   }
   // The projection has only the present status.
   const wanted = filter.knownAt === undefined ? filter.status : undefined;
-  for (const { seq, status } of store.projections.records(start, filter.newestFirst)) {
+  for (const { seq, status } of store.catalog.records(start, filter.newestFirst)) {
     // A record whose replacement lies in the future is logged as ended, and is still active.
     if (wanted === undefined || wanted === "active" || status === wanted) yield seq;
   }
@@ -84,13 +83,13 @@ function* candidates(context: Reading, filter: Filter): Generator<number> {
 
 const timeOf = ({ store }: Reading, { knownAt }: Filter) => (knownAt === undefined ? store.now() : Date.parse(knownAt));
 
-/** The caller's records that pass a filter, opened one at a time. Without `onDamaged`, damage is an error. */
+/** The caller's records that pass a filter, opened one at a time. `onDamaged` is told of each that is passed over. */
 export function* selectRecords(context: Reading, asked: Filter, onDamaged?: () => void): Generator<VisibleRecord> {
   const { store, index, caller } = context;
   requireOpen(caller, asked.collection);
   const filter = { ...asked, scope: scopeFilter(caller, asked.scope) };
   const fields = ["subject", "source", "scope", "session", "key", "kind"] as const;
-  const size = filter.knownAt === undefined ? undefined : store.log.sizeAt(Date.parse(filter.knownAt));
+  const size = filter.knownAt === undefined ? undefined : store.catalog.sizeAt(Date.parse(filter.knownAt));
   const asOf = filter.asOf === undefined ? undefined : Date.parse(filter.asOf);
   // The index's columns rule most records out, so that a rare kind or an early date opens few.
   const corpus = asOf === undefined && filter.kind === undefined ? undefined : index.corpus(store);
@@ -99,8 +98,8 @@ export function* selectRecords(context: Reading, asked: Filter, onDamaged?: () =
     const validDay = corpus?.validDay[seq] ?? -Infinity;
     if (asOf !== undefined && validDay * DAY_MS > asOf) continue;
     if (filter.kind !== undefined && !mayBeOfKind(corpus?.traits[seq] ?? 0, filter.kind)) continue;
-    const record = onDamaged ? intact(store, seq, size) : load(store, seq, size);
-    if (!record && !isGone(store, seq) && !store.projections.isLost(seq)) onDamaged?.();
+    const record = load(store, seq, size);
+    if (!record && !isGone(store, seq) && !store.catalog.isLost(seq)) onDamaged?.();
     if (!record || !isVisible(store, caller, record) || record.body.collection !== filter.collection) continue;
     if (filter.status !== undefined && statusAt(record, timeOf(context, filter)) !== filter.status) continue;
     if (asOf !== undefined && !wasTrueAt(record, asOf)) continue;
@@ -108,14 +107,13 @@ export function* selectRecords(context: Reading, asked: Filter, onDamaged?: () =
   }
 }
 
-/** Where something will be decided by the answer, as in a transaction or a collection, damage stays an error. */
-export function listRecords(context: Reading, filter: Filter, passesDamage = false): Page {
+export function listRecords(context: Reading, filter: Filter): Page {
   const records: MemoryRecord[] = [];
   const page: Page = { records };
   const onDamaged = () => {
     page.damaged = (page.damaged ?? 0) + 1;
   };
-  for (const record of selectRecords(context, filter, passesDamage && !filter.collection ? onDamaged : undefined)) {
+  for (const record of selectRecords(context, filter, onDamaged)) {
     if (records.length === (filter.limit ?? 100)) return { ...page, next: String(record.seq) };
     records.push(viewOf(context, record, timeOf(context, filter)));
   }
@@ -148,7 +146,7 @@ export function statsOf(context: Reading, scope: string | undefined): Stats {
     for (const id of body.parties?.subject ?? []) subjects.add(id);
     for (const id of body.parties?.source ?? []) sources.add(id);
   }
-  if (seesAll(caller)) stats.log = { entries: store.size, forgotten: store.projections.statusCounts().forgotten ?? 0 };
+  if (seesAll(caller)) stats.log = { entries: store.size, forgotten: store.catalog.statusCounts().forgotten ?? 0 };
   return { ...stats, scopes: scopes.size, subjects: subjects.size, sources: sources.size };
 }
 

@@ -1,25 +1,32 @@
 // Opening records, whoever asks. What is shown to a caller comes through visible.ts.
 
+import { bodyDamaged } from "../store/damage.js";
 import type { Reader } from "../store/reader.js";
-import { storeDamaged } from "../store/sqlite/database.js";
-import type { ChangeBody, RecordBody, RecordContent, StoredRecord } from "./model.js";
+import type { ChangeBody, RecordBody, RecordContent, RecordState, StoredRecord } from "./model.js";
+
+function stateAfter(store: Reader, change: number): RecordState | undefined {
+  const sealed = store.bodies.open<ChangeBody>(change)?.body.state;
+  if (sealed?.as_in === undefined) return sealed;
+  const { as_in, ...guessed } = sealed;
+  const state = store.catalog.isLost(as_in) ? guessed : stateAfter(store, as_in);
+  return state && { ...state, legal_holds: sealed.legal_holds };
+}
 
 /** The record as it stood after the first `size` entries. Undefined if it is forgotten, lost or no record. */
 export function load(store: Reader, seq: number, size?: number): StoredRecord | undefined {
-  const opened = store.bodies.open<RecordBody>(seq);
-  if (opened && "text" in opened.body) {
-    const change = store.projections.lastChange(seq, size);
-    const newest = change === undefined ? opened : store.bodies.open<ChangeBody>(change);
-    const state = newest?.owner === opened.owner ? newest.body.state : undefined;
-    if (state) return { seq, id: opened.owner, body: opened.body, state };
-  }
-  if (isGone(store, seq) || store.projections.isLost(seq)) return undefined;
-  // Damage is not absence. The id is left to `verify`, since the record may not be the caller's to know of.
-  throw storeDamaged("A record that this needs does not open.", "record_damaged");
+  const { catalog, bodies } = store;
+  if (isGone(store, seq) || catalog.isLost(seq)) return undefined;
+  const opened = bodies.open<RecordBody>(seq);
+  const change = catalog.lastChange(seq, size);
+  const state = opened && change !== undefined ? stateAfter(store, change) : opened?.body.state;
+  if (opened && state) return { seq, id: opened.owner, body: opened.body, state };
+  // Damage is not absence, even to work that deals with a damaged body itself.
+  if (store.passesOverDamage) return undefined;
+  throw bodyDamaged();
 }
 
 export function isGone(store: Reader, seq: number): boolean {
-  return (store.projections.status(seq) ?? "forgotten") === "forgotten";
+  return (store.catalog.status(seq) ?? "forgotten") === "forgotten";
 }
 
 /** The records among these entries, in the order given. */
@@ -38,6 +45,6 @@ export const canBeVersions = (left: Place, right: Place) =>
  * leaves the record's scope or privacy leads nowhere, for the owner too, who would otherwise carry text or an erasure across.
  */
 export function linkedVersion(store: Reader, from: StoredRecord, id: string | undefined): StoredRecord | undefined {
-  const version = id === undefined ? undefined : load(store, store.log.seqOf(id) ?? -1);
+  const version = id === undefined ? undefined : load(store, store.catalog.seqOf(id) ?? -1);
   return version && canBeVersions(from.body, version.body) ? version : undefined;
 }

@@ -96,7 +96,7 @@ export function sameWrites(context: Reading, content: RecordContent, parentIds: 
       IDENTITY.every((name) => body[name] === content[name]) &&
       (!content.private || body.agent === content.agent) &&
       canonicalJson(body.meta ?? {}) === canonicalJson(content.meta ?? {}) &&
-      sorted(context.store.projections.parents(seq).map(({ id }) => id)) === sorted(parentIds),
+      sorted(context.store.catalog.parents(seq).map(({ id }) => id)) === sorted(parentIds),
   );
 }
 
@@ -125,12 +125,10 @@ export const documentOf = (seq: number, body: Body, isParty: boolean) =>
 
 /** What the index holds for the entries from `from` up to, and not including, `to`. */
 export function* documentsOf(store: Reader, from: number, to: number): Generator<IndexedDocument> {
-  const { appended } = store.log;
-  // In a bulk write each record asks for the one before it. A query would end the run of queued inserts.
-  const isNewestRecord = appended?.seq === from && appended.type === "record" && to === from + 1;
-  const owners = isNewestRecord ? [{ seq: from, isParty: 0 }] : store.projections.owners(from, to - 1);
-  for (const { seq, isParty } of owners) {
-    const opened = store.bodies.open(seq);
-    if (opened) yield documentOf(seq, opened.body, isParty === 1);
+  const { catalog, bodies } = store;
+  for (let seq = from; seq < to; seq++) {
+    // The index notes what is missing, and says so to whoever asks it.
+    const opened = catalog.isOwner(seq) && store.despiteDamage(() => bodies.open(seq));
+    if (opened) yield documentOf(seq, opened.body, catalog.kindOf(seq) === "party");
   }
 }

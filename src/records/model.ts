@@ -3,7 +3,7 @@
 import type { JsonObject } from "../../base/json.js";
 import type { Policy, Status } from "../ledger/entry.js";
 import type { Body } from "../store/bodies.js";
-import type { PartyLinks } from "../store/projections.js";
+import type { PartyLinks } from "../store/catalog/row.js";
 import type { Kind } from "./kinds.js";
 
 export const ORIGINS = ["user", "agent", "external"] as const;
@@ -70,6 +70,8 @@ export interface RecordState {
   /** For a record of the owner's that agents have confirmed or refuted: how it stood before they did. */
   before_agents?: { confidence: number; confirmed_at?: string | undefined };
   legal_holds?: LegalHold[];
+  /** Sealed by a release while the change with this `seq` did not open. All but the holds is as that one says. */
+  as_in?: number;
 }
 
 /** All of a record that never changes. */

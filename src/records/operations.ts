@@ -118,7 +118,7 @@ export const recordOperations = {
     ...FOR_AGENTS,
     input: listInput,
     parameters: (options: ListOptions = {}) => options,
-    read: (context, input) => listRecords(context, input, true),
+    read: (context, input) => listRecords(context, input),
   }),
 
   stats: operation({

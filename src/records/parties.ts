@@ -15,12 +15,12 @@ import type { LegalHold, Party, PartyBody, PartyState } from "./model.js";
 /** Stands in for whatever holds a change that does not open may have placed. */
 export const unreadableHold = (store: Reader, change: number): LegalHold => ({
   matter: "unreadable",
-  since: isoTime(store.log.row(change).at),
+  since: isoTime(store.catalog.timeOf(change)),
 });
 
 /** A party's receipts do not say what changed. So if its newest state does not open, it counts as held and slashed. */
 export function loadParty(store: Reader, seq: number): Party | undefined {
-  const id = store.projections.partyId(seq);
+  const id = store.catalog.partyId(seq);
   if (id === undefined) return undefined;
   const asOf = (entry: number): Party | undefined => {
     const opened = store.bodies.open<PartyBody>(entry);
@@ -28,24 +28,25 @@ export function loadParty(store: Reader, seq: number): Party | undefined {
     const { name, scope, state } = opened.body;
     return { seq, id, name, scope, state };
   };
-  const change = store.projections.lastChange(seq);
+  const change = store.catalog.lastChange(seq);
   const newest = asOf(change ?? seq);
   if (newest || change === undefined) return newest;
-  const earlier = [seq, ...store.projections.changes(seq)].map(asOf).findLast((party) => party !== undefined);
+  const earlier = [seq, ...store.catalog.changes(seq)].map(asOf).findLast((party) => party !== undefined);
   if (!earlier) return undefined;
   const legal_holds = [...(earlier.state.legal_holds ?? []), unreadableHold(store, change)];
   return { ...earlier, state: { ...earlier.state, legal_holds, slashed: true } };
 }
 
 export function partyById(store: Reader, id: string): Party | undefined {
-  const seq = store.projections.partySeq(id);
+  const seq = store.catalog.partySeq(id);
   return seq === undefined ? undefined : loadParty(store, seq);
 }
 
 /** The parties of that name: in one scope, or in all. */
 export function partiesNamed({ store, index }: Reading, name: string, scope?: string): Party[] {
-  return index
-    .lookup(store, scope === undefined ? lookup.party(name) : lookup.partyInScope(scope, name))
+  const named = index.lookup(store, scope === undefined ? lookup.party(name) : lookup.partyInScope(scope, name));
+  // A party that the index lacks may still have its name in a later entry.
+  return [...named, ...index.holes(store)]
     .flatMap((seq) => loadParty(store, seq) ?? [])
     .filter((party) => party.name === name && isInScope(scope, party.scope));
 }

@@ -24,12 +24,12 @@ export const kindsOf = ({ legal_holds = [], slashed_in_doubt }: State) => ({
 });
 
 export function underPrecaution(store: Reader) {
-  const [firstRecovery] = store.projections.events("recovery");
+  const [firstRecovery] = store.catalog.events("recovery");
   if (firstRecovery === undefined) return { parties: [], records: [] };
   const hasOne = ({ state }: { state: State }) => Object.values(kindsOf(state)).includes(true);
-  const changed = [...new Set(store.projections.changedSince(firstRecovery))].sort((a, b) => a - b);
+  const changed = [...new Set(store.catalog.changedSince(firstRecovery))].sort((a, b) => a - b);
   const parties = changed.flatMap((seq) => loadParty(store, seq) ?? []);
-  const records = changed.filter((seq) => store.projections.partyId(seq) === undefined);
+  const records = changed.filter((seq) => store.catalog.partyId(seq) === undefined);
   return { parties: parties.filter(hasOne), records: readable(store, records).filter(hasOne) };
 }
 

@@ -4,9 +4,9 @@ import { entryOf } from "../../base/maps.js";
 import { MapCache } from "../store/caches.js";
 import type { Reader } from "../store/reader.js";
 import { sourcesOf } from "./lineage.js";
+import { load } from "./load.js";
 import type { StoredRecord } from "./model.js";
 import { partyById } from "./parties.js";
-import { intact } from "./salvage.js";
 
 /** By party id. */
 const slashedSources = () => new MapCache<string, boolean>();
@@ -21,8 +21,8 @@ function isSlashedSource(store: Reader, id: string): boolean {
 
 /** It, its source or anything that it rests on. A newest change that does not open may have been a slash. */
 export function isSlashed(store: Reader, record: StoredRecord): boolean {
-  const change = store.projections.lastChange(record.seq);
-  const today = change === undefined ? record : intact(store, record.seq);
+  const change = store.catalog.lastChange(record.seq);
+  const today = change === undefined ? record : load(store, record.seq);
   if (!today || today.state.slashed_by?.length) return true;
   return sourcesOf(record).some((id) => isSlashedSource(store, id));
 }

@@ -47,7 +47,7 @@ export function viewOf(
   { store }: Reading,
   record: VisibleRecord,
   now = store.now(),
-  parents = store.projections.parents(record.seq),
+  parents = store.catalog.parents(record.seq),
 ): MemoryRecord {
   const { body, state } = record;
   return withoutUndefined({

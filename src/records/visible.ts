@@ -2,12 +2,10 @@
 
 import { badInput } from "../../base/error.js";
 import type { Reader } from "../store/reader.js";
-import { storeDamaged } from "../store/sqlite/database.js";
 import { isInScope, isOpenTo, seesAll } from "./caller.js";
 import type { Caller, Reading } from "./context.js";
 import { load, loadAll } from "./load.js";
 import { isAdmitted, type StoredRecord } from "./model.js";
-import { intact } from "./salvage.js";
 import { isSlashed } from "./slashed.js";
 
 declare const wasFoundVisible: unique symbol;
@@ -26,7 +24,7 @@ export function isVisible(store: Reader, caller: Caller, record: StoredRecord): 
   if (agent === undefined) return true;
   const isShared = (!body.private || body.agent === agent) && isOpenTo(caller, body.collection);
   // The record may be as it stood at an earlier time, and have been sent back to review since.
-  const today = store.projections.status(record.seq);
+  const today = store.catalog.status(record.seq);
   return isShared && isAdmitted(record) && today !== "held" && today !== "rejected" && !isSlashed(store, record);
 }
 
@@ -37,16 +35,14 @@ export const loadVisible = ({ store, caller }: Reading, seqs: Iterable<number>) 
 /** Whether a living record is the caller's to see. One too damaged to open is the whole store's owner's alone. */
 export function canSee({ store, caller }: Reading, seq: number): boolean {
   if (seesAll(caller)) return true;
-  const record = intact(store, seq);
+  const record = load(store, seq);
   return record !== undefined && isVisible(store, caller, record);
 }
 
 /** Undefined alike for an id that is unknown, forgotten or not this caller's to see. */
 export function findRecord({ store, caller }: Reading, id: string): VisibleRecord | undefined {
-  const seq = store.log.seqOf(id);
+  const seq = store.catalog.seqOf(id);
   const record = seq === undefined ? undefined : load(store, seq);
-  // The id that an entry is filed under is not signed. The one that its body opens with is.
-  if (record && record.id !== id) throw storeDamaged(`Another record stands in the place of ${id}.`, "record_damaged");
   return record && isVisible(store, caller, record) ? record : undefined;
 }
 
@@ -57,7 +53,7 @@ export function requireRecord(context: Reading, id: string): VisibleRecord {
   const record = findRecord(context, id);
   if (record) return record;
   const { store, caller } = context;
-  if (seesAll(caller) && store.projections.isLost(store.log.seqOf(id) ?? -1)) {
+  if (seesAll(caller) && store.catalog.isLost(store.catalog.seqOf(id) ?? -1)) {
     throw badInput(`Record ${id} is lost: a recovery found no key or no ciphertext for it.`, "record_lost");
   }
   throw unknownRecord(id);

@@ -1,19 +1,11 @@
+import { grown } from "../../base/columns.js";
 import { COUNT_BITS, MAX_COUNT, type Segment } from "./segment.js";
 import { lookupKey } from "./text-keys.js";
-
-type Column = Uint8Array | Uint16Array | Int32Array | Uint32Array | Float64Array;
 
 export interface Occurrences {
   seqs: Int32Array;
   /** How often the term occurs in each. */
   counts: Uint8Array;
-}
-
-export function grown<Numbers extends Column>(column: Numbers, size: number): Numbers {
-  if (column.length >= size) return column;
-  const larger = new (column.constructor as new (length: number) => Numbers)(size + (size >> 3) + 256);
-  larger.set(column);
-  return larger;
 }
 
 /**

@@ -1,4 +1,5 @@
-import { grown, type Haystack } from "./corpus.js";
+import { grown } from "../../base/columns.js";
+import type { Haystack } from "./corpus.js";
 import { closeness } from "./dates.js";
 import type { Query, QueryTerm } from "./query.js";
 import { nameKey } from "./text-keys.js";

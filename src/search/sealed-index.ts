@@ -6,7 +6,14 @@ import type { DocumentSource } from "./document.js";
 import { FILTER_WIDTH, KeyFilter } from "./key-filter.js";
 import { VectorIndex } from "./meaning/vector-index.js";
 import { COUNT_BITS, type Segment } from "./segment.js";
-import { DEFAULT_SIZES, type IndexProblem, SegmentChain, type SegmentSizes, type Stretch } from "./segment-chain.js";
+import {
+  checkUnboundTerms,
+  DEFAULT_SIZES,
+  type IndexProblem,
+  SegmentChain,
+  type SegmentSizes,
+  type Stretch,
+} from "./segment-chain.js";
 import { clearKnownWords, lookupKey } from "./text-keys.js";
 
 /** Filters cost about as much to fill as this many lookups without them, so a short-lived process goes without. */
@@ -54,9 +61,9 @@ export class SealedIndex {
     return seqs;
   }
 
-  /** The first `seq` that no segment covers. From there on, a lookup knows only the records that open today. */
-  unsealedFrom(store: Reader): number {
-    return this.chain(store).tail.first;
+  /** The records and parties that no lookup can find, because they did not open when they were to be indexed. */
+  holes(store: Reader): number[] {
+    return this.chain(store).holes;
   }
 
   /** What ranking reads. It holds until the next call. */
@@ -74,14 +81,15 @@ export class SealedIndex {
 
   /** In the transaction that forgets, after its tombstones: rewrites the segments that hold these documents. */
   remove(store: Writer, seqs: readonly number[]): void {
-    store.cached(this.keptChain).remove(store, seqs);
+    store.cached(this.keptChain).remove(store);
     this.vectors.remove(store, seqs);
     clearKnownWords();
   }
 
   /** Compares every stored segment with one built afresh. `documents` is asked for its ranges in log order. */
   check(store: Reader, documents?: DocumentSource): IndexProblem[] {
-    return [...store.cached(this.keptChain).check(store, documents), ...this.vectors.check(store)];
+    const ofTerms = store.cached(this.keptChain).check(store, documents);
+    return [...ofTerms, ...checkUnboundTerms(store), ...this.vectors.check(store)];
   }
 
   /** Builds the terms again from the documents. Vectors need their model, so faulty ones are only dropped. */
@@ -94,6 +102,8 @@ export class SealedIndex {
   private chain(store: Reader): SegmentChain {
     const chain = store.cached(this.keptChain);
     chain.catchUp(store);
+    // Any answer could be changed by a document that is missing.
+    for (const seq of chain.holes) store.meetDamage(seq);
     return chain;
   }
 

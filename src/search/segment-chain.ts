@@ -1,4 +1,3 @@
-import { MemsealError } from "../../base/error.js";
 import type { StoreCache } from "../store/caches.js";
 import type { Reader } from "../store/reader.js";
 import type { SegmentInfo } from "../store/segments.js";
@@ -29,6 +28,8 @@ export interface Stretch {
   segment: Segment;
   /** Absent while it is only in memory. */
   stored?: SegmentInfo | undefined;
+  /** The stored segment that it is to overwrite, which still holds documents that were erased. */
+  replaces?: number;
 }
 
 export interface IndexProblem {
@@ -36,12 +37,15 @@ export interface IndexProblem {
   message: string;
 }
 
-/** What `open` gives, or undefined if the segment does not open or parse. Other failures are not the index's. */
-export function unlessSegmentDamaged<T>(open: () => T): T | undefined {
+/** Undefined if the segment does not open or parse. */
+export function parsed<Parsed>(
+  bytes: Uint8Array | undefined,
+  parse: (bytes: Uint8Array) => Parsed,
+): Parsed | undefined {
   try {
-    return open();
+    return bytes && parse(bytes);
   } catch (error) {
-    if (error instanceof RangeError || (error instanceof MemsealError && error.code === "index_damaged")) return;
+    if (error instanceof RangeError) return undefined;
     throw error;
   }
 }
@@ -54,7 +58,11 @@ export function unlessSegmentDamaged<T>(open: () => T): T | undefined {
 export class SegmentChain implements StoreCache {
   stretches: readonly Stretch[] = [];
   tail = new Tail(0);
+  /** Records and parties that it should hold and does not, because their bodies did not open. */
+  holes: number[] = [];
   private unusable: number[] = [];
+  /** Whether the stored segments in memory are known to hold exactly what the catalog lists. */
+  private isChecked = false;
   private state: "unopened" | "stale" | "current" = "unopened";
 
   constructor(
@@ -64,8 +72,8 @@ export class SegmentChain implements StoreCache {
 
   rewound(size: number): void {
     if (this.state === "current") this.state = "stale";
-    if (size < this.tail.first) this.tail = new Tail(0);
-    else this.tail.truncate(size);
+    if (size >= this.tail.first && size > 0 && this.holes.length === 0) this.tail.truncate(size);
+    else this.doubt();
   }
 
   erased(): void {
@@ -76,6 +84,8 @@ export class SegmentChain implements StoreCache {
   catchUp(store: Reader): void {
     const { size } = store;
     if (this.state === "current" && this.tail.end >= size) return;
+    // A failure half way may have left holes unaccounted for.
+    if (this.state === "stale" && this.holes.length > 0) this.doubt();
     const [kept, mustReload] = [this.tail, this.state !== "current"];
     // Given up meanwhile, so that a failure half way leads to a reload.
     this.tail = new Tail(0);
@@ -94,36 +104,32 @@ export class SegmentChain implements StoreCache {
       if (store.size - end < this.sizes.tail) return;
     }
     this.catchUp(store);
-    const { first, end, characters } = this.tail;
-    if (end - first >= this.sizes.tail || characters >= TAIL_CHARACTERS) this.absorbTail();
+    if (this.isDue(this.tail)) this.absorbTail();
     this.save(store);
   }
 
-  remove(store: Writer, seqs: readonly number[]): void {
+  /** After tombstones: rewrites the segments that hold what they erased. */
+  remove(store: Writer): void {
     this.catchUp(store);
     this.save(store);
-    const gone = new Set(seqs);
-    const sorted = Float64Array.from(gone).sort();
-    let next = 0;
-    // In place, so that the old segments need not all stay in memory beside the new.
-    const stretches = [...this.stretches];
-    this.stretches = stretches;
-    for (const [index, stretch] of stretches.entries()) {
-      while ((sorted[next] ?? Infinity) < stretch.first) next++;
-      if (!stretch.stored || (sorted[next] ?? Infinity) > stretch.last) continue;
-      const segment = stretch.segment.without(gone);
-      if (segment.size === stretch.segment.size) continue;
-      store.terms.replace(stretch.stored.id, segment.bytes);
-      // Without its old stamp, or after a rollback it would pass for the stored segment.
-      stretches[index] = { first: stretch.first, last: stretch.last, segment };
-    }
-    this.adoptStored(store);
   }
 
+  /** Stores each segment as soon as it is full, so that memory does not grow with the store. */
   rebuild(store: Writer): void {
-    for (const { id } of store.terms.list()) store.terms.drop(id);
+    const { size, terms } = store;
+    for (const { id } of terms.list()) terms.drop(id);
+    this.stretches = [];
     this.rewound(0);
-    this.seal(store);
+    let tail = new Tail(0);
+    for (const document of this.documents(store, 0, size)) {
+      tail.add(document);
+      if (!this.fillsSegment(tail)) continue;
+      terms.add(tail.first, tail.end - 1, tail.segment().bytes);
+      if (size - tail.end > this.sizes.segment) store.reportProgress("index", tail.end);
+      tail = new Tail(tail.end);
+    }
+    tail.end = size;
+    if (this.isDue(tail)) terms.add(tail.first, size - 1, tail.segment().bytes);
   }
 
   /** Reads every segment from the store again, whatever is in memory. */
@@ -147,15 +153,36 @@ export class SegmentChain implements StoreCache {
     return problems;
   }
 
+  private fillsSegment({ size, characters }: Tail): boolean {
+    return size >= this.sizes.segment || characters >= SEGMENT_CHARACTERS;
+  }
+
+  private isDue({ first, end, characters }: Tail): boolean {
+    return end - first >= this.sizes.tail || characters >= TAIL_CHARACTERS;
+  }
+
+  private doubt(): void {
+    this.tail = new Tail(0);
+    this.isChecked = false;
+  }
+
   /** Takes in the stored segments, and fills their gaps. Returns where they end. */
   private reload(store: Reader): number {
-    const opened = new Map(this.stretches.map(({ stored, segment }) => [stored?.stamp, segment]));
+    const opened = new Map(this.stretches.map(({ stored, segment }) => [stored && nameOf(stored), segment]));
     const stretches: Stretch[] = [];
-    this.unusable = [];
+    [this.stretches, this.unusable, this.holes] = [[], [], []];
     let end = 0;
     for (const stored of store.terms.list()) {
-      const segment = fits(store, stored, end) ? (opened.get(stored.stamp) ?? open(store, stored)) : undefined;
-      if (!segment) {
+      const known = opened.get(nameOf(stored));
+      // So that the old segments need not all stay in memory beside the new.
+      opened.delete(nameOf(stored));
+      const segment = fits(store, stored, end) ? (known ?? open(store, stored)) : undefined;
+      const stretch =
+        segment &&
+        (known && this.isChecked
+          ? { first: stored.first, last: stored.last, segment, stored }
+          : checked(store, stored, segment));
+      if (!stretch) {
         this.unusable.push(stored.id);
         continue;
       }
@@ -164,10 +191,11 @@ export class SegmentChain implements StoreCache {
         stretches.push(...gap.stretches);
         if (gap.tail.end > gap.tail.first) stretches.push(stretchOf(gap.tail));
       }
-      stretches.push({ first: stored.first, last: stored.last, segment, stored });
+      stretches.push(stretch);
       end = stored.last + 1;
     }
     this.stretches = stretches;
+    this.isChecked = true;
     return end;
   }
 
@@ -175,13 +203,18 @@ export class SegmentChain implements StoreCache {
   private extend(store: Reader, start: Tail, toSeq: number): { stretches: Stretch[]; tail: Tail } {
     const stretches: Stretch[] = [];
     let tail = start;
+    const noteHoles = (before: number) => {
+      for (let seq = tail.end; seq < before; seq++) if (store.catalog.isOwner(seq)) this.holes.push(seq);
+    };
     for (const document of this.documents(store, start.end, toSeq)) {
+      noteHoles(document.seq);
       tail.add(document);
-      if (tail.size < this.sizes.segment && tail.characters < SEGMENT_CHARACTERS) continue;
+      if (!this.fillsSegment(tail)) continue;
       stretches.push(stretchOf(tail));
       if (toSeq - tail.end > this.sizes.segment) store.reportProgress("index", tail.end);
       tail = new Tail(tail.end);
     }
+    noteHoles(toSeq);
     tail.end = toSeq;
     return { stretches, tail };
   }
@@ -199,7 +232,8 @@ export class SegmentChain implements StoreCache {
       this.stretches = [...this.stretches, added];
       return;
     }
-    if (last.stored) this.unusable.push(last.stored.id);
+    const superseded = last.stored?.id ?? last.replaces;
+    if (superseded !== undefined) this.unusable.push(superseded);
     const segment = last.segment.concat(added.segment);
     this.stretches = this.stretches.with(-1, { first: last.first, last: added.last, segment });
   }
@@ -207,8 +241,9 @@ export class SegmentChain implements StoreCache {
   private save(store: Writer): void {
     if (this.unusable.length === 0 && this.stretches.every((stretch) => stretch.stored)) return;
     for (const id of this.unusable.splice(0)) store.terms.drop(id);
-    for (const { first, last, segment, stored } of this.stretches) {
-      if (!stored) store.terms.add(first, last, segment.bytes);
+    for (const { first, last, segment, stored, replaces } of this.stretches) {
+      if (replaces !== undefined) store.terms.replace(replaces, segment.bytes);
+      else if (!stored) store.terms.add(first, last, segment.bytes);
     }
     this.adoptStored(store);
   }
@@ -216,13 +251,52 @@ export class SegmentChain implements StoreCache {
   /** After a write of our own the store holds exactly our stretches, so their stamps are taken without opening them. */
   private adoptStored(store: Reader): void {
     const stored = store.terms.list();
-    this.stretches = this.stretches.map((stretch, index) => ({ ...stretch, stored: stored[index] }));
+    this.stretches = this.stretches.map(({ first, last, segment }, index) => ({
+      first,
+      last,
+      segment,
+      stored: stored[index],
+    }));
   }
+}
+
+/** Release 1 may have analysed a text otherwise, so its segments are held only against the catalog. */
+export function checkUnboundTerms(store: Reader): IndexProblem[] {
+  const { unboundTerms } = store;
+  return unboundTerms.list().flatMap((info) => {
+    const name = `The index segment of entries ${info.first} to ${info.last}`;
+    const segment = fits(store, info, 0) && parsed(unboundTerms.open(info), (bytes) => Segment.read(bytes));
+    if (!segment) return { code: "index_damaged", message: `${name} does not open.` };
+    const seqs = Array.from({ length: segment.size }, (_, place) => segment.seq(place));
+    const holdsErased = seqs.some((seq) => !store.catalog.isOwner(seq));
+    return holdsErased ? { code: "index_mismatch", message: `${name} holds a forgotten record.` } : [];
+  });
 }
 
 const stretchOf = (tail: Tail): Stretch => ({ first: tail.first, last: tail.end - 1, segment: tail.segment() });
 
+/** Only opening a segment proves its range, so one whose range has changed is not the one in memory. */
+const nameOf = ({ stamp, first, last }: SegmentInfo) => `${first} ${last} ${stamp}`;
+
 const fits = ({ size }: Reader, { first, last }: SegmentInfo, end: number) =>
   first >= end && last >= first && last < size;
 
-const open = ({ terms }: Reader, { id }: SegmentInfo) => unlessSegmentDamaged(() => Segment.read(terms.open(id)));
+const open = ({ terms }: Reader, info: SegmentInfo) => parsed(terms.open(info), (bytes) => Segment.read(bytes));
+
+/**
+ * A stored segment against the catalog. One that lacks a document is of no use, since it would hide that. One from before
+ * an erasure is used without what was erased.
+ */
+function checked({ catalog }: Reader, stored: SegmentInfo, segment: Segment): Stretch | undefined {
+  const { first, last } = stored;
+  const erased = new Set<number>();
+  for (let seq = first, place = 0; seq <= last; seq++) {
+    const isHeld = place < segment.size && segment.seq(place) === seq;
+    if (isHeld) place++;
+    if (isHeld === catalog.isOwner(seq)) continue;
+    if (!isHeld) return undefined;
+    erased.add(seq);
+  }
+  if (erased.size === 0) return { first, last, segment, stored };
+  return { first, last, segment: segment.without(erased), replaces: stored.id };
+}

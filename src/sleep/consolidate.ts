@@ -62,7 +62,7 @@ function plan(context: Reading, { scope, similarity = 0.82, clusterSize = 15 }: 
     append(byPerson, person, record.seq);
   }
   const isCondensed = ({ record }: Member) =>
-    loadAll(store, store.projections.children(record.seq)).some(
+    loadAll(store, store.catalog.children(record.seq)).some(
       ({ body, state }) => body.made_by === "consolidation" && !body.collection && state.status === "active",
     );
   return [...byPerson.values()].flatMap((seqs) => {
@@ -94,7 +94,7 @@ function hasUnsourcedWords({ text, from }: Output): boolean {
 /** The mean share of each query's good records that are among its hits. A record that is gone counts for neither side. */
 function coverage(context: Reading, queries: Request["queries"] = []): number | undefined {
   const shares = queries.flatMap(({ query, ids, limit = DEFAULT_LIMIT }) => {
-    const seqs = ids.flatMap((id) => context.store.log.seqOf(id) ?? []);
+    const seqs = ids.flatMap((id) => context.store.catalog.seqOf(id) ?? []);
     const wanted = loadAll(context.store, seqs);
     if (!wanted[0]) return [];
     const hits = rank(context, { query, scope: wanted[0].body.scope }, { limit }).ranked.map(({ record }) => record.id);

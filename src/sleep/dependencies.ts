@@ -50,7 +50,7 @@ function proposedDependencies(context: Reading, scope: string | undefined): Reli
   const tasks = new Map(reports.map((report) => [`${report.body.scope}\0${report.body.session}`, report]));
   const successes = [...tasks.values()]
     .filter(({ body }) => body.text === "good")
-    .map(({ seq }) => store.projections.parents(seq).map(({ id }) => id));
+    .map(({ seq }) => store.catalog.parents(seq).map(({ id }) => id));
   const used = new Map([...new Set(successes.flat())].map((id) => [id, findRecord(context, id)]));
   return likelyDependencies(successes, (id) => used.get(id)?.body.kind === "procedure").filter((found) => {
     const [procedure, premise] = [used.get(found.procedure), used.get(found.premise)];

@@ -34,7 +34,7 @@ type Facts = Omit<ConsolidationReceipt, "id" | "at">;
 /** Over the id and state of every active record. Text is fixed by its id, and a receipt must outlive it, so none is hashed. */
 export function visibleStateHash({ store }: Reading): string {
   const digest = createHash("sha256");
-  for (const { seq } of store.projections.records()) {
+  for (const { seq } of store.catalog.records()) {
     for (const record of loadAll(store, [seq])) {
       const { confidence, good, bad, valid_to, slashed_by } = record.state;
       if (statusAt(record, store.now()) === "active")
@@ -51,11 +51,11 @@ export function logReceipt(store: Writer, receipt: Facts): ConsolidationReceipt 
 
 export function receiptsOf(store: Reader): (ConsolidationReceipt & { undone: boolean })[] {
   const undone = new Set(
-    store.projections.events("undo").map((seq) => store.bodies.open<Body & { receipt: string }>(seq)?.body.receipt),
+    store.catalog.events("undo").map((seq) => store.bodies.open<Body & { receipt: string }>(seq)?.body.receipt),
   );
-  return store.projections.events("consolidation").flatMap((seq) => {
+  return store.catalog.events("consolidation").flatMap((seq) => {
     const body = store.bodies.open<Body & { receipt: Facts }>(seq)?.body;
-    const { id } = store.log.row(seq);
+    const id = store.catalog.idOf(seq);
     return body ? { id, at: body.at, ...body.receipt, undone: undone.has(id) } : [];
   });
 }
@@ -77,7 +77,7 @@ export function undo(context: Writing, id: string | undefined): Undoing {
     (each) => !each.undone && added(each).length > 0 && (id ?? each.id) === each.id,
   );
   if (!receipt) throw new MemsealError("nothing_to_undo", "There is no such consolidation left to undo.");
-  const seqs = added(receipt).flatMap((record) => store.log.seqOf(record) ?? []);
+  const seqs = added(receipt).flatMap((record) => store.catalog.seqOf(record) ?? []);
   const archived = loadAll(store, seqs)
     .filter(({ state }) => state.status === "active" || (state.status === "invalidated" && !state.superseded_by))
     .map((record) => changeRecord(store, record, "archive", { status: "archived" }).id);

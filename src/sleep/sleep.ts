@@ -108,7 +108,7 @@ export async function sleep(context: Context, input: z.output<typeof sleepInput>
   const { batch = 256, profile = "default", sharpCap = SHARP_CAPS[profile], dryRun = false } = input;
   refuseUnreviewedChange(context);
   const { buffer, round } = read(context, (reading) => {
-    const sleeps = reading.store.projections.events("sleep");
+    const sleeps = reading.store.catalog.events("sleep");
     return { buffer: bufferOf(reading, input.scope, sleeps), round: sleeps.length };
   });
   // In the order that they happened, so that a later turn refines an earlier one.

@@ -3,7 +3,6 @@ import type { Journal } from "../../anchor/journal.js";
 import type { LogSource } from "../../anchor/source.js";
 import { dayOf } from "../ledger/entry.js";
 import { custodyOf } from "./parts.js";
-import { storeDamaged } from "./sqlite/database.js";
 import type { Store } from "./store.js";
 
 const fromBase64 = (hash: string) => Buffer.from(hash, "base64");
@@ -12,21 +11,17 @@ export const logSourceOf = (store: Store): LogSource => ({
   verifierKey: store.verifierKey,
   today: () => store.read((reader) => dayOf(reader.now())),
   clock: () => store.clock(),
-  beganAt: () => store.read(({ log }) => log.row(0).at),
+  beganAt: () => store.read(({ catalog }) => catalog.timeOf(0)),
   size: () => store.read(({ size }) => size),
   latestCheckpoint: () => store.read(({ log }) => log.checkpoint()),
   checkpointAt: (size) => store.read(({ log }) => log.checkpoint(size)),
   rootAt: (size) => store.read(({ log }) => Buffer.from(log.root(size), "hex")),
   consistencyProof: (from, to) => store.read(({ log }) => log.consistencyProof(from, to).map(fromBase64)),
   inclusionProof: (seq, size) => store.read(({ log }) => log.inclusionProof(seq, size).map(fromBase64)),
-  entries(from, to) {
-    const entries = store.read(({ log }) => Array.from(log.rows(from, to), ({ json }) => json));
-    if (entries.length < to - from) throw storeDamaged("An entry is missing from the log.", "log_damaged");
-    return entries;
-  },
-  seqOf: (id) => store.read(({ log }) => log.seqOf(id)),
-  publishableBodies: () => store.read(({ projections }) => projections.publishable()),
-  body: (seq) => store.read(({ bodies }) => bodies.ciphertext(seq)),
+  entries: (from, to) => store.read(({ log }) => [...log.texts(from, to)]),
+  seqOf: (id) => store.read(({ catalog }) => catalog.seqOf(id)),
+  publishableBodies: () => store.read(({ catalog }) => catalog.publishable()),
+  body: (seq) => store.read(({ bodies }) => bodies.sealed(seq)?.data),
   signBundle: (statement) => custodyOf(store).signBundle(statement),
   signWithAnchorKey: (message) => custodyOf(store).anchorKey.sign(message),
 });
@@ -40,7 +35,12 @@ export function journalOf(store: Store): Journal {
     parcelOf: (trip) => store.read(({ outside }) => outside.journal.parcelOf(trip)),
     wasRecovered: () => store.read(({ outside }) => outside.journal.wasRecovered()),
     notes,
-    begin: (trip, bodies, bundle) => store.write(({ outside }) => outside.journal.begin(trip, bodies, bundle)),
+    begin: (trip, bodies, bundle) =>
+      store.write(({ outside, catalog }) =>
+        bodies.every((seq) => catalog.hasBody(seq))
+          ? outside.journal.adopt({ ...trip, state: "prepared" }, bodies, { bundle })
+          : undefined,
+      ),
     adopt: (trip, bodies) => store.write(({ outside }) => void outside.journal.adopt(trip, bodies)),
     advance: (trip, progress, parcel) => store.write(({ outside }) => outside.journal.advance(trip, progress, parcel)),
     withdraw: (trip) => store.write(({ outside }) => outside.journal.withdraw(trip)),

@@ -1,13 +1,15 @@
 import { decrypt, encrypt, hashCiphertext, hashKey, newKey, type Seal } from "../../keys/seal.js";
+import type { Catalog } from "./catalog/catalog.js";
+import { sealOf } from "./catalog/row.js";
+import type { Damage } from "./damage.js";
 import type { Slots } from "./slots.js";
 import type { Sql } from "./sqlite/sql.js";
 
-/** The owner of bodies that are never erased. */
-export const STORE_OWNER = "store";
 const PADDING_BLOCK = 64;
 const MOST_FRESH = 512;
 const READ_AHEAD = 32;
 const WITH_SLOTS = "SELECT seq, owner, data, wrapped FROM bodies LEFT JOIN slots USING (slot)";
+const OF_ONE = "SELECT owner, data, wrapped FROM bodies LEFT JOIN slots USING (slot) WHERE seq = ?";
 
 interface BodyRow {
   seq: number;
@@ -61,12 +63,14 @@ export function openBody<Content>({ owner, data, key }: SealedBody): Content | u
 export class Bodies {
   /** The last bodies written in the open transaction, which the index reads straight back. */
   readonly fresh = new Map<number, OpenedBody<Body>>();
-  /** Whether the open transaction has destroyed a body whose key it did not find. */
-  lostTrackOfKey = false;
+  /** The owners of which the open transaction has destroyed a body, and not found its key: whether that was ever here. */
+  readonly astray = new Map<string, boolean>();
 
   constructor(
     private readonly sql: Sql,
     private readonly slots: Slots,
+    private readonly catalog: Catalog,
+    private readonly damage: Damage,
   ) {}
 
   add(seq: number, { owner, body, data, key }: KeyedBody): void {
@@ -75,12 +79,13 @@ export class Bodies {
     this.fresh.set(seq, { owner, body });
   }
 
-  sealed(seq: number): SealedBody | undefined {
+  /** What the tables hold for an entry, which nothing vouches for. */
+  stored(seq: number): SealedBody | undefined {
     const row = this.sql.row<BodyRow>(`${WITH_SLOTS} WHERE seq = ?`, seq);
     return row && this.unwrapped(row);
   }
 
-  /** As `sealed`, for a pass over the log in order, during which nothing is written. It reads ahead. */
+  /** As `stored`, for a pass over the log in order, during which nothing is written. It reads ahead. */
   reader(): (seq: number) => SealedBody | undefined {
     let page = { end: -Infinity, rows: new Map<number, BodyRow>() };
     return (seq) => {
@@ -97,35 +102,46 @@ export class Bodies {
     return { owner, data, key: this.slots.unwrap(wrapped, owner) };
   }
 
-  ciphertext(seq: number): Buffer | undefined {
-    return this.sql.value("SELECT data FROM bodies WHERE seq = ?", seq);
+  /** The body that an entry seals, with its key. Undefined if it has none, or that is erased or lost. */
+  sealed(seq: number): KeyedBody | undefined {
+    const expected = this.catalog.bodyOf(seq);
+    if (!expected) return undefined;
+    const { owner } = expected;
+    const row = this.sql.row<Omit<BodyRow, "seq">>(OF_ONE, seq);
+    // The hash comes first: a key that a disclosure gave away could seal any other text.
+    const isSealed = ArrayBuffer.isView(row?.data) && sealOf(hashCiphertext(row.data)) === expected.seal;
+    // A rotation finds the key by the row's own label, so a wrong one is damage too.
+    const key = isSealed && row.owner === owner ? this.slots.unwrap(row.wrapped, owner) : undefined;
+    const body = row && openBody<Body>({ owner, data: row.data, key });
+    if (body && key) return { owner, body, data: row.data, key };
+    this.damage.meet(seq);
+    return undefined;
   }
 
-  /** Undefined if the body was erased or does not open. */
+  /** Undefined if the entry has no body, or that is erased or lost. Damage is not absence, and goes to `Damage`. */
   open<Content extends Body>(seq: number): OpenedBody<Content> | undefined {
-    const fresh = this.fresh.get(seq);
-    if (fresh) return fresh as OpenedBody<Content>;
-    const sealed = this.sealed(seq);
-    const body = sealed && openBody<Content>(sealed);
-    return body && { owner: sealed.owner, body };
+    return (this.fresh.get(seq) ?? this.sealed(seq)) as OpenedBody<Content> | undefined;
   }
 
-  /** False if the row is gone, or names a slot that is not its owner's. Its key may then be among the strays. */
-  destroy(seq: number): boolean {
-    const row = this.sql.row<{ slot: number; owner: string }>(
-      "DELETE FROM bodies WHERE seq = ? RETURNING slot, owner",
-      seq,
-    );
+  /** Destroys a body and its key. If its row does not lead to the key, that is among the strays. */
+  destroy(seq: number, owner: string): void {
+    const slot = this.sql.value<number>("DELETE FROM bodies WHERE seq = ? RETURNING slot", seq);
     this.fresh.delete(seq);
-    const isFound = row !== undefined && this.slots.open(row.slot, row.owner) !== undefined;
-    if (isFound) this.slots.destroy(row.slot);
-    else this.lostTrackOfKey = true;
-    return isFound;
+    // A recovery buries entries that never had a body here, and must not search the store for each.
+    const wasHere = () => slot !== undefined || !this.catalog.row(this.catalog.seqOf(owner) ?? seq).isUnread;
+    if (slot !== undefined && this.slots.open(slot, owner)) this.slots.destroy(slot);
+    else this.astray.set(owner, this.astray.get(owner) || wasHere());
   }
 
-  /** Reads the whole table. */
-  anyOwnedBy(owners: string[]): boolean {
-    const query = "SELECT 1 FROM bodies WHERE owner IN (SELECT value FROM json_each(?)) LIMIT 1";
-    return this.sql.value(query, JSON.stringify(owners)) !== undefined;
+  /** A key that its row no longer leads to, or a row that was moved, would still open published ciphertext. */
+  destroyAstray(): void {
+    if (this.astray.size === 0) return;
+    const { catalog } = this;
+    // A step that erased one may have been taken back.
+    const isGone = (id: string) => catalog.partySeq(id) === undefined && !catalog.hasBody(catalog.seqOf(id) ?? -1);
+    const owners = [...this.astray.keys()].filter(isGone);
+    this.sql.run("DELETE FROM bodies WHERE owner IN (SELECT value FROM json_each(?))", JSON.stringify(owners));
+    this.slots.destroyMislabelled(owners.filter((owner) => this.astray.get(owner)));
+    this.slots.destroyStrays();
   }
 }

@@ -15,10 +15,10 @@ import type { Sql } from "./sqlite/sql.js";
 /** Subtrees of 16 leaves and more are stored. Smaller ones are hashed again from their entries. */
 export const LOWEST_STORED_LEVEL = 4;
 
+const ENTRIES_PROVEN_AT_ONCE = 256;
+
 export interface EntryRow {
   seq: number;
-  id: string;
-  at: number;
   json: string;
 }
 
@@ -32,82 +32,83 @@ export interface Tip {
   signedSize: number;
 }
 
-/** The entries, their tree and its signed checkpoint. */
+const hashesDisagree = () =>
+  storeDamaged("The log's stored hashes disagree with its signed checkpoint.", "log_damaged");
+
+/** The entries, their tree and its signed checkpoint. Only what is called `stored` is given without being proven. */
 export class Log {
   private tip: Tip | undefined;
-  /** The newest entry, if the open transaction appended it. It answers what every write asks, with no query. */
-  appended: Entry | undefined;
 
   constructor(
     private readonly sql: Sql,
     private readonly signer: CheckpointSigner,
   ) {}
 
-  get size(): number {
-    if (this.appended) return this.appended.seq + 1;
+  storedText(seq: number): string {
+    const json = this.sql.value<string>("SELECT json FROM entries WHERE seq = ?", seq);
+    if (json === undefined) throw storeDamaged(`Entry ${seq} is missing from the log.`, "log_damaged");
+    return json;
+  }
+
+  storedRows(from = Number.MIN_SAFE_INTEGER): Iterable<EntryRow> {
+    return this.sql.paged<EntryRow>("SELECT seq, json FROM entries WHERE seq >= ? ORDER BY seq", from);
+  }
+
+  storedSize(): number {
     return (this.sql.value<number>("SELECT max(seq) FROM entries") ?? -1) + 1;
   }
 
-  lastTime(): number {
-    return this.sql.value<number>("SELECT at FROM entries ORDER BY seq DESC LIMIT 1") ?? 0;
+  storedCheckpoint(): string | null {
+    return readHead(this.sql).checkpoint;
   }
 
-  seqOf(id: string): number | undefined {
-    return this.sql.value("SELECT seq FROM entries WHERE id = ?", id);
-  }
-
-  row(seq: number): EntryRow {
-    const row = this.sql.row<EntryRow>("SELECT * FROM entries WHERE seq = ?", seq);
-    if (!row) throw storeDamaged(`Entry ${seq} is missing from the log.`, "log_damaged");
-    return row;
-  }
-
-  entry(seq: number): Entry {
-    return JSON.parse(this.row(seq).json);
-  }
-
-  /** Entries from `from` up to, and not including, `to`. */
-  rows(from = 0, to = Number.MAX_SAFE_INTEGER): Iterable<EntryRow> {
-    return this.sql.paged<EntryRow>("SELECT * FROM entries WHERE seq < ? AND seq >= ? ORDER BY seq", from, to);
-  }
-
-  /** How many entries had been recorded by a time. Recording times never decrease. */
-  sizeAt(time: number): number {
-    let [low, high] = [0, this.size];
-    while (low < high) {
-      const middle = Math.floor((low + high) / 2);
-      if (this.row(middle).at <= time) low = middle + 1;
-      else high = middle;
-    }
-    return low;
-  }
-
-  readonly subtrees: Subtrees = (level, index) => {
-    if (level === 0) return leafHash(this.row(index).json);
+  readonly storedSubtrees: Subtrees = (level, index) => {
+    if (level === 0) return leafHash(this.storedText(index));
     if (level < LOWEST_STORED_LEVEL) {
-      return nodeHash(this.subtrees(level - 1, 2 * index), this.subtrees(level - 1, 2 * index + 1));
+      return nodeHash(this.storedSubtrees(level - 1, 2 * index), this.storedSubtrees(level - 1, 2 * index + 1));
     }
     const root = this.sql.value<string>("SELECT root FROM subtrees WHERE level = ? AND position = ?", level, index);
     if (root === undefined) throw storeDamaged("A hash of the log's tree is missing.", "log_damaged");
     return root;
   };
 
+  text(seq: number): string {
+    this.requireProven(seq, seq + 1);
+    return this.storedText(seq);
+  }
+
+  entry(seq: number): Entry {
+    return JSON.parse(this.text(seq));
+  }
+
+  /** Entries from `from` up to, and not including, `to`. */
+  *texts(from: number, to: number): Generator<string> {
+    for (let first = from; first < to; first += ENTRIES_PROVEN_AT_ONCE) {
+      // The last is proven by the tree, and each vouches for the one before it.
+      const page = [this.text(Math.min(first + ENTRIES_PROVEN_AT_ONCE, to) - 1)];
+      for (let seq = Math.min(first + ENTRIES_PROVEN_AT_ONCE, to) - 2; seq >= first; seq--) {
+        const json = this.storedText(seq);
+        if (!page.at(-1)?.includes(`"prev":"${leafHash(json)}"`)) throw hashesDisagree();
+        page.push(json);
+      }
+      yield* page.reverse();
+    }
+  }
+
   /** In hex. */
   root(size: number): string {
-    return rootOf(this.subtrees, size);
+    this.requireProven(size, size);
+    return rootOf(this.storedSubtrees, size);
   }
 
   inclusionProof(seq: number, size: number): string[] {
-    return proveInclusion(this.subtrees, seq, size).map(hashToBase64);
+    this.requireProven(seq, seq + 1, size);
+    return proveInclusion(this.storedSubtrees, seq, size).map(hashToBase64);
   }
 
   consistencyProof(oldSize: number, size: number): string[] {
-    return proveConsistency(this.subtrees, oldSize, size).map(hashToBase64);
-  }
-
-  /** As it is stored, with no check that the log matches it. */
-  storedCheckpoint(): string | null {
-    return readHead(this.sql).checkpoint;
+    this.requireProven(oldSize, oldSize, size);
+    return proveConsistency(this.storedSubtrees, oldSize, size).map(hashToBase64);
   }
 
   /** The signed checkpoint of the committed log, or of a prefix of it. */
@@ -115,20 +116,25 @@ export class Log {
     const { checkpoint, signedSize } = this.checkedTip();
     if (checkpoint === null || (size ?? 0) > signedSize) throw new RangeError("No checkpoint covers that size yet.");
     if (size === undefined || size === signedSize) return checkpoint;
-    const prefix = Frontier.of(this.subtrees, size);
-    if (!this.leadsToSignedRoot(size, signedSize, checkpoint)) {
-      throw storeDamaged("The log's stored hashes disagree with its signed checkpoint.", "log_damaged");
-    }
-    return this.signer.signCheckpoint({ size, root: prefix.root() });
+    return this.signer.signCheckpoint({ size, root: this.root(size) });
   }
 
-  /** Rehashes the signed root through the very subtrees that make up a prefix, so that we never sign a forged one. */
-  private leadsToSignedRoot(prefixSize: number, size: number, checkpoint: string): boolean {
-    const throughPrefix: Subtrees = (level, index) =>
-      index * 2 ** level < prefixSize && prefixSize < (index + 1) * 2 ** level
-        ? nodeHash(throughPrefix(level - 1, 2 * index), throughPrefix(level - 1, 2 * index + 1))
-        : this.subtrees(level, index);
-    return rootOf(throughPrefix, size) === this.signer.openCheckpoint(checkpoint)?.root;
+  /** The root of the first `size` entries, hashed afresh through each subtree that is cut at `from` or at `to`. */
+  private rootThrough(from: number, to: number, size: number): string {
+    const through: Subtrees = (level, index) => {
+      const isCutAt = (place: number) => index * 2 ** level < place && place < (index + 1) * 2 ** level;
+      if (!isCutAt(from) && !isCutAt(to)) return this.storedSubtrees(level, index);
+      return nodeHash(through(level - 1, 2 * index), through(level - 1, 2 * index + 1));
+    };
+    return rootOf(through, size);
+  }
+
+  /** Throws unless the stored hashes on both sides of those cuts lead to the tip, so that we never use a forged one. */
+  private requireProven(from: number, to: number, size?: number): void {
+    const { frontier } = this.checkedTip();
+    const root = size === undefined ? frontier.root() : this.root(size);
+    if (to > frontier.size) throw new RangeError(`The log has no entry ${to - 1}.`);
+    if (this.rootThrough(from, to, size ?? frontier.size) !== root) throw hashesDisagree();
   }
 
   /** The `seq` that the next entry will have. */
@@ -144,29 +150,29 @@ export class Log {
     return Object.assign({}, fields, position);
   }
 
-  append(entry: Entry, at: number): void {
+  append(entry: Entry): void {
     const tip = this.checkedTip();
     if (entry.seq !== tip.frontier.size || entry.prev !== tip.lastLeaf) {
       throw new RangeError(`Entry ${entry.seq} does not follow the log's last.`);
     }
     const json = encodeEntry(entry);
-    this.sql.insertSoon("INSERT OR FAIL INTO entries VALUES (?, ?, ?, ?)", entry.seq, entry.id, at, json);
+    this.sql.insertSoon("INSERT OR FAIL INTO entries VALUES (?, ?)", entry.seq, json);
     tip.lastLeaf = leafHash(json);
     tip.erased = entry.erased;
-    this.appended = entry;
     tip.frontier.append(tip.lastLeaf, (level, index, root) => {
       if (level < LOWEST_STORED_LEVEL) return;
       this.sql.insertSoon("INSERT OR FAIL INTO subtrees VALUES (?, ?, ?)", level, index, root);
     });
   }
 
-  /** Signs what the transaction appended, if anything. */
-  sign(): void {
+  /** Signs what the transaction appended, if anything. True if it did. */
+  sign(): boolean {
     const tip = this.tip;
-    if (!tip || tip.frontier.size === tip.signedSize) return;
+    if (!tip || tip.frontier.size === tip.signedSize) return false;
     tip.signedSize = tip.frontier.size;
     tip.checkpoint = this.signer.signCheckpoint({ size: tip.signedSize, root: tip.frontier.root() });
     this.sql.run("UPDATE head SET checkpoint = ?", tip.checkpoint);
+    return true;
   }
 
   /** Another process may have written, so the tip is checked again before it is built on. */
@@ -176,11 +182,9 @@ export class Log {
 
   /** Returns the way back to this point, for a rollback. */
   mark(): () => void {
-    const { appended } = this;
     const saved = this.tip && { ...this.tip, frontier: this.tip.frontier.copy() };
     return () => {
       this.tip = saved;
-      this.appended = appended;
     };
   }
 
@@ -188,22 +192,18 @@ export class Log {
   private checkedTip(): Tip {
     if (this.tip) return this.tip;
     const { checkpoint } = readHead(this.sql);
-    const size = this.size;
-    const frontier = Frontier.of(this.subtrees, size);
+    const size = this.storedSize();
+    const frontier = Frontier.of(this.storedSubtrees, size);
     if (size === 0 && checkpoint === null) {
       this.tip = { frontier, lastLeaf: NO_PREVIOUS, erased: 0, checkpoint, signedSize: 0 };
       return this.tip;
     }
     const signed = this.signer.openCheckpoint(checkpoint ?? "");
-    if (!checkpoint || signed?.size !== size || size === 0 || !this.leadsToSignedRoot(size - 1, size, checkpoint)) {
+    if (!checkpoint || signed?.size !== size || size === 0 || this.rootThrough(size - 1, size, size) !== signed.root) {
       throw storeDamaged("The log does not match its signed checkpoint, so nothing is added to it.", "log_damaged");
     }
     if (frontier.root() !== signed.root) throw storeDamaged("A hash of the log's tree is wrong.", "log_damaged");
-    const { json, at } = this.row(size - 1);
-    // No entry is dated before the last, so a wrong time here would pass into all that follow.
-    if (!(Math.abs(at) < 8e15) || dayOf(at) !== JSON.parse(json).day) {
-      throw storeDamaged("The recording time of the last entry is wrong, so nothing is added to it.", "log_damaged");
-    }
+    const json = this.storedText(size - 1);
     this.tip = { frontier, lastLeaf: leafHash(json), erased: JSON.parse(json).erased, checkpoint, signedSize: size };
     return this.tip;
   }

@@ -1,5 +1,4 @@
 // An entry is lost if a recovery found no key or no ciphertext for it. The recovery's event says which, as ranges.
-import type { Body } from "./bodies.js";
 
 /** Ranges of `seq`, both ends included. */
 export type Ranges = [first: number, last: number][];
@@ -7,7 +6,7 @@ export type Ranges = [first: number, last: number][];
 export const seqsIn = (ranges: Ranges): number[] =>
   ranges.flatMap(([first, last]) => Array.from({ length: last - first + 1 }, (_, offset) => first + offset));
 
-export interface RecoveryBody extends Body {
+export interface RecoveryBody {
   lost: Ranges;
   as_new: boolean;
 }

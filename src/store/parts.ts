@@ -1,12 +1,18 @@
 // All that an open store is made of. A store or a transaction hands out only its own narrow face; `partsOf` and
 // `custodyOf` lead past it, and the import check says who may use them.
-import { attempt } from "../../base/attempt.js";
+
+import type { MemsealError } from "../../base/error.js";
 import { Bodies } from "./bodies.js";
 import { Caches } from "./caches.js";
+import { Catalog } from "./catalog/catalog.js";
+import type { BlockSizes } from "./catalog/stored.js";
+import { StoredCatalog } from "./catalog/stored.js";
+import type { DamageListener } from "./damage.js";
+import { Damage } from "./damage.js";
 import type { Custody } from "./keys/custody.js";
 import { Log } from "./log.js";
 import { Outside } from "./outside/outside.js";
-import { Projections } from "./projections.js";
+import { Pin } from "./pin.js";
 import { Segments } from "./segments.js";
 import { Slots } from "./slots.js";
 import type { Sql } from "./sqlite/sql.js";
@@ -15,71 +21,118 @@ import { WriteQueue } from "./sqlite/write-queue.js";
 
 /** How far one of the long passes over the whole log has come, in entries. */
 export interface Progress {
-  task: "verify" | "rotate" | "index";
+  task: "verify" | "rotate" | "index" | "upgrade";
   done: number;
   total: number;
 }
 
+/** What was found when the store was last examined. */
+export interface Condition {
+  format: number;
+  /** Why the schema, or the stored catalog, cannot be trusted. */
+  tables?: MemsealError | undefined;
+  /** Whether a replay proved every entry. Undefined if there has been none. */
+  isProven?: boolean;
+  /** Why the pin refuses it. Null if it does not, and undefined if it has yet to be asked. */
+  rollback?: MemsealError | null | undefined;
+}
+
 export interface StoreOptions {
+  pin?: string | false | undefined;
+  onDamage?: DamageListener | undefined;
+  /** Tests shrink the catalog's blocks, so that small stores cross their boundaries. */
+  segmentSizes?: Partial<BlockSizes> | undefined;
   clock: () => number;
   allowClockBehind?: boolean;
+  onNotice?: ((message: string) => void) | undefined;
   onProgress?: ((progress: Progress) => void) | undefined;
 }
 
+export const noticeOnStandardError = (message: string) => console.warn(`memseal: ${message}`);
+
 export class Parts {
+  readonly catalog = new Catalog();
+  readonly damage = new Damage(this.catalog);
+  readonly caches = new Caches();
+  readonly queue = new WriteQueue();
   readonly log: Log;
   readonly slots: Slots;
   readonly bodies: Bodies;
-  readonly projections: Projections;
+  readonly stored: StoredCatalog;
   readonly terms: Segments;
   readonly outside: Outside;
+  readonly pin: Pin;
   readonly transactions: Transactions;
-  readonly caches = new Caches();
-  readonly queue = new WriteQueue();
+  /** Undefined until a transaction has examined the store, and again once another process may have changed it. */
+  condition: Condition | undefined;
+  /** What the head was last seen to seal. */
+  sealed: { checkpoint: string | null; outside: string; revision?: number | undefined };
+  /** Whether the catalog in memory came from a replay, and not from the head's seal. */
+  isRebuilt = false;
+  /** Why a store of format 1 was left so, and takes no write. */
+  notUpgraded: Error | undefined;
 
   constructor(
     readonly sql: Sql,
     readonly custody: Custody,
     readonly options: StoreOptions,
   ) {
+    const { catalog } = this;
     this.log = new Log(sql, custody.checkpoints);
     this.slots = new Slots(sql, custody.keyring.master);
-    this.bodies = new Bodies(sql, this.slots);
-    this.projections = new Projections(sql, (id) => this.log.seqOf(id));
-    this.terms = new Segments("terms", sql, this.slots);
-    this.outside = new Outside(sql, this.slots, custody.files.path);
+    this.bodies = new Bodies(sql, this.slots, catalog, this.damage);
+    this.stored = new StoredCatalog(
+      catalog,
+      new Segments("catalog", sql, this.slots),
+      this.slots,
+      options.segmentSizes,
+    );
+    this.terms = new Segments("terms", sql, this.slots, (seq) => catalog.fingerprint(seq));
+    this.outside = new Outside(sql, this.slots, catalog, custody);
+    this.sealed = { checkpoint: null, outside: this.outside.digest };
+    this.pin = new Pin(custody.keyring.store, custody.files.path, options.pin);
     this.transactions = new Transactions(sql, {
       changedElsewhere: () => {
         this.log.doubtTip();
-        this.caches.rewound(this.standingSize());
+        this.condition = undefined;
       },
-      mark: () => {
-        const size = this.standingSize();
-        const [rewindLog, rewindCaches] = [this.log.mark(), this.caches.mark(size)];
-        return () => {
-          rewindLog();
-          this.dropUncommitted();
-          rewindCaches();
-        };
-      },
-      beforeCommit: () => {
-        // A key that its row no longer leads to would still open published ciphertext.
-        if (this.bodies.lostTrackOfKey) this.slots.destroyStrays();
-        const { appended } = this.log;
-        if (appended) this.caches.erased(appended.erased);
-        this.log.sign();
-      },
+      mark: () => this.mark(),
+      beforeCommit: () => this.seal(),
       ended: () => {
-        this.log.appended = undefined;
-        this.bodies.lostTrackOfKey = false;
+        if (this.damage.wasPassed) this.caches.rewound(0);
+        this.damage.wasPassed = false;
+        this.bodies.astray.clear();
         this.dropUncommitted();
       },
     });
   }
 
-  /** A log too damaged to be measured vouches for nothing that was read of it. */
-  private standingSize(): number {
-    return attempt(() => this.log.size) ?? 0;
+  /** The last step of a write: signs what it appended, and binds all else to that checkpoint. */
+  seal(): void {
+    const { log, outside, catalog } = this;
+    this.bodies.destroyAstray();
+    this.caches.erased(catalog.erased);
+    if (log.sign() || this.sealed.outside !== outside.digest) this.sealHead();
+  }
+
+  sealHead(): void {
+    const { sql, log, outside } = this;
+    const checkpoint = log.storedCheckpoint();
+    const seal = this.stored.save(checkpoint, outside.keyPartMark);
+    sql.run("UPDATE head SET seal = ?, journal = ?", seal, outside.journal.sealFor(checkpoint));
+    this.sealed = { checkpoint, outside: outside.digest, revision: outside.journal.revision };
+  }
+
+  private mark(): () => void {
+    const { sealed, catalog } = this;
+    const { size } = catalog;
+    const rewinds = [this.log.mark(), this.stored.mark(), this.outside.mark(), this.caches.mark(size)];
+    return () => {
+      catalog.truncate(size);
+      this.sealed = sealed;
+      this.dropUncommitted();
+      for (const rewind of rewinds) rewind();
+    };
   }
 
   /** What the parts remember of the open transaction, to spare it queries. */

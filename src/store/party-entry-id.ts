@@ -2,6 +2,7 @@
 // So its id is one AES block of two `seq`s, the party's and its own. No block repeats, so to others the ids are random.
 import { createCipheriv, createDecipheriv, hkdfSync } from "node:crypto";
 import type { Keyring } from "../../keys/keyring.js";
+import { type Holder, partsOf } from "./parts.js";
 
 const ONE_BLOCK = "aes-256-ecb";
 
@@ -19,4 +20,13 @@ export function partyEntryId(keyring: Keyring, party: number, seq: number): stri
 export function partyOfEntry(keyring: Keyring, { id, seq }: { id: string; seq: number }): number | undefined {
   const block = createDecipheriv(ONE_BLOCK, keyOf(keyring), null).setAutoPadding(false).update(id, "hex");
   return block.readBigUInt64BE(8) === BigInt(seq) ? Number(block.readBigUInt64BE(0)) : undefined;
+}
+
+/** Whether a party has, or may have, a later entry. Of one that is unread, only the entries' ids can tell. */
+export function mayHaveChanged(store: Holder, party: number): boolean {
+  const { catalog, custody } = partsOf(store);
+  if (catalog.lastChange(party) !== undefined) return true;
+  if (!catalog.row(party).isUnread) return false;
+  const firstOf = (seq: number) => partyOfEntry(custody.keyring, { id: catalog.idOf(seq), seq });
+  return firstOf(party) !== party || catalog.parties().some((seq) => seq > party && firstOf(seq) === party);
 }

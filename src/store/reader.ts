@@ -1,9 +1,11 @@
 import type { Bodies } from "./bodies.js";
 import type { StoreCache } from "./caches.js";
+import type { CatalogReader } from "./catalog/catalog.js";
+import type { DamageListener } from "./damage.js";
+import { NO_SEGMENTS, segmentsIn } from "./format-1/outside.js";
 import type { Log } from "./log.js";
 import type { OutsideReader } from "./outside/outside.js";
 import { type Holder, PARTS, type Parts, type Progress } from "./parts.js";
-import type { Projections } from "./projections.js";
 import type { SegmentsReader } from "./segments.js";
 import { readHead } from "./sqlite/database.js";
 
@@ -27,21 +29,27 @@ export class Reader implements Holder {
     return this[PARTS].log;
   }
 
-  get bodies(): Pick<Bodies, "open" | "sealed" | "ciphertext" | "anyOwnedBy"> {
+  get bodies(): Pick<Bodies, "open" | "sealed" | "stored"> {
     return this[PARTS].bodies;
   }
 
-  get projections(): Omit<Projections, "apply"> {
-    return this[PARTS].projections;
+  get catalog(): CatalogReader {
+    return this[PARTS].catalog;
   }
 
   /** The index of words. */
   get terms(): SegmentsReader {
-    return this[PARTS].terms;
+    return this.isFormat1 ? NO_SEGMENTS : this[PARTS].terms;
+  }
+
+  /** The index of words that format 1 stored. It is bound to no log, so it is checked and never answered from. */
+  get unboundTerms(): SegmentsReader {
+    return this.isFormat1 ? segmentsIn("terms", this[PARTS]) : NO_SEGMENTS;
   }
 
   get outside(): OutsideReader {
-    return this[PARTS].outside;
+    const { outside } = this[PARTS];
+    return this.isFormat1 ? { ...outside, vectors: segmentsIn("vectors", this[PARTS]) } : outside;
   }
 
   get verifierKey(): string {
@@ -49,16 +57,37 @@ export class Reader implements Holder {
   }
 
   get size(): number {
-    return this.log.size;
+    return this.catalog.size;
   }
 
   /** How many tombstones the log has. */
   get erased(): number {
-    return this.log.appended?.erased ?? this.projections.erased();
+    return this.catalog.erased;
   }
 
   get purgePending(): boolean {
     return readHead(this[PARTS].sql).purge_pending !== null;
+  }
+
+  /** Whether the store's owner has asked for what is intact, and is told of the rest. */
+  get passesOverDamage(): boolean {
+    return this[PARTS].damage.isPassedOver;
+  }
+
+  /** Says that an answer depends on a body that does not open. It throws, unless damage is being passed over. */
+  meetDamage(seq: number): void {
+    this[PARTS].damage.meet(seq);
+  }
+
+  /** For work that deals with damage itself: in it, a body that does not open is undefined, and `onMet` is told. */
+  despiteDamage<Result>(work: () => Result, onMet: DamageListener = () => {}): Result {
+    return this[PARTS].damage.hearing(onMet, work);
+  }
+
+  /** As `despiteDamage`. Also gives the entries whose bodies `work` met, and that did not open. */
+  notingDamage<Result>(work: () => Result): { result: Result; met: Set<number> } {
+    const met = new Set<number>();
+    return { result: this.despiteDamage(work, ({ seq }) => met.add(seq as number)), met };
   }
 
   /** This process's cache of a kind. `create` names the kind, and is called only the first time. */
@@ -81,10 +110,14 @@ export class Reader implements Holder {
     this.parts.options.onProgress?.({ task, done, total: this.size });
   }
 
+  private get isFormat1(): boolean {
+    return this[PARTS].condition?.format === 1;
+  }
+
   protected times(): { clock: number; now: number } {
     if (!this.time) {
       const clock = this.clock();
-      this.time = { clock, now: Math.max(clock, this.log.lastTime()) };
+      this.time = { clock, now: Math.max(clock, this.catalog.timeOf(this.size - 1)) };
     }
     return this.time;
   }

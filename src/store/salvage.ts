@@ -5,7 +5,7 @@ import { MemsealError } from "../../base/error.js";
 import type { GivenPassphrase } from "../../keys/given-passphrase.js";
 import { masterKeyId, unlockKeyring } from "../../keys/keyring.js";
 import { readKeyring } from "../../keys/keyring-file.js";
-import { Bodies } from "./bodies.js";
+import { parseEntry } from "../ledger/entry.js";
 import { Custody } from "./keys/custody.js";
 import type { StoreFiles } from "./keys/keyring-place.js";
 import type { Holder, StoreOptions } from "./parts.js";
@@ -16,15 +16,15 @@ import { readHead, storeDamaged } from "./sqlite/database.js";
 import type { Sql } from "./sqlite/sql.js";
 import { Store } from "./store.js";
 
-/** How many entries the log should have, even if its last pages are gone or a row's number is wrong. */
-export function expectedSize(store: Reader): number {
-  const { log, custody, sql } = partsOf(store);
-  const signed = attempt(() => custody.checkpoints.openCheckpoint(log.storedCheckpoint() ?? "")?.size);
-  if (signed !== undefined && signed === attempt(() => log.size)) return signed;
-  const counted = attempt(() => sql.value<number>("SELECT count(*) FROM entries"));
-  if (signed === undefined && counted === undefined)
-    throw storeDamaged("Neither the log nor its checkpoint can be read.");
-  return Math.max(signed ?? 0, counted ?? 0);
+/** Whether every entry that the catalog lists is known to be the log's, and no other. It is not so only in salvage. */
+export function isWhole(store: Reader): boolean {
+  const { condition, log } = partsOf(store);
+  return condition?.isProven !== false && (attempt(() => log.storedSize()) ?? 0) <= store.size;
+}
+
+export function pinState(store: Reader) {
+  const { pin, condition } = partsOf(store);
+  return { file: pin.files[0], isStuck: pin.isStuck, rollback: condition?.rollback };
 }
 
 /** Why the store was opened for reading only, if damage is the reason. */
@@ -49,19 +49,18 @@ export function openDespiteHead(
   const head = attempt(() => readHead(sql));
   const stored = readKeyring(files.keyring);
   if (passphrase !== undefined && !stored.scrypt) return;
-  if (head?.master_key_id === "wiped" || stored.store !== sql.value("SELECT id FROM entries WHERE seq = 0")) return;
+  const genesis = parseEntry(sql.value("SELECT json FROM entries WHERE seq = 0") ?? "");
+  if (head?.master_key_id === "wiped" || stored.store !== genesis?.id) return;
   const keyring = unlockKeyring(stored, passphrase);
   const masterId = masterKeyId(keyring.master);
   if (head?.store === keyring.store && head.master_key_id === masterId) return;
-  const bodies = new Bodies(sql, new Slots(sql, keyring.master));
-  if (!sql.values<number>("SELECT seq FROM bodies LIMIT 8").some((seq) => bodies.sealed(seq)?.key)) return;
+  const slots = new Slots(sql, keyring.master);
+  const firstBodies = sql.rows<{ slot: number; owner: string }>("SELECT slot, owner FROM bodies LIMIT 8");
+  if (!firstBodies.some(({ slot, owner }) => slots.open(slot, owner))) return;
 
-  sql.run("CREATE TEMP TABLE head (one, store, master_key_id, checkpoint, purge_pending, key_part, segment_version)");
-  sql.run(
-    "INSERT INTO temp.head VALUES (1, ?, ?, ?, ?, ?, ?)",
-    ...[keyring.store, masterId, head?.checkpoint ?? null, head?.purge_pending ?? null],
-    ...[head?.key_part ?? null, head?.segment_version ?? 0],
-  );
+  sql.run(`CREATE TEMP TABLE head AS SELECT * FROM main.head LIMIT ${head ? 1 : 0}`);
+  if (!head) sql.run("INSERT INTO temp.head (one) VALUES (1)");
+  sql.run("UPDATE temp.head SET one = 1, store = ?, master_key_id = ?", keyring.store, masterId);
   sql.refusal ??= storeDamaged("The store's head row is damaged, so it can only be read.", "head_damaged");
   return new Store(new Parts(sql, new Custody(keyring, files, passphrase), options));
 }

@@ -1,7 +1,6 @@
 import { randomId } from "../../keys/random.js";
 import { decrypt, encrypt, newKey } from "../../keys/seal.js";
 import type { Slots } from "./slots.js";
-import { storeDamaged } from "./sqlite/database.js";
 import type { Sql } from "./sqlite/sql.js";
 
 export interface SegmentInfo {
@@ -13,76 +12,89 @@ export interface SegmentInfo {
   stamp: string;
 }
 
-interface SegmentRow {
+export interface SegmentRow {
   kind: string;
   first: number;
   last: number;
   owner: string;
   slot: number;
+  data: Buffer;
 }
 
-/** Binds the ciphertext to its place, so that an edited range fails to open. */
-const associatedData = ({ owner, kind, first, last }: Omit<SegmentRow, "slot">) =>
-  `${owner}\n${kind}\n${first}\n${last}`;
+/** No body's owner begins so. A body's key may have been disclosed, and must not be able to seal a segment. */
+const STAMP_PREFIX = "segment ";
+const isStamp = (owner: unknown) => typeof owner === "string" && owner.startsWith(STAMP_PREFIX);
 
 export type SegmentsReader = Pick<Segments, "list" | "open">;
 
-/** Pieces of the search index of one kind, each sealed under a slot of its own. */
+/** Pieces of the catalog or of the search index, of one kind, each sealed under a slot of its own. */
 export class Segments {
+  /** `historyAt` names the log up to an entry, so that a segment of a log that went another way does not open. */
   constructor(
-    private readonly kind: "terms" | "vectors",
+    private readonly kind: "catalog" | "terms" | "vectors",
     private readonly sql: Sql,
     private readonly slots: Slots,
+    private readonly historyAt: (seq: number) => string = () => "",
   ) {}
 
   list(): SegmentInfo[] {
-    return this.sql.rows(
-      "SELECT id, first, last, owner AS stamp FROM segments WHERE kind = ? ORDER BY first, id",
-      this.kind,
-    );
+    const query = "SELECT id, first, last, owner AS stamp FROM segments WHERE kind = ? ORDER BY first, id";
+    return this.sql.rows(query, this.kind);
   }
 
-  /** Throws `index_damaged` if the segment does not open. */
-  open(id: number): Uint8Array {
-    const row = this.sql.row<SegmentRow & { data: Buffer }>("SELECT * FROM segments WHERE id = ?", id);
-    const key = row && this.slots.open(row.slot, row.owner);
-    const bytes = key && decrypt(key, row.data, associatedData(row));
-    if (!bytes) throw storeDamaged(`Index segment ${id} does not open.`, "index_damaged");
-    return bytes;
+  /** Undefined unless it is the segment that was listed. The list comes from an index, which can be made to differ from its table. */
+  open({ id, first, last, stamp }: SegmentInfo): Uint8Array | undefined {
+    const row = this.sql.row<SegmentRow>("SELECT * FROM segments WHERE id = ?", id);
+    const isListed = row?.owner === stamp && row.first === first && row.last === last;
+    const key = isListed ? this.keyOf(row) : undefined;
+    return row && key && decrypt(key, row.data, this.associatedData(row));
   }
 
   add(first: number, last: number, bytes: Uint8Array): void {
-    const { kind } = this;
-    const [key, owner] = [newKey(), randomId()];
-    const data = encrypt(key, bytes, associatedData({ owner, kind, first, last }));
-    this.sql.run(
-      "INSERT INTO segments (kind, first, last, owner, slot, data) VALUES (?, ?, ?, ?, ?, ?)",
-      ...[kind, first, last, owner, this.slots.add(key, owner), data],
-    );
-    this.touch();
+    const { key, owner, data } = this.seal(first, last, bytes);
+    const query = "INSERT INTO segments (kind, first, last, owner, slot, data) VALUES (?, ?, ?, ?, ?, ?)";
+    this.sql.run(query, this.kind, first, last, owner, this.slots.add(key, owner), data);
   }
 
   /** The fresh key overwrites the old one, so stale copies of the old ciphertext stay shut. */
-  replace(id: number, bytes: Uint8Array): void {
-    const row = this.sql.row<SegmentRow>("SELECT kind, first, last, owner, slot FROM segments WHERE id = ?", id);
-    if (!row) throw storeDamaged(`Index segment ${id} is missing.`, "index_damaged");
-    const [key, owner] = [newKey(), randomId()];
-    this.slots.replace(row.slot, key, owner);
-    const data = encrypt(key, bytes, associatedData({ ...row, owner }));
-    this.sql.run("UPDATE segments SET owner = ?, data = ? WHERE id = ?", owner, data, id);
-    this.touch();
+  replace(id: number, bytes: Uint8Array, newLast?: number): void {
+    const row = this.sql.row<SegmentRow>("SELECT first, last, owner, slot FROM segments WHERE id = ?", id);
+    if (!row) throw new RangeError(`There is no segment ${id}.`);
+    const last = newLast ?? row.last;
+    const { key, owner, data } = this.seal(row.first, last, bytes);
+    // A damaged row may name a record's slot. Its own key is then among those that nothing uses.
+    const leadsToKey = this.keyOf(row) !== undefined;
+    const slot = leadsToKey ? row.slot : this.slots.add(key, owner);
+    if (leadsToKey) this.slots.replace(slot, key, owner);
+    this.sql.run(
+      "UPDATE segments SET last = ?, owner = ?, slot = ?, data = ? WHERE id = ?",
+      last,
+      owner,
+      slot,
+      data,
+      id,
+    );
+    if (!leadsToKey) this.slots.destroyStrays();
   }
 
   drop(id: number): void {
     const row = this.sql.row<SegmentRow>("DELETE FROM segments WHERE id = ? RETURNING slot, owner", id);
-    // A damaged row may name a record's slot. Its own is then among those that nothing uses.
-    if (row && this.slots.open(row.slot, row.owner)) this.slots.destroy(row.slot);
+    // If the row does not lead to its key, that is among those that nothing uses.
+    if (row && this.keyOf(row)) this.slots.destroy(row.slot);
     else this.slots.destroyStrays();
-    this.touch();
   }
 
-  /** A process of release 1 that has the store open learns of the change by this. */
-  private touch(): void {
-    this.sql.run("UPDATE head SET segment_version = segment_version + 1");
+  private keyOf({ slot, owner }: SegmentRow): Buffer | undefined {
+    return isStamp(owner) ? this.slots.open(slot, owner) : undefined;
+  }
+
+  private seal(first: number, last: number, bytes: Uint8Array) {
+    const [key, owner] = [newKey(), STAMP_PREFIX + randomId()];
+    return { key, owner, data: encrypt(key, bytes, this.associatedData({ owner, first, last })) };
+  }
+
+  /** Binds the ciphertext to its place, so that an edited range fails to open. */
+  private associatedData({ owner, first, last }: Pick<SegmentRow, "owner" | "first" | "last">): string {
+    return [owner, this.kind, first, last, this.historyAt(last)].join("\n");
   }
 }

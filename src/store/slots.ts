@@ -5,7 +5,7 @@ import type { Sql } from "./sqlite/sql.js";
 const DESTROYED = Buffer.alloc(WRAPPED_KEY_BYTES);
 
 /** No erasure or check reads a segment of another kind, so such a row must not keep a key alive. */
-export const KNOWN_SEGMENT = "kind IN ('terms', 'vectors')";
+export const KNOWN_SEGMENT = "kind IN ('terms', 'vectors', 'catalog')";
 const SEGMENT_SLOTS = `SELECT slot, owner FROM segments WHERE ${KNOWN_SEGMENT}`;
 /** Every slot in use, with the owner whose id it is wrapped with. */
 const SLOTS_IN_USE = `SELECT slot, owner FROM bodies UNION ALL ${SEGMENT_SLOTS}`;
@@ -25,6 +25,15 @@ export class Slots {
 
   useMaster(master: Uint8Array): void {
     this.master = createSecretKey(master);
+  }
+
+  /** `associated` must be no owner's id, so that this can never pass for a wrapped key. */
+  sealUnderMaster(plaintext: Uint8Array, associated: string): Buffer {
+    return encrypt(this.master, plaintext, associated);
+  }
+
+  openUnderMaster(sealed: Uint8Array, associated: string): Buffer | undefined {
+    return decrypt(this.master, sealed, associated);
   }
 
   add(key: Uint8Array, owner: string): number {
@@ -49,6 +58,10 @@ export class Slots {
     this.overwrite(slot, DESTROYED);
   }
 
+  destroyAll(): void {
+    this.sql.run("UPDATE slots SET wrapped = ?", DESTROYED);
+  }
+
   private overwrite(slot: number, wrapped: Uint8Array): void {
     this.sql.run("UPDATE slots SET wrapped = ? WHERE slot = ?", wrapped, slot);
   }
@@ -65,20 +78,32 @@ export class Slots {
     for (const slot of this.strays()) this.destroy(slot);
   }
 
+  /** Destroys the keys of these owners that another's row leads to, and that so pass for being in use. */
+  destroyMislabelled(owners: string[]): void {
+    if (owners.length === 0) return;
+    for (const { slot, owner } of this.uses()) {
+      if (!this.open(slot, owner) && owners.some((other) => this.open(slot, other))) this.destroy(slot);
+    }
+  }
+
+  private *uses(): Generator<{ seq?: number; slot: number; owner: string }> {
+    type Use = { seq: number; slot: number; owner: string };
+    yield* this.sql.paged<Use>(
+      "SELECT seq, slot, owner FROM bodies WHERE seq >= ? ORDER BY seq",
+      Number.MIN_SAFE_INTEGER,
+    );
+    yield* this.sql.rows<Use>(SEGMENT_SLOTS);
+  }
+
   /** Moves every slot from the `previous` master key to the one in use. A damaged slot is left as it is. */
   rewrapFrom(previous: Uint8Array, onReach: (seq: number) => void): void {
     const old = new Slots(this.sql, previous);
-    const rewrap = ({ slot, owner }: { slot: number; owner: string }) => {
+    let moved = 0;
+    for (const { seq, slot, owner } of this.uses()) {
+      if (moved++ % 1024 === 0 && seq !== undefined) onReach(seq);
       const key = old.open(slot, owner);
       if (key) this.replace(slot, key, owner);
-    };
-    type Use = { seq: number; slot: number; owner: string };
-    let moved = 0;
-    for (const body of this.sql.paged<Use>("SELECT seq, slot, owner FROM bodies WHERE seq >= ? ORDER BY seq", 0)) {
-      if (moved++ % 1024 === 0) onReach(body.seq);
-      rewrap(body);
     }
-    this.sql.rows<Use>(SEGMENT_SLOTS).forEach(rewrap);
     this.destroyStrays();
   }
 }

@@ -1,17 +1,31 @@
+import { MemsealError } from "../../base/error.js";
+import type { Despite } from "./admit.js";
+import { admit, logUnproven, movePin, PinMoved } from "./admit.js";
+import { schemaChanges } from "./check/schema.js";
 import { keysAreCurrent, settleKeys } from "./keys/rotation.js";
 import type { Leases } from "./outside/leases.js";
 import { type Holder, PARTS, type Parts } from "./parts.js";
 import { Reader } from "./reader.js";
+import { isMisfit, schemaDamaged } from "./sqlite/database.js";
 import { purge, tryPurge } from "./sqlite/purge.js";
+import { FORMAT } from "./sqlite/schema.js";
 import type { Beginning, Mode } from "./sqlite/transactions.js";
 import { Writer } from "./writer.js";
 
-export interface WriteOptions extends Pick<Beginning, "despite"> {
+export interface ReadOptions {
+  despite?: Despite | undefined;
+}
+
+export interface WriteOptions extends ReadOptions, Pick<Beginning, "overruling"> {
   /** Run the work, and then take it all back. */
   dryRun?: boolean | undefined;
   /** Gives up a write that has not begun. */
   signal?: AbortSignal | undefined;
 }
+
+class KeysRotated extends Error {}
+
+const isAltered = ({ sql, condition }: Parts) => schemaChanges(sql, condition?.format ?? FORMAT).canMislead;
 
 /** One open database. Its log and bodies are reached only through the `Reader` or `Writer` of a transaction. */
 export class Store implements Holder {
@@ -39,19 +53,61 @@ export class Store implements Holder {
   }
 
   /** Runs `work` on one snapshot. Keep it short: an open reader holds up other processes' purges. */
-  read<Result>(work: (store: Reader) => Result): Result {
-    return this.transact("read", () => work(new Reader(this[PARTS])));
+  read<Result>(work: (store: Reader) => Result, { despite }: ReadOptions = {}): Result {
+    const parts = this[PARTS];
+    const { onDamage } = parts.options;
+    if (despite || !onDamage) return this.transact("read", () => work(new Reader(parts)), despite);
+    const readIntact = () => {
+      const tables = parts.condition?.tables;
+      if (tables) onDamage({ code: tables.code, message: tables.message });
+      for (const seq of parts.catalog.unreadEntries()) parts.damage.meet(seq);
+      return work(new Reader(parts));
+    };
+    return this.transact("read", () => parts.damage.passingOver(onDamage, readIntact), "tables");
   }
 
   /** Waits its turn for the write lock, runs `work`, and commits it whole with one signed checkpoint, or not at all. */
-  write<Result>(work: (store: Writer) => Result, { dryRun, signal, despite }: WriteOptions = {}): Promise<Result> {
+  write<Result>(
+    work: (store: Writer) => Result,
+    { dryRun, signal, despite, overruling }: WriteOptions = {},
+  ): Promise<Result> {
     const parts = this[PARTS];
     return parts.queue.run(() => {
-      const mode = dryRun ? "rehearse" : "write";
-      const result = this.transact(mode, () => work(new Writer(parts)), { atOnce: true, despite });
-      if (!dryRun) tryPurge(parts.sql);
-      return result;
+      try {
+        const mode = dryRun ? "rehearse" : "write";
+        const result = this.transact(mode, () => work(new Writer(parts)), despite, { atOnce: true, overruling });
+        if (dryRun) return result;
+        if (parts.condition?.rollback === null) movePin(parts);
+        tryPurge(parts.sql);
+        return result;
+      } finally {
+        // It may have mended the store, or failed to.
+        if (despite) parts.condition = undefined;
+      }
     }, signal);
+  }
+
+  /** Takes the store as it is for the newest, although the pin has seen more. */
+  acceptOlder(): { entries: number; wasBehind: boolean } {
+    const parts = this[PARTS];
+    const accept = ({ size }: Reader) => {
+      const { condition, pin } = parts;
+      if (!condition || condition.isProven === false) throw logUnproven();
+      const wasBehind = Boolean(condition.rollback);
+      if (wasBehind) {
+        movePin(parts, true);
+        if (pin.isStuck) throw new MemsealError("store_not_writable", `The pin ${pin.files[0]} cannot be written.`);
+        condition.rollback = undefined;
+      }
+      return { entries: size, wasBehind };
+    };
+    return this.read(accept, { despite: "anything" });
+  }
+
+  /** For what goes ahead on an older copy, and has no other way to say so. */
+  noticeRollback(): void {
+    const { condition, options } = this[PARTS];
+    if (condition?.rollback) options.onNotice?.(condition.rollback.message);
   }
 
   /** Resolves to true once no destroyed key is left in the database or its WAL. */
@@ -66,17 +122,21 @@ export class Store implements Holder {
     sql.database.close();
   }
 
-  private transact<Result>(mode: Mode, work: () => Result, beginning?: Beginning): Result {
+  private transact<Result>(mode: Mode, work: () => Result, despite?: Despite, beginning?: Beginning): Result {
     const parts = this[PARTS];
     if (parts.custody.lockout) throw parts.custody.lockout;
+    const admitting = () => {
+      if (!parts.condition && !keysAreCurrent(parts)) throw new KeysRotated();
+      admit(parts, mode !== "read", despite);
+    };
     for (;;) {
-      const done = parts.transactions.run(
-        mode,
-        () => (keysAreCurrent(parts) ? { result: work() } : undefined),
-        beginning,
-      );
-      if (done) return done.result;
-      settleKeys(parts);
+      try {
+        return parts.transactions.run(mode, work, { ...beginning, admit: admitting });
+      } catch (error) {
+        if (error instanceof KeysRotated) settleKeys(parts);
+        else if (isMisfit(error) && isAltered(parts)) throw schemaDamaged();
+        else if (!(error instanceof PinMoved)) throw error;
+      }
     }
   }
 }

@@ -8,8 +8,8 @@ import {
   type SealedFields,
 } from "../ledger/entry.js";
 import { apply } from "./apply.js";
-import { STORE_OWNER, sealBody } from "./bodies.js";
-import { checkErasable, erasedInLog, tablesMislead } from "./check/erasure.js";
+import { sealBody } from "./bodies.js";
+import { STORE_OWNER } from "./catalog/catalog.js";
 import { clockBehind, isBehind } from "./clock.js";
 import type { Outside } from "./outside/outside.js";
 import { PARTS } from "./parts.js";
@@ -19,9 +19,6 @@ import type { Segments } from "./segments.js";
 
 /** A transaction that holds the write lock. It makes entries, and `apply` does the rest. */
 export class Writer extends Reader {
-  /** What the log had erased before one erasure, once that has met a body with no key. */
-  private erasedBefore: { erasure: string; ids: Set<string> } | undefined;
-
   override get terms(): Segments {
     return this[PARTS].terms;
   }
@@ -69,30 +66,24 @@ export class Writer extends Reader {
 
   /** Appends the tombstone of a record or party, which destroys its keys and ciphertext. */
   erase(owner: number, erasure: string): void {
-    const { log, projections } = this;
-    const owned = [owner, ...projections.changes(owner)];
-    const party = projections.partyId(owner);
-    checkErasable(this[PARTS], owner, owned, party !== undefined);
-    if (party === undefined) this.appendTombstone({ type: "tombstone", erasure, record: log.row(owner).id });
-    else this.eraseParty(party, owned, erasure);
+    const { catalog } = this;
+    const party = catalog.partyId(owner);
+    if (party !== undefined) this.eraseParty(party, [owner, ...catalog.changes(owner)], erasure);
+    else if ((catalog.status(owner) ?? "forgotten") === "forgotten")
+      throw new RangeError(`Entry ${owner} cannot be erased.`);
+    else this.appendTombstone({ type: "tombstone", erasure, record: catalog.idOf(owner) });
   }
 
   /** As `erase`, by the party's entries. A recovery knows those of parties that never opened here. */
   eraseParty(party: string, seqs: number[], erasure: string): void {
     for (let start = 0; start < seqs.length; start += MAX_LINKS) {
-      const entries = seqs.slice(start, start + MAX_LINKS).map((seq) => this.log.row(seq).id);
+      const entries = seqs.slice(start, start + MAX_LINKS).map((seq) => this.catalog.idOf(seq));
       this.appendTombstone({ type: "tombstone", erasure, party, entries });
     }
   }
 
-  private appendTombstone(fields: BareFields & { erasure: string }): void {
+  private appendTombstone(fields: BareFields): void {
     const parts = this[PARTS];
-    const entry = parts.log.following({ ...fields, id: randomId() }, this.now());
-    const { erasure } = fields;
-    // A body with no key may have a tombstone that the tables hide. Asking the log is slow, so it is done only then.
-    for (const seq of apply(parts, entry, this.now())) {
-      if (this.erasedBefore?.erasure !== erasure) this.erasedBefore = { erasure, ids: erasedInLog(parts, entry.seq) };
-      if (this.erasedBefore.ids.has(this.log.row(seq).id)) throw tablesMislead();
-    }
+    apply(parts, parts.log.following({ ...fields, id: randomId() }, this.now()), this.now());
   }
 }

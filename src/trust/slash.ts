@@ -44,7 +44,7 @@ function markSource(context: Writing, parties: Party[], slashed: true | undefine
     changeParty(store, party, action, { slashed, slashed_in_doubt: undefined }, detailOf(context, reason));
   }
   const links = parties
-    .flatMap(({ seq }) => store.projections.recordsOf(seq))
+    .flatMap(({ seq }) => store.catalog.recordsOf(seq))
     .filter(({ role }) => role.endsWith("source"));
   const reached = loadAll(store, new Set(links.map(({ record }) => record)));
   return { records: reached.filter((record) => isReported(context, record)).map(({ id }) => id) };
@@ -68,7 +68,7 @@ export function slash(context: Writing, target: Target): Slashing {
 }
 
 function* markedAfter(store: Reader, root: number, id: string): Generator<number> {
-  for (const { seq } of store.projections.records()) {
+  for (const { seq } of store.catalog.records()) {
     if (seq > root && load(store, seq)?.state.slashed_by?.includes(id)) yield seq;
   }
 }
@@ -79,7 +79,7 @@ export function reinstate(context: Writing, target: Target): Slashing {
   const { source, ids = [], reason } = target;
   if (source !== undefined) return markSource(context, knownParties(context, source, target), undefined, reason);
   const lift = (id: string) => {
-    const seq = store.log.seqOf(id);
+    const seq = store.catalog.seqOf(id);
     const wasForgotten = seq !== undefined && caller.scope === undefined && isGone(store, seq);
     if (seq === undefined || !(wasForgotten || findRecord(context, id))) throw unknownRecord(id);
     // A revert copies the mark to a later version, and nothing leads there from a forgotten one.

@@ -3,9 +3,9 @@
 import { isInScope } from "../records/caller.js";
 import type { Reading } from "../records/context.js";
 import { parentSeqs, sourcesOf } from "../records/lineage.js";
+import { loadAll } from "../records/load.js";
 import type { Party, StoredRecord } from "../records/model.js";
 import { loadParty, partiesNamed, partyById } from "../records/parties.js";
-import { allIntact } from "../records/salvage.js";
 import { fold } from "../search/terms.js";
 import type { Reader } from "../store/reader.js";
 
@@ -36,11 +36,11 @@ export const contributorsInScope = ({ store, caller }: Reading, records: StoredR
 
 /** The parties whose standing has ever changed. */
 export const partiesWithStanding = (store: Reader) =>
-  store.projections.changedParties().flatMap((seq) => loadParty(store, seq) ?? []);
+  store.catalog.changedParties().flatMap((seq) => loadParty(store, seq) ?? []);
 
 /** The seqs of the records that name a party as their own source. */
 export const seqsBy = (store: Reader, party: Party): number[] =>
-  store.projections.recordsOf(party.seq).flatMap(({ record, role }) => (role === "source" ? record : []));
+  store.catalog.recordsOf(party.seq).flatMap(({ record, role }) => (role === "source" ? record : []));
 
 /** The seeds, and the sources that their records derive from, up to `hops` away. Names are exact, so a lookalike is no seed. */
 export function vouchedFor(context: Reading, scope: string, seeds: string[], hops: number): Set<string> {
@@ -48,10 +48,10 @@ export function vouchedFor(context: Reading, scope: string, seeds: string[], hop
   const vouched = new Set(seeds);
   for (let hop = 0, edge = seeds; hop < hops; hop++) {
     const citing = edge.flatMap((name) => partiesNamed(context, name, scope)).filter(({ state }) => !state.slashed);
-    const records = citing.flatMap((party) => allIntact(store, seqsBy(store, party)));
+    const records = citing.flatMap((party) => loadAll(store, seqsBy(store, party)));
     // An agent can put any label on what it writes, and a ratification or a note is no citation.
     const citations = records.filter(({ body }) => !body.collection && (body.agent === undefined || body.attestation));
-    const cited = allIntact(store, new Set(citations.flatMap(({ seq }) => parentSeqs(store, seq))));
+    const cited = loadAll(store, new Set(citations.flatMap(({ seq }) => parentSeqs(store, seq))));
     edge = [...new Set(cited.flatMap(({ body }) => body.source ?? []))].filter((name) => !vouched.has(name));
     for (const name of edge) vouched.add(name);
   }

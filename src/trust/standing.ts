@@ -70,8 +70,8 @@ function sourceStanding({ store }: Reading, party: Party, changed: Set<number>):
 
 /** Every source, in the order first seen. A party that is only ever a subject is left out. */
 export function sourceStandings(context: Reading, scope: string | undefined): SourceStanding[] {
-  const parties = context.store.projections.parties().flatMap((seq) => loadParty(context.store, seq) ?? []);
-  const changed = new Set(context.store.projections.changedSince(0));
+  const parties = context.store.catalog.parties().flatMap((seq) => loadParty(context.store, seq) ?? []);
+  const changed = new Set(context.store.catalog.changedSince(0));
   return parties
     .filter((party) => isInScope(scope, party.scope))
     .map((party) => sourceStanding(context, party, changed))
@@ -80,6 +80,6 @@ export function sourceStandings(context: Reading, scope: string | undefined): So
 
 export function openCases(context: Reading, scope: string | undefined): SourceStanding[] {
   const parties = partiesWithStanding(context.store).filter((party) => isInScope(scope, party.scope));
-  const changed = new Set(context.store.projections.changedSince(0));
+  const changed = new Set(context.store.catalog.changedSince(0));
   return parties.filter(({ state }) => state.case_since).map((party) => sourceStanding(context, party, changed));
 }

@@ -2,10 +2,9 @@
 
 import { Groups } from "../../base/groups.js";
 import type { Reading } from "../records/context.js";
-import { linkedVersion } from "../records/load.js";
+import { linkedVersion, load, loadAll } from "../records/load.js";
 import { lookup } from "../records/lookups.js";
 import { isCurrent, type StoredRecord } from "../records/model.js";
-import { allIntact, intact, unlessDamaged } from "../records/salvage.js";
 import { wordingOf } from "../records/versions/clash.js";
 import { isVisible, type VisibleRecord } from "../records/visible.js";
 import { valueIn } from "../records/write/placement.js";
@@ -19,7 +18,7 @@ const MOST_REPEATS_READ = 64;
 function restated(store: Reader, record: StoredRecord): StoredRecord[] {
   const earlier = [];
   for (let later = record, read = 0; later.state.policy === "keyed" && read < MOST_REPEATS_READ; read++) {
-    const old = unlessDamaged(() => linkedVersion(store, later, later.state.supersedes));
+    const old = linkedVersion(store, later, later.state.supersedes);
     if (old?.state.status !== "superseded" || valueIn(old.body) !== valueIn(record.body)) break;
     if (!old.state.invalidated_by) earlier.push(old);
     later = old;
@@ -36,11 +35,11 @@ export function possibleWitnesses({ store, index, caller }: Reading, record: Sto
   const all = index.lookup(store, claim).filter((seq) => seq !== record.seq);
   const repeats = new Set([...all.slice(0, MOST_REPEATS_READ), ...all.slice(-MOST_REPEATS_READ)]);
   // A premise that was inferred later says nothing about whether the record is true.
-  const parents = store.projections.parents(record.seq).filter(({ id }) => !record.state.premises?.includes(id));
-  const parentRecords = parents.flatMap(({ seq }) => intact(store, seq) ?? []);
+  const parents = store.catalog.parents(record.seq).filter(({ id }) => !record.state.premises?.includes(id));
+  const parentRecords = parents.flatMap(({ seq }) => load(store, seq) ?? []);
   const live = [
     ...parentRecords,
-    ...allIntact(store, repeats).filter(({ body }) => lookup.claim(body) === claim && body.collection === undefined),
+    ...loadAll(store, repeats).filter(({ body }) => lookup.claim(body) === claim && body.collection === undefined),
   ].filter(
     (witness) => isCurrent(witness, store.now()) && (!witness.body.private || witness.body.agent === record.body.agent),
   );
@@ -74,7 +73,7 @@ function ownMarks({ id, body }: StoredRecord): string[] {
 const marksOf = (store: Reader, witness: StoredRecord) => [
   ...ownMarks(witness),
   ...contributors(store, [witness]).map(({ name }) => `source ${foldSource(name)}`),
-  ...store.projections.parents(witness.seq).map(({ id }) => `record ${id}`),
+  ...store.catalog.parents(witness.seq).map(({ id }) => `record ${id}`),
 ];
 
 /** One witness for each voice besides the record's own. */

@@ -24,9 +24,9 @@ async function expectErased({ memory, context }, user, words) {
   const { erased } = await memory.forgetSubject(user);
   expect(erased.length).toBeGreaterThan(0);
   const { store } = context;
-  const { log, projections } = partsOf(store);
-  for (const id of erased) expect(store.read(() => projections.status(log.seqOf(id)))).toBe("forgotten");
-  const entries = store.read(() => Array.from({ length: log.size }, (_, seq) => log.entry(seq)));
+  const { log, catalog } = partsOf(store);
+  for (const id of erased) expect(store.read(() => catalog.status(catalog.seqOf(id)))).toBe("forgotten");
+  const entries = store.read(() => Array.from({ length: catalog.size }, (_, seq) => log.entry(seq)));
   expect(entries.filter(({ type }) => type === "tombstone").length).toBeGreaterThanOrEqual(erased.length);
   expect(everythingReadable(context)).not.toMatch(new RegExp(`${user}|${words}`, "i"));
   expect(await memory.verify()).toMatchObject({ ok: true });

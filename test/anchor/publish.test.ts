@@ -140,10 +140,9 @@ describe("a record forgotten while its bundle waits", () => {
     const place = kind === "folder" ? tempDir() : await localnet();
     const advance = vi.spyOn(JournalTables.prototype, "advance");
     const { write } = Store.prototype;
-    // The first `advance` opens the trip, and the second says that it is being sent.
     const spy = vi.spyOn(Store.prototype, "write").mockImplementation(async function (...args) {
       const result = await write.apply(this, args);
-      if (advance.mock.calls.length < 2) return result;
+      if (advance.mock.calls.length === 0) return result;
       expect(result.state).toBe("sending");
       spy.mockRestore();
       await store.memory.forget(store.ids[0]);

@@ -74,7 +74,7 @@ test("an owner cannot seal words that a source did not attest, nor pin another's
   }
 
   const erasure = await memory.prove(ids[NAMES[0]][0]);
-  const seqs = [partsOf(store).log.seqOf(ids[NAMES[3]][0]), erasure.proven.tombstone.seq];
+  const seqs = [partsOf(store).catalog.seqOf(ids[NAMES[3]][0]), erasure.proven.tombstone.seq];
   const moved = edited(erasure, (copy) =>
     Object.assign(copy, { evidence: store.read((store) => excerptOf(store, seqs, [])) }),
   );

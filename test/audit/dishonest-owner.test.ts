@@ -16,7 +16,7 @@ import { clinic, edited, signedAgain, verdictOn, withAnchors } from "./support.j
 /** A report of no erasure, which shows only one unanchored entry with the given false fields. */
 async function reportBehind({ memory, context, key }, lie, period) {
   const { store } = context;
-  const texts = store.read((store) => Array.from(store.log.rows(), ({ json }) => json));
+  const texts = store.read((store) => Array.from(store.log.storedRows(), ({ json }) => json));
   const anchored = texts.map(leafOf);
   const last = JSON.parse(texts.at(-1));
   const forged = JSON.stringify({

@@ -1,4 +1,7 @@
 import { expect, test } from "vitest";
+import { linkTo, PARENT, PARTY_ROLES, roleOf } from "../../src/store/catalog/row.js";
+import { partsOf } from "../../src/store/parts.js";
+import { sealWrongRow } from "../support/catalog.js";
 import { everythingReadable, tempMemory, withDatabase } from "../support/memory.js";
 
 async function summaries(options = {}) {
@@ -106,43 +109,38 @@ test("an agent is shown nothing that is held, private or in another scope", asyn
   await expect(agent.provenance(held.id)).rejects.toMatchObject({ code: "record_not_found" });
 });
 
-const seq = (id) => `(SELECT seq FROM entries WHERE id = '${id}')`;
+const seqOf = ({ context }, id) => partsOf(context.store).catalog.seqOf(id);
+const relinked = (change) => (store, id) =>
+  sealWrongRow(store.context, seqOf(store, id), ({ links }) => ({ links: change(links, store) }));
+const without = (role) => relinked((links) => links.filter((link) => roleOf(link) !== role));
+const edited = (statement) => (store) => withDatabase(store.path, (database) => database.exec(statement(store)));
+const SOURCE = PARTY_ROLES.indexOf("source");
 
 test.each([
-  ["parent_link_changed", ({ digest }) => `DELETE FROM parents WHERE child = ${seq(digest)}`, "digest"],
-  ["parent_link_changed", ({ note, other }) => `INSERT INTO parents VALUES (${seq(other)}, ${seq(note)})`, "other"],
-  [
-    "source_link_changed",
-    ({ note }) => `UPDATE record_parties SET party = party + 2 WHERE record = ${seq(note)} AND role = 'source'`,
-    "note",
-  ],
-  [
-    "source_link_changed",
-    ({ summary }) => `DELETE FROM record_parties WHERE record = ${seq(summary)} AND role = 'inherited_source'`,
-    "summary",
-  ],
-  [
-    "subject_link_changed",
-    ({ digest }) => `DELETE FROM record_parties WHERE record = ${seq(digest)} AND role = 'inherited_subject'`,
-    "digest",
-  ],
+  ["parent_link_changed", without(PARENT), "digest"],
+  ["parent_link_changed", relinked((links, store) => [...links, linkTo(seqOf(store, store.note), PARENT)]), "other"],
+  ["source_link_changed", relinked((_, store) => [linkTo(seqOf(store, store.note) - 1, SOURCE)]), "other"],
+  ["source_link_changed", without(PARTY_ROLES.indexOf("inherited_source")), "summary"],
+  ["subject_link_changed", without(PARTY_ROLES.indexOf("inherited_subject")), "digest"],
   [
     "body_edited",
-    ({ note, other }) =>
-      `UPDATE bodies SET data = (SELECT data FROM bodies WHERE seq = ${seq(other)}) WHERE seq = ${seq(note)}`,
+    edited(
+      (store) => `UPDATE bodies SET data = (SELECT data FROM bodies WHERE seq = ${seqOf(store, store.other)})
+        WHERE seq = ${seqOf(store, store.note)}`,
+    ),
     "note",
   ],
   [
     "entry_edited",
-    ({ summary, note, other }) =>
-      `UPDATE entries SET json = replace(json, '${note}', '${other}') WHERE id = '${summary}';
-       DELETE FROM parents WHERE child = ${seq(summary)} AND parent = ${seq(note)}`,
+    edited(
+      ({ summary }) => `UPDATE entries SET json = replace(json, 'active', 'held') WHERE json ->> 'id' = '${summary}'`,
+    ),
     "summary",
   ],
-])("the attribution check names the record: %s", async (code, tampering, which) => {
+])("the attribution check names the record: %s", async (code, tamper, which) => {
   const store = await summaries();
   expect(await store.memory.checkAttribution()).toMatchObject({ ok: true, records: 4 });
-  withDatabase(store.path, (database) => database.exec(tampering(store)));
+  await tamper(store, store[which]);
   const { ok, problems } = await store.memory.checkAttribution();
   expect([ok, problems.filter(({ id }) => id)]).toMatchObject([false, [{ id: store[which], code }]]);
 });

@@ -69,9 +69,12 @@ test("HTML and formulas in a request id, a ground or a text stay text", async ()
   // Another writer might admit any ground.
   const { store } = context;
   await store.write((store) =>
-    store.erase(store.log.seqOf(id), store.appendSealed({ type: "erasure" }, "store", { ground: "=<img src=y>" }).id),
+    store.erase(
+      store.catalog.seqOf(id),
+      store.appendSealed({ type: "erasure" }, "store", { ground: "=<img src=y>" }).id,
+    ),
   );
-  await store.write((store) => context.index.remove(store, [store.log.seqOf(id)]));
+  await store.write((store) => context.index.remove(store, [store.catalog.seqOf(id)]));
 
   const report = await memory.governanceReport();
   for (const page of [renderPage(report), ...pages]) {

@@ -7,6 +7,7 @@ import { parseVerifierKey } from "../../verify/core/note.js";
 import { oneMonthAfter } from "../../verify/documents/erasures.js";
 import { openExcerpt } from "../../verify/documents/excerpt.js";
 import { newStore, on } from "../anchor/support.js";
+import { SPOIL_HEAD_SEAL } from "../support/catalog.js";
 import { tempDir } from "../support/files.js";
 import { localnet, readerArgs } from "../support/localnet.js";
 import { tempMemory, withDatabase } from "../support/memory.js";
@@ -122,8 +123,11 @@ test("is checked against the caller's key, and read in one way only", async () =
 });
 
 test.each([
-  ["UPDATE records SET status = 'archived' WHERE status = 'active'", "status_changed"],
-  ["DELETE FROM tombstones WHERE erased = 2", "tombstone_changed"],
+  [SPOIL_HEAD_SEAL, "catalog_changed"],
+  [
+    "DELETE FROM entries WHERE seq = (SELECT min(seq) FROM entries WHERE json ->> 'type' = 'tombstone')",
+    "entry_dropped",
+  ],
   ["DELETE FROM entries WHERE seq = (SELECT max(seq) FROM entries)", "log_damaged"],
 ])("a tampered store gets a failed verdict: %s", async (sql, code) => {
   const { memory, path, key } = await clinic();

@@ -2,9 +2,10 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { exportDocument, importFile } from "../../src/migrate/index.js";
+import { copyOfCatalog } from "../support/catalog.js";
 import { memseal } from "../support/commands.js";
 import { filesUnder } from "../support/files.js";
-import { everythingReadable, tempMemory, testClock, withDatabase } from "../support/memory.js";
+import { everythingReadable, tempMemory, testClock } from "../support/memory.js";
 import { briefOn } from "./support.js";
 
 async function aged() {
@@ -132,6 +133,7 @@ test("a held record refuses the erasure of its subject, of another version, and 
 test("each matter is released on its own; a hold is logged, sealed, replayed and forgotten", async () => {
   const { memory, context, path, dir } = await tempMemory();
   const { id } = await memory.remember("Signed the lease", { subject: "Amara" });
+  const hideHolds = copyOfCatalog(path);
   for (const matter of ["Okafor v Landlord", "Tax inquiry", "Tax inquiry"])
     await memory.holds.place({ subject: "Amara", matter });
   await memory.holds.place({ id, matter: "Okafor v Landlord" });
@@ -143,11 +145,10 @@ test("each matter is released on its own; a hold is logged, sealed, replayed and
   expect(Buffer.concat([...filesUnder(dir).values()]).includes("Landlord")).toBe(false);
   await expect(memory.holds.place({ subject: "Amra" })).rejects.toMatchObject({ code: "subject_not_found" });
 
-  const rows = withDatabase(path, (database) => database.prepare("DELETE FROM changes RETURNING *").all());
-  expect((await memory.verify()).problems[0].code).toBe("history_changed");
-  withDatabase(path, (database) =>
-    rows.map((row) => database.prepare("INSERT INTO changes VALUES (@owner, @seq)").run(row)),
-  );
+  hideHolds();
+  expect((await memory.verify()).problems[0].code).toBe("catalog_changed");
+  await expect(memory.forget(id)).rejects.toMatchObject({ code: "tables_damaged" });
+  await memory.repair();
 
   await memory.holds.release({ id });
   await expect(memory.holds.release({ subject: "Amara" })).rejects.toMatchObject({ code: "hold_not_found" });

@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { recoverMemory } from "../../src/custody/recover.js";
-import { STORE_OWNER } from "../../src/store/bodies.js";
+import { STORE_OWNER } from "../../src/store/catalog/catalog.js";
 import { renderPage } from "../../verify/documents/page.js";
 import { tempDir } from "../support/files.js";
 import { tempMemory } from "../support/memory.js";
@@ -55,7 +55,7 @@ async function reportAfter(write, period) {
   const { memory, context, key, clock, folder, ids } = await clinic();
   const { store } = context;
   const request = (body) => store.write((store) => store.appendSealed({ type: "erasure" }, STORE_OWNER, body).id);
-  const erase = (id, erasure) => store.write((store) => store.erase(store.log.seqOf(id), erasure));
+  const erase = (id, erasure) => store.write((store) => store.erase(store.catalog.seqOf(id), erasure));
   await write({ request, erase, clock, ids: ids[NAMES[3]] });
   await memory.l3.anchor({ to: folder });
   const report = await memory.governanceReport(period);

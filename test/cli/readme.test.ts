@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
 import { builtFile, runNode } from "../support/commands.js";
-import { tempDir, volumeDir } from "../support/files.js";
+import { filesUnder, tempDir, volumeDir } from "../support/files.js";
 
 const readme = readFileSync("README.md", "utf8");
 const example = (language, start) => new RegExp(`\`\`\`${language}\n(${start}[^\`]+)\`\`\``).exec(readme)[1];
@@ -13,7 +13,7 @@ describe.each([
   ["on a laptop", tempDir],
   ["in a container whose project folder is a volume", volumeDir],
 ])("%s", (_, projectDir) => {
-  const newUser = () => ({ HOME: tempDir(), XDG_DATA_HOME: "" });
+  const newUser = () => ({ HOME: tempDir(), XDG_DATA_HOME: "", XDG_STATE_HOME: "" });
 
   test("the README's commands run, and end in a stranger's verdict", () => {
     const commands = ["memseal", "l3-verify"].map((name) => `${name}() { "$NODE" "$DIST/${name}.js" "$@"; }`);
@@ -29,7 +29,7 @@ describe.each([
     for (const env of [newUser(), newUser()]) {
       const { stdout, stderr } = await runNode(["--input-type=module", "-e", program], { cwd, env });
       expect([stdout.trim(), stderr]).toEqual([/; \/\/ (.+)/.exec(program)[1], ""]);
-      expect(readdirSync(env.HOME)).toEqual([]);
+      expect([...filesUnder(env.HOME).keys()]).toEqual([expect.stringMatching(/memseal.(Data.)?pins/)]);
     }
   });
 });

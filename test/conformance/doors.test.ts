@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openApiDocument } from "../../src/http/openapi.js";
 import { AGENT, SCOPE, SEEN, toolInputs } from "../doors/samples.js";
-import { overStdio, seededStore, startServer } from "../doors/support.js";
+import { overStdio, ownFolders, seededStore, startServer } from "../doors/support.js";
 import { builtFile } from "../support/commands.js";
 
 const PYTHON = join(process.env.MEMSEAL_MCP_PYTHON ?? join(homedir(), ".cache/memseal/mcp-python"), "bin/python");
@@ -22,7 +22,7 @@ test.each([
   const server =
     transport === "HTTP"
       ? await startServer(["mcp", "--http", ...args])
-      : { command: process.execPath, args: [builtFile("memseal.js"), "mcp", ...args] };
+      : { command: process.execPath, args: [builtFile("memseal.js"), "mcp", ...args], env: ownFolders() };
 
   const seen = JSON.parse(python(["test/conformance/mcp-client.py"], { server, mode, calls: toolInputs(tools, ids) }));
   expect(seen.version).toBe(version);

@@ -88,7 +88,9 @@ test("import, recall, anchor, forget one John, anchor again, verify and report",
   expect([opens(johns.at(-1).id), erased.filter(opens)]).toEqual([true, []]);
   const left = new Set(keys.map(hashKey));
   expect(
-    erased.filter((id) => left.has(partsOf(context.store).log.entry(partsOf(context.store).log.seqOf(id)).seal.key)),
+    erased.filter((id) =>
+      left.has(partsOf(context.store).log.entry(partsOf(context.store).catalog.seqOf(id)).seal.key),
+    ),
   ).toEqual([]);
   const stored = [...filesUnder(dir)].filter(([name]) => name !== file).map(([, bytes]) => bytes.toString("latin1"));
   expect(stored.join("")).not.toMatch(/Caroline|LGBTQ|support group|"John"/);

@@ -219,14 +219,17 @@ test("pages by cursor, keeps the token out of the address, and says what is wron
 
   withDatabase(path, (db) => db.exec("UPDATE bodies SET data = zeroblob(64) WHERE seq = 30"));
   await page.reload();
+  await see("does not open");
+  const skipping = await startViewer(path, "--skip-damaged");
+  await page.goto(skipping.url);
   await see("Left out: 1 damaged record");
-  await page.goto(`${server.base}#/timeline/unknown`);
+  await page.goto(`${skipping.base}#/timeline/unknown`);
   await see("It may have been forgotten");
-  await page.goto(`${server.base}#token=stale`);
+  await page.goto(`${skipping.base}#token=stale`);
   await see("This page has no valid token");
-  await page.goto(server.url);
+  await page.goto(skipping.url);
   await see("Note 69");
-  await server.stop();
+  await skipping.stop();
   await go("Review");
   await see("The server does not answer");
 });

@@ -254,13 +254,16 @@ test("--print-config gives settings that start the server from anywhere, with ~ 
     memseal(["mcp", "--db", "~/memory.db", "--keyring", "~/k.key", "--scope", "my team", "--print-config", ...client], {
       env,
     });
-  const { command, args } = (await print()).json().mcpServers.memseal;
+  const server = (await print()).json().mcpServers.memseal;
+  const { command, args } = server;
+  // Or the server would keep a pin of its own, and miss a rollback that the commands notice.
+  expect(server.env).toMatchObject({ HOME: env.HOME, XDG_STATE_HOME: process.env.XDG_STATE_HOME });
   expect([command, args[0]].map(isAbsolute)).toEqual([true, true]);
   expect(existsSync(path)).toBe(false);
-  expect((await print("vscode")).json()).toEqual({ servers: { memseal: { type: "stdio", command, args } } });
+  expect((await print("vscode")).json()).toEqual({ servers: { memseal: { type: "stdio", ...server } } });
   expect((await print("codex")).stdout).toContain(`[mcp_servers.memseal]\ncommand = ${JSON.stringify(command)}\n`);
 
-  await (await launch({ command, args, cwd: "/" })).call("memory_write", { content: "From the settings" });
+  await (await launch({ ...server, cwd: "/" })).call("memory_write", { content: "From the settings" });
   const listed = await memseal(["list", "--db", "~/memory.db", "--keyring", "~/k.key", "--json"], { env });
   expect(listed.json().records).toMatchObject([{ text: "From the settings", scope: "my team" }]);
 });

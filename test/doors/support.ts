@@ -57,9 +57,14 @@ async function connect(transport, options) {
   return { client, tools, call, data: async (name, input) => unfenced(await call(name, input)) };
 }
 
-/** A client passes on few variables, and a new keyring must not go to the user's own data folder. */
+/** A client passes on few variables, and new keyrings and pins must not go to the user's own folders. */
+export function ownFolders() {
+  const { XDG_DATA_HOME, XDG_STATE_HOME } = process.env;
+  return { XDG_DATA_HOME, XDG_STATE_HOME };
+}
+
 export function launch(server, options = {}) {
-  const env = { XDG_DATA_HOME: process.env.XDG_DATA_HOME, ...server.env };
+  const env = { ...ownFolders(), ...server.env };
   return connect(new StdioClientTransport({ ...server, env }), options);
 }
 

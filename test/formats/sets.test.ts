@@ -7,14 +7,14 @@ import { expect, test } from "vitest";
 import { POLICIES, STATUSES } from "../../src/ledger/entry.js";
 import { KINDS } from "../../src/records/kinds.js";
 import { partsOf } from "../../src/store/parts.js";
-import { MIGRATIONS } from "../../src/store/sqlite/schema.js";
+import { FORMAT } from "../../src/store/sqlite/schema.js";
 import tsconfig from "../../tsconfig.json" with { type: "json" };
 import { runNode } from "../support/commands.js";
 import { filesUnder, tempDir } from "../support/files.js";
 import { copyOf, SETS } from "./support.js";
 
 test("each version of the schema has a set", () => {
-  expect(SETS).toEqual(expect.arrayContaining(MIGRATIONS.map((_, index) => `format-${index + 1}`)));
+  expect(SETS).toEqual(expect.arrayContaining(Array.from({ length: FORMAT }, (_, index) => `format-${index + 1}`)));
 });
 
 test.each(SETS)("%s is as it was released, byte for byte", (set) => {
@@ -58,10 +58,10 @@ test("the sets hold every type, action, status, policy, kind and collection that
   for (const set of SETS) {
     const { store } = (await copyOf(set).open()).context;
     store.read((store) => {
-      for (let seq = 0; seq < partsOf(store).log.size; seq++) {
+      for (let seq = 0; seq < partsOf(store).catalog.size; seq++) {
         const entry = partsOf(store).log.entry(seq);
         const { selector, kind, collection, made_by, action } = partsOf(store).bodies.open(seq)?.body ?? {};
-        const { type, status = partsOf(store).projections.status(seq), policy } = entry;
+        const { type, status = partsOf(store).catalog.status(seq), policy } = entry;
         const facts = { type, status, policy, selector, kind, collection, made_by, [type]: entry.action ?? action };
         found.push({ ...facts, field: Object.keys(entry) });
       }

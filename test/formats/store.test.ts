@@ -9,22 +9,15 @@ import { importFile } from "../../src/migrate/index.js";
 import { documentsOf } from "../../src/records/lookups.js";
 import { SealedIndex } from "../../src/search/sealed-index.js";
 import { workflows } from "../../src/workflows/index.js";
-import { allRecords } from "../stress/support.js";
 import { everythingReadable } from "../support/memory.js";
-import { asJson, copyOf, SETS } from "./support.js";
+import { copyOf, expectAnswers, SETS } from "./support.js";
 
 describe.each(SETS)("the store of %s", (set) => {
   test("gives every record and every answer that it gave, and verifies", async () => {
     const { expected, open, file } = copyOf(set);
     const { memory } = await open();
-    expect(memory.verifierKey).toBe(expected.verifierKey);
-    expect(asJson(await allRecords(memory))).toMatchObject(expected.records);
-    const roots = { memory, workflows: workflows(memory) };
-    for (const { call, args, gives } of expected.answers) {
-      const answer = await call.split(".").reduce((group, name) => group[name], roots)(...args);
-      expect({ gives: asJson(answer) }, call).toMatchObject({ gives });
-    }
-    expect(await roots.workflows.act(expected.binding, () => "done")).toBe("done");
+    await expectAnswers(memory, expected);
+    expect(await workflows(memory).act(expected.binding, () => "done")).toBe("done");
     expect((await memory.verify({ since: readFileSync(file("early.checkpoint"), "utf8") })).problems).toEqual([]);
   });
 
@@ -33,7 +26,8 @@ describe.each(SETS)("the store of %s", (set) => {
     const { model, query, vector, finds } = expected.meaning;
     const embedded = [];
     const embed = (texts, { purpose }) => embedded.push(purpose) && texts.map(() => vector);
-    const { memory, context } = await open({ embedder: { model, embed } });
+    // An upgrade makes the terms afresh, and would keep so few entries in the tail.
+    const { memory, context } = await open({ embedder: { model, embed }, segmentSizes: { tail: 32 } });
     const { store } = context;
 
     const analysedFrom = [];
@@ -41,7 +35,7 @@ describe.each(SETS)("the store of %s", (set) => {
     const { last } = store.read((store) => index.corpus(store) && store.terms.list().at(-1));
     expect(analysedFrom).toEqual([last + 1]);
     for (const [words, id] of Object.entries(expected.recalls)) {
-      expect(store.read((store) => store.log.seqOf(id))).toBeLessThan(last);
+      expect(store.read((store) => store.catalog.seqOf(id))).toBeLessThan(last);
       expect((await memory.recall(words, { weights: { meaning: 0 } }))[0].id, words).toBe(id);
     }
     const { hits, warnings } = await memory.search(query);

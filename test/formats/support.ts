@@ -1,5 +1,8 @@
 import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { expect } from "vitest";
+import { workflows } from "../../src/workflows/index.js";
+import { allRecords } from "../stress/support.js";
 import { tempDir } from "../support/files.js";
 import { tempMemory, testClock } from "../support/memory.js";
 
@@ -26,4 +29,18 @@ export function copyOf(set) {
     filesIn: (folder) => readdirSync(file(folder)).map((name) => file(folder, name)),
     open: (more = {}) => tempMemory({ ...options, create: false, ...more }),
   };
+}
+
+export function answerTo(memory, { call, args }) {
+  const roots = { memory, workflows: workflows(memory) };
+  return call.split(".").reduce((group, name) => group[name], roots)(...args);
+}
+
+/** The store gives every record and every answer that it gave when its set was made. */
+export async function expectAnswers(memory, { verifierKey, records, answers }) {
+  expect(memory.verifierKey).toBe(verifierKey);
+  expect(asJson(await allRecords(memory))).toMatchObject(records);
+  for (const { gives, ...question } of answers) {
+    expect({ gives: asJson(await answerTo(memory, question)) }, question.call).toMatchObject({ gives });
+  }
 }

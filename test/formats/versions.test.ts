@@ -1,20 +1,17 @@
-// What a later release writes is refused and left as it is, and what an earlier one wrote is brought up to date.
+// What a later release writes is refused and left as it is.
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { bech32m } from "@scure/base";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { combineShares, recoverMemory } from "../../src/index.js";
 import { importFile } from "../../src/migrate/index.js";
-import { partsOf } from "../../src/store/parts.js";
-import { MIGRATIONS } from "../../src/store/sqlite/schema.js";
-import { allRecords } from "../stress/support.js";
+import { FORMAT } from "../../src/store/sqlite/schema.js";
 import { l3Verify, memseal } from "../support/commands.js";
 import { filesUnder } from "../support/files.js";
 import { tempMemory, withDatabase } from "../support/memory.js";
-import { asJson, copyOf, SETS } from "./support.js";
+import { copyOf, SETS } from "./support.js";
 
 const newestSet = () => copyOf(SETS.at(-1));
-const versionOf = (path) => withDatabase(path, (database) => database.pragma("user_version", { simple: true }));
 
 function fromTheFuture(path) {
   const text = readFileSync(path, "utf8");
@@ -44,7 +41,7 @@ const recovery =
 /** Each alters a copy, and gives the call that must then refuse. */
 const NEWER = {
   store({ options, open }) {
-    withDatabase(options.path, (database) => database.pragma(`user_version = ${MIGRATIONS.length + 1}`));
+    withDatabase(options.path, (database) => database.pragma(`user_version = ${FORMAT + 1}`));
     return open;
   },
   keyring: ({ options, open }) => fromTheFuture(`${options.path}.key`) && open,
@@ -98,38 +95,4 @@ test("a folder that holds a newer bundle is not anchored to, and not repaired", 
     await expect(memory.l3.anchor({ to: file("anchors"), repair })).rejects.toMatchObject({ code: "format_too_new" });
   }
   expect([...filesUnder(file("anchors")).keys()]).toEqual([...before.keys()]);
-});
-
-function withNextStep(step) {
-  const released = MIGRATIONS.length;
-  MIGRATIONS.push(step);
-  onTestFinished(() => void MIGRATIONS.splice(released));
-  return released;
-}
-
-test.each(SETS)(
-  "a new migration step runs once on the store of %s, which is then whole and verifies",
-  { tags: "slow" },
-  async (set) => {
-    const { options, open, expected } = copyOf(set);
-    // A second run would fail, since the table would exist.
-    const released = withNextStep(
-      "CREATE TABLE later (entries INTEGER) STRICT; INSERT INTO later SELECT count(*) FROM entries",
-    );
-    await (await open()).memory.close();
-    const { memory, context } = await open();
-    expect(versionOf(options.path)).toBe(released + 1);
-    expect(partsOf(context.store).sql.values("SELECT entries FROM later")).toEqual([expected.entries]);
-    expect(asJson(await allRecords(memory))).toMatchObject(expected.records);
-    expect((await memory.verify()).problems).toEqual([]);
-  },
-);
-
-test("a migration step that fails half way leaves the store at its old version", async () => {
-  const { options, open } = newestSet();
-  const released = withNextStep("CREATE TABLE later (n INTEGER); INSERT INTO absent VALUES (1)");
-  await expect(open()).rejects.toThrow(/absent/);
-  MIGRATIONS.pop();
-  expect(versionOf(options.path)).toBe(released);
-  expect((await (await open()).memory.verify()).problems).toEqual([]);
 });

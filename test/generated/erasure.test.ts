@@ -33,7 +33,7 @@ function bodiesWith({ store }, word, { mentions = [], mentionedWith = [], namesK
     const isListed = (party) =>
       [...mentionedWith, ...namesKept].some(({ name, scope }) => name === party.name && scope === party.scope);
     const parties = partsOf(store)
-      .projections.parties()
+      .catalog.parties()
       .map((seq) => loadParty(store, seq));
     const listed = new Set([...mentions, ...parties.filter(isListed).map(({ id }) => id)]);
     return partsOf(store)

@@ -104,9 +104,10 @@ let story;
 
 async function open(name) {
   const path = join(folder, `${name}.db`);
-  const context = await openContext({ path, keyring: `${path}.key`, clock: () => Date.UTC(2026, 0, 1) });
+  // No pin, since `asTold` puts the older copy back.
+  const context = await openContext({ path, keyring: `${path}.key`, pin: false, clock: () => Date.UTC(2026, 0, 1) });
   const memory = facadeOver(context);
-  return { path, context, memory, size: partsOf(context.store).log.size };
+  return { path, context, memory, size: partsOf(context.store).catalog.size };
 }
 
 const copy = (from, to) => {
@@ -126,7 +127,7 @@ async function make(name, unseen) {
 /** The store as the story left it. */
 async function asTold(name) {
   const { path, context, memory, size } = stores.get(name);
-  if (partsOf(context.store).log.size !== size) {
+  if (partsOf(context.store).catalog.size !== size) {
     await memory.close();
     copy(`${path}.told`, path);
     stores.set(name, await open(name));
@@ -196,7 +197,7 @@ function hiddenPart({ store }, unseen) {
     unseen
       .flatMap((kind) => story.made[kind])
       .map((id) => {
-        const record = load(store, partsOf(store).log.seqOf(id) ?? -1);
+        const record = load(store, partsOf(store).catalog.seqOf(id) ?? -1);
         const state = record && story.resting.includes(id) ? withoutFall(record.state) : record?.state;
         return record ? { id, text: record.body.text, state } : partyById(store, id);
       })

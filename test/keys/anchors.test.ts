@@ -54,7 +54,7 @@ test("later anchors bring a backup up to date: tombstones take effect, and recor
   const { id } = await memory.remember("Dora rows");
   await anchor("receipts");
 
-  const behind = await recovered(parts);
+  const behind = await recovered({ ...parts, acceptOlder: true });
   await expectSound(behind.memory, ALICE, BOB);
   await expect(behind.memory.l3.anchor({ to: from })).rejects.toMatchObject({ kind: "refused" });
 

@@ -16,6 +16,7 @@ import {
   household,
   linesOf,
   mastersIn,
+  ON_ANOTHER_MACHINE,
   recovered,
   refusal,
   texts,
@@ -33,7 +34,7 @@ describe("matching parts", () => {
     await memory.keys.rekey("second");
 
     expect((await refusal(recovered({ ...parts, passphrase: "second" }))).code).toBe("wrong_passphrase");
-    const again = await recovered({ ...parts, passphrase: "first" });
+    const again = await recovered({ ...parts, passphrase: "first", pin: false });
     expect(again.result).toMatchObject({ verifierKey: memory.verifierKey, records: 5, lost: [], forgotten: [] });
     expect(again.result.warnings[0]).toMatch(/erasure made after this backup is undone/);
     expect(await again.memory.checkpoint()).toBe(checkpoint);
@@ -67,7 +68,7 @@ describe("matching parts", () => {
     try {
       await vi.waitUntil(async () => (await texts(memory)).length > 5, { timeout: 120_000 });
       for (let round = 0; round < 4; round++) {
-        const { result } = await recovered(await backup());
+        const { result } = await recovered({ ...(await backup()), ...ON_ANOTHER_MACHINE });
         expect(result).toMatchObject({ lost: [], forgotten: [] });
         sizes.add(result.entries);
       }
@@ -105,8 +106,8 @@ describe("older data, newer keys", () => {
       root: Buffer.from(cited[2], "base64").toString("hex"),
     });
     for (const id of [...alice, earlier.id])
-      expect(partsOf(store).projections.tombstoneOf(partsOf(store).log.seqOf(id))).toBeDefined();
-    expect(partsOf(store).projections.erased()).toBe(5);
+      expect(partsOf(store).catalog.tombstoneOf(partsOf(store).catalog.seqOf(id))).toBeDefined();
+    expect(partsOf(store).catalog.erased).toBe(5);
 
     const masters = [...masterOfPart(second.keys), ...mastersIn(readFileSync(again.result.keyring, "utf8"))];
     const found = [first.data, second.data, second.keys].map(holdingsOfPart);
@@ -139,7 +140,7 @@ describe("newer data, older keys", () => {
     const { memory, context, result, lost, home, old } = await behind();
     expect(result).toMatchObject({ lost, forgotten: [], verifierKey: home.memory.verifierKey });
     expect((await memory.verify({ since: await home.memory.checkpoint() })).problems).toEqual([]);
-    expect(partsOf(context.store).projections.erased()).toBe(partsOf(home.context.store).projections.erased());
+    expect(partsOf(context.store).catalog.erased).toBe(partsOf(home.context.store).catalog.erased);
     expect(everythingReadable(context)).not.toMatch(/alice|quince|dora/i);
     expect((await memory.keys.status()).lost).toEqual(lost);
     expect((await refusal(memory.correct(lost[0], "Dora sails"))).code).toBe("record_lost");
@@ -163,15 +164,15 @@ describe("newer data, older keys", () => {
 
   test("verify still catches a key deleted with no tombstone, even if it is listed as lost", async () => {
     const { memory, context, path, home } = await behind();
-    const seq = partsOf(context.store).log.seqOf(home.bob[0]);
+    const seq = context.store.read(({ catalog }) => catalog.seqOf(home.bob[0]));
     const codes = async () => (await memory.verify()).problems.map(({ code }) => code);
     const run = (sql) => withDatabase(path, (database) => database.exec(sql));
     run(`UPDATE slots SET wrapped = zeroblob(60) WHERE slot = (SELECT slot FROM bodies WHERE seq = ${seq})`);
     expect(await codes()).toContain("key_missing");
     run(`DELETE FROM bodies WHERE seq = ${seq}`);
     expect(await codes()).toContain("body_missing");
-    run(`INSERT INTO lost VALUES (${seq})`);
-    expect(await codes()).toContain("loss_changed");
+    run(`CREATE TABLE lost (seq INTEGER PRIMARY KEY); INSERT INTO lost VALUES (${seq})`);
+    expect(await codes()).toEqual(expect.arrayContaining(["body_missing", "schema_changed"]));
   });
 });
 

@@ -283,7 +283,9 @@ describe("a keyring beside its database travels with it", () => {
     const parts = await ACTS.backup(memory, home);
     const { code, message } = await refusal(recovered({ ...parts, data: home.folder, passphrase }));
     expect([code, message]).toEqual(["parts_mismatch", expect.stringContaining(parts.data)]);
-    await expectSound((await recovered({ ...parts, passphrase })).memory, ALICE, BOB);
+    // This machine has seen the copy go further.
+    expect((await refusal(recovered({ ...parts, passphrase }))).code).toBe("needs_accept_older");
+    await expectSound((await recovered({ ...parts, passphrase, acceptOlder: true })).memory, ALICE, BOB);
   });
 
   test("also if it was put there later", async () => {

@@ -7,7 +7,7 @@ import { expect, test, vi } from "vitest";
 import { combineShares, recoverMemory } from "../../src/custody/recover.js";
 import { openMemory } from "../../src/memory/open.js";
 import { tempDir } from "../support/files.js";
-import { ALICE, BOB, expectSound, recovered } from "./support.js";
+import { ALICE, BOB, expectSound, ON_ANOTHER_MACHINE, recovered } from "./support.js";
 
 const disk = vi.hoisted(() => ({ before: undefined }));
 vi.mock("node:fs", async (original) => {
@@ -16,7 +16,7 @@ vi.mock("node:fs", async (original) => {
   const watched =
     (name) =>
     (...args) => {
-      disk.before?.();
+      disk.before?.(args[0]);
       return fs[name](...args);
     };
   return { ...fs, ...Object.fromEntries(names.map((name) => [name, watched(name)])) };
@@ -62,11 +62,13 @@ async function template(passphrase) {
 async function atEachOperation(source, action, check) {
   for (let failing = 0; ; failing++) {
     const dir = copyOf(source);
-    let [seen, killed] = [0, undefined];
-    disk.before = () => {
+    let [seen, killed, code] = [0, undefined, undefined];
+    disk.before = (file) => {
       if (seen++ < failing) return;
       // The disk stays broken, so cleaning up fails too.
       killed ??= copyOf(dir);
+      // Only a pin that cannot be written stops nothing.
+      if (!String(file).startsWith(process.env.XDG_STATE_HOME)) code = "EIO";
       throw Object.assign(new Error("EIO: i/o error"), { code: "EIO", syscall: "write" });
     };
     const failure = await action(placesIn(dir)).then(
@@ -74,7 +76,7 @@ async function atEachOperation(source, action, check) {
       (error) => error,
     );
     disk.before = undefined;
-    expect(failure?.code).toBe(killed && "EIO");
+    expect(failure?.code).toBe(code);
     if (!killed) return failing;
     for (const left of [killed, dir]) await check(placesIn(left), left);
   }
@@ -115,7 +117,7 @@ test("backup leaves the store whole, and a backup that recovers", async () => {
   const outcomes = new Set();
   await atEachOperation((await template(undefined)).dir, backUp, async (places, left) => {
     await using({ path: places.path }, (memory) => expectSound(memory, ALICE, BOB));
-    const { result } = await recovered({ data: places.data, keys: places.keys });
+    const { result } = await recovered({ data: places.data, keys: places.keys, ...ON_ANOTHER_MACHINE });
     outcomes.add(`${result.records} records, ${result.lost.length} lost`);
     await backUp(places);
     expect(readdirSync(left, { recursive: true }).filter((name) => name.endsWith(".tmp"))).toEqual([]);
@@ -124,7 +126,8 @@ test("backup leaves the store whole, and a backup that recovers", async () => {
 });
 
 test("recover leaves a whole store, or none and nothing in the way of the next try", async () => {
-  const recover = ({ data, keys, target }) => recoverMemory({ path: target, data, keys, passphrase: "old" });
+  const recover = ({ data, keys, target }) =>
+    recoverMemory({ path: target, data, keys, passphrase: "old", acceptOlder: true });
   const placed = new Set();
   await atEachOperation((await template("old")).dir, recover, async (places) => {
     placed.add(existsSync(places.target));

@@ -63,15 +63,11 @@ test("a key part that is declared gone stops counting, and only that one", async
 });
 
 test("a backup that fails replaces nothing, and the next to that file replaces both", async () => {
-  const { memory, backup, path } = await household();
+  const { memory, backup, path, bob } = await household();
   await backup();
   await memory.forgetSubject("alice", { requestId: "DSR-1" });
   const flip = () =>
-    withDatabase(path, (database) =>
-      database.exec(
-        "UPDATE bodies SET seq = -seq WHERE abs(seq) = (SELECT min(seq) FROM records WHERE status = 'active')",
-      ),
-    );
+    withDatabase(path, (database) => database.prepare("UPDATE bodies SET seq = -seq WHERE owner = ?").run(bob[0]));
   flip();
   expect((await refusal(backup())).code).toBe("store_damaged");
   flip();
@@ -97,7 +93,9 @@ test("the backups of release 1, whose events say nothing, all count", async () =
   const first = await backUp();
   await memory.forgetSubject("alice", { requestId: "DSR-1" });
   const last = await backUp();
-  await store.write(({ outside }) => outside.markKeyPart(last));
+  await store.write(({ outside }) => {
+    outside.keyPartMark = last;
+  });
   expect(await tracked(memory)).toEqual([first, last]);
   expect(await saysAKeyIsLeft(memory)).toEqual([true, true, true]);
   await memory.keys.declareGone([first]);

@@ -6,7 +6,7 @@ import { parseKeyring } from "../../keys/keyring.js";
 import { newLegacySet, unlockWithShares } from "../../keys/legacy.js";
 import { encodeShare, parseShare } from "../../keys/share.js";
 import { combineShares } from "../../src/custody/recover.js";
-import { custodyOf } from "../../src/store/parts.js";
+import { custodyOf, partsOf } from "../../src/store/parts.js";
 import { filesUnder, tempDir } from "../support/files.js";
 import { everythingReadable, tempMemory, withDatabase } from "../support/memory.js";
 import { ALICE, BOB, expectSound, household, recovered, refusal } from "./support.js";
@@ -174,10 +174,11 @@ test("shares take effect only once they have been delivered", async () => {
 });
 
 test("a split that fails after the keyring has changed still returns the shares that work", async () => {
-  const { memory, path } = await household();
+  const { memory, context, path } = await household();
   await memory.keys.split(THREE_OF_FIVE);
-  const run = (sql) => withDatabase(path, (database) => database.exec(sql));
-  run("CREATE TRIGGER failing BEFORE UPDATE ON slots BEGIN SELECT RAISE(ABORT, 'no room'); END");
+  // One in the file would be refused before the split began.
+  const run = (sql) => partsOf(context.store).sql.database.exec(sql);
+  run("CREATE TEMP TRIGGER failing BEFORE UPDATE ON slots BEGIN SELECT RAISE(ABORT, 'no room'); END");
   const { shares, purged } = await memory.keys.split(THREE_OF_FIVE);
   expect(purged).toBe(false);
   run("DROP TRIGGER failing");
@@ -197,7 +198,7 @@ test("a recovery that brings back revoked shares names them, and the way to end 
   const { memory, backup, shares } = await withShares();
   const parts = await backup();
   const { revoked } = await memory.keys.revoke();
-  const again = await recovered({ ...parts, passphrase: "first" });
+  const again = await recovered({ ...parts, passphrase: "first", acceptOlder: true });
   expect(again.result.warnings).toContainEqual(expect.stringMatching(`set ${revoked} open this store.*legacy revoke`));
   await again.memory.keys.revoke();
   const combining = combineShares({ path: again.path, shares, newPassphrase: "a thief's" });

@@ -12,7 +12,7 @@ import { memseal } from "../support/commands.js";
 import { filesUnder, tempDir } from "../support/files.js";
 import { localnet } from "../support/localnet.js";
 import { everythingReadable } from "../support/memory.js";
-import { ALICE, BOB, edited, expectSound, household, recovered, refusal } from "./support.js";
+import { ALICE, BOB, edited, expectSound, household, ON_ANOTHER_MACHINE, recovered, refusal } from "./support.js";
 
 const passphrase = "correct horse";
 const MISSING = { code: "destination_missing" };
@@ -204,7 +204,7 @@ describe.for(["folder", "tiles", "localnet"])("a fork that is seen at a %s which
     const parts = await backup();
     await memory.remember("The true history");
     await publish(memory.l3);
-    const fork = (await recovered(parts)).memory;
+    const fork = (await recovered({ ...parts, ...ON_ANOTHER_MACHINE })).memory;
     await fork.remember("The fork");
     await expect(publish(fork.l3)).rejects.toMatchObject({ code: "would_fork" });
     return { fork, place, name: kind === "localnet" ? kind : place };
@@ -236,7 +236,8 @@ describe.for(["folder", "tiles", "localnet"])("a fork that is seen at a %s which
 test("forget names the ciphertext that went out before a recovery, whether or not that could read it", async () => {
   const { parts, to, bob, unmount } = await onDisk({ publish: "ciphertext" });
   const published = async (more) =>
-    (await (await recovered({ ...parts, ...more })).memory.forget(bob[0], { dryRun: true })).published;
+    (await (await recovered({ ...parts, ...ON_ANOTHER_MACHINE, ...more })).memory.forget(bob[0], { dryRun: true }))
+      .published;
   const at = (certain) => [{ network: "folder", destination: to, certain, records: [bob[0]] }];
   expect(await published({})).toEqual(at(true));
   expect(await published({ asNew: true })).toEqual(at(false));

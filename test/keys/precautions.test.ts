@@ -74,7 +74,8 @@ describe("a hold on a subject and a slash of a source, made after the backup", (
     await memory.keys.releasePrecautions();
     await memory.forgetSubject("alice");
     expect(everythingReadable(context)).not.toContain("alice");
-    withDatabase(path, (database) => database.exec("DELETE FROM changes WHERE seq = (SELECT max(seq) FROM changes)"));
+    const lastChange = "SELECT max(seq) FROM bodies JOIN entries USING (seq) WHERE json ->> 'type' = 'party'";
+    withDatabase(path, (database) => database.exec(`DELETE FROM bodies WHERE seq = (${lastChange})`));
     expect((await memory.verify()).ok).toBe(false);
   });
 });

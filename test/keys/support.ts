@@ -30,6 +30,9 @@ export async function expectSound(memory, ...expected) {
   expect(await texts(memory)).toEqual(sorted(...expected));
 }
 
+/** Where no pin shows that the log went further than a backup. */
+export const ON_ANOTHER_MACHINE = { pin: false };
+
 /** Recovers into a new folder, and opens the result. */
 export async function recovered(options) {
   const path = join(tempDir(), "memory.db");
@@ -73,7 +76,9 @@ export const holdingsOfStore = (path) =>
     return {
       slots: column("SELECT wrapped FROM slots"),
       sealed: column("SELECT data FROM bodies"),
-      owners: column("SELECT owner FROM bodies UNION SELECT owner FROM segments UNION SELECT id FROM entries"),
+      owners: column(
+        "SELECT owner FROM bodies UNION SELECT owner FROM segments UNION SELECT json ->> 'id' FROM entries",
+      ),
     };
   });
 

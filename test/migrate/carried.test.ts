@@ -99,7 +99,7 @@ test("a hold or a slash that damage has made unreadable comes through", async ()
   const { memory, context, path, contract, forged } = await heldAndSlashed();
   const { store } = context;
   const changes = store.read((store) =>
-    [contract, forged].map((id) => store.projections.lastChange(store.log.seqOf(id))),
+    [contract, forged].map((id) => store.catalog.lastChange(store.catalog.seqOf(id))),
   );
   withDatabase(path, (db) => db.exec(`UPDATE bodies SET data = zeroblob(60) WHERE seq IN (${changes})`));
   const { records, damaged } = await exportDocument(memory);

@@ -39,7 +39,7 @@ test("the same file again adds no entry and brings back nothing that was forgott
 test("an import's progress is sealed, and verify notices a change to it", async () => {
   const { memory, context, path } = await tempMemory();
   await importFile(memory, FILE);
-  const [seq] = context.store.read((store) => store.projections.events("import"));
+  const [seq] = context.store.read((store) => store.catalog.events("import"));
   expect(
     Object.keys(context.store.read((store) => store.log.entry(seq)))
       .sort()
@@ -208,7 +208,7 @@ describe("undo", () => {
     await importFile(memory, jsonLines([{ text: "Feeds the quokka" }]));
     const [imported] = await everyRecord(memory);
     const { id } = await writer(memory).correct(imported.id, "Feeds the wombat");
-    const seq = context.store.read((store) => store.log.seqOf(id));
+    const seq = context.store.read((store) => store.catalog.seqOf(id));
     withDatabase(path, (database) => database.exec(`UPDATE bodies SET data = zeroblob(60) WHERE seq = ${seq}`));
     const refusal = { code: "import_built_on", message: expect.stringContaining(id) };
     await expect(undoImport(memory)).rejects.toMatchObject(refusal);

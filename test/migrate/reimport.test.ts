@@ -77,7 +77,7 @@ test("a row that was in the store already stays out once that record is forgotte
   const { memory, context, path } = await tempMemory();
   const { id } = await memory.remember(CELLO.text, { subject: "bruno" });
   expect(await importFile(memory, jsonLines([CELLO]))).toMatchObject({ duplicates: 1 });
-  const match = partsOf(context.store).log.size - 1;
+  const match = partsOf(context.store).catalog.size - 1;
   await memory.forget(id);
   expect(await importFile(memory, jsonLines([BEES, CELLO]))).toMatchObject({ imported: 1, forgotten: 1 });
   withDatabase(path, (database) => database.exec(`DELETE FROM bodies WHERE seq = ${match}`));

@@ -62,18 +62,27 @@ test.each([{ agent: "scribe" }, { scope: "work" }])("%j is not told the id of a 
   for (const error of errors) expect(error.message).not.toContain(hidden.id);
 });
 
-test.each(["body", "change"])("recall passes over a witness, a parent and an alias with a damaged %s", async (part) => {
-  const store = await tempMemory(INDEXED);
-  const said = (source, more) => store.memory.remember("The bridge is shut", { source, ...more });
-  const witness = await said("radio");
-  await said("porter", { derivedFrom: [witness.id] });
-  await withDamaged(part, store, witness.id);
-  const alias = await store.memory.addAlias("bridge", "crossing");
-  const memory = await withDamaged(part, store, alias.id);
+test.each(["body", "change"])(
+  "recall passes over a damaged %s of a witness, a parent or an alias only if asked",
+  async (part) => {
+    const store = await tempMemory(INDEXED);
+    const said = (source, more) => store.memory.remember("The bridge is shut", { source, ...more });
+    const witness = await said("radio");
+    await said("porter", { derivedFrom: [witness.id] });
+    await withDamaged(part, store, witness.id);
+    const alias = await store.memory.addAlias("bridge", "crossing");
+    const strict = await withDamaged(part, store, alias.id);
+    await expect(strict.recall("bridge")).rejects.toMatchObject(DAMAGED);
+    await expect(strict.context("bridge", { expand: true })).rejects.toMatchObject(DAMAGED);
 
-  expect(await memory.recall("bridge")).toMatchObject([{ source: "porter", warrant: "unwarranted" }]);
-  expect((await memory.context("bridge", { expand: true })).citations).toMatchObject([{ source: "porter" }]);
-});
+    const told = new Set();
+    const { memory } = await tempMemory({ path: store.path, ...INDEXED, onDamage: ({ id }) => told.add(id) });
+    expect(await memory.recall("bridge")).toMatchObject([{ source: "porter", warrant: "unwarranted" }]);
+    expect((await memory.context("bridge", { expand: true })).citations).toMatchObject([{ source: "porter" }]);
+    const named = (await memory.verify()).problems.map(({ id }) => id);
+    expect([named.length, told]).toEqual([2, new Set(named)]);
+  },
+);
 
 test("a subject's export and erasure go on past a damaged change to a record that is tied to them", async () => {
   const store = await tempMemory(INDEXED);

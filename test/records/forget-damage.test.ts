@@ -31,7 +31,10 @@ test.each(["record", "subject"].flatMap((on) => Object.keys(DAMAGES).map((damage
     await expect(memory.forget({ where: { subject: "ada" } })).rejects.toThrow(/legal hold|does not open/);
     expect(await memory.applyRetention(1)).toMatchObject({ erased: [], held: [id] });
 
-    const holds = await memory.holds.list();
+    // Only a hold on a subject can be listed without its record.
+    if (on === "subject" && damage === "the record") expect(await memory.holds.list()).toMatchObject([target]);
+    else await expect(memory.holds.list()).rejects.toMatchObject({ code: "record_damaged" });
+    const holds = await (await tempMemory({ path: store.path, clock, onDamage() {} })).memory.holds.list();
     expect(holds.length).toBeGreaterThan(0);
     for (const { matter } of holds) await memory.holds.release({ ...target, matter });
     expect((await memory.forget(id)).erased).toEqual([id]);
@@ -42,10 +45,14 @@ test("a subject's unreadable hold keeps later records, outlasts other changes, a
   const store = await tempMemory();
   await store.memory.remember("Signed the lease", { subject: "ada" });
   await store.memory.holds.place({ subject: "ada" });
-  const memory = await spoilt(store);
-  await memory.trust.reinstate({ source: "ada" });
-  const session = new MemsealSession(memory, { user: "ada" });
-  await session.addItems([{ role: "user", content: "Hello" }]);
+  const { catalog } = partsOf(store.context.store);
+  const hold = catalog.idOf(catalog.size - 1);
+  const [sessionId, hello] = ["chat", [{ role: "user", content: "Hello" }]];
+  await new MemsealSession(store.memory, { user: "ada", sessionId }).addItems(hello);
+  const memory = await spoilt(store, hold);
+  const session = new MemsealSession(memory, { user: "ada", sessionId });
+  for (const change of [() => memory.trust.reinstate({ source: "ada" }), () => session.addItems(hello)])
+    await expect(change()).rejects.toMatchObject({ code: "record_damaged" });
   await expect(session.clearSession()).rejects.toMatchObject({ code: "legal_hold" });
   expect(await memory.keys.panic("forget everything")).toMatchObject({ records: 2, parties: 1 });
 });
@@ -86,12 +93,20 @@ test("corrections beyond a damaged one are still reached", async () => {
   const first = await store.memory.remember("The key is under the fern");
   const second = await store.memory.correct(first.id, "The key is under the cactus");
   const third = await store.memory.correct(second.id, "The key is under the orchid");
-  expect((await (await spoilt(store, second.id)).forget(first.id)).erased).toEqual([first.id, second.id, third.id]);
+  const memory = await spoilt(store, second.id);
+  // Its exact copies cannot be looked for, so it goes only if it is named.
+  const refusal = { code: "record_damaged", message: expect.stringContaining(second.id) };
+  await expect(memory.forget(first.id)).rejects.toMatchObject(refusal);
+  const erased = [first.id, second.id, third.id];
+  for (const named of [[second.id], [first.id, second.id]]) {
+    expect(await memory.forget(named, { dryRun: true })).toMatchObject({ erased, metDamage: true });
+  }
+  expect((await memory.forget(second.id)).erased).toEqual(erased);
 });
 
 test("a name that damage hides is not taken for nobody's", async () => {
   const store = await tempMemory();
   await store.memory.atomically((transaction) => transaction.remember("They share a flat", { alsoAbout: ["ada"] }));
-  const memory = await spoilt(store, partsOf(store.context.store).log.row(1).id);
+  const memory = await spoilt(store, partsOf(store.context.store).catalog.idOf(1));
   await expect(memory.forgetSubject("ada")).rejects.toMatchObject({ code: "record_damaged" });
 });

@@ -3,7 +3,7 @@ import { tempMemory, withDatabase } from "../support/memory.js";
 
 /** Flips one bit of a body: a record's own, or else the newest. Returns the store opened afresh. */
 export async function spoilt({ path, context }, id = undefined, options = {}) {
-  const seq = id === undefined ? partsOf(context.store).log.size - 1 : partsOf(context.store).log.seqOf(id);
+  const seq = id === undefined ? partsOf(context.store).catalog.size - 1 : partsOf(context.store).catalog.seqOf(id);
   withDatabase(path, (database) => {
     const data = database.prepare("SELECT data FROM bodies WHERE seq = ?").pluck().get(seq);
     data[20] ^= 1;

@@ -73,7 +73,7 @@ test("single writes grow the last segment and leave a short tail", async () => {
   const { memory, context } = await filled();
   const ranges = context.store.read((store) => store.terms.list());
   expect(ranges.length).toBeLessThanOrEqual(6);
-  expect(partsOf(context.store).log.size - ranges.at(-1).last - 1).toBeLessThan(segmentSizes.tail);
+  expect(partsOf(context.store).catalog.size - ranges.at(-1).last - 1).toBeLessThan(segmentSizes.tail);
   expect(await memory.verify()).toMatchObject({ ok: true });
 });
 
@@ -106,10 +106,10 @@ test("what a rolled-back transaction indexed is dropped", async () => {
 });
 
 test.each([
-  ["ciphertext", "UPDATE segments SET data = randomblob(length(data)) WHERE first = 0"],
-  ["range", "UPDATE segments SET last = last + 1000 WHERE first = 0"],
-  ["owner", "UPDATE segments SET owner = 'x' WHERE first = 0"],
-  ["slot number", "UPDATE segments SET slot = (SELECT max(slot) FROM bodies) WHERE first = 0"],
+  ["ciphertext", "UPDATE segments SET data = randomblob(length(data)) WHERE kind = 'terms' AND first = 0"],
+  ["range", "UPDATE segments SET last = last + 1000 WHERE kind = 'terms' AND first = 0"],
+  ["owner", "UPDATE segments SET owner = 'x' WHERE kind = 'terms' AND first = 0"],
+  ["slot number", "UPDATE segments SET slot = (SELECT max(slot) FROM bodies) WHERE kind = 'terms' AND first = 0"],
 ])("a segment with a damaged %s is reported, searched around, and rebuilt by the next write", async (_, damage) => {
   const { path } = await filled();
   withDatabase(path, (database) => database.exec(damage));

@@ -5,7 +5,7 @@ export const textsOf = (hits) => hits.map(({ text }) => text);
 export const storedSegments = ({ store }, kind = "terms") =>
   store.read(({ terms, outside }) => {
     const segments = kind === "terms" ? terms : outside.vectors;
-    return segments.list().map(({ id }) => segments.open(id));
+    return segments.list().map((info) => segments.open(info));
   });
 
 /** A store with a still clock that holds these texts or records. `found` gives the texts of a recall. */

@@ -62,14 +62,14 @@ test("the cap holds through the library, by profile, and a dry run foretells the
     await memory.log(`${n < 1000 ? "calm" : "alarm"} w${n.toString(26).replace(/\d/g, (d) => "qrstuvwxyz"[d])}`, {
       priority: n < 1000 ? 1 : 100,
     });
-  const size = partsOf(context.store).log.size;
+  const size = partsOf(context.store).catalog.size;
   expect(await memory.sleep({ batch: 200, profile: "ops", dryRun: true })).toMatchObject({
     drawn: 200,
     sharpShare: 0.4,
   });
   expect(await memory.sleep({ batch: 200, profile: "creative", dryRun: true })).toMatchObject({ sharpShare: 0.1 });
   const foretold = await memory.sleep({ batch: 200, dryRun: true });
-  expect([partsOf(context.store).log.size, await memory.recall("calm")]).toEqual([size, []]);
+  expect([partsOf(context.store).catalog.size, await memory.recall("calm")]).toEqual([size, []]);
   expect(await memory.sleep({ batch: 200 })).toEqual({ ...foretold, dryRun: false });
   expect((await texts(memory)).filter((text) => text.startsWith("alarm"))).toHaveLength(50);
   for (let cycle = 0; cycle < 3; cycle++)

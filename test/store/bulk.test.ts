@@ -16,9 +16,9 @@ test("a large store is checked on two threads, and neither half's findings are l
   expect(await checkFileAside(context.store)).toBe(true);
   expect(await codesOf(memory)).toEqual([]);
 
-  withDatabase(path, (database) => database.exec("INSERT INTO records VALUES (1000000, 'active')"));
-  expect(await codesOf(memory)).toEqual(["status_changed"]);
-  withDatabase(path, (database) => database.exec("DELETE FROM records WHERE seq = 1000000"));
+  withDatabase(path, (database) => database.exec("INSERT INTO bodies VALUES (1000000, 'x', 1, x'00')"));
+  expect(await codesOf(memory)).toEqual(["body_unlogged"]);
+  withDatabase(path, (database) => database.exec("DELETE FROM bodies WHERE seq = 1000000"));
 
   // SQLite leaves CHECK constraints out of its check of a file that it opened read-only.
   const secondHead = "PRAGMA ignore_check_constraints = ON; INSERT INTO head (one, store) VALUES (2, '')";
@@ -45,12 +45,13 @@ test("a large index is built again a page of records at a time, and misses none"
 test.each([3, 40])("a queued row that SQLite refuses takes back all %i, even if the error is caught", async (count) => {
   const { memory, context } = await tempMemory();
   const { store } = context;
-  const [{ id: taken }] = await memory.rememberMany(notes(1));
+  await memory.rememberMany(notes(1));
   const before = await memory.checkpoint();
   const work = (store) => {
+    partsOf(store).sql.run("INSERT INTO bodies VALUES (?, 'in the way', 1, x'00')", store.size + 1);
     for (let n = 0; n < count; n++) {
       try {
-        store.appendSealed({ type: "erasure" }, "store", {}, n === 1 ? taken : undefined);
+        store.appendSealed({ type: "erasure" }, "store", {});
       } catch {}
     }
   };
@@ -60,6 +61,13 @@ test.each([3, 40])("a queued row that SQLite refuses takes back all %i, even if 
   expect(await codesOf(memory)).toEqual([]);
 });
 
+test("no entry is appended under the id of another", async () => {
+  const { memory, context } = await tempMemory();
+  const [{ id }] = await memory.rememberMany(notes(1));
+  const writing = context.store.write((store) => store.appendSealed({ type: "erasure" }, "store", {}, id));
+  await expect(writing).rejects.toThrow("is in the log already");
+});
+
 test("an inner write that fails takes back its own queued rows, and no others", async () => {
   const { memory, context } = await tempMemory();
   const { store } = context;
@@ -67,13 +75,13 @@ test("an inner write that fails takes back its own queued rows, and no others", 
     store.appendSealed({ type: "party" }, name, { name, scope: "s", action: "new", state: {} });
   const record = (store, id) => store.appendSealed({ type: "record", status: "active" }, id, {}, id);
   await store.write((store) => {
-    party(store, "a");
+    party(store, "aa".repeat(16));
     const failing = () => {
-      record(store, "b");
+      record(store, "bb".repeat(16));
       throw new Error("no");
     };
     expect(() => store.step(failing)).toThrow("no");
-    party(store, "c");
+    party(store, "cc".repeat(16));
   });
   expect(await memory.verify()).toMatchObject({ ok: true, entries: 3 });
 });

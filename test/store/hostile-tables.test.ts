@@ -1,4 +1,4 @@
-// No table is signed. These edit one, and then ask the store to erase, disclose or sign before anyone has run verify.
+// These edit a table, and then ask the store to erase, disclose or sign before anyone has run verify.
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -6,7 +6,9 @@ import { expect, test } from "vitest";
 import { recoverMemory } from "../../src/custody/recover.js";
 import { rotateMaster } from "../../src/store/keys/rotation.js";
 import { partsOf } from "../../src/store/parts.js";
+import { FORMAT } from "../../src/store/sqlite/schema.js";
 import { memosOn, newStore, on, verdictOn } from "../anchor/support.js";
+import { copyOfCatalog, SPOIL_HEAD_SEAL } from "../support/catalog.js";
 import { tempDir } from "../support/files.js";
 import { localnet } from "../support/localnet.js";
 import { everythingReadable, tempMemory, withDatabase } from "../support/memory.js";
@@ -16,21 +18,21 @@ async function household() {
   const store = await tempMemory({ segmentSizes: { tail: 1 } });
   const { memory, context, path } = store;
   const own = await memory.remember("Keeps zanzibees", { subject: "quetzalina" });
+  const putBackCatalog = copyOfCatalog(path);
   const said = await memory.remember("Heard of zanzibees", { source: "quetzalina" });
   const derived = await memory.remember("Sells zanzibee honey", { derivedFrom: [own.id] });
   const other = await memory.remember("Bob rows", { subject: "bob" });
   await memory.refute(own.id, { reason: "zanzibee doubts" });
-  const seq = ({ id }) => partsOf(context.store).log.seqOf(id);
+  const seq = ({ id }) => partsOf(context.store).catalog.seqOf(id);
   const edit = (sql) => withDatabase(path, (database) => database.exec(sql));
   const at = { own: seq(own), derived: seq(derived), other: seq(other), party: seq(own) - 1 };
-  return { ...store, own, other, at, edit, hers: [own.id, said.id, derived.id] };
+  return { ...store, own, other, at, edit, putBackCatalog, hers: [own.id, said.id, derived.id] };
 }
 
 const spoil = (seq) => `UPDATE bodies SET data = zeroblob(92) WHERE seq = ${seq}`;
+const copyBody = (from, to) => `REPLACE INTO bodies SELECT ${to}, owner, slot, data FROM bodies WHERE seq = ${from}`;
 
 test.each([
-  ["one link is removed", (at) => `DELETE FROM record_parties WHERE record = ${at.own}`],
-  ["every link and parent is removed", () => "DELETE FROM record_parties; DELETE FROM parents"],
   ["the name's body does not open", (at) => spoil(at.party)],
   ["a record's body does not open", (at) => spoil(at.own)],
 ])("a subject is forgotten whole when %s", async (_, damage) => {
@@ -63,16 +65,17 @@ test("a name whose body does not open is still not forgotten in two scopes unask
 });
 
 test.each([
-  ["a change is hidden", () => "DELETE FROM changes"],
-  ["a record is marked as forgotten", (at) => `UPDATE records SET status = 'forgotten' WHERE seq = ${at.derived}`],
-  ["the name is hidden", (at) => `DELETE FROM parties WHERE seq = ${at.party}`],
+  ["an older catalog is put back, which lacks records and a change", ({ putBackCatalog }) => putBackCatalog()],
+  ["the catalog's blocks are removed", ({ edit }) => edit("DELETE FROM segments WHERE kind = 'catalog'")],
+  ["the head's seal is spoilt", ({ edit }) => edit(SPOIL_HEAD_SEAL)],
 ])("when %s, a subject's erasure is refused until the store is repaired", async (_, damage) => {
-  const { memory, context, edit, at, hers } = await household();
-  edit(damage(at));
+  const store = await household();
+  const { memory, context, hers } = store;
   const before = await memory.checkpoint();
+  damage(store);
   await expect(memory.forgetSubject("quetzalina")).rejects.toMatchObject({ code: "tables_damaged" });
-  expect(await memory.checkpoint()).toBe(before);
   await memory.repair();
+  expect(await memory.checkpoint()).toBe(before);
   expect((await memory.forgetSubject("quetzalina")).erased).toEqual(hers);
   expect(everythingReadable(context)).not.toMatch(/zanzibee|quetzalina/);
 });
@@ -103,41 +106,44 @@ test("an old version whose newest change does not open goes with its fact", asyn
   const { memory, context, path } = await tempMemory();
   const old = await memory.remember("Lives in Zanzibar", { key: "home", object: "Zanzibar" });
   const now = await memory.remember("Lives in Oslo", { key: "home", object: "Oslo" });
-  withDatabase(path, (database) => database.exec(spoil("(SELECT max(seq) FROM changes)")));
+  const { catalog } = partsOf(context.store);
+  withDatabase(path, (database) => database.exec(spoil(catalog.lastChange(catalog.seqOf(old.id)))));
   expect((await memory.forget(now.id)).erased).toEqual([old.id, now.id]);
   expect(everythingReadable(context)).not.toMatch(/zanzibar/i);
 });
 
-test("no tombstone is signed that would break the log's rules", async () => {
-  const { memory, edit, at, own, other } = await household();
+test("no second tombstone is signed when the catalog from before the first is put back", async () => {
+  const { memory, path, own, other } = await household();
+  const putBack = copyOfCatalog(path);
   await memory.forget(other.id);
-  edit(
-    `UPDATE records SET status = 'active' WHERE seq = ${at.other}; INSERT INTO changes VALUES (${at.own}, ${at.derived})`,
-  );
+  const before = await memory.checkpoint();
+  putBack();
   for (const { id } of [other, own]) await expect(memory.forget(id)).rejects.toMatchObject({ code: "tables_damaged" });
   await memory.repair();
+  expect(await memory.forget(other.id)).toMatchObject({ erased: [], notFound: [other.id] });
+  expect(await memory.checkpoint()).toBe(before);
   expect((await memory.forget(own.id, { withDerived: false })).erased).toEqual([own.id]);
 });
 
 test("a report never hands out a record's key", async () => {
   const { memory, context, edit, at, other } = await household();
   await memory.forgetSubject("quetzalina");
-  edit(`UPDATE tombstones SET erasure = ${at.other} WHERE erased = 1`);
-  const report = await memory.governanceReport();
   const { key } = keysOf(context).find(({ owner }) => owner === other.id);
+  edit(copyBody(at.other, partsOf(context.store).catalog.events("erasure")[0]));
+  const report = await memory.governanceReport();
   expect(report.verdict.ok).toBe(false);
   expect(JSON.stringify(report)).not.toContain(key.toString("base64"));
 });
 
-test("a record filed under another's id is not read, disclosed or erased in its place", async () => {
+test("a body filed under another's entry is not read, disclosed or erased in its place", async () => {
   const { memory, context, edit, at, own, other } = await household();
-  edit(
-    `UPDATE entries SET id = 'x' WHERE seq = ${at.other}; UPDATE entries SET id = '${other.id}' WHERE seq = ${at.own}`,
-  );
-  for (const ask of [memory.get, memory.prove, memory.forget]) {
-    await expect(ask(other.id)).rejects.toMatchObject({ code: expect.stringMatching(/_damaged$/) });
+  edit(copyBody(at.own, at.other));
+  for (const ask of [memory.get, memory.prove]) {
+    await expect(ask(other.id)).rejects.toMatchObject({ code: "record_damaged" });
   }
-  expect(keysOf(context).filter(({ owner }) => owner === own.id)).toHaveLength(2);
+  expect((await memory.forget(other.id)).erased).toEqual([other.id]);
+  expect(keysOf(context).filter(({ owner, key }) => owner === own.id && key)).toHaveLength(2);
+  expect((await memory.get(own.id)).text).toBe("Keeps zanzibees");
 });
 
 test("verify finds a trigger that keeps destroyed keys", async () => {
@@ -149,13 +155,14 @@ test("verify finds a trigger that keeps destroyed keys", async () => {
 });
 
 test("the anchor key signs no memo that an edited journal dictates", { tags: "slow" }, async () => {
-  const [net, { l3, path, key }] = [await localnet(), await newStore()];
+  const [net, { memory, l3, path, key }] = [await localnet(), await newStore()];
   net.faults.add({ on: "getLatestBlockhash", kind: 403 });
   await expect(l3.anchor(on(net))).rejects.toThrow();
-  const forge = `UPDATE trips SET manifest = json_set(manifest, '$.logRoot', '${"0".repeat(64)}')`;
-  withDatabase(path, (database) => database.exec(forge));
-  await expect(l3.anchor(on(net))).rejects.toMatchObject({ code: "store_damaged" });
+  const forge = `UPDATE journal SET value = json_replace(value, '$.trip.logRoot', '${"0".repeat(64)}') WHERE key LIKE 'trip %'`;
+  expect(withDatabase(path, (database) => database.prepare(forge).run().changes)).toBe(1);
+  await expect(l3.anchor(on(net))).rejects.toMatchObject({ code: "tables_damaged" });
   expect(memosOn(net)).toEqual([]);
+  await memory.repair();
   await l3.anchor(on(net));
   expect(await verdictOn(net, key)).toMatchObject({ exit: 0 });
 });
@@ -164,7 +171,7 @@ test.each([
   ["a column", "ALTER TABLE slots ADD COLUMN kept BLOB; UPDATE slots SET kept = wrapped"],
   [
     "an index under the name of one of ours",
-    "DROP INDEX changes_in_order; CREATE INDEX changes_in_order ON slots (wrapped)",
+    "DROP INDEX segments_by_kind; CREATE INDEX segments_by_kind ON slots (wrapped)",
   ],
 ])("verify finds %s that copies keys", async (_, sql) => {
   const { memory, edit } = await household();
@@ -175,8 +182,8 @@ test.each([
 test("nothing is signed over a stored hash that carries its sibling with it", async () => {
   const first = await tempMemory();
   await first.memory.rememberMany(Array.from({ length: 16 }, (_, n) => ({ text: `Note ${n}` })));
-  const { log } = partsOf(first.context.store);
-  const [size, newest] = [log.size, log.subtrees(0, 16)];
+  const { log, catalog } = partsOf(first.context.store);
+  const [size, newest] = [catalog.size, log.storedSubtrees(0, 16)];
   await first.memory.close();
   // A lenient reader of hex stops at the first other character, and so would never see the edited entry's hash.
   withDatabase(first.path, (database) =>
@@ -190,13 +197,15 @@ test("nothing is signed over a stored hash that carries its sibling with it", as
 
 test("one party's name is never read, or sealed again, as another's", async () => {
   const { memory, edit, at, own } = await household();
-  edit(`INSERT INTO changes VALUES (${at.party}, ${at.other - 1})`);
-  expect((await memory.provenance(own.id)).subjects).toEqual(["quetzalina"]);
+  edit(copyBody(at.other - 1, at.party));
+  for (const use of [() => memory.provenance(own.id), () => memory.holds.place({ subject: "quetzalina" })]) {
+    await expect(use()).rejects.toMatchObject({ code: "record_damaged" });
+  }
 });
 
 test("a store that a newer memseal upgrades while it is open is no longer read or written", async () => {
   const { memory, edit, own } = await household();
-  edit("PRAGMA user_version = 2");
+  edit(`PRAGMA user_version = ${FORMAT + 1}`);
   for (const use of [() => memory.remember("One more"), () => memory.get(own.id)]) {
     await expect(use()).rejects.toMatchObject({ code: "format_too_new" });
   }
@@ -215,8 +224,10 @@ test("verify finds a trigger that is listed as one of SQLite's own objects, and 
 });
 
 test.each([
-  ["records", "status", "status_changed"],
-  ["record_parties", "role", "subject_link_changed"],
+  ["entries", "json", "entry_malformed"],
+  ["bodies", "owner", "key_missing"],
+  ["segments", "kind", "catalog_changed"],
+  ["segments", "owner", "catalog_changed"],
 ])("verify reads past a NUL in %s.%s", async (table, column, code) => {
   const { memory, edit } = await household();
   edit(`UPDATE ${table} SET ${column} = ${column} || char(0)`);
@@ -236,25 +247,14 @@ test.each(["repair", "rotate"])("a key filed as a segment of no known kind is fo
   expect((await memory.verify()).problems).toEqual([]);
 });
 
-test.each([
-  ["deleted", "DELETE FROM tombstones"],
-  ["given to another", "UPDATE tombstones SET owner = 0"],
-])("no second tombstone is signed when the listing of the first is %s", async (_, hide) => {
-  const { memory, edit, at, other } = await household();
-  await memory.forget(other.id);
-  edit(`UPDATE records SET status = 'active' WHERE seq = ${at.other}; ${hide}`);
-  const before = await memory.checkpoint();
-  await expect(memory.forget(other.id)).rejects.toMatchObject({ code: "tables_damaged" });
-  expect(await memory.checkpoint()).toBe(before);
-});
-
 test("the wallet signs no upload that an edited journal dictates", { tags: "slow" }, async () => {
-  const [net, { l3, path, key }] = [await localnet(), await newStore()];
+  const [net, { memory, l3, path, key }] = [await localnet(), await newStore()];
   net.faults.add({ on: "upload", kind: 403 });
   await expect(l3.anchor(on(net))).rejects.toThrow();
   const plant = "UPDATE trip_parcels SET bundle = CAST('Not ours' AS BLOB), data_item = NULL";
   expect(withDatabase(path, (database) => database.prepare(plant).run().changes)).toBe(1);
-  await expect(l3.anchor({ ...on(net), waitSeconds: 1 })).rejects.toMatchObject({ code: "store_damaged" });
+  await expect(l3.anchor({ ...on(net), waitSeconds: 1 })).rejects.toMatchObject({ code: "tables_damaged" });
+  await memory.repair();
   await l3.anchor(on(net));
   expect(await verdictOn(net, key)).toMatchObject({ exit: 0 });
 });

@@ -78,8 +78,8 @@ test("the store's files are private to their owner", async () => {
 test("a living party's id is in no entry, and bodies hide their exact length", async () => {
   const { memory, context } = await tempMemory();
   await memory.rememberMany(["a", "ab", "abc"].map((text) => ({ text, subject: "alice" })));
-  const { sql } = partsOf(context.store);
-  const [party] = sql.values("SELECT id FROM parties");
+  const { sql, catalog } = partsOf(context.store);
+  const party = catalog.partyId(catalog.parties()[0]);
   const log = () => sql.values("SELECT json FROM entries").filter((json) => json.includes(party));
   expect(log()).toEqual([]);
   expect(new Set(sql.values("SELECT (length(data) - 28) % 64 FROM bodies"))).toEqual(new Set([0]));

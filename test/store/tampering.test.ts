@@ -5,8 +5,10 @@ import { ed25519Signer } from "../../keys/signer.js";
 import { CheckpointSigner } from "../../src/ledger/checkpoint.js";
 import { canonicalJson } from "../../src/ledger/entry.js";
 import { Frontier, leafHash } from "../../src/ledger/tree.js";
+import { linkTo, PARENT, roleOf } from "../../src/store/catalog/row.js";
 import { mend } from "../../src/store/check/mend.js";
 import { custodyOf, partsOf } from "../../src/store/parts.js";
+import { SPOIL_HEAD_SEAL, sealWrongRow } from "../support/catalog.js";
 import { tempDir } from "../support/files.js";
 import { tempMemory, withDatabase } from "../support/memory.js";
 
@@ -20,13 +22,17 @@ async function sample() {
   await memory.refute(bob.id);
   await memory.forget(gone.id);
   await memory.rememberMany(Array.from({ length: 30 }, (_, n) => ({ text: `Filler ${n}` })));
-  const seq = (record) => partsOf(context.store).log.seqOf(record.id);
+  const seq = (record) => partsOf(context.store).catalog.seqOf(record.id);
   const at = {
     alice: seq(alice),
     bob: seq(bob),
     summary: seq(summary),
     gone: seq(gone),
-    last: partsOf(context.store).log.size - 1,
+    bobsName: seq(bob) - 1,
+    request: partsOf(context.store).catalog.events("erasure")[0],
+    refutation: partsOf(context.store).catalog.lastChange(seq(bob)),
+    tombstone: partsOf(context.store).catalog.tombstoneOf(seq(gone)),
+    last: partsOf(context.store).catalog.size - 1,
   };
   expect(await memory.verify()).toMatchObject({ ok: true, problems: [], erased: 2 });
   await memory.close();
@@ -48,7 +54,7 @@ function appendForged(database, { at }) {
   const { day, erased } = JSON.parse(last.json);
   const id = "ab".repeat(16);
   const json = canonicalJson({ v: 1, seq: last.seq + 1, prev: leafHash(last.json), day, erased, id, type: "genesis" });
-  database.prepare("INSERT INTO entries VALUES (?, ?, ?, ?)").run(last.seq + 1, id, last.at, json);
+  database.prepare("INSERT INTO entries VALUES (?, ?)").run(last.seq + 1, json);
 }
 
 const sql =
@@ -89,11 +95,7 @@ const EDITS = [
     "body_edited",
     sql((at) => `UPDATE bodies SET data = randomblob(length(data)) WHERE seq = ${at.alice}`),
   ],
-  [
-    "a record deleted with no tombstone",
-    "body_missing",
-    sql((at) => `DELETE FROM bodies WHERE seq = ${at.bob}; DELETE FROM records WHERE seq = ${at.bob}`),
-  ],
+  ["a record deleted with no tombstone", "body_missing", sql((at) => `DELETE FROM bodies WHERE seq = ${at.bob}`)],
   [
     "a key destroyed with no tombstone",
     "key_missing",
@@ -110,28 +112,18 @@ const EDITS = [
     sql((at) => `INSERT INTO bodies VALUES (${at.gone}, 'x', 1, x'00')`),
   ],
   ["a body with no entry", "body_unlogged", sql(() => "INSERT INTO bodies VALUES (9999, 'x', 1, x'00')")],
+  ["an edited seal of the head", "catalog_changed", sql(() => SPOIL_HEAD_SEAL)],
+  ["a removed seal of the head", "catalog_changed", sql(() => "UPDATE head SET seal = NULL")],
   [
-    "an edited status",
-    "status_changed",
-    sql((at) => `UPDATE records SET status = 'forgotten' WHERE seq = ${at.alice}`),
+    "an edited block of the catalog",
+    "catalog_changed",
+    sql(() => "UPDATE segments SET data = randomblob(length(data)) WHERE kind = 'catalog'"),
   ],
   [
-    "a removed subject link",
-    "subject_link_changed",
-    sql((at) => `DELETE FROM record_parties WHERE record = ${at.summary}`),
+    "a shortened block of the catalog",
+    "catalog_changed",
+    sql(() => "UPDATE segments SET last = last - 1 WHERE kind = 'catalog'"),
   ],
-  [
-    "a moved subject link",
-    "subject_link_changed",
-    sql((at) => `UPDATE record_parties SET record = ${at.last} WHERE record = ${at.bob}`),
-  ],
-  ["an edited parent link", "parent_link_changed", sql((at) => `UPDATE parents SET parent = ${at.bob}`)],
-  ["a hidden change", "history_changed", sql(() => "DELETE FROM changes")],
-  ["a hidden party", "party_changed", sql(() => "DELETE FROM parties WHERE seq = (SELECT max(seq) FROM parties)")],
-  ["a hidden request", "event_changed", sql(() => "DELETE FROM events")],
-  ["a hidden tombstone", "tombstone_changed", sql(() => "DELETE FROM tombstones WHERE erased = 1")],
-  ["an edited recording time", "time_changed", sql((at) => `UPDATE entries SET at = at + 1 WHERE seq = ${at.last}`)],
-  ["an edited id", "id_changed", sql((at) => `UPDATE entries SET id = 'x' WHERE seq = ${at.last}`)],
   [
     "an edited tree hash",
     "tree_changed",
@@ -145,6 +137,27 @@ test.each(EDITS)("verify names %s as %s", async (_, code, edit) => {
   const { memory } = await tempMemory({ path: store.path });
   const { ok, problems } = await memory.verify();
   expect({ ok, first: problems[0]?.code }).toEqual({ ok: false, first: code });
+});
+
+test.each([
+  ["status", "alice", () => ({ status: "archived" })],
+  ["set of subjects", "summary", ({ links }) => ({ links: links.slice(0, 1) })],
+  ["subject link", "bob", (_, at) => ({ links: [linkTo(at.alice - 1, 0)] })],
+  ["parent link", "summary", ({ links }, at) => ({ links: links.with(0, linkTo(at.bob, PARENT)) })],
+  ["record of a change", "refutation", ({ links }, at) => ({ links: [linkTo(at.alice, roleOf(links[0]))] })],
+  ["request of a tombstone", "tombstone", ({ links }) => ({ links: links.slice(0, 1) })],
+  ["party", "bobsName", () => ({ party: "cd".repeat(16) })],
+  ["kind of event", "request", () => ({ kind: "backup" })],
+  ["recording time", "last", ({ at }) => ({ at: at + 1 })],
+  ["id", "summary", () => ({ id: "cd".repeat(16) })],
+  ["seal", "alice", () => ({ seal: "cd".repeat(16) })],
+])("verify names a row of the catalog that was sealed with a wrong %s", async (_, which, change) => {
+  const { path, at } = await sample();
+  const first = await tempMemory({ path });
+  await sealWrongRow(first.context, at[which], (row) => change(row, at));
+  await first.memory.close();
+  const { problems } = await (await tempMemory({ path })).memory.verify();
+  expect(problems).toContainEqual(expect.objectContaining({ code: "catalog_changed", seq: at[which] }));
 });
 
 test.each(
@@ -166,11 +179,9 @@ test("a checkpoint for an earlier size is not signed over an edited prefix", asy
   );
 });
 
-test("projections rebuilt from the log verify again", async () => {
+test("a catalog that is rebuilt from the log verifies again", async () => {
   const { path } = await sample();
-  withDatabase(path, (database) =>
-    database.exec("DELETE FROM parents; DELETE FROM record_parties; UPDATE records SET status = 'held'"),
-  );
+  withDatabase(path, (database) => database.exec("DELETE FROM segments WHERE kind = 'catalog'"));
   const { memory, context } = await tempMemory({ path });
   expect((await memory.verify()).ok).toBe(false);
   await mend(context.store, () => {});

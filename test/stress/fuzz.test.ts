@@ -159,7 +159,7 @@ fuzz("Markdown notes", async () => {
 fuzz("index segments", async () => {
   const { context } = await household({ segmentSizes: SMALL_SEGMENTS });
   const { store } = context;
-  const segment = store.read((store) => store.terms.open(store.terms.list()[0].id));
+  const segment = store.read((store) => store.terms.open(store.terms.list()[0]));
   const read = (bytes) => unlessDamaged(() => Segment.read(new Uint8Array(bytes)));
   expect(read(segment).size).toBeGreaterThan(0);
   expect([...damaged(segment, 300)].map(read)).toContain(undefined);

@@ -63,7 +63,7 @@ async function inspect(folder, ledger, said) {
 
     const readable = everythingReadable(context);
     expect([...ledger.erased].filter((text) => readable.includes(text.split(" ")[0]))).toEqual([]);
-    const keyOf = "SELECT wrapped FROM entries JOIN bodies USING (seq) JOIN slots USING (slot) WHERE id = ?";
+    const keyOf = "SELECT wrapped FROM bodies JOIN slots USING (slot) WHERE owner = ?";
     for (const { id, text } of records) ledger.keys.set(text, partsOf(store).sql.value(keyOf, id));
 
     if (cutShort?.kind === "import") {

@@ -1,13 +1,15 @@
 // The store is whole, and what it runs on is not: the disk, or the folder's permissions.
 
-import { chmodSync, cpSync, readdirSync, rmSync } from "node:fs";
+import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openMemory } from "../../src/memory/open.js";
 import { importFile } from "../../src/migrate/import.js";
 import { partsOf } from "../../src/store/parts.js";
+import { oldCopy } from "../formats/format-1.js";
 import { filesUnder, tempDir } from "../support/files.js";
 import { tempMemory } from "../support/memory.js";
+import { whileReadOnly } from "../support/read-only.js";
 import { fileOf, textOf } from "./children/talk.js";
 import { bundleChild, exportAll, scaled, startChild } from "./support.js";
 
@@ -45,16 +47,33 @@ test("when SQLite finds the disk full, each kind of write says so, changes nothi
   expect((await memory.verify()).problems).toEqual([]);
 });
 
-// It mounts a tmpfs in a namespace of its own, which needs Linux and a leave that not every machine gives.
+/** It mounts a tmpfs in a namespace of its own, which needs Linux and a leave that not every machine gives. */
+async function onSmallDisk(child, input = {}) {
+  const folder = tempDir();
+  const mountAndRun = 'mount -t tmpfs -o size=2m tmpfs "$0" && exec "$@"';
+  const launcher = ["unshare", "--map-root-user", "--mount", "sh", "-c", mountAndRun, folder, process.execPath];
+  const { said, ended } = startChild(bundleChild(child), { folder, ...input }, launcher);
+  expect(await ended).toBe(0);
+  return said;
+}
+
+test.runIf(scaled(false, true))(
+  "an upgrade with any amount of room is whole or not made, and is made later",
+  async () => {
+    const { file, options, expected } = await oldCopy();
+    const said = await onSmallDisk("upgrade-without-room", { from: file("store"), passphrase: options.passphrase });
+    const whole = { problems: [], exported: expected.records.length };
+    for (const { room, cramped, freed } of said) {
+      expect({ room, cramped, freed }).toMatchObject({ cramped: whole, freed: { ...whole, format: 2 } });
+    }
+    expect([said[0].cramped.format, said.at(-1).cramped.format]).toEqual([1, 2]);
+  },
+);
+
 test.runIf(scaled(false, true))(
   "on a file system that is really full, the store opens, verifies and exports",
   async () => {
-    const folder = tempDir();
-    const mountAndRun = 'mount -t tmpfs -o size=2m tmpfs "$0" && exec "$@"';
-    const launcher = ["unshare", "--map-root-user", "--mount", "sh", "-c", mountAndRun, folder, process.execPath];
-    const { said, ended } = startChild(bundleChild("full-disk"), { folder }, launcher);
-    expect(await ended).toBe(0);
-    expect(said).toEqual([
+    expect(await onSmallDisk("full-disk")).toEqual([
       { when: "filled while open", write: "disk_full", exported: 50, verified: true },
       { when: "opened with a WAL", write: "disk_full", exported: 50, verified: true },
       { when: "freed", write: "done", exported: 51, verified: true },
@@ -62,23 +81,6 @@ test.runIf(scaled(false, true))(
     ]);
   },
 );
-
-/** Permissions do not bind root, so root becomes nobody meanwhile. */
-async function whileReadOnly(dir, use) {
-  const isRoot = process.geteuid() === 0;
-  const setModes = (folder, file) => {
-    chmodSync(dir, folder);
-    for (const name of readdirSync(dir)) chmodSync(join(dir, name), file);
-  };
-  setModes(0o555, 0o444);
-  if (isRoot) process.seteuid(65_534);
-  try {
-    return await use();
-  } finally {
-    if (isRoot) process.seteuid(0);
-    setModes(0o700, 0o600);
-  }
-}
 
 async function copyLeftOpen() {
   const copy = tempDir();

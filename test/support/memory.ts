@@ -6,6 +6,7 @@ import { decrypt } from "../../keys/seal.js";
 import { facadeOver } from "../../src/memory/memory.js";
 import { openContext } from "../../src/memory/open.js";
 import { partsOf } from "../../src/store/parts.js";
+import { Segments } from "../../src/store/segments.js";
 import { tempDir } from "./files.js";
 
 /**
@@ -44,18 +45,19 @@ export function withDatabase(path, use) {
   }
 }
 
-/** The plaintext of every body and index segment that the store can still open. */
+/** The plaintext of every body and segment that the tables hold with its key, whatever the catalog says of it. */
 export function everythingReadable({ store }) {
-  return store.read((store) => {
-    const bodies = partsOf(store)
-      .sql.values("SELECT seq FROM bodies")
-      .map((seq) => {
-        const { key, data, owner } = partsOf(store).bodies.sealed(seq);
-        return key && decrypt(key, data, owner);
-      });
-    const segments = partsOf(store)
-      .sql.values("SELECT id FROM segments")
-      .map((id) => partsOf(store).terms.open(id));
-    return Buffer.concat([...bodies, ...segments].filter(Boolean)).toString();
-  });
+  const readAll = (reader) => {
+    const { sql, slots, bodies, catalog } = partsOf(reader);
+    const texts = sql.values("SELECT seq FROM bodies").map((seq) => {
+      const { key, data, owner } = bodies.stored(seq);
+      return key && decrypt(key, data, owner);
+    });
+    const opened = ["catalog", "terms", "vectors"].flatMap((kind) => {
+      const segments = new Segments(kind, sql, slots, (seq) => (kind === "catalog" ? "" : catalog.fingerprint(seq)));
+      return segments.list().map((info) => segments.open(info));
+    });
+    return Buffer.concat([...texts, ...opened].filter(Boolean)).toString();
+  };
+  return store.read(readAll, { despite: "anything" });
 }

@@ -1,9 +1,8 @@
 import { expect, test } from "vitest";
-import { verifyStore } from "../../src/audit/verify-store.js";
 import { attest, generateSourceKey } from "../../src/index.js";
-import { commit } from "../../src/records/context.js";
 import { partsOf } from "../../src/store/parts.js";
 import { foldSource } from "../../src/trust/sources.js";
+import { copyOfCatalog } from "../support/catalog.js";
 import { builtFile, memseal, runNode } from "../support/commands.js";
 import { everythingReadable, tempMemory, testClock, withDatabase } from "../support/memory.js";
 
@@ -247,6 +246,7 @@ test("an agent cannot write its own ratification", async () => {
 test("standing is logged, sealed, checked by verify, and gone with its subject", async () => {
   const { memory, context, trust, say, path } = await trusting();
   const id = await say("oracular");
+  const hideHistory = copyOfCatalog(path);
   const changes = [
     () => trust.credit(id, "good"),
     () => trust.monitor(id, "bad"),
@@ -256,17 +256,16 @@ test("standing is logged, sealed, checked by verify, and gone with its subject",
     () => trust.slash({ ids: [id], reason: "plagiarism" }),
   ];
   for (const change of changes) {
-    const before = partsOf(context.store).log.size;
+    const before = partsOf(context.store).catalog.size;
     await change();
-    expect(partsOf(context.store).log.size).toBeGreaterThan(before);
+    expect(partsOf(context.store).catalog.size).toBeGreaterThan(before);
   }
   const words = /oracular|inspectorate|forensics|fabrication|plagiarism/;
   expect(withDatabase(path, (database) => database.serialize().toString("latin1"))).not.toMatch(words);
-  const withoutHistory = (writing) => {
-    partsOf(writing.store).sql.run("DELETE FROM changes WHERE owner IN (SELECT seq FROM parties)");
-    expect(verifyStore(writing).problems.map(({ code }) => code)).toEqual(["history_changed"]);
-  };
-  await commit(context, withoutHistory, true);
+  hideHistory();
+  expect((await memory.verify()).problems.map(({ code }) => code)).toEqual(["catalog_changed"]);
+  await expect(trust.sources()).rejects.toMatchObject({ code: "tables_damaged" });
+  await memory.repair();
 
   // Losing its records does not free a source; being forgotten by name does.
   await memory.forget(id);

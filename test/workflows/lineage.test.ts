@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { partsOf } from "../../src/store/parts.js";
 import { workflows } from "../../src/workflows/index.js";
+import { copyOfCatalog } from "../support/catalog.js";
 import { filesUnder } from "../support/files.js";
-import { everythingReadable, tempMemory, withDatabase } from "../support/memory.js";
+import { everythingReadable, tempMemory } from "../support/memory.js";
 import { ALL, buildOn, code, NONE, tempWorkflows } from "./support.js";
 
 const REGION = { key: "region", subject: "shop" };
@@ -119,12 +120,14 @@ test("a record's trials, checks and job events are forgotten with it", async () 
   expect(everythingReadable(context)).toMatch(/zqone goal/);
 });
 
-test("verify notices when a retired handoff is marked active behind the log's back", async () => {
+test("a retired handoff is not made active again by putting back the catalog of its time", async () => {
   const { memory, path, premise } = await twoPremises();
+  const putBack = copyOfCatalog(path);
   await memory.correct(premise, "The region is Lima", { object: "Lima" });
   const { id } = (await memory.list({ collection: "handoff", status: "invalidated" })).records[0];
-  withDatabase(path, (database) =>
-    database.prepare("UPDATE records SET status = 'active' WHERE seq = (SELECT seq FROM entries WHERE id = ?)").run(id),
-  );
+  putBack();
   expect(await memory.verify()).toMatchObject({ ok: false });
+  await expect(memory.get(id)).rejects.toMatchObject({ code: "tables_damaged" });
+  await memory.repair();
+  expect(await memory.get(id)).toMatchObject({ status: "invalidated" });
 });

@@ -94,6 +94,7 @@ class ForgetResult(TypedDict):
     matched: bool
     mentioned_with: NotRequired[list[dict[str, str]]]
     mentions: NotRequired[list[str]]
+    met_damage: NotRequired[bool]
     names_kept: NotRequired[list[dict[str, str]]]
     not_found: NotRequired[list[str]]
     parties: int

@@ -20,7 +20,7 @@ def server(tmp_path):
     grants = tmp_path / "tokens.json"
     grants.touch(0o600)
     grants.write_text(json.dumps([{"token": token, "role": role} for role, token in tokens.items()]))
-    store = ["--db", tmp_path / "memory.db", "--keyring", tmp_path / "memory.db.key"]
+    store = ["--db", tmp_path / "memory.db", "--keyring", tmp_path / "memory.db.key", "--pin", tmp_path / "pin"]
     command = ["node", COMMAND, "api", *store, "--port", "0", "--token-file", grants]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:

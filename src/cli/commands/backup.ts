@@ -61,9 +61,9 @@ async function recover(data: string | undefined, flags: RecoverFlags, command: C
       "bad_usage",
     );
   }
-  const { path, keyring } = storeOptions(command);
+  const { path, keyring, pin } = storeOptions(command);
   const { keys, asNew, acceptOlder } = flags;
-  const options = { path, keyring, data, keys, asNew, acceptOlder, anchors: anchorsOf(flags) };
+  const options = { path, keyring, pin, data, keys, asNew, acceptOlder, anchors: anchorsOf(flags) };
   const recovering = flags.shares
     ? recoverMemory({ ...options, ...heirOptions(command, flags.shares) })
     : withPassphrase(command, (passphrase) => recoverMemory({ ...options, passphrase }));

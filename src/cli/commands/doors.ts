@@ -34,12 +34,12 @@ async function runMcp(command: Command): Promise<void> {
     readOnly,
     allowDestructive: allowDestructive && !strict,
   });
-  const { printConfig, keyring, passphraseFile, passphraseCommand } = command.optsWithGlobals();
+  const { printConfig, keyring, pin, passphraseFile, passphraseCommand } = command.optsWithGlobals();
   if (printConfig && process.env.MEMSEAL_PASSPHRASE && (passphraseFile ?? passphraseCommand) === undefined) {
     tell("memseal: these settings lack MEMSEAL_PASSPHRASE. Add --passphrase-file or --passphrase-command.");
   }
-  // A client passes on few variables, and the server must make and find keyrings where this shell does.
-  const env = keyring === undefined ? dataFolderVariables() : undefined;
+  // A client passes on few variables, and the server must make and find keyrings and pins where this shell does.
+  const env = keyring === undefined || pin === undefined ? dataFolderVariables() : undefined;
   try {
     await serveMcp(command, toolbox, ["mcp", "--db", expandPath(storePath(command))], env);
   } finally {

@@ -59,6 +59,8 @@ export function describeForget(result: ForgetResult): string {
       ({ records, certain, network, destination }) =>
         `The ciphertext of ${count(records.length, "record")} ${certain ? "was" : "may have been"} published to ${network === "folder" ? destination : network}. Forgetting destroys its keys, and cannot call it back.`,
     ),
+    result.metDamage &&
+      "Some entries do not open, so more may stay than is listed, such as copies of a damaged record. Run `memseal verify`.",
     result.keyPartStale &&
       `Your backup's key part ${result.dryRun ? "would be" : "is now"} stale: it may still hold these keys. Run \`memseal backup\` over each one that \`memseal key-status\` lists.`,
     isPending &&

@@ -88,8 +88,8 @@ export function addLegacyCommands(program: Command): void {
     .description("Open the store with shares, and set a new passphrase")
     .argument("<files...>", "one share in each")
     .action(async (files: string[], _options, command: Command) => {
-      const { path, keyring, adopt } = storeOptions(command);
-      const result = await combineShares({ path, keyring, adopt, ...heirOptions(command, files) });
+      const { path, keyring, adopt, pin } = storeOptions(command);
+      const result = await combineShares({ path, keyring, adopt, pin, ...heirOptions(command, files) });
       const advice =
         "The shares still work. Now that they have been gathered, `memseal legacy split` can replace them.";
       show(command, result, () => lines(REKEYED, advice, afterRotation(result)));

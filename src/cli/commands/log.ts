@@ -29,6 +29,11 @@ function describeRepair({ mended }: Repair): string {
   return lines(done, ...mended.map(problemLine));
 }
 
+const describeAcceptance = ({ entries, wasBehind }: { entries: number; wasBehind: boolean }) =>
+  wasBehind
+    ? `Accepted the store with its ${count(entries, "entry", "entries")}. Make any later erasure, hold or correction again.`
+    : "The store is not behind its pin, so there is nothing to accept.";
+
 function readCheckpoint(file: string): string {
   const bytes = readStart(expandPath(file), LIMITS.noteBytes + 1);
   if (bytes.length > LIMITS.noteBytes) throw badInput(`${file} is too large to be a checkpoint.`);
@@ -55,5 +60,13 @@ export function addLogCommands(program: Command): void {
     .description("Build the tables and the index again from an intact log")
     .action(async (_, command: Command) =>
       show(command, await withMemory(command, (memory) => memory.repair()), describeRepair),
+    );
+  program
+    .command("pin")
+    .description("The newest state of the store that this machine has seen")
+    .command("accept")
+    .description("Go on from an older copy of the store, and give up what came after it")
+    .action(async (_, command: Command) =>
+      show(command, await withMemory(command, (memory) => memory.pin.accept()), describeAcceptance),
     );
 }

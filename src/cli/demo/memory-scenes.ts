@@ -48,8 +48,8 @@ export async function inheritance(demo: Demo): Promise<void> {
   const [path, passphrase] = [join(dir, "heir", "memory.db"), `${demo.passphrase}, inherited`];
   const heirs = { shares: shares.slice(-threshold), newPassphrase: passphrase };
   // The loopback network has stopped, so its anchors cannot be read. Nothing came after this backup.
-  await recoverMemory({ path, data, keys, ...heirs, acceptOlder: true });
-  const inherited = await openMemory({ path, passphrase });
+  await recoverMemory({ path, data, keys, ...heirs, acceptOlder: true, pin: false });
+  const inherited = await openMemory({ path, passphrase, pin: false });
   try {
     const [ours, theirs, verdict] = [await memory.stats(), await inherited.stats(), await inherited.verify()];
     demo.say(

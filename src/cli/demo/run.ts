@@ -6,13 +6,13 @@ import { openMemory } from "../../memory/open.js";
 import { Demo, type Scene } from "./demo.js";
 import { mainPath } from "./main-path.js";
 import { containment, correction, inheritance } from "./memory-scenes.js";
-import { tamper } from "./tampering.js";
+import { pinIn, tamper } from "./tampering.js";
 
 export async function runDemo(write: (line: string) => void): Promise<Scene[]> {
   const dir = mkdtempSync(join(tmpdir(), "memseal-demo-"));
   try {
     const [path, passphrase] = [join(dir, "memory.db"), randomId()];
-    const memory = await openMemory({ path, passphrase });
+    const memory = await openMemory({ path, passphrase, pin: pinIn(dir) });
     const demo = new Demo(dir, path, passphrase, memory, write);
     let living: string | undefined;
     try {

@@ -1,6 +1,8 @@
 // Edits copies of the files byte by byte, as someone with the disk could.
 import { copyFileSync, cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { MemsealError } from "../../../base/error.js";
+import type { Memory } from "../../memory/memory.js";
 import { openMemory } from "../../memory/open.js";
 import { type Demo, verdictLine } from "./demo.js";
 import { anchorsFolder } from "./main-path.js";
@@ -10,18 +12,61 @@ interface Bundle {
   log: { entries: string[] };
 }
 
-/** Flips a bit wherever `target` begins in a copy of the store, and verifies that copy. */
-async function tamperWithStore(demo: Demo, what: string, target: Buffer, offset: number): Promise<void> {
+/** Among the demo's own files, so that it leaves nothing in the user's state folder. */
+export const pinIn = (dir: string) => join(dir, "memory.pin");
+
+/** Opens `bytes` as the demo's store, from a file of their own. */
+function openCopy(demo: Demo, name: string, bytes: Buffer): Promise<Memory> {
+  const path = join(demo.dir, `${name}.db`);
+  writeFileSync(path, bytes);
+  copyFileSync(`${demo.path}.key`, `${path}.key`);
+  return openMemory({ path, passphrase: demo.passphrase, pin: pinIn(demo.dir) });
+}
+
+/** The code with which an ordinary read is refused, if it is. */
+async function refusalOf(read: Promise<unknown>): Promise<string | undefined> {
+  try {
+    await read;
+    return undefined;
+  } catch (error) {
+    if (error instanceof MemsealError) return error.code;
+    throw error;
+  }
+}
+
+const readLine = (refusal: string | undefined) => (refusal ? `is refused (${refusal})` : "goes ahead");
+
+/** The store's file, with a bit flipped wherever `target` begins. */
+function flipped(demo: Demo, target: Buffer, offset: number): Buffer {
   const bytes = readFileSync(demo.path);
   for (let at = bytes.indexOf(target); at >= 0; at = bytes.indexOf(target, at + 1)) {
     bytes.writeUInt8(bytes.readUInt8(at + offset) ^ 1, at + offset);
   }
-  const path = join(demo.dir, `tampered ${what}.db`);
-  writeFileSync(path, bytes);
-  copyFileSync(`${demo.path}.key`, `${path}.key`);
-  const copy = await openMemory({ path, passphrase: demo.passphrase });
+  return bytes;
+}
+
+async function tamperWithRecord(demo: Demo, id: string, ciphertext: Buffer): Promise<void> {
+  const copy = await openCopy(demo, "tampered record", flipped(demo, ciphertext, 20));
+  const [refusal, verdict] = await Promise.all([refusalOf(copy.get(id)), copy.verify()]).finally(copy.close);
+  demo.say(
+    `One bit of a record: ${verdictLine(verdict)}, and a read of it ${readLine(refusal)}.`,
+    !verdict.ok && refusal === "record_damaged",
+  );
+}
+
+async function tamperWithLog(demo: Demo, entry: string): Promise<void> {
+  const copy = await openCopy(demo, "tampered log", flipped(demo, Buffer.from(entry), entry.indexOf("active")));
   const verdict = await copy.verify().finally(copy.close);
-  demo.say(`One bit of ${what}: ${verdictLine(verdict)}.`, !verdict.ok);
+  demo.say(`One bit of the log: ${verdictLine(verdict)}.`, !verdict.ok);
+}
+
+async function putOlderCopyBack(demo: Demo): Promise<void> {
+  const older = readFileSync(demo.path);
+  const newer = await openCopy(demo, "newer", older);
+  await newer.remember("The spare key is no longer under the mat.").finally(newer.close);
+  const copy = await openCopy(demo, "older", older);
+  const refusal = await refusalOf(copy.recall("spare key")).finally(copy.close);
+  demo.say(`An older copy of the whole store: a recall ${readLine(refusal)}.`, refusal === "rolled_back");
 }
 
 /** The store must be closed, so that its file is whole. `living` is the id of a published record that was not forgotten. */
@@ -41,12 +86,13 @@ export async function tamper(demo: Demo, living: string): Promise<void> {
     const entry = bundle.log.entries.find((json) => json.includes(`"id":"${living}"`));
     if (!record || !entry) continue;
     const ciphertext = Buffer.from(record.data, "base64");
-    await tamperWithStore(demo, "a record", ciphertext, 20);
-    await tamperWithStore(demo, "the log", Buffer.from(entry), entry.indexOf("active"));
+    await tamperWithRecord(demo, living, ciphertext);
+    await tamperWithLog(demo, entry);
 
     record.data = ciphertext.reverse().toString("base64");
     writeFileSync(file, JSON.stringify(bundle));
   }
+  await putOlderCopyBack(demo);
   const verdict = await demo.stranger("--from", folder);
   demo.say(`A record swapped in a bundle: ${verdictLine(verdict)}.`, verdict.status === "failed");
 }

@@ -4,24 +4,29 @@ import * as field from "../../../base/fields.js";
 import { isoTime } from "../../ledger/entry.js";
 import { DAY_MS } from "../../search/document.js";
 import { fold } from "../../search/terms.js";
+import type { Despite } from "../../store/admit.js";
 import type { Body } from "../../store/bodies.js";
-import { STORE_OWNER } from "../../store/bodies.js";
+import { STORE_OWNER } from "../../store/catalog/catalog.js";
+import { makeWayForErasure } from "../../store/check/mend.js";
 import { anyKeyPart } from "../../store/keys/key-parts.js";
-import { isInScope } from "../caller.js";
+import { mayHaveChanged } from "../../store/party-entry-id.js";
+import type { Reader } from "../../store/reader.js";
+import { isDamage } from "../../store/sqlite/database.js";
+import { isInScope, seesAll } from "../caller.js";
 import type { Reading } from "../context.js";
 import { type Context, commit, type Writing } from "../context.js";
 import { isAdmitted, isRetired, type StoredRecord } from "../model.js";
 import { loadParty, outlivesItsRecords } from "../parties.js";
-import { readable } from "../salvage.js";
+import { intact, readable } from "../salvage.js";
 import type { NamedParty } from "../transfer/export.js";
 import { whereInput } from "../where.js";
 import { requireChoices } from "./choices.js";
-import { isUnreadable, mayBelong } from "./damage.js";
-import { refuseHeld } from "./legal-hold.js";
+import { damagedOwner, damagedParty, isUnreadable, mayBelong, refuseIfDamageMayBeTheirs } from "./damage.js";
+import { holdsOn, refuseHeld } from "./legal-hold.js";
 import { type Published, publishedOf } from "./published.js";
 import { isCallers, type Reach, reachOfRecords } from "./reach.js";
 import { withoutSourced } from "./sourced.js";
-import { confirmErased, reachOfSubject, withinScope } from "./subject.js";
+import { reachOfSubject, withinScope } from "./subject.js";
 import { selectForErasure } from "./where.js";
 
 /** The first six are the grounds of GDPR Art. 17(1). */
@@ -137,9 +142,14 @@ export interface ForgetResult {
   mentionedWith?: NamedParty[];
   /** For the owner, if any of their ciphertext was published. It stays there, and no key in the store opens it. */
   published?: Published[];
+  /**
+   * Some entry did not open, so the lists of what stays may be short. If it is a record that was named by its id, its
+   * exact copies could not be looked for.
+   */
+  metDamage?: true;
 }
 
-const idsOf = ({ store }: Reading, seqs: number[]) => seqs.map((seq) => store.log.row(seq).id);
+const idsOf = ({ store }: Reading, seqs: number[]) => seqs.map((seq) => store.catalog.idOf(seq));
 
 const leftBy = (context: Reading, { derived, versions = [], sourced = [], leftElsewhere }: Reach) => ({
   derived: idsOf(context, derived),
@@ -162,6 +172,17 @@ function refuseNamesIn(requestId: string | undefined, names: string[]): void {
   }
 }
 
+/** The parties that are known to have no record left, and no standing that outlives those. */
+function spentAmong(store: Reader, parties: number[]): number[] {
+  const { catalog } = store;
+  if (catalog.unreadEntries().length > 0) return [];
+  return parties.filter((seq) => {
+    if (!catalog.hasBody(seq) || catalog.hasRecords(seq)) return false;
+    const party = loadParty(store, seq);
+    return party ? !outlivesItsRecords(party) && holdsOn(party).length === 0 : !mayHaveChanged(store, seq);
+  });
+}
+
 /** Logs the request, destroys the keys and appends the tombstones. */
 export function erase(
   context: Writing,
@@ -170,7 +191,7 @@ export function erase(
   asked: ErasureRequest,
 ): ForgetResult {
   const { store, index } = context;
-  const { projections } = store;
+  const { catalog } = store;
   const { requestId, ground, receivedAt, dryRun = false } = asked;
   if (receivedAt !== undefined && receivedAt > isoTime(store.now() + DAY_MS))
     throw badInput("receivedAt: is in the future.");
@@ -179,7 +200,9 @@ export function erase(
   if (!matched) return { ...result, parties: 0, purged: false };
   const holds_overridden = refuseHeld(store, reach.records, reach.parties, asked.overrideHolds) || undefined;
 
-  const touched = new Set(reach.records.flatMap((seq) => projections.partiesOf(seq)));
+  // While an entry is unread, any party may have a record that no link shows. So all are looked at once the last has gone.
+  const mayTakeAny = catalog.unreadEntries().length > 0;
+  const touched = new Set(reach.records.flatMap((seq) => catalog.partiesOf(seq)));
   const subjects =
     requestId === undefined ? [] : reach.records.flatMap((seq) => readable(store, [seq])[0]?.body.subject ?? []);
   refuseNamesIn(requestId, [...new Set(subjects), ...reach.parties.map(({ name }) => name)]);
@@ -187,17 +210,16 @@ export function erase(
   const body = { request_id: requestId, ground, received_at: receivedAt, selector, holds_overridden };
   const erasure = store.appendSealed({ type: "erasure" }, STORE_OWNER, body).id;
   for (const seq of reach.records) store.erase(seq, erasure);
-  const isSpent = (seq: number) => {
-    const party = loadParty(store, seq);
-    return !projections.hasRecords(seq) && !(party && outlivesItsRecords(party));
-  };
-  const parties = [...new Set([...reach.parties.map(({ seq }) => seq), ...[...touched].filter(isSpent)])];
-  for (const seq of parties) store.erase(seq, erasure);
+  const named = [...new Set(reach.parties.map(({ seq }) => seq))];
+  for (const seq of named) store.erase(seq, erasure);
+  const spent = spentAmong(store, mayTakeAny ? catalog.parties() : [...touched]);
+  for (const seq of spent) store.erase(seq, erasure);
+  const parties = [...named, ...spent];
   index.remove(store, [...reach.records, ...parties]);
   const isOwner = context.caller.agent === undefined;
   const gone = new Set(parties);
   const namesKept = [...touched]
-    .filter((seq) => isOwner && !gone.has(seq) && !projections.hasRecords(seq))
+    .filter((seq) => isOwner && !gone.has(seq) && !catalog.hasRecords(seq))
     .flatMap((seq) => loadParty(store, seq) ?? [])
     .filter(({ scope }) => isInScope(context.caller.scope, scope))
     .map(({ name, scope }) => ({ name, scope }));
@@ -219,12 +241,50 @@ export async function commitErasure<Result extends ForgetResult>(
   context: Context,
   dryRun: boolean | undefined,
   work: (writing: Writing) => Result,
+  despite?: Despite,
 ): Promise<Result> {
-  const result = await commit(context, work, dryRun);
+  // An erasure refuses only for damage that could change its reach.
+  const erasing = (writing: Writing): Result => {
+    const { result, met } = writing.store.notingDamage(() => work(writing));
+    return met.size > 0 ? { ...result, metDamage: true } : result;
+  };
+  const result = await commit(context, erasing, dryRun, despite);
   return dryRun ? result : { ...result, purged: await context.store.purge() };
 }
 
+/** To forget records that do not open is a cure, so it goes ahead whatever else is damaged. */
+export async function forgetByIds(context: Context, input: z.output<typeof forgetInput>): Promise<ForgetResult> {
+  try {
+    return await commitErasure(context, input.dryRun, (writing) => forgetRecords(writing, input));
+  } catch (error) {
+    if (!isDamage(error) || !seesAll(context.caller) || input.ids.length === 0) throw error;
+    const forgetDamaged = (writing: Writing) => {
+      const { store } = writing;
+      if (input.ids.some((id) => damagedOwner(store, id) === undefined)) throw error;
+      makeWayForErasure(store);
+      return forgetRecords(writing, input);
+    };
+    return commitErasure(context, input.dryRun, forgetDamaged, "tables");
+  }
+}
+
 const neverStood = (record: StoredRecord) => !isAdmitted(record) || isRetired(record);
+
+function mayNeverHaveStood(store: Reader, seq: number): boolean {
+  const { catalog } = store;
+  const record = intact(store, seq);
+  if (record) return neverStood(record);
+  // The change that does not open may be the approval that retired it.
+  const wasHeld = [seq, ...catalog.changes(seq)].some((entry) => catalog.row(entry).status === "held");
+  return wasHeld || readable(store, [seq]).some(neverStood);
+}
+
+/** `verify` names the entry that is damaged, which may be a change or a name. The owner forgets by that id too. */
+function seqAsked({ store, caller }: Reading, id: string): number {
+  const seq = store.catalog.seqOf(id) ?? -1;
+  if (store.catalog.kindOf(seq) === "record") return seq;
+  return (seesAll(caller) ? damagedOwner(store, id) : undefined) ?? -1;
+}
 
 export function forgetRecords(
   context: Writing,
@@ -232,18 +292,19 @@ export function forgetRecords(
   selector: ErasureBody["selector"] = "ids",
 ): ForgetResult {
   const { store } = context;
-  const asked = input.ids.map((id) => ({ id, seq: store.log.seqOf(id) ?? -1 }));
+  const asked = input.ids.map((id) => ({ id, seq: seqAsked(context, id) }));
+  const names = new Set(asked.flatMap(({ seq }) => (store.catalog.kindOf(seq) === "party" ? seq : [])));
   const found = new Set(asked.map(({ seq }) => seq).filter((seq) => isCallers(context, seq)));
-  const missing = asked.filter(({ seq }) => !found.has(seq));
+  const missing = asked.filter(({ seq }) => !found.has(seq) && !names.has(seq));
   for (const { seq } of missing) if (isUnreadable(store, seq)) throw mayBelong(context, seq);
   // To name a version is to name its fact. That is not so of a filter's match, or of a write that was turned away.
-  const takesVersions = (seq: number) =>
-    input.withVersions ?? (selector === "ids" && !readable(store, [seq]).some(neverStood));
+  const takesVersions = (seq: number) => input.withVersions ?? (selector === "ids" && !mayNeverHaveStood(store, seq));
   const reach = reachOfRecords(context, [...found], { withDerived: input.withDerived ?? false, takesVersions });
   // The owner's notes on a record go with it, and are not named to an agent.
   const named = reach.records.filter((seq) => isCallers(context, seq));
   const erased = idsOf(context, named);
-  const result = erase(context, reach, selector, input);
+  const parties = [...names].map((seq) => damagedParty(store, seq));
+  const result = erase(context, { ...reach, parties }, selector, input);
   requireChoices(result, input);
   return { ...result, erased, notFound: missing.map(({ id }) => id) };
 }
@@ -258,10 +319,10 @@ export function forgetWhere(
 
 export function forgetSubject(context: Writing, input: z.output<typeof forgetSubjectInput>): ForgetResult {
   refuseNamesIn(input.requestId, [input.subject]);
-  const whole = reachOfSubject(context, input);
-  const reach = withinScope(context, input.withSourced ? whole : withoutSourced(context.store, whole));
+  const { result: whole, met } = context.store.notingDamage(() => reachOfSubject(context, input));
+  refuseIfDamageMayBeTheirs(context, input.subject, whole, met);
+  const reach = withinScope(context, input.withSourced ? whole : withoutSourced(context, whole));
   const result = erase(context, reach, "subject", input);
-  confirmErased(context.store, reach);
   requireChoices(result, input);
   return result;
 }

@@ -13,7 +13,6 @@ import type { ChangeBody, Party, RecordBody } from "../model.js";
 import { loadParty } from "../parties.js";
 import { readable } from "../salvage.js";
 import type { NamedParty } from "../transfer/export.js";
-import { refuseIfNameless } from "./damage.js";
 
 /** The fields in memseal's own words are named and left out, so that a new field is searched unasked. */
 function wordsOfRecord(body: RecordBody): string[] {
@@ -23,7 +22,7 @@ function wordsOfRecord(body: RecordBody): string[] {
 
 /** The reasons and matters that were ever sealed with a record or a party. */
 function wordsOfChanges(store: Reader, owner: number): string[] {
-  return store.projections.changes(owner).flatMap((seq) => {
+  return store.catalog.changes(owner).flatMap((seq) => {
     const { detail = {}, state } = store.bodies.open<ChangeBody>(seq)?.body ?? {};
     return stringsIn([Object.values(detail), state?.legal_holds?.map(({ matter }) => matter)]);
   });
@@ -60,13 +59,13 @@ export function mentionsOf(
   const within = scopeFilter(caller, scope);
   const hasName = finderOf(subject);
   const mentions = [];
-  for (const { seq } of store.projections.records()) {
+  for (const { seq } of store.catalog.records()) {
     for (const { id, body } of readable(store, [seq])) {
       if (taken.has(id) || !isInScope(within, body.scope)) continue;
       if (hasName(wordsOfRecord(body)) || hasName(wordsOfChanges(store, seq))) mentions.push(id);
     }
   }
-  const mentionedWith = store.projections
+  const mentionedWith = store.catalog
     .parties()
     .flatMap((seq) => loadParty(store, seq) ?? [])
     .filter(
@@ -92,16 +91,13 @@ class Looks implements StoreCache {
 
 const keptLooks = () => new Looks();
 
-/** It refuses if damage hides who a party is. */
-function looksOfParties(context: Reading): Map<number, number> {
-  const { store } = context;
+function looksOfParties(store: Reader): Map<number, number> {
   const known = store.cached(keptLooks);
   const present = new Map<number, number>();
   const lookOf = (party?: Party) => party && lookupKey(skeletonOf(party.name));
-  for (const seq of store.projections.parties()) {
+  for (const seq of store.catalog.parties()) {
     const look = known.ofParty.get(seq) ?? lookOf(loadParty(store, seq));
-    if (look === undefined) refuseIfNameless(context, seq);
-    else present.set(seq, look);
+    if (look !== undefined) present.set(seq, look);
   }
   Object.assign(known, { ofParty: present, size: store.size });
   return present;
@@ -116,11 +112,10 @@ export function lookAlikesOf(context: Reading, name: string, scope: string | und
   const skeleton = skeletonOf(name);
   const wanted = lookupKey(skeleton);
   const alike: NamedParty[] = [];
-  for (const [seq, look] of looksOfParties(context)) {
+  for (const [seq, look] of looksOfParties(store)) {
     if (look !== wanted) continue;
     const party = loadParty(store, seq);
-    if (!party) refuseIfNameless(context, seq);
-    else if (isInScope(caller.scope, party.scope) && skeletonOf(party.name) === skeleton)
+    if (party && isInScope(caller.scope, party.scope) && skeletonOf(party.name) === skeleton)
       alike.push({ name: party.name, scope: party.scope });
   }
   const isMeant = (party: NamedParty) => party.name === name && isInScope(scope, party.scope);

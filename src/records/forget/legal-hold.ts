@@ -48,21 +48,23 @@ export const holdsOn = (holder: Holdable | undefined) => holder?.state.legal_hol
  * receipt shows a hold or a slash, or cannot be read either, the record has one.
  */
 export function cautiousState(store: Reader, seq: number): RecordState {
-  const { id } = store.log.row(seq);
+  const id = store.catalog.idOf(seq);
   const unread: number[] = [];
   let known: RecordState | undefined;
-  for (const entry of [seq, ...store.projections.changes(seq)].reverse()) {
+  for (const entry of [seq, ...store.catalog.changes(seq)].reverse()) {
     const opened = store.bodies.open<ChangeBody>(entry);
     known = opened?.owner === id ? opened.body.state : undefined;
     if (known) break;
-    if (entry !== seq && !store.projections.isLost(entry)) unread.push(entry);
+    if (entry !== seq && !store.catalog.isLost(entry)) unread.push(entry);
   }
   const mayBe = (action: ChangeAction) => (change: number) => {
     const receipt = attempt(() => store.log.entry(change));
     return receipt?.type !== "change" || receipt.action === action;
   };
-  const status = STATUSES.find((logged) => logged === store.projections.status(seq)) ?? "archived";
+  const status = STATUSES.find((logged) => logged === store.catalog.status(seq)) ?? "archived";
   const state: RecordState = { confidence: 0, ...known, status };
+  // A release seals this state, and must not undo what could not be read.
+  if (unread[0] !== undefined) state.as_in = unread[0];
   const placed = unread.find(mayBe("legal_hold"));
   if (placed !== undefined) state.legal_holds = [...(state.legal_holds ?? []), unreadableHold(store, placed)];
   if (unread.some(mayBe("slash"))) state.slashed_by = [...(state.slashed_by ?? []), id];
@@ -72,7 +74,7 @@ export function cautiousState(store: Reader, seq: number): RecordState {
 /** A record's state, if it has a hold. */
 function heldState(store: Reader, seq: number): RecordState | undefined {
   // A hold comes with a change, so a record that has none need not be opened.
-  if (store.projections.lastChange(seq) === undefined) return undefined;
+  if (store.catalog.lastChange(seq) === undefined) return undefined;
   const state = cautiousState(store, seq);
   return state.legal_holds?.length ? state : undefined;
 }
@@ -83,13 +85,13 @@ function heldRecord({ store, caller }: Reading, seq: number): StoredRecord | und
   if (!state) return undefined;
   // A body that does not open has no scope to show, so only the owner of the whole store sees its hold.
   const body = readable(store, [seq])[0]?.body ?? ({ scope: "" } as RecordBody);
-  const record = { seq, id: store.log.row(seq).id, body, state };
+  const record = { seq, id: store.catalog.idOf(seq), body, state };
   return isVisible(store, caller, record) ? record : undefined;
 }
 
 /** All that forgetting these parties would take. A parent that was linked later passes no parties on, so links are walked. */
 function keptFor(store: Reader, parties: number[]): Set<number> {
-  const linked = parties.flatMap((seq) => store.projections.recordsOf(seq).map(({ record }) => record));
+  const linked = parties.flatMap((seq) => store.catalog.recordsOf(seq).map(({ record }) => record));
   return new Set([...linked, ...descendantsOf(store, linked)].filter((seq) => !isGone(store, seq)));
 }
 
@@ -107,7 +109,7 @@ function viewsOf(context: Reading, holder: Holdable, holds = holdsOn(holder)): H
 
 function holdersOf(context: Reading, { id, subject, ...where }: HoldInput): Holdable[] {
   if (id !== undefined && subject === undefined) {
-    return [heldRecord(context, context.store.log.seqOf(id) ?? -1) ?? requireRecord(context, id)];
+    return [heldRecord(context, context.store.catalog.seqOf(id) ?? -1) ?? requireRecord(context, id)];
   }
   if (id !== undefined || subject === undefined) throw badInput("Give either a record's id or a subject.");
   const parties = partiesSelected(context, subject, where);
@@ -164,14 +166,14 @@ export function releaseHold(context: Writing, input: HoldInput): HoldInForce[] {
 /** Every hold that the caller may see, oldest first. */
 export function holdsInForce(context: Reading): HoldInForce[] {
   const { store, caller } = context;
-  const { projections } = store;
+  const { catalog } = store;
   const holds: HoldInForce[] = [];
-  for (const seq of projections.parties()) {
-    const party = projections.lastChange(seq) === undefined ? undefined : loadParty(store, seq);
+  for (const seq of catalog.parties()) {
+    const party = catalog.lastChange(seq) === undefined ? undefined : loadParty(store, seq);
     if (party && isInScope(caller.scope, party.scope)) holds.push(...viewsOf(context, party));
   }
-  for (const { seq } of projections.records()) {
-    const record = projections.lastChange(seq) === undefined ? undefined : heldRecord(context, seq);
+  for (const { seq } of catalog.records()) {
+    const record = catalog.lastChange(seq) === undefined ? undefined : heldRecord(context, seq);
     if (record) holds.push(...viewsOf(context, record));
   }
   return holds.sort((a, b) => Date.parse(a.since) - Date.parse(b.since));
@@ -181,9 +183,9 @@ export function holdsInForce(context: Reading): HoldInForce[] {
 export function heldAmong(store: Reader, records: number[]): number[] {
   const mayBeHeld = (seq: number) => {
     const party = loadParty(store, seq);
-    return party ? holdsOn(party).length > 0 : store.projections.lastChange(seq) !== undefined;
+    return party ? holdsOn(party).length > 0 : store.catalog.lastChange(seq) !== undefined;
   };
-  const kept = keptFor(store, store.projections.changedParties().filter(mayBeHeld));
+  const kept = keptFor(store, store.catalog.changedParties().filter(mayBeHeld));
   return records.filter((seq) => kept.has(seq) || heldState(store, seq) !== undefined);
 }
 

@@ -5,8 +5,8 @@ import { type Context, read } from "../context.js";
 import {
   commitErasure,
   type ForgetResult,
+  forgetByIds,
   forgetInput,
-  forgetRecords,
   forgetSubject,
   forgetSubjectInput,
   forgetWhere,
@@ -21,9 +21,6 @@ export type ForgetFilter = Pick<z.input<typeof forgetWhereInput>, "where" | "sco
 export type ForgetSubjectOptions = Omit<z.input<typeof forgetSubjectInput>, "subject">;
 export type RetentionOptions = Omit<z.input<typeof retentionInput>, "days">;
 export type HoldTarget = z.input<typeof holdInput>;
-
-const byIds = (context: Context, input: z.output<typeof forgetInput>) =>
-  commitErasure(context, input.dryRun, (writing) => forgetRecords(writing, input));
 
 const byFilter = (context: Context, input: z.output<typeof forgetWhereInput>) =>
   commitErasure(context, input.dryRun, (writing) => forgetWhere(writing, input));
@@ -43,11 +40,11 @@ export const forgetOperations = {
       optional: ["ids", "dryRun", "withDerived", "withVersions"],
       idempotent: true,
     },
-    run: byIds,
+    run: forgetByIds,
     method: (context, which: string | string[] | ForgetFilter, options: ForgetOptions = {}) =>
       typeof which === "object" && !Array.isArray(which)
         ? byFilter(context, parse(forgetWhereInput, { ...options, ...which }))
-        : byIds(context, parse(forgetInput, { ...options, ids: [which].flat() })),
+        : forgetByIds(context, parse(forgetInput, { ...options, ids: [which].flat() })),
   }),
 
   forgetWhere: doorsOnly({
@@ -67,9 +64,15 @@ export const forgetOperations = {
     parameters: (subject: string, options: ForgetSubjectOptions = {}) => ({ ...options, subject }),
     async run(context, input): Promise<ForgetResult> {
       // Both searches run outside the write lock, which would keep every other process waiting for the whole read.
-      const lookAlikes = read(context, (reading) => lookAlikesOf(reading, input.subject, input.scope));
+      const { result: lookAlikes, met } = read(context, (reading) =>
+        reading.store.notingDamage(() => lookAlikesOf(reading, input.subject, input.scope)),
+      );
       const erasure = await commitErasure(context, input.dryRun, (writing) => forgetSubject(writing, input));
-      const result = { ...erasure, ...(lookAlikes.length > 0 && { lookAlikes }) };
+      const result: ForgetResult = {
+        ...erasure,
+        ...(lookAlikes.length > 0 && { lookAlikes }),
+        ...(met.size > 0 && { metDamage: true }),
+      };
       if (!input.dryRun || input.skipMentions) return result;
       return { ...result, ...read(context, (reading) => mentionsOf(reading, input, new Set(result.erased))) };
     },
@@ -102,7 +105,7 @@ export const forgetOperations = {
       access: "owner",
       input: holdInput,
       parameters: (target: HoldTarget) => target,
-      write: releaseHold,
+      write: (context, target) => context.store.despiteDamage(() => releaseHold(context, target)),
     }),
 
     list: operation({

@@ -18,6 +18,6 @@ export function publishedOf(store: Reader, seqs: number[]): Published[] {
   }
   return [...groups.values()].map(({ seqs: held, ...group }) => ({
     ...group,
-    records: [...held].sort((a, b) => a - b).map((seq) => store.log.row(seq).id),
+    records: [...held].sort((a, b) => a - b).map((seq) => store.catalog.idOf(seq)),
   }));
 }

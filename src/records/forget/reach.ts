@@ -39,21 +39,19 @@ const anyElsewhere = (context: Reading, seqs: number[]) =>
   (context.caller.agent === undefined && seqs.some((seq) => !isCallers(context, seq))) || undefined;
 
 /** A record whose newest change is damaged still has its text, so an erasure must still find it. */
-function readableWith({ store, index }: Reading, term: string, hits?: Set<number>): StoredRecord[] {
-  const seqs = index.lookup(store, term);
-  for (const seq of seqs) hits?.add(seq);
-  return readable(store, seqs).filter(({ body }) => hasLookup(body, term));
+function readableWith({ store, index }: Reading, term: string): StoredRecord[] {
+  return readable(store, index.lookup(store, term)).filter(({ body }) => hasLookup(body, term));
 }
 
-/** Every version of some records, of any status, the records themselves included. `hits` collects all that the index named. */
-export function withVersions(context: Reading, seqs: number[], hits?: Set<number>): Set<number> {
+/** Every version of some records, of any status, the records themselves included. */
+export function withVersions(context: Reading, seqs: number[]): Set<number> {
   const { store } = context;
   const factOf = ({ body }: StoredRecord) => (body.key === undefined ? [] : lookup.versions(body));
   const facts = new Set(seqs.flatMap((seq) => readable(store, [seq]).flatMap(factOf)));
-  const keyed = [...facts].flatMap((fact) => readableWith(context, fact, hits).map(({ seq }) => seq));
+  const keyed = [...facts].flatMap((fact) => readableWith(context, fact).map(({ seq }) => seq));
   const versions = new Set([...seqs, ...keyed, ...chainedVersions(store, seqs)]);
-  for (const { seq, body } of readable(store, store.projections.unadmittedRecords())) {
-    if (body.corrects !== undefined && versions.has(store.log.seqOf(body.corrects) ?? -1)) versions.add(seq);
+  for (const { seq, body } of readable(store, store.catalog.unadmittedRecords())) {
+    if (body.corrects !== undefined && versions.has(store.catalog.seqOf(body.corrects) ?? -1)) versions.add(seq);
   }
   return versions;
 }
@@ -65,7 +63,7 @@ export function withCorrections(context: Reading, seqs: number[], counts = (_: S
   const versions = seqs.length > 0 ? living(store, withVersions(context, seqs)) : [];
   for (const seq of versions) {
     for (const version of readable(store, [seq]).filter(counts)) {
-      if (found.has(store.log.seqOf(version.body.corrects ?? "") ?? -1)) found.add(seq);
+      if (found.has(store.catalog.seqOf(version.body.corrects ?? "") ?? -1)) found.add(seq);
     }
   }
   return found;
@@ -80,7 +78,7 @@ function derivedOf(context: Reading, taken: Set<number>, asked: Set<number>): Se
   const found = new Set(taken);
   const isNew = (seq: number) => !found.has(seq);
   for (let fresh = [...taken]; fresh.length > 0; ) {
-    const reached = [...fresh, ...reach(fresh, (seq) => store.projections.children(seq).filter(isNew))];
+    const reached = [...fresh, ...reach(fresh, (seq) => store.catalog.children(seq).filter(isNew))];
     for (const seq of reached) found.add(seq);
     const unasked = living(store, reached).filter((seq) => !asked.has(seq));
     fresh = [...withCorrections(context, unasked, ({ body }) => body.made_by !== "rederive")].filter(isNew);
@@ -94,13 +92,13 @@ const isMade = ({ body }: StoredRecord) => body.made_by !== undefined && body.ma
 const isEpisode = ({ body }: StoredRecord) => body.collection === EPISODES;
 
 /** The records that have the same text, scope and subject as one of these, themselves included. */
-function copiesOf(context: Reading, seqs: Iterable<number>, hits?: Set<number>): Set<number> {
+function copiesOf(context: Reading, seqs: Iterable<number>): Set<number> {
   // One text at a time, so that forgetting most of a large store does not hold it all in memory.
   const copies = new Set<number>();
   for (const seq of seqs) {
     if (copies.has(seq)) continue;
     for (const { body } of readable(context.store, [seq])) {
-      for (const copy of readableWith(context, lookup.copies(body), hits)) copies.add(copy.seq);
+      for (const copy of readableWith(context, lookup.copies(body))) copies.add(copy.seq);
     }
   }
   return copies;
@@ -110,9 +108,9 @@ function copiesOf(context: Reading, seqs: Iterable<number>, hits?: Set<number>):
 const inView = (context: Reading, seqs: Iterable<number>) =>
   [...seqs].filter((seq) => isGone(context.store, seq) || isCallers(context, seq));
 
-function withVersionsAndCopies(context: Reading, seqs: number[], hits?: Set<number>): Set<number> {
-  const versions = inView(context, withVersions(context, seqs, hits));
-  return new Set([...versions, ...inView(context, copiesOf(context, versions, hits))]);
+function withVersionsAndCopies(context: Reading, seqs: number[]): Set<number> {
+  const versions = inView(context, withVersions(context, seqs));
+  return new Set([...versions, ...inView(context, copiesOf(context, versions))]);
 }
 
 interface Extent {
@@ -122,10 +120,9 @@ interface Extent {
 }
 
 /** It takes only what the caller sees, and what memseal made of that for its scope. */
-export function reachOfRecords(context: Reading, seqs: number[], { withDerived, takesVersions }: Extent): Reach {
+function reachFrom(context: Reading, seqs: number[], { withDerived, takesVersions }: Extent): Reach {
   const { store, caller } = context;
-  const hits = new Set<number>();
-  const taken = withVersionsAndCopies(context, seqs.filter(takesVersions), hits);
+  const taken = withVersionsAndCopies(context, seqs.filter(takesVersions));
   const alone = seqs.filter((seq) => !takesVersions(seq));
   for (const seq of alone) taken.add(seq);
   for (const seq of inView(context, copiesOf(context, alone))) {
@@ -141,10 +138,9 @@ export function reachOfRecords(context: Reading, seqs: number[], { withDerived, 
     isMade(record) && !record.body.private && isInScope(caller.scope, record.body.scope);
   const mayTake = (seq: number) => isCallers(context, seq) || readable(store, [seq]).some(isMadeForScope);
   const allBelow = derivedOf(context, taken, new Set(seqs));
-  const below = withDerived ? allBelow : reach(taken, (seq) => store.projections.children(seq).filter(goesWithParent));
+  const below = withDerived ? allBelow : reach(taken, (seq) => store.catalog.children(seq).filter(goesWithParent));
   for (const made of below) if (mayTake(made)) taken.add(made);
 
-  refuseIfDamageMayBelong(context, seqs, taken, hits);
   const staying = (reached: Set<number>) => living(store, reached).filter((seq) => !taken.has(seq));
   const derived = staying(allBelow);
   return {
@@ -154,4 +150,10 @@ export function reachOfRecords(context: Reading, seqs: number[], { withDerived, 
     versions: alone.length > 0 ? staying(withVersionsAndCopies(context, alone)) : [],
     parties: [],
   };
+}
+
+export function reachOfRecords(context: Reading, seqs: number[], extent: Extent): Reach {
+  const { result: found, met } = context.store.notingDamage(() => reachFrom(context, seqs, extent));
+  refuseIfDamageMayBelong(context, seqs, [...found.records, ...found.derived, ...(found.versions ?? [])], met);
+  return found;
 }

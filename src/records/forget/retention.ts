@@ -48,7 +48,7 @@ export function applyRetention(
   // Not `store.now()`: one entry from a clock that ran ahead would make everything due.
   const now = store.clock();
   const found: Record<"due" | "unstated" | "damaged", number[]> = { due: [], unstated: [], damaged: [] };
-  for (const { seq } of store.projections.records()) {
+  for (const { seq } of store.catalog.records()) {
     const record = intact(store, seq);
     const known = record ?? lastReadable(store, seq);
     if (known && !isVisible(store, within, known)) continue;
@@ -66,6 +66,6 @@ export function applyRetention(
     ...asked,
     ground: "retention",
   });
-  const idOf = (seq: number) => store.log.row(seq).id;
+  const idOf = (seq: number) => store.catalog.idOf(seq);
   return { ...result, held: [...held].map(idOf), unstated: unstated.map(idOf) };
 }

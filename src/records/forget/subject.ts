@@ -1,7 +1,6 @@
-// What a subject's erasure takes. No table is signed, so links are held against the sealed index and the bodies.
+// What a subject's erasure takes.
 
-import { tablesMislead } from "../../store/check/erasure.js";
-import { PARTY_ROLES } from "../../store/projections.js";
+import { PARTY_ROLES } from "../../store/catalog/row.js";
 import type { Reader } from "../../store/reader.js";
 import { isInScope, scopeFilter } from "../caller.js";
 import type { Reading } from "../context.js";
@@ -20,8 +19,8 @@ export interface SubjectSelector {
 }
 
 export interface SubjectReach extends Reach {
-  /** Every record that was reached, even if a table calls it forgotten, and the id of every party. */
-  reached: { records: Set<number>; parties: string[]; twins: Set<number> };
+  /** The id of every party, even a lost one, and the records that are theirs only as twins. */
+  reached: { parties: string[]; twins: Set<number> };
 }
 
 /** Records that bear the name and that no link leads to, as when a recovery lost the party's own body. */
@@ -44,7 +43,7 @@ function partyIdsFor(name: string, { body }: StoredRecord): string[] {
 
 /** Opens every record, so it is kept for when the links are known to be short. */
 function* recordsSealing(store: Reader, parties: Set<string>): Generator<number> {
-  for (const { seq } of store.projections.records()) {
+  for (const { seq } of store.catalog.records()) {
     const links = readable(store, [seq])[0]?.body.parties;
     if (PARTY_ROLES.some((role) => links?.[role]?.some((id) => parties.has(id)))) yield seq;
   }
@@ -55,11 +54,11 @@ function writtenAlsoWithout(context: Reading, seqs: Iterable<number>, ids: Set<s
   const { store } = context;
   const twins = [];
   for (const seq of seqs) {
-    if (!store.projections.partyLinks(seq).some(({ role }) => role.startsWith("inherited"))) continue;
+    if (!store.catalog.partyLinks(seq).some(({ role }) => role.startsWith("inherited"))) continue;
     for (const { body } of readable(store, [seq])) {
       const inherited = [...(body.parties?.inherited_subject ?? []), ...(body.parties?.inherited_source ?? [])];
       if (body.corrects !== undefined || body.made_by !== undefined || !inherited.some((id) => ids.has(id))) continue;
-      const parentIds = store.projections.parents(seq).map(({ id }) => id);
+      const parentIds = store.catalog.parents(seq).map(({ id }) => id);
       // An agent's word is not enough to tie another's record to a subject.
       const isOwn = (twin: StoredRecord) => body.agent === undefined || twin.body.agent === body.agent;
       for (const twin of sameWrites(context, body, parentIds, readable)) if (isOwn(twin)) twins.push(twin.seq);
@@ -72,7 +71,7 @@ function writtenAlsoWithout(context: Reading, seqs: Iterable<number>, ids: Set<s
 export function reachOfSubject(context: Reading, selector: SubjectSelector): SubjectReach {
   const { store, caller } = context;
   const { subject: name, allScopes } = selector;
-  const linksOf = ({ seq }: Party) => store.projections.recordsOf(seq).map(({ record }) => record);
+  const linksOf = ({ seq }: Party) => store.catalog.recordsOf(seq).map(({ record }) => record);
   const parties = partiesSelected(context, name, selector);
   const linked = new Set(parties.flatMap(linksOf));
   const ids = new Set(parties.map(({ id }) => id));
@@ -83,7 +82,7 @@ export function reachOfSubject(context: Reading, selector: SubjectSelector): Sub
     linked.add(record.seq);
     for (const id of partyIdsFor(name, record).filter((one) => !ids.has(one))) {
       ids.add(id);
-      const seq = store.projections.partySeq(id);
+      const seq = store.catalog.partySeq(id);
       if (seq === undefined) continue;
       const party = loadParty(store, seq) ?? { seq, id, name, scope: record.body.scope, state: {} };
       parties.push(party);
@@ -97,12 +96,12 @@ export function reachOfSubject(context: Reading, selector: SubjectSelector): Sub
   for (const seq of twins) linked.add(seq);
 
   const records = new Set([...linked, ...descendantsOf(store, linked)]);
-  return { records: living(store, records), derived: [], parties, reached: { records, parties: [...ids], twins } };
+  return { records: living(store, records), derived: [], parties, reached: { parties: [...ids], twins } };
 }
 
 /** The reach without some of its records. The name stays for as long as one of those is tied to it. */
 export function leaving(store: Reader, whole: SubjectReach, staying: Set<number>): SubjectReach {
-  const needed = new Set([...staying].flatMap((seq) => store.projections.partiesOf(seq)));
+  const needed = new Set([...staying].flatMap((seq) => store.catalog.partiesOf(seq)));
   const neededIds = new Set(whole.parties.filter(({ seq }) => needed.has(seq)).map(({ id }) => id));
   return {
     ...whole,
@@ -110,7 +109,6 @@ export function leaving(store: Reader, whole: SubjectReach, staying: Set<number>
     parties: whole.parties.filter(({ id }) => !neededIds.has(id)),
     reached: {
       ...whole.reached,
-      records: new Set([...whole.reached.records].filter((seq) => !staying.has(seq))),
       parties: whole.reached.parties.filter((id) => !neededIds.has(id)),
     },
   };
@@ -126,10 +124,4 @@ export function withinScope(context: Reading, whole: SubjectReach): SubjectReach
   if (damaged !== undefined) throw mayBelong(context, damaged);
   const named = sourced.filter((seq) => !elsewhere.has(seq));
   return { ...leaving(context.store, whole, elsewhere), sourced: named, leftElsewhere: true };
-}
-
-/** Call after the erasure, in its transaction, which this takes back rather than let a part pass for the whole. */
-export function confirmErased(store: Reader, { reached }: SubjectReach): void {
-  const owners = [...reached.parties, ...[...reached.records].map((seq) => store.log.row(seq).id)];
-  if (owners.length > 0 && store.bodies.anyOwnedBy(owners)) throw tablesMislead();
 }

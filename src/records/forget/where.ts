@@ -14,7 +14,7 @@ import { intact, shouldOpen } from "../salvage.js";
 import { type MemoryRecord, viewOf } from "../view.js";
 import { isVisible } from "../visible.js";
 import { compileWhere, FIELDS, fieldName, lackCommonZone, momentOf, operatorsOf, readerOf } from "../where.js";
-import { mayBelong, unsealedRecords } from "./damage.js";
+import { mayBelong } from "./damage.js";
 
 import { lookAlikesOf } from "./leftovers.js";
 
@@ -122,8 +122,8 @@ function* recordsIn(context: Reading, scope: string | undefined): Generator<Memo
   const { store, index, caller } = context;
   const seqs =
     scope === undefined
-      ? Array.from(store.projections.records(), ({ seq }) => seq)
-      : new Set([...index.lookup(store, lookup.scope(scope)), ...unsealedRecords(context)]);
+      ? Array.from(store.catalog.records(), ({ seq }) => seq)
+      : new Set([...index.lookup(store, lookup.scope(scope)), ...index.holes(store)]);
   for (const seq of seqs) {
     const record = intact(store, seq);
     if (!record && shouldOpen(store, seq)) throw mayBelong(context, seq);

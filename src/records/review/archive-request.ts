@@ -13,7 +13,7 @@ export const isArchiveRequest = ({ body }: StoredRecord) =>
   body.collection === ARCHIVE_REQUESTS && body.made_by === "annotation";
 
 export const requestsToArchive = (store: Reader, record: StoredRecord) =>
-  loadAll(store, store.projections.children(record.seq)).filter(
+  loadAll(store, store.catalog.children(record.seq)).filter(
     (note) => isArchiveRequest(note) && note.state.status === "held",
   );
 
@@ -30,6 +30,6 @@ export function requestArchiving(context: Writing, record: StoredRecord, reason:
 
 /** The record that a request is about. Undefined if it is forgotten, or this is no request. */
 export function recordToArchive(store: Reader, request: StoredRecord): StoredRecord | undefined {
-  const [parent] = isArchiveRequest(request) ? store.projections.parents(request.seq) : [];
+  const [parent] = isArchiveRequest(request) ? store.catalog.parents(request.seq) : [];
   return parent && load(store, parent.seq);
 }

@@ -41,7 +41,7 @@ export function approve(context: Writing, id: string): WriteResult {
   if (corrected) requireCorrectable(context, corrected);
 
   const newcomer = { content: body, from: validFrom(record), corrected, isOwners: true };
-  const parentIds = store.projections.parents(record.seq).map((parent) => parent.id);
+  const parentIds = store.catalog.parents(record.seq).map((parent) => parent.id);
   const duplicate = corrected
     ? undefined
     : findDuplicate(context, newcomer, parentIds, [...subjectsOf(record), ...sourcesOf(record)]);
@@ -94,7 +94,7 @@ export const reviewOperations = {
     read(context, input) {
       const { store, caller } = context;
       const scope = scopeFilter(caller, input.scope);
-      return loadVisible({ ...context, caller: { ...caller, scope } }, store.projections.unadmittedRecords())
+      return loadVisible({ ...context, caller: { ...caller, scope } }, store.catalog.unadmittedRecords())
         .filter(({ state }) => state.status === "held")
         .map((record) => heldView(context, record));
     },

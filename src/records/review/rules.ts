@@ -13,7 +13,7 @@ import { anyProtected, isPersonal } from "./protection.js";
 /** An agent's memory is its scope if it is bound to one. Otherwise it could open a new scope for each claim. */
 function isMemoryEmpty({ caller, index, store }: Reading): boolean {
   if (caller.scope !== undefined) return index.lookup(store, lookup.scope(caller.scope)).length === 0;
-  const [first] = store.projections.records();
+  const [first] = store.catalog.records();
   return first === undefined;
 }
 
@@ -22,7 +22,7 @@ function followsOwnersHandoff({ store, index }: Reading, { collection, scope, se
   if (collection !== HANDOFFS || session === undefined) return false;
   const inScope = new Set(index.lookup(store, lookup.collectionInScope(scope, HANDOFFS)));
   for (const seq of index.lookup(store, lookup.inCollection(HANDOFFS, session)).toReversed()) {
-    const earlier = inScope.has(seq) && store.projections.status(seq) === "active" ? load(store, seq) : undefined;
+    const earlier = inScope.has(seq) && store.catalog.status(seq) === "active" ? load(store, seq) : undefined;
     // A record with a policy is a correction or a version of a key, which `resume` never gives.
     if (earlier?.body.session !== session || earlier.state.policy !== undefined) continue;
     if (earlier.body.agent === undefined) return true;

@@ -38,10 +38,10 @@ const standingOf = ({ name, scope, state }: Party): PartyStanding =>
 function markedParties({ store, caller }: Reading) {
   const marked = new Map<string, Party>();
   const unreadable = new Map<string, LegalHold>();
-  for (const seq of attempt(() => store.projections.changedParties()) ?? []) {
+  for (const seq of attempt(() => store.catalog.changedParties()) ?? []) {
     const party = attempt(() => loadParty(store, seq));
     if (!party) {
-      attempt(() => unreadable.set(store.projections.partyId(seq) ?? "", unreadableHold(store, seq)));
+      attempt(() => unreadable.set(store.catalog.partyId(seq) ?? "", unreadableHold(store, seq)));
       continue;
     }
     const isMarked = party.state.slashed || holdsOn(party).length > 0;
@@ -56,14 +56,14 @@ export function carrier(context: Reading, within: string | undefined, isFromStar
   const { marked, unreadable } = markedParties(context);
   const isWithin = (scope: string | undefined) => scope !== undefined && isInScope(within, scope);
   const hasRecord = ({ seq }: Party) =>
-    attempt(() => store.projections.recordsOf(seq))?.some(({ record }) =>
+    attempt(() => store.catalog.recordsOf(seq))?.some(({ record }) =>
       isWithin(lastReadable(store, record)?.body.scope),
     );
   const recordless = isFromStart ? [...marked.values()].filter((it) => isWithin(it.scope) && !hasRecord(it)) : [];
 
   return (reading: Reading, record: StoredRecord): Carried => {
     const mayName = (id: string) =>
-      seesAll(reading.caller) || attempt(() => canSee(reading, reading.store.log.seqOf(id) ?? -1));
+      seesAll(reading.caller) || attempt(() => canSee(reading, reading.store.catalog.seqOf(id) ?? -1));
     const partyIds = [...new Set([...subjectsOf(record), ...sourcesOf(record)])];
     const parties = [...partyIds.flatMap((id) => marked.get(id) ?? []), ...recordless.splice(0)];
     const roots = (record.state.slashed_by ?? []).map((id) => (mayName(id) ? id : record.id));
@@ -80,7 +80,7 @@ export function carrier(context: Reading, within: string | undefined, isFromStar
 /** Whether it is so now or ever was. What the owner has lifted here, an older file does not put back. */
 function hasBeen(store: Reader, holder: Holdable, isSo: (state: Partial<RecordState & PartyState>) => unknown) {
   const wasSoAt = (seq: number) => isSo(store.bodies.open<{ at: string; state: PartyState }>(seq)?.body.state ?? {});
-  return Boolean(isSo(holder.state)) || [holder.seq, ...store.projections.changes(holder.seq)].some(wasSoAt);
+  return Boolean(isSo(holder.state)) || [holder.seq, ...store.catalog.changes(holder.seq)].some(wasSoAt);
 }
 
 function putHoldsBack(context: Writing, holder: Holdable, carried: LegalHold[] = []): void {

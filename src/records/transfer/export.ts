@@ -2,12 +2,14 @@
 
 import * as z from "zod";
 import { attempt } from "../../../base/attempt.js";
+import { MemsealError } from "../../../base/error.js";
 import * as field from "../../../base/fields.js";
 import { withoutUndefined } from "../../../base/json.js";
-import { expectedSize } from "../../store/salvage.js";
+import type { Reader } from "../../store/reader.js";
+import { isWhole, pinState } from "../../store/salvage.js";
 import { storeDamaged } from "../../store/sqlite/database.js";
 import { isAboutNobodyElse } from "../about.js";
-import { isInScope, scopeFilter } from "../caller.js";
+import { isInScope, scopeFilter, seesAll } from "../caller.js";
 import { type Context, type Reading, read } from "../context.js";
 import { cautiousState } from "../forget/legal-hold.js";
 import { reachOfSubject, type SubjectSelector } from "../forget/subject.js";
@@ -17,7 +19,7 @@ import { lookup, recordsWith } from "../lookups.js";
 import type { Party, RecordContent, StoredRecord } from "../model.js";
 import { partyById, refuseSeveralScopes } from "../parties.js";
 import { isOwners } from "../review/protection.js";
-import { allIntact, lastReadable, shouldOpen } from "../salvage.js";
+import { lastReadable, readable, shouldOpen } from "../salvage.js";
 import { type MemoryRecord, viewOf } from "../view.js";
 import { canSee, isVisible, unknownRecord, type VisibleRecord } from "../visible.js";
 import { type Carried, carrier } from "./carried.js";
@@ -29,7 +31,7 @@ function recordsOfSubject(context: Reading, selector: SubjectSelector): number[]
   // A name can stand on hidden records alone, so an agent starts from the records that it sees, and not from the name.
   const scope = scopeFilter(caller, selector.scope);
   const named = [lookup.subject(selector.subject), lookup.source(selector.subject)]
-    .flatMap((term) => recordsWith(context, term, allIntact))
+    .flatMap((term) => recordsWith(context, term, readable))
     .filter((record) => isVisible(store, { ...caller, scope }, record));
   if (!selector.allScopes) refuseSeveralScopes(named.map(({ body }) => body));
   const seqs = named.map(({ seq }) => seq);
@@ -45,12 +47,12 @@ export type Naming = (reading: Reading, party: Party) => boolean;
  */
 function nameGuard(context: Reading, onlyFor: string | undefined): Naming {
   const { store, caller } = context;
-  const named = onlyFor === undefined ? [] : recordsWith(context, lookup.subject(onlyFor), allIntact);
+  const named = onlyFor === undefined ? [] : recordsWith(context, lookup.subject(onlyFor), readable);
   const theirs = named.filter((record) => isVisible(store, caller, record));
   const theirSources = new Set(theirs.flatMap(({ body }) => body.parties?.source ?? []));
   const known = new Map<string, boolean>();
   const isOnVisibleRecord = (reading: Reading, { seq }: Party) =>
-    reading.store.projections
+    reading.store.catalog
       .recordsOf(seq)
       .some(({ record, role }) => !role.startsWith("inherited") && canSee(reading, record));
   return (reading, party) => {
@@ -127,10 +129,19 @@ export const exportIncomplete = ({ unreadable, partial }: ExportDamage) =>
 
 /** The last record of a page may since have been forgotten. */
 function placeOfCursor(context: Reading, id: string): number {
-  const seq = context.store.log.seqOf(id);
+  const seq = context.store.catalog.seqOf(id);
   if (seq === undefined || !(isGone(context.store, seq) || canSee(context, seq))) throw unknownRecord(id);
   return seq;
 }
+
+/** An export goes on in spite of damage, which it counts as it begins. So each page must find the same log, and as sound. */
+const footingOf = (store: Reader, size: number) =>
+  [
+    store.catalog.fingerprint(size - 1),
+    isWhole(store),
+    !pinState(store).rollback,
+    store.catalog.unreadEntries(),
+  ].join();
 
 interface ExportPlan {
   within: string | undefined;
@@ -154,14 +165,14 @@ function exportedAt(context: Reading, seq: number, now: number, plan: ExportPlan
     if (record) return { ...record, ...carry?.(context, whole) };
   }
   // For the owner alone: the change that does not open may be one that hid it from an agent.
-  const part = caller.agent === undefined ? lastReadable(store, seq) : undefined;
+  const part = caller.agent === undefined ? store.despiteDamage(() => lastReadable(store, seq)) : undefined;
   if (!part) {
     damaged.unreadable++;
     return undefined;
   }
   if (!isVisible(store, caller, part) || !isWanted(part)) return undefined;
   damaged.partial++;
-  const state = attempt(() => cautiousState(store, seq)) ?? part.state;
+  const state = attempt(() => store.despiteDamage(() => cautiousState(store, seq))) ?? part.state;
   const record = attempt(() => exported(context, part, now, mayName)) ?? viewOf(context, part, now, []);
   return { ...record, ...carry?.(context, { ...part, state }) };
 }
@@ -176,19 +187,40 @@ export function* exportedRecords(context: Context, selection: Selection, damaged
   const within = subject === undefined ? scopeFilter(context.caller, scope) : undefined;
   const onlyFor = withOthers ? undefined : subject;
   const isOwnersWhole = context.caller.agent === undefined && subject === undefined;
-  const { chosen, end, last, ...helpers } = read(context, (reading) => {
+  const despite = seesAll(context.caller) ? "anything" : undefined;
+  function begin(reading: Reading) {
+    const { store } = reading;
     const mayName = nameGuard(reading, onlyFor);
     const chosen = subject === undefined ? undefined : recordsOfSubject(reading, { subject, scope, allScopes });
-    const end = chosen?.length ?? expectedSize(reading.store);
     const last = cursor === undefined ? -1 : placeOfCursor(reading, cursor);
     const carry = isOwnersWhole ? carrier(reading, within, cursor === undefined) : undefined;
-    return { chosen, end, last, mayName, carry };
-  });
+    return { chosen, end: chosen?.length ?? store.size, last, mayName, carry };
+  }
+  function beginCounting(reading: Reading) {
+    const { store } = reading;
+    const { result, met } = store.notingDamage(() => begin(reading));
+    // The records that the walk comes to are counted there.
+    const chosen = result.chosen && new Set(result.chosen);
+    const isBeside = (seq: number) => {
+      const record = store.catalog.seqOf(store.catalog.bodyOf(seq)?.owner ?? "") ?? -1;
+      return !shouldOpen(store, record) || chosen?.has(record) === false;
+    };
+    damaged.unreadable += store.catalog.unreadEntries().filter(isBeside).length + (isWhole(store) ? 0 : 1);
+    damaged.partial += [...met].filter(isBeside).length;
+    return { ...result, size: store.size, footing: footingOf(store, store.size) };
+  }
+  const { chosen, end, last, size, footing, ...helpers } = read(context, beginCounting, despite);
   const plan = { ...helpers, within, onlyFor, damaged };
   let next = (chosen ? chosen.findLastIndex((seq) => seq <= last) : last) + 1;
   const readPage = (reading: Reading) => {
+    if (footingOf(reading.store, size) !== footing) {
+      throw new MemsealError(
+        "store_changed",
+        "The store was put back, damaged or mended during the export. Export again.",
+      );
+    }
     const page: ExportedRecord[] = [];
-    const now = attempt(() => reading.store.now()) ?? reading.store.clock();
+    const now = reading.store.now();
     for (let chars = 0, stop = Math.min(next + PAGE_RECORDS, end); next < stop && chars < PAGE_CHARS; next++) {
       const record = exportedAt(reading, chosen?.[next] ?? next, now, plan);
       if (record) page.push(record);
@@ -196,5 +228,5 @@ export function* exportedRecords(context: Context, selection: Selection, damaged
     }
     return page;
   };
-  while (next < end) yield* read(context, readPage);
+  while (next < end) yield* read(context, readPage, despite);
 }

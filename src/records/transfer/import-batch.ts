@@ -32,7 +32,7 @@ export interface ImportOutcome {
 const FORGOTTEN: ImportOutcome = { outcome: "forgotten" };
 
 function isForgotten({ store }: Reading, id: string): boolean {
-  const seq = store.log.seqOf(id);
+  const seq = store.catalog.seqOf(id);
   return seq !== undefined && isGone(store, seq);
 }
 
@@ -63,7 +63,7 @@ function versionNamed(context: Reading, content: RecordContent, id: string | nul
 /** A file may name a record that comes later in it, so only a link to one that is here can be judged. */
 function withoutBadLinks(context: Reading, content: RecordContent, state: Partial<RecordState>): Partial<RecordState> {
   const isHere = (id: string | undefined): id is string =>
-    id !== undefined && !isGone(context.store, context.store.log.seqOf(id) ?? -1);
+    id !== undefined && !isGone(context.store, context.store.catalog.seqOf(id) ?? -1);
   const { superseded_by, invalidated_by } = state;
   if (superseded_by === undefined && invalidated_by === undefined) return state;
   return withoutUndefined({
@@ -126,7 +126,7 @@ function writeRow(
 ): ImportOutcome {
   const { store } = context;
   const { own } = item.record;
-  const taken = own && store.log.seqOf(own.id);
+  const taken = own && store.catalog.seqOf(own.id);
   if (own && taken !== undefined) {
     // An undo is no request to forget, and a hidden record is no duplicate. Either row comes in under a new id.
     if (isGone(store, taken)) {

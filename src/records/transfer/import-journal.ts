@@ -92,8 +92,8 @@ class ImportsRead implements StoreCache {
 
   catchUp(store: Reader): void {
     if (this.size === store.size) return;
-    for (const seq of store.projections.events("import")) {
-      if (seq > this.lastEvent && !store.projections.isLost(seq)) this.takeIn(seq, importEvent(store, seq));
+    for (const seq of store.catalog.events("import")) {
+      if (seq > this.lastEvent && !store.catalog.isLost(seq)) this.takeIn(seq, importEvent(store, seq));
     }
     this.size = store.size;
   }
@@ -131,7 +131,7 @@ export class ImportJournal {
 
   /** A recovered store or an adopted copy shares its earlier keys with another database, so it makes no id with them. */
   keysOfRows(): RowKeys {
-    const recovered = this.store.projections.events("recovery").at(-1) ?? 0;
+    const recovered = this.store.catalog.events("recovery").at(-1) ?? 0;
     return {
       current: this.read.rowKeys.find(({ seq }) => seq > recovered)?.key,
       earlier: this.read.rowKeys.filter(({ seq }) => seq < recovered).map(({ key }) => key),
@@ -165,10 +165,11 @@ export class ImportJournal {
 
 /** Whether a record went with the undoing of an import, which is no request to forget it. */
 export function wentWithUndo(store: Reader, id: string): boolean {
-  const tombstone = store.projections.tombstoneOf(store.log.seqOf(id) ?? -1);
-  const entry = tombstone === undefined ? undefined : store.log.entry(tombstone);
-  if (entry?.type !== "tombstone") return false;
-  return store.bodies.open<ErasureBody>(store.log.seqOf(entry.erasure) ?? -1)?.body.selector === "import_undo";
+  const { catalog, bodies } = store;
+  const tombstone = catalog.tombstoneOf(catalog.seqOf(id) ?? -1);
+  return (
+    tombstone !== undefined && bodies.open<ErasureBody>(catalog.requestOf(tombstone))?.body.selector === "import_undo"
+  );
 }
 
 /** Notes that a place in a bridge's import is a record that was here already, so that its erasure is remembered. */

@@ -2,8 +2,8 @@
 // keyed digest of its row and scope, so the log's own index leads from the row to the record, or to its tombstone.
 
 import { createHmac, randomBytes } from "node:crypto";
+import { STORE_OWNER } from "../../store/catalog/catalog.js";
 
-import { STORE_OWNER } from "../../store/bodies.js";
 import type { Writer } from "../../store/writer.js";
 import type { RecordContent } from "../model.js";
 import { importEvent, type RowEvent, type RowKeys, type RowOrigin, wentWithUndo } from "./import-journal.js";
@@ -88,16 +88,16 @@ export class ImportRows {
   }
 
   private lookUp(key: Buffer, digest: string, subject: string | undefined): RowHistory {
-    const { log, projections } = this.store;
+    const { catalog } = this.store;
     const history = { key, digest, subject, length: 0, living: new Set<string>(), isForgotten: false };
     for (; ; takeId(history)) {
       const id = this.nextId(history);
-      const seq = log.seqOf(id);
+      const seq = catalog.seqOf(id);
       if (seq === undefined) return history;
-      if (projections.isLost(seq)) continue;
-      const match = log.entry(seq).type === "event" ? importEvent<RowEvent>(this.store, seq) : undefined;
+      if (catalog.isLost(seq)) continue;
+      const match = catalog.kindOf(seq) === "import" ? importEvent<RowEvent>(this.store, seq) : undefined;
       const record = match?.record ?? id;
-      if (projections.status(log.seqOf(record) ?? -1) !== "forgotten") history.living.add(record);
+      if (catalog.status(catalog.seqOf(record) ?? -1) !== "forgotten") history.living.add(record);
       else if (!wentWithUndo(this.store, record) && !this.wasAnothers(history, match?.batch ?? seq))
         history.isForgotten = true;
     }
@@ -106,9 +106,9 @@ export class ImportRows {
   /** Two people's files, each imported with its own subject, may have a row in common. `seq` lies in the earlier batch. */
   private wasAnothers(history: RowHistory, seq: number): boolean {
     if (this.source.subject === undefined) return false;
-    this.importEvents ??= this.store.projections.events("import");
+    this.importEvents ??= this.store.catalog.events("import");
     const batch = this.importEvents.find((event) => event >= seq);
-    if (batch === undefined || this.store.projections.isLost(batch)) return false;
+    if (batch === undefined || this.store.catalog.isLost(batch)) return false;
     if (!this.origins.has(batch)) {
       const { file, for_subject } = importEvent<RowOrigin>(this.store, batch);
       this.origins.set(batch, { file, forSubject: for_subject && new Set(for_subject) });

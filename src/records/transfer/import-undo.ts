@@ -1,11 +1,13 @@
 // Takes an import back: forgets what it wrote, and restores what it replaced.
 
 import { badInput, MemsealError } from "../../../base/error.js";
+import type { Entry } from "../../ledger/entry.js";
 import type { Reader } from "../../store/reader.js";
 import type { Writer } from "../../store/writer.js";
 import { append } from "../append.js";
 import { changeRecord } from "../change.js";
 import type { Reading, Writing } from "../context.js";
+import { mayBelong } from "../forget/damage.js";
 import { erase, type ForgetResult } from "../forget/forget.js";
 import { refuseHeld } from "../forget/legal-hold.js";
 import { descendantsOf } from "../lineage.js";
@@ -25,12 +27,12 @@ const OUTLASTS_UNDO = new Set(["confirm", "legal_hold", "slash"]);
 function endedOutside(store: Reader, batches: Batch[], written: Set<number>): Map<number, number[]> {
   const ended = new Map<number, number[]>();
   for (const batch of batches) {
-    for (const { seq, json } of store.log.rows(batch.start, batch.seq)) {
-      const entry = JSON.parse(json) as ReturnType<Reader["log"]["entry"]>;
+    for (const json of store.log.texts(batch.start, batch.seq)) {
+      const entry: Entry = JSON.parse(json);
       const record =
-        entry.type === "change" && !OUTLASTS_UNDO.has(entry.action) ? store.log.seqOf(entry.record) : undefined;
+        entry.type === "change" && !OUTLASTS_UNDO.has(entry.action) ? store.catalog.seqOf(entry.record) : undefined;
       if (record === undefined || written.has(record) || isGone(store, record)) continue;
-      append(ended, record, seq);
+      append(ended, record, entry.seq);
     }
   }
   return ended;
@@ -41,24 +43,24 @@ function endedOutside(store: Reader, batches: Batch[], written: Set<number>): Ma
  * One that may do so and is too damaged to tell counts.
  */
 function builtOn(store: Reader, written: Set<number>, ended: Map<number, number[]>): number[] {
-  const seqOf = (id: string | undefined) => (id === undefined ? -1 : (store.log.seqOf(id) ?? -1));
+  const seqOf = (id: string | undefined) => (id === undefined ? -1 : (store.catalog.seqOf(id) ?? -1));
   const isDamaged = (seq: number) => shouldOpen(store, seq) && !intact(store, seq);
   const built = descendantsOf(store, written);
   for (const seq of written) {
-    const changed = store.projections.lastChange(seq) === undefined ? undefined : load(store, seq);
+    const changed = store.catalog.lastChange(seq) === undefined ? undefined : load(store, seq);
     const next = changed?.state.superseded_by;
     if (!changed || seqOf(next) <= seq) continue;
     if (isDamaged(seqOf(next)) || linkedVersion(store, changed, next)) built.add(seqOf(next));
   }
   const [first = store.size] = written;
-  for (const seq of store.projections.unadmittedRecords()) {
+  for (const seq of store.catalog.unadmittedRecords()) {
     const [record] = readable(store, [seq]);
     const correctsPart = record !== undefined && written.has(seqOf(record.body.corrects));
     const mayCorrectPart = record === undefined && seq > first && isDamaged(seq);
     if (correctsPart || mayCorrectPart) built.add(seq);
   }
   for (const [record, changes] of ended) {
-    if (store.projections.changes(record).some((seq) => seq > (changes[0] ?? 0) && !changes.includes(seq)))
+    if (store.catalog.changes(record).some((seq) => seq > (changes[0] ?? 0) && !changes.includes(seq)))
       built.add(record);
   }
   return [...built].filter((seq) => !written.has(seq) && !isGone(store, seq));
@@ -66,7 +68,7 @@ function builtOn(store: Reader, written: Set<number>, ended: Map<number, number[
 
 function builtOnError(context: Reading, built: number[]): MemsealError {
   const seen = built.filter((seq) => canSee(context, seq));
-  const ids = seen.slice(0, 5).map((seq) => context.store.log.row(seq).id);
+  const ids = seen.slice(0, 5).map((seq) => context.store.catalog.idOf(seq));
   const more = seen.length > ids.length ? ` and ${seen.length - ids.length} more` : "";
   const why =
     seen.length > 0
@@ -77,7 +79,7 @@ function builtOnError(context: Reading, built: number[]): MemsealError {
 
 /** A later import that found a row here wrote no record of its own for it, and would lose it. */
 function refuseIfShared(store: Reader, journal: ImportJournal, batches: Batch[], written: Set<number>): void {
-  const isWritten = (id: string | null) => id !== null && written.has(store.log.seqOf(id) ?? -1);
+  const isWritten = (id: string | null) => id !== null && written.has(store.catalog.seqOf(id) ?? -1);
   if (journal.batchesOfLater(batches.at(-1)?.seq ?? 0).some((batch) => journal.idsOf(batch).some(isWritten))) {
     throw new MemsealError(
       "import_built_on",
@@ -108,7 +110,7 @@ export function undoImport(context: Writing, asked: string | undefined, dryRun?:
   const keptOut: number[] = [];
   for (const batch of batches) {
     for (const [index, id] of journal.idsOf(batch).entries()) {
-      const seq = id === null ? undefined : store.log.seqOf(id);
+      const seq = id === null ? undefined : store.catalog.seqOf(id);
       if (seq === undefined || isGone(store, seq)) keptOut.push(batch.first + index);
       else if (seq >= batch.start) written.add(seq);
     }
@@ -118,6 +120,8 @@ export function undoImport(context: Writing, asked: string | undefined, dryRun?:
   refuseIfShared(store, journal, batches, written);
   const ended = endedOutside(store, batches, written);
   const built = builtOn(store, written, ended);
+  const damaged = built.find((seq) => shouldOpen(store, seq) && !intact(store, seq));
+  if (damaged !== undefined) throw mayBelong(context, damaged);
   if (built.length > 0) throw builtOnError(context, built);
 
   const restored = [...ended].flatMap(([seq, [firstChange = 0]]) => {

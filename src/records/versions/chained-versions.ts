@@ -1,36 +1,22 @@
 // Unkeyed versions are chained by corrections. Retention can take some from the middle, and then only receipts link the rest.
 
-import { attempt } from "../../../base/attempt.js";
+import { roleOf, SUPERSEDES, targetOf } from "../../store/catalog/row.js";
 import type { Reader } from "../../store/reader.js";
-import { append } from "../append.js";
 import { reach } from "../lineage.js";
 import { canBeVersions, isGone } from "../load.js";
 import type { StoredRecord } from "../model.js";
-import { readable } from "../salvage.js";
-
-/** Each pair of a version and the one that it superseded, both ways round. It reads the whole log. */
-function supersessions(store: Reader): Map<string, string[]> {
-  const linked = new Map<string, string[]>();
-  for (const { seq, json } of store.log.rows()) {
-    const entry = json.includes('"supersedes"') ? attempt(() => store.log.entry(seq)) : undefined;
-    if (!entry || !("supersedes" in entry) || !entry.supersedes) continue;
-    const successor = entry.type === "change" ? entry.record : entry.id;
-    append(linked, successor, entry.supersedes);
-    append(linked, entry.supersedes, successor);
-  }
-  return linked;
-}
+import { intact, readable } from "../salvage.js";
 
 /** All versions that are chained to `seqs`, forgotten ones included. */
 export function chainedVersions(store: Reader, seqs: number[]): Set<number> {
-  let fromReceipts: Map<string, string[]> | undefined;
+  const { catalog } = store;
   /** Forgotten versions whose own receipt does not name all their neighbours that are still to be found. */
   const gaps = new Set<number>();
   const seqsOf = (...ids: (string | undefined)[]) =>
-    ids.flatMap((id) => (id === undefined ? [] : (store.log.seqOf(id) ?? [])));
+    ids.flatMap((id) => (id === undefined ? [] : (store.catalog.seqOf(id) ?? [])));
 
   function neighbours(seq: number): number[] {
-    const [record] = readable(store, [seq]);
+    const record = intact(store, seq);
     if (record) {
       const { state, body } = record;
       const later = seqsOf(state.superseded_by);
@@ -40,14 +26,13 @@ export function chainedVersions(store: Reader, seqs: number[]): Set<number> {
     }
     // What follows one that is damaged or lost is also known only from the receipts.
     if (!isGone(store, seq)) gaps.add(seq);
-    const entry = attempt(() => store.log.entry(seq));
-    if (entry?.type !== "record") return [];
+    const corrected = seqsOf(readable(store, [seq])[0]?.body.corrects);
+    const { status, links } = catalog.row(seq);
     // A correction that was held supersedes in a later entry.
-    if (!gaps.has(seq) && entry.status !== "held") return seqsOf(entry.supersedes);
-    fromReceipts ??= supersessions(store);
-    const linked = seqsOf(...(fromReceipts.get(entry.id) ?? []));
+    if (!gaps.has(seq) && status !== "held") return links.filter((link) => roleOf(link) === SUPERSEDES).map(targetOf);
+    const linked = catalog.supersessions(seq);
     for (const next of linked) gaps.add(next);
-    return linked;
+    return [...linked, ...corrected];
   }
   /** For a version that does not open, the record from which the chain came to it. */
   const cameFrom = new Map<number, StoredRecord | undefined>();

@@ -45,7 +45,7 @@ export const retractInput = z.strictObject({
 /** Invalidates a source's records and all that derives from them. Nothing is erased. */
 export function retractLineage(context: Writing, input: z.output<typeof retractInput>): { invalidated: string[] } {
   const { store } = context;
-  const links = partiesSelected(context, input.source, input).flatMap(({ seq }) => store.projections.recordsOf(seq));
+  const links = partiesSelected(context, input.source, input).flatMap(({ seq }) => store.catalog.recordsOf(seq));
   const withRole = (wanted: string) => links.flatMap(({ record, role }) => (role === wanted ? record : []));
   const detail = detailOf(context, input.reason);
   const retract = (records: StoredRecord[]) =>

@@ -82,7 +82,7 @@ export function revertTo(context: Writing, old: VisibleRecord, capability?: stri
     content.agent = caller.agent;
     if (content.origin === "user") content.origin = "agent";
   }
-  const derivedFrom = store.projections.parents(old.seq).flatMap(({ seq, id }) => (isGone(store, seq) ? [] : id));
+  const derivedFrom = store.catalog.parents(old.seq).flatMap(({ seq, id }) => (isGone(store, seq) ? [] : id));
   return writeRecord(context, { content, derivedFrom, copyOf: old, capability, raw: "", redacted: [] });
 }
 

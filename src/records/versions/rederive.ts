@@ -60,7 +60,7 @@ function changesAbove({ store, caller }: Reading, record: StoredRecord, known: M
     const change = isCause && isVisible(store, caller, active) && changeBetween(ancestor, active);
     return change ? { ...change, source: active.id, isOwners: isOwners(active) } : [];
   };
-  const changes = store.projections
+  const changes = store.catalog
     .parents(record.seq)
     .flatMap(({ seq }) => known.get(seq) ?? loadAll(store, [seq, ...ancestorsOf(store, [seq])]).flatMap(own));
   return [...new Map(changes.map((change) => [change.from, change])).values()];
@@ -68,7 +68,7 @@ function changesAbove({ store, caller }: Reading, record: StoredRecord, known: M
 
 /** Undefined while a parent is itself invalid, forgotten, or not the caller's to read. */
 function newParents({ store, caller }: Reading, record: StoredRecord): string[] | undefined {
-  const parents = store.projections.parents(record.seq).map(({ seq }) => activeVersionOf(store, load(store, seq)));
+  const parents = store.catalog.parents(record.seq).map(({ seq }) => activeVersionOf(store, load(store, seq)));
   const ids = parents.flatMap((parent) => (parent && isVisible(store, caller, parent) ? parent.id : []));
   return ids.length > 0 && ids.length === parents.length ? [...new Set(ids)] : undefined;
 }
@@ -103,8 +103,8 @@ function planFor(context: Reading, seq: number, scope: string | undefined, known
 export async function rederive(context: Context, scope: string | undefined): Promise<Rederivation> {
   const result: Rederivation = { rederived: [], skipped: [] };
   const known = new Map<number, SourcedChange[]>();
-  const invalidated = context.store.read(({ projections }) =>
-    [...projections.records()].flatMap(({ seq, status }) => (status === "invalidated" ? seq : [])),
+  const invalidated = context.store.read(({ catalog }) =>
+    [...catalog.records()].flatMap(({ seq, status }) => (status === "invalidated" ? seq : [])),
   );
   // Parents come before their children in the log, so one pass reaches every depth.
   for (const seq of invalidated) {

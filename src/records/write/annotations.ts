@@ -32,6 +32,6 @@ export function annotate(context: Writing, about: StoredRecord[], note: Note, st
 export const isOwnersNote = ({ body }: StoredRecord) => body.made_by !== undefined && body.origin === "user";
 
 export const annotationsOf = (store: Reader, record: StoredRecord, collection: string) =>
-  loadAll(store, store.projections.children(record.seq)).filter(
+  loadAll(store, store.catalog.children(record.seq)).filter(
     (note) => note.body.collection === collection && isOwnersNote(note),
   );

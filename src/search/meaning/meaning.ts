@@ -117,7 +117,7 @@ async function embed(embedder: Embedder, texts: string[], purpose: EmbedRequest[
  */
 export class Meaning {
   /** The first entry that the background has not looked at. */
-  private next = 0;
+  private next: number | undefined;
   private background: Promise<void> | undefined;
 
   /** Throws for a model that is badly named, before any store is made. */
@@ -133,9 +133,7 @@ export class Meaning {
     private readonly vectors: VectorIndex,
     private readonly source: EmbeddingSource,
     private readonly models: ReturnType<typeof Meaning.models>,
-  ) {
-    if (this.models.embedder) this.next = store.read(({ size }) => size);
-  }
+  ) {}
 
   get model(): string | undefined {
     return this.models.embedder?.model;
@@ -145,8 +143,9 @@ export class Meaning {
     return this.models.reranker ? (this.models.reranker.depth ?? DEFAULT_RERANK_DEPTH) : 0;
   }
 
-  /** After each write. */
-  noticeWrite(): void {
+  /** After each write, which began at entry `first`. */
+  noticeWrite(first: number): void {
+    this.next ??= first;
     if (this.models.embedder) this.background ??= this.embedNew(this.models.embedder);
   }
 
@@ -160,7 +159,7 @@ export class Meaning {
       // Writes that come together are embedded together.
       await new Promise(setImmediate);
       for (;;) {
-        const from = this.next;
+        const from = this.next ?? 0;
         const seqs = this.store.read((reader) => {
           this.next = reader.size;
           return this.source.seqsFrom(reader, from);

@@ -3,7 +3,7 @@ import type { SegmentInfo } from "../../store/segments.js";
 import type { Writer } from "../../store/writer.js";
 import type { Haystack } from "../corpus.js";
 import type { Similarities } from "../relevance.js";
-import { type IndexProblem, unlessSegmentDamaged } from "../segment-chain.js";
+import { type IndexProblem, parsed } from "../segment-chain.js";
 import { type Embedded, signProducts, VectorBlock } from "./vector-block.js";
 
 /** Vectors are comparable only within one model and dimension. */
@@ -20,9 +20,13 @@ const SAMPLE = 4096;
 const isIn = (block: VectorBlock | undefined, { model, dimension }: Space): block is VectorBlock =>
   block?.model === model && block.dimension === dimension;
 
+/** All that opening a segment proves. */
+const nameOf = ({ catalog }: Reader, { stamp, first, last }: SegmentInfo) =>
+  `${stamp} ${first} ${last} ${catalog.fingerprint(last)}`;
+
 /** The records' vectors, in sealed segments like the terms. */
 export class VectorIndex {
-  /** By stamp, so none can go stale. Undefined for a segment that does not open. */
+  /** By `nameOf`, so none can go stale. Undefined for a segment that does not open. */
   private readonly opened = new Map<string, VectorBlock | undefined>();
 
   constructor(private readonly blockSize = BLOCK_VECTORS) {}
@@ -67,7 +71,11 @@ export class VectorIndex {
   /** Drops what `check` finds fault with. */
   repair(store: Writer): void {
     this.opened.clear();
-    for (const info of this.list(store)) this.keep(store, info, (seq) => this.lives(store, seq));
+    for (const info of this.list(store)) {
+      this.keep(store, info, (seq) => this.lives(store, seq));
+      // A process that never searches by meaning should not hold every vector.
+      this.opened.clear();
+    }
   }
 
   dropOutside(store: Writer, space: Space): void {
@@ -75,9 +83,9 @@ export class VectorIndex {
   }
 
   check(store: Reader): IndexProblem[] {
-    return this.list(store).flatMap(({ id, first, last }) => {
-      const name = `The vectors of entries ${first} to ${last}`;
-      const block = this.read(store, id);
+    return this.list(store).flatMap((info) => {
+      const name = `The vectors of entries ${info.first} to ${info.last}`;
+      const block = this.read(store, info);
       if (!block) return [{ code: "index_damaged", message: `${name} do not open. Run "memseal reindex".` }];
       if (block.seqs.every((seq) => this.lives(store, seq))) return [];
       return [{ code: "index_mismatch", message: `${name} include a forgotten record's. Run "memseal reindex".` }];
@@ -100,7 +108,7 @@ export class VectorIndex {
   }
 
   private lives(store: Reader, seq: number): boolean {
-    return (store.projections.status(seq) ?? "forgotten") !== "forgotten";
+    return (store.catalog.status(seq) ?? "forgotten") !== "forgotten";
   }
 
   /** A block that does not open may hold anything, so it goes whole. */
@@ -116,8 +124,8 @@ export class VectorIndex {
   /** Also lets go of the blocks that the store no longer has. */
   private list(store: Reader): SegmentInfo[] {
     const infos = store.outside.vectors.list();
-    const stamps = new Set(infos.map(({ stamp }) => stamp));
-    for (const stamp of this.opened.keys()) if (!stamps.has(stamp)) this.opened.delete(stamp);
+    const names = new Set(infos.map((info) => nameOf(store, info)));
+    for (const name of this.opened.keys()) if (!names.has(name)) this.opened.delete(name);
     return infos;
   }
 
@@ -126,13 +134,14 @@ export class VectorIndex {
     return reaching.map((info) => this.open(store, info)).filter((block) => isIn(block, space));
   }
 
-  private open(store: Reader, { id, stamp }: SegmentInfo): VectorBlock | undefined {
-    if (!this.opened.has(stamp)) this.opened.set(stamp, this.read(store, id));
-    return this.opened.get(stamp);
+  private open(store: Reader, info: SegmentInfo): VectorBlock | undefined {
+    const name = nameOf(store, info);
+    if (!this.opened.has(name)) this.opened.set(name, this.read(store, info));
+    return this.opened.get(name);
   }
 
-  private read(store: Reader, id: number): VectorBlock | undefined {
-    return unlessSegmentDamaged(() => new VectorBlock(store.outside.vectors.open(id)));
+  private read(store: Reader, info: SegmentInfo): VectorBlock | undefined {
+    return parsed(store.outside.vectors.open(info), (bytes) => new VectorBlock(bytes));
   }
 }
 

@@ -96,7 +96,9 @@ export async function backUp(store: Store, folder: string, keys: string): Promis
       replaceSecretFile(keys, contentsOf(keyPartLines(reader)));
       return { data, size };
     });
-    await store.write(({ outside }) => outside.markKeyPart(size - 1));
+    await store.write(({ outside }) => {
+      outside.keyPartMark = size - 1;
+    });
     return { data, keys };
   });
 }

@@ -5,8 +5,9 @@ import { join } from "node:path";
 import * as z from "zod";
 import { badInput, MemsealError } from "../../../base/error.js";
 import type { TreeHead } from "../../ledger/checkpoint.js";
+import { parseEntry } from "../../ledger/entry.js";
 import { BodyCheck } from "../check/bodies.js";
-import { LogCheck, parseEntry } from "../check/log.js";
+import { LogCheck } from "../check/log.js";
 import { Problems } from "../check/problems.js";
 import { partsOf } from "../parts.js";
 import type { Reader } from "../reader.js";
@@ -31,12 +32,13 @@ export function* dataPartLines(store: Reader): Generator<string> {
   const problems = new Problems();
   const [log, bodies] = [new LogCheck(partsOf(store), problems), new BodyCheck(partsOf(store), problems)];
   yield JSON.stringify({ format: FORMAT, verifier_key: store.verifierKey, checkpoint: store.log.checkpoint() });
-  for (const row of store.log.rows()) {
+  for (const row of store.log.storedRows()) {
     const entry = parseEntry(row.json);
     log.see(row, entry);
     if (entry && "seal" in entry) bodies.see(row, entry);
-    const data = store.bodies.ciphertext(row.seq)?.toString("base64");
-    yield JSON.stringify({ entry: row.json, data, lost: (!data && store.projections.isLost(row.seq)) || undefined });
+    // A row beside an entry that has no body is not checked, and a recovery would refuse the whole part for it.
+    const data = store.catalog.hasBody(row.seq) ? store.bodies.stored(row.seq)?.data.toString("base64") : undefined;
+    yield JSON.stringify({ entry: row.json, data, lost: (!data && store.catalog.isLost(row.seq)) || undefined });
   }
   log.finish();
   const [problem] = problems.list();

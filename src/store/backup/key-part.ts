@@ -62,7 +62,7 @@ function erasedPartyEntries(sql: Sql): Map<string, string> {
 }
 
 export function* keyFates(store: Holder): Generator<KeyFate> {
-  const { sql, projections } = partsOf(store);
+  const { sql, catalog } = partsOf(store);
   const parties = erasedPartyEntries(sql);
   const rows = sql.paged<{ seq: number; json: string; owner: string; wrapped: Buffer | null }>(
     "SELECT seq, json, owner, wrapped FROM entries LEFT JOIN bodies USING (seq) LEFT JOIN slots USING (slot) WHERE seq >= ? ORDER BY seq",
@@ -73,7 +73,7 @@ export function* keyFates(store: Holder): Generator<KeyFate> {
     if (!("seal" in entry)) continue;
     const { key } = entry.seal;
     if (wrapped) yield { key, fate: "kept", owner, slot: wrapped.toString("base64") };
-    else if (projections.isLost(seq)) yield { key, fate: "lost" };
+    else if (catalog.isLost(seq)) yield { key, fate: "lost" };
     else yield { key, fate: "erased", party: parties.get(entry.id) };
   }
 }

@@ -1,13 +1,19 @@
 // Which log a recovery can give back, from the sizes of its sources. Nothing here writes.
+
 import type { ReadBack } from "../../../anchor/read-back/read-back.js";
 import { MemsealError, type OptionSpeller } from "../../../base/error.js";
 import type { TreeHead } from "../../ledger/checkpoint.js";
+import type { CatalogReader } from "../catalog/catalog.js";
+import type { Pinned } from "../pin.js";
+import { extendsPin, whatWasSeen } from "../pin.js";
 import type { DataPart } from "./data-part.js";
 import type { KeyPart } from "./key-part.js";
 
 export interface Sources extends ReadBack {
   keys: KeyPart;
   data?: DataPart;
+  /** How far this machine has seen the log go. */
+  pins?: Pinned[];
 }
 
 export interface Choices {
@@ -28,10 +34,25 @@ export function citedHead(sources: Sources): TreeHead {
   return { size, root };
 }
 
+/**
+ * The furthest pin that has seen more than the sources show or, once their `log` has been read, a later entry that is not
+ * in it. An earlier one is of a copy that was given up, such as a trial of a backup.
+ */
+function pinBeyond(sources: Sources, known: number, log?: CatalogReader): Pinned | undefined {
+  const reach = reachOf(sources);
+  const wentAnotherWay = (pin: Pinned) =>
+    log !== undefined && pin.size <= reach && !extendsPin(log, pin) && pin.at >= log.timeOf(reach - 1);
+  return sources.pins?.filter((pin) => pin.size > known || wentAnotherWay(pin)).sort((a, b) => b.size - a.size)[0];
+}
+
 /** Each sign that the log may have gone on in ways that no source shows. A key part shows all that it outlasted. */
-export function blindSpotsOf(sources: Sources): string[] {
+export function blindSpotsOf(sources: Sources, log?: CatalogReader): string[] {
   const known = Math.max(reachOf(sources), sources.keys.size);
+  const pin = pinBeyond(sources, known, log);
+  const seen = (pinned: Pinned) =>
+    `The log went ${pinned.size > known ? "further" : "another way"} than the ${known} entries that these sources show: this machine has seen ${pinned.path} with ${whatWasSeen(pinned)}.`;
   return [
+    ...(pin ? [seen(pin)] : []),
     ...sources.unread.map(({ note, why }) => `What was published at ${note.place} could not be read (${why}).`),
     ...sources.anchors
       .filter(({ size }) => size > known)
@@ -50,11 +71,15 @@ function whyNewLog(sources: Sources): string | undefined {
   return what && `The ${what} signs ${size} entries and only ${reach} can be recovered, so the same log cannot go on.`;
 }
 
-/** Refuses once, with all the choices that are still the caller's to make. */
-export function checkChoices(sources: Sources, { asNew, acceptOlder }: Choices): void {
+/**
+ * Refuses once, with all the choices that are still the caller's to make. Pins alone refuse only when the sources' `log`
+ * is given, so that nobody is told to accept a backup that then turns out to be damaged.
+ */
+export function checkChoices(sources: Sources, { asNew, acceptOlder }: Choices, log?: CatalogReader): void {
   const newLog = asNew ? undefined : whyNewLog(sources);
-  const blindSpots = acceptOlder ? [] : blindSpotsOf(sources);
-  if (blindSpots.length === 0 && !newLog) return;
+  const blindSpots = acceptOlder ? [] : blindSpotsOf(sources, log);
+  const decisive = log || acceptOlder ? blindSpots : blindSpotsOf({ ...sources, pins: [] });
+  if (decisive.length === 0 && !newLog) return;
   const causes = [newLog, ...blindSpots, blindSpots.length > 0 && MAY_COME_BACK].filter(Boolean).join(" ");
   const cure = (option: OptionSpeller) => {
     const better =

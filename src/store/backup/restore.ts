@@ -7,6 +7,7 @@ import type { Entry, EntryFields } from "../../ledger/entry.js";
 import { apply } from "../apply.js";
 import type { KeyedBody } from "../bodies.js";
 import { type Body, openBody } from "../bodies.js";
+import type { CatalogReader } from "../catalog/catalog.js";
 import { Custody } from "../keys/custody.js";
 import type { StoreFiles } from "../keys/keyring-place.js";
 import type { StoreOptions } from "../parts.js";
@@ -36,6 +37,7 @@ export interface Gaps {
 
 export interface Restored {
   store: Store;
+  catalog: CatalogReader;
   gaps: Gaps;
   anchorsRead: ReadAnchor[];
 }
@@ -93,7 +95,7 @@ async function applyAll(parts: Parts, copy: LogCopy, keys: KeyPart, genesis?: En
       apply(parts, parts.log.following(fields, day), time, sealed);
     }
     // What the log calls lost stays lost, even if these sources happen to hold it.
-    for (const seq of parts.projections.lostEntries()) parts.bodies.destroy(seq);
+    for (const seq of parts.catalog.lostEntries()) parts.bodies.destroy(seq, parts.bodies.stored(seq)?.owner ?? "");
     // Only its end vouches for what was read.
     for await (const later of fates) if (later.fate === "kept") gaps.changedLater.add(later.owner);
     return gaps;
@@ -118,16 +120,20 @@ export async function restore(
     keyring.store === keys.keyring.store ? undefined : ({ type: "genesis", id: keyring.store, continues } as const);
   const sql = connect(files.path, true);
   try {
-    const parts = new Parts(sql, new Custody(keyring, files, undefined), options);
+    const parts = new Parts(sql, new Custody(keyring, files, undefined), {
+      ...options,
+      pin: false,
+      onDamage: undefined,
+    });
     // Nobody else knows of this file, so its one transaction can stay open while the sources are read.
     sql.run("BEGIN IMMEDIATE");
     const copy = new LogCopy(sql, sources);
     await copy.run();
     const gaps = await applyAll(parts, copy, keys, genesis);
-    parts.log.sign();
+    parts.seal();
     sql.run("UPDATE head SET store = ?, master_key_id = ?", keyring.store, masterKeyId(keyring.master));
     sql.run("COMMIT");
-    return { store: new Store(parts), gaps, anchorsRead: copy.anchorsRead };
+    return { store: new Store(parts), catalog: parts.catalog, gaps, anchorsRead: copy.anchorsRead };
   } catch (error) {
     sql.database.close();
     throw explain(error);

@@ -2,21 +2,14 @@
 
 import { hashCiphertext, hashKey, type Seal } from "../../../keys/seal.js";
 import type { Entry } from "../../ledger/entry.js";
-import { type Body, type OpenedBody, openBody, type SealedBody, STORE_OWNER } from "../bodies.js";
+import { type Body, type OpenedBody, openBody, type SealedBody } from "../bodies.js";
+import { ownerOf } from "../catalog/rebuild.js";
 import type { EntryRow } from "../log.js";
 import type { Parts } from "../parts.js";
-import { erasedInLog } from "./erasure.js";
 import type { Problems } from "./problems.js";
-
-/** Undefined for a party's entry, which does not name its owner. */
-function ownerOf(entry: Entry): string | undefined {
-  if (entry.type === "record") return entry.id;
-  if (entry.type === "change") return entry.record;
-  return entry.type === "party" ? undefined : STORE_OWNER;
-}
+import { aboutEntry } from "./problems.js";
 
 export class BodyCheck {
-  private readonly erased: Set<string>;
   private readonly read: (seq: number) => SealedBody | undefined;
   private bodiesSeen = 0;
   /** False once a body that should open does not. */
@@ -27,32 +20,28 @@ export class BodyCheck {
     private readonly problems: Problems,
   ) {
     this.read = parts.bodies.reader();
-    this.erased = erasedInLog(parts);
   }
 
   /** Returns the body if it is there and is the one that the entry seals. */
   see(row: EntryRow, entry: Entry & { seal: Seal }): OpenedBody<Body> | undefined {
     const sealed = this.read(row.seq);
+    const { catalog } = this.parts;
     const owner = ownerOf(entry);
     const fail = (code: string, what: string) => {
       this.allOpened = false;
-      this.problems.add(code, `The body of entry ${row.seq} ${what}.`, row);
+      this.problems.add(code, `The body of entry ${row.seq} ${what}.`, aboutEntry(catalog, row.seq));
       return undefined;
     };
     if (sealed) this.bodiesSeen++;
-    if (this.erased.has(owner ?? entry.id))
+    if (catalog.tombstoneOf(row.seq) !== undefined)
       return sealed && fail("erasure_incomplete", "is still there after its erasure");
-    // The list of lost entries is itself compared with a replay of the recoveries that logged them.
-    if (!sealed && this.parts.projections.isLost(row.seq)) return undefined;
+    if (!sealed && catalog.isLost(row.seq)) return undefined;
     if (!sealed) return fail("body_missing", "is gone, with no tombstone");
     if (hashCiphertext(sealed.data) !== entry.seal.body) return fail("body_edited", "is not the one that was sealed");
     if (!sealed.key) return fail("key_missing", "has lost its key, with no tombstone");
     const body =
       hashKey(sealed.key) === entry.seal.key && (owner ?? sealed.owner) === sealed.owner && openBody<Body>(sealed);
     if (!body) return fail("body_key_wrong", "has another key or owner than the one that was sealed");
-    if (Date.parse(body.at) !== row.at) {
-      this.problems.add("time_changed", `The recording time of entry ${row.seq} disagrees with its body.`, row);
-    }
     return { owner: sealed.owner, body };
   }
 

@@ -41,5 +41,5 @@ export function checkFileAside(store: Store): Promise<boolean> | undefined {
 }
 
 function isLarge(store: Store): boolean {
-  return (attempt(() => store.read(({ size }) => size)) ?? 0) >= ENTRIES_WORTH_A_THREAD;
+  return (attempt(() => store.read(({ size }) => size, { despite: "anything" })) ?? 0) >= ENTRIES_WORTH_A_THREAD;
 }

@@ -1,20 +1,12 @@
 // The log against itself and its signature.
 
-import { dayOf, type Entry, NO_PREVIOUS } from "../../ledger/entry.js";
+import { type Entry, NO_PREVIOUS } from "../../ledger/entry.js";
 import { Frontier, leafHash } from "../../ledger/tree.js";
 import { type EntryRow, LOWEST_STORED_LEVEL } from "../log.js";
 import type { Parts } from "../parts.js";
 import { readHead } from "../sqlite/database.js";
 import type { Problems } from "./problems.js";
-
-export function parseEntry(json: string): Entry | undefined {
-  try {
-    const entry = JSON.parse(json);
-    return entry?.v === 1 && Number.isSafeInteger(entry.seq) && typeof entry.id === "string" ? entry : undefined;
-  } catch {
-    return undefined;
-  }
-}
+import { aboutEntry } from "./problems.js";
 
 /** Is shown every row in order, and then finished. */
 export class LogCheck {
@@ -23,7 +15,6 @@ export class LogCheck {
   private erased = 0;
   private subtreesSeen = 0;
   private wrongSubtrees = 0;
-  private lastDay = { at: Number.NaN, day: "" };
   /** False once an entry is known to be wrong. Whatever follows from the log then differs too, and is not reported. */
   intact = true;
   /** The root at `sinceSize`, once that many rows have been seen. */
@@ -37,7 +28,7 @@ export class LogCheck {
 
   private fail(code: string, message: string, row?: EntryRow): void {
     this.intact = false;
-    this.problems.add(code, message, row);
+    this.problems.add(code, message, row && aboutEntry(this.parts.catalog, row.seq));
   }
 
   see(row: EntryRow, entry: Entry | undefined): void {
@@ -68,11 +59,6 @@ export class LogCheck {
     if (entry.type === "tombstone") this.erased++;
     if (this.intact && entry.erased !== this.erased) {
       this.fail("entry_edited", `Entry ${row.seq} counts ${entry.erased} erasures, not ${this.erased}.`, row);
-    }
-    if (row.id !== entry.id) this.problems.add("id_changed", `Entry ${row.seq} is filed under another id.`, row);
-    if (row.at !== this.lastDay.at) this.lastDay = { at: row.at, day: Math.abs(row.at) < 8e15 ? dayOf(row.at) : "" };
-    if (this.lastDay.day !== entry.day || row.at < (previous?.row.at ?? 0)) {
-      this.problems.add("time_changed", `The recording time of entry ${row.seq} disagrees with the log.`, row);
     }
   }
 

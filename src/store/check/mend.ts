@@ -1,53 +1,80 @@
 // Writes again all that follows from the entries and their bodies. It never touches either, nor signs anything.
 
+import { attempt } from "../../../base/attempt.js";
 import { Frontier, leafHash } from "../../ledger/tree.js";
+import { rebuild } from "../admit.js";
+import { upgradeTables } from "../format-1/upgrade.js";
 import { notItsKeyring } from "../keys/keyring-owner.js";
 import { LOWEST_STORED_LEVEL } from "../log.js";
 import type { Parts } from "../parts.js";
 import { partsOf } from "../parts.js";
 import { KNOWN_SEGMENT } from "../slots.js";
 import { markPurgePending } from "../sqlite/purge.js";
+import { FORMAT } from "../sqlite/schema.js";
 import type { Store } from "../store.js";
 import type { Writer } from "../writer.js";
-import { PROJECTION_NAMES } from "./projections.js";
+import type { Problem } from "./problems.js";
+import { mendSchema } from "./schema.js";
 
-/** The id and time that each entry is filed under, and the stored hashes of the tree. */
-function refileEntries({ sql, log, bodies }: Parts): void {
+function rehashTree({ sql, log }: Parts): void {
   const frontier = new Frontier();
   sql.run("DELETE FROM subtrees");
-  for (const row of log.rows()) {
-    const { id } = JSON.parse(row.json);
-    const sealedAt = bodies.open(row.seq)?.body.at;
-    const at = sealedAt === undefined ? row.at : Date.parse(sealedAt);
-    if (id !== row.id || at !== row.at) sql.run("UPDATE entries SET id = ?, at = ? WHERE seq = ?", id, at, row.seq);
-    frontier.append(leafHash(row.json), (level, index, root) => {
+  for (const { json } of log.storedRows()) {
+    frontier.append(leafHash(json), (level, index, root) => {
       if (level >= LOWEST_STORED_LEVEL) sql.run("INSERT INTO subtrees VALUES (?, ?, ?)", level, index, root);
     });
   }
 }
 
-function rebuildProjections({ sql, log, bodies, projections }: Parts): void {
-  for (const table of PROJECTION_NAMES) sql.run(`DELETE FROM ${table}`);
-  for (const row of log.rows()) projections.apply(JSON.parse(row.json), bodies.open(row.seq));
+/**
+ * The first step of a write that goes ahead despite the tables. It puts right what the write needs: the schema, the
+ * format, the hashes that lead to the tip, the stored catalog and the journal. A catalog that was rebuilt is stored only here.
+ */
+export function mendTables(store: Writer): void {
+  const parts = partsOf(store);
+  const { sql, outside } = parts;
+  const format = parts.condition?.format ?? FORMAT;
+  if (parts.condition?.tables) mendSchema(sql, format);
+  if (format === 1) upgradeTables(parts);
+  parts.condition = { ...parts.condition, format: FORMAT, tables: undefined };
+  if (attempt(() => parts.log.nextSeq()) === undefined) rehashTree(parts);
+  // A block may be damaged although this process holds its rows.
+  parts.stored.discard();
+  outside.journal.revision ??= parts.pin.revision;
+  outside.journal.mend();
+  parts.sealHead();
 }
 
-/** One write that mends, and then runs `confirm`, which takes it all back by throwing. */
-export async function mend(store: Store, confirm: (writer: Writer) => void): Promise<void> {
+/** As `mendTables`, for an erasure that must go ahead. It also clears the rows that lie where its entries' will go. */
+export function makeWayForErasure(store: Writer): void {
+  mendTables(store);
+  const { sql, log, slots } = partsOf(store);
+  sql.run("DELETE FROM subtrees WHERE (position + 1) << level > ?", log.nextSeq());
+  if (sql.run("DELETE FROM bodies WHERE seq >= ?", log.nextSeq()).changes > 0) slots.destroyStrays();
+}
+
+/** One write that mends all that it can of what was `found`, and then runs `confirm`, which takes it all back by throwing. */
+export async function mend(store: Store, confirm: (writer: Writer) => void, found: Problem[] = []): Promise<void> {
   const parts = partsOf(store);
   const { sql, custody } = parts;
   const { refusal } = sql;
   const headIsStoodInFor = refusal?.code === "head_damaged";
   const work = (writer: Writer) => {
     if (headIsStoodInFor) {
-      sql.database.exec("DELETE FROM main.head; INSERT INTO main.head SELECT * FROM temp.head; DROP TABLE temp.head");
+      sql.database.exec(
+        "DELETE FROM main.head; INSERT OR REPLACE INTO main.head SELECT * FROM temp.head; DROP TABLE temp.head",
+      );
     }
     sql.database.exec("REINDEX");
-    refileEntries(parts);
-    rebuildProjections(parts);
+    // A sound catalog is kept, since only it has the times of erased entries. Bodies that were unread may be back.
+    const hasWrongRow = found.some(({ code, seq }) => code === "catalog_changed" && seq !== undefined);
+    if (!parts.isRebuilt && (hasWrongRow || parts.catalog.unreadEntries().length > 0)) rebuild(parts);
+    mendSchema(sql, parts.condition?.format ?? FORMAT);
+    mendTables(writer);
+    rehashTree(parts);
     sql.run(`DELETE FROM segments WHERE NOT ${KNOWN_SEGMENT}`);
     parts.slots.destroyStrays();
     markPurgePending(sql);
-    parts.caches.rewound(0);
     // Or `confirm` would find the damage that has just been mended.
     sql.refusal = undefined;
     try {
@@ -56,7 +83,7 @@ export async function mend(store: Store, confirm: (writer: Writer) => void): Pro
       sql.refusal = refusal;
     }
   };
-  await store.write(work, { despite: headIsStoodInFor ? refusal : undefined });
+  await store.write(work, { despite: "tables", overruling: headIsStoodInFor ? refusal : undefined });
   // The damage was the only reason given so far why a copy could not be written to.
   sql.refusal = custody.original === undefined ? undefined : notItsKeyring(custody.files.path, custody.original);
 }

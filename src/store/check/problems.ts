@@ -1,3 +1,4 @@
+import type { CatalogReader } from "../catalog/catalog.js";
 /** One thing that `verify` found wrong. */
 export interface Problem {
   code: string;
@@ -6,6 +7,11 @@ export interface Problem {
   seq?: number;
   id?: string;
 }
+
+export const aboutEntry = (catalog: CatalogReader, seq: number) => ({
+  seq,
+  id: catalog.kindOf(seq) && catalog.idOf(seq),
+});
 
 const MAX_OF_ONE_CODE = 20;
 

@@ -1,16 +1,20 @@
 import type { TreeHead } from "../../ledger/checkpoint.js";
 import type { Entry } from "../../ledger/entry.js";
+import { dayOf, parseEntry } from "../../ledger/entry.js";
 import type { Body, OpenedBody } from "../bodies.js";
-import type { Parts } from "../parts.js";
+import type { Catalog } from "../catalog/catalog.js";
+import type { Row } from "../catalog/row.js";
+import { isPartyLink, rowOf, targetOf } from "../catalog/row.js";
+import { checkFormat1 } from "../format-1/check.js";
 import { partsOf } from "../parts.js";
-import { Projections } from "../projections.js";
 import type { Reader } from "../reader.js";
-import { MIGRATIONS, PROJECTION_TABLES } from "../sqlite/schema.js";
-import { Sql } from "../sqlite/sql.js";
+import { isDamage, readHead } from "../sqlite/database.js";
+import { FORMAT } from "../sqlite/schema.js";
 import { BodyCheck } from "./bodies.js";
-import { LogCheck, parseEntry } from "./log.js";
+import { LogCheck } from "./log.js";
 import type { Problems } from "./problems.js";
-import { checkProjections } from "./projections.js";
+import { aboutEntry } from "./problems.js";
+import { schemaChanges } from "./schema.js";
 
 export interface Replayed {
   entry: Entry;
@@ -24,55 +28,89 @@ export interface ReplayOptions {
   onBody?(entry: Entry, opened: OpenedBody<Body>): void;
 }
 
+/** Whether the catalog's row is the one that an entry makes. What a body that is gone once said is left out of it. */
+function rowFollows(catalog: Catalog, entry: Entry, opened: OpenedBody<Body> | undefined): boolean {
+  const held = catalog.row(entry.seq);
+  const made = rowOf(entry, opened ? Date.parse(opened.body.at) : held.at, opened, catalog);
+  const isFromEntry = (link: number) => entry.type !== "party" && !isPartyLink(link);
+  const isKept = (link: number) => (opened ? !isPartyLink(link) || catalog.hasBody(targetOf(link)) : isFromEntry(link));
+  const linksOf = ({ links }: Row) => links.filter(isKept).join();
+  const isUnopenedLoss = !opened && held.kind === "recovery";
+  return (
+    (["id", "at", "kind", "status", "seal"] as const).every((field) => held[field] === made[field]) &&
+    dayOf(held.at) === entry.day &&
+    (isUnopenedLoss || linksOf(held) === linksOf(made)) &&
+    (!opened || (held.party === made.party && !held.isUnread))
+  );
+}
+
 /**
- * Replays the whole log into scratch tables and compares the store with the result. It yields each body that is found
- * sound, so that other checks need not open it again. Run it to its end, inside one transaction.
+ * Replays the whole log, and compares the store with it. It yields each body that is found sound, so that other checks
+ * need not open it again. Run it to its end, inside one transaction.
  */
 export function* replay(store: Reader, problems: Problems, { since, onBody }: ReplayOptions = {}): Generator<Replayed> {
   const parts = partsOf(store);
-  checkNothingAdded(parts, problems);
-  // A replay never looks records up by party, and that index is the dearest to fill.
-  const scratch = Sql.inMemory(`${PROJECTION_TABLES}; DROP INDEX record_parties_by_party; BEGIN`);
-  try {
-    const replayed = new Projections(scratch, (id) => store.log.seqOf(id));
-    const log = new LogCheck(parts, problems, since?.size);
-    const bodies = new BodyCheck(parts, problems);
-    for (const row of store.log.rows(Number.MIN_SAFE_INTEGER)) {
-      if (row.seq % 1024 === 0) store.reportProgress("verify", row.seq);
-      const entry = parseEntry(row.json);
-      log.see(row, entry);
-      if (entry?.seq !== row.seq) continue;
-      try {
-        const opened = "seal" in entry ? bodies.see(row, entry) : undefined;
-        replayed.apply(entry, opened);
-        if (!opened) continue;
-        onBody?.(entry, opened);
-        yield { entry, opened };
-      } catch {
-        if (log.intact) problems.add("entry_malformed", `Entry ${row.seq} cannot be replayed.`, row);
-        log.intact = false;
-      }
+  const { catalog } = parts;
+  const log = new LogCheck(parts, problems, since?.size);
+  const bodies = new BodyCheck(parts, problems);
+  const differing: number[] = [];
+  let size = 0;
+  for (const row of store.log.storedRows()) {
+    if (row.seq % 1024 === 0) store.reportProgress("verify", row.seq);
+    const entry = parseEntry(row.json);
+    log.see(row, entry);
+    size++;
+    if (entry?.seq !== row.seq || row.seq >= catalog.size) continue;
+    try {
+      const opened = "seal" in entry ? bodies.see(row, entry) : undefined;
+      if (!rowFollows(catalog, entry, opened)) differing.push(row.seq);
+      if (!opened) continue;
+      onBody?.(entry, opened);
+      yield { entry, opened };
+    } catch {
+      if (log.intact)
+        problems.add("entry_malformed", `Entry ${row.seq} cannot be replayed.`, aboutEntry(catalog, row.seq));
+      log.intact = false;
     }
-    log.finish();
-    if (since) checkExtends(since, log.sinceRoot, store.size, problems);
-    if (!log.intact) return;
-    bodies.finish();
-    checkProjections(parts.sql, scratch, problems, bodies.allOpened);
-  } finally {
-    scratch.database.close();
   }
+  log.finish();
+  if (since) checkExtends(since, log.sinceRoot, size, problems);
+  if (log.intact) {
+    bodies.finish();
+    for (const seq of differing) {
+      problems.add(
+        "catalog_changed",
+        `The catalog's row for entry ${seq} differs from what the log says.`,
+        aboutEntry(catalog, seq),
+      );
+    }
+  }
+  checkTables(store, problems, log.intact);
 }
 
-/** A trigger, a column or an index could keep a copy of each key, and a trigger could keep it from being destroyed. */
-function checkNothingAdded({ sql }: Parts, problems: Problems): void {
-  // Only its statement says what an object is: any can be given a name and a type that pass for SQLite's own.
-  const query = "SELECT sql FROM main.sqlite_schema WHERE sql IS NOT NULL";
-  const fresh = Sql.inMemory([...MIGRATIONS, "ANALYZE"].join(";"));
-  const ours = new Set(fresh.values<string>(query));
-  fresh.database.close();
-  const added = sql.values<string>(query).filter((object) => !ours.has(object)).length;
-  if (added > 0)
-    problems.add("schema_changed", `${added} of the database's tables, indexes or triggers are not memseal's.`);
+/** All that is neither an entry, a body nor the index. */
+function checkTables(store: Reader, problems: Problems, logIsIntact: boolean): void {
+  const { sql, condition, stored, outside } = partsOf(store);
+  const { added, missing } = schemaChanges(sql, condition?.format ?? FORMAT);
+  if (added.length + missing.length > 0) {
+    problems.add(
+      "schema_changed",
+      `${Math.max(added.length, missing.length)} of the database's tables, indexes or triggers are not memseal's.`,
+    );
+  }
+  const expectSound = (code: string, check: () => void) => {
+    try {
+      check();
+    } catch (error) {
+      if (!isDamage(error)) throw error;
+      problems.add(code, error.message);
+    }
+  };
+  if (condition?.rollback) problems.add("rollback", condition.rollback.message);
+  if (!logIsIntact || missing.length > 0) return;
+  if (condition?.format === 1) checkFormat1(store, problems);
+  else expectSound("catalog_changed", () => stored.check(readHead(sql)));
+  expectSound("journal_changed", () => outside.journal.check());
 }
 
 function checkExtends(since: TreeHead, rootThen: string | undefined, size: number, problems: Problems): void {

@@ -26,19 +26,23 @@ export interface KeyHistory {
 }
 
 function keyEvent(store: Reader, seq: number): KeyEvent {
-  const { at, json } = store.log.row(seq);
-  return { seq, at: new Date(at).toISOString(), erasedSince: store.erased - JSON.parse(json).erased };
+  const { catalog } = store;
+  return {
+    seq,
+    at: new Date(catalog.timeOf(seq)).toISOString(),
+    erasedSince: catalog.erased - catalog.erasedWithin(seq + 1),
+  };
 }
 
 /** A backup is logged before it is written, so its entry alone does not show that the old key part was replaced. */
 export function lastKeyPart(store: Reader): KeyHistory["lastKeyPart"] {
-  const marked = store.outside.keyPartMark();
-  const seq = marked ?? store.projections.events("backup")[0];
+  const marked = store.outside.keyPartMark;
+  const seq = marked ?? store.catalog.events("backup")[0];
   return seq === undefined ? undefined : { ...keyEvent(store, seq), finished: marked !== undefined };
 }
 
 export function keyHistory(store: Reader): KeyHistory {
-  const eventsOf = (action: EventAction) => store.projections.events(action).map((seq) => keyEvent(store, seq));
+  const eventsOf = (action: EventAction) => store.catalog.events(action).map((seq) => keyEvent(store, seq));
   const rotations = eventsOf("rotation");
   return {
     backups: eventsOf("backup").filter(({ seq }) => beganBackup(store, seq)),

@@ -21,14 +21,14 @@ const eventAt = (store: Reader, seq: number): Partial<BackupEvent> => store.bodi
 export const beganBackup = (store: Reader, seq: number) => eventAt(store, seq).gone === undefined;
 
 /** The key part that reflects the log up to `seq`. One that was ahead of the recovered data is known by its recovery. */
-export function keyPartAsOf({ projections }: Reader, seq: number): number | undefined {
-  const events = [...projections.events("backup"), ...projections.events("recovery")];
+export function keyPartAsOf({ catalog }: Reader, seq: number): number | undefined {
+  const events = [...catalog.events("backup"), ...catalog.events("recovery")];
   return events.sort((a, b) => a - b).findLast((event) => event <= seq);
 }
 
 /** A backup holds the whole log, so the log can say only with the next one that it finished. Until then a mark does. */
 function lastFinished(store: Reader): number | undefined {
-  const marked = store.outside.keyPartMark();
+  const marked = store.outside.keyPartMark;
   return marked === undefined ? undefined : keyPartAsOf(store, marked);
 }
 
@@ -68,7 +68,7 @@ class Files {
 /** Oldest first. */
 export function trackedKeyParts(store: Reader): number[] {
   const files = new Files();
-  for (const seq of store.projections.events("backup")) {
+  for (const seq of store.catalog.events("backup")) {
     const { finished, over, gone } = eventAt(store, seq);
     files.finish(finished);
     if (gone) for (const part of gone) files.destroy(part);
@@ -80,7 +80,7 @@ export function trackedKeyParts(store: Reader): number[] {
 
 /** Spares each erasure the reading of every backup's event. */
 export function anyKeyPart(store: Reader): boolean {
-  const last = store.projections.events("backup").at(-1);
+  const last = store.catalog.events("backup").at(-1);
   return (last !== undefined && beganBackup(store, last)) || trackedKeyParts(store).length > 0;
 }
 

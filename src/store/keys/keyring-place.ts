@@ -1,6 +1,6 @@
 // Where a store's keyring lies: where its owner says, beside the database, or in the user's data folder.
 
-import { existsSync, mkdtempSync, readdirSync, realpathSync, rmdirSync, statSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, realpathSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, isAbsolute, join, sep } from "node:path";
 import envPaths from "env-paths";
@@ -27,10 +27,12 @@ export interface NamedFiles {
 
 const MAX_PATH_BYTES = 4096;
 
-/** The variables that decide where the data folder is, as far as they are set. */
+/** The variables that decide where keyrings and pins are, as far as they are set. */
 export const dataFolderVariables = (): Record<string, string> =>
   Object.fromEntries(
-    ["XDG_DATA_HOME", "LOCALAPPDATA", "HOME"].flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : [])),
+    ["XDG_DATA_HOME", "XDG_STATE_HOME", "LOCALAPPDATA", "HOME"].flatMap((name) =>
+      process.env[name] ? [[name, process.env[name]]] : [],
+    ),
   );
 
 /** XDG_DATA_HOME counts on every system, so that one variable moves the folder. */
@@ -135,12 +137,25 @@ function notedPlace(path: string): string | undefined {
   );
 }
 
+/** For a path at which there is no database any more. */
+export const dropKeyringNote = (path: string) => void attempt(() => rmSync(noteOf(path)));
+
+/** A new store in the place of one that was emptied would answer that nothing was ever remembered. */
+export function refuseIfEmptied(path: string): void {
+  const noted = notedPlace(path);
+  if (!noted || !existsSync(noted)) return;
+  throw new MemsealError(
+    "store_damaged",
+    `${path} is empty, and yet a store was kept in it, with the keyring ${noted}. Put that store back or, to start afresh, delete the empty file.`,
+  );
+}
+
 const isWhole = (file: string) => file.endsWith(".key");
 
 function fromDataFolder(sql: Sql, path: string): string | undefined {
   const head = attempt(() => readHead(sql));
   // Either may be damaged.
-  const ids = [head?.store, attempt(() => sql.value<string>("SELECT id FROM entries WHERE seq = 0"))];
+  const ids = [head?.store, attempt(() => sql.value<string>("SELECT json ->> 'id' FROM entries WHERE seq = 0"))];
   const look = (file: string) => ({ file, stored: attempt(() => readKeyring(file)) });
   const isOwn = ({ stored }: ReturnType<typeof look>) =>
     stored?.database && isSamePlace(stored.database.path, path) && ids.includes(stored.store);

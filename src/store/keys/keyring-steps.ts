@@ -19,6 +19,7 @@ import {
 } from "../../../keys/keyring.js";
 import { readKeyring, writeKeyring } from "../../../keys/keyring-file.js";
 import type { Lock } from "../../../keys/passphrase.js";
+import { carryPin } from "../pin.js";
 import { connect, explain, readHead } from "../sqlite/database.js";
 import type { Sql } from "../sqlite/sql.js";
 import { type Adoption, afterMove, otherDatabase, pathToRecord, requireOwnKeyring } from "./keyring-owner.js";
@@ -29,6 +30,8 @@ import {
   type NamedFiles,
   newKeyringFile,
   noteKeyringPlace,
+  realPath,
+  refuseIfEmptied,
   requireKeyringFolder,
   type StoreFiles,
 } from "./keyring-place.js";
@@ -65,6 +68,7 @@ export function createKeyring(sql: Sql, named: NamedFiles, lock: Lock | undefine
   return sql.locked(() => {
     const found = lookForKeyring(sql, named);
     if (!isUnborn(sql) || (found !== undefined && existsSync(found))) return undefined;
+    refuseIfEmptied(named.path);
     const { store } = readHead(sql);
     const files = { path: named.path, keyring: newKeyringFile(named, store, lock !== undefined) };
     makeFolder(dirname(files.keyring));
@@ -112,11 +116,13 @@ export function openKeyring(
   const stored = readKeyringOf(sql, files.keyring);
   if (passphrase !== undefined && !stored.scrypt) throw passphraseUnused(files.keyring);
   const keyring = unlockKeyring(stored, passphrase);
-  if (otherDatabase(files, keyring) !== undefined) {
+  const owner = otherDatabase(files, keyring);
+  if (owner !== undefined) {
     if (adopt !== "moved") return keyring;
     const moved = afterMove(files, keyring);
     rewriteKeyring(sql, files.keyring, stored, moved);
     noteKeyringPlace(files);
+    carryPin(keyring.store, owner, realPath(files.path));
     return moved;
   }
   // One of format 1 names no database, and goes to the first that opens it. If it cannot be replaced, no copy harms it.
@@ -208,6 +214,8 @@ export async function relock<Chosen extends { lock: Lock }>(
     requireOwnKeyring(files, keyring);
     const chosen = await choose();
     rewriteKeyring(sql, files.keyring, stored, { ...keyring, lock: chosen.lock });
+    const formerly = otherDatabase(files, opened);
+    if (formerly !== undefined) carryPin(keyring.store, formerly, realPath(files.path));
     return chosen;
   } catch (error) {
     throw explain(error);

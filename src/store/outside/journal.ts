@@ -1,14 +1,14 @@
-import type { Manifest, Parcel, Place, PlaceNote, Trip, TripProgress } from "../../../anchor/journal.js";
-import type { Sql } from "../sqlite/sql.js";
+// The L3 journal. It is no part of the log: a destination's own anchors can rebuild all of it that matters. Each row has
+// a MAC, and the head one over all rows and the checkpoint. Their key follows from the log's, and so needs no master key.
 
-interface TripRow extends Place, Pick<TripProgress, "state"> {
-  id: number;
-  manifest: string;
-  location: string | null;
-  signature: string | null;
-  block_time: number | null;
-  bodies: number;
-}
+import { createHash, createHmac, hkdfSync } from "node:crypto";
+import type { Manifest, Parcel, Place, PlaceNote, Trip, TripProgress } from "../../../anchor/journal.js";
+import { isOpen } from "../../../anchor/journal.js";
+import { attempt } from "../../../base/attempt.js";
+import { firstPlace } from "../../../base/columns.js";
+import { type Ranges, rangesOf, seqsIn } from "../lost.js";
+import { type Head, tablesDamaged } from "../sqlite/database.js";
+import type { Sql } from "../sqlite/sql.js";
 
 /** A bundle that held a body, and that is or may be out of the owner's hands. */
 export interface Publication extends Place {
@@ -20,16 +20,37 @@ export interface Publication extends Place {
   seqs: number[];
 }
 
-/** A note is a row of `trips` in a state of its own, under a `destination` that no trip has. */
-const NOTED = { place: "place_note", recovery: "recovery_note" } as const;
+export interface KeptTrip {
+  trip: Trip;
+  /** The entries whose bodies it has. */
+  seqs: Ranges;
+  /** The digest of what it has yet to send. */
+  parcel: string;
+}
 
-const tripOf = ({ manifest, location, signature, block_time, ...row }: TripRow): Trip => ({
-  ...(JSON.parse(manifest) as Manifest),
-  ...row,
-  location: location ?? undefined,
-  transaction: signature ?? undefined,
-  blockTime: block_time ?? undefined,
-});
+export const [TRIP, PLACE, RECOVERY] = ["trip ", "place ", "recovery"];
+export const tripKey = (id: number) => TRIP + String(id).padStart(12, "0");
+
+export function digestOfParcel({ bundle, dataItem, memo }: Parcel): string {
+  const digest = createHash("sha256").update(JSON.stringify([bundle?.length, dataItem?.length, memo]));
+  return digest
+    .update(bundle ?? "")
+    .update(dataItem ?? "")
+    .digest("hex");
+}
+
+function digestOf(values: Map<string, string>): string {
+  const digest = createHash("sha256");
+  for (const key of [...values.keys()].sort()) digest.update(JSON.stringify([key, values.get(key)]));
+  return digest.digest("hex");
+}
+
+function holds({ seqs }: KeptTrip, seq: number): boolean {
+  const range = seqs[firstPlace(seqs.length, (place) => (seqs[place]?.[1] as number) >= seq)];
+  return range !== undefined && range[0] <= seq;
+}
+
+const journalDamaged = () => tablesDamaged("The journal of anchors is not the one that was sealed.");
 
 export type JournalReader = Pick<
   JournalTables,
@@ -38,117 +59,215 @@ export type JournalReader = Pick<
 
 /** The journal inside one transaction. anchor/journal.ts says what each method does. */
 export class JournalTables {
-  constructor(private readonly sql: Sql) {}
+  /** Of all rows. Undefined if the head vouches for none. */
+  digest: string | undefined = digestOf(new Map());
+  /** How often it has changed. It moves while the log stands still, so the pin needs it to know an older copy. */
+  revision: number | undefined = 0;
+  private held: { values: Map<string, string>; trips?: KeptTrip[]; withBundle?: KeptTrip[] } | undefined;
+  private readonly key: Buffer;
+
+  constructor(
+    private readonly sql: Sql,
+    logSeed: Uint8Array,
+  ) {
+    this.key = Buffer.from(hkdfSync("sha256", logSeed, "", "memseal-journal/2", 32));
+  }
+
+  /** Takes the head's word for the rows, which are read and checked when first needed. */
+  follow({ journal, checkpoint }: Head): void {
+    const [digest = "", revision] = String(journal).split(" ");
+    const isSealed = journal === this.sealFor(checkpoint, digest, Number(revision));
+    [this.digest, this.revision] = isSealed ? [digest, Number(revision)] : [];
+    this.held = undefined;
+  }
+
+  /** For a store whose tables are of another format. */
+  standIn(values: Map<string, string> | undefined): void {
+    this.digest = values && digestOf(values);
+    this.held = values && { values };
+  }
+
+  /** What the head is to hold. A journal that is damaged stays so. */
+  sealFor(checkpoint: string | null, digest = this.digest, revision = this.revision ?? 0): string | null {
+    return digest === undefined ? null : `${digest} ${revision} ${this.mac("head", checkpoint, digest, revision)}`;
+  }
+
+  /** Returns the way back to this point, for a rollback. */
+  mark(): () => void {
+    const { digest, revision } = this;
+    return () => {
+      if (this.digest !== digest) this.held = undefined;
+      [this.digest, this.revision] = [digest, revision];
+    };
+  }
+
+  /** Throws unless every row and parcel is as it was sealed. */
+  check(): void {
+    for (const { trip } of this.kept()) this.parcelOf(trip);
+  }
+
+  /** Stores it afresh. Of a damaged one it keeps the rows that are ours, and notes that others may be missing. */
+  mend(): void {
+    const whole = attempt(() => this.values());
+    const values = whole ?? new Map([...this.authenticRows(), [RECOVERY, "{}"]]);
+    this.sql.run("DELETE FROM journal");
+    for (const [key, value] of values) this.insert(key, value);
+    this.standIn(values);
+    const open = this.trips().filter(isOpen);
+    for (const trip of open) if (!attempt(() => this.parcelOf(trip))) this.withdraw(trip);
+    const query = "DELETE FROM trip_parcels WHERE trip NOT IN (SELECT value FROM json_each(?))";
+    this.sql.run(query, JSON.stringify(open.map(({ id }) => id)));
+  }
 
   trips(destination?: string): Trip[] {
-    const query =
-      "SELECT * FROM trips WHERE destination = coalesce(?, destination) AND state NOT IN (?, ?) ORDER BY id";
-    return this.sql.rows<TripRow>(query, destination ?? null, NOTED.place, NOTED.recovery).map(tripOf);
+    return this.kept().flatMap(({ trip }) =>
+      (destination ?? trip.destination) === trip.destination ? { ...trip } : [],
+    );
   }
 
   bodiesOf({ id }: Trip): number[] {
-    return this.sql.values("SELECT seq FROM trip_bodies WHERE trip = ? ORDER BY seq", id);
+    return seqsIn(this.keptAs(id)?.seqs ?? []);
   }
 
   /** Where the bodies of these entries have gone. It answers for forgotten ones too. */
-  publications(seqs: number[]): Publication[] {
-    const rows = this.sql.rows<TripRow & { seqs: string }>(
-      `SELECT trips.*, json_group_array(seq) AS seqs FROM trip_bodies JOIN trips ON id = trip
-       WHERE seq IN (SELECT value FROM json_each(?)) AND state != 'prepared' GROUP BY id ORDER BY id`,
-      JSON.stringify(seqs),
-    );
-    return rows.map(({ destination, network, location, state, seqs: held }) => ({
-      destination,
-      network,
-      location: location ?? undefined,
-      certain: state !== "sending" && state !== "abandoned",
-      seqs: JSON.parse(held),
-    }));
+  publications(asked: number[]): Publication[] {
+    return this.kept().flatMap((kept) => {
+      const { destination, network, location, state } = kept.trip;
+      const seqs = state === "prepared" || kept.seqs.length === 0 ? [] : asked.filter((seq) => holds(kept, seq));
+      const certain = state !== "sending" && state !== "abandoned";
+      return seqs.length === 0 ? [] : { destination, network, location, certain, seqs };
+    });
   }
 
   parcelOf({ id }: Trip): Parcel {
-    const row = this.sql.row<{ bundle: Buffer | null; data_item: Buffer | null; memo: string | null }>(
-      "SELECT * FROM trip_parcels WHERE trip = ?",
-      id,
-    );
+    const kept = this.keptAs(id);
+    const parcel = kept && isOpen(kept.trip) ? attempt(() => this.storedParcel(id)) : {};
+    if (!parcel || (kept && digestOfParcel(parcel) !== kept.parcel)) throw journalDamaged();
+    return parcel;
+  }
+
+  storedParcel(trip: number): Parcel {
+    const query = "SELECT * FROM trip_parcels WHERE trip = ?";
+    const row = this.sql.row<{ bundle: Buffer | null; data_item: Buffer | null; memo: string | null }>(query, trip);
     const memo = row?.memo ? JSON.parse(row.memo) : undefined;
     return { bundle: row?.bundle ?? undefined, dataItem: row?.data_item ?? undefined, memo };
   }
 
-  begin(trip: Place & Manifest, bodies: number[], bundle: Uint8Array): Trip | undefined {
-    if (!bodies.every((seq) => this.sql.value("SELECT 1 FROM bodies WHERE seq = ?", seq))) return undefined;
-    const begun = this.adopt({ ...trip, state: "prepared" }, bodies);
-    return this.advance(begun, begun, { bundle });
-  }
-
-  adopt(trip: Place & Manifest & TripProgress, bodies: number[]): Trip {
-    const { destination, network, state, location, transaction, blockTime, ...manifest } = trip;
-    const { lastInsertRowid } = this.sql.run(
-      "INSERT INTO trips VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-      ...[destination, network, state, JSON.stringify(manifest), bodies.length],
-      ...[location ?? null, transaction ?? null, blockTime ?? null],
-    );
-    const id = Number(lastInsertRowid);
-    for (const seq of bodies) this.sql.run("INSERT OR IGNORE INTO trip_bodies VALUES (?, ?)", id, seq);
-    return { ...trip, id, bodies: bodies.length };
+  adopt(given: Place & Manifest & TripProgress, bodies: number[], parcel?: Parcel): Trip {
+    const trip = { ...given, id: (this.kept().at(-1)?.trip.id ?? 0) + 1, bodies: bodies.length };
+    this.keep(trip, rangesOf([...new Set(bodies)].sort((a, b) => a - b)), parcel);
+    return trip;
   }
 
   advance(trip: Trip, { state, location, transaction, blockTime }: TripProgress, parcel?: Parcel): Trip | undefined {
-    const { changes } = this.sql.run(
-      "UPDATE trips SET state = ?, location = ?, signature = ?, block_time = ? WHERE id = ? AND state = ?",
-      ...[state, location ?? null, transaction ?? null, blockTime ?? null, trip.id, trip.state],
-    );
-    if (changes === 0) return undefined;
-    this.sql.run("DELETE FROM trip_parcels WHERE trip = ?", trip.id);
-    if (parcel) {
-      const { bundle = null, dataItem = null, memo } = parcel;
-      const memoJson = memo ? JSON.stringify(memo) : null;
-      this.sql.run("INSERT INTO trip_parcels VALUES (?, ?, ?, ?)", trip.id, bundle, dataItem, memoJson);
-    }
-    return { ...trip, state, location, transaction, blockTime };
+    const kept = this.keptAs(trip.id);
+    if (kept?.trip.state !== trip.state) return undefined;
+    const advanced = { ...kept.trip, state, location, transaction, blockTime };
+    this.keep(advanced, kept.seqs, parcel);
+    return advanced;
   }
 
-  withdraw({ id }: Pick<Trip, "id">): void {
-    const { sql } = this;
-    sql.run("DELETE FROM trip_parcels WHERE trip = ?", id);
-    const neverLeft = sql.run("DELETE FROM trips WHERE id = ? AND state = 'prepared'", id).changes > 0;
-    if (neverLeft) sql.run("DELETE FROM trip_bodies WHERE trip = ?", id);
-    sql.run("UPDATE trips SET state = 'abandoned' WHERE id = ? AND state IN ('sending', 'uploaded', 'submitted')", id);
+  withdraw({ id }: Trip): void {
+    const kept = this.keptAs(id);
+    if (!kept || !isOpen(kept.trip)) return;
+    this.keep({ ...kept.trip, state: "abandoned" }, kept.seqs);
+    if (kept.trip.state === "prepared") this.put(tripKey(id), undefined);
   }
 
   /** Call as a body is destroyed. A trip whose memo is signed holds no bundle any more, and cannot be called back. */
   withdrawHolding(seq: number): void {
-    const holders = this.sql.rows<Pick<Trip, "id">>(
-      `SELECT id FROM trip_bodies JOIN trips ON id = trip
-       WHERE seq = ? AND state IN ('prepared', 'sending', 'uploaded')`,
-      seq,
-    );
-    for (const trip of holders) this.withdraw(trip);
+    const held = this.read();
+    held.withBundle ??= this.kept().filter(({ trip }) => isOpen(trip) && trip.state !== "submitted");
+    for (const kept of held.withBundle) if (holds(kept, seq)) this.withdraw(kept.trip);
   }
 
   notes(): PlaceNote[] {
-    return this.noted(NOTED.place).map((text) => JSON.parse(text));
+    return this.valuesOf(PLACE).map((text) => JSON.parse(text));
   }
 
   note(note: PlaceNote): void {
-    this.put(NOTED.place, `${note.kind} ${note.place}`, JSON.stringify(note));
+    this.put(`${PLACE}${note.kind} ${note.place}`, JSON.stringify(note));
   }
 
   wasRecovered(): boolean {
-    return this.noted(NOTED.recovery).length > 0;
+    return this.values().has(RECOVERY);
   }
 
   noteRecovery(): void {
-    this.put(NOTED.recovery, "recovery", "{}");
+    this.put(RECOVERY, "{}");
   }
 
-  private noted(state: string): string[] {
-    return this.sql.values("SELECT manifest FROM trips WHERE state = ? ORDER BY id", state);
+  private mac(...parts: (string | number | null)[]): string {
+    return createHmac("sha256", this.key).update(JSON.stringify(parts)).digest("hex");
   }
 
-  private put(state: string, key: string, text: string): void {
-    const query =
-      "INSERT OR REPLACE INTO trips (destination, network, state, manifest, bodies) VALUES (?, '', ?, ?, 0)";
-    this.sql.run(query, key, state, text);
+  private authenticRows(): [string, string][] {
+    const rows = this.sql.rows<{ key: string; value: string; mac: string }>("SELECT * FROM journal ORDER BY key");
+    return rows
+      .filter(({ key, value, mac }) => mac === this.mac("row", key, value))
+      .map(({ key, value }) => [key, value]);
+  }
+
+  private read(): NonNullable<JournalTables["held"]> {
+    if (this.held) return this.held;
+    const values = this.digest === undefined ? undefined : new Map(this.authenticRows());
+    if (!values || digestOf(values) !== this.digest) throw journalDamaged();
+    this.held = { values };
+    return this.held;
+  }
+
+  private values(): Map<string, string> {
+    return this.read().values;
+  }
+
+  private valuesOf(kind: string): string[] {
+    const values = this.values();
+    return [...values.keys()]
+      .filter((key) => key.startsWith(kind))
+      .sort()
+      .map((key) => values.get(key) as string);
+  }
+
+  private kept(): KeptTrip[] {
+    const held = this.read();
+    held.trips ??= this.valuesOf(TRIP).map((text) => JSON.parse(text));
+    return held.trips;
+  }
+
+  private keptAs(id: number): KeptTrip | undefined {
+    const text = this.values().get(tripKey(id));
+    return text === undefined ? undefined : JSON.parse(text);
+  }
+
+  private keep(trip: Trip, seqs: Ranges, parcel?: Parcel): void {
+    this.sql.run("DELETE FROM trip_parcels WHERE trip = ?", trip.id);
+    if (parcel) {
+      const { bundle = null, dataItem = null, memo } = parcel;
+      this.sql.run(
+        "INSERT INTO trip_parcels VALUES (?, ?, ?, ?)",
+        trip.id,
+        bundle,
+        dataItem,
+        memo ? JSON.stringify(memo) : null,
+      );
+    }
+    this.put(tripKey(trip.id), JSON.stringify({ trip, seqs, parcel: digestOfParcel(parcel ?? {}) } satisfies KeptTrip));
+  }
+
+  private insert(key: string, value: string): void {
+    this.sql.run("INSERT OR REPLACE INTO journal VALUES (?, ?, ?)", key, value, this.mac("row", key, value));
+  }
+
+  private put(key: string, value: string | undefined): void {
+    const values = new Map(this.values());
+    if (value === undefined) {
+      this.sql.run("DELETE FROM journal WHERE key = ?", key);
+      values.delete(key);
+    } else {
+      this.insert(key, value);
+      values.set(key, value);
+    }
+    this.revision = (this.revision ?? 0) + 1;
+    this.standIn(values);
   }
 }

@@ -1,37 +1,41 @@
+import type { Catalog } from "../catalog/catalog.js";
+import type { Custody } from "../keys/custody.js";
 import { Segments, type SegmentsReader } from "../segments.js";
 import type { Slots } from "../slots.js";
-import { readHead } from "../sqlite/database.js";
 import type { Sql } from "../sqlite/sql.js";
 import { type JournalReader, JournalTables } from "./journal.js";
 import { Leases } from "./leases.js";
 
-/** All that a store keeps and that does not follow from its log. None of it is signed, and no replay brings it back. */
+/** All that a store keeps and that does not follow from its log, so that no replay brings it back. */
 export class Outside {
   readonly journal: JournalTables;
   readonly vectors: Segments;
   readonly leases: Leases;
+  /** The last entry whose erasures the newest finished key part reflects. It is sealed with the head. */
+  keyPartMark: number | undefined;
 
-  constructor(
-    private readonly sql: Sql,
-    slots: Slots,
-    databasePath: string,
-  ) {
-    this.journal = new JournalTables(sql);
-    this.vectors = new Segments("vectors", sql, slots);
-    this.leases = new Leases(databasePath);
+  constructor(sql: Sql, slots: Slots, catalog: Catalog, { keyring, files }: Custody) {
+    this.journal = new JournalTables(sql, keyring.logSeed);
+    this.vectors = new Segments("vectors", sql, slots, (seq) => catalog.fingerprint(seq));
+    this.leases = new Leases(files.path);
   }
 
-  /** The last entry whose erasures the newest finished key part reflects. */
-  keyPartMark(): number | undefined {
-    return readHead(this.sql).key_part ?? undefined;
+  /** Changes whenever the journal or the mark does. */
+  get digest(): string {
+    return `${this.journal.digest} ${this.keyPartMark}`;
   }
 
-  markKeyPart(seq: number): void {
-    this.sql.run("UPDATE head SET key_part = ?", seq);
+  /** Returns the way back to this point, for a rollback. */
+  mark(): () => void {
+    const [{ keyPartMark }, rewindJournal] = [this, this.journal.mark()];
+    return () => {
+      this.keyPartMark = keyPartMark;
+      rewindJournal();
+    };
   }
 }
 
-export interface OutsideReader extends Pick<Outside, "leases" | "keyPartMark"> {
+export interface OutsideReader extends Readonly<Pick<Outside, "leases" | "keyPartMark">> {
   journal: JournalReader;
   vectors: SegmentsReader;
 }

@@ -4,19 +4,18 @@ import Database from "better-sqlite3";
 import { badInput, MemsealError } from "../../../base/error.js";
 import { randomId } from "../../../keys/random.js";
 import { requireDriver } from "./driver.js";
-import { APPLICATION_ID, MIGRATIONS } from "./schema.js";
+import { APPLICATION_ID, FORMAT, SCHEMA } from "./schema.js";
 import { openSnapshot } from "./snapshot.js";
 import { Sql } from "./sql.js";
 
 export const LOCK_WAIT_MS = 120_000;
-/** Ids are random, so a batch changes pages all over their index. This holds them until it commits. */
-const CACHE_KIB = 32 * 1024;
+const CACHE_KIB = 8 * 1024;
 
 export const noStore = (path: string) =>
   badInput(`There is no store at ${path}. The first write creates one.`, "store_missing");
 const notAStore = (path: string) => badInput(`${path} is not a memseal store.`, "not_a_store");
 
-/** Opens the database and brings its schema up to date. A file that is not ours is never written to. */
+/** Opens the database, and gives an empty one its tables. A file that is not ours is never written to. */
 export function connect(path: string, create: boolean): Sql {
   requireDriver();
   // The driver trims a file's name, and so would open another file than the one that was checked.
@@ -35,7 +34,7 @@ export function connect(path: string, create: boolean): Sql {
     sql.database.exec(`
       PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;
       PRAGMA trusted_schema = OFF; PRAGMA cache_size = -${CACHE_KIB}`);
-    if (version < MIGRATIONS.length) sql.locked(() => migrate(sql, formatOf(sql, path)));
+    if (version === 0) sql.locked(() => formatOf(sql, path) === 0 && createTables(sql));
     return sql;
   } catch (error) {
     sql.database.close();
@@ -53,7 +52,7 @@ export function connectOrSnapshot(path: string, create: boolean): Sql {
     let snapshot: Sql | undefined;
     try {
       snapshot = openSnapshot(path, failure);
-      if (snapshot && formatOf(snapshot, path) === MIGRATIONS.length) {
+      if (snapshot && formatOf(snapshot, path) > 0) {
         snapshot.database.exec("PRAGMA temp_store = MEMORY; PRAGMA trusted_schema = OFF");
         return snapshot;
       }
@@ -101,12 +100,12 @@ function formatOf(sql: Sql, path: string): number {
 }
 
 /** Asked in every transaction too, since a newer memseal may upgrade a store that this one has open. */
-export function requireKnownFormat(sql: Sql, path: string): void {
+export function requireKnownFormat(sql: Sql, path: string): number {
   const version = sql.value<number>("PRAGMA user_version") ?? 0;
-  if (version <= MIGRATIONS.length) return;
+  if (version <= FORMAT) return version;
   throw new MemsealError(
     "format_too_new",
-    `${path} has store format ${version}, and this memseal reads up to ${MIGRATIONS.length}. Upgrade to open it.`,
+    `${path} has store format ${version}, and this memseal reads up to ${FORMAT}. Upgrade to open it.`,
   );
 }
 
@@ -123,13 +122,16 @@ function enterWalMode(sql: Sql): void {
   }
 }
 
-function migrate(sql: Sql, from: number): void {
-  for (const step of MIGRATIONS.slice(from)) sql.database.exec(step);
-  if (from === 0) sql.run("INSERT INTO head (one, store) VALUES (1, ?)", randomId());
-  sql.database.exec(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${MIGRATIONS.length}`);
+function createTables(sql: Sql): void {
+  sql.database.exec(Object.values(SCHEMA).join(";"));
+  sql.run("INSERT INTO head (one, store) VALUES (1, ?)", randomId());
+  sql.database.exec(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${FORMAT}`);
 }
 
 const sqliteCode = (error: unknown) => (error instanceof Database.SqliteError ? error.code : undefined);
+
+/** A statement of ours does not fit the tables. */
+export const isMisfit = (error: unknown) => sqliteCode(error) === "SQLITE_ERROR";
 
 export const isBusy = (error: unknown) => sqliteCode(error)?.startsWith("SQLITE_BUSY") === true;
 
@@ -152,6 +154,8 @@ const FAILURES = [
   [/^SQLITE_(READONLY|CANTOPEN|PERM)/, "store_not_writable", "The store or its folder cannot be written to."],
   [/^SQLITE_(BUSY|LOCKED|PROTOCOL)/, "store_busy", "Another process is holding the store's write lock. Try again."],
   [/^SQLITE_(CORRUPT|NOTADB)/, "store_damaged", "The store's file is damaged. Run `memseal verify`."],
+  // No write of ours breaks a constraint.
+  [/^SQLITE_CONSTRAINT/, "store_damaged", "The database has a row that memseal did not write. Run `memseal verify`."],
   [/^SQLITE_IOERR/, "disk_error", "The disk failed while the store was being read or written."],
 ] as const;
 
@@ -164,6 +168,15 @@ export function explain(error: unknown): unknown {
 export const storeDamaged = (what: string, code = "store_damaged") =>
   new MemsealError(code, `${what} Run \`memseal verify\` to see what is wrong.`);
 
+/** All that is wrong follows from the log, or can be done without. */
+export const tablesDamaged = (what: string) =>
+  new MemsealError(
+    "tables_damaged",
+    `${what} Someone or something has changed the database. \`memseal repair\` builds it again from the log.`,
+  );
+
+export const schemaDamaged = () => tablesDamaged("The store's tables, indexes or triggers are not memseal's.");
+
 export const isDamage = (error: unknown): error is MemsealError =>
   error instanceof MemsealError && error.code.endsWith("_damaged");
 
@@ -172,8 +185,8 @@ export interface Head {
   master_key_id: string | null;
   checkpoint: string | null;
   purge_pending: string | null;
-  key_part: number | null;
-  segment_version: number;
+  seal?: Buffer | null;
+  journal?: string | null;
 }
 
 export function readHead(sql: Sql): Head {

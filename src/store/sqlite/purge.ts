@@ -19,8 +19,8 @@ function truncateWal({ database }: Sql): boolean {
 }
 
 /** One try, outside any transaction. True if every key destroyed before the call is now gone from the files. */
-export function tryPurge(sql: Sql, waitMs = 0): boolean {
-  const truncate = (mark: string) => {
+export function tryPurge(sql: Sql, { waitMs = 0, evenUnmarked = false } = {}): boolean {
+  const truncate = (mark: string | null) => {
     if (!truncateWal(sql)) return false;
     // Another process may have destroyed more since; its own mark must stay.
     sql.run("UPDATE head SET purge_pending = NULL WHERE purge_pending = ?", mark);
@@ -28,7 +28,7 @@ export function tryPurge(sql: Sql, waitMs = 0): boolean {
   };
   try {
     const mark = readHead(sql).purge_pending;
-    return mark === null || waitingAtMost(sql, waitMs, () => truncate(mark));
+    return (mark === null && !evenUnmarked) || waitingAtMost(sql, waitMs, () => truncate(mark));
   } catch {
     // The erasure itself is committed. Whatever stopped the purge, the mark stays and the next write tries again.
     return false;
@@ -38,7 +38,8 @@ export function tryPurge(sql: Sql, waitMs = 0): boolean {
 /** Waits a few seconds for readers to finish. */
 export async function purge(sql: Sql): Promise<boolean> {
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-    if (tryPurge(sql, ATTEMPT_WAIT_MS)) return true;
+    // The mark is not sealed, so the first try does not take its word that another process has purged.
+    if (tryPurge(sql, { waitMs: ATTEMPT_WAIT_MS, evenUnmarked: attempt === 0 })) return true;
     await sleep(20);
   }
   return false;

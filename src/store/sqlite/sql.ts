@@ -1,4 +1,4 @@
-import Database from "better-sqlite3";
+import type Database from "better-sqlite3";
 import { MemsealError } from "../../../base/error.js";
 import { InsertQueue, type Parameter } from "./insert-queue.js";
 
@@ -15,10 +15,6 @@ export class Sql {
   requireCurrent: (() => void) | undefined;
 
   constructor(readonly database: Database.Database) {}
-
-  static inMemory(schema: string): Sql {
-    return new Sql(new Database(":memory:").exec(schema));
-  }
 
   private prepare(source: string) {
     this.queued.flush();

@@ -18,7 +18,9 @@ export interface Beginning {
   /** Throw `LockTaken` rather than wait for another process. */
   atOnce?: boolean;
   /** Write although the store refuses to, for this reason. */
-  despite?: Error | undefined;
+  overruling?: Error | undefined;
+  /** Runs first, and is not taken back with the rest. */
+  admit?: () => void;
 }
 
 /** Synchronous transactions, one at a time. */
@@ -33,16 +35,17 @@ export class Transactions {
     private readonly hooks: TransactionHooks,
   ) {}
 
-  run<Result>(mode: Mode, work: () => Result, { atOnce = false, despite }: Beginning = {}): Result {
+  run<Result>(mode: Mode, work: () => Result, { atOnce = false, overruling, admit }: Beginning = {}): Result {
     const { sql, hooks } = this;
     if (!sql.database.open) throw new MemsealError("memory_closed", "This memory has been closed.");
     if (this.isOpen) throw new RangeError("A transaction cannot begin inside another.");
-    if (mode !== "read" && sql.refusal && sql.refusal !== despite) throw sql.refusal;
+    if (mode !== "read" && sql.refusal && sql.refusal !== overruling) throw sql.refusal;
     sql.requireCurrent?.();
     let undo: (() => void) | undefined;
     try {
       this.begin(mode, atOnce);
       this.noticeOthers();
+      admit?.();
       if (mode !== "read") undo = hooks.mark();
       const result = work();
       if (mode === "write") hooks.beforeCommit();

@@ -23,7 +23,7 @@ function logOf({ store }, key) {
     sign: (text) => Buffer.from(custodyOf(store).logKey.sign(Buffer.from(text))),
   };
   store.read((store) => {
-    log.texts = Array.from(partsOf(store).log.rows(), ({ json }) => json);
+    log.texts = Array.from(partsOf(store).log.storedRows(), ({ json }) => json);
     for (const seq of log.texts.keys()) {
       const sealed = partsOf(store).bodies.sealed(seq);
       if (sealed?.key) log.bodies.set(seq, { ...sealed, plain: partsOf(store).bodies.open(seq).body });
@@ -58,7 +58,7 @@ export async function world() {
   await remember("Owes for one lesson", "lena");
   await memory.l3.anchor({ to: folder });
   const documents = { "disclosure, erased since": await memory.prove(ids.erased) };
-  const disclosedBody = context.store.read((store) => store.bodies.sealed(store.log.seqOf(ids.erased)));
+  const disclosedBody = context.store.read((store) => store.bodies.sealed(store.catalog.seqOf(ids.erased)));
 
   clock.advanceDays(20);
   await memory.forgetSubject("ines", { requestId: TIMELY, receivedAt: "2026-01-12" });

@@ -1,20 +1,12 @@
 // Runs with `folder` on a small file system of its own, which it fills.
-import { appendFileSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { openMemory } from "../../../src/memory/open.js";
-import { input, say, textOf } from "./talk.js";
+import { fill, input, say, textOf } from "./talk.js";
 
 const { folder } = input();
 const [path, ballast] = [join(folder, "memory.db"), join(folder, "ballast")];
 const outcome = (promise) => promise.then(() => "done").catch((error) => error.code);
-
-function fill() {
-  try {
-    for (;;) appendFileSync(ballast, Buffer.alloc(4096));
-  } catch (error) {
-    if (error.code !== "ENOSPC") throw error;
-  }
-}
 
 async function report(when, memory) {
   const write = await outcome(memory.remember(textOf(when)));
@@ -25,16 +17,16 @@ async function report(when, memory) {
 
 let memory = await openMemory({ path });
 await memory.rememberMany(Array.from({ length: 50 }, (_, n) => ({ text: textOf(`${n}`) })));
-fill();
+fill(ballast);
 await report("filled while open", memory);
 await memory.close();
-fill();
+fill(ballast);
 memory = await openMemory({ path });
 await report("opened with a WAL", memory);
 rmSync(ballast);
 await report("freed", memory);
 await memory.close();
-fill();
+fill(ballast);
 memory = await openMemory({ path });
 await report("opened with no WAL", memory);
 await memory.close();

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { writeSync } from "node:fs";
+import { appendFileSync, writeSync } from "node:fs";
 
 /** Synchronous, so that all that was said before a kill is heard. */
 export const say = (value) => writeSync(1, `${JSON.stringify(value)}\n`);
@@ -20,3 +20,18 @@ export const fileOf = (texts) => ({
 
 /** Small enough that a store of a few dozen records seals, joins and rewrites segments. */
 export const SMALL_SEGMENTS = { segment: 16, tail: 6 };
+
+/** Gives each text a direction of its own. */
+export const embedder = {
+  model: "stress",
+  embed: (texts) => texts.map((text) => Array.from(createHash("sha256").update(text).digest(), (byte) => byte - 128)),
+};
+
+/** Makes a file grow until its file system is full. */
+export function fill(ballast) {
+  try {
+    for (;;) appendFileSync(ballast, Buffer.alloc(4096));
+  } catch (error) {
+    if (error.code !== "ENOSPC") throw error;
+  }
+}

@@ -1,0 +1,107 @@
+// What the catalog knows of one entry. The numbers of kinds, statuses and roles are stored, so each list only grows.
+import type { Entry, EventAction, Status } from "../../ledger/entry.js";
+import type { RecoveryBody } from "../lost.js";
+
+export const PARTY_ROLES = ["subject", "source", "inherited_subject", "inherited_source"] as const;
+export type PartyRole = (typeof PARTY_ROLES)[number];
+
+/** The ids of a record's parties. This is all that the store reads of a record's body. */
+export type PartyLinks = Partial<Record<PartyRole, string[]>>;
+
+/** An entry's type or, for an event, its action. `unreadable` is met only while a damaged log is salvaged. */
+export const ROW_KINDS = [
+  ...(["unreadable", "genesis", "record", "change", "party", "tombstone", "erasure"] as const),
+  ...(["rotation", "backup", "recovery", "disclosure", "import", "sleep", "consolidation", "undo"] as const),
+] as const;
+export type RowKind = (typeof ROW_KINDS)[number];
+export type EventKind = EventAction | "erasure";
+
+/** How a row bears on an earlier one. The roles before these are the parties'. */
+export const [PARENT, SUPERSEDES, OWNER, ERASES, UNDER_REQUEST, LOST_FROM, LOST_TO] = [4, 5, 6, 7, 8, 9, 10];
+const ROLES = 16;
+
+/** A link is one number, of a role and a `seq`. */
+export const linkTo = (seq: number, role: number) => seq * ROLES + role;
+export const targetOf = (link: number) => link >>> 4;
+export const roleOf = (link: number) => link & (ROLES - 1);
+export const isPartyLink = (link: number) => roleOf(link) < PARTY_ROLES.length;
+export const MAX_ROWS = 2 ** 32 / ROLES;
+
+export interface Row {
+  id: string;
+  /** The recording time, in milliseconds. */
+  at: number;
+  kind: RowKind;
+  status?: Status | undefined;
+  /** The first 128 bits of the hash of its sealed body. */
+  seal?: string | undefined;
+  links: number[];
+  /** On a party's first entry: the party's id. */
+  party?: string | undefined;
+  /** Some of its links are in a body that did not open, and so are unknown. */
+  isUnread?: boolean | undefined;
+}
+
+export const sealOf = (hashOfBody: string) => hashOfBody.slice(0, 32);
+
+/** As much of an entry's body as is known to be the one that it seals. */
+export interface KnownBody {
+  owner: string;
+  body?: object | undefined;
+}
+
+export interface Earlier {
+  seqOf(id: string): number | undefined;
+  partySeq(id: string): number | undefined;
+}
+
+function notInLog(id: string): never {
+  throw new RangeError(`An entry links to ${id}, which is not in the log.`);
+}
+
+/** `onUnknown` is told of a link to an id that no earlier entry has. */
+export function rowOf(
+  entry: Entry,
+  at: number,
+  known: KnownBody | undefined,
+  earlier: Earlier,
+  onUnknown: (id: string) => void = notInLog,
+): Row {
+  const kind: RowKind = entry.type === "event" ? entry.action : entry.type;
+  const row: Row = { id: entry.id, at, kind, seal: "seal" in entry ? sealOf(entry.seal.body) : undefined, links: [] };
+  const link = (seq: number | undefined, role: number) => {
+    if (seq !== undefined) row.links.push(linkTo(seq, role));
+  };
+  const linkAll = (ids: string[] | undefined, role: number) => {
+    for (const id of ids ?? []) link(earlier.seqOf(id) ?? onUnknown(id) ?? undefined, role);
+  };
+  if (entry.type === "change") linkAll([entry.record], OWNER);
+  if (entry.type === "record" || entry.type === "change") {
+    row.status = entry.status;
+    linkAll(entry.derived_from, PARENT);
+    if (entry.supersedes) link(earlier.seqOf(entry.supersedes), SUPERSEDES);
+  }
+  if (entry.type === "record") {
+    const parties = (known?.body as { parties?: PartyLinks } | undefined)?.parties;
+    // In a replay, a party that has since been erased or lost is not there, and gets no link.
+    PARTY_ROLES.forEach((role, number) => {
+      for (const id of parties?.[role] ?? []) link(earlier.partySeq(id), number);
+    });
+    row.isUnread = !known?.body;
+  } else if (entry.type === "party") {
+    const first = known && earlier.partySeq(known.owner);
+    if (first !== undefined && first !== entry.seq) link(first, OWNER);
+    // One whose owner is unknown passes for a party of its own, so that `panic` reaches it.
+    else row.party = known?.owner ?? entry.id;
+    row.isUnread = !known;
+  } else if (entry.type === "tombstone") {
+    linkAll("record" in entry ? [entry.record] : entry.entries, ERASES);
+    linkAll([entry.erasure], UNDER_REQUEST);
+  } else if (kind === "recovery") {
+    for (const [first, last] of (known?.body as RecoveryBody | undefined)?.lost ?? []) {
+      row.links.push(linkTo(first, LOST_FROM), linkTo(last, LOST_TO));
+    }
+    row.isUnread = !known?.body;
+  }
+  return row;
+}

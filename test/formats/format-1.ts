@@ -1,0 +1,42 @@
+import { readFileSync } from "node:fs";
+import { expect } from "vitest";
+import { GivenPassphrase } from "../../keys/given-passphrase.js";
+import { unlockKeyring } from "../../keys/keyring.js";
+import { readKeyring, writeKeyring } from "../../keys/keyring-file.js";
+import { withDatabase } from "../support/memory.js";
+import { copyOf, expectAnswers } from "./support.js";
+
+let cheapKeyring;
+
+async function withCheapLock(path, text) {
+  const passphrase = new GivenPassphrase(text);
+  return { ...unlockKeyring(readKeyring(path), passphrase), lock: await passphrase.newLock() };
+}
+
+/** A copy of release 1's store, for tests that open it often: its keyring has the same keys under a cheap lock. */
+export async function oldCopy() {
+  const copy = copyOf("format-1");
+  const { path, passphrase } = copy.options;
+  cheapKeyring ??= await withCheapLock(`${path}.key`, passphrase);
+  writeKeyring(`${path}.key`, cheapKeyring);
+  const notices = [];
+  const open = (more = {}) => copy.open({ onNotice: (notice) => notices.push(notice), ...more });
+  return { ...copy, path, keyring: cheapKeyring, notices, open };
+}
+
+export const formatOf = (path) => withDatabase(path, (database) => database.pragma("user_version", { simple: true }));
+export const rowsOf = (path, query) => withDatabase(path, (database) => database.prepare(query).all());
+
+/** Every statement of the schema, and every row. */
+export const contentsOf = (path) =>
+  withDatabase(path, (database) =>
+    database
+      .prepare("SELECT type, name, sql FROM sqlite_schema ORDER BY name")
+      .all()
+      .map(({ type, name, sql }) => [sql, type === "table" && database.prepare(`SELECT * FROM ${name}`).all()]),
+  );
+
+export async function expectWhole(memory, { expected, file }) {
+  await expectAnswers(memory, expected);
+  expect((await memory.verify({ since: readFileSync(file("early.checkpoint"), "utf8") })).problems).toEqual([]);
+}
