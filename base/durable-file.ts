@@ -7,6 +7,8 @@ export interface DurableWrite {
   mode?: number;
   /** With `false`, an existing file is left alone and the write fails with EEXIST. */
   replace?: boolean;
+  /** The file whose owner and mode it is to have. If it cannot be given them, the write fails. */
+  like?: fs.Stats | undefined;
 }
 
 /** Whole, or as a function that writes it piece by piece. */
@@ -14,12 +16,20 @@ export type Contents = string | Uint8Array | ((write: (piece: string) => void) =
 
 const temporaryFor = (path: string) => `${path}.${randomBytes(6).toString("hex")}.tmp`;
 
+function makeLike(descriptor: number, { uid, gid, mode }: fs.Stats): void {
+  const made = fs.fstatSync(descriptor);
+  if (made.uid !== uid || made.gid !== gid) fs.fchownSync(descriptor, uid, gid);
+  // Some file systems have one mode for all, and refuse any change.
+  if (made.mode !== mode) fs.fchmodSync(descriptor, mode & 0o777);
+}
+
 /** After a crash, `path` holds either what it held before or all of `data`. */
 export function writeDurably(path: string, data: Contents, options: DurableWrite = {}): void {
   const temporary = temporaryFor(path);
   try {
     const descriptor = fs.openSync(temporary, "wx", options.mode ?? 0o600);
     try {
+      if (options.like) makeLike(descriptor, options.like);
       if (typeof data === "function") data((piece) => fs.writeFileSync(descriptor, piece));
       else fs.writeFileSync(descriptor, data);
       fs.fsyncSync(descriptor);
@@ -51,11 +61,19 @@ export async function writeStreamDurably(path: string, pieces: AsyncIterable<str
 }
 
 /** Replaces a file that holds keys, so that no other copy of them stays. Only one process may do so at a time. */
-export function replaceSecretFile(path: string, data: Contents): void {
+export function replaceSecretFile(path: string, data: Contents, keepsOwner = false): void {
   // Replacing a symbolic link would leave the old keys where it pointed.
   const target = fs.existsSync(path) ? fs.realpathSync(path) : path;
   removeLeftovers(dirname(target), (name) => name === basename(target));
-  writeDurably(target, data);
+  writeDurably(target, data, { like: keepsOwner ? fs.statSync(target, { throwIfNoEntry: false }) : undefined });
+}
+
+/** Removes a file that holds keys, with what a crash left of it and any link that it was reached by. */
+export function removeSecretFile(path: string): void {
+  const target = fs.realpathSync(path);
+  removeLeftovers(dirname(target), (name) => name === basename(target));
+  for (const file of [target, path]) fs.rmSync(file, { force: true });
+  syncFolder(dirname(target));
 }
 
 /** Removes the temporary files that a crash left behind, of the files that `isOurs` accepts. */

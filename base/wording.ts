@@ -8,6 +8,9 @@ export const atOpening = (option: OptionSpeller, library: string, command: strin
 export const passphraseOption = (option: OptionSpeller) =>
   atOpening(option, "passphrase", "MEMSEAL_PASSPHRASE, --passphrase-file or --passphrase-command");
 
+export const providerOption = (option: OptionSpeller) =>
+  atOpening(option, "keyProvider", "--key-provider URI or MEMSEAL_KEY_PROVIDER");
+
 export const keyringOption = (option: OptionSpeller) => atOpening(option, "keyring", "--keyring FILE");
 
 export const IF_KEYRING_LOST =

@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
-import { checkNewPassphrase, deriveKey, type Lock, newLock, type ScryptParameters } from "./passphrase.js";
+import type { Lock, ScryptParameters } from "./lock.js";
+import { checkNewPassphrase, deriveKey, newLock, type PassphraseLock } from "./passphrase.js";
 
 /** A passphrase with the last lock that it gave. Hand this on, and not its text, so that scrypt runs once for a salt. */
 export class GivenPassphrase {
   readonly #text: string;
-  #lock: Lock | undefined;
+  #lock: PassphraseLock | undefined;
 
   constructor(text: string) {
     this.#text = text;

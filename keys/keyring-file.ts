@@ -28,5 +28,5 @@ export function readKeyring(path: string): StoredKeyring {
 
 /** Call only under the database's write lock. */
 export function writeKeyring(path: string, keyring: Keyring): void {
-  replaceSecretFile(path, encodeKeyring(keyring));
+  replaceSecretFile(path, encodeKeyring(keyring), true);
 }

@@ -1,18 +1,19 @@
-import { hash, randomBytes } from "node:crypto";
+import { hash, hkdfSync, randomBytes } from "node:crypto";
 import { base64 } from "@scure/base";
 import * as z from "zod";
 import { attempt } from "../base/attempt.js";
 import { MemsealError } from "../base/error.js";
-import { IF_KEYRING_LOST, passphraseOption } from "../base/wording.js";
-import type { GivenPassphrase } from "./given-passphrase.js";
-import { isAffordable, type Lock } from "./passphrase.js";
+import { IF_KEYRING_LOST } from "../base/wording.js";
+import type { Lock } from "./lock.js";
+import { isAffordable } from "./passphrase.js";
+import { EPOCH_ID } from "./providers/epoch-id.js";
 import { openAs, sealTo } from "./recipient.js";
 import { decrypt, encrypt, KEY_BYTES } from "./seal.js";
+import { lockOf, type Secret } from "./secret.js";
 
-const FORMAT = "memseal-keyring/1";
-/** Format 1 with `database`. Its fields are sealed as they are there. */
-const FORMAT_WITH_DATABASE = "memseal-keyring/2";
-const FORMATS = [FORMAT, FORMAT_WITH_DATABASE];
+const FORMAT_1 = "memseal-keyring/1";
+const FORMAT = "memseal-keyring/2";
+const FORMATS = [FORMAT_1, FORMAT];
 
 /** What a keyring knows of a set of legacy shares. None of it is secret. */
 export interface LegacySet {
@@ -28,11 +29,13 @@ export interface Keyring {
   /** The id of the store's first entry. */
   store: string;
   master: Uint8Array;
+  /** The master key has moved on from every erasure before this `seq`, and opens no copy from before one. */
+  since: number;
   logSeed: Uint8Array;
   anchorSeed: Uint8Array;
   /** Absent while the master key lies in the clear. */
   lock?: Lock;
-  /** The master key being rotated away, kept until every slot has been rewrapped. */
+  /** The master key being rotated away, kept until the database is under the new one. */
   previous?: Uint8Array;
   legacy?: LegacySet;
   /** The ids of sets that have been ended. */
@@ -42,17 +45,19 @@ export interface Keyring {
 }
 
 const bytes = z.base64().transform((text) => Buffer.from(text, "base64"));
+const masterKeys = { master: bytes, previous: bytes.optional() };
 const keyringSchema = z.strictObject({
   format: z.enum(FORMATS),
   store: z.string(),
   // The ids tell which of a store's keyrings fits a database, with no passphrase.
   database: z.strictObject({ path: z.string(), master_key_ids: z.array(z.string()) }).optional(),
   scrypt: z.strictObject({ N: z.int(), r: z.int(), p: z.int(), salt: bytes }).refine(isAffordable).optional(),
-  master: bytes,
+  epoch: z.strictObject({ id: z.string().regex(EPOCH_ID), ref: z.string().optional(), wrapped: bytes }).optional(),
+  since: z.int().min(0).default(0),
+  ...masterKeys,
   signing: bytes,
-  previous: bytes.optional(),
   legacy: z
-    .strictObject({ recipient: z.base64(), threshold: z.int().min(2), shares: z.array(z.string()), master: bytes })
+    .strictObject({ recipient: z.base64(), threshold: z.int().min(2), shares: z.array(z.string()), ...masterKeys })
     .optional(),
   revoked: z.array(z.string()).optional(),
 });
@@ -66,12 +71,9 @@ export type StoredKeyring = z.output<typeof keyringSchema> & {
 export const masterKeyId = (master: Uint8Array) =>
   hash("sha256", Buffer.concat([Buffer.from("memseal-master/1\n"), master])).slice(0, 32);
 
-export const masterKeyIds = ({ master, previous }: Keyring) =>
-  (previous ? [master, previous] : [master]).map(masterKeyId);
-
 export function newKeyring(store: string, lock?: Lock): Keyring {
   const [master, logSeed, anchorSeed] = [randomBytes(KEY_BYTES), randomBytes(KEY_BYTES), randomBytes(KEY_BYTES)];
-  return { store, master, logSeed, anchorSeed, lock };
+  return { store, master, since: 0, logSeed, anchorSeed, lock };
 }
 
 export const withNewMaster = (keyring: Keyring): Keyring => ({
@@ -80,28 +82,46 @@ export const withNewMaster = (keyring: Keyring): Keyring => ({
   previous: keyring.master,
 });
 
+/**
+ * One way, so that a saved keyring can follow, and a later one opens no earlier copy. The entry holds a random id, so an
+ * erasure that was cut short, or made in a copy, never leads to the same key as another.
+ */
+export const afterErasure = (keyring: Keyring, erasure: { seq: number; json: string }): Keyring => ({
+  ...keyring,
+  master: Buffer.from(hkdfSync("sha256", keyring.master, erasure.json, "memseal-master-step/1", KEY_BYTES)),
+  since: erasure.seq + 1,
+});
+
 /** Associated data that keeps each sealed field in its place, and apart from every slot. */
-const purpose = (store: string, field: string) => `${FORMAT}\n${store}\n${field}`;
+const purpose = (store: string, field: string) => `${FORMAT_1}\n${store}\n${field}`;
 
 /** Whoever could swap the recipient would be sent the next master key, so the signing keys open only beside it. */
-const signingField = ({ legacy, revoked = [] }: Pick<Keyring, "legacy" | "revoked">) =>
-  `signing\n${JSON.stringify([legacy ? [legacy.recipient, legacy.threshold, legacy.shares] : null, revoked])}`;
+function signingField({ legacy, revoked = [], since }: Pick<Keyring, "legacy" | "revoked" | "since">): string {
+  const sets = [legacy ? [legacy.recipient, legacy.threshold, legacy.shares] : null, revoked];
+  return `signing\n${JSON.stringify(since === 0 ? sets : [...sets, since])}`;
+}
 
+/** No master key is sealed under another, and under a provider not even the heirs' copy goes round the epoch. */
 export function encodeKeyring(keyring: Keyring): string {
-  const { store, master, logSeed, anchorSeed, lock, previous, legacy, revoked, database } = keyring;
-  const sealed = (key: Uint8Array, field: string, secret: Uint8Array) =>
-    base64.encode(encrypt(key, secret, purpose(store, field)));
+  const { store, master, since, logSeed, anchorSeed, lock, previous, legacy, revoked, database } = keyring;
+  const sealed = (key: Uint8Array | undefined, field: string, secret: Uint8Array) =>
+    base64.encode(key ? encrypt(key, secret, purpose(store, field)) : secret);
+  const forHeirs = ({ recipient }: LegacySet, field: string, secret: Uint8Array) =>
+    sealed(lock?.epoch && lock.key, field, sealTo(base64.decode(recipient), secret, purpose(store, field)));
   const file = {
-    format: database === undefined ? FORMAT : FORMAT_WITH_DATABASE,
+    format: FORMAT,
     store,
-    database: database && { path: database, master_key_ids: masterKeyIds(keyring) },
-    scrypt: lock && { ...lock.scrypt, salt: base64.encode(lock.scrypt.salt) },
-    master: lock ? sealed(lock.key, "master", master) : base64.encode(master),
+    database: database && { path: database, master_key_ids: [master, previous ?? []].flat().map(masterKeyId) },
+    scrypt: lock?.scrypt && { ...lock.scrypt, salt: base64.encode(lock.scrypt.salt) },
+    epoch: lock?.epoch && { ...lock.epoch, wrapped: base64.encode(lock.epoch.wrapped) },
+    since,
+    master: sealed(lock?.key, "master", master),
+    previous: previous && sealed(lock?.key, "previous", previous),
     signing: sealed(master, signingField(keyring), Buffer.concat([logSeed, anchorSeed])),
-    previous: previous && sealed(master, "previous", previous),
     legacy: legacy && {
       ...legacy,
-      master: base64.encode(sealTo(base64.decode(legacy.recipient), master, purpose(store, "legacy"))),
+      master: forHeirs(legacy, "legacy", master),
+      previous: previous && forHeirs(legacy, "legacy previous", previous),
     },
     revoked: revoked?.length ? revoked : undefined,
   };
@@ -124,45 +144,45 @@ export function parseKeyring(text: string, file?: string): StoredKeyring {
   return { ...parsed.data, file };
 }
 
-export function unlockKeyring(stored: StoredKeyring, passphrase: GivenPassphrase | undefined): Keyring {
-  if (!stored.scrypt) return openWithMaster(stored, stored.master);
-  if (passphrase === undefined) {
-    throw new MemsealError(
-      "passphrase_required",
-      (option) => `The keyring is protected. Give its passphrase (${passphraseOption(option)}).`,
-    );
+/** Undefined if it does not open. With no key, the field is in the clear. */
+const opened = ({ store }: StoredKeyring, key: Uint8Array | undefined, field: string, data: Uint8Array | undefined) =>
+  key && data ? decrypt(key, data, purpose(store, field)) : data;
+
+export function unlockKeyring(stored: StoredKeyring, secret: Secret | undefined): Keyring {
+  const lock = lockOf(stored, secret);
+  const master = opened(stored, lock?.key, "master", stored.master);
+  if (!master && lock?.scrypt) {
+    throw new MemsealError("wrong_passphrase", "Wrong passphrase: it does not open this keyring.");
   }
-  const lock = passphrase.lockFor(stored.scrypt);
-  const master = decrypt(lock.key, stored.master, purpose(stored.store, "master"));
-  if (!master) throw new MemsealError("wrong_passphrase", "Wrong passphrase: it does not open this keyring.");
-  return { ...openWithMaster(stored, master), lock };
+  return { ...openWithMaster(stored, master, opened(stored, lock?.key, "previous", stored.previous)), lock };
 }
 
-/** Opens a keyring with the private key that its legacy shares make up. */
-export function unlockAsHeir(stored: StoredKeyring, identity: Uint8Array): Keyring {
-  const master = stored.legacy && openAs(identity, stored.legacy.master, purpose(stored.store, "legacy"));
-  if (!master) throw keyringDamaged("bad legacy", stored.file);
-  return openWithMaster(stored, master);
-}
-
-export const hasMaster = (stored: StoredKeyring, master: Uint8Array) =>
-  decrypt(master, stored.signing, purpose(stored.store, signingField(stored))) !== undefined;
-
-function openWithMaster(stored: StoredKeyring, master: Uint8Array): Keyring {
-  if (master.length !== KEY_BYTES) throw keyringDamaged("bad master", stored.file);
-  const open = (field: string, data: Uint8Array, length: number) => {
-    const secret = decrypt(master, data, purpose(stored.store, field));
-    if (secret?.length !== length) throw keyringDamaged(`bad ${field.split("\n")[0]}`, stored.file);
-    return secret;
+/** Opens a keyring with the private key that its legacy shares make up, and with its provider if it has one. */
+export function unlockAsHeir(stored: StoredKeyring, identity: Uint8Array, provider: Secret | undefined): Keyring {
+  const lock = lockOf({ epoch: stored.epoch }, provider);
+  const open = (field: string, data: Uint8Array | undefined) => {
+    const sealed = opened(stored, lock?.key, field, data);
+    return sealed && openAs(identity, sealed, purpose(stored.store, field));
   };
-  const seeds = open(signingField(stored), stored.signing, 2 * KEY_BYTES);
-  const { legacy, revoked } = stored;
+  const master = open("legacy", stored.legacy?.master);
+  if (!master) throw keyringDamaged("bad legacy", stored.file);
+  return openWithMaster(stored, master, open("legacy previous", stored.legacy?.previous));
+}
+
+function openWithMaster(stored: StoredKeyring, master?: Uint8Array, unlockedPrevious?: Uint8Array): Keyring {
+  const { store, since, legacy, revoked, format, file } = stored;
+  if (master?.length !== KEY_BYTES) throw keyringDamaged("bad master", file);
+  const seeds = opened(stored, master, signingField(stored), stored.signing);
+  if (seeds?.length !== 2 * KEY_BYTES) throw keyringDamaged("bad signing", file);
+  const previous = format === FORMAT_1 ? opened(stored, master, "previous", stored.previous) : unlockedPrevious;
+  if (stored.previous && previous?.length !== KEY_BYTES) throw keyringDamaged("bad previous", file);
   return {
-    store: stored.store,
+    store,
     master,
+    since,
     logSeed: seeds.subarray(0, KEY_BYTES),
     anchorSeed: seeds.subarray(KEY_BYTES),
-    previous: stored.previous && open("previous", stored.previous, KEY_BYTES),
+    previous,
     legacy: legacy && { recipient: legacy.recipient, threshold: legacy.threshold, shares: legacy.shares },
     revoked,
     database: stored.database?.path,

@@ -3,8 +3,10 @@ import { hash, randomBytes } from "node:crypto";
 import { combine, split } from "shamir-secret-sharing";
 import { badInput, MemsealError } from "../base/error.js";
 import { type Keyring, type LegacySet, type StoredKeyring, unlockAsHeir } from "./keyring.js";
+import { withEpochs } from "./providers/given-provider.js";
 import { recipientOf } from "./recipient.js";
 import { KEY_BYTES } from "./seal.js";
+import type { Secret } from "./secret.js";
 import { encodeShare, parseShare, SET_BYTES, type Share } from "./share.js";
 
 export const MAX_SHARES = 255;
@@ -80,5 +82,11 @@ async function identityFrom(given: GivenShare[], known: KnownSets): Promise<Uint
 }
 
 /** The result has no lock: give it one before it is written. */
-export const unlockWithShares = async (stored: StoredKeyring, shares: GivenShare[]): Promise<Keyring> =>
-  unlockAsHeir(stored, await identityFrom(shares, stored));
+export async function unlockWithShares(
+  stored: StoredKeyring,
+  shares: GivenShare[],
+  provider?: Secret,
+): Promise<Keyring> {
+  const identity = await identityFrom(shares, stored);
+  return withEpochs(() => unlockAsHeir(stored, identity, provider));
+}

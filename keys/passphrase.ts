@@ -1,19 +1,9 @@
 import { randomBytes, scryptSync } from "node:crypto";
 import { badInput, MemsealError } from "../base/error.js";
+import type { Lock, ScryptParameters } from "./lock.js";
 import { KEY_BYTES } from "./seal.js";
 
-export interface ScryptParameters {
-  N: number;
-  r: number;
-  p: number;
-  salt: Uint8Array;
-}
-
-/** A key derived from a passphrase, with what it takes to derive it again. */
-export interface Lock {
-  scrypt: ScryptParameters;
-  key: Uint8Array;
-}
+export type PassphraseLock = Extract<Lock, { scrypt: object }>;
 
 const COST = { N: 2 ** 17, r: 8, p: 1 };
 /** Eight times our own cost: 1 GiB. A keyring that asks for more is refused before any work is done. */
@@ -47,7 +37,7 @@ export function checkNewPassphrase(passphrase: string): void {
 export async function newLock(
   passphrase: string,
   onProgress?: (progress: { done: number; total: number }) => void,
-): Promise<Lock> {
+): Promise<PassphraseLock> {
   checkNewPassphrase(passphrase);
   const scrypt = { ...COST, salt: randomBytes(16) };
   const { default: portable } = await import("scrypt-js");

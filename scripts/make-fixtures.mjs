@@ -11,6 +11,7 @@ import { expectedOf } from "./fixtures/expected.mjs";
 import { writeIntegrations } from "./fixtures/integrations.mjs";
 import { liveThroughRecoveries } from "./fixtures/past.mjs";
 import { buildProduct } from "./fixtures/product.mjs";
+import { writeUnderProvider } from "./fixtures/provider.mjs";
 import { publishAll, publishEarly, startNetwork } from "./fixtures/publish.mjs";
 import { writeRecords } from "./fixtures/records.mjs";
 
@@ -53,11 +54,13 @@ try {
   const published = await publishAll(product, memory, network, ids);
   const expected = await expectedOf(product, memory, ids);
   await memory.close();
+  const underProvider = await writeUnderProvider(product);
 
-  for (const name of fs.readdirSync(join(set, "store")).filter((name) => !/\.(db|key)$/.test(name))) {
-    fs.rmSync(join(set, "store", name));
+  for (const folder of [join(set, "store"), join(set, "provider", "store")]) {
+    for (const name of fs.readdirSync(folder).filter((name) => !/\.(db|key)$/.test(name)))
+      fs.rmSync(join(folder, name));
   }
-  const facts = { ...published, ...integrations, ...expected };
+  const facts = { ...published, ...integrations, ...underProvider, ...expected };
   fs.writeFileSync(join(set, "expected.json"), `${JSON.stringify(facts, null, 1)}\n`);
   writeDigests(set);
   fs.rmSync(target, { recursive: true, force: true });

@@ -3,23 +3,24 @@ export type { AnchorOptions } from "../anchor/options.js";
 export type { AnchorStatus } from "../anchor/status.js";
 export { type FailureKind, MemsealError, type OptionSpeller, type Wording } from "../base/error.js";
 export type { Json, JsonObject } from "../base/json.js";
+export type { EpochKey, KeyProvider } from "../keys/providers/provider.js";
 export type { Certificate, Disclosure, Report } from "../verify/documents/formats.js";
 export type { Attribution } from "./audit/attribution.js";
 export type { Diagnosis } from "./audit/doctor.js";
 export type { ReportOptions } from "./audit/operations.js";
 export type { Provenance } from "./audit/provenance.js";
 export type { Repair, Verification } from "./audit/verify-store.js";
+export { type CombineOptions, combineShares } from "./custody/combine.js";
 export type { LegacySplit, NewShares, SplitOptions } from "./custody/legacy.js";
 export type { Panic } from "./custody/panic.js";
 export {
-  type CombineOptions,
-  combineShares,
   type RecoverOptions,
   type Recovery,
   recoverMemory,
 } from "./custody/recover.js";
 export type { PassphraseOptions } from "./custody/rekey.js";
 export type { Rotation } from "./custody/rotation.js";
+export type { KeptEpoch, Shredding, ShredOptions } from "./custody/shred.js";
 export type { KeyStatus } from "./custody/status.js";
 export { fence } from "./guard/fence.js";
 export type { Status } from "./ledger/entry.js";

@@ -11,7 +11,7 @@ const USERS_JSON = ["Json", "JsonObject"];
 /** TypeScript has one type of number. These fields hold whole ones, and any other is a `number`. */
 const COUNTS = `already_imported ancestor_count attempts attested bodies buffered bytes closed count damaged depth
   disclosed_records disclosures drawn dropped_for_trust duplicates embedded entries erased erased_bodies erased_since
-  erased_since_rotation forgotten holds_overridden hops imported kept last_seq lines lost_parents lost_records
+  erased_since_rotation erased_unshut forgotten holds_overridden hops imported kept last_seq lines lost_parents lost_records
   max_attempts n partial parties published_bodies rank records redacted remaining requests scopes seq shares size
   sources subjects tasks threshold together tokens tombstones total unreadable verifiers witnesses`.split(/\s+/);
 /** These count by words of ours, which are in snake_case already. */

@@ -6,7 +6,9 @@ import { isoTime } from "../ledger/entry.js";
 import type { Body } from "../store/bodies.js";
 import { lastKeyPart } from "../store/keys/key-history.js";
 import { trackedKeyParts } from "../store/keys/key-parts.js";
+import { shuttingOf } from "../store/keys/shut.js";
 import type { Reader } from "../store/reader.js";
+import { methodOf } from "./method.js";
 
 export interface DisclosureEvent extends Body {
   record: string;
@@ -51,6 +53,7 @@ function disclosedByRequest(store: Reader, disclosures: number[]): Map<number | 
 /** `of` takes the `seq` of a request. */
 export function copiesOf(store: Reader) {
   const rotation = store.catalog.events("rotation").at(-1);
+  const shutting = shuttingOf(store);
   const [oldestKeyPart] = trackedKeyParts(store);
   const dayOf = (seq: number | undefined) =>
     seq === undefined ? null : isoTime(store.catalog.timeOf(seq)).slice(0, 10);
@@ -64,8 +67,14 @@ export function copiesOf(store: Reader) {
       disclosures: disclosures.length,
       published,
     },
+    /** What an erasure does, and how far it has come for these requests. */
+    methodFor: (requests: { proven: { seq: number } }[]) =>
+      methodOf(
+        shutting,
+        requests.map(({ proven }) => proven.seq),
+      ),
     of: (request: number): Copies => ({
-      rotated_since: rotation !== undefined && rotation > request,
+      rotated_since: request < shutting.before,
       in_key_backup: oldestKeyPart !== undefined && oldestKeyPart < request,
       disclosed_records: disclosed.get(request) ?? 0,
       published_bodies: byRequest.get(request) ?? 0,

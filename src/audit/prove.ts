@@ -14,7 +14,6 @@ import { requireRecord } from "../records/visible.js";
 import { storeDamaged } from "../store/sqlite/database.js";
 import { copiesOf, type DisclosureEvent } from "./copies.js";
 import { anchorsCovering, excerptOf, signed } from "./excerpt.js";
-import { METHOD } from "./report.js";
 
 export const proveInput = z.strictObject({ id: field.anyId.describe("The record's id") });
 export const certificateInput = z.strictObject({ requestId: field.name.describe("The id that the erasure was given") });
@@ -84,7 +83,7 @@ export function erasureCertificate({ store }: Reading, { requestId }: z.output<t
     })),
     asserted: {
       generated_at: isoTime(store.now()),
-      method: METHOD,
+      method: copies.methodFor(requests),
       purge_pending: store.purgePending,
       anchors: anchorsCovering(store, last),
     },

@@ -13,6 +13,7 @@ import { custodyOf } from "../store/parts.js";
 import type { Reader } from "../store/reader.js";
 import { copiesOf } from "./copies.js";
 import { anchorsOf, excerptOf, liesOnLog, signed, statedAnchor } from "./excerpt.js";
+import { METHOD } from "./method.js";
 import { verifyStore } from "./verify-store.js";
 
 const day = z.string().refine(isDay, "must be a date such as 2026-03-01");
@@ -22,10 +23,6 @@ export const reportInput = z.strictObject({
   from: day.optional().describe("Leave out erasures before this UTC day"),
   to: day.optional().describe("Leave out erasures after this UTC day"),
 });
-
-export const METHOD =
-  "Each record and each name is encrypted under its own AES-256-GCM key. An erasure overwrites those keys in place, " +
-  "deletes the ciphertext, rewrites the search index without them, and truncates the database's write-ahead log.";
 
 /** The period's tombstones and requests, the entries on either side of it, and the newest. */
 function evidenceFor(store: Reader, { from, to }: ReportPeriod) {
@@ -55,6 +52,7 @@ function findingsOf(context: Reading, period: ReportPeriod) {
       asserted: { anchored: request.proven.last_seq < anchored, ...copies.of(request.proven.seq) },
     })),
     claims: {
+      method: copies.methodFor(requests),
       ...copies.overall,
       lost_records: store.catalog.lostRecords().length,
       legal_holds: holdsInForce(context).map(({ id, since, records }) => ({
@@ -77,6 +75,7 @@ const NO_FINDINGS = {
   requests: [],
   claims: {
     ...{ last_rotation: null, last_key_backup: null, disclosures: 0, published: [], legal_holds: [], anchors: [] },
+    method: METHOD,
     lost_records: 0,
     unanchored: { entries: 0, tombstones: 0 },
   },
@@ -113,7 +112,6 @@ export function governanceReport(context: Reading, { expectedKey, from, to }: z.
     asserted: {
       generated_at: generatedAt,
       period,
-      method: METHOD,
       purge_pending: verification.purgePending,
       keyring_protected: custodyOf(store).isProtected,
       ...claims,

@@ -1,18 +1,21 @@
 import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addBackupCommands } from "./commands/backup.js";
+import { addDoctorCommands } from "./commands/doctor.js";
 import { addDoorCommands, addViewerCommand } from "./commands/doors.js";
 import { addForgetCommand, addRetentionCommands } from "./commands/forget.js";
-import { addDoctorCommands, addKeyCommands, addPanicCommand } from "./commands/keys.js";
+import { addKeyCommands } from "./commands/keys.js";
 import { addL3Commands } from "./commands/l3.js";
 import { addLegacyCommands } from "./commands/legacy.js";
 import { addLogCommands } from "./commands/log.js";
 import { addExportCommand, addImportCommand } from "./commands/migrate.js";
 import { addNotesCommands } from "./commands/notes.js";
+import { addPanicCommand } from "./commands/panic.js";
 import { addProvenanceCommands } from "./commands/provenance.js";
 import { addRecallCommands } from "./commands/recall.js";
 import { addRecordCommands, addReviewCommands } from "./commands/records.js";
 import { addReportCommands } from "./commands/report.js";
+import { addShredCommand } from "./commands/shred.js";
 import { addSleepCommands } from "./commands/sleep.js";
 import { addTrustCommands } from "./commands/trust.js";
 import { addVersionCommands } from "./commands/versions.js";
@@ -40,7 +43,14 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Forget:": [addForgetCommand, addRetentionCommands],
   "Move in and out:": [addImportCommand, addExportCommand],
   "Prove:": [addLogCommands, addReportCommands, addProvenanceCommands, addL3Commands],
-  "Keys and backups:": [addKeyCommands, addLegacyCommands, addBackupCommands, addDoctorCommands, addPanicCommand],
+  "Keys and backups:": [
+    addKeyCommands,
+    addLegacyCommands,
+    addBackupCommands,
+    addShredCommand,
+    addDoctorCommands,
+    addPanicCommand,
+  ],
   "Agents:": [addDoorCommands, addReviewCommands, addViewerCommand],
   "Trust and sleep:": [addTrustCommands, addSleepCommands],
   "Workflows and notes:": [addWorkflowCommands, addNotesCommands],

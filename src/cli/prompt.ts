@@ -28,9 +28,13 @@ export async function askUnseen(message: string): Promise<string> {
   }
 }
 
-/** Asks before something is destroyed. With no terminal to ask on, only `--yes` will do. */
-export async function confirm(what: string, question: string): Promise<void> {
-  if (!canPrompt()) throw new MemsealError("not_confirmed", `This would ${what} for good. Add --yes to go ahead.`);
+/** With no terminal to ask on, it fails with `refusal`. */
+export async function agree(refusal: string, question: string): Promise<void> {
+  if (!canPrompt()) throw new MemsealError("not_confirmed", refusal);
   const answer = await ask(`${question} [y/N] `);
   if (!/^y(es)?$/i.test(answer.trim())) throw new MemsealError("not_confirmed", "Nothing was changed.");
 }
+
+/** Asks before something is destroyed. With no terminal to ask on, only `--yes` will do. */
+export const confirm = (what: string, question: string) =>
+  agree(`This would ${what} for good. Add --yes to go ahead.`, question);

@@ -61,7 +61,10 @@ function typedOptions(command: Command | null): string[] {
   if (!command) return [];
   const typed = command.options.flatMap((option) => {
     const name = option.attributeName();
-    if (command.getOptionValueSource(name) !== "cli" || ["printConfig", "json", "db", "adopt"].includes(name))
+    if (
+      command.getOptionValueSource(name) !== "cli" ||
+      ["printConfig", "json", "db", "adopt", "keyProvider"].includes(name)
+    )
       return [];
     // `--pin FILE` and `--no-pin` share one value.
     if (option.negate !== (command.getOptionValue(name) === false)) return [];

@@ -33,6 +33,10 @@ export function addGlobalOptions(program: Command): Command {
     .option("--skip-damaged", "read what is intact, and name the rest on standard error")
     .option("--passphrase-file <file>", "read its passphrase from a file (else MEMSEAL_PASSPHRASE, else a prompt)")
     .option("--passphrase-command <command>", "take its passphrase from what a command prints")
+    .option(
+      "--key-provider <uri>",
+      "keep its keys in file:PATH, hashivault://NAME or awskms:///alias/NAME (or MEMSEAL_KEY_PROVIDER)",
+    )
     .option("--json", "print what the library returns")
     .option("--strict", "hold every agent write, ignore weakening switches, refuse unprotected keys")
     .option("--strict-provenance", "make a record with neither source nor parent an orphan")
@@ -47,6 +51,9 @@ export function addGlobalOptions(program: Command): Command {
 
 export const storePath = (command: Command): string =>
   command.optsWithGlobals().db ?? (process.env.MEMSEAL_DB || DEFAULT_PATH);
+
+export const namedProvider = (command: Command): string | undefined =>
+  command.optsWithGlobals().keyProvider ?? (process.env.MEMSEAL_KEY_PROVIDER || undefined);
 
 /** What the global options and the environment say about the store. */
 export function storeOptions(command: Command): OpenOptions {
@@ -72,6 +79,7 @@ export function storeOptions(command: Command): OpenOptions {
     classify: classifier ? chatHooksNamed(classifier).classify : undefined,
     allowClockBehind: flags.allowClockBehind,
     passphrase: givenPassphrase(command),
+    keyProvider: namedProvider(command),
     onProgress: showPass,
   };
 }

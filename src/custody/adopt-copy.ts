@@ -4,6 +4,7 @@
 import { writeDurably } from "../../base/durable-file.js";
 import { MemsealError } from "../../base/error.js";
 import { type Keyring, newKeyring } from "../../keys/keyring.js";
+import { GivenProvider } from "../../keys/providers/given-provider.js";
 import { randomId } from "../../keys/random.js";
 import { verifyStore } from "../audit/verify-store.js";
 import { contextOver } from "../memory/context.js";
@@ -15,15 +16,18 @@ import type { Sources } from "../store/backup/plan.js";
 import { publicationsOf } from "../store/backup/publications.js";
 import { rebuildJournal } from "../store/backup/rebuild-journal.js";
 import { restore } from "../store/backup/restore.js";
-import { checkVacant, staged } from "../store/backup/staging.js";
-import type { StoreFiles } from "../store/keys/keyring-place.js";
+import { checkVacant, type Stage, staged } from "../store/backup/staging.js";
+import { firstEpoch, logEpochs, newEpochId } from "../store/keys/epochs.js";
+import { identityOf } from "../store/keys/identity.js";
 import { besideDatabase, newKeyringFile, realPath, requireKeyringFolder } from "../store/keys/keyring-place.js";
 import type { StoreRequest } from "../store/open.js";
 import { openStore } from "../store/open.js";
 import type { StoreOptions } from "../store/parts.js";
 import { custodyOf } from "../store/parts.js";
+import { claimPath } from "../store/pin.js";
 import { storeDamaged } from "../store/sqlite/database.js";
 import type { Store } from "../store/store.js";
+import type { Writer } from "../store/writer.js";
 import { settleRecovery } from "./recovered.js";
 
 /** The copy's data goes through the file `dataPart`. Its keys are in no file but the two databases. */
@@ -40,22 +44,33 @@ function sourcesIn(copy: Store, dataPart: string): Sources {
   return { keys, data: { path: dataPart, ...head }, anchors: [], unread: [] };
 }
 
-async function rebuild(copy: Store, keyring: Keyring, files: StoreFiles, options: StoreOptions): Promise<void> {
-  const sources = sourcesIn(copy, `${files.path}.data`);
-  const { store, gaps } = await restore(files, keyring, sources, options);
+/** The original's epochs are no concern of the copy's, which has a family of its own. */
+function logOwnEpochs(store: Writer, { files, keyring }: Stage, path: string): void {
+  const { epoch } = keyring.lock ?? {};
+  const own = epoch && firstEpoch(epoch, identityOf(path, files.path));
+  if (own || store.catalog.events("epoch").length > 0) logEpochs(store, { afresh: true, ...own });
+}
+
+/** Returns the keyring that it ended under. */
+async function rebuild(copy: Store, stage: Stage, options: StoreOptions): Promise<Keyring> {
+  const sources = sourcesIn(copy, `${stage.files.path}.data`);
+  const { store, gaps } = await restore(stage, sources, options);
   try {
     const context = contextOver(store);
     await commit(
       context,
       (writing) => {
+        logOwnEpochs(writing.store, stage, custodyOf(copy).files.path);
         settleRecovery(writing.store, gaps, true);
         rebuildJournal(writing.store, sources, [], sources.keys.size);
+        context.index.rebuild(writing.store);
       },
       false,
       "tables",
     );
     const [problem] = verifyStore(context).problems;
     if (problem) throw storeDamaged(`The copy was left as it is. ${problem.message}`);
+    return custodyOf(store).keyring;
   } finally {
     await store.close();
   }
@@ -72,13 +87,19 @@ async function giveOwnKeyring(copy: Store, request: StoreRequest): Promise<strin
     );
   }
   checkVacant({ path, keyring: besideDatabase(path), replaces: true });
-  const lock = custody.keyring.lock ?? (await request.passphrase?.newLock());
+  const { secret } = request;
+  const lock =
+    secret instanceof GivenProvider
+      ? await secret.newLock(newEpochId())
+      : (custody.keyring.lock ?? (await secret?.newLock()));
   if (!lock) requireKeyringFolder(path, false);
   const keyring = newKeyring(randomId(), lock);
-  const target = { path, keyring: newKeyringFile({ path }, keyring.store, lock !== undefined), replaces: true };
-  await staged(target, keyring, (built) =>
-    rebuild(copy, keyring, { ...target, path: built }, request).finally(() => copy.close()),
-  );
+  const target = { path, keyring: newKeyringFile({ path }, keyring.store, lock), replaces: true };
+  await staged(target, keyring, async (stage) => ({
+    result: undefined,
+    keyring: await rebuild(copy, stage, request).finally(() => copy.close()),
+  }));
+  if (request.pin === undefined) claimPath(keyring.store, custody.files.path);
   return target.keyring;
 }
 
@@ -89,9 +110,10 @@ export async function adoptCopy(request: StoreRequest, onNotice: (message: strin
   const copy = await openStore(source).catch((error) => {
     // A passphrase that the original does not need protects the new keyring.
     if (!(error instanceof MemsealError && error.code === "keys_unprotected")) throw error;
-    return openStore({ ...source, passphrase: undefined });
+    return openStore({ ...source, secret: undefined });
   });
   const keyring = await giveOwnKeyring(copy, request).finally(() => copy.close());
-  onNotice(`The copy is a store of its own, with a new verifier key. It finds its keyring by itself, at ${keyring}.`);
+  const place = request.secret instanceof GivenProvider ? "" : ` It finds its keyring by itself, at ${keyring}.`;
+  onNotice(`The copy is a store of its own, with a new verifier key.${place}`);
   return openStore({ ...request, keyring, adopt: undefined });
 }

@@ -8,14 +8,23 @@ export interface SheetFacts {
   keysAt?: string;
   /** The options that name each place where the log is anchored. */
   anchors: string[];
+  needsProvider: boolean;
 }
 
 const BLANK = "_".repeat(56);
 
+const PROVIDER = `
+WHERE THE KEY SERVICE IS
+The backup opens only with the service that keeps its keys. You need its
+address and the right to use it.
+
+  The service (SERVICE):   ${BLANK}
+`;
+
 /** The page for one heir, who may never have heard of memseal. */
 export function sheetFor(
   number: number,
-  { set, threshold, shares, verifierKey, day, dataAt, keysAt, anchors }: SheetFacts,
+  { set, threshold, shares, verifierKey, day, dataAt, keysAt, anchors, needsProvider }: SheetFacts,
 ): string {
   const files = Array.from({ length: threshold }, (_, index) => `share-${index + 1}.txt`).join(" ");
   return `LEGACY SHARE ${number} OF ${shares.length}    set ${set}    made ${day}
@@ -34,7 +43,7 @@ Both parts are needed, from a backup made after this page.
   The data folder (DATA):  ${dataAt ?? BLANK}
 
   The key file (KEYS):     ${keysAt ?? BLANK}
-
+${needsProvider ? PROVIDER : ""}
 WHERE THE PROGRAM IS
 memseal comes as one file, whose name ends in .tgz. It is not on the npm
 registry, so a package of that name there is somebody else's.
@@ -60,7 +69,7 @@ WHAT TO DO
 3. Run this, with the places of the two parts for DATA and KEYS. It asks you to
    choose a new passphrase.
 
-     memseal recover DATA --keys KEYS --shares ${files}
+     memseal recover DATA --keys KEYS${needsProvider ? " --key-provider SERVICE" : ""} --shares ${files}
 
    It looks for the anchors by itself. If it cannot read them, add their line
    above at the end, with the place where they are now. If they are gone, it

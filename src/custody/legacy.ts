@@ -6,9 +6,9 @@ import { MemsealError } from "../../base/error.js";
 import * as field from "../../base/fields.js";
 import { parse } from "../../base/parse.js";
 import { expandPath } from "../../base/paths.js";
-import { readKeyring } from "../../keys/keyring-file.js";
 import { MAX_SHARES, newLegacySet, setIdOf, withoutLegacy } from "../../keys/legacy.js";
 import { dayOf } from "../ledger/entry.js";
+import { storedKeyringOf } from "../store/keys/rotation.js";
 import { custodyOf } from "../store/parts.js";
 import type { Reader } from "../store/reader.js";
 import type { Store } from "../store/store.js";
@@ -37,6 +37,8 @@ export interface NewShares {
   threshold: number;
   /** The paths of the sheets. */
   sheets: string[];
+  /** The store is under a key provider, so the shares open nothing without that. */
+  needsProvider?: true;
 }
 
 export type SplitOptions = z.input<typeof splitInput> & {
@@ -73,9 +75,20 @@ export async function splitLegacy(
   const set = setIdOf(legacy);
   const day = store.read((reader) => dayOf(reader.now()));
   const { verifierKey } = store;
-  const facts = { set, threshold, shares, day, dataAt, keysAt, verifierKey, anchors: store.read(anchorPlaces) };
+  const needsProvider = custodyOf(store).provider !== undefined;
+  const facts = {
+    needsProvider,
+    set,
+    threshold,
+    shares,
+    day,
+    dataAt,
+    keysAt,
+    verifierKey,
+    anchors: store.read(anchorPlaces),
+  };
   const sheets = out === undefined ? [] : sheetPaths(expandPath(out), facts);
-  const made = { shares, set, threshold, sheets };
+  const made = { shares, set, threshold, sheets, ...(needsProvider && { needsProvider }) };
   if (out !== undefined) makeFolder(expandPath(out));
   let revoked: string | undefined;
   try {
@@ -88,8 +101,7 @@ export async function splitLegacy(
     });
     return { ...made, revoked, backupDue: true, ...rotation };
   } catch (error) {
-    const stored = readKeyring(custodyOf(store).files.keyring);
-    const tookEffect = stored.legacy?.recipient === legacy.recipient;
+    const tookEffect = storedKeyringOf(store).legacy?.recipient === legacy.recipient;
     if (!tookEffect) {
       for (const sheet of sheets) rmSync(sheet, { force: true });
       throw error;

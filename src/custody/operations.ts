@@ -3,6 +3,7 @@ import * as z from "zod";
 import { shortText } from "../../base/fields.js";
 import { parse } from "../../base/parse.js";
 import { expandPath } from "../../base/paths.js";
+import type { KeyProvider } from "../../keys/providers/provider.js";
 import { diagnose } from "../audit/doctor.js";
 import { libraryOnly, operation } from "../operations/declare.js";
 import { commit, read } from "../records/context.js";
@@ -11,8 +12,9 @@ import { backUp, declareGone } from "../store/backup/backup.js";
 import { releasePrecautions } from "../trust/precautions.js";
 import { revokeLegacy, type SplitOptions, splitLegacy } from "./legacy.js";
 import { panic } from "./panic.js";
-import { type PassphraseOptions, rekey } from "./rekey.js";
+import { type PassphraseOptions, rekey, useProvider } from "./rekey.js";
 import { rotate } from "./rotation.js";
+import { type ShredOptions, shred } from "./shred.js";
 import { keyStatus } from "./status.js";
 
 const backupInput = z.strictObject({ folder: shortText, keysTo: shortText });
@@ -27,10 +29,18 @@ export const keyOperations = {
   /** Wraps the keyring under a passphrase, and rotates the master key. */
   protect: setPassphrase,
 
-  /** Sets a new passphrase, and rotates the master key. */
+  /** Sets a new passphrase, in place of the old one or of a key provider, and rotates the master key. */
   rekey: setPassphrase,
 
-  /** Rotates the master key, and keeps the passphrase. */
+  /** Puts the keyring under a key provider and into the database, removes its file, and rotates the master key. */
+  useProvider: libraryOnly("whole store", (context, provider: string | KeyProvider) =>
+    useProvider(context.store, provider),
+  ),
+
+  /** Begins a new epoch in the key provider, and destroys those that were retired over `keepDays` ago. */
+  shred: libraryOnly("whole store", (context, options: ShredOptions = {}) => shred(context.store, options)),
+
+  /** Rotates the master key, and keeps the passphrase or provider. */
   rotate: libraryOnly("whole store", async (context) => rotate(context.store)),
 
   /** Makes legacy shares, which stand in for the passphrase. They are returned once, and never stored. */

@@ -3,9 +3,11 @@ import { MemsealError } from "../../base/error.js";
 import type { Writing } from "../records/context.js";
 import { type Context, commit } from "../records/context.js";
 import { nameless } from "../records/forget/damage.js";
-import { erase } from "../records/forget/forget.js";
+import { logRequest } from "../records/forget/forget.js";
+import { refuseHeld } from "../records/forget/legal-hold.js";
 import { loadParty } from "../records/parties.js";
 import { makeWayForErasure } from "../store/check/mend.js";
+import { Epochs } from "../store/keys/epochs.js";
 import { type KeyEvent, keyHistory } from "../store/keys/key-history.js";
 import { otherKeyrings } from "../store/keys/keyring-place.js";
 import { destroyEveryKey, wipe } from "../store/keys/wipe.js";
@@ -32,6 +34,8 @@ export interface Panic {
     disclosures: number;
     /** Keyrings in the data folder of databases that this one was recovered from, or that were recovered from it. */
     keyrings: string[];
+    /** The keys in a provider that open earlier copies of the database, until `shred` destroys them. */
+    epochs: string[];
   };
 }
 
@@ -45,23 +49,28 @@ function anchorsOf(store: Reader): Panic["unreached"]["anchors"] {
   return [...places.values()];
 }
 
-/** Legal holds give way, and the request's entry says how many did. */
-function forgetEverything(context: Writing) {
-  const { store } = context;
+/** Legal holds give way, and the request's entry says how many did. Unlike other erasures it lists no id, and opens no index. */
+function forgetEverything({ store, index }: Writing) {
+  const { catalog } = store;
   makeWayForErasure(store);
-  const records = [...Array.from(store.catalog.records(), ({ seq }) => seq), ...store.catalog.lostRecords()];
+  const records = [...Array.from(catalog.records(), ({ seq }) => seq), ...catalog.lostRecords()].sort((a, b) => a - b);
   // One too damaged to open goes like the rest.
-  const parties = store.catalog.parties().map((seq) => loadParty(store, seq) ?? nameless(seq));
-  return erase(context, { records: records.sort((a, b) => a - b), derived: [], parties }, "panic", {
-    overrideHolds: true,
-  });
+  const parties = catalog.parties().map((seq) => loadParty(store, seq) ?? nameless(seq));
+  if (records.length + parties.length > 0) {
+    const holds_overridden = refuseHeld(store, records, parties, true) || undefined;
+    const erasure = logRequest(store, { selector: "panic", holds_overridden });
+    for (const seq of records) store.erase(seq, erasure);
+    for (const { seq } of parties) store.erase(seq, erasure);
+    index.rebuild(store);
+  }
+  return { records: records.length, parties: parties.length };
 }
 
 async function forgetAndRotate(context: Context) {
   const forget = (writing: Writing) => writing.store.despiteDamage(() => forgetEverything(writing));
-  const { erased, parties } = await commit(context, forget, false, "anything");
+  const counts = await commit(context, forget, false, "anything");
   const { purged } = await rotate(context.store, undefined, { despite: "anything" });
-  return { records: erased.length, parties, purged };
+  return { ...counts, purged };
 }
 
 /** Nothing is signed on top of a log that cannot be proven. Its keys go all the same, or damage would protect them. */
@@ -72,7 +81,7 @@ async function destroyUnlogged(store: Store, failure: unknown, wipeLocal: boolea
     parties: catalog.parties().length,
   });
   const counts = attempt(() => store.read(count, { despite: "anything" })) ?? { records: 0, parties: 0 };
-  const purged = destroyEveryKey(store) && (await store.purge());
+  const purged = destroyEveryKey(store) && (await store.purge()) !== "reader";
   if (wipeLocal) return { ...counts, purged };
   const done = purged ? "Every key in the database was destroyed" : "Keys may be left in the database";
   throw new MemsealError(
@@ -92,6 +101,7 @@ function unreachedBy(store: Store): Panic["unreached"] {
     anchors: known(anchorsOf) ?? [],
     disclosures: known(({ catalog }) => catalog.events("disclosure").length) ?? 0,
     keyrings: otherKeyrings(keyring.store, files.keyring),
+    epochs: known((reader) => new Epochs(reader).living.map(({ id }) => id)) ?? [],
   };
 }
 
@@ -102,5 +112,6 @@ export async function panic(context: Context, phrase: string, wipeLocal: boolean
   const { store } = context;
   const done = await forgetAndRotate(context).catch((error) => destroyUnlogged(store, error, wipeLocal));
   const unreached = unreachedBy(store);
-  return { ...done, wiped: wipeLocal ? await wipe(store) : [], unreached };
+  const purged = done.purged && (await store.purge()) !== "shred";
+  return { ...done, purged, wiped: wipeLocal ? await wipe(store) : [], unreached };
 }

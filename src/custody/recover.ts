@@ -1,4 +1,4 @@
-// The two ways into a memory that is not open: from a backup, and with legacy shares.
+// Makes a store from a backup.
 
 import { existsSync } from "node:fs";
 import * as z from "zod";
@@ -11,8 +11,11 @@ import { expandPath } from "../../base/paths.js";
 import { GivenPassphrase } from "../../keys/given-passphrase.js";
 import { type Keyring, newKeyring, unlockKeyring } from "../../keys/keyring.js";
 import { readKeyring } from "../../keys/keyring-file.js";
-import { type GivenShare, MAX_SHARES, setIdOf, unlockWithShares } from "../../keys/legacy.js";
+import { type GivenShare, setIdOf, unlockWithShares } from "../../keys/legacy.js";
+import { withEpochs } from "../../keys/providers/given-provider.js";
+import type { EpochKey } from "../../keys/providers/provider.js";
 import { randomId } from "../../keys/random.js";
+import { secretOf } from "../../keys/secret.js";
 import { verifyStore } from "../audit/verify-store.js";
 import { contextOver } from "../memory/context.js";
 import { checkedClock, type OpenOptions } from "../memory/open.js";
@@ -23,7 +26,6 @@ import { blindSpotsOf, checkChoices, reachOf, type Sources } from "../store/back
 import { rebuildJournal } from "../store/backup/rebuild-journal.js";
 import { type Restored, restore } from "../store/backup/restore.js";
 import { checkVacant, staged } from "../store/backup/staging.js";
-import { migrate } from "../store/format-1/migrate.js";
 import {
   besideDatabase,
   isSamePlace,
@@ -32,31 +34,19 @@ import {
   newKeyringFile,
   requireKeyringFolder,
 } from "../store/keys/keyring-place.js";
-import { relock } from "../store/keys/keyring-steps.js";
-import { openStore } from "../store/open.js";
 import { custodyOf } from "../store/parts.js";
 import { Pin, pinOption, pinsOf } from "../store/pin.js";
 import type { Reader } from "../store/reader.js";
-import { settleRecovery } from "./recovered.js";
+import { chosenLock, filesInput, filesOf, HEIR_OPTIONS, type NewPassphrase } from "./combine.js";
+import { noteEpoch, settleRecovery } from "./recovered.js";
 import { findSources, pastForks } from "./recovery-sources.js";
 import type { PassphraseOptions } from "./rekey.js";
-import { type Rotation, rotate } from "./rotation.js";
 import { lostRecords } from "./status.js";
 
-/** A function is called only once the shares have been accepted, so that a person is not asked in vain. */
-type NewPassphrase = string | (() => Promise<string>);
-
-export interface CombineOptions
-  extends Pick<OpenOptions, "path" | "keyring" | "clock" | "adopt" | "pin">,
-    PassphraseOptions {
-  shares: GivenShare[];
-  newPassphrase: NewPassphrase;
-}
-
 export interface RecoverOptions
-  extends Pick<OpenOptions, "path" | "keyring" | "clock" | "passphrase" | "pin">,
+  extends Pick<OpenOptions, "path" | "keyring" | "clock" | "passphrase" | "keyProvider" | "pin">,
     PassphraseOptions {
-  /** A data part, a folder of them, of which the newest is taken, or a folder of anchors. */
+  /** A data part, a folder of them, of which the newest is taken, a copy of the database, or a folder of anchors. */
   data?: string;
   /** The key part. */
   keys: string;
@@ -73,7 +63,7 @@ export interface RecoverOptions
 
 export interface Recovery {
   path: string;
-  /** The new keyring's file. */
+  /** The new keyring's file, which under a key provider is the database. */
   keyring: string;
   verifierKey: string;
   asNew: boolean;
@@ -96,58 +86,12 @@ export interface Recovery {
   warnings: string[];
 }
 
-const named = z.strictObject({ name: z.string(), text: z.string().max(65_536) });
-const sharesInput = z.array(z.union([named.shape.text, named])).max(MAX_SHARES);
-const filesInput = z.object({ path: shortText, keyring: shortText.optional(), shares: sharesInput.optional() });
-const combineInput = filesInput.required({ shares: true }).extend({
-  adopt: z.literal("moved", 'must be "moved", since shares are tried on a copy by recovering a backup').optional(),
-});
 const recoverInput = filesInput.extend({
   keys: shortText,
   data: shortText.optional(),
   asNew: z.boolean().optional(),
   acceptOlder: z.boolean().optional(),
 });
-
-const SHARED_OPTIONS = ["path", "keyring", "pin", "clock", "shares", "newPassphrase", "onProgress"] as const;
-
-const filesOf = ({ path, keyring }: z.output<typeof filesInput>): NamedFiles => ({
-  path: expandPath(path),
-  keyring: keyring === undefined ? undefined : expandPath(keyring),
-});
-
-async function chosenLock({ newPassphrase, onProgress }: Pick<RecoverOptions, "newPassphrase" | "onProgress">) {
-  if (newPassphrase === undefined) throw badInput("newPassphrase: is needed with shares.", "new_passphrase_required");
-  const passphrase = new GivenPassphrase(typeof newPassphrase === "function" ? await newPassphrase() : newPassphrase);
-  return { passphrase, lock: await passphrase.newLock(onProgress) };
-}
-
-/** Opens a store's keyring with legacy shares, sets a new passphrase and rotates. The shares go on working. */
-export async function combineShares(options: CombineOptions): Promise<Rotation> {
-  const input = parse(combineInput, options);
-  refuseUnknown(options, [...SHARED_OPTIONS, "adopt"]);
-  const files = filesOf(input);
-  const pin = pinOption(options.pin);
-  const { passphrase } = await relock(
-    { ...files, adopt: input.adopt },
-    (stored) => unlockWithShares(stored, options.shares),
-    () => chosenLock(options),
-  );
-  const store = await openStore({
-    ...files,
-    passphrase,
-    pin,
-    create: false,
-    clock: checkedClock(options.clock),
-    allowClockBehind: options.clock !== undefined,
-  });
-  try {
-    await migrate(store, contextOver(store).index);
-    return await rotate(store);
-  } finally {
-    await store.close();
-  }
-}
 
 /** The master key is always new, so the key part's keyring opens nothing that is written from here on. */
 function keyringAfter(old: Keyring, asNew: boolean): Keyring {
@@ -188,6 +132,8 @@ function warningsOf(store: Reader, sources: Sources, { path, asNew }: Pick<Recov
     legacy &&
       `The legacy shares of set ${setIdOf(legacy)} open this store. If they were revoked or replaced after the backup, end them again with \`memseal legacy revoke\`.`,
     ...keyringsOf(keys.keyring.store).map((file) => earlierKeyringWarning(file, path)),
+    lock?.epoch &&
+      `The store is under its backup's epoch ${lock.epoch.id}, which a shred in the original may destroy. If it takes the original's place, run \`memseal shred --adopt moved\`.`,
     !lock && "The keyring is not protected. Run `memseal protect-keys`.",
   ].filter((warning) => typeof warning === "string");
 }
@@ -196,14 +142,19 @@ async function settle(
   sources: Sources,
   { store: restored, gaps, anchorsRead }: Restored,
   { path, asNew }: Pick<Recovery, "path" | "asNew">,
+  backupsEpoch: EpochKey | undefined,
 ): Promise<Omit<Recovery, "path" | "keyring">> {
   const context = contextOver(restored);
   const entries = reachOf(sources);
   await commit(
     context,
     ({ store }) => {
+      // First, so that the log shows which epoch a key part that is ahead of it needs.
+      noteEpoch(store, backupsEpoch);
       settleRecovery(store, gaps, asNew);
+      noteEpoch(store, custodyOf(store).keyring.lock?.epoch);
       rebuildJournal(store, sources, anchorsRead, entries);
+      context.index.rebuild(store);
       // A key part that is ahead of the data already lacks every key that has a tombstone here.
       store.outside.keyPartMark = (sources.keys.size > entries ? store.size : sources.keys.size) - 1;
     },
@@ -245,11 +196,13 @@ async function recoverFrom(part: HeldKeyPart, named: NamedFiles, options: Recove
   const { asNew = false, shares } = options;
   // A file beside the database would be taken for its keyring, wherever the new one goes.
   checkVacant({ path: named.path, keyring: named.keyring ?? besideDatabase(named.path) });
-  const isProtected = [shares, part.keyring.scrypt, options.passphrase].some((secret) => secret !== undefined);
+  const isProtected = [shares, part.keyring.scrypt, part.keyring.epoch, options.passphrase].some(
+    (secret) => secret !== undefined,
+  );
   if (!isProtected && named.keyring === undefined) requireKeyringFolder(named.path);
   const opened = shares
-    ? await unlockWithShares(part.keyring, shares)
-    : unlockKeyring(part.keyring, GivenPassphrase.ifAny(options.passphrase));
+    ? await unlockWithShares(part.keyring, shares, await secretOf({ keyProvider: options.keyProvider }))
+    : await secretOf(options).then((secret) => withEpochs(() => unlockKeyring(part.keyring, secret)));
   const pin = pinOption(options.pin);
   const pins = pin === false ? [] : pinsOf(opened.store, pin);
   const sources = { ...(await findSources(await readKeyPart(part, opened), options)), pins };
@@ -257,14 +210,15 @@ async function recoverFrom(part: HeldKeyPart, named: NamedFiles, options: Recove
   if (reachOf(sources) > sources.keys.size && isReplaced(part)) return recoverMemory(options);
   checkChoices(sources, options);
   const keyring = keyringAfter({ ...opened, lock: await lockAfter(opened, options) }, asNew);
-  const target = { path: named.path, keyring: newKeyringFile(named, keyring.store, isProtected) };
+  const target = { path: named.path, keyring: newKeyringFile(named, keyring.store, keyring.lock) };
 
   const build = (from: Sources) =>
-    staged(target, keyring, async (path) => {
-      const restored = await restore({ ...target, path }, keyring, from, { clock: checkedClock(options.clock) });
+    staged(target, keyring, async (stage) => {
+      const restored = await restore(stage, from, { clock: checkedClock(options.clock) });
       try {
         checkChoices(from, options, restored.catalog);
-        return { ...target, ...(await settle(from, restored, { path: target.path, asNew })) };
+        const settled = await settle(from, restored, { path: target.path, asNew }, part.keyring.epoch);
+        return { result: { ...target, ...settled }, keyring: custodyOf(restored.store).keyring };
       } finally {
         await restored.store.close();
       }
@@ -278,7 +232,7 @@ async function recoverFrom(part: HeldKeyPart, named: NamedFiles, options: Recove
 /** Makes a store at `path` from a key part and a data part, anchors or both. It overwrites nothing. */
 export async function recoverMemory(options: RecoverOptions): Promise<Recovery> {
   const input = parse(recoverInput, options);
-  refuseUnknown(options, [...SHARED_OPTIONS, "passphrase", "data", "keys", "anchors", "asNew", "acceptOlder"]);
+  refuseUnknown(options, [...HEIR_OPTIONS, "passphrase", "data", "keys", "anchors", "asNew", "acceptOlder"]);
   if (input.data === undefined && !options.anchors)
     throw badInput(
       (option) => `Give a backup's data part, or say where the store's anchors are with ${option("anchors")}.`,

@@ -6,9 +6,9 @@ import { custodyOf } from "../store/parts.js";
 import type { Store } from "../store/store.js";
 
 export interface Rotation {
-  /** Whether the keyring is now under a passphrase. */
+  /** Whether the keyring is now under a passphrase or a key provider. */
   protected: boolean;
-  /** False while slots under the old master key may still be on disk, because another process was reading. */
+  /** False while the old master key, or what it opens, may still be on disk, as when another process was reading. */
   purged: boolean;
   /** A backup's key part still holds the old keyring, and opens as that did until it is replaced. */
   keyPartStale: boolean;
@@ -20,8 +20,9 @@ export async function rotate(
   options?: RotateOptions,
 ): Promise<Rotation> {
   await rotateMaster(store, change, options);
-  const keyPartStale = store.read((reader) => reader.despiteDamage(() => anyKeyPart(reader)), {
+  const waitsFor = await store.purge();
+  const keyPartStale = await store.readLater((reader) => reader.despiteDamage(() => anyKeyPart(reader)), {
     despite: options?.despite,
   });
-  return { protected: custodyOf(store).isProtected, purged: await store.purge(), keyPartStale };
+  return { protected: custodyOf(store).isProtected, purged: (waitsFor ?? "shred") === "shred", keyPartStale };
 }

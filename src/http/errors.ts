@@ -39,8 +39,15 @@ export function errorResponse(error: unknown): Response {
 
 /** A refusal about the keyring or the pin names the owner's files, so any other caller gets its code alone. */
 export function withoutPaths(error: unknown): unknown {
-  if (!(error instanceof MemsealError && /^keyring_|^store_elsewhere$|^rolled_back$/.test(error.code))) return error;
+  if (
+    !(
+      error instanceof MemsealError &&
+      /^keyring_|^key_provider_|^epoch_missing$|^store_elsewhere$|^rolled_back$/.test(error.code)
+    )
+  )
+    return error;
   logError(error);
-  const what = error.code === "rolled_back" ? "the store, which is an older copy" : "the keyring";
+  const keys = error.code.startsWith("key_provider_") ? "the key provider" : "the keyring";
+  const what = error.code === "rolled_back" ? "the store, which is an older copy" : keys;
   return new MemsealError(error.code, `The owner has to see to ${what}. The server's log says how.`, error.kind);
 }

@@ -37,7 +37,7 @@ export type ChangeAction =
   | "approve"
   | "reject";
 export type EventAction =
-  "rotation" | "backup" | "recovery" | "disclosure" | "import" | "sleep" | "consolidation" | "undo";
+  "rotation" | "backup" | "recovery" | "disclosure" | "import" | "sleep" | "consolidation" | "undo" | "epoch";
 
 export const NO_PREVIOUS = "0".repeat(64);
 export const MAX_LINKS = 1000;

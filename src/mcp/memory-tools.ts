@@ -3,6 +3,7 @@ import { badInput, MemsealError } from "../../base/error.js";
 import { id as recordId } from "../../base/fields.js";
 import { OPERATIONS, type Operation } from "../doors/table.js";
 import { fromWire, type JsonSchema, parseWire, wireSchema } from "../doors/wire.js";
+import { logError } from "../guard/printable.js";
 import type { Memory } from "../memory/memory.js";
 import { TOOL_SETS, type ToolOffer } from "../operations/declare.js";
 import type { Tool, Toolbox } from "./tool.js";
@@ -86,6 +87,19 @@ const HOW_TO_UNLOCK =
   "The memory is locked. To unlock it, the owner adds --passphrase-command or --passphrase-file to this server's " +
   "arguments, or MEMSEAL_PASSPHRASE to its environment, and restarts it. Never ask for the passphrase in the chat.";
 
+const PROVIDER_FAILURES = ["key_provider_unavailable", "key_provider_refused"];
+
+/** These name the provider's folder, server or keys, which are no business of a model's. */
+function withoutProviderPlace(error: unknown): unknown {
+  if (!(error instanceof MemsealError && PROVIDER_FAILURES.includes(error.code))) return error;
+  logError(error);
+  return new MemsealError(
+    error.code,
+    "The owner has to see to the key provider. The server's log says how.",
+    error.kind,
+  );
+}
+
 function chosenSets(asked: string[]): readonly string[] {
   const choices: string[] = [...TOOL_SETS, "all"];
   const unknown = asked.find((set) => !choices.includes(set));
@@ -119,7 +133,7 @@ export function memoryToolbox(
       // A store also locks while it is open, when the owner gives it a new passphrase.
       const isLocked = error instanceof MemsealError && LOCKED.includes(error.code);
       if ((isLocked || !memory) && opening === attempt) await close();
-      throw isLocked ? new MemsealError(error.code, HOW_TO_UNLOCK) : error;
+      throw isLocked ? new MemsealError(error.code, HOW_TO_UNLOCK) : withoutProviderPlace(error);
     }
   }
 

@@ -3,6 +3,7 @@ import { badInput, MemsealError } from "../../base/error.js";
 import { id as idField, name, shortText } from "../../base/fields.js";
 import type { Json } from "../../base/json.js";
 import { parse } from "../../base/parse.js";
+import { withEpochs } from "../../keys/providers/given-provider.js";
 import { isAboutNobodyElse } from "../records/about.js";
 import { detailOf, invalidate, invalidateDerived } from "../records/change.js";
 import { type Context, commit, type Reading, read, type Writing } from "../records/context.js";
@@ -133,7 +134,9 @@ export const atomically =
         isOpen = false;
       }
     }
-    return readOnly ? read(context, run) : commit(context, (writing) => run(writing, writing), dryRun);
+    return readOnly
+      ? withEpochs(() => read(context, run))
+      : commit(context, (writing) => run(writing, writing), dryRun);
   };
 
 const LARGEST_PAGE = 4096;

@@ -46,7 +46,11 @@ export const importOperations = {
     "anyone",
     async function* (context, selection: ExportSelection = {}, damage?: ExportDamage): AsyncGenerator<ExportedRecord> {
       const found = damage ?? { unreadable: 0, partial: 0 };
-      yield* exportedRecords(context, parse(exportInput, selection), found);
+      await context.store.followKeys();
+      for (const record of exportedRecords(context, parse(exportInput, selection), found)) {
+        yield record;
+        await context.store.followKeys();
+      }
       context.store.noticeRollback();
       if (!damage && found.unreadable + found.partial > 0) throw exportIncomplete(found);
     },

@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { badInput, MemsealError } from "../../base/error.js";
 import { refuseUnknown } from "../../base/parse.js";
 import { expandPath } from "../../base/paths.js";
-import { GivenPassphrase } from "../../keys/given-passphrase.js";
+import type { KeyProvider } from "../../keys/providers/provider.js";
+import { secretOf } from "../../keys/secret.js";
 import { adoptCopy } from "../custody/adopt-copy.js";
 import { underStrictMode } from "../guard/strict.js";
 import type { Context, Settings } from "../records/context.js";
@@ -22,6 +23,8 @@ export interface OpenOptions extends Settings, ModelOptions {
   path: string;
   /** Opens a protected keyring, and protects a new one. A keyring in the clear refuses it. */
   passphrase?: string;
+  /** Keeps the keys in place of a passphrase: `file:PATH`, `hashivault://NAME`, `awskms:///alias/NAME`, or your own. */
+  keyProvider?: string | KeyProvider;
   /** The keyring file. By default a new one is `<path>.key` with a passphrase, and else in the user's data folder. */
   keyring?: string;
   /** For a store at another path than its keyring records: it was moved, or is a copy that gets its own keyring and log. */
@@ -79,6 +82,7 @@ export async function openContext(options: OpenOptions, segmentSizes?: Partial<S
   const {
     path,
     passphrase,
+    keyProvider,
     keyring,
     adopt,
     pin,
@@ -105,12 +109,13 @@ export async function openContext(options: OpenOptions, segmentSizes?: Partial<S
       "keys_unprotected",
       "Strict mode needs a protected keyring. Run `memseal protect-keys`, and give its passphrase.",
     );
+  const secret = await secretOf({ passphrase, keyProvider, keyring });
   // Refused before it is made, so that no unprotected keyring is left behind.
-  if (settings.strict && create && passphrase === undefined && !existsSync(expandPath(path))) throw refuseUnprotected();
+  if (settings.strict && create && !secret && !existsSync(expandPath(path))) throw refuseUnprotected();
   const request: StoreRequest = {
     path: expandPath(path),
     keyring: keyring === undefined ? undefined : expandPath(keyring),
-    passphrase: GivenPassphrase.ifAny(passphrase),
+    secret,
     create: create && adopt !== "copy",
     adopt,
     pin: pinOption(pin),
@@ -121,7 +126,7 @@ export async function openContext(options: OpenOptions, segmentSizes?: Partial<S
     onProgress,
     onNotice,
     onNewKeyring(file) {
-      if (keyring !== undefined || passphrase !== undefined) return;
+      if (keyring !== undefined || secret) return;
       onNotice(`The new store's keyring is ${file}. Nothing can be read without it, so make a backup.`);
     },
   };

@@ -1,6 +1,8 @@
 // How an operation is declared. The library's method, the route, the tool and the command all follow from that.
+import { types } from "node:util";
 import * as z from "zod";
 import { parse } from "../../base/parse.js";
+import { withEpochs } from "../../keys/providers/given-provider.js";
 import { type Context, commit, type Reading, read, type Writing } from "../records/context.js";
 import type { Access } from "./access.js";
 
@@ -77,6 +79,12 @@ export interface ForLibrary<On, Method> {
   methodOn(on: On): Method;
 }
 
+/** What stands on the facade has no store, and each call that it makes comes here by itself. */
+function acrossEpochs<Result>(on: unknown, call: () => Result, effect?: Effect): Result | Promise<Awaited<Result>> {
+  const { store } = on as Partial<Context>;
+  return store ? store.acrossEpochs(call, effect === "read") : call();
+}
+
 const noInput = z.strictObject({});
 type NoInput = typeof noInput;
 
@@ -85,8 +93,8 @@ export function doorsOnly<Result, Name extends string = string, Input extends z.
   declared: Declared<On, Name, Input, Result>,
 ): ForDoors<On, Name, Input, Result> {
   async function run(on: On, input: z.output<Input>): Promise<Result> {
-    if ("run" in declared) return declared.run(on, input);
-    if ("read" in declared) return read(on as Context, (reading) => declared.read(reading, input));
+    if ("read" in declared) return withEpochs(() => read(on as Context, (reading) => declared.read(reading, input)));
+    if ("run" in declared) return acrossEpochs(on, () => declared.run(on, input), declared.effect);
     return commit(on as Context, (writing) => declared.write(writing, input), input.dryRun === true);
   }
   return { roles: [], input: noInput as Input, effect: "read" in declared ? "read" : "write", ...declared, run };
@@ -96,8 +104,13 @@ export function doorsOnly<Result, Name extends string = string, Input extends z.
 export function libraryOnly<Given extends unknown[], Returned, On = Context>(
   access: Access,
   method: (on: On, ...given: Given) => Returned,
+  effect?: Effect,
 ): ForLibrary<On, (...given: Given) => Returned> {
-  return { access, methodOn: (on) => method.bind(undefined, on) };
+  // A generator cannot be handed back as a promise, and follows the keys by itself.
+  const isGenerator: boolean = types.isGeneratorFunction(method);
+  const followed = (on: On, ...given: Given) => acrossEpochs(on, () => method(on, ...given), effect) as Returned;
+  const call = isGenerator ? method : followed;
+  return { access, methodOn: (on) => call.bind(undefined, on) };
 }
 
 /** A method of the library that the doors offer too. */
@@ -115,5 +128,5 @@ export function operation<
   const { input, parameters = (options: unknown = {}) => (input ? options : {}) } = declared;
   const parseAndRun = (on: On, ...given: Given) =>
     forDoors.run(on, parse(forDoors.input, parameters(...given))) as Returned;
-  return { ...forDoors, ...libraryOnly(declared.access, declared.method ?? parseAndRun) };
+  return { ...forDoors, ...libraryOnly(declared.access, declared.method ?? parseAndRun, forDoors.effect) };
 }

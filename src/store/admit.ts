@@ -29,6 +29,7 @@ function followHead(parts: Parts): void {
   // Another process may have read what this one could not.
   if (parts.isRebuilt || catalog.unreadEntries().length > 0) forgetCatalog(parts);
   outside.keyPartMark = parts.stored.keyPartMark(head);
+  parts.roll.sealed = parts.stored.roll(head);
   const isExtended = parts.stored.follow(head);
   parts.caches.rewound(isExtended ? catalog.size : 0);
 }

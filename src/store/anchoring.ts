@@ -29,7 +29,8 @@ export const logSourceOf = (store: Store): LogSource => ({
 export function journalOf(store: Store): Journal {
   const notes = () => store.read(({ outside }) => outside.journal.notes());
   return {
-    exclusively: (work) => store.leases.exclusively("l3", work),
+    // No epoch begins under this lease, so no read of the run has to wait for a key.
+    exclusively: (work) => store.leases.exclusively("l3", () => store.followKeys()?.then(work) ?? work()),
     trips: (destination) => store.read(({ outside }) => outside.journal.trips(destination)),
     bodiesOf: (trip) => store.read(({ outside }) => outside.journal.bodiesOf(trip)),
     parcelOf: (trip) => store.read(({ outside }) => outside.journal.parcelOf(trip)),

@@ -28,6 +28,10 @@ export function apply(parts: Parts, entry: Entry, at: number, sealed?: KeyedBody
   if (catalog.seqOf(entry.id) !== undefined) throw new RangeError(`The id ${entry.id} is in the log already.`);
   log.append(entry);
   if (sealed) bodies.add(entry.seq, sealed);
+  if (entry.type === "erasure") {
+    parts.firstErasure ??= entry.seq;
+    parts.roll.check();
+  }
   if (entry.type === "tombstone") bury(parts, entry);
   catalog.add(row);
 }

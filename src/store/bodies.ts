@@ -2,18 +2,20 @@ import { decrypt, encrypt, hashCiphertext, hashKey, newKey, type Seal } from "..
 import type { Catalog } from "./catalog/catalog.js";
 import { sealOf } from "./catalog/row.js";
 import type { Damage } from "./damage.js";
-import type { Slots } from "./slots.js";
+import type { Slots } from "./keys/slots.js";
+import type { Log } from "./log.js";
 import type { Sql } from "./sqlite/sql.js";
 
 const PADDING_BLOCK = 64;
 const MOST_FRESH = 512;
 const READ_AHEAD = 32;
-const WITH_SLOTS = "SELECT seq, owner, data, wrapped FROM bodies LEFT JOIN slots USING (slot)";
-const OF_ONE = "SELECT owner, data, wrapped FROM bodies LEFT JOIN slots USING (slot) WHERE seq = ?";
+const WITH_SLOTS = "SELECT seq, owner, slot, data, wrapped FROM bodies LEFT JOIN slots USING (slot)";
+const OF_ONE = "SELECT owner, slot, data, wrapped FROM bodies LEFT JOIN slots USING (slot) WHERE seq = ?";
 
 interface BodyRow {
   seq: number;
   owner: string;
+  slot: number;
   data: Buffer;
   wrapped: Buffer | null;
 }
@@ -63,18 +65,27 @@ export function openBody<Content>({ owner, data, key }: SealedBody): Content | u
 export class Bodies {
   /** The last bodies written in the open transaction, which the index reads straight back. */
   readonly fresh = new Map<number, OpenedBody<Body>>();
-  /** The owners of which the open transaction has destroyed a body, and not found its key: whether that was ever here. */
-  readonly astray = new Map<string, boolean>();
+  /** The owner of each entry whose body the open transaction has destroyed, and whose key it has not found. */
+  readonly astray = new Map<number, string>();
 
   constructor(
     private readonly sql: Sql,
     private readonly slots: Slots,
     private readonly catalog: Catalog,
     private readonly damage: Damage,
+    private readonly log: Log,
+    /** In format 1 a slot lies under the master key itself, which this then gives. */
+    private readonly flatMaster: () => Uint8Array | undefined,
   ) {}
 
   add(seq: number, { owner, body, data, key }: KeyedBody): void {
-    this.sql.insertSoon("INSERT OR FAIL INTO bodies VALUES (?, ?, ?, ?)", seq, owner, this.slots.add(key, owner), data);
+    this.sql.insertSoon(
+      "INSERT OR FAIL INTO bodies VALUES (?, ?, ?, ?)",
+      seq,
+      owner,
+      this.slots.add(key, "body"),
+      data,
+    );
     if (this.fresh.size === MOST_FRESH) this.fresh.clear();
     this.fresh.set(seq, { owner, body });
   }
@@ -98,8 +109,14 @@ export class Bodies {
     };
   }
 
-  private unwrapped({ owner, data, wrapped }: BodyRow): SealedBody {
-    return { owner, data, key: this.slots.unwrap(wrapped, owner) };
+  private unwrapped(row: BodyRow): SealedBody {
+    return { owner: row.owner, data: row.data, key: this.keyOf(row, row.owner) };
+  }
+
+  private keyOf({ slot, wrapped }: Pick<BodyRow, "slot" | "wrapped">, owner: string): Buffer | undefined {
+    const master = this.flatMaster();
+    if (!master) return this.slots.open(slot, "body", wrapped);
+    return wrapped ? decrypt(master, wrapped, owner) : undefined;
   }
 
   /** The body that an entry seals, with its key. Undefined if it has none, or that is erased or lost. */
@@ -110,8 +127,8 @@ export class Bodies {
     const row = this.sql.row<Omit<BodyRow, "seq">>(OF_ONE, seq);
     // The hash comes first: a key that a disclosure gave away could seal any other text.
     const isSealed = ArrayBuffer.isView(row?.data) && sealOf(hashCiphertext(row.data)) === expected.seal;
-    // A rotation finds the key by the row's own label, so a wrong one is damage too.
-    const key = isSealed && row.owner === owner ? this.slots.unwrap(row.wrapped, owner) : undefined;
+    // A backup and a rebuild go by the row's own label, so a wrong one is damage too.
+    const key = isSealed && row.owner === owner ? this.keyOf(row, owner) : undefined;
     const body = row && openBody<Body>({ owner, data: row.data, key });
     if (body && key) return { owner, body, data: row.data, key };
     this.damage.meet(seq);
@@ -123,14 +140,14 @@ export class Bodies {
     return (this.fresh.get(seq) ?? this.sealed(seq)) as OpenedBody<Content> | undefined;
   }
 
-  /** Destroys a body and its key. If its row does not lead to the key, that is among the strays. */
+  /** Destroys a body and its key. If its row does not lead to the key, every bucket is searched for that. */
   destroy(seq: number, owner: string): void {
-    const slot = this.sql.value<number>("DELETE FROM bodies WHERE seq = ? RETURNING slot", seq);
+    const row = this.sql.row<BodyRow>("DELETE FROM bodies WHERE seq = ? RETURNING slot, data", seq);
     this.fresh.delete(seq);
-    // A recovery buries entries that never had a body here, and must not search the store for each.
-    const wasHere = () => slot !== undefined || !this.catalog.row(this.catalog.seqOf(owner) ?? seq).isUnread;
-    if (slot !== undefined && this.slots.open(slot, owner)) this.slots.destroy(slot);
-    else this.astray.set(owner, this.astray.get(owner) || wasHere());
+    const key = ArrayBuffer.isView(row?.data) ? this.slots.open(row.slot, "body") : undefined;
+    const isAsSealed = row && key && sealOf(hashCiphertext(row.data)) === this.catalog.row(seq).seal;
+    if (isAsSealed && decrypt(key, row.data, owner)) this.slots.destroy(row.slot);
+    else this.astray.set(seq, owner);
   }
 
   /** A key that its row no longer leads to, or a row that was moved, would still open published ciphertext. */
@@ -139,9 +156,11 @@ export class Bodies {
     const { catalog } = this;
     // A step that erased one may have been taken back.
     const isGone = (id: string) => catalog.partySeq(id) === undefined && !catalog.hasBody(catalog.seqOf(id) ?? -1);
-    const owners = [...this.astray.keys()].filter(isGone);
-    this.sql.run("DELETE FROM bodies WHERE owner IN (SELECT value FROM json_each(?))", JSON.stringify(owners));
-    this.slots.destroyMislabelled(owners.filter((owner) => this.astray.get(owner)));
-    this.slots.destroyStrays();
+    const owners = JSON.stringify([...new Set(this.astray.values())].filter(isGone));
+    this.sql.run("DELETE FROM bodies WHERE owner IN (SELECT value FROM json_each(?))", owners);
+    const dead = [...this.astray.keys()].filter((seq) => seq < catalog.size && !catalog.hasBody(seq));
+    this.slots.loseTrack(
+      dead.map((seq) => this.log.entry(seq)).flatMap((entry) => ("seal" in entry ? entry.seal.key : [])),
+    );
   }
 }

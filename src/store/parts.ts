@@ -2,6 +2,7 @@
 // `custodyOf` lead past it, and the import check says who may use them.
 
 import type { MemsealError } from "../../base/error.js";
+import { type Keyring, masterKeyId } from "../../keys/keyring.js";
 import { Bodies } from "./bodies.js";
 import { Caches } from "./caches.js";
 import { Catalog } from "./catalog/catalog.js";
@@ -9,12 +10,17 @@ import type { BlockSizes } from "./catalog/stored.js";
 import { StoredCatalog } from "./catalog/stored.js";
 import type { DamageListener } from "./damage.js";
 import { Damage } from "./damage.js";
+import { IndexRoll } from "./index-roll.js";
 import type { Custody } from "./keys/custody.js";
+import { KeyTree } from "./keys/key-tree.js";
+import { isInKeyringFolder } from "./keys/keyring-place.js";
+import { afterErasures } from "./keys/renewal.js";
+import { Slots } from "./keys/slots.js";
+import { isInDatabase, writeStoredKeyring } from "./keys/stored-keyring.js";
 import { Log } from "./log.js";
 import { Outside } from "./outside/outside.js";
 import { Pin } from "./pin.js";
 import { Segments } from "./segments.js";
-import { Slots } from "./slots.js";
 import type { Sql } from "./sqlite/sql.js";
 import { Transactions } from "./sqlite/transactions.js";
 import { WriteQueue } from "./sqlite/write-queue.js";
@@ -56,9 +62,11 @@ export class Parts {
   readonly caches = new Caches();
   readonly queue = new WriteQueue();
   readonly log: Log;
+  readonly tree: KeyTree;
   readonly slots: Slots;
   readonly bodies: Bodies;
   readonly stored: StoredCatalog;
+  readonly roll: IndexRoll;
   readonly terms: Segments;
   readonly outside: Outside;
   readonly pin: Pin;
@@ -71,6 +79,8 @@ export class Parts {
   isRebuilt = false;
   /** Why a store of format 1 was left so, and takes no write. */
   notUpgraded: Error | undefined;
+  /** The open transaction's first erasure for which the master key has not yet moved on. */
+  firstErasure: number | undefined;
 
   constructor(
     readonly sql: Sql,
@@ -79,21 +89,21 @@ export class Parts {
   ) {
     const { catalog } = this;
     this.log = new Log(sql, custody.checkpoints);
-    this.slots = new Slots(sql, custody.keyring.master);
-    this.bodies = new Bodies(sql, this.slots, catalog, this.damage);
-    this.stored = new StoredCatalog(
-      catalog,
-      new Segments("catalog", sql, this.slots),
-      this.slots,
-      options.segmentSizes,
-    );
-    this.terms = new Segments("terms", sql, this.slots, (seq) => catalog.fingerprint(seq));
-    this.outside = new Outside(sql, this.slots, catalog, custody);
+    this.tree = new KeyTree(sql, custody.keyring.master);
+    this.slots = new Slots(sql, this.tree);
+    const flatMaster = () => (this.condition?.format === 1 ? custody.keyring.master : undefined);
+    this.bodies = new Bodies(sql, this.slots, catalog, this.damage, this.log, flatMaster);
+    this.stored = new StoredCatalog(catalog, new Segments("catalog", sql, this.slots), this.tree, options.segmentSizes);
+    this.roll = new IndexRoll(sql);
+    this.terms = new Segments("terms", sql, this.slots, (seq) => catalog.fingerprint(seq), this.roll);
+    this.outside = new Outside(sql, this.slots, catalog, custody, this.roll);
     this.sealed = { checkpoint: null, outside: this.outside.digest };
-    this.pin = new Pin(custody.keyring.store, custody.files.path, options.pin);
+    const choosesKeyring = isInDatabase(custody.files) || isInKeyringFolder(custody.files.keyring);
+    this.pin = new Pin(custody.keyring.store, custody.files.path, options.pin, choosesKeyring);
     this.transactions = new Transactions(sql, {
       changedElsewhere: () => {
         this.log.doubtTip();
+        this.tree.reload();
         this.condition = undefined;
       },
       mark: () => this.mark(),
@@ -101,8 +111,10 @@ export class Parts {
       ended: () => {
         if (this.damage.wasPassed) this.caches.rewound(0);
         this.damage.wasPassed = false;
+        this.bodies.fresh.clear();
         this.bodies.astray.clear();
-        this.dropUncommitted();
+        this.slots.settled();
+        this.firstErasure = undefined;
       },
     });
   }
@@ -112,33 +124,71 @@ export class Parts {
     const { log, outside, catalog } = this;
     this.bodies.destroyAstray();
     this.caches.erased(catalog.erased);
-    if (log.sign() || this.sealed.outside !== outside.digest) this.sealHead();
+    const hasChanged = this.sealed.outside !== outside.digest || this.slots.isRenewalDue || this.roll.found;
+    if (log.sign() || hasChanged) this.sealHead();
   }
 
   sealHead(): void {
     const { sql, log, outside } = this;
     const checkpoint = log.storedCheckpoint();
-    const seal = this.stored.save(checkpoint, outside.keyPartMark);
+    if (this.roll.found === "altered") {
+      outside.vectors.dropDamaged();
+      this.slots.loseTrack();
+    }
+    const saved = this.stored.save(this.roll.toSeal(), outside.keyPartMark);
+    this.renewKeys();
+    const seal = this.stored.seal(saved, checkpoint);
     sql.run("UPDATE head SET seal = ?, journal = ?", seal, outside.journal.sealFor(checkpoint));
     this.sealed = { checkpoint, outside: outside.digest, revision: outside.journal.revision };
   }
 
+  /** Takes the keyring whose master key the stored tree is under. */
+  hold(keyring: Keyring): void {
+    this.custody.keyring = keyring;
+    this.tree.reload(keyring.master);
+  }
+
+  /** Names the master key in the head. A keyring that lies in the database changes with the same commit. */
+  noteMaster(): void {
+    const { sql, custody } = this;
+    sql.run("UPDATE head SET master_key_id = ?", masterKeyId(custody.keyring.master));
+    if (isInDatabase(custody.files)) writeStoredKeyring(sql, custody.files, custody.keyring);
+  }
+
+  /** Erasures that commit together share one renewal of the tree. */
+  private renewKeys(): void {
+    const { sql, custody, firstErasure } = this;
+    if (firstErasure !== undefined) {
+      // Nothing vouches for what stood there, and a wrong one would leave the stored keyring unable to follow.
+      if (custody.keyring.since === 0) sql.run("UPDATE head SET steps_from = ?", firstErasure);
+      custody.keyring = afterErasures(sql, custody.keyring, firstErasure);
+    }
+    this.firstErasure = undefined;
+    if (!this.tree.isUnder(custody.keyring.master)) this.noteMaster();
+    this.slots.renew(custody.keyring.master);
+  }
+
   private mark(): () => void {
-    const { sealed, catalog } = this;
+    const { sealed, catalog, custody, firstErasure } = this;
+    const { keyring, files } = custody;
     const { size } = catalog;
-    const rewinds = [this.log.mark(), this.stored.mark(), this.outside.mark(), this.caches.mark(size)];
+    const rewinds = [
+      this.log.mark(),
+      this.stored.mark(),
+      this.roll.mark(),
+      this.outside.mark(),
+      this.caches.mark(size),
+    ];
     return () => {
       catalog.truncate(size);
       this.sealed = sealed;
-      this.dropUncommitted();
+      this.firstErasure = firstErasure;
+      custody.files = files;
+      this.hold(keyring);
+      this.bodies.fresh.clear();
+      this.slots.rewound();
       for (const rewind of rewinds) rewind();
     };
-  }
-
-  /** What the parts remember of the open transaction, to spare it queries. */
-  private dropUncommitted(): void {
-    this.bodies.fresh.clear();
-    this.slots.last = undefined;
   }
 }
 

@@ -17,7 +17,7 @@ import {
   statSync,
   writeSync,
 } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import envPaths from "env-paths";
 import * as z from "zod";
 import { attempt } from "../../base/attempt.js";
@@ -26,6 +26,7 @@ import { expandPath } from "../../base/paths.js";
 import { shellWord } from "../../base/wording.js";
 import type { CatalogReader } from "./catalog/catalog.js";
 import { realPath } from "./keys/keyring-place.js";
+import { Occupant } from "./occupant.js";
 
 const FORMAT = "memseal-pin/1";
 /** It is overwritten in place by one write, which costs a commit far less than a rename does. */
@@ -89,6 +90,11 @@ function folderOf(store: string): string {
 
 const fileFor = (store: string, path: string) => join(folderOf(store), hash("sha256", path).slice(0, 32));
 
+const occupantOf = (store: string, path: string) => new Occupant(fileFor("paths", path), store);
+
+/** For a store that its owner has just made at a path, or said to be the one there. */
+export const claimPath = (store: string, path: string) => occupantOf(store, resolve(path)).claim();
+
 /** Every pin that this machine keeps of a store, at whatever path, and the one in the file `named`. */
 export function pinsOf(store: string, named?: string): Pinned[] {
   if (named) requirePinOf(store, named);
@@ -121,6 +127,7 @@ export class Pin {
   /** Whether the last try to move it failed. */
   isStuck = false;
   private readonly realPath: string;
+  private readonly occupant: Occupant | undefined;
   /** What each file held when it was last read or written. */
   private texts: string[] = [];
 
@@ -129,11 +136,14 @@ export class Pin {
     private readonly store: string,
     private readonly path: string,
     private readonly named: string | false | undefined,
+    /** Whether the database leads to its keyring. One that is named, or lies beside it, opens no other store. */
+    private readonly choosesKeyring = false,
   ) {
     if (named) requirePinOf(store, named);
     this.realPath = realPath(path);
     const usual = [...new Set([this.realPath, path])].map((place) => fileFor(store, place));
     this.files = named === false ? [] : named ? [named] : usual;
+    this.occupant = named === undefined ? occupantOf(store, resolve(path)) : undefined;
   }
 
   /** Reads it again. True if another process has moved it, perhaps past the open transaction's snapshot. */
@@ -150,6 +160,12 @@ export class Pin {
 
   /** Why the store is refused, if it does not extend what was seen. `outside` is given if nothing else vouches for it. */
   rollback(catalog: CatalogReader, outside?: string, revision?: number): MemsealError | undefined {
+    // Without the path, the command would accept the default store.
+    const command = `memseal pin accept --db ${shellWord(this.path)}${this.named ? ` --pin ${shellWord(this.named)}` : ""}`;
+    if (this.choosesKeyring && this.occupant?.isAnother) {
+      const state = `${this.path} is another store than the one that this machine last saw there.`;
+      return new MemsealError("rolled_back", `${state} Put that back or, to go on with this one, run \`${command}\`.`);
+    }
     const hasOtherOutside = (pin: Pinned) => outside !== undefined && (pin.outside ?? outside) !== outside;
     const pins = this.texts.flatMap((text) => parsePin(text) ?? []);
     const ahead = pins.find((pin) => isBehind(catalog, pin, revision) || hasOtherOutside(pin));
@@ -159,8 +175,6 @@ export class Pin {
     const seen = `This machine has seen it with ${newer}.`;
     const loss =
       "What was written, corrected, held or anchored since would be lost, and what was erased would come back.";
-    // Without the path, the command would accept the default store.
-    const command = `memseal pin accept --db ${shellWord(this.path)}${this.named ? ` --pin ${shellWord(this.named)}` : ""}`;
     const cure = `Put the newer copy back or, to go on from this one, run \`${command}\`.`;
     return new MemsealError("rolled_back", `${state} ${seen} ${loss} ${cure}`);
   }
@@ -171,6 +185,7 @@ export class Pin {
     const { size, erased } = catalog;
     const [last, at] = [catalog.fingerprint(size - 1), catalog.timeOf(size - 1)];
     this.isStuck = false;
+    this.occupant?.claim();
     for (const [place, file] of this.files.entries()) {
       // Another process may have pinned a later commit since it was last read.
       const found = textOf(file);
@@ -189,6 +204,7 @@ export class Pin {
 
   /** Returns the files that it removed. One that cannot be removed holds nothing up. */
   remove(): string[] {
+    this.occupant?.remove();
     const present = this.files.filter((file) => existsSync(file));
     for (const file of present) attempt(() => rmSync(file));
     attempt(() => rmdirSync(folderOf(this.store)));

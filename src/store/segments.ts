@@ -1,6 +1,6 @@
-import { randomId } from "../../keys/random.js";
 import { decrypt, encrypt, newKey } from "../../keys/seal.js";
-import type { Slots } from "./slots.js";
+import type { IndexRoll } from "./index-roll.js";
+import { type Slots, stampOf } from "./keys/slots.js";
 import type { Sql } from "./sqlite/sql.js";
 
 export interface SegmentInfo {
@@ -8,7 +8,7 @@ export interface SegmentInfo {
   /** The range of `seq` that it covers. */
   first: number;
   last: number;
-  /** Random, and new with each rewrite. It is also the segment's id as the owner of its slot. */
+  /** It names the segment's key, and so is new with each rewrite. */
   stamp: string;
 }
 
@@ -21,10 +21,6 @@ export interface SegmentRow {
   data: Buffer;
 }
 
-/** No body's owner begins so. A body's key may have been disclosed, and must not be able to seal a segment. */
-const STAMP_PREFIX = "segment ";
-const isStamp = (owner: unknown) => typeof owner === "string" && owner.startsWith(STAMP_PREFIX);
-
 export type SegmentsReader = Pick<Segments, "list" | "open">;
 
 /** Pieces of the catalog or of the search index, of one kind, each sealed under a slot of its own. */
@@ -35,6 +31,7 @@ export class Segments {
     private readonly sql: Sql,
     private readonly slots: Slots,
     private readonly historyAt: (seq: number) => string = () => "",
+    private readonly roll?: IndexRoll,
   ) {}
 
   list(): SegmentInfo[] {
@@ -51,21 +48,21 @@ export class Segments {
   }
 
   add(first: number, last: number, bytes: Uint8Array): void {
+    this.roll?.check();
     const { key, owner, data } = this.seal(first, last, bytes);
     const query = "INSERT INTO segments (kind, first, last, owner, slot, data) VALUES (?, ?, ?, ?, ?, ?)";
-    this.sql.run(query, this.kind, first, last, owner, this.slots.add(key, owner), data);
+    this.sql.run(query, this.kind, first, last, owner, this.slots.add(key, "segment"), data);
   }
 
-  /** The fresh key overwrites the old one, so stale copies of the old ciphertext stay shut. */
+  /** It gets a fresh key and the old one is destroyed, so stale copies of the old ciphertext stay shut. */
   replace(id: number, bytes: Uint8Array, newLast?: number): void {
+    this.roll?.check();
     const row = this.sql.row<SegmentRow>("SELECT first, last, owner, slot FROM segments WHERE id = ?", id);
     if (!row) throw new RangeError(`There is no segment ${id}.`);
     const last = newLast ?? row.last;
     const { key, owner, data } = this.seal(row.first, last, bytes);
-    // A damaged row may name a record's slot. Its own key is then among those that nothing uses.
-    const leadsToKey = this.keyOf(row) !== undefined;
-    const slot = leadsToKey ? row.slot : this.slots.add(key, owner);
-    if (leadsToKey) this.slots.replace(slot, key, owner);
+    this.destroyKeyOf(row);
+    const slot = this.slots.add(key, "segment");
     this.sql.run(
       "UPDATE segments SET last = ?, owner = ?, slot = ?, data = ? WHERE id = ?",
       last,
@@ -74,22 +71,32 @@ export class Segments {
       data,
       id,
     );
-    if (!leadsToKey) this.slots.destroyStrays();
   }
 
   drop(id: number): void {
-    const row = this.sql.row<SegmentRow>("DELETE FROM segments WHERE id = ? RETURNING slot, owner", id);
-    // If the row does not lead to its key, that is among those that nothing uses.
+    this.roll?.check();
+    this.destroyKeyOf(this.sql.row<SegmentRow>("DELETE FROM segments WHERE id = ? RETURNING slot, owner", id));
+  }
+
+  /** One that does not open may hold anything, whatever range its row gives. */
+  dropDamaged(): void {
+    for (const info of this.list()) if (!this.open(info)) this.drop(info.id);
+  }
+
+  /** A damaged row may name another's slot. */
+  private destroyKeyOf(row: SegmentRow | undefined): void {
     if (row && this.keyOf(row)) this.slots.destroy(row.slot);
-    else this.slots.destroyStrays();
+    else this.slots.loseTrack();
   }
 
   private keyOf({ slot, owner }: SegmentRow): Buffer | undefined {
-    return isStamp(owner) ? this.slots.open(slot, owner) : undefined;
+    const key = this.slots.open(slot, "segment");
+    return key && stampOf(key) === owner ? key : undefined;
   }
 
   private seal(first: number, last: number, bytes: Uint8Array) {
-    const [key, owner] = [newKey(), STAMP_PREFIX + randomId()];
+    const key = newKey();
+    const owner = stampOf(key);
     return { key, owner, data: encrypt(key, bytes, this.associatedData({ owner, first, last })) };
   }
 

@@ -1,8 +1,13 @@
+import { attempt } from "../../base/attempt.js";
 import { MemsealError } from "../../base/error.js";
+import { EpochNeeded, withEpochs } from "../../keys/providers/given-provider.js";
 import type { Despite } from "./admit.js";
 import { admit, logUnproven, movePin, PinMoved } from "./admit.js";
 import { schemaChanges } from "./check/schema.js";
-import { keysAreCurrent, settleKeys } from "./keys/rotation.js";
+import { Epochs } from "./keys/epochs.js";
+import { followKeys, isKeyringBehind, replaceKeyring, settleKeys } from "./keys/rotation.js";
+import type { PurgeWait } from "./keys/shut.js";
+import { trySyncKeyring } from "./keys/stored-keyring.js";
 import type { Leases } from "./outside/leases.js";
 import { type Holder, PARTS, type Parts } from "./parts.js";
 import { Reader } from "./reader.js";
@@ -30,6 +35,7 @@ const isAltered = ({ sql, condition }: Parts) => schemaChanges(sql, condition?.f
 /** One open database. Its log and bodies are reached only through the `Reader` or `Writer` of a transaction. */
 export class Store implements Holder {
   readonly [PARTS]: Parts;
+  private writesKept = 0;
 
   constructor(parts: Parts) {
     this[PARTS] = parts;
@@ -66,17 +72,23 @@ export class Store implements Holder {
     return this.transact("read", () => parts.damage.passingOver(onDamage, readIntact), "tables");
   }
 
+  /** As `read`, for a call that may have written, and so is not begun again: it waits for the key of a new epoch. */
+  readLater<Result>(work: (store: Reader) => Result, options?: ReadOptions): Promise<Result> {
+    return withEpochs(() => this.read(work, options));
+  }
+
   /** Waits its turn for the write lock, runs `work`, and commits it whole with one signed checkpoint, or not at all. */
   write<Result>(
     work: (store: Writer) => Result,
     { dryRun, signal, despite, overruling }: WriteOptions = {},
   ): Promise<Result> {
     const parts = this[PARTS];
-    return parts.queue.run(() => {
+    const write = () => {
       try {
         const mode = dryRun ? "rehearse" : "write";
         const result = this.transact(mode, () => work(new Writer(parts)), despite, { atOnce: true, overruling });
         if (dryRun) return result;
+        this.writesKept++;
         if (parts.condition?.rollback === null) movePin(parts);
         tryPurge(parts.sql);
         return result;
@@ -84,7 +96,8 @@ export class Store implements Holder {
         // It may have mended the store, or failed to.
         if (despite) parts.condition = undefined;
       }
-    }, signal);
+    };
+    return withEpochs(() => parts.queue.run(write, signal));
   }
 
   /** Takes the store as it is for the newest, although the pin has seen more. */
@@ -110,9 +123,50 @@ export class Store implements Holder {
     if (condition?.rollback) options.onNotice?.(condition.rollback.message);
   }
 
-  /** Resolves to true once no destroyed key is left in the database or its WAL. */
-  purge(): Promise<boolean> {
-    return purge(this[PARTS].sql);
+  /**
+   * A read cannot wait for a key provider. If another process has begun an epoch, this fetches its key, and resolves once
+   * reads can go on.
+   */
+  followKeys(): Promise<void> | undefined {
+    const parts = this[PARTS];
+    if (!parts.custody.provider) return undefined;
+    const follow = () => {
+      if (!followKeys(parts)) settleKeys(parts);
+    };
+    try {
+      follow();
+    } catch (error) {
+      // Any other failure is for the caller's own transaction to meet.
+      if (error instanceof EpochNeeded) return withEpochs(follow);
+    }
+    return undefined;
+  }
+
+  /** Runs a whole call. If one of its reads meets a new epoch, it is begun again, unless it may have written by then. */
+  acrossEpochs<Result>(call: () => Result, onlyReads: boolean): Result | Promise<Awaited<Result>> {
+    if (!this[PARTS].custody.provider) return call();
+    let writesBefore: number;
+    const begin = () => {
+      writesBefore = this.writesKept;
+      return call();
+    };
+    const mayRepeat = () => onlyReads || this.writesKept === writesBefore;
+    return withEpochs(() => this.followKeys()?.then(begin) ?? begin(), mayRepeat) as Promise<Awaited<Result>>;
+  }
+
+  /** Call after an erasure. Resolves to what keeps it from being purged, if anything does. */
+  async purge(): Promise<PurgeWait | undefined> {
+    const parts = this[PARTS];
+    await replaceKeyring(parts);
+    const isKeyringLeft = isKeyringBehind(parts) || !trySyncKeyring(parts.custody.files);
+    if (!(await purge(parts.sql))) return "reader";
+    if (isKeyringLeft) return "keyring";
+    if (parts.custody.provider) return "shred";
+    const last = (kind: "erasure" | "rotation") => parts.catalog.events(kind).at(-1) ?? 0;
+    if (parts.custody.keyring.since === 0 && last("erasure") > last("rotation")) return "rotation";
+    if (parts.catalog.events("epoch").length === 0) return undefined;
+    const countLiving = () => new Epochs(new Reader(parts)).living.length;
+    return attempt(() => this.transact("read", countLiving)) === 0 ? undefined : "shred";
   }
 
   /** Lets the writes that wait run first. */
@@ -126,7 +180,7 @@ export class Store implements Holder {
     const parts = this[PARTS];
     if (parts.custody.lockout) throw parts.custody.lockout;
     const admitting = () => {
-      if (!parts.condition && !keysAreCurrent(parts)) throw new KeysRotated();
+      if (!parts.condition && !followKeys(parts)) throw new KeysRotated();
       admit(parts, mode !== "read", despite);
     };
     for (;;) {

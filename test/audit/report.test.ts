@@ -204,7 +204,7 @@ test("says what became of each copy of a key, and what lies on a network", { tag
   const report = await memory.governanceReport();
   expect(report.requests.map(({ asserted }) => asserted)).toEqual([
     { anchored: true, rotated_since: true, in_key_backup: false, disclosed_records: 1, published_bodies: 2 },
-    { anchored: true, rotated_since: false, in_key_backup: true, disclosed_records: 0, published_bodies: 1 },
+    { anchored: true, rotated_since: true, in_key_backup: true, disclosed_records: 0, published_bodies: 1 },
   ]);
   expect(report.asserted.published).toMatchObject([
     { network: "localnet", entries: report.proven.size, erased_bodies: 3 },

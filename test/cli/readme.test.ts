@@ -29,7 +29,9 @@ describe.each([
     for (const env of [newUser(), newUser()]) {
       const { stdout, stderr } = await runNode(["--input-type=module", "-e", program], { cwd, env });
       expect([stdout.trim(), stderr]).toEqual([/; \/\/ (.+)/.exec(program)[1], ""]);
-      expect([...filesUnder(env.HOME).keys()]).toEqual([expect.stringMatching(/memseal.(Data.)?pins/)]);
+      const [pin, noteOfPath] = [/memseal.(Data.)?pins.[0-9a-f]{32}/, /memseal.(Data.)?pins.paths/];
+      const files = [...filesUnder(env.HOME).keys()].sort();
+      expect(files).toEqual([expect.stringMatching(pin), expect.stringMatching(noteOfPath)]);
     }
   });
 });

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { recoverMemory } from "../../src/custody/recover.js";
 import { openMemory } from "../../src/memory/open.js";
-import { ALICE, BOB, expectSound, household, recovered } from "../keys/support.js";
+import { ALICE, BOB, expectSound, household, ON_ANOTHER_MACHINE, recovered } from "../keys/support.js";
 import { builtFile } from "../support/commands.js";
 import { tempDir } from "../support/files.js";
 
@@ -26,7 +26,8 @@ const commands = {
   "rekey --keep-passphrase --db memory.db": (dir) => expectWhole(join(dir, "memory.db")),
   "backup data --keys-to keys --db memory.db": async (dir) => {
     await expectWhole(join(dir, "memory.db"));
-    await expectSound((await recovered(partsIn(dir))).memory, ALICE, BOB);
+    // This machine has seen the other copies of the store finish their backups.
+    await expectSound((await recovered({ ...partsIn(dir), ...ON_ANOTHER_MACHINE })).memory, ALICE, BOB);
   },
   "recover data --keys keys --db new.db": async (dir) => {
     const path = join(dir, "new.db");

@@ -1,8 +1,9 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { expect } from "vitest";
 import { GivenPassphrase } from "../../keys/given-passphrase.js";
-import { unlockKeyring } from "../../keys/keyring.js";
-import { readKeyring, writeKeyring } from "../../keys/keyring-file.js";
+import { encodeKeyring, unlockKeyring } from "../../keys/keyring.js";
+import { readKeyring } from "../../keys/keyring-file.js";
+import { encrypt } from "../../keys/seal.js";
 import { withDatabase } from "../support/memory.js";
 import { copyOf, expectAnswers } from "./support.js";
 
@@ -13,12 +14,20 @@ async function withCheapLock(path, text) {
   return { ...unlockKeyring(readKeyring(path), passphrase), lock: await passphrase.newLock() };
 }
 
+/** Release 1 had no `since`, and sealed the previous master key under the new one. */
+export function writeAsRelease1(file, { previous, ...keyring }) {
+  const { since: _, ...fields } = JSON.parse(encodeKeyring(keyring));
+  const format = "memseal-keyring/1";
+  const sealed = previous && encrypt(keyring.master, previous, `${format}\n${keyring.store}\nprevious`);
+  writeFileSync(file, JSON.stringify({ ...fields, format, previous: sealed?.toString("base64") }));
+}
+
 /** A copy of release 1's store, for tests that open it often: its keyring has the same keys under a cheap lock. */
 export async function oldCopy() {
   const copy = copyOf("format-1");
   const { path, passphrase } = copy.options;
   cheapKeyring ??= await withCheapLock(`${path}.key`, passphrase);
-  writeKeyring(`${path}.key`, cheapKeyring);
+  writeAsRelease1(`${path}.key`, cheapKeyring);
   const notices = [];
   const open = (more = {}) => copy.open({ onNotice: (notice) => notices.push(notice), ...more });
   return { ...copy, path, keyring: cheapKeyring, notices, open };
@@ -26,6 +35,13 @@ export async function oldCopy() {
 
 export const formatOf = (path) => withDatabase(path, (database) => database.pragma("user_version", { simple: true }));
 export const rowsOf = (path, query) => withDatabase(path, (database) => database.prepare(query).all());
+
+/** The slots of a store of format 1 that hold a key, each with the owner that it is bound to. */
+export const oldSlotsOf = (path) =>
+  rowsOf(
+    path,
+    "SELECT * FROM slots JOIN (SELECT slot, owner FROM bodies UNION SELECT slot, owner FROM segments) USING (slot)",
+  );
 
 /** Every statement of the schema, and every row. */
 export const contentsOf = (path) =>

@@ -11,7 +11,7 @@ import { FORMAT } from "../../src/store/sqlite/schema.js";
 import tsconfig from "../../tsconfig.json" with { type: "json" };
 import { runNode } from "../support/commands.js";
 import { filesUnder, tempDir } from "../support/files.js";
-import { copyOf, SETS } from "./support.js";
+import { copyOf, PROVIDER_SETS, providerCopyOf, SETS } from "./support.js";
 
 test("each version of the schema has a set", () => {
   expect(SETS).toEqual(expect.arrayContaining(Array.from({ length: FORMAT }, (_, index) => `format-${index + 1}`)));
@@ -55,8 +55,8 @@ const collections = () => [
 
 test("the sets hold every type, action, status, policy, kind and collection that the code can write", async () => {
   const found = [];
-  for (const set of SETS) {
-    const { store } = (await copyOf(set).open()).context;
+  for (const { open } of [...SETS.map(copyOf), ...PROVIDER_SETS.map(providerCopyOf)]) {
+    const { store } = (await open()).context;
     store.read((store) => {
       for (let seq = 0; seq < partsOf(store).catalog.size; seq++) {
         const entry = partsOf(store).log.entry(seq);

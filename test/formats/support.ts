@@ -31,6 +31,17 @@ export function copyOf(set) {
   };
 }
 
+/** The sets that also hold a store under a key provider. */
+export const PROVIDER_SETS = SETS.filter((set) => set !== "format-1");
+
+export function providerCopyOf(set) {
+  const copy = copyOf(set);
+  const file = (...names) => copy.file("provider", ...names);
+  const options = { path: file("store", "memory.db"), keyProvider: `file:${file("keys")}`, clock: copy.options.clock };
+  const open = (more = {}) => tempMemory({ ...options, create: false, ...more });
+  return { file, expected: copy.expected.provider, options, open };
+}
+
 export function answerTo(memory, { call, args }) {
   const roots = { memory, workflows: workflows(memory) };
   return call.split(".").reduce((group, name) => group[name], roots)(...args);

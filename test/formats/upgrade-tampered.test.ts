@@ -1,6 +1,6 @@
 // An upgrade never vouches for tampering, and never hides it.
 import { expect, test } from "vitest";
-import { encrypt } from "../../keys/seal.js";
+import { decrypt, encrypt } from "../../keys/seal.js";
 import { ed25519Signer } from "../../keys/signer.js";
 import { CheckpointSigner } from "../../src/ledger/checkpoint.js";
 import { canonicalJson } from "../../src/ledger/entry.js";
@@ -8,8 +8,6 @@ import { leafHash } from "../../src/ledger/tree.js";
 import { documentOf } from "../../src/records/lookups.js";
 import { analyse } from "../../src/search/document.js";
 import { Segment } from "../../src/search/segment.js";
-import { Slots } from "../../src/store/slots.js";
-import { Sql } from "../../src/store/sqlite/sql.js";
 import { allRecords } from "../stress/support.js";
 import { withDatabase } from "../support/memory.js";
 import { contentsOf, expectWhole, formatOf, oldCopy, rowsOf } from "./format-1.js";
@@ -245,7 +243,8 @@ test("a segment of terms from before an erasure, with its key, stops the upgrade
     const { bytes } = Segment.build([
       analyse(documentOf(erased, { name: "wren", scope: "default", at: expected.at }, true)),
     ]);
-    const key = new Slots(new Sql(database), keyring.master).open(slot, owner);
+    const wrapped = database.prepare("SELECT wrapped FROM slots WHERE slot = ?").pluck().get(slot);
+    const key = decrypt(keyring.master, wrapped, owner);
     database
       .prepare("UPDATE segments SET data = ? WHERE id = ?")
       .run(encrypt(key, bytes, [owner, kind, first, last].join("\n")), id);

@@ -5,15 +5,15 @@ import { setImmediate } from "node:timers/promises";
 import Database from "better-sqlite3";
 import { expect, onTestFinished, test } from "vitest";
 import { masterKeyId, withNewMaster } from "../../keys/keyring.js";
-import { readKeyring, writeKeyring } from "../../keys/keyring-file.js";
-import { Slots } from "../../src/store/slots.js";
+import { readKeyring } from "../../keys/keyring-file.js";
+import { decrypt, encrypt } from "../../keys/seal.js";
 import { SCHEMA } from "../../src/store/sqlite/schema.js";
-import { Sql } from "../../src/store/sqlite/sql.js";
+import { keysInUse, Remnants } from "../shutting/remnants.js";
 import { allRecords } from "../stress/support.js";
 import { filesUnder, tempDir } from "../support/files.js";
 import { withDatabase } from "../support/memory.js";
 import { whileReadOnly } from "../support/read-only.js";
-import { contentsOf, expectWhole, formatOf, oldCopy, rowsOf } from "./format-1.js";
+import { contentsOf, expectWhole, formatOf, oldCopy, oldSlotsOf, rowsOf, writeAsRelease1 } from "./format-1.js";
 import { asJson } from "./support.js";
 
 const timesOf = ({ store }) =>
@@ -107,12 +107,15 @@ test("no key or byte of the old index, and no dropped table, is left in the file
 /** Leaves the files as release 1 does when it is stopped in a rotation, before or after its transaction. */
 function cutRotationShort({ path, keyring }, isCommitted) {
   const next = withNewMaster(keyring);
-  writeKeyring(`${path}.key`, next);
+  writeAsRelease1(`${path}.key`, next);
   if (!isCommitted) return next;
+  const slots = oldSlotsOf(path);
   withDatabase(path, (database) => {
-    const sql = new Sql(database);
-    new Slots(sql, next.master).rewrapFrom(keyring.master, () => {});
-    sql.run("UPDATE head SET master_key_id = ?, purge_pending = 'owed'", masterKeyId(next.master));
+    for (const { slot, owner, wrapped } of slots) {
+      const rewrapped = encrypt(next.master, decrypt(keyring.master, wrapped, owner), owner);
+      database.prepare("UPDATE slots SET wrapped = ? WHERE slot = ?").run(rewrapped, slot);
+    }
+    database.prepare("UPDATE head SET master_key_id = ?, purge_pending = 'owed'").run(masterKeyId(next.master));
   });
   return next;
 }
@@ -140,7 +143,77 @@ test.each([
   await expectRecalls(copy);
 });
 
-test("such a rotation waits, with both keys, while the store is not upgraded", async () => {
+const ROTATIONS = [
+  ["no rotation", () => {}],
+  ["a rotation cut short before its commit", (copy) => cutRotationShort(copy, false)],
+  ["a rotation cut short after its commit", (copy) => cutRotationShort(copy, true)],
+];
+
+test.each(ROTATIONS)("with %s, every key is then in the tree, and no slot is under a master key", async (_, begin) => {
+  const copy = await oldCopy();
+  const { path, keyring } = copy;
+  const bodyKeys = rowsOf(path, "SELECT owner, wrapped FROM bodies JOIN slots USING (slot)").map(({ owner, wrapped }) =>
+    decrypt(keyring.master, wrapped, owner).toString("hex"),
+  );
+  const { master } = begin(copy) ?? keyring;
+  const { context } = await copy.open();
+  const remnants = new Remnants();
+  remnants.watch(context);
+  expect([...remnants.keysUnder([master])]).toEqual(expect.arrayContaining([...bodyKeys, ...keysInUse(context)]));
+  const opensDirectly = ({ wrapped, owner }) => [master, keyring.master].some((key) => decrypt(key, wrapped, owner));
+  expect(oldSlotsOf(path).filter(opensDirectly)).toEqual([]);
+});
+
+test.each(ROTATIONS)("with %s, a keyring saved before it opens the store after later erasures", async (_, begin) => {
+  const copy = await oldCopy();
+  const { path, open, expected } = copy;
+  begin(copy);
+  const saved = readFileSync(`${path}.key`);
+  const { memory } = await open();
+  for (const id of [expected.ids.plain, expected.ids.aliased])
+    expect((await memory.forget(id, { withDerived: true })).purged).toBe(true);
+  const records = await allRecords(memory);
+  await memory.close();
+
+  writeFileSync(`${path}.key`, saved);
+  const { memory: again } = await open();
+  expect([await allRecords(again), (await again.verify()).problems]).toEqual([records, []]);
+});
+
+test.each(ROTATIONS)("with %s, the first erasure shuts a copy of format 1", async (_, begin) => {
+  const copy = await oldCopy();
+  const { path, open, expected, options, filesIn } = copy;
+  const remnants = new Remnants();
+  function keepCopy() {
+    for (const { owner, wrapped } of oldSlotsOf(path))
+      remnants.keepWrapped({ parent: "master", label: owner, wrapped });
+    const kept = join(tempDir(), "memory.db");
+    copyFileSync(path, kept);
+    return kept;
+  }
+  const earliest = keepCopy();
+  begin(copy);
+  const copies = [earliest, keepCopy()];
+  const { memory, context } = await open();
+  remnants.watch(context);
+  const { text } = await memory.get(expected.ids.plain);
+  expect((await memory.forget(expected.ids.plain, { withDerived: true })).purged).toBe(true);
+
+  const shares = [filesIn("shares").map((sheet) => readFileSync(sheet, "utf8"))];
+  const masters = await remnants.mastersIn([readFileSync(`${path}.key`, "utf8")], {
+    passphrase: options.passphrase,
+    shares,
+  });
+  expect(remnants.keysUnder(masters)).toEqual(keysInUse(context));
+  const opensErased = (keys) => remnants.readUnder(keys).join().includes(text);
+  expect([opensErased([copy.keyring.master]), opensErased(masters)]).toEqual([true, false]);
+  for (const old of copies) {
+    copyFileSync(`${path}.key`, `${old}.key`);
+    await expect(open({ path: old })).rejects.toMatchObject({ code: "keyring_stale" });
+  }
+});
+
+test("a rotation that was cut short waits, with both keys, while the store is not upgraded", async () => {
   const copy = await oldCopy();
   cutRotationShort(copy, false);
   edit(copy.path, "DELETE FROM events");
@@ -265,11 +338,11 @@ test("with no room for it the store stays as it was, is read whole, and is upgra
 });
 
 async function putBackAfterUpgrade({ path, open }, use = async (_memory) => {}) {
-  const old = readFileSync(path);
+  const old = [path, `${path}.key`].map((file) => ({ file, bytes: readFileSync(file) }));
   const { memory } = await open();
   await use(memory);
   await memory.close();
-  writeFileSync(path, old);
+  for (const { file, bytes } of old) writeFileSync(file, bytes);
 }
 
 test("the same store of format 1, put back, is upgraded again", async () => {

@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import Database from "better-sqlite3";
-import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { attempt } from "../../base/attempt.js";
 import { facadeOver } from "../../src/memory/memory.js";
 import { openContext } from "../../src/memory/open.js";
@@ -53,8 +53,10 @@ async function chooseAmong(candidates) {
   return [...aimed, ...others.slice(0, scaled(1, 4))];
 }
 
-beforeAll(async () => {
-  world = await buildWorld(folder);
+async function enterWorld(keyProvider = undefined) {
+  await witness?.store.close();
+  questions.length = 0;
+  world = await buildWorld(mkdtempSync(join(folder, "world-")), keyProvider);
   tables = tablesOf(world.original);
   edits = editsOf(tables, world.copies);
   witness = await open();
@@ -64,7 +66,9 @@ beforeAll(async () => {
   );
   for (const operation of READS) questions.push(...(await chooseAmong(questionsOf(operation, world))));
   for (const question of libraryQuestions(world)) questions.push(await withTruth(question));
-});
+}
+
+beforeAll(() => enterWorld());
 
 afterAll(async () => {
   await witness?.store.close();
@@ -145,8 +149,10 @@ async function findingsOf({ name, edit }, tally, ways = OPEN_AND_CLOSED) {
 
 const newTally = () => ({ true: 0, refused: 0, namedDamage: 0 });
 
-test("every table has rows to edit, and several blocks and segments of each kind", () => {
-  expect(tables.filter(({ rows }) => rows.length === 0)).toEqual([]);
+const emptyTables = () => tables.filter(({ rows }) => rows.length === 0).map(({ name }) => name);
+
+test("every table but a provider's has rows to edit, and several blocks and segments of each kind", () => {
+  expect(emptyTables()).toEqual(["keyring"]);
   const { rows } = tables.find(({ name }) => name === "segments");
   for (const kind of ["catalog", "terms", "vectors"])
     expect(rows.filter((row) => row.kind === kind).length).toBeGreaterThan(2);
@@ -164,7 +170,8 @@ test("every read has a true answer to compare with, and it is the same in a fres
 
 test("every method that no door offers is asked too, or is listed here as one that writes", () => {
   const ofMemory = `repair withLease pin.accept imports.match imports.write imports.undo l3.anchor l3.cosign l3.tiles l3.reset
-    keys.protect keys.rotate keys.rekey keys.split keys.revoke keys.backup keys.declareGone keys.panic keys.releasePrecautions`;
+    keys.protect keys.rotate keys.rekey keys.split keys.revoke keys.backup keys.declareGone keys.panic keys.releasePrecautions
+    keys.useProvider keys.shred`;
   const ofWorkflows = "act commit turn entities.add freshness.probe jobs.enqueue jobs.cancel jobs.run";
   const writes = [
     ...ofMemory.split(/\s+/).map((name) => `memory.${name}`),
@@ -242,7 +249,7 @@ test(
 );
 
 test.each([
-  ["the pin", () => vi.spyOn(Pin.prototype, "rollback"), () => wholeCopy(world.copies[1])],
+  ["the pin", () => vi.spyOn(Pin.prototype, "rollback"), () => wholeCopy(world.copies[2])],
   [
     "the error for a missing body",
     () => vi.spyOn(Damage.prototype, "meet"),
@@ -253,4 +260,26 @@ test.each([
   for (const each of spies) each.mockReturnValue(undefined);
   onTestFinished(() => void vi.restoreAllMocks());
   expect(await findingsOf({ name, edit: edit() }, newTally())).toHaveLength(2);
+});
+
+// It comes last, since it replaces the world.
+describe("under a key provider", () => {
+  beforeAll(() => enterWorld(`file:${mkdtempSync(join(folder, "provider-"))}`));
+
+  /** What a provider changes is where the keyring lies, and that a whole older copy brings its own. */
+  const isOfKeyring = ({ name }) => scaled(/\bkeyring\b|^put back all/.test(name), true);
+  const chosenEdits = () => Object.values(edits).flat().filter(isOfKeyring);
+
+  test(
+    "every table has rows, and after each edit of the keyring's every read is true or is refused",
+    async () => {
+      expect(emptyTables()).toEqual([]);
+      const [findings, tally] = [[], newTally()];
+      for (const edit of chosenEdits()) findings.push(...(await findingsOf(edit, tally)));
+      console.info("provider", { edits: chosenEdits().length, ...tally });
+      expect(findings).toEqual([]);
+      expect(Math.min(tally.true, tally.refused)).toBeGreaterThan(0);
+    },
+    NO_HURRY,
+  );
 });

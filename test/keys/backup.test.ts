@@ -114,7 +114,10 @@ describe("older data, newer keys", () => {
     const opened = tryEveryKey(masters, ...found, holdingsOfStore(again.path)) + everythingReadable(again.context);
     expect(opened).toContain("oboe");
     expect(opened).not.toMatch(/alice|quince|zanzibar/i);
-    expect(tryEveryKey(masters, ...found, holdingsOfPart(join(away, "old.keys")))).toContain("quince");
+    // Only the replaced key part's own keyring opens it.
+    const old = join(away, "old.keys");
+    expect(tryEveryKey(masters, ...found, holdingsOfPart(old))).not.toContain("quince");
+    expect(tryEveryKey(masterOfPart(old), ...found, holdingsOfPart(old))).toContain("quince");
 
     const anchors = tempDir();
     await again.memory.l3.anchor({ to: anchors });

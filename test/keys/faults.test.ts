@@ -4,7 +4,9 @@
 import { cpSync, existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { combineShares, recoverMemory } from "../../src/custody/recover.js";
+import { readKeyring } from "../../keys/keyring-file.js";
+import { combineShares } from "../../src/custody/combine.js";
+import { recoverMemory } from "../../src/custody/recover.js";
 import { openMemory } from "../../src/memory/open.js";
 import { tempDir } from "../support/files.js";
 import { ALICE, BOB, expectSound, ON_ANOTHER_MACHINE, recovered } from "./support.js";
@@ -71,14 +73,16 @@ async function atEachOperation(source, action, check) {
       if (!String(file).startsWith(process.env.XDG_STATE_HOME)) code = "EIO";
       throw Object.assign(new Error("EIO: i/o error"), { code: "EIO", syscall: "write" });
     };
-    const failure = await action(placesIn(dir)).then(
-      () => undefined,
-      (error) => error,
+    const { result, failure } = await action(placesIn(dir)).then(
+      (result) => ({ result }),
+      (failure) => ({ failure }),
     );
     disk.before = undefined;
-    expect(failure?.code).toBe(code);
+    // A rotation that is committed stands. If it cannot drop the old key from the keyring, it says that it is not purged.
+    if (result?.purged === false) expect(code).toBe("EIO");
+    else expect(failure?.code).toBe(code);
     if (!killed) return failing;
-    for (const left of [killed, dir]) await check(placesIn(left), left);
+    for (const left of [killed, dir]) await check(placesIn(left), left, result);
   }
 }
 
@@ -96,10 +100,11 @@ test.each(Object.entries(changes))(
     await atEachOperation(
       dir,
       (places) => change(places, shares),
-      async ({ path }, left) => {
+      async ({ path }, left, result) => {
         const check = (passphrase) =>
           using({ path, passphrase }, async (memory) => {
             await expectSound(memory, ALICE, BOB);
+            if (result) expect([passphrase, readKeyring(`${path}.key`).previous]).toEqual(["new", undefined]);
             await memory.keys.rotate();
             openedBy.add(passphrase);
           });

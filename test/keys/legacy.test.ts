@@ -5,10 +5,10 @@ import { expect, test } from "vitest";
 import { parseKeyring } from "../../keys/keyring.js";
 import { newLegacySet, unlockWithShares } from "../../keys/legacy.js";
 import { encodeShare, parseShare } from "../../keys/share.js";
-import { combineShares } from "../../src/custody/recover.js";
+import { combineShares } from "../../src/custody/combine.js";
 import { custodyOf, partsOf } from "../../src/store/parts.js";
 import { filesUnder, tempDir } from "../support/files.js";
-import { everythingReadable, tempMemory, withDatabase } from "../support/memory.js";
+import { everythingReadable, tempMemory } from "../support/memory.js";
 import { ALICE, BOB, expectSound, household, recovered, refusal } from "./support.js";
 
 const THREE_OF_FIVE = { shares: 5, threshold: 3 };

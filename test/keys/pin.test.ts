@@ -10,11 +10,12 @@ import {
   symlinkSync,
   writeFileSync,
 } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import Database from "better-sqlite3";
 import { beforeEach, describe, expect, test, vi } from "vitest";
-import { combineShares, recoverMemory } from "../../src/custody/recover.js";
+import { combineShares } from "../../src/custody/combine.js";
+import { recoverMemory } from "../../src/custody/recover.js";
 import { openMemory } from "../../src/memory/open.js";
 import { movePin } from "../../src/store/admit.js";
 import { partsOf } from "../../src/store/parts.js";
@@ -26,7 +27,9 @@ import { ALICE, BOB, edited, expectSound, household, recovered, refusal, sorted,
 
 beforeEach(() => void vi.stubEnv("XDG_STATE_HOME", tempDir()));
 
-const pinFiles = () => [...filesUnder(process.env.XDG_STATE_HOME).keys()];
+const stateFiles = () => [...filesUnder(process.env.XDG_STATE_HOME).keys()];
+/** The others note which store was last seen at each path. */
+const pinFiles = () => stateFiles().filter((file) => basename(dirname(file)) !== "paths");
 const pinIn = (file = pinFiles()[0]) => JSON.parse(readFileSync(file, "utf8"));
 const codeOf = async (promise) => (await refusal(promise)).code;
 const findingOf = async (memory) => (await memory.keys.doctor()).findings.find(({ check }) => check === "pin");
@@ -51,6 +54,8 @@ async function restoreInto(path, copy) {
   source.close();
 }
 
+const restoreKeyring = (path, copy) => cpSync(join(copy, "memory.db.key"), `${path}.key`);
+
 /** An open store that has forgotten Alice, and a copy from before that. */
 async function goneOn(options = {}) {
   const home = await household(options);
@@ -67,7 +72,7 @@ async function rolledBack(options = {}) {
   return { ...home, ...(await tempMemory({ ...options, path: home.path })), newer };
 }
 
-async function expectRefused({ memory, alice, away }) {
+async function expectRefused({ memory, alice, away }, code = "rolled_back", codeOfRekey = code) {
   const calls = [
     () => memory.recall("quince"),
     () => memory.get(alice[0]),
@@ -79,11 +84,11 @@ async function expectRefused({ memory, alice, away }) {
     () => memory.forgetSubject("bob", { dryRun: true }),
     () => memory.forget(alice[0]),
     () => memory.repair(),
-    () => memory.keys.rekey("another passphrase"),
     () => memory.keys.backup(join(away, "refused"), { keysTo: join(away, "refused.keys") }),
     () => memory.l3.anchor({ to: tempDir() }),
   ];
-  for (const call of calls) expect(await codeOf(call()), String(call)).toBe("rolled_back");
+  for (const call of calls) expect(await codeOf(call()), String(call)).toBe(code);
+  expect(await codeOf(memory.keys.rekey("another passphrase"))).toBe(codeOfRekey);
 }
 
 describe("an older copy", () => {
@@ -100,6 +105,8 @@ describe("an older copy", () => {
   test("that is put back under an open process is refused by it", async () => {
     const home = await goneOn();
     await restoreInto(home.path, home.older);
+    await expectRefused(home, "keyring_stale");
+    restoreKeyring(home.path, home.older);
     await expectRefused(home);
   });
 
@@ -111,7 +118,10 @@ describe("an older copy", () => {
     renameSync(home.dir, join(tempDir(), "away"));
     renameSync(copy, home.dir);
     await (await tempMemory({ path: home.path })).memory.forgetSubject("alice");
-    await expectRefused({ ...home, memory });
+    const keyring = readFileSync(`${home.path}.key`);
+    // A rotation reads the keyring first, and that has moved on with the erasure.
+    await expectRefused({ ...home, memory }, "rolled_back", "keyring_stale");
+    expect([await codeOf(memory.recall("quince")), readFileSync(`${home.path}.key`)]).toEqual(["rolled_back", keyring]);
   });
 
   test.each([0, 1, 12])("that went another way for %i entries is refused", async (entries) => {
@@ -244,6 +254,7 @@ describe("accepting", () => {
     await memory.remember("Dora rows");
     expect(await memory.recall("rows")).toHaveLength(1);
     await restoreInto(path, older);
+    restoreKeyring(path, older);
     await (await tempMemory({ path })).memory.pin.accept();
     expect([await memory.recall("rows"), await memory.recall("quince")]).toMatchObject([[], [{ text: ALICE[0] }]]);
     await memory.remember("Life goes on");
@@ -271,8 +282,8 @@ describe("the pin", () => {
       const pinned = pinIn().checkpoint;
       expect(pinned).toBe(await memory.checkpoint());
     }
-    expect(pinFiles().map((file) => statSync(file).mode & 0o777)).toEqual([0o600]);
-    expect(readFileSync(pinFiles()[0], "utf8")).not.toMatch(/alice|Dora|oboe/);
+    expect(stateFiles().map((file) => statSync(file).mode & 0o777)).toEqual([0o600, 0o600]);
+    for (const file of stateFiles()) expect(readFileSync(file, "utf8")).not.toMatch(/alice|Dora|oboe/);
     expect(await findingOf(memory)).toMatchObject({ level: "ok" });
   });
 
@@ -388,7 +399,7 @@ describe("the pin", () => {
       code: "rolled_back",
       message: expect.stringContaining(`memseal pin accept --db ${path} --pin '${pin}'`),
     });
-    expect(pinFiles()).toEqual([]);
+    expect(stateFiles()).toEqual([]);
   });
 
   test("is never a named file that is something else, which is left as it is", async () => {
@@ -485,7 +496,10 @@ describe("at another path", () => {
 
   test("a store that is said to have moved takes its pin along", async () => {
     const keyring = join(tempDir(), "keyring");
-    const { memory, dir, older } = await goneOn({ keyring });
+    const home = await household({ keyring });
+    const [older, { dir, path }] = [await copyOf(home), home];
+    const { memory } = await tempMemory({ path, keyring });
+    await memory.remember("Dora rows");
     await memory.close();
     rmSync(dir, { recursive: true });
     const moved = await tempMemory({ path: join(older, "memory.db"), keyring, adopt: "moved" });

@@ -34,7 +34,7 @@ describe("a rotation", () => {
     await expectSound(memory, ALICE, BOB);
     expect((await memory.recall("quince"))[0].text).toBe(ALICE[0]);
     const onDisk = Buffer.concat([...filesUnder(dir).values()]);
-    expect(before.slots.filter((slot) => slot.some(Boolean) && onDisk.includes(slot))).toEqual([]);
+    expect(before.wrappedKeys.filter(({ wrapped }) => wrapped.some(Boolean) && onDisk.includes(wrapped))).toEqual([]);
 
     writeFileSync(`${copy}.key`, oldKeyring);
     expect((await refusal(tempMemory({ path, keyring: `${copy}.key`, passphrase: "first" }))).code).toBe(
@@ -156,8 +156,8 @@ describe("doctor", () => {
       [() => chmodSync(`${path}.key`, 0o644), ["file_modes"]],
       [() => chmodSync(`${path}.key`, 0o600), []],
       [backup, []],
-      [() => memory.forgetSubject("alice"), ["backup", "rotation"]],
-      [backup, ["rotation"]],
+      [() => memory.forgetSubject("alice"), ["backup"]],
+      [backup, []],
       [() => memory.keys.rotate(), ["backup"]],
       [backup, []],
       [() => memory.l3.anchor({ to }), []],

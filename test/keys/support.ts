@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { GivenPassphrase } from "../../keys/given-passphrase.js";
 import { parseKeyring, unlockKeyring } from "../../keys/keyring.js";
-import { decrypt, WRAPPED_KEY_BYTES } from "../../keys/seal.js";
+import { decrypt } from "../../keys/seal.js";
 import { recoverMemory } from "../../src/custody/recover.js";
 import { tempDir } from "../support/files.js";
 import { tempMemory, withDatabase } from "../support/memory.js";
@@ -69,35 +69,45 @@ export function mastersIn(keyringText, passphrase = undefined) {
   return previous ? [master, previous] : [master];
 }
 
-/** The slots and ciphertext of a database, and every id that could be an owner. */
+/** The wrapped keys and ciphertext of a database, and all that could be their associated data. */
 export const holdingsOfStore = (path) =>
   withDatabase(path, (database) => {
     const column = (query) => database.prepare(query).pluck().all();
+    const buckets = "(SELECT * FROM buckets UNION SELECT * FROM spare_buckets)";
+    const inPlace = `SELECT wrapped, 'body ' || slot AS place FROM slots
+      UNION ALL SELECT wrapped, 'segment ' || slot FROM slots
+      UNION ALL SELECT wrapped, 'bucket ' || level || ' ' || position FROM ${buckets}`;
     return {
-      slots: column("SELECT wrapped FROM slots"),
+      wrappedKeys: database.prepare(inPlace).all(),
       sealed: column("SELECT data FROM bodies"),
-      owners: column(
-        "SELECT owner FROM bodies UNION SELECT owner FROM segments UNION SELECT json ->> 'id' FROM entries",
-      ),
+      owners: column("SELECT owner FROM bodies UNION SELECT json ->> 'id' FROM entries"),
     };
   });
 
 export function holdingsOfPart(file) {
   const lines = linesOf(file);
-  const bytes = (field) => lines.flatMap((line) => (line[field] ? [Buffer.from(line[field], "base64")] : []));
-  return { slots: bytes("slot"), sealed: bytes("data"), owners: readFileSync(file, "utf8").match(/\b[0-9a-f]{32}\b/g) };
+  const bytes = (text) => Buffer.from(text, "base64");
+  return {
+    wrappedKeys: lines.flatMap(({ slot, owner }) => (slot ? { wrapped: bytes(slot), place: owner } : [])),
+    sealed: lines.flatMap(({ data }) => (data ? [bytes(data)] : [])),
+    owners: readFileSync(file, "utf8").match(/\b[0-9a-f]{32}\b/g),
+  };
 }
 
-/** All that opens when every master key is tried on every slot, and every key found on every ciphertext. */
+/** All that opens when the master keys, and each key that they lead to, are tried on every wrapped key and ciphertext. */
 export function tryEveryKey(masters, ...holdings) {
   const all = (field) => holdings.flatMap((held) => held[field] ?? []);
+  const inHex = (list) => new Set(list.map((bytes) => Buffer.from(bytes).toString("hex")));
+  const [keys, wrappedKeys] = [inHex(masters), all("wrappedKeys")];
+  // The loop also visits the keys that it adds.
+  for (const key of keys) {
+    for (const { wrapped, place } of wrappedKeys) {
+      const found = decrypt(Buffer.from(key, "hex"), wrapped, place);
+      if (found) keys.add(found.toString("hex"));
+    }
+  }
   const owners = [...new Set(["store", ...all("owners")])];
-  const open = (keys, ciphertexts) =>
-    keys.flatMap((key) => ciphertexts.flatMap((data) => owners.flatMap((owner) => decrypt(key, data, owner) ?? [])));
-  const keys = open(
-    masters,
-    all("slots").filter(({ length }) => length === WRAPPED_KEY_BYTES),
-  );
-  const distinct = (buffers) => [...new Map(buffers.map((buffer) => [buffer.toString("hex"), buffer])).values()];
-  return open(distinct([...masters, ...keys].map((key) => Buffer.from(key))), distinct(all("sealed"))).join("\n");
+  const [tried, sealed] = [keys, inHex(all("sealed"))].map((set) => Array.from(set, (hex) => Buffer.from(hex, "hex")));
+  const open = (key, data) => owners.flatMap((owner) => decrypt(key, data, owner) ?? []);
+  return tried.flatMap((key) => sealed.flatMap((data) => open(key, data))).join("\n");
 }

@@ -51,7 +51,9 @@ test("an import that is killed finishes when run again", async () => {
   await run(["remember", "Here before"]);
   const child = spawn(process.execPath, [builtFile("memseal.js"), "--db", db, "import", file]);
   const written = () =>
-    withDatabase(db, (database) => database.prepare("SELECT count(*) - 1 FROM entries WHERE json ->> 'type' = 'record'").pluck().get());
+    withDatabase(db, (database) =>
+      database.prepare("SELECT count(*) - 1 FROM entries WHERE json ->> 'type' = 'record'").pluck().get(),
+    );
   while (child.exitCode === null && !(existsSync(db) && written() > 0)) await sleep(10);
   child.kill("SIGKILL");
   await once(child, "close");

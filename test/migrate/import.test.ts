@@ -210,7 +210,7 @@ describe("undo", () => {
     const { id } = await writer(memory).correct(imported.id, "Feeds the wombat");
     const seq = context.store.read((store) => store.catalog.seqOf(id));
     withDatabase(path, (database) => database.exec(`UPDATE bodies SET data = zeroblob(60) WHERE seq = ${seq}`));
-    const refusal = { code: "import_built_on", message: expect.stringContaining(id) };
+    const refusal = { code: "record_damaged", message: expect.stringContaining(id) };
     await expect(undoImport(memory)).rejects.toMatchObject(refusal);
     expect(await memory.get(imported.id)).toMatchObject({ text: "Feeds the quokka" });
   });

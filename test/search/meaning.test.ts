@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { endpointEmbedder } from "../../src/search/meaning/endpoint.js";
 import { quantise, unitVector, VectorBlock } from "../../src/search/meaning/vector-block.js";
+import { keysOf, tracesOf } from "../store/support.js";
 import { memseal } from "../support/commands.js";
 import { filesUnder, tempDir } from "../support/files.js";
 import { tempMemory, withDatabase } from "../support/memory.js";
@@ -36,14 +37,13 @@ test("a vector is sealed, and is gone once a process with no embedder forgets it
   await memory.close();
   const { memory: plain, context } = await tempMemory({ path });
   const vector = Buffer.from(quantise(unitVector(vectorOf(TEXTS[0]))).buffer);
-  const wrappedKey = withDatabase(path, (db) =>
-    db.prepare("SELECT wrapped FROM segments JOIN slots USING (slot) WHERE kind = 'vectors'").pluck().get(),
-  );
+  const slot = withDatabase(path, (db) => db.prepare("SELECT slot FROM segments WHERE kind = 'vectors'").pluck().get());
+  const key = keysOf(context).find((each) => each.slot === slot);
   const opensTo = () => Buffer.concat(storedSegments(context, "vectors")).includes(vector);
   const onDisk = (bytes) => [...filesUnder(dir).values()].some((file) => file.includes(bytes));
-  expect([opensTo(), onDisk(vector), onDisk(wrappedKey)]).toEqual([true, false, true]);
+  expect([opensTo(), onDisk(vector), onDisk(key.wrapped)]).toEqual([true, false, true]);
   await plain.forget(ids[0]);
-  expect([opensTo(), onDisk(vector), onDisk(wrappedKey)]).toEqual([false, false, false]);
+  expect([opensTo(), onDisk(vector), tracesOf([key], context, dir)]).toEqual([false, false, 0]);
   expect(vectorCount(context)).toBe(2);
   expect(await plain.verify()).toMatchObject({ ok: true });
 });

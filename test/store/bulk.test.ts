@@ -55,7 +55,10 @@ test.each([3, 40])("a queued row that SQLite refuses takes back all %i, even if 
       } catch {}
     }
   };
-  await expect(store.write(work)).rejects.toThrow(/UNIQUE/);
+  await expect(store.write(work)).rejects.toMatchObject({
+    code: "store_damaged",
+    cause: { code: "SQLITE_CONSTRAINT_PRIMARYKEY" },
+  });
   expect(await memory.checkpoint()).toBe(before);
   await memory.rememberMany(notes(40, 1));
   expect(await codesOf(memory)).toEqual([]);

@@ -17,8 +17,9 @@ import {
   UNDER_REQUEST,
 } from "../../src/store/catalog/row.js";
 import { StoredCatalog } from "../../src/store/catalog/stored.js";
+import { KeyTree } from "../../src/store/keys/key-tree.js";
+import { Slots } from "../../src/store/keys/slots.js";
 import { Segments } from "../../src/store/segments.js";
-import { Slots } from "../../src/store/slots.js";
 import { SCHEMA } from "../../src/store/sqlite/schema.js";
 import { Sql } from "../../src/store/sqlite/sql.js";
 import { pick } from "../stress/support.js";
@@ -186,15 +187,18 @@ test.each([
     onTestFinished(() => void sql.database.close());
     const master = randomBytes(32);
     function newProcess() {
-      const [catalog, slots] = [new Catalog(), new Slots(sql, master)];
-      return { catalog, slots, stored: new StoredCatalog(catalog, new Segments("catalog", sql, slots), slots, sizes) };
+      const [catalog, tree] = [new Catalog(), new KeyTree(sql, master)];
+      const slots = new Slots(sql, tree);
+      const stored = new StoredCatalog(catalog, new Segments("catalog", sql, slots), tree, sizes);
+      return { catalog, tree, slots, stored };
     }
     const processes = [newProcess(), newProcess(), newProcess()];
     let [entries, head] = [[], undefined];
     let older;
 
     for (let round = 0; round < 50; round++) {
-      const { catalog, slots, stored } = chance.oneOf(processes);
+      const { catalog, tree, slots, stored } = chance.oneOf(processes);
+      tree.reload();
       if (head) stored.follow(head);
       expect(answersOf(catalog, entries)).toEqual(answersOfModel(entries));
       // Those that have seen what follows must notice that the log has gone another way.
@@ -205,17 +209,20 @@ test.each([
 
       const [written, rewind] = [[...entries], stored.mark()];
       sql.run("SAVEPOINT write");
-      slots.last = undefined;
       for (let left = 1 + chance.below(6); left > 0; left--) {
         written.push(nextEntry(written, chance));
         catalog.add(rowFor(written.at(-1)));
       }
       if (chance.below(12) === 0) stored.discard();
       const checkpoint = chance.id();
-      const seal = stored.save(checkpoint);
+      const saved = stored.save(randomBytes(32));
+      slots.renew(master);
+      const seal = stored.seal(saved, checkpoint);
+      slots.settled();
       if (head && chance.below(4) === 0) {
         sql.run("ROLLBACK TO write");
         catalog.truncate(entries.length);
+        tree.reload();
         rewind();
       } else [entries, head] = [written, { checkpoint, seal }];
       sql.run("RELEASE write");

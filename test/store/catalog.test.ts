@@ -1,9 +1,10 @@
 import { expect, test } from "vitest";
+import { decrypt } from "../../keys/seal.js";
 import { Catalog } from "../../src/store/catalog/catalog.js";
 import { partsOf } from "../../src/store/parts.js";
 import { Segments } from "../../src/store/segments.js";
 import { tempMemory, testClock, withDatabase } from "../support/memory.js";
-import { countOnDisk, keysOf } from "./support.js";
+import { countOnDisk, keysOf, tracesOf } from "./support.js";
 
 const segmentSizes = { segment: 4, tail: 3 };
 const NO_CATALOG = "DELETE FROM segments WHERE kind = 'catalog'";
@@ -32,10 +33,10 @@ async function storeOfTwo() {
 /** The blocks and the tail as the holder of the keyring can read them. */
 const plaintextOf = ({ store }) =>
   store.read((reader) => {
-    const { sql, slots, log } = partsOf(reader);
+    const { sql, slots, log, tree } = partsOf(reader);
     const blocks = new Segments("catalog", sql, slots);
-    const head = slots.openUnderMaster(sql.value("SELECT seal FROM head"), `memseal-head/2\n${log.storedCheckpoint()}`);
-    return [...blocks.list().map((info) => Buffer.from(blocks.open(info))), head.subarray(48)];
+    const head = decrypt(tree.root, sql.value("SELECT seal FROM head"), `memseal-head/2\n${log.storedCheckpoint()}`);
+    return [...blocks.list().map((info) => Buffer.from(blocks.open(info))), head.subarray(80)];
   });
 
 const partyIdsOf = ({ store }, seq) =>
@@ -51,7 +52,7 @@ test("the catalog is sealed: the ids that it holds are in no file", async () => 
 test("it tells nothing of a forgotten subject, and no key is left for the blocks that did", async () => {
   const { memory, context, dir, seqOf, bees } = await storeOfTwo();
   const names = partyIdsOf(context, seqOf(bees)).map((id) => Buffer.from(id, "hex"));
-  const blocks = keysOf(context).filter(({ owner }) => owner.startsWith("segment"));
+  const blocks = keysOf(context).filter(({ use }) => use === "segment");
   const first = withDatabase(partsOf(context.store).sql.database.name, (database) =>
     database.prepare("SELECT owner FROM segments WHERE kind = 'catalog' AND first = 0").pluck().get(),
   );
@@ -66,8 +67,7 @@ test("it tells nothing of a forgotten subject, and no key is left for the blocks
   expect(linked.sort()).toEqual(["change", "record"]);
   expect(erased.filter((seq) => read.hasSubject(seq))).toEqual([]);
   expect(names.filter((id) => Buffer.concat(plaintextOf(context)).includes(id))).toEqual([]);
-  const { key, wrapped } = blocks.find(({ owner }) => owner === first);
-  expect(countOnDisk(dir, [key, wrapped])).toBe(0);
+  expect(tracesOf([blocks.find(({ owner }) => owner === first)], context, dir)).toBe(0);
 });
 
 test.each([
@@ -166,19 +166,19 @@ test("a name stays while an unread record may be tied to it, and goes with the l
 
 test("a record whose row was moved is forgotten with its key", async () => {
   const { memory, context, dir, lift, seqOf, edit } = await storeOfTwo();
-  const { wrapped } = keysOf(context).find(({ owner }) => owner === lift);
+  const key = keysOf(context).find(({ owner }) => owner === lift);
   edit(`UPDATE bodies SET seq = 0 WHERE seq = ${seqOf(lift)}`);
   await memory.forget(lift);
-  expect(countOnDisk(dir, [wrapped])).toBe(0);
+  expect(tracesOf([key], context, dir)).toBe(0);
   expect((await memory.verify()).problems).toEqual([]);
 });
 
 test("a damaged record is forgotten with its key, although another's row leads to that", async () => {
   const { memory, context, dir, lift, rows, edit } = await storeOfTwo();
-  const { slot, wrapped } = keysOf(context).find(({ owner }) => owner === lift);
-  edit(`DELETE FROM bodies WHERE owner = '${lift}'; UPDATE bodies SET slot = ${slot} WHERE owner = '${rows}'`);
+  const key = keysOf(context).find(({ owner }) => owner === lift);
+  edit(`DELETE FROM bodies WHERE owner = '${lift}'; UPDATE bodies SET slot = ${key.slot} WHERE owner = '${rows}'`);
   await memory.forget(lift);
-  expect(countOnDisk(dir, [wrapped])).toBe(0);
+  expect(tracesOf([key], context, dir)).toBe(0);
 });
 
 test("a panic that the log cannot take fails, and with wipeLocal removes the store", async () => {

@@ -12,7 +12,7 @@ import { copyOfCatalog, SPOIL_HEAD_SEAL } from "../support/catalog.js";
 import { tempDir } from "../support/files.js";
 import { localnet } from "../support/localnet.js";
 import { everythingReadable, tempMemory, withDatabase } from "../support/memory.js";
-import { countOnDisk, keysOf } from "./support.js";
+import { countOnDisk, keysOf, tracesOf } from "./support.js";
 
 async function household() {
   const store = await tempMemory({ segmentSizes: { tail: 1 } });
@@ -91,13 +91,7 @@ test.each([
   const keys = keysOf(context).filter(({ owner }) => owner === own.id);
   edit(damage(at));
   expect(await memory.forget(own.id, { withDerived: false })).toMatchObject({ erased: [own.id], purged: true });
-  expect([
-    keys.length,
-    countOnDisk(
-      dir,
-      keys.map(({ wrapped }) => wrapped),
-    ),
-  ]).toEqual([2, 0]);
+  expect([keys.length, tracesOf(keys, context, dir)]).toEqual([2, 0]);
   expect((await memory.get(other.id)).text).toBe("Bob rows");
   expect((await memory.verify()).problems).toEqual([]);
 });
@@ -225,7 +219,7 @@ test("verify finds a trigger that is listed as one of SQLite's own objects, and 
 
 test.each([
   ["entries", "json", "entry_malformed"],
-  ["bodies", "owner", "key_missing"],
+  ["bodies", "owner", "body_key_wrong"],
   ["segments", "kind", "catalog_changed"],
   ["segments", "owner", "catalog_changed"],
 ])("verify reads past a NUL in %s.%s", async (table, column, code) => {
@@ -235,15 +229,16 @@ test.each([
 });
 
 test.each(["repair", "rotate"])("a key filed as a segment of no known kind is found, and %s ends it", async (cure) => {
-  const { memory, context, edit, at, own } = await household();
-  const [{ key }] = keysOf(context).filter(({ owner }) => owner === own.id);
+  const { memory, context, dir, edit, at, own } = await household();
+  const [key] = keysOf(context).filter(({ owner }) => owner === own.id);
   edit(`INSERT INTO slots SELECT NULL, wrapped FROM slots JOIN bodies USING (slot) WHERE seq = ${at.own};
     INSERT INTO segments SELECT NULL, 'other', 0, 0, owner, last_insert_rowid(), data FROM bodies WHERE seq = ${at.own}`);
   await memory.forget(own.id, { withDerived: false });
   expect((await memory.verify()).problems.map(({ code }) => code)).toEqual(["key_not_destroyed"]);
+  expect(countOnDisk(dir, [key.wrapped])).toBe(1);
   if (cure === "repair") await memory.repair();
   else await rotateMaster(context.store, (keyring) => keyring);
-  expect(keysOf(context).filter((left) => left.key?.equals(key))).toEqual([]);
+  expect(tracesOf([key], context, dir)).toBe(0);
   expect((await memory.verify()).problems).toEqual([]);
 });
 

@@ -1,9 +1,10 @@
 // Edits that need several steps, or an act of the owner's between them.
 
-import { copyFileSync } from "node:fs";
+import { copyFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { beforeEach, expect, test, vi } from "vitest";
+import { openMemory } from "../../src/memory/open.js";
 import { partsOf } from "../../src/store/parts.js";
 import { ALICE, BOB, expectSound, household, recovered, refusal } from "../keys/support.js";
 import { tempDir } from "../support/files.js";
@@ -170,4 +171,25 @@ test("with its keyring named, a store does not give way to another of the same u
   await Promise.all([ours.memory.close(), other.memory.close()]);
   copyFileSync(other.path, ours.path);
   expect(await codeOf(tempMemory({ path: ours.path, keyring: `${ours.path}.key` }))).toBe("keyring_mismatch");
+});
+
+test("nor does one that finds its keyring by itself, unless its owner accepts the other or makes a new one", async () => {
+  const made = async (text, path = join(tempDir(), "memory.db")) => {
+    const memory = await openMemory({ path, onNotice: () => {} });
+    await memory.remember(text);
+    await memory.close();
+    return path;
+  };
+  const [path, other] = [await made("Ours"), await made("Theirs")];
+  copyFileSync(other, path);
+  const { memory } = await tempMemory({ path });
+  expect(await refusal(memory.list())).toMatchObject({
+    code: "rolled_back",
+    message: expect.stringContaining("another store"),
+  });
+  await memory.pin.accept();
+  await expectSound(memory, ["Theirs"]);
+  await memory.close();
+  rmSync(path);
+  await expectSound((await tempMemory({ path: await made("New", path) })).memory, ["New"]);
 });

@@ -6,7 +6,7 @@ import { partsOf } from "../../src/store/parts.js";
 import { memseal } from "../support/commands.js";
 import { filesUnder, tempDir } from "../support/files.js";
 import { everythingReadable, tempMemory } from "../support/memory.js";
-import { countOnDisk, holdRead, keysOf } from "./support.js";
+import { countOnDisk, holdRead, keysOf, tracesOf } from "./support.js";
 
 const WORDS = {
   text: "zanzibarite",
@@ -88,10 +88,9 @@ test("a living party's id is in no entry, and bodies hide their exact length", a
 });
 
 const destroyedSince = (before, context) => {
-  const kept = new Set(keysOf(context).map(({ wrapped }) => wrapped.toString("hex")));
-  return before.filter(({ wrapped }) => !kept.has(wrapped.toString("hex")));
+  const kept = new Set(keysOf(context).map(({ key }) => key.toString("hex")));
+  return before.filter(({ key }) => !kept.has(key.toString("hex")));
 };
-const copiesOf = (keys) => keys.flatMap(({ key, wrapped }) => [key, wrapped]);
 
 test("among 100,000 records of mixed size, no file holds a destroyed key, wrapped or not", {
   tags: "slow",
@@ -115,7 +114,7 @@ test("among 100,000 records of mixed size, no file holds a destroyed key, wrappe
   }
   const destroyed = destroyedSince([...everSeen.values()], context);
   expect(destroyed.length).toBeGreaterThan(21_000);
-  expect(countOnDisk(dir, copiesOf(destroyed))).toBe(0);
+  expect(tracesOf(destroyed, context, dir)).toBe(0);
   // The same search does find the keys that should be there.
   const living = keysOf(context).slice(0, 1000);
   expect(
@@ -139,6 +138,7 @@ test.each(["write", "open"])(
     if (next === "write") await memory.remember("Something else");
     else expect(await memseal(["identity", "--db", path])).toMatchObject({ status: 0 });
     expect((await memory.verify()).purgePending).toBe(false);
-    expect(countOnDisk(join(path, ".."), copiesOf(destroyedSince(before, context)))).toBe(0);
+    const destroyed = destroyedSince(before, context);
+    expect([destroyed.length, tracesOf(destroyed, context, join(path, ".."))]).toEqual([2, 0]);
   },
 );

@@ -4,15 +4,38 @@ import { onTestFinished } from "vitest";
 import { partsOf } from "../../src/store/parts.js";
 import { filesUnder } from "../support/files.js";
 
-/** Every key of the store, bare and wrapped, by slot. */
+/** Every key that a row leads to, bare and wrapped, by slot. */
 export function keysOf({ store }) {
-  const query = `SELECT slot, owner, wrapped FROM slots JOIN
-    (SELECT slot, owner FROM bodies UNION ALL SELECT slot, owner FROM segments) USING (slot)`;
+  const query = `SELECT slot, owner, use, wrapped FROM slots JOIN
+    (SELECT slot, owner, 'body' AS use FROM bodies UNION ALL SELECT slot, owner, 'segment' FROM segments) USING (slot)`;
   return store.read((store) =>
     partsOf(store)
       .sql.rows(query)
-      .map((row) => ({ ...row, key: partsOf(store).slots.unwrap(row.wrapped, row.owner) })),
+      .map((row) => ({ ...row, key: partsOf(store).slots.open(row.slot, row.use, row.wrapped) })),
   );
+}
+
+/** In hex, each key that the key tree leads to, whether or not a row names its slot. */
+export function keysInSlots({ store }) {
+  const openAll = (reader) => {
+    const { sql, slots } = partsOf(reader);
+    const opened = sql
+      .rows("SELECT * FROM slots")
+      .map(Object.values)
+      .map(([slot, wrapped]) => slots.open(slot, "body", wrapped) ?? slots.open(slot, "segment", wrapped));
+    return new Set(opened.filter(Boolean).map((key) => key.toString("hex")));
+  };
+  return store.read(openAll, { despite: "anything" });
+}
+
+/**
+ * How many traces are left of some of `keysOf`: in a file, bare or as it was wrapped, or in a slot. A renewal wraps a
+ * living key anew, so a search of the files alone would miss one that was never destroyed.
+ */
+export function tracesOf(keys, context, dir) {
+  const living = keysInSlots(context);
+  const copies = keys.flatMap(({ key, wrapped }) => [key, wrapped]);
+  return countOnDisk(dir, copies) + keys.filter(({ key }) => living.has(key.toString("hex"))).length;
 }
 
 /** How many of some random byte strings lie in the files under a folder. One pass, however many there are. */

@@ -112,6 +112,11 @@ const EDITS = [
     sql((at) => `INSERT INTO bodies VALUES (${at.gone}, 'x', 1, x'00')`),
   ],
   ["a body with no entry", "body_unlogged", sql(() => "INSERT INTO bodies VALUES (9999, 'x', 1, x'00')")],
+  ...["buckets", "spare_buckets"].map((table) => [
+    `an edited key in ${table}`,
+    "key_tree_damaged",
+    sql(() => `UPDATE ${table} SET wrapped = randomblob(60) WHERE level = 0 AND position = 0`),
+  ]),
   ["an edited seal of the head", "catalog_changed", sql(() => SPOIL_HEAD_SEAL)],
   ["a removed seal of the head", "catalog_changed", sql(() => "UPDATE head SET seal = NULL")],
   [

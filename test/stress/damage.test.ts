@@ -75,7 +75,8 @@ test(
   "a flipped bit in any table or index is named or harmless, is mended or left alone, and spares the other records",
   async () => {
     const names = new Set(original.leaves.map(({ name }) => name).filter((name) => name !== "sqlite_schema"));
-    expect([...names]).toEqual(expect.arrayContaining(["head", "entries", "slots", "bodies", "segments", "trips"]));
+    const tables = ["head", "entries", "slots", "buckets", "spare_buckets", "bodies", "segments", "journal"];
+    expect([...names]).toEqual(expect.arrayContaining(tables));
     const tally = { harmless: 0, mended: 0, beyondRepair: 0, mostLost: 0 };
     for (const name of names) {
       const leaves = original.leaves.filter((leaf) => leaf.name === name);
@@ -135,13 +136,13 @@ const LAST = "(SELECT max(seq) FROM entries)";
 test.each([
   ["head_damaged", "UPDATE head SET store = 'x' || substr(store, 2)"],
   ["head_damaged", "UPDATE head SET master_key_id = 'x' || substr(master_key_id, 2)"],
-  ["status_changed", "UPDATE records SET status = 'archived'"],
-  ["subject_link_changed", "DELETE FROM record_parties"],
-  ["history_changed", "DELETE FROM changes"],
-  ["tombstone_changed", "DELETE FROM tombstones"],
+  ["catalog_changed", "UPDATE segments SET data = randomblob(length(data)) WHERE kind = 'catalog'"],
+  ["catalog_changed", "DELETE FROM segments WHERE kind = 'catalog'"],
+  ["catalog_changed", "UPDATE head SET seal = randomblob(length(seal))"],
+  ["key_tree_damaged", "DELETE FROM buckets"],
+  ["key_tree_damaged", "UPDATE spare_buckets SET wrapped = randomblob(length(wrapped))"],
   ["tree_changed", "DELETE FROM subtrees"],
-  ["time_changed", `UPDATE entries SET at = at * 2 WHERE seq = ${LAST}`],
-  ["index_damaged", "UPDATE segments SET data = randomblob(length(data))"],
+  ["index_damaged", "UPDATE segments SET data = randomblob(length(data)) WHERE kind = 'terms'"],
 ])("repair mends %s after %s, and leaves the log as it was signed", async (code, statement) => {
   const path = edited(statement);
   const memory = await open(path);
@@ -161,13 +162,16 @@ test("a key or ciphertext that SQLite gives back as text or a number does not op
   for (const data of ["x".repeat(60), 7, null]) expect(decrypt(Buffer.alloc(32), data, "owner")).toBeUndefined();
 });
 
-test("a wrong time on the last entry does not pass into new ones", async () => {
-  const memory = await open(edited(`UPDATE entries SET at = at * 2 WHERE seq = ${LAST}`));
+test("a wrong day on the last entry does not pass into new ones", async () => {
+  const memory = await open(
+    edited(`UPDATE entries SET json = json_set(json, '$.day', '2999-01-01') WHERE seq = ${LAST}`),
+  );
   await expect(memory.remember("More")).rejects.toMatchObject({ code: "log_damaged" });
 });
 
 test("a record whose newest change is damaged is exported to its owner in part, and to no agent", async () => {
-  const memory = await open(edited("UPDATE bodies SET data = x'00' WHERE seq = (SELECT min(seq) FROM changes)"));
+  const firstChange = "(SELECT min(seq) FROM entries WHERE json ->> 'type' = 'change')";
+  const memory = await open(edited(`UPDATE bodies SET data = x'00' WHERE seq = ${firstChange}`));
   const [owners, agents] = [await exportAll(memory), await exportAll(memory.as({ agent: "helper" }))];
   expect([owners.code, agents.code]).toEqual(["export_incomplete", "export_incomplete"]);
   expect([owners.records.length, agents.records.length + 1]).toEqual([
@@ -178,16 +182,19 @@ test("a record whose newest change is damaged is exported to its owner in part, 
 
 test("the commands pass over a damaged record and say so, and repair works once it is forgotten", async () => {
   const [{ id }] = original.records;
-  const path = edited(`UPDATE bodies SET data = x'00' WHERE owner = '${id}'; DELETE FROM parents`);
+  const path = edited(
+    `UPDATE bodies SET data = x'00' WHERE owner = '${id}'; DELETE FROM subtrees WHERE position = 0 AND level = 4`,
+  );
   const run = (...args) => memseal([...args, "--db", path]);
   const exported = await run("export");
   expect([exported.status, exported.json().records.length]).toEqual([1, original.records.length - 1]);
   expect(exported.stderr).toMatch(/^memseal: .*Entries that do not open: 1\..*\n$/);
-  expect((await run("list")).stdout).toContain("Left out as damaged: 1.");
+  expect(await run("list")).toMatchObject({ status: 1, stderr: expect.stringContaining("--skip-damaged") });
+  expect((await run("list", "--skip-damaged")).stdout).toContain("Left out as damaged: 1.");
 
   const memory = await open(path);
   await expect(memory.repair()).rejects.toMatchObject({ code: "beyond_repair" });
   await memory.forget(id);
-  expect(await run("repair")).toMatchObject({ status: 0, stdout: expect.stringContaining("parent_link_changed") });
+  expect(await run("repair")).toMatchObject({ status: 0, stdout: expect.stringContaining("tree_changed") });
   expect((await memory.verify()).problems).toEqual([]);
 });

@@ -20,7 +20,7 @@ import { exportText } from "../../src/migrate/index.js";
 import { planImport } from "../../src/migrate/plan.js";
 import { parseNote } from "../../src/notes/note.js";
 import { Segment } from "../../src/search/segment.js";
-import { unlessDamaged } from "../../src/search/segment-chain.js";
+import { parsed } from "../../src/search/segment-chain.js";
 import { readDocument } from "../../verify/documents/formats.js";
 import { readPage, renderPage } from "../../verify/documents/page.js";
 import { clinic, verdictOn } from "../audit/support.js";
@@ -160,7 +160,7 @@ fuzz("index segments", async () => {
   const { context } = await household({ segmentSizes: SMALL_SEGMENTS });
   const { store } = context;
   const segment = store.read((store) => store.terms.open(store.terms.list()[0]));
-  const read = (bytes) => unlessDamaged(() => Segment.read(new Uint8Array(bytes)));
+  const read = (bytes) => parsed(new Uint8Array(bytes), (whole) => Segment.read(whole));
   expect(read(segment).size).toBeGreaterThan(0);
   expect([...damaged(segment, 300)].map(read)).toContain(undefined);
 });

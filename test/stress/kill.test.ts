@@ -49,7 +49,8 @@ async function inspect(folder, ledger, said) {
 
   const copy = `${folder}-copy`;
   cpSync(folder, copy, { recursive: true });
-  const context = await openContext({ path: join(copy, "memory.db"), create: false }, SMALL_SEGMENTS);
+  // An earlier copy at this path may have gone another way. The next victim holds the store itself against its pin.
+  const context = await openContext({ path: join(copy, "memory.db"), create: false, pin: false }, SMALL_SEGMENTS);
   const [memory, { store }] = [facadeOver(context), context];
   try {
     const { problems, entries, purgePending } = await memory.verify();

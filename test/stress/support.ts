@@ -36,6 +36,7 @@ export function bundleChild(name) {
       "better-sqlite3",
       "@solana/*",
       "@ardrive/*",
+      "@aws-sdk/*",
       "@dha-team/*",
       "@huggingface/*",
       "onnxruntime-web",

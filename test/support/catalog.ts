@@ -23,7 +23,7 @@ export function copyOfCatalog(path) {
     });
 }
 
-/** Seals a wrong row under the master key, as a fault in memseal itself would. Only a replay of the log can tell. */
+/** Seals a wrong row with the store's own keys, as a fault in memseal itself would. Only a replay of the log can tell. */
 export function sealWrongRow({ store }, seq, change) {
   return store.write((writer) => {
     const parts = partsOf(writer);

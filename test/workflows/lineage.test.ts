@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { partsOf } from "../../src/store/parts.js";
 import { workflows } from "../../src/workflows/index.js";
+import { keysOf, tracesOf } from "../store/support.js";
 import { copyOfCatalog } from "../support/catalog.js";
 import { filesUnder } from "../support/files.js";
 import { everythingReadable, tempMemory } from "../support/memory.js";
@@ -86,9 +86,7 @@ test("all state is sealed, outlives a reopening, and is gone with its subject", 
   await flows.checkpoint("zqone call", { goal: "Call zqone", subject: "zqone" });
   await flows.entities.relate("zqillness", "affects", "zqone");
   await flows.entities.relate("zqone", "takes", "zqmedicine");
-  const keys = context.store.read((store) =>
-    partsOf(store).sql.rows("SELECT owner, wrapped FROM bodies JOIN slots USING (slot)"),
-  );
+  const keys = keysOf(context).filter(({ use }) => use === "body");
   const rawFiles = () => Buffer.concat([...filesUnder(dir).values()]);
   expect(rawFiles().toString("latin1")).not.toMatch(/zqone|zqtwo/);
   expect(everythingReadable(context)).toMatch(/zqone error/);
@@ -99,13 +97,12 @@ test("all state is sealed, outlives a reopening, and is gone with its subject", 
   expect(purged).toBe(true);
   expect([await theirs(reopened), await others(reopened)]).toEqual([NONE, ALL]);
   expect(everythingReadable(context)).not.toMatch(/zqone|zqillness|zqmedicine/);
-  const raw = rawFiles();
-  const isOnDisk = (ofErased) =>
+  const isLeft = (ofErased) =>
     new Set(
-      keys.filter(({ owner }) => erased.includes(owner) === ofErased).map(({ wrapped }) => raw.includes(wrapped)),
+      keys.filter(({ owner }) => erased.includes(owner) === ofErased).map((key) => tracesOf([key], context, dir) > 0),
     );
-  expect(isOnDisk(true)).toEqual(new Set([false]));
-  expect(isOnDisk(false)).toContain(true);
+  expect(isLeft(true)).toEqual(new Set([false]));
+  expect(isLeft(false)).toContain(true);
   expect(await memory.verify()).toMatchObject({ ok: true });
 });
 

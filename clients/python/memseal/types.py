@@ -104,6 +104,7 @@ class ForgetResult(TypedDict):
     sourced: NotRequired[list[str]]
     unknown_fields: NotRequired[list[str]]
     versions: NotRequired[list[str]]
+    waits_for: NotRequired[Literal["keyring", "reader", "rotation", "shred"]]
 
 class RetentionResult(ForgetResult):
     held: list[str]
@@ -750,6 +751,15 @@ class KeyStatusResultLegacy(TypedDict):
     shares: int
     threshold: int
 
+class KeyStatusResultProviderEpochsItem(TypedDict):
+    id: str
+    in_use: bool
+    retired_at: NotRequired[str]
+
+class KeyStatusResultProvider(TypedDict):
+    epochs: list[KeyStatusResultProviderEpochsItem]
+    keep_days: NotRequired[float]
+
 class KeyStatusResultRecoveriesItem(TypedDict):
     at: str
     erased_since: int
@@ -763,11 +773,13 @@ class KeyStatusResultRotationsItem(TypedDict):
 class KeyStatusResult(TypedDict):
     backups: list[KeyStatusResultBackupsItem]
     erased_since_rotation: int
+    erased_unshut: int
     key_parts: list[KeyStatusResultKeyPartsItem]
     last_key_part: NotRequired[KeyStatusResultLastKeyPart]
     legacy: NotRequired[KeyStatusResultLegacy]
     lost: list[str]
     protected: bool
+    provider: NotRequired[KeyStatusResultProvider]
     recoveries: list[KeyStatusResultRecoveriesItem]
     rotations: list[KeyStatusResultRotationsItem]
 

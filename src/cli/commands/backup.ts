@@ -1,13 +1,14 @@
 import { type Command, Option } from "commander";
 import type { AnchorPlace } from "../../../anchor/read-back/fetch-log.js";
 import { badInput, MemsealError } from "../../../base/error.js";
-import { staleKeyPartWarning } from "../../audit/doctor.js";
+import { staleKeyPartWarning } from "../../audit/key-findings.js";
 import { type Recovery, recoverMemory } from "../../custody/recover.js";
 import type { Precaution } from "../../records/precautions.js";
 import { asFlag, repeated } from "../flags.js";
 import { count, lines, show, tell } from "../output.js";
 import { addNewPassphraseOption, withPassphrase } from "../passphrase.js";
 import { storeOptions, withMemory } from "../session.js";
+import { confirmNeedOfProvider } from "./keys.js";
 import { heirOptions } from "./legacy.js";
 
 interface RecoverFlags {
@@ -31,7 +32,7 @@ function anchorsOf({ from, network, rpc, gateway }: RecoverFlags): AnchorPlace |
 const describeRecovery = ({ path, keyring, data, records, fromAnchors, forgotten, lost, verifierKey }: Recovery) =>
   lines(
     `Recovered ${count(records, "record")} to ${path}, and verified the store.`,
-    `Keyring: ${keyring}`,
+    `Keyring: ${keyring === path ? "in the database, under the key provider" : keyring}`,
     data && `Data part: ${data}`,
     fromAnchors > 0 && `${count(fromAnchors, "entry", "entries")} came from anchors.`,
     forgotten.length > 0 && `Still forgotten: ${count(forgotten.length, "record")} erased after the data was written.`,
@@ -61,9 +62,9 @@ async function recover(data: string | undefined, flags: RecoverFlags, command: C
       "bad_usage",
     );
   }
-  const { path, keyring, pin } = storeOptions(command);
+  const { path, keyring, keyProvider, pin } = storeOptions(command);
   const { keys, asNew, acceptOlder } = flags;
-  const options = { path, keyring, pin, data, keys, asNew, acceptOlder, anchors: anchorsOf(flags) };
+  const options = { path, keyring, keyProvider, pin, data, keys, asNew, acceptOlder, anchors: anchorsOf(flags) };
   const recovering = flags.shares
     ? recoverMemory({ ...options, ...heirOptions(command, flags.shares) })
     : withPassphrase(command, (passphrase) => recoverMemory({ ...options, passphrase }));
@@ -78,8 +79,10 @@ export function addBackupCommands(program: Command): void {
     .description("Add a data part to a folder, and replace the key part")
     .argument("<dir>", "the data folder, which may be kept anywhere for ever")
     .requiredOption("--keys-to <file>", "the key part, outside that folder; keep no old copy of it")
-    .action(async (folder: string, { keysTo }: { keysTo: string }, command: Command) => {
+    .option("-y, --yes", "under a key provider, do not ask first")
+    .action(async (folder: string, { keysTo, yes }: { keysTo: string; yes?: true }, command: Command) => {
       await withMemory(command, async ({ keys }) => {
+        if (!yes) await confirmNeedOfProvider(command, "This backup can be recovered only with the key provider.");
         const paths = await keys.backup(folder, { keysTo });
         show(command, paths, () => `Data part: ${paths.data}\nKey part:  ${paths.keys}`);
         const status = await keys.status();
@@ -113,7 +116,10 @@ export function addBackupCommands(program: Command): void {
   const command = program
     .command("recover")
     .description("Make a store from a key part and a data part, anchors, or both")
-    .argument("[data]", "a data part, a folder of them (the newest is taken), or a folder of anchors")
+    .argument(
+      "[data]",
+      "a data part, a folder of them (the newest is taken), a copy of the database, or a folder of anchors",
+    )
     .requiredOption("--keys <file>", "the key part")
     .option("--as-new", "begin a new log, under new signing keys, that cites the old one")
     .option("--accept-older", "go on without anchors that cannot be read, though erasures and holds may be undone")

@@ -8,8 +8,9 @@ import { dataFolderVariables } from "../../store/keys/keyring-place.js";
 import { toList } from "../flags.js";
 import { tell } from "../output.js";
 import { readSecretFile } from "../passphrase.js";
+import { providerSettings } from "../provider-settings.js";
 import { addAddressOptions, addMcpOptions, addressOf, runUntilStopped, serveMcp } from "../serving.js";
-import { openFor, storePath, withMemory } from "../session.js";
+import { namedProvider, openFor, storePath, withMemory } from "../session.js";
 
 const API_PORT = 7411;
 const MCP_PORT = 7412;
@@ -39,9 +40,12 @@ async function runMcp(command: Command): Promise<void> {
     tell("memseal: these settings lack MEMSEAL_PASSPHRASE. Add --passphrase-file or --passphrase-command.");
   }
   // A client passes on few variables, and the server must make and find keyrings and pins where this shell does.
-  const env = keyring === undefined || pin === undefined ? dataFolderVariables() : undefined;
+  const folders = keyring === undefined || pin === undefined ? dataFolderVariables() : undefined;
+  const uri = namedProvider(command);
+  const provider = printConfig && uri !== undefined ? await providerSettings(uri) : undefined;
+  const args = ["mcp", "--db", expandPath(storePath(command)), ...(provider?.args ?? [])];
   try {
-    await serveMcp(command, toolbox, ["mcp", "--db", expandPath(storePath(command))], env);
+    await serveMcp(command, toolbox, args, provider ? { ...folders, ...provider.env } : folders);
   } finally {
     await toolbox.close();
   }

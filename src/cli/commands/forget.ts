@@ -29,9 +29,17 @@ const spelt = (name: string) =>
 
 const named = ({ name, scope }: NamedParty) => `${spelt(name)} in scope ${spelt(scope)}`;
 
+const NOT_PURGED = {
+  reader:
+    "Not purged yet: another process is reading, so destroyed keys may still be on disk. The next open or write tries again.",
+  keyring:
+    "Not purged yet: the keyring cannot be replaced, so it still opens earlier copies of the database. Run any command as a user who can write to its folder.",
+  rotation: "Not purged yet: earlier copies of the database still open, until `memseal rekey --keep-passphrase`.",
+  shred: "Not purged yet: earlier copies of the database still open, until `memseal shred` has destroyed their key.",
+};
+
 export function describeForget(result: ForgetResult): string {
   const what = `${count(result.erased.length, "record")} and ${count(result.parties, "name")}`;
-  const isPending = !result.dryRun && !result.purged;
   return lines(
     !result.matched && "Nothing matched, so nothing was forgotten.",
     result.matched &&
@@ -63,8 +71,7 @@ export function describeForget(result: ForgetResult): string {
       "Some entries do not open, so more may stay than is listed, such as copies of a damaged record. Run `memseal verify`.",
     result.keyPartStale &&
       `Your backup's key part ${result.dryRun ? "would be" : "is now"} stale: it may still hold these keys. Run \`memseal backup\` over each one that \`memseal key-status\` lists.`,
-    isPending &&
-      "Not purged yet: another process is reading, so destroyed keys may still be on disk. The next open or write tries again.",
+    result.matched && result.waitsFor && NOT_PURGED[result.waitsFor],
   );
 }
 

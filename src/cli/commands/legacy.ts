@@ -4,8 +4,8 @@ import { badInput } from "../../../base/error.js";
 import { parse } from "../../../base/parse.js";
 import type { GivenShare } from "../../../keys/legacy.js";
 import { looksLikeShare } from "../../../keys/share.js";
+import { combineShares } from "../../custody/combine.js";
 import { type LegacySplit, type NewShares, type SplitOptions, splitInput } from "../../custody/legacy.js";
-import { combineShares } from "../../custody/recover.js";
 import type { Memory } from "../../memory/memory.js";
 import { explained } from "../failure.js";
 import { addFlags } from "../flags.js";
@@ -15,7 +15,7 @@ import { showKeyDerivation } from "../progress.js";
 import { confirm } from "../prompt.js";
 import { storeOptions, withMemory } from "../session.js";
 import { showOnce } from "../streams.js";
-import { afterRotation, REKEYED } from "./keys.js";
+import { afterRotation, confirmNeedOfProvider, LEFT_PROVIDER, REKEYED } from "./keys.js";
 
 function readShares(files: string[]): GivenShare[] {
   if (files.some((name) => looksLikeShare(name) && !existsSync(name))) {
@@ -37,6 +37,7 @@ export const heirOptions = (command: Command, files: string[]) => ({
 const adviceOn = (split: LegacySplit) =>
   lines(
     `Any ${split.threshold} of these ${split.shares.length} shares (set ${split.set}) stand in for the passphrase. The store keeps no copy of them.`,
+    split.needsProvider && "They open nothing without the key provider, and nothing whose epoch has been shredded.",
     split.sheets.length > 0 &&
       "Print the sheets, give each to one heir, and delete the files. Keep the .tgz of memseal with the backup, and write its place on each sheet.",
     split.revoked && `The shares of the earlier set ${split.revoked} no longer open the store.`,
@@ -72,10 +73,11 @@ export function addLegacyCommands(program: Command): void {
   const split = legacy
     .command("split")
     .description("Make a set of shares, in place of any earlier set")
-    .option("-y, --yes", "do not ask before an earlier set is revoked");
+    .option("-y, --yes", "do not ask before an earlier set is revoked, or under a key provider");
   addFlags(split, splitInput).action(async ({ yes, ...flags }) => {
     const options = parse(splitInput, flags);
     const result = await withMemory(split, async (memory) => {
+      if (!yes) await confirmNeedOfProvider(split, "Heirs will need the key provider as well as their shares.");
       if (!yes) await confirmRevocation(memory);
       if (options.out === undefined) return splitToOutput(memory, options, wantsJson(split));
       return memory.keys.split(options);
@@ -88,11 +90,13 @@ export function addLegacyCommands(program: Command): void {
     .description("Open the store with shares, and set a new passphrase")
     .argument("<files...>", "one share in each")
     .action(async (files: string[], _options, command: Command) => {
-      const { path, keyring, adopt, pin } = storeOptions(command);
-      const result = await combineShares({ path, keyring, adopt, pin, ...heirOptions(command, files) });
+      const { path, keyring, keyProvider, adopt, pin } = storeOptions(command);
+      const result = await combineShares({ path, keyring, keyProvider, adopt, pin, ...heirOptions(command, files) });
       const advice =
         "The shares still work. Now that they have been gathered, `memseal legacy split` can replace them.";
-      show(command, result, () => lines(REKEYED, advice, afterRotation(result)));
+      show(command, result, () =>
+        lines(REKEYED, keyProvider !== undefined && LEFT_PROVIDER, advice, afterRotation(result)),
+      );
     });
 
   legacy

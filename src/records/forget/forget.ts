@@ -9,9 +9,11 @@ import type { Body } from "../../store/bodies.js";
 import { STORE_OWNER } from "../../store/catalog/catalog.js";
 import { makeWayForErasure } from "../../store/check/mend.js";
 import { anyKeyPart } from "../../store/keys/key-parts.js";
+import type { PurgeWait } from "../../store/keys/shut.js";
 import { mayHaveChanged } from "../../store/party-entry-id.js";
 import type { Reader } from "../../store/reader.js";
 import { isDamage } from "../../store/sqlite/database.js";
+import type { Writer } from "../../store/writer.js";
 import { isInScope, seesAll } from "../caller.js";
 import type { Reading } from "../context.js";
 import { type Context, commit, type Writing } from "../context.js";
@@ -87,8 +89,7 @@ export const forgetSubjectInput = z.strictObject({
   ...request,
 });
 
-/** Only `panic` overrides legal holds. */
-export type ErasureRequest = z.output<z.ZodObject<typeof request>> & { overrideHolds?: boolean };
+export type ErasureRequest = z.output<z.ZodObject<typeof request>>;
 
 export interface ErasureBody extends Body {
   request_id?: string;
@@ -105,8 +106,10 @@ export interface ForgetResult {
   erased: string[];
   /** How many subjects and sources went with them. An agent is given 0, since hidden records can keep a name. */
   parties: number;
-  /** False while a destroyed key may still be on disk, because another process was reading; and in a dry run. */
+  /** Whether no copy of the database opens it any more with a key that the keyring or a provider has. False in a dry run. */
   purged: boolean;
+  /** Why it is not purged yet: another process is reading, the keyring cannot be replaced, or it takes a `shred` or a rotation. */
+  waitsFor?: PurgeWait;
   /** False if there was nothing to forget. */
   matched: boolean;
   dryRun: boolean;
@@ -183,6 +186,10 @@ function spentAmong(store: Reader, parties: number[]): number[] {
   });
 }
 
+/** Returns the id that its tombstones cite. */
+export const logRequest = (store: Writer, request: Omit<ErasureBody, "at">) =>
+  store.appendSealed({ type: "erasure" }, STORE_OWNER, request).id;
+
 /** Logs the request, destroys the keys and appends the tombstones. */
 export function erase(
   context: Writing,
@@ -198,7 +205,7 @@ export function erase(
   const matched = reach.records.length + reach.parties.length > 0;
   const result = { erased: idsOf(context, reach.records), ...leftBy(context, reach), matched, dryRun };
   if (!matched) return { ...result, parties: 0, purged: false };
-  const holds_overridden = refuseHeld(store, reach.records, reach.parties, asked.overrideHolds) || undefined;
+  refuseHeld(store, reach.records, reach.parties);
 
   // While an entry is unread, any party may have a record that no link shows. So all are looked at once the last has gone.
   const mayTakeAny = catalog.unreadEntries().length > 0;
@@ -207,8 +214,7 @@ export function erase(
     requestId === undefined ? [] : reach.records.flatMap((seq) => readable(store, [seq])[0]?.body.subject ?? []);
   refuseNamesIn(requestId, [...new Set(subjects), ...reach.parties.map(({ name }) => name)]);
 
-  const body = { request_id: requestId, ground, received_at: receivedAt, selector, holds_overridden };
-  const erasure = store.appendSealed({ type: "erasure" }, STORE_OWNER, body).id;
+  const erasure = logRequest(store, { request_id: requestId, ground, received_at: receivedAt, selector });
   for (const seq of reach.records) store.erase(seq, erasure);
   const named = [...new Set(reach.parties.map(({ seq }) => seq))];
   for (const seq of named) store.erase(seq, erasure);
@@ -249,7 +255,9 @@ export async function commitErasure<Result extends ForgetResult>(
     return met.size > 0 ? { ...result, metDamage: true } : result;
   };
   const result = await commit(context, erasing, dryRun, despite);
-  return dryRun ? result : { ...result, purged: await context.store.purge() };
+  if (dryRun) return result;
+  const waitsFor = await context.store.purge();
+  return { ...result, purged: !waitsFor, ...(waitsFor && { waitsFor }) };
 }
 
 /** To forget records that do not open is a cure, so it goes ahead whatever else is damaged. */

@@ -51,10 +51,12 @@ function nameGuard(context: Reading, onlyFor: string | undefined): Naming {
   const theirs = named.filter((record) => isVisible(store, caller, record));
   const theirSources = new Set(theirs.flatMap(({ body }) => body.parties?.source ?? []));
   const known = new Map<string, boolean>();
-  const isOnVisibleRecord = (reading: Reading, { seq }: Party) =>
-    reading.store.catalog
-      .recordsOf(seq)
-      .some(({ record, role }) => !role.startsWith("inherited") && canSee(reading, record));
+  function isOnVisibleRecord(reading: Reading, { seq }: Party): boolean {
+    const bearers = reading.store.catalog.recordsOf(seq).filter(({ role }) => !role.startsWith("inherited"));
+    const isSeen = ({ record }: { record: number }) => canSee(reading, record);
+    // A damaged record fails the question only if no sound one settles it.
+    return bearers.some((bearer) => attempt(() => isSeen(bearer))) || bearers.some(isSeen);
+  }
   return (reading, party) => {
     if (!isInScope(caller.scope, party.scope)) return false;
     if (onlyFor !== undefined && party.name !== onlyFor && !theirSources.has(party.id)) return false;

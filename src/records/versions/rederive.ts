@@ -3,7 +3,7 @@
 import * as field from "../../../base/fields.js";
 import type { Reader } from "../../store/reader.js";
 import { unsignedSource } from "../attestation.js";
-import { type Calling, type Context, commit, type Reading, read } from "../context.js";
+import { type Calling, type Context, commit, type Reading } from "../context.js";
 import { ancestorsOf } from "../lineage.js";
 import { linkedVersion, load, loadAll } from "../load.js";
 import { type RecordContent, type StoredRecord, statusAt } from "../model.js";
@@ -109,7 +109,7 @@ export async function rederive(context: Context, scope: string | undefined): Pro
   // Parents come before their children in the log, so one pass reaches every depth.
   for (const seq of invalidated) {
     const plan = (reading: Reading) => planFor(reading, seq, scope, known);
-    const planned = read(context, plan);
+    const planned = await context.store.readLater((store) => plan({ ...context, store }));
     if (!planned) continue;
     const { record, parents, changes } = planned;
     const skip = (reason: SkipReason) => result.skipped.push({ id: record.id, reason });

@@ -118,6 +118,7 @@ async function embed(embedder: Embedder, texts: string[], purpose: EmbedRequest[
 export class Meaning {
   /** The first entry that the background has not looked at. */
   private next: number | undefined;
+  private hasNewWrites = false;
   private background: Promise<void> | undefined;
 
   /** Throws for a model that is badly named, before any store is made. */
@@ -146,6 +147,7 @@ export class Meaning {
   /** After each write, which began at entry `first`. */
   noticeWrite(first: number): void {
     this.next ??= first;
+    this.hasNewWrites = true;
     if (this.models.embedder) this.background ??= this.embedNew(this.models.embedder);
   }
 
@@ -158,13 +160,13 @@ export class Meaning {
     try {
       // Writes that come together are embedded together.
       await new Promise(setImmediate);
-      for (;;) {
+      while (this.hasNewWrites) {
+        this.hasNewWrites = false;
         const from = this.next ?? 0;
-        const seqs = this.store.read((reader) => {
+        const seqs = await this.store.readLater((reader) => {
           this.next = reader.size;
           return this.source.seqsFrom(reader, from);
         });
-        if (seqs.length === 0) return;
         for (let start = 0; start < seqs.length; start += BATCH)
           await this.embedBatch(embedder, seqs.slice(start, start + BATCH));
       }
@@ -176,9 +178,8 @@ export class Meaning {
   }
 
   private async embedBatch(embedder: Embedder, seqs: number[]): Promise<number> {
-    const records = this.store
-      .read((reader) => seqs.map((seq) => ({ seq, text: this.source.textOf(reader, seq) ?? "" })))
-      .filter(({ text }) => text);
+    const textsIn = (reader: Reader) => seqs.map((seq) => ({ seq, text: this.source.textOf(reader, seq) ?? "" }));
+    const records = (await this.store.readLater(textsIn)).filter(({ text }) => text);
     if (records.length === 0) return 0;
     const texts = records.map(({ text }) => text);
     const units = await embed(embedder, texts, "document");
@@ -196,7 +197,7 @@ export class Meaning {
     // Only the model can say what its dimension is today.
     const [probe] = await embed(embedder, ["memory"], "document");
     const space: Space = { model: embedder.model, dimension: probe?.length ?? 0 };
-    const missing = store.read((reader) => {
+    const missing = await store.readLater((reader) => {
       const covered = this.vectors.covered(reader, space);
       return this.source.seqsFrom(reader, 0).filter((seq) => !covered.has(seq));
     });

@@ -18,6 +18,8 @@ export interface Backup {
   /** The paths of the two parts. */
   data: string;
   keys: string;
+  /** The store is under a key provider, so the backup opens only with that. */
+  needsProvider?: true;
 }
 
 function checkPlaces(database: string, folder: string, keys: string): void {
@@ -77,6 +79,7 @@ export async function backUp(store: Store, folder: string, keys: string): Promis
   const { files, keyring } = custodyOf(store);
   checkPlaces(files.path, folder, keys);
   return oneAtATime(store, async () => {
+    await store.followKeys();
     const over = store.read((reader) => replaceable(reader, keys));
     makeFolder(folder);
     makeFolder(dirname(keys));
@@ -99,6 +102,6 @@ export async function backUp(store: Store, folder: string, keys: string): Promis
     await store.write(({ outside }) => {
       outside.keyPartMark = size - 1;
     });
-    return { data, keys };
+    return { data, keys, ...(custodyOf(store).provider && { needsProvider: true as const }) };
   });
 }

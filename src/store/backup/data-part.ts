@@ -9,9 +9,11 @@ import { parseEntry } from "../../ledger/entry.js";
 import { BodyCheck } from "../check/bodies.js";
 import { LogCheck } from "../check/log.js";
 import { Problems } from "../check/problems.js";
+import { headAt } from "../keys/keyring-owner.js";
 import { partsOf } from "../parts.js";
 import type { Reader } from "../reader.js";
 import { storeDamaged } from "../sqlite/database.js";
+import { isDatabase, linesOfDatabase } from "./database-copy.js";
 import type { KeyPart } from "./key-part.js";
 import { backupDamaged, parseLine, readHeader, readLines } from "./lines.js";
 
@@ -46,6 +48,7 @@ export function* dataPartLines(store: Reader): Generator<string> {
 }
 
 export async function* readDataPart({ path }: DataPart): AsyncGenerator<z.output<typeof lineSchema>> {
+  if (isDatabase(path)) return yield* linesOfDatabase(path);
   let number = 0;
   for await (const text of readLines(path)) {
     if (++number === 1) continue;
@@ -55,7 +58,14 @@ export async function* readDataPart({ path }: DataPart): AsyncGenerator<z.output
   }
 }
 
-/** The data part at `path` or, in a folder, the store's newest. Undefined for a folder that has none of any store. */
+function headerOf(file: string): { checkpoint: string; verifier_key?: string } | undefined {
+  const header = readHeader(file, FORMAT, headerSchema);
+  if (header || !statSync(file).isFile() || !isDatabase(file)) return header;
+  const checkpoint = headAt(file)?.checkpoint;
+  return checkpoint ? { checkpoint } : undefined;
+}
+
+/** The data part or database at `path` or, in a folder, the store's newest. Undefined for a folder that has none of any store. */
 export function findDataPart(path: string, { checkpoints, root }: KeyPart): DataPart | undefined {
   const isFolder = statSync(path).isDirectory();
   const names = isFolder
@@ -63,10 +73,11 @@ export function findDataPart(path: string, { checkpoints, root }: KeyPart): Data
     : [""];
   const parts: DataPart[] = [];
   for (const file of names.map((name) => join(path, name))) {
-    const header = readHeader(file, FORMAT, headerSchema);
+    const header = isFolder ? readHeader(file, FORMAT, headerSchema) : headerOf(file);
     // Passing over it would quietly recover an older one.
     if (!header && isFolder) throw backupDamaged(file, "it does not begin as a data part does");
-    if (!header) throw badInput(`${file} is not the data part of a backup.`, "not_a_data_part");
+    if (!header)
+      throw badInput(`${file} is neither the data part of a backup nor a copy of a database.`, "not_a_data_part");
     const head = checkpoints.openCheckpoint(header.checkpoint);
     if (head) parts.push({ path: file, ...head });
     else if (header.verifier_key === checkpoints.verifierKey)

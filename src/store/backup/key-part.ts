@@ -14,6 +14,7 @@ import { realPath } from "../keys/keyring-place.js";
 import type { Holder } from "../parts.js";
 import { custodyOf, partsOf } from "../parts.js";
 import type { Reader } from "../reader.js";
+import { storeDamaged } from "../sqlite/database.js";
 import type { Sql } from "../sqlite/sql.js";
 import { backupDamaged, parseLine, readHeader, readLines } from "./lines.js";
 import { type Publications, publicationsOf } from "./publications.js";
@@ -62,17 +63,17 @@ function erasedPartyEntries(sql: Sql): Map<string, string> {
 }
 
 export function* keyFates(store: Holder): Generator<KeyFate> {
-  const { sql, catalog } = partsOf(store);
+  const { sql, catalog, log, bodies, custody } = partsOf(store);
   const parties = erasedPartyEntries(sql);
-  const rows = sql.paged<{ seq: number; json: string; owner: string; wrapped: Buffer | null }>(
-    "SELECT seq, json, owner, wrapped FROM entries LEFT JOIN bodies USING (seq) LEFT JOIN slots USING (slot) WHERE seq >= ? ORDER BY seq",
-    0,
-  );
-  for (const { seq, json, owner, wrapped } of rows) {
+  const stored = bodies.reader();
+  for (const { seq, json } of log.storedRows()) {
     const entry: Entry = JSON.parse(json);
     if (!("seal" in entry)) continue;
     const { key } = entry.seal;
-    if (wrapped) yield { key, fate: "kept", owner, slot: wrapped.toString("base64") };
+    const body = stored(seq);
+    if (body && !body.key) throw storeDamaged(`The key of entry ${seq} does not open.`);
+    const slot = body?.key && encrypt(custody.keyring.master, body.key, body.owner).toString("base64");
+    if (body && slot) yield { key, fate: "kept", owner: body.owner, slot };
     else if (catalog.isLost(seq)) yield { key, fate: "lost" };
     else yield { key, fate: "erased", party: parties.get(entry.id) };
   }

@@ -1,7 +1,5 @@
 // Builds a database from a backup's parts. What is still to be logged in it is handed to the caller.
 
-import type { Keyring } from "../../../keys/keyring.js";
-import { masterKeyId } from "../../../keys/keyring.js";
 import { decrypt } from "../../../keys/seal.js";
 import type { Entry, EntryFields } from "../../ledger/entry.js";
 import { apply } from "../apply.js";
@@ -9,7 +7,6 @@ import type { KeyedBody } from "../bodies.js";
 import { type Body, openBody } from "../bodies.js";
 import type { CatalogReader } from "../catalog/catalog.js";
 import { Custody } from "../keys/custody.js";
-import type { StoreFiles } from "../keys/keyring-place.js";
 import type { StoreOptions } from "../parts.js";
 import { Parts } from "../parts.js";
 import { partyOfEntry } from "../party-entry-id.js";
@@ -18,8 +15,9 @@ import { Store } from "../store.js";
 import { diverged, LogCopy } from "./copy-log.js";
 import type { KeyFate, KeyPart } from "./key-part.js";
 import { backupDamaged } from "./lines.js";
-import { citedHead, type Sources } from "./plan.js";
+import { citedHead, reachOf, type Sources } from "./plan.js";
 import type { ReadAnchor } from "./rebuild-journal.js";
+import type { Stage } from "./staging.js";
 
 /** Entries that have no body and no tombstone yet, by `seq`. */
 export interface Gaps {
@@ -108,12 +106,7 @@ async function applyAll(parts: Parts, copy: LogCopy, keys: KeyPart, genesis?: En
  * `keyring` is that of the store to be, and is in no file yet. If it names another store than the key part does, the
  * log is a new one. The caller closes the store.
  */
-export async function restore(
-  files: StoreFiles,
-  keyring: Keyring,
-  sources: Sources,
-  options: StoreOptions,
-): Promise<Restored> {
+export async function restore({ files, keyring }: Stage, sources: Sources, options: StoreOptions): Promise<Restored> {
   const { keys } = sources;
   const continues = { origin: keys.checkpoints.origin, ...citedHead(sources) };
   const genesis =
@@ -129,9 +122,16 @@ export async function restore(
     sql.run("BEGIN IMMEDIATE");
     const copy = new LogCopy(sql, sources);
     await copy.run();
+    parts.catalog.reserve(reachOf(sources));
     const gaps = await applyAll(parts, copy, keys, genesis);
+    // No key has been in any other file, so those erasures need no step and no renewal.
+    parts.firstErasure = undefined;
+    parts.bodies.astray.clear();
+    parts.slots.settled();
+    parts.custody.keyring = { ...keyring, since: parts.catalog.size };
+    parts.noteMaster();
     parts.seal();
-    sql.run("UPDATE head SET store = ?, master_key_id = ?", keyring.store, masterKeyId(keyring.master));
+    sql.run("UPDATE head SET store = ?", keyring.store);
     sql.run("COMMIT");
     return { store: new Store(parts), catalog: parts.catalog, gaps, anchorsRead: copy.anchorsRead };
   } catch (error) {

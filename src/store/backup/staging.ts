@@ -8,7 +8,8 @@ import { MemsealError } from "../../../base/error.js";
 import { encodeKeyring, type Keyring } from "../../../keys/keyring.js";
 import { readKeyring } from "../../../keys/keyring-file.js";
 import { pathToRecord } from "../keys/keyring-owner.js";
-import { noteKeyringPlace, type StoreFiles } from "../keys/keyring-place.js";
+import { noteKeyringPlace } from "../keys/keyring-place.js";
+import { isInDatabase, type StoreFiles } from "../keys/stored-keyring.js";
 import { withFileLock } from "../sqlite/file-lock.js";
 
 export interface Target extends StoreFiles {
@@ -27,7 +28,7 @@ function stagingOf(path: string) {
  */
 function isHalfPlaced({ path, keyring }: StoreFiles): boolean {
   const { database, note } = stagingOf(path);
-  if (![database, note, dirname(keyring)].every(existsSync)) return false;
+  if (isInDatabase({ path, keyring }) || ![database, note, dirname(keyring)].every(existsSync)) return false;
   if (!existsSync(keyring)) return true;
   const isNoted = readFileSync(note, "utf8") === hash("sha256", readFileSync(keyring));
   // The staging folder may be a copy of one whose run went on to the end.
@@ -46,7 +47,7 @@ function refuseTaken(files: string[]): void {
 export function checkVacant(target: Target): void {
   // SQLite would apply the WAL of a store that is gone to the new one.
   if (!target.replaces) refuseTaken([target.path, `${target.path}-wal`]);
-  if (!isHalfPlaced(target)) refuseTaken([target.keyring]);
+  if (!isInDatabase(target) && !isHalfPlaced(target)) refuseTaken([target.keyring]);
 }
 
 function place(target: Target, keyring: Keyring): void {
@@ -57,10 +58,12 @@ function place(target: Target, keyring: Keyring): void {
   if (target.replaces && existsSync(`${target.path}-wal`)) {
     throw new MemsealError("store_busy", `Another process has ${target.path} open. Stop it, and try again.`);
   }
-  const text = encodeKeyring({ ...keyring, database: pathToRecord(target) });
-  makeFolder(dirname(target.keyring));
-  writeDurably(note, hash("sha256", text));
-  writeDurably(target.keyring, text, { replace: false });
+  if (!isInDatabase(target)) {
+    const text = encodeKeyring(keyring);
+    makeFolder(dirname(target.keyring));
+    writeDurably(note, hash("sha256", text));
+    writeDurably(target.keyring, text, { replace: false });
+  }
   checkVacant(target);
   renameSync(database, target.path);
   for (const changed of [folder, dirname(target.path)]) syncFolder(changed);
@@ -93,11 +96,17 @@ function removeFolder(path: string): void {
   }
 }
 
-/** `build` must leave a closed database, under `keyring`, at the path that it is given. */
+/** Where a store is built, and the keyring that it starts with. */
+export interface Stage {
+  files: StoreFiles;
+  keyring: Keyring;
+}
+
+/** `build` must leave a closed database at the stage, and say which keyring that ended under. */
 export async function staged<Result>(
   target: Target,
   keyring: Keyring,
-  build: (path: string) => Promise<Result>,
+  build: (stage: Stage) => Promise<{ result: Result; keyring: Keyring }>,
 ): Promise<Result> {
   const { folder, lock, database } = stagingOf(target.path);
   makeFolder(folder);
@@ -105,9 +114,10 @@ export async function staged<Result>(
     try {
       clear(target);
       checkVacant(target);
-      const result = await build(database);
-      place(target, keyring);
-      return result;
+      const files = { path: database, keyring: isInDatabase(target) ? database : target.keyring };
+      const built = await build({ files, keyring: { ...keyring, database: pathToRecord(target) } });
+      place(target, built.keyring);
+      return built.result;
     } finally {
       clear(target);
     }

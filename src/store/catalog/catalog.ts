@@ -1,4 +1,4 @@
-import { countBelow, firstPlace } from "../../../base/columns.js";
+import { countBelow, firstPlace, grown } from "../../../base/columns.js";
 import { STATUSES, type Status } from "../../ledger/entry.js";
 import { Effects } from "./effects.js";
 import {
@@ -20,6 +20,9 @@ import { Rows } from "./rows.js";
 
 /** The owner of bodies that are never erased. */
 export const STORE_OWNER = "store";
+
+/** For each row. Most records link to a subject and a source. */
+const ROOM_FOR_LINKS = 4;
 
 const ascending = (seqs: Iterable<number>) => [...new Set(seqs)].sort((a, b) => a - b);
 const isUnadmitted = (status: string | undefined) => status === "held" || status === "rejected";
@@ -49,6 +52,8 @@ export class Catalog {
   }
 
   reserve(size: number): void {
+    // Room that is never used costs no memory, while growing by steps would copy the links many times over.
+    if (this.size === 0) this.rows.links = grown(this.rows.links, ROOM_FOR_LINKS * size);
     this.rows.reserve(size);
     this.effects.reserve(size);
   }

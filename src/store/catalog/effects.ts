@@ -40,8 +40,8 @@ export class Effects {
   catchUp(): void {
     const { rows } = this;
     this.reserve(rows.size);
-    this.earlierLink = grown(this.earlierLink, rows.linksStart(rows.size));
-    this.linkSource = grown(this.linkSource, rows.linksStart(rows.size));
+    this.earlierLink = grown(this.earlierLink, rows.links.length);
+    this.linkSource = grown(this.linkSource, rows.links.length);
     for (; this.size < rows.size; this.size++) this.follow(this.size);
   }
 

@@ -17,12 +17,12 @@ export function ownerOf(entry: Entry): string | undefined {
   return entry.type === "party" ? undefined : STORE_OWNER;
 }
 
-/** A key is wrapped together with its owner's id, so the right key proves the owner even if the ciphertext is spoilt. */
+/** Only opening a party's body proves whose it is. */
 function provenPart(entry: Entry & { seal: Seal }, stored: SealedBody | undefined) {
   if (!stored?.key || hashKey(stored.key) !== entry.seal.key) return undefined;
   if ((ownerOf(entry) ?? stored.owner) !== stored.owner) return undefined;
   const body = attempt(() => (hashCiphertext(stored.data) === entry.seal.body ? openBody<Body>(stored) : undefined));
-  return { owner: stored.owner, body };
+  return body || entry.type !== "party" ? { owner: stored.owner, body } : undefined;
 }
 
 const unreadableRow = (seq: number, at: number): Row => ({

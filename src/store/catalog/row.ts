@@ -11,7 +11,7 @@ export type PartyLinks = Partial<Record<PartyRole, string[]>>;
 /** An entry's type or, for an event, its action. `unreadable` is met only while a damaged log is salvaged. */
 export const ROW_KINDS = [
   ...(["unreadable", "genesis", "record", "change", "party", "tombstone", "erasure"] as const),
-  ...(["rotation", "backup", "recovery", "disclosure", "import", "sleep", "consolidation", "undo"] as const),
+  ...(["rotation", "backup", "recovery", "disclosure", "import", "sleep", "consolidation", "undo", "epoch"] as const),
 ] as const;
 export type RowKind = (typeof ROW_KINDS)[number];
 export type EventKind = EventAction | "erasure";

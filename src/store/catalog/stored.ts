@@ -1,9 +1,10 @@
 // The catalog at rest: gapless blocks, each a sealed segment, and a short tail inside the head's seal. That seal is made
-// under the master key, over the checkpoint and the list of blocks. So no row can be changed, left out or put back alone.
+// under the key tree's root, over the checkpoint and the list of blocks. So no row can be changed, dropped or put back alone.
 import { hash, randomBytes } from "node:crypto";
 import { countBelow } from "../../../base/columns.js";
+import { decrypt, encrypt } from "../../../keys/seal.js";
+import type { KeyTree } from "../keys/key-tree.js";
 import type { SegmentInfo, Segments } from "../segments.js";
-import type { Slots } from "../slots.js";
 import { type Head, tablesDamaged } from "../sqlite/database.js";
 import type { Catalog } from "./catalog.js";
 
@@ -16,7 +17,7 @@ export interface BlockSizes {
 
 const SIZES: BlockSizes = { segment: 2048, tail: 32 };
 /** Offsets in the head's seal, which begins with the digest of the blocks. */
-const [EDITION, MARK, TAIL] = [32, 40, 48];
+const [EDITION, MARK, ROLL, TAIL] = [32, 40, 48, 80];
 const NO_MARK = -1;
 
 /** A stamp is random, new with each rewrite, and bound to its block's bytes. */
@@ -41,7 +42,7 @@ export class StoredCatalog {
   constructor(
     private readonly catalog: Catalog,
     private readonly blocks: Segments,
-    private readonly slots: Slots,
+    private readonly tree: KeyTree,
     { segment = SIZES.segment, tail = SIZES.tail }: Partial<BlockSizes> = {},
   ) {
     this.sizes = { segment: Math.min(segment, SIZES.segment), tail: Math.min(tail, SIZES.tail) };
@@ -51,6 +52,11 @@ export class StoredCatalog {
   keyPartMark(head: Head): number | undefined {
     const mark = this.openSeal(head).readDoubleLE(MARK);
     return mark === NO_MARK ? undefined : mark;
+  }
+
+  /** The digest of the index's rows. */
+  roll(head: Head): Buffer {
+    return this.openSeal(head).subarray(ROLL, TAIL);
   }
 
   /** Brings the catalog to what the head seals. False if it had to be read afresh. */
@@ -80,8 +86,8 @@ export class StoredCatalog {
     this.saved = newEdition();
   }
 
-  /** Stores what the transaction did. Returns the head's new seal. */
-  save(checkpoint: string | null, keyPartMark = NO_MARK): Buffer {
+  /** Stores what the transaction did. Returns what the head is to seal. */
+  save(roll: Buffer, keyPartMark = NO_MARK): Buffer {
     const { catalog } = this;
     const stale = this.strippedSinceSave();
     const isTailFull = catalog.size - this.saved.blocksEnd >= this.sizes.tail;
@@ -96,11 +102,15 @@ export class StoredCatalog {
       this.saved = { ...this.saved, digest: digestOf(now), blocksEnd: endOf(now) };
     }
     this.saved = { ...this.saved, size: catalog.size };
-    const mark = Buffer.alloc(TAIL - MARK);
+    const mark = Buffer.alloc(ROLL - MARK);
     mark.writeDoubleLE(keyPartMark);
     const { digest, edition, blocksEnd } = this.saved;
-    const sealed = Buffer.concat([digest, edition, mark, catalog.toBlock(blocksEnd, catalog.size)]);
-    return this.slots.sealUnderMaster(sealed, associatedData(checkpoint));
+    return Buffer.concat([digest, edition, mark, roll, catalog.toBlock(blocksEnd, catalog.size)]);
+  }
+
+  /** Call once the key tree has been renewed, so that no earlier tree fits this head. */
+  seal(saved: Buffer, checkpoint: string | null): Buffer {
+    return encrypt(this.tree.rootToSeal(), saved, associatedData(checkpoint));
   }
 
   /** Returns the way back to this point, for a rollback. */
@@ -112,7 +122,8 @@ export class StoredCatalog {
   }
 
   private openSeal({ seal, checkpoint }: Head): Buffer {
-    const sealed = seal && this.slots.openUnderMaster(seal, associatedData(checkpoint));
+    const { root } = this.tree;
+    const sealed = seal && root && decrypt(root, seal, associatedData(checkpoint));
     if (!sealed) throw tablesDamaged("The store's head is not the one that was sealed.");
     return sealed;
   }

@@ -48,6 +48,8 @@ export class BodyCheck {
   finish(): void {
     const extra = (this.parts.sql.value<number>("SELECT count(*) FROM bodies") ?? 0) - this.bodiesSeen;
     if (extra > 0) this.problems.add("body_unlogged", `${extra} bodies belong to no entry.`);
+    const buckets = this.parts.condition?.format === 1 ? 0 : this.parts.tree.countDamaged();
+    if (buckets > 0) this.problems.add("key_tree_damaged", `${buckets} keys of the key tree lack a copy that opens.`);
     const strays = this.parts.slots.strays().length;
     if (strays > 0) this.problems.add("key_not_destroyed", `${strays} key slots hold a key that nothing living owns.`);
   }

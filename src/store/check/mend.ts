@@ -5,10 +5,10 @@ import { Frontier, leafHash } from "../../ledger/tree.js";
 import { rebuild } from "../admit.js";
 import { upgradeTables } from "../format-1/upgrade.js";
 import { notItsKeyring } from "../keys/keyring-owner.js";
+import { KNOWN_SEGMENT } from "../keys/slots.js";
 import { LOWEST_STORED_LEVEL } from "../log.js";
 import type { Parts } from "../parts.js";
 import { partsOf } from "../parts.js";
-import { KNOWN_SEGMENT } from "../slots.js";
 import { markPurgePending } from "../sqlite/purge.js";
 import { FORMAT } from "../sqlite/schema.js";
 import type { Store } from "../store.js";
@@ -50,7 +50,7 @@ export function makeWayForErasure(store: Writer): void {
   mendTables(store);
   const { sql, log, slots } = partsOf(store);
   sql.run("DELETE FROM subtrees WHERE (position + 1) << level > ?", log.nextSeq());
-  if (sql.run("DELETE FROM bodies WHERE seq >= ?", log.nextSeq()).changes > 0) slots.destroyStrays();
+  if (sql.run("DELETE FROM bodies WHERE seq >= ?", log.nextSeq()).changes > 0) slots.loseTrack();
 }
 
 /** One write that mends all that it can of what was `found`, and then runs `confirm`, which takes it all back by throwing. */
@@ -73,7 +73,8 @@ export async function mend(store: Store, confirm: (writer: Writer) => void, foun
     mendTables(writer);
     rehashTree(parts);
     sql.run(`DELETE FROM segments WHERE NOT ${KNOWN_SEGMENT}`);
-    parts.slots.destroyStrays();
+    parts.slots.renewAll();
+    parts.sealHead();
     markPurgePending(sql);
     // Or `confirm` would find the damage that has just been mended.
     sql.refusal = undefined;

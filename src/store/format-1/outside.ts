@@ -3,12 +3,11 @@ import type { Trip } from "../../../anchor/journal.js";
 import { attempt } from "../../../base/attempt.js";
 import { decrypt } from "../../../keys/seal.js";
 import { dayOf } from "../../ledger/entry.js";
-import { type Catalog, STORE_OWNER } from "../catalog/catalog.js";
+import { STORE_OWNER } from "../catalog/catalog.js";
 import { rangesOf } from "../lost.js";
 import { digestOfParcel, type KeptTrip, PLACE, RECOVERY, tripKey } from "../outside/journal.js";
 import type { Parts } from "../parts.js";
 import type { SegmentInfo, SegmentRow, SegmentsReader } from "../segments.js";
-import type { Slots } from "../slots.js";
 import type { Sql } from "../sqlite/sql.js";
 
 const DAY_MS = 86_400_000;
@@ -84,20 +83,21 @@ export function journalIn(parts: Parts): { values: Map<string, string>; isWhole:
 }
 
 /** A body's key may have been disclosed, so a segment that claims a body's owner is a forgery. */
-export function segmentKeyIn({ slot, owner }: SegmentRow, slots: Slots, catalog: Catalog): Buffer | undefined {
+export function segmentKeyIn({ slot, owner }: SegmentRow, { slots, catalog, custody }: Parts): Buffer | undefined {
   const ownsBodies = owner === STORE_OWNER || (catalog.seqOf(owner) ?? catalog.partySeq(owner)) !== undefined;
-  return ownsBodies ? undefined : slots.open(slot, owner);
+  const wrapped = ownsBodies ? undefined : slots.wrapped(slot);
+  return wrapped && decrypt(custody.keyring.master, wrapped, owner);
 }
 
-export const segmentsIn = (kind: "terms" | "vectors", { sql, slots, catalog }: Parts): SegmentsReader => ({
+export const segmentsIn = (kind: "terms" | "vectors", parts: Parts): SegmentsReader => ({
   list: () =>
-    sql.rows<SegmentInfo>(
+    parts.sql.rows<SegmentInfo>(
       "SELECT id, first, last, owner AS stamp FROM segments WHERE kind = ? ORDER BY first, id",
       kind,
     ),
   open({ id }) {
-    const row = sql.row<SegmentRow>("SELECT * FROM segments WHERE id = ?", id);
-    const key = row && segmentKeyIn(row, slots, catalog);
+    const row = parts.sql.row<SegmentRow>("SELECT * FROM segments WHERE id = ?", id);
+    const key = row && segmentKeyIn(row, parts);
     return key && decrypt(key, row.data, [row.owner, row.kind, row.first, row.last].join("\n"));
   },
 });

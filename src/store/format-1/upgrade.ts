@@ -1,4 +1,6 @@
 // Turns format 1 into format 2 inside one write, so that a kill or a full disk leaves it as it was.
+
+import { decrypt } from "../../../keys/seal.js";
 import { RECOVERY } from "../outside/journal.js";
 import type { Parts } from "../parts.js";
 import type { SegmentRow } from "../segments.js";
@@ -37,17 +39,31 @@ function replaceTables(parts: Parts): void {
   }
   narrowHead(sql);
   narrowEntries(parts);
-  sql.database.exec(`${SCHEMA.segments_by_kind}; ${SCHEMA.journal}; PRAGMA user_version = ${FORMAT}`);
+  const added = Object.entries(SCHEMA).flatMap(([name, statement]) => (name in FORMAT_1_SCHEMA ? [] : statement));
+  sql.database.exec(`${added.join(";")}; PRAGMA user_version = ${FORMAT}`);
+}
+
+/** The master key stays, so a copy from before the upgrade opens until the next erasure. A damaged slot is left as it is. */
+function plantKeyTree({ sql, slots, custody, catalog }: Parts): void {
+  type Row = { seq: number; slot: number; owner: string; wrapped: Buffer };
+  const query = "SELECT seq, slot, owner, wrapped FROM bodies JOIN slots USING (slot) WHERE seq >= ? ORDER BY seq";
+  for (const { slot, owner, wrapped } of sql.paged<Row>(query, 0)) {
+    const key = decrypt(custody.keyring.master, wrapped, owner);
+    if (key) slots.takeIn(slot, key);
+  }
+  sql.run("UPDATE head SET steps_from = ?", catalog.size);
 }
 
 /** Vectors need their model, so they are sealed again. Terms are dropped. */
 function replaceSegments(parts: Parts): void {
   const { sql, slots, catalog, outside } = parts;
+  // Release 1 sealed no digest, and none of its rows stays.
+  parts.roll.found = "as_sealed";
   const vectors = segmentsIn("vectors", parts);
   const query = "SELECT id, kind, first, last, owner, slot FROM segments WHERE kind IN ('terms', 'vectors')";
   for (const row of sql.rows<SegmentRow & { id: number }>(query)) {
     const bytes = row.kind === "vectors" && row.last < catalog.size && vectors.open({ ...row, stamp: row.owner });
-    if (segmentKeyIn(row, slots, catalog)) slots.destroy(row.slot);
+    if (segmentKeyIn(row, parts)) slots.destroy(row.slot);
     sql.run("DELETE FROM segments WHERE id = ?", row.id);
     if (bytes) outside.vectors.add(row.first, row.last, bytes);
   }
@@ -60,6 +76,7 @@ export function upgradeTables(parts: Parts): void {
   // Only a repair comes this far with a damaged journal. It keeps the sound trips, and notes that others may be missing.
   if (outside.journal.digest === undefined) outside.journal.standIn(journalIn(parts).values.set(RECOVERY, "{}"));
   replaceTables(parts);
+  plantKeyTree(parts);
   replaceSegments(parts);
   markPurgePending(sql);
 }

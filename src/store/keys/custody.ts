@@ -1,9 +1,10 @@
-import type { GivenPassphrase } from "../../../keys/given-passphrase.js";
-import { type Keyring, masterKeyId } from "../../../keys/keyring.js";
+import type { Keyring } from "../../../keys/keyring.js";
+import { GivenProvider } from "../../../keys/providers/given-provider.js";
+import type { Secret } from "../../../keys/secret.js";
 import { ed25519Signer, type Signer } from "../../../keys/signer.js";
 import { CheckpointSigner, originOf } from "../../ledger/checkpoint.js";
 import { otherDatabase } from "./keyring-owner.js";
-import type { StoreFiles } from "./keyring-place.js";
+import type { StoreFiles } from "./stored-keyring.js";
 
 export const checkpointSignerOf = ({ logSeed, anchorSeed }: Keyring) =>
   new CheckpointSigner(originOf(ed25519Signer(anchorSeed).publicKey), ed25519Signer(logSeed));
@@ -14,16 +15,16 @@ export class Custody {
   /** Signs memo transactions, and nothing else. */
   readonly anchorKey: Signer;
   private readonly logKey: Signer;
-  masterId: string;
-  /** Set once another process has changed the passphrase: what every transaction then fails with. */
+  /** Set while the stored keyring may hold a rotation that this process began and did not finish. */
+  isInDoubt = false;
+  /** Set once another process has changed what opens the keyring: what every transaction then fails with. */
   lockout: Error | undefined;
 
   constructor(
     public keyring: Keyring,
-    readonly files: StoreFiles,
-    public passphrase: GivenPassphrase | undefined,
+    public files: StoreFiles,
+    public secret: Secret | undefined,
   ) {
-    this.masterId = masterKeyId(keyring.master);
     this.logKey = ed25519Signer(keyring.logSeed);
     this.anchorKey = ed25519Signer(keyring.anchorSeed);
     this.checkpoints = new CheckpointSigner(originOf(this.anchorKey.publicKey), this.logKey);
@@ -31,6 +32,10 @@ export class Custody {
 
   get isProtected(): boolean {
     return this.keyring.lock !== undefined;
+  }
+
+  get provider(): GivenProvider | undefined {
+    return this.secret instanceof GivenProvider ? this.secret : undefined;
   }
 
   /** The database that the keyring belongs to, if that is another. This one can then only be read. */

@@ -21,7 +21,7 @@ export interface KeyHistory {
   recoveries: KeyEvent[];
   /** The newest key part known to be written whole, or else the first that was begun. */
   lastKeyPart?: KeyEvent & { finished: boolean };
-  /** Tombstones that an earlier copy of the database could undo: those since the last rotation, or all of them. */
+  /** Tombstones since the last rotation, or all of them. A keyring from before one leads to the present master key. */
   erasedSinceRotation: number;
 }
 

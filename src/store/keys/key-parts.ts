@@ -35,6 +35,7 @@ function lastFinished(store: Reader): number | undefined {
 /** For each file, the key parts that it may hold, oldest first. There are several after a backup that did not finish. */
 class Files {
   private readonly fileOf = new Map<number, Set<number>>();
+  private readonly whole = new Set<number>();
 
   begin(part: number, file = new Set<number>()): Set<number> {
     this.fileOf.set(part, file.add(part));
@@ -44,6 +45,7 @@ class Files {
   /** It was written whole, so what lay in its file before it is gone. */
   finish(part: number | undefined): void {
     if (part === undefined) return;
+    this.whole.add(part);
     const file = this.fileOf.get(part) ?? this.begin(part);
     for (const earlier of file) if (earlier < part) file.delete(earlier);
   }
@@ -59,14 +61,24 @@ class Files {
     this.fileOf.get(part)?.clear();
   }
 
+  /** The newest that was written whole, and any later one that may have been. */
+  newest(): number[] {
+    const parts = [...new Set([...this.fileOf.values()].flatMap((file) => [...file]))].sort((a, b) => a - b);
+    return parts.slice(
+      Math.max(
+        parts.findLastIndex((part) => this.whole.has(part)),
+        0,
+      ),
+    );
+  }
+
   oldestOfEach(): number[] {
     const files = [...new Set(this.fileOf.values())].filter(({ size }) => size > 0);
     return files.map((file) => Math.min(...file)).sort((a, b) => a - b);
   }
 }
 
-/** Oldest first. */
-export function trackedKeyParts(store: Reader): number[] {
+function filesOf(store: Reader): Files {
   const files = new Files();
   for (const seq of store.catalog.events("backup")) {
     const { finished, over, gone } = eventAt(store, seq);
@@ -75,8 +87,14 @@ export function trackedKeyParts(store: Reader): number[] {
     else files.begin(seq, over === undefined ? undefined : files.holding(over));
   }
   files.finish(lastFinished(store));
-  return files.oldestOfEach();
+  return files;
 }
+
+/** Oldest first. */
+export const trackedKeyParts = (store: Reader) => filesOf(store).oldestOfEach();
+
+/** Those of which a recovery would need one. */
+export const newestKeyParts = (store: Reader) => filesOf(store).newest();
 
 /** Spares each erasure the reading of every backup's event. */
 export function anyKeyPart(store: Reader): boolean {

@@ -2,16 +2,18 @@
 import { statSync } from "node:fs";
 import { MemsealError, type OptionSpeller } from "../../../base/error.js";
 import { atOpening, keyringOption } from "../../../base/wording.js";
-import { type Keyring, masterKeyIds } from "../../../keys/keyring.js";
+import type { Keyring } from "../../../keys/keyring.js";
 import { connectOrSnapshot, type Head, readHead } from "../sqlite/database.js";
+import type { Sql } from "../sqlite/sql.js";
 import {
   besideDatabase,
   couldOutliveKeyringFolder,
   isInKeyringFolder,
   isSamePlace,
   realPath,
-  type StoreFiles,
 } from "./keyring-place.js";
+import { fittedEither } from "./renewal.js";
+import { isInDatabase, type StoreFiles } from "./stored-keyring.js";
 
 /** What a database is that lies at another path than its keyring records. */
 export const ADOPTIONS = ["moved", "copy"] as const;
@@ -50,11 +52,11 @@ export function requireOwnKeyring(files: StoreFiles, keyring: Keyring): void {
 }
 
 /** Undefined if there is no store at `path`. One that cannot be read throws. */
-export function headAt(path: string): Head | undefined {
+function lookAt<Result>(path: string, look: (sql: Sql) => Result): Result | undefined {
   try {
     const sql = connectOrSnapshot(path, false);
     try {
-      return readHead(sql);
+      return look(sql);
     } finally {
       sql.database.close();
     }
@@ -64,12 +66,18 @@ export function headAt(path: string): Head | undefined {
   }
 }
 
+export const headAt = (path: string): Head | undefined => lookAt(path, readHead);
+
 /** The keyring, as that of a database that its owner says was moved to `files.path`. */
 export function afterMove(files: StoreFiles, keyring: Keyring): Keyring {
   const owner = otherDatabase(files, keyring);
   if (owner === undefined) return keyring;
   const head = headAt(owner);
-  if (head && masterKeyIds(keyring).includes(head.master_key_id ?? "")) {
+  // Under a provider the original has a keyring of its own, which may have moved on from this one.
+  const isStillThere = isInDatabase(files)
+    ? head?.store === keyring.store
+    : lookAt(owner, (sql) => fittedEither(sql, keyring));
+  if (head && isStillThere) {
     const hasGoneOn = head.checkpoint !== headAt(files.path)?.checkpoint;
     const [state, cure] = hasGoneOn
       ? ["has changed since this copy was made", "Go on using that one"]

@@ -10,19 +10,19 @@ import { MemsealError } from "../../../base/error.js";
 import { readStart } from "../../../base/small-file.js";
 import { IF_KEYRING_LOST, keyringOption, passphraseOption } from "../../../base/wording.js";
 import { readKeyring } from "../../../keys/keyring-file.js";
+import type { Lock } from "../../../keys/lock.js";
+import { GivenProvider } from "../../../keys/providers/given-provider.js";
 import { randomId } from "../../../keys/random.js";
+import { providerRequired, type Secret } from "../../../keys/secret.js";
 import { readHead } from "../sqlite/database.js";
 import type { Sql } from "../sqlite/sql.js";
+import { inDatabase, keyringInDatabase, type StoreFiles } from "./stored-keyring.js";
 
-export interface StoreFiles {
-  path: string;
-  keyring: string;
-}
-
-/** A database, and its keyring if the owner named one. */
+/** A database, its keyring if the owner named one, and what opens that. */
 export interface NamedFiles {
   path: string;
   keyring?: string | undefined;
+  secret?: Secret | undefined;
 }
 
 const MAX_PATH_BYTES = 4096;
@@ -100,9 +100,10 @@ export function requireKeyringFolder(path: string, mayNameKeyring = true): void 
 const prefixOf = (store: string) => `${encodeURIComponent(store)}-`;
 
 /** Each name is new, so that a store that is recovered never takes the place of an earlier one's keyring. */
-export function newKeyringFile({ path, keyring }: NamedFiles, store: string, isProtected: boolean): string {
+export function newKeyringFile({ path, keyring }: NamedFiles, store: string, lock: Lock | undefined): string {
+  if (lock?.epoch) return inDatabase(path).keyring;
   if (keyring !== undefined) return keyring;
-  if (isProtected) return besideDatabase(path);
+  if (lock) return besideDatabase(path);
   requireKeyringFolder(path);
   return join(keyringFolder(), `${prefixOf(store)}${randomId().slice(0, 8)}.key`);
 }
@@ -176,7 +177,10 @@ export const lookForKeyring = (sql: Sql, { path, keyring }: NamedFiles): string 
   keyring ?? [`${path}.key`, besideDatabase(path)].find(existsSync) ?? fromDataFolder(sql, path);
 
 export function findKeyring(sql: Sql, files: NamedFiles): string {
-  const { path } = files;
+  const { path, keyring, secret } = files;
+  if (secret instanceof GivenProvider) return inDatabase(path).keyring;
+  const isNamed = keyring !== undefined && existsSync(keyring);
+  if (!isNamed && attempt(() => keyringInDatabase(sql)) !== undefined) throw providerRequired();
   const found = lookForKeyring(sql, files);
   if (found !== undefined) return found;
   const note = notedPlace(path);

@@ -5,20 +5,13 @@ import { existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { attempt } from "../../../base/attempt.js";
-import { makeFolder } from "../../../base/durable-file.js";
+import { makeFolder, writeDurably } from "../../../base/durable-file.js";
 import { MemsealError } from "../../../base/error.js";
 import { atOpening, keyringOption } from "../../../base/wording.js";
-import type { GivenPassphrase } from "../../../keys/given-passphrase.js";
-import {
-  hasMaster,
-  type Keyring,
-  masterKeyId,
-  newKeyring,
-  type StoredKeyring,
-  unlockKeyring,
-} from "../../../keys/keyring.js";
-import { readKeyring, writeKeyring } from "../../../keys/keyring-file.js";
-import type { Lock } from "../../../keys/passphrase.js";
+import { GivenPassphrase } from "../../../keys/given-passphrase.js";
+import { encodeKeyring, type Keyring, newKeyring, type StoredKeyring, unlockKeyring } from "../../../keys/keyring.js";
+import type { Lock } from "../../../keys/lock.js";
+import { providerRequired, type Secret } from "../../../keys/secret.js";
 import { carryPin } from "../pin.js";
 import { connect, explain, readHead } from "../sqlite/database.js";
 import type { Sql } from "../sqlite/sql.js";
@@ -33,8 +26,15 @@ import {
   realPath,
   refuseIfEmptied,
   requireKeyringFolder,
-  type StoreFiles,
 } from "./keyring-place.js";
+import { fittedEither } from "./renewal.js";
+import {
+  isInDatabase,
+  keyringInDatabase,
+  readStoredKeyring,
+  type StoreFiles,
+  writeStoredKeyring,
+} from "./stored-keyring.js";
 
 export const foreignKeyring = (path: string) =>
   new MemsealError(
@@ -49,15 +49,21 @@ export function isUnborn(sql: Sql): boolean {
 }
 
 /** Refuses, before any file is made, a store whose keyring could not be. */
-export function checkCanCreate({ path, keyring }: NamedFiles, passphrase: GivenPassphrase | undefined): void {
+export function checkCanCreate({ path, keyring, secret }: NamedFiles): void {
   const named = keyring ?? `${path}.key`;
   // A store's database is made before its keyring, so this order of checks cannot race with another creator.
   const isTaken = existsSync(named);
   if (existsSync(path)) return;
   if (isTaken) throw foreignKeyring(named);
-  if (passphrase !== undefined) passphrase.checkAsNew();
+  if (secret instanceof GivenPassphrase) secret.checkAsNew();
   // No passphrase is a cure for a folder that cannot be written to.
-  else if (keyring === undefined && canMakeFile(path)) requireKeyringFolder(path);
+  else if (!secret && keyring === undefined && canMakeFile(path)) requireKeyringFolder(path);
+}
+
+export function needsKeyring(sql: Sql, named: NamedFiles): boolean {
+  if (!isUnborn(sql) || keyringInDatabase(sql) !== undefined) return false;
+  const found = lookForKeyring(sql, named);
+  return found === undefined || !existsSync(found);
 }
 
 /**
@@ -66,33 +72,36 @@ export function checkCanCreate({ path, keyring }: NamedFiles, passphrase: GivenP
  */
 export function createKeyring(sql: Sql, named: NamedFiles, lock: Lock | undefined): string | undefined {
   return sql.locked(() => {
-    const found = lookForKeyring(sql, named);
-    if (!isUnborn(sql) || (found !== undefined && existsSync(found))) return undefined;
+    if (!needsKeyring(sql, named)) return undefined;
     refuseIfEmptied(named.path);
     const { store } = readHead(sql);
-    const files = { path: named.path, keyring: newKeyringFile(named, store, lock !== undefined) };
+    const files = { path: named.path, keyring: newKeyringFile(named, store, lock) };
     makeFolder(dirname(files.keyring));
     noteKeyringPlace(files);
-    writeKeyring(files.keyring, { ...newKeyring(store, lock), database: pathToRecord(files) });
+    writeStoredKeyring(sql, files, { ...newKeyring(store, lock), database: pathToRecord(files) });
     return files.keyring;
   });
 }
 
-function readKeyringOf(sql: Sql, path: string): StoredKeyring {
-  const stored = readKeyring(path);
-  if (stored.store !== readHead(sql).store) throw foreignKeyring(path);
+/** Writes a keyring to a file that must not exist. */
+export const placeKeyring = ({ keyring: file }: StoreFiles, keyring: Keyring) =>
+  writeDurably(file, encodeKeyring(keyring), { replace: false });
+
+function readKeyringOf(sql: Sql, files: StoreFiles): StoredKeyring {
+  const stored = readStoredKeyring(sql, files);
+  if (stored.store !== readHead(sql).store) throw foreignKeyring(files.keyring);
   return stored;
 }
 
 /** Writes a keyring with the same keys in the place of `stored`. */
-function rewriteKeyring(sql: Sql, path: string, stored: StoredKeyring, keyring: Keyring): void {
+function rewriteKeyring(sql: Sql, files: StoreFiles, stored: StoredKeyring, keyring: Keyring): void {
   sql.locked(() => {
     requireWritable(sql);
-    if (!isDeepStrictEqual(readKeyring(path), stored)) {
+    if (!isDeepStrictEqual(readStoredKeyring(sql, files), stored)) {
       throw new MemsealError("keys_changed", "Another process changed the keyring meanwhile. Try again.");
     }
-    if (slotsAreUnder(keyring, readHead(sql).master_key_id) === "neither") throw staleKeyring(path);
-    writeKeyring(path, keyring);
+    if (!fittedEither(sql, keyring)) throw staleKeyring(files.keyring);
+    writeStoredKeyring(sql, files, keyring);
   });
 }
 
@@ -107,20 +116,15 @@ const passphraseUnused = (path: string) =>
 const isOurFile = (path: string) => statSync(path).uid === (process.getuid?.() ?? 0);
 
 /** Opens a keyring for the first time in this process, and records in it whose it is. */
-export function openKeyring(
-  sql: Sql,
-  files: StoreFiles,
-  passphrase: GivenPassphrase | undefined,
-  adopt?: Adoption,
-): Keyring {
-  const stored = readKeyringOf(sql, files.keyring);
-  if (passphrase !== undefined && !stored.scrypt) throw passphraseUnused(files.keyring);
-  const keyring = unlockKeyring(stored, passphrase);
+export function openKeyring(sql: Sql, files: StoreFiles, secret: Secret | undefined, adopt?: Adoption): Keyring {
+  const stored = readKeyringOf(sql, files);
+  if (secret instanceof GivenPassphrase && !stored.scrypt && !stored.epoch) throw passphraseUnused(files.keyring);
+  const keyring = unlockKeyring(stored, secret);
   const owner = otherDatabase(files, keyring);
   if (owner !== undefined) {
     if (adopt !== "moved") return keyring;
     const moved = afterMove(files, keyring);
-    rewriteKeyring(sql, files.keyring, stored, moved);
+    rewriteKeyring(sql, files, stored, moved);
     noteKeyringPlace(files);
     carryPin(keyring.store, owner, realPath(files.path));
     return moved;
@@ -129,19 +133,15 @@ export function openKeyring(
   // One that has been put beside its database stops naming it, and travels with it from then on.
   const database = pathToRecord(files);
   if ((keyring.database === undefined) !== (database === undefined) && isOurFile(files.keyring)) {
-    attempt(() => rewriteKeyring(sql, files.keyring, stored, { ...keyring, database }));
+    attempt(() => rewriteKeyring(sql, files, stored, { ...keyring, database }));
   }
   return keyring;
 }
 
 /** Opens the keyring again, for a store that may go on to replace it. */
-export function reopenKeyring(
-  sql: Sql,
-  files: StoreFiles,
-  passphrase: GivenPassphrase | undefined,
-  held: Keyring,
-): Keyring {
-  const keyring = unlockKeyring(readKeyringOf(sql, files.keyring), passphrase);
+export function reopenKeyring(sql: Sql, files: StoreFiles, secret: Secret | undefined, held: Keyring): Keyring {
+  if (!isInDatabase(files) && keyringInDatabase(sql) !== undefined) throw providerRequired();
+  const keyring = unlockKeyring(readKeyringOf(sql, files), secret);
   requireOwnKeyring(files, keyring);
   return requireSuccessor(held, keyring, files.keyring);
 }
@@ -161,42 +161,26 @@ function requireSuccessor(held: Keyring, next: Keyring, path: string): Keyring {
 export const staleKeyring = (path: string) =>
   new MemsealError(
     "keyring_stale",
-    `The keyring ${path} and the store are from different sides of a key rotation. Use the pair that belongs together or, if there is none, recover a backup to another path.`,
+    `The keyring ${path} and the store are from different sides of an erasure or a key rotation. An earlier copy of the database needs the keyring of its time. Without that, \`memseal recover COPY --keys FILE\` takes it as its data, with a backup's key part.`,
   );
 
-/** What an open store says from the moment that its passphrase stops working. */
+const SECRET_FAILURES = ["wrong_passphrase", "passphrase_required", "key_provider_required", "key_provider_unused"];
+
+/** What an open store says from the moment that its passphrase or provider stops working. */
 export function lockoutBy(error: unknown): MemsealError | undefined {
-  if (!(error instanceof MemsealError && ["wrong_passphrase", "passphrase_required"].includes(error.code)))
-    return undefined;
-  return new MemsealError("keys_changed", "Another process has set a new passphrase. Open the store again with it.");
+  if (!(error instanceof MemsealError && SECRET_FAILURES.includes(error.code))) return undefined;
+  const what = error.code === "key_provider_required" ? "key provider" : "passphrase";
+  return new MemsealError("keys_changed", `Another process has set a new ${what}. Open the store again with it.`);
 }
 
 /** SQLite begins a write on a read-only file without complaint, and without the lock that guards the keyring. */
 export const requireWritable = (sql: Sql) => void sql.run("UPDATE head SET one = 1 WHERE false");
 
-/** Where the database's slots stand against a keyring. */
-export function slotsAreUnder(keyring: Keyring, masterId: string | null): "master" | "previous" | "neither" {
-  if (masterId === masterKeyId(keyring.master)) return "master";
-  return keyring.previous && masterId === masterKeyId(keyring.previous) ? "previous" : "neither";
-}
-
-/** The keyring with the one master key that the database's slots are under. */
-export function keyringForReading(sql: Sql, path: string, { previous, ...keyring }: Keyring): Keyring {
-  const masterId = readHead(sql).master_key_id;
-  const master = [keyring.master, previous].find((key) => key && masterKeyId(key) === masterId);
-  if (!master) throw staleKeyring(path);
-  return { ...keyring, master };
-}
-
-/** The last step of a rotation, once its transaction has committed. */
-export function dropPreviousKey(sql: Sql, path: string, keyring: Keyring): Keyring {
-  const settled = { ...keyring, previous: undefined };
-  sql.locked(() => {
-    // If the file is no longer the one that this rotation wrote, a later change owns it.
-    const stored = readKeyring(path);
-    if (stored.previous && hasMaster(stored, keyring.master)) writeKeyring(path, settled);
-  });
-  return settled;
+/** The keyring with the one master key that the database is under. */
+export function keyringForReading(sql: Sql, path: string, keyring: Keyring): Keyring {
+  const fitting = fittedEither(sql, keyring);
+  if (!fitting) throw staleKeyring(path);
+  return fitting;
 }
 
 /** Puts a keyring that `open` can open under a new lock, and keeps its keys, so that a rotation can follow. */
@@ -208,12 +192,12 @@ export async function relock<Chosen extends { lock: Lock }>(
   const sql = connect(named.path, false);
   try {
     const files = { path: named.path, keyring: findKeyring(sql, named) };
-    const stored = readKeyringOf(sql, files.keyring);
+    const stored = readKeyringOf(sql, files);
     const opened = await open(stored);
     const keyring = named.adopt === "moved" ? afterMove(files, opened) : opened;
     requireOwnKeyring(files, keyring);
     const chosen = await choose();
-    rewriteKeyring(sql, files.keyring, stored, { ...keyring, lock: chosen.lock });
+    rewriteKeyring(sql, files, stored, { ...keyring, lock: chosen.lock });
     const formerly = otherDatabase(files, opened);
     if (formerly !== undefined) carryPin(keyring.store, formerly, realPath(files.path));
     return chosen;

@@ -1,7 +1,8 @@
 import type { Catalog } from "../catalog/catalog.js";
+import type { IndexRoll } from "../index-roll.js";
 import type { Custody } from "../keys/custody.js";
+import type { Slots } from "../keys/slots.js";
 import { Segments, type SegmentsReader } from "../segments.js";
-import type { Slots } from "../slots.js";
 import type { Sql } from "../sqlite/sql.js";
 import { type JournalReader, JournalTables } from "./journal.js";
 import { Leases } from "./leases.js";
@@ -14,9 +15,9 @@ export class Outside {
   /** The last entry whose erasures the newest finished key part reflects. It is sealed with the head. */
   keyPartMark: number | undefined;
 
-  constructor(sql: Sql, slots: Slots, catalog: Catalog, { keyring, files }: Custody) {
+  constructor(sql: Sql, slots: Slots, catalog: Catalog, { keyring, files }: Custody, roll: IndexRoll) {
     this.journal = new JournalTables(sql, keyring.logSeed);
-    this.vectors = new Segments("vectors", sql, slots, (seq) => catalog.fingerprint(seq));
+    this.vectors = new Segments("vectors", sql, slots, (seq) => catalog.fingerprint(seq), roll);
     this.leases = new Leases(files.path);
   }
 

@@ -185,6 +185,7 @@ export interface Head {
   master_key_id: string | null;
   checkpoint: string | null;
   purge_pending: string | null;
+  steps_from?: number;
   seal?: Buffer | null;
   journal?: string | null;
 }

@@ -6,6 +6,13 @@ import { type Child, code, el, empty, excerpt, facts, fill, note, section, stack
 import { announce, changed } from "./shell.js";
 import { count, GROUNDS } from "./words.js";
 
+const NOT_PURGED = {
+  reader: "Another process is reading, so the keys may still be on disk. The next write clears them.",
+  keyring: "The keyring could not be replaced, so it still opens earlier copies of the database.",
+  rotation: "Earlier copies of the database still open, until the master key is rotated.",
+  shred: "Earlier copies of the database still open, until memseal shred has destroyed their key.",
+};
+
 const PAGE_SIZE = 5;
 
 type Reach = ResultOf<"forget">;
@@ -90,9 +97,7 @@ const staying = (result: Reach) => CHOICES.flatMap(({ list }) => result[list] ??
 
 const report = (result: Reach) => [
   el("p", { class: "callout good", role: "status" }, `Forgot ${extent(result)}.`),
-  result.matched &&
-    !result.purged &&
-    warning("Another process is reading, so the keys may still be on disk. The next write clears them."),
+  result.matched && result.waits_for && warning(NOT_PURGED[result.waits_for]),
   lookAlikes(result),
   leftovers(result),
   facts({

@@ -4,8 +4,7 @@ import { copyFileSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { facadeOver } from "../../../src/memory/memory.js";
 import { openContext } from "../../../src/memory/open.js";
-import { partsOf } from "../../../src/store/parts.js";
-import { keysOf } from "../../store/support.js";
+import { keysInSlots, keysOf } from "../../store/support.js";
 import { applyEdit } from "./edits.js";
 import { SEGMENT_SIZES } from "./world.js";
 
@@ -15,9 +14,10 @@ export async function onEditedCopy({ options, original }, edit, use) {
   mkdirSync(dirname(path));
   try {
     copyFileSync(original, path);
-    copyFileSync(options.keyring, `${path}.key`);
+    const keyring = options.keyring && `${path}.key`;
+    if (keyring) copyFileSync(options.keyring, keyring);
     applyEdit(path, edit);
-    const open = () => openContext({ ...options, path, keyring: `${path}.key`, pin: false }, SEGMENT_SIZES);
+    const open = () => openContext({ ...options, path, keyring, pin: false }, SEGMENT_SIZES);
     const context = await open().catch((error) => error);
     if (!context.store) return `not opened: ${context.code}`;
     return await use(context, path).finally(() => context.store.close());
@@ -28,17 +28,12 @@ export async function onEditedCopy({ options, original }, edit, use) {
 
 /** The keys of all that can be forgotten. */
 export const personalKeys = (context) =>
-  keysOf(context).filter(({ owner }) => owner !== "store" && !owner.startsWith("segment"));
+  keysOf(context).filter(({ owner, use }) => use === "body" && owner !== "store");
 
-/** Whether any of some keys is left: as it was wrapped, anywhere in the file, or under the master key of now. */
-export function isAnyLeft(keys, { store }, path) {
-  const { sql, slots } = partsOf(store);
-  const file = readFileSync(path);
-  const wrappings = sql
-    .rows("SELECT * FROM slots")
-    .map((row) => Object.values(row)[1])
-    .filter((wrapped) => wrapped.some(Boolean));
-  return keys.some(({ wrapped, owner }) => file.includes(wrapped) || wrappings.some((one) => slots.unwrap(one, owner)));
+/** Whether any of some keys is left: as it was wrapped, anywhere in the file, or in a slot under the key tree of now. */
+export function isAnyLeft(keys, context, path) {
+  const [file, living] = [readFileSync(path), keysInSlots(context)];
+  return keys.some(({ key, wrapped }) => file.includes(wrapped) || living.has(key.toString("hex")));
 }
 
 export const panicking = (keys) => async (context, path) => {

@@ -173,12 +173,13 @@ export const wholeCopy = (path) => (database) => {
 };
 
 /** By what they are done to. `copies` are the paths of older copies. */
-export function editsOf(tables, copies) {
+export function editsOf(allTables, copies) {
+  const tables = allTables.filter(({ rows }) => rows.length > 0);
   const moments = copies.map(tablesOf);
   return {
     columns: tables.flatMap((table) => [...editsOfColumns(table)]),
     rows: tables.flatMap((table) => [...editsOfRows(table, moments)]),
-    "whole tables": tables.flatMap((table) => [...editsOfSchema(table)]),
+    "whole tables": allTables.flatMap((table) => [...editsOfSchema(table)]),
     "pairs of tables": pairsOf(tables.filter(({ name }) => !name.startsWith("sqlite_"))).flatMap((pair) => [
       ...editsOfPair(pair, moments),
     ]),

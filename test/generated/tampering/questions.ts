@@ -107,7 +107,9 @@ export const refusalOf = (error) => (error instanceof MemsealError ? { code: err
 
 /** "There is no such record" is an answer, and is not among these. A hold that does not open is taken to be there. */
 export const isRefusal = ({ code = "" }) =>
-  /_damaged$|^(rolled_back|export_incomplete|legal_hold|keyring_mismatch|keyring_stale)$/.test(code);
+  /_damaged$|^(rolled_back|export_incomplete|legal_hold|keyring_mismatch|keyring_stale|key_provider_unused)$/.test(
+    code,
+  );
 
 const SAYS_DAMAGED = {
   verify: ({ ok }) => !ok,

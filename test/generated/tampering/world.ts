@@ -47,11 +47,12 @@ async function leaveTripOpen({ store }, destination) {
   await journal.begin({ ...last, destination }, journal.bodiesOf(journal.trips().at(-1)), Buffer.from("A bundle"));
 }
 
-export async function buildWorld(folder) {
+export async function buildWorld(folder, keyProvider = undefined) {
   const clock = testClock();
   const onNotice = (message) => notices.push(message);
   const path = join(folder, "memory.db");
-  const options = { path, keyring: `${path}.key`, passphrase: "correct horse battery staple", clock, onNotice };
+  const keys = keyProvider ? { keyProvider } : { keyring: `${path}.key`, passphrase: "correct horse battery staple" };
+  const options = { path, ...keys, clock, onNotice };
   const context = await openContext({ ...options, embedder: LETTERS }, SEGMENT_SIZES);
   const memory = facadeOver(context);
   const { database } = partsOf(context.store).sql;

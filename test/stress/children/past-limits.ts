@@ -6,7 +6,7 @@ import { readWallet } from "../../../anchor/network/wallet.js";
 import { parseKeyring } from "../../../keys/keyring.js";
 import { readKeyring } from "../../../keys/keyring-file.js";
 import { checkNewPassphrase } from "../../../keys/passphrase.js";
-import { combineShares } from "../../../src/custody/recover.js";
+import { combineShares } from "../../../src/custody/combine.js";
 import { openMemory } from "../../../src/memory/open.js";
 import { planImport } from "../../../src/migrate/plan.js";
 import { openNotes } from "../../../src/notes/index.js";

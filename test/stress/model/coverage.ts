@@ -6,6 +6,9 @@ export const NOT_MODELLED = {
   "imports.match": "Only the bridge calls it: test/migrate/bridge.test.ts",
   "imports.withholds": "Only the bridge calls it: test/migrate/bridge.test.ts",
   "keys.declareGone": "It reads no record. test/keys has it.",
+  "keys.shred": "It needs a key provider, and changes no record. test/shutting/shred.test.ts has it.",
+  "keys.useProvider": "It needs a key provider, and changes no record. test/shutting/shred.test.ts has it.",
+  "pin.accept": "It needs an older copy of the store, which the model has not. test/keys/pin.test.ts has it.",
   "l3.reset": "It reads no record. test/anchor/destinations.test.ts has it.",
   "l3.cosign": "It needs a witness, and reads no record. test/conformance runs it against litewitness.",
   "dependencies.proposals":

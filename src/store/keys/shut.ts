@@ -1,0 +1,74 @@
+// Which erasures have shut the earlier copies of the database, and what the others wait for.
+import { attempt } from "../../../base/attempt.js";
+import { readKeyring } from "../../../keys/keyring-file.js";
+import { partsOf } from "../parts.js";
+import type { Reader } from "../reader.js";
+import type { Custody } from "./custody.js";
+import { Epochs } from "./epochs.js";
+import { besideDatabase, isSamePlace, keyringsOf } from "./keyring-place.js";
+import { isInDatabase, readStoredKeyring } from "./stored-keyring.js";
+
+/**
+ * Why an erasure is not yet purged: another process is reading, the keyring could not be replaced, a key provider
+ * still has a key that opens earlier copies, or release 1 made it and the master key has not changed since.
+ */
+export type PurgeWait = "reader" | "keyring" | "shred" | "rotation";
+
+export interface Shutting {
+  /** No key in the keyring or a provider opens, in any copy, what the requests before this `seq` erased. */
+  before: number;
+  /** What the later ones wait for. `rotation` is for those of release 1, and `removal` is of `leftKeyring`. */
+  waitsFor: "keyring" | "shred" | "rotation" | "removal";
+  /** A keyring file that still lies where this store kept or would keep one, although it is under a provider. */
+  leftKeyring?: string | undefined;
+  /** Whether a keyring file, which no provider can destroy, was in use at any time before a request. */
+  hadKeyringFile(request: number): boolean;
+  /** The time at which the last epoch that could open a request was seen destroyed. Undefined if none outlived it. */
+  shreddedAt(request: number): number | undefined;
+}
+
+/** A move to or from a provider that is cut short leaves one, and it opens the copies of its time. */
+function keyringLeftBy({ files, keyring }: Custody): string | undefined {
+  const beside = besideDatabase(files.path);
+  return [beside, ...keyringsOf(keyring.store)].find((file) => {
+    const stored = attempt(() => readKeyring(file));
+    const isForThis = stored?.database ? isSamePlace(stored.database.path, files.path) : file === beside;
+    return isForThis && stored?.store === keyring.store;
+  });
+}
+
+function shutByKeyring(store: Reader): { before: number; isBehind: boolean; left?: string | undefined } {
+  const { sql, custody } = partsOf(store);
+  if (isInDatabase(custody.files)) {
+    const left = keyringLeftBy(custody);
+    return { before: left === undefined ? Infinity : 0, isBehind: false, left };
+  }
+  const stored = attempt(() => readStoredKeyring(sql, custody.files));
+  const rotation = store.catalog.events("rotation").at(-1) ?? 0;
+  if (!stored || stored.previous) return { before: stored?.since ?? 0, isBehind: true };
+  return { before: Math.max(stored.since, rotation), isBehind: stored.since < custody.keyring.since };
+}
+
+export function shuttingOf(store: Reader): Shutting {
+  const keyring = shutByKeyring(store);
+  const epochs = new Epochs(store);
+  const byEpochs = epochs.isWhole ? Math.min(...epochs.living.map(({ from }) => from)) : 0;
+  const before = Math.min(keyring.before, byEpochs);
+  function shreddedAt(request: number): number | undefined {
+    const last = Math.max(...epochs.all.filter(({ from }) => from < request).map(({ destroyed = 0 }) => destroyed));
+    return request < before && last > request ? store.catalog.timeOf(last) : undefined;
+  }
+  function waitsFor(): Shutting["waitsFor"] {
+    if (keyring.left !== undefined) return "removal";
+    if (keyring.isBehind) return "keyring";
+    return byEpochs < Infinity ? "shred" : "rotation";
+  }
+  const hadKeyringFile = (request: number) => epochs.hadKeyringFile(request);
+  return { before, waitsFor: waitsFor(), leftKeyring: keyring.left, hadKeyringFile, shreddedAt };
+}
+
+/** How many tombstones an earlier copy could still undo. */
+export const erasedUnshut = ({ catalog, size }: Reader, { before }: Shutting) =>
+  catalog.erased - catalog.erasedWithin(Math.min(firstRequestFrom(catalog.events("erasure"), before), size));
+
+const firstRequestFrom = (requests: readonly number[], seq: number) => requests.find((one) => one >= seq) ?? Infinity;
