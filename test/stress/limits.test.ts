@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { LIMITS } from "../../verify/core/limits.js";
 import { tempDir } from "../support/files.js";
 import { tempMemory } from "../support/memory.js";
-import { bundleChild, CAPPED, documentedLimits, scaled, startChild } from "./support.js";
+import { bundleChild, documentedLimits, METERED, scaled, startChild } from "./support.js";
 
 const PEAK_MEGABYTES = 500;
 
@@ -36,7 +36,7 @@ test("each limit in the docs is the real one, and input just past it is refused 
   const limits = Object.fromEntries(rows.map(({ name, limit }) => [name, limit]));
   const skipped = scaled(SLOW, []);
   const given = { folder: tempDir(), limits, skipped, key: (await tempMemory()).memory.verifierKey };
-  const { said, ended } = startChild(bundleChild("past-limits"), given, CAPPED);
+  const { said, ended } = startChild(bundleChild("past-limits"), given, METERED);
   expect(await ended).toBe(0);
   expect(said.pop().peakMegabytes).toBeLessThan(PEAK_MEGABYTES);
   expect(said).toEqual([

@@ -88,6 +88,9 @@ export async function exportAll(memory) {
 /** Starts Node with 256 MB of heap and a minute of CPU. */
 export const CAPPED = ["sh", "-c", 'ulimit -t 60 && exec "$0" "$@"', process.execPath, "--max-old-space-size=256"];
 
+/** As `CAPPED`, for a child that reports its peak memory. Linux counts in the size of whoever forked it, so a shell does. */
+export const METERED = ["sh", "-c", '"$0" "$@"; exit $?', ...CAPPED];
+
 /** The rows of the table in docs/reliability.md whose first column has this heading. */
 export function documentedLimits(heading) {
   const UNITS = { KiB: 2 ** 10, MiB: 2 ** 20 };
