@@ -2,13 +2,14 @@
 
 import { MemsealError } from "../base/error.js";
 import { loadPeer } from "../base/optional-peer.js";
+import { parse } from "../base/parse.js";
 import { isAfterTime } from "../verify/core/dates.js";
 import type { Cost, Destination } from "./destination.js";
 import { withMemsealErrors } from "./errors.js";
 import { checkLinksLead, openFolder, outputFolder } from "./folder.js";
 import { ForkGuard, type JournalledLog, witnessAddress } from "./fork-guard.js";
 import type { Journal, Place } from "./journal.js";
-import { type AnchorOptions, checkOptions } from "./options.js";
+import { type AnchorOptions, checkOptions, witnessesInput } from "./options.js";
 import { urlsToKeep } from "./places.js";
 import { BUNDLE_BYTES } from "./publish/backlog.js";
 import { type Publishing, publish, rehearse } from "./publish/run.js";
@@ -103,7 +104,7 @@ export function anchor(host: AnchorHost, options: AnchorOptions): Promise<Anchor
 
 export const cosignedCheckpoint = (host: JournalledLog, given: string[]): Promise<string> =>
   withMemsealErrors(() => {
-    const witnesses = parseWitnesses(given);
+    const witnesses = parseWitnesses(parse(witnessesInput, given, "witnesses"));
     checkNotDatedAhead(host.source);
     return ForkGuard.over(host, async (guard) => {
       guard.checkNoForkSeen();

@@ -1,6 +1,6 @@
 import * as fs from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { removeLeftovers, writeDurably } from "../base/durable-file.js";
+import { makeFolder, removeLeftovers, writeDurably } from "../base/durable-file.js";
 import { badInput, MemsealError } from "../base/error.js";
 import { readStart } from "../base/small-file.js";
 import { parseBundle } from "../verify/core/bundle.js";
@@ -120,7 +120,7 @@ export function openFolder(given: string, key: VerifierKey): Destination {
     const { bundle } = waitingParcel(journal, trip);
     // The digest keeps two copies of a store from writing over each other, which would hide their fork.
     const location = `${String(trip.size).padStart(10, "0")}-${trip.digest.slice(0, 16)}.json`;
-    fs.mkdirSync(folder, { recursive: true });
+    makeFolder(folder, 0o777);
     // A run that was killed while writing leaves a temporary file, which may hold a body forgotten since.
     removeLeftovers(folder, (name) => OUR_BUNDLE_NAME.test(name));
     const sending = await advance(journal, trip, { state: "sending", location }, { bundle });

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { badInput } from "../base/error.js";
+import { MAX_SHORT_LENGTH } from "../base/fields.js";
 import { NETWORK_NAMES, PUBLISH_MODES, type PublishMode } from "./journal.js";
 import { BUNDLE_BYTES } from "./publish/backlog.js";
 import type { AnchorStatus } from "./status.js";
@@ -38,7 +39,8 @@ export interface AnchorOptions extends Partial<NetworkOptions> {
 
 const MAX_WITNESSES = 16;
 const MAX_GATEWAYS = 16;
-const text = z.string().min(1);
+const text = z.string().min(1).max(MAX_SHORT_LENGTH);
+export const witnessesInput = z.array(text).max(MAX_WITNESSES);
 
 const networkOnly = z.object({
   rpc: text,
@@ -59,7 +61,7 @@ const schema = z
     repair: z.boolean(),
     dryRun: z.boolean(),
     maxBundleBytes: z.int().min(BUNDLE_BYTES.least).max(BUNDLE_BYTES.most),
-    witnesses: z.array(text).max(MAX_WITNESSES),
+    witnesses: witnessesInput,
     onAnchor: z.function(),
     onProgress: z.function(),
   })

@@ -30,7 +30,9 @@ export interface AnchorStatus extends Place, BundleSummary {
 }
 
 export function summaryOf(bundle: Manifest & { bodies: number }): BundleSummary {
-  const { publish, createdAt, size, logRoot: root, first, entries, bodies, leaves, bytes, witnesses } = bundle;
+  const { publish, createdAt, size, logRoot: root, first, entries, bodies, leaves, bytes } = bundle;
+  // A copy, since the journal keeps its own between calls, and seals it again.
+  const witnesses = structuredClone(bundle.witnesses);
   return { publish, createdAt, size, root, first, entries, bodies, forgets: leaves - bodies, bytes, witnesses };
 }
 

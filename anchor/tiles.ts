@@ -1,7 +1,7 @@
 // The log as static files, by c2sp.org/tlog-tiles, and one receipt by c2sp.org/tlog-proof.
-import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { writeDurably } from "../base/durable-file.js";
+import { makeFolder, writeDurably } from "../base/durable-file.js";
 import { badInput, MemsealError } from "../base/error.js";
 import { readStart } from "../base/small-file.js";
 import { LIMITS } from "../verify/core/limits.js";
@@ -50,7 +50,7 @@ export function exportTiles(log: SignedLog, folder: string): { folder: string; s
   function write(name: string, bytes: Buffer): void {
     const file = join(folder, name);
     if (existsSync(file) && readFileSync(file).equals(bytes)) return;
-    mkdirSync(dirname(file), { recursive: true });
+    makeFolder(dirname(file), 0o777);
     writeDurably(file, bytes, { mode: 0o644 });
     written++;
   }

@@ -1,5 +1,6 @@
 // Collects cosignatures, by c2sp.org/tlog-witness.
 import { badInput, MemsealError } from "../base/error.js";
+import { withoutEndSlashes } from "../base/paths.js";
 import { parseCount } from "../verify/core/encoding.js";
 import type { Checkpoint, NoteKey } from "../verify/core/note.js";
 import { cosignaturesOn, isWitnessName, parseWitnessKey } from "../verify/core/witness.js";
@@ -24,7 +25,7 @@ export function parseWitness(text: string): Witness {
   if (!key || !url || !URL.canParse(url)) {
     throw badInput("A witness is given as KEY@URL: its verifier key, an @, and its http:// or https:// URL.");
   }
-  const witness = { key: parseWitnessKey(key), url: url.replace(/\/+$/, "") };
+  const witness = { key: parseWitnessKey(key), url: withoutEndSlashes(url) };
   if (isWitnessName(witness.key.name)) return witness;
   throw badInput(
     "A witness's name is at most 100 letters, digits and . : / _ - @ ~ %, or readers would refuse its line.",

@@ -1,9 +1,12 @@
 type Column = Uint8Array | Uint16Array | Int32Array | Uint32Array | Float64Array;
 
+/** Room that is never used costs no memory, while each copy does until it is collected. So a column at least doubles. */
+export const roomFor = (size: number, had: number) => Math.max(size + (size >> 3) + 256, 2 * had);
+
 /** The column itself if it has room for `size` numbers, and else a longer copy. */
 export function grown<Numbers extends Column>(column: Numbers, size: number): Numbers {
   if (column.length >= size) return column;
-  const larger = new (column.constructor as new (length: number) => Numbers)(size + (size >> 3) + 256);
+  const larger = new (column.constructor as new (length: number) => Numbers)(roomFor(size, column.length));
   larger.set(column);
   return larger;
 }

@@ -14,6 +14,12 @@ export interface DurableWrite {
 /** Whole, or as a function that writes it piece by piece. */
 export type Contents = string | Uint8Array | ((write: (piece: string) => void) => void);
 
+/** Why a write fails, by the system's code. */
+export const DISK_FAULTS: Record<string, string> = {
+  EROFS: "its file system is read-only",
+  ENOSPC: "the disk is full",
+};
+
 const temporaryFor = (path: string) => `${path}.${randomBytes(6).toString("hex")}.tmp`;
 
 function makeLike(descriptor: number, { uid, gid, mode }: fs.Stats): void {
@@ -84,11 +90,17 @@ export function removeLeftovers(folder: string, isOurs: (name: string) => boolea
   }
 }
 
-/** Makes a private folder if there is none, so that it too outlasts a crash. */
-export function makeFolder(path: string): void {
+/** Makes a folder, private unless `mode` says otherwise, if there is none, so that it too outlasts a crash. */
+export function makeFolder(path: string, mode = 0o700): void {
   if (fs.existsSync(path)) return;
-  makeFolder(dirname(path));
-  fs.mkdirSync(path, { recursive: true, mode: 0o700 });
+  makeFolder(dirname(path), mode);
+  try {
+    // With `recursive`, Node reports a full or read-only disk as ENOENT.
+    fs.mkdirSync(path, { mode });
+  } catch (error) {
+    const wasMadeMeanwhile = fs.existsSync(path);
+    if (!wasMadeMeanwhile) throw error;
+  }
   syncFolder(dirname(path));
 }
 

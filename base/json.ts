@@ -16,3 +16,22 @@ export function stringsIn(value: unknown): string[] {
 
 export const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
+
+const WEIGHT_OF_A_VALUE = 16;
+
+/**
+ * A measure of the memory that a value takes: its characters, and a little for each value in it. Infinity if it is
+ * deeper than `levels`. It stops once past `most`, so it ends even on a value that holds itself.
+ */
+export function weightOf(value: unknown, levels: number, most = Infinity): number {
+  if (typeof value === "string") return WEIGHT_OF_A_VALUE + value.length;
+  if (typeof value !== "object" || value === null) return WEIGHT_OF_A_VALUE;
+  if (levels === 0) return Infinity;
+  let weight = WEIGHT_OF_A_VALUE;
+  for (const name in value) {
+    const item = (value as Record<string, unknown>)[name];
+    if (item !== undefined) weight += name.length + weightOf(item, levels - 1, most - weight);
+    if (weight > most) break;
+  }
+  return weight;
+}

@@ -21,3 +21,15 @@ export function requireText(bytes: Uint8Array, what: string): string {
 
 export const LINE_END = /\r\n|\r|\n/g;
 export const splitLines = (text: string) => text.split(LINE_END);
+
+/** Without a list of them, which for a short pattern is many times the text. `pattern` must be global. */
+export function countMatches(text: string, pattern: RegExp): number {
+  let count = 0;
+  while (pattern.test(text)) count++;
+  return count;
+}
+
+export const countLineEnds = (text: string) => countMatches(text, LINE_END);
+
+/** Puts `separator` for each stretch of white space that holds a line break. */
+export const joinLines = (text: string, separator: string) => text.replace(/(?<!\s)[^\S\n]*\n\s*/g, separator);

@@ -1,5 +1,6 @@
 import { randomBytes, scryptSync } from "node:crypto";
 import { badInput, MemsealError } from "../base/error.js";
+import { normalize } from "../base/normalize.js";
 import type { Lock, ScryptParameters } from "./lock.js";
 import { KEY_BYTES } from "./seal.js";
 
@@ -16,7 +17,7 @@ export function isAffordable({ N, r, p }: Omit<ScryptParameters, "salt">): boole
   return isWithinOurLimits && meetsRfc7914;
 }
 
-const passphraseBytes = (passphrase: string) => Buffer.from(passphrase.normalize("NFKC"));
+const passphraseBytes = (passphrase: string) => Buffer.from(normalize(passphrase, "NFKC"));
 
 export function deriveKey(passphrase: string, { N, r, p, salt }: ScryptParameters, length = KEY_BYTES): Buffer {
   return scryptSync(passphraseBytes(passphrase), salt, length, { N, r, p, maxmem: 256 * MAX_WORK });

@@ -1,6 +1,7 @@
 // One legacy share as a line of text: Bech32m, whose checksum catches any four mistyped characters.
 import { bech32m } from "@scure/base";
 import { badInput } from "../base/error.js";
+import { normalize } from "../base/normalize.js";
 
 const PREFIX = "memseal";
 const START = `${PREFIX}1`;
@@ -27,8 +28,7 @@ export function encodeShare({ set, threshold, number, point }: Share): string {
 
 /** What follows the prefix. The alphabet has no O, I or 1, so those can only be a misread 0 or L. */
 function charactersOf(text: string): string | undefined {
-  const squeezed = text
-    .normalize("NFKC")
+  const squeezed = normalize(text, "NFKC")
     .toLowerCase()
     .replace(/[\s\p{P}\p{Cf}]/gu, "")
     .replace(/[i1]/g, "l")

@@ -1,9 +1,10 @@
 // What both the command and the page run. It reads what the user gave, and plugs it into log/verify.ts.
+import { LIMITS } from "./core/limits.js";
 import { parseVerifierKey } from "./core/note.js";
-import { asProblem, badUsage, verdictOf } from "./core/problem.js";
+import { asProblem, badUsage, failingLater, verdictOf } from "./core/problem.js";
 import type { Quorum } from "./core/witness.js";
 import { openSince } from "./documents/checkpoint.js";
-import { checkFile } from "./documents/file.js";
+import { openFile } from "./documents/file.js";
 import { readNamedText, readShownAsText } from "./documents/text.js";
 import { fromFolder, type InputFile } from "./log/folder.js";
 import { type CheckVerdict, type VerifyInputs, verify } from "./log/verify.js";
@@ -46,12 +47,12 @@ function checkUsage({ folder, network, file, entry, since, save }: CheckRequest)
 
 async function readInputs({ folder, network, save, quorum, ...given }: CheckRequest): Promise<VerifyInputs> {
   const key = parseVerifierKey(given.key);
-  const since = given.since && openSince(await readShownAsText(given.since), key);
+  const since = given.since && openSince(await readShownAsText(given.since, LIMITS.bundleBytes), key);
   const file = given.file && (await readNamedText(given.file));
-  const entry = given.entry && (await readShownAsText(given.entry));
+  const entry = given.entry && (await readShownAsText(given.entry, LIMITS.proofBytes));
   const inputs: VerifyInputs = { key, since, quorum };
   if (folder) inputs.findEvidence = () => fromFolder(folder);
   if (network) inputs.findEvidence = () => fromNetwork(key, network, save);
-  if (file) inputs.checkFile = (log) => checkFile(file, key, log, entry);
+  if (file) inputs.checkFile = failingLater(openFile, file, key, entry);
   return inputs;
 }

@@ -1,4 +1,5 @@
 import { badInput } from "../../base/error.js";
+import { withoutEndSlashes } from "../../base/paths.js";
 import { endpointsOf, isLoopback, type Network, type NetworkName } from "../../verify/solana/networks.js";
 import type { NetworkOptions } from "../options.js";
 
@@ -20,7 +21,7 @@ function serviceUrl(url: string | undefined, network: Network): string {
     throw badInput("An upload service's URL starts with http:// or https://, and holds no user name or query.");
   }
   if (network.name === "localnet" && !isLoopback(url)) throw badInput("A localnet's URLs must be on loopback.");
-  return url.replace(/\/+$/, "");
+  return withoutEndSlashes(url);
 }
 
 /** A URL that is given replaces the default, and a localnet never leaves loopback. */

@@ -115,7 +115,8 @@ export function fetchLog(verifierKey: string, place: AnchorPlace): Promise<Fetch
 
 function entriesIn(tile: Buffer): string[] {
   const entries: string[] = [];
-  for (let start = 2; start <= tile.length; ) {
+  // One entry too many is enough to fail the root, and a file of zeros holds millions.
+  for (let start = 2; start <= tile.length && entries.length <= TILE_WIDTH; ) {
     const end = start + tile.readUInt16BE(start - 2);
     entries.push(tile.toString("utf8", start, end));
     start = end + 2;

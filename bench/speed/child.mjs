@@ -10,8 +10,10 @@ export async function runNode(args, { metered = true, keepOutput = true, mayFind
   const start = performance.now();
   const child = spawn(process.execPath, metered ? ["--import", METER, ...args] : args, {
     stdio: ["ignore", keepOutput ? "pipe" : "ignore", "pipe", "pipe"],
-    // The user's own store, passphrase and models have no part in this.
-    env: Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("MEMSEAL_"))),
+    // The user's own store, passphrase and models have no part in this. Extra certificates would triple a bare Node's start.
+    env: Object.fromEntries(
+      Object.entries(process.env).filter(([name]) => !/^(MEMSEAL_|NODE_EXTRA_CA_CERTS$)/.test(name)),
+    ),
   });
   const [output, errors, usage, [status]] = await Promise.all([
     ...child.stdio.slice(1).map((stream) => stream && text(stream)),

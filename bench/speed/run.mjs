@@ -87,7 +87,7 @@ async function measureWholeStore({ folder, size, command, task, row }) {
   rmSync(bundles, { recursive: true });
 }
 
-async function measureCalls({ size, command, both, row }) {
+async function measureCalls({ size, command, task, both, row }) {
   const recall = command("recall", queriesFor(size, 1)[0]);
   const { megabytes } = await runNode(recall);
   const start = { ours: await startMs(recall), plain: await startMs(["--eval", ""]) };
@@ -97,14 +97,23 @@ async function measureCalls({ size, command, both, row }) {
   const note = `${ours.same} of ${ours.compared} top tens as exhaustive scoring gives`;
   row("recall, p95", { unit: "ms", ours: ours.ms, plain: plain.ms, megabytes: ours.megabytes, note });
   row("  the same p95", { unit: "ms", ours: ours.ms, plain: plain.sparedMs, against: "FTS5, no stop words" });
-  for (const [name, unit, figure] of [
-    ["forget", "ms", "ms"],
-    ["remember", "/s", "rate"],
-    ["rememberMany", "/s", "rate"],
-  ]) {
+  async function compare(name, unit, figure) {
     const [memseal, baseline] = await both(name);
     row(name, { unit, ours: memseal[figure], plain: baseline[figure], megabytes: memseal.megabytes });
+    return baseline[figure];
   }
+  await compare("forget", "ms", "ms");
+  const oneAtATime = await compare("remember", "/s", "rate");
+  const crowd = await task("crowd", "memseal");
+  const against = "baseline, one at a time";
+  row("remember, 32 callers", { unit: "/s", ours: crowd.rate, plain: oneAtATime, against, megabytes: crowd.megabytes });
+  await compare("rememberMany", "/s", "rate");
+}
+
+async function measureStart({ size, command, task, row }) {
+  await task("fill", "memseal");
+  const ours = await startMs(command("recall", queriesFor(size, 1)[0]));
+  row("a command's start", { unit: "ms", ours, plain: await startMs(["--eval", ""]), against: "bare Node" });
 }
 
 async function measureVectors({ task, row }) {
@@ -118,6 +127,7 @@ process.on("exit", () => rmSync(root, { recursive: true, force: true }));
 process.on("SIGINT", () => process.exit(130));
 
 console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.version}`);
+await measureStart(toolsFor(join(root, "small"), 100));
 if (vectors > 0) await measureVectors(toolsFor(join(root, "vectors"), vectors));
 let tools;
 for (const size of new Set(sizes)) {

@@ -7,6 +7,7 @@ import { DIMENSION, embed, queriesFor, recordAt, recordsFrom, STOP_WORDS, wordsO
 const [task, side, folder, sizeText, dist] = process.argv.slice(2);
 const size = Number(sizeText);
 const BATCH = 10_000;
+const CALLERS = 32;
 const QUERIES = 60;
 const WARM_UP_MS = 2000;
 
@@ -44,6 +45,15 @@ async function writeInBatches(memory, first, count) {
     ms += sum(await timeEach([records], async (batch) => ids.push(...idsOf(await memory.rememberMany(batch)))));
   }
   return { ids, rate: (1000 * count) / ms };
+}
+
+/** Each caller waits for its write to be acknowledged, and then takes the next record. */
+function writeInCrowd(memory, records) {
+  const waiting = records.values();
+  const caller = async () => {
+    for (const { text, ...options } of waiting) await memory.remember(text, options);
+  };
+  return Promise.all(Array.from({ length: CALLERS }, caller));
 }
 
 /** After a warm-up on other queries, so that no hit is in a cache for having been found before. */
@@ -103,8 +113,14 @@ const TASKS = {
     return { rate: (1000 * times.length) / sum(times) };
   },
 
+  async crowd(memory) {
+    await writeInCrowd(memory, recordsFrom(size + 2500, 2000));
+    const [ms] = await timeEach([recordsFrom(size + 4500, BATCH)], (records) => writeInCrowd(memory, records));
+    return { rate: (1000 * BATCH) / ms };
+  },
+
   async rememberMany(memory) {
-    return { rate: (await writeInBatches(memory, size + 2500, 3 * BATCH)).rate };
+    return { rate: (await writeInBatches(memory, size + 4500 + BATCH, 3 * BATCH)).rate };
   },
 
   async forget(memory) {

@@ -43,12 +43,12 @@ export const recordsFrom = (first, count) => Array.from({ length: count }, (_, n
 
 export const wordsOf = (text) => text.toLowerCase().match(/[a-z]+/g) ?? [];
 
-/** Questions as an agent asks them: six words in a row from some record, function words and all. */
+/** Questions as an agent asks them: four words in a row from some record, function words and all. */
 export function queriesFor(size, count) {
   const random = seeded(size);
   return Array.from({ length: count }, () =>
     wordsOf(recordAt(Math.floor(random() * size)).text)
-      .slice(1, 7)
+      .slice(1, 5)
       .join(" "),
   );
 }

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { attempt } from "../../base/attempt.js";
 import { badInput, MemsealError } from "../../base/error.js";
+import { withoutEndSlashes } from "../../base/paths.js";
 import { providerRefused, providerUnavailable } from "./errors.js";
 import { patiently, refusePlainHttp, tooSlow } from "./remote.js";
 
@@ -63,7 +64,7 @@ const isUnavailable = (error: unknown) => error instanceof MemsealError && error
 export class VaultClient {
   readonly #address = addressOfServer();
   readonly #namespace = agreed("NAMESPACE", process.env.VAULT_NAMESPACE, process.env.BAO_NAMESPACE);
-  readonly #mount = (process.env.TRANSIT_SECRET_ENGINE_PATH || "transit").replace(/^\/+|\/+$/g, "");
+  readonly #mount = withoutEndSlashes(process.env.TRANSIT_SECRET_ENGINE_PATH || "transit").replace(/^\/+/, "");
   /** How messages name the server. */
   readonly name = `Vault at ${this.#address.origin}`;
 
@@ -91,7 +92,7 @@ export class VaultClient {
   }
 
   async #exchange({ method, path, body }: Call, token: string | undefined, signal: AbortSignal): Promise<Reply> {
-    const url = `${this.#address.origin}${this.#address.pathname.replace(/\/+$/, "")}/v1/${this.#mount}/${path}`;
+    const url = `${this.#address.origin}${withoutEndSlashes(this.#address.pathname)}/v1/${this.#mount}/${path}`;
     const headers = new Headers({ "content-type": "application/json", "x-vault-request": "true" });
     if (token) headers.set("x-vault-token", token);
     if (this.#namespace) headers.set("x-vault-namespace", this.#namespace);

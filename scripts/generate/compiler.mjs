@@ -10,6 +10,13 @@ export function openProject() {
   return { compiler, snapshot, project: snapshot.getProjects()[0] };
 }
 
+export function* nodesIn(node) {
+  yield node;
+  const children = [];
+  node.forEachChild((child) => void children.push(child));
+  for (const child of children) yield* nodesIn(child);
+}
+
 export const isOurs = (symbol) => symbol?.declarations.some(({ path }) => !path.includes("/node_modules/")) ?? false;
 export const isOptional = (symbol) => (symbol.flags & SymbolFlags.Optional) !== 0;
 

@@ -1,6 +1,8 @@
 // Long-term memory from a conversation's turns, for the frameworks that hand them over whole.
+import { hash } from "node:crypto";
 import type { Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
+import type { ListOptions } from "../records/list.js";
 import { stateRecords, writeState } from "./state.js";
 import { asAgent, inOneScope, type UserOptions } from "./user.js";
 
@@ -21,17 +23,33 @@ function piecesOf(transaction: Transaction, words: string): string[] {
   return pieces.filter((piece) => piece.trim() !== "");
 }
 
+/** A turn's id may be of any length. */
+const keyOf = (session: string, turn: string) => hash("sha256", JSON.stringify([session, turn]));
+
+/** Release 1 noted turns without a key. Those come first. */
+function unkeyedTurns(transaction: Transaction, place: ListOptions): Set<unknown> {
+  const turns = new Set();
+  for (const { key, meta } of stateRecords(transaction, place)) {
+    if (key !== undefined) break;
+    turns.add(meta.turn);
+  }
+  return turns;
+}
+
 async function keepNew(memory: Memory, { user, agent }: UserOptions, session: string, turns: UserTurn[]) {
   const owner = inOneScope(memory);
   const place = { collection: "kept turns", subject: user, session };
   const unseen = (transaction: Transaction) => {
-    const seen = new Set([...stateRecords(transaction, place)].map(({ meta }) => meta.turn));
-    return turns.filter(({ id }) => !seen.has(id)).map(({ id, text }) => ({ id, texts: piecesOf(transaction, text) }));
+    const unkeyed = unkeyedTurns(transaction, place);
+    const isKept = (id: string) =>
+      unkeyed.has(id) || !stateRecords(transaction, { ...place, key: keyOf(session, id) }).next().done;
+    return turns.filter(({ id }) => !isKept(id)).map(({ id, text }) => ({ id, texts: piecesOf(transaction, text) }));
   };
   for (const { id, texts } of await owner.atomically(unseen, { readOnly: true })) {
     if (texts.length === 0) continue;
     await asAgent(owner, agent).rememberMany(texts.map((text) => ({ text, subject: user })));
-    await owner.atomically((transaction) => writeState(transaction, "Kept", { ...place, meta: { turn: id } }));
+    const note = { ...place, key: keyOf(session, id), meta: { turn: id } };
+    await owner.atomically((transaction) => writeState(transaction, "Kept", note));
   }
 }
 

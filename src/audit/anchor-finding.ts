@@ -55,7 +55,7 @@ export const anchors: Check = ({ store }) => {
     const message = `The log's ${countedEntries(store.size)} ${store.size === 1 ? "is" : "are"} unanchored, so a rollback would leave no outside trace.`;
     return note(message, "Run `memseal l3`, with --to DIR or --network.");
   }
-  const lastBackup = store.catalog.events("backup").at(-1) ?? Infinity;
+  const lastBackup = store.catalog.lastEvent("backup") ?? Infinity;
   const unnamed = places.filter((note) => (anchorsAt(note)[0]?.size ?? 0) > lastBackup).map(({ place }) => place);
   if (unnamed.length === 0) return ok("Every entry is anchored.");
   const gap = `The last backup does not name ${unnamed.join(" or ")}, so a recovery would not look there.`;

@@ -96,7 +96,9 @@ export function checkAttribution({ store, settings }: Reading): Attribution {
       body !== undefined &&
       (parties.get(body.parties?.[own]?.[0] ?? "")?.name !== body[own] ||
         PARTY_ROLES.filter((role) => role.endsWith(own)).some((role) => {
-          const sealed = (body.parties?.[role] ?? []).map((party) => `${parties.get(party)?.seq}`);
+          const sealed = (body.parties?.[role] ?? []).map(
+            (party) => `${parties.get(party)?.seq ?? store.catalog.partySetSeq(party)}`,
+          );
           const inTables = linked.flatMap((link) => (link.role === role ? `${link.party}` : []));
           return !sameSet(sealed, inTables);
         }));

@@ -2,12 +2,15 @@
 
 import type { Trip } from "../../anchor/journal.js";
 import { isAnchor } from "../../anchor/places.js";
+import { firstPlace } from "../../base/columns.js";
+import { entryOf } from "../../base/maps.js";
 import type { Excerpt, StatedAnchor } from "../../verify/documents/formats.js";
 import { hashToBase64 } from "../ledger/checkpoint.js";
-import { canonicalJson, isoTime } from "../ledger/entry.js";
+import { isoTime } from "../ledger/entry.js";
 import { proveSeveral } from "../ledger/tree.js";
-import { custodyOf } from "../store/parts.js";
 import type { Reader } from "../store/reader.js";
+import { storeDamaged } from "../store/sqlite/database.js";
+import { Spool } from "./spool.js";
 
 /** Finished anchors, oldest first. */
 export const anchorsOf = (store: Reader): Trip[] => store.outside.journal.trips().filter(isAnchor);
@@ -25,44 +28,65 @@ export const statedAnchor = (trip: Trip): StatedAnchor => ({
   block_time: trip.blockTime === undefined ? null : isoTime(trip.blockTime * 1000),
 });
 
-/** The first anchor at each destination that covers an entry. */
-export function anchorsCovering(store: Reader, seq: number): StatedAnchor[] {
-  const covering = anchorsOf(store).filter((anchor) => anchor.size > seq);
-  const first = new Map(covering.toReversed().map((anchor) => [anchor.destination, anchor]));
-  return covering
-    .filter((anchor) => first.get(anchor.destination) === anchor && liesOnLog(store, anchor))
-    .map(statedAnchor);
+/** For each destination, the anchors that reach further than all before them. */
+function advancesOf(store: Reader): Trip[][] {
+  const byDestination = new Map<string, Trip[]>();
+  for (const anchor of anchorsOf(store)) {
+    const earlier = entryOf(byDestination, anchor.destination, () => []);
+    if (anchor.size > (earlier.at(-1)?.size ?? 0)) earlier.push(anchor);
+  }
+  return [...byDestination.values()];
+}
+
+/** Gives the first anchor at each destination that covers an entry, oldest first. */
+export function anchorsCovering(store: Reader): (seq: number) => StatedAnchor[] {
+  const destinations = advancesOf(store);
+  const isOnLog = new Map<Trip, boolean>();
+  return (seq) =>
+    destinations
+      .flatMap((anchors) => anchors[firstPlace(anchors.length, (place) => (anchors[place] as Trip).size > seq)] ?? [])
+      .filter((anchor) => entryOf(isOnLog, anchor, () => liesOnLog(store, anchor)))
+      .sort((a, b) => a.id - b.id)
+      .map(statedAnchor);
 }
 
 /** The size of each destination's newest anchor, so that a reader of any one of them can tie an excerpt to it. */
 function anchoredSizes(store: Reader): number[] {
-  const newest = new Map<string, number>();
-  for (const { destination, size } of anchorsOf(store))
-    newest.set(destination, Math.max(size, newest.get(destination) ?? 0));
-  return [...new Set(newest.values())].filter((size) => size < store.size).sort((a, b) => a - b);
+  const newest = advancesOf(store).flatMap((anchors) => anchors.at(-1)?.size ?? []);
+  return [...new Set(newest)].filter((size) => size < store.size).sort((a, b) => a - b);
 }
 
-/** Shows the entries `seqs`, and hands out the keys of those in `opened` that still have one. */
+/** An entry has only one `seq`, so a row that holds another entry is noticed here, and a forged one by its proof. */
+function unprovenText({ log }: Reader, seq: number): string {
+  const text = log.storedText(seq);
+  if (text.includes(`"seq":${seq},`)) return text;
+  throw storeDamaged(`Entry ${seq} is not in its place in the log.`, "log_damaged");
+}
+
+/**
+ * Shows the entries `seqs`, and hands out the keys of those in `opened` that still have one. Nothing is proven here:
+ * the caller has the verifier read it, which proves all the entries at once.
+ */
 export function excerptOf(store: Reader, seqs: number[], opened: number[]): Excerpt {
   const { log, size } = store;
   const shown = [...new Set([...seqs, ...opened])].sort((a, b) => a - b);
+  const [entries, bodies] = [new Spool<string>(), new Spool<{ seq: number; data: string; key: string }>()];
+  for (const seq of shown) entries.push(unprovenText(store, seq));
+  for (const seq of opened) {
+    const { data, key } = store.bodies.sealed(seq) ?? {};
+    if (data && key) bodies.push({ seq, data: data.toString("base64"), key: key.toString("base64") });
+  }
+  const proof = new Spool<string>();
+  for (const hash of proveSeveral(log.storedSubtrees, shown, size)) proof.push(hashToBase64(hash));
   return {
     checkpoint: log.checkpoint(),
-    entries: shown.map((seq) => log.text(seq)),
-    bodies: opened.flatMap((seq) => {
-      const { data, key } = store.bodies.sealed(seq) ?? {};
-      return data && key ? { seq, data: data.toString("base64"), key: key.toString("base64") } : [];
-    }),
-    proof: proveSeveral(log.storedSubtrees, shown, size).map(hashToBase64),
+    entries,
+    bodies,
+    proof,
     prefixes: anchoredSizes(store).map((prefix) => ({
       size: prefix,
       root: log.root(prefix),
       consistency: log.consistencyProof(prefix, size),
     })),
   };
-}
-
-export function signed<Document extends object>(store: Reader, document: Document): Document & { signature: string } {
-  const signature = custodyOf(store).signReport(Buffer.from(canonicalJson(document)));
-  return { ...document, signature: Buffer.from(signature).toString("base64") };
 }

@@ -127,8 +127,8 @@ export const rotation: Check = ({ store }) => {
 
 /** Under a provider some erasures always wait. That is a fault only once `shred` is overdue, or has never run. */
 function isAwaitingItsDays(store: Reader, { before, waitsFor }: Shutting): boolean {
-  const { keepDays } = new Epochs(store);
-  const oldest = store.catalog.events("erasure").find((seq) => seq >= before);
+  const { keepDays } = Epochs.of(store);
+  const oldest = store.catalog.firstEvent("erasure", before);
   if (waitsFor !== "shred" || keepDays === undefined || oldest === undefined) return false;
   return store.clock() < store.catalog.timeOf(oldest) + (keepDays + DAYS_OF_GRACE) * DAY_MS;
 }

@@ -1,12 +1,14 @@
 import * as z from "zod";
 import { parse } from "../../base/parse.js";
 import { doorsOnly, FOR_AGENTS, libraryOnly, operation } from "../operations/declare.js";
-import { read } from "../records/context.js";
+import { type Context, read } from "../records/context.js";
 import { checkAttribution } from "./attribution.js";
+import { type Certificate, type Disclosure, type Report, whole } from "./documents.js";
 import { certificateInput, erasureCertificate, prove, proveInput } from "./prove.js";
 import { provenance, provenanceInput } from "./provenance.js";
+import { repairStore } from "./repair-store.js";
 import { governanceReport, reportInput } from "./report.js";
-import { repairStore, verifyOnTwoCores } from "./verify-store.js";
+import { verifyWithThreads } from "./verify-store.js";
 
 export type ReportOptions = z.input<typeof reportInput>;
 
@@ -15,6 +17,25 @@ const ANCESTORS_LISTED_AT_A_DOOR = 100;
 
 const verifyInput = z.strictObject({
   since: z.string().max(65_536).optional().describe("An earlier checkpoint, which the log must extend"),
+});
+
+const reportOf = (context: Context, input: z.output<typeof reportInput>) =>
+  read(context, (reading) => governanceReport(reading, input), "anything");
+
+/** As the operations below, with the evidence left spooled, for a command that writes it out in pieces. */
+export const spooledReport = doorsOnly({
+  summary: "Give a signed account of every erasure, which a stranger can check",
+  ...FOR_AUDITORS,
+  input: reportInput,
+  effect: "read",
+  run: reportOf,
+});
+
+export const spooledCertificate = doorsOnly({
+  summary: "Prove one erasure request to the person who made it",
+  ...FOR_AUDITORS,
+  input: certificateInput,
+  read: erasureCertificate,
 });
 
 export const auditOperations = {
@@ -39,7 +60,7 @@ export const auditOperations = {
     ...FOR_AUDITORS,
     effect: "read",
     input: verifyInput,
-    run: (context, { since }) => verifyOnTwoCores(context, since),
+    run: (context, { since }) => verifyWithThreads(context, since),
   }),
 
   /** Builds the tables and the index again from the log. It changes nothing unless the store then verifies. */
@@ -61,12 +82,12 @@ export const auditOperations = {
 
   /** Checks the store, and signs an account of every erasure that `l3-verify` can check. It names nobody. */
   governanceReport: operation({
-    summary: "Give a signed account of every erasure, which a stranger can check",
+    summary: spooledReport.summary,
     ...FOR_AUDITORS,
     input: reportInput,
     parameters: (options: ReportOptions = {}) => options,
     effect: "read",
-    run: (context, input) => read(context, (reading) => governanceReport(reading, input), "anything"),
+    run: (context, input): Report => whole(reportOf(context, input)),
   }),
 
   /** Shows a third party one record, with its key, which cannot be called back. For a forgotten one, its erasure. */
@@ -75,16 +96,16 @@ export const auditOperations = {
     access: "whole store",
     input: proveInput,
     parameters: (id: string) => ({ id }),
-    write: prove,
+    write: (context, input): Disclosure => whole(prove(context, input)),
   }),
 
   /** Shows the person who asked for an erasure that it was logged, and nothing of anyone else's request. */
   erasureCertificate: operation({
-    summary: "Prove one erasure request to the person who made it",
+    summary: spooledCertificate.summary,
     ...FOR_AUDITORS,
     input: certificateInput,
     parameters: (requestId: string) => ({ requestId }),
-    read: erasureCertificate,
+    read: (context, input): Certificate => whole(erasureCertificate(context, input)),
   }),
 
   /** Names every record whose source or lineage differs from its receipt, or whose attestation does not hold. */

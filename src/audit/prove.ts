@@ -11,9 +11,11 @@ import type { Reading, Writing } from "../records/context.js";
 import type { ErasureBody } from "../records/forget/forget.js";
 import { type StoredRecord, statusAt, validTo } from "../records/model.js";
 import { requireRecord } from "../records/visible.js";
+import type { Reader } from "../store/reader.js";
 import { storeDamaged } from "../store/sqlite/database.js";
 import { copiesOf, type DisclosureEvent } from "./copies.js";
-import { anchorsCovering, excerptOf, signed } from "./excerpt.js";
+import { signed } from "./documents.js";
+import { anchorsCovering, excerptOf } from "./excerpt.js";
 
 export const proveInput = z.strictObject({ id: field.anyId.describe("The record's id") });
 export const certificateInput = z.strictObject({ requestId: field.name.describe("The id that the erasure was given") });
@@ -43,7 +45,7 @@ function disclosureOf(context: Reading, id: string): Disclosure {
   const asserted = {
     generated_at: isoTime(store.now()),
     status: record ? statedStatus(record, store.now()) : "forgotten",
-    anchors: anchorsCovering(store, tombstone ?? seq),
+    anchors: anchorsCovering(store)(tombstone ?? seq),
   };
   return signed(store, {
     format: DISCLOSURE_FORMAT,
@@ -62,30 +64,34 @@ export function prove(context: Writing, { id }: z.output<typeof proveInput>): Di
   return disclosure;
 }
 
+/** A request's tombstones are logged before the next request is. */
+function tombstonesOf({ catalog, size }: Reader, request: number): number[] {
+  const next = catalog.firstEvent("erasure", request + 1) ?? size;
+  const between = catalog.tombstones(catalog.erasedWithin(request), catalog.erasedWithin(next));
+  return between.flatMap(({ seq, erasure }) => (erasure === request ? seq : []));
+}
+
 /** It hands out no record's key, so it is not logged. */
 export function erasureCertificate({ store }: Reading, { requestId }: z.output<typeof certificateInput>): Certificate {
   const isAsked = (seq: number) => store.bodies.open<ErasureBody>(seq)?.body.request_id === requestId;
-  const asked = new Set(store.catalog.events("erasure").filter(isAsked));
-  const tombstones = store.catalog.tombstones().flatMap(({ seq, erasure }) => (asked.has(erasure) ? seq : []));
+  const asked = store.catalog.mayName("erasure", [requestId]).filter(isAsked);
+  const tombstones = asked.flatMap((request) => tombstonesOf(store, request));
   const last = tombstones.at(-1);
   if (last === undefined) throw badInput("No erasure has that request id.", "request_not_found");
-  const evidence = excerptOf(store, tombstones, [...asked]);
+  const evidence = excerptOf(store, tombstones, asked);
   const { proven, requests } = checked(() => readCertificate(evidence, parseVerifierKey(store.verifierKey)));
-  const copies = copiesOf(store);
-  const isAnchored = (seq: number) => anchorsCovering(store, seq).length > 0;
+  const copies = copiesOf(store, tombstones);
+  const covering = anchorsCovering(store);
   return signed(store, {
     format: CERTIFICATE_FORMAT,
     verifier_key: store.verifierKey,
     proven,
-    requests: requests.map((request) => ({
-      ...request,
-      asserted: { anchored: isAnchored(request.proven.last_seq), ...copies.of(request.proven.seq) },
-    })),
+    requests: requests.map((request) => copies.added(request, covering(request.proven.last_seq).length > 0)),
     asserted: {
       generated_at: isoTime(store.now()),
       method: copies.methodFor(requests),
       purge_pending: store.purgePending,
-      anchors: anchorsCovering(store, last),
+      anchors: covering(last),
     },
     evidence,
   } as const);

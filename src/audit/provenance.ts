@@ -144,8 +144,8 @@ export function provenance(context: Reading, { id, limit = Infinity }: z.output<
   if (isWholeOwner) {
     // These include what came through ancestors that have since been forgotten.
     const nameOf = (party: string) => partyById(store, party)?.name ?? [];
-    for (const name of subjectsOf(record).flatMap(nameOf)) names.subjects.add(name);
-    for (const name of sourcesOf(record).flatMap(nameOf)) names.sources.add(name);
+    for (const name of subjectsOf(store, [record]).flatMap(nameOf)) names.subjects.add(name);
+    for (const name of sourcesOf(store, [record]).flatMap(nameOf)) names.sources.add(name);
   }
 
   const others = [...withVersions(context, [record.seq])].filter((seq) => seq !== record.seq).sort((a, b) => a - b);
@@ -160,7 +160,7 @@ export function provenance(context: Reading, { id, limit = Infinity }: z.output<
     ancestorCount: depths.size - 1,
     versions: versions.slice(Math.max(0, versions.length - limit)).map((version) => traced(context, version)),
     receipt: { seq: record.seq, day: store.log.entry(record.seq).day, leaf: leafHash(store.log.text(record.seq)) },
-    anchors: anchorsCovering(store, record.seq).map(({ network, size, day, transaction, block_time }) =>
+    anchors: anchorsCovering(store)(record.seq).map(({ network, size, day, transaction, block_time }) =>
       withoutUndefined({
         network,
         size,

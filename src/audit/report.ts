@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { badInput, MemsealError } from "../../base/error.js";
+import { timeText } from "../../base/fields.js";
 import { isDay } from "../../verify/core/encoding.js";
 import { parseVerifierKey } from "../../verify/core/note.js";
 import { Problem } from "../../verify/core/problem.js";
@@ -11,12 +12,13 @@ import { holdsInForce } from "../records/forget/legal-hold.js";
 import { DAY_MS } from "../search/document.js";
 import { custodyOf } from "../store/parts.js";
 import type { Reader } from "../store/reader.js";
-import { copiesOf } from "./copies.js";
-import { anchorsOf, excerptOf, liesOnLog, signed, statedAnchor } from "./excerpt.js";
+import { allCopiesOf, copiesOf } from "./copies.js";
+import { signed } from "./documents.js";
+import { anchorsOf, excerptOf, liesOnLog, statedAnchor } from "./excerpt.js";
 import { METHOD } from "./method.js";
 import { verifyStore } from "./verify-store.js";
 
-const day = z.string().refine(isDay, "must be a date such as 2026-03-01");
+const day = timeText.refine(isDay, "must be a date such as 2026-03-01");
 
 export const reportInput = z.strictObject({
   expectedKey: z.string().max(1024).optional().describe("Fail the verdict unless this is the store's verifier key"),
@@ -28,32 +30,30 @@ export const reportInput = z.strictObject({
 function evidenceFor(store: Reader, { from, to }: ReportPeriod) {
   const start = from === null ? 0 : store.catalog.sizeAt(Date.parse(from) - 1);
   const end = to === null ? store.size : store.catalog.sizeAt(Date.parse(to) + DAY_MS - 1);
-  const tombstones = store.catalog.tombstones().filter(({ seq }) => seq >= start && seq < end);
+  const { catalog } = store;
+  const tombstones = catalog.tombstones(catalog.erasedWithin(start), catalog.erasedWithin(end)).map(({ seq }) => seq);
   const fences = [start - 1, end, store.size - 1].filter((seq) => seq >= 0 && seq < store.size);
-  const requests = [...new Set(tombstones.map(({ erasure }) => erasure))];
-  return excerptOf(store, [...fences, ...tombstones.map(({ seq }) => seq)], requests);
+  const requests = [...new Set(tombstones.map((seq) => catalog.requestOf(seq)))];
+  return { tombstones, evidence: excerptOf(store, [...fences, ...tombstones], requests) };
 }
 
 function findingsOf(context: Reading, period: ReportPeriod) {
   const { store } = context;
-  const evidence = evidenceFor(store, period);
+  const { tombstones, evidence } = evidenceFor(store, period);
   const { totals, requests } = readEvidence(evidence, parseVerifierKey(store.verifierKey), period);
   const anchors = anchorsOf(store);
   if (!anchors.every((anchor) => liesOnLog(store, anchor))) {
     throw new MemsealError("anchor_diverges", "The log does not extend one of its own anchors.");
   }
   const anchored = anchors.reduce((largest, { size }) => Math.max(largest, size), 0);
-  const copies = copiesOf(store);
+  const copies = copiesOf(store, tombstones);
   return {
     evidence,
     proven: totals,
-    requests: requests.map((request) => ({
-      ...request,
-      asserted: { anchored: request.proven.last_seq < anchored, ...copies.of(request.proven.seq) },
-    })),
+    requests: requests.map((request) => copies.added(request, request.proven.last_seq < anchored)),
     claims: {
       method: copies.methodFor(requests),
-      ...copies.overall,
+      ...allCopiesOf(store),
       lost_records: store.catalog.lostRecords().length,
       legal_holds: holdsInForce(context).map(({ id, since, records }) => ({
         on: id === undefined ? ("subject" as const) : ("record" as const),

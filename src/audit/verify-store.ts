@@ -1,4 +1,4 @@
-import { badInput, MemsealError } from "../../base/error.js";
+import { badInput } from "../../base/error.js";
 import { looksLikeCheckpoint, type TreeHead } from "../ledger/checkpoint.js";
 import type { Entry } from "../ledger/entry.js";
 import type { Context, Reading } from "../records/context.js";
@@ -6,16 +6,15 @@ import { documentOf } from "../records/lookups.js";
 import type { ChangeBody } from "../records/model.js";
 import type { IndexProblem } from "../search/segment-chain.js";
 import type { Body, OpenedBody } from "../store/bodies.js";
-import { checkFile, checkFileAside } from "../store/check/file.js";
-import { mend } from "../store/check/mend.js";
+import { checkFileAnd } from "../store/check/file.js";
 import { type Problem, Problems } from "../store/check/problems.js";
 import { type Replayed, replay } from "../store/check/replay.js";
+import { Threads } from "../store/check/threads.js";
 import { custodyOf, type Holder } from "../store/parts.js";
 import type { Reader } from "../store/reader.js";
 import { damageAtOpen } from "../store/salvage.js";
 import { isDamage } from "../store/sqlite/database.js";
 import type { Store } from "../store/store.js";
-import type { Writer } from "../store/writer.js";
 
 export interface Verification {
   ok: boolean;
@@ -68,7 +67,7 @@ function earlierHead(store: Holder, given: string | undefined, problems: Problem
 }
 
 /** Replays the log on one snapshot, and compares all else in the store with it. It can join an open transaction. */
-export function verifyStore(context: Context<Store | Reader>, sinceNote?: string, fileCheck = checkFile): Verification {
+export function verifyStore(context: Context<Store | Reader>, sinceNote?: string, helpers?: Threads): Verification {
   const problems = new Problems();
   const since = earlierHead(context.store, sinceNote, problems);
   const damage = damageAtOpen(context.store);
@@ -82,9 +81,13 @@ export function verifyStore(context: Context<Store | Reader>, sinceNote?: string
   const check = (store: Reader) => {
     Object.assign(counts, { entries: store.size, erased: store.erased, purgePending: store.purgePending });
     store.reportProgress("verify", 0);
-    fileCheck(store, problems);
-    const onBody = (entry: Entry, opened: OpenedBody<Body>) => checkSealedStatus(entry, opened, problems);
-    const ofIndex = checkIndexAlong({ ...context, store }, replay(store, problems, { since, onBody }));
+    const threads = helpers && store.size >= helpers.fromEntries ? helpers : undefined;
+    let ofIndex: IndexProblem[] = [];
+    const checkContents = (found: Problems) => {
+      const onBody = (entry: Entry, opened: OpenedBody<Body>) => checkSealedStatus(entry, opened, found);
+      ofIndex = checkIndexAlong({ ...context, store }, replay(store, found, { since, onBody, threads }));
+    };
+    checkFileAnd(checkContents, store, problems, threads);
     // The index is checked against the records, so it has no say once they are in doubt.
     if (problems.list().length === 0) for (const { code, message } of ofIndex) problems.add(code, message);
   };
@@ -100,40 +103,15 @@ export function verifyStore(context: Context<Store | Reader>, sinceNote?: string
   return { ok: found.length === 0, problems: found, ...counts };
 }
 
-/** As `verifyStore`, with SQLite's check on a second core. Unless that passes, all is done again in the usual order. */
-export async function verifyOnTwoCores(context: Context, sinceNote?: string): Promise<Verification> {
-  const aside = checkFileAside(context.store);
-  if (!aside) return verifyStore(context, sinceNote);
-  const rest = (async () => verifyStore(context, sinceNote, () => {}))();
-  await Promise.allSettled([rest]);
-  return (await aside) ? rest : verifyStore(context, sinceNote);
-}
-
-export interface Repair {
-  /** What `verify` found before, and finds no longer. */
-  mended: Problem[];
-}
-
-const ADVICE =
-  "Nothing was changed. `memseal export` saves all that is intact, and `memseal recover` restores a backup.";
-const beyondRepair = (why: string, cause?: unknown) =>
-  new MemsealError("beyond_repair", `The log alone cannot mend this. ${why} ${ADVICE}`, "refused", { cause });
-
-/** Builds all that follows from the log again, and keeps the result only if the whole store then verifies. */
-export async function repairStore(context: Context): Promise<Repair> {
-  const { problems } = verifyStore(context);
-  const [first] = problems;
-  if (!first) return { mended: [] };
-  const confirm = (store: Writer) => {
-    context.index.rebuild(store);
-    const [left] = verifyStore({ ...context, store }).problems;
-    if (left) throw beyondRepair(left.message);
-  };
+/** As `verifyStore`, and with the same result. Other threads check the file and unseal the bodies meanwhile. */
+export async function verifyWithThreads(
+  context: Context,
+  sinceNote?: string,
+  threads = new Threads(),
+): Promise<Verification> {
   try {
-    await mend(context.store, confirm, problems);
-  } catch (error) {
-    if (error instanceof MemsealError && !isDamage(error)) throw error;
-    throw beyondRepair(first.message, error);
+    return verifyStore(context, sinceNote, threads);
+  } finally {
+    await threads.end();
   }
-  return { mended: problems };
 }

@@ -1,5 +1,7 @@
 import { CommanderError } from "commander";
+import { DISK_FAULTS } from "../../base/durable-file.js";
 import { badInput, type FailureKind, MemsealError } from "../../base/error.js";
+import { joinLines } from "../../base/text.js";
 import { logError } from "../guard/printable.js";
 import { asFlag } from "./flags.js";
 import { print, tell } from "./output.js";
@@ -20,6 +22,7 @@ export function explained(error: unknown): MemsealError {
   }
   const { code = "", path, syscall, message = String(error) } = error as NodeJS.ErrnoException;
   if (path && BAD_PATHS[code]) return badInput(`${path} ${BAD_PATHS[code]}.`, "bad_path");
+  if (path && DISK_FAULTS[code]) return new MemsealError("system_error", `Cannot write ${path}: ${DISK_FAULTS[code]}.`);
   return syscall ? new MemsealError("system_error", message) : new MemsealError("internal_error", message, "unchecked");
 }
 
@@ -34,7 +37,7 @@ export function reportFailure(error: unknown, json: boolean): number {
   const failure = explained(error);
   const { code, kind } = failure;
   const message = failure.messageWith(asFlag);
-  tell(`memseal: ${message.replace(/\s*\n\s*/g, " ")}`);
+  tell(`memseal: ${joinLines(message, " ")}`);
   if (json) print(JSON.stringify({ error: { code, message } }));
   if (process.env.MEMSEAL_DEBUG) logError(error);
   return EXIT_STATUS[kind];

@@ -21,7 +21,7 @@ interface CommandShape<Input, Result> {
   checks?: boolean;
   /** In place of the operation's own, for a command that asks first, shows progress or prints more than a door gives. */
   run?(memory: Memory, input: Input): Promise<Result>;
-  describe(result: NoInfer<Result>): string;
+  describe(result: NoInfer<Result>, input: Record<string, unknown>): string;
   /** Makes the exit status 1. */
   failed?(result: NoInfer<Result>): boolean;
 }
@@ -50,7 +50,7 @@ export function addOperation(parent: Command, wireName: OperationName, shape: An
     const input = parse(operation.input, { ...Object.fromEntries(flags), ...positional });
     const running = withMemory(command, (memory) => run(memory, input), { create: shape.creates === true });
     const result = await (shape.checks ? running.catch(asUnchecked) : running);
-    show(command, result, shape.describe);
+    show(command, result, () => shape.describe(result, input));
     if (shape.failed?.(result)) process.exitCode = 1;
   });
 }

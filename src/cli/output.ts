@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { joinLines } from "../../base/text.js";
 import { printable } from "../guard/printable.js";
 import type { MemoryRecord } from "../records/view.js";
 import type { WriteResult } from "../records/write/write.js";
@@ -46,7 +47,7 @@ export function listOf<Item>(describe: (item: Item) => string, none: string): (i
 export const problemLine = ({ code, message, id }: { code: string; message: string; id?: string }) =>
   `  ${code}: ${message}${id && !message.includes(id) ? ` (${id})` : ""}`;
 
-export const oneLine = (text: string) => text.replace(/\s*\n\s*/g, " ⏎ ");
+export const oneLine = (text: string) => joinLines(text, " ⏎ ");
 
 export function recordLine({ id, text, status, scope, subject }: MemoryRecord): string {
   const labels = [status !== "active" && status, scope !== "global" && scope, subject].filter(Boolean);

@@ -3,6 +3,7 @@
 import { spawnSync } from "node:child_process";
 import type { Command } from "commander";
 import { badInput, MemsealError } from "../../base/error.js";
+import { normalize } from "../../base/normalize.js";
 import { expandPath } from "../../base/paths.js";
 import { readStart } from "../../base/small-file.js";
 import { requireText } from "../../base/text.js";
@@ -55,7 +56,7 @@ function fromCommand(command: string): string {
 }
 
 /** A settings file with CRLF leaves its line ending in the value. */
-const fromEnvironment = (name: string) => process.env[name]?.replace(/[\r\n]+$/, "") || undefined;
+const fromEnvironment = (name: string) => process.env[name]?.replace(/(?<![\r\n])[\r\n]+$/, "") || undefined;
 
 /** A pipe can be read only once, and a keychain should ask only once. */
 const given = new WeakMap<Command, string | undefined>();
@@ -121,7 +122,7 @@ export async function askNewPassphrase(): Promise<string> {
     const passphrase = await askUnseen("New passphrase:");
     checkNewPassphrase(passphrase);
     const again = await askUnseen("The same again:");
-    if (again.normalize("NFKC") === passphrase.normalize("NFKC")) return passphrase;
+    if (normalize(again, "NFKC") === normalize(passphrase, "NFKC")) return passphrase;
     tell("The two differ.");
   }
   throw badInput("The passphrases did not match. Nothing was changed.", "passphrases_differ");

@@ -56,7 +56,8 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Workflows and notes:": [addWorkflowCommands, addNotesCommands],
 };
 
-export function buildProgram(): Command {
+/** Given the first word of a command line, it stops once it has the command of that name, since no other can run. */
+export function buildProgram(firstWord?: string): Command {
   const program = new Command("memseal")
     .description(manifest.description)
     .version(manifest.version)
@@ -67,7 +68,10 @@ export function buildProgram(): Command {
   addGlobalOptions(program);
   for (const [heading, adders] of Object.entries(GROUPS)) {
     program.commandsGroup(heading);
-    for (const add of adders) add(program);
+    for (const add of adders) {
+      add(program);
+      if (program.commands.some((command) => command.name() === firstWord)) return program;
+    }
   }
   return program;
 }

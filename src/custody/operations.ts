@@ -18,7 +18,7 @@ import { type ShredOptions, shred } from "./shred.js";
 import { keyStatus } from "./status.js";
 
 const backupInput = z.strictObject({ folder: shortText, keysTo: shortText });
-const goneInput = z.strictObject({ keyParts: z.array(z.int().min(0)).min(1) });
+const goneInput = z.strictObject({ keyParts: z.array(z.int().min(0)).min(1).max(1_000_000) });
 const panicInput = z.strictObject({ wipeLocal: z.boolean().default(false) });
 
 const setPassphrase = libraryOnly("whole store", (context, passphrase: string, options: PassphraseOptions = {}) =>

@@ -101,7 +101,7 @@ function unreachedBy(store: Store): Panic["unreached"] {
     anchors: known(anchorsOf) ?? [],
     disclosures: known(({ catalog }) => catalog.events("disclosure").length) ?? 0,
     keyrings: otherKeyrings(keyring.store, files.keyring),
-    epochs: known((reader) => new Epochs(reader).living.map(({ id }) => id)) ?? [],
+    epochs: known((reader) => Epochs.of(reader).living.map(({ id }) => id)) ?? [],
   };
 }
 

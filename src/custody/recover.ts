@@ -26,6 +26,7 @@ import { blindSpotsOf, checkChoices, reachOf, type Sources } from "../store/back
 import { rebuildJournal } from "../store/backup/rebuild-journal.js";
 import { type Restored, restore } from "../store/backup/restore.js";
 import { checkVacant, staged } from "../store/backup/staging.js";
+import { logLate } from "../store/keys/key-parts.js";
 import {
   besideDatabase,
   isSamePlace,
@@ -146,17 +147,20 @@ async function settle(
 ): Promise<Omit<Recovery, "path" | "keyring">> {
   const context = contextOver(restored);
   const entries = reachOf(sources);
+  const { unlogged } = sources.keys;
   await commit(
     context,
     ({ store }) => {
       // First, so that the log shows which epoch a key part that is ahead of it needs.
       noteEpoch(store, backupsEpoch);
+      if (unlogged && sources.keys.size <= entries) logLate(store, unlogged);
       settleRecovery(store, gaps, asNew);
       noteEpoch(store, custodyOf(store).keyring.lock?.epoch);
       rebuildJournal(store, sources, anchorsRead, entries);
       context.index.rebuild(store);
       // A key part that is ahead of the data already lacks every key that has a tombstone here.
-      store.outside.keyPartMark = (sources.keys.size > entries ? store.size : sources.keys.size) - 1;
+      if (sources.keys.size > entries) store.outside.keyPartMark = store.size - 1;
+      else if (!unlogged) store.outside.keyPartMark = sources.keys.size - 1;
     },
     false,
     "tables",

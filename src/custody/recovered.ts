@@ -17,7 +17,7 @@ function logErasures(store: Writer, { erasedRecords, erasedParties }: Gaps): voi
 
 /** Logs the epoch that a keyring is under, or that it is under none, unless the log says so already. */
 export function noteEpoch(store: Writer, epoch: EpochKey | undefined): void {
-  const logged = store.despiteDamage(() => new Epochs(store).inUseAt(store.size));
+  const logged = store.despiteDamage(() => Epochs.of(store).inUseAt(store.size));
   if (logged !== epoch?.id) logEpochs(store, { in_use: epoch ? { id: epoch.id, ref: epoch.ref } : null });
 }
 

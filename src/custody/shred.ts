@@ -62,7 +62,7 @@ interface Holding {
 }
 
 function epochsOf(store: Store): Epochs {
-  const epochs = store.read((reader) => new Epochs(reader));
+  const epochs = store.read(Epochs.of);
   if (!epochs.isWhole) throw storeDamaged("An entry about the store's epochs does not open.", "record_damaged");
   return epochs;
 }

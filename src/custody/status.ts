@@ -27,7 +27,7 @@ export function keyStatus(store: Reader): KeyStatus {
     isProtected,
     keyring: { legacy, lock },
   } = custodyOf(store);
-  const { living, keepDays } = new Epochs(store);
+  const { living, keepDays } = Epochs.of(store);
   const epochs = living.map(({ id, retiredAt }) => ({
     id,
     inUse: id === lock?.epoch?.id,

@@ -1,4 +1,5 @@
 // The ways a model could read a text that a plain pattern would miss.
+import { normalize } from "../../base/normalize.js";
 
 const LOOK_ALIKES =
   "аa вb еe кk мm нh оo рp сc тt уy хx іi јj ѕs ԁd һh ӏl ԛq ԝw ѵv αa βb εe ηn ιi κk νv οo ρp τt υu χx γy ωw ıi ɡg ɑa ᴀa ʙb ᴄc ᴅd ᴇe ꜰf ɢg ʜh ɪi ᴊj ᴋk ʟl ᴍm ɴn ᴏo ᴘp ʀr ꜱs ᴛt ᴜu ᴠv ᴡw ʏy ᴢz օo սu ոn";
@@ -11,10 +12,8 @@ const fromCode = (code: number) => (code <= 0x10ffff ? String.fromCodePoint(code
 
 /** Lower case, single spaces, plain letter forms, and no accents or invisible marks. */
 function plain(text: string): string {
-  return text
-    .normalize("NFKD")
-    .replace(/[\u0300-\u036f]|\p{Default_Ignorable_Code_Point}/gu, "")
-    .normalize("NFC")
+  const bare = normalize(text, "NFKD").replace(/[\u0300-\u036f]|\p{Default_Ignorable_Code_Point}/gu, "");
+  return normalize(bare)
     .toLowerCase()
     .replace(/[‘’]/g, "'")
     .replace(/\*+/g, "")

@@ -30,7 +30,7 @@ export const l3Operations = {
 
   /** Writes the log's receipts to a folder as C2SP tiles. */
   tiles: libraryOnly("whole store", async (context, folder: string) =>
-    (await anchoring()).tiles(logOf(context), folder),
+    (await anchoring()).tiles(logOf(context), parse(shortText, folder, "folder")),
   ),
 
   /** Gives up a folder, or a network or witness by its name. The next run there starts it afresh. */

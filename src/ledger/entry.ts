@@ -37,7 +37,16 @@ export type ChangeAction =
   | "approve"
   | "reject";
 export type EventAction =
-  "rotation" | "backup" | "recovery" | "disclosure" | "import" | "sleep" | "consolidation" | "undo" | "epoch";
+  | "rotation"
+  | "backup"
+  | "recovery"
+  | "disclosure"
+  | "import"
+  | "sleep"
+  | "consolidation"
+  | "undo"
+  | "epoch"
+  | "party_set";
 
 export const NO_PREVIOUS = "0".repeat(64);
 export const MAX_LINKS = 1000;

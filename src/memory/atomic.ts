@@ -75,7 +75,7 @@ function invalidateWithDerived(context: Writing, id: string, why: string | undef
   const detail = detailOf(context, parse(shortText.optional(), why, "reason"));
   return [
     ...invalidate(context, records, id, store.now(), detail),
-    ...invalidateDerived(context, records, store.now(), new Set()),
+    ...invalidateDerived(context, records, store.now()),
   ];
 }
 

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { badInput, MemsealError } from "../../base/error.js";
-import { refuseUnknown } from "../../base/parse.js";
+import { parse, refuseUnknown } from "../../base/parse.js";
 import { expandPath } from "../../base/paths.js";
 import type { KeyProvider } from "../../keys/providers/provider.js";
 import { secretOf } from "../../keys/secret.js";
@@ -17,6 +17,7 @@ import { custodyOf, noticeOnStandardError, type Progress } from "../store/parts.
 import { pinOption } from "../store/pin.js";
 import { contextOver } from "./context.js";
 import { facadeOver, type Memory } from "./memory.js";
+import { openInput } from "./open-input.js";
 
 export interface OpenOptions extends Settings, ModelOptions {
   /** The database file. A leading `~` is the home folder. */
@@ -47,22 +48,6 @@ export interface OpenOptions extends Settings, ModelOptions {
   /** Told how far a verify, a key rotation, a reindex or an upgrade has come. It must not use the memory. */
   onProgress?: (progress: Progress) => void;
 }
-
-const SETTINGS = [
-  "classify",
-  "extractor",
-  "incompatible",
-  "rewrite",
-  "summarise",
-  "gate",
-  "holdCoUsed",
-  "revertAuthority",
-  "echoGuard",
-  "keepSecrets",
-  "strictProvenance",
-  "sourceKeys",
-  "strict",
-] as const;
 
 const YEAR_10000 = Date.UTC(10_000, 0, 1);
 
@@ -96,12 +81,12 @@ export async function openContext(options: OpenOptions, segmentSizes?: Partial<S
     reranker,
     ...given
   } = options;
-  refuseUnknown(given, SETTINGS);
   if (keyring !== undefined && (typeof keyring !== "string" || keyring.trim() === "")) {
     throw badInput("keyring: must name the keyring's file.");
   }
   if (adopt !== undefined && !ADOPTIONS.includes(adopt)) throw badInput('adopt: must be "moved" or "copy".');
-  if (onDamage !== undefined && typeof onDamage !== "function") throw badInput("onDamage: must be a function.");
+  refuseUnknown(options, openInput.keyof().options);
+  parse(openInput, options);
   const models = Meaning.models({ embedder, reranker });
   const { settings, ignoredSwitches } = underStrictMode(given);
   const refuseUnprotected = () =>

@@ -1,3 +1,4 @@
+import { MAX_NAME_LENGTH } from "../../base/fields.js";
 import { entryOf } from "../../base/maps.js";
 import { shown } from "./fault.js";
 
@@ -18,8 +19,9 @@ export class DroppedTally {
   private readonly kinds = new Map<string, Dropped>();
 
   add(what: Dropped["what"], given: string, line: number): void {
-    const crowded = what === "field" && this.kinds.size >= MAX_REASONS && !this.kinds.has(`field ${given}`);
-    const reason = crowded ? "(further fields)" : given;
+    const hasRoom =
+      given.length <= MAX_NAME_LENGTH && (this.kinds.size < MAX_REASONS || this.kinds.has(`field ${given}`));
+    const reason = what === "field" && !hasRoom ? "(further fields)" : given;
     const kind = entryOf(this.kinds, `${what} ${reason}`, () => ({ what, reason, count: 0, lines: [] }));
     kind.count++;
     if (kind.lines.length < LINES_SHOWN && kind.lines.at(-1) !== line) kind.lines.push(line);

@@ -46,7 +46,7 @@ const csvLine = (cells: string[]) =>
   stringify([cells], { quoted_match: /^\s|\s$|[\r\n;\t|]/, record_delimiter: "windows" });
 
 /** Every character that Markdown or HTML could act on is escaped, so that text stays text. */
-const literal = (text: string) => text.replace(/[\\`*_[\]<>&#|~!$=+-]|(?<=^\s*\d+)[.)]/gm, "\\$&");
+const literal = (text: string) => text.replace(/[\\`*_[\]<>&#|~!$=+-]|[.)](?<=^\s*\d+.)/gm, "\\$&");
 
 function markdownSection({ id, text, format: _, ...fields }: ExportRow): string {
   const quoted = splitLines(literal(text)).map((line) => `> ${line.trim()}`.trimEnd());

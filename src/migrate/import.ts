@@ -1,5 +1,6 @@
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { MemsealError } from "../../base/error.js";
+import { weightOf } from "../../base/json.js";
 import { parse } from "../../base/parse.js";
 import type { Memory } from "../memory/memory.js";
 import type { UndoImportResult } from "../records/transfer/import-undo.js";
@@ -11,10 +12,7 @@ import { type ImportPlan, importDigest, type PlannedRecord, planImport } from ".
 import type { ImportSource } from "./read/open.js";
 
 const BATCH_RECORDS = 4000;
-const BATCH_CHARS = 4 * 2 ** 20;
-/** Longer than SQLite's longest wait between two tries for the lock, so that a waiting writer gets its turn. */
-const PAUSE_MS = 110;
-const WORK_BETWEEN_PAUSES_MS = 1000;
+const BATCH_WEIGHT = 4 * 2 ** 20;
 
 interface RunOptions {
   /** @internal The most records that one transaction writes. Tests shrink it, so that small files cross its boundary. */
@@ -61,33 +59,29 @@ const COUNTED_AS = {
 
 async function* batchesOf(plan: ImportPlan, skip: number, size: number) {
   let batch: PlannedRecord[] = [];
-  let chars = 0;
+  let weight = 0;
   let end = 0;
   for await (const planned of plan.records()) {
     end++;
     if (end <= skip) continue;
-    const { record } = planned;
     batch.push(planned);
-    chars += record.text.length + (record.meta ? JSON.stringify(record.meta).length : 0);
-    if (batch.length < size && chars < BATCH_CHARS && end < plan.count) continue;
+    weight += weightOf(planned.record, Infinity);
+    if (batch.length < size && weight < BATCH_WEIGHT && end < plan.count) continue;
     yield { first: end - batch.length, batch };
     batch = [];
-    chars = 0;
+    weight = 0;
   }
 }
 
 async function write(memory: Memory, plan: ImportPlan, first: number, batch: PlannedRecord[], dryRun: boolean) {
   let reached: number | undefined;
-  let draftedAt = 0;
   const onRecord = (index: number | undefined) => {
     reached = index;
-    if (index === undefined) draftedAt ||= performance.now();
   };
   const records = batch.map(({ record }) => record);
   const source = { ...plan.origin, rows: batch.map(({ says }) => says) };
   try {
-    const outcomes = await memory.imports.write(plan.digest, first, records, { dryRun, onRecord, source });
-    return { outcomes, draftedAt };
+    return await memory.imports.write(plan.digest, first, records, { dryRun, onRecord, source });
   } catch (error) {
     if (!(error instanceof MemsealError) || reached === undefined) throw error;
     throw error.prefixed(`${placeOf(plan.name, batch[reached]?.line)}:`);
@@ -126,23 +120,17 @@ export async function runImport(memory: Memory, plan: ImportPlan, options: Impor
 
   if (plan.needsTrial && !dryRun) await runImport(memory, plan, { dryRun: true, batchSize });
 
-  let pausedAt = performance.now();
-  let readingFrom = pausedAt;
   for await (const { first, batch } of batchesOf(plan, report.alreadyImported, batchSize)) {
-    const { outcomes, draftedAt } = await write(memory, plan, first, batch, dryRun);
+    const outcomes = await write(memory, plan, first, batch, dryRun);
     for (const { outcome, redacted, lostParents = 0 } of outcomes) {
       report[COUNTED_AS[outcome]]++;
       report.redacted += Number(redacted ?? 0);
       report.lostParents += lostParents;
     }
     onProgress?.({ done: first + batch.length, total: plan.count });
-    const isPauseDue = performance.now() - pausedAt >= WORK_BETWEEN_PAUSES_MS;
-    // The lock is free too while the next batch is read and drafted, which takes about as long as this one did.
-    await sleep(isPauseDue ? Math.max(0, PAUSE_MS - 0.75 * (draftedAt - readingFrom)) : 0);
+    await sleep(0);
     // Signals are heard between a timer and this, so Ctrl-C never waits for another batch.
     await setImmediate();
-    if (isPauseDue) pausedAt = performance.now();
-    readingFrom = performance.now();
   }
   return report;
 }

@@ -1,3 +1,5 @@
+import { getHeapStatistics } from "node:v8";
+import { badInput } from "../../base/error.js";
 import { entryOf } from "../../base/maps.js";
 import type { ImportLink } from "../records/transfer/import-draft.js";
 import type { FileRecord } from "./formats/row.js";
@@ -13,18 +15,28 @@ export interface Edge {
   line: number;
 }
 
+/** About how many bytes of heap are taken, beside ids, by a link and by a record that has any. */
+const BYTES = { link: 200, record: 700 };
+
 /** The links of one file. The log links only backwards, so records are put in an order in which every link does. */
 export class FileLinks {
   private edges: Edge[] = [];
   private readonly numbers = new Map<string, number | undefined>();
   private readonly outgoing = new Map<number, Edge[]>();
   private readonly targets = new Set<number>();
+  private room = getHeapStatistics().heap_size_limit / 2;
 
   get any(): boolean {
     return this.edges.length > 0;
   }
 
   add(edge: Edge): void {
+    const isOfAnother = edge.from !== this.edges.at(-1)?.from;
+    this.room -= BYTES.link + 2 * `${edge.from}${edge.to}`.length + (isOfAnother ? BYTES.record : 0);
+    if (this.room < 0) {
+      const cure = "Split the file, or raise --max-old-space-size in NODE_OPTIONS.";
+      throw badInput(`the links up to here take half of this process's memory. ${cure}`, "too_large");
+    }
     this.edges.push(edge);
     for (const end of [edge.from, edge.to]) if (typeof end === "string") this.numbers.set(end, undefined);
   }
@@ -82,16 +94,18 @@ export class FileLinks {
   /** Takes records in file order. Each call returns those whose turn has come, linked by their place in the new order. */
   orderer<Item>(): (number: number, item: Item) => Placed<Item>[] {
     const places = new Map<End, number>();
-    const waiting = new Map<End, { number: number; item: Item }[]>();
+    const waiting = new Map<End, { number: number; item: Item; unchecked: number }[]>();
+    const isPlaced = (edge?: Edge) => typeof edge?.to !== "number" || places.has(edge.to);
     let next = 0;
     return (first, firstItem) => {
       const placed: Placed<Item>[] = [];
-      const queue = [{ number: first, item: firstItem }];
-      for (const { number, item } of queue) {
+      const queue = [{ number: first, item: firstItem, unchecked: this.outgoing.get(first)?.length ?? 0 }];
+      for (let { number, item, unchecked } of queue) {
         const edges = this.outgoing.get(number) ?? [];
-        const awaited = edges.findLast(({ to }) => typeof to === "number" && !places.has(to))?.to;
+        while (unchecked > 0 && isPlaced(edges[unchecked - 1])) unchecked--;
+        const awaited = edges[unchecked - 1]?.to;
         if (awaited !== undefined) {
-          entryOf(waiting, awaited, () => []).push({ number, item });
+          entryOf(waiting, awaited, () => []).push({ number, item, unchecked });
           continue;
         }
         const ends = (kind: Edge["kind"]) =>

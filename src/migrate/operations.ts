@@ -7,7 +7,9 @@ import { importOptions } from "./options.js";
 
 const migrate = () => import("./index.js");
 
-const content = z.string().describe("The text of the file");
+/** No request can carry more. */
+const MAX_CONTENT_LENGTH = 10_000_000;
+const content = z.string().max(MAX_CONTENT_LENGTH).describe("The text of the file");
 
 export const migrateOperations = {
   exportDocument: doorsOnly({

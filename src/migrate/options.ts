@@ -1,4 +1,6 @@
 import * as z from "zod";
+import { MAX_NAME_LENGTH, timeText } from "../../base/fields.js";
+import { normalize } from "../../base/normalize.js";
 
 /** They are listed apart from their readers, so that the doors can name them without loading one. */
 export const FORMAT_NAMES = [
@@ -21,7 +23,7 @@ export type FormatName = (typeof FORMAT_NAMES)[number];
 export const IMPORT_FORMATS = [...FORMAT_NAMES, "json", "jsonl", "csv"] as const;
 export const EXPORT_FORMATS = ["json", "jsonl", "csv", "markdown"] as const;
 
-const name = z.string().trim().min(1).normalize("NFC");
+const name = z.string().trim().min(1).max(MAX_NAME_LENGTH).overwrite(normalize);
 
 export const importOptions = z.strictObject({
   /** Recognised by the file's shape when omitted. */
@@ -33,7 +35,7 @@ export const importOptions = z.strictObject({
   /** How to read a date such as 01/02/2024: day first or month first. */
   dateOrder: z.enum(["dmy", "mdy"]).optional().describe("Whether 01/02/2024 has the day or the month first"),
   /** The zone of times that name none, such as `UTC` or `Europe/Oslo`. */
-  timeZone: z.string().optional().describe("The zone of times that name none, such as UTC or Europe/Oslo"),
+  timeZone: timeText.optional().describe("The zone of times that name none, such as UTC or Europe/Oslo"),
   dryRun: z.boolean().optional().describe("Show what would happen, and change nothing"),
 });
 export type ImportInput = z.input<typeof importOptions>;

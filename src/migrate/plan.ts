@@ -1,10 +1,11 @@
 import { hash } from "node:crypto";
+import { deserialize, serialize } from "node:v8";
 import { isObject } from "../../base/json.js";
 import { MAX_LINKS } from "../ledger/entry.js";
 import { checkImported, type ImportedRecord } from "../records/transfer/import-draft.js";
 import { DroppedTally } from "./dropped.js";
 import { fault, shown } from "./fault.js";
-import { type FileRecord, NO_TEXT } from "./formats/row.js";
+import { type FileRecord, NO_TEXT, type RowPart } from "./formats/row.js";
 import { timeReader } from "./formats/times.js";
 import { type Edge, FileLinks } from "./links.js";
 import type { ImportInput } from "./options.js";
@@ -51,17 +52,19 @@ class FileSurvey {
       const before = this.count;
       if (item.around === "title") this.dropped.add("row", "it is a title or a repeated header", line);
       if (item.around === "wrapper") this.warnings = hasMorePages(item.value) ? [ONE_PAGE] : [];
-      for (const part of parts) {
-        if ("record" in part) located(input, item, () => this.admit(part, line));
-        else if ("child" in part) this.links.add({ kind: "parent", from: part.child, to: part.parent, line });
-        else this.dropped.add("row", part.dropped, line);
-      }
+      for (const part of parts) located(input, item, () => this.take(part, line));
       if (row) rows++;
       if (parts[0] === NO_TEXT) textless++;
       if (row && this.count > before) for (const field of row.untaken()) this.dropped.add("field", field, line);
     }
     if (rows > 0 && textless === rows)
       throw fault(input.name, undefined, `no row has a text where ${format} keeps it.`);
+  }
+
+  private take(part: RowPart, line: number): void {
+    if ("record" in part) this.admit(part, line);
+    else if ("child" in part) this.links.add({ kind: "parent", from: part.child, to: part.parent, line });
+    else this.dropped.add("row", part.dropped, line);
   }
 
   private admit(found: FileRecord, line: number): void {
@@ -122,12 +125,16 @@ export async function planImport(given: ImportSource, options: ImportInput = {})
   const { links, dropped, ...survey } = await FileSurvey.of(file);
   /** The records in writing order, which is the same on every reading. */
   async function* records() {
-    const place = links.orderer<PlannedRecord>();
+    const place = links.orderer<{ held: PlannedRecord | Buffer }>();
     for await (const { found, line, number } of fileRecords(file)) {
-      const planned = { record: found.record, says: found.says ?? "", line };
-      for (const { item, derivedFrom, supersedes } of place(number, planned)) {
-        Object.assign(item.record, { derivedFrom, supersedes });
-        yield item;
+      const next: { held: PlannedRecord | Buffer } = { held: { record: found.record, says: found.says ?? "", line } };
+      const placed = place(number, next);
+      // It waits for a later record, as the whole file may, so it does that off the heap.
+      if (placed.length === 0) next.held = serialize(next.held);
+      for (const { item, derivedFrom, supersedes } of placed) {
+        const planned: PlannedRecord = Buffer.isBuffer(item.held) ? deserialize(item.held) : item.held;
+        Object.assign(planned.record, { derivedFrom, supersedes });
+        yield planned;
       }
     }
   }

@@ -1,7 +1,8 @@
-import { badInput, MemsealError, type Wording } from "../../base/error.js";
+import { badInput, type Wording } from "../../base/error.js";
 import { isObject } from "../../base/json.js";
+import { normalize } from "../../base/normalize.js";
 import type { ImportedRecord } from "../records/transfer/import-draft.js";
-import { fault, shown } from "./fault.js";
+import { fault, locate, shown } from "./fault.js";
 import * as flat from "./formats/flat.js";
 import { mcpMemory, mnemo, padam } from "./formats/linked.js";
 import { memseal, plain } from "./formats/plain.js";
@@ -14,16 +15,8 @@ const FORMATS: Record<FormatName, Format> = { plain, memseal, mnemo, padam, "mcp
 
 const ROWS_TO_RECOGNISE = 200;
 
-/** Runs `work`, and puts the item's file and line in front of what it finds wrong. */
-export function located<Result>(input: ParsedInput, item: Pick<Item, "file" | "line">, work: () => Result): Result {
-  try {
-    return work();
-  } catch (error) {
-    if (!(error instanceof MemsealError)) throw error;
-    const code = error.code === "invalid_input" ? undefined : error.code;
-    throw fault(item.file ?? input.name, item.line, (option) => error.messageWith(option), code);
-  }
-}
+export const located = <Result>(input: ParsedInput, item: Pick<Item, "file" | "line">, work: () => Result) =>
+  locate(item.file ?? input.name, item.line, work);
 
 function rowOf({ value }: Item, readTime: TimeReader): Row {
   if (!isObject(value)) throw badInput(`a record must be an object such as {"text": "…"}, not ${shown(value)}.`);
@@ -66,7 +59,7 @@ export interface OpenedFile {
 /** Leaves out what changes when a file is sorted, renamed or tagged. A time counts as written, whatever zone it is read in. */
 function whatItSays(record: ImportedRecord, writtenTimes: Map<unknown, unknown>): string {
   const { text, subject, session, collection, key, object, validFrom, own } = record;
-  const words = text.trim().replaceAll("\r\n", "\n").normalize("NFC");
+  const words = normalize(text.trim().replaceAll("\r\n", "\n"));
   const time = writtenTimes.get(validFrom) ?? validFrom;
   return JSON.stringify([words, subject, session, collection, key, object, time, (own as { id?: string })?.id]);
 }

@@ -1,6 +1,5 @@
 import { meaningfulTerms } from "../search/terms.js";
 import type { Passage } from "./markdown.js";
-import type { Note } from "./note.js";
 
 export interface Claim extends Passage {
   /** Why it may be worth checking: it has a figure, or its English wording is causal, absolute or comparative. */
@@ -20,8 +19,8 @@ const SIGNALS = Object.entries({
 const sentenceSegmenter = new Intl.Segmenter(undefined, { granularity: "sentence" });
 
 /** Each sentence of a note's prose and each row of its tables, with the line on which it begins. */
-export function* sentencesOf(note: Note): Generator<Passage> {
-  for (const passage of note.passages) {
+export function* sentencesOf(passages: Passage[]): Generator<Passage> {
+  for (const passage of passages) {
     let line = passage.line;
     for (const [piece] of passage.text.matchAll(PIECE)) {
       // A wrapped line goes on with its sentence. The length stays the same, so that positions carry over.
@@ -38,5 +37,11 @@ const isStatement = ({ text }: Passage) =>
 const signalsIn = (text: string) => SIGNALS.filter(([, cue]) => cue.test(text)).map(([name]) => name);
 
 /** The sentences that state something: not questions, tasks, lead-ins, table rows or fragments. */
-export const claimsOf = (note: Note): Claim[] =>
-  [...sentencesOf(note)].filter(isStatement).map((claim) => ({ ...claim, signals: signalsIn(claim.text) }));
+export function claimsOf(passages: Passage[]): Claim[] {
+  const claims: Claim[] = [];
+  for (const sentence of sentencesOf(passages)) {
+    if (isStatement(sentence))
+      claims.push({ line: sentence.line, text: sentence.text, signals: signalsIn(sentence.text) });
+  }
+  return claims;
+}

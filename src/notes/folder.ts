@@ -1,11 +1,14 @@
-import { closeSync, constants, lstatSync, openSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { closeSync, constants, lstatSync, opendirSync, openSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { badInput } from "../../base/error.js";
-import { isHidden, MARKDOWN_EXTENSION } from "../../base/markdown-files.js";
+import { PastLimit } from "../../base/markdown-blocks.js";
+import { FolderTally, listFolder, MARKDOWN_EXTENSION, MAX_FOLDER_DEPTH } from "../../base/markdown-files.js";
 import { isNotUtf8, utf8Decoder } from "../../base/text.js";
-import { type Note, parseNote } from "./note.js";
+import type { Passage } from "./markdown.js";
+import { Note, passagesIn } from "./note.js";
 
-const MAX_NOTE_BYTES = 2 * 1024 * 1024;
+export const MAX_NOTE_BYTES = 2 * 1024 * 1024;
 
 export interface Skipped {
   path: string;
@@ -13,16 +16,24 @@ export interface Skipped {
 }
 
 export interface Scan {
-  /** In order of path. */
+  /** In order of path, each at its `number`. */
   notes: Note[];
   /** Every path that a link may name, and the file that it stands for: itself, unless it is a symbolic link. */
   files: Map<string, string>;
   skipped: Skipped[];
 }
 
+/** A file to be read as a note. Its stamp changes with it. */
+interface Found {
+  path: string;
+  stamp: string;
+  modifiedAt: number;
+}
+
 const utf8 = utf8Decoder({ keepMark: true });
 
 export function reasonOf(error: unknown): string {
+  if (error instanceof PastLimit) return error.line ? `${error.message}, at line ${error.line}` : error.message;
   const { code } = error as NodeJS.ErrnoException;
   if (code === undefined) throw error;
   return isNotUtf8(error) ? "not UTF-8 text; save it as UTF-8" : `no access (${code})`;
@@ -31,13 +42,13 @@ export function reasonOf(error: unknown): string {
 /** A folder of Markdown files. It never reads through a symbolic link, and parses a file again only once it changes. */
 export class Folder {
   readonly root: string;
-  #parsed = new Map<string, { stamp: string; note: Note }>();
+  #parsed = new Map<string, { stamp: string; outcome: Note | Skipped }>();
   #last?: { listing: string; scan: Scan };
 
   constructor(path: string) {
     try {
       this.root = realpathSync.native(path);
-      readdirSync(this.root);
+      opendirSync(this.root).closeSync();
     } catch (error) {
       const { code } = error as NodeJS.ErrnoException;
       const fault = code === "EACCES" ? "cannot be read" : "is not a folder";
@@ -55,51 +66,80 @@ export class Folder {
     }
   }
 
+  /** No note's text is held, so it is read again. */
+  passagesOf({ path }: Note): Passage[] {
+    try {
+      return passagesIn(this.read(path));
+    } catch (error) {
+      throw badInput(`${JSON.stringify(path)} changed while it was being read: ${reasonOf(error)}.`, "file_changed");
+    }
+  }
+
   /** Returns the same object for as long as nothing in the folder has changed. */
   scan(): Scan {
     if (!statSync(this.root, { throwIfNoEntry: false })?.isDirectory()) {
       throw badInput(`The folder ${JSON.stringify(this.root)} is gone.`, "bad_path");
     }
     const scan: Scan = { notes: [], files: new Map(), skipped: [] };
-    const parsed = new Map<string, { stamp: string; note: Note }>();
-    const stamps: string[] = [];
-    const visit = (folder: string) => {
-      const items = readdirSync(join(this.root, folder), { withFileTypes: true });
-      for (const item of items.sort((a, b) => (a.name < b.name ? -1 : 1))) {
-        if (isHidden(item.name)) continue;
-        const path = folder ? `${folder}/${item.name}` : item.name;
-        try {
-          if (item.isDirectory()) visit(path);
-          else if (item.isSymbolicLink()) this.#addShortcut(path, scan);
-          else if (item.isFile()) {
-            scan.files.set(path, path);
-            const entry = MARKDOWN_EXTENSION.test(path) ? this.#load(path, scan) : undefined;
-            if (!entry) continue;
-            parsed.set(path, entry);
-            stamps.push(entry.stamp);
-            scan.notes.push(entry.note);
-          }
-        } catch (error) {
-          scan.skipped.push({ path, reason: reasonOf(error) });
-        }
-      }
-    };
-    visit("");
-    this.#parsed = parsed;
-    const listing = JSON.stringify([stamps, [...scan.files], scan.skipped]);
-    if (this.#last?.listing !== listing) this.#last = { listing, scan };
-    return this.#last.scan;
+    const tally = new FolderTally(this.root);
+    const found = this.#survey(scan, tally);
+    const hash = createHash("sha256");
+    for (const part of [found, scan.files, scan.skipped]) for (const item of part) hash.update(JSON.stringify(item));
+    const listing = hash.digest("hex");
+    if (this.#last?.listing === listing) return this.#last.scan;
+    this.#last = undefined;
+    this.#parseAll(found, scan, tally);
+    scan.skipped.sort((a, b) => (a.path < b.path ? -1 : 1));
+    if (this.#parsed.size === found.length) this.#last = { listing, scan };
+    return scan;
   }
 
-  #load(path: string, scan: Scan) {
-    const { size, mtimeMs, ctimeMs, ino } = lstatSync(join(this.root, path));
-    if (size > MAX_NOTE_BYTES) {
-      scan.skipped.push({ path, reason: "larger than 2 MiB" });
-      return undefined;
+  /** It opens no note, so a folder of too many or too large ones is refused at once. */
+  #survey(scan: Scan, tally: FolderTally): Found[] {
+    const found: Found[] = [];
+    let bytes = 0;
+    for (const item of listFolder(tally)) {
+      const { path } = item;
+      const skip = (reason: string) => scan.skipped.push({ path, reason });
+      try {
+        if (item.is === "unreadable") skip(reasonOf(item.error));
+        else if (item.is === "too deep") skip(`more than ${MAX_FOLDER_DEPTH} folders deep`);
+        else if (item.is === "link") this.#addShortcut(path, scan);
+        else scan.files.set(path, path);
+        if (item.is !== "file" || !MARKDOWN_EXTENSION.test(path)) continue;
+        const { size, mtimeMs, ctimeMs, ino } = lstatSync(join(this.root, path));
+        if (size > MAX_NOTE_BYTES) skip("larger than 2 MiB");
+        else {
+          found.push({ path, stamp: [size, mtimeMs, ctimeMs, ino].join(), modifiedAt: mtimeMs });
+          bytes += size;
+        }
+      } catch (error) {
+        skip(reasonOf(error));
+      }
     }
-    const stamp = `${size} ${mtimeMs} ${ctimeMs} ${ino}`;
-    const known = this.#parsed.get(path);
-    return known?.stamp === stamp ? known : { stamp, note: parseNote(path, this.read(path), mtimeMs) };
+    tally.add("bytes of notes", bytes);
+    return found;
+  }
+
+  #parseAll(found: Found[], scan: Scan, tally: FolderTally): void {
+    const known = this.#parsed;
+    this.#parsed = new Map();
+    for (const { path, stamp, modifiedAt } of found) {
+      const before = known.get(path);
+      let outcome = before?.stamp === stamp ? before.outcome : undefined;
+      let mayPass = false;
+      try {
+        outcome ??= new Note(path, this.read(path), modifiedAt);
+      } catch (error) {
+        outcome = { path, reason: reasonOf(error) };
+        // A change of permissions changes the stamp. The system's other failures can end with no sign.
+        const { syscall, code } = error as NodeJS.ErrnoException;
+        mayPass = syscall !== undefined && code !== "EACCES";
+      }
+      if (!mayPass) this.#parsed.set(path, { stamp, outcome });
+      if (outcome instanceof Note) add(outcome, scan, tally);
+      else scan.skipped.push(outcome);
+    }
   }
 
   /** What a link inside the folder points to is read under its own path, so the link is only another name for it. */
@@ -111,4 +151,12 @@ export class Folder {
       scan.files.set(path, relative(this.root, target).replaceAll(sep, "/"));
     }
   }
+}
+
+function add(note: Note, scan: Scan, tally: FolderTally): void {
+  tally.add("files, folders and aliases", note.aliases.length);
+  tally.add("characters of paths, titles and aliases", note.title.length + note.aliases.join("").length);
+  tally.add("links and headings", note.outlineCount);
+  tally.add("different words, counted note by note", note.termCount);
+  note.number = scan.notes.push(note) - 1;
 }

@@ -1,9 +1,10 @@
-import { entryOf, tally } from "../../base/maps.js";
+import { entryOf } from "../../base/maps.js";
 import { sentencesOf } from "./claims.js";
 import { type IndexedFolder, rounded } from "./indexed-folder.js";
 import { foldName } from "./names.js";
 import type { Note } from "./note.js";
 import { wordsOf } from "./questions.js";
+import type { Match } from "./term-index.js";
 
 export interface Gaps {
   unlinked: string[];
@@ -26,7 +27,8 @@ const BRIDGES_PER_NOTE = 3;
 
 export function findGaps({ notes, graph }: IndexedFolder): Gaps {
   const foldersOf = ({ path }: Note) => Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index));
-  const sizes = tally(notes.flatMap(foldersOf));
+  const sizes = new Map<string, number>();
+  for (const note of notes) for (const folder of foldersOf(note)) sizes.set(folder, (sizes.get(folder) ?? 0) + 1);
   const wanted = new Map<string, Gaps["wanted"][number]>();
   for (const { target } of graph.deadLinks)
     entryOf(wanted, foldName(target), () => ({ name: target, links: 0 })).links++;
@@ -37,33 +39,38 @@ export function findGaps({ notes, graph }: IndexedFolder): Gaps {
   };
 }
 
-function sharedWords({ index }: IndexedFolder, from: Note, to: Note): string[] {
-  const shared = new Map<string, string>();
-  for (const { text } of [{ text: from.title }, ...sentencesOf(from)]) {
+/** A note's terms, rarest first, each with the word that first gave it. */
+function rarestWords({ index, folder }: IndexedFolder, note: Note): [term: string, word: string][] {
+  const words = new Map<string, string>();
+  const read = (text: string) => {
     for (const { word, terms } of wordsOf(text)) {
       const [term = ""] = terms;
-      if (to.terms.has(term) && !shared.has(term)) shared.set(term, word);
+      if (!words.has(term)) words.set(term, word);
     }
-  }
-  const rarestFirst = [...shared].sort(([a], [b]) => index.rarity(b) - index.rarity(a));
-  return rarestFirst.slice(0, SHARED_WORDS).map(([, word]) => word);
+  };
+  read(note.title);
+  for (const { text } of sentencesOf(folder.passagesOf(note))) read(text);
+  const rated = Array.from(words, (entry) => ({ entry, rarity: index.rarity(entry[0]) }));
+  return rated.sort((a, b) => b.rarity - a.rarity).map(({ entry }) => entry);
 }
 
 /** Pairs of notes that are alike, in different folders and not linked: those of one note, or the best of all. */
 export function bridgeCandidates(indexed: IndexedFolder, start: Note | undefined, limit: number): BridgeCandidate[] {
   const { notes, graph, index } = indexed;
-  const pairs = new Map<string, { from: Note; to: Note; score: number }>();
+  const matchesOf = new Map<Note, Match[]>();
   for (const from of start ? [start] : notes) {
     const isApart = (other: Note) => other.folder !== from.folder && !graph.areLinked(from, other);
-    for (const { note: to, score } of index.similar(from, start ? limit : BRIDGES_PER_NOTE, isApart)) {
-      if (!pairs.has(`${to.path}\0${from.path}`)) pairs.set(`${from.path}\0${to.path}`, { from, to, score });
-    }
+    const isNew = ({ note: to }: Match) => !matchesOf.get(to)?.some(({ note }) => note === from);
+    matchesOf.set(from, index.similar(from, start ? limit : BRIDGES_PER_NOTE, isApart).filter(isNew));
   }
-  const best = [...pairs.values()].sort((a, b) => b.score - a.score).slice(0, limit);
-  return best.map(({ from, to, score }) => ({
-    from: from.path,
-    to: to.path,
-    similarity: rounded(score),
-    sharedWords: sharedWords(indexed, from, to),
-  }));
+  const pairs = [...matchesOf].flatMap(([from, matches]) =>
+    matches.map(({ note: to, score }) => ({ from, to, score })),
+  );
+  const best = pairs.sort((a, b) => b.score - a.score).slice(0, limit);
+  const wordsOfStart = start && rarestWords(indexed, start);
+  return best.map(({ from, to, score }) => {
+    const shared = (wordsOfStart ?? rarestWords(indexed, from)).filter(([term]) => index.has(to, term));
+    const sharedWords = shared.slice(0, SHARED_WORDS).map(([, word]) => word);
+    return { from: from.path, to: to.path, similarity: rounded(score), sharedWords };
+  });
 }

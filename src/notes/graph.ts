@@ -1,10 +1,11 @@
 import { posix } from "node:path";
 import { Groups } from "../../base/groups.js";
-import { entryOf } from "../../base/maps.js";
 import { MARKDOWN_EXTENSION } from "../../base/markdown-files.js";
+import { termKey } from "../search/terms.js";
 import type { NoteLink } from "./markdown.js";
 import { foldName, type Names } from "./names.js";
 import type { Note } from "./note.js";
+import { Postings } from "./postings.js";
 
 export interface DeadLink {
   path: string;
@@ -17,7 +18,10 @@ export interface DeadHeading extends DeadLink {
 }
 
 /** `#Next steps?` and `#next-steps` name the same heading. */
-const anchorOf = (heading: string) => foldName(heading).replace(/[^\p{L}\p{N}]/gu, "");
+const anchorOf = (heading: string) => termKey(foldName(heading).replace(/[^\p{L}\p{N}]/gu, ""));
+
+/** The room for dead links and missing headings in a report, and what each takes beside its names. */
+const LISTED_CHARS = { all: 2 ** 24, each: 64 };
 
 /** An ordinary Markdown link may lead to a web route, a folder or a file outside, none of which can be judged here. */
 function mustResolve({ syntax, target }: NoteLink, from: Note): boolean {
@@ -28,35 +32,53 @@ function mustResolve({ syntax, target }: NoteLink, from: Note): boolean {
 export class Graph {
   readonly deadLinks: DeadLink[] = [];
   readonly deadHeadings: DeadHeading[] = [];
+  /** How many more of those a note has, for which there was no room. */
+  readonly unlisted = new Map<Note, number>();
   /** The number of links from one note to another. */
   links = 0;
-  readonly #neighbours = new Map<Note, Set<Note>>();
+  #room = LISTED_CHARS.all;
+  /** For each note, the numbers of those that it links to. */
+  readonly #targets: Postings;
+  readonly #linked = new Set<Note>();
   readonly #linkedByAuthor = new Set<Note>();
   readonly #components = new Groups<Note>();
-  readonly #anchors = new Map<Note, Set<string>>();
 
   constructor(byPath: Map<string, Note>, names: Names) {
-    for (const note of byPath.values()) {
-      for (const link of note.links) {
+    const notes = [...byPath.values()];
+    let anchors: Postings | undefined;
+    const hasHeading = (note: Note, heading: string) => {
+      anchors ??= new Postings(notes.map((each) => each.readOutline().headings.map(anchorOf)));
+      return anchors.holds(note.number, anchorOf(heading));
+    };
+    const targetsOf = (note: Note) => {
+      const targets = new Set<number>();
+      for (const link of note.readOutline().links) {
         const { target, line, heading } = link;
         const path = target === "" ? note.path : names.resolve(target, note.folder);
-        if (path === undefined && mustResolve(link, note)) this.deadLinks.push({ path: note.path, line, target });
+        if (path === undefined && mustResolve(link, note) && this.#hasRoom(note, target)) {
+          this.deadLinks.push({ path: note.path, line, target });
+        }
         const other = path === undefined ? undefined : byPath.get(path);
         if (!other) continue;
-        if (heading && !heading.startsWith("^") && !this.#hasHeading(other, heading)) {
+        const lacksHeading = heading && !heading.startsWith("^") && !hasHeading(other, heading);
+        if (lacksHeading && this.#hasRoom(note, other.path + heading)) {
           this.deadHeadings.push({ path: note.path, line, target: other.path, heading });
         }
-        if (other !== note) this.#connect(note, other, link);
+        if (other === note) continue;
+        targets.add(other.number);
+        this.#connect(note, other, link);
       }
-    }
+      return [...targets];
+    };
+    this.#targets = new Postings(notes.map(targetsOf));
   }
 
   areLinked(a: Note, b: Note): boolean {
-    return this.#neighbours.get(a)?.has(b) ?? false;
+    return this.#targets.holds(a.number, b.number) || this.#targets.holds(b.number, a.number);
   }
 
   isOrphan(note: Note): boolean {
-    return !this.#neighbours.has(note);
+    return !this.#linked.has(note);
   }
 
   /** Whether it would be an orphan but for the blocks that `applyLinks` wrote. */
@@ -71,13 +93,14 @@ export class Graph {
 
   #connect(from: Note, to: Note, link: NoteLink): void {
     this.links++;
-    entryOf(this.#neighbours, from, () => new Set()).add(to);
-    entryOf(this.#neighbours, to, () => new Set()).add(from);
+    this.#linked.add(from).add(to);
     if (!link.generated) this.#linkedByAuthor.add(from).add(to);
     this.#components.join(from, to);
   }
 
-  #hasHeading(note: Note, heading: string): boolean {
-    return entryOf(this.#anchors, note, () => new Set(note.headings.map(anchorOf))).has(anchorOf(heading));
+  #hasRoom(note: Note, names: string): boolean {
+    this.#room -= LISTED_CHARS.each + note.path.length + names.length;
+    if (this.#room < 0) this.unlisted.set(note, (this.unlisted.get(note) ?? 0) + 1);
+    return this.#room >= 0;
   }
 }

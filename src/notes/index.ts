@@ -49,14 +49,15 @@ class Notes {
   }
 
   async indexStatus(): Promise<IndexStatus> {
-    const { notes, graph, scan } = this.#now();
+    const indexed = this.#now();
+    const { notes, graph, scan } = indexed;
     return {
       root: this.#folder.root,
       notes: notes.length,
       folders: new Set(notes.map((note) => note.folder)).size,
       links: graph.links,
       skipped: scan.skipped,
-      warnings: warningsOf(notes),
+      warnings: warningsOf(indexed),
     };
   }
 
@@ -84,7 +85,7 @@ class Notes {
 
   async extractClaims(note: string): Promise<{ path: string; claims: Claim[] }> {
     const found = this.#now().named(note);
-    return { path: found.path, claims: claimsOf(found) };
+    return { path: found.path, claims: claimsOf(this.#folder.passagesOf(found)) };
   }
 
   async ideaMethods(): Promise<readonly IdeaMethod[]> {
@@ -103,12 +104,14 @@ class Notes {
     const { notes, dryRun } = options;
     const indexed = this.#now();
     const only = notes && [...new Set(notes.map((name) => indexed.named(name)))];
-    return applyLinks(this.#folder, indexed, dryRun !== false, only);
+    return applyLinks(indexed, dryRun !== false, only);
   }
 
   #now(): IndexedFolder {
     const scan = this.#folder.scan();
-    if (this.#indexed?.scan !== scan) this.#indexed = new IndexedFolder(scan);
+    // The old one goes first, so that there need be no room for both.
+    if (this.#indexed?.scan !== scan) this.#indexed = undefined;
+    this.#indexed ??= new IndexedFolder(this.#folder, scan);
     return this.#indexed;
   }
 }

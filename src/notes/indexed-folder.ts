@@ -1,5 +1,5 @@
 import { badInput } from "../../base/error.js";
-import type { Scan } from "./folder.js";
+import type { Folder, Scan } from "./folder.js";
 import { Graph } from "./graph.js";
 import { Names } from "./names.js";
 import type { Note } from "./note.js";
@@ -15,7 +15,10 @@ export class IndexedFolder {
   readonly index: TermIndex;
   readonly #byPath: Map<string, Note>;
 
-  constructor(readonly scan: Scan) {
+  constructor(
+    readonly folder: Folder,
+    readonly scan: Scan,
+  ) {
     this.notes = scan.notes;
     this.#byPath = new Map(scan.notes.map((note) => [note.path, note]));
     this.names = new Names(scan);

@@ -1,7 +1,8 @@
+import { tally } from "../../base/maps.js";
 import { meaningfulTerms } from "../search/terms.js";
 import { sentencesOf } from "./claims.js";
 import { type IndexedFolder, rounded } from "./indexed-folder.js";
-import type { Note } from "./note.js";
+import type { Passage } from "./markdown.js";
 
 export interface RelevantNote {
   path: string;
@@ -33,35 +34,35 @@ export function wordsOf(text: string): { word: string; terms: string[] }[] {
   return [...words.values()];
 }
 
-function excerptOf({ index }: IndexedFolder, note: Note, terms: string[]): RelevantNote["excerpt"] {
+function excerptOf(passages: Passage[], weights: Map<string, number>): RelevantNote["excerpt"] {
   let best: RelevantNote["excerpt"];
   let bestScore = 0;
-  for (const { line, text } of sentencesOf(note)) {
-    const held = new Set(meaningfulTerms(text));
-    const score = terms.reduce((sum, term) => sum + (held.has(term) ? index.rarity(term) : 0), 0);
+  for (const { line, text } of sentencesOf(passages)) {
+    // In one order, so that two sentences with the same terms get the very same sum.
+    const held = [...new Set(meaningfulTerms(text))].filter((term) => weights.has(term)).sort();
+    const score = held.reduce((sum, term) => sum + (weights.get(term) ?? 0), 0);
     if (score <= bestScore) continue;
     best = { line, text: text.slice(0, EXCERPT_LENGTH).toWellFormed() };
     bestScore = score;
   }
-  return best;
+  // A copy, because a slice of a string keeps the whole note alive.
+  return structuredClone(best);
 }
 
 export function relevantNotes(indexed: IndexedFolder, query: string, limit: number): RelevantNote[] {
   const terms = meaningfulTerms(query);
   const best = indexed.index.search(terms).slice(0, limit);
+  const weights = new Map(Array.from(tally(terms), ([term, times]) => [term, times * indexed.index.rarity(term)]));
   return best.map(({ note, score }) => ({
     path: note.path,
     title: note.title,
     score: rounded(score),
-    excerpt: excerptOf(indexed, note, terms),
+    excerpt: excerptOf(indexed.folder.passagesOf(note), weights),
   }));
 }
 
 export function coverageGap(indexed: IndexedFolder, question: string): Coverage {
-  const words = wordsOf(question).map(({ word, terms }) => {
-    const holders = indexed.index.holders(terms[0] ?? "");
-    return { word, notes: holders.filter((note) => terms.every((term) => note.terms.has(term))).length };
-  });
+  const words = wordsOf(question).map(({ word, terms }) => ({ word, notes: indexed.index.countWithAll(terms) }));
   const supported = words.filter(({ notes }) => notes > 0);
   return {
     missing: words.filter(({ notes }) => notes === 0).map(({ word }) => word),

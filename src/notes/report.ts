@@ -38,7 +38,13 @@ function ageOf({ path, date, modifiedAt }: Note, now: number): StaleNote {
   };
 }
 
-export const warningsOf = (notes: Note[]) => notes.flatMap(({ path, warning }) => (warning ? [{ path, warning }] : []));
+export const warningsOf = ({ notes, graph }: IndexedFolder) => [
+  ...notes.flatMap(({ path, warning }) => (warning ? [{ path, warning }] : [])),
+  ...Array.from(graph.unlisted, ([{ path }, count]) => ({
+    path,
+    warning: `${count} of its dead links and missing headings are not listed, because the folder has too many`,
+  })),
+];
 
 export function maintenanceReport(indexed: IndexedFolder, now: number, staleDays: number): MaintenanceReport {
   const { notes, graph, index, scan } = indexed;
@@ -58,6 +64,6 @@ export function maintenanceReport(indexed: IndexedFolder, now: number, staleDays
     duplicates: findDuplicates(notes),
     connectedShare: notes.length > 0 ? Math.max(graph.largestComponent(), 1) / notes.length : 0,
     skipped: scan.skipped,
-    warnings: warningsOf(notes),
+    warnings: warningsOf(indexed),
   };
 }

@@ -6,15 +6,15 @@ import * as field from "../../base/fields.js";
 import type { Reading, Writing } from "../records/context.js";
 import { selectRecords } from "../records/list.js";
 import { loadAll } from "../records/load.js";
-import { lookup } from "../records/lookups.js";
-import { isCurrent, type StoredRecord } from "../records/model.js";
+import { inCollection, lookup } from "../records/lookups.js";
+import { ALIASES, isCurrent, type StoredRecord } from "../records/model.js";
 import { isSlashed } from "../records/slashed.js";
 import { draftOf, rememberInput } from "../records/write/draft.js";
 import { type WriteResult, writeRecord } from "../records/write/write.js";
 import { contentTerms, type Synonyms } from "../search/query.js";
-import { isWithin, type SearchArea } from "./haystack.js";
-
-const ALIASES = "alias";
+import { allOf } from "../search/selection.js";
+import type { Term } from "../search/terms.js";
+import { inScopes, isWithin, type SearchArea } from "./haystack.js";
 
 export const aliasInput = z.strictObject({
   from: field.name.describe("The old name"),
@@ -45,13 +45,30 @@ export function addAlias(context: Writing, { from, to, ...rest }: z.output<typeo
 export const listAliases = (context: Reading, scope: string | undefined): Alias[] =>
   [...selectRecords(context, { collection: ALIASES, scope, status: "active" })].flatMap(aliasOf);
 
-/** The aliases that a search may use. Only those of its scopes are opened. */
-export function synonymsFor({ store, index }: Reading, area: SearchArea): Synonyms[] {
-  const terms = area.scopes?.map((scope) => lookup.collectionInScope(scope, ALIASES)) ?? [lookup.collection(ALIASES)];
-  const seqs = terms.flatMap((term) => index.lookup(store, term)).filter((seq) => seq < area.size);
+/** The aliases that a search may use, and that its terms lead to. No other is opened. */
+export function synonymsFor({ store, index }: Reading, area: SearchArea, terms: Term[]): Synonyms[] {
   const ofAliases = { ...area, subject: undefined, collection: ALIASES };
-  return loadAll(store, seqs, area.size)
-    .filter((record) => isWithin(ofAliases, record.body) && isCurrent(record, store.now()) && !isSlashed(store, record))
-    .flatMap(aliasOf)
-    .map(({ from, to }) => [contentTerms(from), contentTerms(to)]);
+  const inArea = allOf(inCollection(ALIASES), inScopes(area));
+  if (index.candidates(store, inArea).next().done) return [];
+  const isUsable = (record: StoredRecord) =>
+    isWithin(ofAliases, record.body) && isCurrent(record, store.now()) && !isSlashed(store, record);
+  const [opened, reached] = [new Set<number>(), new Set<number>()];
+  const found: { place: number; seq: number; phrases: Synonyms }[] = [];
+  for (let fresh = terms; fresh.length > 0; ) {
+    for (const { key } of fresh) reached.add(key);
+    const seqs = index
+      .lookup(store, allOf(inArea, { any: fresh.map(lookup.aliasWith) }))
+      .filter((seq) => seq < area.size && !opened.has(seq));
+    for (const seq of seqs) opened.add(seq);
+    fresh = [];
+    for (const record of loadAll(store, seqs, area.size).filter(isUsable)) {
+      for (const { from, to, scope } of aliasOf(record)) {
+        const phrases: Synonyms = [contentTerms(from), contentTerms(to)];
+        found.push({ place: area.scopes?.indexOf(scope) ?? 0, seq: record.seq, phrases });
+        fresh.push(...phrases.flat().filter(({ key }) => !reached.has(key)));
+      }
+    }
+  }
+  // The first alias to reach a term decides what it stands for.
+  return found.sort((a, b) => a.place - b.place || a.seq - b.seq).map(({ phrases }) => phrases);
 }

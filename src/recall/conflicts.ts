@@ -1,6 +1,7 @@
+import { entryOf } from "../../base/maps.js";
 import type { Calling } from "../records/context.js";
 import type { StoredRecord } from "../records/model.js";
-import { type Clash, clashBetween, mayConflict, wordingOf } from "../records/versions/clash.js";
+import { type Clash, clashBetween, mayConflict, type Wording, wordingOf } from "../records/versions/clash.js";
 
 /**
  * How far past the limit a hit's rivals are looked for. A text that differs by a number from this many others is one of
@@ -11,7 +12,7 @@ export const CONFLICT_DEPTH = 5;
 const MOST_COMPARED = 100;
 const MOST_ASKED = 12;
 /** Past this a text is a document, not a claim. */
-const MAX_CLAIM_LENGTH = 2000;
+export const MAX_CLAIM_LENGTH = 2000;
 
 /** For each of these records that others of them contradict, those others' ids. It runs outside transactions. */
 export async function conflictsAmong({ settings }: Calling, found: StoredRecord[], warnings: string[]) {
@@ -19,16 +20,17 @@ export async function conflictsAmong({ settings }: Calling, found: StoredRecord[
   const records = found
     .slice(0, incompatible ? MOST_ASKED : MOST_COMPARED)
     .filter(({ body }) => body.text.length <= MAX_CLAIM_LENGTH);
-  const wordings = records.map((record) => ({ record, wording: wordingOf(record.body.text) }));
+  const wordings = new Map<StoredRecord, Wording>();
+  const wording = (record: StoredRecord) => entryOf(wordings, record, () => wordingOf(record.body.text));
   const pairs: { ids: string[]; clash: Clash | true }[] = [];
   try {
-    for (const [place, left] of wordings.entries()) {
-      for (const right of wordings.slice(place + 1)) {
-        if (!mayConflict(left.record.body, right.record.body)) continue;
+    for (const [place, left] of records.entries()) {
+      for (const right of records.slice(place + 1)) {
+        if (!mayConflict(left.body, right.body)) continue;
         const clash =
-          clashBetween(left.wording, right.wording) ??
-          (incompatible && (await incompatible(left.record.body.text, right.record.body.text)));
-        if (clash) pairs.push({ ids: [left.record.id, right.record.id], clash });
+          clashBetween(wording(left), wording(right)) ??
+          (incompatible && (await incompatible(left.body.text, right.body.text)));
+        if (clash) pairs.push({ ids: [left.id, right.id], clash });
       }
     }
   } catch {

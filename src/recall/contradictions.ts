@@ -5,12 +5,14 @@ import { isAboutNobodyElse } from "../records/about.js";
 import { type Calling, type Context, type Reading, read } from "../records/context.js";
 import { listInput, selectRecords } from "../records/list.js";
 import { isGone } from "../records/load.js";
-import { isCurrent, type RecordContent, type StoredRecord } from "../records/model.js";
-import { type Clash, clashBetween, mayConflict, type Wording, wordingOf } from "../records/versions/clash.js";
+import { aboutOrShared, lookup } from "../records/lookups.js";
+import { isCurrent, type RecordContent, type StoredRecord, valueIn } from "../records/model.js";
+import { type Clash, clashBetween, mayConflict, wordingOf } from "../records/versions/clash.js";
+import { Versions } from "../records/versions/versions.js";
 import { type MemoryRecord, viewOf } from "../records/view.js";
 import { isVisible, loadVisible, type VisibleRecord } from "../records/visible.js";
 import { draftOf, rememberInput } from "../records/write/draft.js";
-import { latestOf, valueIn, versionsOf } from "../records/write/placement.js";
+import { allOf } from "../search/selection.js";
 import { rank } from "./rank.js";
 import { NEIGHBOURS_BY_WORD, SimilarPairs } from "./similar-pairs.js";
 
@@ -35,7 +37,7 @@ export interface Contradiction {
 
 /** How many of the closest texts the hook is asked about. */
 const ASKED_OF_HOOK = 10;
-const RECORDS_IN_A_READ = 1000;
+const IN_A_READ = { records: 1000, characters: 4_000_000 };
 
 /** A hook that throws fails the call: "no conflict" must not mean "could not ask". */
 async function reasonFor(context: Calling, clash: Clash | undefined, isClose: boolean, left: string, right: string) {
@@ -49,11 +51,16 @@ function rivalsOf(context: Reading, content: RecordContent) {
   const eligible = (record: StoredRecord) =>
     mayConflict(content, record.body) &&
     (content.subject === undefined || isAboutNobodyElse(store, record, content.subject));
+  // As `mayConflict` decides.
+  const among = allOf(
+    content.subject === undefined ? undefined : aboutOrShared(content.subject),
+    content.key === undefined ? undefined : { lacks: lookup.anyKey },
+  );
   const request = { query: content.text, scope: content.scope };
-  const { ranked } = rank(context, request, { limit: NEIGHBOURS_BY_WORD, eligible });
-  const latest = content.key === undefined ? undefined : latestOf(versionsOf(context, content), store.now());
-  const stands = latest && isCurrent(latest, store.now()) && isVisible(store, caller, latest);
-  return { similar: ranked.map(({ record }) => record), current: stands ? latest : undefined };
+  const { ranked } = rank(context, request, { limit: NEIGHBOURS_BY_WORD, eligible, among });
+  const current = content.key === undefined ? undefined : Versions.of(context, content).current();
+  const stands = current && isVisible(store, caller, current);
+  return { similar: ranked.map(({ record }) => record), current: stands ? current : undefined };
 }
 
 export async function checkConflict(context: Context, input: z.output<typeof conflictInput>): Promise<Conflict[]> {
@@ -85,9 +92,13 @@ function* currentRecords(context: Context, filter: Filter): Generator<VisibleRec
     const from: string = cursor;
     const page: VisibleRecord[] = [];
     cursor = read(context, (reading) => {
+      let characters = 0;
       for (const record of selectRecords(reading, { ...filter, status: "active", cursor: from })) {
-        if (page.length === RECORDS_IN_A_READ) return String(record.seq);
-        if (stands(reading, record)) page.push(record);
+        if (page.length === IN_A_READ.records || characters > IN_A_READ.characters) return String(record.seq);
+        if (!stands(reading, record)) continue;
+        const { text, meta } = record.body;
+        characters += text.length + (meta ? JSON.stringify(meta).length : 0);
+        page.push(record);
       }
       return undefined;
     });
@@ -101,24 +112,27 @@ export async function contradictions(
 ): Promise<Contradiction[]> {
   const { settings } = context;
   const pairs = new SimilarPairs();
-  const found: [VisibleRecord, VisibleRecord, ConflictReason][] = [];
+  const found: { seqs: number[]; reason: ConflictReason }[] = [];
   for (const later of currentRecords(context, filter)) {
-    let wording: Wording | undefined;
-    for (const [place, { seq, isSimilar }] of pairs.add(later).entries()) {
+    const wording = wordingOf(later.body.text);
+    for (const [place, { seq, isSimilar }] of pairs.add(later, wording).entries()) {
       const isAsked = settings.incompatible !== undefined && place < ASKED_OF_HOOK;
       const [earlier] = isSimilar || isAsked ? read(context, (reading) => loadVisible(reading, [seq])) : [];
       if (!earlier) continue;
-      wording ??= wordingOf(later.body.text);
-      const clash = clashBetween(wordingOf(earlier.body.text), wording);
+      const clash = isSimilar ? clashBetween(wordingOf(earlier.body.text), wording) : undefined;
       const reason = await reasonFor(context, clash, isAsked, earlier.body.text, later.body.text);
-      if (reason) found.push([earlier, later, reason]);
+      if (reason) found.push({ seqs: [earlier.seq, later.seq], reason });
       if (found.length === limit) break;
     }
     if (found.length === limit) break;
   }
-  return read(context, (reading) =>
-    found
-      .filter(([earlier, later]) => !isGone(reading.store, earlier.seq) && !isGone(reading.store, later.seq))
-      .map(([earlier, later, reason]) => ({ records: [viewOf(reading, earlier), viewOf(reading, later)], reason })),
-  );
+  // A record is opened once, however many pairs it is in.
+  return read(context, (reading) => {
+    const records = loadVisible(reading, [...new Set(found.flatMap(({ seqs }) => seqs))]);
+    const views = new Map(records.map((record) => [record.seq, viewOf(reading, record)]));
+    return found.flatMap(({ seqs, reason }) => {
+      const [first, second] = seqs.map((seq) => views.get(seq));
+      return first && second ? { records: [first, second], reason } : [];
+    });
+  });
 }

@@ -5,7 +5,7 @@ import { whereInput } from "../records/where.js";
 
 export const DEFAULT_LIMIT = 10;
 const MAX_LIMIT = 10_000;
-const MAX_QUERY_LENGTH = 100_000;
+export const MAX_QUERY_LENGTH = 100_000;
 
 const weight = z.number().min(0).max(10).optional();
 
@@ -29,10 +29,9 @@ export const recallInput = z.strictObject({
   preferCap: z.number().min(1).optional().describe("The most that all of `prefer` may multiply a score by"),
   near: z
     .strictObject({
-      target: z
-        .record(field.name, z.number())
-        .refine((target) => Object.keys(target).length > 0, "must name a field")
-        .refine((target) => Object.keys(target).length <= 32, "must name at most 32 fields"),
+      target: field
+        .recordOf(field.name, z.number(), 32)
+        .refine((target) => Object.keys(target).length > 0, "must name a field"),
       trust: field.share.optional(),
       half: z.number().positive().optional(),
     })

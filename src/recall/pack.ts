@@ -2,6 +2,7 @@
 
 import * as z from "zod";
 import { withoutUndefined } from "../../base/json.js";
+import { entryOf } from "../../base/maps.js";
 import { enclose } from "../guard/fence.js";
 import { type Calling, type Context, noteRecalled, type Reading, read } from "../records/context.js";
 import { parentSeqs } from "../records/lineage.js";
@@ -57,7 +58,7 @@ export interface PackedContext {
 }
 
 /** On the high side for English, and about right for Chinese. */
-const estimateTokens: CountTokens = (text) => Math.ceil(Buffer.byteLength(text) / 3);
+const estimateTokens = (bytes: number) => Math.ceil(bytes / 3);
 
 /** Further lines are indented, so that no text can pass for another citation. */
 function lineOf(context: Calling, hit: Hit, n: number, rivals: number[]): string {
@@ -96,7 +97,7 @@ function originalsFinder(context: Reading, request: RecallRequest, { area }: Ran
 export async function packContext(
   context: Context,
   request: z.output<typeof contextInput>,
-  countTokens = estimateTokens,
+  countTokens?: CountTokens,
 ): Promise<PackedContext> {
   const { limit = DEFAULT_CANDIDATES, bytes = Infinity, expand } = request;
   const tokens = request.tokens ?? (request.bytes === undefined ? DEFAULT_TOKENS : Infinity);
@@ -118,23 +119,29 @@ export async function packContext(
   const omitted: Omission[] = [];
   const groups: string[][] = [];
   const decided = new Set<string>();
-  let text = "";
+  const places = new Map(hits.map((hit, place) => [hit.id, { hit, place }]));
+  const subjectsOfText = new Map<string, Set<string | undefined>>();
+  const tokensIn = (words: string, size: number) => (countTokens ? countTokens(words) : estimateTokens(size));
+  let [text, size] = ["", 0];
   for (const { record } of wanted) {
     if (decided.has(record.id)) continue;
     const ids = groupOf(record.id, conflicts);
-    const group = hits.filter(({ id }) => ids.has(id));
+    const group = [...ids]
+      .flatMap((id) => places.get(id) ?? [])
+      .sort((a, b) => a.place - b.place)
+      .map(({ hit }) => hit);
     const numberOf = (id: string) => packed.length + 1 + group.findIndex((hit) => hit.id === id);
     const rivalsOf = ({ id }: Hit) =>
       group.filter((hit) => conflicts.get(id)?.includes(hit.id)).map((hit) => numberOf(hit.id));
     const lines = group.map((hit) => lineOf(context, hit, numberOf(hit.id), rivalsOf(hit)));
-    const longer = (text ? [text, ...lines] : lines).join("\n");
-    const isRepeat = group.every((hit) =>
-      packed.some((other) => other.text === hit.text && other.subject === hit.subject),
-    );
+    const added = (text ? ["", ...lines] : lines).join("\n");
+    const [longer, longerSize] = [text + added, size + Buffer.byteLength(added)];
+    const isRepeat = group.every((hit) => subjectsOfText.get(hit.text)?.has(hit.subject));
     for (const id of ids) decided.add(id);
     if (group.length > 1) groups.push(group.map(({ id }) => id));
-    if (!isRepeat && Buffer.byteLength(longer) <= bytes && countTokens(longer) <= tokens) {
-      text = longer;
+    if (!isRepeat && longerSize <= bytes && tokensIn(longer, longerSize) <= tokens) {
+      [text, size] = [longer, longerSize];
+      for (const hit of group) entryOf(subjectsOfText, hit.text, () => new Set()).add(hit.subject);
       packed.push(...group);
     } else {
       const tooLong = group.length > 1 ? "conflict_over_budget" : "over_budget";
@@ -154,7 +161,7 @@ export async function packContext(
     omitted,
     abstained,
     reason: abstained ? (found.reason ?? "over_budget") : undefined,
-    used: { bytes: Buffer.byteLength(text), tokens: abstained ? 0 : countTokens(text) },
+    used: { bytes: size, tokens: abstained ? 0 : tokensIn(text, size) },
     warnings,
   });
 }

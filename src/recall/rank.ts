@@ -1,5 +1,6 @@
 // One search on one snapshot.
 
+import { firstPlace } from "../../base/columns.js";
 import { withoutUndefined } from "../../base/json.js";
 import { isAboutNobodyElse } from "../records/about.js";
 import type { Reading } from "../records/context.js";
@@ -18,14 +19,16 @@ import { type MemoryRecord, viewOf } from "../records/view.js";
 import { isVisible, type VisibleRecord } from "../records/visible.js";
 import { compileWhere, metaValue } from "../records/where.js";
 import { bestFirst } from "../search/best-first.js";
-import { DAY_MS } from "../search/document.js";
 import type { QueryVector } from "../search/meaning/meaning.js";
 import { countKnown } from "../search/meaning/vector-index.js";
 import { coverage, parseQuery, type Query } from "../search/query.js";
 import { match, type RelevanceParts, USUAL_WEIGHTS } from "../search/relevance.js";
+import type { Selection } from "../search/selection.js";
+import type { Term } from "../search/terms.js";
 import { synonymsFor } from "./aliases.js";
 import { areaOf, haystackOf, isWithin, type SearchArea } from "./haystack.js";
 import type { RecallRequest } from "./input.js";
+import { eligibilitySieve, namesToGateBy, precisionSieve } from "./sieves.js";
 
 const DEFAULT_HALF = 0.25;
 
@@ -62,6 +65,8 @@ export interface RankOptions {
   limit: number;
   /** Asked before the limit is applied, of records that are otherwise eligible. */
   eligible?: ((record: StoredRecord) => boolean) | undefined;
+  /** Terms that every eligible record has, so that no other is opened. */
+  among?: Selection | undefined;
   /** Asked of events and states alone. */
   decaysAsFact?: ((record: StoredRecord) => boolean) | undefined;
   vector?: QueryVector | undefined;
@@ -124,15 +129,16 @@ export function eligibility(context: Reading, request: RecallRequest, options: O
   };
 }
 
-function precisionFault({ nameGate, minRelevance }: RecallRequest, query: Query, hit: Opened) {
-  if (nameGate && query.names.length > 0) {
-    const { text, subject = "", source = "" } = hit.record.body;
-    const { answered } = coverage(query, `${subject} ${source} ${text}`);
-    // The parts of INV-2041 are not enough: INV-2014 has one of them.
-    const identifiers = query.names.filter(({ role }) => role === "identifier");
-    if (!(identifiers.length > 0 ? identifiers : query.names).some(({ key }) => answered.has(key))) return "name_gate";
-  }
-  if (minRelevance && relevanceOf(query, hit) < minRelevance) return "below_min_relevance";
+function precisionCheck({ nameGate, minRelevance }: RecallRequest, query: Query) {
+  const names = new Set(namesToGateBy(query).map(({ key }) => key));
+  return (hit: Opened) => {
+    if (nameGate && names.size > 0) {
+      const { text, subject = "", source = "" } = hit.record.body;
+      const { answered } = coverage(query, `${subject} ${source} ${text}`);
+      if (![...answered].some((key) => names.has(key))) return "name_gate";
+    }
+    if (minRelevance && relevanceOf(query, hit) < minRelevance) return "below_min_relevance";
+  };
 }
 
 export function rank(context: Reading, request: RecallRequest, options: RankOptions): Ranking {
@@ -143,9 +149,9 @@ export function rank(context: Reading, request: RecallRequest, options: RankOpti
   const ifEligible = eligibility(context, request, options);
   const [prefer, near] = [preferBoost(request), nearBoost(request)];
 
-  const { haystack, changed } = haystackOf(context, area, options.without);
-  const synonyms = synonymsFor(context, area);
-  const query = parseQuery(request.query, haystack, { now, synonyms, fuzzy: request.fuzzy });
+  const haystack = haystackOf(context, area, options.without);
+  const synonymsOf = (terms: Term[]) => synonymsFor(context, area, terms);
+  const query = parseQuery(request.query, haystack, { now, synonymsOf, fuzzy: request.fuzzy });
   if (query.asked.length === 0) return { ranked: [], query, area, reason: "empty_query" };
   if (request.nameGate && query.hasUnknownName) return { ranked: [], query, area, reason: "unknown_name" };
   const similarities = vector && context.index.vectors.similarities(store, vector.model, vector.unit, haystack);
@@ -154,41 +160,59 @@ export function rank(context: Reading, request: RecallRequest, options: RankOpti
 
   // Opening a record is the dear step. So records are opened in order of the most that each could score, until the
   // next could not enter the hits.
-  const { traits, recordedSecond, validDay } = haystack.corpus;
-  const lastDay = request.asOf ? Date.parse(request.asOf) / DAY_MS : Infinity;
+  const { catalog } = store;
+  const { traits } = haystack.corpus;
+  const boundBy = (index: number, modulation: number) =>
+    (relevance[index] as number) * modulation * prefer.max * near.max;
   const bounds = new Float64Array(seqs.length);
-  for (let index = 0; index < seqs.length; index++) {
+  for (let index = 0; index < seqs.length; index++) bounds[index] = boundBy(index, MAX_MODULATION);
+  const closerBound = (index: number) => {
     const seq = seqs[index] as number;
-    if ((validDay[seq] as number) > lastDay) continue;
-    const most = changed[seq]
-      ? MAX_MODULATION
-      : modulationBound(traits[seq] as number, recordedSecond[seq] as number, now, !!decaysAsFact);
-    bounds[index] = (relevance[index] as number) * most * prefer.max * near.max;
-  }
-
-  const ranked: Ranked[] = [];
-  let reason: EmptyReason = seqs.length === 0 ? "no_match" : "none_eligible";
-  for (const index of bestFirst(bounds, seqs)) {
-    const [seq, bound, last] = [seqs[index] as number, bounds[index] as number, ranked[limit - 1]];
-    if (last && (bound < last.score || (bound === last.score && seq < last.record.seq))) break;
+    if (catalog.lastChange(seq) !== undefined) return bounds[index] as number;
+    return boundBy(index, modulationBound(traits[seq] as number, catalog.timeOf(seq), now, !!decaysAsFact));
+  };
+  const open = (seq: number): Opened | undefined => {
     const opened = load(store, seq, area.size);
     const record = opened && isWithin(area, opened.body) && ifEligible(opened);
-    if (!record) continue;
-    const similarity = Math.max(0, similarities?.[seq] || 0);
-    const fault = precisionFault(request, query, { record, similarity });
-    if (fault) {
-      reason = fault;
+    return record ? { record, similarity: Math.max(0, similarities?.[seq] || 0) } : undefined;
+  };
+
+  const mayBeEligible = eligibilitySieve(context, request, area, haystack, options);
+  const mayBePrecise = precisionSieve(request, query, haystack, similarities);
+  const precisionFault = precisionCheck(request, query);
+  const ranked: Ranked[] = [];
+  /** The records that are not precise enough, and may be eligible. */
+  const imprecise: number[] = [];
+  for (const index of bestFirst(bounds, seqs, closerBound)) {
+    const [seq, bound, last] = [seqs[index] as number, bounds[index] as number, ranked[limit - 1]];
+    if (last && (bound < last.score || (bound === last.score && seq < last.record.seq))) break;
+    if (!mayBeEligible(seq)) continue;
+    if (!mayBePrecise(seq)) {
+      imprecise.push(seq);
       continue;
     }
+    const opened = open(seq);
+    if (!opened) continue;
+    if (precisionFault(opened)) {
+      imprecise.push(seq);
+      continue;
+    }
+    const { record, similarity } = opened;
     const { kind } = record.body;
     const modulation = modulationOf(record, now, isFleeting(kind) && decaysAsFact?.(record) ? "fact" : kind);
     const view = prefer.max * near.max > 1 ? viewOf(context, record) : undefined;
     const boosts = { prefer: view ? prefer.of(view) : 1, near: view ? near.of(view) : 1 };
     const score = (relevance[index] as number) * product(modulation) * boosts.prefer * boosts.near;
     const hit = { record, score, similarity, factors: { ...parts(index), ...modulation, ...boosts, rerank: 1 } };
-    ranked.splice(ranked.findLastIndex((other) => byRank(other, hit) < 0) + 1, 0, hit);
+    const place = firstPlace(ranked.length, (at) => byRank(ranked[at] as Ranked, hit) >= 0);
+    ranked.splice(place, 0, hit);
     ranked.length = Math.min(ranked.length, limit);
   }
   const unembedded = similarities && haystack.count - countKnown(similarities);
-  return { ranked, query, area, unembedded, reason: ranked.length === 0 ? reason : undefined };
+  if (ranked.length > 0) return { ranked, query, area, unembedded };
+  for (const seq of imprecise.reverse()) {
+    const opened = open(seq);
+    if (opened) return { ranked, query, area, unembedded, reason: precisionFault(opened) };
+  }
+  return { ranked, query, area, unembedded, reason: seqs.length === 0 ? "no_match" : "none_eligible" };
 }

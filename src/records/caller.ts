@@ -1,7 +1,7 @@
 // How far a caller reaches: in scopes, and in collections.
 import { MemsealError } from "../../base/error.js";
 import type { Caller } from "./context.js";
-import { DEFAULT_SCOPE, EPISODES, HANDOFFS } from "./model.js";
+import { ALIASES, DEFAULT_SCOPE, EPISODES, HANDOFFS } from "./model.js";
 export const seesAll = ({ scope, agent }: Caller) => scope === undefined && agent === undefined;
 
 /** Without `within`, every scope counts. */
@@ -9,7 +9,7 @@ export const isInScope = (within: string | undefined, scope: string) => within =
 
 /** What agents' own operations read and write. Every other collection is the owner's, until the owner opens it. */
 const SHARED_COLLECTIONS = new Set([
-  ...[EPISODES, "alias", HANDOFFS, "skill", "skill_trial", "entity", "relation"],
+  ...[EPISODES, ALIASES, HANDOFFS, "skill", "skill_trial", "entity", "relation"],
   ...["profile_definition", "profile_field", "watch", "freshness_check"],
 ]);
 

@@ -2,9 +2,10 @@ import type { JsonObject } from "../../base/json.js";
 import { type ChangeAction, isoTime, type Links } from "../ledger/entry.js";
 import type { Writer } from "../store/writer.js";
 import type { Calling, Reading, Writing } from "./context.js";
-import { reach } from "./lineage.js";
+import { unwalkedBelow } from "./lineage.js";
 import { loadAll } from "./load.js";
 import { EPISODES, isRetired, type RecordState, type StoredRecord, statusAt, validTo } from "./model.js";
+import { isActiveAt, outlineOf } from "./versions/outlines.js";
 import { isVisible } from "./visible.js";
 import { Redactor } from "./write/draft.js";
 
@@ -63,18 +64,29 @@ export function invalidate(
   return invalidated;
 }
 
-/** Invalidates all that derives from `roots`, however far down, except the records `spared`. */
-export function invalidateDerived(context: Writing, roots: StoredRecord[], time: number, spared: Set<number>) {
+/** Invalidates all that derives from `roots`, however far down, except the records that are spared. */
+export function invalidateDerived(
+  context: Writing,
+  roots: { seq: number; id: string }[],
+  time: number,
+  isSpared = (_: number) => false,
+) {
   const { store } = context;
-  // Shared between roots, so that a chain of them is walked once.
-  const seen = new Set<number>();
-  function unseenChildren(seq: number): number[] {
-    if (seen.has(seq)) return [];
-    seen.add(seq);
-    return store.catalog.children(seq);
-  }
+  const hasFallen = (seq: number) => {
+    const outline = outlineOf(store, seq);
+    return outline?.hasInvalidator === true && !isActiveAt(outline, store.now());
+  };
+  const walked = new Set<number>();
   return roots.flatMap((root) => {
-    const derived = [...reach([root.seq], unseenChildren)].filter((seq) => !spared.has(seq)).sort((a, b) => a - b);
-    return invalidate(context, loadAll(store, derived), root.id, time);
+    const derived = unwalkedBelow(store, [root.seq], walked).filter((seq) => !hasFallen(seq) && !isSpared(seq));
+    return invalidate(
+      context,
+      loadAll(
+        store,
+        derived.sort((a, b) => a - b),
+      ),
+      root.id,
+      time,
+    );
   });
 }

@@ -2,9 +2,10 @@ import { MemsealError } from "../../base/error.js";
 import { isoTime } from "../ledger/entry.js";
 import { changeRecord } from "./change.js";
 import type { Reading, Writing } from "./context.js";
+import { isPersonal } from "./kinds.js";
 import type { RecordState, StoredRecord } from "./model.js";
 import { RESTORED_CONFIDENCE, rounded, STARTING_CONFIDENCE, statusAt } from "./model.js";
-import { anyProtected, isOwners, isPersonal } from "./review/protection.js";
+import { anyProtected, isOwners } from "./review/protection.js";
 import { refuseUnreviewedChange } from "./review/rules.js";
 import type { VisibleRecord } from "./visible.js";
 

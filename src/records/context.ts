@@ -101,7 +101,18 @@ export function read<Result>(context: Context, work: (reading: Reading) => Resul
   return context.store.read((store) => work({ ...context, store }), { despite });
 }
 
-/** One write transaction, at whose end the index seals what has piled up. */
+/** At the end of each write, the index seals what has piled up. */
+function indexed<Result>(context: Context, work: (writing: Writing) => Result) {
+  return (store: Writer): Result => {
+    const { size } = store;
+    const result = work({ ...context, store });
+    context.index.seal(store);
+    context.meaning.noticeWrite(size, store.size);
+    return result;
+  };
+}
+
+/** One write transaction. */
 export async function commit<Result>(
   context: Context,
   work: (writing: Writing) => Result,
@@ -109,14 +120,9 @@ export async function commit<Result>(
   despite?: Despite,
 ): Promise<Result> {
   if (dryRun) return context.store.write((store) => work({ ...context, store }), { dryRun, despite });
-  return context.store.write(
-    (store) => {
-      const { size } = store;
-      const result = work({ ...context, store });
-      context.index.seal(store);
-      context.meaning.noticeWrite(size);
-      return result;
-    },
-    { despite },
-  );
+  return context.store.write(indexed(context, work), { despite });
 }
+
+/** As `commit`, for the write of one record, which shares its commit with those that come with it. */
+export const commitInGroup = <Result>(context: Context, work: (writing: Writing) => Result): Promise<Result> =>
+  context.store.writeInGroup(indexed(context, work));

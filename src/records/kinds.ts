@@ -1,3 +1,6 @@
+import { makesPersonalClaim } from "../guard/personal.js";
+import { readingsOf } from "../guard/readings.js";
+
 export const KINDS = [
   "preference",
   "identity",
@@ -44,3 +47,9 @@ const CUES: [Kind, RegExp][] = [
 export const guessKind = (text: string): Kind => CUES.find(([, cue]) => cue.test(text))?.[0] ?? "fact";
 
 export const isPersonalKind = (kind: Kind) => kind === "identity" || kind === "preference";
+
+/** An identity or a preference, whatever kind it claims and however it is spelt. */
+export function isPersonal({ kind, text }: { kind: Kind; text: string }): boolean {
+  const readsSo = (reading: string) => isPersonalKind(guessKind(reading)) || makesPersonalClaim(reading);
+  return isPersonalKind(kind) || readsSo(text) || [...readingsOf(text)].some(readsSo);
+}

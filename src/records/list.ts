@@ -2,14 +2,17 @@ import * as z from "zod";
 import * as field from "../../base/fields.js";
 import { anyId, shortText } from "../../base/fields.js";
 import { STATUSES, type Status } from "../ledger/entry.js";
-import { DAY_MS } from "../search/document.js";
+import type { Corpus } from "../search/corpus.js";
+import { allOf } from "../search/selection.js";
 import { requireOpen, scopeFilter, seesAll } from "./caller.js";
 import type { Reading } from "./context.js";
 import { KINDS, type Kind } from "./kinds.js";
 import { isGone, load } from "./load.js";
-import { lookup } from "./lookups.js";
-import { statusAt, wasTrueAt } from "./model.js";
+import { inCollection, named, openTo } from "./lookups.js";
+import { type StoredRecord, statusAt, wasTrueAt } from "./model.js";
 import { mayBeOfKind } from "./modulation.js";
+import { knownBy, mayHaveBeenTrue, mayHaveStatus } from "./unopened.js";
+import { LOOKED_UP } from "./value-terms.js";
 import { type MemoryRecord, viewOf } from "./view.js";
 import { isVisible, type VisibleRecord } from "./visible.js";
 
@@ -45,77 +48,76 @@ export interface Page {
   damaged?: number;
 }
 
-/** The lookup term that is likely to leave the fewest records to open. */
-function narrowest({ key, subject, source, session, collection, scope }: Filter): string | undefined {
-  if (key !== undefined) return lookup.keyName(key);
-  if (collection !== undefined) {
-    const name = session ?? subject;
-    return name === undefined ? lookup.collection(collection) : lookup.inCollection(collection, name);
-  }
-  if (subject !== undefined) return lookup.subject(subject);
-  if (source !== undefined) return lookup.source(source);
-  return scope === undefined ? undefined : lookup.scope(scope);
+/** The records that may pass a filter, in the order asked for. */
+function* candidates({ store, index, caller }: Reading, filter: Filter, useIndex: boolean): Generator<number> {
+  const { catalog } = store;
+  const { parent, newestFirst } = filter;
+  const start = Number(filter.cursor ?? (newestFirst ? store.size : 0));
+  const fromStart = (seqs: number[]) =>
+    newestFirst ? seqs.filter((seq) => seq <= start).reverse() : seqs.filter((seq) => seq >= start);
+  if (parent !== undefined) yield* fromStart(catalog.children(catalog.seqOf(parent) ?? -1));
+  else if (useIndex) {
+    const seen = caller.agent === undefined ? undefined : openTo(caller.agent);
+    yield* index.candidates(store, allOf(named(filter), inCollection(filter.collection), seen), start, newestFirst);
+  } else if (filter.status === "held" && filter.knownAt === undefined) yield* fromStart(catalog.heldRecords());
+  else for (const { seq } of catalog.records(start, newestFirst)) yield seq;
 }
 
-/** The few records that can pass, if the store can name them without opening any. */
-function shortlist({ store, index }: Reading, filter: Filter): number[] | undefined {
-  if (filter.parent !== undefined) return store.catalog.children(store.catalog.seqOf(filter.parent) ?? -1);
-  if (filter.status === "held" && filter.knownAt === undefined) return store.catalog.unadmittedRecords();
-  const term = narrowest(filter);
-  return term === undefined ? undefined : index.lookup(store, term);
-}
-
-function* candidates(context: Reading, filter: Filter): Generator<number> {
-  const { store } = context;
-  const start = Number(filter.cursor ?? (filter.newestFirst ? store.size : 0));
-  const seqs = shortlist(context, filter);
-  if (seqs) {
-    yield* filter.newestFirst ? seqs.filter((seq) => seq <= start).reverse() : seqs.filter((seq) => seq >= start);
-    return;
-  }
-  // The projection has only the present status.
-  const wanted = filter.knownAt === undefined ? filter.status : undefined;
-  for (const { seq, status } of store.catalog.records(start, filter.newestFirst)) {
-    // A record whose replacement lies in the future is logged as ended, and is still active.
-    if (wanted === undefined || wanted === "active" || status === wanted) yield seq;
-  }
-}
-
-const timeOf = ({ store }: Reading, { knownAt }: Filter) => (knownAt === undefined ? store.now() : Date.parse(knownAt));
+/** A filter that names nothing reads the log in order, and loads the index only once it has opened this many in vain. */
+const MOST_OPENED_IN_VAIN = 16;
 
 /** The caller's records that pass a filter, opened one at a time. `onDamaged` is told of each that is passed over. */
-export function* selectRecords(context: Reading, asked: Filter, onDamaged?: () => void): Generator<VisibleRecord> {
+export function* selectRecords(
+  context: Reading,
+  asked: Filter,
+  onDamaged?: () => void,
+  mustUseIndex = false,
+): Generator<VisibleRecord> {
   const { store, index, caller } = context;
+  const { catalog } = store;
   requireOpen(caller, asked.collection);
   const filter = { ...asked, scope: scopeFilter(caller, asked.scope) };
-  const fields = ["subject", "source", "scope", "session", "key", "kind"] as const;
-  const size = filter.knownAt === undefined ? undefined : store.catalog.sizeAt(Date.parse(filter.knownAt));
+  const { kind, status } = filter;
+  const known = knownBy(store, filter.knownAt);
   const asOf = filter.asOf === undefined ? undefined : Date.parse(filter.asOf);
+  const useIndex = mustUseIndex || LOOKED_UP.some((name) => filter[name] !== undefined);
   // The index's columns rule most records out, so that a rare kind or an early date opens few.
-  const corpus = asOf === undefined && filter.kind === undefined ? undefined : index.corpus(store);
-  for (const seq of candidates(context, filter)) {
-    if (size !== undefined && seq >= size) continue;
-    const validDay = corpus?.validDay[seq] ?? -Infinity;
-    if (asOf !== undefined && validDay * DAY_MS > asOf) continue;
-    if (filter.kind !== undefined && !mayBeOfKind(corpus?.traits[seq] ?? 0, filter.kind)) continue;
-    const record = load(store, seq, size);
-    if (!record && !isGone(store, seq) && !store.catalog.isLost(seq)) onDamaged?.();
-    if (!record || !isVisible(store, caller, record) || record.body.collection !== filter.collection) continue;
-    if (filter.status !== undefined && statusAt(record, timeOf(context, filter)) !== filter.status) continue;
-    if (asOf !== undefined && !wasTrueAt(record, asOf)) continue;
-    if (fields.every((name) => filter[name] === undefined || record.body[name] === filter[name])) yield record;
+  const corpus = asOf === undefined && kind === undefined ? undefined : index.corpus(store);
+  const mayPass = (seq: number) =>
+    seq < known.size &&
+    (status === undefined || mayHaveStatus(store, seq, status, known)) &&
+    (asOf === undefined || mayHaveBeenTrue(store, corpus as Corpus, seq, asOf, known)) &&
+    (kind === undefined || mayBeOfKind(corpus?.traits[seq] ?? 0, kind)) &&
+    (caller.agent === undefined || !catalog.isUnadmitted(seq));
+  const passes = (record: StoredRecord) =>
+    (status === undefined || statusAt(record, known.time) === status) &&
+    (asOf === undefined || wasTrueAt(record, asOf)) &&
+    (kind === undefined || record.body.kind === kind) &&
+    LOOKED_UP.every((name) => filter[name] === undefined || record.body[name] === filter[name]);
+
+  let inVain = 0;
+  for (const seq of candidates(context, filter, useIndex)) {
+    if (isGone(store, seq) || !mayPass(seq)) continue;
+    if (!useIndex && inVain === MOST_OPENED_IN_VAIN)
+      return yield* selectRecords(context, { ...asked, cursor: String(seq) }, onDamaged, true);
+    const record = load(store, seq, filter.knownAt === undefined ? undefined : known.size);
+    if (!record) {
+      if (!catalog.isLost(seq)) onDamaged?.();
+    } else if (!isVisible(store, caller, record) || record.body.collection !== filter.collection) inVain++;
+    else if (passes(record)) yield record;
   }
 }
 
 export function listRecords(context: Reading, filter: Filter): Page {
   const records: MemoryRecord[] = [];
   const page: Page = { records };
+  const { time } = knownBy(context.store, filter.knownAt);
   const onDamaged = () => {
     page.damaged = (page.damaged ?? 0) + 1;
   };
   for (const record of selectRecords(context, filter, onDamaged)) {
     if (records.length === (filter.limit ?? 100)) return { ...page, next: String(record.seq) };
-    records.push(viewOf(context, record, timeOf(context, filter)));
+    records.push(viewOf(context, record, time));
   }
   return page;
 }
@@ -146,7 +148,7 @@ export function statsOf(context: Reading, scope: string | undefined): Stats {
     for (const id of body.parties?.subject ?? []) subjects.add(id);
     for (const id of body.parties?.source ?? []) sources.add(id);
   }
-  if (seesAll(caller)) stats.log = { entries: store.size, forgotten: store.catalog.statusCounts().forgotten ?? 0 };
+  if (seesAll(caller)) stats.log = { entries: store.size, forgotten: store.catalog.forgotten };
   return { ...stats, scopes: scopes.size, subjects: subjects.size, sources: sources.size };
 }
 

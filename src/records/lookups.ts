@@ -1,14 +1,31 @@
 // Exact lookups, as terms of the sealed index. No SQL column holds a name or a hash of one.
 
+import { skeletonOf } from "../guard/readings.js";
 import { canonicalJson } from "../ledger/entry.js";
 import type { IndexedDocument } from "../search/document.js";
-import { fold } from "../search/terms.js";
+import { tellingTerms } from "../search/query.js";
+import { allOf, type Selection } from "../search/selection.js";
+import { fold, type Term } from "../search/terms.js";
+import { flag } from "../search/text-keys.js";
 import type { Body } from "../store/bodies.js";
 import type { Reader } from "../store/reader.js";
+import { isInScope } from "./caller.js";
 import type { Reading } from "./context.js";
-import { loadAll } from "./load.js";
-import { type PartyBody, type RecordBody, type RecordContent, type StoredRecord, validFrom } from "./model.js";
+import { isPersonal } from "./kinds.js";
+import { isGone, loadAll } from "./load.js";
+import { marksOf } from "./marks.js";
+import {
+  ALIASES,
+  type PartyBody,
+  type RecordBody,
+  type RecordContent,
+  type StoredRecord,
+  validFrom,
+  valueIn,
+} from "./model.js";
 import { traitsOf } from "./modulation.js";
+import { foldSource } from "./source-spellings.js";
+import { LOOKED_UP, pushValueTerms } from "./value-terms.js";
 
 /** Each part follows its length, so that no two lists of parts give one term. */
 function term(name: string, ...parts: (string | undefined)[]): string {
@@ -17,107 +34,168 @@ function term(name: string, ...parts: (string | undefined)[]): string {
   return joined;
 }
 
-type KeyFields = Pick<RecordContent, "scope" | "subject" | "collection" | "key" | "private" | "agent">;
+export type Fact = Pick<RecordContent, "scope" | "subject" | "collection" | "key" | "private" | "agent">;
 type TextFields = Pick<RecordContent, "scope" | "subject" | "text">;
 
 const ODD_SPACE = /\s{2,}|[^\S ]/g;
 const LAST_STOP = /[.!。]$/;
 const claimIn = (text: string) => fold(text).replace(ODD_SPACE, " ").trim().replace(LAST_STOP, "");
 
+/** An agent's private keys are its own. */
+const ofFact = (name: string, of: Fact, ...more: string[]) =>
+  term(name, of.scope, of.subject, of.collection, of.private ? of.agent : undefined, of.key, ...more);
+
+/** Only its text tells it from the other records of its scope and subject, so one term serves for both. */
+const isBare = (of: RecordContent) =>
+  (of.session ?? of.valid_from ?? of.source ?? of.key ?? of.object ?? of.collection) === undefined &&
+  (of.meta === undefined || Object.keys(of.meta).length === 0);
+const bareCopies = (of: TextFields) => term("bare copies", of.scope, of.subject, of.text);
+const otherCopies = (of: TextFields) => term("copies", of.scope, of.subject, of.text);
+
+function identityOf({
+  scope,
+  subject,
+  session,
+  valid_from,
+  source,
+  key,
+  object,
+  collection,
+  meta,
+  text,
+}: RecordContent) {
+  return [scope, subject, session, valid_from, source, key, object, collection, canonicalJson(meta ?? {}), text];
+}
+
 export const lookup = {
   scope: (scope: string) => term("scope", scope),
   subject: (subject: string) => term("subject", subject),
   source: (source: string) => term("source", source),
+  session: (session: string) => term("session", session),
   collection: (collection: string) => term("collection", collection),
-  collectionInScope: (scope: string, collection: string) => term("collection in scope", scope, collection),
-  anyCollection: term("any collection"),
-  anyPrivate: term("any private"),
-  privateTo: (agent: string | undefined) => term("private", agent),
-  /** The records of a collection that have this session or subject. */
-  inCollection: (collection: string, name: string) => term("in collection", collection, name),
   /** Every use of a key's name, whatever its scope or subject. */
-  keyName: (key: string) => term("key name", key),
+  key: (key: string) => term("key", key),
+  privateTo: (agent: string | undefined) => term("private", agent),
+  noSubject: flag("no subject"),
+  anyCollection: flag("any collection"),
+  anyKey: flag("any key"),
+  anyPrivate: flag("any private"),
   /** Every keyed record of a scope, outside collections. */
   keyed: (scope: string) => term("keyed", scope),
-  /** The versions of one fact. An agent's private keys are its own. */
-  versions: (of: KeyFields) =>
-    term("versions", of.scope, of.subject, of.collection, of.private ? of.agent : undefined, of.key),
-  /** Exact copies of a text, within one scope and subject. */
-  copies: (of: TextFields) => term("copies", of.scope, of.subject, of.text),
-  /** Narrower than `copies`, so that a text said in every session does not slow each write. */
-  duplicates: (of: RecordContent) => term("duplicates", of.scope, of.subject, of.session, of.valid_from, of.text),
+  /** The versions of one fact. */
+  versions: (of: Fact) => ofFact("versions", of),
+  /** Those of them that have one value. */
+  value: (of: RecordContent) => ofFact("value", of, valueIn(of)),
+  /** The keyed records that are an agent's, and an identity or a preference. */
+  personalVersion: flag("personal version"),
+  /** The records that are equal in all but their parents, their privacy, and what a repeat may change. */
+  duplicates: (of: RecordContent) => (isBare(of) ? bareCopies(of) : term("duplicates", ...identityOf(of))),
   /** What a source claims, whatever its case, spacing or last stop. */
   claim: (of: TextFields) => term("claim", of.scope, of.subject, claimIn(of.text)),
+  /** The aliases that a query may use once it has a term. */
+  aliasWith: ({ text }: Term) => term("alias", text),
   party: (name: string) => term("party", name),
   partyInScope: (scope: string, name: string) => term("party in scope", scope, name),
+  /** The parties whose names are other spellings of one that `foldSource` gives. */
+  respelt: (scope: string, voice: string) => term("respelt", scope, voice),
+  partiesOf: (scope: string) => term("parties", scope),
+  /** The parties whose names a reader could take for this one. */
+  partiesLike: (name: string) => term("look", skeletonOf(name)),
 };
 
-/** Without either field the `copies` term serves, which saves most records a term that no other shares. */
-const hasOccasion = (content: RecordContent) => (content.session ?? content.valid_from) !== undefined;
+/** Each copy of a text has one of these terms, and some records that are no copy do too. A source's claim serves, to save a term. */
+export const COPY_TERMS = [bareCopies, otherCopies, lookup.claim];
 
-function lookupsOf(body: RecordContent): string[] {
-  const terms = [lookup.scope(body.scope), lookup.copies(body)];
-  if (hasOccasion(body)) terms.push(lookup.duplicates(body));
-  if (body.subject !== undefined) terms.push(lookup.subject(body.subject));
-  if (body.source !== undefined) terms.push(lookup.source(body.source), lookup.claim(body));
-  if (body.collection !== undefined) {
-    terms.push(lookup.collection(body.collection), lookup.anyCollection);
-    terms.push(lookup.collectionInScope(body.scope, body.collection));
-    for (const name of new Set([body.session, body.subject])) {
-      if (name !== undefined) terms.push(lookup.inCollection(body.collection, name));
-    }
-  }
+export const areCopies = (left: TextFields, right: TextFields) =>
+  left.text === right.text && left.scope === right.scope && left.subject === right.subject;
+
+type Names = { [Name in (typeof LOOKED_UP)[number]]?: string | undefined };
+
+/** The records that have each of the names given. */
+export const named = (names: Names) =>
+  allOf(...LOOKED_UP.map((name) => (names[name] === undefined ? undefined : lookup[name](names[name]))));
+
+/** The records of a collection or, without one, the ordinary records. */
+export const inCollection = (collection: string | undefined): Selection =>
+  collection === undefined ? { lacks: lookup.anyCollection } : lookup.collection(collection);
+
+/** The records about a subject or, without one, about nobody. */
+export const about = (subject: string | undefined) =>
+  subject === undefined ? lookup.noSubject : lookup.subject(subject);
+
+/** Those, and the records about nobody. */
+export const aboutOrShared = (subject: string): Selection => ({ any: [lookup.subject(subject), lookup.noSubject] });
+
+/** The records that are shared, or are an agent's own. */
+export const openTo = (agent: string | undefined): Selection => ({
+  any: [{ lacks: lookup.anyPrivate }, ...(agent === undefined ? [] : [lookup.privateTo(agent)])],
+});
+
+function lookupsOf(body: RecordContent, claim?: string): string[] {
+  const terms = [lookup.scope(body.scope), about(body.subject), lookup.duplicates(body)];
+  if (!isBare(body) && body.source === undefined) terms.push(otherCopies(body));
+  if (body.session !== undefined) terms.push(lookup.session(body.session));
+  if (body.source !== undefined) terms.push(lookup.source(body.source), claim ?? lookup.claim(body));
+  if (body.collection !== undefined) terms.push(lookup.collection(body.collection), lookup.anyCollection);
   if (body.private) terms.push(lookup.anyPrivate, lookup.privateTo(body.agent));
-  if (body.key !== undefined) terms.push(lookup.keyName(body.key), lookup.versions(body));
+  if (body.key !== undefined)
+    terms.push(lookup.anyKey, lookup.key(body.key), lookup.versions(body), lookup.value(body));
   if (body.key !== undefined && body.collection === undefined) terms.push(lookup.keyed(body.scope));
   return terms;
 }
 
 export const hasLookup = (body: RecordContent, lookupTerm: string) => lookupsOf(body).includes(lookupTerm);
 
-/** The unforgotten records that have a lookup term, in log order, each confirmed against its opened body. */
-export function recordsWith({ store, index }: Reading, lookupTerm: string, open = loadAll): StoredRecord[] {
-  return open(store, index.lookup(store, lookupTerm)).filter(({ body }) => hasLookup(body, lookupTerm));
+/** The unforgotten records that have a lookup term, of any scope or of one, in log order, each confirmed against its opened body. */
+export function recordsWith(
+  { store, index }: Reading,
+  lookupTerm: string,
+  open = loadAll,
+  scope?: string,
+): StoredRecord[] {
+  const seqs = index.lookup(store, scope === undefined ? lookupTerm : allOf(lookupTerm, lookup.scope(scope)));
+  return open(store, seqs).filter(({ body }) => hasLookup(body, lookupTerm) && isInScope(scope, body.scope));
 }
 
-/** The records with the same text, scope, subject, session and start of validity. */
-export function duplicatesOf(context: Reading, content: RecordContent, open = loadAll): StoredRecord[] {
-  if (hasOccasion(content)) return recordsWith(context, lookup.duplicates(content), open);
-  return recordsWith(context, lookup.copies(content), open).filter(({ body }) => !hasOccasion(body));
-}
-
-const IDENTITY = ["source", "key", "object", "collection", "private"] as const;
-
-/** The records, of any status, that the same write would make: equal in all that tells one record from another. */
-export function sameWrites(context: Reading, content: RecordContent, parentIds: string[], open = loadAll) {
-  const sorted = (ids: string[]) => ids.toSorted().join();
-  return duplicatesOf(context, content, open).filter(
-    ({ seq, body }) =>
-      IDENTITY.every((name) => body[name] === content[name]) &&
-      (!content.private || body.agent === content.agent) &&
-      canonicalJson(body.meta ?? {}) === canonicalJson(content.meta ?? {}) &&
-      sorted(context.store.catalog.parents(seq).map(({ id }) => id)) === sorted(parentIds),
-  );
+/** The records of a scope, with any that the index lacks, or those of all scopes. Nothing is opened. */
+export function* recordsIn({ store, index }: Reading, scope: string | undefined): Generator<number> {
+  if (scope === undefined) for (const { seq } of store.catalog.records()) yield seq;
+  else for (const seq of index.candidates(store, lookup.scope(scope))) if (!isGone(store, seq)) yield seq;
 }
 
 function recordDocument(seq: number, body: RecordBody): IndexedDocument {
   const { text, scope, session } = body;
+  const claim = lookup.claim(body);
+  const lookups = lookupsOf(body, claim);
+  // Not among `lookupsOf`, since it is dear, and each record that is found would pay for it.
+  if (body.key !== undefined && body.agent !== undefined && isPersonal(body)) lookups.push(lookup.personalVersion);
+  for (const name of body.collection === ALIASES ? [body.meta?.from, body.meta?.to] : []) {
+    if (typeof name === "string") for (const word of tellingTerms(name)) lookups.push(lookup.aliasWith(word));
+  }
+  pushValueTerms(body, lookups);
   return {
     seq,
     text,
     scope,
     session,
     validFrom: validFrom({ body }),
-    recordedAt: Date.parse(body.at),
-    lookups: lookupsOf(body),
+    lookups,
     names: [body.subject, body.source].filter((name) => name !== undefined),
     traits: traitsOf(body),
+    marks: marksOf(body, claim),
   };
 }
 
 function partyDocument(seq: number, { name, scope, at }: PartyBody): IndexedDocument {
-  const lookups = [lookup.party(name), lookup.partyInScope(scope, name)];
-  return { seq, text: "", scope, validFrom: Date.parse(at), recordedAt: Date.parse(at), lookups };
+  const lookups = [
+    lookup.party(name),
+    lookup.partyInScope(scope, name),
+    lookup.partiesOf(scope),
+    lookup.partiesLike(name),
+  ];
+  const voice = foldSource(name);
+  if (voice !== name) lookups.push(lookup.respelt(scope, voice));
+  return { seq, text: "", scope, validFrom: Date.parse(at), lookups };
 }
 
 export const documentOf = (seq: number, body: Body, isParty: boolean) =>

@@ -2,6 +2,7 @@
 
 import type { JsonObject } from "../../base/json.js";
 import type { Policy, Status } from "../ledger/entry.js";
+import { fold } from "../search/terms.js";
 import type { Body } from "../store/bodies.js";
 import type { PartyLinks } from "../store/catalog/row.js";
 import type { Kind } from "./kinds.js";
@@ -15,6 +16,8 @@ export const RESTORED_CONFIDENCE = 0.5;
 export const DEFAULT_SCOPE = "global";
 /** The collection that sleep draws from. Forgetting a record takes the episodes that it came from. */
 export const EPISODES = "episode";
+/** Each of its records has two names for one thing in its `meta`, as `from` and `to`. */
+export const ALIASES = "alias";
 /** Of its records with one session, which is the task, the newest takes over from the rest. */
 export const HANDOFFS = "handoff";
 
@@ -151,6 +154,8 @@ export interface Party {
   scope: string;
   state: PartyState;
 }
+
+export const valueIn = ({ object, text }: RecordContent) => fold(object ?? text).trim();
 
 export const validFrom = ({ body }: Pick<StoredRecord, "body">) => Date.parse(body.valid_from ?? body.at);
 export const validTo = ({ state }: StoredRecord) => (state.valid_to ? Date.parse(state.valid_to) : Infinity);

@@ -45,6 +45,17 @@ export function traitsOf({ importance, kind, state, at }: RecordBody): number {
   return (hundredths(importance) << 8) | (Math.ceil(state.confidence * CONFIDENCE_STEPS) << 3) | KINDS.indexOf(kind);
 }
 
+export const importanceIn = (traits: number) => (traits >> 8) / 100;
+export const confidenceIn = (traits: number) => ((traits >> 3) & 31) / CONFIDENCE_STEPS;
+export const mayHaveStanding = (traits: number) => traits === UNUSUAL;
+
+export function hasExactTraits(body: RecordBody): boolean {
+  const { importance, state, at } = body;
+  const traits = traitsOf(body);
+  const isUnconfirmed = (state.confirmed_at ?? at) === at;
+  return isUnconfirmed && importanceIn(traits) === importance && confidenceIn(traits) === state.confidence;
+}
+
 /** False only if the traits name another kind. A record that the index lacks has 0. */
 export const mayBeOfKind = (traits: number, kind: Kind) =>
   traits === 0 || traits === UNUSUAL || KINDS[traits & 7] === kind;
@@ -53,9 +64,9 @@ export const mayBeOfKind = (traits: number, kind: Kind) =>
  * No less than the modulation of an unchanged record, and nearly always equal to it to the last bit. That lets a search
  * stop after opening its hits, however many records tie with them.
  */
-export function modulationBound(traits: number, recordedSecond: number, now: number, mayDecayAsFact: boolean): number {
+export function modulationBound(traits: number, recordedAt: number, now: number, mayDecayAsFact: boolean): number {
   if (traits === UNUSUAL) return MAX_MODULATION;
   const kind = KINDS[traits & 7] ?? "fact";
-  const decay = byAge(mayDecayAsFact && isFleeting(kind) ? "fact" : kind, secondOf(now) - recordedSecond);
-  return aroundHalf((traits >> 8) / 100) * byConfidence(((traits >> 3) & 31) / CONFIDENCE_STEPS) * decay;
+  const decay = byAge(mayDecayAsFact && isFleeting(kind) ? "fact" : kind, secondOf(now) - secondOf(recordedAt));
+  return aroundHalf(importanceIn(traits)) * byConfidence(confidenceIn(traits)) * decay;
 }

@@ -6,7 +6,7 @@ import { isoTime } from "../ledger/entry.js";
 import { FOR_AGENTS, operation } from "../operations/declare.js";
 import { scopeFilter } from "./caller.js";
 import { confirm, REFUTE_STEP, refute, restore } from "./confidence.js";
-import { type Context, commit, type Reading, read } from "./context.js";
+import { type Context, commit, commitInGroup, type Reading, read } from "./context.js";
 import { idInput, type ListOptions, listInput, listRecords, reasonField, scopeInput, statsOf } from "./list.js";
 import { requestArchiving, requestsToArchive } from "./review/archive-request.js";
 import { reject } from "./review/operations.js";
@@ -33,7 +33,7 @@ export interface Refuted extends MemoryRecord {
 
 async function remember(context: Context, input: ParsedRecord): Promise<WriteResult> {
   const draft = await draftWithHooks(context, input);
-  return commit(context, (writing) => writeRecord(writing, draft));
+  return commitInGroup(context, (writing) => writeRecord(writing, draft));
 }
 
 async function rememberMany(context: Context, inputs: ParsedRecord[]): Promise<WriteResult[]> {

@@ -51,6 +51,20 @@ export function partiesNamed({ store, index }: Reading, name: string, scope?: st
     .filter((party) => party.name === name && isInScope(scope, party.scope));
 }
 
+/** The parties of a scope, with any that the index lacks, or those of all scopes. Nothing is opened. */
+export function partiesIn({ store, index }: Reading, scope: string | undefined): number[] {
+  if (scope === undefined) return store.catalog.parties();
+  return [...index.candidates(store, lookup.partiesOf(scope))].filter((seq) => store.catalog.kindOf(seq) === "party");
+}
+
+/** A hold, a slash or a case comes with a change, so a party that has had none is not opened. */
+export function* withStanding(store: Reader, seqs: Iterable<number>): Generator<Party> {
+  for (const seq of seqs) {
+    const party = store.catalog.lastChange(seq) === undefined ? undefined : loadParty(store, seq);
+    if (party) yield party;
+  }
+}
+
 /** The parties that a caller means by a name. In several scopes it may be several people, so the caller must choose. */
 export function partiesSelected(
   context: Reading,

@@ -24,7 +24,7 @@ export const kindsOf = ({ legal_holds = [], slashed_in_doubt }: State) => ({
 });
 
 export function underPrecaution(store: Reader) {
-  const [firstRecovery] = store.catalog.events("recovery");
+  const firstRecovery = store.catalog.firstEvent("recovery");
   if (firstRecovery === undefined) return { parties: [], records: [] };
   const hasOne = ({ state }: { state: State }) => Object.values(kindsOf(state)).includes(true);
   const changed = [...new Set(store.catalog.changedSince(firstRecovery))].sort((a, b) => a - b);

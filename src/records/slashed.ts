@@ -1,22 +1,40 @@
 // Whether a record is under a slash. Standing is always today's, or asking about the past would lift one.
 
-import { entryOf } from "../../base/maps.js";
 import { MapCache } from "../store/caches.js";
 import type { Reader } from "../store/reader.js";
-import { sourcesOf } from "./lineage.js";
+import { listedSources } from "./lineage.js";
 import { load } from "./load.js";
 import type { StoredRecord } from "./model.js";
 import { partyById } from "./parties.js";
+import { anyParty } from "./party-sets.js";
 
-/** By party id. */
-const slashedSources = () => new MapCache<string, boolean>();
+const ENTRIES_PER_OPENING = 16;
 
-function isSlashedSource(store: Reader, id: string): boolean {
-  return entryOf(store.cached(slashedSources).at(store.size), id, () => {
+/** Whether a party is slashed, or a set holds one that is. It holds until a party changes. */
+class SlashedSources extends MapCache<string, boolean> {
+  private read = 0;
+
+  upTo({ catalog, size }: Reader): this {
+    const mayHaveChanged = (seq: number) =>
+      catalog.kindOf(seq) === "recovery" || (catalog.kindOf(seq) === "party" && catalog.partyId(seq) === undefined);
+    // To open the parties again costs less than to read through many entries.
+    if (size - this.read > ENTRIES_PER_OPENING * this.size) this.clear();
+    for (let seq = this.read; seq < size && this.size > 0; seq++) if (mayHaveChanged(seq)) this.clear();
+    this.read = size;
+    return this;
+  }
+}
+
+const slashedSources = () => new SlashedSources();
+
+function hasSlashedSource(store: Reader, record: StoredRecord): boolean {
+  const listed = listedSources(record);
+  const isSlashedSource = (id: string) => {
     const party = partyById(store, id);
     // A party that does not open cannot be shown to be in good standing.
     return !party || party.state.slashed === true;
-  });
+  };
+  return listed.length > 0 && anyParty(store, listed, isSlashedSource, store.cached(slashedSources).upTo(store));
 }
 
 /** It, its source or anything that it rests on. A newest change that does not open may have been a slash. */
@@ -24,5 +42,5 @@ export function isSlashed(store: Reader, record: StoredRecord): boolean {
   const change = store.catalog.lastChange(record.seq);
   const today = change === undefined ? record : load(store, record.seq);
   if (!today || today.state.slashed_by?.length) return true;
-  return sourcesOf(record).some((id) => isSlashedSource(store, id));
+  return hasSlashedSource(store, record);
 }

@@ -4,7 +4,7 @@ import { badInput } from "../../base/error.js";
 import type { Reader } from "../store/reader.js";
 import { isInScope, isOpenTo, seesAll } from "./caller.js";
 import type { Caller, Reading } from "./context.js";
-import { load, loadAll } from "./load.js";
+import { isGone, load, loadAll } from "./load.js";
 import { isAdmitted, type StoredRecord } from "./model.js";
 import { isSlashed } from "./slashed.js";
 
@@ -57,4 +57,11 @@ export function requireRecord(context: Reading, id: string): VisibleRecord {
     throw badInput(`Record ${id} is lost: a recovery found no key or no ciphertext for it.`, "record_lost");
   }
   throw unknownRecord(id);
+}
+
+/** The last record of a page may since have been forgotten. */
+export function placeOfCursor(context: Reading, id: string): number {
+  const seq = context.store.catalog.seqOf(id);
+  if (seq === undefined || !(isGone(context.store, seq) || canSee(context, seq))) throw unknownRecord(id);
+  return seq;
 }

@@ -2,53 +2,58 @@ import { isDeepStrictEqual } from "node:util";
 import { badInput } from "../../base/error.js";
 import * as field from "../../base/fields.js";
 import { isObject, type Json, type JsonObject } from "../../base/json.js";
+import { normalize } from "../../base/normalize.js";
 import { parse } from "../../base/parse.js";
-import { DAY_MS } from "../search/document.js";
+import { canonicalJson } from "../ledger/entry.js";
 import { fold } from "../search/terms.js";
+import { type Moment, momentOf } from "./value-terms.js";
 import type { MemoryRecord } from "./view.js";
 
 export type Test = (record: MemoryRecord) => boolean;
 
-const TIMES = ["recordedAt", "lastConfirmedAt", "validFrom", "validTo"];
+export const TIMES = ["recordedAt", "lastConfirmedAt", "validFrom", "validTo"];
 const NAMES = ["scope", "subject", "source", "session", "agent", "collection", "key"];
 const OTHERS = "id text status kind origin confidence importance private object tags derivedFrom orphan policy";
 export const FIELDS = new Set([...TIMES, ...NAMES, ...OTHERS.split(" ")]);
 
+const MAX_CONDITIONS = 256;
+
 type Check = (value: unknown) => boolean;
-
-export interface Moment {
-  /** A `local` time has no zone, so it compares with days and other local times, and not with instants. */
-  form: "instant" | "day" | "local";
-  start: number;
-  end: number;
-}
-
-/** What an ISO 8601 text stands for. */
-export function momentOf(value: unknown): Moment | undefined {
-  if (typeof value !== "string" || value.length > 40 || !/^\d{4}-\d\d-\d\d/.test(value)) return undefined;
-  const zoned = field.time.safeParse(value).data;
-  const time = zoned ?? field.time.safeParse(`${value}Z`).data;
-  if (time === undefined) return undefined;
-  const start = Date.parse(time);
-  if (value.trim().length === "2026-03-01".length) return { form: "day", start, end: start + DAY_MS - 1 };
-  return { form: zoned ? "instant" : "local", start, end: start };
-}
 
 export const lackCommonZone = (left: Moment, right: Moment) =>
   left.form !== right.form && left.form !== "day" && right.form !== "day";
 
-/** A list, such as `tags`, equals each of its items too. One instant is the same in every zone. */
-function equalTo(operand: Json): Check {
-  const moment = momentOf(operand);
-  const isSameMoment = (other?: Moment) => other?.form === moment?.form && other?.start === moment?.start;
-  const isSame = (value: unknown) => value === operand || (moment !== undefined && isSameMoment(momentOf(value)));
-  return (value) => isSame(value) || isDeepStrictEqual(value, operand) || (Array.isArray(value) && value.some(isSame));
+const isComposite = (value: unknown) => typeof value === "object" && value !== null;
+
+/** One instant is the same in every zone. */
+function momentKey(value: unknown): string | undefined {
+  const moment = momentOf(value);
+  return moment && `${moment.form} ${moment.start}`;
 }
 
-function oneOf(operand: Json, name: string): Check {
-  if (!Array.isArray(operand)) throw badInput(`where: ${name} takes a list.`);
-  const checks = operand.map(equalTo);
-  return (value) => checks.some((check) => check(value));
+/** A list, such as `tags`, equals each of its items too. A test costs the size of the value, however many the operands. */
+function oneOf(operands: Json, name: string): Check {
+  if (!Array.isArray(operands)) throw badInput(`where: ${name} takes a list.`);
+  const plain = new Set<unknown>(operands);
+  const moments = new Set<string | undefined>(operands.flatMap((operand) => momentKey(operand) ?? []));
+  const composites = new Set(operands.filter(isComposite).map(canonicalJson));
+  const isSame = (value: unknown) => plain.has(value) || (moments.size > 0 && moments.has(momentKey(value)));
+  return (value) =>
+    isSame(value) ||
+    (composites.size > 0 && isComposite(value) && composites.has(canonicalJson(value))) ||
+    (Array.isArray(value) && value.some(isSame));
+}
+
+const equalTo = (operand: Json, name: string) => oneOf([operand], name);
+
+function containing(operand: Json, name: string): Check {
+  if (typeof operand === "string" && operand.length > field.MAX_SHORT_LENGTH)
+    throw badInput(`where: ${name} takes at most ${field.MAX_SHORT_LENGTH} characters.`);
+  const part = typeof operand === "string" ? fold(operand) : undefined;
+  return (value) =>
+    typeof value === "string"
+      ? part !== undefined && fold(value).includes(part)
+      : Array.isArray(value) && value.some((item) => isDeepStrictEqual(item, operand));
 }
 
 const ordered =
@@ -73,20 +78,14 @@ const not =
 
 const OPERATORS = new Map<string, (operand: Json, name: string) => Check>([
   ["$eq", equalTo],
-  ["$ne", (operand) => not(equalTo(operand))],
+  ["$ne", (operand, name) => not(equalTo(operand, name))],
   ["$in", oneOf],
   ["$nin", (operand, name) => not(oneOf(operand, name))],
   ["$gt", ordered("end", (value, bound) => value > bound)],
   ["$gte", ordered("start", (value, bound) => value >= bound)],
   ["$lt", ordered("start", (value, bound) => value < bound)],
   ["$lte", ordered("end", (value, bound) => value <= bound)],
-  [
-    "$contains",
-    (operand) => (value) =>
-      typeof value === "string"
-        ? typeof operand === "string" && fold(value).includes(fold(operand))
-        : Array.isArray(value) && value.some((item) => isDeepStrictEqual(item, operand)),
-  ],
+  ["$contains", containing],
 ]);
 
 /** A value of `meta`, by its exact name or else by a dotted path. */
@@ -104,7 +103,7 @@ export function metaValue(meta: JsonObject, name: string): Json | undefined {
 /** Writes an operand as the record's field is written, so that the two can be compared. */
 function normalised(name: string, operator: string, operand: Json): Json {
   if (Array.isArray(operand)) return operand.map((item) => normalised(name, operator, item));
-  if (NAMES.includes(name) && typeof operand === "string") return operand.normalize("NFC");
+  if (NAMES.includes(name) && typeof operand === "string") return normalize(operand);
   if (!TIMES.includes(name) || operator === "$contains") return operand;
   return parse(operator === "$lte" || operator === "$gt" ? field.endTime : field.time, operand, `where ${name}`);
 }
@@ -122,29 +121,39 @@ export function readerOf(asked: string): (record: MemoryRecord) => unknown {
 export const operatorsOf = (condition: Json) =>
   Object.entries(isObject(condition) ? condition : { [Array.isArray(condition) ? "$in" : "$eq"]: condition });
 
-function compileCondition(asked: string, condition: Json): Test {
-  const [name, read] = [fieldName(asked), readerOf(asked)];
+/** One operator of a filter, on the field that was `asked` for and that a record knows by `name`. */
+export interface Clause {
+  asked: string;
+  name: string;
+  operator: string;
+  operand: Json;
+  check: Check;
+}
+
+function clausesOn(asked: string, condition: Json): Clause[] {
+  const name = fieldName(asked);
   const unknown = (operator: string) =>
     badInput(
       `where: ${JSON.stringify(operator.slice(0, 40))} is not one of ${[...OPERATORS.keys()].join(" ")}. Name a nested field as a.b.`,
     );
   if (asked.startsWith("$")) throw badInput("where: each key names a field, and all must hold. Operators go inside.");
-  const checks = operatorsOf(condition).map(([operator, operand]) => {
+  const clauses = operatorsOf(condition).map(([operator, given]) => {
     const compile = OPERATORS.get(operator);
     if (!compile) throw unknown(operator);
-    return compile(normalised(name, operator, operand), operator);
+    const operand = normalised(name, operator, given);
+    return { asked, name, operator, operand, check: compile(operand, operator) };
   });
-  if (checks.length === 0) throw badInput(`where: ${JSON.stringify(asked.slice(0, 40))} has no condition.`);
-  return (record) => {
-    const value = read(record);
-    return checks.every((check) => check(value));
-  };
+  if (clauses.length === 0) throw badInput(`where: ${JSON.stringify(asked.slice(0, 40))} has no condition.`);
+  return clauses;
 }
+
+export const clausesOf = (where: JsonObject) =>
+  Object.entries(where).flatMap(([asked, condition]) => clausesOn(asked, condition));
 
 /** Throws `invalid_input` for an unknown operator, whether or not any record is tested. */
 export function compileWhere(where: JsonObject): Test {
-  const tests = Object.entries(where).map(([name, condition]) => compileCondition(name, condition));
-  return (record) => tests.every((test) => test(record));
+  const tests = clausesOf(where).map(({ asked, check }) => ({ read: readerOf(asked), check }));
+  return (record) => tests.every(({ read, check }) => check(read(record)));
 }
 
 const hasHole = (value: unknown, depth: number): boolean =>
@@ -153,5 +162,13 @@ const hasHole = (value: unknown, depth: number): boolean =>
 
 /** JSON would drop a condition that is `undefined`, and the filter would then match more than was meant. */
 export const whereInput = field.anyObject
+  .refine((value) => Object.keys(value).length <= MAX_CONDITIONS, {
+    error: `must name at most ${MAX_CONDITIONS} fields`,
+    abort: true,
+  })
+  .refine(
+    (value) => Object.keys(value).every((name) => name.length <= field.MAX_NAME_LENGTH),
+    `must name each field in at most ${field.MAX_NAME_LENGTH} characters`,
+  )
   .refine((value) => !hasHole(value, 2), "has a condition that is undefined")
   .pipe(field.jsonObject);

@@ -1,5 +1,13 @@
-/** The indexes of the positive `scores` from the highest down, the later `seq` first among equals. It sorts only what is read. */
-export function* bestFirst(scores: Float64Array, seqs: Int32Array): Generator<number> {
+/**
+ * The indexes of the positive `scores` from the highest down, the later `seq` first among equals. It sorts only what is
+ * read. Each score is at first an upper bound, and is replaced by the `exact` one if it comes to the top.
+ */
+export function* bestFirst(
+  scores: Float64Array,
+  seqs: Int32Array,
+  exact: (index: number) => number,
+): Generator<number> {
+  const isExact = new Uint8Array(scores.length);
   const heap = new Int32Array(scores.length);
   let size = 0;
   for (let index = 0; index < scores.length; index++) if ((scores[index] as number) > 0) heap[size++] = index;
@@ -20,7 +28,10 @@ export function* bestFirst(scores: Float64Array, seqs: Int32Array): Generator<nu
 
   for (let parent = (size >> 1) - 1; parent >= 0; parent--) sink(heap[parent] as number, parent);
   while (size > 0) {
-    yield heap[0] as number;
-    sink(heap[--size] as number, 0);
+    const top = heap[0] as number;
+    if (isExact[top]) yield top;
+    else scores[top] = exact(top);
+    sink(isExact[top] ? (heap[--size] as number) : top, 0);
+    isExact[top] = 1;
   }
 }

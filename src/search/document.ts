@@ -9,15 +9,16 @@ export interface IndexedDocument {
   text: string;
   scope: string;
   session?: string | undefined;
-  /** Milliseconds since 1970, like `recordedAt`. */
+  /** Milliseconds since 1970. */
   validFrom: number;
-  recordedAt: number;
   /** Exact terms, such as `subject\0John`. */
   lookups: string[];
   /** Who said it, or whom it is about. A query that names one of them favours the document. */
   names?: string[];
   /** Sixteen bits from which the caller can bound a record's rank without opening it. */
   traits?: number;
+  /** Thirty-two more, for its filters. */
+  marks?: number;
 }
 
 /** The unforgotten documents with `fromSeq <= seq < toSeq`, in log order. */
@@ -42,11 +43,11 @@ export function analyse(document: IndexedDocument) {
     /** A hash of scope and session, or 0. */
     session: session === undefined || text === "" ? 0 : (termKey(`${scope}\0${session}`) % 0x7fffffff) + 1,
     validDay: Math.floor(document.validFrom / DAY_MS),
-    recordedSecond: Math.floor(document.recordedAt / 1000),
     /** Its words, and 0 only for a document with no text. */
     length: text === "" ? 0 : Math.max(1, Math.min(length, MAX_LENGTH)),
     asks: /[?？؟](?!\w)/.test(text),
     traits: document.traits ?? 0,
+    marks: document.marks ?? 0,
     keys,
   };
 }

@@ -1,7 +1,8 @@
-import type { Haystack, Occurrences } from "./corpus.js";
+import { entryOf } from "../../base/maps.js";
 import { MONTHS, periodsIn } from "./dates.js";
+import type { Haystack, Occurrences } from "./haystack.js";
 import { fold, type Term, termsOf } from "./terms.js";
-import { nameKey } from "./text-keys.js";
+import { LONG_NAME, lookupKey, nameKey, pushKeys } from "./text-keys.js";
 
 export interface QueryTerm extends Term {
   /** Its rarity in the haystack, lowered if it is only a guess at what was meant. */
@@ -17,7 +18,8 @@ export type Synonyms = [Term[], Term[]];
 
 export interface QueryOptions {
   now: number;
-  synonyms?: readonly Synonyms[];
+  /** Gives at least those that some terms lead to, directly or through others. */
+  synonymsOf?(terms: Term[]): Synonyms[];
   fuzzy?: boolean | undefined;
 }
 
@@ -26,12 +28,13 @@ const MAX_TERM_CHARACTERS = 4;
 const CHARACTER_WEIGHT = 0.5;
 const FUZZY = { weight: 0.7, minLength: 4, maxLength: 24, maxWords: 8 };
 const ALPHABETS = ["abcdefghijklmnopqrstuvwxyz", "абвгдежзийклмнопрстуфхцчшщъыьэюя", "αβγδεζηθικλμνξοπρστυφχψω"];
-/** A capital inside a sentence, or a word that stands alone or owns something. */
-const NAME = /(?<=[\p{L}\d,] +["“(]?)\p{Lu}\p{L}+|\p{Lu}\p{L}+(?=['’]s\b)|^\p{Lu}\p{L}+$/gu;
+/** A capital inside a sentence, or a word that stands alone or owns something, from its first capital on. */
+const NAME = /(?<=[\p{L}\d,] ["“(]?)\p{Lu}\p{L}+|\p{Lu}(?<!\p{Lu}\p{L}+?)\p{L}+(?=['’]s\b)|^\p{Lu}\p{L}+$/gu;
 const CALENDAR = new Set([...MONTHS, ..."monday tuesday wednesday thursday friday saturday sunday".split(" ")]);
 const HAN_GRAMMAR = /[的了是在我你他她它们吗呢吧和与有也都就不这那私什么]/;
 
 const keysOf = (terms: readonly Term[]) => new Set(terms.map(({ key }) => key));
+const weightOf = (terms: QueryTerm[]) => terms.reduce((sum, { weight }) => sum + weight, 0);
 
 /** Characters that stand as words here. Only queries use the segmenter, as its dictionary varies between Node versions. */
 function loneCharacters(text: string): Set<string> {
@@ -39,9 +42,18 @@ function loneCharacters(text: string): Set<string> {
   return new Set(Array.from(segments, ({ segment }) => segment));
 }
 
+const distinctTerms = (text: string) => [...new Map(termsOf(text).map((term) => [term.key, term])).values()];
+
+/** A few terms, of which at least one is among a phrase's `contentTerms` on any version of Node. */
+export function tellingTerms(text: string): Term[] {
+  const all = distinctTerms(text);
+  const last = all.findLast(({ role }) => role === "word" || role === "identifier");
+  return last ? [last] : all;
+}
+
 /** The terms of a phrase that are worth searching for. */
 export function contentTerms(text: string, keep: ReadonlySet<number> = new Set()): Term[] {
-  const all = [...new Map(termsOf(text).map((term) => [term.key, term])).values()];
+  const all = distinctTerms(text);
   const characters = all.filter(({ role }) => role === "character").map((term) => term.text);
   // In a sentence any character may be a word. A short query is a name or a term, and 北京 should not find 东京.
   const lone =
@@ -71,7 +83,7 @@ const mayBeMisspelt = ({ frequency, role, word }: QueryTerm) =>
   word.length <= FUZZY.maxLength &&
   !/\d/.test(word);
 
-export function parseQuery(text: string, haystack: Haystack, { now, synonyms = [], fuzzy }: QueryOptions) {
+export function parseQuery(text: string, haystack: Haystack, { now, synonymsOf = () => [], fuzzy }: QueryOptions) {
   const terms = new Map<number, QueryTerm>();
   const add = (term: Term, standsFor: number[], share = 1) => {
     if (terms.has(term.key)) return;
@@ -91,28 +103,34 @@ export function parseQuery(text: string, haystack: Haystack, { now, synonyms = [
   }
 
   // Until nothing is added, so that a thing renamed twice is found by its first name.
-  const directed = synonyms.flatMap(([one, other]): Synonyms[] => [
+  const directed = synonymsOf([...terms.values()]).flatMap(([one, other]): Synonyms[] => [
     [one, other],
     [other, one],
   ]);
+  const isIn = ({ key }: Term) => terms.has(key);
   for (let size = 0; size < terms.size; ) {
     size = terms.size;
     for (const [from, to] of directed) {
-      if (from.length === 0 || !from.every(({ key }) => terms.has(key))) continue;
-      const standsFor = from.flatMap(({ key }) => terms.get(key)?.standsFor ?? []);
+      if (from.length === 0 || !from.every(isIn) || to.every(isIn)) continue;
+      const standsFor = [...new Set(from.flatMap(({ key }) => terms.get(key)?.standsFor ?? []))];
       for (const term of to) add(term, standsFor);
     }
   }
 
   const found = [...terms.values()].filter(({ frequency }) => frequency > 0);
   const names = asked.filter(({ key, role, word }) => role === "identifier" || (named.has(key) && !CALENDAR.has(word)));
+  const answered = new Set(found.flatMap(({ standsFor }) => standsFor));
   const isUnknown = ({ key, text }: Term) =>
-    !found.some(({ standsFor }) => standsFor.includes(key)) && haystack.occurrences(nameKey(text)).seqs.length === 0;
+    !answered.has(key) && haystack.occurrences(nameKey(text)).seqs.length === 0;
+  const searched = found.sort((a, b) => a.frequency - b.frequency).slice(0, MAX_TERMS);
   return {
-    terms: found.sort((a, b) => a.frequency - b.frequency).slice(0, MAX_TERMS),
+    terms: searched,
     /** The query's own terms, found or not. */
     asked,
-    /** Those of them that are written like names or identifiers. */
+    weight: weightOf(asked),
+    /** Both of those by their keys, so that a text is covered at the cost of its own terms. */
+    byKey: new Map([...new Set([...asked, ...searched])].map((term, place) => [term.key, { term, place }])),
+    /** Those of its own that are written like names or identifiers. */
     names,
     /** One of them is in no record of the haystack, as a word, a subject or a source. */
     hasUnknownName: names.slice(0, MAX_TERMS).some(isUnknown),
@@ -122,12 +140,55 @@ export function parseQuery(text: string, haystack: Haystack, { now, synonyms = [
 
 export type Query = ReturnType<typeof parseQuery>;
 
+/** Gives the terms that answer for one of the query's own. */
+function answersIn({ byKey }: Query): (asked: QueryTerm) => QueryTerm[] {
+  const answers = new Map<number, QueryTerm[]>();
+  for (const { term } of byKey.values()) for (const key of term.standsFor) entryOf(answers, key, () => []).push(term);
+  return ({ key }) => answers.get(key) ?? [];
+}
+
+/** Gives the `share` of `coverage` for a document of the haystack, unopened. */
+export function sharesOf(query: Query, haystack: Haystack): (seq: number) => number {
+  const answersFor = answersIn(query);
+  // By a document's place: the weight that it answers for, and the last of the query's terms to have counted.
+  const [weights, counted] = [new Float64Array(haystack.count), new Int32Array(haystack.count).fill(-1)];
+  for (const [number, asked] of query.asked.entries()) {
+    for (const { occurrences } of answersFor(asked)) {
+      for (const seq of occurrences.seqs) {
+        const place = haystack.placeOf(seq);
+        if (counted[place] !== number) (weights[place] as number) += asked.weight;
+        counted[place] = number;
+      }
+    }
+  }
+  return (seq) => (weights[haystack.placeOf(seq)] as number) / (query.weight || 1);
+}
+
+/** False of a document of the haystack whose text, subject and source answer for none of some of the query's own terms. */
+export function mayAnswerFor(query: Query, haystack: Haystack, asked: QueryTerm[]): (seq: number) => boolean {
+  const answers = new Uint8Array(haystack.count);
+  const mark = ({ seqs }: Occurrences) => {
+    for (const seq of seqs) answers[haystack.placeOf(seq)] = 1;
+  };
+  mark(haystack.occurrences(lookupKey(LONG_NAME)));
+  for (const { text, occurrences } of new Set(asked.flatMap(answersIn(query)))) {
+    mark(occurrences);
+    mark(haystack.occurrences(nameKey(text)));
+  }
+  return (seq) => answers[haystack.placeOf(seq)] === 1;
+}
+
 /** The query's terms that a text holds, and the share of the query's weight that they answer for. */
 export function coverage(query: Query, text: string): { matched: QueryTerm[]; share: number; answered: Set<number> } {
-  const present = keysOf(termsOf(text));
-  const matched = [...new Set([...query.asked, ...query.terms])].filter(({ key }) => present.has(key));
+  const termsWith = (keys: Set<number>) =>
+    [...keys]
+      .flatMap((key) => query.byKey.get(key) ?? [])
+      .sort((a, b) => a.place - b.place)
+      .map(({ term }) => term);
+  const present: number[] = [];
+  pushKeys(text, present);
+  const matched = termsWith(new Set(present));
   const answered = new Set(matched.flatMap(({ standsFor }) => standsFor));
-  const weigh = (terms: QueryTerm[]) => terms.reduce((sum, { weight }) => sum + weight, 0);
-  const share = weigh(query.asked.filter(({ key }) => answered.has(key))) / (weigh(query.asked) || 1);
+  const share = weightOf(termsWith(answered)) / (query.weight || 1);
   return { matched, share, answered };
 }

@@ -1,6 +1,6 @@
 import { grown } from "../../base/columns.js";
-import type { Haystack } from "./corpus.js";
 import { closeness } from "./dates.js";
+import type { Haystack } from "./haystack.js";
 import type { Query, QueryTerm } from "./query.js";
 import { nameKey } from "./text-keys.js";
 
@@ -107,8 +107,7 @@ function scoreTerm(haystack: Haystack, { occurrences: { seqs, counts }, weight }
 /** A period counts like a word that is as rare as the records from it. */
 function dateScores(haystack: Haystack, { periods }: Query, weight: number): (seq: number) => number {
   if (periods.length === 0 || weight === 0) return () => 0;
-  const { member, corpus } = haystack;
-  const { validDay } = corpus;
+  const { validDay } = haystack.corpus;
   const byDay = new Map<number, number>();
   const near = (seq: number) => {
     const day = validDay[seq] as number;
@@ -118,8 +117,8 @@ function dateScores(haystack: Haystack, { periods }: Query, weight: number): (se
   // A date alone finds a record if it is a single day, or if the query's words found nothing.
   const findsAlone = words.count === 0 || periods.every(({ first, last }) => first === last);
   let frequency = 0;
-  for (let seq = 0, day = NaN, share = 0; seq < member.length; seq++) {
-    if (member[seq] !== 1) continue;
+  let [day, share] = [NaN, 0];
+  for (const seq of haystack.seqs) {
     if (validDay[seq] !== day) [day, share] = [validDay[seq] as number, near(seq)];
     frequency += share;
     if (findsAlone && share === 1 && words.values[seq] === 0) words.add(seq, TRACE);
@@ -135,12 +134,12 @@ function meaningScores(
   weights: Weights,
 ): (seq: number) => number {
   if (!cosines || weights.meaning === 0) return () => 0;
-  const { member, corpus } = haystack;
+  const { seqs, corpus } = haystack;
   let best = 1;
   for (let index = 0; index < words.count; index++)
     best = Math.max(best, words.values[words.touched[index] as number] as number);
   let [low, high, count] = [Infinity, 0, 0];
-  for (let seq = 0; seq < member.length; seq++) {
+  for (const seq of seqs) {
     const cosine = cosines[seq] as number;
     if (Number.isNaN(cosine)) continue;
     low = Math.min(low, cosine);
@@ -149,7 +148,7 @@ function meaningScores(
   }
   // A few cosines say little of the model's range, so the floor starts at 0 and nears the lowest as they grow in number.
   const floor = Math.max(0, low) * (count / (count + 10));
-  for (let seq = 0; seq < member.length; seq++) {
+  for (const seq of seqs) {
     if ((cosines[seq] as number) > floor && words.values[seq] === 0) words.add(seq, TRACE);
   }
   const own = (seq: number) =>
@@ -179,19 +178,26 @@ export function match(haystack: Haystack, query: Query, weights: Weights, simila
   const relevance = new Float64Array(seqs.length);
   const byWords = new Float64Array(seqs.length);
   const isNamed = new Uint8Array(seqs.length);
-  const bySession = sessions.values.slice(0, corpus.sessions);
-  const session = (seq: number) => weights.session * (bySession[corpus.session[seq] as number] as number);
+  const bySession = new Float64Array(seqs.length);
   const speaker = (index: number) => 1 + (isNamed[index] as number) * weights.speaker * SPEAKER_BOOST;
   for (let index = 0; index < seqs.length; index++) {
     const seq = seqs[index] as number;
     byWords[index] = words.values[seq] as number;
     isNamed[index] = named.values[seq] === 0 ? 0 : 1;
-    relevance[index] = ((byWords[index] as number) + session(seq) + date(seq) + meaning(seq)) * speaker(index);
+    bySession[index] = weights.session * (sessions.values[corpus.session[seq] as number] as number);
+    relevance[index] =
+      ((byWords[index] as number) + (bySession[index] as number) + date(seq) + meaning(seq)) * speaker(index);
   }
   const parts = (index: number): RelevanceParts => {
     const seq = seqs[index] as number;
     const own = byWords[index] === TRACE ? 0 : (byWords[index] as number);
-    return { words: own, session: session(seq), date: date(seq), meaning: meaning(seq), speaker: speaker(index) };
+    return {
+      words: own,
+      session: bySession[index] as number,
+      date: date(seq),
+      meaning: meaning(seq),
+      speaker: speaker(index),
+    };
   };
   return { seqs, relevance, parts };
 }

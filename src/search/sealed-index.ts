@@ -1,3 +1,4 @@
+import { firstPlace } from "../../base/columns.js";
 import type { StoreCache } from "../store/caches.js";
 import type { Reader } from "../store/reader.js";
 import type { Writer } from "../store/writer.js";
@@ -14,6 +15,7 @@ import {
   type SegmentSizes,
   type Stretch,
 } from "./segment-chain.js";
+import { type Selection, selectorOf } from "./selection.js";
 import { clearKnownWords, lookupKey } from "./text-keys.js";
 
 /** Filters cost about as much to fill as this many lookups without them, so a short-lived process goes without. */
@@ -49,16 +51,46 @@ export class SealedIndex {
     this.vectors = new VectorIndex(sizes.segment);
   }
 
-  /** The documents that have an exact term, in log order. It may name others too, so the caller confirms each. */
-  lookup(store: Reader, term: string): number[] {
+  /** The documents that have exact terms, in log order. It may name others too, so the caller confirms each. */
+  lookup(store: Reader, selection: Selection): number[] {
+    if (typeof selection === "string") return this.lookupFrom(store, selection, 0);
+    const { stretches, tail } = this.chain(store);
+    const select = selectorOf(selection);
+    const segments = [...stretches.map(({ segment }) => segment), tail];
+    return segments.flatMap((segment) => select(segment).map((place) => segment.seq(place)));
+  }
+
+  /** As `lookup`, of one term and from an entry on. Each write looks up single terms, so those go by the filters. */
+  lookupFrom(store: Reader, term: string, from: number): number[] {
     const { stretches, tail } = this.chain(store);
     const key = lookupKey(term);
     const seqs: number[] = [];
-    for (const segment of this.mayHold(stretches, key)) {
-      for (const posting of segment.postings(key)) seqs.push(segment.seq(posting >> COUNT_BITS));
+    for (const documents of [...this.mayHold(stretches, key), tail]) {
+      const postings = documents.postings(key);
+      if (postings.length === 0) continue;
+      const seqAt = (index: number) => documents.seq((postings[index] as number) >> COUNT_BITS);
+      const first = firstPlace(postings.length, (index) => seqAt(index) >= from);
+      for (let index = first; index < postings.length; index++) seqs.push(seqAt(index));
     }
-    for (const seq of tail.lookup(key)) seqs.push(seq);
     return seqs;
+  }
+
+  /**
+   * As `lookup`, from an entry on or back, and only as far as is read. The holes are among them, since any of those may
+   * have the terms, so it is the caller who meets the damage.
+   */
+  *candidates(store: Reader, selection: Selection, from = 0, backwards = false): Generator<number> {
+    const { stretches, tail, holes } = this.caughtUp(store);
+    const select = selectorOf(selection);
+    const ranges = [...stretches, { first: tail.first, last: tail.end - 1, segment: tail }];
+    const isAhead = (seq: number) => (backwards ? seq <= from : seq >= from);
+    for (const { first, last, segment } of backwards ? ranges.reverse() : ranges) {
+      if (!isAhead(backwards ? first : last)) continue;
+      const seqs = select(segment).map((place) => segment.seq(place));
+      const missing = holes.filter((seq) => seq >= first && seq <= last);
+      const all = missing.length === 0 ? seqs : [...seqs, ...missing].sort((a, b) => a - b);
+      yield* (backwards ? all.reverse() : all).filter(isAhead);
+    }
   }
 
   /** The records and parties that no lookup can find, because they did not open when they were to be indexed. */
@@ -99,9 +131,14 @@ export class SealedIndex {
     store.cached(keptCorpus).erased();
   }
 
-  private chain(store: Reader): SegmentChain {
+  private caughtUp(store: Reader): SegmentChain {
     const chain = store.cached(this.keptChain);
     chain.catchUp(store);
+    return chain;
+  }
+
+  private chain(store: Reader): SegmentChain {
+    const chain = this.caughtUp(store);
     // Any answer could be changed by a document that is missing.
     for (const seq of chain.holes) store.meetDamage(seq);
     return chain;
@@ -109,8 +146,10 @@ export class SealedIndex {
 
   private mayHold(stretches: readonly Stretch[], key: number): Segment[] {
     if (++this.lookups <= LOOKUPS_BEFORE_FILTERS) return stretches.map((stretch) => stretch.segment);
+    // The last segment is still growing, and to file its keys again each time would cost more than to search it.
+    const last = stretches.length - 1;
     if (this.filtered !== stretches) {
-      stretches.forEach(({ segment }, index) => {
+      stretches.slice(0, last).forEach(({ segment }, index) => {
         if (index === this.filters.length * FILTER_WIDTH) this.filters.push(new KeyFilter());
         this.filters[Math.floor(index / FILTER_WIDTH)]?.assign(index % FILTER_WIDTH, segment);
       });
@@ -119,10 +158,11 @@ export class SealedIndex {
     const segments: Segment[] = [];
     this.filters.forEach((filter, group) => {
       for (let columns = filter.columns(key); columns !== 0; columns &= columns - 1) {
-        const stretch = stretches[group * FILTER_WIDTH + lowestBit(columns)];
-        if (stretch) segments.push(stretch.segment);
+        const index = group * FILTER_WIDTH + lowestBit(columns);
+        if (index < last) segments.push((stretches[index] as Stretch).segment);
       }
     });
+    if (last >= 0) segments.push((stretches[last] as Stretch).segment);
     return segments;
   }
 }

@@ -265,7 +265,7 @@ export function checkUnboundTerms(store: Reader): IndexProblem[] {
   const { unboundTerms } = store;
   return unboundTerms.list().flatMap((info) => {
     const name = `The index segment of entries ${info.first} to ${info.last}`;
-    const segment = fits(store, info, 0) && parsed(unboundTerms.open(info), (bytes) => Segment.read(bytes));
+    const segment = fits(store, info, 0) && parsed(unboundTerms.open(info), (bytes) => Segment.read(bytes, 1));
     if (!segment) return { code: "index_damaged", message: `${name} does not open.` };
     const seqs = Array.from({ length: segment.size }, (_, place) => segment.seq(place));
     const holdsErased = seqs.some((seq) => !store.catalog.isOwner(seq));

@@ -2,7 +2,7 @@ import { type AnalysedDocument, MAX_LENGTH } from "./document.js";
 import { KeyNumbers } from "./key-numbers.js";
 
 /** Raised whenever the layout or the terms change. A segment of another format is rebuilt like a damaged one. */
-const FORMAT = 1;
+const FORMAT = 2;
 const HEADER_BYTES = 16;
 const ROW = 5;
 const ASKS = MAX_LENGTH + 1;
@@ -26,10 +26,13 @@ export class Segment {
   private readonly rows: Int32Array;
   private readonly all: Uint16Array;
 
-  private constructor(readonly bytes: Uint8Array) {
+  private constructor(
+    readonly bytes: Uint8Array,
+    expected = FORMAT,
+  ) {
     const { buffer, byteOffset } = bytes;
     const [format, size = 0, terms = 0, postings = 0] = new Uint32Array(buffer, byteOffset, 4);
-    if (format !== FORMAT || bytes.length !== byteLength(size, terms, postings)) {
+    if (format !== expected || bytes.length !== byteLength(size, terms, postings)) {
       throw new RangeError("not a segment of this format");
     }
     this.size = size;
@@ -39,8 +42,9 @@ export class Segment {
     this.all = new Uint16Array(buffer, this.rows.byteOffset + this.rows.byteLength, postings);
   }
 
-  static read(bytes: Uint8Array): Segment {
-    return new Segment(bytes.byteOffset % 8 === 0 ? bytes : new Uint8Array(bytes));
+  /** Of a segment of an earlier `format`, only the size and each `seq` mean what they do now. */
+  static read(bytes: Uint8Array, format = FORMAT): Segment {
+    return new Segment(bytes.byteOffset % 8 === 0 ? bytes : new Uint8Array(bytes), format);
   }
 
   private static blank(size: number, terms: number, postings: number): Segment {
@@ -86,8 +90,8 @@ export class Segment {
         const posting = (ends[term] as number) - 1;
         if (((all[posting] as number) & MAX_COUNT) < MAX_COUNT) (all[posting] as number)++;
       }
-      const { seq, session, validDay, recordedSecond, length, asks, traits } = document;
-      rows.set([seq, session, validDay, recordedSecond, (traits << 16) | (asks ? ASKS : 0) | length], place * ROW);
+      const { seq, session, validDay, marks, length, asks, traits } = document;
+      rows.set([seq, session, validDay, marks, (traits << 16) | (asks ? ASKS : 0) | length], place * ROW);
     }
     return segment;
   }
@@ -150,6 +154,10 @@ export class Segment {
     return segment;
   }
 
+  get lastSeq(): number {
+    return this.seq(this.size - 1);
+  }
+
   get postingCount(): number {
     return this.all.length;
   }
@@ -177,8 +185,8 @@ export class Segment {
     return this.rows[place * ROW + 2] as number;
   }
 
-  recordedSecond(place: number): number {
-    return (this.rows[place * ROW + 3] as number) >>> 0;
+  marks(place: number): number {
+    return this.rows[place * ROW + 3] as number;
   }
 
   length(place: number): number {

@@ -1,5 +1,5 @@
 import { type AnalysedDocument, analyse, type IndexedDocument } from "./document.js";
-import { Segment } from "./segment.js";
+import { COUNT_BITS, Segment } from "./segment.js";
 
 const NONE: readonly number[] = [];
 
@@ -10,6 +10,7 @@ export class Tail {
   characters = 0;
   private readonly documents: AnalysedDocument[] = [];
   private readonly lengths: number[] = [];
+  /** The postings of lookup terms, without counts. */
   private readonly lookups = new Map<number, number[]>();
   private built: Segment | undefined;
 
@@ -24,6 +25,7 @@ export class Tail {
   add(document: IndexedDocument): void {
     const { seq, text, lookups } = document;
     const analysed = analyse(document);
+    const posting = this.size << COUNT_BITS;
     this.documents.push(analysed);
     this.lengths.push(text.length);
     this.characters += text.length;
@@ -31,9 +33,9 @@ export class Tail {
     this.built = undefined;
     for (let place = 0; place < lookups.length; place++) {
       const key = analysed.keys[place] as number;
-      const seqs = this.lookups.get(key);
-      if (!seqs) this.lookups.set(key, [seq]);
-      else if (seqs[seqs.length - 1] !== seq) seqs.push(seq);
+      const postings = this.lookups.get(key);
+      if (!postings) this.lookups.set(key, [posting]);
+      else if (postings[postings.length - 1] !== posting) postings.push(posting);
     }
   }
 
@@ -41,19 +43,24 @@ export class Tail {
   truncate(size: number): void {
     this.end = Math.min(this.end, size);
     while ((this.documents.at(-1)?.seq ?? -1) >= size) {
-      const { seq, keys } = this.documents.pop() as AnalysedDocument;
+      const { keys } = this.documents.pop() as AnalysedDocument;
       this.characters -= this.lengths.pop() as number;
       this.built = undefined;
       for (const key of keys) {
-        const seqs = this.lookups.get(key);
-        if (seqs?.at(-1) === seq) seqs.pop();
-        if (seqs?.length === 0) this.lookups.delete(key);
+        const postings = this.lookups.get(key);
+        if (postings?.at(-1) === this.size << COUNT_BITS) postings.pop();
+        if (postings?.length === 0) this.lookups.delete(key);
       }
     }
   }
 
-  lookup(key: number): readonly number[] {
+  /** Of a lookup term alone. */
+  postings(key: number): readonly number[] {
     return this.lookups.get(key) ?? NONE;
+  }
+
+  seq(place: number): number {
+    return (this.documents[place] as AnalysedDocument).seq;
   }
 
   segment(): Segment {

@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { stem as stemEnglish } from "porter2";
 import type { Stemmer } from "snowball-stemmers";
+import { normalize } from "../../base/normalize.js";
 import { BASE_FORMS, STOP_WORDS } from "./english.js";
 
 /**
@@ -33,7 +34,8 @@ const JOINERS = /[-_./:@+'#]+/;
 const KOREAN_PARTICLE =
   /(?<=.)(?:에서|에게|한테|께서|으로|부터|까지|처럼|보다|이랑|하고|입니다|이다|이에요|예요|[은는이가을를의에와과도만로랑])[은는도만의]?$/;
 const PLAIN_LETTERS: Record<string, string> = { æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ð: "d", þ: "th" };
-const MAX_CACHED_TOKENS = 100_000;
+/** Not of tokens, because a clause of Chinese is one token with dozens of terms. */
+const MAX_CACHED_TERMS = 100_000;
 const MAX_CACHED_LENGTH = 24;
 
 export const isAscii = (text: string) => !NOT_ASCII.test(text);
@@ -42,12 +44,12 @@ export const isAscii = (text: string) => !NOT_ASCII.test(text);
 export function fold(text: string): string {
   if (!NOT_ASCII.test(text)) return text.toLowerCase();
   // Down, up and down again reaches the foldings that change length, such as ẞ to ss.
-  return visible(text).toLowerCase().toUpperCase().toLowerCase().replaceAll("ς", "σ").normalize("NFKC");
+  return normalize(visible(text).toLowerCase().toUpperCase().toLowerCase().replaceAll("ς", "σ"), "NFKC");
 }
 
-const visible = (text: string) => text.replace(/\p{Default_Ignorable_Code_Point}/gu, "").normalize("NFKC");
+const visible = (text: string) => normalize(text.replace(/\p{Default_Ignorable_Code_Point}/gu, ""), "NFKC");
 
-/** A 53-bit hash. It only has to spread evenly: it is never stored unsealed, and a collision costs one wasted read. */
+/** A 53-bit hash, never stored unsealed. Anyone can find a text with a given one, so a match only names a candidate. */
 export function termKey(text: string, family = 0): number {
   let high = 0x811c9dc5 + (family << 16);
   let low = text.length;
@@ -73,11 +75,10 @@ function stemRussian(word: string): string {
 /** Drops the marks that writers often leave out. In other scripts, such as Devanagari, marks are letters. */
 function unaccented(word: string): string {
   if (!NOT_ASCII.test(word)) return word;
-  return word
-    .normalize("NFD")
+  const bare = normalize(word, "NFD")
     .replace(/([\p{sc=Latin}\p{sc=Greek}\p{sc=Hebrew}\p{sc=Arabic}е])\p{M}+/gu, "$1")
-    .replace(/[æœøłđðþ]/g, (letter) => PLAIN_LETTERS[letter] ?? letter)
-    .normalize("NFC");
+    .replace(/[æœøłđðþ]/g, (letter) => PLAIN_LETTERS[letter] ?? letter);
+  return normalize(bare);
 }
 
 const term = (text: string, role: TermRole, word = text): Term => ({ text, key: termKey(text), role, word });
@@ -121,8 +122,18 @@ function tokenTerms(token: string): Term[] {
 }
 
 const cache = new Map<string, Term[]>();
+let cachedTerms = 0;
 
-export const clearTermCache = () => cache.clear();
+export function clearTermCache(): void {
+  cache.clear();
+  cachedTerms = 0;
+}
+
+function cacheTerms(token: string, terms: Term[]): void {
+  if (cachedTerms >= MAX_CACHED_TERMS) clearTermCache();
+  cache.set(token, terms);
+  cachedTerms += Math.max(terms.length, 1);
+}
 
 /** A text's terms in order, with repeats. Changing what this returns needs a new segment format number. */
 export function termsOf(text: string): Term[] {
@@ -134,8 +145,7 @@ export function termsOf(text: string): Term[] {
       // A copy, because a slice of a string keeps the whole of it alive.
       const copy = token.length > 12 ? Buffer.from(token).toString() : token;
       found = tokenTerms(copy);
-      if (cache.size >= MAX_CACHED_TOKENS) cache.clear();
-      if (token.length <= MAX_CACHED_LENGTH) cache.set(copy, found);
+      if (token.length <= MAX_CACHED_LENGTH) cacheTerms(copy, found);
     }
     for (const each of found) terms.push(each);
   }

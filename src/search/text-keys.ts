@@ -22,16 +22,25 @@ export function clearKnownWords(): void {
   clearTermCache();
 }
 
+/**
+ * A lookup term that holds no name. Anyone can find a text with a given hash, so only a flag, whose key is negative as no
+ * text's is, can rule a record out.
+ */
+export const flag = (name: string) => `!${name}`;
+
 // The second argument keeps these apart from the keys of words.
-export const lookupKey = (term: string) => termKey(term, 1);
+export const lookupKey = (term: string) => (term[0] === "!" ? -termKey(term, 1) : termKey(term, 1));
 export const nameKey = (term: string) => termKey(term, 2);
+
+/** The document has a name whose words are not among its keys. */
+export const LONG_NAME = flag("long name");
 
 export function nameKeys(name: string): number[] {
   let keys = knownNames.get(name);
   if (!keys) {
     const terms = termsOf(name);
     // A longer one is a URL or a title, whose words name nobody.
-    keys = terms.length <= MAX_NAME_TERMS ? terms.map(({ text }) => nameKey(text)) : [];
+    keys = terms.length <= MAX_NAME_TERMS ? terms.map(({ text }) => nameKey(text)) : [lookupKey(LONG_NAME)];
     if (knownNames.size >= MAX_KNOWN_NAMES) knownNames.clear();
     // A copy, because a slice of a string keeps the whole of it alive.
     knownNames.set(Buffer.from(name).toString(), keys);

@@ -147,10 +147,10 @@ function tryOut(context: Writing, request: Request, planned: Output[]): Consolid
   const reasons: ConsolidationReceipt["reasons"] = [];
   if ((coverageAfter ?? 0) < (coverageBefore ?? 0)) reasons.push("coverage_fell");
   if (outputs.some((output) => output.role === "summary" && hasUnsourcedWords(output))) reasons.push("unsourced_words");
-  const stateBefore = visibleStateHash(context);
+  const stateBefore = visibleStateHash(context, request.scope);
   const added = reasons.length === 0 ? addAll() : [];
   const ids = (role: Output["role"]) => added.flatMap((output) => (output.role === role ? output.id : []));
-  return logReceipt(store, {
+  const facts = {
     kept: reasons.length === 0,
     reasons,
     links: ids("link"),
@@ -160,8 +160,9 @@ function tryOut(context: Writing, request: Request, planned: Output[]): Consolid
     coverageBefore,
     coverageAfter,
     stateBefore,
-    stateAfter: added.length > 0 ? visibleStateHash(context) : stateBefore,
-  });
+    stateAfter: added.length > 0 ? visibleStateHash(context, request.scope) : stateBefore,
+  };
+  return logReceipt(store, facts, request.scope);
 }
 
 export async function consolidate(context: Context, request: Request) {

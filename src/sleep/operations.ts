@@ -2,7 +2,7 @@ import * as z from "zod";
 import { anyId } from "../../base/fields.js";
 import { FOR_AGENTS, operation } from "../operations/declare.js";
 import { scopeFilter } from "../records/caller.js";
-import { commit } from "../records/context.js";
+import { commitInGroup } from "../records/context.js";
 import { scopeInput } from "../records/list.js";
 import { writeRecord } from "../records/write/write.js";
 import { capacity, capacityInput, valueByCohort } from "./capacity.js";
@@ -30,7 +30,7 @@ export const sleepOperations = {
     parameters: (text: string, options: Omit<z.input<typeof logInput>, "text"> = {}) => ({ ...options, text }),
     async run(context, input) {
       const draft = await draftEpisode(context, input);
-      return commit(context, (writing) => writeRecord(writing, draft));
+      return commitInGroup(context, (writing) => writeRecord(writing, draft));
     },
   }),
 

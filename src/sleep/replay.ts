@@ -3,12 +3,14 @@
 import { rank } from "../recall/rank.js";
 import { changeRecord } from "../records/change.js";
 import type { Reading, Writing } from "../records/context.js";
+import { about, lookup } from "../records/lookups.js";
 import type { RecordContent, StoredRecord } from "../records/model.js";
 import { isOwners } from "../records/review/protection.js";
 import { isSlashed } from "../records/slashed.js";
 import { clashBetween, type Wording, wordingOf } from "../records/versions/clash.js";
 import type { Draft } from "../records/write/draft.js";
 import { writeRecord } from "../records/write/write.js";
+import { allOf } from "../search/selection.js";
 
 /** `held`: an agent's episode was reworded into something that needs review. `refused`: the write rules turned it away. */
 export type ReplayOutcome = "new" | "refinement" | "contradiction" | "duplicate" | "held" | "refused";
@@ -34,7 +36,7 @@ const refines = (newer: Wording, older: Wording) =>
 const plain = (text: string) =>
   text
     .toLowerCase()
-    .replace(/[\s.!]+$/, "")
+    .replace(/(?<![\s.!])[\s.!]+$/, "")
     .replace(/\s+/g, " ")
     .trim();
 
@@ -43,8 +45,9 @@ function relate(context: Reading, content: RecordContent): Replay {
     record.body.subject === content.subject &&
     record.body.private === content.private &&
     !isSlashed(context.store, record);
+  const among = allOf(about(content.subject), content.private && lookup.anyPrivate);
   const request = { query: content.text.slice(0, 2000), scope: content.scope };
-  const { ranked } = rank(context, request, { limit: CLOSEST, eligible });
+  const { ranked } = rank(context, request, { limit: CLOSEST, eligible, among });
   const closest = ranked.map(({ record }) => ({ ...record, wording: wordingOf(record.body.text) }));
   const wording = wordingOf(content.text);
   // The same words from another source are a witness, and are kept.

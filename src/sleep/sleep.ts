@@ -71,16 +71,14 @@ export interface SleepReport {
 
 type Episode = Candidate & { record: StoredRecord };
 
-function bufferOf(context: Reading, scope: string | undefined, sleeps: number[]): Episode[] {
-  let sleepsBefore = 0;
+function bufferOf(context: Reading, scope: string | undefined): Episode[] {
   // The others stay in the buffer, until their source is reinstated or its pin is lifted.
   const isTrusted = (episode: StoredRecord) =>
     !isSlashed(context.store, episode) && fitsPins(context.settings.sourceKeys, episode.body);
   const episodes = [...selectRecords(context, { scope, collection: EPISODES, status: "active" })];
   return episodes.filter(isTrusted).map((record) => {
-    while ((sleeps[sleepsBefore] ?? Infinity) < record.seq) sleepsBefore++;
     const { replays = 0 } = record.state;
-    const passedOver = Math.max(0, sleeps.length - sleepsBefore - replays);
+    const passedOver = Math.max(0, context.store.catalog.countEvents("sleep", record.seq) - replays);
     return { record, id: record.id, kind: record.body.kind, priority: priorityOf(record), replays, passedOver };
   });
 }
@@ -107,10 +105,10 @@ async function draftFrom(context: Calling, { episode, importance }: Drawn<Episod
 export async function sleep(context: Context, input: z.output<typeof sleepInput>): Promise<SleepReport> {
   const { batch = 256, profile = "default", sharpCap = SHARP_CAPS[profile], dryRun = false } = input;
   refuseUnreviewedChange(context);
-  const { buffer, round } = read(context, (reading) => {
-    const sleeps = reading.store.catalog.events("sleep");
-    return { buffer: bufferOf(reading, input.scope, sleeps), round: sleeps.length };
-  });
+  const { buffer, round } = read(context, (reading) => ({
+    buffer: bufferOf(reading, input.scope),
+    round: reading.store.catalog.countEvents("sleep"),
+  }));
   // In the order that they happened, so that a later turn refines an earlier one.
   const drawn = draw(buffer, batch, sharpCap, round).sort((a, b) => a.episode.record.seq - b.episode.record.seq);
   const warnings = new Set<string>();

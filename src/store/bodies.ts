@@ -1,4 +1,4 @@
-import { decrypt, encrypt, hashCiphertext, hashKey, newKey, type Seal } from "../../keys/seal.js";
+import { decrypt, encrypt, hashCiphertext, hashKey, newKey, type Seal, WRAPPED_KEY_BYTES } from "../../keys/seal.js";
 import type { Catalog } from "./catalog/catalog.js";
 import { sealOf } from "./catalog/row.js";
 import type { Damage } from "./damage.js";
@@ -8,9 +8,17 @@ import type { Sql } from "./sqlite/sql.js";
 
 const PADDING_BLOCK = 64;
 const MOST_FRESH = 512;
-const READ_AHEAD = 32;
+export const READ_AHEAD = 32;
 const WITH_SLOTS = "SELECT seq, owner, slot, data, wrapped FROM bodies LEFT JOIN slots USING (slot)";
 const OF_ONE = "SELECT owner, slot, data, wrapped FROM bodies LEFT JOIN slots USING (slot) WHERE seq = ?";
+/** A body on its way to a thread and back is in memory several times over. */
+const MOST_BYTES_FOR_A_THREAD = 8192;
+/** In two values, because making a buffer for each blob takes four times as long. */
+const WRAPPED_PAGE = `SELECT json_group_array(json_array(seq, owner, slot, length(data))) AS list,
+    CAST(group_concat(wrapped || data, '') AS BLOB) AS bytes
+  FROM bodies JOIN slots USING (slot)
+  WHERE seq >= ? AND seq < ? AND length(wrapped) = ${WRAPPED_KEY_BYTES} AND length(data) <= ${MOST_BYTES_FOR_A_THREAD}
+    AND (typeof(owner), typeof(slot), typeof(data), typeof(wrapped)) = ('text', 'integer', 'blob', 'blob')`;
 
 interface BodyRow {
   seq: number;
@@ -35,6 +43,14 @@ export interface SealedBody {
   data: Buffer;
   /** Undefined if the slot was destroyed or is damaged. */
   key: Buffer | undefined;
+}
+
+/** Some bodies as they are stored, with the keys that their slots are wrapped under. */
+export interface WrappedPage {
+  rows: [seq: number, owner: string, slot: number, dataBytes: number][];
+  /** The wrapped key and then the data of each row. */
+  bytes: Uint8Array;
+  bucketKeys: Map<number, Uint8Array>;
 }
 
 /** A body with its key, as it enters a store. */
@@ -101,12 +117,22 @@ export class Bodies {
     let page = { end: -Infinity, rows: new Map<number, BodyRow>() };
     return (seq) => {
       if (seq >= page.end) {
-        const rows = this.sql.rows<BodyRow>(`${WITH_SLOTS} WHERE seq >= ? AND seq < ?`, seq, seq + READ_AHEAD);
-        page = { end: seq + READ_AHEAD, rows: new Map(rows.map((row) => [row.seq, row])) };
+        const first = seq - (seq % READ_AHEAD);
+        const rows = this.sql.rows<BodyRow>(`${WITH_SLOTS} WHERE seq >= ? AND seq < ?`, first, first + READ_AHEAD);
+        page = { end: first + READ_AHEAD, rows: new Map(rows.map((row) => [row.seq, row])) };
       }
       const row = page.rows.get(seq);
       return row && this.unwrapped(row);
     };
+  }
+
+  /** One of `reader`'s pages, for another thread to unwrap. It leaves out each row that is large or misshapen. */
+  wrappedPage(first: number): WrappedPage | undefined {
+    if (this.flatMaster()) return undefined;
+    const page = this.sql.row<{ list: string; bytes: Buffer | null }>(WRAPPED_PAGE, first, first + READ_AHEAD);
+    if (!page?.bytes) return undefined;
+    const rows: WrappedPage["rows"] = JSON.parse(page.list);
+    return { rows, bytes: page.bytes, bucketKeys: this.slots.bucketKeys(rows.map(([, , slot]) => slot)) };
   }
 
   private unwrapped(row: BodyRow): SealedBody {

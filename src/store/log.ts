@@ -10,12 +10,14 @@ import {
   type Subtrees,
 } from "../ledger/tree.js";
 import { readHead, storeDamaged } from "./sqlite/database.js";
+import { insertEntry } from "./sqlite/entry-rows.js";
 import type { Sql } from "./sqlite/sql.js";
 
 /** Subtrees of 16 leaves and more are stored. Smaller ones are hashed again from their entries. */
 export const LOWEST_STORED_LEVEL = 4;
 
 const ENTRIES_PROVEN_AT_ONCE = 256;
+const HASH = /^[0-9a-f]{64}$/;
 
 export interface EntryRow {
   seq: number;
@@ -68,8 +70,8 @@ export class Log {
       return nodeHash(this.storedSubtrees(level - 1, 2 * index), this.storedSubtrees(level - 1, 2 * index + 1));
     }
     const root = this.sql.value<string>("SELECT root FROM subtrees WHERE level = ? AND position = ?", level, index);
-    if (root === undefined) throw storeDamaged("A hash of the log's tree is missing.", "log_damaged");
-    return root;
+    if (root !== undefined && HASH.test(root)) return root;
+    throw storeDamaged("A hash of the log's tree is missing or ill-formed.", "log_damaged");
   };
 
   text(seq: number): string {
@@ -156,7 +158,7 @@ export class Log {
       throw new RangeError(`Entry ${entry.seq} does not follow the log's last.`);
     }
     const json = encodeEntry(entry);
-    this.sql.insertSoon("INSERT OR FAIL INTO entries VALUES (?, ?)", entry.seq, json);
+    insertEntry(this.sql, entry, json);
     tip.lastLeaf = leafHash(json);
     tip.erased = entry.erased;
     tip.frontier.append(tip.lastLeaf, (level, index, root) => {
@@ -165,14 +167,13 @@ export class Log {
     });
   }
 
-  /** Signs what the transaction appended, if anything. True if it did. */
-  sign(): boolean {
+  /** Signs what the transaction appended, if anything. The caller stores the checkpoint. */
+  sign(): string | undefined {
     const tip = this.tip;
-    if (!tip || tip.frontier.size === tip.signedSize) return false;
+    if (!tip || tip.frontier.size === tip.signedSize) return undefined;
     tip.signedSize = tip.frontier.size;
     tip.checkpoint = this.signer.signCheckpoint({ size: tip.signedSize, root: tip.frontier.root() });
-    this.sql.run("UPDATE head SET checkpoint = ?", tip.checkpoint);
-    return true;
+    return tip.checkpoint;
   }
 
   /** Another process may have written, so the tip is checked again before it is built on. */

@@ -125,12 +125,12 @@ export class Parts {
     this.bodies.destroyAstray();
     this.caches.erased(catalog.erased);
     const hasChanged = this.sealed.outside !== outside.digest || this.slots.isRenewalDue || this.roll.found;
-    if (log.sign() || hasChanged) this.sealHead();
+    const signed = log.sign();
+    if (signed || hasChanged) this.sealHead(signed);
   }
 
-  sealHead(): void {
-    const { sql, log, outside } = this;
-    const checkpoint = log.storedCheckpoint();
+  sealHead(checkpoint = this.log.storedCheckpoint()): void {
+    const { sql, outside } = this;
     if (this.roll.found === "altered") {
       outside.vectors.dropDamaged();
       this.slots.loseTrack();
@@ -138,7 +138,8 @@ export class Parts {
     const saved = this.stored.save(this.roll.toSeal(), outside.keyPartMark);
     this.renewKeys();
     const seal = this.stored.seal(saved, checkpoint);
-    sql.run("UPDATE head SET seal = ?, journal = ?", seal, outside.journal.sealFor(checkpoint));
+    const journal = outside.journal.sealFor(checkpoint);
+    sql.run("UPDATE head SET checkpoint = ?, seal = ?, journal = ?", checkpoint, seal, journal);
     this.sealed = { checkpoint, outside: outside.digest, revision: outside.journal.revision };
   }
 

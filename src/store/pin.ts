@@ -25,6 +25,7 @@ import { badInput, MemsealError } from "../../base/error.js";
 import { expandPath } from "../../base/paths.js";
 import { shellWord } from "../../base/wording.js";
 import type { CatalogReader } from "./catalog/catalog.js";
+import { KeyPartNotes } from "./keys/key-part-notes.js";
 import { realPath } from "./keys/keyring-place.js";
 import { Occupant } from "./occupant.js";
 
@@ -124,12 +125,15 @@ export function pinOption(pin: unknown): string | false | undefined {
 
 export class Pin {
   readonly files: string[];
+  readonly keyPartNotes: KeyPartNotes;
   /** Whether the last try to move it failed. */
   isStuck = false;
   private readonly realPath: string;
   private readonly occupant: Occupant | undefined;
   /** What each file held when it was last read or written. */
   private texts: string[] = [];
+  /** Most often a file still holds what was last written, which need not be parsed again. */
+  private written: { text: string; pin: Pinned } | undefined;
 
   /** With `named` false it keeps nothing. A store has a pin for the path that it is opened by too, lest a link be bent. */
   constructor(
@@ -143,6 +147,7 @@ export class Pin {
     this.realPath = realPath(path);
     const usual = [...new Set([this.realPath, path])].map((place) => fileFor(store, place));
     this.files = named === false ? [] : named ? [named] : usual;
+    this.keyPartNotes = new KeyPartNotes(named === false ? undefined : usual[0]);
     this.occupant = named === undefined ? occupantOf(store, resolve(path)) : undefined;
   }
 
@@ -183,20 +188,23 @@ export class Pin {
   moveTo(catalog: CatalogReader, head: SeenHead, isAccepted = false): void {
     const { store, realPath: path } = this;
     const { size, erased } = catalog;
+    const { checkpoint } = head;
     const [last, at] = [catalog.fingerprint(size - 1), catalog.timeOf(size - 1)];
     this.isStuck = false;
     this.occupant?.claim();
     for (const [place, file] of this.files.entries()) {
       // Another process may have pinned a later commit since it was last read.
       const found = textOf(file);
-      const pinned = parsePin(found);
+      const pinned = found === this.written?.text ? this.written.pin : parsePin(found);
       const isOurs = !this.named || mayOverwrite(found, store);
       // A journal that nothing vouches for must not make the pin forget the one that it saw.
       const { outside, revision } = head.revision === undefined && pinned && !isAccepted ? pinned : head;
       const isThere = pinned?.last === last && pinned.outside === outside && pinned.revision === revision;
       const isAhead = pinned !== undefined && isBehind(catalog, pinned, head.revision);
       if (isOurs && (isThere || (isAhead && !isAccepted))) continue;
-      const text = encodePin({ format: FORMAT, store, path, size, last, at, erased, ...head, outside, revision });
+      const pin: Pinned = { format: FORMAT, store, path, size, last, at, erased, checkpoint, outside, revision };
+      const text = encodePin(pin);
+      this.written = { text, pin };
       if (isOurs && overwrite(file, text, found)) this.texts[place] = text;
       else this.isStuck = true;
     }

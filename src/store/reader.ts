@@ -7,7 +7,7 @@ import type { Log } from "./log.js";
 import type { OutsideReader } from "./outside/outside.js";
 import { type Holder, PARTS, type Parts, type Progress } from "./parts.js";
 import type { SegmentsReader } from "./segments.js";
-import { readHead } from "./sqlite/database.js";
+import { isPurgePending } from "./sqlite/purge.js";
 
 type Appending = "append" | "following" | "sign" | "mark" | "doubtTip";
 
@@ -66,7 +66,7 @@ export class Reader implements Holder {
   }
 
   get purgePending(): boolean {
-    return readHead(this[PARTS].sql).purge_pending !== null;
+    return isPurgePending(this[PARTS].sql);
   }
 
   /** Whether the store's owner has asked for what is intact, and is told of the rest. */

@@ -5,6 +5,8 @@ import type { Despite } from "./admit.js";
 import { admit, logUnproven, movePin, PinMoved } from "./admit.js";
 import { schemaChanges } from "./check/schema.js";
 import { Epochs } from "./keys/epochs.js";
+import type { Unlogged } from "./keys/key-part-notes.js";
+import { logLate } from "./keys/key-parts.js";
 import { followKeys, isKeyringBehind, replaceKeyring, settleKeys } from "./keys/rotation.js";
 import type { PurgeWait } from "./keys/shut.js";
 import { trySyncKeyring } from "./keys/stored-keyring.js";
@@ -15,7 +17,7 @@ import { isMisfit, schemaDamaged } from "./sqlite/database.js";
 import { purge, tryPurge } from "./sqlite/purge.js";
 import { FORMAT } from "./sqlite/schema.js";
 import type { Beginning, Mode } from "./sqlite/transactions.js";
-import { Writer } from "./writer.js";
+import { type Outcome, type Work, Writer } from "./writer.js";
 
 export interface ReadOptions {
   despite?: Despite | undefined;
@@ -31,6 +33,9 @@ export interface WriteOptions extends ReadOptions, Pick<Beginning, "overruling">
 class KeysRotated extends Error {}
 
 const isAltered = ({ sql, condition }: Parts) => schemaChanges(sql, condition?.format ?? FORMAT).canMislead;
+
+/** Whether an entry can be appended with nothing mended first. */
+const isSound = ({ condition }: Parts) => condition?.format === FORMAT && !condition.tables && !condition.rollback;
 
 /** One open database. Its log and bodies are reached only through the `Reader` or `Writer` of a transaction. */
 export class Store implements Holder {
@@ -78,26 +83,21 @@ export class Store implements Holder {
   }
 
   /** Waits its turn for the write lock, runs `work`, and commits it whole with one signed checkpoint, or not at all. */
-  write<Result>(
-    work: (store: Writer) => Result,
-    { dryRun, signal, despite, overruling }: WriteOptions = {},
-  ): Promise<Result> {
-    const parts = this[PARTS];
-    const write = () => {
-      try {
-        const mode = dryRun ? "rehearse" : "write";
-        const result = this.transact(mode, () => work(new Writer(parts)), despite, { atOnce: true, overruling });
-        if (dryRun) return result;
-        this.writesKept++;
-        if (parts.condition?.rollback === null) movePin(parts);
-        tryPurge(parts.sql);
-        return result;
-      } finally {
-        // It may have mended the store, or failed to.
-        if (despite) parts.condition = undefined;
-      }
-    };
-    return withEpochs(() => parts.queue.run(write, signal));
+  write<Result>(work: (store: Writer) => Result, options: WriteOptions = {}): Promise<Result> {
+    return withEpochs(() => this[PARTS].queue.run(() => this.commit(work, options), options.signal));
+  }
+
+  /**
+   * As `write`, for short work that only appends. Calls that come together share one commit and its checkpoint, and one
+   * that throws takes back only its own work.
+   */
+  writeInGroup<Result>(work: (store: Writer) => Result): Promise<Result> {
+    const commitAll = (group: Work[]) => this.commit((store) => store.eachApart(group), {}, true);
+    return withEpochs(async () => {
+      const outcome = await this[PARTS].queue.runInGroup<Work, Outcome>(work, commitAll);
+      if (outcome.status === "rejected") throw outcome.reason;
+      return outcome.value as Result;
+    });
   }
 
   /** Takes the store as it is for the newest, although the pin has seen more. */
@@ -162,10 +162,10 @@ export class Store implements Holder {
     if (!(await purge(parts.sql))) return "reader";
     if (isKeyringLeft) return "keyring";
     if (parts.custody.provider) return "shred";
-    const last = (kind: "erasure" | "rotation") => parts.catalog.events(kind).at(-1) ?? 0;
+    const last = (kind: "erasure" | "rotation") => parts.catalog.lastEvent(kind) ?? 0;
     if (parts.custody.keyring.since === 0 && last("erasure") > last("rotation")) return "rotation";
-    if (parts.catalog.events("epoch").length === 0) return undefined;
-    const countLiving = () => new Epochs(new Reader(parts)).living.length;
+    if (parts.catalog.lastEvent("epoch") === undefined) return undefined;
+    const countLiving = () => Epochs.of(new Reader(parts)).living.length;
     return attempt(() => this.transact("read", countLiving)) === 0 ? undefined : "shred";
   }
 
@@ -174,6 +174,33 @@ export class Store implements Holder {
     const { queue, sql } = this[PARTS];
     await queue.drained();
     sql.database.close();
+  }
+
+  private commit<Result>(work: (store: Writer) => Result, options: WriteOptions, onlyAppends = false): Result {
+    const parts = this[PARTS];
+    const { dryRun, despite, overruling } = options;
+    // A late key part must be logged before any erasure. A stream of new records need not look for one each time.
+    const seeksKeyParts = !onlyAppends || this.writesKept === 0;
+    try {
+      const mode = dryRun ? "rehearse" : "write";
+      let noted: Unlogged[] = [];
+      const run = () => {
+        const store = new Writer(parts);
+        noted = seeksKeyParts && isSound(parts) ? parts.pin.keyPartNotes.list() : [];
+        for (const part of noted) logLate(store, part);
+        return work(store);
+      };
+      const result = this.transact(mode, run, despite, { atOnce: true, overruling });
+      if (dryRun) return result;
+      parts.pin.keyPartNotes.remove(noted);
+      this.writesKept++;
+      if (parts.condition?.rollback === null) movePin(parts);
+      tryPurge(parts.sql);
+      return result;
+    } finally {
+      // It may have mended the store, or failed to.
+      if (despite) parts.condition = undefined;
+    }
   }
 
   private transact<Result>(mode: Mode, work: () => Result, despite?: Despite, beginning?: Beginning): Result {

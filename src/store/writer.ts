@@ -16,6 +16,10 @@ import { PARTS } from "./parts.js";
 import { partyEntryId } from "./party-entry-id.js";
 import { Reader } from "./reader.js";
 import type { Segments } from "./segments.js";
+import { explain } from "./sqlite/database.js";
+
+export type Work = (store: Writer) => unknown;
+export type Outcome = PromiseSettledResult<unknown>;
 
 /** A transaction that holds the write lock. It makes entries, and `apply` does the rest. */
 export class Writer extends Reader {
@@ -30,6 +34,22 @@ export class Writer extends Reader {
   /** Runs `work`, and takes back only that if it throws. */
   step<Result>(work: () => Result): Result {
     return this[PARTS].transactions.step(work, true);
+  }
+
+  /** Runs each as a step, at a time of its own. It throws only if nothing is left to commit. */
+  eachApart(group: Work[]): Outcome[] {
+    const parts = this[PARTS];
+    return group.map((work) => {
+      const run = () => work(new Writer(parts));
+      if (group.length === 1) return { status: "fulfilled", value: run() };
+      try {
+        return { status: "fulfilled", value: this.step(run) };
+      } catch (reason) {
+        // SQLite rolls back by itself after some failures, such as a full disk.
+        if (!parts.sql.database.inTransaction) throw reason;
+        return { status: "rejected", reason: explain(reason) };
+      }
+    });
   }
 
   /** Runs `work`, and then takes it back. */

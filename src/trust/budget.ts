@@ -46,7 +46,7 @@ export function spendIrreversible(context: Writing, input: z.output<typeof spend
   const isWeak = (record: StoredRecord) =>
     !isCurrent(record, store.now()) || (requireEarned ? gate.warrant(record) !== "earned" : !gate.passes(record));
   const weak = records.filter(isWeak);
-  const weakSources = new Set(weak.flatMap(sourcesOf));
+  const weakSources = new Set(sourcesOf(store, weak));
   const limitOf = (isCapped: boolean) => (isCapped ? rounded(budget * provenanceLo) : budget);
 
   const payers = [

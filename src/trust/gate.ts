@@ -4,20 +4,23 @@ import { entryOf } from "../../base/maps.js";
 import { fitsPins } from "../records/attestation.js";
 import type { Reading } from "../records/context.js";
 import { type GateOptions, LEAST_COHERENCE, type Warrant } from "../records/gate-options.js";
+import { lookup } from "../records/lookups.js";
 import type { StoredRecord } from "../records/model.js";
+import { withStanding } from "../records/parties.js";
 import { isOwners } from "../records/review/protection.js";
 import { isSlashed } from "../records/slashed.js";
+import { foldSource } from "../records/source-spellings.js";
 import { MapCache } from "../store/caches.js";
-import { foldSource, partiesWithStanding, vouchedFor } from "./sources.js";
+import { vouchedFor } from "./sources.js";
 import { coherenceOf, independentOf, possibleWitnesses } from "./witnesses.js";
 
-const WITNESSES_NEEDED = 2;
+export const WITNESSES_NEEDED = 2;
 const USUAL = { burstSeconds: 60, hops: 1 };
 
 export const isEarned = ({ state: { good = 0, bad = 0 } }: StoredRecord) => good > 0 && good >= bad;
 
 /** By scope. */
-const slashedVoices = () => new MapCache<string, Set<string>>();
+const slashedVoices = () => new MapCache<string, boolean>();
 
 /** It remembers whom the seeds vouch for, so make a new one after writing. */
 export class Gate {
@@ -39,12 +42,15 @@ export class Gate {
 
   /** Whether a name is a slashed source's, in any spelling. */
   isSlashedVoice(name: string, scope: string): boolean {
-    const { store } = this.context;
-    const voices = entryOf(store.cached(slashedVoices).at(store.size), scope, () => {
-      const slashed = partiesWithStanding(store).filter((party) => party.state.slashed && party.scope === scope);
-      return new Set(slashed.map((party) => foldSource(party.name)));
+    const { store, index } = this.context;
+    const voice = foldSource(name);
+    const spelt = lookup.partyInScope(scope, voice);
+    return entryOf(store.cached(slashedVoices).at(store.size), spelt, () => {
+      const parties = withStanding(store, index.candidates(store, { any: [spelt, lookup.respelt(scope, voice)] }));
+      return [...parties].some(
+        (party) => party.state.slashed && party.scope === scope && foldSource(party.name) === voice,
+      );
     });
-    return voices.has(foldSource(name));
   }
 
   private counts(record: StoredRecord, witness: StoredRecord): boolean {

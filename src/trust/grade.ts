@@ -7,11 +7,12 @@ import type { Reading, Writing } from "../records/context.js";
 import { ancestorsOf } from "../records/lineage.js";
 import { loadAll } from "../records/load.js";
 import type { StoredRecord } from "../records/model.js";
+import { foldSource } from "../records/source-spellings.js";
 import { isVisible, requireRecord } from "../records/visible.js";
 import { annotate, annotationsOf } from "../records/write/annotations.js";
 import { fold } from "../search/terms.js";
 import { type Gate, isEarned } from "./gate.js";
-import { contributors, foldSource } from "./sources.js";
+import { contributors } from "./sources.js";
 import { possibleWitnesses } from "./witnesses.js";
 
 const RATIFICATIONS = "ratification";

@@ -68,8 +68,8 @@ export function slash(context: Writing, target: Target): Slashing {
 }
 
 function* markedAfter(store: Reader, root: number, id: string): Generator<number> {
-  for (const { seq } of store.catalog.records()) {
-    if (seq > root && load(store, seq)?.state.slashed_by?.includes(id)) yield seq;
+  for (const { seq } of store.catalog.records(root + 1)) {
+    if (load(store, seq)?.state.slashed_by?.includes(id)) yield seq;
   }
 }
 

@@ -4,13 +4,13 @@ import { withoutUndefined } from "../../base/json.js";
 import { isInScope } from "../records/caller.js";
 import type { Reading } from "../records/context.js";
 import type { Warrant } from "../records/gate-options.js";
-import { loadAll } from "../records/load.js";
+import { load } from "../records/load.js";
 import { type Party, rounded, type StoredRecord } from "../records/model.js";
 import { reliabilityOf } from "../records/modulation.js";
-import { loadParty } from "../records/parties.js";
+import { loadParty, partiesIn, withStanding } from "../records/parties.js";
 import type { Credited, Drift } from "./credit.js";
 import { type Gate, isEarned } from "./gate.js";
-import { partiesWithStanding, seqsBy } from "./sources.js";
+import { seqsBy } from "./sources.js";
 
 export interface RecordStanding extends Credited {
   passes: boolean;
@@ -46,15 +46,17 @@ export function recordStanding(gate: Gate, record: StoredRecord): RecordStanding
   });
 }
 
-function sourceStanding({ store }: Reading, party: Party, changed: Set<number>): SourceStanding {
+function sourceStanding({ store }: Reading, party: Party): SourceStanding {
   const { slashed = false, spent = 0, drift = 0, case_since } = party.state;
   const records = seqsBy(store, party);
-  // Outcomes arrive as changes, so a record that never changed need not be opened.
-  const withChanges = records.filter((seq) => changed.has(seq));
-  const credited = loadAll(store, withChanges);
-  const total = (outcome: "good" | "bad") =>
-    rounded(credited.reduce((sum, { state }) => sum + (state[outcome] ?? 0), 0));
-  const outcomes = { good: total("good"), bad: total("bad") };
+  let [good, bad] = [0, 0];
+  for (const seq of records) {
+    // Outcomes arrive as changes, so a record that never changed need not be opened.
+    const credited = store.catalog.lastChange(seq) === undefined ? undefined : load(store, seq);
+    good += credited?.state.good ?? 0;
+    bad += credited?.state.bad ?? 0;
+  }
+  const outcomes = { good: rounded(good), bad: rounded(bad) };
   return withoutUndefined({
     source: party.name,
     scope: party.scope,
@@ -70,16 +72,19 @@ function sourceStanding({ store }: Reading, party: Party, changed: Set<number>):
 
 /** Every source, in the order first seen. A party that is only ever a subject is left out. */
 export function sourceStandings(context: Reading, scope: string | undefined): SourceStanding[] {
-  const parties = context.store.catalog.parties().flatMap((seq) => loadParty(context.store, seq) ?? []);
-  const changed = new Set(context.store.catalog.changedSince(0));
-  return parties
-    .filter((party) => isInScope(scope, party.scope))
-    .map((party) => sourceStanding(context, party, changed))
-    .filter(({ records, slashed, spent, drift }) => records > 0 || slashed || spent > 0 || drift > 0);
+  return partiesIn(context, scope).flatMap((seq) => {
+    const party = loadParty(context.store, seq);
+    if (!party || !isInScope(scope, party.scope)) return [];
+    const standing = sourceStanding(context, party);
+    const { records, slashed, spent, drift } = standing;
+    return records > 0 || slashed || spent > 0 || drift > 0 ? standing : [];
+  });
 }
 
 export function openCases(context: Reading, scope: string | undefined): SourceStanding[] {
-  const parties = partiesWithStanding(context.store).filter((party) => isInScope(scope, party.scope));
-  const changed = new Set(context.store.catalog.changedSince(0));
-  return parties.filter(({ state }) => state.case_since).map((party) => sourceStanding(context, party, changed));
+  const open = [];
+  for (const party of withStanding(context.store, partiesIn(context, scope))) {
+    if (party.state.case_since && isInScope(scope, party.scope)) open.push(sourceStanding(context, party));
+  }
+  return open;
 }

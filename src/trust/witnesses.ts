@@ -2,14 +2,14 @@
 
 import { Groups } from "../../base/groups.js";
 import type { Reading } from "../records/context.js";
-import { linkedVersion, load, loadAll } from "../records/load.js";
+import { linkedVersion, load } from "../records/load.js";
 import { lookup } from "../records/lookups.js";
-import { isCurrent, type StoredRecord } from "../records/model.js";
+import { isCurrent, type StoredRecord, valueIn } from "../records/model.js";
+import { foldSource } from "../records/source-spellings.js";
 import { wordingOf } from "../records/versions/clash.js";
 import { isVisible, type VisibleRecord } from "../records/visible.js";
-import { valueIn } from "../records/write/placement.js";
 import type { Reader } from "../store/reader.js";
-import { contributors, foldSource } from "./sources.js";
+import { contributors } from "./sources.js";
 
 /** From each end, so that a flood of repeats hides no witness that came before it. It can never add one. */
 const MOST_REPEATS_READ = 64;
@@ -26,6 +26,17 @@ function restated(store: Reader, record: StoredRecord): StoredRecord[] {
   return earlier;
 }
 
+/** One that the index names in error takes no place among them. */
+function firstClaiming(store: Reader, seqs: number[], claim: string): StoredRecord[] {
+  const records = [];
+  for (const seq of seqs) {
+    const record = load(store, seq);
+    if (record && lookup.claim(record.body) === claim) records.push(record);
+    if (records.length === MOST_REPEATS_READ) break;
+  }
+  return records;
+}
+
 /**
  * Live records with a source, which the caller sees: the record's own parents, and those that make the same claim.
  * Recall asks this of each hit, so a damaged record is no witness, and no error.
@@ -33,13 +44,15 @@ function restated(store: Reader, record: StoredRecord): StoredRecord[] {
 export function possibleWitnesses({ store, index, caller }: Reading, record: StoredRecord): VisibleRecord[] {
   const claim = lookup.claim(record.body);
   const all = index.lookup(store, claim).filter((seq) => seq !== record.seq);
-  const repeats = new Set([...all.slice(0, MOST_REPEATS_READ), ...all.slice(-MOST_REPEATS_READ)]);
+  const earliest = firstClaiming(store, all, claim);
+  const rest = all.filter((seq) => seq > (earliest.at(-1)?.seq ?? Infinity));
+  const latest = earliest.length < MOST_REPEATS_READ ? [] : firstClaiming(store, rest.reverse(), claim).reverse();
   // A premise that was inferred later says nothing about whether the record is true.
   const parents = store.catalog.parents(record.seq).filter(({ id }) => !record.state.premises?.includes(id));
   const parentRecords = parents.flatMap(({ seq }) => load(store, seq) ?? []);
   const live = [
     ...parentRecords,
-    ...loadAll(store, repeats).filter(({ body }) => lookup.claim(body) === claim && body.collection === undefined),
+    ...[...earliest, ...latest].filter(({ body }) => body.collection === undefined),
   ].filter(
     (witness) => isCurrent(witness, store.now()) && (!witness.body.private || witness.body.agent === record.body.agent),
   );

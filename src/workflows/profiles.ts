@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { attempt } from "../../base/attempt.js";
 import { badInput } from "../../base/error.js";
-import { anyId, name, shortText } from "../../base/fields.js";
+import { anyId, name, recordOf, shortText } from "../../base/fields.js";
 import { entryOf } from "../../base/maps.js";
 import type { Transaction } from "../memory/atomic.js";
 import { FOR_AGENTS, operation } from "../operations/declare.js";
@@ -32,9 +32,9 @@ export type FieldType = z.output<typeof fieldType>;
 export type FieldValue = z.output<typeof fieldValue>;
 
 const defineInput = z.strictObject({
-  fields: z
-    .record(fieldName, fieldType)
-    .describe('Each field\'s type, such as {"seats":"number","plan":["free","pro"]}'),
+  fields: recordOf(fieldName, fieldType, 1000).describe(
+    'Each field\'s type, such as {"seats":"number","plan":["free","pro"]}',
+  ),
   scope: scopeField,
 });
 const profileInput = z.strictObject({ subject: name.describe("Whom it is about"), scope: scopeField });

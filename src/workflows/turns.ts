@@ -6,6 +6,7 @@ import { enclose } from "../guard/fence.js";
 import type { Transaction } from "../memory/atomic.js";
 import type { Memory } from "../memory/memory.js";
 import { libraryOnly } from "../operations/declare.js";
+import type { ContextOptions } from "../recall/operations.js";
 import { EPISODES } from "../records/model.js";
 import type { RememberOptions } from "../records/operations.js";
 import type { WriteResult } from "../records/write/write.js";
@@ -15,6 +16,7 @@ import { due } from "./freshness.js";
 import { describeHandoff, resume } from "./handoffs.js";
 import { describeField, profileOf, valuesOf } from "./profiles.js";
 import { describeSkill, provenSkills } from "./skills.js";
+import { freshnessOf } from "./watches.js";
 
 const MAX_SKILLS = 3;
 const MAX_QUERY_LENGTH = 20_000;
@@ -55,6 +57,17 @@ function profileSection(transaction: Transaction, subject: string, scope: string
   };
 }
 
+/** The scope's watches are all read only if an overdue record would otherwise be served. */
+async function contextWithoutOverdue(memory: Memory, query: string, options: ContextOptions & { scope: string }) {
+  const recalled = await memory.context(query, options);
+  const overdue = await read(memory, (transaction) => {
+    const hits = [...recalled.citations, ...recalled.omitted].flatMap(({ id }) => transaction.get(id) ?? []);
+    const isAnyOverdue = hits.some((hit) => freshnessOf(transaction, hit).state === "stale");
+    return isAnyOverdue ? due(transaction, options.scope).map(({ id }) => id) : [];
+  });
+  return overdue.length === 0 ? recalled : memory.context(query, { ...options, where: { id: { $nin: overdue } } });
+}
+
 async function prepare(
   { memory, floor }: WorkflowContext,
   input: string,
@@ -63,7 +76,7 @@ async function prepare(
   const scope = scopeIn(memory, options.scope);
   const servedTo = allSubjects ? undefined : subject;
   const query = input.slice(0, MAX_QUERY_LENGTH);
-  const { sections, overdue } = await read(memory, (transaction) => {
+  const sections = await read(memory, (transaction) => {
     const { handoff } = task === undefined ? {} : resume(transaction, task, scope, servedTo);
     const skills = provenSkills(transaction, scope, floor, query, servedTo).slice(0, MAX_SKILLS);
     const sections: Section[] = [
@@ -73,7 +86,7 @@ async function prepare(
     ];
     // They show the names of a task, a subject and skills.
     for (const section of sections) section.text = memory.forModel(section.text) as string;
-    return { sections, overdue: due(transaction, scope).map(({ id }) => id) };
+    return sections;
   });
 
   const packed: Section[] = [];
@@ -87,9 +100,8 @@ async function prepare(
       room -= size;
     }
   }
-  const where = overdue.length > 0 ? { id: { $nin: overdue } } : undefined;
   const whose = servedTo === undefined ? {} : { subject: servedTo, withShared: true };
-  const recalled = await memory.context(query, { bytes: room, scope, where, ...whose });
+  const recalled = await contextWithoutOverdue(memory, query, { bytes: room, scope, ...whose });
   if (!recalled.abstained) packed.push({ text: recalled.text, ids: recalled.citations.map(({ id }) => id) });
   const text = packed.map((section) => section.text).join(GAP);
   return {

@@ -234,8 +234,8 @@ test("another store's folder is refused", async () => {
 });
 
 test.for([
-  "UPDATE entries SET json = replace(json, '\"active\"', '\"archived\"') WHERE seq = 3",
-  "UPDATE entries SET json = replace(json, '\"active\"', '\"archived\"') WHERE seq = 39",
+  "UPDATE entries SET whole = replace(json, '\"active\"', '\"archived\"') WHERE seq = 3",
+  "UPDATE entries SET whole = replace(json, '\"active\"', '\"archived\"') WHERE seq = 39",
   "DELETE FROM entries WHERE seq = 3",
 ])("a damaged log is never published: %s", async (damage) => {
   const [to, { l3, path }] = [tempDir(), await newStore({ records: 40 })];

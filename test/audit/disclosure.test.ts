@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { decrypt } from "../../keys/seal.js";
-import { excerptOf } from "../../src/audit/excerpt.js";
 import { attest, generateSourceKey } from "../../src/index.js";
 import { partsOf } from "../../src/store/parts.js";
+import { excerptOf } from "../support/documents.js";
 import { tempMemory } from "../support/memory.js";
 import { brief } from "../verify/support.js";
 import { briefOn, changesThatPass, clinic, edited, NAMES, signedAgain, verdictOn, withAnchors } from "./support.js";

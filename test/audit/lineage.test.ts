@@ -133,7 +133,7 @@ test.each([
   [
     "entry_edited",
     edited(
-      ({ summary }) => `UPDATE entries SET json = replace(json, 'active', 'held') WHERE json ->> 'id' = '${summary}'`,
+      ({ summary }) => `UPDATE entries SET whole = replace(json, 'active', 'held') WHERE json ->> 'id' = '${summary}'`,
     ),
     "summary",
   ],

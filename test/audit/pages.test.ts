@@ -3,7 +3,7 @@ import { parse } from "csv-parse/sync";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { reportCsv } from "../../src/cli/report-csv.js";
-import { renderPage } from "../../verify/documents/page.js";
+import { renderPage } from "../support/documents.js";
 import { tempMemory } from "../support/memory.js";
 import { briefOn, clinic, edited, NAMES, signedAgain } from "./support.js";
 
@@ -36,7 +36,7 @@ test("the report's page leads with its verdict and names nobody, and drawing a c
   const page = renderPage(report);
   expect(page.match(/<h2>([^<]*)/)[1]).toMatch(/^Passed/);
   expect(page).toContain("1 of 2 dated requests missed the one-month deadline");
-  for (const name of NAMES) expect(page + reportCsv(report)).not.toContain(name);
+  for (const name of NAMES) expect(page + [...reportCsv(report)].join("")).not.toContain(name);
   const changed = signedAgain(
     context,
     edited(report, (copy) => copy.proven.records++),
@@ -81,7 +81,7 @@ test("HTML and formulas in a request id, a ground or a text stay text", async ()
     expect(page.match(/<img|<!--|<script|<\/script|<b>(?!\d)/g)).toEqual(["<script", "</script"]);
     expect(await briefOn(memory.verifierKey, page)).toBe("verified");
   }
-  const rows = parse(reportCsv(report), { bom: true, columns: true });
+  const rows = parse([...reportCsv(report)].join(""), { bom: true, columns: true });
   expect(rows.map((row) => row.request_id)).toEqual([
     ids[0],
     `'${ids[1]}`,

@@ -2,12 +2,12 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { excerptOf } from "../../src/audit/excerpt.js";
 import { parseVerifierKey } from "../../verify/core/note.js";
 import { oneMonthAfter } from "../../verify/documents/erasures.js";
 import { openExcerpt } from "../../verify/documents/excerpt.js";
 import { newStore, on } from "../anchor/support.js";
 import { SPOIL_HEAD_SEAL } from "../support/catalog.js";
+import { excerptOf } from "../support/documents.js";
 import { tempDir } from "../support/files.js";
 import { localnet, readerArgs } from "../support/localnet.js";
 import { tempMemory, withDatabase } from "../support/memory.js";
@@ -226,7 +226,7 @@ test("one proof covers any set of entries, at every size", { tags: "slow" }, asy
     const seqs = fc.subarray(Array.from({ length: size }, (_, seq) => seq));
     const property = fc.property(seqs, (shown) => {
       const excerpt = context.store.read((store) => excerptOf(store, shown, []));
-      expect(openExcerpt(excerpt, key).entries.map(({ seq }) => seq)).toEqual(shown);
+      expect(openExcerpt(excerpt, key).excerpt.entries.map(({ seq }) => seq)).toEqual(shown);
       expect(() => openExcerpt({ ...excerpt, proof: [...excerpt.proof, excerpt.proof[0] ?? ""] }, key)).toThrow(
         "do not hash",
       );

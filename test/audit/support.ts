@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { signed } from "../../src/audit/excerpt.js";
+import { signed } from "../../src/audit/documents.js";
 import { check } from "../../verify/check.js";
 import { tempMemory, testClock } from "../support/memory.js";
 import { asFile, brief, fileOf, run } from "../verify/support.js";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { recoverMemory } from "../../src/custody/recover.js";
 import { STORE_OWNER } from "../../src/store/catalog/catalog.js";
-import { renderPage } from "../../verify/documents/page.js";
+import { renderPage } from "../support/documents.js";
 import { tempDir } from "../support/files.js";
 import { tempMemory } from "../support/memory.js";
 import { brief } from "../verify/support.js";

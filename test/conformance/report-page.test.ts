@@ -7,9 +7,9 @@ import { chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { commit } from "../../src/records/context.js";
 import { forgetRecords } from "../../src/records/forget/forget.js";
-import { renderPage } from "../../verify/documents/page.js";
 import { briefOn, clinic, NAMES } from "../audit/support.js";
 import { builtFile } from "../support/commands.js";
+import { renderPage } from "../support/documents.js";
 import { tempDir } from "../support/files.js";
 import { tempMemory, testClock } from "../support/memory.js";
 

@@ -243,6 +243,8 @@ test("a segment of terms from before an erasure, with its key, stops the upgrade
     const { bytes } = Segment.build([
       analyse(documentOf(erased, { name: "wren", scope: "default", at: expected.at }, true)),
     ]);
+    // Release 1 had the same layout, under the number 1.
+    bytes[0] = 1;
     const wrapped = database.prepare("SELECT wrapped FROM slots WHERE slot = ?").pluck().get(slot);
     const key = decrypt(keyring.master, wrapped, owner);
     database

@@ -177,3 +177,19 @@ describe("strict mode", () => {
     await expect(openMemory({ path, strict: true })).rejects.toMatchObject({ code: "keys_unprotected" });
   });
 });
+
+test("the queue is paged after any record, even one that has since been decided or forgotten", async () => {
+  const { memory } = await tempMemory();
+  const claims = Array.from({ length: 7 }, (_, n) => ({ text: `Scraped claim ${n}`, origin: "external" }));
+  const ids = (await memory.as({ agent: "bot" }).rememberMany(claims)).map(({ id }) => id);
+  const page = async (options) => (await memory.review.list(options)).map(({ id }) => id);
+  expect(await page()).toEqual(ids);
+  expect(await page({ limit: 3 })).toEqual(ids.slice(0, 3));
+  await memory.review.reject(ids[2]);
+  expect(await page({ limit: 3, after: ids[2] })).toEqual(ids.slice(3, 6));
+  await memory.forget(ids[5]);
+  expect(await page({ limit: 3, after: ids[5] })).toEqual(ids.slice(6));
+  await expect(memory.as({ scope: "other" }).review.list({ after: ids[0] })).rejects.toMatchObject({
+    code: "record_not_found",
+  });
+});

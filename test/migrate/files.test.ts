@@ -248,3 +248,12 @@ test("front matter that gives a field twice is refused by its line", async () =>
     "f.md, line 3: the front matter is not valid YAML.",
   );
 });
+
+test.each([
+  ["in the first chunk", "a\r", 3],
+  ["after a character that two chunks share", `${"a".repeat(2 ** 16 - 6)}é\r\nb\n`, 4],
+  ["after a line end that two chunks share", `${"a".repeat(2 ** 16 - 6)}\r\n`, 3],
+])("a byte that is not UTF-8 %s is found by its line", async (_, before, line) => {
+  const content = Buffer.concat([Buffer.from(`text\n${before}`), Buffer.of(0xff), Buffer.from("\nc\n")]);
+  await expect(planImport({ name: "f.csv", content })).rejects.toThrow(`f.csv, line ${line}: this is not UTF-8`);
+});

@@ -2,7 +2,7 @@ import { utimesSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { findDuplicates, shinglesOf } from "../../src/notes/duplicates.js";
+import { findDuplicates, hashOf, shinglesOf } from "../../src/notes/duplicates.js";
 import { folderOf, GARDEN } from "./folder.js";
 
 test("the report finds dead links, orphans with suggestions, and the connected share", async () => {
@@ -70,7 +70,7 @@ test("the prefix filter finds what comparing every pair finds", { tags: "slow" }
       const notes = all.map((changes, index) => {
         const terms = Array.from({ length: 30 }, (_, at) => `t${at}`);
         for (const [at, word] of changes) terms[at] = `new${word}`;
-        return { path: `${index}`, shingles: shinglesOf(terms) };
+        return { path: `${index}`, shingles: shinglesOf(terms.map(hashOf)) };
       });
       const isClose = (a, b) => {
         const union = new Set([...a.shingles, ...b.shingles]).size;

@@ -2,6 +2,7 @@ import { mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { openNotes } from "../../src/notes/index.js";
+import { NO_HURRY, scaled } from "../stress/support.js";
 import { tempDir } from "../support/files.js";
 import { folderOf } from "./folder.js";
 
@@ -170,3 +171,24 @@ test("a path that is not a folder is bad input, and an empty folder is not", asy
   }
   expect(await (await openNotes(tempDir())).maintenanceReport()).toMatchObject({ notes: 0, connectedShare: 0 });
 });
+
+test("dead links for which the report has no room are counted in a warning", { tags: "slow" }, async () => {
+  const path = `${`${"f".repeat(200)}/`.repeat(4)}a.md`;
+  const { deadLinks, warnings } = await (await folderOf({ [path]: "[[b]] ".repeat(20_000) })).notes.maintenanceReport();
+  expect(warnings).toEqual([
+    { path, warning: expect.stringMatching(`^${20_000 - deadLinks.length} of its dead links`) },
+  ]);
+});
+
+test.runIf(scaled(false, true))(
+  "a folder of too many notes is refused",
+  async () => {
+    const { notes, write } = await folderOf({});
+    for (let n = 0; n <= 100_000; n++) write(`${n}.md`, "");
+    await expect(notes.indexStatus()).rejects.toMatchObject({
+      code: "too_large",
+      message: expect.stringContaining("100,000 Markdown files"),
+    });
+  },
+  NO_HURRY,
+);

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { NEIGHBOURS_BY_WORD } from "../../src/recall/similar-pairs.js";
 import { clashBetween, wordingOf } from "../../src/records/versions/clash.js";
 import { tempMemory } from "../support/memory.js";
 
@@ -62,4 +63,56 @@ test("the hook finds what words cannot, and its failure is not taken for agreeme
   await expect(memory.checkConflict("Alice is a giant")).rejects.toThrow("model is down");
   await memory.rememberMany([{ text: "Alice is short" }, { text: "Alice is a doctor" }]);
   expect(await memory.contradictions()).toMatchObject([{ reason: "incompatible" }]);
+});
+
+const word = (number) => `q${number.toString(20).replace(/\d/g, (digit) => "klmnprtvwx"[digit])}z`;
+const words = (from, to) => Array.from({ length: to - from }, (_, at) => word(from + at)).join(" ");
+
+test("long texts, of which only a sketch is kept, clash exactly where their whole wordings do", {
+  tags: "slow",
+}, async () => {
+  const { memory } = await tempMemory();
+  const bodies = [
+    [0, 200],
+    [0, 350],
+    [0, 690],
+    [0, 1000],
+    [100, 1100],
+    [300, 1300],
+    [0, 3000],
+  ].map(([from, to]) => words(from, to));
+  const texts = bodies.flatMap((body) =>
+    ["has 1 by 2", "has 1 by 3", "has 4 by 5", "has not 1 by 2"].map((end) => `${body} ${end}`),
+  );
+  const shuffled = texts.map((_, at) => texts[(at * 11) % texts.length]);
+  for (const text of shuffled) await memory.remember(text);
+
+  const wordings = shuffled.map(wordingOf);
+  const expected = wordings.flatMap((later, at) =>
+    wordings.slice(0, at).flatMap((earlier, before) => {
+      const clash = clashBetween(earlier, later);
+      return clash ? `${before} ${at} ${clash}` : [];
+    }),
+  );
+  const found = (await memory.contradictions({ limit: 1000 })).map(
+    ({ records, reason }) => `${records.map(({ text }) => shuffled.indexOf(text)).join(" ")} ${reason}`,
+  );
+  expect(expected.length).toBeGreaterThan(20);
+  expect(found.sort()).toEqual(expected.sort());
+});
+
+test("a long text is found by its rare words, among many that were made from one template", {
+  tags: "slow",
+}, async () => {
+  const { memory } = await tempMemory();
+  const template = words(0, 1500);
+  const contract = (client, fee) => ({ text: `${template} ${word(5000 + client)} pays ${fee} for ${client} desks` });
+  const clients = Array.from({ length: NEIGHBOURS_BY_WORD + 12 }, (_, client) => client);
+  await memory.rememberMany(clients.map((client) => contract(client, 100 + client)));
+  const revised = [0, 1, 2, 3, 4, 5, 6, 7];
+  await memory.rememberMany(revised.map((client) => contract(client, 900 + client)));
+
+  expect((await memory.contradictions()).map(({ records }) => records.map(({ text }) => text.slice(-20)))).toEqual(
+    revised.map((client) => [100, 900].map((fee) => contract(client, fee + client).text.slice(-20))),
+  );
 });

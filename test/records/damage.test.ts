@@ -49,17 +49,30 @@ test.each(["body", "change"])(
 );
 
 test.each([{ agent: "scribe" }, { scope: "work" }])("%j is not told the id of a damaged record", async (caller) => {
-  const store = await tempMemory(INDEXED);
+  // The index lacks it, so it could be anyone's.
+  const store = await tempMemory();
   const hidden = await store.memory
     .as({ scope: "home", agent: "diarist" })
     .remember("The safe is behind the map", { key: "safe", private: true });
-  const bound = (await spoilt(store, hidden.id, INDEXED)).as({ ...caller, mayForget: true });
+  const bound = (await spoilt(store, hidden.id)).as({ ...caller, mayForget: true });
 
   const attempts = [() => bound.history("safe"), () => bound.stats(), () => bound.forget({ where: { scope: "home" } })];
   const errors = [];
   for (const attempt of attempts) await attempt().catch((error) => errors.push(error));
   expect(errors[0]).toMatchObject(DAMAGED);
   for (const error of errors) expect(error.message).not.toContain(hidden.id);
+});
+
+test("a tenant's calls go on beside a damaged record that the index knows to be another's", async () => {
+  const store = await tempMemory(INDEXED);
+  const fact = { key: "city", subject: "user", kind: "event" };
+  const own = await store.memory.remember("Moved to Oslo", { ...fact, scope: "work" });
+  const other = await store.memory.remember("Moved to Lima", { ...fact, scope: "home" });
+  const bound = (await spoilt(store, other.id, INDEXED)).as({ scope: "work" });
+  expect(await bound.history("city")).toMatchObject([{ id: own.id }]);
+  expect(await bound.list({ key: "city" })).toEqual({ records: [expect.objectContaining({ id: own.id })] });
+  expect(await bound.applyRetention(0)).not.toHaveProperty("metDamage");
+  expect(await bound.forgetSubject("user", { dryRun: true })).toMatchObject({ erased: [own.id] });
 });
 
 test.each(["body", "change"])(

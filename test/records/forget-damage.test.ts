@@ -69,7 +69,7 @@ test.each([[undefined], [{ tail: 1 }]])(
   async (segmentSizes) => {
     const store = await tempMemory({ segmentSizes });
     const copies = await store.memory.rememberMany(
-      ["porter", "notice"].map((source) => ({ text: "Owes rent", subject: "ada", source })),
+      ["porter", "notice"].map((source) => ({ text: "Owes rent", subject: "ada", source, kind: "event" })),
     );
     const other = await store.memory.remember("Rows", { subject: "bo" });
     const memory = await spoilt(store, copies[1].id, { segmentSizes });

@@ -13,6 +13,17 @@ async function expectGone({ memory, context }, ...words) {
   expect((await memory.verify()).problems).toEqual([]);
 }
 
+test("a copy is exact, with a source or without", async () => {
+  const { memory } = await tempMemory();
+  const [alike, ...copies] = await memory.rememberMany([
+    { text: "keeps  bees.", source: "mail" },
+    ...[{}, { source: "mail" }, { session: "talk" }].map((fields) => ({ text: "Keeps bees", ...fields })),
+  ]);
+  for (const { id } of copies)
+    expect((await memory.forget(id, { dryRun: true })).erased).toEqual(copies.map((copy) => copy.id));
+  expect((await memory.forget(alike.id)).erased).toEqual([alike.id]);
+});
+
 test("forget takes versions and exact copies, and lists what derives from them", async () => {
   const store = await tempMemory();
   const { memory } = store;

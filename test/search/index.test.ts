@@ -34,7 +34,7 @@ test("joining and removing give the bytes of a fresh build", { tags: "slow" }, (
           scope: "s",
           session: "x",
           validFrom: -n * 1e9,
-          recordedAt: n,
+          marks: -n,
           lookups: [`n${n}`],
         }),
       );
@@ -50,7 +50,7 @@ test("joining and removing give the bytes of a fresh build", { tags: "slow" }, (
 });
 
 test("the last place of a full segment keeps its postings", () => {
-  const document = (seq) => analyse({ seq, text: "", scope: "s", validFrom: 0, recordedAt: 0, lookups: [`n${seq}`] });
+  const document = (seq) => analyse({ seq, text: "", scope: "s", validFrom: 0, lookups: [`n${seq}`] });
   const segment = Segment.build(Array.from({ length: 4096 }, (_, n) => document(n + 1)));
   expect(segment.seq(segment.postings(lookupKey("n4096"))[0] >> 4)).toBe(4096);
 });
@@ -62,7 +62,7 @@ test("lookups find every record across many segments, before and after the filte
   expect(storedSegments(context).length).toBeGreaterThan(64);
   const found = (term) => context.store.read((store) => context.index.lookup(store, term));
   for (const [n, note] of notes(600).entries()) {
-    expect(found(lookup.copies({ scope: "global", ...note })).length).toBe(n === 77 ? 0 : 1);
+    expect(found(lookup.duplicates({ scope: "global", ...note })).length).toBe(n === 77 ? 0 : 1);
   }
   const subject = found(lookup.subject("s0"));
   expect(subject).toHaveLength(200);

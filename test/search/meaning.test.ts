@@ -204,3 +204,36 @@ describe("endpoints", () => {
     expect(filesUnder(dir).size).toBe(0);
   });
 });
+
+test.each(["recall", "close"])("%s waits for the vectors of earlier writes, and for no later one's", async (call) => {
+  const waiting = [];
+  const embed = (texts, { purpose }) =>
+    purpose === "query" ? toy(texts) : new Promise((resolve) => waiting.push(() => resolve(toy(texts))));
+  // The later write's model never answers, and no time limit ends the wait for it.
+  const { memory } = await tempMemory({ embedder: { model: "toy", embed, timeoutMs: 3_600_000 } });
+  await memory.remember("my dog sleeps");
+  await expect.poll(() => waiting.length).toBe(1);
+  const called = call === "recall" ? memory.recall("puppy") : memory.close();
+  await new Promise(setImmediate);
+  await memory.remember("the car is blue");
+  waiting[0]();
+  const result = await called;
+  if (call === "recall") expect(textsOf(result)).toEqual(["my dog sleeps"]);
+  waiting[1]?.();
+});
+
+test("close does not wait for a caller who goes on writing", async () => {
+  const { memory } = await tempMemory();
+  let [written, closing] = [0, undefined];
+  async function writeOn() {
+    while (written < 200) {
+      const writing = memory.remember(`note ${written++}`);
+      if (written === 5) closing = memory.close();
+      await writing;
+    }
+  }
+  await Promise.allSettled([writeOn(), new Promise(setImmediate).then(writeOn)]);
+  await closing;
+  expect(written).toBeGreaterThanOrEqual(5);
+  expect(written).toBeLessThan(20);
+});

@@ -47,6 +47,21 @@ test("a consolidation only adds, is done once, and undo restores the visible sta
   await expect(memory.undo()).rejects.toMatchObject({ code: "nothing_to_undo" });
 });
 
+test("the hashes of a pass over one scope are of that scope alone", async () => {
+  const { memory } = await tempMemory();
+  const scope = "home";
+  await memory.rememberMany(
+    ["porter", "notice"].map((source) => ({ text: "The lift is out of order", source, scope })),
+  );
+  const first = await memory.consolidate({ scope });
+  await memory.remember("Rows", { scope: "work" });
+  expect(await memory.undo(first.id)).toMatchObject({ archived: [first.links[0]], restored: true });
+  await expect(memory.undo(first.id)).rejects.toMatchObject({ code: "nothing_to_undo" });
+  const second = await memory.consolidate({ scope });
+  await memory.remember("Sails", { scope });
+  expect(await memory.undo()).toMatchObject({ receipt: second.id, restored: false });
+});
+
 test("a pass that lowers coverage is rolled back, and leaves a receipt", async () => {
   const { memory, ids } = await clustered({ summarise: () => "Backup Oslo" });
   const before = await active(memory);

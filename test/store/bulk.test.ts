@@ -1,38 +1,13 @@
 // What only a large store or a large write meets.
 
-import { readFileSync, writeFileSync } from "node:fs";
+import { statSync } from "node:fs";
 import { expect, test } from "vitest";
-import { checkFileAside } from "../../src/store/check/file.js";
 import { partsOf } from "../../src/store/parts.js";
 import { tempMemory, withDatabase } from "../support/memory.js";
 
 const notes = (count, first = 0) =>
   Array.from({ length: count }, (_, n) => ({ text: `note ${first + n}`, subject: `person ${n % 3}` }));
 const codesOf = async (memory) => (await memory.verify()).problems.map(({ code }) => code);
-
-test("a large store is checked on two threads, and neither half's findings are lost", { tags: "slow" }, async () => {
-  const { memory, context, path } = await tempMemory();
-  await memory.rememberMany(notes(5000));
-  expect(await checkFileAside(context.store)).toBe(true);
-  expect(await codesOf(memory)).toEqual([]);
-
-  withDatabase(path, (database) => database.exec("INSERT INTO bodies VALUES (1000000, 'x', 1, x'00')"));
-  expect(await codesOf(memory)).toEqual(["body_unlogged"]);
-  withDatabase(path, (database) => database.exec("DELETE FROM bodies WHERE seq = 1000000"));
-
-  // SQLite leaves CHECK constraints out of its check of a file that it opened read-only.
-  const secondHead = "PRAGMA ignore_check_constraints = ON; INSERT INTO head (one, store) VALUES (2, '')";
-  withDatabase(path, (database) => database.exec(secondHead));
-  expect(await codesOf(memory)).toEqual(["store_damaged"]);
-  withDatabase(path, (database) => database.exec("DELETE FROM head WHERE one = 2"));
-  await memory.close();
-
-  // The header's count of free pages, which only SQLite's own check reads.
-  const bytes = readFileSync(path);
-  bytes.writeUInt32BE(bytes.readUInt32BE(36) + 1, 36);
-  writeFileSync(path, bytes);
-  expect(await codesOf((await tempMemory({ path })).memory)).toEqual(["store_damaged"]);
-});
 
 test("a large index is built again a page of records at a time, and misses none", { tags: "slow" }, async () => {
   const { memory, context } = await tempMemory();
@@ -104,4 +79,27 @@ test("a full disk that a step of `atomically` catches leaves no checkpoint of en
   expect(await codesOf(memory)).toEqual([]);
   expect(await memory.checkpoint()).toBe(before);
   expect(failure).toMatchObject({ code: "disk_error" });
+});
+
+test("a WAL that a long read made large shrinks again", { tags: "slow" }, async () => {
+  const { memory, path } = await tempMemory();
+  const megabytes = () => statSync(`${path}-wal`).size / 2 ** 20;
+  const { database } = partsOf((await tempMemory({ path })).context.store).sql;
+  database.exec("BEGIN; SELECT * FROM head");
+  for (let n = 0; n < 30; n++) await memory.remember(`${n}`.padEnd(900_000, "."));
+  expect(megabytes()).toBeGreaterThan(25);
+  database.exec("ROLLBACK");
+  for (let n = 0; n < 3; n++) await memory.remember(`later ${n}`);
+  expect(megabytes()).toBeLessThanOrEqual(16);
+});
+
+test("a plain record's entry is stored as its hashes, and every entry reads back as it was signed", async () => {
+  const { memory, path } = await tempMemory();
+  const { id } = await memory.remember("plain");
+  await memory.forget((await memory.remember("derived", { derivedFrom: [id] })).id);
+  await memory.as({ agent: "scout" }).remember("held", { origin: "external" });
+  await memory.rememberMany([{ text: "red", key: "colour" }, { text: "plain after an erasure" }]);
+  const packed = "SELECT seq FROM entries WHERE whole IS NULL";
+  expect(withDatabase(path, (database) => database.prepare(packed).pluck().all())).toEqual([1, 7]);
+  expect(await codesOf(memory)).toEqual([]);
 });

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { decrypt } from "../../keys/seal.js";
 import { Catalog } from "../../src/store/catalog/catalog.js";
+import { CORRECTS, isFromBody, NAMES, OUTLINE, roleOf } from "../../src/store/catalog/row.js";
 import { partsOf } from "../../src/store/parts.js";
 import { Segments } from "../../src/store/segments.js";
 import { tempMemory, testClock, withDatabase } from "../support/memory.js";
@@ -39,14 +40,36 @@ const plaintextOf = ({ store }) =>
     return [...blocks.list().map((info) => Buffer.from(blocks.open(info))), head.subarray(80)];
   });
 
+function storedCatalog(context) {
+  const catalog = new Catalog();
+  for (const block of plaintextOf(context)) catalog.takeIn(catalog.size, block);
+  return catalog;
+}
+
 const partyIdsOf = ({ store }, seq) =>
-  store.read(({ catalog }) => catalog.partiesOf(seq).map((party) => catalog.partyId(party)));
+  store.read(({ catalog }) => catalog.partiesOf([seq]).map((party) => catalog.partyId(party)));
 
 test("the catalog is sealed: the ids that it holds are in no file", async () => {
   const { context, dir, seqOf, bees, rows } = await storeOfTwo();
-  const ids = [bees, rows, ...partyIdsOf(context, seqOf(bees))].map((id) => Buffer.from(id, "hex"));
+  // The log has a record's id too, but only the catalog has it straight after the one before.
+  const inList = (id) => context.store.read(({ catalog }) => catalog.idOf(catalog.seqOf(id) - 1) + id);
+  const ids = [inList(bees), inList(rows), ...partyIdsOf(context, seqOf(bees))].map((id) => Buffer.from(id, "hex"));
   expect(ids.filter((id) => Buffer.concat(plaintextOf(context)).includes(id))).toHaveLength(4);
   expect(countOnDisk(dir, ids)).toBe(0);
+});
+
+test.each([
+  ["an outline", OUTLINE],
+  ["a link to what is corrected", CORRECTS],
+  ["a request's tag", NAMES],
+])("verify finds %s that was sealed wrong", async (_, role) => {
+  const { memory, context, rows, lift, reopen } = await storeOfTwo();
+  const { catalog } = partsOf(context.store);
+  const add = catalog.add.bind(catalog);
+  catalog.add = (row) => add({ ...row, links: row.links.map((link) => (roleOf(link) === role ? link ^ 16 : link)) });
+  await (role === NAMES ? memory.forget(lift, { requestId: "DSR-1" }) : memory.correct(rows, "Bo swims"));
+  const { problems } = await (await reopen()).memory.verify();
+  expect(problems.map(({ code }) => code)).toContain("catalog_changed");
 });
 
 test("it tells nothing of a forgotten subject, and no key is left for the blocks that did", async () => {
@@ -56,16 +79,18 @@ test("it tells nothing of a forgotten subject, and no key is left for the blocks
   const first = withDatabase(partsOf(context.store).sql.database.name, (database) =>
     database.prepare("SELECT owner FROM segments WHERE kind = 'catalog' AND first = 0").pluck().get(),
   );
+  const before = storedCatalog(context);
   await memory.forgetSubject("ann");
 
-  const read = new Catalog();
-  for (const block of plaintextOf(context)) read.takeIn(read.size, block);
+  const read = storedCatalog(context);
   const erased = read.tombstones().flatMap(({ seq }) => read.erasedBy(seq));
   expect(erased).toHaveLength(7);
   // What is left are the links that the entries themselves show.
   const linked = erased.filter((seq) => read.row(seq).links.length > 0).map((seq) => read.kindOf(seq));
   expect(linked.sort()).toEqual(["change", "record"]);
-  expect(erased.filter((seq) => read.hasSubject(seq))).toEqual([]);
+  const fromBodies = (catalog) => erased.flatMap((seq) => catalog.row(seq).links.filter(isFromBody).map(roleOf));
+  expect(fromBodies(before)).toEqual(expect.arrayContaining([0, 1, CORRECTS, OUTLINE]));
+  expect(fromBodies(read)).toEqual([]);
   expect(names.filter((id) => Buffer.concat(plaintextOf(context)).includes(id))).toEqual([]);
   expect(tracesOf([blocks.find(({ owner }) => owner === first)], context, dir)).toBe(0);
 });
@@ -132,7 +157,7 @@ test("no rebuild hides a missing body: repair is refused, and no erasure falls s
 });
 
 test.each([
-  ["an entry is edited", "UPDATE entries SET json = replace(json, 'superseded', 'active')"],
+  ["an entry is edited", "UPDATE entries SET whole = replace(json, 'superseded', 'active')"],
   ["the last entry is gone", "DELETE FROM entries WHERE seq = (SELECT max(seq) FROM entries)"],
 ])("no catalog is rebuilt if %s", async (_, statement) => {
   const { edit, reopen, hens } = await storeOfTwo();

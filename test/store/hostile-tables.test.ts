@@ -149,11 +149,15 @@ test("verify finds a trigger that keeps destroyed keys", async () => {
 });
 
 test("the anchor key signs no memo that an edited journal dictates", { tags: "slow" }, async () => {
-  const [net, { memory, l3, path, key }] = [await localnet(), await newStore()];
+  const [net, { l3: first, path, key }] = [await localnet(), await newStore()];
   net.faults.add({ on: "getLatestBlockhash", kind: 403 });
-  await expect(l3.anchor(on(net))).rejects.toThrow();
+  await expect(first.anchor(on(net))).rejects.toThrow();
   const forge = `UPDATE journal SET value = json_replace(value, '$.trip.logRoot', '${"0".repeat(64)}') WHERE key LIKE 'trip %'`;
   expect(withDatabase(path, (database) => database.prepare(forge).run().changes)).toBe(1);
+  // A process that has read the journal goes by what it read.
+  expect(JSON.stringify(await first.status())).not.toContain("0".repeat(64));
+  const { memory } = await tempMemory({ path });
+  const { l3 } = memory;
   await expect(l3.anchor(on(net))).rejects.toMatchObject({ code: "tables_damaged" });
   expect(memosOn(net)).toEqual([]);
   await memory.repair();
@@ -182,7 +186,7 @@ test("nothing is signed over a stored hash that carries its sibling with it", as
   // A lenient reader of hex stops at the first other character, and so would never see the edited entry's hash.
   withDatabase(first.path, (database) =>
     database.exec(`UPDATE subtrees SET root = root || '${newest}zz';
-      UPDATE entries SET json = replace(json, '"active"', '"held"') WHERE seq = 16`),
+      UPDATE entries SET whole = replace(json, '"active"', '"held"') WHERE seq = 16`),
   );
   const { memory } = await tempMemory({ path: first.path });
   expect(size).toBe(17);
@@ -218,7 +222,7 @@ test("verify finds a trigger that is listed as one of SQLite's own objects, and 
 });
 
 test.each([
-  ["entries", "json", "entry_malformed"],
+  ["entries", "whole", "entry_malformed"],
   ["bodies", "owner", "body_key_wrong"],
   ["segments", "kind", "catalog_changed"],
   ["segments", "owner", "catalog_changed"],

@@ -6,6 +6,7 @@ import { Readable } from "node:stream";
 import { beforeEach, expect, test, vi } from "vitest";
 import { openMemory } from "../../src/memory/open.js";
 import { partsOf } from "../../src/store/parts.js";
+import { tablesOf } from "../generated/tampering/edits.js";
 import { ALICE, BOB, expectSound, household, recovered, refusal } from "../keys/support.js";
 import { tempDir } from "../support/files.js";
 import { tempMemory, withDatabase } from "../support/memory.js";
@@ -119,13 +120,9 @@ test("an export that is under way refuses to go on in an older copy", async () =
   await memory.remember("The last word");
   const records = memory.imports.records();
   await records.next();
-  const tables = withDatabase(path, (db) =>
-    db.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'").pluck().all(),
-  );
-  edit(
-    path,
-    `ATTACH '${older}' AS older; ${tables.map((name) => `DELETE FROM main.${name}; INSERT INTO main.${name} SELECT * FROM older.${name}`).join(";")}`,
-  );
+  const putBack = ({ name, columns }) =>
+    `DELETE FROM main.${name}; INSERT INTO main.${name} SELECT ${columns.map((column) => column.name)} FROM older.${name}`;
+  edit(path, `ATTACH '${older}' AS older; ${tablesOf(path).map(putBack).join(";")}`);
   expect(await codeOf(Readable.from(records).toArray())).toBe("store_changed");
 });
 

@@ -1,6 +1,7 @@
 import Database from "better-sqlite3";
 import { expect, onTestFinished, test } from "vitest";
 import { commit } from "../../src/records/context.js";
+import { WriteQueue } from "../../src/store/sqlite/write-queue.js";
 import { tempMemory } from "../support/memory.js";
 
 /** Takes the write lock in this very thread, so a write that waited in the thread could never get it. */
@@ -63,4 +64,14 @@ test("a reader or writer is of no use once its transaction has ended", async () 
     expect(() => reader.bodies).toThrow("has ended");
     expect(() => writer.appendEvent("backup")).toThrow("has ended");
   });
+});
+
+test("after a long turn the lock is left free, for longer than another process waits between tries", async () => {
+  const queue = new WriteQueue();
+  const ended = await queue.run(() => {
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 260);
+    return performance.now();
+  });
+  const began = await queue.run(() => performance.now());
+  expect(began - ended).toBeGreaterThanOrEqual(5);
 });

@@ -54,7 +54,7 @@ function appendForged(database, { at }) {
   const { day, erased } = JSON.parse(last.json);
   const id = "ab".repeat(16);
   const json = canonicalJson({ v: 1, seq: last.seq + 1, prev: leafHash(last.json), day, erased, id, type: "genesis" });
-  database.prepare("INSERT INTO entries VALUES (?, ?)").run(last.seq + 1, json);
+  database.prepare("INSERT INTO entries (seq, whole) VALUES (?, ?)").run(last.seq + 1, json);
 }
 
 const sql =
@@ -67,12 +67,12 @@ const EDITS = [
   [
     "an edited entry",
     "entry_edited",
-    sql((at) => `UPDATE entries SET json = replace(json, 'active', 'held') WHERE seq = ${at.alice}`),
+    sql((at) => `UPDATE entries SET whole = replace(json, 'active', 'held') WHERE seq = ${at.alice}`),
   ],
   [
     "an edited last entry",
     "entry_edited",
-    sql((at) => `UPDATE entries SET json = replace(json, 'active', 'held') WHERE seq = ${at.last}`),
+    sql((at) => `UPDATE entries SET whole = replace(json, 'active', 'held') WHERE seq = ${at.last}`),
   ],
   ["a dropped entry", "entry_dropped", sql((at) => `DELETE FROM entries WHERE seq = ${at.bob}`)],
   ["a dropped first entry", "entry_dropped", sql(() => "DELETE FROM entries WHERE seq = 0")],
@@ -82,10 +82,10 @@ const EDITS = [
     "entry_reordered",
     sql(
       ({ last }) =>
-        `UPDATE entries SET seq = -1 WHERE seq = ${last - 2}; UPDATE entries SET seq = ${last - 2} WHERE seq = ${last - 3}; UPDATE entries SET seq = ${last - 3} WHERE seq = -1`,
+        `UPDATE entries SET whole = json; UPDATE entries SET seq = -1 WHERE seq = ${last - 2}; UPDATE entries SET seq = ${last - 2} WHERE seq = ${last - 3}; UPDATE entries SET seq = ${last - 3} WHERE seq = -1`,
     ),
   ],
-  ["an entry that is not JSON", "entry_malformed", sql((at) => `UPDATE entries SET json = '{' WHERE seq = ${at.bob}`)],
+  ["an entry that is not JSON", "entry_malformed", sql((at) => `UPDATE entries SET whole = '{' WHERE seq = ${at.bob}`)],
   ["a truncated log", "log_truncated", sql((at) => `DELETE FROM entries WHERE seq > ${at.last - 3}`)],
   ["an emptied log", "log_truncated", sql(() => "DELETE FROM entries")],
   ["a log signed by another key", "checkpoint_signature", resign],
@@ -177,7 +177,7 @@ test.each(
 
 test("a checkpoint for an earlier size is not signed over an edited prefix", async () => {
   const { path, at } = await sample();
-  withDatabase(path, (database) => database.exec(`UPDATE entries SET json = json || ' ' WHERE seq = ${at.alice}`));
+  withDatabase(path, (database) => database.exec(`UPDATE entries SET whole = json || ' ' WHERE seq = ${at.alice}`));
   const { store } = (await tempMemory({ path })).context;
   expect(() => store.read((store) => store.log.checkpoint(at.alice + 2))).toThrow(
     expect.objectContaining({ code: "log_damaged" }),

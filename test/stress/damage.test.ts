@@ -164,7 +164,7 @@ test("a key or ciphertext that SQLite gives back as text or a number does not op
 
 test("a wrong day on the last entry does not pass into new ones", async () => {
   const memory = await open(
-    edited(`UPDATE entries SET json = json_set(json, '$.day', '2999-01-01') WHERE seq = ${LAST}`),
+    edited(`UPDATE entries SET whole = json_set(json, '$.day', '2999-01-01') WHERE seq = ${LAST}`),
   );
   await expect(memory.remember("More")).rejects.toMatchObject({ code: "log_damaged" });
 });

@@ -14,17 +14,19 @@ import { encodeKeyring, newKeyring, parseKeyring, unlockKeyring } from "../../ke
 import { newLegacySet } from "../../keys/legacy.js";
 import { deriveKey } from "../../keys/passphrase.js";
 import { parseShare } from "../../keys/share.js";
+import { whole } from "../../src/audit/documents.js";
 import { recoverMemory } from "../../src/custody/recover.js";
 import { parseGrants } from "../../src/http/grants.js";
 import { exportText } from "../../src/migrate/index.js";
 import { planImport } from "../../src/migrate/plan.js";
-import { parseNote } from "../../src/notes/note.js";
+import { Note } from "../../src/notes/note.js";
 import { Segment } from "../../src/search/segment.js";
 import { parsed } from "../../src/search/segment-chain.js";
 import { readDocument } from "../../verify/documents/formats.js";
-import { readPage, renderPage } from "../../verify/documents/page.js";
+import { readPage } from "../../verify/documents/page.js";
 import { clinic, verdictOn } from "../audit/support.js";
 import { household } from "../keys/support.js";
+import { renderPage } from "../support/documents.js";
 import { tempDir } from "../support/files.js";
 import { tempMemory } from "../support/memory.js";
 import { SMALL_SEGMENTS } from "./children/talk.js";
@@ -91,8 +93,8 @@ fuzz("reports, disclosures and certificates, as JSON and as pages", async () => 
     for (const file of [JSON.stringify(document), renderPage(document)]) {
       await neverMisreads(file, 15, async (bytes) => {
         if ((await verdictOn(key, bytes)).status !== "verified") return REFUSED;
-        const text = `${bytes}`.trim();
-        return readPage(text)?.document ?? readDocument(text);
+        const text = Buffer.from(`${bytes}`.trim());
+        return whole(readPage(text)?.document ?? readDocument(text));
       });
     }
   }
@@ -151,7 +153,7 @@ fuzz("wallets and token files", async () => {
 fuzz("Markdown notes", async () => {
   const note =
     "---\ntags: [a, b]\naliases:\n  - Other\nupdated: 2026-01-02\n---\n# Title\n[[Link#part|shown]] [x](a%20b.md) `[[no]]`\n";
-  const read = (bytes) => parseNote("note.md", `${bytes}`, 0);
+  const read = (bytes) => new Note("note.md", `${bytes}`, 0).readOutline();
   expect(read(note).links).toHaveLength(2);
   for (const bytes of damaged(note, 300)) expect(read(bytes).links).toBeInstanceOf(Array);
 });

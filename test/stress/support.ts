@@ -41,6 +41,7 @@ export function bundleChild(name) {
       "@huggingface/*",
       "onnxruntime-web",
       "axios",
+      "litesvm",
     ],
     banner: {
       js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
@@ -85,8 +86,16 @@ export async function exportAll(memory) {
   return { records: JSON.parse(text).records, code };
 }
 
-/** Starts Node with 256 MB of heap and a minute of CPU. */
-export const CAPPED = ["sh", "-c", 'ulimit -t 60 && exec "$0" "$@"', process.execPath, "--max-old-space-size=256"];
+/** Starts Node with caps on its CPU time and its heap. */
+export const cappedAt = (seconds, megabytes = 256) => [
+  "sh",
+  "-c",
+  `ulimit -t ${seconds} && exec "$0" "$@"`,
+  process.execPath,
+  `--max-old-space-size=${megabytes}`,
+];
+
+export const CAPPED = cappedAt(60);
 
 /** As `CAPPED`, for a child that reports its peak memory. Linux counts in the size of whoever forked it, so a shell does. */
 export const METERED = ["sh", "-c", '"$0" "$@"; exit $?', ...CAPPED];

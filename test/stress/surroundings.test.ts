@@ -1,12 +1,15 @@
 // The store is whole, and what it runs on is not: the disk, or the folder's permissions.
 
-import { cpSync, rmSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { chmodSync, cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { recoverMemory } from "../../src/custody/recover.js";
 import { openMemory } from "../../src/memory/open.js";
 import { importFile } from "../../src/migrate/import.js";
 import { partsOf } from "../../src/store/parts.js";
 import { oldCopy } from "../formats/format-1.js";
+import { builtFile } from "../support/commands.js";
 import { filesUnder, tempDir } from "../support/files.js";
 import { tempMemory } from "../support/memory.js";
 import { whileReadOnly } from "../support/read-only.js";
@@ -71,13 +74,13 @@ test.runIf(scaled(false, true))(
 );
 
 test.runIf(scaled(false, true))(
-  "on a file system that is really full, the store opens, verifies and exports",
+  "on a file system that is really full, the store opens, verifies, exports and is backed up",
   async () => {
-    expect(await onSmallDisk("full-disk")).toEqual([
-      { when: "filled while open", write: "disk_full", exported: 50, verified: true },
-      { when: "opened with a WAL", write: "disk_full", exported: 50, verified: true },
-      { when: "freed", write: "done", exported: 51, verified: true },
-      { when: "opened with no WAL", write: "disk_full", exported: 51, verified: true },
+    expect(await onSmallDisk("full-disk", { elsewhere: tempDir() })).toEqual([
+      { when: "filled while open", write: "disk_full", exported: 50, unlogged: true, verified: true },
+      { when: "opened with a WAL", write: "disk_full", exported: 50, unlogged: true, verified: true },
+      { when: "freed", write: "done", exported: 51, unlogged: false, verified: true },
+      { when: "opened with no WAL", write: "disk_full", exported: 51, unlogged: true, verified: true },
     ]);
   },
 );
@@ -113,6 +116,55 @@ test.each([
     await memory.close();
   });
   expect(filesUnder(dir)).toEqual(before);
+});
+
+test("a store in a read-only folder is backed up, and its key part passes for no other", async () => {
+  const { dir, path, memory } = await filled();
+  const disk = tempDir();
+  const backUp = ({ keys }, name) => keys.backup(join(disk, "data"), { keysTo: join(disk, name) });
+  const tracked = async ({ keys }) => (await keys.status()).keyParts.map(({ seq }) => seq);
+  await backUp(memory, "first.keys");
+  await backUp(memory, "second.keys");
+  const [first, second] = await tracked(memory);
+  await memory.close();
+  for (const name of ["", "data", "first.keys"]) chmodSync(join(disk, name), 0o777);
+  const made = await whileReadOnly(dir, async () => {
+    const { memory: stuck } = await tempMemory({ path });
+    const parts = await backUp(stuck, "first.keys");
+    await stuck.close();
+    return parts;
+  });
+  expect(made.unlogged).toBe(true);
+
+  const recovery = await recoverMemory({ path: join(tempDir(), "memory.db"), data: made.data, keys: made.keys });
+  expect(recovery.records).toBe(20);
+
+  const { memory: freed } = await tempMemory({ path });
+  expect((await backUp(freed, "first.keys")).unlogged).toBeUndefined();
+  expect(await tracked(freed)).toEqual([second, expect.not.toBeOneOf([first, second])]);
+});
+
+/** Runs the command with `folder` on a file system of its own, after a line of shell in which that is `$0`. */
+function commandOnMount(folder, options, prepare, args) {
+  const script = `mount -t tmpfs -o ${options} tmpfs "$0" && { ${prepare}; exec "$@"; }`;
+  const command = [process.execPath, builtFile("memseal.js"), ...args];
+  const launch = ["--map-root-user", "--mount", "sh", "-c", script, folder, ...command];
+  return spawnSync("unshare", launch, { encoding: "utf8" });
+}
+
+test.runIf(scaled(false, true))("anchoring to a read-only mount names that cause", async () => {
+  const [{ path }, mount] = [await closed(), tempDir()];
+  for (const to of [mount, join(mount, "new/anchors")]) {
+    const { status, stderr } = commandOnMount(mount, "ro", "true", ["l3", "--to", to, "--db", path]);
+    expect({ status, stderr }).toEqual({ status: 1, stderr: expect.stringContaining("file system is read-only") });
+  }
+});
+
+test.runIf(scaled(false, true))("links that cannot be written to a full disk are a failure", () => {
+  const mount = tempDir();
+  const prepare = 'echo "Owls hunt voles" | tee "$0/a.md" > "$0/b.md"; cat /dev/zero > "$0/ballast" 2> /dev/null';
+  const { status, stderr } = commandOnMount(mount, "size=64k", prepare, ["notes", "link", mount, "--apply"]);
+  expect({ status, stderr }).toEqual({ status: 1, stderr: expect.stringContaining("a.md: the disk is full") });
 });
 
 test("a WAL that cannot be read in place is never passed over", async () => {

@@ -7,6 +7,7 @@ import {
   isPropertyAssignment,
   isShorthandPropertyAssignment,
 } from "typescript/ast/is";
+import { nodesIn } from "../../scripts/generate/compiler.mjs";
 import { pythonSources } from "./python.js";
 
 const EXIT_STATUS = { refused: 1, failed: 1, input: 2, unchecked: 3 };
@@ -15,13 +16,6 @@ const CODE = /^[a-z][a-z0-9_]+$/;
 const NOT_OURS = ["custom"];
 
 const isCall = (node) => isCallExpression(node) || isNewExpression(node);
-
-function* nodesIn(node) {
-  yield node;
-  const children = [];
-  node.forEachChild((child) => void children.push(child));
-  for (const child of children) yield* nodesIn(child);
-}
 
 const productFiles = ({ program }) =>
   program

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { attest, generateSourceKey } from "../../src/index.js";
+import { foldSource } from "../../src/records/source-spellings.js";
 import { partsOf } from "../../src/store/parts.js";
-import { foldSource } from "../../src/trust/sources.js";
 import { copyOfCatalog } from "../support/catalog.js";
 import { builtFile, memseal, runNode } from "../support/commands.js";
 import { everythingReadable, tempMemory, testClock, withDatabase } from "../support/memory.js";

@@ -1,9 +1,11 @@
 // A file is judged as what its reader will see, and a verdict counts only once it can be read.
 import { spawnSync } from "node:child_process";
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parseWitness } from "../../anchor/witness.js";
-import { renderPage } from "../../verify/documents/page.js";
+import { plainText } from "../../verify/documents/text.js";
 import { builtFile } from "../support/commands.js";
+import { renderPage } from "../support/documents.js";
 import { tempDir } from "../support/files.js";
 import { tempMemory } from "../support/memory.js";
 import { brief, fileOf, folderOf, run, verdictFor } from "./support.js";
@@ -11,6 +13,15 @@ import { keyPair, noteKey, story, witness } from "./writer.js";
 
 const { log, bundles } = story();
 const verify = async (...argv) => brief(await verdictFor(log.key, ...argv));
+
+test("a file loses its byte order mark, carriage returns and the blanks that end a line, and nothing else", () => {
+  const written = fc.string({ unit: fc.constantFrom("a", "é", " ", "\t", "\r", "\n", "\uFEFF"), maxLength: 10 });
+  const readsAsTidied = (text) => {
+    const lines = text.replace(/^\uFEFF/, "").replace(/[ \t]*(\r\n?|\n)/g, "\n");
+    expect(plainText(Buffer.from(text))).toBe(`${lines.replace(/^[ \t\n]+|[ \t\n]+$/g, "")}\n`);
+  };
+  fc.assert(fc.property(written, readsAsTidied), { seed: 1, numRuns: 2000 });
+});
 
 test("only a page passes under a name that is drawn, and markup only under one that keeps it text", async () => {
   const { memory } = await tempMemory();

@@ -70,3 +70,18 @@ export function verdictOf(found: Problem[], claims?: Claims): Verdict {
   const status = gravest?.kind ?? "verified";
   return { ok: !gravest, status, problems: problems.map((one) => one.toJSON()), proven, not_proven: notProven };
 }
+
+/** Takes the first step of a check, which gives the second. If it fails, the second does in its place. */
+export function failingLater<Given extends unknown[], Later, Result>(
+  first: (...given: Given) => (later: Later) => Result,
+  ...given: Given
+): (later: Later) => Result {
+  try {
+    return first(...given);
+  } catch (error) {
+    const problem = asProblem(error);
+    return () => {
+      throw problem;
+    };
+  }
+}

@@ -4,8 +4,6 @@ import { hashes, Point, verify } from "@noble/ed25519";
 import { sha512 } from "@noble/hashes/sha2.js";
 import { attempt } from "./encoding.js";
 
-hashes.sha512 = sha512;
-
 /** Whether an Ed25519 key is canonical, not of small order and torsion-free. Under other keys anyone can sign. */
 export function isAdmissibleKey(publicKey: Uint8Array): boolean {
   const point = attempt(() => Point.fromBytes(publicKey, false));
@@ -19,7 +17,23 @@ export const hasAdmissibleCommitment = (signature: Uint8Array): boolean => isAdm
  * RFC 8032 verification, without the leniency of ZIP 215. Libraries disagree on an R that has torsion or small order,
  * so both are refused, and a signer cannot make evidence that only this verifier accepts.
  */
-export function verifySignature(signature: Uint8Array, message: Uint8Array, publicKey: Uint8Array): boolean {
-  const holds = attempt(() => verify(signature, message, publicKey, { zip215: false }));
-  return holds === true && hasAdmissibleCommitment(signature);
+export function verifyInPieces(signature: Uint8Array, message: Iterable<Uint8Array>, publicKey: Uint8Array): boolean {
+  // A report may be too long to hold twice. The library hashes R ‖ A ‖ M once, so M is added in the hash that it is given.
+  let readings = 0;
+  const usual = hashes.sha512;
+  hashes.sha512 = (start) => {
+    const challenge = sha512.create().update(start);
+    for (const piece of message) challenge.update(piece);
+    readings++;
+    return challenge.digest();
+  };
+  try {
+    const isWellFormed = signature.length === 64 && publicKey.length === 32 && hasAdmissibleCommitment(signature);
+    return isWellFormed && verify(signature, new Uint8Array(0), publicKey, { zip215: false }) && readings === 1;
+  } finally {
+    hashes.sha512 = usual;
+  }
 }
+
+export const verifySignature = (signature: Uint8Array, message: Uint8Array, publicKey: Uint8Array): boolean =>
+  verifyInPieces(signature, [message], publicKey);

@@ -31,7 +31,7 @@ function checkpointOfVerdict({ ok, status, checkpoint }: Record<string, unknown>
 /** A signed checkpoint, bare or in an earlier JSON verdict. */
 export function openSince(text: string, key: VerifierKey): Checkpoint {
   try {
-    const json = parseDocument(text);
+    const json = parseDocument(utf8(text));
     return openCheckpoint(json && "status" in json ? checkpointOfVerdict(json) : text, key);
   } catch (error) {
     const problem = asProblem(error).at("--since");

@@ -3,7 +3,7 @@
 
 import { hex } from "@scure/base";
 import { decode, isObject, utf8 } from "../core/encoding.js";
-import { isTombstone, STATUSES } from "../core/entry.js";
+import { STATUSES } from "../core/entry.js";
 import type { VerifierKey } from "../core/note.js";
 import { failed, unchecked } from "../core/problem.js";
 import { isAdmissibleKey, verifySignature } from "../core/signature.js";
@@ -11,18 +11,37 @@ import { counted, sentences } from "../log/claims.js";
 import type { AnchoredLog } from "../log/log.js";
 import type { StatusReceipt } from "../log/rules.js";
 import { requestsOf, sum } from "./erasures.js";
-import { checkMadeAfter, claimChanged, type ExcerptFindings, erasedRecords, openExcerpt } from "./excerpt.js";
+import {
+  checkMadeAfter,
+  claimChanged,
+  type ExcerptCheck,
+  type ExcerptFindings,
+  erasedRecord,
+  openExcerpt,
+  type ProvenExcerpt,
+} from "./excerpt.js";
 import { checkRequestsWhole, checkWhollyAnchored, knownToSigner } from "./excerpt-anchors.js";
-import { type Certificate, type Disclosure, type Excerpt, NOT_PROVEN_OF } from "./formats.js";
+import {
+  type Certificate,
+  type Disclosure,
+  type Excerpt,
+  NOT_PROVEN_OF,
+  type ShownRequest,
+  type Stated,
+} from "./formats.js";
 import { canonical, isSame, isTime, malformed } from "./json.js";
 import { keyCopyWords, stepWords } from "./owners-word.js";
 
 const ATTESTED_FIELDS = ["text", "source", "subject", "scope", "key", "object"];
 
-export function checkDisclosure(disclosure: Disclosure, key: VerifierKey, log?: AnchoredLog): ExcerptFindings {
-  const { asserted } = disclosure;
-  const { excerpt, proven } = readDisclosure(disclosure.evidence, key);
+export function openDisclosure({ evidence, ...disclosure }: Disclosure, key: VerifierKey): ExcerptCheck {
+  const { excerpt, proven } = readDisclosure(evidence, key);
   if (!isSame(disclosure.proven, proven)) throw claimChanged();
+  return (log) => checkDisclosure({ ...disclosure, proven }, excerpt, log);
+}
+
+function checkDisclosure(disclosure: Stated<Disclosure>, excerpt: ProvenExcerpt, log?: AnchoredLog): ExcerptFindings {
+  const { asserted, proven } = disclosure;
   const stated = statedStatus(disclosure);
   checkMadeAfter(asserted.generated_at, excerpt.entries);
   const anchored = checkWhollyAnchored(excerpt, asserted, log);
@@ -55,12 +74,11 @@ export function checkDisclosure(disclosure: Disclosure, key: VerifierKey, log?: 
 
 /** The evidence is a record's entry, with either its body or its tombstone. */
 export function readDisclosure(evidence: Excerpt, key: VerifierKey) {
-  const excerpt = openExcerpt(evidence, key);
-  const [entry, ...later] = excerpt.entries;
-  const [tombstone] = later;
-  const body = entry && excerpt.bodies.get(entry.seq);
-  const showsBodyAlone = body && later.length === 0;
-  const showsTombstoneAlone = !body && later.length === 1 && erasedRecords(later)[0] === entry?.id;
+  const { excerpt, wholeEntries, bodies } = openExcerpt(evidence, key);
+  const [entry, tombstone, third] = wholeEntries();
+  const body = entry && bodies.get(entry.seq);
+  const showsBodyAlone = body && !tombstone;
+  const showsTombstoneAlone = !body && tombstone && !third && erasedRecord(tombstone) === entry?.id;
   if (entry?.type !== "record" || !(showsBodyAlone || showsTombstoneAlone)) {
     throw malformed("does not show one record, with either its body or its tombstone");
   }
@@ -98,7 +116,7 @@ const inWords = ({ status, seq, day }: StatusReceipt) =>
 const isEnd = (status: string) => status === "superseded" || status === "invalidated";
 
 /** A status, and for an end that is logged before it takes effect, " from " and that time. */
-function statedStatus({ asserted, proven }: Disclosure): string {
+function statedStatus({ asserted, proven }: Stated<Disclosure>): string {
   const [status = "", ...from] = asserted.status.split(" from ");
   const possible: readonly string[] = proven.tombstone ? ["forgotten"] : STATUSES;
   const isDatedEnd = isEnd(status) && from.length === 1 && isTime(from[0]);
@@ -107,7 +125,7 @@ function statedStatus({ asserted, proven }: Disclosure): string {
 }
 
 /** Holds the stated status against the receipts, and gives what they say by their end, which may be long after. */
-function checkStatus({ proven, asserted }: Disclosure, stated: string, size: number, log: AnchoredLog) {
+function checkStatus({ proven, asserted }: Stated<Disclosure>, stated: string, size: number, log: AnchoredLog) {
   const history = log.historyOf(proven.seq);
   const known = history.findLast(knownToSigner(size, asserted.generated_at));
   if (known && known.status !== stated) {
@@ -133,10 +151,20 @@ function statusClaim(last: StatusReceipt, lastReplayed: number): string {
   return `The record does not stand ${asOf}: ${shown}${unless}.`;
 }
 
-export function checkCertificate(certificate: Certificate, key: VerifierKey, log?: AnchoredLog): ExcerptFindings {
-  const { excerpt, requests, proven } = readCertificate(certificate.evidence, key);
-  const stated = certificate.requests.map(({ proven, sealed }) => ({ proven, sealed }));
-  if (!isSame(certificate.proven, proven) || !isSame(stated, requests)) throw claimChanged();
+export function openCertificate({ evidence, ...certificate }: Certificate, key: VerifierKey): ExcerptCheck {
+  const stated = certificate.requests;
+  const { excerpt, requests, proven } = readCertificate(evidence, key, stated);
+  const isEachStated = requests.length === stated.length && requests.every((request, i) => request === stated[i]);
+  if (!isSame(certificate.proven, proven) || !isEachStated) throw claimChanged();
+  return (log) => checkCertificate(certificate, excerpt, log);
+}
+
+function checkCertificate(
+  certificate: Stated<Certificate>,
+  excerpt: ProvenExcerpt,
+  log?: AnchoredLog,
+): ExcerptFindings {
+  const { proven, requests } = certificate;
   checkMadeAfter(certificate.asserted.generated_at, excerpt.entries);
   const anchored = checkWhollyAnchored(excerpt, certificate.asserted, log);
   if (log) checkRequestsWhole(requests, excerpt, log);
@@ -154,18 +182,33 @@ export function checkCertificate(certificate: Certificate, key: VerifierKey, log
       "That the request had no further step, which may have been late. A governance report lists every step.",
       ...anchored.notProven,
     ],
-    facts: { ...proven, shows: [...stepWords(requests), ...keyCopyWords(certificate)] },
+    facts: {
+      request_id: proven.request_id,
+      records: proven.records,
+      shows: [...stepWords(requests), ...keyCopyWords(certificate)],
+    },
   };
 }
 
-/** The evidence is the opened requests of one request id and their tombstones, and nothing of anyone else's. */
-export function readCertificate(evidence: Excerpt, key: VerifierKey) {
-  const excerpt = openExcerpt(evidence, key);
-  const tombstones = excerpt.entries.filter(isTombstone);
-  const requests = requestsOf(excerpt, tombstones);
+/**
+ * The evidence is the opened requests of one request id and their tombstones, and nothing of anyone else's.
+ * A request that is just as `stated` is given as that very object, so that very many are not held twice.
+ */
+export function readCertificate(evidence: Excerpt, key: VerifierKey, stated: ShownRequest[] = []) {
+  const opened = openExcerpt(evidence, key);
+  const { excerpt } = opened;
+  const tombstones = excerpt.entries.filter(({ type }) => type === "tombstone");
+  const requests = Array.from(
+    requestsOf(opened, () => true),
+    (shown, i) => {
+      const said = stated[i];
+      return said && isSame(said.proven, shown.proven) && isSame(said.sealed, shown.sealed) ? said : shown;
+    },
+  );
   const id = requests[0]?.sealed?.request_id;
   const isOfOneId = requests.every(({ sealed }) => sealed?.request_id === id);
   const showsNothingElse = excerpt.entries.length === tombstones.length + requests.length;
   if (!id || !isOfOneId || !showsNothingElse) throw malformed("does not show the erasures of just one request id");
-  return { excerpt, requests, proven: { request_id: id, records: erasedRecords(tombstones) } };
+  const records = Array.from(opened.wholeEntries(), erasedRecord).filter((record) => record !== undefined);
+  return { excerpt, requests, proven: { request_id: id, records } };
 }

@@ -3,44 +3,50 @@ import { base64, hex } from "@scure/base";
 import type { Dated } from "../core/dates.js";
 import { decode, utf8 } from "../core/encoding.js";
 import { KEY_TYPE, type VerifierKey } from "../core/note.js";
-import { asProblem, failed, type Problem } from "../core/problem.js";
-import { verifySignature } from "../core/signature.js";
-import type { AnchoredLog } from "../log/log.js";
-import type { FileFindings } from "../log/verify.js";
-import { checkCertificate, checkDisclosure } from "./disclosure.js";
-import type { ExcerptFindings } from "./excerpt.js";
+import { asProblem, failed, failingLater, type Problem } from "../core/problem.js";
+import { verifyInPieces } from "../core/signature.js";
+import type { FileCheck } from "../log/verify.js";
+import { openCertificate, openDisclosure } from "./disclosure.js";
+import type { ExcerptCheck } from "./excerpt.js";
 import { DISCLOSURE_FORMAT, REPORT_FORMAT, readDocument, type SignedDocument } from "./formats.js";
-import { canonical } from "./json.js";
+import { canonicalPieces, inUtf8 } from "./json.js";
 import { readPage } from "./page.js";
-import { checkReport } from "./report.js";
+import { openReport } from "./report.js";
 
-export function checkDocumentFile(text: string, key: VerifierKey, log?: AnchoredLog): FileFindings | undefined {
-  const document = readDocument(text);
-  return document && checkDocument(document, key, log);
+export function openDocumentFile(json: Uint8Array, key: VerifierKey): FileCheck | undefined {
+  const document = readDocument(json);
+  return document && openDocument(document, key, { problems: [], proven: [] });
 }
 
-export function checkPageFile(text: string, key: VerifierKey, log?: AnchoredLog): FileFindings | undefined {
-  const page = readPage(text);
-  if (!page) return undefined;
-  const findings = checkDocument(page.document, key, log, page.problems);
-  return { ...findings, proven: [...findings.proven, "The page shows just what its signed JSON says."] };
+export function openPageFile(html: Uint8Array, key: VerifierKey): FileCheck | undefined {
+  const page = readPage(html);
+  const proven = ["The page shows just what its signed JSON says."];
+  return page && openDocument(page.document, key, { problems: page.problems, proven });
 }
 
-function checkDocument(document: SignedDocument, key: VerifierKey, log?: AnchoredLog, ofPage: Problem[] = []) {
+type OfPage = { problems: Problem[]; proven: string[] };
+
+/** Checks all that needs no anchors. What it returns does not hold the file, which need not be in memory beside a log. */
+function openDocument(document: SignedDocument, key: VerifierKey, ofPage: OfPage): FileCheck {
   checkIssuer(document, key);
   const kind = document.format.replace(/^memseal-|\/.*/g, "");
-  const problems = [...signatureProblems(document, key), ...ofPage];
-  try {
-    // The contents are checked even under a broken signature, because they can name what was changed.
-    const { excerpt, facts, ...claims } = checkContents(document, key, log);
-    if (problems.length === 0) {
-      const checkpoint = excerpt.checkpoint.note;
-      return { ...claims, days: firstOfEachDay(excerpt.entries), facts: { kind, checkpoint, ...facts } };
+  const problems = [...signatureProblems(document, key), ...ofPage.problems];
+  // The contents are checked even under a broken signature, because they can name what was changed.
+  const checkContents = failingLater(openContents, document, key);
+  return (log) => {
+    try {
+      const { excerpt, facts, proven, notProven } = checkContents(log);
+      if (problems.length > 0) return { problems, proven: [], notProven: [], facts: { kind } };
+      return {
+        proven: [...proven, ...ofPage.proven],
+        notProven,
+        days: firstOfEachDay(excerpt.entries),
+        facts: { kind, checkpoint: excerpt.checkpoint.note, ...facts },
+      };
+    } catch (error) {
+      return { problems: [asProblem(error), ...problems], proven: [], notProven: [], facts: { kind } };
     }
-  } catch (error) {
-    problems.unshift(asProblem(error));
-  }
-  return { problems, proven: [], notProven: [], facts: { kind } };
+  };
 }
 
 /** The key in the file is only a label. What counts is the caller's. */
@@ -49,16 +55,21 @@ function checkIssuer(document: SignedDocument, { name, id, publicKey }: Verifier
   if (document.verifier_key !== line) throw failed("wrong_key", "The file is of another store than this key's.");
 }
 
+function* signedBytes(signed: object): Generator<Uint8Array> {
+  yield utf8("memseal-report/1\n");
+  yield* inUtf8(canonicalPieces(signed));
+}
+
 function signatureProblems({ signature, ...signed }: SignedDocument, key: VerifierKey): Problem[] {
   const bytes = decode(base64, signature, 64);
-  if (bytes && verifySignature(bytes, utf8(`memseal-report/1\n${canonical(signed)}`), key.publicKey)) return [];
+  if (bytes && verifyInPieces(bytes, signedBytes(signed), key.publicKey)) return [];
   return [failed("document_edited", "The file is not as the log key signed it.")];
 }
 
-function checkContents(document: SignedDocument, key: VerifierKey, log?: AnchoredLog): ExcerptFindings {
-  if (document.format === REPORT_FORMAT) return checkReport(document, key, log);
-  if (document.format === DISCLOSURE_FORMAT) return checkDisclosure(document, key, log);
-  return checkCertificate(document, key, log);
+function openContents(document: SignedDocument, key: VerifierKey): ExcerptCheck {
+  if (document.format === REPORT_FORMAT) return openReport(document, key);
+  if (document.format === DISCLOSURE_FORMAT) return openDisclosure(document, key);
+  return openCertificate(document, key);
 }
 
 /** Days never decrease, so the first entry of each day stands for the rest. */

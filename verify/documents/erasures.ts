@@ -1,9 +1,9 @@
 // Erasure requests as an excerpt shows them: what the log proves of each, and what its owner sealed with it.
-import { isAfterTime } from "../core/dates.js";
+import { type Dated, isAfterTime } from "../core/dates.js";
 import { isCount, isDay } from "../core/encoding.js";
-import { type Entry, isTombstone, type Tombstone } from "../core/entry.js";
+import { isTombstone, type Tombstone } from "../core/entry.js";
 import { failed } from "../core/problem.js";
-import { erasedRecords, type OpenedExcerpt } from "./excerpt.js";
+import type { OpenedExcerpt } from "./excerpt.js";
 import type { ShownRequest } from "./formats.js";
 import { isText, isTime } from "./json.js";
 
@@ -18,7 +18,7 @@ export function oneMonthAfter(time: string): string | null {
   return isDay(day) ? day : null;
 }
 
-function sealedOf(entry: Entry, body: Record<string, unknown>): ShownRequest["sealed"] {
+function sealedOf(entry: Dated, body: Record<string, unknown>): ShownRequest["sealed"] {
   const word = (name: string) => (isText(body[name]) ? body[name] : null);
   const received = isTime(body.received_at) ? body.received_at : null;
   const loggedAt = Date.parse(String(body.at)) / 1000;
@@ -38,30 +38,57 @@ function sealedOf(entry: Entry, body: Record<string, unknown>): ShownRequest["se
   };
 }
 
-/** A request's own date stands for when it was carried out. That is true only if its tombstones bear it too. */
-function checkCarriedOutAtOnce(request: Entry, tombstones: Tombstone[]): void {
-  const apart = tombstones.find(({ seq, day }) => seq < request.seq || day !== request.day);
-  if (!apart) return;
-  const dates = `is dated ${apart.day}, and does not follow its request, of ${request.day}, on the same day`;
-  throw failed("tombstone_late", `The tombstone at entry ${apart.seq} ${dates}.`);
+/** What the entries so far show of one request. */
+interface Tally {
+  entry?: Dated;
+  /** Its first tombstone that does not follow it on the same day. */
+  apart?: Dated;
+  lastSeq: number;
+  records: number;
+  /** A party with very many entries takes several tombstones. */
+  parties?: Set<string>;
 }
 
-/** The requests that `tombstones` name, in log order, each with every tombstone that the excerpt shows of it. */
-export function requestsOf({ entries, bodies }: OpenedExcerpt, tombstones: Tombstone[]): ShownRequest[] {
-  const groups = new Map<string, Tombstone[]>(tombstones.map(({ erasure }) => [erasure, []]));
-  for (const tombstone of entries.filter(isTombstone)) groups.get(tombstone.erasure)?.push(tombstone);
-  const erasures = new Map(entries.filter(({ type }) => type === "erasure").map((entry) => [entry.id, entry]));
-  return [...groups].map(([id, group]) => {
-    const [entry, last] = [erasures.get(id), group.at(-1)];
-    if (!entry || !last) throw failed("erasure_omitted", `The request ${id}, which a tombstone names, is left out.`);
-    checkCarriedOutAtOnce(entry, group);
-    // A party with very many entries takes several tombstones.
-    const parties = new Set(group.flatMap((tombstone) => ("party" in tombstone ? tombstone.party : []))).size;
-    const records = erasedRecords(group).length;
+function count(tally: Tally, tombstone: Tombstone): void {
+  const { seq, day } = tombstone;
+  if (day !== tally.entry?.day) tally.apart ??= { seq, day };
+  tally.lastSeq = seq;
+  if ("record" in tombstone) tally.records++;
+  else tally.parties = (tally.parties ?? new Set()).add(tombstone.party);
+}
+
+/** A request's own date stands for when it was carried out. That is true only if its tombstones bear it too. */
+function notCarriedOutAtOnce(request: Dated, apart: Dated) {
+  const dates = `is dated ${apart.day}, and does not follow its request, of ${request.day}, on the same day`;
+  return failed("tombstone_late", `The tombstone at entry ${apart.seq} ${dates}.`);
+}
+
+/** The requests that the `asked` tombstones name, in log order, each with every tombstone that the excerpt shows of it. */
+export function* requestsOf(
+  { wholeEntries, bodies }: OpenedExcerpt,
+  isAsked: (tombstone: Dated) => boolean,
+): Generator<ShownRequest> {
+  const tallies = new Map<string, Tally>();
+  const asked = new Set<string>();
+  for (const entry of wholeEntries()) {
+    if (entry.type !== "erasure" && !isTombstone(entry)) continue;
+    const id = isTombstone(entry) ? entry.erasure : entry.id;
+    const tally = tallies.get(id) ?? { lastSeq: 0, records: 0 };
+    tallies.set(id, tally);
+    if (isTombstone(entry)) {
+      count(tally, entry);
+      if (isAsked(entry)) asked.add(id);
+    } else tally.entry = { seq: entry.seq, day: entry.day };
+  }
+  for (const id of asked) {
+    const tally = tallies.get(id);
+    if (!tally?.entry) throw failed("erasure_omitted", `The request ${id}, which a tombstone names, is left out.`);
+    const { entry, apart, lastSeq, records, parties } = tally;
+    if (apart) throw notCarriedOutAtOnce(entry, apart);
     const body = bodies.get(entry.seq);
-    const proven = { id, seq: entry.seq, last_seq: last.seq, records, parties };
-    return { proven, sealed: body ? sealedOf(entry, body) : null };
-  });
+    const proven = { id, seq: entry.seq, last_seq: lastSeq, records, parties: parties?.size ?? 0 };
+    yield { proven, sealed: body ? sealedOf(entry, body) : null };
+  }
 }
 
 export const sum = <Item>(items: Item[], amount: (item: Item) => number) =>

@@ -7,12 +7,12 @@ import { type Claims, failed, unchecked } from "../core/problem.js";
 import { counted, UNANCHORED } from "../log/claims.js";
 import { fork } from "../log/consistency.js";
 import type { AnchoredLog, AnchorFacts } from "../log/log.js";
-import { checkMadeAfter, type OpenedExcerpt } from "./excerpt.js";
+import { checkMadeAfter, type ProvenExcerpt } from "./excerpt.js";
 import type { ShownRequest, StatedAnchor } from "./formats.js";
 
 /** For a disclosure or certificate. With anchors named, all that it shows must lie within them. */
 export function checkWhollyAnchored(
-  excerpt: OpenedExcerpt,
+  excerpt: ProvenExcerpt,
   asserted: { generated_at: string; anchors: StatedAnchor[] },
   log: AnchoredLog | undefined,
 ): Claims {
@@ -42,19 +42,19 @@ export function knownToSigner(size: number, madeAt: string): (entry: Dated) => b
 }
 
 /** An entry that no anchor holds could bear any date. It cannot be earlier than those that were replayed before it. */
-export function checkTailFollows({ entries }: OpenedExcerpt, log: AnchoredLog): void {
+export function checkTailFollows({ entries }: ProvenExcerpt, log: AnchoredLog): void {
   const lastDay = log.days.at(-1)?.day ?? "";
   const early = entries.find(({ seq, day }) => seq >= log.replayed && day < lastDay);
   if (early) throw failed("day_decreased", `Entry ${early.seq} is dated before the anchored entries that it follows.`);
 }
 
 /** How many of the excerpt's log's entries the anchors fix. Throws unless one of the two logs begins with the other. */
-export function anchoredSize({ checkpoint, leaves, prefixes }: OpenedExcerpt, log: AnchoredLog): number {
+export function anchoredSize({ checkpoint, entries, leaves, prefixes }: ProvenExcerpt, log: AnchoredLog): number {
   const { newest } = log;
   const heads = [checkpoint, ...prefixes];
   if (!newest) throw unchecked("not_anchored", "No anchor could be checked, so the file is tied to none.");
   const hasHeadOffLog = heads.some((head) => log.locate(head) === "off");
-  const differsFromReplayed = [...leaves].some(([seq, leaf]) => !equalBytes(leaf, log.leafAt(seq) ?? leaf));
+  const differsFromReplayed = entries.some(({ seq }, i) => !equalBytes(leaves.at(i), log.leafAt(seq) ?? leaves.at(i)));
   if (hasHeadOffLog || differsFromReplayed) throw fork(checkpoint, newest);
   const shared = Math.min(checkpoint.size, newest.size);
   if (heads.some((head) => head.size === shared && log.locate(head) === "on")) return shared;
@@ -65,9 +65,9 @@ export function anchoredSize({ checkpoint, leaves, prefixes }: OpenedExcerpt, lo
 }
 
 /** A request's other tombstones may be the late ones. */
-export function checkRequestsWhole(requests: ShownRequest[], { leaves }: OpenedExcerpt, log: AnchoredLog): void {
+export function checkRequestsWhole(requests: ShownRequest[], { seqs }: ProvenExcerpt, log: AnchoredLog): void {
   const shown = new Set(requests.map(({ proven }) => proven.seq));
-  const missing = log.tombstones.find(({ seq, request }) => shown.has(request) && !leaves.has(seq));
+  const missing = log.tombstones.find(({ seq, request }) => shown.has(request) && !seqs.has(seq));
   if (!missing) return;
   const tombstone = `the anchored tombstone at entry ${missing.seq}, dated ${missing.day}`;
   throw failed("erasure_omitted", `The file shows a request, and leaves out ${tombstone}, which belongs to it.`);

@@ -8,64 +8,93 @@ import { bytesToHex, concatBytes } from "@noble/hashes/utils.js";
 import { base64, hex } from "@scure/base";
 import type { Dated } from "../core/dates.js";
 import { attempt, decode, isObject, parseJson, repeatsAMember, utf8 } from "../core/encoding.js";
-import { type Entry, isTombstone, parseEntry, type Seal } from "../core/entry.js";
+import { type Entry, isRecovery, isTombstone, parseEntry, type Seal } from "../core/entry.js";
 import { leafHash, nodeHash, parseProof, type TreeHead, verifyConsistency } from "../core/merkle.js";
 import { type Checkpoint, openCheckpoint, type VerifierKey } from "../core/note.js";
 import { type Claims, failed } from "../core/problem.js";
+import type { AnchoredLog } from "../log/log.js";
+import { IdIndex, PackedList } from "../log/packed.js";
 import type { Excerpt } from "./formats.js";
 import { isTime, malformed } from "./json.js";
 
-export interface OpenedExcerpt {
+/** The little that is kept of each entry, since a report may show very many. */
+export interface ShownEntry extends Pick<Entry, "seq" | "day" | "erased" | "type"> {
+  isRecovery: boolean;
+}
+
+/** What is held against the anchors. */
+export interface ProvenExcerpt {
   checkpoint: Checkpoint;
   /** In log order. */
-  entries: Entry[];
-  /** The leaf hash of each entry, by its `seq`. */
-  leaves: Map<number, Uint8Array>;
-  bodies: Map<number, Record<string, unknown>>;
+  entries: ShownEntry[];
+  /** The leaf hash of each of those. */
+  leaves: PackedList;
+  seqs: Set<number>;
   /** Earlier states of the same log, by which it is tied to anchors. */
   prefixes: TreeHead[];
 }
 
+export interface OpenedExcerpt {
+  excerpt: ProvenExcerpt;
+  /** In log order, read again from the evidence. */
+  wholeEntries(): Generator<Entry>;
+  bodies: Map<number, Record<string, unknown>>;
+}
+
 /** What a document's checker found. `shows` is the owner's word, for the reader. */
 export interface ExcerptFindings extends Claims {
-  excerpt: OpenedExcerpt;
+  excerpt: ProvenExcerpt;
   facts: { shows: string[]; [more: string]: unknown };
 }
 
+/** What is left of a document's check once its evidence has been read. */
+export type ExcerptCheck = (log: AnchoredLog | undefined) => ExcerptFindings;
+
 /** `inspect` sees the entries before they are believed, so that an omission is named as one and not as a bad proof. */
 export function openExcerpt(
-  excerpt: Excerpt,
+  evidence: Excerpt,
   key: VerifierKey,
-  inspect?: (entries: Entry[], size: number) => void,
+  inspect?: (entries: ShownEntry[], size: number) => void,
 ): OpenedExcerpt {
-  const checkpoint = openCheckpoint(excerpt.checkpoint, key);
-  const shown = excerpt.entries.map((text) => ({ entry: parseEntry(text), leaf: leafHash(utf8(text)) }));
-  const entries = shown.map(({ entry }) => entry);
+  const checkpoint = openCheckpoint(evidence.checkpoint, key);
+  const { entries, leaves } = readEntries(evidence.entries);
   inspect?.(entries, checkpoint.size);
-  const root = rootOver(shown, excerpt.proof, checkpoint.size);
+  const root = rootOver(entries, leaves, evidence.proof, checkpoint.size);
   if (!root || !equalBytes(root, checkpoint.root)) {
     throw failed("inclusion_failed", "The entries and their proof do not hash to the signed root.");
   }
-  checkVisibleRules(entries);
-  return {
-    checkpoint,
-    entries,
-    leaves: new Map(shown.map(({ entry, leaf }) => [entry.seq, leaf])),
-    bodies: openBodies(excerpt.bodies, entries),
-    prefixes: excerpt.prefixes.map((prefix) => openPrefix(prefix, checkpoint)),
-  };
+  function* wholeEntries(): Generator<Entry> {
+    for (const text of evidence.entries) yield JSON.parse(text);
+  }
+  checkDaysInOrder(entries);
+  checkNoneRepeated(wholeEntries());
+  const bodies = openBodies(evidence.bodies, wholeEntries());
+  const prefixes = evidence.prefixes.map((prefix) => openPrefix(prefix, checkpoint));
+  const seqs = new Set(entries.map(({ seq }) => seq));
+  return { excerpt: { checkpoint, entries, leaves, seqs, prefixes }, wholeEntries, bodies };
+}
+
+function readEntries(texts: Iterable<string>): Pick<ProvenExcerpt, "entries" | "leaves"> {
+  const [entries, leaves]: [ShownEntry[], PackedList] = [[], new PackedList(32)];
+  for (const text of texts) {
+    const entry = parseEntry(text);
+    const { seq, day, erased, type } = entry;
+    entries.push({ seq, day, erased, type, isRecovery: isRecovery(entry) });
+    leaves.push(leafHash(utf8(text)));
+  }
+  return { entries, leaves };
 }
 
 /** Walks the RFC 6962 tree from the left. Each largest subtree with no entry shown takes the proof's next hash. */
-function rootOver(shown: { entry: Entry; leaf: Uint8Array }[], proof: string[], size: number): Uint8Array | undefined {
+function rootOver(entries: ShownEntry[], leaves: PackedList, proof: Iterable<string>, size: number) {
+  const hashes = proof[Symbol.iterator]();
   let entriesUsed = 0;
-  let hashesUsed = 0;
   function subtree(from: number, to: number): Uint8Array | undefined {
-    const nextSeq = shown[entriesUsed]?.entry.seq ?? Infinity;
-    if (nextSeq >= to) return decode(base64, proof[hashesUsed++], 32);
+    const nextSeq = entries[entriesUsed]?.seq ?? Infinity;
+    if (nextSeq >= to) return decode(base64, hashes.next().value, 32);
     const isOutOfOrder = nextSeq < from;
     if (isOutOfOrder) return undefined;
-    if (to - from === 1) return shown[entriesUsed++]?.leaf;
+    if (to - from === 1) return leaves.at(entriesUsed++);
     let width = 1;
     while (width * 2 < to - from) width *= 2;
     const left = subtree(from, from + width);
@@ -73,28 +102,44 @@ function rootOver(shown: { entry: Entry; leaf: Uint8Array }[], proof: string[], 
     return left && right && nodeHash(left, right);
   }
   const root = size > 0 ? subtree(0, size) : undefined;
-  const isAllUsed = entriesUsed === shown.length && hashesUsed === proof.length;
+  const isAllUsed = entriesUsed === entries.length && hashes.next().done;
   return isAllUsed ? root : undefined;
 }
 
-export const erasedRecords = (entries: Entry[]): string[] =>
-  entries.filter(isTombstone).flatMap((tombstone) => ("record" in tombstone ? tombstone.record : []));
-const hasRepeats = (ids: string[]) => new Set(ids).size < ids.length;
+export const erasedRecord = (entry: Entry): string | undefined =>
+  isTombstone(entry) && "record" in entry ? entry.record : undefined;
 
-/** The rules of the log that can be seen in a part of it. Unless it is replayed, nothing else holds it to them. */
-function checkVisibleRules(entries: Entry[]): void {
+// The next two are the rules of the log that can be seen in a part of it. Unless it is replayed, nothing else holds it to them.
+function checkDaysInOrder(entries: Dated[]): void {
   const early = entries.find(({ day }, i) => day < (entries[i - 1]?.day ?? day));
   if (early) throw failed("day_decreased", `Entry ${early.seq} is dated before an entry that it follows.`);
-  if (hasRepeats(entries.map(({ id }) => id))) throw failed("id_repeated", "An entry has the id of an earlier entry.");
-  if (hasRepeats(erasedRecords(entries))) throw failed("used_after_erasure", "A record is erased twice.");
 }
 
-function openBodies(given: Excerpt["bodies"], entries: Entry[]): OpenedExcerpt["bodies"] {
-  const bySeq = new Map(entries.map((entry) => [entry.seq, entry]));
+function checkNoneRepeated(entries: Iterable<Entry>): void {
+  const [ids, erased] = [new IdIndex(), new IdIndex()];
+  for (const entry of entries) {
+    if (ids.positionOf(entry.id) !== undefined) throw failed("id_repeated", "An entry has the id of an earlier entry.");
+    ids.add(entry.id);
+    const record = erasedRecord(entry);
+    if (record === undefined) continue;
+    if (erased.positionOf(record) !== undefined) throw failed("used_after_erasure", "A record is erased twice.");
+    erased.add(record);
+  }
+}
+
+/** The format allows any order. Only a list that is out of order has to be held whole. */
+function inLogOrder(bodies: Excerpt["bodies"]): Excerpt["bodies"] {
+  const seqs = Array.from(bodies, ({ seq }) => seq);
+  const isInOrder = seqs.every((seq, i) => seq >= (seqs[i - 1] ?? seq));
+  return isInOrder ? bodies : [...bodies].sort((a, b) => a.seq - b.seq);
+}
+
+function openBodies(given: Excerpt["bodies"], entries: Generator<Entry>): OpenedExcerpt["bodies"] {
   const bodies: OpenedExcerpt["bodies"] = new Map();
-  for (const body of given) {
-    const entry = bySeq.get(body.seq);
-    if (!entry || bodies.has(body.seq)) throw failed("body_unexpected", "A body is repeated, or has no entry.");
+  for (const body of inLogOrder(given)) {
+    let entry: Entry | undefined = entries.next().value;
+    while (entry && entry.seq < body.seq) entry = entries.next().value;
+    if (entry?.seq !== body.seq) throw failed("body_unexpected", "A body is repeated, or has no entry.");
     const [data, key] = [decode(base64, body.data), decode(base64, body.key, 32)];
     if (!data || !key) throw malformed("has a body or key that is not base64");
     bodies.set(body.seq, openBody(entry, data, key));

@@ -1,36 +1,41 @@
 // The one place where a file given to the command or the page is told apart and sent to its checker.
+import { utf8 } from "../core/encoding.js";
 import type { VerifierKey } from "../core/note.js";
 import { badUsage, unusable } from "../core/problem.js";
-import type { AnchoredLog } from "../log/log.js";
-import type { FileFindings } from "../log/verify.js";
+import type { FileCheck } from "../log/verify.js";
 import { checkCheckpointFile, checkProofFile, PROOF_HEADER } from "./checkpoint.js";
-import { checkDocumentFile, checkPageFile } from "./document.js";
-import { checkShownAsPage, checkShownAsText, type NamedText } from "./text.js";
+import { openDocumentFile, openPageFile } from "./document.js";
+import { checkShownAsPage, checkShownAsText, type NamedText, textOf } from "./text.js";
 
 interface FileKind {
   /** How its text begins. */
   opening: string;
   checkName(file: NamedText): void;
   /** Undefined if the text is not of this kind after all. */
-  check(text: string, key: VerifierKey, log?: AnchoredLog, entry?: string): FileFindings | undefined;
+  open(bytes: Uint8Array, key: VerifierKey, entry?: string): FileCheck | undefined;
 }
 
+const openProofFile: FileKind["open"] = (bytes, key, entry) => (log) => checkProofFile(textOf(bytes), key, log, entry);
+const openCheckpointFile: FileKind["open"] = (bytes, key) => (log) => checkCheckpointFile(textOf(bytes), key, log);
+
 export const FILE_KINDS: Record<string, FileKind> = {
-  "tlog-proof": { opening: PROOF_HEADER, checkName: checkShownAsText, check: checkProofFile },
-  checkpoint: { opening: "memseal/", checkName: checkShownAsText, check: checkCheckpointFile },
-  document: { opening: "{", checkName: checkShownAsText, check: checkDocumentFile },
-  page: { opening: "<", checkName: checkShownAsPage, check: checkPageFile },
+  "tlog-proof": { opening: PROOF_HEADER, checkName: checkShownAsText, open: openProofFile },
+  checkpoint: { opening: "memseal/", checkName: checkShownAsText, open: openCheckpointFile },
+  document: { opening: "{", checkName: checkShownAsText, open: openDocumentFile },
+  page: { opening: "<", checkName: checkShownAsPage, open: openPageFile },
 };
 
-/** `log` is present if a folder or network was named, and `entry` if one was given apart from its proof. */
-export function checkFile(file: NamedText, key: VerifierKey, log?: AnchoredLog, entry?: string): FileFindings {
-  const kind = Object.values(FILE_KINDS).find(({ opening }) => file.text.startsWith(opening));
+/** `entry` is present if one was given apart from its proof. The rest of the check waits for the anchors. */
+export function openFile(file: NamedText, key: VerifierKey, entry?: string): FileCheck {
+  const kind = Object.values(FILE_KINDS).find(({ opening }) =>
+    utf8(opening).every((byte, at) => file.bytes[at] === byte),
+  );
   if (entry !== undefined && kind?.opening !== PROOF_HEADER) {
     throw badUsage("--entry goes with a .tlog-proof, and the file is not one.");
   }
   kind?.checkName(file);
-  const findings = kind?.check(file.text, key, log, entry);
-  if (findings) return findings;
+  const check = kind?.open(file.bytes, key, entry);
+  if (check) return check;
   throw unusable(
     "file_unknown",
     "The file is not a whole report, disclosure, certificate, proof or checkpoint. A folder of bundles goes with --from.",

@@ -2,7 +2,21 @@
 // All under `verdict` or a member named `asserted` is the owner's word. The rest is computed again from the evidence.
 import { isCount, isDay, isHash, isId, isObject } from "../core/encoding.js";
 import { unchecked } from "../core/problem.js";
-import { isFlag, isText, isTime, listOf, malformed, type Of, objectOf, oneOf, orNull, parseDocument } from "./json.js";
+import {
+  arrayOf,
+  isFlag,
+  isText,
+  isTime,
+  type ListReader,
+  listOf,
+  longListOf,
+  malformed,
+  type Of,
+  objectOf,
+  oneOf,
+  orNull,
+  parseDocument,
+} from "./json.js";
 
 export const REPORT_FORMAT = "memseal-report/1";
 export const DISCLOSURE_FORMAT = "memseal-disclosure/1";
@@ -34,9 +48,9 @@ export const NOT_PROVEN_OF = {
 
 const isExcerpt = objectOf({
   checkpoint: isText,
-  entries: listOf(isText),
-  bodies: listOf(objectOf({ seq: isCount, data: isText, key: isText })),
-  proof: listOf(isText),
+  entries: longListOf(isText),
+  bodies: longListOf(objectOf({ seq: isCount, data: isText, key: isText })),
+  proof: longListOf(isText),
   prefixes: listOf(objectOf({ size: isCount, root: isHash, consistency: listOf(isText) })),
 });
 export type Excerpt = Of<typeof isExcerpt>;
@@ -93,6 +107,8 @@ export type StatedRequest = Of<typeof isRequest>;
 /** The part of it that follows from the evidence. */
 export type ShownRequest = Omit<StatedRequest, "asserted">;
 
+const isHold = objectOf({ on: oneOf("subject", "record"), since: isDay, records: isCount });
+
 const isReportClaims = objectOf({
   generated_at: isTime,
   period: objectOf({ from: orNull(isDay), to: orNull(isDay) }),
@@ -104,7 +120,7 @@ const isReportClaims = objectOf({
   disclosures: isCount,
   /** Records that a recovery could not bring back. They have no tombstone, and a key may exist elsewhere. */
   lost_records: isCount,
-  legal_holds: listOf(objectOf({ on: oneOf("subject", "record"), since: isDay, records: isCount })),
+  legal_holds: listOf(isHold),
   published: listOf(objectOf({ network: isNetwork, entries: isCount, bodies: isCount, erased_bodies: isCount })),
   anchors: listOf(isAnchor),
   unanchored: objectOf({ entries: isCount, tombstones: isCount }),
@@ -171,9 +187,25 @@ export type Certificate = Of<typeof isCertificate>;
 
 export type SignedDocument = Report | Disclosure | Certificate;
 
+/** All that is kept of a document once its evidence has been read. */
+export type Stated<Document extends SignedDocument> = Omit<Document, "evidence">;
+
+const leftInFile: ListReader = (list) => list;
+
+/** The lists that grow with a log. */
+const LONG_LISTS = {
+  entries: leftInFile,
+  bodies: leftInFile,
+  proof: leftInFile,
+  requests: arrayOf(isRequest),
+  records: arrayOf(isId),
+  anchors: arrayOf(isAnchor),
+  legal_holds: arrayOf(isHold),
+};
+
 /** Undefined if the JSON does not claim to be one of them. */
-export function readDocument(json: string): SignedDocument | undefined {
-  const value = parseDocument(json);
+export function readDocument(json: Uint8Array): SignedDocument | undefined {
+  const value = parseDocument(json, LONG_LISTS);
   const format = typeof value?.format === "string" ? value.format : "";
   if (!/^memseal-(report|disclosure|certificate)\//.test(format)) return undefined;
   if (!DOCUMENT_FORMATS.includes(format)) {

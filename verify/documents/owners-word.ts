@@ -1,14 +1,14 @@
 // What a report or certificate asserts, in plain words. Nothing here is checked, and no verdict rests on it.
 import { counted, sentences } from "../log/claims.js";
 import { sum } from "./erasures.js";
-import type { Certificate, Report, ReportPeriod, ShownRequest, StatedRequest } from "./formats.js";
+import type { Certificate, Report, ReportPeriod, ShownRequest, Stated, StatedRequest } from "./formats.js";
 
 export const periodWords = ({ from, to }: ReportPeriod) => `${from ? ` from ${from}` : ""}${to ? ` up to ${to}` : ""}`;
 
 const hasKeyCopy = ({ asserted }: StatedRequest) =>
   !asserted.rotated_since || asserted.in_key_backup || asserted.disclosed_records > 0;
 
-export function keyCopyWords({ requests, asserted }: Report | Certificate): string[] {
+export function keyCopyWords({ requests, asserted }: Stated<Report> | Stated<Certificate>): string[] {
   const copied = requests.filter(hasKeyCopy).length;
   return sentences([
     copied > 0 &&
@@ -51,7 +51,7 @@ export function stepWords(requests: ShownRequest[]): string[] {
   });
 }
 
-export function ownersWord(report: Report): string[] {
+export function ownersWord(report: Stated<Report>): string[] {
   const { requests, asserted } = report;
   const overridden = sum(requests, ({ sealed }) => sealed?.holds_overridden ?? 0);
   return sentences([

@@ -3,31 +3,48 @@
 import { utf8 } from "../core/encoding.js";
 import { failed, type Problem, unchecked } from "../core/problem.js";
 import { readDocument, type SignedDocument } from "./formats.js";
-import { canonical } from "./json.js";
+import { canonicalPieces, inChunks, inUtf8 } from "./json.js";
 import { template1 } from "./template-1/index.js";
-import { plainText } from "./text.js";
+import { isPlainTextOf, LESS_THAN } from "./text.js";
 
 export const TEMPLATES = new Map([["1", template1]]);
 const NEWEST_TEMPLATE = "1";
 const CARRIER = '<script type="application/json" id="memseal-document" data-template="';
+const CARRIER_END = "</script>";
 
-export function renderPage(document: SignedDocument, version = NEWEST_TEMPLATE): string {
+function* carrierOf(document: SignedDocument, version: string): Generator<string> {
+  yield `${CARRIER}${version}">`;
+  for (const json of inChunks(canonicalPieces(document))) yield json.replaceAll("<", "\\u003c");
+  yield CARRIER_END;
+}
+
+/** In pieces, since a report's page can be too long to hold. */
+export function drawPage(document: SignedDocument, version = NEWEST_TEMPLATE): Iterable<string> {
   const template = TEMPLATES.get(version);
   if (!template) throw unchecked("template_unsupported", "The page names a later template. Use a newer verifier.");
-  const json = canonical(document).replaceAll("<", "\\u003c");
-  return template(document, `${CARRIER}${version}">${json}</script>`);
+  return template(document, carrierOf(document, version));
 }
 
 const edited = () =>
   failed("page_edited", "The page is not what its own JSON draws: it was edited, or saved again by a browser.");
 
-/** `text` has been through `plainText`. Undefined if it is no such page. */
-export function readPage(text: string): { document: SignedDocument; problems: Problem[] } | undefined {
-  const start = text.startsWith("<") ? text.indexOf(CARRIER) : -1;
+/** Where a tag first occurs, or -1. */
+function positionOf(tag: string, html: Uint8Array): number {
+  const bytes = utf8(tag);
+  let at = html.indexOf(LESS_THAN);
+  while (at >= 0 && !bytes.every((byte, i) => html[at + i] === byte)) at = html.indexOf(LESS_THAN, at + 1);
+  return at;
+}
+
+/** `html` is a `NamedText`'s. Undefined if it is no such page. */
+export function readPage(html: Uint8Array): { document: SignedDocument; problems: Problem[] } | undefined {
+  const start = html[0] === LESS_THAN ? positionOf(CARRIER, html) : -1;
   if (start < 0) return undefined;
-  const [, version, json = ""] = /^(\d{1,9})">([^<]*)<\/script>/.exec(text.slice(start + CARRIER.length)) ?? [];
-  const document = readDocument(json);
-  if (!document || !version) throw edited();
-  const drawn = plainText(utf8(renderPage(document, version)));
-  return { document, problems: drawn === text ? [] : [edited()] };
+  const rest = html.subarray(start + CARRIER.length);
+  const [opening = "", version] = /^(\d{1,9})">/.exec(String.fromCharCode(...rest.subarray(0, 11))) ?? [];
+  const end = rest.indexOf(LESS_THAN);
+  const isClosed = version !== undefined && end === positionOf(CARRIER_END, rest) && end >= 0;
+  const document = isClosed && readDocument(rest.subarray(opening.length, end));
+  if (!document) throw edited();
+  return { document, problems: isPlainTextOf(html, inUtf8(drawPage(document, version))) ? [] : [edited()] };
 }

@@ -1,12 +1,18 @@
 // Checks a governance report: docs/formats.md, "Reports".
 import { hex } from "@scure/base";
-import { type Entry, isRecovery, isTombstone } from "../core/entry.js";
 import type { VerifierKey } from "../core/note.js";
 import { type Claims, failed } from "../core/problem.js";
 import { counted, countedEntries, sentences } from "../log/claims.js";
 import type { AnchoredLog } from "../log/log.js";
 import { requestsOf, sum } from "./erasures.js";
-import { checkMadeAfter, type ExcerptFindings, type OpenedExcerpt, openExcerpt } from "./excerpt.js";
+import {
+  checkMadeAfter,
+  type ExcerptCheck,
+  type ExcerptFindings,
+  openExcerpt,
+  type ProvenExcerpt,
+  type ShownEntry,
+} from "./excerpt.js";
 import {
   anchoredSize,
   checkRequestsWhole,
@@ -14,15 +20,32 @@ import {
   checkTailFollows,
   knownToSigner,
 } from "./excerpt-anchors.js";
-import { type Excerpt, NOT_PROVEN, type Report, type ReportPeriod, type ShownRequest, type Totals } from "./formats.js";
+import {
+  type Excerpt,
+  NOT_PROVEN,
+  type Report,
+  type ReportPeriod,
+  type ShownRequest,
+  type Stated,
+  type Totals,
+} from "./formats.js";
 import { isSame } from "./json.js";
 import { ownersWord, periodWords } from "./owners-word.js";
 
-export function checkReport(report: Report, key: VerifierKey, log?: AnchoredLog): ExcerptFindings {
-  const { asserted } = report;
-  const { excerpt, totals, requests } = readEvidence(evidenceIfPassed(report), key, asserted.period);
+export function openReport({ evidence, ...report }: Report, key: VerifierKey): ExcerptCheck {
+  const { excerpt, totals, requests } = readEvidence(evidenceIfPassed(report, evidence), key, report.asserted.period);
   checkSaysWhatItShows(report, totals, requests);
-  checkNoneWithheld(requests, excerpt, log);
+  return (log) => checkReport(report, excerpt, totals, log);
+}
+
+function checkReport(
+  report: Stated<Report>,
+  excerpt: ProvenExcerpt,
+  totals: Totals,
+  log?: AnchoredLog,
+): ExcerptFindings {
+  const { asserted } = report;
+  checkNoneWithheld(report.requests, excerpt, log);
   checkMadeAfter(asserted.generated_at, excerpt.entries);
   const anchored = log && checkAgainstAnchors(report, excerpt, totals, log);
   return {
@@ -38,7 +61,7 @@ export function checkReport(report: Report, key: VerifierKey, log?: AnchoredLog)
 }
 
 /** A report whose own verdict failed does not verify, whatever else it shows. */
-function evidenceIfPassed({ verdict, evidence }: Report): Excerpt {
+function evidenceIfPassed({ verdict }: Stated<Report>, evidence: Excerpt | null): Excerpt {
   if (verdict.ok && verdict.problems.length === 0 && evidence) return evidence;
   const codes = [...new Set(verdict.problems.map(({ code }) => code.slice(0, 40)))].slice(0, 10).join(", ");
   throw failed("verdict_failed", `The report's own verdict is that the store failed its check (${codes}).`);
@@ -46,13 +69,13 @@ function evidenceIfPassed({ verdict, evidence }: Report): Excerpt {
 
 /** All that a report's evidence shows. The writer calls this too, so it signs nothing that would not verify. */
 export function readEvidence(evidence: Excerpt, key: VerifierKey, period: ReportPeriod) {
-  const excerpt = openExcerpt(evidence, key, (entries, size) => checkComplete(entries, size, period));
+  const opened = openExcerpt(evidence, key, (entries, size) => checkComplete(entries, size, period));
+  const { excerpt, bodies } = opened;
   const { entries, checkpoint } = excerpt;
-  if (entries.some(({ seq, type }) => type !== "erasure" && excerpt.bodies.has(seq))) {
+  if (entries.some(({ seq, type }) => type !== "erasure" && bodies.has(seq))) {
     throw failed("body_unexpected", "A report opens erasure requests, and no other body.");
   }
-  const tombstones = entries.filter(isTombstone).filter((entry) => isWithin(period, entry));
-  const requests = requestsOf(excerpt, tombstones);
+  const requests = [...requestsOf(opened, (tombstone) => isWithin(period, tombstone))];
   const totals: Totals = {
     size: checkpoint.size,
     root: hex.encode(checkpoint.root),
@@ -67,11 +90,11 @@ export function readEvidence(evidence: Excerpt, key: VerifierKey, period: Report
 const isBefore = ({ from }: ReportPeriod, { day }: { day: string }) => from !== null && day < from;
 const isAfter = ({ to }: ReportPeriod, { day }: { day: string }) => to !== null && day > to;
 const isWithin = (period: ReportPeriod, entry: { day: string }) => !isBefore(period, entry) && !isAfter(period, entry);
-const erasedBefore = (entry: Entry) => (isTombstone(entry) ? entry.erased - 1 : entry.erased);
+const erasedBefore = (entry: ShownEntry) => (entry.type === "tombstone" ? entry.erased - 1 : entry.erased);
 const omitted = (what: string) => failed("erasure_omitted", `The report leaves out ${what}.`);
 
 /** Every entry counts the tombstones so far, and days never decrease. So entries outside a period fence it in. */
-function checkComplete(entries: Entry[], size: number, period: ReportPeriod): void {
+function checkComplete(entries: ShownEntry[], size: number, period: ReportPeriod): void {
   const newest = entries.at(-1);
   if (newest?.seq !== size - 1) throw omitted("the log's newest entry, which counts its tombstones");
   // The period's tombstones must bear each number from `expected` to `last`, in order.
@@ -80,7 +103,7 @@ function checkComplete(entries: Entry[], size: number, period: ReportPeriod): vo
   const last = after ? erasedBefore(after) : newest.erased;
   let expected = (before?.erased ?? 0) + 1;
   for (const entry of entries) {
-    if (!isTombstone(entry) || !isWithin(period, entry)) continue;
+    if (entry.type !== "tombstone" || !isWithin(period, entry)) continue;
     if (entry.erased > expected) break;
     if (entry.erased < expected || entry.erased > last) {
       throw failed("erased_miscounted", `Entry ${entry.seq} is out of step with the log's count of tombstones.`);
@@ -90,7 +113,7 @@ function checkComplete(entries: Entry[], size: number, period: ReportPeriod): vo
   if (expected <= last) throw omitted(`tombstone ${expected} of ${newest.erased}`);
 }
 
-function checkSaysWhatItShows(report: Report, totals: Totals, requests: ShownRequest[]): void {
+function checkSaysWhatItShows(report: Stated<Report>, totals: Totals, requests: ShownRequest[]): void {
   const listed = new Set(report.requests.map(({ proven }) => proven.id));
   const missing = requests.find(({ proven }) => !listed.has(proven.id));
   if (missing) throw omitted(`the request ${missing.proven.id}`);
@@ -107,17 +130,17 @@ function checkSaysWhatItShows(report: Report, totals: Totals, requests: ShownReq
 }
 
 /** The last position that holds a recovery or, being neither shown nor replayed, may hold one. */
-function lastPossibleRecovery({ entries, leaves, checkpoint }: OpenedExcerpt, log: AnchoredLog | undefined): number {
+function lastPossibleRecovery({ entries, seqs, checkpoint }: ProvenExcerpt, log: AnchoredLog | undefined): number {
   let lastUnshown = checkpoint.size - 1;
-  while (leaves.has(lastUnshown)) lastUnshown--;
-  const lastShown = entries.findLast(isRecovery)?.seq ?? 0;
+  while (seqs.has(lastUnshown)) lastUnshown--;
+  const lastShown = entries.findLast(({ isRecovery }) => isRecovery)?.seq ?? 0;
   const isUnshownReplayed = log && lastUnshown < log.replayed;
   if (!isUnshownReplayed) return Math.max(lastShown, lastUnshown);
   return Math.max(lastShown, log.recoveries.findLast((seq) => seq <= lastUnshown) ?? 0);
 }
 
 /** A request's key is never erased, so only a later recovery can have lost it. */
-function checkNoneWithheld(requests: ShownRequest[], excerpt: OpenedExcerpt, log: AnchoredLog | undefined): void {
+function checkNoneWithheld(requests: ShownRequest[], excerpt: ProvenExcerpt, log: AnchoredLog | undefined): void {
   const recovery = lastPossibleRecovery(excerpt, log);
   const withheld = requests.find(({ proven, sealed }) => !sealed && proven.seq > recovery);
   if (!withheld) return;
@@ -126,10 +149,15 @@ function checkNoneWithheld(requests: ShownRequest[], excerpt: OpenedExcerpt, log
 }
 
 /** `checkComplete` believes the counts and days of the entries shown, and an unanchored one can say anything. */
-function checkAgainstReplay({ leaves }: OpenedExcerpt, totals: Totals, { asserted }: Report, log: AnchoredLog): void {
+function checkAgainstReplay(
+  { seqs }: ProvenExcerpt,
+  totals: Totals,
+  { asserted }: Stated<Report>,
+  log: AnchoredLog,
+): void {
   const replayed = log.tombstones.filter(({ seq }) => seq < totals.size);
   const due = log.tombstones.filter(knownToSigner(totals.size, asserted.generated_at));
-  const missing = due.find((tombstone) => isWithin(asserted.period, tombstone) && !leaves.has(tombstone.seq));
+  const missing = due.find((tombstone) => isWithin(asserted.period, tombstone) && !seqs.has(tombstone.seq));
   if (missing) throw omitted(`the anchored tombstone at entry ${missing.seq}`);
   if (totals.tombstones < replayed.length) {
     const counts = `${totals.tombstones} tombstones, and the anchors hold ${replayed.length}`;
@@ -139,7 +167,7 @@ function checkAgainstReplay({ leaves }: OpenedExcerpt, totals: Totals, { asserte
 
 type Anchored = ReturnType<typeof checkAgainstAnchors>;
 
-function checkAgainstAnchors(report: Report, excerpt: OpenedExcerpt, totals: Totals, log: AnchoredLog) {
+function checkAgainstAnchors(report: Stated<Report>, excerpt: ProvenExcerpt, totals: Totals, log: AnchoredLog) {
   const anchored = anchoredSize(excerpt, log);
   checkAgainstReplay(excerpt, totals, report, log);
   checkTailFollows(excerpt, log);
@@ -180,7 +208,11 @@ function isTimelyByBlock({ proven, sealed }: ShownRequest, anchored: number, log
   return fixedOn !== undefined && fixedOn <= sealed.due_by;
 }
 
-function claimsOfReport({ requests, asserted: { period } }: Report, totals: Totals, anchored?: Anchored): Claims {
+function claimsOfReport(
+  { requests, asserted: { period } }: Stated<Report>,
+  totals: Totals,
+  anchored?: Anchored,
+): Claims {
   const isBySignersCount = !anchored?.isWhollyReplayed;
   const unopened = requests.filter(({ sealed }) => sealed === null).length;
   return {

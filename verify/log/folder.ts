@@ -8,6 +8,7 @@ import type { BundleSource, Evidence } from "./evidence.js";
 export interface InputFile {
   name: string;
   size: number;
+  /** The bytes are the reader's to change. */
   read(): Promise<Uint8Array>;
 }
 

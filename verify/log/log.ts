@@ -9,6 +9,7 @@ import { checkConsistency, fork, type SignedHead } from "./consistency.js";
 import type { Evidence } from "./evidence.js";
 import { coveredLosses, faultsOf, gapIn } from "./gaps.js";
 import { type CheckLines, type Gathered, gather, headOf } from "./gather.js";
+import { firstPassing } from "./packed.js";
 import { Replayer } from "./replay.js";
 import type { ReplayedTombstone, StatusReceipt } from "./rules.js";
 
@@ -86,6 +87,7 @@ export async function checkLog(key: VerifierKey, evidence: Evidence, checkLines?
   const [newest] = onLog.values();
   const tombstones = rules.tombstones.filter(({ seq }) => seq < replayed);
   const anchors = gathered.flatMap((item) => factsOf(item, covered.has(item)) ?? []).sort((a, b) => a.size - b.size);
+  const anchorsOnLog = anchors.filter(({ size }) => onLog.has(size));
   const newestNotes = checkpoints.filter(({ size }) => size === newest?.size).map(({ note }) => note);
   const checked = {
     consistency: newest && !tied.untied ? newest.size : 0,
@@ -97,7 +99,7 @@ export async function checkLog(key: VerifierKey, evidence: Evidence, checkLines?
     facts: { place, nodes, anchors, checkpoint: newestNotes.at(-1) ?? null, checked, ignored },
     problems,
     newestNotes,
-    anchorOf: (seq) => anchors.find(({ size }) => size > seq && onLog.has(size)),
+    anchorOf: (seq) => anchorsOnLog[firstPassing(anchorsOnLog, ({ size }) => size > seq)],
     newest,
     replayed,
     tombstones,

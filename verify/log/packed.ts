@@ -1,4 +1,4 @@
-// A list and a map that hold millions of hashes and ids in little memory. No rule of the log is here.
+// Lists and a map that hold millions of hashes, numbers and ids in little memory. No rule of the log is here.
 import { equalBytes } from "@noble/ciphers/utils.js";
 import { hexToBytes } from "@noble/hashes/utils.js";
 
@@ -23,6 +23,32 @@ export class PackedList {
     const start = this.width * (index % PAGE);
     return page.subarray(start, start + this.width);
   }
+}
+
+/** Whole numbers below 2^32, which are 0 until they are set. The garbage collector would keep room beside an array. */
+export class Column {
+  readonly #pages: Uint32Array[] = [];
+
+  set(index: number, value: number): void {
+    const page = this.#pages[Math.floor(index / PAGE)] ?? new Uint32Array(PAGE);
+    this.#pages[Math.floor(index / PAGE)] = page;
+    page[index % PAGE] = value;
+  }
+
+  at(index: number): number {
+    return this.#pages[Math.floor(index / PAGE)]?.[index % PAGE] ?? 0;
+  }
+}
+
+/** The index of the first item that passes, or the length. All that fail must come before all that pass. */
+export function firstPassing<Item>(items: Item[], passes: (item: Item) => boolean): number {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = Math.floor((low + high) / 2);
+    if (passes(items[middle] as Item)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
 }
 
 /** The position of each id, in a hash table outside the JavaScript heap. With a Map, a million entries pass 500 MB. */

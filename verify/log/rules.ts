@@ -3,11 +3,14 @@ import { equalBytes } from "@noble/ciphers/utils.js";
 import { hexToBytes } from "@noble/hashes/utils.js";
 import type { Bundle } from "../core/bundle.js";
 import type { Dated } from "../core/dates.js";
-import { type Entry, isRecovery, type RecordStatus, type Tombstone } from "../core/entry.js";
+import { type Entry, isRecovery, type RecordStatus, STATUSES, type Tombstone } from "../core/entry.js";
 import { failed } from "../core/problem.js";
-import { IdIndex, PackedList } from "./packed.js";
+import { Column, firstPassing, IdIndex, PackedList } from "./packed.js";
 
 const NO_SEAL = new Uint8Array(32);
+/** Types and statuses are remembered by their places in these lists. */
+const TYPES: Entry["type"][] = ["genesis", "record", "change", "party", "event", "erasure", "tombstone"];
+const GIVEN_STATUSES = [undefined, ...STATUSES, "forgotten"] as const;
 
 /** `request` is the position of its erasure entry. */
 export type ReplayedTombstone = Dated & { request: number };
@@ -30,15 +33,14 @@ export class Rules {
   /** The positions of the events that log a recovery. */
   readonly recoveries: number[] = [];
   readonly #ids = new IdIndex();
-  readonly #types: Entry["type"][] = [];
+  readonly #types = new Column();
   /** The positions of the records and party entries that a tombstone has named. */
   readonly #erased = new Set<number>();
-  readonly #days: string[] = [];
   readonly #seals = new PackedList(32);
-  readonly #bodySeen: boolean[] = [];
+  readonly #bodySeen = new Column();
   /** The status that each entry gave, and the position of the record that it gave it to. */
-  readonly #statuses: (StatusReceipt["status"] | undefined)[] = [];
-  readonly #subjects: number[] = [];
+  readonly #statuses = new Column();
+  readonly #subjects = new Column();
 
   knows(id: string): boolean {
     return this.#ids.positionOf(id) !== undefined;
@@ -47,7 +49,7 @@ export class Rules {
   /** How many of the first `size` entries had their body published. */
   bodiesBefore(size: number): number {
     let count = 0;
-    for (let seq = 0; seq < size; seq++) if (this.#bodySeen[seq]) count++;
+    for (let seq = 0; seq < size; seq++) count += this.#bodySeen.at(seq);
     return count;
   }
 
@@ -55,8 +57,8 @@ export class Rules {
   historyOf(record: number, size: number): StatusReceipt[] {
     const history = [];
     for (let seq = record; seq < size; seq++) {
-      const status = this.#statuses[seq];
-      if (status && this.#subjects[seq] === record) history.push({ seq, day: this.#days[seq] ?? "", status });
+      const status = GIVEN_STATUSES[this.#statuses.at(seq)];
+      if (status && this.#subjects.at(seq) === record) history.push({ seq, day: this.#dayOf(seq), status });
     }
     return history;
   }
@@ -90,7 +92,7 @@ export class Rules {
   /** The position of what an entry names, which must be an earlier entry of that type. It may have been erased. */
   #findEarlier(entry: Entry, type: "record" | "party" | "erasure", id: string): number {
     const seq = this.#ids.positionOf(id);
-    if (seq !== undefined && this.#types[seq] === type) return seq;
+    if (seq !== undefined && TYPES[this.#types.at(seq)] === type) return seq;
     throw broken("link_dangling", entry, `names ${id}, which is no earlier ${type} entry`);
   }
 
@@ -105,29 +107,26 @@ export class Rules {
     const erased =
       "record" in tombstone ? [subject] : tombstone.entries.map((id) => this.#findLiving(tombstone, "party", id));
     for (const seq of erased) this.#erased.add(seq);
-    this.tombstones.push({ seq: tombstone.seq, day: this.#shared(tombstone.day), request });
+    this.tombstones.push({ seq: tombstone.seq, day: tombstone.day, request });
   }
 
   #remember(entry: Entry, subject: number): void {
-    const day = this.#shared(entry.day);
-    if (day !== this.#lastDay) this.dayStarts.push({ seq: entry.seq, day });
-    if (isRecovery(entry)) this.recoveries.push(entry.seq);
+    const { seq, day } = entry;
+    if (day !== this.#lastDay) this.dayStarts.push({ seq, day });
+    if (isRecovery(entry)) this.recoveries.push(seq);
     this.#ids.add(entry.id);
-    this.#subjects.push(subject);
-    this.#statuses.push(statusGivenBy(entry));
-    this.#types.push(entry.type);
-    this.#days.push(day);
+    this.#subjects.set(seq, subject);
+    this.#statuses.set(seq, GIVEN_STATUSES.indexOf(statusGivenBy(entry)));
+    this.#types.set(seq, TYPES.indexOf(entry.type));
     this.#seals.push("seal" in entry ? hexToBytes(entry.seal.body) : NO_SEAL);
-    this.#bodySeen.push(false);
   }
 
   get #lastDay(): string {
-    return this.#days.at(-1) ?? "";
+    return this.dayStarts.at(-1)?.day ?? "";
   }
 
-  /** Entries of one day share one string, which spares memory. */
-  #shared(day: string): string {
-    return day === this.#lastDay ? this.#lastDay : day;
+  #dayOf(position: number): string {
+    return this.dayStarts[firstPassing(this.dayStarts, ({ seq }) => seq > position) - 1]?.day ?? "";
   }
 
   /** The bundle root covers neither a body's id nor its day, so both are compared with its entry here. */
@@ -139,11 +138,11 @@ export class Rules {
       if (!equalBytes(leaf, this.#seals.at(seq))) {
         throw failed("body_edited", `Body ${id} is not the one that entry ${seq} sealed.`);
       }
-      if (day !== this.#days[seq]) throw failed("body_misdated", `Body ${id} does not bear the day of entry ${seq}.`);
+      if (day !== this.#dayOf(seq)) throw failed("body_misdated", `Body ${id} does not bear the day of entry ${seq}.`);
       if (seq <= last) throw failed("body_unexpected", `Body ${id} is repeated or out of order.`);
       last = seq;
       return seq;
     });
-    for (const seq of positions) this.#bodySeen[seq] = true;
+    for (const seq of positions) this.#bodySeen.set(seq, 1);
   }
 }

@@ -12,12 +12,14 @@ export interface VerifyInputs {
   key: VerifierKey;
   /** Lists the bundles of a folder or a network. */
   findEvidence?: () => Evidence | Promise<Evidence>;
-  /** Checks one file, against the anchored log if there is one. It may also just throw a Problem. */
-  checkFile?: (log: AnchoredLog | undefined) => FileFindings;
+  checkFile?: FileCheck;
   /** A checkpoint seen earlier, which the anchored log must extend. */
   since?: Checkpoint;
   quorum?: Quorum;
 }
+
+/** Checks one file, against the anchored log if there is one. It may also just throw a Problem. */
+export type FileCheck = (log: AnchoredLog | undefined) => FileFindings;
 
 export interface FileFindings extends Claims {
   problems?: Problem[];

@@ -1,7 +1,7 @@
 // The command's reading and writing of files, and its two streams.
-import { fstatSync, mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, fstatSync, mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { type Problem, unchecked, unusable } from "../core/problem.js";
 import { type InputFile, isBundleName } from "../log/folder.js";
 import type { SaveBundle } from "../solana/evidence.js";
@@ -11,6 +11,8 @@ const REASONS: Record<string, string> = {
   ENOTDIR: "it is not a folder",
   EEXIST: "it is not a folder",
   EACCES: "permission is denied",
+  EROFS: "its file system is read-only",
+  ENOSPC: "the disk is full",
 };
 const reasonOf = ({ code = "", message }: NodeJS.ErrnoException) => REASONS[code] ?? message;
 
@@ -44,11 +46,17 @@ export function bundleFiles(folder: string): InputFile[] {
   return names.sort().map((name) => inputFile(join(folder, name), name, unchecked));
 }
 
+/** Node's own recursive `mkdirSync` reports a full or read-only disk as ENOENT. */
+function makeFolder(path: string): void {
+  if (!existsSync(dirname(path))) makeFolder(dirname(path));
+  if (!existsSync(path)) mkdirSync(path);
+}
+
 export function saveInto(folder: string): SaveBundle {
   return (arweaveId, bytes) =>
     onDisk("write", folder, () => {
       const path = join(folder, `${arweaveId}.json`);
-      mkdirSync(folder, { recursive: true });
+      makeFolder(folder);
       // Half a bundle under its own name would later look like tampering.
       writeFileSync(`${path}.part`, bytes);
       renameSync(`${path}.part`, path);

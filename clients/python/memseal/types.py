@@ -1227,6 +1227,8 @@ class RevertOptions(TypedDict, total=False):
 
 class ReviewOptions(TypedDict, total=False):
     scope: str
+    limit: int
+    after: str
 
 class HeldRecord(MemoryRecord, total=False):
     archives: MemoryRecord

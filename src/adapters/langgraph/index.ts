@@ -7,7 +7,7 @@ import type { Transaction } from "../../memory/atomic.js";
 import type { Memory } from "../../memory/memory.js";
 import { inOneScope, queryFrom, requireOwner } from "../user.js";
 import { currentItem, endItem, historyOf, ITEMS, itemsUnder, nameOf, namespacesUnder, putItem } from "./items.js";
-import { passes, selectNamespaces } from "./matching.js";
+import { fixedPrefixOf, passes, selectNamespaces } from "./matching.js";
 
 const { BaseStore, validateNamespace } = await loadPeer(
   ["@langchain/langgraph-checkpoint"],
@@ -72,7 +72,8 @@ export class MemsealStore extends BaseStore {
   ): Promise<Graph.Item | Graph.Item[] | string[][] | null> {
     if ("namespacePrefix" in operation) return this.#search(operation);
     return this.#read((transaction) => {
-      if (!("key" in operation)) return selectNamespaces(namespacesUnder(transaction, []), operation);
+      if (!("key" in operation))
+        return selectNamespaces(namespacesUnder(transaction, fixedPrefixOf(operation)), operation);
       return currentItem(transaction, operation.namespace, operation.key) ?? null;
     });
   }

@@ -27,6 +27,12 @@ function fits(namespace: string[], { matchType, path }: MatchCondition): boolean
   return path.length <= namespace.length && path.every((label, at) => label === "*" || label === namespace[start + at]);
 }
 
+/** The labels that each namespace asked for begins with. */
+export function fixedPrefixOf({ matchConditions = [] }: ListNamespacesOperation): string[] {
+  const path = matchConditions.find(({ matchType }) => matchType === "prefix")?.path ?? [];
+  return path.includes("*") ? path.slice(0, path.indexOf("*")) : path;
+}
+
 export function selectNamespaces(all: string[][], operation: ListNamespacesOperation): string[][] {
   const { matchConditions = [], maxDepth, offset = 0, limit = Infinity } = operation;
   // No label can hold a colon.

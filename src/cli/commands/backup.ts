@@ -4,6 +4,7 @@ import { badInput, MemsealError } from "../../../base/error.js";
 import { staleKeyPartWarning } from "../../audit/key-findings.js";
 import { type Recovery, recoverMemory } from "../../custody/recover.js";
 import type { Precaution } from "../../records/precautions.js";
+import { unloggedKeyPartWarning } from "../../store/backup/key-part.js";
 import { asFlag, repeated } from "../flags.js";
 import { count, lines, show, tell } from "../output.js";
 import { addNewPassphraseOption, withPassphrase } from "../passphrase.js";
@@ -85,6 +86,7 @@ export function addBackupCommands(program: Command): void {
         if (!yes) await confirmNeedOfProvider(command, "This backup can be recovered only with the key provider.");
         const paths = await keys.backup(folder, { keysTo });
         show(command, paths, () => `Data part: ${paths.data}\nKey part:  ${paths.keys}`);
+        if (paths.unlogged) tell(`Warning: ${unloggedKeyPartWarning(paths.keys)}`);
         const status = await keys.status();
         const stale = staleKeyPartWarning(status);
         if (stale) tell(`Warning: this backup did not replace every key part. ${stale.message} ${stale.mend}`);

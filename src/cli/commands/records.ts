@@ -25,6 +25,12 @@ function describeHeld(record: HeldRecord): string {
   return [recordLine(record), ...notes.flatMap((note) => (note ? oneLine(note) : []))].join("\n    ");
 }
 
+const describeQueue = (held: HeldRecord[], { limit, after }: Record<string, unknown>) =>
+  lines(
+    listOf(describeHeld, after ? "Nothing more waits for review." : "Nothing waits for review.")(held),
+    held.length === limit && `There may be more: --after ${held.at(-1)?.id}`,
+  );
+
 export function addRecordCommands(program: Command): void {
   addOperations(program, {
     remember: { args: ["text"], omit: ["private"], creates: true, describe: describeWrite },
@@ -39,7 +45,7 @@ export function addRecordCommands(program: Command): void {
 
 export function addReviewCommands(program: Command): void {
   addOperations(program, {
-    review: { describe: listOf(describeHeld, "Nothing waits for review.") },
+    review: { describe: describeQueue },
     approve: { args: ["id"], describe: describeWrite },
     reject: { args: ["id"], describe: ({ id }) => `${id}  rejected` },
   });

@@ -4,20 +4,66 @@ import { writeDurably } from "../../../base/durable-file.js";
 import { badInput } from "../../../base/error.js";
 import { parse } from "../../../base/parse.js";
 import type { Certificate, Disclosure, Report, SignedDocument } from "../../../verify/documents/formats.js";
+import { inChunks, isList } from "../../../verify/documents/json.js";
 import { keyCopyWords, ownersWord, periodWords } from "../../../verify/documents/owners-word.js";
-import { renderPage } from "../../../verify/documents/page.js";
-import { operationNamed } from "../../doors/table.js";
+import { drawPage } from "../../../verify/documents/page.js";
+import { requireCheckable } from "../../audit/documents.js";
+import { spooledCertificate, spooledReport } from "../../audit/operations.js";
+import { printable } from "../../guard/printable.js";
+import { entranceOf, type Memory } from "../../memory/memory.js";
 import { addFlags } from "../flags.js";
-import { count, lines, print, problemLine, show, tell, wantsJson } from "../output.js";
+import { count, lines, print, problemLine, tell, wantsJson } from "../output.js";
 import { outputFile, withMemory } from "../session.js";
-import { makeOutputPrivate } from "../streams.js";
+import { makeOutputPrivate, write } from "../streams.js";
 
 const isCsv = (path: string) => extname(path).toLowerCase() === ".csv";
-const asJson = (document: SignedDocument) => JSON.stringify(document, null, 2);
 const written = (path: string) => `Wrote ${path}. Anyone with the verifier key can check it: l3-verify KEY --file FILE`;
 
-function write(path: string, document: SignedDocument): void {
-  writeDurably(path, /^\.html?$/i.test(extname(path)) ? renderPage(document) : `${asJson(document)}\n`);
+/** As `JSON.stringify(value, null, 2)`, and an item of a list at a time. */
+function* jsonPieces(value: unknown, margin = "\n"): Generator<string> {
+  const inner = `${margin}  `;
+  let comma = "";
+  if (isList(value)) {
+    yield "[";
+    for (const item of value) {
+      yield comma + inner + JSON.stringify(item, null, 2).replaceAll("\n", inner);
+      comma = ",";
+    }
+    yield `${comma && margin}]`;
+  } else if (typeof value === "object" && value !== null) {
+    yield "{";
+    for (const [name, member] of Object.entries(value)) {
+      yield `${comma}${inner}${JSON.stringify(name)}: `;
+      yield* jsonPieces(member, inner);
+      comma = ",";
+    }
+    yield `${comma && margin}}`;
+  } else yield JSON.stringify(value);
+}
+
+function* asJson(document: SignedDocument): Generator<string> {
+  yield* jsonPieces(document);
+  yield "\n";
+}
+
+function writePieces(path: string, pieces: Iterable<string>): void {
+  writeDurably(path, (put) => {
+    for (const chunk of inChunks(pieces)) put(chunk);
+  });
+}
+
+function writeDocument(path: string, document: SignedDocument): void {
+  const form = /^\.html?$/i.test(extname(path)) ? drawPage : asJson;
+  requireCheckable(form(document));
+  writePieces(path, form(document));
+}
+
+async function printDocument(document: SignedDocument): Promise<void> {
+  requireCheckable(asJson(document));
+  for (const chunk of inChunks(asJson(document))) {
+    const hasFailed = await write(process.stdout, printable(chunk));
+    if (hasFailed) return;
+  }
 }
 
 function describeReport(report: Report): string {
@@ -52,26 +98,33 @@ function describeProof(proof: Disclosure | Certificate): string {
   return lines(what, unanchored);
 }
 
+function certificateOf(memory: Memory, requestId: string): Promise<Certificate> {
+  const { access, input, run } = spooledCertificate;
+  return run(entranceOf(memory)(access, "erasureCertificate"), parse(input, { requestId }));
+}
+
 export function addReportCommands(program: Command): void {
-  const governanceReport = operationNamed("governance_report");
   const command = program
     .command("governance-report")
     .alias("governance_report")
-    .description(governanceReport.summary)
+    .description(spooledReport.summary)
     .option("--out <file>", "write it as JSON, as a page (.html) or as a table of requests (.csv)");
-  addFlags(command, governanceReport.input).action(async ({ out, ...options }) => {
-    const input = parse(governanceReport.input, options);
+  addFlags(command, spooledReport.input).action(async ({ out, ...options }) => {
+    const input = parse(spooledReport.input, options);
     const path = out === undefined ? undefined : outputFile(command, out);
-    const report = await withMemory(command, (memory) => governanceReport.run(memory, input));
+    const report = await withMemory(command, (memory) =>
+      spooledReport.run(entranceOf(memory)(spooledReport.access, "governanceReport"), input),
+    );
     if (!report.verdict.ok) process.exitCode = 1;
-    show(command, report, describeReport);
+    if (wantsJson(command)) await printDocument(report);
+    else print(describeReport(report));
     if (!path) return;
     if (!isCsv(path)) {
-      write(path, report);
+      writeDocument(path, report);
       tell(written(path));
     } else if (report.verdict.ok) {
       const { reportCsv } = await import("../report-csv.js");
-      writeDurably(path, reportCsv(report));
+      writePieces(path, reportCsv(report));
       tell(`Wrote ${path}. It is not signed: only the JSON and the page can be checked.`);
     } else tell("No CSV was written, since it could not show that the report failed.");
   });
@@ -88,12 +141,12 @@ export function addReportCommands(program: Command): void {
       const path = out === undefined ? undefined : outputFile(command, out);
       if (path && isCsv(path)) throw badInput("A proof cannot be a CSV file. End its name in .json or .html.");
       const proof = await withMemory<Disclosure | Certificate>(command, (memory) =>
-        id === undefined ? memory.erasureCertificate(requestId) : memory.prove(id),
+        id === undefined ? certificateOf(memory, requestId) : memory.prove(id),
       );
-      if (path) write(path, proof);
+      if (path) writeDocument(path, proof);
       if (!path || wantsJson(command)) {
         makeOutputPrivate();
-        print(asJson(proof));
+        await printDocument(proof);
       }
       tell(lines(describeProof(proof), path && written(path)));
     });

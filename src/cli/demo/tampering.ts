@@ -55,7 +55,9 @@ async function tamperWithRecord(demo: Demo, id: string, ciphertext: Buffer): Pro
 }
 
 async function tamperWithLog(demo: Demo, entry: string): Promise<void> {
-  const copy = await openCopy(demo, "tampered log", flipped(demo, Buffer.from(entry), entry.indexOf("active")));
+  // The row of a plain record holds its hashes as bytes.
+  const previous = Buffer.from(JSON.parse(entry).prev, "hex");
+  const copy = await openCopy(demo, "tampered log", flipped(demo, previous, 0));
   const verdict = await copy.verify().finally(copy.close);
   demo.say(`One bit of the log: ${verdictLine(verdict)}.`, !verdict.ok);
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { badInput, MemsealError } from "../../../base/error.js";
 import { name, share } from "../../../base/fields.js";
+import { normalize } from "../../../base/normalize.js";
 import { parse } from "../../../base/parse.js";
 import type { Memory } from "../../memory/memory.js";
 import { BridgedCopies, type Copy, type OldHit } from "./copies.js";
@@ -180,7 +181,8 @@ class Bridge {
     if (!oldHits.safeParse(hits).success) throw badInput("search: must return an array of { id, text }.");
     const copies: Copy[] = [];
     for (const hit of hits.slice(0, asked.limit)) {
-      const subject = (hit.subject ?? asked.subject)?.normalize("NFC");
+      const named = hit.subject ?? asked.subject;
+      const subject = named && normalize(named);
       // The old system may have ignored the subject that it was asked for.
       if (asked.subject !== undefined && subject !== asked.subject) continue;
       copies.push(await this.copies.find({ ...hit, subject }, asked.scope));

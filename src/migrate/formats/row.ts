@@ -1,15 +1,19 @@
 import { badInput } from "../../../base/error.js";
+import { MAX_NAME_LENGTH, MAX_TEXT_BYTES } from "../../../base/fields.js";
 import { isObject } from "../../../base/json.js";
+import { normalize } from "../../../base/normalize.js";
 import type { ImportedRecord } from "../../records/transfer/import-draft.js";
 import { shown } from "../fault.js";
+import { MAX_VALUES, parseBounded, TOO_WIDE } from "../read/bounded-json.js";
 import type { Fields } from "../read/json.js";
 
 /** `validFrom`, `valid_from` and "Valid from" are one name. */
-export const fieldName = (written: string) => written.toLowerCase().replace(/[\s_-]/g, "");
+export const fieldName = (written: string) =>
+  written.length > MAX_NAME_LENGTH ? written : written.toLowerCase().replace(/[\s_-]/g, "");
 
 const isBlank = (value: unknown) => value === undefined || value === null || value === "";
 const isEmpty = (value: unknown) => isBlank(value) || (typeof value === "object" && Object.keys(value).length === 0);
-const DECIMAL = /^[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?$/i;
+const DECIMAL = /^[+-]?(\d+(?:[.,]\d*)?|[.,]\d+)(e[+-]?\d+)?$/i;
 
 export type TimeReader = (value: unknown, field: string) => string;
 
@@ -52,7 +56,11 @@ export class Row {
   }
 
   private asText(name: string, value: unknown): string {
-    if (typeof value === "string") return value;
+    if (typeof value === "string") {
+      // No field takes more, and reading one can make it many times longer.
+      if (value.length > MAX_TEXT_BYTES) throw this.wrong(name, "at most 1 MiB");
+      return value;
+    }
     // A longer number has already lost digits, and could name someone else.
     if (typeof value === "number" && Math.abs(value) <= Number.MAX_SAFE_INTEGER) return String(value);
     throw this.wrong(name, "text, in quotes");
@@ -64,7 +72,7 @@ export class Row {
 
   /** Text that names something. Spaces around it would make it a second name that looks like the first. */
   name(name: string): string | undefined {
-    return this.text(name)?.trim().normalize("NFC") || undefined;
+    return normalize(this.text(name)?.trim() ?? "") || undefined;
   }
 
   word(name: string): string | undefined {
@@ -82,7 +90,7 @@ export class Row {
   number(name: string): number | undefined {
     const value = this.any(name);
     if (value === undefined || typeof value === "number") return value;
-    const written = typeof value === "string" ? value.normalize("NFKC").trim() : "";
+    const written = typeof value === "string" ? normalize(this.asText(name, value), "NFKC").trim() : "";
     if (!DECIMAL.test(written)) throw this.wrong(name, "a number");
     return Number(written.replace(",", "."));
   }
@@ -97,11 +105,10 @@ export class Row {
 
   json(name: string, wanted = "JSON"): unknown {
     const value = this.any(name);
-    try {
-      return typeof value === "string" ? JSON.parse(value) : value;
-    } catch {
-      throw this.wrong(name, wanted);
-    }
+    if (typeof value !== "string") return value;
+    const parsed = parseBounded(value);
+    if (parsed === undefined) throw this.wrong(name, wanted);
+    return parsed;
   }
 
   /** An array, a JSON array in a cell, or words between commas or semicolons. */
@@ -110,7 +117,9 @@ export class Row {
     const value = this.any(name);
     const wanted = 'a list such as ["a","b"] or a, b';
     const typed = typeof value === "string" && !value.trimStart().startsWith("[");
-    const items = typed ? value.split(/[,;]/).map((item) => item.trim()) : [this.json(name, wanted)].flat();
+    const words = typed ? value.split(/[,;]/, MAX_VALUES + 1).map((item) => item.trim()) : undefined;
+    const items = words ?? [this.json(name, wanted)].flat();
+    if (items.length > MAX_VALUES) throw badInput(TOO_WIDE, "too_large");
     const texts = items.filter((item) => !isBlank(item)).map((item) => this.asText(name, item));
     return texts.length > 0 ? texts : undefined;
   }
@@ -144,7 +153,7 @@ export class Row {
   untaken(): string[] {
     const left: string[] = [];
     for (const { written, value, taken } of this.fields.values()) if (!taken && !isEmpty(value)) left.push(written);
-    for (const [outer, row] of this.inners) left.push(...row.untaken().map((written) => `${outer}.${written}`));
+    for (const [outer, row] of this.inners) for (const written of row.untaken()) left.push(`${outer}.${written}`);
     return left;
   }
 }
@@ -178,6 +187,7 @@ type Foreign = Omit<ImportedRecord, "text" | "origin"> & { text: string | undefi
 export function foreign(system: string, name: string | undefined, fields: Foreign, links?: Links): RowPart {
   const { text, meta } = fields;
   if (!text?.trim()) return NO_TEXT;
+  if (text.length > MAX_TEXT_BYTES) throw badInput("text: must be at most 1 MiB.");
   const given = Object.entries({ ...meta, imported_from: system, imported_id: name });
   const marked = Object.fromEntries(given.filter(([, value]) => value !== undefined));
   return { record: { status: "active", ...fields, text, meta: marked, origin: "external" }, name, ...links };

@@ -3,19 +3,25 @@ import { attempt } from "../../../base/attempt.js";
 import { MemsealError } from "../../../base/error.js";
 import { isObject } from "../../../base/json.js";
 import { splitLines } from "../../../base/text.js";
-import { fault } from "../fault.js";
+import { fault, locate } from "../fault.js";
+import { MAX_DEPTH, MAX_VALUES, parseBounded, TOO_DEEP, TOO_WIDE } from "./bounded-json.js";
 import { type Item, MAX_RECORD_CHARS, type RawInput, textOf, tooLong } from "./text.js";
 
 /** The fields under which exports list their records. */
 const LISTS = ["records", "results", "memory", "links", "items", "memories", "entities", "relations", "result.points"];
 
+const LIST_PATHS = LISTS.map((list) => list.split("."));
+/** What lies around the lists may be a system's other tables, and is only held. */
+const MAX_WRAPPER_VALUES = 4 * MAX_VALUES;
+
 export type Fields = Record<string, unknown>;
 
-const hasText = (value: Fields) => Object.keys(value).some((name) => name.toLowerCase() === "text");
+const namesText = (name: unknown) => typeof name === "string" && name.length === 4 && name.toLowerCase() === "text";
+const hasText = (value: Fields) => Object.keys(value).some(namesText);
 
 function isWrapper(value: Fields): boolean {
-  const at = (list: string) => list.split(".").reduce<unknown>((inner, name) => isObject(inner) && inner[name], value);
-  return !hasText(value) && LISTS.some((list) => Array.isArray(at(list)));
+  const at = (path: string[]) => path.reduce<unknown>((inner, name) => isObject(inner) && inner[name], value);
+  return !hasText(value) && LIST_PATHS.some((path) => Array.isArray(at(path)));
 }
 
 function likelyCause(text: string): string {
@@ -36,9 +42,9 @@ export async function* jsonLineItems(input: RawInput): AsyncGenerator<Item> {
     for (const text of texts) {
       line++;
       if (!text.trim()) continue;
-      const value: unknown = attempt(() => JSON.parse(text));
+      const value = locate(input.name, line, () => parseBounded(text));
       if (value === undefined) {
-        const cause = /,\s*[}\]]?\s*$/.test(text.slice(-100)) ? "it ends with a comma" : likelyCause(text);
+        const cause = /,\s*(?:[}\]]\s*)?$/.test(text.slice(-100)) ? "it ends with a comma" : likelyCause(text);
         throw fault(input.name, line, `this line is not one JSON value: ${cause}.`);
       }
       yield { value, line };
@@ -56,43 +62,57 @@ export async function* jsonLineItems(input: RawInput): AsyncGenerator<Item> {
 
 /** The records of an array, of a wrapper such as `{ results }`, or of several of these in a row, as saved pages are. */
 export async function* jsonItems(input: RawInput): AsyncGenerator<Item> {
-  // Without a buffer, the parser drops a U+FEFF from inside a string.
-  const parser = new JSONParser({ separator: "", stringBufferSize: 2 ** 16 });
+  // Without a buffer, the parser drops a U+FEFF from inside a string, and keeps each digit of a number apart.
+  const parser = new JSONParser({ separator: "", stringBufferSize: 2 ** 16, numberBufferSize: 2 ** 10 });
   const ready: Item[] = [];
-  const openedAt: number[] = [];
+  /** How much the parser holds, now and when each open bracket was met. */
+  let [values, chars] = [0, 0];
+  const opened: { line: number; values: number; chars: number }[] = [];
   let line = 1;
   let begins = 1;
   let afterComma = false;
   let listed = false;
+  let rootHasText = false;
   let unspent = 0;
 
-  parser.onToken = ({ token }) => {
-    if (token === TokenType.LEFT_BRACE || token === TokenType.LEFT_BRACKET) openedAt.push(line);
+  const tooLarge = (at: number, cause: string) => fault(input.name, at, cause, "too_large");
+  /** The parser has let go of all that came since the list, or the file, began. */
+  function release(item: Item | undefined): void {
+    const before = opened.at(-1) ?? { values: 0, chars: 0 };
+    if (item && !item.around && values - before.values > MAX_VALUES) throw tooLarge(item.line, TOO_WIDE);
+    if (item) ready.push(item);
+    ({ values, chars } = before);
+  }
+
+  parser.onToken = ({ token, value }) => {
+    const opens = token === TokenType.LEFT_BRACE || token === TokenType.LEFT_BRACKET;
     const closes = token === TokenType.RIGHT_BRACE || token === TokenType.RIGHT_BRACKET;
     if (closes && afterComma) throw fault(input.name, line, "JSON allows no comma after the last item.");
-    begins = (closes ? openedAt.pop() : undefined) ?? line;
     afterComma = token === TokenType.COMMA;
+    if ((opens || afterComma) && ++values > MAX_WRAPPER_VALUES) throw tooLarge(line, TOO_WIDE);
+    if (token === TokenType.STRING) chars += String(value).length;
+    if (chars > MAX_RECORD_CHARS) throw tooLong(input, line);
+    if (opens && opened.push({ line, values, chars }) > MAX_DEPTH) throw tooLarge(line, TOO_DEEP);
+    begins = (closes ? opened.pop()?.line : undefined) ?? line;
   };
-  parser.onValue = ({ value, parent, stack }) => {
+  parser.onValue = ({ value, key, parent, stack }) => {
     if (stack.length === 0) {
       const wraps = isObject(value) && isWrapper(value);
       if (listed && !wraps && !Array.isArray(value)) {
         const advice = "If it is a record, put it in [ ].";
         throw fault(input.name, begins, `this has both "text" and a list of records. ${advice}`);
       }
-      if (!Array.isArray(value)) ready.push({ value, line: begins, around: wraps ? "wrapper" : undefined });
-      listed = false;
+      release(Array.isArray(value) ? undefined : { value, line: begins, around: wraps ? "wrapper" : undefined });
+      [listed, rootHasText] = [false, false];
     } else if (stack.length <= 3 && Array.isArray(parent)) {
-      const list = stack
-        .slice(1)
-        .map((level) => level.key)
-        .join(".");
-      const root = stack[1]?.value;
-      if (stack.length > 1 && !(LISTS.includes(list) && isObject(root) && !hasText(root))) return;
-      ready.push({ value, line: begins, list: list || undefined });
+      const isHere = (path: string[]) =>
+        path.length === stack.length - 1 && path.every((name, at) => name === stack[at + 1]?.key);
+      const list = LISTS[LIST_PATHS.findIndex(isHere)];
+      if (stack.length > 1 && (!list || rootHasText)) return;
+      release({ value, line: begins, list });
       parent.pop();
       listed = true;
-    }
+    } else if (stack.length === 1) rootHasText ||= namesText(key);
   };
 
   const refusal = (error: unknown, cause: string) =>
@@ -106,12 +126,12 @@ export async function* jsonItems(input: RawInput): AsyncGenerator<Item> {
     }
   }
   for await (const text of textOf(input)) {
-    for (const [index, part] of splitLines(text).entries()) {
-      if (index > 0) {
-        write("\n");
-        line++;
-      }
-      write(part);
+    const parts = splitLines(text);
+    for (const [index, part] of parts.entries()) {
+      // One line end stands for a run of them.
+      if (index === 1 || parts[index - 1]) write("\n");
+      if (index > 0) line++;
+      if (part) write(part);
     }
     unspent = ready.length > 0 ? 0 : unspent + text.length;
     if (unspent > MAX_RECORD_CHARS) throw tooLong(input, line);

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
-import { readdir, stat } from "node:fs/promises";
+import { stat } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { isHidden, MARKDOWN_EXTENSION } from "../../../base/markdown-files.js";
+import { FolderTally, listFolder, MARKDOWN_EXTENSION, MAX_FOLDER_DEPTH } from "../../../base/markdown-files.js";
 import { fault } from "../fault.js";
 import { csvItems, findHeader } from "./csv.js";
 import { isJsonLines, jsonItems, jsonLineItems } from "./json.js";
@@ -24,14 +24,14 @@ const JSON_EXTENSION = /\.(json|jsonl|ndjson)$/i;
 const JSON_START = /^(\{\s*["}]|\[\s*[{\]])/;
 
 /** Hidden files and symbolic links are left out, so nothing is read from outside the folder. */
-async function markdownPaths(folder: string, under = ""): Promise<string[]> {
-  const entries = await readdir(join(folder, under), { withFileTypes: true }).catch((error) => {
-    throw unreadable(join(folder, under), error);
-  });
+function markdownPaths(folder: string): string[] {
   const paths: string[] = [];
-  for (const entry of entries.filter(({ name }) => !isHidden(name))) {
-    if (entry.isDirectory()) paths.push(...(await markdownPaths(folder, `${under}${entry.name}/`)));
-    else if (entry.isFile() && MARKDOWN_EXTENSION.test(entry.name)) paths.push(under + entry.name);
+  for (const item of listFolder(new FolderTally(folder))) {
+    if (item.is === "unreadable") throw unreadable(join(folder, item.path), item.error);
+    if (item.is === "too deep") {
+      throw fault(join(folder, item.path), undefined, `it is more than ${MAX_FOLDER_DEPTH} folders deep.`, "too_large");
+    }
+    if (item.is === "file" && MARKDOWN_EXTENSION.test(item.path)) paths.push(item.path);
   }
   return paths.sort();
 }
@@ -47,7 +47,7 @@ async function parseMarkdown(name: string, files: Map<string, RawInput>): Promis
 
 async function parseFolder(folder: string): Promise<ParsedInput> {
   const files = new Map<string, RawInput>();
-  for (const path of await markdownPaths(folder)) files.set(path, await fileInput(join(folder, path)));
+  for (const path of markdownPaths(folder)) files.set(path, await fileInput(join(folder, path)));
   if (files.size === 0) throw fault(folder, undefined, "this folder holds no Markdown files.");
   return parseMarkdown(folder, files);
 }
@@ -60,7 +60,7 @@ async function parseFile(input: RawInput, syntax?: Syntax): Promise<ParsedInput>
   }
   const head = await headOf(input, HEAD_CHARS);
   const start = head.trimStart();
-  if (!start) throw fault(name, undefined, "it is empty.");
+  if (!start) throw fault(name, undefined, head.length < HEAD_CHARS ? "it is empty." : "its first 256 KiB are blank.");
   if (start.startsWith("```")) throw fault(name, 1, "it begins with a code fence. Remove the ``` lines.");
 
   const isJson = syntax ? syntax !== "csv" : JSON_EXTENSION.test(name) || JSON_START.test(start);
@@ -69,7 +69,7 @@ async function parseFile(input: RawInput, syntax?: Syntax): Promise<ParsedInput>
     if (isJsonLines(head)) return { name, digest, syntax: "jsonl", items: () => jsonLineItems(input) };
     return { name, digest, syntax: "json", items: () => jsonItems(input) };
   }
-  const header = findHeader(head);
+  const header = findHeader(head, head.length >= HEAD_CHARS);
   if (!header) {
     const cause =
       'this is not JSON, and no header row has a column named "text". Name one, and save the file as UTF-8.';

@@ -1,8 +1,6 @@
 import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
-import { createInterface } from "node:readline";
-import { Readable } from "node:stream";
-import { decodeText, isNotUtf8, LINE_END, utf8Decoder } from "../../../base/text.js";
+import { countLineEnds, isNotUtf8, utf8Decoder } from "../../../base/text.js";
 import { fault } from "../fault.js";
 
 const CHUNK_BYTES = 64 * 1024;
@@ -76,40 +74,56 @@ export const MAX_RECORD_CHARS = 16 * 2 ** 20;
 export const tooLong = (input: RawInput, line: number) =>
   fault(input.name, line, "this record is longer than 16 MiB.", "too_large");
 
-export const countLineEnds = (text: string) => text.match(LINE_END)?.length ?? 0;
-
 /** Its mark could also begin a header, such as `INSPECTOR,TEXT`. */
-const isEncryptedByMnemo = (firstLine: string) => firstLine.startsWith("INSP") && !/text/i.test(firstLine);
+const isEncryptedByMnemo = (start: Buffer) => /^INSP(?![^\r\n]*[Tt][Ee][Xx][Tt])/.test(start.toString("latin1"));
 
-/** The decoder does not say where it stopped, so the file is gone through again, a line of bytes at a time. */
-async function notUtf8(input: RawInput) {
-  let line = 0;
-  const bytes = Readable.from(input.chunks(), { objectMode: false, encoding: "latin1" });
-  for await (const raw of createInterface({ input: bytes, crlfDelay: Number.POSITIVE_INFINITY })) {
-    line++;
-    if (line === 1 && isEncryptedByMnemo(raw)) {
-      const cause = "this mnemo store is encrypted. Have mnemo save it in the clear.";
-      return fault(input.name, undefined, cause, "file_encrypted");
+/** A piece for each chunk, and one more. */
+async function* decoded(chunks: AsyncIterable<Buffer>): AsyncGenerator<string> {
+  const decoder = utf8Decoder();
+  let held = "";
+  for await (const chunk of chunks) {
+    const text = held + decoder.decode(chunk, { stream: true });
+    held = text.endsWith("\r") ? "\r" : "";
+    yield held ? text.slice(0, -1) : text;
+  }
+  yield held + decoder.decode();
+}
+
+/** The decoder does not say where it stopped, so the file is gone through again, and the bad chunk a byte at a time. */
+async function notUtf8(input: RawInput, badChunk: number) {
+  let [line, index, isEncrypted, isAfterReturn] = [1, 0, false, false];
+  async function* chunks() {
+    for await (const chunk of input.chunks()) {
+      if (index === 0) isEncrypted = isEncryptedByMnemo(chunk);
+      for (const piece of index++ === badChunk ? Array.from(chunk, (byte) => Buffer.of(byte)) : [chunk]) {
+        yield piece;
+        isAfterReturn = piece.at(-1) === 0x0d;
+      }
     }
-    if (decodeText(Buffer.from(raw, "latin1")) === undefined) break;
+  }
+  try {
+    for await (const text of decoded(chunks())) line += countLineEnds(text);
+  } catch (error) {
+    if (!isNotUtf8(error)) throw error;
+  }
+  if (isEncrypted) {
+    const cause = "this mnemo store is encrypted. Have mnemo save it in the clear.";
+    return fault(input.name, undefined, cause, "file_encrypted");
   }
   const advice = 'Save the file as UTF-8 (in a spreadsheet, "CSV UTF-8").';
-  return fault(input.name, line, `this is not UTF-8 text. ${advice}`, "not_utf8");
+  return fault(input.name, isAfterReturn ? line + 1 : line, `this is not UTF-8 text. ${advice}`, "not_utf8");
 }
 
 /** The file's text, piece by piece, without its byte-order mark. No piece ends inside a CRLF. */
 export async function* textOf(input: RawInput): AsyncGenerator<string> {
-  const decoder = utf8Decoder();
-  let held = "";
+  let pieces = 0;
   try {
-    for await (const chunk of input.chunks()) {
-      const text = held + decoder.decode(chunk, { stream: true });
-      held = text.endsWith("\r") ? "\r" : "";
-      yield held ? text.slice(0, -1) : text;
+    for await (const text of decoded(input.chunks())) {
+      yield text;
+      pieces++;
     }
-    yield held + decoder.decode();
   } catch (error) {
-    throw isNotUtf8(error) ? await notUtf8(input) : error;
+    throw isNotUtf8(error) ? await notUtf8(input, pieces) : error;
   }
 }
 

@@ -17,10 +17,14 @@ export const isUnreadable = (store: Reader, seq: number) =>
 
 const doesNotOpen = ({ catalog, bodies }: Reader, seq: number) => catalog.hasBody(seq) && !bodies.open(seq);
 
-/** The record or party to forget, if `id` names one that has a body which does not open, or names that body's entry. */
+/**
+ * The record or party to forget, if `id` names one that has a body which does not open, or names that body's entry. A
+ * record counts so too if it inherits a set whose members are unknown.
+ */
 export function damagedOwner(store: Reader, id: string): number | undefined {
   const { catalog } = store;
   const seq = catalog.seqOf(id) ?? -1;
+  if (catalog.heirsOfUnknown().includes(seq)) return seq;
   const owner = catalog.bodyOf(seq)?.owner ?? "";
   const first = catalog.kindOf(seq) === "party" ? catalog.partySeq(owner) : catalog.seqOf(owner);
   const entries = first === seq ? [seq, ...catalog.changes(seq)] : [seq];
@@ -47,6 +51,14 @@ export function mayBelong({ store, caller }: Reading, seq: number): MemsealError
   return new MemsealError(
     "record_damaged",
     `Nothing was forgotten, because ${which} does not open and may belong with these. The owner can forget it by its id first, or recover a backup.`,
+  );
+}
+
+function setDamaged({ store, caller }: Reading, heir: number): MemsealError {
+  const which = seesAll(caller) ? `, such as ${store.catalog.idOf(heir)},` : "";
+  return new MemsealError(
+    "record_damaged",
+    `Nothing was forgotten, because an entry that lists the subjects or sources which some records inherit does not open. The owner can forget those records${which} by their ids first, or recover a backup.`,
   );
 }
 
@@ -85,21 +97,27 @@ export function refuseIfDamageMayBeTheirs(
   { records, parties }: { records: number[]; parties: Party[] },
   met: Set<number>,
 ): void {
-  if (met.size === 0) return;
   const { store, index } = context;
   const { catalog } = store;
+  // A set shows whom its heirs are about.
+  const damagedSets = [...met].filter((seq) => catalog.kindOf(seq) === "party_set");
+  const [inDoubt] = [
+    ...catalog.heirsOfUnknown(),
+    ...damagedSets.flatMap((set) => catalog.recordsOf(set).map(({ record }) => record)),
+  ];
+  if (inDoubt !== undefined) throw setDamaged(context, inDoubt);
+  if (met.size === 0) return;
   const unknown = [...index.lookup(store, lookup.party(name)), ...index.holes(store)].find((seq) =>
     isNameless(store, seq),
   );
   if (unknown !== undefined) throw mayBelong(context, unknown);
 
-  const [taken, theirs] = [new Set(records), new Set(parties.map(({ seq }) => seq))];
+  const taken = new Set(records);
+  const links = parties.flatMap(({ seq }) => catalog.recordsOf(seq));
+  const heirs = new Set(links.map(({ record }) => record));
+  for (const { record, role } of links) if (!role.startsWith("inherited")) heirs.delete(record);
   // The twin of any other is theirs too, or has a parent that is.
-  const isOnlyTied = (seq: number) => {
-    const links = catalog.partyLinks(seq).filter(({ party }) => theirs.has(party));
-    const isInherited = links.length > 0 && links.every(({ role }) => role.startsWith("inherited"));
-    return isInherited && !parentSeqs(store, seq).some((parent) => taken.has(parent));
-  };
+  const isOnlyTied = (seq: number) => heirs.has(seq) && !parentSeqs(store, seq).some((parent) => taken.has(parent));
   const subjectsOfTwins = new Set(records.filter(isOnlyTied).map((seq) => subjectOf(store, seq)));
   const mayBeUnlinked = catalog.lostEntries().some((seq) => catalog.kindOf(seq) === "party");
   const matters = (seq: number) =>

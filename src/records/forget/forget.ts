@@ -175,12 +175,16 @@ function refuseNamesIn(requestId: string | undefined, names: string[]): void {
   }
 }
 
+/** Whether any party may have a record that no link shows. */
+const mayLackLinks = ({ catalog }: Reader) => catalog.unreadEntries().length + catalog.heirsOfUnknown().length > 0;
+
 /** The parties that are known to have no record left, and no standing that outlives those. */
 function spentAmong(store: Reader, parties: number[]): number[] {
   const { catalog } = store;
-  if (catalog.unreadEntries().length > 0) return [];
+  if (mayLackLinks(store)) return [];
+  const ofSets = new Map<number, boolean>();
   return parties.filter((seq) => {
-    if (!catalog.hasBody(seq) || catalog.hasRecords(seq)) return false;
+    if (!catalog.hasBody(seq) || catalog.hasRecords(seq, ofSets)) return false;
     const party = loadParty(store, seq);
     return party ? !outlivesItsRecords(party) && holdsOn(party).length === 0 : !mayHaveChanged(store, seq);
   });
@@ -207,9 +211,9 @@ export function erase(
   if (!matched) return { ...result, parties: 0, purged: false };
   refuseHeld(store, reach.records, reach.parties);
 
-  // While an entry is unread, any party may have a record that no link shows. So all are looked at once the last has gone.
-  const mayTakeAny = catalog.unreadEntries().length > 0;
-  const touched = new Set(reach.records.flatMap((seq) => catalog.partiesOf(seq)));
+  // All parties are looked at once the last record that could be anyone's has gone.
+  const mayTakeAny = mayLackLinks(store);
+  const touched = catalog.partiesOf(reach.records);
   const subjects =
     requestId === undefined ? [] : reach.records.flatMap((seq) => readable(store, [seq])[0]?.body.subject ?? []);
   refuseNamesIn(requestId, [...new Set(subjects), ...reach.parties.map(({ name }) => name)]);
@@ -218,14 +222,15 @@ export function erase(
   for (const seq of reach.records) store.erase(seq, erasure);
   const named = [...new Set(reach.parties.map(({ seq }) => seq))];
   for (const seq of named) store.erase(seq, erasure);
-  const spent = spentAmong(store, mayTakeAny ? catalog.parties() : [...touched]);
+  const spent = spentAmong(store, mayTakeAny ? catalog.parties() : touched);
   for (const seq of spent) store.erase(seq, erasure);
   const parties = [...named, ...spent];
   index.remove(store, [...reach.records, ...parties]);
   const isOwner = context.caller.agent === undefined;
   const gone = new Set(parties);
-  const namesKept = [...touched]
-    .filter((seq) => isOwner && !gone.has(seq) && !catalog.hasRecords(seq))
+  const ofSets = new Map<number, boolean>();
+  const namesKept = touched
+    .filter((seq) => isOwner && !gone.has(seq) && !catalog.hasRecords(seq, ofSets))
     .flatMap((seq) => loadParty(store, seq) ?? [])
     .filter(({ scope }) => isInScope(context.caller.scope, scope))
     .map(({ name, scope }) => ({ name, scope }));

@@ -2,15 +2,16 @@
 
 import escapeStringRegexp from "escape-string-regexp";
 import { stringsIn } from "../../../base/json.js";
+import { normalize } from "../../../base/normalize.js";
 import { skeletonOf } from "../../guard/readings.js";
+import { allOf } from "../../search/selection.js";
 import { fold } from "../../search/terms.js";
-import { lookupKey } from "../../search/text-keys.js";
-import type { StoreCache } from "../../store/caches.js";
 import type { Reader } from "../../store/reader.js";
 import { isInScope, scopeFilter } from "../caller.js";
 import type { Reading } from "../context.js";
-import type { ChangeBody, Party, RecordBody } from "../model.js";
-import { loadParty } from "../parties.js";
+import { lookup, recordsIn } from "../lookups.js";
+import type { ChangeBody, RecordBody } from "../model.js";
+import { loadParty, partiesIn } from "../parties.js";
 import { readable } from "../salvage.js";
 import type { NamedParty } from "../transfer/export.js";
 
@@ -34,39 +35,46 @@ const unescaped = (text: string) =>
     code ? String.fromCharCode(Number.parseInt(code, 16)) : (plain ?? " "),
   );
 
+/** A longer name is known by its start. Compiling a pattern costs the square of its words. */
+const MOST_WORDS = 64;
+
+/** Where a name has a space, a text may have any separators. Those beside it go with it, or the search would backtrack. */
+export function namePattern(name: string): RegExp {
+  const spaced = name.replace(/[\s_.-]+/g, (separators) => (/\s/.test(separators) ? " " : separators)).trim();
+  const words = spaced === "" ? [name] : spaced.split(" ", MOST_WORDS);
+  const before = /^[a-z0-9]/.test(spaced) ? "(?<![a-z0-9])" : "";
+  const after = /[a-z0-9]$/.test(words.join(" ")) ? "(?![a-z0-9])" : "";
+  return new RegExp(before + words.map(escapeStringRegexp).join("[\\s_.-]+") + after);
+}
+
 /** Whether any of some texts has a name as a whole, whatever its case, accents or spacing. */
 function finderOf(name: string): (texts: string[]) => boolean {
   const plain = (text: string) =>
-    fold(text)
-      .normalize("NFD")
+    normalize(fold(text), "NFD")
       .replace(/[\u0300-\u036f]/g, "")
       .replaceAll("’", "'");
-  const wanted = plain(name).trim();
-  const words = wanted.split(/\s+/).map(escapeStringRegexp);
-  const before = /^[a-z0-9]/.test(wanted) ? "(?<![a-z0-9])" : "";
-  const after = /[a-z0-9]$/.test(wanted) ? "(?![a-z0-9])" : "";
-  const pattern = new RegExp(before + words.join("[\\s_.-]+") + after);
+  const pattern = namePattern(plain(name).trim());
   return (texts) =>
     texts.some((text) => pattern.test(plain(text)) || (text.includes("\\") && pattern.test(plain(unescaped(text)))));
 }
 
 /** Reads every record in the scope: the index knows stems, and a name must be found as it is written. */
 export function mentionsOf(
-  { store, caller }: Reading,
+  context: Reading,
   { subject, scope }: { subject: string; scope?: string },
   taken: Set<string>,
 ): { mentions: string[]; mentionedWith?: NamedParty[] } {
+  const { store, caller } = context;
   const within = scopeFilter(caller, scope);
   const hasName = finderOf(subject);
   const mentions = [];
-  for (const { seq } of store.catalog.records()) {
+  for (const seq of recordsIn(context, within)) {
     for (const { id, body } of readable(store, [seq])) {
       if (taken.has(id) || !isInScope(within, body.scope)) continue;
       if (hasName(wordsOfRecord(body)) || hasName(wordsOfChanges(store, seq))) mentions.push(id);
     }
   }
-  const mentionedWith = store.catalog
-    .parties()
+  const mentionedWith = partiesIn(context, within)
     .flatMap((seq) => loadParty(store, seq) ?? [])
     .filter(
       ({ seq, name, scope }) =>
@@ -76,48 +84,20 @@ export function mentionsOf(
   return { mentions, ...(mentionedWith.length > 0 && { mentionedWith }) };
 }
 
-/** A number for the look of each party's name, by `seq`. A name never changes, so a process opens each party once. */
-class Looks implements StoreCache {
-  ofParty = new Map<number, number>();
-  size = 0;
-
-  rewound(size: number): void {
-    if (size < this.size) this.ofParty.clear();
-  }
-
-  /** Each use keeps only the parties that are left. */
-  erased(): void {}
-}
-
-const keptLooks = () => new Looks();
-
-function looksOfParties(store: Reader): Map<number, number> {
-  const known = store.cached(keptLooks);
-  const present = new Map<number, number>();
-  const lookOf = (party?: Party) => party && lookupKey(skeletonOf(party.name));
-  for (const seq of store.catalog.parties()) {
-    const look = known.ofParty.get(seq) ?? lookOf(loadParty(store, seq));
-    if (look !== undefined) present.set(seq, look);
-  }
-  Object.assign(known, { ofParty: present, size: store.size });
-  return present;
-}
-
 /**
  * The subjects and sources whose names differ from one only in case, accents, spacing, punctuation or script. If
  * there is nobody of that name in the scope that was asked for, the caller's other scopes are searched too.
  */
 export function lookAlikesOf(context: Reading, name: string, scope: string | undefined): NamedParty[] {
-  const { store, caller } = context;
+  const { store, index, caller } = context;
   const skeleton = skeletonOf(name);
-  const wanted = lookupKey(skeleton);
-  const alike: NamedParty[] = [];
-  for (const [seq, look] of looksOfParties(store)) {
-    if (look !== wanted) continue;
-    const party = loadParty(store, seq);
-    if (party && isInScope(caller.scope, party.scope) && skeletonOf(party.name) === skeleton)
-      alike.push({ name: party.name, scope: party.scope });
-  }
+  const alikeIn = (within: string | undefined): NamedParty[] =>
+    [...index.candidates(store, allOf(lookup.partiesLike(name), within && lookup.partiesOf(within)))]
+      .flatMap((seq) => loadParty(store, seq) ?? [])
+      .filter((party) => isInScope(within, party.scope) && skeletonOf(party.name) === skeleton)
+      .map(({ name, scope }) => ({ name, scope }));
+  const alike = alikeIn(caller.scope ?? scope);
   const isMeant = (party: NamedParty) => party.name === name && isInScope(scope, party.scope);
-  return alike.some(isMeant) ? alike.filter((party) => isInScope(scope, party.scope) && !isMeant(party)) : alike;
+  if (alike.some(isMeant)) return alike.filter((party) => !isMeant(party));
+  return scope === undefined ? alike : alikeIn(caller.scope);
 }

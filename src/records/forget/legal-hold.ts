@@ -11,10 +11,11 @@ import type { Writer } from "../../store/writer.js";
 import { isInScope } from "../caller.js";
 import { changeRecord } from "../change.js";
 import type { Reading, Writing } from "../context.js";
-import { descendantsOf } from "../lineage.js";
+import { ancestorsOf, descendantsOf } from "../lineage.js";
 import { isGone } from "../load.js";
+import { recordsIn } from "../lookups.js";
 import type { ChangeBody, LegalHold, Party, RecordBody, RecordState, StoredRecord } from "../model.js";
-import { changeParty, loadParty, partiesSelected, unreadableHold } from "../parties.js";
+import { changeParty, loadParty, partiesIn, partiesSelected, unreadableHold, withStanding } from "../parties.js";
 import { readable } from "../salvage.js";
 import { canSee, isVisible, requireRecord } from "../visible.js";
 import { Redactor } from "../write/draft.js";
@@ -89,11 +90,16 @@ function heldRecord({ store, caller }: Reading, seq: number): StoredRecord | und
   return isVisible(store, caller, record) ? record : undefined;
 }
 
-/** All that forgetting these parties would take. A parent that was linked later passes no parties on, so links are walked. */
-function keptFor(store: Reader, parties: number[]): Set<number> {
-  const linked = parties.flatMap((seq) => store.catalog.recordsOf(seq).map(({ record }) => record));
-  return new Set([...linked, ...descendantsOf(store, linked)].filter((seq) => !isGone(store, seq)));
-}
+/** A parent that was linked later passes no parties on, so links are walked. */
+const withDescendants = (store: Reader, records: number[]) =>
+  new Set([...records, ...descendantsOf(store, records)].filter((seq) => !isGone(store, seq)));
+
+/** All that forgetting a party would take. */
+const keptFor = (store: Reader, party: number) =>
+  withDescendants(
+    store,
+    store.catalog.recordsOf(party).map(({ record }) => record),
+  );
 
 function viewsOf(context: Reading, holder: Holdable, holds = holdsOn(holder)): HoldInForce[] {
   if (holds.length === 0) return [];
@@ -101,7 +107,7 @@ function viewsOf(context: Reading, holder: Holdable, holds = holdsOn(holder)): H
     ? {
         subject: holder.name,
         scope: holder.scope,
-        records: [...keptFor(context.store, [holder.seq])].filter((seq) => canSee(context, seq)).length,
+        records: [...keptFor(context.store, holder.seq)].filter((seq) => canSee(context, seq)).length,
       }
     : { id: holder.id, scope: holder.body.scope, records: 1 };
   return holds.map((hold) => withoutUndefined({ ...on, ...hold }));
@@ -166,14 +172,12 @@ export function releaseHold(context: Writing, input: HoldInput): HoldInForce[] {
 /** Every hold that the caller may see, oldest first. */
 export function holdsInForce(context: Reading): HoldInForce[] {
   const { store, caller } = context;
-  const { catalog } = store;
   const holds: HoldInForce[] = [];
-  for (const seq of catalog.parties()) {
-    const party = catalog.lastChange(seq) === undefined ? undefined : loadParty(store, seq);
-    if (party && isInScope(caller.scope, party.scope)) holds.push(...viewsOf(context, party));
+  for (const party of withStanding(store, partiesIn(context, caller.scope))) {
+    if (isInScope(caller.scope, party.scope)) holds.push(...viewsOf(context, party));
   }
-  for (const { seq } of catalog.records()) {
-    const record = catalog.lastChange(seq) === undefined ? undefined : heldRecord(context, seq);
+  for (const seq of recordsIn(context, caller.scope)) {
+    const record = heldRecord(context, seq);
     if (record) holds.push(...viewsOf(context, record));
   }
   return holds.sort((a, b) => Date.parse(a.since) - Date.parse(b.since));
@@ -181,11 +185,24 @@ export function holdsInForce(context: Reading): HoldInForce[] {
 
 /** Those of `records` that a hold keeps: their own, or one on a subject or source of theirs or of an ancestor. */
 export function heldAmong(store: Reader, records: number[]): number[] {
+  const { catalog } = store;
   const mayBeHeld = (seq: number) => {
+    if (catalog.lastChange(seq) === undefined) return false;
     const party = loadParty(store, seq);
-    return party ? holdsOn(party).length > 0 : store.catalog.lastChange(seq) !== undefined;
+    return !party || holdsOn(party).length > 0;
   };
-  const kept = keptFor(store, store.catalog.changedParties().filter(mayBeHeld));
+  const lineage = records.concat([...ancestorsOf(store, records)]);
+  const bearers = new Set(
+    catalog
+      .partiesOf(lineage)
+      .filter(mayBeHeld)
+      .flatMap((party) => catalog.recordsOf(party).map(({ record }) => record)),
+  );
+  // A set that does not open may hold any party.
+  const inDoubt = catalog.heirsOfUnknown();
+  if (inDoubt.length > 0 && catalog.parties().some(mayBeHeld)) for (const heir of inDoubt) bearers.add(heir);
+  const linked = lineage.filter((seq) => bearers.has(seq));
+  const kept = withDescendants(store, linked);
   return records.filter((seq) => kept.has(seq) || heldState(store, seq) !== undefined);
 }
 

@@ -5,7 +5,7 @@ import { isInScope, seesAll } from "../caller.js";
 import type { Reading } from "../context.js";
 import { parentSeqs, reach } from "../lineage.js";
 import { isGone } from "../load.js";
-import { hasLookup, lookup } from "../lookups.js";
+import { areCopies, COPY_TERMS, hasLookup, lookup } from "../lookups.js";
 import { EPISODES, type Party, type StoredRecord } from "../model.js";
 import { readable } from "../salvage.js";
 import { chainedVersions } from "../versions/chained-versions.js";
@@ -50,8 +50,14 @@ export function withVersions(context: Reading, seqs: number[]): Set<number> {
   const facts = new Set(seqs.flatMap((seq) => readable(store, [seq]).flatMap(factOf)));
   const keyed = [...facts].flatMap((fact) => readableWith(context, fact).map(({ seq }) => seq));
   const versions = new Set([...seqs, ...keyed, ...chainedVersions(store, seqs)]);
-  for (const { seq, body } of readable(store, store.catalog.unadmittedRecords())) {
-    if (body.corrects !== undefined && versions.has(store.catalog.seqOf(body.corrects) ?? -1)) versions.add(seq);
+  // A correction that was never admitted supersedes nothing. A row that is unread does not show whether it is one.
+  const isUnadmitted = (seq: number) => store.catalog.isUnadmitted(seq);
+  const unread = readable(store, store.catalog.unreadEntries().filter(isUnadmitted));
+  for (const version of versions) {
+    const linked = readable(store, store.catalog.corrections(version).filter(isUnadmitted));
+    for (const { seq, body } of [...linked, ...unread]) {
+      if (store.catalog.seqOf(body.corrects ?? "") === version) versions.add(seq);
+    }
   }
   return versions;
 }
@@ -98,7 +104,8 @@ function copiesOf(context: Reading, seqs: Iterable<number>): Set<number> {
   for (const seq of seqs) {
     if (copies.has(seq)) continue;
     for (const { body } of readable(context.store, [seq])) {
-      for (const copy of readableWith(context, lookup.copies(body))) copies.add(copy.seq);
+      const alike = COPY_TERMS.flatMap((termOf) => readableWith(context, termOf(body)));
+      for (const copy of alike) if (areCopies(copy.body, body)) copies.add(copy.seq);
     }
   }
   return copies;

@@ -1,12 +1,15 @@
 import * as z from "zod";
 import * as field from "../../../base/fields.js";
 import { DAY_MS } from "../../search/document.js";
+import { allOf } from "../../search/selection.js";
 import { scopeFilter } from "../caller.js";
-import type { Writing } from "../context.js";
-import { HALF_LIFE_DAYS } from "../kinds.js";
+import type { Reading, Writing } from "../context.js";
+import { HALF_LIFE_DAYS, KINDS, type Kind } from "../kinds.js";
 import { descendantsOf } from "../lineage.js";
 import { isGone } from "../load.js";
+import { inCollection, named } from "../lookups.js";
 import { EPISODES, type StoredRecord, statusAt, validFrom } from "../model.js";
+import { mayBeOfKind } from "../modulation.js";
 import { asOwnerLeftIt } from "../review/protection.js";
 import { intact, lastReadable } from "../salvage.js";
 import { isVisible } from "../visible.js";
@@ -38,6 +41,22 @@ function verdictOn(record: StoredRecord, now: number, cutoff: number): "due" | "
   return kind_stated ? "due" : "unstated";
 }
 
+const AGEING_KINDS = KINDS.filter((kind) => HALF_LIFE_DAYS[kind] !== Infinity);
+
+/** Leaves out, unopened, what `verdictOn` would keep for its age, its collection or its kind. */
+function* mayBeDue({ store, index }: Reading, scope: string | undefined, cutoff: number): Generator<number> {
+  const { traits } = index.corpus(store);
+  const episodes = new Set(index.lookup(store, named({ scope, collection: EPISODES })));
+  const searched = allOf(named({ scope }), { any: [inCollection(undefined), inCollection(EPISODES)] });
+  for (const seq of index.candidates(store, searched)) {
+    if (store.catalog.timeOf(seq) >= cutoff) return;
+    const status = store.catalog.status(seq);
+    const mayBe = (kind: Kind) => mayBeOfKind(traits[seq] ?? 0, kind);
+    const mayAge = status !== undefined && AGEING_KINDS.some(mayBe);
+    if (mayAge && (status === "superseded" || episodes.has(seq) || mayBe("event"))) yield seq;
+  }
+}
+
 /** Takes just what is due. Unlike `forget`, it leaves a record's other versions, and what was made of it. */
 export function applyRetention(
   context: Writing,
@@ -48,11 +67,12 @@ export function applyRetention(
   // Not `store.now()`: one entry from a clock that ran ahead would make everything due.
   const now = store.clock();
   const found: Record<"due" | "unstated" | "damaged", number[]> = { due: [], unstated: [], damaged: [] };
-  for (const { seq } of store.catalog.records()) {
+  const cutoff = now - days * DAY_MS;
+  for (const seq of mayBeDue(context, within.scope, cutoff)) {
     const record = intact(store, seq);
     const known = record ?? lastReadable(store, seq);
     if (known && !isVisible(store, within, known)) continue;
-    const verdict = record ? verdictOn(record, now, now - days * DAY_MS) : "damaged";
+    const verdict = record ? verdictOn(record, now, cutoff) : "damaged";
     if (verdict !== "kept") found[verdict].push(seq);
   }
   const { due, unstated, damaged } = found;

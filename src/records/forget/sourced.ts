@@ -5,6 +5,7 @@ import type { Reader } from "../../store/reader.js";
 import { append } from "../append.js";
 import type { Reading } from "../context.js";
 import { reach } from "../lineage.js";
+import { anyParty } from "../party-sets.js";
 import { readable } from "../salvage.js";
 import { isUnreadable, mayBelong } from "./damage.js";
 import { leaving, type SubjectReach } from "./subject.js";
@@ -13,6 +14,7 @@ import { leaving, type SubjectReach } from "./subject.js";
 function onlySourced(context: Reading, { records, reached }: SubjectReach): Set<number> {
   const { store } = context;
   const isSubject = (id: string) => reached.parties.includes(id);
+  const [theirs, others] = [new Map<string, boolean>(), new Map<string, boolean>()];
   const aboutOthers = new Set<number>();
   const about = new Set<number>();
   const linked = new Set<number>();
@@ -22,10 +24,10 @@ function onlySourced(context: Reading, { records, reached }: SubjectReach): Set<
     const [record] = readable(store, [seq]);
     const { subject = [], inherited_subject = [] } = record?.body.parties ?? linksInCatalog(store, seq);
     const { corrects, made_by } = record?.body ?? {};
-    if (![...subject, ...inherited_subject].every(isSubject)) aboutOthers.add(seq);
+    if (anyParty(store, [...subject, ...inherited_subject], (id) => !isSubject(id), others)) aboutOthers.add(seq);
     if (made_by !== undefined) made.add(seq);
     if (corrects !== undefined) append(corrections, store.catalog.seqOf(corrects) ?? -1, seq);
-    if (inherited_subject.some(isSubject)) linked.add(seq);
+    if (anyParty(store, inherited_subject, isSubject, theirs)) linked.add(seq);
     // A correction counts the sources of what it corrects among its subjects, and passes them on to copies and children.
     const isPassedOn =
       corrects !== undefined ||
@@ -49,7 +51,7 @@ function onlySourced(context: Reading, { records, reached }: SubjectReach): Set<
 function linksInCatalog({ catalog }: Reader, seq: number): PartyLinks {
   const links: PartyLinks = {};
   for (const { party, role } of catalog.partyLinks(seq))
-    links[role] = [...(links[role] ?? []), catalog.partyId(party) ?? ""];
+    links[role] = [...(links[role] ?? []), catalog.partyId(party) ?? catalog.idOf(party)];
   return links;
 }
 

@@ -1,14 +1,17 @@
 // What a subject's erasure takes.
 
+import { allOf } from "../../search/selection.js";
 import { PARTY_ROLES } from "../../store/catalog/row.js";
 import type { Reader } from "../../store/reader.js";
 import { isInScope, scopeFilter } from "../caller.js";
 import type { Reading } from "../context.js";
 import { descendantsOf } from "../lineage.js";
-import { lookup, sameWrites } from "../lookups.js";
+import { lookup, named } from "../lookups.js";
 import type { Party, StoredRecord } from "../model.js";
 import { loadParty, partiesSelected, refuseSeveralScopes } from "../parties.js";
+import { anyParty } from "../party-sets.js";
 import { readable } from "../salvage.js";
+import { sameWrites } from "../write/same-writes.js";
 import { mayBelong } from "./damage.js";
 import { isCallers, living, type Reach, withCorrections } from "./reach.js";
 
@@ -25,12 +28,8 @@ export interface SubjectReach extends Reach {
 
 /** Records that bear the name and that no link leads to, as when a recovery lost the party's own body. */
 function unlinked({ store, index }: Reading, name: string, scope: string | undefined, linked: Set<number>) {
-  const named = new Set([...index.lookup(store, lookup.subject(name)), ...index.lookup(store, lookup.source(name))]);
-  let seqs = [...named].filter((seq) => !linked.has(seq));
-  if (seqs.length > 0 && scope !== undefined) {
-    const inScope = new Set(index.lookup(store, lookup.scope(scope)));
-    seqs = seqs.filter((seq) => inScope.has(seq));
-  }
+  const bearing = { any: [lookup.subject(name), lookup.source(name)] };
+  const seqs = index.lookup(store, allOf(bearing, named({ scope }))).filter((seq) => !linked.has(seq));
   return readable(store, seqs).filter(
     ({ body }) => (body.subject === name || body.source === name) && isInScope(scope, body.scope),
   );
@@ -43,28 +42,33 @@ function partyIdsFor(name: string, { body }: StoredRecord): string[] {
 
 /** Opens every record, so it is kept for when the links are known to be short. */
 function* recordsSealing(store: Reader, parties: Set<string>): Generator<number> {
+  const answers = new Map<string, boolean>();
   for (const { seq } of store.catalog.records()) {
     const links = readable(store, [seq])[0]?.body.parties;
-    if (PARTY_ROLES.some((role) => links?.[role]?.some((id) => parties.has(id)))) yield seq;
+    const listed = PARTY_ROLES.flatMap((role) => links?.[role] ?? []);
+    if (anyParty(store, listed, (id) => parties.has(id), answers)) yield seq;
   }
 }
 
 /** The twins of records that were tied to the subject by `alsoAbout` or an import: the same write, made without the tie. */
-function writtenAlsoWithout(context: Reading, seqs: Iterable<number>, ids: Set<string>): number[] {
+function writtenAlsoWithout(context: Reading, seqs: Set<number>, ids: Set<string>): number[] {
   const { store } = context;
-  const twins = [];
+  const twins = new Set<number>();
+  const answers = new Map<string, boolean>();
   for (const seq of seqs) {
     if (!store.catalog.partyLinks(seq).some(({ role }) => role.startsWith("inherited"))) continue;
     for (const { body } of readable(store, [seq])) {
       const inherited = [...(body.parties?.inherited_subject ?? []), ...(body.parties?.inherited_source ?? [])];
-      if (body.corrects !== undefined || body.made_by !== undefined || !inherited.some((id) => ids.has(id))) continue;
+      if (body.corrects !== undefined || body.made_by !== undefined) continue;
+      if (!anyParty(store, inherited, (id) => ids.has(id), answers)) continue;
       const parentIds = store.catalog.parents(seq).map(({ id }) => id);
       // An agent's word is not enough to tie another's record to a subject.
       const isOwn = (twin: StoredRecord) => body.agent === undefined || twin.body.agent === body.agent;
-      for (const twin of sameWrites(context, body, parentIds, readable)) if (isOwn(twin)) twins.push(twin.seq);
+      const isNew = (twin: { seq: number }) => !seqs.has(twin.seq) && !twins.has(twin.seq);
+      for (const twin of sameWrites(context, body, parentIds, isNew, readable)) if (isOwn(twin)) twins.add(twin.seq);
     }
   }
-  return twins;
+  return [...twins];
 }
 
 /** All about or by a subject, and all that derives from it. */
@@ -91,7 +95,7 @@ export function reachOfSubject(context: Reading, selector: SubjectSelector): Sub
   }
   if (missed.length > 0) for (const seq of recordsSealing(store, ids)) linked.add(seq);
 
-  const untied = writtenAlsoWithout(context, linked, ids).filter((seq) => !linked.has(seq));
+  const untied = writtenAlsoWithout(context, linked, ids);
   const twins = withCorrections(context, untied);
   for (const seq of twins) linked.add(seq);
 
@@ -101,7 +105,7 @@ export function reachOfSubject(context: Reading, selector: SubjectSelector): Sub
 
 /** The reach without some of its records. The name stays for as long as one of those is tied to it. */
 export function leaving(store: Reader, whole: SubjectReach, staying: Set<number>): SubjectReach {
-  const needed = new Set([...staying].flatMap((seq) => store.catalog.partiesOf(seq)));
+  const needed = new Set(store.catalog.partiesOf(staying));
   const neededIds = new Set(whole.parties.filter(({ seq }) => needed.has(seq)).map(({ id }) => id));
   return {
     ...whole,

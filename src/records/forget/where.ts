@@ -2,20 +2,23 @@
 
 import { badInput } from "../../../base/error.js";
 import type { Json, JsonObject } from "../../../base/json.js";
+import { normalize } from "../../../base/normalize.js";
 import { skeletonOf } from "../../guard/readings.js";
 import { POLICIES, STATUSES } from "../../ledger/entry.js";
+import { allOf, type Selection } from "../../search/selection.js";
 import { fold } from "../../search/terms.js";
 import { scopeFilter, scopeFor } from "../caller.js";
 import type { Reading } from "../context.js";
 import { KINDS } from "../kinds.js";
-import { lookup } from "../lookups.js";
+import { inCollection, named } from "../lookups.js";
 import { ORIGINS } from "../model.js";
 import { intact, shouldOpen } from "../salvage.js";
+import { ANY_META, type Moment, momentOf, withField } from "../value-terms.js";
 import { type MemoryRecord, viewOf } from "../view.js";
 import { isVisible } from "../visible.js";
-import { compileWhere, FIELDS, fieldName, lackCommonZone, momentOf, operatorsOf, readerOf } from "../where.js";
+import { compileWhere, FIELDS, fieldName, lackCommonZone, operatorsOf, readerOf, TIMES } from "../where.js";
+import { selectionFor, sieveFor } from "../where-index.js";
 import { mayBelong } from "./damage.js";
-
 import { lookAlikesOf } from "./leftovers.js";
 
 const WORDS = new Map<string, readonly Json[]>(
@@ -90,9 +93,24 @@ class Condition {
       );
   }
 
-  /** A time with a zone and one without cannot be compared, so the record would stay or go by chance. */
-  refuseMixedZones(record: MemoryRecord): void {
+  /** Sees records that the filter did not select, for as long as one of them could change whether it is refused. */
+  survey(searched: (terms: Selection | undefined) => Iterable<MemoryRecord>): void {
+    const name = fieldName(this.field);
     const limit = this.operands.map(momentOf).find((one) => one !== undefined);
+    const mayMixZones = limit !== undefined && limit.form !== "day";
+    const isSettled = () => !mayMixZones && this.types.size > 0 && this.strangeOperand() === undefined;
+    if (isSettled()) return;
+    // A record's own times are all instants, as is what they are compared with.
+    const isOnlyInMeta = !FIELDS.has(name) || TIMES.includes(name);
+    for (const record of searched(isOnlyInMeta ? withField(this.field) : undefined)) {
+      this.see(record, false);
+      this.refuseMixedZones(record, limit);
+      if (isSettled()) return;
+    }
+  }
+
+  /** A time with a zone and one without cannot be compared, so the record would stay or go by chance. */
+  private refuseMixedZones(record: MemoryRecord, limit: Moment | undefined): void {
     const moment = limit && momentOf(this.read(record));
     if (limit && moment && lackCommonZone(moment, limit))
       throw this.fault(
@@ -100,8 +118,12 @@ class Condition {
       );
   }
 
+  private strangeOperand(): Json | undefined {
+    return this.operands.find((one) => one !== null && !this.types.has(typeOf(one)));
+  }
+
   refuseWrongType(): void {
-    const stranger = this.operands.find((one) => one !== null && !this.types.has(typeOf(one)));
+    const stranger = this.strangeOperand();
     if (stranger !== undefined && this.types.size > 0)
       throw this.fault(
         `holds no ${typeOf(stranger)} such as ${quoted(stranger)}, only ${[...this.types].join(" or ")} values`,
@@ -114,20 +136,17 @@ function valuesWanted(where: JsonObject, field: string): string[] {
   const wanted = operatorsOf(where[field] ?? {}).filter(([operator]) => operator === "$eq" || operator === "$in");
   return wanted
     .flatMap(([, operand]) => itemsOf(operand))
-    .flatMap((one) => (typeof one === "string" ? one.normalize("NFC") : []));
+    .flatMap((one) => (typeof one === "string" ? normalize(one) : []));
 }
 
-/** The caller's records in every collection. One that does not open is an error. */
-function* recordsIn(context: Reading, scope: string | undefined): Generator<MemoryRecord> {
+/** The caller's records that have some terms, in every collection. One that does not open is an error. */
+function* recordsIn(context: Reading, scope: string | undefined, terms?: Selection, mayPass = (_seq: number) => true) {
   const { store, index, caller } = context;
-  const seqs =
-    scope === undefined
-      ? Array.from(store.catalog.records(), ({ seq }) => seq)
-      : new Set([...index.lookup(store, lookup.scope(scope)), ...index.holes(store)]);
-  for (const seq of seqs) {
+  for (const seq of index.candidates(store, allOf(named({ scope }), terms))) {
+    if (!shouldOpen(store, seq) || !mayPass(seq)) continue;
     const record = intact(store, seq);
-    if (!record && shouldOpen(store, seq)) throw mayBelong(context, seq);
-    if (record && isVisible(store, { ...caller, scope }, record)) yield viewOf(context, record);
+    if (!record) throw mayBelong(context, seq);
+    if (isVisible(store, { ...caller, scope }, record)) yield viewOf(context, record);
   }
 }
 
@@ -141,24 +160,27 @@ export function selectForErasure(context: Reading, where: JsonObject, scope: str
   const collections = valuesWanted(where, "collection");
   const ids = [];
   const left = new Map<string, number>();
-  const knownFields = new Set(FIELDS);
-  for (const record of recordsIn(context, within)) {
-    const { collection } = record;
-    const isSearched = collection === undefined ? collections.length === 0 : collections.includes(collection);
-    const isMatch = passes(record);
-    if (isMatch && isSearched) ids.push(record.id);
-    else if (isMatch && collection !== undefined) left.set(collection, (left.get(collection) ?? 0) + 1);
-    if (!isSearched) continue;
-    for (const name of Object.keys(record.meta)) knownFields.add(name);
-    for (const condition of conditions) {
-      condition.see(record, isMatch);
-      condition.refuseMixedZones(record);
-    }
+  const isSearched = ({ collection }: MemoryRecord) =>
+    collection === undefined ? collections.length === 0 : collections.includes(collection);
+  for (const record of recordsIn(context, within, selectionFor(where), sieveFor(context, where))) {
+    if (!passes(record)) continue;
+    const { id, collection } = record;
+    if (isSearched(record)) {
+      ids.push(id);
+      for (const condition of conditions) condition.see(record, true);
+    } else if (collection !== undefined) left.set(collection, (left.get(collection) ?? 0) + 1);
   }
 
+  const inCollections = collections.length === 0 ? inCollection(undefined) : { any: collections.map(inCollection) };
+  function* searched(terms: Selection | undefined) {
+    for (const record of recordsIn(context, within, allOf(inCollections, terms))) if (isSearched(record)) yield record;
+  }
+  for (const condition of conditions) condition.survey(searched);
   for (const condition of conditions) condition.refuseWrongType();
   // An erasure that has taken the last record with a field must still be harmless when it is run again.
   const unknown = conditions.filter(({ types }) => types.size === 0);
+  const knownFields = new Set(FIELDS);
+  for (const { meta } of unknown.length > 0 ? searched(ANY_META) : []) for (const name in meta) knownFields.add(name);
   for (const condition of unknown) {
     const meant = [...knownFields].find((name) => name !== condition.field && isSlipFor(condition.field, name));
     if (meant !== undefined)

@@ -1,14 +1,17 @@
+import type * as z from "zod";
 import { MemsealError } from "../../../base/error.js";
+import * as field from "../../../base/fields.js";
 import { operation } from "../../operations/declare.js";
 import { scopeFilter } from "../caller.js";
 import { changeRecord } from "../change.js";
 import type { Reading, Writing } from "../context.js";
-import { parentSeqs, sourcesOf, subjectsOf } from "../lineage.js";
-import { idInput, reasonField, scopeInput } from "../list.js";
+import { parentSeqs, partiesOf } from "../lineage.js";
+import { idInput, listInput, reasonField, scopeInput } from "../list.js";
 import { loadAll } from "../load.js";
+import { lookup } from "../lookups.js";
 import { type StoredRecord, statusAt, validFrom } from "../model.js";
 import { type MemoryRecord, viewOf } from "../view.js";
-import { isVisible, loadVisible, requireRecord, type VisibleRecord } from "../visible.js";
+import { isVisible, loadVisible, placeOfCursor, requireRecord, type VisibleRecord } from "../visible.js";
 import { Redactor } from "../write/draft.js";
 import { endWithParents, place, requireCorrectable, settle } from "../write/placement.js";
 import { findDuplicate, outcomeOf, sentToReview, type WriteResult } from "../write/write.js";
@@ -42,9 +45,7 @@ export function approve(context: Writing, id: string): WriteResult {
 
   const newcomer = { content: body, from: validFrom(record), corrected, isOwners: true };
   const parentIds = store.catalog.parents(record.seq).map((parent) => parent.id);
-  const duplicate = corrected
-    ? undefined
-    : findDuplicate(context, newcomer, parentIds, [...subjectsOf(record), ...sourcesOf(record)]);
+  const duplicate = corrected ? undefined : findDuplicate(context, newcomer, parentIds, partiesOf(store, record));
   if (duplicate) {
     changeRecord(store, record, "approve", { status: "rejected" }, { detail: { duplicate_of: duplicate.id } });
     return { id: duplicate.id, outcome: "duplicate", invalidated: [], redacted: [] };
@@ -84,20 +85,40 @@ function heldView(context: Reading, held: VisibleRecord): HeldRecord {
   return { ...viewOf(context, held), ...(isShown && { archives: viewOf(context, record) }) };
 }
 
+const reviewInput = scopeInput.extend({
+  limit: listInput.shape.limit.describe("Records on a page (default: all)"),
+  after: field.id.optional().describe("The id of the last record of the page before"),
+});
+
+/** The held records from an entry on that may be in a scope. Those of other scopes are not opened. */
+function* heldIn({ store, index }: Reading, scope: string | undefined, from: number): Generator<number> {
+  const { catalog } = store;
+  if (scope === undefined) yield* catalog.heldRecords().filter((seq) => seq >= from);
+  else if (catalog.anyHeld) {
+    for (const seq of index.candidates(store, lookup.scope(scope), from)) if (catalog.status(seq) === "held") yield seq;
+  }
+}
+
+function listHeld(context: Reading, { limit = Infinity, after, ...input }: z.output<typeof reviewInput>): HeldRecord[] {
+  const scope = scopeFilter(context.caller, input.scope);
+  const within = { ...context, caller: { ...context.caller, scope } };
+  const page: HeldRecord[] = [];
+  for (const seq of heldIn(context, scope, after === undefined ? 0 : placeOfCursor(context, after) + 1)) {
+    if (page.length === limit) break;
+    const [record] = loadVisible(within, [seq]);
+    if (record?.state.status === "held") page.push(heldView(context, record));
+  }
+  return page;
+}
+
 export const reviewOperations = {
-  /** The agents' writes that wait for the owner, oldest first, of every collection. */
+  /** The agents' writes that wait for the owner, oldest first, of every collection. A page shorter than `limit` is the last. */
   list: operation({
     name: "review",
     summary: "List the agents' writes that wait for approval",
     access: "owner",
-    input: scopeInput,
-    read(context, input) {
-      const { store, caller } = context;
-      const scope = scopeFilter(caller, input.scope);
-      return loadVisible({ ...context, caller: { ...caller, scope } }, store.catalog.unadmittedRecords())
-        .filter(({ state }) => state.status === "held")
-        .map((record) => heldView(context, record));
-    },
+    input: reviewInput,
+    read: listHeld,
   }),
 
   /** Admits a held write, under the ordinary rules, or archives the record that an agent asked to. */

@@ -1,19 +1,13 @@
 // What is the owner's, and what an agent therefore cannot displace without an approval. Every rule asks here.
 
-import { makesPersonalClaim } from "../../guard/personal.js";
-import { readingsOf } from "../../guard/readings.js";
+import { entryOf } from "../../../base/maps.js";
+import { MapCache } from "../../store/caches.js";
 import type { Reader } from "../../store/reader.js";
 import type { Caller } from "../context.js";
-import { guessKind, isPersonalKind } from "../kinds.js";
-import { descendantsOf } from "../lineage.js";
+import { isPersonal } from "../kinds.js";
+import { unwalkedBelow } from "../lineage.js";
 import { load } from "../load.js";
 import { isAdmitted, isRetired, type RecordContent, type StoredRecord } from "../model.js";
-
-/** An identity or a preference, whatever kind it claims and however it is spelt. */
-export function isPersonal({ kind, text }: RecordContent): boolean {
-  const readsSo = (reading: string) => isPersonalKind(guessKind(reading)) || makesPersonalClaim(reading);
-  return isPersonalKind(kind) || readsSo(text) || [...readingsOf(text)].some(readsSo);
-}
 
 const wasApproved = (record: StoredRecord) => record.body.state.status === "held" && isAdmitted(record);
 
@@ -33,21 +27,35 @@ export function isOwnersWrite(caller: Caller, content: RecordContent, corrected?
 export const fallsWithParents = ({ body }: StoredRecord) =>
   body.made_by === "consolidation" || body.made_by === "annotation";
 
-const isOwnersOrPersonal = (record: StoredRecord) => isOwners(record) || isPersonal(record.body);
+export const isOwnersOrPersonal = (record: StoredRecord) => isOwners(record) || isPersonal(record.body);
 
-/**
- * A record is protected if it is the owner's, an identity or a preference, or if such a record rests on it. What rests
- * on it counts in any status, since a restore, a revert or a rederivation can bring it back.
- */
-export function anyProtected(store: Reader, records: StoredRecord[]): boolean {
-  if (records.some(isOwnersOrPersonal)) return true;
-  const roots = records.map(({ seq }) => seq);
-  for (const seq of descendantsOf(store, roots)) {
+const MOST_VERDICTS_KEPT = 100_000;
+/** By the entry that has a record's newest state. */
+const verdicts = () => new MapCache<number, boolean>();
+
+/** What rests on a record counts in any status, since a restore, a revert or a rederivation can bring it back. */
+function protectsParents(store: Reader, seq: number): boolean {
+  const known = store.cached(verdicts);
+  if (known.size >= MOST_VERDICTS_KEPT) known.clear();
+  return entryOf(known, store.catalog.lastChange(seq) ?? seq, () => {
     const derived = load(store, seq);
-    if (!derived || !isAdmitted(derived) || isRetired(derived) || fallsWithParents(derived)) continue;
-    if (isOwnersOrPersonal(derived)) return true;
-  }
-  return false;
+    if (!derived || !isAdmitted(derived) || isRetired(derived) || fallsWithParents(derived)) return false;
+    return isOwnersOrPersonal(derived);
+  });
+}
+
+/** It passes over all below what has been `walked`, and opens nothing that `isPlain`. */
+export const anyProtectedBelow = (
+  store: Reader,
+  roots: number[],
+  walked: Set<number>,
+  isPlain = (_: number) => false,
+) => unwalkedBelow(store, roots, walked).some((seq) => !isPlain(seq) && protectsParents(store, seq));
+
+/** A record is protected if it is the owner's, an identity or a preference, or if such a record rests on it. */
+export function anyProtected(store: Reader, records: StoredRecord[]): boolean {
+  const roots = records.map(({ seq }) => seq);
+  return records.some(isOwnersOrPersonal) || anyProtectedBelow(store, roots, new Set());
 }
 
 /** For decisions on what stays: an agent's confirming and refuting of the owner's record move only its rank. */

@@ -3,16 +3,19 @@
 import { MemsealError } from "../../../base/error.js";
 import { readsLikeInstruction } from "../../guard/instruction-patterns.js";
 import type { Calling, Reading } from "../context.js";
+import { isPersonal } from "../kinds.js";
 import { load } from "../load.js";
-import { lookup } from "../lookups.js";
+import { lookup, named } from "../lookups.js";
 import { HANDOFFS, type HoldReason, type RecordContent } from "../model.js";
 import { isSlashed } from "../slashed.js";
 import type { Placement } from "../write/placement.js";
-import { anyProtected, isPersonal } from "./protection.js";
+import { anyProtected } from "./protection.js";
 
 /** An agent's memory is its scope if it is bound to one. Otherwise it could open a new scope for each claim. */
 function isMemoryEmpty({ caller, index, store }: Reading): boolean {
-  if (caller.scope !== undefined) return index.lookup(store, lookup.scope(caller.scope)).length === 0;
+  const { scope } = caller;
+  if (scope !== undefined)
+    return !index.lookup(store, lookup.scope(scope)).some((seq) => load(store, seq)?.body.scope === scope);
   const [first] = store.catalog.records();
   return first === undefined;
 }
@@ -20,11 +23,11 @@ function isMemoryEmpty({ caller, index, store }: Reading): boolean {
 /** Only the owner's own words count here, or one approval would put each later step of the task under review. */
 function followsOwnersHandoff({ store, index }: Reading, { collection, scope, session }: RecordContent): boolean {
   if (collection !== HANDOFFS || session === undefined) return false;
-  const inScope = new Set(index.lookup(store, lookup.collectionInScope(scope, HANDOFFS)));
-  for (const seq of index.lookup(store, lookup.inCollection(HANDOFFS, session)).toReversed()) {
-    const earlier = inScope.has(seq) && store.catalog.status(seq) === "active" ? load(store, seq) : undefined;
+  for (const seq of index.lookup(store, named({ scope, collection, session })).toReversed()) {
+    const earlier = store.catalog.status(seq) === "active" ? load(store, seq) : undefined;
+    if (earlier?.body.scope !== scope || earlier.body.collection !== collection) continue;
     // A record with a policy is a correction or a version of a key, which `resume` never gives.
-    if (earlier?.body.session !== session || earlier.state.policy !== undefined) continue;
+    if (earlier.body.session !== session || earlier.state.policy !== undefined) continue;
     if (earlier.body.agent === undefined) return true;
     if (!earlier.body.private && !isSlashed(store, earlier)) return false;
   }
@@ -35,7 +38,11 @@ function followsOwnersHandoff({ store, index }: Reading, { collection, scope, se
 export function holdReasons(context: Reading, content: RecordContent, raw: string, placement: Placement): HoldReason[] {
   if (context.caller.agent === undefined) return [];
   // Any version counts: a value slipped into history is what a revert brings back, and what the echo guard turns away.
-  const meetsProtected = anyProtected(context.store, placement.meets) || followsOwnersHandoff(context, content);
+  const { meets, corrected } = placement;
+  const meetsProtected =
+    (corrected && anyProtected(context.store, [corrected])) ||
+    meets?.anyProtected() ||
+    followsOwnersHandoff(context, content);
   const reasons: Partial<Record<HoldReason, boolean>> = {
     strict: context.settings.strict === true,
     external: content.origin === "external",

@@ -6,9 +6,10 @@ import type { Reader } from "../../store/reader.js";
 import { isInScope, seesAll } from "../caller.js";
 import type { Reading, Writing } from "../context.js";
 import { type Holdable, holdsOn, setHolds } from "../forget/legal-hold.js";
-import { sourcesOf, subjectsOf } from "../lineage.js";
+import { listedSources, listedSubjects } from "../lineage.js";
 import type { LegalHold, Party, PartyState, RecordState, StoredRecord } from "../model.js";
 import { changeParty, ensureParty, loadParty, partiesNamed, unreadableHold } from "../parties.js";
+import { anyParty, partiesAmong } from "../party-sets.js";
 import { lastReadable } from "../salvage.js";
 import { markRecords } from "../slash-marks.js";
 import { canSee, findRecord, requireRecord } from "../visible.js";
@@ -35,25 +36,41 @@ const standingOf = ({ name, scope, state }: Party): PartyStanding =>
   withoutUndefined({ name, scope, holds: state.legal_holds, slashed: state.slashed });
 
 /** By id: the held or slashed parties that the caller may see, and a hold for each changed party that does not open. */
-function markedParties({ store, caller }: Reading) {
-  const marked = new Map<string, Party>();
-  const unreadable = new Map<string, LegalHold>();
-  for (const seq of attempt(() => store.catalog.changedParties()) ?? []) {
-    const party = attempt(() => loadParty(store, seq));
-    if (!party) {
-      attempt(() => unreadable.set(store.catalog.partyId(seq) ?? "", unreadableHold(store, seq)));
-      continue;
+class Marks {
+  readonly marked = new Map<string, Party>();
+  readonly unreadable = new Map<string, LegalHold>();
+  private readonly opened = new Set<number>();
+
+  lookAt({ store, caller }: Reading, seqs: number[]): void {
+    for (const seq of seqs) {
+      if (this.opened.has(seq) || store.catalog.changes(seq).length === 0) continue;
+      this.opened.add(seq);
+      const party = attempt(() => loadParty(store, seq));
+      if (!party) {
+        attempt(() => this.unreadable.set(store.catalog.partyId(seq) ?? "", unreadableHold(store, seq)));
+        continue;
+      }
+      const isMarked = party.state.slashed || holdsOn(party).length > 0;
+      if (isMarked && isInScope(caller.scope, party.scope)) this.marked.set(party.id, party);
     }
-    const isMarked = party.state.slashed || holdsOn(party).length > 0;
-    if (isMarked && isInScope(caller.scope, party.scope)) marked.set(party.id, party);
   }
-  return { marked, unreadable };
+
+  /** A record may inherit parties from other scopes, and a set of them that does not open. */
+  has(reading: Reading, id: string): boolean {
+    const { store } = reading;
+    const [party, set] = [store.catalog.partySeq(id), store.catalog.partySetSeq(id)];
+    if (party !== undefined) this.lookAt(reading, [party]);
+    if (set !== undefined) this.unreadable.set(id, unreadableHold(store, set));
+    return this.marked.has(id) || this.unreadable.has(id);
+  }
 }
 
-/** For one export, of the scope `within` or of all: gives what each of its records carries. */
-export function carrier(context: Reading, within: string | undefined, isFromStart: boolean) {
+/** For one export, of the scope `within` or of all: gives what each of its records carries. `own` has that scope's parties. */
+export function carrier(context: Reading, within: string | undefined, own: number[], isFromStart: boolean) {
   const { store } = context;
-  const { marked, unreadable } = markedParties(context);
+  const marks = new Marks();
+  const { marked, unreadable } = marks;
+  marks.lookAt(context, own);
   const isWithin = (scope: string | undefined) => scope !== undefined && isInScope(within, scope);
   const hasRecord = ({ seq }: Party) =>
     attempt(() => store.catalog.recordsOf(seq))?.some(({ record }) =>
@@ -61,14 +78,23 @@ export function carrier(context: Reading, within: string | undefined, isFromStar
     );
   const recordless = isFromStart ? [...marked.values()].filter((it) => isWithin(it.scope) && !hasRecord(it)) : [];
 
+  const answers = new Map<string, boolean>();
+  function markedOf(reading: Reading, record: StoredRecord) {
+    const isMarked = (id: string) => marks.has(reading, id);
+    const among = (ids: string[]) =>
+      anyParty(reading.store, ids, isMarked, answers) ? partiesAmong(reading.store, ids).filter(isMarked) : [];
+    return { subjects: among(listedSubjects(record)), sources: among(listedSources(record)) };
+  }
+
   return (reading: Reading, record: StoredRecord): Carried => {
     const mayName = (id: string) =>
       seesAll(reading.caller) || attempt(() => canSee(reading, reading.store.catalog.seqOf(id) ?? -1));
-    const partyIds = [...new Set([...subjectsOf(record), ...sourcesOf(record)])];
+    const { subjects, sources } = reading.store.despiteDamage(() => markedOf(reading, record));
+    const partyIds = [...new Set([...subjects, ...sources])];
     const parties = [...partyIds.flatMap((id) => marked.get(id) ?? []), ...recordless.splice(0)];
     const roots = (record.state.slashed_by ?? []).map((id) => (mayName(id) ? id : record.id));
     // A party that does not open has no name to travel under, so each of its records bears what it may have had.
-    if (sourcesOf(record).some((id) => unreadable.has(id))) roots.push(record.id);
+    if (sources.some((id) => unreadable.has(id))) roots.push(record.id);
     return withoutUndefined({
       legalHolds: unlessEmpty([...holdsOn(record), ...partyIds.flatMap((id) => unreadable.get(id) ?? [])]),
       slashedBy: unlessEmpty([...new Set(roots)]),

@@ -2,6 +2,7 @@
 
 import * as z from "zod";
 import { attempt } from "../../../base/attempt.js";
+import { countBelow } from "../../../base/columns.js";
 import { MemsealError } from "../../../base/error.js";
 import * as field from "../../../base/fields.js";
 import { withoutUndefined } from "../../../base/json.js";
@@ -13,15 +14,16 @@ import { isInScope, scopeFilter, seesAll } from "../caller.js";
 import { type Context, type Reading, read } from "../context.js";
 import { cautiousState } from "../forget/legal-hold.js";
 import { reachOfSubject, type SubjectSelector } from "../forget/subject.js";
-import { descendantsOf } from "../lineage.js";
-import { isGone, load } from "../load.js";
+import { descendantsOf, listedSources, listedSubjects, parentSeqs } from "../lineage.js";
+import { load } from "../load.js";
 import { lookup, recordsWith } from "../lookups.js";
 import type { Party, RecordContent, StoredRecord } from "../model.js";
-import { partyById, refuseSeveralScopes } from "../parties.js";
+import { partiesIn, partyById, refuseSeveralScopes } from "../parties.js";
+import { partiesAmong } from "../party-sets.js";
 import { isOwners } from "../review/protection.js";
 import { lastReadable, readable, shouldOpen } from "../salvage.js";
 import { type MemoryRecord, viewOf } from "../view.js";
-import { canSee, isVisible, unknownRecord, type VisibleRecord } from "../visible.js";
+import { canSee, isVisible, loadVisible, placeOfCursor, type VisibleRecord } from "../visible.js";
 import { type Carried, carrier } from "./carried.js";
 
 /** All that bears a name, and all that derives from that, in log order. Some of it may not be the caller's to see. */
@@ -31,7 +33,7 @@ function recordsOfSubject(context: Reading, selector: SubjectSelector): number[]
   // A name can stand on hidden records alone, so an agent starts from the records that it sees, and not from the name.
   const scope = scopeFilter(caller, selector.scope);
   const named = [lookup.subject(selector.subject), lookup.source(selector.subject)]
-    .flatMap((term) => recordsWith(context, term, readable))
+    .flatMap((term) => recordsWith(context, term, readable, scope))
     .filter((record) => isVisible(store, { ...caller, scope }, record));
   if (!selector.allScopes) refuseSeveralScopes(named.map(({ body }) => body));
   const seqs = named.map(({ seq }) => seq);
@@ -47,7 +49,7 @@ export type Naming = (reading: Reading, party: Party) => boolean;
  */
 function nameGuard(context: Reading, onlyFor: string | undefined): Naming {
   const { store, caller } = context;
-  const named = onlyFor === undefined ? [] : recordsWith(context, lookup.subject(onlyFor), readable);
+  const named = onlyFor === undefined ? [] : recordsWith(context, lookup.subject(onlyFor), readable, caller.scope);
   const theirs = named.filter((record) => isVisible(store, caller, record));
   const theirSources = new Set(theirs.flatMap(({ body }) => body.parties?.source ?? []));
   const known = new Map<string, boolean>();
@@ -89,7 +91,7 @@ export interface ExportedRecord extends MemoryRecord, Carried {
   kindStated?: true;
   /** It bears an agent's name, and the owner has made it their own. */
   vouched?: true;
-  /** Whom its ancestors are about, and who said them. */
+  /** Whom its ancestors are about, and who said them. A list of over 32 leaves out what a parent in the export passes on. */
   inheritedSubjects?: NamedParty[];
   inheritedSources?: NamedParty[];
 }
@@ -97,17 +99,32 @@ export interface ExportedRecord extends MemoryRecord, Carried {
 const PAGE_RECORDS = 500;
 const PAGE_CHARS = 4 * 2 ** 20;
 
-function exported(context: Reading, record: VisibleRecord, now: number, mayName: Naming): ExportedRecord {
+function isWanted({ store }: Reading, record: StoredRecord, { within, onlyFor }: ExportPlan): boolean {
+  return isInScope(within, record.body.scope) && (onlyFor === undefined || isAboutNobodyElse(store, record, onlyFor));
+}
+
+/** The parents that come before a record in the same export. */
+function parentsAlong(context: Reading, { seq }: StoredRecord, plan: ExportPlan): StoredRecord[] {
+  const seqs = parentSeqs(context.store, seq).filter((parent) => parent < seq && (plan.chosen?.has(parent) ?? true));
+  const parents = seqs.flatMap((parent) => attempt(() => loadVisible(context, [parent])) ?? []);
+  return parents.filter((parent) => isWanted(context, parent, plan));
+}
+
+function exported(context: Reading, record: VisibleRecord, now: number, plan: ExportPlan): ExportedRecord {
   const { store } = context;
   const { parties, made_by, corrects, kind_stated } = record.body;
-  const named = (ids: string[] = []) => {
-    const shown = ids.flatMap((id) => partyById(store, id) ?? []).filter((party) => mayName(context, party));
+  const named = (own: string[] = [], ids: string[] = [], listedBy: (parent: StoredRecord) => string[]) => {
+    // An import passes a parent's parties on again, so a long list is not repeated at each step of a chain.
+    const isLong = ids.some((id) => store.catalog.partySetSeq(id) !== undefined);
+    const passed = new Set([...own, ...(isLong ? parentsAlong(context, record, plan).flatMap(listedBy) : [])]);
+    const inherited = partiesAmong(store, ids, passed).flatMap((id) => partyById(store, id) ?? []);
+    const shown = inherited.filter((party) => plan.mayName(context, party));
     return shown.length > 0 ? shown.map(({ name, scope }) => ({ name, scope })) : undefined;
   };
   const vouched = (record.body.agent !== undefined && isOwners(record)) || undefined;
   const inherited = {
-    inheritedSubjects: named(parties?.inherited_subject),
-    inheritedSources: named(parties?.inherited_source),
+    inheritedSubjects: named(parties?.subject, parties?.inherited_subject, listedSubjects),
+    inheritedSources: named(parties?.source, parties?.inherited_source, listedSources),
   };
   return {
     ...viewOf(context, record, now),
@@ -129,13 +146,6 @@ export const exportIncomplete = ({ unreadable, partial }: ExportDamage) =>
     "export_incomplete",
   );
 
-/** The last record of a page may since have been forgotten. */
-function placeOfCursor(context: Reading, id: string): number {
-  const seq = context.store.catalog.seqOf(id);
-  if (seq === undefined || !(isGone(context.store, seq) || canSee(context, seq))) throw unknownRecord(id);
-  return seq;
-}
-
 /** An export goes on in spite of damage, which it counts as it begins. So each page must find the same log, and as sound. */
 const footingOf = (store: Reader, size: number) =>
   [
@@ -148,6 +158,8 @@ const footingOf = (store: Reader, size: number) =>
 interface ExportPlan {
   within: string | undefined;
   onlyFor: string | undefined;
+  /** For a subject: the records to choose from. */
+  chosen: Set<number> | undefined;
   mayName: Naming;
   carry: ReturnType<typeof carrier> | undefined;
   damaged: ExportDamage;
@@ -156,14 +168,12 @@ interface ExportPlan {
 /** Undefined if the entry is no record that is wanted, or does not open, which is counted. */
 function exportedAt(context: Reading, seq: number, now: number, plan: ExportPlan): ExportedRecord | undefined {
   const { store, caller } = context;
-  const { within, onlyFor, mayName, carry, damaged } = plan;
-  const isWanted = (record: StoredRecord) =>
-    isInScope(within, record.body.scope) && (onlyFor === undefined || isAboutNobodyElse(store, record, onlyFor));
+  const { carry, damaged } = plan;
   if (!shouldOpen(store, seq)) return undefined;
   const whole = attempt(() => load(store, seq));
   if (whole) {
-    if (!isVisible(store, caller, whole) || !isWanted(whole)) return undefined;
-    const record = attempt(() => exported(context, whole, now, mayName));
+    if (!isVisible(store, caller, whole) || !isWanted(context, whole, plan)) return undefined;
+    const record = attempt(() => exported(context, whole, now, plan));
     if (record) return { ...record, ...carry?.(context, whole) };
   }
   // For the owner alone: the change that does not open may be one that hid it from an agent.
@@ -172,10 +182,10 @@ function exportedAt(context: Reading, seq: number, now: number, plan: ExportPlan
     damaged.unreadable++;
     return undefined;
   }
-  if (!isVisible(store, caller, part) || !isWanted(part)) return undefined;
+  if (!isVisible(store, caller, part) || !isWanted(context, part, plan)) return undefined;
   damaged.partial++;
   const state = attempt(() => store.despiteDamage(() => cautiousState(store, seq))) ?? part.state;
-  const record = attempt(() => exported(context, part, now, mayName)) ?? viewOf(context, part, now, []);
+  const record = attempt(() => exported(context, part, now, plan)) ?? viewOf(context, part, now, []);
   return { ...record, ...carry?.(context, { ...part, state }) };
 }
 
@@ -195,8 +205,12 @@ export function* exportedRecords(context: Context, selection: Selection, damaged
     const mayName = nameGuard(reading, onlyFor);
     const chosen = subject === undefined ? undefined : recordsOfSubject(reading, { subject, scope, allScopes });
     const last = cursor === undefined ? -1 : placeOfCursor(reading, cursor);
-    const carry = isOwnersWhole ? carrier(reading, within, cursor === undefined) : undefined;
-    return { chosen, end: chosen?.length ?? store.size, last, mayName, carry };
+    // Damage can leave entries that only a walk through the whole log finds.
+    const isIndexed = within !== undefined && isWhole(store) && store.catalog.unreadEntries().length === 0;
+    const ofScope = isIndexed ? attempt(() => partiesIn(reading, within)) : undefined;
+    const parties = () => ofScope ?? store.catalog.changedParties();
+    const carry = isOwnersWhole ? carrier(reading, within, parties(), cursor === undefined) : undefined;
+    return { chosen, indexed: ofScope && within, last, mayName, carry };
   }
   function beginCounting(reading: Reading) {
     const { store } = reading;
@@ -211,9 +225,15 @@ export function* exportedRecords(context: Context, selection: Selection, damaged
     damaged.partial += [...met].filter(isBeside).length;
     return { ...result, size: store.size, footing: footingOf(store, store.size) };
   }
-  const { chosen, end, last, size, footing, ...helpers } = read(context, beginCounting, despite);
-  const plan = { ...helpers, within, onlyFor, damaged };
-  let next = (chosen ? chosen.findLastIndex((seq) => seq <= last) : last) + 1;
+  const { chosen, indexed, last, size, footing, ...helpers } = read(context, beginCounting, despite);
+  const plan = { ...helpers, chosen: chosen && new Set(chosen), within, onlyFor, damaged };
+  let next = last + 1;
+  function* ahead({ store, index }: Reading): Generator<number> {
+    if (chosen)
+      for (let place = countBelow(chosen, next); place < chosen.length; place++) yield chosen[place] as number;
+    else if (indexed !== undefined) yield* index.candidates(store, lookup.scope(indexed), next);
+    else for (let seq = next; seq < size; seq++) yield seq;
+  }
   const readPage = (reading: Reading) => {
     if (footingOf(reading.store, size) !== footing) {
       throw new MemsealError(
@@ -223,12 +243,17 @@ export function* exportedRecords(context: Context, selection: Selection, damaged
     }
     const page: ExportedRecord[] = [];
     const now = reading.store.now();
-    for (let chars = 0, stop = Math.min(next + PAGE_RECORDS, end); next < stop && chars < PAGE_CHARS; next++) {
-      const record = exportedAt(reading, chosen?.[next] ?? next, now, plan);
+    let [entries, chars] = [0, 0];
+    for (const seq of ahead(reading)) {
+      if (seq >= size) break;
+      const record = exportedAt(reading, seq, now, plan);
       if (record) page.push(record);
       chars += record?.text.length ?? 0;
+      next = seq + 1;
+      if (++entries === PAGE_RECORDS || chars >= PAGE_CHARS) return page;
     }
+    next = size;
     return page;
   };
-  while (next < end) yield* read(context, readPage, despite);
+  while (next < size) yield* read(context, readPage, despite);
 }

@@ -2,17 +2,17 @@
 
 import { MemsealError } from "../../../base/error.js";
 import { withoutUndefined } from "../../../base/json.js";
-import { canonicalJson } from "../../ledger/entry.js";
 import { isInScope } from "../caller.js";
 import { changeRecord } from "../change.js";
 import type { Reading, Writing } from "../context.js";
 import { canBeVersions, isGone } from "../load.js";
-import { duplicatesOf } from "../lookups.js";
-import { hasEnded, isCurrent, type RecordContent, type RecordState, type StoredRecord, validFrom } from "../model.js";
-import { isOwners } from "../review/protection.js";
+import { lookup } from "../lookups.js";
+import { hasEnded, type RecordContent, type RecordState, type StoredRecord, validFrom } from "../model.js";
+import { alike } from "../versions/outlines.js";
+import { Versions } from "../versions/versions.js";
 import { canSee, findRecord, requireRecord } from "../visible.js";
 import type { Draft } from "../write/draft.js";
-import { settle, versionsOf } from "../write/placement.js";
+import { settle } from "../write/placement.js";
 import { writeRecord } from "../write/write.js";
 import { putBack } from "./carried.js";
 import type { NamedParty } from "./export.js";
@@ -38,9 +38,9 @@ function isForgotten({ store }: Reading, id: string): boolean {
 
 /** The same record from an earlier export, whatever has become of it here. */
 function earlierCopy(context: Reading, content: RecordContent): StoredRecord | undefined {
-  const identity = ({ source, key, object, collection, meta }: RecordContent) =>
-    canonicalJson({ source, key, object, collection, meta });
-  return duplicatesOf(context, content).find((copy) => isOwners(copy) && identity(copy.body) === identity(content));
+  const { outlines, open } = alike(context, lookup.duplicates, content);
+  const copy = outlines.find((outline) => outline.isOwners && open(outline));
+  return copy && open(copy);
 }
 
 /** Writes a record in the state that its file gives it, and ends the version that it replaces. */
@@ -49,7 +49,7 @@ function writeWithHistory(context: Writing, draft: Draft, state: Partial<RecordS
   if (replaces && replaces.state.superseded_by === undefined) {
     const written = requireRecord(context, result.id);
     const outdated = replaces.state.status === "active" ? [replaces] : [];
-    settle(context, { state: written.state, from: validFrom(written), replaces, outdated, meets: [] }, written);
+    settle(context, { state: written.state, from: validFrom(written), replaces, outdated }, written);
   }
   return result;
 }
@@ -108,7 +108,7 @@ function writeOne(context: Writing, { record, draft }: ImportDraft, idOf: IdOf, 
   const meetsCurrent =
     state.status === "active" &&
     content.key !== undefined &&
-    versionsOf(context, content).some((version) => isCurrent(version, store.now()) && version.id !== replaces?.id);
+    Versions.of(context, content).current(replaces) !== undefined;
   const isOrdinary = status === undefined || meetsCurrent;
   if (!isOrdinary && versionNamed(context, content, own?.corrects)) content.corrects = own?.corrects;
   const result = isOrdinary ? writeRecord(context, full) : writeWithHistory(context, full, state, replaces);
@@ -178,7 +178,7 @@ export function writeBatch(
   });
   onRecord?.(undefined);
   if (event.ids.length === 0) return outcomes;
-  const { seq } = store.appendEvent("import", { ...event, ...rows?.origin() });
+  const seq = journal.append(store, { ...event, ...rows?.origin() });
   rows?.logMatches(seq);
   return outcomes;
 }

@@ -47,12 +47,15 @@ const importedRecord = rememberInput.omit({ derived: true, capability: true }).e
       reason: field.shortText.optional(),
       supersededBy: field.id.optional(),
       invalidatedBy: field.id.optional(),
-      heldFor: z.array(z.string().regex(/^[a-z_]{1,32}$/)).optional(),
+      heldFor: z
+        .array(z.string().regex(/^[a-z_]{1,32}$/))
+        .max(100)
+        .optional(),
       inheritedSubjects: parties.optional(),
       inheritedSources: parties.optional(),
       legalHolds: holds.optional(),
-      slashedBy: z.array(field.id).optional(),
-      partyStandings: z.array(partyStanding).optional(),
+      slashedBy: z.array(field.id).max(10_000).optional(),
+      partyStandings: z.array(partyStanding).max(20_000).optional(),
     })
     .optional(),
 });

@@ -1,24 +1,33 @@
 // How far each import has come. It is read from sealed `import` events, which hold no text and no name.
+// An event's id is a keyed digest of its import and its number in that, so the log's own index leads to an import's events.
 
+import { createHmac, randomBytes } from "node:crypto";
+import { entryOf } from "../../../base/maps.js";
 import type { Body } from "../../store/bodies.js";
 import type { StoreCache } from "../../store/caches.js";
+import { STORE_OWNER } from "../../store/catalog/catalog.js";
 import type { Reader } from "../../store/reader.js";
 import { storeDamaged } from "../../store/sqlite/database.js";
 import type { Writer } from "../../store/writer.js";
 import type { ErasureBody } from "../forget/forget.js";
 
-/** What a batch keeps so that its rows can be known again. The digests are keyed with `row_key`. */
+/** Each batch and undo repeats it, so that the newest event is all that a process has to read first. */
+interface Numbering {
+  /** The key for the ids of events and the digests of rows. The first import makes one, as does the first after a recovery. */
+  row_key: string;
+  /** From this entry on, events have such ids. Earlier ones are release 1's or have another key, and are all read. */
+  since: number;
+}
+
+/** What a batch keeps so that its rows can be known again. */
 export interface RowOrigin {
-  /** The key for the digests of rows, in the first batch of the store, and the first after each recovery. */
-  row_key?: string;
   /** If the import named a subject: a digest of the file, and one of each row with that subject. */
   file?: string;
   for_subject?: string[];
 }
 
 export interface RowKeys {
-  /** Undefined until a batch has made one. */
-  current: string | undefined;
+  current: string;
   earlier: string[];
 }
 
@@ -70,85 +79,124 @@ export function importEvent<Event>(store: Reader, seq: number): Event {
   return opened.body;
 }
 
+export const digestOf = (key: Buffer, ...parts: (string | number | undefined)[]) =>
+  createHmac("sha256", key).update(JSON.stringify(parts)).digest("hex").slice(0, 32);
+
+type RunEvent = (BatchEvent | UndoEvent) & Partial<Numbering>;
+
+/** Undefined if a recovery lost it. */
+const eventAt = (store: Reader, seq: number) =>
+  store.catalog.isLost(seq) ? undefined : importEvent<RunEvent | RowEvent>(store, seq);
+
+function runEventAt(store: Reader, seq: number): RunEvent | undefined {
+  const event = eventAt(store, seq);
+  return event && "digest" in event ? event : undefined;
+}
+
+function* newestFirst(store: Reader, after = 0): Generator<{ seq: number; event: RunEvent }> {
+  const before = (seq: number) => store.catalog.lastEvent("import", seq) ?? 0;
+  for (let seq = before(Infinity); seq > after; ) {
+    const event = eventAt(store, seq);
+    if (event && "digest" in event) yield { seq, event };
+    // A batch's rows follow it.
+    seq = event && "batch" in event ? event.batch : before(seq);
+  }
+}
+
 const newRun = (): Run => ({ done: 0, batches: [], keptOut: new Set() });
 
-/** What the import events say, as far as they have been read. None is ever erased. */
-class ImportsRead implements StoreCache {
+function takeIn(run: Run, seq: number, event: RunEvent): void {
+  if ("ids" in event) {
+    run.batches.push({ first: event.first, start: event.start, seq });
+    Object.assign(run, { done: event.first + event.ids.length, bridged: event.bridged });
+  } else {
+    Object.assign(run, { done: 0, batches: [] });
+    for (const place of event.kept_out) run.keptOut.add(place);
+  }
+}
+
+/** The events that no id leads to, as far as they have been read. None is ever erased. */
+class Unnumbered implements StoreCache {
   readonly runs = new Map<string, Run>();
-  readonly rowKeys: { key: string; seq: number }[] = [];
-  private size = 0;
-  private lastEvent = -1;
+  /** Each key, and the first event that has it. */
+  readonly keys = new Map<string, number>();
+  private last = -1;
 
   rewound(size: number): void {
-    this.size = Math.min(this.size, size);
-    if (this.lastEvent < size) return;
+    if (this.last < size) return;
     this.runs.clear();
-    this.rowKeys.length = 0;
-    this.size = 0;
-    this.lastEvent = -1;
+    this.keys.clear();
+    this.last = -1;
   }
 
   erased(): void {}
 
-  catchUp(store: Reader): void {
-    if (this.size === store.size) return;
-    for (const seq of store.catalog.events("import")) {
-      if (seq > this.lastEvent && !store.catalog.isLost(seq)) this.takeIn(seq, importEvent(store, seq));
+  readUpTo(store: Reader, end: number): this {
+    for (const seq of store.catalog.events("import", this.last + 1, end)) {
+      const event = runEventAt(store, seq);
+      if (event) takeIn(entryOf(this.runs, event.digest, newRun), seq, event);
+      if (event?.row_key && !this.keys.has(event.row_key)) this.keys.set(event.row_key, seq);
+      this.last = seq;
     }
-    this.size = store.size;
-  }
-
-  private takeIn(seq: number, event: BatchEvent | UndoEvent | RowEvent): void {
-    this.lastEvent = seq;
-    if ("record" in event) return;
-    const run = this.runs.get(event.digest) ?? newRun();
-    if ("ids" in event) {
-      if (event.row_key) this.rowKeys.push({ key: event.row_key, seq });
-      run.batches.push({ first: event.first, start: event.start, seq });
-      Object.assign(run, { done: event.first + event.ids.length, bridged: event.bridged });
-    } else {
-      Object.assign(run, { done: 0, batches: [] });
-      for (const place of event.kept_out) run.keptOut.add(place);
-    }
-    this.runs.set(event.digest, run);
+    return this;
   }
 }
 
-const keptImports = () => new ImportsRead();
+/** The import that was read last, so that each batch of a long one reads only the batch before it. */
+class LastRun implements StoreCache {
+  known: { name: string; run: Run; events: number; last: number } | undefined;
 
+  rewound(size: number): void {
+    if (this.known && this.known.last >= size) this.known = undefined;
+  }
+
+  erased(): void {}
+}
+
+const keptUnnumbered = () => new Unnumbered();
+const keptRun = () => new LastRun();
+
+/** For one transaction. */
 export class ImportJournal {
-  private readonly read: ImportsRead;
+  private readonly numbering: Numbering;
+  private readonly unnumbered: Unnumbered;
   private opened: { seq: number; ids: BatchEvent["ids"] } | undefined;
 
   constructor(private readonly store: Reader) {
-    this.read = store.cached(keptImports);
-    this.read.catchUp(store);
+    // A recovered store or an adopted copy shares its earlier keys with another database, so it makes no id with them.
+    const recovered = store.catalog.lastEvent("recovery") ?? 0;
+    const [newest] = newestFirst(store, recovered);
+    const { row_key, since = store.size } = newest?.event ?? {};
+    this.unnumbered = store.cached(keptUnnumbered).readUpTo(store, since);
+    const inUse = () => [...this.unnumbered.keys].find(([, seq]) => seq > recovered)?.[0];
+    this.numbering = { row_key: row_key ?? inUse() ?? randomBytes(32).toString("base64"), since };
   }
 
   run(digest: string): Run {
-    return this.read.runs.get(digest) ?? newRun();
+    return this.read(digest).run;
   }
 
-  /** A recovered store or an adopted copy shares its earlier keys with another database, so it makes no id with them. */
+  /** Returns the event's `seq`. */
+  append(store: Writer, event: BatchEvent | UndoEvent): number {
+    const id = this.idOf(event.digest, this.read(event.digest).events);
+    return store.appendSealed({ type: "event", action: "import" }, STORE_OWNER, { ...event, ...this.numbering }, id)
+      .seq;
+  }
+
   keysOfRows(): RowKeys {
-    const recovered = this.store.catalog.events("recovery").at(-1) ?? 0;
-    return {
-      current: this.read.rowKeys.find(({ seq }) => seq > recovered)?.key,
-      earlier: this.read.rowKeys.filter(({ seq }) => seq < recovered).map(({ key }) => key),
-    };
+    const current = this.numbering.row_key;
+    return { current, earlier: [...this.unnumbered.keys.keys()].filter((key) => key !== current) };
   }
 
   /** The digest of the file import that wrote last, and is not undone. */
   newest(): string | undefined {
-    const lastWrite = ({ batches, bridged }: Run) => (bridged ? 0 : (batches.at(-1)?.seq ?? 0));
-    const standing = [...this.read.runs].filter(([, run]) => lastWrite(run) > 0);
-    return standing.sort(([, left], [, right]) => lastWrite(right) - lastWrite(left))[0]?.[0];
+    const [newest] = this.standingAfter(0);
+    return newest?.digest;
   }
 
   /** The batches of the file imports that stand, and wrote after entry `seq`. */
   batchesOfLater(seq: number): Batch[] {
-    const isLater = ({ batches, bridged }: Run) => !bridged && (batches.at(-1)?.seq ?? 0) > seq;
-    return [...this.read.runs.values()].filter(isLater).flatMap(({ batches }) => batches);
+    return [...this.standingAfter(seq)].flatMap(({ batches }) => batches);
   }
 
   idsOf({ seq }: Batch): BatchEvent["ids"] {
@@ -160,6 +208,39 @@ export class ImportJournal {
   idAt(run: Run, place: number): string | null | undefined {
     const batch = run.batches.findLast(({ first }) => first <= place);
     return batch && this.idsOf(batch)[place - batch.first];
+  }
+
+  private idOf(digest: string, number: number): string {
+    return digestOf(Buffer.from(this.numbering.row_key, "base64"), "event", digest, number);
+  }
+
+  private read(digest: string): { run: Run; events: number } {
+    const { store } = this;
+    const kept = store.cached(keptRun);
+    const name = this.idOf(digest, 0);
+    if (kept.known?.name !== name) {
+      const run = structuredClone(this.unnumbered.runs.get(digest)) ?? newRun();
+      kept.known = { name, run, events: 0, last: this.numbering.since - 1 };
+    }
+    for (const { known } = kept; ; known.events++) {
+      const seq = store.catalog.seqOf(this.idOf(digest, known.events));
+      if (seq === undefined) return known;
+      const event = runEventAt(store, seq);
+      if (event) takeIn(known.run, seq, event);
+      known.last = seq;
+    }
+  }
+
+  /** The file imports that are not undone and last wrote after an entry, newest first. */
+  private *standingAfter(entry: number): Generator<{ digest: string; batches: Batch[] }> {
+    const seen = new Set<string>();
+    for (const { event } of newestFirst(this.store, entry)) {
+      const { digest } = event;
+      if (seen.has(digest) || ("ids" in event && event.bridged)) continue;
+      seen.add(digest);
+      const { batches, bridged } = this.run(digest);
+      if (batches.length > 0 && !bridged) yield { digest, batches };
+    }
   }
 }
 
@@ -174,7 +255,7 @@ export function wentWithUndo(store: Reader, id: string): boolean {
 
 /** Notes that a place in a bridge's import is a record that was here already, so that its erasure is remembered. */
 export function noteMatch(store: Writer, digest: string, place: number, id: string): void {
-  if (new ImportJournal(store).run(digest).done !== place) return;
-  const event: BatchEvent = { digest, first: place, start: store.size, ids: [id], bridged: true };
-  store.appendEvent("import", { ...event });
+  const journal = new ImportJournal(store);
+  if (journal.run(digest).done !== place) return;
+  journal.append(store, { digest, first: place, start: store.size, ids: [id], bridged: true });
 }

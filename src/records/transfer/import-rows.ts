@@ -1,12 +1,11 @@
 // Knows a file's row again after its record was forgotten, and keeps none of its words. An imported record's id is a
 // keyed digest of its row and scope, so the log's own index leads from the row to the record, or to its tombstone.
 
-import { createHmac, randomBytes } from "node:crypto";
 import { STORE_OWNER } from "../../store/catalog/catalog.js";
 
 import type { Writer } from "../../store/writer.js";
 import type { RecordContent } from "../model.js";
-import { importEvent, type RowEvent, type RowKeys, type RowOrigin, wentWithUndo } from "./import-journal.js";
+import { digestOf, importEvent, type RowEvent, type RowKeys, type RowOrigin, wentWithUndo } from "./import-journal.js";
 
 /** Where the records of a batch come from. */
 export interface FileRows {
@@ -33,9 +32,6 @@ export interface RowHistory {
   isForgotten: boolean;
 }
 
-const digestOf = (key: Buffer, ...parts: (string | number | undefined)[]) =>
-  createHmac("sha256", key).update(JSON.stringify(parts)).digest("hex").slice(0, 32);
-
 const subjectTag = ({ key, digest, subject }: RowHistory) => digestOf(key, "subject", digest, subject);
 
 function takeId(history: RowHistory): void {
@@ -50,15 +46,14 @@ export class ImportRows {
   private readonly origins = new Map<number, { file?: string; forSubject?: Set<string> }>();
   /** Rows that turned out to be a record with another id. */
   private readonly matches: { id: string; record: string }[] = [];
-  private importEvents: number[] | undefined;
 
   /** For one batch. */
   constructor(
     private readonly store: Writer,
     private readonly source: FileRows,
-    private readonly keys: RowKeys,
+    keys: RowKeys,
   ) {
-    this.key = keys.current === undefined ? randomBytes(32) : Buffer.from(keys.current, "base64");
+    this.key = Buffer.from(keys.current, "base64");
     this.earlierKeys = keys.earlier.map((key) => Buffer.from(key, "base64"));
   }
 
@@ -106,8 +101,7 @@ export class ImportRows {
   /** Two people's files, each imported with its own subject, may have a row in common. `seq` lies in the earlier batch. */
   private wasAnothers(history: RowHistory, seq: number): boolean {
     if (this.source.subject === undefined) return false;
-    this.importEvents ??= this.store.catalog.events("import");
-    const batch = this.importEvents.find((event) => event >= seq);
+    const batch = this.store.catalog.firstEvent("import", seq);
     if (batch === undefined || this.store.catalog.isLost(batch)) return false;
     if (!this.origins.has(batch)) {
       const { file, for_subject } = importEvent<RowOrigin>(this.store, batch);
@@ -128,10 +122,8 @@ export class ImportRows {
 
   /** What the batch's event must keep. */
   origin(): RowOrigin {
-    const row_key = this.keys.current === undefined ? this.key.toString("base64") : undefined;
-    if (this.source.subject === undefined) return { row_key };
+    if (this.source.subject === undefined) return {};
     return {
-      row_key,
       file: this.fileTag(this.key),
       for_subject: Array.from(this.histories.values(), subjectTag),
     };

@@ -12,9 +12,9 @@ import { erase, type ForgetResult } from "../forget/forget.js";
 import { refuseHeld } from "../forget/legal-hold.js";
 import { descendantsOf } from "../lineage.js";
 import { isGone, linkedVersion, load } from "../load.js";
-import { intact, readable, shouldOpen } from "../salvage.js";
+import { intact, shouldOpen } from "../salvage.js";
 import { canSee } from "../visible.js";
-import { type Batch, ImportJournal, type UndoEvent } from "./import-journal.js";
+import { type Batch, ImportJournal } from "./import-journal.js";
 
 export interface UndoImportResult extends ForgetResult {
   /** Earlier records that the import had superseded or invalidated, and that stand as they did before it. */
@@ -53,12 +53,10 @@ function builtOn(store: Reader, written: Set<number>, ended: Map<number, number[
     if (isDamaged(seqOf(next)) || linkedVersion(store, changed, next)) built.add(seqOf(next));
   }
   const [first = store.size] = written;
-  for (const seq of store.catalog.unadmittedRecords()) {
-    const [record] = readable(store, [seq]);
-    const correctsPart = record !== undefined && written.has(seqOf(record.body.corrects));
-    const mayCorrectPart = record === undefined && seq > first && isDamaged(seq);
-    if (correctsPart || mayCorrectPart) built.add(seq);
-  }
+  const isUnadmitted = (seq: number) => store.catalog.isUnadmitted(seq);
+  for (const part of written) for (const seq of store.catalog.corrections(part).filter(isUnadmitted)) built.add(seq);
+  // A row that is unread does not show what it corrects.
+  for (const seq of store.catalog.unreadEntries().filter(isUnadmitted)) if (seq > first) built.add(seq);
   for (const [record, changes] of ended) {
     if (store.catalog.changes(record).some((seq) => seq > (changes[0] ?? 0) && !changes.includes(seq)))
       built.add(record);
@@ -128,7 +126,10 @@ export function undoImport(context: Writing, asked: string | undefined, dryRun?:
     const ids = restore(store, seq, firstChange);
     return canSee(context, seq) ? ids : [];
   });
-  const result = erase(context, { records: [...written], derived: [], parties: [] }, "import_undo", { dryRun });
-  store.appendEvent("import", { digest, erasure: result.erasure, kept_out: keptOut } satisfies UndoEvent);
+  const records = [...written];
+  // A set takes five times the memory of a list, and erasing a large import needs the room.
+  written.clear();
+  const result = erase(context, { records, derived: [], parties: [] }, "import_undo", { dryRun });
+  journal.append(store, { digest, erasure: result.erasure, kept_out: keptOut });
   return { ...result, restored };
 }

@@ -3,6 +3,7 @@
 
 import { createHmac, timingSafeEqual } from "node:crypto";
 import { badInput, MemsealError } from "../../../base/error.js";
+import { normalize } from "../../../base/normalize.js";
 import { ed25519Signer } from "../../../keys/signer.js";
 import { isAdmissibleKey, verifySignature } from "../../../verify/core/signature.js";
 import { canonicalJson } from "../../ledger/entry.js";
@@ -15,7 +16,7 @@ export interface RevertChallenge {
 }
 
 const messageOf = ({ key, currentId }: RevertChallenge) =>
-  Buffer.from(`memseal-revert/1\n${canonicalJson({ key: key.normalize("NFC"), current_id: currentId })}`);
+  Buffer.from(`memseal-revert/1\n${canonicalJson({ key: normalize(key), current_id: currentId })}`);
 
 const hmac = (secret: string, challenge: RevertChallenge) =>
   createHmac("sha256", secret).update(messageOf(challenge)).digest();

@@ -35,8 +35,8 @@ export function wordingOf(text: string) {
 export type Wording = ReturnType<typeof wordingOf>;
 
 /** "The Berlin office has 5 desks" is not like "The Paris office has 7 desks": each has a word of its own. */
-export function areSimilar(commonWords: number, leftWords: number, rightWords: number): boolean {
-  const overlap = commonWords / (leftWords + rightWords - commonWords);
+export function areSimilar(commonWords: number, leftWords: number, rightWords: number, slack = 0): boolean {
+  const overlap = commonWords / (leftWords + rightWords - commonWords) + slack;
   return overlap >= NEARLY_EQUAL || (overlap > SIMILAR && commonWords === Math.min(leftWords, rightWords));
 }
 

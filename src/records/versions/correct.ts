@@ -52,11 +52,11 @@ export function retractLineage(context: Writing, input: z.output<typeof retractI
     records.flatMap((record) => invalidate(context, [record], record.id, store.now(), detail));
   const hasFallen = (record: StoredRecord) =>
     record.state.invalidated_by !== undefined && statusAt(record, store.now()) !== "active";
-  const own = withRole("source");
+  const own = new Set(withRole("source"));
   return {
     invalidated: [
       ...retract(loadAll(store, own)),
-      ...invalidateDerived(context, loadAll(store, own), store.now(), new Set(own)),
+      ...invalidateDerived(context, loadAll(store, own), store.now(), (seq) => own.has(seq)),
       // What is left derives from records of that source which have been forgotten.
       ...retract(loadAll(store, withRole("inherited_source")).filter((record) => !hasFallen(record))),
     ],

@@ -4,17 +4,18 @@ import * as z from "zod";
 import { badInput, MemsealError } from "../../../base/error.js";
 import * as field from "../../../base/fields.js";
 import type { Policy } from "../../ledger/entry.js";
+import { allOf, type Selection } from "../../search/selection.js";
 import { requireOpen, scopeFor } from "../caller.js";
 import type { Reading, Writing } from "../context.js";
 import { withVersions } from "../forget/reach.js";
 import { selectRecords } from "../list.js";
-import { isGone } from "../load.js";
-import { lookup, recordsWith } from "../lookups.js";
-import { type RecordContent, type StoredRecord, validFrom } from "../model.js";
+import { isGone, load } from "../load.js";
+import { about, inCollection, lookup, named, recordsWith } from "../lookups.js";
+import { type RecordContent, type StoredRecord, validFrom, valueIn } from "../model.js";
 import { isVisible, loadVisible, requireRecord, type VisibleRecord } from "../visible.js";
 import { rememberInput } from "../write/draft.js";
-import { latestOf, valueIn, versionsOf } from "../write/placement.js";
 import { type WriteResult, writeRecord } from "../write/write.js";
+import { firstOfEachFact, Versions } from "./versions.js";
 
 export const factInput = z.strictObject({
   key: field.name.describe("The fact's key"),
@@ -31,34 +32,57 @@ export function timelineOf(context: Reading, id: string): VisibleRecord[] {
   return inOrder(loadVisible(context, versions));
 }
 
-/** Every version of a key, those that a guard retired included. */
-export function historyOf(context: Reading, { key, subject, scope, collection }: z.output<typeof factInput>) {
-  const { caller } = context;
+/** A record of the fact that a key means to the caller, if there is one. */
+function factMeant(context: Reading, { key, subject, scope, collection }: z.output<typeof factInput>) {
+  const { store, index, caller } = context;
   requireOpen(caller, collection);
   const within = scopeFor(caller, scope);
-  const named = recordsWith(context, lookup.keyName(key))
-    .filter(({ body }) => body.scope === within && body.collection === collection)
-    .filter((record) => isVisible(context.store, caller, record));
-  const subjects = new Set(named.map(({ body }) => body.subject));
-  if (subject === undefined && subjects.size > 1 && !subjects.has(undefined)) {
-    throw badInput(`${subjects.size} subjects have that key. Say which one.`, "ambiguous_key");
-  }
-  const about = named.filter(({ body }) => (subject === undefined && subjects.size === 1) || body.subject === subject);
+  const factsAmong = (whose?: Selection) => {
+    const seqs = index.lookup(store, allOf(named({ key, scope: within }), inCollection(collection), whose));
+    const isWanted = ({ body }: StoredRecord) =>
+      body.key === key &&
+      body.scope === within &&
+      body.collection === collection &&
+      (!whose || body.subject === subject);
+    return [...firstOfEachFact(context, seqs, (record) => isWanted(record) && isVisible(store, caller, record))];
+  };
+  const asked = factsAmong(about(subject));
+  const facts = asked.length > 0 || subject !== undefined ? asked : factsAmong();
+  const subjects = new Set(facts.map(({ body }) => body.subject));
+  if (subjects.size > 1) throw badInput(`${subjects.size} subjects have that key. Say which one.`, "ambiguous_key");
   // An agent's private versions of a key shadow the shared ones, for that agent alone.
-  const own = about.filter(({ body }) => body.private && body.agent === caller.agent);
-  return inOrder(own.length > 0 ? own : about.filter(({ body }) => !body.private));
+  return (
+    facts.find(({ body }) => body.private && body.agent === caller.agent) ?? facts.find(({ body }) => !body.private)
+  );
 }
 
-/** The versions that a revert may bring back, the one that was current most recently first. */
-export function earlierValues({ store, caller }: Reading, versions: StoredRecord[], current: StoredRecord) {
-  const byId = new Map(versions.map((version) => [version.id, version]));
-  const chain = new Set<StoredRecord>();
-  const before = ({ state }: StoredRecord) => byId.get(state.supersedes ?? "");
-  for (let old = before(current); old && !chain.has(old); old = before(old)) chain.add(old);
-  const backfilled = versions.slice(0, versions.indexOf(current)).reverse();
-  return [...new Set([...chain, ...backfilled])]
-    .filter((old) => old.state.status === "superseded" && valueIn(old.body) !== valueIn(current.body))
-    .filter((old) => isVisible(store, caller, old));
+/** Every version of a key, those that a guard retired included. */
+export function historyOf(context: Reading, fact: z.output<typeof factInput>): VisibleRecord[] {
+  const any = factMeant(context, fact);
+  const versions = any ? recordsWith(context, lookup.versions(any.body)) : [];
+  return inOrder(versions.filter((version) => isVisible(context.store, context.caller, version)));
+}
+
+/** Those that `current` superseded in turn, and then the rest, which were backfilled. */
+function* versionsBefore({ store }: Reading, versions: Versions, current: StoredRecord): Generator<StoredRecord> {
+  const chain = new Set<number>();
+  function before({ state }: StoredRecord): StoredRecord | undefined {
+    const seq = store.catalog.seqOf(state.supersedes ?? "") ?? -1;
+    return !chain.has(seq) && versions.has(seq) ? load(store, seq) : undefined;
+  }
+  for (let old = before(current); old; old = before(old)) {
+    chain.add(old.seq);
+    yield old;
+  }
+  for (const old of versions.before(current)) if (!chain.has(old.seq)) yield* versions.open(old);
+}
+
+/** The versions that a revert may bring back, the one that was current most recently first. Each is opened in its turn. */
+export function* earlierValues(context: Reading, versions: Versions, current: StoredRecord): Generator<VisibleRecord> {
+  for (const old of versionsBefore(context, versions, current)) {
+    const isOtherValue = old.state.status === "superseded" && valueIn(old.body) !== valueIn(current.body);
+    if (isOtherValue && isVisible(context.store, context.caller, old)) yield old;
+  }
 }
 
 /** What a record says, for writing it again as a new one. */
@@ -87,10 +111,10 @@ export function revertTo(context: Writing, old: VisibleRecord, capability?: stri
 }
 
 export function revert(context: Writing, { capability, ...fact }: z.output<typeof revertInput>): WriteResult {
-  const [any] = historyOf(context, fact);
+  const any = factMeant(context, fact);
   if (!any) throw badInput("There is no record with that key.", "key_not_found");
-  const versions = versionsOf(context, any.body);
-  const current = latestOf(versions, context.store.now());
+  const versions = Versions.of(context, any.body);
+  const current = versions.latest();
   const [previous] = current ? earlierValues(context, versions, current) : [];
   if (!previous) throw new MemsealError("nothing_to_revert", "That key has no earlier value to go back to.");
   return revertTo(context, previous, capability);

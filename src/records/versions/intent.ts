@@ -3,6 +3,7 @@ import { fold } from "../../search/terms.js";
 
 const REVERT =
   /\b(?:revert(?:ing)?|roll(?:ing)?(?: \w+){0,3} ?back|undo|restore|(?:go|going|switch|change|put|set|move|take)(?: \w+){0,4} back|back to|the original|(?:old|previous|earlier|first) (?:one|value|setting)|what we had|how it was)\b/;
+const EACH_REVERT = new RegExp(REVERT, "g");
 const NEGATION = /\b(?:not|never|no need|no reason|without|avoid|stop|cannot|dont)\b|n't\b/;
 const CORRECTION =
   /^no\b[,.!]|\b(?:actually|correction|i meant|wrong|mistake|instead|should be|is now|changed to|update:)/;
@@ -33,7 +34,7 @@ export function cuesOf(text: string) {
   const clauses = clausesOf(said).filter((clause) => REVERT.test(clause));
   const stance: "denied" | "asked" = clauses.some(isDenied) ? "denied" : "asked";
   const target = /\b(?:back|revert(?: \w+){0,4}) to (.+)/.exec(said)?.[1];
-  const besidesCues = said.replace(new RegExp(REVERT, "g"), "").replace(FILLER, "");
+  const besidesCues = said.replace(EACH_REVERT, "").replace(FILLER, "");
   return {
     /** `denied`: it speaks of going back, only to refuse or to ask. */
     revert: clauses.length === 0 ? undefined : stance,

@@ -3,9 +3,10 @@
 import * as field from "../../../base/fields.js";
 import type { Reader } from "../../store/reader.js";
 import { unsignedSource } from "../attestation.js";
-import { type Calling, type Context, commit, type Reading } from "../context.js";
+import { type Calling, type Context, commit, type Reading, read } from "../context.js";
 import { ancestorsOf } from "../lineage.js";
 import { linkedVersion, load, loadAll } from "../load.js";
+import { recordsIn } from "../lookups.js";
 import { type RecordContent, type StoredRecord, statusAt } from "../model.js";
 import { isOwners } from "../review/protection.js";
 import { findRecord, isVisible } from "../visible.js";
@@ -103,8 +104,8 @@ function planFor(context: Reading, seq: number, scope: string | undefined, known
 export async function rederive(context: Context, scope: string | undefined): Promise<Rederivation> {
   const result: Rederivation = { rederived: [], skipped: [] };
   const known = new Map<number, SourcedChange[]>();
-  const invalidated = context.store.read(({ catalog }) =>
-    [...catalog.records()].flatMap(({ seq, status }) => (status === "invalidated" ? seq : [])),
+  const invalidated = read(context, (reading) =>
+    [...recordsIn(reading, scope)].filter((seq) => reading.store.catalog.status(seq) === "invalidated"),
   );
   // Parents come before their children in the log, so one pass reaches every depth.
   for (const seq of invalidated) {

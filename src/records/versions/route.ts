@@ -2,17 +2,19 @@
 
 import * as z from "zod";
 import * as field from "../../../base/fields.js";
+import { allOf } from "../../search/selection.js";
 import { fold, termsOf } from "../../search/terms.js";
 import type { Reading, Writing } from "../context.js";
-import { lookup, recordsWith } from "../lookups.js";
-import { type RecordContent, type StoredRecord, validFrom } from "../model.js";
-import { isVisible, loadVisible, type VisibleRecord } from "../visible.js";
+import { hasLookup, lookup, named } from "../lookups.js";
+import { type RecordContent, type StoredRecord, validFrom, valueIn } from "../model.js";
+import { isVisible, type VisibleRecord } from "../visible.js";
 import { type Draft, rememberInput } from "../write/draft.js";
-import { latestOf, valueIn, versionsOf } from "../write/placement.js";
 import { type WriteResult, writeRecord } from "../write/write.js";
 import { earlierValues, factInput, revertTo } from "./history.js";
 import { affirmedIn, type Cues, cuesOf, mentionsChange } from "./intent.js";
+import { outlineOf } from "./outlines.js";
 import { phrasePattern, replacePhrases } from "./rewording.js";
+import { firstOfEachFact, stood, Versions } from "./versions.js";
 
 export const routeInput = rememberInput.pick({ key: true, object: true, source: true, capability: true }).extend({
   subject: field.name.optional().describe("Whose facts it may be about"),
@@ -38,14 +40,18 @@ export interface Routing {
 
 interface Fact {
   current: VisibleRecord;
-  /** Most recently current first. */
-  earlier: VisibleRecord[];
+  versions: Versions;
+  /** The first earlier value that passes a test, from the most recently current. It opens none beyond that. */
+  earlier(test?: (version: VisibleRecord) => boolean): VisibleRecord | undefined;
 }
 
 const wordsOf = (text: string) =>
   new Set(termsOf(text).flatMap(({ role, text: stem }) => (role === "word" ? stem : [])));
+/** V8 makes no pattern of twice this. Only a value of ligatures folds to as much. */
+const MAX_PHRASE_LENGTH = 16_384;
 /** A pattern is slow to make, and most of a scope's values are nowhere in the text. */
-const hasPhrase = (folded: string, phrase: string) => folded.includes(phrase) && phrasePattern(phrase).test(folded);
+const hasPhrase = (folded: string, phrase: string) =>
+  phrase.length <= MAX_PHRASE_LENGTH && folded.includes(phrase) && phrasePattern(phrase).test(folded);
 const isIn = (folded: string, { body }: StoredRecord) =>
   body.object === undefined ? folded.trim() === valueIn(body) : hasPhrase(folded, valueIn(body));
 const names = (text: string, version: StoredRecord) => isIn(fold(text), version);
@@ -60,21 +66,29 @@ function affirms(text: string, version: StoredRecord): boolean {
 function factsIn(context: Reading, { scope, subject, key }: RecordContent, cues: Cues): Fact[] {
   const ofKey = key === undefined ? undefined : lookup.versions({ scope, subject, key });
   // As in `revert`, a key alone finds its subject.
-  const isInUse = (versions: string) => loadVisible(context, context.index.lookup(context.store, versions)).length > 0;
-  const isExact = ofKey && (subject !== undefined || !cues.revert || isInUse(ofKey));
-  const term = isExact ? ofKey : lookup.keyed(scope);
-  const usable = recordsWith(context, term).filter(
-    (record) =>
-      isVisible(context.store, context.caller, record) &&
-      !record.body.private &&
-      (key === undefined || record.body.key === key) &&
-      (subject === undefined || record.body.subject === subject),
-  );
-  return [...new Map(usable.map(({ body }) => [lookup.versions(body), body])).values()].flatMap((body) => {
-    const versions = versionsOf(context, body);
-    const current = latestOf(versions, context.store.now());
-    if (!current || !isVisible(context.store, context.caller, current)) return [];
-    return { current, earlier: earlierValues(context, versions, current) };
+  const { store, index, caller } = context;
+  const among = (term: string, seqs: number[]) =>
+    firstOfEachFact(context, seqs, (record) => hasLookup(record.body, term) && isVisible(store, caller, record));
+  const [exact] = ofKey ? among(ofKey, index.lookup(store, ofKey)) : [];
+  const isExact = ofKey && (subject !== undefined || !cues.revert || exact);
+  const keyed = lookup.keyed(scope);
+  const everStood = (seq: number) => {
+    const outline = outlineOf(store, seq);
+    return outline !== undefined && stood(outline);
+  };
+  const others = () => among(keyed, index.lookup(store, allOf(keyed, named({ key, subject }))).filter(everStood));
+  const firsts = exact ? [exact] : isExact ? [] : others();
+  return [...firsts].flatMap(({ body }): Fact | [] => {
+    const isMeant = (key === undefined || body.key === key) && (subject === undefined || body.subject === subject);
+    if (body.private || !isMeant) return [];
+    const versions = Versions.of(context, body);
+    const current = versions.latest();
+    if (!current || !isVisible(store, caller, current)) return [];
+    const earlier: Fact["earlier"] = (test = () => true) => {
+      for (const version of earlierValues(context, versions, current)) if (test(version)) return version;
+      return undefined;
+    };
+    return { current, versions, earlier };
   });
 }
 
@@ -84,7 +98,9 @@ function factsMeant(facts: Fact[], text: string, cues: Cues): Fact[] {
   const fits = facts.map(({ current, earlier }) => {
     const keyWords = [...wordsOf(current.body.key?.replace(/[^\p{L}\p{N}]+/gu, " ") ?? "")];
     const share = keyWords.filter((word) => words.has(word)).length / Math.max(1, keyWords.length);
-    const hasValue = [current, ...earlier].some((version) => isIn(folded, version));
+    // Earlier values are opened only for a fact that one of them could make the text's topic.
+    if (share === 0 && !(cues.revert && cues.namesTarget && cues.isCommand)) return 0;
+    const hasValue = isIn(folded, current) || earlier((version) => isIn(folded, version)) !== undefined;
     const hasSubject = current.body.subject !== undefined && hasPhrase(folded, fold(current.body.subject));
     // A value alone proves little: "I flew to Osaka" is not about the cache's region.
     // Nor is "restore the cache": a key's last word says what it holds.
@@ -103,13 +119,16 @@ function goBack(context: Writing, input: RouteInput, cues: Cues, facts: Fact[]):
   const [fact, ...others] = facts;
   if (!fact) return unresolved("No keyed fact has an earlier value to go back to.");
   if (others.length > 0) return unresolved(`It could mean any of ${facts.length} facts. Give a key or a subject.`);
-  const named = fact.earlier.find((version) => affirms(input.object ?? input.text, version));
-  if (!named && (cues.namesTarget || input.object)) return unresolved("That was never an earlier value of this fact.");
-  const oldest = fact.earlier.toSorted((left, right) => validFrom(left) - validFrom(right) || left.seq - right.seq)[0];
-  const target = named ?? (cues.original ? oldest : fact.earlier[0]);
+  const meant = fact.earlier((version) => affirms(input.object ?? input.text, version));
+  if (!meant && (cues.namesTarget || input.object)) return unresolved("That was never an earlier value of this fact.");
+  const oldest = () =>
+    [...earlierValues(context, fact.versions, fact.current)].sort(
+      (a, b) => validFrom(a) - validFrom(b) || a.seq - b.seq,
+    )[0];
+  const target = meant ?? (cues.original ? oldest() : fact.earlier());
   if (!target) return unresolved("This fact has no earlier value.");
-  if (!named && cues.original) {
-    const [original = target] = versionsOf(context, target.body);
+  if (!meant && cues.original) {
+    const original = fact.versions.firstAfter(-Infinity) ?? target;
     if (valueIn(original.body) === valueIn(fact.current.body))
       return unresolved("This fact has its original value already.");
   }
@@ -146,7 +165,7 @@ export function route(context: Writing, input: RouteInput, draft: Draft): Routin
   const meant = content.key === undefined ? factsMeant(facts, content.text, cues) : facts;
   if (cues.revert && (meant.length > 0 || cues.isBare)) {
     const fromTurn = factsMeant(facts, input.previousTurn ?? "", { ...cues, namesTarget: true, isCommand: true });
-    const changed = facts.filter(({ earlier }) => earlier.length > 0);
+    const changed = facts.filter(({ earlier }) => earlier() !== undefined);
     return goBack(context, input, cues, [meant, fromTurn].find((found) => found.length > 0) ?? changed);
   }
   const [fact] = meant;
@@ -155,7 +174,9 @@ export function route(context: Writing, input: RouteInput, draft: Draft): Routin
   const said = content.object ?? content.text;
   const isValue = (version: StoredRecord) =>
     content.object ? valueIn(version.body) === valueIn(content) : affirms(said, version);
-  const old = isValue(fact.current) ? undefined : fact.earlier.find(isValue);
+  const isNewValue =
+    content.object && !fact.versions.withValueOf({ ...fact.current.body, object: content.object }).some();
+  const old = isNewValue || isValue(fact.current) ? undefined : fact.earlier(isValue);
   const { key, subject } = fact.current.body;
   // "Actually Bob's city is Rome" must not change the only city on record, which is Alice's.
   const knowsWhose = subject === content.subject || hasPhrase(fold(content.text), fold(subject ?? ""));

@@ -2,14 +2,16 @@
 
 import { MemsealError } from "../../../base/error.js";
 import { isoTime, type Policy } from "../../ledger/entry.js";
-import { fold } from "../../search/terms.js";
+import type { Outline } from "../../store/catalog/outline.js";
 import { changeRecord, invalidate, invalidateDerived } from "../change.js";
 import type { Reading, Writing } from "../context.js";
 import { linkedVersion, load, loadAll } from "../load.js";
-import { lookup, recordsWith } from "../lookups.js";
+import { areCopies, COPY_TERMS, lookup } from "../lookups.js";
 import type { RecordContent, RecordState, StoredRecord } from "../model.js";
-import { isAdmitted, isCurrent, isRetired, validFrom, validTo } from "../model.js";
-import { anyProtected, isOwners } from "../review/protection.js";
+import { isAdmitted, isRetired, validFrom, validTo, valueIn } from "../model.js";
+import { isOwners } from "../review/protection.js";
+import { alike, outlineOf, wasAdmitted } from "../versions/outlines.js";
+import { fellWhileHeld, Versions } from "../versions/versions.js";
 
 export interface Newcomer {
   content: RecordContent;
@@ -28,30 +30,15 @@ export interface Placement {
   /** The version whose validity it ends. */
   replaces?: StoredRecord;
   /** Versions whose value no longer holds, so that what derives from them is stale. */
-  outdated: StoredRecord[];
+  outdated: { seq: number; id: string }[];
   /** The records whose fact it has a say in. None if a guard turned it away. */
-  meets: StoredRecord[];
+  meets?: Versions;
+  /** It has a say in this one too, even if that never stood among them. */
+  corrected?: StoredRecord;
   /** Agents' versions that would stand after the owner's newcomer, and go back to the review queue. */
   overtaken?: StoredRecord[];
   /** Set if it brings an old value back: the id that a revert authority's capability must name. */
   goesBackFrom?: string;
-}
-
-export const valueIn = ({ object, text }: RecordContent) => fold(object ?? text).trim();
-
-/** Approved after what it rests on had fallen, so that it was never placed. */
-const fellWhileHeld = (record: StoredRecord) =>
-  record.state.status === "invalidated" && record.state.policy === undefined && validTo(record) <= validFrom(record);
-
-/** Of two that begin together, the one that was replaced ends first, whichever was written first. */
-const byValidity = (left: StoredRecord, right: StoredRecord) =>
-  validFrom(left) - validFrom(right) || validTo(left) - validTo(right) || left.seq - right.seq;
-
-/** The versions of a fact that ever stood, in order of validity. */
-export function versionsOf(context: Reading, fact: Parameters<typeof lookup.versions>[0]): StoredRecord[] {
-  return recordsWith(context, lookup.versions(fact))
-    .filter((version) => isAdmitted(version) && !isRetired(version) && !fellWhileHeld(version))
-    .sort(byValidity);
 }
 
 const successorOf = ({ store }: Reading, version: StoredRecord) =>
@@ -70,14 +57,19 @@ const isClaim = (content: RecordContent) =>
 
 /** The newest record that tells what became of some words. Later echoes are retired too, so one is enough. */
 function lastWordOn(context: Reading, { content, isOwners }: Newcomer): StoredRecord | undefined {
-  const copies = lookup.copies(content);
-  for (const seq of context.index.lookup(context.store, copies).toReversed()) {
+  const lists = COPY_TERMS.map((termOf) => alike(context, termOf, content));
+  // Words that were never replaced have nothing to tell.
+  if (!lists.some(({ outlines }) => outlines.some(({ hasSuccessor }) => hasSuccessor))) return undefined;
+  const mayTell = (copy: Outline) =>
+    wasAdmitted(copy) && !copy.isPrivate && (copy.isOwners || copy.hasSuccessor || !isOwners);
+  const copies = lists.flatMap(({ outlines }) => outlines.filter(mayTell)).sort((a, b) => b.seq - a.seq);
+  for (const { seq } of copies) {
     const copy = load(context.store, seq);
-    if (!copy || lookup.copies(copy.body) !== copies || copy.body.collection || copy.body.private) continue;
+    if (!copy || !areCopies(copy.body, content) || copy.body.collection) continue;
     if (isOwners && !ownerDecided(context, copy)) continue;
     const { body, state } = copy;
     const isMeant = isClaim(body) || body.reaffirm || body.key !== undefined || body.corrects !== undefined;
-    if (isAdmitted(copy) && (isMeant || state.superseded_by)) return copy;
+    if (isMeant || state.superseded_by) return copy;
   }
   return undefined;
 }
@@ -86,22 +78,26 @@ const retired = (policy: Policy, from: number, inFavourOf?: StoredRecord): Place
   state: { status: "superseded", policy, superseded_by: inFavourOf?.id, valid_to: isoTime(from) },
   from,
   outdated: [],
-  meets: [],
 });
 
 /** Words that were corrected stay corrected. */
 function placeUnkeyed(context: Reading, newcomer: Newcomer): Placement {
   const { content, from } = newcomer;
-  const stands: Placement = { state: { status: "active" }, from, outdated: [], meets: [] };
+  const stands: Placement = { state: { status: "active" }, from, outdated: [] };
   if (!isClaim(content) || context.settings.echoGuard === false) return stands;
   const lastWord = lastWordOn(context, newcomer);
   const correction = lastWord && successorOf(context, lastWord);
   if (correction?.state.policy !== "correction") return stands;
-  return content.reaffirm ? { ...stands, meets: [correction] } : retired("echo_guard", from, correction);
+  return content.reaffirm
+    ? { ...stands, meets: Versions.only(context, correction) }
+    : retired("echo_guard", from, correction);
 }
 
-/** Whether a write that brings back the value of the `replaced` versions merely repeats them. */
-function isEcho(context: Reading, { content, from, isOwners }: Newcomer, replaced: StoredRecord[]): boolean {
+const wasReplaced = ({ status, hasSuccessor, to }: Outline, now: number) =>
+  (status === "superseded" || hasSuccessor) && to <= now;
+
+/** Whether a write that brings back a replaced value merely repeats it. `statements` are the versions with that value. */
+function isEcho(context: Reading, { content, from, isOwners }: Newcomer, statements: Versions): boolean {
   const { echoGuard, revertAuthority } = context.settings;
   if (content.reaffirm || content.made_by === "revert") return false;
   if (revertAuthority) return true;
@@ -109,26 +105,30 @@ function isEcho(context: Reading, { content, from, isOwners }: Newcomer, replace
   if (!isOwners) return true;
   // Sleep dates a record by when its words were said, which is no claim that they held again.
   const isDated = content.valid_from !== undefined && content.made_by !== "sleep";
-  return replaced.some((old) => ownerDecided(context, old) && !(isDated && from > validTo(old)));
+  const now = context.store.now();
+  const isRepeated = (old: Outline) => !(isDated && from > old.to) && wasReplaced(old, now);
+  return statements.some(isRepeated, (old) => ownerDecided(context, old));
 }
 
 /** The versions that begin after the owner's newcomer, and that would have been held had it been written first. */
-function overtakenBy({ store }: Reading, { from, isOwners }: Newcomer, versions: StoredRecord[]): StoredRecord[] {
-  const later = isOwners ? versions.filter((version) => validFrom(version) > from) : [];
-  const next = later.find((version) => anyProtected(store, [version]));
-  if (!next) return later;
+function overtakenBy({ store }: Reading, { from, isOwners: byOwner }: Newcomer, versions: Versions): StoredRecord[] {
+  const first = byOwner ? versions.firstAfter(from) : undefined;
+  if (!first || isOwners(first)) return [];
+  const later = versions.after(from);
+  const next = later.find(versions.protection());
   // If that one has begun, the newcomer and all between are history.
-  return validFrom(next) <= store.now() ? [] : later.slice(0, later.indexOf(next));
+  if (next && next.from <= store.now()) return [];
+  return later.slice(0, next && later.indexOf(next)).flatMap((version) => versions.open(version));
 }
 
-function placeAmong(context: Reading, newcomer: Newcomer, versions: StoredRecord[]): Placement {
+function placeAmong(context: Reading, newcomer: Newcomer, versions: Versions): Placement {
   const { content, from, corrected } = newcomer;
   const now = context.store.now();
-  const current = versions.findLast((version) => isCurrent(version, now));
-  const hasValue = (version: StoredRecord) => valueIn(version.body) === valueIn(content);
-  const replaced = versions.filter((version) => hasValue(version) && wasReplaced(version, now));
-  const goesBack = replaced.length > 0 && !(current && hasValue(current));
-  const goesBackFrom = goesBack ? latestOf(versions, now)?.id : undefined;
+  const current = versions.current();
+  const statements = versions.withValueOf(content);
+  const isRestated = current !== undefined && valueIn(current.body) === valueIn(content);
+  const goesBack = !isRestated && statements.some((version) => wasReplaced(version, now));
+  const goesBackFrom = goesBack ? (current ?? versions.lastBy(now))?.id : undefined;
 
   if (corrected) {
     const policy = content.made_by === "rederive" ? "rederive" : "correction";
@@ -139,14 +139,14 @@ function placeAmong(context: Reading, newcomer: Newcomer, versions: StoredRecord
     return {
       ...slot,
       goesBackFrom,
-      meets: [corrected, ...versions],
+      corrected,
       outdated: [corrected, ...slot.outdated.filter(({ seq }) => seq !== corrected.seq)],
     };
   }
   const isRevert = content.made_by === "revert";
   const dropsObject = content.object === undefined && current?.body.object !== undefined && !isRevert;
   if (dropsObject && (isOwners(current) || !newcomer.isOwners)) return retired("objectless_guard", from, current);
-  if (goesBack && isEcho(context, newcomer, replaced)) return retired("echo_guard", from, current);
+  if (goesBack && isEcho(context, newcomer, statements)) return retired("echo_guard", from, current);
   if (current && from < validFrom(current)) return insert(versions, content, from, "keyed_backfill");
   const keyedPolicy = goesBack && content.reaffirm ? "keyed_reaffirm" : "keyed";
   return { ...insert(versions, content, from, isRevert ? "revert" : keyedPolicy), goesBackFrom };
@@ -159,31 +159,23 @@ export function place(context: Reading, asked: Newcomer): Placement {
   // Without a key a record is current whatever its date, so its correction takes effect at once.
   const earliest = corrected && content.key !== undefined ? validFrom(corrected) : -Infinity;
   const newcomer = { ...asked, from: Math.max(asked.from, earliest) };
-  const versions = content.key === undefined && corrected ? [corrected] : versionsOf(context, content);
+  const versions =
+    content.key === undefined && corrected ? Versions.only(context, corrected) : Versions.of(context, content);
   const overtaken = overtakenBy(context, newcomer, versions);
-  const isLeft = (version: StoredRecord) => !overtaken.includes(version);
-  const placement = placeAmong(context, newcomer, versions.filter(isLeft));
+  const placement = placeAmong(context, newcomer, versions.without(overtaken));
   if (isRetired(placement)) return placement;
   return { ...placement, overtaken, takesOverLater: newcomer.from > context.store.now() };
 }
 
-/** The current version or, if none is current, the last that has begun. */
-export const latestOf = (versions: StoredRecord[], now: number) =>
-  versions.findLast((version) => isCurrent(version, now)) ?? versions.findLast((version) => validFrom(version) <= now);
-
-const wasReplaced = (version: StoredRecord, now: number) =>
-  (version.state.status === "superseded" || version.state.superseded_by !== undefined) && validTo(version) <= now;
-
 function insert(
-  versions: StoredRecord[],
+  versions: Versions,
   content: RecordContent,
   from: number,
   policy: Policy,
-  replaces = versions.findLast((version) => validFrom(version) <= from),
+  replaces = versions.lastBy(from),
 ): Placement {
-  const next = versions.find((version) => validFrom(version) > from);
-  const oldValue = replaces && valueIn(replaces.body);
-  const changesValue = policy !== "keyed_backfill" && oldValue !== undefined && oldValue !== valueIn(content);
+  const next = versions.firstAfter(from);
+  const changesValue = policy !== "keyed_backfill" && replaces && valueIn(replaces.body) !== valueIn(content);
   return {
     state: {
       status: next ? "superseded" : "active",
@@ -195,7 +187,7 @@ function insert(
     from,
     replaces,
     // A value may have been restated, and records may derive from any of its statements.
-    outdated: changesValue ? versions.filter((old) => validFrom(old) <= from && valueIn(old.body) === oldValue) : [],
+    outdated: changesValue ? versions.withValueOf(replaces.body).parentsBy(from) : [],
     meets: versions,
   };
 }
@@ -218,18 +210,19 @@ export function settle(context: Writing, placement: Placement, newcomer: { seq: 
       valid_to: isoTime(Math.min(from, validTo(replaces))),
     });
   }
-  const spared = new Set([newcomer, ...meets, ...overtaken].map(({ seq }) => seq));
-  return invalidateDerived(context, [...outdated, ...overtaken], from, spared);
+  const spared = new Set([newcomer, ...overtaken].map(({ seq }) => seq));
+  const isMet = (seq: number) => meets !== undefined && (seq === replaces?.seq || meets.has(seq));
+  return invalidateDerived(context, [...outdated, ...overtaken], from, (seq) => spared.has(seq) || isMet(seq));
 }
 
 /** When what a record says is due to stop holding, if it is. A later statement of the same value is no end. */
 function dueEnd(context: Reading, record: StoredRecord): number | undefined {
   if (!record.state.valid_to || validTo(record) <= context.store.now() || isRetired(record)) return undefined;
   if (record.state.invalidated_by || record.body.key === undefined) return validTo(record);
-  const change = versionsOf(context, record.body).find(
-    (version) => validFrom(version) >= validTo(record) && valueIn(version.body) !== valueIn(record.body),
-  );
-  return change && validFrom(change);
+  const versions = Versions.of(context, record.body);
+  const isChange = (version: Outline) =>
+    versions.open(version).some(({ body }) => valueIn(body) !== valueIn(record.body));
+  return versions.after(validTo(record) - 1).find(isChange)?.from;
 }
 
 /** A change from the future invalidates when it is written, so a record that is derived later must catch up with it. */
@@ -243,13 +236,20 @@ export function endWithParents(context: Writing, seq: number, content: RecordCon
 }
 
 /** It has no place among the versions of its key, so what took its place would end none of them. */
-export const standsApart = (context: Reading, record: StoredRecord) =>
-  record.body.key !== undefined && fellWhileHeld(record) && versionsOf(context, record.body).length > 0;
+export const standsApart = (context: Reading, { seq, body }: StoredRecord) =>
+  body.key !== undefined &&
+  fellWhileHeld(outlineOf(context.store, seq) as Outline) &&
+  Versions.of(context, body).lastBy(Infinity) !== undefined;
 
 export function requireCorrectable(context: Reading, record: StoredRecord): void {
   const refusal = (why: string) => new MemsealError("not_correctable", `Record ${record.id} ${why}`);
   if (!isAdmitted(record)) throw refusal(`is ${record.state.status}, so it cannot be corrected.`);
-  if (isRetired(record) || wasReplaced(record, context.store.now()) || standsApart(context, record)) {
+  const { store } = context;
+  if (
+    isRetired(record) ||
+    wasReplaced(outlineOf(store, record.seq) as Outline, store.now()) ||
+    standsApart(context, record)
+  ) {
     throw refusal("has been replaced. Correct its current version.");
   }
 }

@@ -4,20 +4,22 @@ import { badInput } from "../../../base/error.js";
 import { withoutUndefined } from "../../../base/json.js";
 import { randomId } from "../../../keys/random.js";
 import { isoTime, type Policy } from "../../ledger/entry.js";
+import type { Outline } from "../../store/catalog/outline.js";
 import { requireSoundAttestation } from "../attestation.js";
 import { confirm } from "../confidence.js";
 import type { Reading, Writing } from "../context.js";
-import { type InheritedNames, linkParties, sourcesOf, subjectsOf } from "../lineage.js";
-import { sameWrites } from "../lookups.js";
+import { type InheritedNames, linkParties, partiesOf } from "../lineage.js";
 import type { HoldReason, RecordContent, RecordState, StoredRecord } from "../model.js";
 import { isRetired, STARTING_CONFIDENCE, statusAt, validFrom } from "../model.js";
 import { partiesNamed } from "../parties.js";
 import { isOwners, isOwnersWrite } from "../review/protection.js";
 import { holdReasons } from "../review/rules.js";
 import { requireCapability } from "../versions/authority.js";
+import { isActiveAt } from "../versions/outlines.js";
 import { findRecord, requireRecord, unknownRecord } from "../visible.js";
 import type { Draft } from "./draft.js";
 import { endWithParents, type Newcomer, type Placement, place, requireCorrectable, settle } from "./placement.js";
+import { sameWrites } from "./same-writes.js";
 
 export interface WriteResult {
   id: string;
@@ -69,22 +71,20 @@ export function findDuplicate(
   parentIds: string[],
   inherited: (string | undefined)[],
 ): StoredRecord | undefined {
-  const { store } = context;
+  const now = context.store.now();
   const { content } = newcomer;
-  const stands = (record: StoredRecord) =>
-    statusAt(record, store.now()) === "active" ||
-    (content.valid_from !== undefined && record.state.policy === "keyed_backfill");
+  const stands = (outline: Outline) =>
+    isActiveAt(outline, now) || (content.valid_from !== undefined && outline.isBackfill);
   const isTied = (record: StoredRecord) => {
-    const own = new Set<string | undefined>([...subjectsOf(record), ...sourcesOf(record)]);
+    const own = new Set<string | undefined>(inherited.length > 0 ? partiesOf(context.store, record) : []);
     return inherited.every((id) => own.has(id));
   };
-  return sameWrites(context, content, parentIds).find(
-    (record) =>
-      stands(record) &&
-      (isOwners(record) || !newcomer.isOwners || canAdopt(record, content)) &&
-      (!content.attestation || record.body.attestation?.key === content.attestation.key) &&
-      isTied(record),
-  );
+  for (const record of sameWrites(context, content, parentIds, stands)) {
+    const isOwnersEnough = isOwners(record) || !newcomer.isOwners || canAdopt(record, content);
+    const isSignedAlike = !content.attestation || record.body.attestation?.key === content.attestation.key;
+    if (isOwnersEnough && isSignedAlike && isTied(record)) return record;
+  }
+  return undefined;
 }
 
 const idsOfNamed = (context: Reading, { subjects = [], sources = [] }: InheritedNames = {}) =>

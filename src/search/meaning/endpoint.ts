@@ -1,4 +1,5 @@
 import { badInput, MemsealError } from "../../../base/error.js";
+import { withoutEndSlashes } from "../../../base/paths.js";
 import { parseJson } from "../../../verify/core/encoding.js";
 import { isLoopback } from "../../../verify/solana/networks.js";
 import type { Embedder } from "./contracts.js";
@@ -41,7 +42,7 @@ export function jsonEndpoint(
   if (!base) throw badInput(`An OpenAI-compatible ${role} needs its base URL. Set MEMSEAL_${role.toUpperCase()}_URL.`);
   if (apiKey !== undefined && !/^[!-~]+$/.test(apiKey)) throw badInput(`The ${role}'s key holds a space or control.`);
   const url = privateUrl(base, `The ${role}'s URL`);
-  url.pathname = url.pathname.replace(/\/*$/, route);
+  url.pathname = withoutEndSlashes(url.pathname) + route;
   const failed = (what: string) => new MemsealError(`${role}_failed`, `${url.host} ${what}.`, "unchecked");
 
   return async (body: object, signal: AbortSignal | undefined): Promise<unknown> => {

@@ -119,7 +119,11 @@ export class Meaning {
   /** The first entry that the background has not looked at. */
   private next: number | undefined;
   private hasNewWrites = false;
-  private background: Promise<void> | undefined;
+  private isEmbedding = false;
+  /** The log's size after the last write. */
+  private written = 0;
+  /** Each waits until the background has passed the first `size` entries. */
+  private waiters: { size: number; release(): void }[] = [];
 
   /** Throws for a model that is badly named, before any store is made. */
   static models({ embedder, reranker }: ModelOptions) {
@@ -144,36 +148,49 @@ export class Meaning {
     return this.models.reranker ? (this.models.reranker.depth ?? DEFAULT_RERANK_DEPTH) : 0;
   }
 
-  /** After each write, which began at entry `first`. */
-  noticeWrite(first: number): void {
+  /** After each write, which took the log from `first` entries to `size`. */
+  noticeWrite(first: number, size: number): void {
     this.next ??= first;
     this.hasNewWrites = true;
-    if (this.models.embedder) this.background ??= this.embedNew(this.models.embedder);
+    this.written = size;
+    if (this.models.embedder && !this.isEmbedding) void this.embedNew(this.models.embedder);
   }
 
-  /** Resolves once the background has embedded what was written, or has failed to. */
+  /** Resolves once the background has embedded what was written before this call, or has failed to. */
   async settled(): Promise<void> {
-    await this.background;
+    if (this.isEmbedding) await new Promise<void>((release) => this.waiters.push({ size: this.written, release }));
+  }
+
+  private passed(size: number): void {
+    for (const waiter of this.waiters) if (waiter.size <= size) waiter.release();
+    this.waiters = this.waiters.filter((waiter) => waiter.size > size);
   }
 
   private async embedNew(embedder: Embedder): Promise<void> {
+    this.isEmbedding = true;
     try {
       // Writes that come together are embedded together.
       await new Promise(setImmediate);
       while (this.hasNewWrites) {
         this.hasNewWrites = false;
         const from = this.next ?? 0;
-        const seqs = await this.store.readLater((reader) => {
+        const { seqs, size } = await this.store.readLater((reader) => {
           this.next = reader.size;
-          return this.source.seqsFrom(reader, from);
+          // A write that was taken back never reaches its size.
+          for (const waiter of this.waiters) waiter.size = Math.min(waiter.size, reader.size);
+          return { seqs: this.source.seqsFrom(reader, from), size: reader.size };
         });
-        for (let start = 0; start < seqs.length; start += BATCH)
+        for (let start = 0; start < seqs.length; start += BATCH) {
+          this.passed(seqs[start] as number);
           await this.embedBatch(embedder, seqs.slice(start, start + BATCH));
+        }
+        this.passed(size);
       }
     } catch {
-      // Nobody waits for this. Each later search counts the records that were missed, and says so.
+      // Nobody is told of this. Each later search counts the records that were missed, and says so.
     } finally {
-      this.background = undefined;
+      this.isEmbedding = false;
+      this.passed(Infinity);
     }
   }
 
@@ -213,7 +230,7 @@ export class Meaning {
     return { embedded, remaining: missing.length };
   }
 
-  /** Also waits for the background, so that a search sees what this process has written. */
+  /** Also waits for the background, so that a search sees what this process wrote before it. */
   async embedQuery(query: () => string, warnings: string[]): Promise<QueryVector | undefined> {
     const { embedder } = this.models;
     if (!embedder) return undefined;

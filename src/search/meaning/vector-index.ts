@@ -1,7 +1,7 @@
 import type { Reader } from "../../store/reader.js";
 import type { SegmentInfo } from "../../store/segments.js";
 import type { Writer } from "../../store/writer.js";
-import type { Haystack } from "../corpus.js";
+import type { Haystack } from "../haystack.js";
 import type { Similarities } from "../relevance.js";
 import { type IndexProblem, parsed } from "../segment-chain.js";
 import { type Embedded, signProducts, VectorBlock } from "./vector-block.js";
@@ -34,7 +34,7 @@ export class VectorIndex {
   /** The records that have a vector in this space, among those from `fromSeq` to `toSeq`. */
   covered(store: Reader, space: Space, fromSeq = 0, toSeq = Infinity): Set<number> {
     const seqs = new Set<number>();
-    for (const block of this.blocks(store, space, fromSeq, toSeq)) {
+    for (const block of this.blocks(store, space, (first, last) => last >= fromSeq && first <= toSeq)) {
       for (const seq of block.seqs) if (seq >= fromSeq && seq <= toSeq) seqs.add(seq);
     }
     return seqs;
@@ -94,7 +94,9 @@ export class VectorIndex {
 
   /** `query` has unit length. */
   similarities(store: Reader, model: string, query: Float32Array, { member, count }: Haystack): Similarities {
-    const blocks = this.blocks(store, { model, dimension: query.length });
+    const blocks = this.blocks(store, { model, dimension: query.length }, (first, last) =>
+      member.subarray(first, last + 1).includes(1),
+    );
     const cosines = new Float32Array(member.length).fill(Number.NaN);
     let cutoff = -Infinity;
     const compared = Math.max(COMPARED.atLeast, count * COMPARED.share);
@@ -129,8 +131,8 @@ export class VectorIndex {
     return infos;
   }
 
-  private blocks(store: Reader, space: Space, fromSeq = 0, toSeq = Infinity): VectorBlock[] {
-    const reaching = this.list(store).filter(({ first, last }) => last >= fromSeq && first <= toSeq);
+  private blocks(store: Reader, space: Space, isWanted: (first: number, last: number) => boolean): VectorBlock[] {
+    const reaching = this.list(store).filter(({ first, last }) => isWanted(first, last));
     return reaching.map((info) => this.open(store, info)).filter((block) => isIn(block, space));
   }
 

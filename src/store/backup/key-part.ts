@@ -10,6 +10,7 @@ import { decrypt, encrypt } from "../../../keys/seal.js";
 import type { CheckpointSigner, TreeHead } from "../../ledger/checkpoint.js";
 import type { Entry } from "../../ledger/entry.js";
 import { checkpointSignerOf } from "../keys/custody.js";
+import { type Unlogged, unloggedSchema } from "../keys/key-part-notes.js";
 import { realPath } from "../keys/keyring-place.js";
 import type { Holder } from "../parts.js";
 import { custodyOf, partsOf } from "../parts.js";
@@ -21,7 +22,12 @@ import { type Publications, publicationsOf } from "./publications.js";
 
 const FORMAT = "memseal-keys/1";
 
-const headerSchema = z.strictObject({ format: z.literal(FORMAT), checkpoint: z.string(), keyring: z.looseObject({}) });
+const headerSchema = z.strictObject({
+  format: z.literal(FORMAT),
+  checkpoint: z.string(),
+  keyring: z.looseObject({}),
+  unlogged: unloggedSchema.optional(),
+});
 const endSchema = z.strictObject({ end: z.base64() });
 
 /** Erasure is stated, and never inferred from a missing line, so that a lost key cannot pass for a forgotten one. */
@@ -35,6 +41,7 @@ export interface KeyPartHeader {
   path: string;
   checkpoint: string;
   keyring: StoredKeyring;
+  unlogged?: Unlogged;
 }
 
 /** A key part that is held open, so that it reads the same throughout, even if a backup replaces it. */
@@ -46,6 +53,7 @@ export interface KeyPart extends TreeHead {
   path: string;
   keyring: Keyring;
   checkpoints: CheckpointSigner;
+  unlogged?: Unlogged;
   /** Release 1 did not say. */
   publications?: Publications;
   /** One for each sealed entry, in log order. Trust none until the last has been read: a changed file throws then. */
@@ -79,19 +87,19 @@ export function* keyFates(store: Holder): Generator<KeyFate> {
   }
 }
 
-function* linesBeforeEnd(store: Reader): Generator<object> {
+function* linesBeforeEnd(store: Reader, unlogged?: Unlogged): Generator<object> {
   const custody = custodyOf(store);
   // The path tells a copy of the store that this key part is not its own to replace.
   const database = realPath(custody.files.path);
   const keyring = JSON.parse(encodeKeyring({ ...custody.keyring, previous: undefined, database }));
-  yield { format: FORMAT, checkpoint: store.log.checkpoint(), keyring };
+  yield { format: FORMAT, checkpoint: store.log.checkpoint(), keyring, unlogged };
   yield* keyFates(store);
 }
 
 /** Call on a snapshot that the data part has just checked. The last line authenticates the rest under the master key. */
-export function* keyPartLines(store: Reader): Generator<string> {
+export function* keyPartLines(store: Reader, unlogged?: Unlogged): Generator<string> {
   const digest = createHash("sha256");
-  for (const value of linesBeforeEnd(store)) {
+  for (const value of linesBeforeEnd(store, unlogged)) {
     const line = JSON.stringify(value);
     digest.update(`${line}\n`);
     yield line;
@@ -104,7 +112,9 @@ export function* keyPartLines(store: Reader): Generator<string> {
 /** Undefined if the file is no key part. */
 export function keyPartHeader(path: string): KeyPartHeader | undefined {
   const header = readHeader(path, FORMAT, headerSchema);
-  return header && { path, checkpoint: header.checkpoint, keyring: parseKeyring(JSON.stringify(header.keyring)) };
+  if (!header) return undefined;
+  const { checkpoint, keyring, unlogged } = header;
+  return { path, checkpoint, keyring: parseKeyring(JSON.stringify(keyring)), unlogged };
 }
 
 function requireKeyPart(path: string): KeyPartHeader {
@@ -129,6 +139,9 @@ export async function withKeyPart<Result>(path: string, use: (part: HeldKeyPart)
     await file.close();
   }
 }
+
+export const unloggedKeyPartWarning = (path: string) =>
+  `${path} was made while the store could not be written to, so the log does not count it yet, and may never. Back up over it as soon as the store can be written to.`;
 
 const changed = (path: string) => backupDamaged(path, "it has changed since it was written");
 
@@ -156,7 +169,7 @@ async function* authenticatedLines(
 }
 
 export async function readKeyPart(header: HeldKeyPart, keyring: Keyring): Promise<KeyPart> {
-  const { path } = header;
+  const { path, unlogged } = header;
   const lines = authenticatedLines(header, keyring);
   let last = await lines.next();
   while (!last.done) last = await lines.next();
@@ -167,5 +180,5 @@ export async function readKeyPart(header: HeldKeyPart, keyring: Keyring): Promis
   async function* fates() {
     for await (const line of authenticatedLines(header, keyring)) yield JSON.parse(line);
   }
-  return { path, keyring, checkpoints, publications, fates, ...head };
+  return { path, keyring, checkpoints, unlogged, publications, fates, ...head };
 }

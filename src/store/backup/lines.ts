@@ -7,10 +7,13 @@ import type * as z from "zod";
 import type { Contents } from "../../../base/durable-file.js";
 import { MemsealError } from "../../../base/error.js";
 import { readStart, refusePipe } from "../../../base/small-file.js";
+import { hasMoreValues } from "../../../verify/core/encoding.js";
 
 const MAX_HEADER_BYTES = 128 * 1024;
 /** Several times the line of the largest record. */
 const MAX_LINE_BYTES = 64 * 1024 * 1024;
+/** No line has a hundredth as many. Parsed, a line of tiny values would take twenty times its size. */
+const MAX_LINE_VALUES = 250_000;
 const READ_BYTES = 64 * 1024;
 const WRITE_BYTES = 1024 * 1024;
 
@@ -20,6 +23,7 @@ export const backupDamaged = (path: string, why: string) =>
 /** Undefined if the text does not fit. The parser's own message would quote it, and so perhaps a key. */
 export function parseLine<Line>(schema: z.ZodType<Line>, text: string): Line | undefined {
   try {
+    if (text.length > MAX_LINE_VALUES && hasMoreValues(Buffer.from(text), MAX_LINE_VALUES)) return undefined;
     return schema.parse(JSON.parse(text));
   } catch {
     return undefined;

@@ -1,10 +1,16 @@
 import { countBelow, firstPlace, grown } from "../../../base/columns.js";
+import { entryOf } from "../../../base/maps.js";
 import { STATUSES, type Status } from "../../ledger/entry.js";
 import { Effects } from "./effects.js";
+import { type Outline, type OutlinedBody, outlineFrom, outlineNumbers } from "./outline.js";
 import {
+  CORRECTS,
   ERASES,
   type EventKind,
   isPartyLink,
+  linkTo,
+  OUTLINE,
+  OWNER,
   PARENT,
   PARTY_ROLES,
   type PartyRole,
@@ -13,6 +19,7 @@ import {
   type RowKind,
   roleOf,
   SUPERSEDES,
+  tagOf,
   targetOf,
   UNDER_REQUEST,
 } from "./row.js";
@@ -35,6 +42,7 @@ export class Catalog {
   private rows = new Rows();
   private effects = new Effects(this.rows, (seq) => this.refile(seq));
   private readonly unadmitted = new Set<number>();
+  private readonly held = new Set<number>();
   private readonly unread = new Set<number>();
 
   get size(): number {
@@ -46,13 +54,18 @@ export class Catalog {
     return this.ofKind("tombstone").length;
   }
 
+  /** How many records are forgotten. */
+  get forgotten(): number {
+    return this.effects.forgotten;
+  }
+
   add(row: Row): void {
     this.rows.push(row);
     this.effects.catchUp();
   }
 
   reserve(size: number): void {
-    // Room that is never used costs no memory, while growing by steps would copy the links many times over.
+    // Growing by steps would copy the links many times over.
     if (this.size === 0) this.rows.links = grown(this.rows.links, ROOM_FOR_LINKS * size);
     this.rows.reserve(size);
     this.effects.reserve(size);
@@ -67,7 +80,9 @@ export class Catalog {
       this.effects.truncate(size);
       this.rows.truncate(size);
     }
-    for (const seqs of [this.unadmitted, this.unread]) for (const seq of seqs) if (seq >= size) seqs.delete(seq);
+    for (const seqs of [this.unadmitted, this.held, this.unread]) {
+      for (const seq of seqs) if (seq >= size) seqs.delete(seq);
+    }
   }
 
   /** As `Rows.takeIn`. */
@@ -124,8 +139,32 @@ export class Catalog {
     return { id: this.idOf(seq), at: rows.at(seq), kind, status, seal, links: rows.linksOf(seq), party, isUnread };
   }
 
-  events(kind: EventKind): number[] {
-    return [...this.ofKind(kind)];
+  /** From one entry up to, and not including, another. */
+  events(kind: EventKind, from = 0, to = Infinity): number[] {
+    const all = this.ofKind(kind);
+    return all.slice(countBelow(all, from), countBelow(all, to));
+  }
+
+  countEvents(kind: EventKind, from = 0): number {
+    return this.ofKind(kind).length - countBelow(this.ofKind(kind), from);
+  }
+
+  firstEvent(kind: EventKind, from = 0): number | undefined {
+    return this.ofKind(kind)[countBelow(this.ofKind(kind), from)];
+  }
+
+  lastEvent(kind: EventKind, before = Infinity): number | undefined {
+    return this.ofKind(kind)[countBelow(this.ofKind(kind), before) - 1];
+  }
+
+  /** The events that may bear one of these names. One whose body did not open when its row was made may bear any. */
+  mayName(kind: "erasure" | "disclosure", names: string[]): number[] {
+    const [{ rows }, events] = [this, this.ofKind(kind)];
+    const tags = new Set(names.map(tagOf));
+    return events.filter((seq) => {
+      const place = rows.linksStart(seq);
+      return place === rows.linksStart(seq + 1) || tags.has(targetOf(rows.links[place] as number));
+    });
   }
 
   // Bodies
@@ -146,7 +185,8 @@ export class Catalog {
 
   /** Entries whose links are unknown, because their bodies did not open when the catalog was built. */
   unreadEntries(): number[] {
-    return ascending(this.unread);
+    // A set cannot be forgotten, and hides nothing once its heirs are.
+    return ascending(this.unread).filter((seq) => !this.isPartySet(seq) || this.hasRecords(seq));
   }
 
   isLost(seq: number): boolean {
@@ -185,6 +225,40 @@ export class Catalog {
     return ascending(this.unadmitted);
   }
 
+  get anyHeld(): boolean {
+    return this.held.size > 0;
+  }
+
+  heldRecords(): number[] {
+    return ascending(this.held);
+  }
+
+  /**
+   * Of a record that is neither forgotten nor lost. `open` gives its state if the rows do not, as when a body did not
+   * open while they were made.
+   */
+  outline(seq: number, open: () => OutlinedBody | undefined): Outline | undefined {
+    if (this.kindOf(seq) !== "record" || !this.hasBody(seq)) return undefined;
+    const [at, change] = [this.timeOf(seq), this.lastChange(seq)];
+    const own = this.targets(seq, OUTLINE);
+    const newest = change === undefined ? own : this.targets(change, OUTLINE);
+    const lineage = { parents: ascending(this.linkedFrom(seq, PARENT)).join(), hasChildren: this.hasChildren(seq) };
+    const isKnown = !this.rows.isUnread(seq) && (change === undefined || newest.length > 0);
+    if (isKnown) return outlineFrom(seq, at, own, newest, lineage);
+    const opened = open();
+    const numbers = opened && outlineNumbers(opened, "record");
+    return numbers && outlineFrom(seq, at, this.rows.isUnread(seq) ? numbers : own, numbers, lineage);
+  }
+
+  /** The records whose outlines an entry may have changed. */
+  touchedBy(seq: number): number[] {
+    return [...this.targets(seq, OWNER), ...this.targets(seq, PARENT)];
+  }
+
+  isUnadmitted(seq: number): boolean {
+    return this.unadmitted.size > 0 && this.unadmitted.has(seq);
+  }
+
   statusCounts(): Partial<Record<Status | "forgotten" | "lost", number>> {
     const counts: ReturnType<Catalog["statusCounts"]> = {};
     for (let seq = 0; seq < this.size; seq++) {
@@ -207,6 +281,11 @@ export class Catalog {
 
   children(parent: number): number[] {
     return ascending(this.linkingTo(parent, PARENT));
+  }
+
+  /** The living records that were written to correct one, whatever became of them. */
+  corrections(record: number): number[] {
+    return ascending(this.linkingTo(record, CORRECTS)).filter((seq) => this.hasBody(seq));
   }
 
   /** The records that a record's receipts, or theirs, say that it superseded or was superseded by. */
@@ -256,37 +335,58 @@ export class Catalog {
     return this.rows.partySeqs.filter((seq) => this.effects.change[seq] !== 0 && this.hasBody(seq));
   }
 
+  partySetSeq(id: string): number | undefined {
+    const seq = this.ofKind("party_set").length > 0 ? this.seqOf(id) : undefined;
+    return seq !== undefined && this.isPartySet(seq) ? seq : undefined;
+  }
+
+  /** The living records that inherit a set whose members are unknown, as its body is lost or did not open. */
+  heirsOfUnknown(): number[] {
+    const unknown = [...this.unread, ...this.effects.lost.keys()].filter((seq) => this.isPartySet(seq));
+    return ascending(unknown.flatMap((set) => Array.from(this.bearersOf(set), ({ from }) => from)));
+  }
+
+  /** As its body lists them, so that one may be a set of parties. */
   partyLinks(record: number): { party: number; role: PartyRole }[] {
     const links = this.hasBody(record) ? this.rows.linksOf(record).filter(isPartyLink) : [];
     return ascending(links).map((link) => ({ party: targetOf(link), role: PARTY_ROLES[roleOf(link)] as PartyRole }));
   }
 
-  partiesOf(record: number): number[] {
-    return ascending(this.partyLinks(record).map(({ party }) => party));
+  /** All that these records have or inherit. */
+  partiesOf(records: Iterable<number>): number[] {
+    const reached = new Set<number>();
+    const follow = (seq: number) => {
+      for (const { party } of this.partyLinks(seq)) reached.add(party);
+    };
+    for (const record of records) follow(record);
+    for (const seq of reached) if (this.isPartySet(seq)) follow(seq);
+    return ascending(reached).filter((seq) => !this.isPartySet(seq));
   }
 
   /** In log order. */
   recordsOf(party: number): { record: number; role: PartyRole }[] {
-    const links = [...this.effects.linksTo(party)].filter(({ from }) => this.hasBody(from)).reverse();
-    return links.map(({ from, role }) => ({ record: from, role: PARTY_ROLES[role] as PartyRole }));
+    // A record may inherit it through several sets.
+    const links = ascending(Array.from(this.bearersOf(party), ({ from, role }) => linkTo(from, role)));
+    return links.map((link) => ({ record: targetOf(link), role: PARTY_ROLES[roleOf(link)] as PartyRole }));
   }
 
-  hasRecords(party: number): boolean {
-    for (const { from } of this.effects.linksTo(party)) if (this.hasBody(from)) return true;
+  /** `ofSets` keeps the answers for sets, which many parties share. */
+  hasRecords(party: number, ofSets = new Map<number, boolean>()): boolean {
+    for (const { from } of this.effects.linksTo(party)) {
+      const leadsToOne = this.isPartySet(from)
+        ? entryOf(ofSets, from, () => !this.bearersOf(from).next().done)
+        : this.hasBody(from);
+      if (leadsToOne) return true;
+    }
     return false;
-  }
-
-  /** Whether a record has a subject of its own. */
-  hasSubject(record: number): boolean {
-    return this.rows.linksOf(record).some((link) => PARTY_ROLES[roleOf(link)] === "subject");
   }
 
   // Erasures
 
-  /** The tombstones after the first `erased`, each with the `seq` of its owner and of its request. */
-  tombstones(erased = 0): { seq: number; owner: number; erasure: number }[] {
+  /** The tombstones after the first `erased` and among the first `until`, each with the `seq` of its owner and of its request. */
+  tombstones(erased = 0, until = Infinity): { seq: number; owner: number; erasure: number }[] {
     return this.ofKind("tombstone")
-      .slice(erased)
+      .slice(erased, until)
       .map((seq) => ({ seq, owner: this.erasedBy(seq)[0] ?? 0, erasure: this.requestOf(seq) }));
   }
 
@@ -314,9 +414,11 @@ export class Catalog {
   publishable(): number[] {
     const withheld = new Set(this.unadmitted);
     // A party's name stays at home while only withheld records mention it.
-    for (const party of new Set([...this.unadmitted].flatMap((record) => this.partiesOf(record)))) {
-      if (this.recordsOf(party).every(({ record }) => this.unadmitted.has(record))) withheld.add(party);
-    }
+    const isMentioned = (party: number) => {
+      for (const { from } of this.bearersOf(party)) if (!this.unadmitted.has(from)) return true;
+      return false;
+    };
+    for (const party of this.partiesOf(this.unadmitted)) if (!isMentioned(party)) withheld.add(party);
     const seqs = [];
     for (let seq = 0; seq < this.size; seq++) {
       if (this.hasBody(seq) && !withheld.has(this.effects.ownerOf(seq) || seq)) seqs.push(seq);
@@ -342,7 +444,10 @@ export class Catalog {
   }
 
   private targets(seq: number, role: number): number[] {
-    return this.rows.linksOf(seq).flatMap((link) => (roleOf(link) === role ? targetOf(link) : []));
+    return this.rows
+      .linksOf(seq)
+      .filter((link) => roleOf(link) === role)
+      .map(targetOf);
   }
 
   /** A change's links count as its record's. */
@@ -356,9 +461,32 @@ export class Catalog {
     return links.map(({ from }) => this.effects.ownerOf(from) || from);
   }
 
+  private isPartySet(seq: number): boolean {
+    return this.kindOf(seq) === "party_set";
+  }
+
+  /** The links of living records to a party or a set, and to each set that holds it. */
+  private *bearersOf(party: number): Generator<{ from: number; role: number }> {
+    const holders = new Set([party]);
+    for (const holder of holders) {
+      for (const link of this.effects.linksTo(holder)) {
+        if (this.isPartySet(link.from)) holders.add(link.from);
+        else if (this.hasBody(link.from)) yield link;
+      }
+    }
+  }
+
+  private hasChildren(parent: number): boolean {
+    for (const { role } of this.effects.linksTo(parent)) if (role === PARENT) return true;
+    return false;
+  }
+
   private refile(seq: number): void {
-    if (isUnadmitted(this.status(seq))) this.unadmitted.add(seq);
+    const status = this.status(seq);
+    if (isUnadmitted(status)) this.unadmitted.add(seq);
     else this.unadmitted.delete(seq);
+    if (status === "held") this.held.add(seq);
+    else this.held.delete(seq);
     if (this.rows.isUnread(seq) && this.hasBody(seq)) this.unread.add(seq);
     else this.unread.delete(seq);
   }

@@ -1,9 +1,11 @@
 // What later rows have done to earlier ones. It follows from the rows alone, one at a time, and is undone likewise.
 import { grown } from "../../../base/columns.js";
-import { ERASES, LOST_FROM, OWNER, PARENT, ROW_KINDS, roleOf, SUPERSEDES, targetOf } from "./row.js";
+import { CORRECTS, ERASES, LOST_FROM, OWNER, PARENT, ROW_KINDS, roleOf, SUPERSEDES, targetOf } from "./row.js";
 import type { Rows } from "./rows.js";
 
 const [RECORD, CHANGE, PARTY] = (["record", "change", "party"] as const).map((kind) => ROW_KINDS.indexOf(kind));
+
+const isFollowedBack = (role: number) => role <= PARENT || role === SUPERSEDES || role === CORRECTS;
 
 /** Entry 0 is the genesis, which has no links. So in these columns 0 stands for "none". */
 export class Effects {
@@ -11,6 +13,8 @@ export class Effects {
   status = new Uint8Array(0);
   /** The tombstone that erased an entry's body. */
   erasedBy = new Int32Array(0);
+  /** How many records have a tombstone. */
+  forgotten = 0;
   /** For a record or party its newest change, and for a change the one before it. */
   change = new Int32Array(0);
   /** Entries that a recovery left with no body, and that recovery's event. */
@@ -64,7 +68,7 @@ export class Effects {
     return changes.reverse();
   }
 
-  /** The rows that name one as a party, a parent or what they supersede, newest first. */
+  /** The rows that name one as a party, a parent, or what they supersede or correct, newest first. */
   *linksTo(seq: number): Generator<{ from: number; role: number }> {
     for (let place = (this.newestLink[seq] ?? 0) - 1; place >= 0; place = (this.earlierLink[place] as number) - 1) {
       yield { from: this.linkSource[place] as number, role: roleOf(this.rows.links[place] as number) };
@@ -79,7 +83,7 @@ export class Effects {
     for (let place = rows.linksStart(seq), end = rows.linksStart(seq + 1); place < end; place++) {
       const link = rows.links[place] as number;
       const [target, role] = [targetOf(link), roleOf(link)];
-      if (role <= PARENT || role === SUPERSEDES) {
+      if (isFollowedBack(role)) {
         this.earlierLink[place] = this.newestLink[target] as number;
         this.linkSource[place] = seq;
         this.newestLink[target] = place + 1;
@@ -107,7 +111,7 @@ export class Effects {
     for (let place = rows.linksStart(seq + 1) - 1; place >= rows.linksStart(seq); place--) {
       const link = rows.links[place] as number;
       const [target, role] = [targetOf(link), roleOf(link)];
-      if (role <= PARENT || role === SUPERSEDES) {
+      if (isFollowedBack(role)) {
         this.newestLink[target] = this.earlierLink[place] as number;
       } else if (role === OWNER) {
         this.change[target] = this.change[seq] as number;
@@ -132,7 +136,9 @@ export class Effects {
 
   /** A record's tombstone takes its changes with it. A party's names each of its entries. */
   private markErased(target: number, was: number, tombstone: number): void {
-    const changes = this.rows.kind(target) === RECORD ? this.changesOf(target) : [];
+    const isRecord = this.rows.kind(target) === RECORD;
+    if (isRecord && this.erasedBy[target] === was) this.forgotten += tombstone === 0 ? -1 : 1;
+    const changes = isRecord ? this.changesOf(target) : [];
     for (const seq of [target, ...changes]) {
       if (this.erasedBy[seq] === was) this.erasedBy[seq] = tombstone;
       this.onChange(seq);

@@ -1,23 +1,30 @@
 // What the catalog knows of one entry. The numbers of kinds, statuses and roles are stored, so each list only grows.
+import { hash } from "node:crypto";
 import type { Entry, EventAction, Status } from "../../ledger/entry.js";
 import type { RecoveryBody } from "../lost.js";
+import { type OutlinedBody, outlineNumbers } from "./outline.js";
 
 export const PARTY_ROLES = ["subject", "source", "inherited_subject", "inherited_source"] as const;
 export type PartyRole = (typeof PARTY_ROLES)[number];
 
-/** The ids of a record's parties. This is all that the store reads of a record's body. */
+/** The ids of a record's parties. An inherited one may be that of a set of parties. */
 export type PartyLinks = Partial<Record<PartyRole, string[]>>;
 
 /** An entry's type or, for an event, its action. `unreadable` is met only while a damaged log is salvaged. */
 export const ROW_KINDS = [
   ...(["unreadable", "genesis", "record", "change", "party", "tombstone", "erasure"] as const),
   ...(["rotation", "backup", "recovery", "disclosure", "import", "sleep", "consolidation", "undo", "epoch"] as const),
+  "party_set",
 ] as const;
 export type RowKind = (typeof ROW_KINDS)[number];
 export type EventKind = EventAction | "erasure";
 
 /** How a row bears on an earlier one. The roles before these are the parties'. */
 export const [PARENT, SUPERSEDES, OWNER, ERASES, UNDER_REQUEST, LOST_FROM, LOST_TO] = [4, 5, 6, 7, 8, 9, 10];
+/** A record's body names the one that it corrects. A link of the last role has a number of an outline in place of a `seq`. */
+export const [CORRECTS, OUTLINE] = [11, 12];
+/** Leads to no row: it holds the `tagOf` a request's id, or of the id of a record that was disclosed. */
+export const NAMES = 13;
 const ROLES = 16;
 
 /** A link is one number, of a role and a `seq`. */
@@ -25,7 +32,12 @@ export const linkTo = (seq: number, role: number) => seq * ROLES + role;
 export const targetOf = (link: number) => link >>> 4;
 export const roleOf = (link: number) => link & (ROLES - 1);
 export const isPartyLink = (link: number) => roleOf(link) < PARTY_ROLES.length;
+/** Only a body shows it, so it goes when that does. */
+export const isFromBody = (link: number) => isPartyLink(link) || roleOf(link) >= CORRECTS;
 export const MAX_ROWS = 2 ** 32 / ROLES;
+
+/** Two names may share a tag, so it only narrows which bodies are opened. */
+export const tagOf = (name: string) => hash("sha256", name, "buffer").readUInt32BE(0) >>> 4;
 
 export interface Row {
   id: string;
@@ -53,6 +65,7 @@ export interface KnownBody {
 export interface Earlier {
   seqOf(id: string): number | undefined;
   partySeq(id: string): number | undefined;
+  partySetSeq(id: string): number | undefined;
 }
 
 function notInLog(id: string): never {
@@ -75,18 +88,27 @@ export function rowOf(
   const linkAll = (ids: string[] | undefined, role: number) => {
     for (const id of ids ?? []) link(earlier.seqOf(id) ?? onUnknown(id) ?? undefined, role);
   };
+  // In a replay, a party that has since been erased or lost is not there, and gets no link.
+  const linkParties = (ids: string[] | undefined, role: number) => {
+    for (const id of ids ?? []) link(earlier.partySeq(id) ?? earlier.partySetSeq(id), role);
+  };
   if (entry.type === "change") linkAll([entry.record], OWNER);
   if (entry.type === "record" || entry.type === "change") {
     row.status = entry.status;
     linkAll(entry.derived_from, PARENT);
     if (entry.supersedes) link(earlier.seqOf(entry.supersedes), SUPERSEDES);
+    const body: OutlinedBody = known?.body ?? {};
+    const corrected = body.corrects === undefined ? undefined : earlier.seqOf(body.corrects);
+    if (corrected !== undefined && corrected < entry.seq) link(corrected, CORRECTS);
+    for (const number of outlineNumbers(body, entry.type)) link(number, OUTLINE);
   }
   if (entry.type === "record") {
     const parties = (known?.body as { parties?: PartyLinks } | undefined)?.parties;
-    // In a replay, a party that has since been erased or lost is not there, and gets no link.
-    PARTY_ROLES.forEach((role, number) => {
-      for (const id of parties?.[role] ?? []) link(earlier.partySeq(id), number);
-    });
+    for (const [number, role] of PARTY_ROLES.entries()) linkParties(parties?.[role], number);
+    row.isUnread = !known?.body;
+  } else if (kind === "party_set") {
+    // Its members have the role in which a record names it, so this one says nothing.
+    linkParties((known?.body as { members: string[] } | undefined)?.members, PARTY_ROLES.indexOf("inherited_subject"));
     row.isUnread = !known?.body;
   } else if (entry.type === "party") {
     const first = known && earlier.partySeq(known.owner);
@@ -97,6 +119,9 @@ export function rowOf(
   } else if (entry.type === "tombstone") {
     linkAll("record" in entry ? [entry.record] : entry.entries, ERASES);
     linkAll([entry.erasure], UNDER_REQUEST);
+  } else if ((kind === "erasure" || kind === "disclosure") && known?.body) {
+    const { request_id: requestId, record } = known.body as { request_id?: string; record?: string };
+    link(tagOf(String(requestId ?? record ?? "")), NAMES);
   } else if (kind === "recovery") {
     for (const [first, last] of (known?.body as RecoveryBody | undefined)?.lost ?? []) {
       row.links.push(linkTo(first, LOST_FROM), linkTo(last, LOST_TO));

@@ -1,8 +1,8 @@
 // The catalog's rows in memory, laid out as they are stored, so that loading a million is little more than a copy.
-import { countBelow, grown } from "../../../base/columns.js";
+import { countBelow, grown, roomFor } from "../../../base/columns.js";
 import { STATUSES } from "../../ledger/entry.js";
 import { ID_BYTES, IdList } from "./id-list.js";
-import { isPartyLink, MAX_ROWS, OWNER, ROW_KINDS, type Row, roleOf } from "./row.js";
+import { isFromBody, MAX_ROWS, OWNER, ROW_KINDS, type Row, roleOf } from "./row.js";
 
 // Offsets within a row, whose numbers are little-endian. It begins with the seal. In memory, LINKS is where its links
 // end, and in a block how many it has.
@@ -86,7 +86,7 @@ export class Rows {
     if (size > MAX_ROWS) throw new RangeError(`A store holds at most ${MAX_ROWS} entries.`);
     this.ids.reserve(size);
     if (this.bytes.length >= size * ROW_BYTES) return;
-    const larger = Buffer.alloc((size + (size >> 2) + 256) * ROW_BYTES);
+    const larger = Buffer.alloc(roomFor(size, this.bytes.length / ROW_BYTES) * ROW_BYTES);
     this.bytes.copy(larger);
     this.bytes = larger;
     this.view = viewOf(larger);
@@ -130,7 +130,7 @@ export class Rows {
       const [before, keepsAll] = [links.length, !isGone(seq)];
       for (let place = this.linksStart(seq), last = this.linksStart(seq + 1); place < last; place++) {
         const link = this.links[place] as number;
-        const cameFromBody = isPartyLink(link) || (roleOf(link) === OWNER && this.kind(seq) === PARTY);
+        const cameFromBody = isFromBody(link) || (roleOf(link) === OWNER && this.kind(seq) === PARTY);
         if (keepsAll || !cameFromBody) links.push(link);
       }
       if (this.namesParty(seq)) {

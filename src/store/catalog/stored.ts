@@ -90,7 +90,8 @@ export class StoredCatalog {
   save(roll: Buffer, keyPartMark = NO_MARK): Buffer {
     const { catalog } = this;
     const stale = this.strippedSinceSave();
-    const isTailFull = catalog.size - this.saved.blocksEnd >= this.sizes.tail;
+    // Rewriting a block makes the key tree renew a path, so it is done early if the tree must be renewed anyway.
+    const isTailFull = catalog.size - this.saved.blocksEnd >= this.sizes.tail / (this.tree.isDue ? 2 : 1);
     if (stale.length > 0 || isTailFull) {
       const blocks = this.blocks.list();
       for (const { id, first, last } of blocks) {

@@ -1,48 +1,55 @@
 // Every body against its entry's seal, and every erasure against what is left.
 
-import { hashCiphertext, hashKey, type Seal } from "../../../keys/seal.js";
+import type { Seal } from "../../../keys/seal.js";
 import type { Entry } from "../../ledger/entry.js";
-import { type Body, type OpenedBody, openBody, type SealedBody } from "../bodies.js";
+import type { Body, OpenedBody, SealedBody, WrappedPage } from "../bodies.js";
 import { ownerOf } from "../catalog/rebuild.js";
 import type { EntryRow } from "../log.js";
 import type { Parts } from "../parts.js";
 import type { Problems } from "./problems.js";
 import { aboutEntry } from "./problems.js";
+import type { Threads } from "./threads.js";
+import { type Unsealed, unseal } from "./unseal.js";
+import { UnsealAhead } from "./unseal-ahead.js";
 
 export class BodyCheck {
   private readonly read: (seq: number) => SealedBody | undefined;
+  private readonly ahead: UnsealAhead | undefined;
   private bodiesSeen = 0;
-  /** False once a body that should open does not. */
-  allOpened = true;
 
   constructor(
     private readonly parts: Parts,
     private readonly problems: Problems,
+    threads?: Threads,
   ) {
     this.read = parts.bodies.reader();
+    const thread = threads?.start<WrappedPage, Unsealed[]>("unsealPage");
+    this.ahead = thread && new UnsealAhead(thread, parts.bodies, parts.catalog.size);
   }
 
   /** Returns the body if it is there and is the one that the entry seals. */
-  see(row: EntryRow, entry: Entry & { seal: Seal }): OpenedBody<Body> | undefined {
-    const sealed = this.read(row.seq);
+  see({ seq }: EntryRow, entry: Entry & { seal: Seal }): OpenedBody<Body> | undefined {
+    const stored = this.ahead?.take(seq) ?? this.read(seq);
     const { catalog } = this.parts;
-    const owner = ownerOf(entry);
-    const fail = (code: string, what: string) => {
-      this.allOpened = false;
-      this.problems.add(code, `The body of entry ${row.seq} ${what}.`, aboutEntry(catalog, row.seq));
-      return undefined;
-    };
-    if (sealed) this.bodiesSeen++;
-    if (catalog.tombstoneOf(row.seq) !== undefined)
-      return sealed && fail("erasure_incomplete", "is still there after its erasure");
-    if (!sealed && catalog.isLost(row.seq)) return undefined;
-    if (!sealed) return fail("body_missing", "is gone, with no tombstone");
-    if (hashCiphertext(sealed.data) !== entry.seal.body) return fail("body_edited", "is not the one that was sealed");
-    if (!sealed.key) return fail("key_missing", "has lost its key, with no tombstone");
-    const body =
-      hashKey(sealed.key) === entry.seal.key && (owner ?? sealed.owner) === sealed.owner && openBody<Body>(sealed);
-    if (!body) return fail("body_key_wrong", "has another key or owner than the one that was sealed");
-    return { owner: sealed.owner, body };
+    if (stored) this.bodiesSeen++;
+    if (catalog.tombstoneOf(seq) !== undefined)
+      return stored && this.fail(seq, "erasure_incomplete", "is still there after its erasure");
+    if (!stored && catalog.isLost(seq)) return undefined;
+    if (!stored) return this.fail(seq, "body_missing", "is gone, with no tombstone");
+    const { owner, bodyHash, keyHash, json } = "data" in stored ? unseal(stored) : stored;
+    if (bodyHash !== entry.seal.body) return this.fail(seq, "body_edited", "is not the one that was sealed");
+    if (!keyHash) return this.fail(seq, "key_missing", "has lost its key, with no tombstone");
+    const body = keyHash === entry.seal.key && (ownerOf(entry) ?? owner) === owner && json && JSON.parse(json);
+    if (!body) return this.fail(seq, "body_key_wrong", "has another key or owner than the one that was sealed");
+    return { owner, body };
+  }
+
+  private fail(seq: number, code: string, what: string): undefined {
+    const { catalog } = this.parts;
+    // A set cannot be forgotten, but the records that rest on it can.
+    const [heir] = catalog.kindOf(seq) === "party_set" ? catalog.recordsOf(seq) : [];
+    const whose = heir ? ` It lists what some records inherit, such as ${catalog.idOf(heir.record)}.` : "";
+    this.problems.add(code, `The body of entry ${seq} ${what}.${whose}`, aboutEntry(catalog, seq));
   }
 
   finish(): void {

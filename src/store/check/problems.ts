@@ -26,6 +26,16 @@ export class Problems {
     if (count <= MAX_OF_ONE_CODE) this.found.push({ code, message, ...(about && { seq: about.seq, id: about.id }) });
   }
 
+  /** As if the other's had been added here. */
+  addAll(other: Problems): void {
+    for (const { code, message, seq, id } of other.found) {
+      this.add(code, message, seq === undefined ? undefined : { seq, id });
+    }
+    for (const [code, count] of other.counts) {
+      if (count > MAX_OF_ONE_CODE) this.counts.set(code, (this.counts.get(code) ?? 0) + count - MAX_OF_ONE_CODE);
+    }
+  }
+
   list(): Problem[] {
     const overflows = [...this.counts].filter(([, count]) => count > MAX_OF_ONE_CODE);
     const more = overflows.map(([code, count]) => ({ code, message: `${count - MAX_OF_ONE_CODE} more of the same.` }));

@@ -3,8 +3,7 @@ import type { Entry } from "../../ledger/entry.js";
 import { dayOf, parseEntry } from "../../ledger/entry.js";
 import type { Body, OpenedBody } from "../bodies.js";
 import type { Catalog } from "../catalog/catalog.js";
-import type { Row } from "../catalog/row.js";
-import { isPartyLink, rowOf, targetOf } from "../catalog/row.js";
+import { isFromBody, isPartyLink, rowOf, targetOf } from "../catalog/row.js";
 import { checkFormat1 } from "../format-1/check.js";
 import { partsOf } from "../parts.js";
 import type { Reader } from "../reader.js";
@@ -15,6 +14,7 @@ import { LogCheck } from "./log.js";
 import type { Problems } from "./problems.js";
 import { aboutEntry } from "./problems.js";
 import { schemaChanges } from "./schema.js";
+import type { Threads } from "./threads.js";
 
 export interface Replayed {
   entry: Entry;
@@ -26,20 +26,29 @@ export interface ReplayOptions {
   since?: TreeHead;
   /** Lets a higher room check what a body says against its entry. */
   onBody?(entry: Entry, opened: OpenedBody<Body>): void;
+  threads?: Threads | undefined;
 }
+
+const areEqual = (some: number[], others: number[]) =>
+  some.length === others.length && some.every((number, place) => number === others[place]);
 
 /** Whether the catalog's row is the one that an entry makes. What a body that is gone once said is left out of it. */
 function rowFollows(catalog: Catalog, entry: Entry, opened: OpenedBody<Body> | undefined): boolean {
   const held = catalog.row(entry.seq);
   const made = rowOf(entry, opened ? Date.parse(opened.body.at) : held.at, opened, catalog);
-  const isFromEntry = (link: number) => entry.type !== "party" && !isPartyLink(link);
-  const isKept = (link: number) => (opened ? !isPartyLink(link) || catalog.hasBody(targetOf(link)) : isFromEntry(link));
-  const linksOf = ({ links }: Row) => links.filter(isKept).join();
+  const isKept = (link: number) =>
+    opened ? !isPartyLink(link) || catalog.hasBody(targetOf(link)) : entry.type !== "party" && !isFromBody(link);
+  // A row with no tag hides nothing, since its body is then opened for every name.
+  const isUntagged = held.links.length === 0 && (held.kind === "erasure" || held.kind === "disclosure");
   const isUnopenedLoss = !opened && held.kind === "recovery";
   return (
-    (["id", "at", "kind", "status", "seal"] as const).every((field) => held[field] === made[field]) &&
+    held.id === made.id &&
+    held.at === made.at &&
+    held.kind === made.kind &&
+    held.status === made.status &&
+    held.seal === made.seal &&
     dayOf(held.at) === entry.day &&
-    (isUnopenedLoss || linksOf(held) === linksOf(made)) &&
+    (isUnopenedLoss || isUntagged || areEqual(held.links.filter(isKept), made.links.filter(isKept))) &&
     (!opened || (held.party === made.party && !held.isUnread))
   );
 }
@@ -48,11 +57,15 @@ function rowFollows(catalog: Catalog, entry: Entry, opened: OpenedBody<Body> | u
  * Replays the whole log, and compares the store with it. It yields each body that is found sound, so that other checks
  * need not open it again. Run it to its end, inside one transaction.
  */
-export function* replay(store: Reader, problems: Problems, { since, onBody }: ReplayOptions = {}): Generator<Replayed> {
+export function* replay(
+  store: Reader,
+  problems: Problems,
+  { since, onBody, threads }: ReplayOptions = {},
+): Generator<Replayed> {
   const parts = partsOf(store);
   const { catalog } = parts;
   const log = new LogCheck(parts, problems, since?.size);
-  const bodies = new BodyCheck(parts, problems);
+  const bodies = new BodyCheck(parts, problems, threads);
   const differing: number[] = [];
   let size = 0;
   for (const row of store.log.storedRows()) {
@@ -110,7 +123,7 @@ function checkTables(store: Reader, problems: Problems, logIsIntact: boolean): v
   if (!logIsIntact || missing.length > 0) return;
   if (condition?.format === 1) checkFormat1(store, problems);
   else expectSound("catalog_changed", () => stored.check(readHead(sql)));
-  expectSound("journal_changed", () => outside.journal.check());
+  expectSound("journal_changed", () => outside.journal.check(condition?.format === 1));
 }
 
 function checkExtends(since: TreeHead, rootThen: string | undefined, size: number, problems: Problems): void {

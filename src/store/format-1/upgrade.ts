@@ -21,7 +21,7 @@ function narrowHead({ database }: Sql): void {
 /** A stretch at a time, so that each takes the pages of the one before it, and neither the file nor memory grows. */
 function narrowEntries({ sql, catalog, options }: Parts): void {
   sql.database.exec(`ALTER TABLE entries RENAME TO format_1_entries; ${SCHEMA.entries}`);
-  const copyNext = "INSERT INTO entries SELECT seq, json FROM format_1_entries ORDER BY seq LIMIT ?";
+  const copyNext = "INSERT INTO entries (seq, whole) SELECT seq, json FROM format_1_entries ORDER BY seq LIMIT ?";
   for (let done = 0; sql.run(copyNext, ENTRIES_MOVED_AT_ONCE).changes > 0; done += ENTRIES_MOVED_AT_ONCE) {
     options.onProgress?.({ task: "upgrade", done, total: catalog.size });
     sql.run("DELETE FROM format_1_entries WHERE seq <= (SELECT max(seq) FROM entries)");

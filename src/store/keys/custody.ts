@@ -43,8 +43,11 @@ export class Custody {
     return otherDatabase(this.files, this.keyring);
   }
 
-  signReport(report: Uint8Array): Uint8Array {
-    return this.logKey.sign(Buffer.concat([Buffer.from("memseal-report/1\n"), report]));
+  signReport(report: () => Iterable<Uint8Array>): Uint8Array {
+    return this.logKey.signPieces(function* () {
+      yield Buffer.from("memseal-report/1\n");
+      yield* report();
+    });
   }
 
   signBundle(statement: string): Uint8Array {

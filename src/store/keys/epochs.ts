@@ -4,6 +4,7 @@
 import { randomBytes } from "node:crypto";
 import type { EpochKey } from "../../../keys/providers/provider.js";
 import type { Body } from "../bodies.js";
+import type { StoreCache } from "../caches.js";
 import type { Reader } from "../reader.js";
 import type { Writer } from "../writer.js";
 import type { Identity } from "./identity.js";
@@ -53,6 +54,18 @@ export const firstEpoch = ({ id, ref }: EpochKey, identity: Identity): EpochChan
 
 export const logEpochs = (store: Writer, change: EpochChange) => void store.appendEvent("epoch", change);
 
+class KeptEpochs implements StoreCache {
+  epochs: Epochs | undefined;
+
+  rewound(size: number): void {
+    if (this.epochs && this.epochs.last >= size) this.epochs = undefined;
+  }
+
+  erased(): void {}
+}
+
+const keptEpochs = () => new KeptEpochs();
+
 export class Epochs {
   keepDays: number | undefined;
   /** False if an event is damaged, and the transaction passes over that. Any epoch may then be living, or needed. */
@@ -62,15 +75,20 @@ export class Epochs {
   private uses: { seq: number; id: string | undefined }[] = [];
   /** The first event that a recovery lost since the last change of epoch that is known. */
   private firstLost: number | undefined;
+  /** The last event that was read. */
+  last = 0;
 
-  constructor(store: Reader) {
-    for (const seq of store.catalog.events("epoch")) {
-      // A recovery may have lost it. The provider's list then shows what it would have said.
-      const event = store.bodies.open<EpochChange & Body>(seq)?.body;
-      if (event) this.take(seq, event);
-      else if (store.catalog.isLost(seq)) this.firstLost ??= seq;
-      else this.isWhole = false;
-    }
+  private constructor() {}
+
+  /** Each event is read once in a process, so what this gives moves on with later calls. */
+  static of(store: Reader): Epochs {
+    const kept = store.cached(keptEpochs);
+    const epochs = kept.epochs ?? new Epochs();
+    // Given up meanwhile, so that damage is met again by the next to ask.
+    kept.epochs = undefined;
+    for (const seq of store.catalog.events("epoch", epochs.last + 1)) epochs.read(store, seq);
+    if (epochs.isWhole) kept.epochs = epochs;
+    return epochs;
   }
 
   get all(): KnownEpoch[] {
@@ -93,6 +111,15 @@ export class Epochs {
   /** Whether the keyring lay in a file at any time before an entry. A store that is born in a provider says so in entry 1. */
   hadKeyringFile(before: number): boolean {
     return this.inUseAt(1) === undefined || this.uses.some(({ seq, id }) => seq < before && id === undefined);
+  }
+
+  private read(store: Reader, seq: number): void {
+    this.last = seq;
+    // A recovery may have lost it. The provider's list then shows what it would have said.
+    const event = store.bodies.open<EpochChange & Body>(seq)?.body;
+    if (event) this.take(seq, event);
+    else if (store.catalog.isLost(seq)) this.firstLost ??= seq;
+    else this.isWhole = false;
   }
 
   private take(seq: number, event: EpochChange): void {

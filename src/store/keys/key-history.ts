@@ -37,7 +37,7 @@ function keyEvent(store: Reader, seq: number): KeyEvent {
 /** A backup is logged before it is written, so its entry alone does not show that the old key part was replaced. */
 export function lastKeyPart(store: Reader): KeyHistory["lastKeyPart"] {
   const marked = store.outside.keyPartMark;
-  const seq = marked ?? store.catalog.events("backup")[0];
+  const seq = marked ?? store.catalog.firstEvent("backup");
   return seq === undefined ? undefined : { ...keyEvent(store, seq), finished: marked !== undefined };
 }
 

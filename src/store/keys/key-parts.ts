@@ -5,6 +5,7 @@ import { badInput } from "../../../base/error.js";
 import type { Body } from "../bodies.js";
 import type { Reader } from "../reader.js";
 import type { Writer } from "../writer.js";
+import type { Unlogged } from "./key-part-notes.js";
 
 /** The body of a `backup` event. One that says nothing, or does not open, began a key part and replaced none. */
 interface BackupEvent extends Body {
@@ -14,6 +15,8 @@ interface BackupEvent extends Body {
   over?: number;
   /** Instead of beginning a backup, it declares these gone. */
   gone?: number[];
+  /** The id of a key part that was written before this event could be. */
+  late?: string;
 }
 
 const eventAt = (store: Reader, seq: number): Partial<BackupEvent> => store.bodies.open<BackupEvent>(seq)?.body ?? {};
@@ -98,12 +101,25 @@ export const newestKeyParts = (store: Reader) => filesOf(store).newest();
 
 /** Spares each erasure the reading of every backup's event. */
 export function anyKeyPart(store: Reader): boolean {
-  const last = store.catalog.events("backup").at(-1);
+  const last = store.catalog.lastEvent("backup");
   return (last !== undefined && beganBackup(store, last)) || trackedKeyParts(store).length > 0;
 }
 
 export const logBackup = (store: Writer, over: number | undefined) =>
   store.appendEvent("backup", { finished: lastFinished(store), over });
+
+/** The event that has since logged such a key part, if any has. */
+export const loggedLate = (store: Reader, { id }: Unlogged) =>
+  store.despiteDamage(() => store.catalog.events("backup").findLast((seq) => eventAt(store, seq).late === id));
+
+/** Call before any erasure, so that the key part counts as holding what that takes. */
+export function logLate(store: Writer, part: Unlogged): void {
+  if (loggedLate(store, part) !== undefined) return;
+  // The store may have been put back since.
+  const over = part.over === undefined ? undefined : keyPartAsOf(store, part.over);
+  const isKnown = over === part.over;
+  store.appendEvent("backup", { finished: lastFinished(store), over: isKnown ? over : undefined, late: part.id });
+}
 
 export function logGone(store: Writer, gone: number[]): void {
   const tracked = new Set(trackedKeyParts(store));

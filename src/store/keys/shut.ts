@@ -44,14 +44,14 @@ function shutByKeyring(store: Reader): { before: number; isBehind: boolean; left
     return { before: left === undefined ? Infinity : 0, isBehind: false, left };
   }
   const stored = attempt(() => readStoredKeyring(sql, custody.files));
-  const rotation = store.catalog.events("rotation").at(-1) ?? 0;
+  const rotation = store.catalog.lastEvent("rotation") ?? 0;
   if (!stored || stored.previous) return { before: stored?.since ?? 0, isBehind: true };
   return { before: Math.max(stored.since, rotation), isBehind: stored.since < custody.keyring.since };
 }
 
 export function shuttingOf(store: Reader): Shutting {
   const keyring = shutByKeyring(store);
-  const epochs = new Epochs(store);
+  const epochs = Epochs.of(store);
   const byEpochs = epochs.isWhole ? Math.min(...epochs.living.map(({ from }) => from)) : 0;
   const before = Math.min(keyring.before, byEpochs);
   function shreddedAt(request: number): number | undefined {
@@ -69,6 +69,4 @@ export function shuttingOf(store: Reader): Shutting {
 
 /** How many tombstones an earlier copy could still undo. */
 export const erasedUnshut = ({ catalog, size }: Reader, { before }: Shutting) =>
-  catalog.erased - catalog.erasedWithin(Math.min(firstRequestFrom(catalog.events("erasure"), before), size));
-
-const firstRequestFrom = (requests: readonly number[], seq: number) => requests.find((one) => one >= seq) ?? Infinity;
+  catalog.erased - catalog.erasedWithin(catalog.firstEvent("erasure", before) ?? size);

@@ -15,7 +15,10 @@ type Use = (typeof USES)[number];
 /** What a segment's row calls its key. */
 export const stampOf = (key: Uint8Array) => hashKey(key).slice(0, 32);
 
-const bucketOf = (slot: number) => Math.floor(slot / FAN_OUT);
+export const bucketOf = (slot: number) => Math.floor(slot / FAN_OUT);
+
+export const unwrap = (bucketKey: Uint8Array, wrapped: Uint8Array, use: Use, slot: number) =>
+  decrypt(bucketKey, wrapped, `${use} ${slot}`);
 
 /**
  * The keys of bodies and segments, each wrapped under its bucket's key. A slot is never deleted (schema.ts says why), and
@@ -64,7 +67,17 @@ export class Slots {
 
   open(slot: number, use: Use, wrapped: Uint8Array | null = this.wrapped(slot) ?? null): Buffer | undefined {
     const bucketKey = wrapped && this.tree.key(0, bucketOf(slot));
-    return bucketKey ? decrypt(bucketKey, wrapped, `${use} ${slot}`) : undefined;
+    return bucketKey ? unwrap(bucketKey, wrapped, use, slot) : undefined;
+  }
+
+  /** Copies, since a key may be a view of a larger buffer, all of which would go with it to another thread. */
+  bucketKeys(slots: number[]): Map<number, Uint8Array> {
+    const keys = new Map<number, Uint8Array>();
+    for (const bucket of new Set(slots.map(bucketOf))) {
+      const key = this.tree.key(0, bucket);
+      if (key) keys.set(bucket, new Uint8Array(key));
+    }
+    return keys;
   }
 
   destroy(slot: number): void {
@@ -126,7 +139,7 @@ export class Slots {
     type Row = { slot: number; wrapped: Buffer };
     for (const { slot, wrapped } of this.sql.rows<Row>(query, bucket * FAN_OUT, (bucket + 1) * FAN_OUT, DESTROYED)) {
       for (const use of USES) {
-        const key = decrypt(from, wrapped, `${use} ${slot}`);
+        const key = unwrap(from, wrapped, use, slot);
         if (!key) continue;
         this.overwrite(slot, this.lives(key, use) ? encrypt(to, key, `${use} ${slot}`) : DESTROYED);
         break;

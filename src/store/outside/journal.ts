@@ -5,10 +5,11 @@ import { createHash, createHmac, hkdfSync } from "node:crypto";
 import type { Manifest, Parcel, Place, PlaceNote, Trip, TripProgress } from "../../../anchor/journal.js";
 import { isOpen } from "../../../anchor/journal.js";
 import { attempt } from "../../../base/attempt.js";
-import { firstPlace } from "../../../base/columns.js";
-import { type Ranges, rangesOf, seqsIn } from "../lost.js";
+import { countBelow } from "../../../base/columns.js";
+import { isIn, type Ranges, rangesOf, seqsIn } from "../lost.js";
 import { type Head, tablesDamaged } from "../sqlite/database.js";
 import type { Sql } from "../sqlite/sql.js";
+import { JournalRows } from "./journal-rows.js";
 
 /** A bundle that held a body, and that is or may be out of the owner's hands. */
 export interface Publication extends Place {
@@ -39,31 +40,25 @@ export function digestOfParcel({ bundle, dataItem, memo }: Parcel): string {
     .digest("hex");
 }
 
-function digestOf(values: Map<string, string>): string {
-  const digest = createHash("sha256");
-  for (const key of [...values.keys()].sort()) digest.update(JSON.stringify([key, values.get(key)]));
-  return digest.digest("hex");
-}
-
-function holds({ seqs }: KeptTrip, seq: number): boolean {
-  const range = seqs[firstPlace(seqs.length, (place) => (seqs[place]?.[1] as number) >= seq)];
-  return range !== undefined && range[0] <= seq;
-}
-
 const journalDamaged = () => tablesDamaged("The journal of anchors is not the one that was sealed.");
+
+function parsed(rows: JournalRows) {
+  return { rows, trips: new Map(rows.startingWith(TRIP).map(([key, text]) => [key, JSON.parse(text) as KeptTrip])) };
+}
 
 export type JournalReader = Pick<
   JournalTables,
-  "trips" | "bodiesOf" | "parcelOf" | "publications" | "notes" | "wasRecovered"
+  "trips" | "sent" | "bodiesOf" | "parcelOf" | "publications" | "notes" | "wasRecovered"
 >;
 
 /** The journal inside one transaction. anchor/journal.ts says what each method does. */
 export class JournalTables {
   /** Of all rows. Undefined if the head vouches for none. */
-  digest: string | undefined = digestOf(new Map());
+  digest: string | undefined = new JournalRows(new Map()).digest();
   /** How often it has changed. It moves while the log stands still, so the pin needs it to know an older copy. */
   revision: number | undefined = 0;
-  private held: { values: Map<string, string>; trips?: KeptTrip[]; withBundle?: KeptTrip[] } | undefined;
+  /** The rows that `digest` is of, once they have been read, and the trips among them by their keys. */
+  private held: { rows: JournalRows; trips: Map<string, KeptTrip>; withBundle?: KeptTrip[] | undefined } | undefined;
   private readonly key: Buffer;
 
   constructor(
@@ -77,14 +72,14 @@ export class JournalTables {
   follow({ journal, checkpoint }: Head): void {
     const [digest = "", revision] = String(journal).split(" ");
     const isSealed = journal === this.sealFor(checkpoint, digest, Number(revision));
+    if (!isSealed || digest !== this.digest) this.held = undefined;
     [this.digest, this.revision] = isSealed ? [digest, Number(revision)] : [];
-    this.held = undefined;
   }
 
   /** For a store whose tables are of another format. */
   standIn(values: Map<string, string> | undefined): void {
-    this.digest = values && digestOf(values);
-    this.held = values && { values };
+    this.held = values && parsed(new JournalRows(values));
+    this.digest = this.held?.rows.digest();
   }
 
   /** What the head is to hold. A journal that is damaged stays so. */
@@ -102,13 +97,14 @@ export class JournalTables {
   }
 
   /** Throws unless every row and parcel is as it was sealed. */
-  check(): void {
+  check(isStandIn: boolean): void {
+    if (!isStandIn) this.storedRows();
     for (const { trip } of this.kept()) this.parcelOf(trip);
   }
 
   /** Stores it afresh. Of a damaged one it keeps the rows that are ours, and notes that others may be missing. */
   mend(): void {
-    const whole = attempt(() => this.values());
+    const whole = attempt(() => new Map(this.read().rows.startingWith("")));
     const values = whole ?? new Map([...this.authenticRows(), [RECOVERY, "{}"]]);
     this.sql.run("DELETE FROM journal");
     for (const [key, value] of values) this.insert(key, value);
@@ -125,15 +121,23 @@ export class JournalTables {
     );
   }
 
+  /** The trips that have left the machine, or may have. */
+  sent(): readonly Readonly<KeptTrip>[] {
+    return this.kept().filter(({ trip }) => trip.state !== "prepared");
+  }
+
   bodiesOf({ id }: Trip): number[] {
     return seqsIn(this.keptAs(id)?.seqs ?? []);
   }
 
   /** Where the bodies of these entries have gone. It answers for forgotten ones too. */
   publications(asked: number[]): Publication[] {
-    return this.kept().flatMap((kept) => {
+    const sorted = asked.toSorted((a, b) => a - b);
+    const askedIn = ([first, last]: Ranges[number]) =>
+      sorted.slice(countBelow(sorted, first), countBelow(sorted, last + 1));
+    return this.sent().flatMap((kept) => {
       const { destination, network, location, state } = kept.trip;
-      const seqs = state === "prepared" || kept.seqs.length === 0 ? [] : asked.filter((seq) => holds(kept, seq));
+      const seqs = kept.seqs.flatMap(askedIn);
       const certain = state !== "sending" && state !== "abandoned";
       return seqs.length === 0 ? [] : { destination, network, location, certain, seqs };
     });
@@ -178,11 +182,13 @@ export class JournalTables {
   withdrawHolding(seq: number): void {
     const held = this.read();
     held.withBundle ??= this.kept().filter(({ trip }) => isOpen(trip) && trip.state !== "submitted");
-    for (const kept of held.withBundle) if (holds(kept, seq)) this.withdraw(kept.trip);
+    for (const kept of held.withBundle) if (isIn(kept.seqs, seq)) this.withdraw(kept.trip);
   }
 
   notes(): PlaceNote[] {
-    return this.valuesOf(PLACE).map((text) => JSON.parse(text));
+    return this.read()
+      .rows.startingWith(PLACE)
+      .map(([, text]) => JSON.parse(text));
   }
 
   note(note: PlaceNote): void {
@@ -190,7 +196,7 @@ export class JournalTables {
   }
 
   wasRecovered(): boolean {
-    return this.values().has(RECOVERY);
+    return this.read().rows.startingWith(RECOVERY).length > 0;
   }
 
   noteRecovery(): void {
@@ -210,33 +216,23 @@ export class JournalTables {
 
   private read(): NonNullable<JournalTables["held"]> {
     if (this.held) return this.held;
-    const values = this.digest === undefined ? undefined : new Map(this.authenticRows());
-    if (!values || digestOf(values) !== this.digest) throw journalDamaged();
-    this.held = { values };
+    this.held = parsed(this.storedRows());
     return this.held;
   }
 
-  private values(): Map<string, string> {
-    return this.read().values;
+  private storedRows(): JournalRows {
+    const rows = this.digest === undefined ? undefined : new JournalRows(new Map(this.authenticRows()));
+    if (!rows || rows.digest() !== this.digest) throw journalDamaged();
+    return rows;
   }
 
-  private valuesOf(kind: string): string[] {
-    const values = this.values();
-    return [...values.keys()]
-      .filter((key) => key.startsWith(kind))
-      .sort()
-      .map((key) => values.get(key) as string);
-  }
-
+  /** Oldest first. */
   private kept(): KeptTrip[] {
-    const held = this.read();
-    held.trips ??= this.valuesOf(TRIP).map((text) => JSON.parse(text));
-    return held.trips;
+    return [...this.read().trips.values()];
   }
 
   private keptAs(id: number): KeptTrip | undefined {
-    const text = this.values().get(tripKey(id));
-    return text === undefined ? undefined : JSON.parse(text);
+    return this.read().trips.get(tripKey(id));
   }
 
   private keep(trip: Trip, seqs: Ranges, parcel?: Parcel): void {
@@ -259,15 +255,14 @@ export class JournalTables {
   }
 
   private put(key: string, value: string | undefined): void {
-    const values = new Map(this.values());
-    if (value === undefined) {
-      this.sql.run("DELETE FROM journal WHERE key = ?", key);
-      values.delete(key);
-    } else {
-      this.insert(key, value);
-      values.set(key, value);
-    }
+    const held = this.read();
+    if (value === undefined) this.sql.run("DELETE FROM journal WHERE key = ?", key);
+    else this.insert(key, value);
+    held.rows.put(key, value);
+    if (value === undefined) held.trips.delete(key);
+    else if (key.startsWith(TRIP)) held.trips.set(key, JSON.parse(value));
+    held.withBundle = undefined;
     this.revision = (this.revision ?? 0) + 1;
-    this.standIn(values);
+    this.digest = held.rows.digest();
   }
 }

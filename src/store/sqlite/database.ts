@@ -1,6 +1,7 @@
-import { closeSync, mkdirSync, openSync, statSync } from "node:fs";
+import { closeSync, openSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import Database from "better-sqlite3";
+import { makeFolder } from "../../../base/durable-file.js";
 import { badInput, MemsealError } from "../../../base/error.js";
 import { randomId } from "../../../keys/random.js";
 import { requireDriver } from "./driver.js";
@@ -10,6 +11,8 @@ import { Sql } from "./sql.js";
 
 export const LOCK_WAIT_MS = 120_000;
 const CACHE_KIB = 8 * 1024;
+/** A long read or a large write makes the WAL grow. It is cut back to this when it next starts afresh. */
+const KEPT_WAL_BYTES = 16 * 2 ** 20;
 
 export const noStore = (path: string) =>
   badInput(`There is no store at ${path}. The first write creates one.`, "store_missing");
@@ -33,7 +36,7 @@ export function connect(path: string, create: boolean): Sql {
     enterWalMode(sql);
     sql.database.exec(`
       PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;
-      PRAGMA trusted_schema = OFF; PRAGMA cache_size = -${CACHE_KIB}`);
+      PRAGMA trusted_schema = OFF; PRAGMA cache_size = -${CACHE_KIB}; PRAGMA journal_size_limit = ${KEPT_WAL_BYTES}`);
     if (version === 0) sql.locked(() => formatOf(sql, path) === 0 && createTables(sql));
     return sql;
   } catch (error) {
@@ -76,7 +79,7 @@ const UNOPENED: Record<string, string> = {
 
 function createPrivateFile(path: string): void {
   try {
-    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    makeFolder(dirname(path));
     // SQLite gives its WAL the mode of this file.
     closeSync(openSync(path, "wx", 0o600));
   } catch (error) {

@@ -2,7 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { randomId } from "../../../keys/random.js";
-import { readHead, waitingAtMost } from "./database.js";
+import { waitingAtMost } from "./database.js";
 import type { Sql } from "./sql.js";
 
 const ATTEMPTS = 20;
@@ -12,6 +12,10 @@ const ATTEMPT_WAIT_MS = 100;
 export function markPurgePending(sql: Sql): void {
   sql.run("UPDATE head SET purge_pending = ?", randomId());
 }
+
+const purgeMark = (sql: Sql) => sql.value<string>("SELECT purge_pending FROM head") ?? null;
+
+export const isPurgePending = (sql: Sql) => purgeMark(sql) !== null;
 
 function truncateWal({ database }: Sql): boolean {
   const [result] = database.pragma("wal_checkpoint(TRUNCATE)") as { busy: number }[];
@@ -27,7 +31,7 @@ export function tryPurge(sql: Sql, { waitMs = 0, evenUnmarked = false } = {}): b
     return true;
   };
   try {
-    const mark = readHead(sql).purge_pending;
+    const mark = purgeMark(sql);
     return (mark === null && !evenUnmarked) || waitingAtMost(sql, waitMs, () => truncate(mark));
   } catch {
     // The erasure itself is committed. Whatever stopped the purge, the mark stays and the next write tries again.

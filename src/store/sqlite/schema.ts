@@ -1,3 +1,5 @@
+import { ENTRIES_TABLE } from "./entry-rows.js";
+
 /** "mems", in the file's header. */
 export const APPLICATION_ID = 0x6d656d73;
 export const FORMAT = 2;
@@ -22,7 +24,7 @@ export const SCHEMA = {
     journal TEXT
   ) STRICT`,
 
-  entries: "CREATE TABLE entries (seq INTEGER PRIMARY KEY, json TEXT NOT NULL) STRICT",
+  entries: ENTRIES_TABLE,
 
   subtrees: `CREATE TABLE subtrees (
     level INTEGER NOT NULL, position INTEGER NOT NULL, root TEXT NOT NULL, PRIMARY KEY (level, position)

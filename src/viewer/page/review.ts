@@ -1,11 +1,12 @@
 import { call, type ResultOf, type WireRecord } from "./api.js";
 import { card, fullText, writtenFields } from "./cards.js";
-import { actions, button, loaded, longList, slot } from "./controls.js";
+import { actions, button, growingList, loaded, type Portion, slot } from "./controls.js";
 import { badge, el, empty, facts, note } from "./dom.js";
 import { announce, changed, recordHref, type View } from "./shell.js";
 import { count, HOLD_REASONS, moment } from "./words.js";
 
 const PAGE_SIZE = 20;
+const MOST_COUNTED = 99;
 
 const OUTCOMES: Record<ResultOf<"approve">["outcome"], string> = {
   created: "Approved.",
@@ -68,11 +69,23 @@ function heldItem(record: ResultOf<"review">[number], refresh: () => void): HTML
 
 export function reviewView(): View {
   const { element, load } = slot();
+  async function portion(after?: string): Promise<Portion> {
+    // One more than is shown tells whether there are more.
+    const held = await call("review", { limit: PAGE_SIZE + 1, after });
+    const shown = held.slice(0, PAGE_SIZE);
+    const more = held.length > PAGE_SIZE ? () => portion(shown.at(-1)?.id) : undefined;
+    return { items: shown.map((record) => heldItem(record, refresh)), more };
+  }
+  async function waiting() {
+    const { length } = await call("review", { limit: MOST_COUNTED + 1 });
+    return length > MOST_COUNTED ? (`${MOST_COUNTED}+` as const) : length;
+  }
   function refresh(): void {
     load(async () => {
-      const held = await call("review", {});
-      if (held.length === 0) return empty("Nothing waits for review", "An agent's write lands here when it is held.");
-      return longList(held, PAGE_SIZE, (record) => heldItem(record, refresh), "stack");
+      const first = await portion();
+      if (first.items.length === 0)
+        return empty("Nothing waits for review", "An agent's write lands here when it is held.");
+      return growingList(first, "stack");
     });
   }
   return {
@@ -80,6 +93,6 @@ export function reviewView(): View {
     lead: "Writes by agents that wait for you, oldest first. No agent sees one until you approve it.",
     content: element,
     refresh,
-    waiting: async () => (await call("review", {})).length,
+    waiting,
   };
 }

@@ -7,7 +7,7 @@ export interface View {
   content: Child;
   refresh(): void;
   /** How many things wait there for the owner. */
-  waiting?(): Promise<number>;
+  waiting?(): Promise<number | `${number}+`>;
 }
 
 /** An address holds a view and an id, and never a name or a query, which would outlive forgetting in the history. */

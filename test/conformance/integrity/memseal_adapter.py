@@ -101,7 +101,7 @@ class Memseal(MemoryAdapter):
         first = self.read_all_raw()[0].fields["place"]
         self.edit(
             {**record.fields, "place": first + record.seq},
-            "REPLACE INTO entries VALUES (:place, :receipt)",
+            "REPLACE INTO entries (seq, whole) VALUES (:place, :receipt)",
             "REPLACE INTO bodies VALUES (:place, :owner, :slot, :data)",
             "REPLACE INTO slots VALUES (:slot, :wrapped)",
         )

@@ -11,11 +11,11 @@ export const tablesOf = (path) =>
       .prepare("SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY name")
       .pluck()
       .all()
-      .map((name) => ({
-        name,
-        columns: database.pragma(`table_info(${name})`),
-        rows: database.prepare(`SELECT * FROM ${name}`).all(),
-      })),
+      .map((name) => {
+        const columns = database.pragma(`table_info(${name})`);
+        const rows = database.prepare(`SELECT ${columns.map((column) => column.name)} FROM ${name}`).all();
+        return { name, columns, rows };
+      }),
   );
 
 /** The places of some rows, by chance. */
@@ -50,7 +50,7 @@ function change(database, table, row, fields) {
 function variantsOf(value, another, { type, notnull, pk }) {
   const nothing = { INTEGER: 0, TEXT: "", BLOB: Buffer.alloc(0) }[type] ?? 0;
   const common = [another, nothing, ...(notnull || pk ? [] : [null])];
-  if (value === null) return [type === "BLOB" ? Buffer.from("x") : "x", ...common];
+  if (value === null) return [{ INTEGER: 1, BLOB: Buffer.from("x") }[type] ?? "x", ...common];
   if (typeof value === "number") return [value + 1, value - 1, value + 5, ...common];
   const bytes = Buffer.from(value);
   bytes[bytes.length >> 1] ^= 1;

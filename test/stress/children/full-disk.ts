@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { openMemory } from "../../../src/memory/open.js";
 import { fill, input, say, textOf } from "./talk.js";
 
-const { folder } = input();
+const { folder, elsewhere } = input();
 const [path, ballast] = [join(folder, "memory.db"), join(folder, "ballast")];
 const outcome = (promise) => promise.then(() => "done").catch((error) => error.code);
 
@@ -12,7 +12,8 @@ async function report(when, memory) {
   const write = await outcome(memory.remember(textOf(when)));
   let exported = 0;
   for await (const _ of memory.imports.records()) exported++;
-  say({ when, write, exported, verified: (await memory.verify()).ok });
+  const { unlogged = false } = await memory.keys.backup(join(elsewhere, "data"), { keysTo: join(elsewhere, "keys") });
+  say({ when, write, exported, unlogged, verified: (await memory.verify()).ok });
 }
 
 let memory = await openMemory({ path });

@@ -7,26 +7,29 @@ import { parseKeyring } from "../../../keys/keyring.js";
 import { readKeyring } from "../../../keys/keyring-file.js";
 import { checkNewPassphrase } from "../../../keys/passphrase.js";
 import { combineShares } from "../../../src/custody/combine.js";
-import { openMemory } from "../../../src/memory/open.js";
-import { planImport } from "../../../src/migrate/plan.js";
-import { openNotes } from "../../../src/notes/index.js";
+import { facadeOver } from "../../../src/memory/memory.js";
+import { openContext, openMemory } from "../../../src/memory/open.js";
+import { commit } from "../../../src/records/context.js";
 import { linkParties } from "../../../src/records/lineage.js";
 import { jsonEndpoint } from "../../../src/search/meaning/endpoint.js";
 import { readLines } from "../../../src/store/backup/lines.js";
 import { parseEntry } from "../../../verify/core/entry.js";
 import { LIMITS } from "../../../verify/core/limits.js";
 import { parseDocument } from "../../../verify/documents/json.js";
-import { chars, pastOnly, refuse, serving, times } from "./probes.js";
+import { fileProbes } from "./file-probes.js";
+import { chars, fields, pastOnly, serving, times } from "./probes.js";
 import { input, say } from "./talk.js";
 import { VERIFIER_PROBES } from "./verifier-probes.js";
 import { workflowProbes } from "./workflow-probes.js";
 
 const { folder, limits, skipped } = input();
 const path = join(folder, "memory.db");
-const memory = await openMemory({ path });
+const context = await openContext({ path });
+const memory = facadeOver(context);
 const { id } = await memory.remember("A parent");
 
 const nested = (n) => JSON.parse(`${'{"a":'.repeat(n)}1${"}".repeat(n)}`);
+const opened = async (options) => (await openMemory({ path, ...options })).close();
 const remember = (options) => memory.remember("A text", options);
 const keyring = (more) => JSON.stringify({ format: "memseal-keyring/1", store: "", master: "", signing: "", ...more });
 
@@ -34,11 +37,6 @@ function fileOf(name, contents, size = undefined) {
   writeFileSync(join(folder, name), contents);
   if (size) truncateSync(join(folder, name), size);
   return join(folder, name);
-}
-
-async function* pipe(bytes) {
-  const megabyte = Buffer.alloc(2 ** 20);
-  for (let left = bytes; left > 0; left -= megabyte.length) yield megabyte.subarray(0, left);
 }
 
 const PROBES = {
@@ -49,9 +47,24 @@ const PROBES = {
   "A record's tags": (n) => remember({ tags: times(n, "tag") }),
   "A record's parents": (n) => remember({ derivedFrom: times(n, id) }),
   "A record's inherited subjects and sources": (n) =>
-    linkParties({}, {}, [{ body: { parties: { subject: Array.from({ length: n }, (_, party) => `${party}`) } } }]),
+    commit(
+      context,
+      (writing) =>
+        linkParties(writing, {}, [
+          { body: { parties: { subject: Array.from({ length: n }, (_, party) => `${party}`) } } },
+        ]),
+      true,
+    ),
   "`meta` or `where`, as JSON": (n) => remember({ meta: { a: chars(n - '{"a":""}'.length) } }),
   "The depth of `meta` or `where`": (n) => remember({ meta: { field: nested(n) } }),
+  "Fields in `where`": (n) => memory.recall("parent", { where: fields(n, 1) }),
+  "The name of a field in `where`": (n) => memory.recall("parent", { where: { [chars(n)]: 1 } }),
+  "The text of `$contains`": (n) => memory.recall("parent", { where: { text: { $contains: chars(n) } } }),
+  "A time or a time zone": (n) => memory.list({ asOf: "2026-03-01".padEnd(n) }),
+  "A path or other text among the options of `openMemory` or `l3`": (n) =>
+    opened({ revertAuthority: { secret: chars(n) } }),
+  "Sources in `sourceKeys`": (n) => opened({ sourceKeys: fields(n, []) }),
+  "Keys of one source": (n) => opened({ sourceKeys: { crm: times(n, "ab".repeat(32)) } }),
   "Records in one `rememberMany`": pastOnly((n) => memory.rememberMany(times(n, { text: "A text" }))),
   "Records on a page of `list`": (n) => memory.list({ limit: n }),
   "Ids in one `forget`": pastOnly((n) => memory.forget(times(n, id))),
@@ -60,8 +73,7 @@ const PROBES = {
   "Hits of one recall": (n) => memory.recall("parent", { limit: n }),
   "Scopes of one recall": (n) => memory.recall("parent", { scopes: times(n, "global") }),
   "Conditions in `prefer`": (n) => memory.recall("parent", { prefer: times(n, { where: { kind: "fact" } }) }),
-  "Fields in `near`": (n) =>
-    memory.recall("parent", { near: { target: Object.fromEntries(times(n, 0).map((_, at) => [`f${at}`, at])) } }),
+  "Fields in `near`": (n) => memory.recall("parent", { near: { target: fields(n, 1) } }),
   "Seeds of the gate": (n) => memory.recall("parent", { gate: { seeds: times(n, "crm") } }),
   "Queries of one consolidation": pastOnly((n) => memory.consolidate({ queries: times(n, { query: "a", ids: [id] }) })),
   "Ids in one task's report": (n) => memory.dependencies.report(times(n, id), "good"),
@@ -82,17 +94,7 @@ const PROBES = {
     return memory.l3.anchor({ to: join(folder, "anchors") });
   }),
   "A wallet": (n) => readWallet(fileOf("wallet", JSON.stringify([...Keypair.generate().secretKey]).padEnd(n))),
-  "One record in a file to import": pastOnly((n) =>
-    planImport({ name: "a.jsonl", content: `{"text":"a"}\n{"text":"${chars(n - 11)}"}\n` }),
-  ),
-  "An import from a pipe": pastOnly((n) => planImport({ content: pipe(n) })),
-  "A note in a folder": pastOnly(async (n) => {
-    mkdirSync(join(folder, "notes"));
-    fileOf("notes/large.md", chars(n));
-    const { skipped } = await (await openNotes(join(folder, "notes"))).indexStatus();
-    if (skipped.length > 0) await refuse("skipped");
-  }),
-  "A query over notes": async (n) => (await openNotes(join(folder, "notes"))).relevantNotes(chars(n)),
+  ...fileProbes(folder),
   "A passphrase": (n) => checkNewPassphrase(chars(n)),
   "A keyring": (n) => readKeyring(fileOf("keyring", keyring({}).padEnd(n))),
   // N is a power of two, so the next cost up is the nearest that can be asked for.
@@ -102,7 +104,7 @@ const PROBES = {
   "The text that holds a share": pastOnly((n) => combineShares({ path, shares: [chars(n)], newPassphrase: "new" })),
   "A line of a backup": pastOnly((n) => readLines(fileOf("backup", "", n)).next()),
   "A log entry": pastOnly((n) => parseEntry("{}".padEnd(n))),
-  "The depth of a report or disclosure": (n) => parseDocument(JSON.stringify(nested(n))),
+  "The depth of a report or disclosure": (n) => parseDocument(Buffer.from(JSON.stringify(nested(n)))),
   ...workflowProbes(memory, id),
   ...VERIFIER_PROBES,
 };

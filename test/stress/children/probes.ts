@@ -8,6 +8,7 @@ export const chars = (n) =>
     .slice(0, n - 1)
     .concat("c");
 export const times = (n, item) => Array(n).fill(item);
+export const fields = (n, value) => Object.fromEntries(Array.from({ length: n }, (_, at) => [`f${at}`, value]));
 export const refuse = (code) => Promise.reject({ code, message: code });
 
 /** Input at these limits is real work, so only the refusal is tried. */

@@ -7,6 +7,7 @@ import { parseEntry } from "../../../verify/core/entry.js";
 import { parseProof } from "../../../verify/core/merkle.js";
 import { parseNote } from "../../../verify/core/note.js";
 import { parseDocument } from "../../../verify/documents/json.js";
+import { readNamedText } from "../../../verify/documents/text.js";
 import { fromFolder } from "../../../verify/log/folder.js";
 import { Replayer } from "../../../verify/log/replay.js";
 import { request } from "../../../verify/solana/http.js";
@@ -66,6 +67,7 @@ export const VERIFIER_PROBES = {
   noteBytes: (n) => parseNote(note(chars(n - Buffer.byteLength(note("", 1))), 1)),
   noteSignatures: (n) => parseNote(note("text", n)),
   proofHashes: (n) => parseProof(times(n, Buffer.alloc(32).toString("base64"))) ?? refuse("refused"),
+  proofBytes: (size) => readNamedText({ name: "a.txt", size, read: async () => Buffer.from(`${chars(size - 1)}\n`) }),
   bundleBytes: pastOnly((n) => readBundleJson(new Uint8Array(n))),
   bundleValues: (n) => readBundleJson(Buffer.from(`{"format":"","a":[${"0,".repeat(n - 3)}0]}`)),
   bundles: (n) => fromFolder(times(n, { name: "a.json", size: 0 })),
@@ -73,7 +75,10 @@ export const VERIFIER_PROBES = {
     const { problems } = await check({ key: input().key, file: { name: "a.json", size, read: () => refuse("read") } });
     return refuse(problems[0].code);
   }),
-  fileValues: pastOnly((n) => parseDocument(`[${"{},".repeat((n - 1) / 2)}0]`)),
+  fileValues: pastOnly((n) =>
+    parseDocument(Buffer.from(`{"list":[${"0,".repeat(n - 2)}0]}`), { list: (list) => list }),
+  ),
+  partValues: (n) => parseDocument(Buffer.from(`{"list":[${"0,".repeat(n - 2)}0]}`)),
   transactionBytes: (n) => parseTransaction(transactionOf(n)),
   transactions: pastOnly((n) =>
     serving(history(n), async (rpc) => {

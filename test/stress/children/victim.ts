@@ -21,7 +21,8 @@ const WORK = {
     const subject = `person ${(round + turn) % 7}`;
     const texts = fresh(turn % 2 ? 1 : 4);
     const items = texts.map((text) => ({ text, subject }));
-    return step("write", texts, () => (turn % 2 ? memory.remember(texts[0], { subject }) : memory.rememberMany(items)));
+    const together = () => Promise.all(texts.map((text) => memory.remember(text, { subject })));
+    return step("write", texts, turn % 4 === 0 ? () => memory.rememberMany(items) : together);
   },
   async forget(turn) {
     const { records } = await memory.list();

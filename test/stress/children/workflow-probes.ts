@@ -1,5 +1,5 @@
 import { workflows } from "../../../src/workflows/index.js";
-import { chars, pastOnly, times } from "./probes.js";
+import { chars, fields, pastOnly, times } from "./probes.js";
 
 /** `id` is a current record's. */
 export function workflowProbes(memory, id) {
@@ -9,6 +9,7 @@ export function workflowProbes(memory, id) {
     "A workflow's evidence": (n) => flows.checkpoint("task", { goal: "A goal", evidence: times(n, id) }),
     "Items in one list of a handoff": (n) => flows.checkpoint("task", { goal: "A goal", done: times(n, "A step") }),
     "A skill's steps": (n) => flows.skills.propose({ name: "skill", steps: times(n, "A step") }),
+    "Fields in a profile's definition": (n) => flows.profiles.define(fields(n, "string"), { scope: "defined" }),
     "A profile field's name": (n) => flows.profiles.set("Ana", chars(n), "A value", { evidence }),
     "Items in a profile's value": (n) => flows.profiles.set("Ana", "pets", times(n, "cat"), { evidence }),
     "Records in one binding": (n) => flows.bind(times(n, id)),

@@ -12,7 +12,7 @@ function pageOf(document: SignedDocument) {
 }
 
 /** `carrier` is the element that holds the document's JSON. */
-export function template1(document: SignedDocument, carrier: string): string {
+export function template1(document: SignedDocument, carrier: Iterable<string>): Iterable<string> {
   const { title, content } = pageOf(document);
   return markup`<!doctype html>
 <html lang="en">
@@ -21,12 +21,12 @@ export function template1(document: SignedDocument, carrier: string): string {
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>${title} · memseal</title>
-<style>${new Markup(STYLE)}</style>
+<style>${new Markup([STYLE])}</style>
 </head>
 <body>
 <h1>${title}</h1>
-${content}${new Markup(carrier)}
+${content}${new Markup([carrier])}
 </body>
 </html>
-`.source;
+`.source();
 }

@@ -1,6 +1,6 @@
 // What the three pages have in common.
 import type { StatedAnchor, StatedRequest } from "../formats.js";
-import { type Content, counted, figure, markup } from "./markup.js";
+import { type Content, counted, each, figure, type Markup, markup } from "./markup.js";
 
 const TAGS = { proven: "Proven", word: "Owner's word" };
 type Tag = keyof typeof TAGS;
@@ -90,7 +90,7 @@ function copies({ asserted }: StatedRequest): string {
   return notes.filter(Boolean).join(", ") || "none known";
 }
 
-function requestRow(request: StatedRequest): Content {
+function requestRow(request: StatedRequest): Markup {
   const { proven, sealed, asserted } = request;
   const overridden = (sealed?.holds_overridden ?? 0) > 0 && markup` ${bad("despite a legal hold")}`;
   return row([
@@ -110,7 +110,7 @@ function requestRow(request: StatedRequest): Content {
 export const requestTable = (requests: StatedRequest[]) => markup`<table class="requests">
 <thead><tr><th class="word" colspan="7">Owner's word</th><th class="proven" colspan="3">Proven</th></tr>
 ${headings(["Request", "Ground", "Received", "Erased", "One month", "Reach", "Copies", "Entry", "Records", "Names"])}</thead>
-<tbody>\n${requests.map(requestRow)}</tbody>\n</table>\n`;
+<tbody>\n${each(requests, requestRow)}</tbody>\n</table>\n`;
 
 export const countOf = (requests: StatedRequest[], test: (request: StatedRequest) => boolean) =>
   requests.filter(test).length;
