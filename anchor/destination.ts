@@ -27,6 +27,15 @@ export interface Cost {
   freeUploadBytes: number | null;
 }
 
+/** What the wallet that pays the fees holds, in lamports. */
+export interface Funds {
+  address: string;
+  lamports: number;
+  /** What it holds above the least that an account must keep. */
+  spendable: number;
+  usualFee: number;
+}
+
 export interface Destination {
   readonly place: Place;
   /** Whether an anchor outlives its bundle, as a memo does. */
@@ -37,8 +46,12 @@ export interface Destination {
   hasLost?(trip: Trip): Promise<boolean>;
   /** Takes an open trip from wherever it stands to `anchored`. */
   deliver(trip: Trip, journal: Journal): Promise<Trip>;
+  /** Posts those of the succession statements that the network lacks, in order. */
+  announce?(statements: string[]): Promise<void>;
   /** Clears away what is left of a lost bundle. */
   setAside?(trip: Trip): void;
   /** The cost of anchoring bundles of these lengths. Fails if the wallet that was given cannot pay their fees. */
   estimate?(lengths: number[]): Promise<Cost>;
+  /** Undefined with no wallet, or if the node does not say. */
+  funds?(): Promise<Funds | undefined>;
 }

@@ -1,4 +1,4 @@
-import { MemsealError, type Wording } from "../base/error.js";
+import { asMemsealError, MemsealError, type Wording } from "../base/error.js";
 import { asProblem, Problem } from "../verify/core/problem.js";
 
 export const couldNotCheck = (code: string, message: Wording, cause?: unknown) =>
@@ -31,12 +31,17 @@ export function unlessRejected<T>(check: () => T): T | undefined {
   }
 }
 
+/** Any failure as one of ours, a problem of the verifier's too. */
+export function failureOf(cause: unknown): MemsealError {
+  if (!(cause instanceof Problem)) return asMemsealError(cause);
+  return new MemsealError(cause.code, cause.message, cause.kind === "failed" ? "refused" : cause.kind, { cause });
+}
+
 /** The verifier's readers raise errors of their own class. Callers of the library see only ours. */
 export async function withMemsealErrors<T>(work: () => T | Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (cause) {
-    if (!(cause instanceof Problem)) throw cause;
-    throw new MemsealError(cause.code, cause.message, cause.kind === "failed" ? "refused" : cause.kind, { cause });
+    throw cause instanceof Problem ? failureOf(cause) : cause;
   }
 }

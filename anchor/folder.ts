@@ -8,11 +8,13 @@ import { LIMITS } from "../verify/core/limits.js";
 import type { VerifierKey } from "../verify/core/note.js";
 import { asProblem } from "../verify/core/problem.js";
 import { isBundleName, isOtherJson } from "../verify/log/folder.js";
+import { HEARTBEAT_FILE } from "../verify/log/tiles.js";
 import { isOwnBundle, manifestOf } from "./bundle.js";
 import type { Destination, Differences, Found } from "./destination.js";
 import { couldNotCheck, unlessRejected } from "./errors.js";
 import { digestOf } from "./hash.js";
 import { advance, checkNotWithdrawn, type Journal, type Trip, waitingParcel } from "./journal.js";
+import { fileNameOf, OUR_BUNDLE_NAME } from "./places.js";
 import { headOf, type LogHead } from "./source.js";
 
 /** The same for every spelling of a path, before the folder is made and after. */
@@ -29,8 +31,6 @@ export function outputFolder(path: string): string {
   return folder;
 }
 
-const OUR_BUNDLE_NAME = /^\d{10}-[0-9a-f]{16}\.json$/;
-
 /** Call before writing. A link that leads nowhere is how a disk that is not mounted looks from elsewhere. */
 export function checkLinksLead(folder: string): void {
   for (let path = folder; !fs.existsSync(path); path = dirname(path)) {
@@ -44,6 +44,7 @@ function bundleNames(folder: string): string[] {
   return fs
     .readdirSync(folder, { withFileTypes: true })
     .filter((item) => (item.isFile() || item.isSymbolicLink()) && isBundleName(item.name))
+    .filter(({ name }) => name !== HEARTBEAT_FILE)
     .map(({ name }) => name);
 }
 
@@ -111,15 +112,14 @@ export function openFolder(given: string, key: VerifierKey): Destination {
       }
     }
     return {
-      found: found.sort((a, b) => a.claims.size - b.claims.size),
+      found: found.sort(({ claims: a }, { claims: b }) => a.size - b.size || a.createdAt.localeCompare(b.createdAt)),
       lost: anchors.filter(({ digest, state }) => state === "anchored" && !present.has(digest)),
     };
   }
 
   async function deliver(trip: Trip, journal: Journal): Promise<Trip> {
     const { bundle } = waitingParcel(journal, trip);
-    // The digest keeps two copies of a store from writing over each other, which would hide their fork.
-    const location = `${String(trip.size).padStart(10, "0")}-${trip.digest.slice(0, 16)}.json`;
+    const location = fileNameOf(trip);
     makeFolder(folder, 0o777);
     // A run that was killed while writing leaves a temporary file, which may hold a body forgotten since.
     removeLeftovers(folder, (name) => OUR_BUNDLE_NAME.test(name));

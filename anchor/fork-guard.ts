@@ -5,15 +5,14 @@ import { couldNotCheck, isUnreadable, wouldFork } from "./errors.js";
 import { headsInFolder, isMarked, outputFolder } from "./folder.js";
 import { hex } from "./hash.js";
 import { isOpen, type Journal, NETWORK_NAMES, type PlaceNote } from "./journal.js";
-import { addressOf, isAt, isOnDisk, type PlaceAddress, rememberedPlaces } from "./places.js";
+import { addressOf, destinationsOf, holdsLog, isAt, isOnDisk, type PlaceAddress, rememberedPlaces } from "./places.js";
 import { largest } from "./publish/backlog.js";
 import { headOf, type LogHead, type LogSource, type SignedLog, signedLogOf } from "./source.js";
+import { storeSucceeded } from "./succession.js";
 import { headOfTiles } from "./tiles.js";
-import { cosign, type Witness } from "./witness.js";
+import { cosign, type Witness, witnessAddress } from "./witness.js";
 
 const READ_ONLY = ["store_not_writable", "store_elsewhere"];
-
-export const witnessAddress = ({ key }: Witness): PlaceAddress => ({ kind: "witness", place: key.name });
 
 const resetCure = (place: string) => `run \`memseal l3 reset ${place}\` (in a program, \`l3.reset\`)`;
 
@@ -41,6 +40,7 @@ function missingError(folder: string, isRemembered: boolean): MemsealError {
 export interface JournalledLog {
   source: LogSource;
   journal: Journal;
+  byCredential?: true;
 }
 
 class ForkFound extends Error {
@@ -58,6 +58,8 @@ export class ForkGuard {
 
   /** Runs `work` with a guard over the log as it is now. A fork that it finds is noted, as the next run may not see it. */
   static async over<T>({ source, journal }: JournalledLog, work: (guard: ForkGuard) => Promise<T>): Promise<T> {
+    const retirement = journal.retirement();
+    if (retirement) throw storeSucceeded(retirement);
     const guard = new ForkGuard(signedLogOf(source), journal);
     try {
       return await work(guard);
@@ -65,6 +67,15 @@ export class ForkGuard {
       if (!(error instanceof ForkFound)) throw error;
       await guard.remember(error.note);
       throw wouldFork(error.note.place, error.note.size);
+    }
+  }
+
+  /** The same for work that must change nothing. */
+  static async watching<T>({ source, journal }: JournalledLog, work: (guard: ForkGuard) => Promise<T>): Promise<T> {
+    try {
+      return await work(new ForkGuard(signedLogOf(source), journal));
+    } catch (error) {
+      throw error instanceof ForkFound ? wouldFork(error.note.place, error.note.size) : error;
     }
   }
 
@@ -86,7 +97,7 @@ export class ForkGuard {
     if (!isOnDisk(address)) return;
     const [anyHead] = this.#headsAt(address);
     if (anyHead || (address.kind === "folder" && isMarked(address.place, this.log.key))) return;
-    const places = rememberedPlaces(this.journal).filter(({ kind }) => kind !== "witness");
+    const places = rememberedPlaces(this.journal).filter(holdsLog);
     if (places.some(isAt(address))) throw missingError(address.place, true);
     const isDeclaredNew = this.journal.notes().some(({ place }) => place === address.place);
     if (places.length === 0 && this.journal.wasRecovered() && !isDeclaredNew) throw missingError(address.place, false);
@@ -110,14 +121,15 @@ export class ForkGuard {
   /** The log with its head cosigned by every witness, each of which is remembered. */
   async cosigned(witnesses: Witness[]): Promise<SignedLog> {
     const head = await cosign(this.log, witnesses);
-    for (const witness of witnesses) await this.remember({ ...witnessAddress(witness), size: head.size });
+    for (const witness of witnesses)
+      await this.remember({ ...witnessAddress(witness), size: head.size, witness: witness.kept });
     return { ...this.log, head };
   }
 
   /** Tiles and cosignatures need no journal, and a store that cannot be written cannot go its own way. */
-  async remember(note: PlaceNote): Promise<void> {
+  async remember(note: PlaceNote, isNamed = false): Promise<void> {
     try {
-      await this.journal.note(note);
+      await this.journal.note(note, isNamed);
     } catch (error) {
       if (!(error instanceof MemsealError && READ_ONLY.includes(error.code))) throw error;
     }
@@ -125,9 +137,10 @@ export class ForkGuard {
 
   /** Gives a destination up. The next run there starts it afresh. */
   async reset(name: string): Promise<{ place: string }> {
-    const places = rememberedPlaces(this.journal);
+    const places = destinationsOf(this.journal);
     const isNetwork = NETWORK_NAMES.some((network) => network === name);
-    const place = isNetwork || places.some((note) => note.place === name) ? name : outputFolder(name);
+    const named = places.find(({ place }) => place === name || `${place}/` === name)?.place;
+    const place = isNetwork ? name : (named ?? outputFolder(name));
     const known = places.filter((note) => note.place === place);
     const isNewFolder = known.length === 0 && !isNetwork && this.journal.wasRecovered();
     if (known.length === 0 && !isNewFolder) {

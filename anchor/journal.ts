@@ -50,6 +50,10 @@ export interface TripProgress {
   transaction?: string;
   /** In Unix seconds. */
   blockTime?: number;
+  /** What it has cost so far. A step that names neither leaves both as they were. The fees include those of memos that
+   * failed, and are null if the node did not state one. The price is on the upload's receipt. */
+  lamports?: number | null;
+  winc?: string;
 }
 
 export const NETWORK_NAMES = ["localnet", "devnet", "mainnet"] as const;
@@ -65,6 +69,8 @@ export interface Trip extends Place, Manifest, TripProgress {
   id: number;
   /** How many bodies it has. */
   bodies: number;
+  /** A run with an anchoring credential noted it, and the owner has only its word. */
+  byCredential?: true;
 }
 
 export interface SignedMemo {
@@ -82,21 +88,74 @@ export interface Parcel {
   memo?: SignedMemo;
 }
 
+/** Absent is the default. Null was given and is not kept, so that nothing falls back to the default. */
+export interface NetworkSettings {
+  rpc?: string | null;
+  upload?: string | null;
+  payment?: string | null;
+  gateway?: (string | null)[];
+  wallet?: string | null;
+  uploadWallet?: string | null;
+  waitSeconds?: number;
+}
+
+/** What a folder or a network was last given. */
+export interface PlaceSettings extends NetworkSettings {
+  publish: PublishMode;
+  maxBundleBytes?: number;
+  /** By name. Each has a note of its own. */
+  witnesses: string[];
+}
+
 /** What is known of a destination besides its trips. */
 export interface PlaceNote {
-  kind: Place["network"] | "tiles" | "witness";
-  /** A folder's real path, or the name of a network or a witness. */
+  kind: Place["network"] | "tiles" | "witness" | "tsa";
+  /** A folder's real path, or the name of a network, a witness or a time-stamping authority. */
   place: string;
   /** It holds at least this many entries. */
   size: number;
   /** How a network is reached. Absent if that was through URLs of the owner's own, which are not kept. */
   urls?: "default" | { rpc: string[]; gateway: string[] };
+  settings?: PlaceSettings;
+  /** A witness's verifier key, and its URL unless that may hold a secret. */
+  witness?: { key: string; url: string | null };
+  /** An authority's URL, unless that may hold a secret. */
+  url?: string | null;
   /** A recovery could not read it, so it may be ahead of the log. */
   isUnread?: true;
   /** It was seen to hold a signed head, of `size` entries, that the log does not extend. */
   isForked?: true;
   /** The owner has given it up, or declared it new. */
   isReset?: true;
+}
+
+/** An RFC 3161 token over the checkpoint of `size` entries, whose root is `logRoot`. */
+export interface Timestamp {
+  size: number;
+  logRoot: string;
+  /** In Unix seconds, with its accuracy added. */
+  time: number;
+  /** The name in its signer's certificate, and that certificate's SHA-256. */
+  authority: string;
+  signer: string;
+  /** The whole reply, in base64. */
+  token: string;
+  /** A run with an anchoring credential noted it, and the owner has only its word. */
+  byCredential?: true;
+}
+
+/** A succession statement that is to be published, and the folders of the log that it ends. */
+export interface Announcement {
+  statement: string;
+  folders: string[];
+}
+
+/** The store that has taken this one's place. */
+export interface Retirement {
+  path: string;
+  verifierKey: string;
+  /** Unset while that store is being built. */
+  isDone?: true;
 }
 
 /** A write is durable when it resolves, and a forget may come before or after it. A destination has at most one open trip. */
@@ -117,10 +176,17 @@ export interface Journal {
   /** Ends an open trip: without trace if it never left the machine, else as abandoned. */
   withdraw(trip: Trip): Promise<void>;
   notes(): PlaceNote[];
-  /** Replaces the note on that place. */
-  note(note: PlaceNote): Promise<void>;
+  /** Replaces the note on that place. `isNamed` if its settings were given to this run, and not remembered. */
+  note(note: PlaceNote, isNamed?: boolean): Promise<void>;
+  /** Each is over a head of this log. */
+  timestamps(): Timestamp[];
+  /** Only the owner's run gives `inPlaceOf`: the job's tokens that it has opened. */
+  keepTimestamps(timestamps: Timestamp[], inPlaceOf?: Timestamp[]): Promise<void>;
   /** Whether a recovery made this copy, so that the log may have been published to places that it has no note of. */
   wasRecovered(): boolean;
+  /** Oldest first. */
+  announcements(): Announcement[];
+  retirement(): Retirement | undefined;
 }
 
 /** Thrown when a forget has withdrawn a trip under the run that was carrying it. */
@@ -146,3 +212,9 @@ export function checkNotWithdrawn(journal: Journal, trip: Trip): void {
 export const isOpen = (trip: Trip): boolean => OPEN_STATES.includes(trip.state);
 export const revealsMore = (mode: PublishMode, than: PublishMode): boolean =>
   PUBLISH_MODES.indexOf(mode) > PUBLISH_MODES.indexOf(than);
+export const leastOf = (mode: PublishMode, other: PublishMode): PublishMode =>
+  revealsMore(mode, other) ? other : mode;
+
+/** It says only that the log was still at this size. */
+export const isHeartbeat = ({ size, previousSize, entries, leaves }: Manifest): boolean =>
+  previousSize === size && entries === 0 && leaves === 0;

@@ -1,7 +1,7 @@
 // Trips and destinations as callers see them.
 import { rawUrl } from "../verify/solana/http.js";
 import { NETWORKS } from "../verify/solana/networks.js";
-import type { Manifest, Place, PublishMode, Trip, TripState } from "./journal.js";
+import { isHeartbeat, type Manifest, type Place, type PublishMode, type Trip, type TripState } from "./journal.js";
 
 export interface BundleSummary {
   publish: PublishMode;
@@ -16,6 +16,8 @@ export interface BundleSummary {
   forgets: number;
   bytes: number;
   witnesses: string[];
+  /** It is empty, and repeats the size before it. */
+  heartbeat?: true;
 }
 
 export interface AnchorStatus extends Place, BundleSummary {
@@ -25,6 +27,8 @@ export interface AnchorStatus extends Place, BundleSummary {
   transaction?: string;
   /** In ISO 8601, as the node gave it. */
   blockTime?: string;
+  /** A run with an anchoring credential noted it. */
+  byCredential?: true;
   /** On devnet and mainnet. */
   links?: { transaction?: string; bundle?: string };
 }
@@ -33,7 +37,19 @@ export function summaryOf(bundle: Manifest & { bodies: number }): BundleSummary 
   const { publish, createdAt, size, logRoot: root, first, entries, bodies, leaves, bytes } = bundle;
   // A copy, since the journal keeps its own between calls, and seals it again.
   const witnesses = structuredClone(bundle.witnesses);
-  return { publish, createdAt, size, root, first, entries, bodies, forgets: leaves - bodies, bytes, witnesses };
+  const summary = {
+    publish,
+    createdAt,
+    size,
+    root,
+    first,
+    entries,
+    bodies,
+    forgets: leaves - bodies,
+    bytes,
+    witnesses,
+  };
+  return isHeartbeat(bundle) ? { ...summary, heartbeat: true } : summary;
 }
 
 function linksOf({ network, transaction, location }: Trip): AnchorStatus["links"] {
@@ -49,7 +65,15 @@ function linksOf({ network, transaction, location }: Trip): AnchorStatus["links"
 export function statusOf(trip: Trip): AnchorStatus {
   const { destination, network, state, location, transaction } = trip;
   const blockTime = trip.blockTime === undefined ? undefined : new Date(trip.blockTime * 1000).toISOString();
-  return { network, destination, state, ...summaryOf(trip), location, transaction, blockTime, links: linksOf(trip) };
+  const where = { location, transaction, blockTime, links: linksOf(trip) };
+  return {
+    network,
+    destination,
+    state,
+    ...summaryOf(trip),
+    ...where,
+    byCredential: trip.byCredential,
+  };
 }
 
 export const NOTICES: Record<Place["network"], string> = {

@@ -8,18 +8,12 @@ import { LIMITS } from "../verify/core/limits.js";
 import { verifyInclusion } from "../verify/core/merkle.js";
 import { type Checkpoint, openCheckpoint, type VerifierKey } from "../verify/core/note.js";
 import { asProblem } from "../verify/core/problem.js";
+import { isOtherJson } from "../verify/log/folder.js";
+import { HEARTBEAT_FILE, TILE_WIDTH, tilePath } from "../verify/log/tiles.js";
+import { buildBundle } from "./bundle.js";
 import { storeDamaged, wouldFork } from "./errors.js";
 import { base64, hex, leafHash, treeRoot } from "./hash.js";
 import { entryAt, type SignedLog } from "./source.js";
-
-export const TILE_WIDTH = 256;
-
-/** Tile 1000 is `x001/000`, and a tile that is not full adds its width. */
-export function tilePath(level: number | "entries", index: number, width: number): string {
-  const digits = String(index).padStart(3 * Math.ceil(String(index).length / 3), "0");
-  const name = digits.replace(/\d{3}(?=\d)/g, "x$&/");
-  return `tile/${level}/${name}${width < TILE_WIDTH ? `.p/${width}` : ""}`;
-}
 
 function withLength(entry: string): Buffer {
   const length = Buffer.alloc(2);
@@ -38,8 +32,58 @@ export function headOfTiles(folder: string, key: VerifierKey): Checkpoint | unde
   }
 }
 
+/** Each tile of the log at `head`, by its path. */
+function* tilesOf({ source, head }: SignedLog): Generator<[name: string, bytes: Buffer]> {
+  let hashes: Uint8Array[] = [];
+  for (let from = 0; from < head.size; from += TILE_WIDTH) {
+    const entries = source.entries(from, Math.min(from + TILE_WIDTH, head.size));
+    const leaves = entries.map(leafHash);
+    // A tile's root is a node of the tree, so the proof of any of its leaves ends with the tile's own proof.
+    const treeOfTiles = { size: Math.ceil(head.size / TILE_WIDTH), root: head.root };
+    const proof = source.inclusionProof(from, head.size).slice(Math.ceil(Math.log2(leaves.length)));
+    if (!verifyInclusion(treeRoot(leaves), from / TILE_WIDTH, treeOfTiles, proof)) {
+      throw storeDamaged("the store's entries do not match its signed checkpoint");
+    }
+    yield [tilePath("entries", from / TILE_WIDTH, entries.length), Buffer.concat(entries.map(withLength))];
+    yield [tilePath(0, from / TILE_WIDTH, leaves.length), Buffer.concat(leaves)];
+    if (leaves.length === TILE_WIDTH) hashes.push(treeRoot(leaves));
+  }
+  for (let level = 1; hashes.length > 0; level++) {
+    const above: Uint8Array[] = [];
+    for (let from = 0; from < hashes.length; from += TILE_WIDTH) {
+      const tile = hashes.slice(from, from + TILE_WIDTH);
+      yield [tilePath(level, from / TILE_WIDTH, tile.length), Buffer.concat(tile)];
+      if (tile.length === TILE_WIDTH) above.push(treeRoot(tile));
+    }
+    hashes = above;
+  }
+}
+
+export function faultyTiles(log: SignedLog, folder: string): { missing: number; changed: number } {
+  const faults = { missing: 0, changed: 0 };
+  for (const [name, bytes] of tilesOf(log)) {
+    const file = join(folder, name);
+    if (!existsSync(file)) faults.missing++;
+    else if (!readStart(file, bytes.length + 1).equals(bytes)) faults.changed++;
+  }
+  return faults;
+}
+
+/** One that is there is kept in step with the checkpoint. A file of that name which is no bundle is somebody else's. */
+function wantsHeartbeat(folder: string, isAsked: boolean): boolean {
+  const file = join(folder, HEARTBEAT_FILE);
+  if (!existsSync(file)) return isAsked;
+  if (!isOtherJson(readStart(file, LIMITS.noteBytes))) return true;
+  if (isAsked) throw new MemsealError("foreign_file", `${file} is not a heartbeat of this store. Move it away.`);
+  return false;
+}
+
 /** Writes the tiles that the folder lacks, and then the checkpoint, so that a reader never meets a missing tile. */
-export function exportTiles(log: SignedLog, folder: string): { folder: string; size: number; written: number } {
+export function exportTiles(
+  log: SignedLog,
+  folder: string,
+  heartbeat = false,
+): { folder: string; size: number; written: number } {
   const { source, key, head } = log;
   const older = headOfTiles(folder, key);
   if (older && (older.size > head.size || hex(source.rootAt(older.size)) !== hex(older.root))) {
@@ -55,30 +99,13 @@ export function exportTiles(log: SignedLog, folder: string): { folder: string; s
     written++;
   }
 
-  let hashes: Uint8Array[] = [];
-  for (let from = 0; from < head.size; from += TILE_WIDTH) {
-    const entries = source.entries(from, Math.min(from + TILE_WIDTH, head.size));
-    const leaves = entries.map(leafHash);
-    // A tile's root is a node of the tree, so the proof of any of its leaves ends with the tile's own proof.
-    const treeOfTiles = { size: Math.ceil(head.size / TILE_WIDTH), root: head.root };
-    const proof = source.inclusionProof(from, head.size).slice(Math.ceil(Math.log2(leaves.length)));
-    if (!verifyInclusion(treeRoot(leaves), from / TILE_WIDTH, treeOfTiles, proof)) {
-      throw storeDamaged("the store's entries do not match its signed checkpoint");
-    }
-    write(tilePath("entries", from / TILE_WIDTH, entries.length), Buffer.concat(entries.map(withLength)));
-    write(tilePath(0, from / TILE_WIDTH, leaves.length), Buffer.concat(leaves));
-    if (leaves.length === TILE_WIDTH) hashes.push(treeRoot(leaves));
-  }
-  for (let level = 1; hashes.length > 0; level++) {
-    const above: Uint8Array[] = [];
-    for (let from = 0; from < hashes.length; from += TILE_WIDTH) {
-      const tile = hashes.slice(from, from + TILE_WIDTH);
-      write(tilePath(level, from / TILE_WIDTH, tile.length), Buffer.concat(tile));
-      if (tile.length === TILE_WIDTH) above.push(treeRoot(tile));
-    }
-    hashes = above;
-  }
+  const beats = wantsHeartbeat(folder, heartbeat);
+  for (const [name, bytes] of tilesOf(log)) write(name, bytes);
   write("checkpoint", Buffer.from(head.note));
+  if (beats) {
+    const empty = { previousSize: 0, size: head.size, first: 0, entries: [], bodies: [] };
+    write(HEARTBEAT_FILE, buildBundle(log, empty, "checkpoint").bytes);
+  }
   return { folder, size: head.size, written };
 }
 

@@ -40,3 +40,16 @@ export class MemsealError extends Error {
 }
 
 export const badInput = (message: Wording, code = "invalid_input") => new MemsealError(code, message, "input");
+
+/** For a failure that is reported in a result, and not thrown. */
+export function asMemsealError(cause: unknown): MemsealError {
+  if (cause instanceof MemsealError) return cause;
+  const { syscall, message = String(cause) } = cause as NodeJS.ErrnoException;
+  if (syscall) return new MemsealError("system_error", message, "refused", { cause });
+  return new MemsealError("internal_error", message, "unchecked", { cause });
+}
+
+const GRAVEST_FIRST: FailureKind[] = ["refused", "input", "unchecked"];
+
+export const gravestOf = (errors: MemsealError[]): MemsealError | undefined =>
+  GRAVEST_FIRST.flatMap((kind) => errors.filter((error) => error.kind === kind))[0];

@@ -12,6 +12,12 @@ export const isNotUtf8 = (error: unknown) =>
 /** Undefined if the bytes are not UTF-8. */
 export const decodeText = (bytes: Uint8Array) => (isUtf8(bytes) ? utf8Decoder().decode(bytes) : undefined);
 
+/** For a key's file, which an editor or PowerShell may have saved as UTF-16, with its mark. */
+export function savedText(bytes: Uint8Array): string | undefined {
+  const encoding = { 65534: "utf-16le", 65279: "utf-16be" }[(bytes[0] ?? 0) * 256 + (bytes[1] ?? 0)];
+  return encoding ? new TextDecoder(encoding).decode(bytes) : decodeText(bytes);
+}
+
 /** The refusal calls the bytes `what`, and never quotes them. */
 export function requireText(bytes: Uint8Array, what: string): string {
   const text = decodeText(bytes);

@@ -1,8 +1,8 @@
 // Times the built l3-verify on a folder of synthetic bundles, and reports its peak memory.
-// node bench/verifier.mjs [--entries N] [--bundle-mib N] [--bodies] [--dist DIR]
+// node bench/verifier.mjs [--entries N] [--bundle-mib N] [--bodies] [--monitor] [--dist DIR]
 import { spawnSync } from "node:child_process";
 import { generateKeyPairSync, hash, randomBytes, sign } from "node:crypto";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
@@ -13,6 +13,7 @@ const { values } = parseArgs({
     entries: { type: "string", default: "1000000" },
     "bundle-mib": { type: "string", default: "4" },
     bodies: { type: "boolean", default: false },
+    monitor: { type: "boolean", default: false },
     dist: { type: "string", default: "dist" },
   },
 });
@@ -94,6 +95,12 @@ try {
   const key = `${origin}+${keyId.toString("hex")}+${typedKey.toString("base64")}`;
   const meter = "data:text/javascript,process.on('exit',()=>console.error(JSON.stringify(process.resourceUsage())))";
   const argv = ["--import", meter, join(values.dist, "l3-verify.js"), key, "--from", folder, "--json"];
+  // A monitor's first run is a full one. The run that is timed then finds nothing new.
+  const state = join(folder, "monitor.state");
+  if (values.monitor) {
+    argv.push("--state", state);
+    spawnSync(process.execPath, argv, { stdio: "ignore" });
+  }
   const started = performance.now();
   const { stdout, stderr } = spawnSync(process.execPath, argv, { encoding: "utf8" });
   const seconds = (performance.now() - started) / 1000;
@@ -103,6 +110,7 @@ try {
     machine: `${cpus().length} × ${cpus()[0].model}, Node ${process.version}`,
     bundles: verdict.anchors.length,
     ...verdict.checked,
+    ...(values.monitor && { new: verdict.monitor.new, stateBytes: statSync(state).size }),
     seconds: Number(seconds.toFixed(1)),
     cpuSeconds: Number(((usage.userCPUTime + usage.systemCPUTime) / 1e6).toFixed(1)),
     entriesPerSecond: Math.round(total / seconds),

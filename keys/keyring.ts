@@ -8,8 +8,9 @@ import type { Lock } from "./lock.js";
 import { isAffordable } from "./passphrase.js";
 import { EPOCH_ID } from "./providers/epoch-id.js";
 import { openAs, sealTo } from "./recipient.js";
-import { decrypt, encrypt, KEY_BYTES } from "./seal.js";
+import { decrypt, encrypt, KEY_BYTES, SEALING_BYTES } from "./seal.js";
 import { lockOf, type Secret } from "./secret.js";
+import { type SigningSeeds, verifierKeyOf } from "./verifier-key.js";
 
 const FORMAT_1 = "memseal-keyring/1";
 const FORMAT = "memseal-keyring/2";
@@ -25,14 +26,16 @@ export interface LegacySet {
 }
 
 /** An opened keyring. */
-export interface Keyring {
+export interface Keyring extends SigningSeeds {
   /** The id of the store's first entry. */
   store: string;
   master: Uint8Array;
   /** The master key has moved on from every erasure before this `seq`, and opens no copy from before one. */
   since: number;
-  logSeed: Uint8Array;
-  anchorSeed: Uint8Array;
+  /** Lasts as long as the signing keys, and is in no anchoring credential. It is used through `keyFor`. */
+  storeSecret: Uint8Array;
+  /** It is release 1's, or has the same master key, and no credential has been made. */
+  opensFormat1?: true | undefined;
   /** Absent while the master key lies in the clear. */
   lock?: Lock;
   /** The master key being rotated away, kept until the database is under the new one. */
@@ -49,6 +52,7 @@ const masterKeys = { master: bytes, previous: bytes.optional() };
 const keyringSchema = z.strictObject({
   format: z.enum(FORMATS),
   store: z.string(),
+  verifier_key: z.string().optional(),
   // The ids tell which of a store's keyrings fits a database, with no passphrase.
   database: z.strictObject({ path: z.string(), master_key_ids: z.array(z.string()) }).optional(),
   scrypt: z.strictObject({ N: z.int(), r: z.int(), p: z.int(), salt: bytes }).refine(isAffordable).optional(),
@@ -72,14 +76,33 @@ export const masterKeyId = (master: Uint8Array) =>
   hash("sha256", Buffer.concat([Buffer.from("memseal-master/1\n"), master])).slice(0, 32);
 
 export function newKeyring(store: string, lock?: Lock): Keyring {
-  const [master, logSeed, anchorSeed] = [randomBytes(KEY_BYTES), randomBytes(KEY_BYTES), randomBytes(KEY_BYTES)];
-  return { store, master, since: 0, logSeed, anchorSeed, lock };
+  const fresh = () => randomBytes(KEY_BYTES);
+  return { store, master: fresh(), since: 0, logSeed: fresh(), anchorSeed: fresh(), storeSecret: fresh(), lock };
+}
+
+const derived = (key: Uint8Array, label: string) => Buffer.from(hkdfSync("sha256", key, "", label, KEY_BYTES));
+
+/** Release 1 had none. It follows from the master key, so that every saved copy of a keyring gains the same one. */
+export const storeSecretOfFormat1 = (master: Uint8Array) => derived(master, "memseal-store-secret/1");
+
+/** The sealed field then has the two signing keys alone. */
+export const opensFormat1 = ({ signing }: StoredKeyring) => signing.length === SEALING_BYTES + 2 * KEY_BYTES;
+
+const keysBySecret = new WeakMap<Uint8Array, Map<string, Buffer>>();
+
+/** The key for one use of the store's secret. */
+export function keyFor({ storeSecret }: Keyring, label: string): Buffer {
+  const keys = keysBySecret.get(storeSecret) ?? new Map<string, Buffer>();
+  const key = keys.get(label) ?? derived(storeSecret, label);
+  keysBySecret.set(storeSecret, keys.set(label, key));
+  return key;
 }
 
 export const withNewMaster = (keyring: Keyring): Keyring => ({
   ...keyring,
   master: randomBytes(KEY_BYTES),
   previous: keyring.master,
+  opensFormat1: undefined,
 });
 
 /**
@@ -101,9 +124,14 @@ function signingField({ legacy, revoked = [], since }: Pick<Keyring, "legacy" | 
   return `signing\n${JSON.stringify(since === 0 ? sets : [...sets, since])}`;
 }
 
+function lastingKeys({ master, logSeed, anchorSeed, storeSecret, opensFormat1 }: Keyring): Buffer {
+  const isImplied = opensFormat1 && storeSecretOfFormat1(master).equals(storeSecret);
+  return Buffer.concat(isImplied ? [logSeed, anchorSeed] : [logSeed, anchorSeed, storeSecret]);
+}
+
 /** No master key is sealed under another, and under a provider not even the heirs' copy goes round the epoch. */
 export function encodeKeyring(keyring: Keyring): string {
-  const { store, master, since, logSeed, anchorSeed, lock, previous, legacy, revoked, database } = keyring;
+  const { store, master, since, lock, previous, legacy, revoked, database } = keyring;
   const sealed = (key: Uint8Array | undefined, field: string, secret: Uint8Array) =>
     base64.encode(key ? encrypt(key, secret, purpose(store, field)) : secret);
   const forHeirs = ({ recipient }: LegacySet, field: string, secret: Uint8Array) =>
@@ -111,13 +139,14 @@ export function encodeKeyring(keyring: Keyring): string {
   const file = {
     format: FORMAT,
     store,
+    verifier_key: verifierKeyOf(keyring),
     database: database && { path: database, master_key_ids: [master, previous ?? []].flat().map(masterKeyId) },
     scrypt: lock?.scrypt && { ...lock.scrypt, salt: base64.encode(lock.scrypt.salt) },
     epoch: lock?.epoch && { ...lock.epoch, wrapped: base64.encode(lock.epoch.wrapped) },
     since,
     master: sealed(lock?.key, "master", master),
     previous: previous && sealed(lock?.key, "previous", previous),
-    signing: sealed(master, signingField(keyring), Buffer.concat([logSeed, anchorSeed])),
+    signing: sealed(master, signingField(keyring), lastingKeys(keyring)),
     legacy: legacy && {
       ...legacy,
       master: forHeirs(legacy, "legacy", master),
@@ -172,16 +201,22 @@ export function unlockAsHeir(stored: StoredKeyring, identity: Uint8Array, provid
 function openWithMaster(stored: StoredKeyring, master?: Uint8Array, unlockedPrevious?: Uint8Array): Keyring {
   const { store, since, legacy, revoked, format, file } = stored;
   if (master?.length !== KEY_BYTES) throw keyringDamaged("bad master", file);
-  const seeds = opened(stored, master, signingField(stored), stored.signing);
-  if (seeds?.length !== 2 * KEY_BYTES) throw keyringDamaged("bad signing", file);
+  const lasting = opened(stored, master, signingField(stored), stored.signing);
+  const isOld = opensFormat1(stored);
+  if (lasting?.length !== (isOld ? 2 : 3) * KEY_BYTES) throw keyringDamaged("bad signing", file);
+  const seeds = { logSeed: lasting.subarray(0, KEY_BYTES), anchorSeed: lasting.subarray(KEY_BYTES, 2 * KEY_BYTES) };
+  if (stored.verifier_key !== undefined && stored.verifier_key !== verifierKeyOf(seeds)) {
+    throw keyringDamaged("its verifier key is not that of its signing keys", file);
+  }
   const previous = format === FORMAT_1 ? opened(stored, master, "previous", stored.previous) : unlockedPrevious;
   if (stored.previous && previous?.length !== KEY_BYTES) throw keyringDamaged("bad previous", file);
   return {
     store,
     master,
     since,
-    logSeed: seeds.subarray(0, KEY_BYTES),
-    anchorSeed: seeds.subarray(KEY_BYTES),
+    ...seeds,
+    storeSecret: isOld ? storeSecretOfFormat1(master) : lasting.subarray(2 * KEY_BYTES),
+    opensFormat1: isOld || undefined,
     previous,
     legacy: legacy && { recipient: legacy.recipient, threshold: legacy.threshold, shares: legacy.shares },
     revoked,

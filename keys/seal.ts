@@ -4,7 +4,9 @@ import { random } from "./random.js";
 export const KEY_BYTES = 32;
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
-export const WRAPPED_KEY_BYTES = NONCE_BYTES + KEY_BYTES + TAG_BYTES;
+/** What `encrypt` adds to a plaintext. */
+export const SEALING_BYTES = NONCE_BYTES + TAG_BYTES;
+export const WRAPPED_KEY_BYTES = SEALING_BYTES + KEY_BYTES;
 // Without this, Node accepts tags as short as 4 bytes.
 const GCM = { authTagLength: TAG_BYTES };
 const LEAF_PREFIX = Buffer.of(0);

@@ -1,4 +1,5 @@
-// Builds the verifier as two files that need nothing else. Neither is minified, so that both can be read.
+// Builds the verifier as files that each need nothing else: the command, the library twice, and the page.
+// None is minified, so that all can be read.
 import { createHash } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
@@ -41,6 +42,12 @@ export async function buildVerifier(root, outdir) {
     plugins: [builtins],
   });
   writeFileSync(command, program, { mode: 0o755 });
+
+  const library = { format: "esm", target: "es2023" };
+  const forNode = await bundle({ ...library, entryPoints: ["verify/ui/command-library.ts"], external: ["node:*"] });
+  writeFileSync(resolve(outdir, "verify.js"), forNode);
+  const forBrowsers = await bundle({ ...library, entryPoints: ["verify/ui/library.ts"] });
+  writeFileSync(resolve(outdir, "verify-browser.js"), forBrowsers);
 
   const page = await bundle({ entryPoints: ["verify/ui/page.ts"], target: "es2023" });
   // These occur only in strings and patterns, where the escape means the same and cannot end the script's element.

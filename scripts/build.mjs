@@ -12,9 +12,9 @@ import { buildVerifier } from "./build-verifier.mjs";
 const root = fileURLToPath(new URL("..", import.meta.url));
 const outdir = process.argv[2] ?? `${root}dist`;
 
-// Each subpath is built from the source that its declarations come from.
+// Each subpath is built from the source that its declarations come from. The verifier is built apart.
 const subpaths = Object.values(JSON.parse(readFileSync(`${root}package.json`, "utf8")).exports)
-  .filter(({ types }) => types)
+  .filter(({ types }) => types?.includes("/src/"))
   .map((entry) => ({
     in: entry.types.replace(/^.*?types\/(.*)\.d\.ts$/, "$1.ts"),
     out: basename(entry.default, ".js"),

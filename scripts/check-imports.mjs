@@ -28,7 +28,16 @@ const ROOM_ROWS = [
   ["adapters", "mcp", "http", "viewer"],
   ["cli", "index.ts"],
 ];
-const VERIFIER_MAY_IMPORT = { core: [], log: ["core"], solana: ["core", "log"], documents: ["core", "log"] };
+const VERIFIER_MAY_IMPORT = {
+  core: [],
+  log: ["core"],
+  solana: ["core", "log"],
+  documents: ["core", "log"],
+  monitor: ["core", "log"],
+  time: ["core", "log"],
+};
+
+const ASN1 = ["pkijs", "asn1js"];
 
 const under = (file, ...places) => places.some((place) => file.startsWith(place));
 const isData = (file) => file.endsWith(".json");
@@ -59,7 +68,12 @@ const RULES = {
     (under(target, "src/store/") ||
       (target === "src/records/context.ts" && names.some((name) => ["read", "commit"].includes(name)))),
   "the verifier uses only noble and scure, and Node only in its command": ({ file, target, isPackage }) =>
-    under(file, "verify/") && isPackage && !under(target, "@noble/", "@scure/") && !under(file, "verify/ui/command"),
+    under(file, "verify/") &&
+    isPackage &&
+    !under(target, "@noble/", "@scure/", ...ASN1) &&
+    !under(file, "verify/ui/command"),
+  "ASN.1 is for timestamps alone": ({ file, target }) =>
+    ASN1.includes(target) && !under(file, "verify/time/", "anchor/time/tokens.ts"),
   "imports run one way between the top folders": ({ file, target, isPackage }) =>
     !isPackage && !isData(target) && ![partOf(file, 0), ...TOP_MAY_IMPORT[partOf(file, 0)]].includes(partOf(target, 0)),
   "imports run one way between the rooms": ({ file, target }) =>

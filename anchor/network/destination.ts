@@ -20,6 +20,7 @@ import { headOf, type SignedLog } from "../source.js";
 import { servicesOf } from "./endpoints.js";
 import { polls } from "./patience.js";
 import { MEMO_LAMPORTS, SolanaNode } from "./solana.js";
+import { isPosted, post } from "./succession-memo.js";
 import { isAccepted, openUploader, priceOf, type Uploader } from "./uploader.js";
 import { readFeePayer, readWallet } from "./wallet.js";
 
@@ -116,11 +117,15 @@ export async function openNetwork(options: NetworkOptions, log: SignedLog, dryRu
           : await uploader.sign(bundle);
       trip = await advance(journal, trip, { state: "sending", location: id }, { bundle, dataItem });
       checkNotWithdrawn(journal, trip);
-      const failure = await uploader.send(id, dataItem);
-      if (!failure) return trip;
-      const pause = failure.retryAfter ?? 0;
+      const sent = await uploader.send(id, dataItem);
+      if (sent.why === undefined) {
+        if (sent.winc === undefined) return trip;
+        const winc = String(BigInt(trip.winc ?? 0) + BigInt(sent.winc));
+        return advance(journal, trip, { state: "sending", location: id, winc }, { bundle, dataItem });
+      }
+      const pause = sent.retryAfter ?? 0;
       if (attempt === UPLOAD_ATTEMPTS || pause > LIMITS.retryWaitSeconds) {
-        throw couldNotCheck("upload_unreachable", `${failure.why}. The bundle is saved: run again later to resume.`);
+        throw couldNotCheck("upload_unreachable", `${sent.why}. The bundle is saved: run again later to resume.`);
       }
       await setTimeout(pause * 1000);
     }
@@ -146,6 +151,10 @@ export async function openNetwork(options: NetworkOptions, log: SignedLog, dryRu
     const { location, transaction } = trip;
     const { memo } = journal.parcelOf(trip);
     if (!memo || !transaction) throw new MemsealError("store_damaged", "The journal has lost a signed transaction.");
+    const feesSoFar = async () => {
+      const fee = await node.feeOf(transaction);
+      return fee === null || trip.lamports === null ? null : (trip.lamports ?? 0) + fee;
+    };
     let objection: string | undefined;
     for await (const _ of polls(waitSeconds)) {
       let fate = await node.fateOf(transaction, memo, log.key.anchorAddress);
@@ -153,10 +162,13 @@ export async function openNetwork(options: NetworkOptions, log: SignedLog, dryRu
         objection = await node.send(memo);
         fate = await node.fateOf(transaction, memo, log.key.anchorAddress);
       }
-      if (fate.is === "dead") return advance(journal, trip, { state: "uploaded", location });
+      if (fate.is === "dead") {
+        const lamports = fate.wasCharged ? await feesSoFar() : trip.lamports;
+        return advance(journal, trip, { state: "uploaded", location, lamports });
+      }
       if (fate.is === "final") {
-        const blockTime = await node.blockTime(fate.slot);
-        return advance(journal, trip, { state: "anchored", location, transaction, blockTime });
+        const [blockTime, lamports] = [await node.blockTime(fate.slot), await feesSoFar()];
+        return advance(journal, trip, { state: "anchored", location, transaction, blockTime, lamports });
       }
     }
     const reason = objection ? ` ${node.host} said ${objection}.` : "";
@@ -180,7 +192,15 @@ export async function openNetwork(options: NetworkOptions, log: SignedLog, dryRu
     };
   }
 
-  return { place, keepsLostAnchors: true, compare, hasLost, estimate, deliver };
+  async function announce(statements: string[]): Promise<void> {
+    for (const statement of statements) {
+      if (!(await isPosted(services.rpc, statement))) await post(node, statement, payer ?? noWallet(), waitSeconds);
+    }
+  }
+
+  const funds = async () => payer && node.fundsOf(payer).catch(() => undefined);
+
+  return { place, keepsLostAnchors: true, compare, hasLost, estimate, funds, deliver, announce };
 }
 
 const GONE = [404, 410, 451];

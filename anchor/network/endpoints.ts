@@ -1,6 +1,6 @@
 import { badInput } from "../../base/error.js";
 import { withoutEndSlashes } from "../../base/paths.js";
-import { endpointsOf, isLoopback, type Network, type NetworkName } from "../../verify/solana/networks.js";
+import { endpointsOf, isLoopback, NETWORKS, type Network, type NetworkName } from "../../verify/solana/networks.js";
 import type { NetworkOptions } from "../options.js";
 
 export type Services = ReturnType<typeof servicesOf>;
@@ -11,6 +11,11 @@ const TURBO: Record<NetworkName, { upload?: string; payment?: string }> = {
   devnet: { upload: "https://upload.services.ar-io.dev", payment: "https://payment.services.ar-io.dev" },
   localnet: {},
 };
+
+export function publicUrlsOf(name: NetworkName): string[] {
+  const { rpc = [], gateways } = NETWORKS[name];
+  return [rpc, gateways, Object.values(TURBO[name])].flat();
+}
 
 function serviceUrl(url: string | undefined, network: Network): string {
   if (url === undefined)

@@ -2,10 +2,12 @@
 import { base58 } from "@scure/base";
 import * as web3 from "@solana/web3.js";
 import { MemsealError } from "../../base/error.js";
+import { isCount, isObject } from "../../verify/core/encoding.js";
 import { Problem } from "../../verify/core/problem.js";
 import { hostOf } from "../../verify/solana/http.js";
 import { exchange } from "../../verify/solana/rpc.js";
 import { MEMO_PROGRAM } from "../../verify/solana/transaction.js";
+import type { Funds } from "../destination.js";
 import { couldNotCheck } from "../errors.js";
 import type { SignedMemo } from "../journal.js";
 import type { SignedLog } from "../source.js";
@@ -15,20 +17,28 @@ import type { SolanaWallet } from "./wallet.js";
 export const MEMO_LAMPORTS = 10_000;
 /** The Memo program that devnet runs needs about 108,000 for a memo of this length. */
 const COMPUTE_UNITS = 150_000;
+/** A succession is up to four times as long. */
+const STATEMENT_COMPUTE_UNITS = 4 * COMPUTE_UNITS;
 /** The first that can hold a transaction. */
 const FIRST_SLOT = 1;
 
 /** `dead` is final: the transaction failed, or can no longer land. Only then is it safe to sign another. */
-type Fate = { is: "unseen" | "landing" | "dead" } | { is: "final"; slot: number };
+type Fate = { is: "unseen" | "landing" } | { is: "dead"; wasCharged: boolean } | { is: "final"; slot: number };
 
 const fateOfFinalized = ({ err, slot }: { err: unknown; slot: number }): Fate =>
-  err ? { is: "dead" } : { is: "final", slot };
+  err ? { is: "dead", wasCharged: true } : { is: "final", slot };
+
+const memoInstruction = (text: string, keys: web3.AccountMeta[]) => ({
+  programId: new web3.PublicKey(MEMO_PROGRAM),
+  keys,
+  data: Buffer.from(text),
+});
 
 export class SolanaNode {
   readonly host: string;
   readonly #connection: web3.Connection;
 
-  constructor(rpc: string) {
+  constructor(private readonly rpc: string) {
     this.host = hostOf(rpc);
     this.#connection = new web3.Connection(rpc, {
       commitment: "confirmed",
@@ -51,30 +61,52 @@ export class SolanaNode {
     );
   }
 
-  async checkFunds({ publicKey }: SolanaWallet, memos = 1): Promise<void> {
+  async fundsOf({ publicKey }: SolanaWallet): Promise<Funds & { rent: number }> {
     const payer = new web3.PublicKey(publicKey);
-    const balance = await this.#ask("the wallet's balance", (node) => node.getBalance(payer));
+    const lamports = await this.#ask("the wallet's balance", (node) => node.getBalance(payer));
     // An account may not be left below the rent-exempt minimum.
     const rent = await this.#ask("the rent", (node) => node.getMinimumBalanceForRentExemption(0));
+    const spendable = Math.max(0, lamports - rent);
+    return { address: payer.toBase58(), lamports, rent, spendable, usualFee: MEMO_LAMPORTS };
+  }
+
+  async checkFunds(wallet: SolanaWallet, memos = 1): Promise<void> {
+    const { address, lamports, rent } = await this.fundsOf(wallet);
     const needed = memos * MEMO_LAMPORTS + rent;
-    if (balance >= needed) return;
-    const message = `Wallet ${payer.toBase58()} holds ${balance} lamports, and needs ${needed}. Fund it, and run again.`;
+    if (lamports >= needed) return;
+    const message = `Wallet ${address} holds ${lamports} lamports, and needs ${needed}. Fund it, and run again.`;
     throw new MemsealError("wallet_unfunded", message);
   }
 
-  async sign(text: string, wallet: SolanaWallet, { key, source }: SignedLog) {
-    const { context, value } = await this.#ask("a blockhash", (node) => node.getLatestBlockhashAndContext());
-    const [payer, anchorKey] = [web3.Keypair.fromSecretKey(wallet.secretKey), new web3.PublicKey(key.anchorKey)];
-    const transaction = new web3.Transaction({ feePayer: payer.publicKey, ...value }).add(
+  sign(text: string, wallet: SolanaWallet, { key, source }: SignedLog) {
+    const anchorKey = new web3.PublicKey(key.anchorKey);
+    const instructions = [
       web3.ComputeBudgetProgram.setComputeUnitLimit({ units: COMPUTE_UNITS }),
-      {
-        programId: new web3.PublicKey(MEMO_PROGRAM),
-        keys: [{ pubkey: anchorKey, isSigner: true, isWritable: false }],
-        data: Buffer.from(text),
-      },
+      memoInstruction(text, [{ pubkey: anchorKey, isSigner: true, isWritable: false }]),
+    ];
+    return this.#signed(instructions, wallet, (transaction) =>
+      transaction.addSignature(anchorKey, Buffer.from(source.signWithAnchorKey(transaction.serializeMessage()))),
     );
+  }
+
+  /** A memo in the history of an address that does not sign it. */
+  signStatement(text: string, address: string, wallet: SolanaWallet) {
+    const budget = web3.ComputeBudgetProgram.setComputeUnitLimit({ units: STATEMENT_COMPUTE_UNITS });
+    // The Memo program wants a signature from each account that it is given, and this one ignores its accounts.
+    budget.keys.push({ pubkey: new web3.PublicKey(address), isSigner: false, isWritable: false });
+    return this.#signed([budget, memoInstruction(text, [])], wallet);
+  }
+
+  async #signed(
+    instructions: web3.TransactionInstruction[],
+    wallet: SolanaWallet,
+    cosign?: (transaction: web3.Transaction) => void,
+  ) {
+    const { context, value } = await this.#ask("a blockhash", (node) => node.getLatestBlockhashAndContext());
+    const payer = web3.Keypair.fromSecretKey(wallet.secretKey);
+    const transaction = new web3.Transaction({ feePayer: payer.publicKey, ...value }).add(...instructions);
     transaction.partialSign(payer);
-    transaction.addSignature(anchorKey, Buffer.from(source.signWithAnchorKey(transaction.serializeMessage())));
+    cosign?.(transaction);
     const wire = transaction.serialize();
     return {
       signature: base58.encode(wire.subarray(1, 65)),
@@ -115,7 +147,7 @@ export class SolanaNode {
     const listed = history.find((one) => one.signature === signature);
     if (listed) return fateOfFinalized(listed);
     if ((await this.#ask("its oldest block", (node) => node.getFirstAvailableBlock())) <= memo.slot)
-      return { is: "dead" };
+      return { is: "dead", wasCharged: false };
     throw couldNotCheck(
       "history_pruned",
       (option) =>
@@ -126,6 +158,15 @@ export class SolanaNode {
   /** A missing time does not undo an anchor. */
   async blockTime(slot: number): Promise<number | undefined> {
     return (await this.#connection.getBlockTime(slot).catch(() => null)) ?? undefined;
+  }
+
+  /** What a finalized transaction was charged, or null if the node does not say. That does not undo an anchor either. */
+  async feeOf(signature: string): Promise<number | null> {
+    const params = [signature, { commitment: "finalized", encoding: "base64", maxSupportedTransactionVersion: 0 }];
+    const question = { jsonrpc: "2.0", id: 1, method: "getTransaction", params };
+    const reply = await exchange(this.rpc, question).catch(() => undefined);
+    const meta = isObject(reply) && isObject(reply.result) ? reply.result.meta : undefined;
+    return isObject(meta) && isCount(meta.fee) ? meta.fee : null;
   }
 
   async #ask<T>(what: string, question: (node: web3.Connection) => Promise<T>): Promise<T> {

@@ -35,6 +35,11 @@ const TAGS = [
   { name: "Format", value: BUNDLE_FORMAT },
 ];
 
+const isWinc = (value: unknown): value is string => typeof value === "string" && /^\d{1,30}$/.test(value);
+
+/** The service took the item, for the price on its receipt, or there is a reason to try again. */
+type Sent = { why?: undefined; winc?: string } | { why: string; retryAfter?: number };
+
 async function getJson(url: string): Promise<Record<string, unknown>> {
   const reply = parseJson(await request(url, REPLY_BYTES, "upload_unreachable"));
   return isObject(reply) ? reply : {};
@@ -63,7 +68,7 @@ export async function priceOf(services: Services, lengths: number[]): Promise<Om
     orNothing(`${services.upload}/v1/info`),
   ]);
   return {
-    winc: typeof winc === "string" && /^\d{1,30}$/.test(winc) ? String(BigInt(winc) * BigInt(lengths.length)) : null,
+    winc: isWinc(winc) ? String(BigInt(winc) * BigInt(lengths.length)) : null,
     freeUploadBytes: isCount(freeUploadLimitBytes) ? freeUploadLimitBytes : null,
   };
 }
@@ -97,8 +102,8 @@ export async function openUploader(services: Services, wallet: Wallet) {
     hasSigned: (dataItem: Uint8Array) =>
       wallet.publicKey.equals(dataItem.subarray(signatureEnd, signatureEnd + wallet.publicKey.length)),
 
-    /** One attempt. Returns why it may be worth another, or nothing if the service took the item. */
-    async send(id: string, dataItem: Uint8Array): Promise<{ why: string; retryAfter?: number } | undefined> {
+    /** One attempt. */
+    async send(id: string, dataItem: Uint8Array): Promise<Sent> {
       const retryAfter = watchRetryAfter(services.upload);
       try {
         const receipt: unknown = await turbo.uploadSignedDataItem({
@@ -107,7 +112,8 @@ export async function openUploader(services: Services, wallet: Wallet) {
           signal: AbortSignal.timeout(UPLOAD_TIMEOUT_MS),
         });
         // The SDK passes on any receipt, and a text if the item is already arriving. Only its status can settle those.
-        return isObject(receipt) && receipt.id === id ? undefined : { why: `${host} gave no receipt for the upload` };
+        if (!isObject(receipt) || receipt.id !== id) return { why: `${host} gave no receipt for the upload` };
+        return isWinc(receipt.winc) ? { winc: receipt.winc } : {};
       } catch (cause) {
         const status = isObject(cause) && isCount(cause.status) ? cause.status : undefined;
         if (status === undefined) return { why: `${host} could not be reached` };

@@ -1,7 +1,7 @@
 // What a destination is owed, given the anchors that it has, and how that is cut into bundles.
 
 import type { BundlePlan } from "../bundle.js";
-import type { Manifest, PublishMode, Trip } from "../journal.js";
+import { isHeartbeat, type Manifest, type PublishMode, type Trip } from "../journal.js";
 import { entryAt, type LogSource, type SignedLog } from "../source.js";
 
 /** The seqs from `from` up to, and not including, `to`. */
@@ -108,7 +108,7 @@ export function* splitBacklog(source: LogSource, backlog: Backlog, maxBytes: num
 /** An anchor, and the seqs of the bodies in its bundle. */
 export type KnownAnchor = Manifest & Pick<Trip, "state"> & { bodySeqs(): number[] };
 
-interface Holdings {
+export interface Holdings {
   /** The size of the newest anchor. */
   size: number;
   /** Oldest first. */
@@ -148,8 +148,17 @@ function isMadeGood(lost: KnownAnchor, later: KnownAnchor[], coming: Range[]): b
 const isSameCheckpoint = (a: KnownAnchor, b: KnownAnchor) =>
   a.size === b.size && a.previousSize === b.previousSize && a.leaves === b.leaves;
 
+/** Where entries are not published, a verifier takes a lost heartbeat as made good only by a proof up to its size. */
+function withProofOwed(anchor: KnownAnchor, anchors: KnownAnchor[]): KnownAnchor {
+  if (isIntact(anchor) || !isHeartbeat(anchor)) return anchor;
+  const first = anchors.find(({ size, previousSize }) => size === anchor.size && previousSize < size);
+  return { ...anchor, previousSize: first?.previousSize ?? 0 };
+}
+
 /** What the lost bundles held and no other does, as far as the mode allows, and nothing new. */
-export function repairsOf(log: SignedLog, { size: previousSize, anchors }: Holdings, publish: PublishMode): Backlog {
+export function repairsOf(log: SignedLog, holdings: Holdings, publish: PublishMode): Backlog {
+  const previousSize = holdings.size;
+  const anchors = holdings.anchors.map((anchor) => withProofOwed(anchor, holdings.anchors));
   const intact = anchors.filter(isIntact);
   const lost = anchors.filter((anchor) => !isIntact(anchor));
   const entriesDue = publish === "checkpoint" ? 0 : largest(anchors.map(({ first, entries }) => first + entries));

@@ -5,10 +5,10 @@ import type { Destination, Found } from "../destination.js";
 import { couldNotCheck } from "../errors.js";
 import type { ForkGuard } from "../fork-guard.js";
 import { hex, leafHash } from "../hash.js";
-import { isOpen, type Journal, type Trip } from "../journal.js";
+import { isHeartbeat, isOpen, type Journal, type Trip } from "../journal.js";
 import { addressOf } from "../places.js";
 import { entryAt, type LogSource, type SignedLog } from "../source.js";
-import type { KnownAnchor } from "./backlog.js";
+import { type Holdings, isIntact, type KnownAnchor, largest } from "./backlog.js";
 
 export interface Visit {
   log: SignedLog;
@@ -34,6 +34,13 @@ export const anchorOf = (journal: Journal, trip: Trip): KnownAnchor => ({
   ...trip,
   bodySeqs: () => journal.bodiesOf(trip),
 });
+
+/** A heartbeat has no proof, so in a folder it cannot stand in for the anchor that first reached its size. */
+export function holdingsOf({ keepsLostAnchors }: Destination, all: KnownAnchor[]): Holdings {
+  const anchors = keepsLostAnchors ? all : all.filter((anchor) => isIntact(anchor) || !isHeartbeat(anchor));
+  const standing = keepsLostAnchors ? anchors : anchors.filter((anchor) => isIntact(anchor) && !isHeartbeat(anchor));
+  return { size: largest(standing.map(({ size }) => size)), anchors };
+}
 
 /** The bundle root covers neither ids nor entries, so a gateway could have changed them. */
 function seqsOfBodies(source: LogSource, bundle: Bundle, location: string | undefined): number[] {
@@ -70,8 +77,8 @@ async function readFound({ log, repair }: Visit, found: Found, previousSize: num
   return { anchor: { ...claims, ...least, publish: "checkpoint", ...where, state: "lost" } as const, bodies: [] };
 }
 
-export async function reconcile(visit: Visit): Promise<Reconciled> {
-  const { journal, destination, guard, repair, dryRun } = visit;
+/** How a destination differs from the journal. Throws if the log does not extend it. */
+export async function compareWithLog({ journal, destination, guard, repair }: Omit<Visit, "log" | "dryRun">) {
   const trips = journal.trips(destination.place.destination);
   const known = trips.filter(({ state }) => state === "anchored" || state === "lost");
   const open = trips.find(isOpen);
@@ -82,7 +89,12 @@ export async function reconcile(visit: Visit): Promise<Reconciled> {
   const newest = known.findLast((trip) => destination.keepsLostAnchors || !isLost(trip));
   if (newest) guard.checkExtends(address, newest);
   for (const { claims } of found) guard.checkExtends(address, claims);
+  return { known, open, found, lost, isLost };
+}
 
+export async function reconcile(visit: Visit): Promise<Reconciled> {
+  const { journal, destination, repair, dryRun } = visit;
+  const { known, open, found, lost, isLost } = await compareWithLog(visit);
   if (!dryRun) {
     for (const trip of lost) await journal.advance(trip, { ...trip, state: "lost" });
     if (repair) for (const trip of known.filter(isLost)) destination.setAside?.(trip);

@@ -1,22 +1,23 @@
 // One run of `l3`: see what the destination has, finish what an earlier run left, and anchor the rest.
 import { setImmediate } from "node:timers/promises";
 import { type BundlePlan, buildBundle, modeOf } from "../bundle.js";
-import { witnessAddress } from "../fork-guard.js";
-import { type Manifest, type PlaceNote, type PublishMode, revealsMore, type Trip, Withdrawn } from "../journal.js";
-import { addressOf } from "../places.js";
+import { isHeartbeat, type Manifest, type PublishMode, revealsMore, type Trip, Withdrawn } from "../journal.js";
+import { addressOf, type PlaceAddress } from "../places.js";
 import type { SignedLog } from "../source.js";
-import type { Witness } from "../witness.js";
+import { type Witness, witnessAddress } from "../witness.js";
 import { type Backlog, backlogOf, isIntact, type KnownAnchor, largest, repairsOf, splitBacklog } from "./backlog.js";
-import { anchorOf, reconcile, type Visit } from "./reconcile.js";
+import { anchorOf, holdingsOf, reconcile, type Visit } from "./reconcile.js";
 
 export interface Publishing extends Visit {
-  urls?: PlaceNote["urls"];
   /** In a repair, the most that may be published again. */
   publish: PublishMode;
+  heartbeat: boolean;
   maxBundleBytes: number;
   witnesses: Witness[];
   /** Throws if bodies may not leave this store. */
   checkBodiesMayLeave(): void;
+  /** Notes the destination, and what this run was given. */
+  remember(address: PlaceAddress): Promise<void>;
   onAnchor?(trip: Trip): void;
   onProgress?(progress: { done: number; total: number }): void;
 }
@@ -30,18 +31,31 @@ interface Tally {
   lost: number;
 }
 
-const newestSize = ({ destination }: Publishing, anchors: KnownAnchor[]) =>
-  largest(anchors.filter((anchor) => destination.keepsLostAnchors || isIntact(anchor)).map(({ size }) => size));
+const newestSize = ({ destination }: Publishing, anchors: KnownAnchor[]) => holdingsOf(destination, anchors).size;
+
+/** `resumed` is the trip of an earlier run that this one finishes. It will do if it is today's, and gets its time now. */
+function isHeartbeatDue({ heartbeat, destination, log }: Publishing, anchors: KnownAnchor[], resumed?: Trip): boolean {
+  const today = log.source.today();
+  if (!heartbeat || (resumed?.createdAt === today && resumed.state !== "submitted")) return false;
+  const isTodays = (anchor: KnownAnchor) => isHeartbeat(anchor) && isIntact(anchor) && anchor.createdAt === today;
+  // A folder has no time of its own, so a second one would be the same bytes.
+  return destination.keepsLostAnchors || !anchors.some((anchor) => anchor.size === log.head.size && isTodays(anchor));
+}
 
 /** `unserved` is a bundle that was sent, and lost before it had an anchor. */
-function owed(run: Publishing, anchors: KnownAnchor[], unserved?: Trip): Backlog {
+function owed(
+  run: Publishing,
+  anchors: KnownAnchor[],
+  { unserved, resumed }: { unserved?: Trip; resumed?: Trip },
+): Backlog {
   const { log, journal, publish, witnesses } = run;
   const lost = unserved ? [anchorOf(journal, { ...unserved, state: "lost" })] : [];
-  const holdings = { size: newestSize(run, anchors), anchors: [...anchors, ...lost] };
+  const held = holdingsOf(run.destination, anchors);
+  const holdings = { size: held.size, anchors: [...held.anchors, ...lost] };
   const names = witnesses.map(({ key }) => key.name);
   const backlog = run.repair ? repairsOf(log, holdings, publish) : backlogOf(log, holdings, publish, names);
   if (backlog.bodies.length > 0) run.checkBodiesMayLeave();
-  return backlog;
+  return { ...backlog, force: backlog.force || isHeartbeatDue(run, anchors, resumed) };
 }
 
 /** A repair's mode is only a limit, so each of its bundles goes by what it holds. */
@@ -62,23 +76,26 @@ async function fateOfOpen(run: Publishing, trip: Trip, hasArrived: boolean) {
 
 /** Sees what the destination has, and refuses if publishing there could fork the log, there or elsewhere. */
 async function lookAround(run: Publishing) {
-  const { journal, destination, guard, urls, dryRun } = run;
+  const { destination, guard, dryRun } = run;
   const address = addressOf(destination.place);
   guard.checkNoForkSeen();
   guard.checkMounted(address);
   const reconciled = await reconcile(run);
   guard.checkSeenWhole(address, newestSize(run, reconciled.anchors));
-  // From here on, its trips say how far it has come.
-  if (!dryRun) await journal.note({ ...address, size: 0, urls });
+  if (!dryRun) await run.remember(address);
   guard.checkElsewhere([address, ...run.witnesses.map(witnessAddress)]);
   const { open } = reconciled;
   const fate = open && (await fateOfOpen(run, open.trip, open.hasArrived));
-  return { ...reconciled, fate, unserved: fate === "unserved" ? open?.trip : undefined };
+  const left = {
+    unserved: fate === "unserved" ? open?.trip : undefined,
+    resumed: fate === "finish" ? open?.trip : undefined,
+  };
+  return { ...reconciled, fate, left };
 }
 
 async function carry(run: Publishing, tally: Tally): Promise<void> {
   const { journal, destination } = run;
-  const { anchors, open, fate, unserved, adopted, lost } = await lookAround(run);
+  const { anchors, open, fate, left, adopted, lost } = await lookAround(run);
   tally.adopted += adopted;
   tally.lost += lost;
   async function deliver(trip: Trip): Promise<void> {
@@ -91,7 +108,7 @@ async function carry(run: Publishing, tally: Tally): Promise<void> {
   if (open && fate === "finish") await deliver(open.trip);
   else if (open) await journal.withdraw(open.trip);
 
-  const backlog = owed(run, anchors, unserved);
+  const backlog = owed(run, anchors, left);
   let cosigned: SignedLog | undefined;
   for (const plan of splitBacklog(run.log.source, backlog, run.maxBundleBytes)) {
     run.onProgress?.({ done: newestSize(run, anchors), total: run.log.head.size });
@@ -125,14 +142,14 @@ export async function publish(run: Publishing): Promise<Tally> {
 /** What `publish` would do. With `dryRun` set, it reads the destination, and writes and sends nothing. */
 export async function rehearse(run: Publishing) {
   const { log, journal, destination } = run;
-  const { anchors, open, fate, unserved, adopted, lost } = await lookAround(run);
+  const { anchors, open, fate, left, adopted, lost } = await lookAround(run);
   const planned: (Manifest & { bodies: number })[] = [];
 
   if (open && fate === "finish") {
     planned.push(open.trip);
     anchors.push(anchorOf(journal, open.trip));
   }
-  const backlog = owed(run, anchors, unserved);
+  const backlog = owed(run, anchors, left);
   for (const plan of splitBacklog(log.source, backlog, run.maxBundleBytes)) {
     planned.push({ ...buildBundle(log, plan, modeFor(run, plan)).manifest, bodies: plan.bodies.length });
   }

@@ -8,6 +8,7 @@ import { Problem, unchecked, verdictOf } from "../../verify/core/problem.js";
 import type { BundleSource, Evidence } from "../../verify/log/evidence.js";
 import { fromFolder } from "../../verify/log/folder.js";
 import { checkLog } from "../../verify/log/log.js";
+import { TILE_WIDTH, tilePath } from "../../verify/log/tiles.js";
 import { fromNetwork } from "../../verify/solana/evidence.js";
 import { endpointsOf } from "../../verify/solana/networks.js";
 import { checkGenesis } from "../../verify/solana/rpc.js";
@@ -16,9 +17,10 @@ import { manifestOf } from "../bundle.js";
 import { couldNotCheck, withMemsealErrors } from "../errors.js";
 import { outputFolder } from "../folder.js";
 import { digestOf, hex, leafHash, treeRoot } from "../hash.js";
-import type { Manifest, Place, PlaceNote, TripProgress } from "../journal.js";
+import type { Manifest, Place, PlaceNote, Timestamp, TripProgress } from "../journal.js";
 import { addressOf, urlsToKeep } from "../places.js";
-import { headOfTiles, TILE_WIDTH, tilePath } from "../tiles.js";
+import { headOfTiles } from "../tiles.js";
+import { timestampsIn } from "../time/beside.js";
 
 export type AnchorPlace = { from: string } | { network: string; rpc?: string | string[]; gateway?: string | string[] };
 
@@ -39,6 +41,8 @@ export interface FetchedLog {
   root: string;
   /** How many entries are published. It is less than `size` if the last anchors were made in `checkpoint` mode. */
   entries: number;
+  /** The tokens beside a folder's bundles. */
+  timestamps?: Timestamp[];
   /** Reads the bundles again, one at a time, in log order. */
   batches(): AsyncGenerator<FetchedBatch>;
 }
@@ -64,8 +68,8 @@ export function fetchLog(verifierKey: string, place: AnchorPlace): Promise<Fetch
   return withMemsealErrors(async () => {
     const key = parseVerifierKey(verifierKey);
     const { at, evidence, names } = await open(key, place);
-    /** The bundles that the verifier took, by digest. */
-    const passed = new Map<string, { source: BundleSource; position: number; first: number }>();
+    /** The bundles that the verifier took, by digest and transaction: one day's heartbeats are the same bytes. */
+    const passed = new Map<string, { digest: string; source: BundleSource; position: number; first: number }>();
     const noting = (source: BundleSource, position: number): BundleSource => ({
       anchor: source.anchor,
       load: (accept) =>
@@ -74,7 +78,8 @@ export function fetchLog(verifierKey: string, place: AnchorPlace): Promise<Fetch
           const { log } = JSON.parse(Buffer.from(bytes).toString());
           // A bundle that has no entry comes last, since its bodies may belong to any.
           const first = log.entries.length > 0 ? log.first : Number.MAX_SAFE_INTEGER;
-          passed.set(digestOf(bytes), { source, position, first });
+          const digest = digestOf(bytes);
+          passed.set(`${digest} ${source.anchor?.signature}`, { digest, source, position, first });
         }),
     });
     const log = await checkLog(key, { ...evidence, sources: evidence.sources.map(noting) });
@@ -100,7 +105,7 @@ export function fetchLog(verifierKey: string, place: AnchorPlace): Promise<Fetch
 
     async function* batches(): AsyncGenerator<FetchedBatch> {
       let next = 0;
-      for (const [digest, { source, position }] of [...passed].sort(([, a], [, b]) => a.first - b.first)) {
+      for (const { digest, source, position } of [...passed.values()].sort((a, b) => a.first - b.first)) {
         const batch = await withMemsealErrors(() => reread(digest, source, position));
         const fresh = batch.entries.filter(({ seq }) => seq >= next);
         next += fresh.length;
@@ -109,7 +114,8 @@ export function fetchLog(verifierKey: string, place: AnchorPlace): Promise<Fetch
     }
     const { size, root } = log.newest;
     const note = { ...addressOf(at), size, urls: "from" in place ? undefined : urlsToKeep(place) };
-    return { at: note, checkpoint, size, root: hex(root), entries: log.replayed, batches };
+    const timestamps = "from" in place ? await timestampsIn(place.from, key.name, log) : [];
+    return { at: note, checkpoint, size, root: hex(root), entries: log.replayed, timestamps, batches };
   });
 }
 

@@ -2,7 +2,7 @@
 import { MemsealError } from "../../base/error.js";
 import { isUnreadable, withMemsealErrors } from "../errors.js";
 import type { PlaceNote } from "../journal.js";
-import { isAt } from "../places.js";
+import { holdsLog, isAt } from "../places.js";
 import { type AnchorPlace, type FetchedLog, fetchLog, fetchTiles } from "./fetch-log.js";
 
 export interface ReadBack {
@@ -31,7 +31,7 @@ export async function readBack(verifierKey: string, named: PlaceNote[], given?: 
   const result: ReadBack = { anchors: asked ? [asked] : [], unread: [] };
   let moved = asked?.at.kind === "folder" && !named.some(isAt(asked.at)) ? asked : undefined;
   // A witness can only be asked to cosign, which the recovered store does before it publishes.
-  for (const note of named.filter(({ kind }) => kind !== "witness")) {
+  for (const note of named.filter(holdsLog)) {
     const log = asked && isAt(note)(asked.at) ? asked : await tryToRead(verifierKey, note);
     if (typeof log !== "string") {
       if (log !== asked) result.anchors.push(log);

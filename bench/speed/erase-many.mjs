@@ -2,7 +2,7 @@
 // many requests in one commit, so this stands on the source, and whole-store.mjs bundles it before it runs.
 import { openContext } from "../../src/memory/open.js";
 import { commit } from "../../src/records/context.js";
-import { logRequest } from "../../src/records/forget/forget.js";
+import { logRequest } from "../../src/records/forget/erase.js";
 
 const IN_ONE_COMMIT = 20_000;
 

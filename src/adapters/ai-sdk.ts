@@ -3,6 +3,7 @@ import type { Tool } from "ai";
 import type { Memory } from "../memory/memory.js";
 import { type ToolOptions, toolkit } from "./toolkit.js";
 
+export { type RecordedTurn, recordTurn, type TurnOptions } from "./decisions.js";
 export type { ToolOptions } from "./toolkit.js";
 
 /** For `tools` in `generateText`, `streamText` or an agent. */

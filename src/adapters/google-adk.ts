@@ -5,10 +5,13 @@ import { name } from "../../base/fields.js";
 import { parse } from "../../base/parse.js";
 import { enclose } from "../guard/fence.js";
 import type { Memory } from "../memory/memory.js";
+import { type DecisionOption, decisionOption, logSearch } from "./decisions.js";
 import { turnKeeper } from "./turns.js";
 import { asAgent, queryFrom, requireOwner } from "./user.js";
 
-export interface ServiceOptions {
+export { type RecordedTurn, recordTurn, type TurnOptions } from "./decisions.js";
+
+export interface ServiceOptions extends DecisionOption {
   /** The name on its writes (default: `agent`). */
   agent?: string;
   /** The scope of an app's memories. By default it is the app's name, which keeps apps apart as ADK does. */
@@ -17,6 +20,7 @@ export interface ServiceOptions {
 
 const serviceInput = z.strictObject({
   agent: name.optional(),
+  ...decisionOption,
   scopeOf: z.custom<ServiceOptions["scopeOf"]>((value) => typeof value === "function", "must be a function").optional(),
 });
 
@@ -50,7 +54,14 @@ export class MemsealMemoryService implements BaseMemoryService {
   /** Each memory is fenced, since ADK puts its text straight into the instructions. */
   async searchMemory({ appName, userId, query }: SearchMemoryRequest): Promise<SearchMemoryResponse> {
     const guest = asAgent(this.#ofApp(appName), this.#options.agent);
-    const hits = await guest.recall(queryFrom(query), { subject: parse(name, userId, "userId") });
+    const subject = parse(name, userId, "userId");
+    const hits = await guest.recall(queryFrom(query), { subject });
+    await logSearch(
+      guest,
+      this.#options.decisions,
+      subject,
+      hits.map(({ id }) => id),
+    );
     return {
       memories: hits.map(({ text, validFrom }) => ({
         content: { role: "user", parts: [{ text: enclose(text) }] },

@@ -5,8 +5,11 @@ import { name } from "../../base/fields.js";
 import { loadPeer } from "../../base/optional-peer.js";
 import { parse } from "../../base/parse.js";
 import type { Memory } from "../memory/memory.js";
+import { logSearch } from "./decisions.js";
 import { turnKeeper } from "./turns.js";
 import { asAgent, queryFrom, requireOwner, type UserOptions, userInput } from "./user.js";
+
+export { type RecordedTurn, recordTurn, type TurnOptions } from "./decisions.js";
 
 const [{ BaseMemoryBlock }, { extractText }] = await loadPeer(["@llamaindex/core"], () =>
   Promise.all([import("@llamaindex/core/memory"), import("@llamaindex/core/utils")]),
@@ -47,9 +50,16 @@ export class MemsealBlock extends BaseMemoryBlock {
   async get(messages: MemoryMessage[] = []): Promise<MemoryMessage[]> {
     const question = messages.findLast(isUsers);
     if (!question) return [];
-    const { user, agent } = this.#whose;
+    const { user, agent, decisions } = this.#whose;
     const query = queryFrom(extractText(question.content));
-    const { fenced } = await asAgent(this.#memory, agent).context(query, { subject: user, tokens: this.#tokens });
+    const guest = asAgent(this.#memory, agent);
+    const { fenced, citations } = await guest.context(query, { subject: user, tokens: this.#tokens });
+    await logSearch(
+      guest,
+      decisions,
+      user,
+      citations.map(({ id }) => id),
+    );
     return fenced ? [{ id: this.id, role: "memory", content: fenced }] : [];
   }
 

@@ -13,6 +13,7 @@ import { endState, isLive, isUncorrected, maskState, stateRecords, stateText, wr
 import { SEARCH_TOOL, schemaOf, type ToolOptions, toolkit } from "./toolkit.js";
 import { inOneScope, requireOwner } from "./user.js";
 
+export { type RecordedTurn, recordTurn, type TurnOptions } from "./decisions.js";
 export type { ToolOptions } from "./toolkit.js";
 
 const { tool } = await loadPeer(["@openai/agents-core"], () => import("@openai/agents-core"));

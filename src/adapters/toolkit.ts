@@ -5,6 +5,7 @@ import { parse } from "../../base/parse.js";
 import { enclose } from "../guard/fence.js";
 import type { Memory } from "../memory/memory.js";
 import type { WriteResult } from "../records/write/write.js";
+import { logSearch } from "./decisions.js";
 import { asAgent, queryFrom, type UserOptions, userInput } from "./user.js";
 
 export interface ToolOptions extends UserOptions {
@@ -58,7 +59,7 @@ function define<Shape extends z.ZodRawShape>(
 
 /** Every field is required, so that the schemas pass the strict modes of the model APIs. */
 export function toolkit(memory: Memory, options: ToolOptions): MemoryTool[] {
-  const { user: subject, agent, readOnly } = parse(toolInput, options);
+  const { user: subject, agent, readOnly, decisions } = parse(toolInput, options);
   const guest = asAgent(memory, agent);
 
   const search = define(
@@ -67,6 +68,12 @@ export function toolkit(memory: Memory, options: ToolOptions): MemoryTool[] {
     { query: z.string().describe("What to look for, in plain words") },
     async ({ query }) => {
       const hits = await guest.recall(queryFrom(query), { subject });
+      await logSearch(
+        guest,
+        decisions,
+        subject,
+        hits.map(({ id }) => id),
+      );
       const shown = hits.map(({ id, text, validFrom, conflictsWith }) => ({
         id,
         text,

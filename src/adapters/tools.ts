@@ -3,6 +3,7 @@ import { attempt } from "../../base/attempt.js";
 import type { Memory } from "../memory/memory.js";
 import { type ObjectSchema, schemaOf, type ToolOptions, toolkit } from "./toolkit.js";
 
+export { type RecordedTurn, recordTurn, type TurnOptions } from "./decisions.js";
 export type { ToolOptions } from "./toolkit.js";
 
 interface FunctionDefinition {

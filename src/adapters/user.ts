@@ -4,15 +4,16 @@ import { MemsealError } from "../../base/error.js";
 import { name } from "../../base/fields.js";
 import type { Memory } from "../memory/memory.js";
 import { DEFAULT_SCOPE } from "../records/model.js";
+import { type DecisionOption, decisionOption } from "./decisions.js";
 
-export interface UserOptions {
+export interface UserOptions extends DecisionOption {
   /** The framework's user. It is the subject of all that is written, and of all that can be read. */
   user: string;
   /** The name on the model's writes (default: the agent that the memory is bound to, or `agent`). */
   agent?: string;
 }
 
-export const userInput = z.strictObject({ user: name, agent: name.optional() });
+export const userInput = z.strictObject({ user: name, agent: name.optional(), ...decisionOption });
 
 /** Enough for any question. A pasted document must not make the search fail. */
 const MAX_QUERY_LENGTH = 10_000;

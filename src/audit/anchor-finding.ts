@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { FORK_CURE } from "../../anchor/errors.js";
 import type { PlaceNote, Trip } from "../../anchor/journal.js";
-import { addressOf, isAnchor, isAt, rememberedPlaces } from "../../anchor/places.js";
+import { addressOf, holdsLog, isAnchor, isAt, rememberedPlaces } from "../../anchor/places.js";
 import type { Reader } from "../store/reader.js";
 import { type Check, countedEntries, type Finding, note, ok, warning } from "./finding.js";
 
@@ -24,7 +24,7 @@ function troubleAt(store: Reader, note: PlaceNote, anchors: Trip[]): Trouble | u
   const { place, size, isUnread } = note;
   const files = filesOf(note, anchors);
   const missing = files.filter((name) => !existsSync(join(place, name))).length;
-  const behind = note.kind === "witness" ? 0 : store.size - size;
+  const behind = holdsLog(note) ? store.size - size : 0;
   const faults = [
     isUnread && "has not been read since the store was recovered",
     missing > 0 && (missing === files.length ? "is missing or empty" : `has lost ${missing} of its bundles`),
@@ -51,7 +51,7 @@ export const anchors: Check = ({ store }) => {
     const all = (part: keyof Trouble) => troubles.map((trouble) => trouble[part]).join(" ");
     return warning(all("message"), all("mend"));
   }
-  if (places.every(({ kind }) => kind === "tiles" || kind === "witness")) {
+  if (places.every((note) => note.kind === "tiles" || !holdsLog(note))) {
     const message = `The log's ${countedEntries(store.size)} ${store.size === 1 ? "is" : "are"} unanchored, so a rollback would leave no outside trace.`;
     return note(message, "Run `memseal l3`, with --to DIR or --network.");
   }

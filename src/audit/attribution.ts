@@ -1,17 +1,20 @@
 // Names each record whose source or lineage is not what its receipt fixed. `verify` covers more, and names fewer.
 
+import { attempt } from "../../base/attempt.js";
 import { hashCiphertext, hashKey } from "../../keys/seal.js";
 import type { Entry } from "../ledger/entry.js";
 import { parseEntry } from "../ledger/entry.js";
 import { Frontier, leafHash } from "../ledger/tree.js";
-import { attestationFault, isPinned } from "../records/attestation.js";
+import { attestationFault } from "../records/attestation.js";
+import { keysOf } from "../records/attested/keys.js";
 import type { Reading } from "../records/context.js";
+import { load } from "../records/load.js";
 import type { PartyBody, RecordBody } from "../records/model.js";
 import { type Body, openBody } from "../store/bodies.js";
 import { PARTY_ROLES } from "../store/catalog/row.js";
 import { custodyOf } from "../store/parts.js";
 import type { Reader } from "../store/reader.js";
-import { pinState } from "../store/salvage.js";
+import { isWhole, pinState } from "../store/salvage.js";
 
 export interface Attribution {
   ok: boolean;
@@ -30,6 +33,7 @@ const FAULTS = {
   subject_link_changed: "It is linked to other subjects than those sealed with it.",
   attestation_invalid: "Its attestation does not hold.",
   attestation_unknown_key: "It is attested under another key than those named for its source.",
+  attestation_compromised: "It came while its key was compromised, and has not been retracted.",
 };
 type Fault = keyof typeof FAULTS;
 
@@ -75,19 +79,22 @@ function readLog(store: Reader) {
 const sameSet = (left: string[], right: string[]) =>
   [...new Set(left)].sort().join() === [...new Set(right)].sort().join();
 
-export function checkAttribution({ store, settings }: Reading): Attribution {
+export function checkAttribution(context: Reading): Attribution {
+  const { store } = context;
   const { edited, erased, laterParents, parties, isSigned } = readLog(store);
   // What a recovery logged as lost has no body to compare.
   const lost = new Set(store.catalog.lostRecords());
   const problems: Attribution["problems"] = [];
   if (!isSigned) problems.push({ code: "log_damaged", message: "The log does not hash to its signed checkpoint." });
+  else if (!isWhole(store))
+    problems.push({ code: "log_damaged", message: "The log is not one that this keyring wrote." });
   const { rollback } = pinState(store);
   if (rollback) problems.push({ code: "rollback", message: rollback.message });
   let [records, attested] = [0, 0];
   for (const { seq, json } of store.log.storedRows()) {
     const entry = parseEntry(json);
     if (entry?.type !== "record" || erased.has(entry.id) || lost.has(seq)) continue;
-    records++;
+    if (!store.catalog.isHidden(seq)) records++;
     const { id } = entry;
     const parents = [...(entry.derived_from ?? []), ...(laterParents.get(id) ?? [])];
     const body = sealedBody<RecordBody>(store, entry)?.body;
@@ -103,6 +110,9 @@ export function checkAttribution({ store, settings }: Reading): Attribution {
           return !sameSet(sealed, inTables);
         }));
     const parentsInTables = store.catalog.parents(entry.seq).map((parent) => parent.id);
+    // Damage to a party or a change is `verify`'s to name, and must not stop this check.
+    const isKeyNamed = body?.attestation && attempt(() => keysOf(context, body).names(body.attestation?.key));
+    const state = body?.attestation && attempt(() => load(store, seq)?.state);
     const found: Record<Fault, boolean> = {
       entry_edited: edited.has(id),
       body_edited: !body,
@@ -110,11 +120,12 @@ export function checkAttribution({ store, settings }: Reading): Attribution {
       source_link_changed: differs("source"),
       subject_link_changed: differs("subject"),
       attestation_invalid: body !== undefined && attestationFault(body) !== undefined,
-      attestation_unknown_key: body !== undefined && isPinned(settings.sourceKeys, body) === false,
+      attestation_unknown_key: isKeyNamed === false,
+      attestation_compromised: state?.attestation_void === "compromised" && state.status === "active",
     };
     for (const code of Object.keys(FAULTS) as Fault[])
       if (found[code]) problems.push({ id, code, message: FAULTS[code] });
-    if (body?.attestation && !found.attestation_invalid) attested++;
+    if (body?.attestation && !found.attestation_invalid && !state?.attestation_void) attested++;
   }
   return { ok: problems.length === 0, records, attested, problems };
 }

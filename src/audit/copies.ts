@@ -1,18 +1,26 @@
 // What may be left of erased records outside the store: copies of their keys, and published ciphertext.
 
 import { entryOf, tally } from "../../base/maps.js";
+import type { OpenedExcerpt } from "../../verify/documents/excerpt.js";
 import type { Report, ShownRequest, StatedRequest } from "../../verify/documents/formats.js";
-import { isoTime } from "../ledger/entry.js";
+import { wasLeftElsewhere } from "../../verify/documents/remains.js";
+import type { Unshut } from "../../verify/documents/version-2.js";
+import { dayOf } from "../ledger/entry.js";
 import type { Body } from "../store/bodies.js";
 import { lastKeyPart } from "../store/keys/key-history.js";
 import { trackedKeyParts } from "../store/keys/key-parts.js";
 import { shuttingOf } from "../store/keys/shut.js";
 import { countIn, isIn, type Ranges, unionOf } from "../store/lost.js";
 import type { Reader } from "../store/reader.js";
-import { methodOf } from "./method.js";
+
+export const METHOD =
+  "Each record and each name is encrypted under its own AES-256-GCM key. An erasure overwrites those keys in place, " +
+  "deletes the ciphertext, rewrites the search index without them, and replaces every key that protected them.";
 
 export interface DisclosureEvent extends Body {
   record: string;
+  /** The id of the record that says to whom, and why. */
+  note?: string;
 }
 
 type Published = Report["asserted"]["published"];
@@ -55,17 +63,17 @@ function publishedOf(store: Reader): Published {
 /** What a report says of the whole store. */
 export function allCopiesOf(store: Reader) {
   const { catalog } = store;
-  const dayOf = (seq: number | undefined) => (seq === undefined ? null : isoTime(catalog.timeOf(seq)).slice(0, 10));
+  const dayAt = (seq: number | undefined) => (seq === undefined ? null : dayOf(catalog.timeOf(seq)));
   return {
-    last_rotation: dayOf(catalog.lastEvent("rotation")),
-    last_key_backup: dayOf(lastKeyPart(store)?.seq),
+    last_rotation: dayAt(catalog.lastEvent("rotation")),
+    last_key_backup: dayAt(lastKeyPart(store)?.seq),
     disclosures: catalog.events("disclosure").length,
     published: publishedOf(store),
   };
 }
 
 /** Of the requests that these are all the tombstones of. */
-export function copiesOf(store: Reader, tombstones: number[]) {
+export function copiesOf(store: Reader, tombstones: number[], opened: OpenedExcerpt) {
   const { catalog } = store;
   const shutting = shuttingOf(store);
   const [oldestKeyPart] = trackedKeyParts(store);
@@ -76,24 +84,37 @@ export function copiesOf(store: Reader, tombstones: number[]) {
   const [disclosedIds, sent] = [disclosedAmong(store, tombstones), unionOf(sentTo(store).map(({ bodies }) => bodies))];
   const disclosed = countByRequest((seq) => disclosedIds.has(catalog.idOf(seq)));
   const published = countByRequest((seq) => isIn(sent, seq));
+  // Very many requests share each day's text.
+  const days = new Map<string, string>();
+  function dayOrNull(time: number | undefined): string | null {
+    const day = time === undefined ? null : dayOf(time);
+    return day && entryOf(days, day, () => day);
+  }
   return {
-    /** What an erasure does, and how far it has come for these requests. */
-    methodFor: (requests: { proven: { seq: number } }[]) =>
-      methodOf(
-        shutting,
-        requests.map(({ proven }) => proven.seq),
-      ),
+    /** `requests` are in log order, and the later one is, the longer it waits. */
+    unshutAmong(requests: ShownRequest[]): Unshut | null {
+      const last = requests.at(-1)?.proven.seq;
+      if (last === undefined || last < shutting.before) return null;
+      const { waitsFor } = shutting;
+      return { waits_for: waitsFor, not_before: waitsFor === "shred" ? dayOrNull(shutting.shredDueAt(last)) : null };
+    },
     /** A request, with the owner's word on it. */
-    added: ({ proven, sealed }: ShownRequest, anchored: boolean): StatedRequest => ({
-      proven,
-      sealed,
-      asserted: {
+    added({ proven, sealed }: ShownRequest, anchored: boolean): StatedRequest {
+      const { seq } = proven;
+      const [isShut, shredded] = [seq < shutting.before, shutting.shreddedAt(seq)];
+      const asserted = {
         anchored,
-        rotated_since: proven.seq < shutting.before,
-        in_key_backup: oldestKeyPart !== undefined && oldestKeyPart < proven.seq,
-        disclosed_records: disclosed.get(proven.seq) ?? 0,
-        published_bodies: published.get(proven.seq) ?? 0,
-      },
-    }),
+        rotated_since: isShut,
+        in_key_backup: oldestKeyPart !== undefined && oldestKeyPart < seq,
+        disclosed_records: disclosed.get(seq) ?? 0,
+        published_bodies: published.get(seq) ?? 0,
+        // Where the log does not tell the day, it is so by today.
+        shut_on: isShut ? dayOrNull(shredded ?? shutting.movedOnAt(seq) ?? store.now()) : null,
+        shredded_on: dayOrNull(shredded),
+        older_keyring: shutting.hadKeyringFile(seq),
+        left_elsewhere: wasLeftElsewhere(opened, seq),
+      };
+      return { proven, sealed, asserted };
+    },
   };
 }

@@ -9,8 +9,11 @@ import { custodyOf } from "../store/parts.js";
 import { pinState } from "../store/salvage.js";
 import { isDamage } from "../store/sqlite/database.js";
 import { anchors } from "./anchor-finding.js";
+import { credential } from "./credential-finding.js";
 import { type Check, counted, countedEntries, type Finding, note, ok, warning } from "./finding.js";
 import { backup, keyring, legacy, protection, rotation } from "./key-findings.js";
+import { requests } from "./request-finding.js";
+import { successor } from "./successor-finding.js";
 import { verifyStore } from "./verify-store.js";
 
 export interface Diagnosis {
@@ -108,13 +111,18 @@ const CHECKS = {
   rotation,
   legacy,
   anchors,
+  credential,
+  successor,
   lost,
   precautions,
+  requests,
   switches,
 };
 
-export function diagnose(context: Context): Diagnosis {
-  const findings = Object.entries(CHECKS).map(([check, run]): Finding => {
+/** `isVerified` leaves out the replay, for a caller who has just made it. */
+export function diagnose(context: Context, { isVerified = false } = {}): Diagnosis {
+  const checks = Object.entries(CHECKS).filter(([, check]) => !(isVerified && check === integrity));
+  const findings = checks.map(([check, run]): Finding => {
     try {
       return { check, ...read(context, run, "anything") };
     } catch (error) {

@@ -1,8 +1,9 @@
 // A report, disclosure or certificate as it is handed out: signed, and small enough to be checked.
+import { createHash } from "node:crypto";
 import { badInput } from "../../base/error.js";
 import { LIMITS } from "../../verify/core/limits.js";
 import type * as formats from "../../verify/documents/formats.js";
-import { canonicalPieces, inUtf8 } from "../../verify/documents/json.js";
+import { canonicalPieces, inChunks } from "../../verify/documents/json.js";
 import { canonicalJson } from "../ledger/entry.js";
 import { custodyOf } from "../store/parts.js";
 import type { Reader } from "../store/reader.js";
@@ -22,10 +23,13 @@ type Whole<Document> = {
 
 export type Report = Whole<formats.Report>;
 export type Disclosure = Whole<formats.Disclosure>;
+export type DecisionProof = Whole<formats.DecisionProof>;
 export type Certificate = Whole<formats.Certificate>;
 
 export function signed<Document extends object>(store: Reader, document: Document): Document & { signature: string } {
-  const signature = custodyOf(store).signReport(() => inUtf8(canonicalPieces(document, canonicalJson)));
+  const hash = createHash("sha256");
+  for (const chunk of inChunks(canonicalPieces(document, canonicalJson))) hash.update(chunk);
+  const signature = custodyOf(store).signDocument(hash.digest());
   return { ...document, signature: Buffer.from(signature).toString("base64") };
 }
 
@@ -42,7 +46,7 @@ export function requireCheckable(text: Iterable<string>): void {
   );
 }
 
-export function whole<Document extends formats.SignedDocument>(document: Document): Whole<Document> {
+export function whole<Document extends formats.Document2>(document: Document): Whole<Document> {
   requireCheckable(canonicalPieces(document));
   const { evidence: given } = document;
   const evidence = given && {

@@ -1,19 +1,19 @@
 // The writer's half of verify/documents/excerpt.ts.
 
-import type { Trip } from "../../anchor/journal.js";
+import { isHeartbeat, type Trip } from "../../anchor/journal.js";
 import { isAnchor } from "../../anchor/places.js";
 import { firstPlace } from "../../base/columns.js";
 import { entryOf } from "../../base/maps.js";
 import type { Excerpt, StatedAnchor } from "../../verify/documents/formats.js";
 import { hashToBase64 } from "../ledger/checkpoint.js";
 import { isoTime } from "../ledger/entry.js";
-import { proveSeveral } from "../ledger/tree.js";
 import type { Reader } from "../store/reader.js";
 import { storeDamaged } from "../store/sqlite/database.js";
 import { Spool } from "./spool.js";
 
-/** Finished anchors, oldest first. */
-export const anchorsOf = (store: Reader): Trip[] => store.outside.journal.trips().filter(isAnchor);
+/** Finished anchors, oldest first. A heartbeat fixes nothing new, and a year has hundreds. */
+export const anchorsOf = (store: Reader): Trip[] =>
+  store.outside.journal.trips().filter((trip) => isAnchor(trip) && !isHeartbeat(trip));
 
 export const liesOnLog = (store: Reader, { size, logRoot }: Trip) =>
   size <= store.size && store.log.root(size) === logRoot;
@@ -77,7 +77,7 @@ export function excerptOf(store: Reader, seqs: number[], opened: number[]): Exce
     if (data && key) bodies.push({ seq, data: data.toString("base64"), key: key.toString("base64") });
   }
   const proof = new Spool<string>();
-  for (const hash of proveSeveral(log.storedSubtrees, shown, size)) proof.push(hashToBase64(hash));
+  for (const hash of log.uncheckedProof(shown, size)) proof.push(hashToBase64(hash));
   return {
     checkpoint: log.checkpoint(),
     entries,

@@ -110,7 +110,7 @@ export const rotation: Check = ({ store }) => {
   const shutting = shuttingOf(store);
   if (shutting.waitsFor === "removal") {
     return warning(
-      "The store is under a key provider, and a keyring file that it no longer uses opens earlier copies of it.",
+      "A keyring file that the store no longer uses opens earlier copies of it.",
       `Delete ${shutting.leftKeyring}.`,
     );
   }

@@ -3,14 +3,21 @@ import { parse } from "../../base/parse.js";
 import { doorsOnly, FOR_AGENTS, libraryOnly, operation } from "../operations/declare.js";
 import { type Context, read } from "../records/context.js";
 import { checkAttribution } from "./attribution.js";
-import { type Certificate, type Disclosure, type Report, whole } from "./documents.js";
+import { type Certificate, type DecisionProof, type Disclosure, type Report, whole } from "./documents.js";
+import { type EventPage, eventsInput, listEvents, withNote } from "./events.js";
 import { certificateInput, erasureCertificate, prove, proveInput } from "./prove.js";
+import { decisionProofInput, proveDecision } from "./prove-decision.js";
 import { provenance, provenanceInput } from "./provenance.js";
 import { repairStore } from "./repair-store.js";
 import { governanceReport, reportInput } from "./report.js";
+import { proveSample, sampleInput } from "./sample.js";
 import { verifyWithThreads } from "./verify-store.js";
 
 export type ReportOptions = z.input<typeof reportInput>;
+export type ProveOptions = Omit<z.input<typeof proveInput>, "id">;
+export type SampleOptions = Omit<z.input<typeof sampleInput>, "sample">;
+export type DecisionProofOptions = Omit<z.input<typeof decisionProofInput>, "id">;
+export type EventsOptions = z.input<typeof eventsInput>;
 
 const FOR_AUDITORS: typeof FOR_AGENTS = { access: "whole store", roles: ["auditor"] };
 const ANCESTORS_LISTED_AT_A_DOOR = 100;
@@ -32,7 +39,7 @@ export const spooledReport = doorsOnly({
 });
 
 export const spooledCertificate = doorsOnly({
-  summary: "Prove one erasure request to the person who made it",
+  summary: "Prove what came of one request to the person who made it",
   ...FOR_AUDITORS,
   input: certificateInput,
   read: erasureCertificate,
@@ -95,16 +102,48 @@ export const auditOperations = {
     summary: "Disclose one record with its key and proof, or prove that it was erased",
     access: "whole store",
     input: proveInput,
-    parameters: (id: string) => ({ id }),
+    parameters: (id: string, options: ProveOptions = {}) => ({ ...options, id }),
     write: (context, input): Disclosure => whole(prove(context, input)),
   }),
 
-  /** Shows the person who asked for an erasure that it was logged, and nothing of anyone else's request. */
+  /** Discloses the records that an auditor's seed draws from the whole log, of every scope and status. */
+  proveSample: operation({
+    summary: "Disclose the records that an auditor's seed draws",
+    access: "whole store",
+    input: sampleInput,
+    parameters: (sample: number, options: SampleOptions = {}) => ({ ...options, sample }),
+    write: proveSample,
+  }),
+
+  /** Shows a third party a decision, its reply and its subject's records, with keys that cannot be called back. */
+  proveDecision: operation({
+    summary: "Disclose a decision, with proof that each record that it used came before it",
+    access: "whole store",
+    input: decisionProofInput,
+    parameters: (id: string, options: DecisionProofOptions = {}) => ({ ...options, id }),
+    write: (context, input): DecisionProof => whole(proveDecision(context, input)),
+  }),
+
+  /** Rotations, splits, backups, recoveries, disclosures and the like, newest first. */
+  events: operation({
+    summary: "List the store's own events: rotations, splits, backups, recoveries, disclosures",
+    ...FOR_AUDITORS,
+    input: eventsInput,
+    // An auditor is told no name, so a door gives only the id of a disclosure's note.
+    read: ({ store }, input) => listEvents(store, input),
+    method: async (context, options: EventsOptions = {}): Promise<EventPage> =>
+      read(context, ({ store }) => {
+        const page = listEvents(store, parse(eventsInput, options));
+        return { ...page, events: page.events.map((event) => withNote(store, event)) };
+      }),
+  }),
+
+  /** Shows the person who made a request what came of it, and nothing of anyone else's request. */
   erasureCertificate: operation({
     summary: spooledCertificate.summary,
     ...FOR_AUDITORS,
     input: certificateInput,
-    parameters: (requestId: string) => ({ requestId }),
+    parameters: (requestId: string, options: { scope?: string } = {}) => ({ ...options, requestId }),
     read: (context, input): Certificate => whole(erasureCertificate(context, input)),
   }),
 

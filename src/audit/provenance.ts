@@ -5,13 +5,14 @@ import * as field from "../../base/fields.js";
 import { withoutUndefined } from "../../base/json.js";
 import type { Status } from "../ledger/entry.js";
 import { leafHash } from "../ledger/tree.js";
-import { attestationFault, isPinned } from "../records/attestation.js";
+import { attestationFault } from "../records/attestation.js";
+import { keysOf } from "../records/attested/keys.js";
 import { seesAll } from "../records/caller.js";
 import type { Reading } from "../records/context.js";
 import { withVersions } from "../records/forget/reach.js";
 import { sourcesOf, subjectsOf } from "../records/lineage.js";
 import { isGone } from "../records/load.js";
-import { type Origin, statusAt } from "../records/model.js";
+import { type AttestationVoid, type Origin, statusAt } from "../records/model.js";
 import { partyById } from "../records/parties.js";
 import { loadVisible, requireRecord, type VisibleRecord } from "../records/visible.js";
 import { anchorsCovering } from "./excerpt.js";
@@ -28,8 +29,11 @@ export interface Traced {
   agent?: string;
   recordedAt?: string;
   orphan?: boolean;
-  /** `pinned` says whether `sourceKeys` names this key, and is absent if it names none for the source. */
-  attestation?: { key: string; valid: boolean; pinned?: boolean };
+  /**
+   * It is `valid` if its signature holds and it is not `void`. `pinned` says whether the owner has named this key for the
+   * source, and is absent if none is named. `at` is the time that was signed.
+   */
+  attestation?: { key: string; valid: boolean; pinned?: boolean; at?: string; void?: AttestationVoid };
   derivedFrom: string[];
 }
 
@@ -39,8 +43,16 @@ const MAX_DEPTH = 16;
 /** Quoted, so that a text or name cannot pass for a branch of the tree or for a label. */
 const quoted = (text: string) => JSON.stringify(text);
 
+const FAULTS = {
+  compromised: "ATTESTED BY A COMPROMISED KEY",
+  other_store: "ATTESTED FOR ANOTHER STORE",
+  invalid: "ATTESTATION INVALID",
+};
+
 function lineOf({ id, status, text, origin, source, agent, orphan, attestation }: Traced): string {
-  const signed = attestation?.valid ? `attested by key ${attestation.key.slice(0, 16)}…` : "ATTESTATION INVALID";
+  const signed = attestation?.valid
+    ? `attested by key ${attestation.key.slice(0, 16)}…`
+    : FAULTS[attestation?.void ?? "invalid"];
   const labels = [
     status !== "active" && status,
     origin,
@@ -99,8 +111,9 @@ const EXCERPT_LENGTH = 200;
 const cut = (text: string) =>
   text.length > EXCERPT_LENGTH ? `${text.slice(0, EXCERPT_LENGTH - 1).toWellFormed()}…` : text;
 
-function traced({ store, settings }: Reading, record: VisibleRecord): Traced {
-  const { body } = record;
+function traced(context: Reading, record: VisibleRecord): Traced {
+  const { store } = context;
+  const { body, state } = record;
   const { origin, subject, source, agent, orphan, attestation } = body;
   return withoutUndefined({
     id: record.id,
@@ -111,8 +124,10 @@ function traced({ store, settings }: Reading, record: VisibleRecord): Traced {
       attestation &&
       withoutUndefined({
         key: attestation.key,
-        valid: !attestationFault(body),
-        pinned: isPinned(settings.sourceKeys, body),
+        valid: !attestationFault(body) && !state.attestation_void,
+        pinned: keysOf(context, body).names(attestation.key),
+        at: attestation.at,
+        void: state.attestation_void,
       }),
     derivedFrom: store.catalog.parents(record.seq).map(({ id }) => id),
   });

@@ -52,11 +52,15 @@ function checkIndexAlong({ store, index }: Reading, replaying: Generator<Replaye
 }
 
 /** Editors and shells change line endings and the last newline. Neither is part of what a checkpoint says. */
+export function openGivenCheckpoint(store: Holder, given: string, option: string): TreeHead | undefined {
+  const note = `${given.replaceAll("\r\n", "\n").trim()}\n`;
+  if (looksLikeCheckpoint(note)) return custodyOf(store).checkpoints.openCheckpoint(note);
+  throw badInput(`${option}: is not a checkpoint. Give what \`memseal checkpoint\` printed.`);
+}
+
 function earlierHead(store: Holder, given: string | undefined, problems: Problems): TreeHead | undefined {
   if (given === undefined) return undefined;
-  const note = `${given.replaceAll("\r\n", "\n").trim()}\n`;
-  if (!looksLikeCheckpoint(note)) throw badInput("since: is not a checkpoint. Give what `memseal checkpoint` printed.");
-  const head = custodyOf(store).checkpoints.openCheckpoint(note);
+  const head = openGivenCheckpoint(store, given, "since");
   if (!head) {
     problems.add(
       "since_signature",

@@ -1,10 +1,10 @@
-import { CommanderError } from "commander";
+import { type Command, CommanderError } from "commander";
 import { DISK_FAULTS } from "../../base/durable-file.js";
-import { badInput, type FailureKind, MemsealError } from "../../base/error.js";
+import { asMemsealError, badInput, type FailureKind, gravestOf, MemsealError } from "../../base/error.js";
 import { joinLines } from "../../base/text.js";
 import { logError } from "../guard/printable.js";
 import { asFlag } from "./flags.js";
-import { print, tell } from "./output.js";
+import { print, tell, wantsJson } from "./output.js";
 import { outputFailed } from "./streams.js";
 
 const EXIT_STATUS: Record<FailureKind, number> = { refused: 1, input: 2, unchecked: 3 };
@@ -20,10 +20,10 @@ export function explained(error: unknown): MemsealError {
     // The value of an unknown option may be a secret, as in --passphrase=...
     return badInput(error.message.replace(/^error: /, "").replace(/^(unknown option '[^=]*)=.*/s, "$1'"), "bad_usage");
   }
-  const { code = "", path, syscall, message = String(error) } = error as NodeJS.ErrnoException;
+  const { code = "", path } = error as NodeJS.ErrnoException;
   if (path && BAD_PATHS[code]) return badInput(`${path} ${BAD_PATHS[code]}.`, "bad_path");
   if (path && DISK_FAULTS[code]) return new MemsealError("system_error", `Cannot write ${path}: ${DISK_FAULTS[code]}.`);
-  return syscall ? new MemsealError("system_error", message) : new MemsealError("internal_error", message, "unchecked");
+  return asMemsealError(error);
 }
 
 let hasReported = false;
@@ -41,6 +41,21 @@ export function reportFailure(error: unknown, json: boolean): number {
   if (json) print(JSON.stringify({ error: { code, message } }));
   if (process.env.MEMSEAL_DEBUG) logError(error);
   return EXIT_STATUS[kind];
+}
+
+const withErrorsSpelt = (_name: string, value: unknown) =>
+  value instanceof MemsealError ? { code: value.code, message: value.messageWith(asFlag), kind: value.kind } : value;
+
+/** As `show`, for work whose parts fail one by one. The exit status is that of the gravest failure. */
+export function showOutcomes<Result>(
+  command: Command,
+  result: Result,
+  parts: { error?: MemsealError }[],
+  describe: (result: Result) => string,
+): void {
+  print(wantsJson(command) ? JSON.stringify(result, withErrorsSpelt, 2) : describe(result));
+  const gravest = gravestOf(parts.flatMap(({ error }) => error ?? []));
+  if (gravest) process.exitCode = EXIT_STATUS[gravest.kind];
 }
 
 /** Work goes on when its output is lost, and then ends as unchecked: nobody saw whether it passed or failed. */

@@ -15,6 +15,8 @@ interface CommandShape<Input, Result> {
   args?: (keyof Input & string)[];
   /** Fields that make no sense in a process that ends with the command. */
   omit?: (keyof Input & string)[];
+  /** Turns what was typed for a field into its value, as when that may be the name of a file. */
+  read?: { [Field in keyof Input]?: (typed: string) => unknown };
   /** It may be a store's first write. */
   creates?: boolean;
   /** It checks the store, so a refusal to open leaves the store unchecked. */
@@ -47,7 +49,9 @@ export function addOperation(parent: Command, wireName: OperationName, shape: An
     );
     const positional = Object.fromEntries(args.map((field, position) => [field, given[position]]));
     const flags = Object.entries(command.opts()).filter(([flag]) => flag in operation.input.shape);
-    const input = parse(operation.input, { ...Object.fromEntries(flags), ...positional });
+    const typed = { ...Object.fromEntries(flags), ...positional };
+    for (const [field, read] of Object.entries(shape.read ?? {})) typed[field] &&= read?.(typed[field]);
+    const input = parse(operation.input, typed);
     const running = withMemory(command, (memory) => run(memory, input), { create: shape.creates === true });
     const result = await (shape.checks ? running.catch(asUnchecked) : running);
     show(command, result, () => shape.describe(result, input));

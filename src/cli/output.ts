@@ -3,6 +3,7 @@ import { joinLines } from "../../base/text.js";
 import { printable } from "../guard/printable.js";
 import type { MemoryRecord } from "../records/view.js";
 import type { WriteResult } from "../records/write/write.js";
+import { jsonPieces } from "./json-pieces.js";
 import { type Stream, write } from "./streams.js";
 
 let status = "";
@@ -25,11 +26,27 @@ export const print = (text: string) => writeLine(process.stdout, text);
 /** A hint or a warning, on stderr. */
 export const tell = (text: string) => writeLine(process.stderr, text);
 
+export function warn(warnings: string[]): void {
+  for (const warning of warnings) tell(`Warning: ${warning}`);
+}
+
+function printJson(value: unknown): void {
+  setStatus("");
+  // The last piece goes with its line's end, so that a short answer is one write.
+  let last = "";
+  for (const piece of jsonPieces(value)) {
+    if (last !== "") void write(process.stdout, printable(last));
+    last = piece;
+  }
+  print(last);
+}
+
 export const wantsJson = (command: Command) => command.optsWithGlobals().json === true;
 
 /** Prints what the library returned under `--json`, and `describe`'s words otherwise. */
 export function show<Result>(command: Command, result: Result, describe: (result: Result) => string): void {
-  print(wantsJson(command) ? JSON.stringify(result ?? null, null, 2) : describe(result));
+  if (wantsJson(command)) printJson(result ?? null);
+  else print(describe(result));
 }
 
 export const count = (n: number, noun: string, plural = `${noun}s`) =>
@@ -49,8 +66,9 @@ export const problemLine = ({ code, message, id }: { code: string; message: stri
 
 export const oneLine = (text: string) => joinLines(text, " ⏎ ");
 
-export function recordLine({ id, text, status, scope, subject }: MemoryRecord): string {
-  const labels = [status !== "active" && status, scope !== "global" && scope, subject].filter(Boolean);
+export function recordLine({ id, text, status, scope, subject, attestationVoid }: MemoryRecord): string {
+  const key = attestationVoid === "compromised" && "COMPROMISED KEY";
+  const labels = [status !== "active" && status, key, scope !== "global" && scope, subject].filter(Boolean);
   return oneLine(`${id}  ${labels.length > 0 ? `[${labels.join(", ")}] ` : ""}${text}`);
 }
 

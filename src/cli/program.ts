@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addBackupCommands } from "./commands/backup.js";
+import { addDecisionCommands } from "./commands/decisions.js";
 import { addDoctorCommands } from "./commands/doctor.js";
 import { addDoorCommands, addViewerCommand } from "./commands/doors.js";
 import { addForgetCommand, addRetentionCommands } from "./commands/forget.js";
@@ -11,13 +12,17 @@ import { addLogCommands } from "./commands/log.js";
 import { addExportCommand, addImportCommand } from "./commands/migrate.js";
 import { addNotesCommands } from "./commands/notes.js";
 import { addPanicCommand } from "./commands/panic.js";
+import { addProveCommand } from "./commands/prove.js";
 import { addProvenanceCommands } from "./commands/provenance.js";
 import { addRecallCommands } from "./commands/recall.js";
 import { addRecordCommands, addReviewCommands } from "./commands/records.js";
 import { addReportCommands } from "./commands/report.js";
+import { addRequestCommands } from "./commands/requests.js";
 import { addShredCommand } from "./commands/shred.js";
 import { addSleepCommands } from "./commands/sleep.js";
+import { addSuccessionCommands } from "./commands/succession.js";
 import { addTrustCommands } from "./commands/trust.js";
+import { addUpkeepCommand } from "./commands/upkeep.js";
 import { addVersionCommands } from "./commands/versions.js";
 import { addWorkflowCommands } from "./commands/workflows.js";
 import { print, show, wantsJson } from "./output.js";
@@ -40,15 +45,24 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Start here:": [addDemoCommand],
   "Remember and recall:": [addRecordCommands, addRecallCommands],
   "Correct:": [addVersionCommands],
-  "Forget:": [addForgetCommand, addRetentionCommands],
+  "Forget:": [addForgetCommand, addRequestCommands, addRetentionCommands],
   "Move in and out:": [addImportCommand, addExportCommand],
-  "Prove:": [addLogCommands, addReportCommands, addProvenanceCommands, addL3Commands],
+  "Prove:": [
+    addLogCommands,
+    addReportCommands,
+    addProveCommand,
+    addDecisionCommands,
+    addProvenanceCommands,
+    addL3Commands,
+  ],
   "Keys and backups:": [
     addKeyCommands,
     addLegacyCommands,
     addBackupCommands,
+    addSuccessionCommands,
     addShredCommand,
     addDoctorCommands,
+    addUpkeepCommand,
     addPanicCommand,
   ],
   "Agents:": [addDoorCommands, addReviewCommands, addViewerCommand],

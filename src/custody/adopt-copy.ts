@@ -1,79 +1,27 @@
 // A copy that went on under its original's signing keys would fork their log, and one anchor of it would convict both.
 // So it is built again, as a recovery under new keys is: the same records, in a new log that cites the old one.
 
-import { writeDurably } from "../../base/durable-file.js";
 import { MemsealError } from "../../base/error.js";
-import { type Keyring, newKeyring } from "../../keys/keyring.js";
+import { newKeyring } from "../../keys/keyring.js";
 import { GivenProvider } from "../../keys/providers/given-provider.js";
 import { randomId } from "../../keys/random.js";
-import { verifyStore } from "../audit/verify-store.js";
-import { contextOver } from "../memory/context.js";
-import { commit } from "../records/context.js";
-import { dataPartLines } from "../store/backup/data-part.js";
-import { keyFates } from "../store/backup/key-part.js";
-import { contentsOf } from "../store/backup/lines.js";
-import type { Sources } from "../store/backup/plan.js";
-import { publicationsOf } from "../store/backup/publications.js";
-import { rebuildJournal } from "../store/backup/rebuild-journal.js";
-import { restore } from "../store/backup/restore.js";
 import { checkVacant, type Stage, staged } from "../store/backup/staging.js";
 import { firstEpoch, logEpochs, newEpochId } from "../store/keys/epochs.js";
 import { identityOf } from "../store/keys/identity.js";
 import { besideDatabase, newKeyringFile, realPath, requireKeyringFolder } from "../store/keys/keyring-place.js";
 import type { StoreRequest } from "../store/open.js";
 import { openStore } from "../store/open.js";
-import type { StoreOptions } from "../store/parts.js";
 import { custodyOf } from "../store/parts.js";
 import { claimPath } from "../store/pin.js";
-import { storeDamaged } from "../store/sqlite/database.js";
 import type { Store } from "../store/store.js";
 import type { Writer } from "../store/writer.js";
-import { settleRecovery } from "./recovered.js";
-
-/** The copy's data goes through the file `dataPart`. Its keys are in no file but the two databases. */
-function sourcesIn(copy: Store, dataPart: string): Sources {
-  const head = copy.read((reader) => {
-    writeDurably(dataPart, contentsOf(dataPartLines(reader)));
-    return { size: reader.size, root: reader.log.root(reader.size) };
-  });
-  async function* fates() {
-    yield* keyFates(copy);
-  }
-  const { keyring, checkpoints, files } = custodyOf(copy);
-  const keys = { path: files.path, keyring, checkpoints, fates, publications: copy.read(publicationsOf), ...head };
-  return { keys, data: { path: dataPart, ...head }, anchors: [], unread: [] };
-}
+import { buildNewLog } from "./new-log.js";
 
 /** The original's epochs are no concern of the copy's, which has a family of its own. */
 function logOwnEpochs(store: Writer, { files, keyring }: Stage, path: string): void {
   const { epoch } = keyring.lock ?? {};
   const own = epoch && firstEpoch(epoch, identityOf(path, files.path));
   if (own || store.catalog.events("epoch").length > 0) logEpochs(store, { afresh: true, ...own });
-}
-
-/** Returns the keyring that it ended under. */
-async function rebuild(copy: Store, stage: Stage, options: StoreOptions): Promise<Keyring> {
-  const sources = sourcesIn(copy, `${stage.files.path}.data`);
-  const { store, gaps } = await restore(stage, sources, options);
-  try {
-    const context = contextOver(store);
-    await commit(
-      context,
-      (writing) => {
-        logOwnEpochs(writing.store, stage, custodyOf(copy).files.path);
-        settleRecovery(writing.store, gaps, true);
-        rebuildJournal(writing.store, sources, [], sources.keys.size);
-        context.index.rebuild(writing.store);
-      },
-      false,
-      "tables",
-    );
-    const [problem] = verifyStore(context).problems;
-    if (problem) throw storeDamaged(`The copy was left as it is. ${problem.message}`);
-    return custodyOf(store).keyring;
-  } finally {
-    await store.close();
-  }
 }
 
 /** Returns the new keyring's file. */
@@ -97,7 +45,9 @@ async function giveOwnKeyring(copy: Store, request: StoreRequest): Promise<strin
   const target = { path, keyring: newKeyringFile({ path }, keyring.store, lock), replaces: true };
   await staged(target, keyring, async (stage) => ({
     result: undefined,
-    keyring: await rebuild(copy, stage, request).finally(() => copy.close()),
+    keyring: await buildNewLog(copy, stage, request, (store) => logOwnEpochs(store, stage, custody.files.path)).finally(
+      () => copy.close(),
+    ),
   }));
   if (request.pin === undefined) claimPath(keyring.store, custody.files.path);
   return target.keyring;

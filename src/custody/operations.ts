@@ -16,6 +16,8 @@ import { type PassphraseOptions, rekey, useProvider } from "./rekey.js";
 import { rotate } from "./rotation.js";
 import { type ShredOptions, shred } from "./shred.js";
 import { keyStatus } from "./status.js";
+import { type SucceedOptions, succeed } from "./succeed.js";
+import { endorse, makeSuccessorKey, type SuccessorKeyOptions } from "./successor.js";
 
 const backupInput = z.strictObject({ folder: shortText, keysTo: shortText });
 const goneInput = z.strictObject({ keyParts: z.array(z.int().min(0)).min(1).max(1_000_000) });
@@ -48,6 +50,17 @@ export const keyOperations = {
 
   /** Ends the set of legacy shares, and rotates the master key. */
   revoke: libraryOnly("whole store", (context) => revokeLegacy(context.store)),
+
+  /** Writes a successor key to `file`, to be kept offline, and commits to it in the log. */
+  makeSuccessorKey: libraryOnly("whole store", (context, file: string, options: SuccessorKeyOptions = {}) =>
+    makeSuccessorKey(context.store, file, options),
+  ),
+
+  /** After a theft: makes a store with all that this one holds, under new keys, and ends this one's writes. */
+  succeed: libraryOnly("whole store", (context, options: SucceedOptions) => succeed(context.store, options)),
+
+  /** Signs, with the old log's successor key, the succession of a store that was recovered without it. */
+  endorse: libraryOnly("whole store", (context, successorKey: string) => endorse(context.store, successorKey)),
 
   /** Adds a data part to `folder`, and replaces the key part at `keysTo`. `recoverMemory` reads them. */
   backup: libraryOnly("whole store", async (context, folder: string, options: { keysTo: string }) => {

@@ -3,7 +3,7 @@ import { MemsealError } from "../../base/error.js";
 import type { Writing } from "../records/context.js";
 import { type Context, commit } from "../records/context.js";
 import { nameless } from "../records/forget/damage.js";
-import { logRequest } from "../records/forget/forget.js";
+import { logRequest } from "../records/forget/erase.js";
 import { refuseHeld } from "../records/forget/legal-hold.js";
 import { loadParty } from "../records/parties.js";
 import { makeWayForErasure } from "../store/check/mend.js";
@@ -53,7 +53,8 @@ function anchorsOf(store: Reader): Panic["unreached"]["anchors"] {
 function forgetEverything({ store, index }: Writing) {
   const { catalog } = store;
   makeWayForErasure(store);
-  const records = [...Array.from(catalog.records(), ({ seq }) => seq), ...catalog.lostRecords()].sort((a, b) => a - b);
+  const living = Array.from(catalog.records(), ({ seq }) => seq);
+  const records = [...living, ...catalog.hiddenRecords(), ...catalog.lostRecords()].sort((a, b) => a - b);
   // One too damaged to open goes like the rest.
   const parties = catalog.parties().map((seq) => loadParty(store, seq) ?? nameless(seq));
   if (records.length + parties.length > 0) {
@@ -63,7 +64,7 @@ function forgetEverything({ store, index }: Writing) {
     for (const { seq } of parties) store.erase(seq, erasure);
     index.rebuild(store);
   }
-  return { records: records.length, parties: parties.length };
+  return { records: records.filter((seq) => !catalog.isHidden(seq)).length, parties: parties.length };
 }
 
 async function forgetAndRotate(context: Context) {

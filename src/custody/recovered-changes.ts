@@ -7,7 +7,7 @@ import { changeRecord } from "../records/change.js";
 import { load } from "../records/load.js";
 import type { StoredRecord } from "../records/model.js";
 import { type PartyState, RESTORED_CONFIDENCE, type RecordState } from "../records/model.js";
-import { changeParty, loadParty } from "../records/parties.js";
+import { changeParty, keysInDoubt, loadParty } from "../records/parties.js";
 import { RECOVERY_MATTER } from "../records/precautions.js";
 import type { Gaps } from "../store/backup/restore.js";
 import type { Writer } from "../store/writer.js";
@@ -98,12 +98,12 @@ function partiesInDoubt(store: Writer, lost: Entry[], { partyOf, changedLater }:
 export function restateLostChanges(store: Writer, lost: number[], gaps: Gaps): void {
   const entries = lost.map((seq) => store.log.entry(seq));
   restateRecords(store, entries, gaps.changedLater);
-  // A party's receipt does not say what changed, so it may have been a hold or a slash.
+  // A party's receipt does not say what changed, so it may have been a hold, a slash or a revocation.
   for (const seq of partiesInDoubt(store, entries, gaps)) {
     const party = loadParty(store, seq);
     if (!party) continue;
     const slash = party.state.slashed ? {} : ({ slashed: true, slashed_in_doubt: true } as const);
-    const patch = { ...held(store, party.state), ...slash };
+    const patch = { ...held(store, party.state), ...slash, ...keysInDoubt(party.state) };
     if (Object.keys(patch).length > 0) changeParty(store, party, "recover", patch);
   }
 }

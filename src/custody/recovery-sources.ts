@@ -8,16 +8,19 @@ import { findDataPart } from "../store/backup/data-part.js";
 import type { KeyPart } from "../store/backup/key-part.js";
 import type { Choices, Sources } from "../store/backup/plan.js";
 
-export async function findSources(keys: KeyPart, options: { data?: string; anchors?: AnchorPlace }): Promise<Sources> {
+export async function findSources(
+  keys: KeyPart,
+  options: { data?: string; anchors?: AnchorPlace; withoutAnchors?: boolean },
+): Promise<Sources> {
   const given = options.data === undefined ? undefined : expandPath(options.data);
   const data = given === undefined ? undefined : findDataPart(given, keys);
   let place = options.anchors;
   if (given !== undefined && !data) {
-    const holdsBundles = !place && readdirSync(given).some((name) => name.endsWith(".json"));
+    const holdsBundles = !place && !options.withoutAnchors && readdirSync(given).some((name) => name.endsWith(".json"));
     if (!holdsBundles) throw badInput(`${given} holds no data part.`, "not_a_data_part");
     place = { from: given };
   }
-  const named = keys.publications?.places ?? [];
+  const named = options.withoutAnchors ? [] : (keys.publications?.places ?? []);
   if (!place && named.length === 0) return { keys, data, anchors: [], unread: [] };
   if (place && "from" in place) place = { from: expandPath(place.from) };
   const { readBack } = await import("../../anchor/read-back/read-back.js");

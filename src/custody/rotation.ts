@@ -24,5 +24,6 @@ export async function rotate(
   const keyPartStale = await store.readLater((reader) => reader.despiteDamage(() => anyKeyPart(reader)), {
     despite: options?.despite,
   });
-  return { protected: custodyOf(store).isProtected, purged: (waitsFor ?? "shred") === "shred", keyPartStale };
+  const purged = waitsFor === undefined || waitsFor === "shred" || waitsFor === "removal";
+  return { protected: custodyOf(store).isProtected, purged, keyPartStale };
 }

@@ -1,9 +1,8 @@
 // C2SP checkpoints, as the writer signs them and reads its own back.
-import { hash } from "node:crypto";
-import { base58, base64, hex } from "@scure/base";
+import { base64, hex } from "@scure/base";
 import type { Signer } from "../../keys/signer.js";
+import { noteKeyOf } from "../../keys/verifier-key.js";
 
-const ED25519 = Buffer.of(1);
 const CHECKPOINT = /^([^\n]+)\n(0|[1-9]\d{0,14})\n([A-Za-z0-9+/]{43}=)\n\n/;
 
 export interface TreeHead {
@@ -11,8 +10,6 @@ export interface TreeHead {
   /** In hex. */
   root: string;
 }
-
-export const originOf = (anchorKey: Uint8Array) => `memseal/${base58.encode(anchorKey)}`;
 
 export const hashToBase64 = (hashHex: string) => base64.encode(hex.decode(hashHex));
 
@@ -22,11 +19,9 @@ export class CheckpointSigner {
 
   constructor(
     readonly origin: string,
-    private readonly signer: Signer,
+    private readonly signer: Pick<Signer, "publicKey" | "sign" | "signed">,
   ) {
-    const typedKey = Buffer.concat([ED25519, signer.publicKey]);
-    this.keyId = hash("sha256", Buffer.concat([Buffer.from(`${origin}\n`), typedKey]), "buffer").subarray(0, 4);
-    this.verifierKey = `${origin}+${hex.encode(this.keyId)}+${base64.encode(typedKey)}`;
+    ({ keyId: this.keyId, verifierKey: this.verifierKey } = noteKeyOf(origin, signer.publicKey));
   }
 
   signNote(text: string): string {

@@ -16,6 +16,11 @@ export const POLICIES = [
 ] as const;
 export type Policy = (typeof POLICIES)[number];
 
+/** A hidden record's entry has its kind as its `policy`. The catalog stores their numbers, so this list only grows. */
+export const HIDDEN_KINDS = ["decision", "reply", "request"] as const;
+export type HiddenKind = (typeof HIDDEN_KINDS)[number];
+export const isHiddenKind = (word: unknown): word is HiddenKind => HIDDEN_KINDS.some((kind) => kind === word);
+
 // Actions are public. Each is a fixed word, never a user's.
 export type ChangeAction =
   | "recover"
@@ -46,7 +51,12 @@ export type EventAction =
   | "consolidation"
   | "undo"
   | "epoch"
-  | "party_set";
+  | "party_set"
+  | "credential"
+  | "request"
+  | "successor"
+  | "former_successor"
+  | "succession";
 
 export const NO_PREVIOUS = "0".repeat(64);
 export const MAX_LINKS = 1000;
@@ -55,7 +65,7 @@ const MAX_ENTRY_BYTES = 65_535;
 export interface Links {
   derived_from?: string[];
   supersedes?: string;
-  policy?: Policy;
+  policy?: Policy | HiddenKind;
 }
 
 /** What the writer decides about an entry that has a body. */

@@ -142,7 +142,8 @@ export function memoryToolbox(
   const tools = OPERATIONS.flatMap((operation) => {
     const { tool: offer, effect } = operation;
     if (!offer || !chosen.includes(offer.set) || !isServed[effect]) return [];
-    return toolFor(operation, offer, (input) => run(operation, input));
+    const optional = readOnly ? offer.optional : offer.optional?.concat(offer.logging ?? []);
+    return toolFor(operation, { ...offer, optional }, (input) => run(operation, input));
   });
   // Of two offers with one name the first is served, so that a tool can fall back to a form that only reads.
   const distinct = tools.filter((tool) => tool === tools.find(({ name }) => name === tool.name));

@@ -1,9 +1,10 @@
 import { hash } from "node:crypto";
 import { parse } from "../../base/parse.js";
 import { libraryOnly } from "../operations/declare.js";
+import { type CarriedKey, type KeyChoices, takeKeys } from "../records/attested/carried-keys.js";
 import { scopeFor } from "../records/caller.js";
 import { type Context, commit, read } from "../records/context.js";
-import { commitErasure } from "../records/forget/forget.js";
+import { commitErasure } from "../records/forget/erase.js";
 import { isGone } from "../records/load.js";
 import type { ExportDamage, ExportedRecord, ExportSelection } from "../records/transfer/export.js";
 import { exportedRecords, exportIncomplete, exportInput } from "../records/transfer/export.js";
@@ -102,6 +103,10 @@ export const importOperations = {
       const batch = { ...options, digest: digestFor(name, context.caller.scope), first };
       return commit(context, (writing) => writeBatch(writing, drafts, batch), options.dryRun);
     },
+  ),
+
+  takeKeys: libraryOnly("owner", (context, keys: CarriedKey[], options: KeyChoices & { dryRun?: boolean }) =>
+    commit(context, (writing) => takeKeys(writing, keys, options), options.dryRun),
   ),
 
   undo: libraryOnly("owner", (context, name: string, options: { dryRun?: boolean } = {}) =>

@@ -5,15 +5,19 @@ import { withoutUndefined } from "../../base/json.js";
 import { parse } from "../../base/parse.js";
 import { auditOperations } from "../audit/operations.js";
 import { keyOperations, pinOperations } from "../custody/operations.js";
+import { upkeepOperations } from "../custody/upkeep.js";
 import { redactStrings } from "../guard/secrets.js";
 import { l3Operations } from "../l3/operations.js";
 import { type Access, requireAccess } from "../operations/access.js";
 import { type Entrance, type Methods, methodsOf } from "../operations/methods.js";
 import { conflictOperations, recallOperations } from "../recall/operations.js";
+import { sourceKeyOperations } from "../records/attested/operations.js";
 import { scopeFilter } from "../records/caller.js";
 import type { Caller, Context } from "../records/context.js";
+import { decisionOperations } from "../records/decisions/operations.js";
 import { forgetOperations } from "../records/forget/operations.js";
 import { recordOperations } from "../records/operations.js";
+import { requestOperations } from "../records/requests/operations.js";
 import { reviewOperations } from "../records/review/operations.js";
 import { versionOperations } from "../records/versions/operations.js";
 import { sleepOperations } from "../sleep/operations.js";
@@ -37,9 +41,13 @@ type MemoryOperations = typeof recallOperations &
   typeof auditOperations &
   typeof sleepOperations &
   typeof forgetOperations &
+  typeof upkeepOperations &
   typeof atomicOperations & {
+    requests: typeof requestOperations;
     review: typeof reviewOperations;
     trust: typeof trustOperations;
+    decisions: typeof decisionOperations;
+    sourceKeys: typeof sourceKeyOperations;
     keys: typeof keyOperations;
     pin: typeof pinOperations;
     l3: typeof l3Operations;
@@ -54,9 +62,13 @@ export const memoryOperations: MemoryOperations = {
   ...auditOperations,
   ...sleepOperations,
   ...forgetOperations,
+  ...upkeepOperations,
   ...atomicOperations,
+  requests: requestOperations,
   review: reviewOperations,
   trust: trustOperations,
+  decisions: decisionOperations,
+  sourceKeys: sourceKeyOperations,
   keys: keyOperations,
   pin: pinOperations,
   l3: l3Operations,

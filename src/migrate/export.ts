@@ -30,7 +30,7 @@ const COLUMNS =
   `id text status kind scope subject source session collection key object origin confidence importance tags
   meta valid_from valid_to recorded_at last_confirmed_at derived_from inherited_subjects inherited_sources supersedes
   superseded_by invalidated_by policy corrects reason made_by agent private orphan held_for attestation
-  kind_stated vouched legal_holds slashed_by party_standings format`.split(/\s+/);
+  kind_stated vouched legal_holds slashed_by party_standings attestation_void source_keys format`.split(/\s+/);
 
 function rowOf(record: ExportedRecord): ExportRow {
   const fields = Object.entries(record).map(([name, value]) => [name.replace(/[A-Z]/g, "_$&").toLowerCase(), value]);

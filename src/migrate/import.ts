@@ -73,7 +73,8 @@ async function* batchesOf(plan: ImportPlan, skip: number, size: number) {
   }
 }
 
-async function write(memory: Memory, plan: ImportPlan, first: number, batch: PlannedRecord[], dryRun: boolean) {
+async function write(memory: Memory, plan: ImportPlan, first: number, batch: PlannedRecord[], options: ImportOptions) {
+  const { dryRun, withSourceKeys } = options;
   let reached: number | undefined;
   const onRecord = (index: number | undefined) => {
     reached = index;
@@ -81,7 +82,7 @@ async function write(memory: Memory, plan: ImportPlan, first: number, batch: Pla
   const records = batch.map(({ record }) => record);
   const source = { ...plan.origin, rows: batch.map(({ says }) => says) };
   try {
-    return await memory.imports.write(plan.digest, first, records, { dryRun, onRecord, source });
+    return await memory.imports.write(plan.digest, first, records, { dryRun, withSourceKeys, onRecord, source });
   } catch (error) {
     if (!(error instanceof MemsealError) || reached === undefined) throw error;
     throw error.prefixed(`${placeOf(plan.name, batch[reached]?.line)}:`);
@@ -104,12 +105,22 @@ export function previewImport(plan: ImportPlan): ImportReport {
   return { ...reportOf(plan, true), imported: plan.count };
 }
 
+/** The last step, which a second run of the same file also takes, so that the owner can then ask for the keys. */
+async function withKeysTaken(memory: Memory, plan: ImportPlan, report: ImportReport, options: ImportOptions) {
+  if (plan.sourceKeys.length === 0) return report;
+  const { dryRun, withSourceKeys } = options;
+  const left = await memory.imports.takeKeys(plan.sourceKeys, { dryRun, withSourceKeys, isNew: report.imported > 0 });
+  if (left === 0) return report;
+  const warning = `Source keys that the file would add or revoke, and that were left as they are: ${left}. If it is your own export, import it again with withSourceKeys (--with-source-keys).`;
+  return { ...report, warnings: [...report.warnings, warning] };
+}
+
 /** Writes a plan in batches, each with the import's progress, so that a run that is stopped can be run again. */
 export async function runImport(memory: Memory, plan: ImportPlan, options: ImportOptions = {}): Promise<ImportReport> {
-  const { dryRun = false, batchSize = BATCH_RECORDS, onProgress } = options;
+  const { dryRun = false, batchSize = BATCH_RECORDS, withSourceKeys, onProgress } = options;
   const report = reportOf(plan, dryRun);
   report.alreadyImported = (await memory.imports.progress(plan.digest)).done;
-  if (report.alreadyImported >= plan.count) return report;
+  if (report.alreadyImported >= plan.count) return withKeysTaken(memory, plan, report, options);
   for (const need of plan.needs) if (!(await memory.imports.knows(String(need.to)))) throw unknownParent(plan, need);
 
   const { scope } = memory.caller;
@@ -118,10 +129,10 @@ export async function runImport(memory: Memory, plan: ImportPlan, options: Impor
     throw new MemsealError("scope_forbidden", message);
   }
 
-  if (plan.needsTrial && !dryRun) await runImport(memory, plan, { dryRun: true, batchSize });
+  if (plan.needsTrial && !dryRun) await runImport(memory, plan, { dryRun: true, batchSize, withSourceKeys });
 
   for await (const { first, batch } of batchesOf(plan, report.alreadyImported, batchSize)) {
-    const outcomes = await write(memory, plan, first, batch, dryRun);
+    const outcomes = await write(memory, plan, first, batch, options);
     for (const { outcome, redacted, lostParents = 0 } of outcomes) {
       report[COUNTED_AS[outcome]]++;
       report.redacted += Number(redacted ?? 0);
@@ -132,7 +143,7 @@ export async function runImport(memory: Memory, plan: ImportPlan, options: Impor
     // Signals are heard between a timer and this, so Ctrl-C never waits for another batch.
     await setImmediate();
   }
-  return report;
+  return withKeysTaken(memory, plan, report, options);
 }
 
 /** Checks the whole file, and only then writes. The same file again finishes the job, or adds nothing. */

@@ -36,6 +36,7 @@ export const importOptions = z.strictObject({
   dateOrder: z.enum(["dmy", "mdy"]).optional().describe("Whether 01/02/2024 has the day or the month first"),
   /** The zone of times that name none, such as `UTC` or `Europe/Oslo`. */
   timeZone: timeText.optional().describe("The zone of times that name none, such as UTC or Europe/Oslo"),
+  withSourceKeys: z.boolean().optional().describe("The file is your own export: add the source keys that it lists"),
   dryRun: z.boolean().optional().describe("Show what would happen, and change nothing"),
 });
 export type ImportInput = z.input<typeof importOptions>;

@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import { deserialize, serialize } from "node:v8";
 import { isObject } from "../../base/json.js";
 import { MAX_LINKS } from "../ledger/entry.js";
+import type { CarriedKey } from "../records/attested/carried-keys.js";
 import { checkImported, type ImportedRecord } from "../records/transfer/import-draft.js";
 import { DroppedTally } from "./dropped.js";
 import { fault, shown } from "./fault.js";
@@ -33,6 +34,7 @@ class FileSurvey {
   count = 0;
   /** Some record could be refused for what only the store knows: its source keys, its revert authority, a private parent. */
   needsTrial = false;
+  readonly sourceKeys: CarriedKey[] = [];
   warnings: string[] = [];
 
   private constructor(private readonly file: OpenedFile) {}
@@ -68,7 +70,8 @@ class FileSurvey {
   }
 
   private admit(found: FileRecord, line: number): void {
-    const { scope, status = "active", attestation, reaffirm } = checkImported(found.record);
+    const { scope, status = "active", attestation, reaffirm, own } = checkImported(found.record);
+    for (const key of own?.sourceKeys ?? []) this.sourceKeys.push(key);
     if (scope !== undefined && this.scopes.size < 2) this.scopes.add(scope);
     this.needsTrial ||= Boolean(attestation || reaffirm);
     this.byStatus[status] = (this.byStatus[status] ?? 0) + 1;

@@ -7,7 +7,7 @@ import { type Context, commit, type Reading, read, type Writing } from "../recor
 import type { Access } from "./access.js";
 
 /** What `memseal mcp --tools` chooses from. */
-export const TOOL_SETS = ["default", "sleep", "workflows"] as const;
+export const TOOL_SETS = ["default", "sleep", "workflows", "decisions"] as const;
 
 /** How an operation is offered to a model. Field names are the operation's own, in camelCase. */
 export interface ToolOffer {
@@ -18,6 +18,8 @@ export interface ToolOffer {
   description?: string;
   /** The optional fields to offer. By default, all. Required ones always are. */
   optional?: string[];
+  /** Further ones, by which a read is logged. A server that is read-only does not offer them. */
+  logging?: string[];
   /** The field that the tool calls `content`. */
   content?: string;
   /** Values for fields that the model leaves out, or is not offered. */

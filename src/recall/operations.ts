@@ -81,6 +81,7 @@ export const recallOperations = {
       description:
         "Get what memory holds on a question, packed under a size budget, with citations, conflicts and what was left out.",
       optional: ["tokens", "subject", "scope", "asOf", "where", "expand"],
+      logging: ["decision"],
     },
     async run(context, request) {
       // A door that answers a model fences the whole reply.

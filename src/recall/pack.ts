@@ -1,10 +1,13 @@
 // Packs hits into a text for a prompt. Nothing is cut short: a record enters whole, or is listed as left out.
 
 import * as z from "zod";
+import { MemsealError } from "../../base/error.js";
 import { withoutUndefined } from "../../base/json.js";
 import { entryOf } from "../../base/maps.js";
 import { enclose } from "../guard/fence.js";
-import { type Calling, type Context, noteRecalled, type Reading, read } from "../records/context.js";
+import { type Calling, type Context, commitInGroup, noteRecalled, type Reading, read } from "../records/context.js";
+import { decisionId } from "../records/decisions/decision.js";
+import { logServed } from "../records/decisions/record.js";
 import { parentSeqs } from "../records/lineage.js";
 import { loadAll } from "../records/load.js";
 import { EPISODES, type StoredRecord } from "../records/model.js";
@@ -27,7 +30,9 @@ export const contextInput = recallInput.omit({ explain: true }).extend({
     .describe(`The budget in tokens (default: ${DEFAULT_TOKENS}, unless bytes is given)`),
   bytes: z.int().min(0).optional().describe("The budget in bytes of UTF-8"),
   expand: z.boolean().optional().describe("Follow each summary with the records that it was made from"),
+  decision: decisionId.optional().describe("Log what is served, under this id of a decision"),
 });
+type ContextRequest = z.output<typeof contextInput>;
 
 export type CountTokens = (text: string) => number;
 
@@ -66,7 +71,8 @@ function lineOf(context: Calling, hit: Hit, n: number, rivals: number[]): string
   const notes = [
     hit.validFrom.slice(0, 10),
     hit.subject && `about ${redactor.text(hit.subject)}`,
-    hit.source && `from ${redactor.text(hit.source)}`,
+    hit.source && `${hit.attestationVoid ? "said to be " : ""}from ${redactor.text(hit.source)}`,
+    hit.attestationVoid === "compromised" && "signed with a compromised key",
     hit.replaced && "since replaced",
     rivals.length > 0 && `conflicts with ${rivals.join(", ")}`,
   ];
@@ -94,11 +100,8 @@ function originalsFinder(context: Reading, request: RecallRequest, { area }: Ran
   };
 }
 
-export async function packContext(
-  context: Context,
-  request: z.output<typeof contextInput>,
-  countTokens?: CountTokens,
-): Promise<PackedContext> {
+/** Also gives the size of the log that the records were read from. */
+async function pack(context: Context, request: ContextRequest, countTokens?: CountTokens) {
   const { limit = DEFAULT_CANDIDATES, bytes = Infinity, expand } = request;
   const tokens = request.tokens ?? (request.bytes === undefined ? DEFAULT_TOKENS : Infinity);
   const warnings: string[] = [];
@@ -149,9 +152,8 @@ export async function packContext(
     }
   }
 
-  noteRecalled(context, packed);
   const abstained = packed.length === 0;
-  return withoutUndefined({
+  const result: PackedContext = withoutUndefined({
     text,
     fenced: abstained ? "" : enclose(text),
     citations: packed.map(({ id, subject, source, validFrom, derivedFrom }, place) =>
@@ -164,4 +166,31 @@ export async function packContext(
     used: { bytes: size, tokens: abstained ? 0 : tokensIn(text, size) },
     warnings,
   });
+  return { result, logSize: found.logSize };
+}
+
+const MOST_PACKINGS = 3;
+
+/** For a decision, nothing is served until it is logged. A record may be erased while that waits, and then all is packed again. */
+export async function packContext(
+  context: Context,
+  request: ContextRequest,
+  countTokens?: CountTokens,
+): Promise<PackedContext> {
+  const { decision: id, scopes = [], allScopes, subject } = request;
+  const scope = request.scope ?? (scopes.length === 1 ? scopes[0] : undefined);
+  const searched = allScopes ? [context.caller.scope] : scopes;
+  for (let packings = 1; ; packings++) {
+    const { result, logSize: size } = await pack(context, request, countTokens);
+    const served = { used: result.citations.map((citation) => citation.id), size, searched };
+    try {
+      if (id !== undefined)
+        await commitInGroup(context, (writing) => logServed(writing, { id, scope, subject }, served));
+    } catch (error) {
+      if (error instanceof MemsealError && error.code === "record_not_found" && packings < MOST_PACKINGS) continue;
+      throw error;
+    }
+    noteRecalled(context, result.citations);
+    return result;
+  }
 }

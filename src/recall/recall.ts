@@ -102,9 +102,10 @@ export async function find(context: Context, request: RecallRequest, options: Ra
   const { tieRecent, weights } = request;
   const rerankDepth = weights?.rerank === 0 ? 0 : context.meaning.rerankDepth;
   const limit = Math.max(options.limit + (tieRecent === undefined ? 0 : TIE_DEPTH), rerankDepth);
-  const ranking = read(context, (reading) =>
-    rank(reading, request, { ...rulesFor(reading, request), ...options, limit }),
-  );
+  const ranking = read(context, (reading) => ({
+    ...rank(reading, request, { ...rulesFor(reading, request), ...options, limit }),
+    logSize: reading.store.size,
+  }));
   if (ranking.unembedded) {
     warnings.push(
       `Records with no vector of this model: ${ranking.unembedded}. Only their words count until a reindex.`,

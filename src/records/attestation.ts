@@ -3,12 +3,13 @@ import { createPublicKey, type KeyObject, randomBytes, verify } from "node:crypt
 import * as z from "zod";
 import { MemsealError } from "../../base/error.js";
 import * as field from "../../base/fields.js";
+import { withoutUndefined } from "../../base/json.js";
 import { parse } from "../../base/parse.js";
 import { ed25519Signer } from "../../keys/signer.js";
 import { isAdmissibleKey } from "../../verify/core/signature.js";
-import { canonicalJson } from "../ledger/entry.js";
-import { fold } from "../search/terms.js";
-import { type Attestation, DEFAULT_SCOPE } from "./model.js";
+import { sourceKeyIn } from "../../verify/documents/attestation.js";
+import { canonicalJson, isoTime } from "../ledger/entry.js";
+import { type Attestation, DEFAULT_SCOPE, type StoredRecord } from "./model.js";
 
 const hexOf = (bytes: number) =>
   z
@@ -17,7 +18,22 @@ const hexOf = (bytes: number) =>
     .toLowerCase();
 const toHex = (bytes: Uint8Array) => Buffer.from(bytes).toString("hex");
 
-export const attestationField = z.strictObject({ key: hexOf(32), signature: hexOf(64) });
+const ORIGIN = /^memseal\/[1-9A-HJ-NP-Za-km-z]{32,44}$/;
+
+/** An attestation's members are signed as they stand, so none is rewritten. */
+export const attestationField = z.strictObject({
+  key: hexOf(32),
+  signature: hexOf(64),
+  at: field.timeText.refine((time) => new Date(time).toJSON() === time, "must be as `attest` gave it").optional(),
+  store: field.name.regex(ORIGIN, "must be as `attest` gave it").optional(),
+  corrects: field.id.optional(),
+});
+
+export const publicKeyField = z
+  .string()
+  .max(field.MAX_SHORT_LENGTH)
+  .overwrite((given) => sourceKeyIn(given) ?? "")
+  .refine((key) => key !== "", "must be a source's public key: 64 hex digits, or what its key file holds");
 
 export const statementInput = z.object({
   text: field.text.describe("What the source says"),
@@ -26,9 +42,17 @@ export const statementInput = z.object({
   scope: field.label.optional().describe("The scope that it is for (default: global)"),
   key: field.name.optional().describe("The fact that it names"),
   object: field.shortText.optional().describe("The fact's value"),
+  store: field.name
+    .overwrite((line) => line.trim().split("+")[0] ?? "")
+    .refine((origin) => ORIGIN.test(origin), "must be the line that `memseal identity` prints")
+    .optional()
+    .describe("The verifier key of the one store that may take it"),
+  corrects: field.id.optional().describe("The id of the one record that it may correct"),
+  at: field.time.optional().describe("When it is said (default: now)"),
 });
 export type Statement = z.input<typeof statementInput>;
-type Attested = Omit<Statement, "source"> & { source?: string; attestation?: Attestation };
+type Terms = Omit<Attestation, "key" | "signature">;
+type Attested = Omit<Statement, "source" | "store" | "at"> & { source?: string; attestation?: Attestation };
 
 /** Ed25519 keys, in hex. */
 export interface SourceKey {
@@ -36,19 +60,27 @@ export interface SourceKey {
   privateKey: string;
 }
 
-const messageOf = ({ text, source, subject, scope = DEFAULT_SCOPE, key, object }: Attested) =>
-  Buffer.from(`memseal-attest/1\n${canonicalJson({ text, source, subject, scope, key, object })}`);
+/** The two versions have different first lines, so that neither can be made of the other. */
+function messageOf({ text, source, subject, scope = DEFAULT_SCOPE, key, object }: Attested, terms: Terms): Buffer {
+  const { at, store, corrects } = terms;
+  const signed = canonicalJson({ text, source, subject, scope, key, object, at, store, corrects });
+  return Buffer.from(`memseal-attest/${at === undefined ? 1 : 2}\n${signed}`);
+}
+
+/** Whether two records have the same six fields that an attestation covers. */
+export const sayTheSame = (left: Attested, right: Attested) => messageOf(left, {}).equals(messageOf(right, {}));
 
 export async function generateSourceKey(): Promise<SourceKey> {
   const seed = randomBytes(32);
   return { publicKey: toHex(ed25519Signer(seed).publicKey), privateKey: toHex(seed) };
 }
 
-/** Signs a statement. The result is `remember`'s `attestation`, and holds for just these six fields. */
+/** Signs a statement and its time. The result is the `attestation` of `remember` or `correct`, for just these fields. */
 export async function attest(privateKey: string, statement: Statement): Promise<Attestation> {
   const signer = ed25519Signer(Buffer.from(parse(hexOf(32), privateKey, "privateKey"), "hex"));
-  const signature = signer.sign(messageOf(parse(statementInput, statement)));
-  return { key: toHex(signer.publicKey), signature: toHex(signature) };
+  const { at = isoTime(Date.now()), store, corrects, ...said } = parse(statementInput, statement);
+  const terms = withoutUndefined({ at, store, corrects });
+  return { key: toHex(signer.publicKey), signature: toHex(signer.sign(messageOf(said, terms))), ...terms };
 }
 
 const KEYS_KEPT = 1000;
@@ -65,19 +97,26 @@ function admit(key: string): KeyObject | undefined {
   return admitted.get(key);
 }
 
+const weakKey = () =>
+  new MemsealError("attestation_weak_key", "That is not a sound Ed25519 key: anyone could sign under it.");
+
+export function requireSoundKey(key: string): void {
+  if (!admit(key)) throw weakKey();
+}
+
+export const correctsAnother = () =>
+  new MemsealError("attestation_invalid", "The attestation was signed as the correction of another record.");
+
 /** Why a record's attestation does not hold. Undefined if it holds, or there is none. */
 export function attestationFault(record: Attested): MemsealError | undefined {
   const { attestation, source } = record;
   if (!attestation) return undefined;
   const key = admit(attestation.key);
-  if (!key) {
-    return new MemsealError(
-      "attestation_weak_key",
-      "The attestation's key is not a sound Ed25519 key: anyone could sign under it.",
-    );
-  }
-  if (source !== undefined && verify(null, messageOf(record), key, Buffer.from(attestation.signature, "hex")))
-    return undefined;
+  if (!key) return weakKey();
+  const { at, store, corrects, signature } = attestation;
+  if (corrects !== undefined && corrects !== (record.corrects ?? corrects)) return correctsAnother();
+  const isWhole = source !== undefined && (at !== undefined || (store ?? corrects) === undefined);
+  if (isWhole && verify(null, messageOf(record, attestation), key, Buffer.from(signature, "hex"))) return undefined;
   return new MemsealError(
     "attestation_invalid",
     "The attestation is not a signature over this text, source, subject, scope, key and object.",
@@ -89,44 +128,8 @@ export function requireSoundAttestation(record: Attested): void {
   if (fault) throw fault;
 }
 
-/** The keys that are pinned for a source, if any are. Another case or width of its name does not get round them. */
-function pinsOf(sourceKeys: Record<string, string[]> = {}, source: string | undefined): string[] | undefined {
-  const isSource = (name: string) => source !== undefined && fold(name).trim() === fold(source).trim();
-  const pinned = Object.entries(sourceKeys).filter(([name]) => isSource(name));
-  return pinned.length > 0 ? pinned.flatMap(([, keys]) => keys.map((key) => key.toLowerCase())) : undefined;
-}
+/** The key of a record's attestation, unless that has lost its standing. */
+export const standingKey = ({ body, state }: StoredRecord) =>
+  state.attestation_void ? undefined : body.attestation?.key;
 
-/** Whether the owner has named this key for the source. Undefined if no key is named for it, or nothing is attested. */
-export const isPinned = (sourceKeys: Record<string, string[]> | undefined, { source, attestation }: Attested) =>
-  attestation && pinsOf(sourceKeys, source)?.includes(attestation.key);
-
-/** Its source has no pinned keys, or it is attested under one of them. */
-export const fitsPins = (sourceKeys: Record<string, string[]> | undefined, record: Attested) =>
-  pinsOf(sourceKeys, record.source) === undefined || isPinned(sourceKeys, record) === true;
-
-/** The label that words may bear which their source did not sign: none, if it has pinned keys. */
-export const unsignedSource = (sourceKeys: Record<string, string[]> | undefined, source: string | undefined) =>
-  pinsOf(sourceKeys, source) === undefined ? source : undefined;
-
-/** The checks that need a write as it was given, beside what redaction made of it. */
-export function admitAttested(given: Attested, masked: Attested, sourceKeys?: Record<string, string[]>): void {
-  if (!given.attestation) {
-    if (fitsPins(sourceKeys, given)) return;
-    throw new MemsealError(
-      "attestation_required",
-      (option) => `That source has pinned keys. Give ${option("attestation")}, or leave ${option("source")} out.`,
-    );
-  }
-  if (given.text !== masked.text || given.object !== masked.object) {
-    throw new MemsealError(
-      "attested_secret",
-      "This attested text holds a secret, and masking it would break its signature.",
-    );
-  }
-  if (isPinned(sourceKeys, given) === false) {
-    throw new MemsealError(
-      "attestation_unknown_key",
-      "The attestation is under another key than those named for its source.",
-    );
-  }
-}
+export const isCompromised = ({ state }: StoredRecord) => state.attestation_void === "compromised";

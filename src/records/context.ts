@@ -34,7 +34,7 @@ export interface Settings {
   keepSecrets?: boolean;
   /** Makes a record with neither source nor parent an orphan. */
   strictProvenance?: boolean;
-  /** The public keys, in hex, that each named source attests with. An attestation under another is refused. */
+  /** The public keys, in hex, that each named source attests with, besides those in the log. Any other is refused. */
   sourceKeys?: Record<string, string[]>;
   /** Holds every agent write, ignores the switches that weaken the guard, and refuses an unprotected keyring. */
   strict?: boolean;

@@ -1,4 +1,5 @@
 import { badInput } from "../../base/error.js";
+import { NumberSet } from "../../base/number-set.js";
 import { PARTY_ROLES, type PartyLinks } from "../store/catalog/row.js";
 import type { Reader } from "../store/reader.js";
 import type { Writer } from "../store/writer.js";
@@ -12,15 +13,9 @@ const MAX_INHERITED_PARTIES = 10_000;
 export type InheritedNames = Partial<Record<"subjects" | "sources", { name: string; scope: string }[]>>;
 
 /** All that can be reached from `start` in one step or more. Iterative, because chains can be very deep. */
-export function reach(start: Iterable<number>, step: (seq: number) => Iterable<number>): Set<number> {
-  const found = new Set<number>();
-  const queue = [...start];
-  for (const seq of queue) {
-    for (const next of step(seq)) {
-      if (!found.has(next)) queue.push(next);
-      found.add(next);
-    }
-  }
+export function reach(start: Iterable<number>, step: (seq: number) => Iterable<number>): NumberSet {
+  const found = new NumberSet();
+  for (const seqs of [start, found]) for (const seq of seqs) for (const next of step(seq)) found.add(next);
   return found;
 }
 

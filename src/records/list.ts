@@ -4,11 +4,12 @@ import { anyId, shortText } from "../../base/fields.js";
 import { STATUSES, type Status } from "../ledger/entry.js";
 import type { Corpus } from "../search/corpus.js";
 import { allOf } from "../search/selection.js";
+import { publicKeyField } from "./attestation.js";
 import { requireOpen, scopeFilter, seesAll } from "./caller.js";
 import type { Reading } from "./context.js";
 import { KINDS, type Kind } from "./kinds.js";
 import { isGone, load } from "./load.js";
-import { inCollection, named, openTo } from "./lookups.js";
+import { inCollection, lookup, named, openTo } from "./lookups.js";
 import { type StoredRecord, statusAt, wasTrueAt } from "./model.js";
 import { mayBeOfKind } from "./modulation.js";
 import { knownBy, mayHaveBeenTrue, mayHaveStatus } from "./unopened.js";
@@ -26,6 +27,7 @@ export const listInput = z.strictObject({
   kind: z.enum(KINDS).optional().describe("Only this kind"),
   status: z.enum(STATUSES).optional().describe("Only this status (default: every status)"),
   parent: field.anyId.optional().describe("Only records that rest directly on this one"),
+  attestedBy: publicKeyField.optional().describe("Only records that this public key attested"),
   asOf: field.endTime.optional().describe("Only what was true at this time"),
   knownAt: field.endTime.optional().describe("The records as they stood at this time"),
   newestFirst: z.boolean().optional().describe("Start from the end of the log"),
@@ -58,7 +60,9 @@ function* candidates({ store, index, caller }: Reading, filter: Filter, useIndex
   if (parent !== undefined) yield* fromStart(catalog.children(catalog.seqOf(parent) ?? -1));
   else if (useIndex) {
     const seen = caller.agent === undefined ? undefined : openTo(caller.agent);
-    yield* index.candidates(store, allOf(named(filter), inCollection(filter.collection), seen), start, newestFirst);
+    const attested = filter.attestedBy === undefined ? undefined : lookup.attestedBy(filter.attestedBy);
+    const selection = allOf(attested, named(filter), inCollection(filter.collection), seen);
+    yield* index.candidates(store, selection, start, newestFirst);
   } else if (filter.status === "held" && filter.knownAt === undefined) yield* fromStart(catalog.heldRecords());
   else for (const { seq } of catalog.records(start, newestFirst)) yield seq;
 }
@@ -77,10 +81,10 @@ export function* selectRecords(
   const { catalog } = store;
   requireOpen(caller, asked.collection);
   const filter = { ...asked, scope: scopeFilter(caller, asked.scope) };
-  const { kind, status } = filter;
+  const { kind, status, attestedBy } = filter;
   const known = knownBy(store, filter.knownAt);
   const asOf = filter.asOf === undefined ? undefined : Date.parse(filter.asOf);
-  const useIndex = mustUseIndex || LOOKED_UP.some((name) => filter[name] !== undefined);
+  const useIndex = mustUseIndex || attestedBy !== undefined || LOOKED_UP.some((name) => filter[name] !== undefined);
   // The index's columns rule most records out, so that a rare kind or an early date opens few.
   const corpus = asOf === undefined && kind === undefined ? undefined : index.corpus(store);
   const mayPass = (seq: number) =>
@@ -93,6 +97,7 @@ export function* selectRecords(
     (status === undefined || statusAt(record, known.time) === status) &&
     (asOf === undefined || wasTrueAt(record, asOf)) &&
     (kind === undefined || record.body.kind === kind) &&
+    (attestedBy === undefined || record.body.attestation?.key === attestedBy) &&
     LOOKED_UP.every((name) => filter[name] === undefined || record.body[name] === filter[name]);
 
   let inVain = 0;
@@ -148,7 +153,7 @@ export function statsOf(context: Reading, scope: string | undefined): Stats {
     for (const id of body.parties?.subject ?? []) subjects.add(id);
     for (const id of body.parties?.source ?? []) sources.add(id);
   }
-  if (seesAll(caller)) stats.log = { entries: store.size, forgotten: store.catalog.forgotten };
+  if (seesAll(caller)) stats.log = { entries: store.size, forgotten: store.catalog.countForgotten() };
   return { ...stats, scopes: scopes.size, subjects: subjects.size, sources: sources.size };
 }
 

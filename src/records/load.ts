@@ -12,6 +12,13 @@ function stateAfter(store: Reader, change: number): RecordState | undefined {
   return state && { ...state, legal_holds: sealed.legal_holds };
 }
 
+/** Or asking about the past would give an attestation its standing back. A change that does not open may have taken it. */
+function withTodaysVoid(store: Reader, record: StoredRecord): StoredRecord {
+  const today = load(store, record.seq);
+  const attestation_void = today ? today.state.attestation_void : "compromised";
+  return attestation_void ? { ...record, state: { ...record.state, attestation_void } } : record;
+}
+
 /** The record as it stood after the first `size` entries. Undefined if it is forgotten, lost or no record. */
 export function load(store: Reader, seq: number, size?: number): StoredRecord | undefined {
   const { catalog, bodies } = store;
@@ -19,7 +26,10 @@ export function load(store: Reader, seq: number, size?: number): StoredRecord | 
   const opened = bodies.open<RecordBody>(seq);
   const change = catalog.lastChange(seq, size);
   const state = opened && change !== undefined ? stateAfter(store, change) : opened?.body.state;
-  if (opened && state) return { seq, id: opened.owner, body: opened.body, state };
+  if (opened && state) {
+    const record = { seq, id: opened.owner, body: opened.body, state };
+    return opened.body.attestation && change !== catalog.lastChange(seq) ? withTodaysVoid(store, record) : record;
+  }
   // Damage is not absence, even to work that deals with a damaged body itself.
   if (store.passesOverDamage) return undefined;
   throw bodyDamaged();

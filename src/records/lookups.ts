@@ -1,7 +1,7 @@
 // Exact lookups, as terms of the sealed index. No SQL column holds a name or a hash of one.
 
 import { skeletonOf } from "../guard/readings.js";
-import { canonicalJson } from "../ledger/entry.js";
+import { canonicalJson, type HiddenKind, isHiddenKind } from "../ledger/entry.js";
 import type { IndexedDocument } from "../search/document.js";
 import { tellingTerms } from "../search/query.js";
 import { allOf, type Selection } from "../search/selection.js";
@@ -24,7 +24,7 @@ import {
   valueIn,
 } from "./model.js";
 import { traitsOf } from "./modulation.js";
-import { foldSource } from "./source-spellings.js";
+import { foldName, foldSource } from "./source-spellings.js";
 import { LOOKED_UP, pushValueTerms } from "./value-terms.js";
 
 /** Each part follows its length, so that no two lists of parts give one term. */
@@ -92,12 +92,27 @@ export const lookup = {
   duplicates: (of: RecordContent) => (isBare(of) ? bareCopies(of) : term("duplicates", ...identityOf(of))),
   /** What a source claims, whatever its case, spacing or last stop. */
   claim: (of: TextFields) => term("claim", of.scope, of.subject, claimIn(of.text)),
+  attestedBy: (key: string) => term("attested by", key),
+  signature: (signature: string) => term("signature", signature),
   /** The aliases that a query may use once it has a term. */
   aliasWith: ({ text }: Term) => term("alias", text),
+  /** Hidden records have these four, and no term by which an ordinary record is found. Without a scope, they are of all. */
+  hidden: (kind: HiddenKind, scope?: string, subject?: string) => term("hidden", kind, scope, subject),
+  hiddenBy: (agent: string | undefined) => term("hidden by", agent),
+  labelled: (kind: HiddenKind, label: string, scope?: string) => term("labelled", kind, label, scope),
+  labelWord: (word: string, scope?: string) => term("label word", word, scope),
+  /** The register's records have these besides. */
+  tokenOfScope: (scope: string) => term("token of scope", scope),
+  scopeOfToken: (token: string | null) => term("scope of token", token ?? undefined),
+  request: (token: string | null, id: string) => term("request", token ?? undefined, id),
+  requestAbout: (subject: string, scope?: string) => term("request about", subject, scope),
+  reasonWord: (word: string, scope?: string) => term("reason word", word, scope),
   party: (name: string) => term("party", name),
   partyInScope: (scope: string, name: string) => term("party in scope", scope, name),
   /** The parties whose names are other spellings of one that `foldSource` gives. */
   respelt: (scope: string, voice: string) => term("respelt", scope, voice),
+  /** The parties, of one scope or of all, whose names are another case or width of one that `foldName` gives. */
+  recased: (folded: string, scope?: string) => term("recased", scope, folded),
   partiesOf: (scope: string) => term("parties", scope),
   /** The parties whose names a reader could take for this one. */
   partiesLike: (name: string) => term("look", skeletonOf(name)),
@@ -137,6 +152,8 @@ function lookupsOf(body: RecordContent, claim?: string): string[] {
   if (body.session !== undefined) terms.push(lookup.session(body.session));
   if (body.source !== undefined) terms.push(lookup.source(body.source), claim ?? lookup.claim(body));
   if (body.collection !== undefined) terms.push(lookup.collection(body.collection), lookup.anyCollection);
+  if (body.attestation) terms.push(lookup.attestedBy(body.attestation.key));
+  if (body.attestation?.at !== undefined) terms.push(lookup.signature(body.attestation.signature));
   if (body.private) terms.push(lookup.anyPrivate, lookup.privateTo(body.agent));
   if (body.key !== undefined)
     terms.push(lookup.anyKey, lookup.key(body.key), lookup.versions(body), lookup.value(body));
@@ -164,6 +181,7 @@ export function* recordsIn({ store, index }: Reading, scope: string | undefined)
 }
 
 function recordDocument(seq: number, body: RecordBody): IndexedDocument {
+  if (isHiddenKind(body.made_by)) return hiddenDocument(seq, body.made_by, body);
   const { text, scope, session } = body;
   const claim = lookup.claim(body);
   const lookups = lookupsOf(body, claim);
@@ -186,6 +204,39 @@ function recordDocument(seq: number, body: RecordBody): IndexedDocument {
   };
 }
 
+export const wordsOf = (text: string): string[] => fold(text).match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+
+/** A capital after a small letter may begin a word, as in "loanForAnn", or not, as in "loan-McDonald". */
+export const readingsOf = (label: string) => [wordsOf(label), wordsOf(label.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, " "))];
+
+export function registerLookups({ scope, register }: Pick<RecordContent, "scope" | "register">): string[] {
+  if (!register) return [];
+  const { token, request_id: id, subjects = [], reason = "" } = register;
+  if (id === undefined) return [lookup.tokenOfScope(scope), lookup.scopeOfToken(token)];
+  const named = (within: string | undefined) => [
+    ...subjects.map((subject) => lookup.requestAbout(subject, within)),
+    ...readingsOf(reason)
+      .flat()
+      .map((word) => lookup.reasonWord(word, within)),
+  ];
+  return [lookup.request(token, id), ...named(scope), ...named(undefined)];
+}
+
+function hiddenDocument(
+  seq: number,
+  kind: HiddenKind,
+  { scope, subject, agent, label, register, at }: RecordBody,
+): IndexedDocument {
+  const lookups = new Set([lookup.anyCollection, lookup.hiddenBy(agent), ...registerLookups({ scope, register })]);
+  for (const within of [scope, undefined]) {
+    lookups.add(lookup.hidden(kind, within)).add(lookup.hidden(kind, within, subject));
+    if (label === undefined) continue;
+    lookups.add(lookup.labelled(kind, label, within));
+    for (const word of readingsOf(label).flat()) lookups.add(lookup.labelWord(word, within));
+  }
+  return { seq, text: "", scope, validFrom: Date.parse(at), lookups: [...lookups] };
+}
+
 function partyDocument(seq: number, { name, scope, at }: PartyBody): IndexedDocument {
   const lookups = [
     lookup.party(name),
@@ -195,6 +246,8 @@ function partyDocument(seq: number, { name, scope, at }: PartyBody): IndexedDocu
   ];
   const voice = foldSource(name);
   if (voice !== name) lookups.push(lookup.respelt(scope, voice));
+  const folded = foldName(name);
+  if (folded !== name) lookups.push(lookup.recased(folded), lookup.recased(folded, scope));
   return { seq, text: "", scope, validFrom: Date.parse(at), lookups };
 }
 

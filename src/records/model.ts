@@ -1,7 +1,7 @@
 // What is sealed about records and parties. Bodies can leave the machine in a disclosure, so they are snake_case.
 
 import type { JsonObject } from "../../base/json.js";
-import type { Policy, Status } from "../ledger/entry.js";
+import type { HiddenKind, Policy, Status } from "../ledger/entry.js";
 import { fold } from "../search/terms.js";
 import type { Body } from "../store/bodies.js";
 import type { PartyLinks } from "../store/catalog/row.js";
@@ -34,6 +34,27 @@ export type HoldReason =
 export interface Attestation {
   key: string;
   signature: string;
+  /** The time that was signed. Release 1's attestations have none. */
+  at?: string;
+  /** The origin of the one store that it is for, and the id of the one record that it may correct. */
+  store?: string;
+  corrects?: string;
+}
+
+/** Why an attestation counts for nothing: the log received it while its key was compromised, or it is another store's. */
+export type AttestationVoid = "compromised" | "other_store";
+
+/** A source's key, as its party's state holds it. */
+export interface LoggedKey {
+  key: string;
+  /** It holds in every scope. Such a key lies with the party of the default scope. */
+  all_scopes?: true;
+  /** A key that has this makes its source sign each write. A revocation alone has none. */
+  added_at?: string;
+  revoked_at?: string;
+  compromised_since?: string;
+  /** A change that cannot be read may have revoked it. */
+  in_doubt?: true;
 }
 
 export interface LegalHold {
@@ -68,6 +89,9 @@ export interface RecordState {
   /** The record whose correction or retraction reached this one. */
   invalidated_by?: string;
   held_for?: HoldReason[];
+  attestation_void?: AttestationVoid;
+  /** The latest time of an attestation that came as a duplicate of this record, and so has no record of its own. */
+  attested_again_at?: string;
   /** It bears an agent's name, and the owner has made it their own. */
   vouched?: true;
   /** For a record of the owner's that agents have confirmed or refuted: how it stood before they did. */
@@ -75,6 +99,14 @@ export interface RecordState {
   legal_holds?: LegalHold[];
   /** Sealed by a release while the change with this `seq` did not open. All but the holds is as that one says. */
   as_in?: number;
+}
+
+/** What the register of requests keeps where it can be erased. With no request id, it ties its scope to the token. */
+export interface RegisterNote {
+  token: string | null;
+  request_id?: string;
+  subjects?: string[];
+  reason?: string | undefined;
 }
 
 /** All of a record that never changes. */
@@ -100,13 +132,18 @@ export interface RecordContent {
   /** As the writer gave it. Without it, a record is valid from its recording. */
   valid_from?: string;
   /** Set when memseal itself made this record of its parents, so that it is forgotten with any of them. */
-  made_by?: "sleep" | "consolidation" | "revert" | "rederive" | "annotation";
+  made_by?: "sleep" | "consolidation" | "revert" | "rederive" | "annotation" | HiddenKind;
+  /** Of a hidden record: what its writer knows it by, and the ids of the records that it names without resting on them. */
+  label?: string;
+  cites?: string[];
   /** It should have a source or a parent, and has neither. */
   orphan?: true;
   reaffirm?: true;
   /** The record that it was written to replace, and why. */
   corrects?: string;
   reason?: string;
+  /** Of a hidden record of the kind `request`. */
+  register?: RegisterNote;
 }
 
 export interface RecordBody extends Body, RecordContent {
@@ -137,12 +174,27 @@ export interface PartyState {
   case_since?: string;
   /** Lifetime budget spent on irreversible actions. */
   spent?: number;
+  source_keys?: LoggedKey[];
 }
+
+export type PartyAction =
+  | "new"
+  | "legal_hold"
+  | "legal_release"
+  | "slash"
+  | "reinstate"
+  | "monitor"
+  | "close_case"
+  | "spend"
+  | "add_key"
+  | "revoke_key"
+  | "recover"
+  | "release_precaution";
 
 export interface PartyBody extends Body {
   name: string;
   scope: string;
-  action: string;
+  action: PartyAction;
   state: PartyState;
   detail?: JsonObject;
 }

@@ -10,13 +10,20 @@ import type { Writer } from "../store/writer.js";
 import { isInScope, scopeFilter } from "./caller.js";
 import type { Reading, Writing } from "./context.js";
 import { lookup } from "./lookups.js";
-import type { LegalHold, Party, PartyBody, PartyState } from "./model.js";
+import type { LegalHold, LoggedKey, Party, PartyAction, PartyBody, PartyState } from "./model.js";
 
 /** Stands in for whatever holds a change that does not open may have placed. */
 export const unreadableHold = (store: Reader, change: number): LegalHold => ({
   matter: "unreadable",
   since: isoTime(store.catalog.timeOf(change)),
 });
+
+/** For a party with a change that cannot be read. Empty if that leaves its keys as they are. */
+export function keysInDoubt({ source_keys = [] }: PartyState): PartyState {
+  const isLive = (logged: LoggedKey) => !logged.revoked_at && !logged.in_doubt;
+  if (!source_keys.some(isLive)) return {};
+  return { source_keys: source_keys.map((logged) => (isLive(logged) ? { ...logged, in_doubt: true } : logged)) };
+}
 
 /** A party's receipts do not say what changed. So if its newest state does not open, it counts as held and slashed. */
 export function loadParty(store: Reader, seq: number): Party | undefined {
@@ -34,7 +41,7 @@ export function loadParty(store: Reader, seq: number): Party | undefined {
   const earlier = [seq, ...store.catalog.changes(seq)].map(asOf).findLast((party) => party !== undefined);
   if (!earlier) return undefined;
   const legal_holds = [...(earlier.state.legal_holds ?? []), unreadableHold(store, change)];
-  return { ...earlier, state: { ...earlier.state, legal_holds, slashed: true } };
+  return { ...earlier, state: { ...earlier.state, ...keysInDoubt(earlier.state), legal_holds, slashed: true } };
 }
 
 export function partyById(store: Reader, id: string): Party | undefined {
@@ -57,7 +64,7 @@ export function partiesIn({ store, index }: Reading, scope: string | undefined):
   return [...index.candidates(store, lookup.partiesOf(scope))].filter((seq) => store.catalog.kindOf(seq) === "party");
 }
 
-/** A hold, a slash or a case comes with a change, so a party that has had none is not opened. */
+/** A hold, a slash, a case or a key comes with a change, so a party that has had none is not opened. */
 export function* withStanding(store: Reader, seqs: Iterable<number>): Generator<Party> {
   for (const seq of seqs) {
     const party = store.catalog.lastChange(seq) === undefined ? undefined : loadParty(store, seq);
@@ -88,7 +95,12 @@ export function refuseSeveralScopes(uses: { scope: string }[]): void {
   );
 }
 
-function sealParty(store: Writer, { seq, id, name, scope, state }: Party, action: string, detail?: JsonObject): void {
+function sealParty(
+  store: Writer,
+  { seq, id, name, scope, state }: Party,
+  action: PartyAction,
+  detail?: JsonObject,
+): void {
   store.appendParty({ seq, id }, { name, scope, action, state, detail });
 }
 
@@ -99,6 +111,23 @@ export function ensureParty(context: Writing, name: string, scope: string): Part
   const party = { seq: context.store.size, id, name, scope, state: {} };
   sealParty(context.store, party, "new");
   return party;
+}
+
+const ENTRIES_PER_OPENING = 16;
+
+/** For what holds until a party changes. */
+export class UntilPartyChanges<Value> extends MapCache<string, Value> {
+  private read = 0;
+
+  upTo({ catalog, size }: Reader): this {
+    const mayHaveChanged = (seq: number) =>
+      catalog.kindOf(seq) === "recovery" || (catalog.kindOf(seq) === "party" && catalog.partyId(seq) === undefined);
+    // To open the parties again costs less than to read through many entries.
+    if (size - this.read > ENTRIES_PER_OPENING * this.size) this.clear();
+    for (let seq = this.read; seq < size && this.size > 0; seq++) if (mayHaveChanged(seq)) this.clear();
+    this.read = size;
+    return this;
+  }
 }
 
 const MAX_KNOWN_PARTIES = 50_000;
@@ -119,11 +148,12 @@ export function ensurePartyId(context: Writing, name: string, scope: string): st
 }
 
 /** The entry shows neither the party nor the action. */
-export function changeParty(store: Writer, party: Party, action: string, patch: PartyState, detail?: JsonObject) {
+export function changeParty(store: Writer, party: Party, action: PartyAction, patch: PartyState, detail?: JsonObject) {
   const changed = { ...party, state: { ...party.state, ...patch } };
   sealParty(store, changed, action, detail);
   return changed;
 }
 
-/** Otherwise a source could shed a slash or a debt by having its records forgotten. */
-export const outlivesItsRecords = ({ state }: Party) => state.slashed === true || (state.spent ?? 0) > 0;
+/** Otherwise a source could shed a slash, a debt or its keys by having its records forgotten. */
+export const outlivesItsRecords = ({ state }: Party) =>
+  state.slashed === true || (state.spent ?? 0) > 0 || state.source_keys !== undefined;

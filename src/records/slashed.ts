@@ -1,31 +1,14 @@
 // Whether a record is under a slash. Standing is always today's, or asking about the past would lift one.
 
-import { MapCache } from "../store/caches.js";
 import type { Reader } from "../store/reader.js";
 import { listedSources } from "./lineage.js";
 import { load } from "./load.js";
 import type { StoredRecord } from "./model.js";
-import { partyById } from "./parties.js";
+import { partyById, UntilPartyChanges } from "./parties.js";
 import { anyParty } from "./party-sets.js";
 
-const ENTRIES_PER_OPENING = 16;
-
-/** Whether a party is slashed, or a set holds one that is. It holds until a party changes. */
-class SlashedSources extends MapCache<string, boolean> {
-  private read = 0;
-
-  upTo({ catalog, size }: Reader): this {
-    const mayHaveChanged = (seq: number) =>
-      catalog.kindOf(seq) === "recovery" || (catalog.kindOf(seq) === "party" && catalog.partyId(seq) === undefined);
-    // To open the parties again costs less than to read through many entries.
-    if (size - this.read > ENTRIES_PER_OPENING * this.size) this.clear();
-    for (let seq = this.read; seq < size && this.size > 0; seq++) if (mayHaveChanged(seq)) this.clear();
-    this.read = size;
-    return this;
-  }
-}
-
-const slashedSources = () => new SlashedSources();
+/** Whether a party is slashed, or a set holds one that is. */
+const slashedSources = () => new UntilPartyChanges<boolean>();
 
 function hasSlashedSource(store: Reader, record: StoredRecord): boolean {
   const listed = listedSources(record);

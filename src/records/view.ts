@@ -2,7 +2,7 @@ import { type JsonObject, withoutUndefined } from "../../base/json.js";
 import type { Policy, Status } from "../ledger/entry.js";
 import type { Reading } from "./context.js";
 import type { Kind } from "./kinds.js";
-import { type Attestation, type HoldReason, type Origin, statusAt } from "./model.js";
+import { type Attestation, type AttestationVoid, type HoldReason, type Origin, statusAt } from "./model.js";
 import type { VisibleRecord } from "./visible.js";
 
 /** A record as callers see it. Times are ISO 8601 in UTC. */
@@ -26,6 +26,8 @@ export interface MemoryRecord {
   tags: string[];
   meta: JsonObject;
   attestation?: Attestation;
+  /** Set if its attestation counts for nothing, and says why. */
+  attestationVoid?: AttestationVoid;
   derivedFrom: string[];
   orphan?: boolean;
   recordedAt: string;
@@ -70,6 +72,7 @@ export function viewOf(
     tags: body.tags ?? [],
     meta: body.meta ?? {},
     attestation: body.attestation,
+    attestationVoid: state.attestation_void,
     derivedFrom: parents.map(({ id }) => id),
     orphan: body.orphan,
     recordedAt: body.at,

@@ -15,12 +15,12 @@ export type VisibleRecord = StoredRecord & { readonly [wasFoundVisible]: true };
 
 /**
  * The owner sees all within the scope that it is bound to. An agent sees nothing held, rejected or slashed, nothing
- * private to another, and no collection of the owner's.
+ * private to another, and no collection of the owner's. A hidden record is nobody's to see.
  */
 export function isVisible(store: Reader, caller: Caller, record: StoredRecord): record is VisibleRecord {
   const { body } = record;
   const { agent } = caller;
-  if (!isInScope(caller.scope, body.scope)) return false;
+  if (!isInScope(caller.scope, body.scope) || store.catalog.isHidden(record.seq)) return false;
   if (agent === undefined) return true;
   const isShared = (!body.private || body.agent === agent) && isOpenTo(caller, body.collection);
   // The record may be as it stood at an earlier time, and have been sent back to review since.
@@ -34,7 +34,7 @@ export const loadVisible = ({ store, caller }: Reading, seqs: Iterable<number>) 
 
 /** Whether a living record is the caller's to see. One too damaged to open is the whole store's owner's alone. */
 export function canSee({ store, caller }: Reading, seq: number): boolean {
-  if (seesAll(caller)) return true;
+  if (seesAll(caller)) return !store.catalog.isHidden(seq);
   const record = load(store, seq);
   return record !== undefined && isVisible(store, caller, record);
 }
@@ -44,6 +44,16 @@ export function findRecord({ store, caller }: Reading, id: string): VisibleRecor
   const seq = store.catalog.seqOf(id);
   const record = seq === undefined ? undefined : load(store, seq);
   return record && isVisible(store, caller, record) ? record : undefined;
+}
+
+/** Whether a record is a hidden one that the caller may erase, export or disclose. */
+export const ownsHidden = (store: Reader, { scope, agent }: Caller, record: StoredRecord) =>
+  agent === undefined && store.catalog.isHidden(record.seq) && isInScope(scope, record.body.scope);
+
+export function findHidden({ store, caller }: Reading, id: string): StoredRecord | undefined {
+  const seq = store.catalog.seqOf(id) ?? -1;
+  const record = store.catalog.isHidden(seq) ? load(store, seq) : undefined;
+  return record && ownsHidden(store, caller, record) ? record : undefined;
 }
 
 export const unknownRecord = (id: string, code = "record_not_found") =>
@@ -62,6 +72,7 @@ export function requireRecord(context: Reading, id: string): VisibleRecord {
 /** The last record of a page may since have been forgotten. */
 export function placeOfCursor(context: Reading, id: string): number {
   const seq = context.store.catalog.seqOf(id);
-  if (seq === undefined || !(isGone(context.store, seq) || canSee(context, seq))) throw unknownRecord(id);
+  if (seq === undefined || !(isGone(context.store, seq) || canSee(context, seq) || findHidden(context, id)))
+    throw unknownRecord(id);
   return seq;
 }

@@ -21,6 +21,8 @@ import { clearKnownWords, lookupKey } from "./text-keys.js";
 /** Filters cost about as much to fill as this many lookups without them, so a short-lived process goes without. */
 const LOOKUPS_BEFORE_FILTERS = 1000;
 
+const SHARE_OF_A_LARGE_ERASURE = 0.1;
+
 const lowestBit = (bits: number) => 31 - Math.clz32(bits & -bits);
 
 class KeptCorpus implements StoreCache {
@@ -42,7 +44,7 @@ const keptCorpus = () => new KeptCorpus();
 export class SealedIndex {
   readonly vectors: VectorIndex;
   private readonly keptChain: () => SegmentChain;
-  private readonly filters: KeyFilter[] = [];
+  private filters: KeyFilter[] = [];
   private filtered: readonly Stretch[] = [];
   private lookups = 0;
 
@@ -109,6 +111,18 @@ export class SealedIndex {
   /** Near the end of every write: seals the tail if it is long enough, and stores what had to be rebuilt. */
   seal(store: Writer): void {
     store.cached(this.keptChain).seal(store);
+  }
+
+  /**
+   * Before the tombstones of an erasure. One that takes much of the store rewrites most segments anyway, and its
+   * tombstones need their memory, so they are opened again afterwards.
+   */
+  makeRoomToErase(store: Reader, documents: number): void {
+    if (documents < store.size * SHARE_OF_A_LARGE_ERASURE) return;
+    store.cached(this.keptChain).release();
+    store.cached(keptCorpus).erased();
+    this.filters = [];
+    this.filtered = [];
   }
 
   /** In the transaction that forgets, after its tombstones: rewrites the segments that hold these documents. */

@@ -81,6 +81,12 @@ export class SegmentChain implements StoreCache {
     this.rewound(0);
   }
 
+  /** Lets go of the segments in memory. */
+  release(): void {
+    this.stretches = [];
+    this.rewound(0);
+  }
+
   catchUp(store: Reader): void {
     const { size } = store;
     if (this.state === "current" && this.tail.end >= size) return;
@@ -118,8 +124,7 @@ export class SegmentChain implements StoreCache {
   rebuild(store: Writer): void {
     const { size, terms } = store;
     for (const { id } of terms.list()) terms.drop(id);
-    this.stretches = [];
-    this.rewound(0);
+    this.release();
     let tail = new Tail(0);
     for (const document of this.documents(store, 0, size)) {
       tail.add(document);

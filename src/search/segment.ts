@@ -2,7 +2,7 @@ import { type AnalysedDocument, MAX_LENGTH } from "./document.js";
 import { KeyNumbers } from "./key-numbers.js";
 
 /** Raised whenever the layout or the terms change. A segment of another format is rebuilt like a damaged one. */
-const FORMAT = 2;
+const FORMAT = 3;
 const HEADER_BYTES = 16;
 const ROW = 5;
 const ASKS = MAX_LENGTH + 1;
@@ -44,7 +44,10 @@ export class Segment {
 
   /** Of a segment of an earlier `format`, only the size and each `seq` mean what they do now. */
   static read(bytes: Uint8Array, format = FORMAT): Segment {
-    return new Segment(bytes.byteOffset % 8 === 0 ? bytes : new Uint8Array(bytes), format);
+    // A resizable buffer has pages of its own, which go back to the system with it. What malloc gave stays in the process.
+    const own = new Uint8Array(new ArrayBuffer(bytes.length, { maxByteLength: bytes.length }), 0, bytes.length);
+    own.set(bytes);
+    return new Segment(own, format);
   }
 
   private static blank(size: number, terms: number, postings: number): Segment {

@@ -5,6 +5,7 @@ import * as field from "../../base/fields.js";
 import { DEFAULT_LIMIT } from "../recall/input.js";
 import { rank } from "../recall/rank.js";
 import { append } from "../records/append.js";
+import { isCompromised } from "../records/attestation.js";
 import { type Context, commit, type Reading, read, type Writing } from "../records/context.js";
 import { selectRecords } from "../records/list.js";
 import { loadAll } from "../records/load.js";
@@ -55,8 +56,8 @@ function plan(context: Reading, { scope, similarity = 0.82, clusterSize = 15 }: 
   const byPerson = new Map<string, number[]>();
   for (const record of selectRecords(context, { scope, status: "active" })) {
     const { body } = record;
-    if (body.private || body.key !== undefined || body.made_by === "consolidation" || isSlashed(store, record))
-      continue;
+    if (body.private || body.key !== undefined || body.made_by === "consolidation") continue;
+    if (isSlashed(store, record) || isCompromised(record)) continue;
     // One output never mixes scopes or subjects.
     const person = JSON.stringify([body.scope, body.subject]);
     append(byPerson, person, record.seq);

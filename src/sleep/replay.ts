@@ -1,6 +1,7 @@
 // What one drawn episode becomes.
 
 import { rank } from "../recall/rank.js";
+import { isCompromised } from "../records/attestation.js";
 import { changeRecord } from "../records/change.js";
 import type { Reading, Writing } from "../records/context.js";
 import { about, lookup } from "../records/lookups.js";
@@ -44,7 +45,8 @@ function relate(context: Reading, content: RecordContent): Replay {
   const eligible = (record: StoredRecord) =>
     record.body.subject === content.subject &&
     record.body.private === content.private &&
-    !isSlashed(context.store, record);
+    !isSlashed(context.store, record) &&
+    !isCompromised(record);
   const among = allOf(about(content.subject), content.private && lookup.anyPrivate);
   const request = { query: content.text.slice(0, 2000), scope: content.scope };
   const { ranked } = rank(context, request, { limit: CLOSEST, eligible, among });

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import * as field from "../../base/fields.js";
-import { fitsPins, unsignedSource } from "../records/attestation.js";
+import { speaksForSource, unsignedSource } from "../records/attested/keys.js";
 import { type Calling, type Context, commit, type Reading, read, type Writing } from "../records/context.js";
 import { selectRecords } from "../records/list.js";
 import { load } from "../records/load.js";
@@ -69,24 +69,25 @@ export interface SleepReport {
   warnings: string[];
 }
 
-type Episode = Candidate & { record: StoredRecord };
+/** `source` is the label that what is made of it may bear. */
+type Episode = Candidate & { record: StoredRecord; source: string | undefined };
 
 function bufferOf(context: Reading, scope: string | undefined): Episode[] {
   // The others stay in the buffer, until their source is reinstated or its pin is lifted.
-  const isTrusted = (episode: StoredRecord) =>
-    !isSlashed(context.store, episode) && fitsPins(context.settings.sourceKeys, episode.body);
+  const isTrusted = (episode: StoredRecord) => !isSlashed(context.store, episode) && speaksForSource(context, episode);
   const episodes = [...selectRecords(context, { scope, collection: EPISODES, status: "active" })];
   return episodes.filter(isTrusted).map((record) => {
     const { replays = 0 } = record.state;
     const passedOver = Math.max(0, context.store.catalog.countEvents("sleep", record.seq) - replays);
-    return { record, id: record.id, kind: record.body.kind, priority: priorityOf(record), replays, passedOver };
+    const source = unsignedSource(context, record.body);
+    return { record, source, id: record.id, kind: record.body.kind, priority: priorityOf(record), replays, passedOver };
   });
 }
 
 async function draftFrom(context: Calling, { episode, importance }: Drawn<Episode>, warnings: Set<string>) {
   const { id, body } = episode.record;
   const { subject, scope, session, kind, origin, agent } = body;
-  const source = unsignedSource(context.settings.sourceKeys, body.source);
+  const { source } = episode;
   const text = (await summarised(context, [body.text], warnings)) ?? body.text;
   const asOwner = { ...context, caller: { scope: context.caller.scope } };
   const fields = { subject, source, scope, session, kind, origin, importance, validFrom: body.valid_from ?? body.at };

@@ -1,10 +1,13 @@
 // Decides, as a transaction begins, whether the store can be trusted with it.
+
+import { storeSucceeded } from "../../anchor/succession.js";
 import { attempt } from "../../base/attempt.js";
 import { MemsealError } from "../../base/error.js";
 import { rebuildCatalog } from "./catalog/rebuild.js";
 import { schemaChanges } from "./check/schema.js";
 import { journalIn, keyPartMarkIn, takeNotedTimes } from "./format-1/outside.js";
 import type { Condition, Parts } from "./parts.js";
+import { byCatalog } from "./pin.js";
 import { explain, isDamage, readHead, requireKnownFormat, schemaDamaged, storeDamaged } from "./sqlite/database.js";
 
 /**
@@ -99,7 +102,11 @@ function askPin(parts: Parts, condition: Condition, isWrite: boolean): void {
   const hasMoved = pin.reload();
   if (!hasMoved && condition.rollback !== undefined) return;
   // A store can be turned back into format 1, whose journal anybody can write.
-  const rollback = pin.rollback(catalog, condition.format === 1 ? sealed.outside : undefined, sealed.revision);
+  const rollback = pin.rollback(
+    byCatalog(catalog),
+    condition.format === 1 ? sealed.outside : undefined,
+    sealed.revision,
+  );
   if (rollback && hasMoved && !isWrite) {
     condition.rollback = undefined;
     throw new PinMoved();
@@ -140,6 +147,8 @@ export function admit(parts: Parts, isWrite: boolean, despite?: Despite): void {
   const unread = despite ? undefined : unreadFault(parts);
   if (unread) throw unread;
   if (isWrite && !despite && condition.format === 1) throw parts.notUpgraded ?? upgradeNeeded();
+  const retirement = isWrite && despite !== "anything" && condition.format !== 1 && parts.outside.journal.retirement();
+  if (retirement) throw storeSucceeded(retirement);
 }
 
 const upgradeNeeded = () =>

@@ -66,8 +66,7 @@ function pad(body: Body): Buffer {
 }
 
 /** Seals a body under a fresh key. Its entry commits to both by `seal`. */
-export function sealBody(owner: string, body: Body): { sealed: KeyedBody; seal: Seal } {
-  const key = newKey();
+export function sealBody(owner: string, body: Body, key = newKey()): { sealed: KeyedBody; seal: Seal } {
   const data = encrypt(key, pad(body), owner);
   return { sealed: { owner, body, data, key }, seal: { body: hashCiphertext(data), key: hashKey(key) } };
 }

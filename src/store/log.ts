@@ -6,6 +6,7 @@ import {
   nodeHash,
   proveConsistency,
   proveInclusion,
+  proveSeveral,
   rootOf,
   type Subtrees,
 } from "../ledger/tree.js";
@@ -106,6 +107,11 @@ export class Log {
   inclusionProof(seq: number, size: number): string[] {
     this.requireProven(seq, seq + 1, size);
     return proveInclusion(this.storedSubtrees, seq, size).map(hashToBase64);
+  }
+
+  /** One proof for all of `seqs`, in hex. It is of the stored hashes as they are, so the caller must check it. */
+  uncheckedProof(seqs: number[], size: number): string[] {
+    return proveSeveral(this.storedSubtrees, seqs, size);
   }
 
   consistencyProof(oldSize: number, size: number): string[] {

@@ -96,7 +96,7 @@ export class Parts {
     this.stored = new StoredCatalog(catalog, new Segments("catalog", sql, this.slots), this.tree, options.segmentSizes);
     this.roll = new IndexRoll(sql);
     this.terms = new Segments("terms", sql, this.slots, (seq) => catalog.fingerprint(seq), this.roll);
-    this.outside = new Outside(sql, this.slots, catalog, custody, this.roll);
+    this.outside = new Outside(sql, this.slots, catalog, custody, this.roll, this.log);
     this.sealed = { checkpoint: null, outside: this.outside.digest };
     const choosesKeyring = isInDatabase(custody.files) || isInKeyringFolder(custody.files.keyring);
     this.pin = new Pin(custody.keyring.store, custody.files.path, options.pin, choosesKeyring);

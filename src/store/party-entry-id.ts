@@ -1,12 +1,12 @@
 // A party's receipt does not show whose it is, and a recovery that has only the receipt must know what to hold.
 // So its id is one AES block of two `seq`s, the party's and its own. No block repeats, so to others the ids are random.
-import { createCipheriv, createDecipheriv, hkdfSync } from "node:crypto";
-import type { Keyring } from "../../keys/keyring.js";
+import { createCipheriv, createDecipheriv } from "node:crypto";
+import { type Keyring, keyFor } from "../../keys/keyring.js";
 import { type Holder, partsOf } from "./parts.js";
 
 const ONE_BLOCK = "aes-256-ecb";
 
-const keyOf = ({ logSeed }: Keyring) => Buffer.from(hkdfSync("sha256", logSeed, "", "memseal-party-entry/1", 32));
+const keyOf = (keyring: Keyring) => keyFor(keyring, "memseal-party-entry/1");
 
 /** `party` is the `seq` of the party's first entry, which may be this one. */
 export function partyEntryId(keyring: Keyring, party: number, seq: number): string {

@@ -24,6 +24,7 @@ import { attempt } from "../../base/attempt.js";
 import { badInput, MemsealError } from "../../base/error.js";
 import { expandPath } from "../../base/paths.js";
 import { shellWord } from "../../base/wording.js";
+import { LastBackup } from "./backup/last-backup.js";
 import type { CatalogReader } from "./catalog/catalog.js";
 import { KeyPartNotes } from "./keys/key-part-notes.js";
 import { realPath } from "./keys/keyring-place.js";
@@ -48,6 +49,8 @@ const pinSchema = z.object({
   outside: z.string().optional(),
   /** The journal's, which moves while the log stands still. */
   revision: z.int().optional(),
+  /** Whether an anchoring credential was made, so that a signature alone proves nothing. */
+  hasCredential: z.boolean().optional(),
 });
 export type Pinned = z.output<typeof pinSchema>;
 export type SeenHead = Pick<Pinned, "checkpoint" | "outside" | "revision">;
@@ -110,9 +113,22 @@ export function carryPin(store: string, from: string, to: string): void {
 
 export const extendsPin = (catalog: CatalogReader, { size, last }: Pinned) => catalog.fingerprint(size - 1) === last;
 
+/** A log, as it is held against a pin. */
+interface PinnedLog {
+  size: number;
+  erased: number;
+  extends(pin: Pinned): boolean;
+}
+
+export const byCatalog = (catalog: CatalogReader): PinnedLog => ({
+  size: catalog.size,
+  erased: catalog.erased,
+  extends: (pin) => extendsPin(catalog, pin),
+});
+
 /** A journal that is damaged has no revision, and answers nothing. */
-const isBehind = (catalog: CatalogReader, pin: Pinned, revision = Infinity) =>
-  !extendsPin(catalog, pin) || (catalog.size === pin.size && revision < (pin.revision ?? 0));
+const isBehind = (log: PinnedLog, pin: Pinned, revision = Infinity) =>
+  !log.extends(pin) || (log.size === pin.size && revision < (pin.revision ?? 0));
 
 export const whatWasSeen = ({ size, erased, at }: Pinned) =>
   `${size} entries and ${erased} tombstones, the last entry of ${new Date(at).toISOString()}`;
@@ -126,6 +142,7 @@ export function pinOption(pin: unknown): string | false | undefined {
 export class Pin {
   readonly files: string[];
   readonly keyPartNotes: KeyPartNotes;
+  readonly lastBackup: LastBackup;
   /** Whether the last try to move it failed. */
   isStuck = false;
   private readonly realPath: string;
@@ -148,6 +165,7 @@ export class Pin {
     const usual = [...new Set([this.realPath, path])].map((place) => fileFor(store, place));
     this.files = named === false ? [] : named ? [named] : usual;
     this.keyPartNotes = new KeyPartNotes(named === false ? undefined : usual[0]);
+    this.lastBackup = new LastBackup(this.files[0]);
     this.occupant = named === undefined ? occupantOf(store, resolve(path)) : undefined;
   }
 
@@ -164,19 +182,20 @@ export class Pin {
   }
 
   /** Why the store is refused, if it does not extend what was seen. `outside` is given if nothing else vouches for it. */
-  rollback(catalog: CatalogReader, outside?: string, revision?: number): MemsealError | undefined {
+  rollback(log: PinnedLog, outside?: string, revision?: number): MemsealError | undefined {
     // Without the path, the command would accept the default store.
     const command = `memseal pin accept --db ${shellWord(this.path)}${this.named ? ` --pin ${shellWord(this.named)}` : ""}`;
     if (this.choosesKeyring && this.occupant?.isAnother) {
       const state = `${this.path} is another store than the one that this machine last saw there.`;
       return new MemsealError("rolled_back", `${state} Put that back or, to go on with this one, run \`${command}\`.`);
     }
-    const hasOtherOutside = (pin: Pinned) => outside !== undefined && (pin.outside ?? outside) !== outside;
+    const hasOtherOutside = (pin: Pinned) =>
+      outside !== undefined && (pin.hasCredential || (pin.outside ?? outside) !== outside);
     const pins = this.texts.flatMap((text) => parsePin(text) ?? []);
-    const ahead = pins.find((pin) => isBehind(catalog, pin, revision) || hasOtherOutside(pin));
+    const ahead = pins.find((pin) => isBehind(log, pin, revision) || hasOtherOutside(pin));
     if (!ahead) return undefined;
-    const state = `${this.path} is an older copy, or one that went another way: it has ${catalog.size} entries and ${catalog.erased} tombstones.`;
-    const newer = extendsPin(catalog, ahead) ? "another journal of anchors" : whatWasSeen(ahead);
+    const state = `${this.path} is an older copy, or one that went another way: it has ${log.size} entries and ${log.erased} tombstones.`;
+    const newer = log.extends(ahead) ? "another journal of anchors" : whatWasSeen(ahead);
     const seen = `This machine has seen it with ${newer}.`;
     const loss =
       "What was written, corrected, held or anchored since would be lost, and what was erased would come back.";
@@ -200,9 +219,11 @@ export class Pin {
       // A journal that nothing vouches for must not make the pin forget the one that it saw.
       const { outside, revision } = head.revision === undefined && pinned && !isAccepted ? pinned : head;
       const isThere = pinned?.last === last && pinned.outside === outside && pinned.revision === revision;
-      const isAhead = pinned !== undefined && isBehind(catalog, pinned, head.revision);
+      const isAhead = pinned !== undefined && isBehind(byCatalog(catalog), pinned, head.revision);
       if (isOurs && (isThere || (isAhead && !isAccepted))) continue;
-      const pin: Pinned = { format: FORMAT, store, path, size, last, at, erased, checkpoint, outside, revision };
+      const seen = { size, last, at, erased, checkpoint, outside, revision };
+      const hasCredential = catalog.lastEvent("credential") !== undefined || undefined;
+      const pin: Pinned = { format: FORMAT, store, path, ...seen, hasCredential };
       const text = encodePin(pin);
       this.written = { text, pin };
       if (isOurs && overwrite(file, text, found)) this.texts[place] = text;
@@ -213,6 +234,7 @@ export class Pin {
   /** Returns the files that it removed. One that cannot be removed holds nothing up. */
   remove(): string[] {
     this.occupant?.remove();
+    this.lastBackup.remove();
     const present = this.files.filter((file) => existsSync(file));
     for (const file of present) attempt(() => rmSync(file));
     attempt(() => rmdirSync(folderOf(this.store)));

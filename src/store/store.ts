@@ -8,7 +8,7 @@ import { Epochs } from "./keys/epochs.js";
 import type { Unlogged } from "./keys/key-part-notes.js";
 import { logLate } from "./keys/key-parts.js";
 import { followKeys, isKeyringBehind, replaceKeyring, settleKeys } from "./keys/rotation.js";
-import type { PurgeWait } from "./keys/shut.js";
+import { formerKeyring, type PurgeWait } from "./keys/shut.js";
 import { trySyncKeyring } from "./keys/stored-keyring.js";
 import type { Leases } from "./outside/leases.js";
 import { type Holder, PARTS, type Parts } from "./parts.js";
@@ -162,6 +162,8 @@ export class Store implements Holder {
     if (!(await purge(parts.sql))) return "reader";
     if (isKeyringLeft) return "keyring";
     if (parts.custody.provider) return "shred";
+    const isSuccessor = parts.catalog.lastEvent("succession") !== undefined;
+    if (isSuccessor && attempt(() => this.transact("read", () => formerKeyring(new Reader(parts))))) return "removal";
     const last = (kind: "erasure" | "rotation") => parts.catalog.lastEvent(kind) ?? 0;
     if (parts.custody.keyring.since === 0 && last("erasure") > last("rotation")) return "rotation";
     if (parts.catalog.lastEvent("epoch") === undefined) return undefined;

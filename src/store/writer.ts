@@ -1,4 +1,4 @@
-import { randomId } from "../../keys/random.js";
+import type { Seal } from "../../keys/seal.js";
 import {
   type BareFields,
   type Entry,
@@ -11,6 +11,7 @@ import { apply } from "./apply.js";
 import { sealBody } from "./bodies.js";
 import { STORE_OWNER } from "./catalog/catalog.js";
 import { clockBehind, isBehind } from "./clock.js";
+import { entryIdOf } from "./entry-id.js";
 import type { Outside } from "./outside/outside.js";
 import { PARTS } from "./parts.js";
 import { partyEntryId } from "./party-entry-id.js";
@@ -58,17 +59,18 @@ export class Writer extends Reader {
   }
 
   /** Appends an entry whose body is sealed under a fresh key. A record owns its own body, and so passes its `id`. */
-  appendSealed(fields: SealedFields, owner: string, content: object, id = randomId()): Entry {
+  appendSealed(fields: SealedFields, owner: string, content: object, id?: string, key?: Buffer): Entry {
     const parts = this[PARTS];
     // First, so that a damaged time in the log is not blamed on the clock.
     parts.log.nextSeq();
     const { clock, now } = this.times();
     // A record's time decides its versions and its decay. No erasure, hold, rotation or backup may wait for a clock.
-    if (fields.type === "record" && isBehind(clock, now) && !parts.options.allowClockBehind) {
+    const isTimed = fields.type === "record" && fields.policy !== "request";
+    if (isTimed && isBehind(clock, now) && !parts.options.allowClockBehind) {
       throw clockBehind(clock, now);
     }
-    const { sealed, seal } = sealBody(owner, { at: isoTime(now), ...content });
-    const entry = parts.log.following({ id, seal, ...fields }, now);
+    const { sealed, seal } = sealBody(owner, { at: isoTime(now), ...content }, key);
+    const entry = this.following({ seal, ...fields }, now, id);
     apply(parts, entry, now, sealed);
     return entry;
   }
@@ -76,6 +78,11 @@ export class Writer extends Reader {
   /** The body is never erased, so it must hold no text and no name. */
   appendEvent(action: EventAction, content: object = {}): Entry {
     return this.appendSealed({ type: "event", action }, STORE_OWNER, content);
+  }
+
+  /** An event that commits to `key` by its seal. Whoever learns that key can open the body, so it has no content. */
+  appendOpenEvent(action: EventAction, key: Buffer): Entry {
+    return this.appendSealed({ type: "event", action }, STORE_OWNER, {}, undefined, key);
   }
 
   /** `party.seq` is that of the party's first entry, which may be this one. */
@@ -103,7 +110,13 @@ export class Writer extends Reader {
   }
 
   private appendTombstone(fields: BareFields): void {
-    const parts = this[PARTS];
-    apply(parts, parts.log.following({ ...fields, id: randomId() }, this.now()), this.now());
+    apply(this[PARTS], this.following(fields, this.now()), this.now());
+  }
+
+  private following(fields: BareFields | (SealedFields & { seal: Seal }), at: number, id?: string): Entry {
+    const { log, custody } = this[PARTS];
+    const entry = log.following({ id: id ?? "", ...fields }, at);
+    if (id === undefined) entry.id = entryIdOf(custody.keyring, entry);
+    return entry;
   }
 }

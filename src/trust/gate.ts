@@ -1,7 +1,8 @@
 // The one gate. Recall, warrants, grades and budgets all ask it, so they cannot disagree.
 
 import { entryOf } from "../../base/maps.js";
-import { fitsPins } from "../records/attestation.js";
+import { isCompromised, standingKey } from "../records/attestation.js";
+import { speaksForSource } from "../records/attested/keys.js";
 import type { Reading } from "../records/context.js";
 import { type GateOptions, LEAST_COHERENCE, type Warrant } from "../records/gate-options.js";
 import { lookup } from "../records/lookups.js";
@@ -35,7 +36,8 @@ export class Gate {
   }
 
   /** Why no credit and no witness can let a record through. */
-  barrier(record: StoredRecord): "slashed" | "orphan" | undefined {
+  barrier(record: StoredRecord): "slashed" | "compromised" | "orphan" | undefined {
+    if (isCompromised(record)) return "compromised";
     if (isSlashed(this.context.store, record)) return "slashed";
     return record.body.orphan ? "orphan" : undefined;
   }
@@ -55,10 +57,11 @@ export class Gate {
 
   private counts(record: StoredRecord, witness: StoredRecord): boolean {
     const { attestedOnly, coherence, seeds, hops = USUAL.hops } = this.options;
-    const { source = "", scope, attestation } = witness.body;
-    if (this.barrier(witness) || this.isSlashedVoice(source, scope) || (attestedOnly && !attestation)) return false;
+    const { source = "", scope } = witness.body;
+    if (this.barrier(witness) || this.isSlashedVoice(source, scope)) return false;
+    if (attestedOnly && !standingKey(witness)) return false;
     // It may be older than the pin, or come from a process that was given none.
-    if (!fitsPins(this.context.settings.sourceKeys, witness.body)) return false;
+    if (!speaksForSource(this.context, witness)) return false;
     if (coherenceOf(record, witness) < Math.max(LEAST_COHERENCE, typeof coherence === "number" ? coherence : 0))
       return false;
     return !seeds || entryOf(this.vouched, scope, () => vouchedFor(this.context, scope, seeds, hops)).has(source);

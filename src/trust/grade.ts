@@ -3,6 +3,7 @@
 import * as z from "zod";
 import { MemsealError } from "../../base/error.js";
 import * as field from "../../base/fields.js";
+import { standingKey } from "../records/attestation.js";
 import type { Reading, Writing } from "../records/context.js";
 import { ancestorsOf } from "../records/lineage.js";
 import { loadAll } from "../records/load.js";
@@ -83,7 +84,7 @@ export function grade(context: Reading, gate: Gate, record: StoredRecord): Gradi
   const reached: Record<Grade, boolean> = {
     claimed: true,
     corroborated: isCorroborated,
-    verified: has("reproduction") || (record.body.attestation !== undefined && isCorroborated),
+    verified: has("reproduction") || (standingKey(record) !== undefined && isCorroborated),
     settled: has("reproduction") && isEarned(record) && lenses.size >= 2,
   };
   const highest = gate.barrier(record) ? undefined : GRADES.findLast((name) => reached[name]);

@@ -1,5 +1,6 @@
 // Who stands behind a record.
 
+import { isCompromised, standingKey } from "../records/attestation.js";
 import { isInScope } from "../records/caller.js";
 import type { Reading } from "../records/context.js";
 import { parentSeqs, sourcesOf } from "../records/lineage.js";
@@ -29,7 +30,9 @@ export function vouchedFor(context: Reading, scope: string, seeds: string[], hop
     const citing = edge.flatMap((name) => partiesNamed(context, name, scope)).filter(({ state }) => !state.slashed);
     const records = citing.flatMap((party) => loadAll(store, seqsBy(store, party)));
     // An agent can put any label on what it writes, and a ratification or a note is no citation.
-    const citations = records.filter(({ body }) => !body.collection && (body.agent === undefined || body.attestation));
+    const citations = records
+      .filter((record) => !record.body.collection && !isCompromised(record))
+      .filter((record) => record.body.agent === undefined || standingKey(record));
     const cited = loadAll(store, new Set(citations.flatMap(({ seq }) => parentSeqs(store, seq))));
     edge = [...new Set(cited.flatMap(({ body }) => body.source ?? []))].filter((name) => !vouched.has(name));
     for (const name of edge) vouched.add(name);

@@ -16,7 +16,7 @@ export interface RecordStanding extends Credited {
   passes: boolean;
   warrant: Warrant;
   /** Why no credit and no witness can let it through. */
-  barrier?: "slashed" | "orphan";
+  barrier?: "slashed" | "compromised" | "orphan";
   /** One record for each independent source that bears it out. */
   witnesses: { id: string; source: string }[];
 }

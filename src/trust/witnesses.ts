@@ -1,6 +1,7 @@
 // Which records could bear another out, and how many of them are independent.
 
 import { Groups } from "../../base/groups.js";
+import { standingKey } from "../records/attestation.js";
 import type { Reading } from "../records/context.js";
 import { linkedVersion, load } from "../records/load.js";
 import { lookup } from "../records/lookups.js";
@@ -71,9 +72,10 @@ export function coherenceOf(left: StoredRecord, right: StoredRecord): number {
 }
 
 /** What identifies the voice of a record. Two records that share any mark are one voice. */
-function ownMarks({ id, body }: StoredRecord): string[] {
+function ownMarks(record: StoredRecord): string[] {
+  const { id, body } = record;
   // The owner has read what is external. Any other unattested label is only the agent's word.
-  const isAgentsWord = body.agent !== undefined && !body.attestation && body.origin !== "external";
+  const isAgentsWord = body.agent !== undefined && !standingKey(record) && body.origin !== "external";
   return [
     `record ${id}`,
     ...(body.source === undefined ? [] : [`source ${foldSource(body.source)}`]),

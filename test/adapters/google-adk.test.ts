@@ -3,7 +3,7 @@ import { BaseLlm, InMemorySessionService, LlmAgent, LogLevel, PRELOAD_MEMORY, Ru
 import { expect, test } from "vitest";
 import { MemsealMemoryService } from "../../src/adapters/google-adk.js";
 import { tempMemory } from "../support/memory.js";
-import { expectOrdersHeld, expectPromisesKept, QUESTION } from "./support.js";
+import { expectOrdersHeld, expectPromisesKept, expectTurnsRecorded, QUESTION } from "./support.js";
 
 setLogLevel(LogLevel.ERROR);
 
@@ -34,6 +34,7 @@ function inAdk(memory, appName = "post") {
 }
 
 test("corrections hold, users are apart and one can be erased", () => expectPromisesKept(inAdk));
+test("a turn is recorded as a decision", () => expectTurnsRecorded(inAdk));
 test("an order waits for review", () => expectOrdersHeld(inAdk));
 
 test("adding a session again brings back nothing that was corrected or forgotten", async () => {

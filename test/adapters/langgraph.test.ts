@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { fenced, MemsealStore } from "../../src/adapters/langgraph/index.js";
 import { everythingReadable, tempMemory, testClock } from "../support/memory.js";
-import { CURSOR, expectPromisesKept, ORDER, QUESTION, SECRET } from "./support.js";
+import { CURSOR, expectPromisesKept, expectTurnsRecorded, ORDER, QUESTION, SECRET } from "./support.js";
 
 const storeOver = (memory) => new MemsealStore(memory, { userOf: ([, user]) => user });
 
@@ -28,6 +28,7 @@ function inGraph(memory) {
 }
 
 test("corrections hold, users are apart and one can be erased", () => expectPromisesKept(inGraph));
+test("a turn is recorded as a decision", () => expectTurnsRecorded(inGraph));
 
 const label = fc.constantFrom("a", "b", "ab", "\u00e9", "e\u0301");
 const namespace = fc.oneof(

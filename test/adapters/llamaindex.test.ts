@@ -5,7 +5,7 @@ import { agent } from "@llamaindex/workflow";
 import { expect, test } from "vitest";
 import { MemsealBlock } from "../../src/adapters/llamaindex.js";
 import { tempMemory } from "../support/memory.js";
-import { expectOrdersHeld, expectPromisesKept, QUESTION, SECRET } from "./support.js";
+import { expectOrdersHeld, expectPromisesKept, expectTurnsRecorded, QUESTION, SECRET } from "./support.js";
 
 class ScriptedModel extends ToolCallLLM {
   supportToolCall = true;
@@ -36,6 +36,7 @@ const inLlamaIndex = (memory) => ({
 });
 
 test("corrections hold, users are apart and one can be erased", () => expectPromisesKept(inLlamaIndex));
+test("a turn is recorded as a decision", () => expectTurnsRecorded(inLlamaIndex));
 test("an order waits for review", () => expectOrdersHeld(inLlamaIndex));
 
 test("only the user's own words are kept, and once, however often they are handed over", async () => {

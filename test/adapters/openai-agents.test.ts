@@ -4,7 +4,15 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { MemsealSession, memoryTools } from "../../src/adapters/openai-agents.js";
 import { everythingReadable, tempMemory } from "../support/memory.js";
-import { CURSOR, expectOrdersHeld, expectPromisesKept, ORDER, QUESTION, SECRET } from "./support.js";
+import {
+  CURSOR,
+  expectOrdersHeld,
+  expectPromisesKept,
+  expectTurnsRecorded,
+  ORDER,
+  QUESTION,
+  SECRET,
+} from "./support.js";
 
 const reply = (text) => ({
   type: "message",
@@ -42,6 +50,7 @@ function inAgents(memory) {
 }
 
 test("corrections hold, users are apart and one can be erased", () => expectPromisesKept(inAgents));
+test("a turn is recorded as a decision", () => expectTurnsRecorded(inAgents));
 test("an order waits for review", () => expectOrdersHeld(inAgents));
 
 test("a run is given its own user's earlier turns, also after the store is opened again", async () => {

@@ -1,5 +1,7 @@
 import { expect } from "vitest";
+import { recordTurn } from "../../src/adapters/decisions.js";
 import { partsOf } from "../../src/store/parts.js";
+import { verify } from "../../verify/ui/library.js";
 import { everythingReadable, tempMemory } from "../support/memory.js";
 
 // Before any framework is loaded.
@@ -70,4 +72,28 @@ export async function expectOrdersHeld(connect) {
   expect(records).toMatchObject([{ subject: "ines", agent: "agent", heldFor: ["instruction"] }]);
   await memory.review.approve(records[0].id);
   expect(await ask("ines")).toMatch(fencedText("Atlantis"));
+}
+
+/** Two turns run side by side. Each is logged with its own user's records, and its reply goes with any of those. */
+export async function expectTurnsRecorded(connect) {
+  const { memory } = await tempMemory();
+  const { tell, ask } = connect(memory);
+  await tell("ines", "The parcel goes to the city of Lisbon.");
+  await tell("bruno", "The parcel goes to the city of Oslo.");
+  await ask("ines");
+  expect(await memory.decisions.list()).toEqual({ decisions: [] });
+
+  const turnOf = (user) =>
+    recordTurn(memory, { decision: `parcel-of-${user}`, user, model: "scripted", input: QUESTION }, () => ask(user));
+  const [ines, bruno] = await Promise.all([turnOf("ines"), turnOf("bruno")]);
+  const servedIn = ({ decision }) => Promise.all(decision.used.map(({ id }) => memory.get(id)));
+  expect(await servedIn(ines)).toMatchObject([{ subject: "ines", text: expect.stringContaining("Lisbon") }]);
+  expect(await servedIn(bruno)).toMatchObject([{ subject: "bruno", text: expect.stringContaining("Oslo") }]);
+  expect(ines.decision).toMatchObject({ subject: "ines", reply: { model: "scripted" } });
+
+  const texts = { input: { content: QUESTION }, output: { content: ines.output } };
+  const files = await memory.proveDecision("parcel-of-ines");
+  expect((await verify(memory.verifierKey, { files, ...texts })).problems).toEqual([]);
+  expect(await memory.forget(ines.decision.used[0].id)).toMatchObject({ replies: 1 });
+  expect((await memory.decisions.get("parcel-of-bruno")).reply).toBeDefined();
 }

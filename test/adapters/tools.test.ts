@@ -2,9 +2,9 @@ import { generateText, stepCountIs } from "ai";
 import { MockLanguageModelV3 } from "ai/test";
 import { expect, test } from "vitest";
 import { memoryTools as aiTools } from "../../src/adapters/ai-sdk.js";
-import { memoryTools } from "../../src/adapters/tools.js";
+import { memoryTools, recordTurn } from "../../src/adapters/tools.js";
 import { tempMemory } from "../support/memory.js";
-import { CURSOR, expectOrdersHeld, expectPromisesKept, QUESTION, SECRET } from "./support.js";
+import { CURSOR, expectOrdersHeld, expectPromisesKept, expectTurnsRecorded, QUESTION, SECRET } from "./support.js";
 
 const through = (call) => ({
   tell: (user, content) => call(user, "memory_write", { content, external: false }),
@@ -57,7 +57,39 @@ for (const [name, connect] of Object.entries({
 })) {
   test(`in ${name}, corrections hold, users are apart and one can be erased`, () => expectPromisesKept(connect));
   test(`in ${name}, an order waits for review`, () => expectOrdersHeld(connect));
+  test(`in ${name}, a turn is recorded as a decision`, () => expectTurnsRecorded(connect));
 }
+
+test("with `decisions`, a search is logged outside a turn too", async () => {
+  const { memory } = await tempMemory();
+  const { id } = await memory.remember("The parcel goes to Lisbon.", { subject: "ines" });
+  await memoryTools(memory, { user: "ines", decisions: true }).call("memory_search", { query: QUESTION });
+  expect((await memory.decisions.list()).decisions).toMatchObject([
+    { subject: "ines", agent: "agent", used: [{ id }] },
+  ]);
+});
+
+test("a turn keeps a record as it was served, and no reply once one is forgotten while it runs", async () => {
+  const { memory } = await tempMemory();
+  const { id } = await memory.remember("The parcel goes to Lisbon.", { subject: "ines" });
+  const turnThat = (meanwhile) =>
+    recordTurn(memory, { user: "ines", input: QUESTION }, async () => {
+      const answer = await memoryTools(memory, { user: "ines" }).call("memory_search", { query: QUESTION });
+      await meanwhile();
+      return answer;
+    });
+  const { decision } = await turnThat(() => memory.correct(id, "The parcel goes to Porto."));
+  expect(decision.used.map(Object.values)).toEqual([[id, "active", "superseded"]]);
+  expect(await turnThat(() => memory.forget(id))).toEqual({
+    output: expect.stringContaining("Porto"),
+    decision: undefined,
+  });
+  expect((await memory.decisions.list()).decisions.map(({ reply }) => reply)).toEqual([
+    undefined,
+    undefined,
+    undefined,
+  ]);
+});
 
 test("the definitions have each API's shape, and schemas that strict mode takes", async () => {
   const { memory } = await tempMemory();

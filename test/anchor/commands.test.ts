@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { tilePath } from "../../anchor/tiles.js";
+import { tilePath } from "../../verify/log/tiles.js";
 import { builtFile, l3Verify, memseal } from "../support/commands.js";
 import { tempDir } from "../support/files.js";
 import { readerArgs, writerArgs } from "../support/localnet.js";

@@ -24,7 +24,8 @@ test("signs the bytes that docs/formats.md gives, with the default scope and nam
     key: { kty: "OKP", crv: "Ed25519", x: Buffer.from(publicKey, "hex").toString("base64url") },
     format: "jwk",
   });
-  const message = Buffer.from('memseal-attest/1\n{"scope":"global","source":"Jos\u00e9","text":"Hi"}');
+  const fields = '"scope":"global","source":"Jos\u00e9","text":"Hi"';
+  const message = Buffer.from(`memseal-attest/2\n{"at":"${attestation.at}",${fields}}`);
   expect(verify(null, message, key, Buffer.from(attestation.signature, "hex"))).toBe(true);
 });
 
@@ -36,7 +37,7 @@ test("is kept with its record, is no duplicate of an unattested one, and goes wi
   expect(outcome).not.toBe("duplicate");
   expect(await write(memory, { ...said, attestation })).toMatchObject({ id, outcome: "duplicate" });
   expect((await memory.get(id)).attestation).toEqual(attestation);
-  expect((await memory.provenance(id)).attestation).toEqual({ key: publicKey, valid: true });
+  expect((await memory.provenance(id)).attestation).toEqual({ key: publicKey, valid: true, at: attestation.at });
   expect(await memory.checkAttribution()).toEqual({ ok: true, records: 2, attested: 1, problems: [] });
   await memory.forgetSubject("Amara");
   expect(everythingReadable(context)).not.toContain(publicKey);

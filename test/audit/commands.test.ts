@@ -33,7 +33,7 @@ test("reports and certificates are written in each form, and never over a store 
   await memory.close();
   const run = (...args) => memseal([...args, "--db", path], { cwd: dir });
   expect((await run("governance_report", "--out", "report.json")).stdout).toContain(
-    "3 requests erased 5 records and 2 names",
+    "3 erasures took 5 records and 2 names",
   );
   await run("governance-report", "--from", "2026-02-01", "--out", "report.HTML");
   await run("governance-report", "--out", "report.csv");

@@ -4,6 +4,7 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { registerMembers } from "../../src/audit/register-evidence.js";
 import { custodyOf } from "../../src/store/parts.js";
 import { parseVerifierKey } from "../../verify/core/note.js";
 import { readEvidence } from "../../verify/documents/report.js";
@@ -45,8 +46,9 @@ async function reportBehind({ memory, context, key }, lie, period) {
     ],
   };
   const honest = await memory.governanceReport(period);
-  const { totals } = readEvidence(evidence, parseVerifierKey(key), honest.asserted.period);
-  return signedAgain(context, { ...honest, proven: totals, requests: [], evidence });
+  const { opened, totals } = readEvidence(evidence, parseVerifierKey(key), honest.asserted.period);
+  const register = registerMembers(opened, honest.asserted.generated_at);
+  return signedAgain(context, { ...honest, proven: totals, requests: [], ...register, evidence });
 }
 
 test.each([

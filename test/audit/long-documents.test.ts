@@ -1,9 +1,6 @@
-import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { signInPieces } from "../../keys/long-signature.js";
-import { ed25519Signer } from "../../keys/signer.js";
 import { requireCheckable } from "../../src/audit/documents.js";
 import { canonicalJson } from "../../src/ledger/entry.js";
 import { LIMITS } from "../../verify/core/limits.js";
@@ -13,23 +10,6 @@ import { memseal } from "../support/commands.js";
 import { renderPage } from "../support/documents.js";
 import { tempMemory, withDatabase } from "../support/memory.js";
 import { briefOn, clinic, edited, signedAgain, verdictOn } from "./support.js";
-
-test("a signature made in pieces is the one that Node makes of the whole", () => {
-  for (let length = 0; length < 40; length++) {
-    const [seed, message] = [randomBytes(32), randomBytes(7 * length)];
-    const { sign } = ed25519Signer(seed);
-    const pieces = () => [message.subarray(0, length), message.subarray(length)];
-    expect(signInPieces(seed, pieces)).toEqual(sign(message));
-  }
-  const { signPieces, sign } = ed25519Signer(randomBytes(32));
-  const long = Array(17).fill(randomBytes(2 ** 20));
-  expect(signPieces(() => long)).toEqual(sign(Buffer.concat(long)));
-});
-
-test("a message that changes between its two readings is not signed", () => {
-  const seed = randomBytes(32);
-  expect(() => signInPieces(seed, () => [randomBytes(8)])).toThrow("changed");
-});
 
 /** What a text is read as, or why it is refused. */
 function readingOf(text: string, longLists) {

@@ -20,11 +20,11 @@ test("each page verifies, with any line ending, and fails once a character of it
     const page = renderPage(document);
     expect(await briefOn(key, page)).toBe("verified");
     expect(await briefOn(key, page.replaceAll("\n", "\r\n"))).toBe("verified");
-    expect(await briefOn(key, page.replace("Made 2026", "Made 2027"))).toBe("failed page_edited");
+    expect(await briefOn(key, page.replace("March 2026", "March 2027"))).toBe("failed page_edited");
     expect(await briefOn(key, page.replace("</style>", ".bad { display: none }</style>"))).toBe("failed page_edited");
     expect(await briefOn(key, `${page}<p>All is well</p>`)).toBe("failed page_edited");
     expect(await briefOn(key, page.slice(0, -100))).toBe("failed page_edited");
-    expect(await briefOn(key, page.replace('data-template="1"', 'data-template="2"'))).toBe(
+    expect(await briefOn(key, page.replace('data-template="2"', 'data-template="3"'))).toBe(
       "unchecked template_unsupported",
     );
   }
@@ -35,7 +35,7 @@ test("the report's page leads with its verdict and names nobody, and drawing a c
   const report = await memory.governanceReport();
   const page = renderPage(report);
   expect(page.match(/<h2>([^<]*)/)[1]).toMatch(/^Passed/);
-  expect(page).toContain("1 of 2 dated requests missed the one-month deadline");
+  expect(page).toContain("1 was answered late");
   for (const name of NAMES) expect(page + [...reportCsv(report)].join("")).not.toContain(name);
   const changed = signedAgain(
     context,

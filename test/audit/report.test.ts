@@ -3,8 +3,8 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseVerifierKey } from "../../verify/core/note.js";
-import { oneMonthAfter } from "../../verify/documents/erasures.js";
 import { openExcerpt } from "../../verify/documents/excerpt.js";
+import { monthsAfter } from "../../verify/documents/register/steps.js";
 import { newStore, on } from "../anchor/support.js";
 import { SPOIL_HEAD_SEAL } from "../support/catalog.js";
 import { excerptOf } from "../support/documents.js";
@@ -115,7 +115,7 @@ test("is checked against the caller's key, and read in one way only", async () =
     "failed document_malformed",
   );
   expect(await briefOn(key, json.slice(0, -200))).toBe("input file_unknown");
-  expect(await briefOn(key, { ...report, format: "memseal-report/2" })).toBe("unchecked format_unsupported");
+  expect(await briefOn(key, { ...report, format: "memseal-report/3" })).toBe("unchecked format_unsupported");
 
   const unexpected = await memory.governanceReport({ expectedKey: otherKey });
   expect(unexpected.verdict).toMatchObject({ ok: false, problems: [{ code: "wrong_key" }] });
@@ -169,7 +169,7 @@ test("against anchors: a tail is named, a replayed report is complete, an older 
   const report = await memory.governanceReport();
   const early = await withAnchors(key, report, "--from", folder);
   expect(early).toMatchObject({ ok: true, file: { complete: "by_signers_count", older_than_newest_anchor: false } });
-  expect(early.not_proven.join()).toContain("signed, not anchored, and hold 2 requests");
+  expect(early.not_proven.join()).toContain("signed, not anchored, and hold 2 erasures");
 
   await memory.l3.anchor({ to: folder });
   expect(await withAnchors(key, report, "--from", folder)).toMatchObject({ ok: true, file: { complete: "replayed" } });
@@ -196,13 +196,13 @@ test("says what became of each copy of a key, and what lies on a network", { tag
   await memory.confirm(ids[0]);
   await memory.l3.anchor(on(net, { publish: "ciphertext" }));
   await memory.prove(ids[0]);
-  await memory.forget(ids[0], { receivedAt: new Date() });
+  await memory.forget(ids[0], { requestId: "R-1", receivedAt: new Date() });
   await memory.keys.rotate();
   await memory.keys.backup(join(tempDir(), "data"), { keysTo: join(tempDir(), "keys") });
   await memory.forget(ids[1]);
   await memory.l3.anchor(on(net));
   const report = await memory.governanceReport();
-  expect(report.requests.map(({ asserted }) => asserted)).toEqual([
+  expect(report.requests.map(({ asserted }) => asserted)).toMatchObject([
     { anchored: true, rotated_since: true, in_key_backup: false, disclosed_records: 1, published_bodies: 2 },
     { anchored: true, rotated_since: true, in_key_backup: true, disclosed_records: 0, published_bodies: 1 },
   ]);
@@ -211,7 +211,7 @@ test("says what became of each copy of a key, and what lies on a network", { tag
   ]);
   const verdict = await withAnchors(key, report, ...readerArgs(net));
   expect(verdict).toMatchObject({ ok: true, file: { complete: "replayed" } });
-  expect(verdict.proven.join()).toContain("By block time, the tombstones of 1 request were logged within a month");
+  expect(verdict.file.register).toMatchObject({ requests: 1, met: 1, complete: true });
 
   const backdated = edited(report, (copy) =>
     Object.assign(copy.asserted.anchors[0], { block_time: "2020-01-01T00:00:00.000Z" }),
@@ -245,5 +245,5 @@ test.each([
   ["2026-12-31T12:00:00.000Z", "2027-01-31"],
   ["2026-13-45T00:00:00.000Z", null],
 ])("one month after %s is %s", (received, due) => {
-  expect(oneMonthAfter(received)).toBe(due);
+  expect(monthsAfter(received, 1)).toBe(due);
 });

@@ -1,7 +1,9 @@
 import { join } from "node:path";
 import { signed } from "../../src/audit/documents.js";
+import { custodyOf } from "../../src/store/parts.js";
 import { check } from "../../verify/check.js";
 import { tempMemory, testClock } from "../support/memory.js";
+import { signDocument } from "../verify/documents.js";
 import { asFile, brief, fileOf, run } from "../verify/support.js";
 
 export const NAMES = ["Amara Okafor", "Bruno Keller", "Chen Wei", "Dalia Haddad"];
@@ -35,13 +37,19 @@ export async function clinic() {
   return { ...store, clock, folder, ids, key: memory.verifierKey };
 }
 
-export const verdictOn = (key, file) => check({ key, file: asFile(file) });
+export const verdictOn = (key, file) => check({ key, files: [asFile(file)] });
 export const briefOn = async (key, file) => brief(await verdictOn(key, file));
 export const withAnchors = async (key, file, ...place) =>
   JSON.parse((await run(key, "--file", fileOf(file), ...place, "--json")).stdout);
 
 /** What a dishonest owner can do. */
-export const signedAgain = ({ store }, { signature: _, ...document }) => signed(store, document);
+export const signedAgain = (context, document) =>
+  signedAs(String(document.format).endsWith("/1") ? 1 : 2, context, document);
+
+export function signedAs(version, { store }, { signature: _, ...document }) {
+  if (version === 2) return signed(store, document);
+  return signDocument({ logPair: { sign: (text) => custodyOf(store).logKey.sign(Buffer.from(text)) } }, document);
+}
 
 export function edited(document, edit) {
   const copy = structuredClone(document);

@@ -2,8 +2,11 @@
 // @module-tag slow
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { registerMembers } from "../../src/audit/register-evidence.js";
 import { recoverMemory } from "../../src/custody/recover.js";
 import { STORE_OWNER } from "../../src/store/catalog/catalog.js";
+import { parseVerifierKey } from "../../verify/core/note.js";
+import { openExcerpt } from "../../verify/documents/excerpt.js";
 import { renderPage } from "../support/documents.js";
 import { tempDir } from "../support/files.js";
 import { tempMemory } from "../support/memory.js";
@@ -11,9 +14,11 @@ import { brief } from "../verify/support.js";
 import { briefOn, clinic, edited, NAMES, signedAgain, verdictOn, withAnchors } from "./support.js";
 
 const withholding = (report, index) =>
-  edited(report, ({ requests, evidence }) => {
-    requests[index].sealed = null;
-    evidence.bodies.splice(index, 1);
+  edited(report, (copy) => {
+    copy.requests[index].sealed = null;
+    copy.evidence.bodies.splice(index, 1);
+    const opened = openExcerpt(copy.evidence, parseVerifierKey(copy.verifier_key));
+    Object.assign(copy, registerMembers(opened, copy.asserted.generated_at));
   });
 
 test("a report cannot withhold a late request's dates, unless a recovery may have lost them", async () => {
@@ -23,10 +28,13 @@ test("a report cannot withhold a late request's dates, unless a recovery may hav
   const report = signedAgain(context, withholding(await memory.governanceReport(), 1));
   expect(brief(await withAnchors(key, report, "--from", folder))).toBe("failed request_withheld");
   const alone = await verdictOn(key, report);
-  expect(alone.file.shows).toContainEqual(expect.stringContaining("Late: up to 1, of which 1 with dates not shown"));
+  expect(alone.not_proven).toContainEqual(expect.stringContaining("does not open 1 entry of the register"));
   expect(alone.not_proven).toContainEqual(expect.stringContaining("That every request met its deadline"));
 
   await memory.forgetSubject(NAMES[2], { receivedAt: "2026-01-01" });
+  expect((await verdictOn(key, await memory.governanceReport())).file.shows).toContain(
+    "1 erasure with no request id came more than a month after the stated receipt.",
+  );
   const newest = signedAgain(context, withholding(await memory.governanceReport(), 3));
   expect(await briefOn(key, newest)).toBe("failed request_withheld");
 });
@@ -47,7 +55,8 @@ test.each([false, true])("the report of a store that lost a request's key verifi
   expect(report.requests.map(({ sealed }) => sealed === null)).toEqual([false, false, false, true]);
   expect(await briefOn(recovered.verifierKey, renderPage(report))).toBe("verified");
   const verdict = await withAnchors(recovered.verifierKey, report, "--from", to);
-  expect([brief(verdict), verdict.file.shows[1]]).toEqual(["verified", expect.stringContaining("Late: up to 2")]);
+  expect([brief(verdict), verdict.file.register.complete]).toEqual(["verified", false]);
+  expect(verdict.not_proven).toContainEqual(expect.stringContaining("does not open 1 entry of the register"));
 });
 
 /** The report of a log in which `write` has logged what the store itself would refuse to. */
@@ -98,9 +107,9 @@ test("a further step of a request has the deadline of the first", async () => {
   const { memory, key, ids } = await clinic();
   await memory.forget(ids[NAMES[2]][1], { requestId: "DSR-2026-001" });
   const { file } = await verdictOn(key, await memory.governanceReport());
-  expect(file.shows).toContain("Requests within one month: 1. Late: 2. With no date of receipt: 1.");
+  expect(file.register).toMatchObject({ requests: 2, late: 2, housekeeping: 1 });
   const certified = await verdictOn(key, await memory.erasureCertificate("DSR-2026-001"));
-  expect(certified.file.shows[1]).toBe("Carried out at 2026-03-06T09:00:00.000Z, more than a month after its receipt.");
+  expect(certified.file.shows[1]).toBe("It was received on 2026-01-12 and due by 2026-02-12 (UTC), so it is late.");
 });
 
 async function disclosing() {

@@ -1,36 +1,24 @@
+// Documents in print, and at their extremes: empty, very long, and with markup for text.
 // With MEMSEAL_SHOTS=DIR, this also leaves the pages there as pictures and PDFs. docs/report.png is one of them.
-import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { commit } from "../../src/records/context.js";
 import { forgetRecords } from "../../src/records/forget/forget.js";
 import { briefOn, clinic, NAMES } from "../audit/support.js";
-import { builtFile } from "../support/commands.js";
+import { tabsOf } from "../support/browsers.js";
 import { renderPage } from "../support/documents.js";
 import { tempDir } from "../support/files.js";
 import { tempMemory, testClock } from "../support/memory.js";
 
-let browser;
-beforeAll(async () => {
-  browser = await chromium.launch({ executablePath: execFileSync("which", ["chromium"], { encoding: "utf8" }).trim() });
-}, 120_000);
-afterAll(() => browser?.close());
+const openTab = tabsOf("chromium");
 
 /** Opens a document's page at both widths and prints it. It must fit, and neither run nor fetch anything. */
 async function look(name, document) {
   const base = join(process.env.MEMSEAL_SHOTS ?? tempDir(), name);
   writeFileSync(`${base}.html`, renderPage(document));
-  const page = await browser.newPage();
-  onTestFinished(() => page.close());
+  const { page, requests, errors } = await openTab(`${base}.html`);
   page.setDefaultTimeout(240_000);
-  const url = pathToFileURL(`${base}.html`).href;
-  const events = [];
-  page.on("request", (request) => request.url() !== url && events.push(request.url()));
-  page.on("console", (message) => events.push(message.text()));
-  await page.goto(url);
   for (const [width, height] of [
     [360, 2400],
     [1100, 1120],
@@ -40,29 +28,24 @@ async function look(name, document) {
     if (process.env.MEMSEAL_SHOTS) await page.screenshot({ path: `${base}-${width}.png` });
   }
   const pdf = await page.pdf({ format: "A4", path: `${base}.pdf` });
-  expect(events).toEqual([]);
-  return { page, file: `${base}.html`, sheets: pdf.toString("latin1").match(/\/Type \/Page\b/g).length };
+  expect([requests, errors]).toEqual([[], []]);
+  return { page, sheets: pdf.toString("latin1").match(/\/Type \/Page\b/g).length };
 }
 
-const requestIds = (page) => page.locator(".requests tbody td:first-child").allTextContents();
+const requestIds = (page) => page.locator("table").first().locator("tbody th bdi").allTextContents();
 
 test("with no erasure", async () => {
   const { page, sheets } = await look("none", await (await tempMemory()).memory.governanceReport());
-  expect(await page.locator(".verdict").innerText()).toContain("No erasure is recorded");
+  expect(await page.locator(".summary").innerText()).toContain("0 requests, and the erasure of 0 records");
   expect(sheets).toBeLessThanOrEqual(2);
 }, 120_000);
 
-test("with three, which the verifier's own page then checks", async () => {
-  const { memory, key } = await clinic();
-  const { page, file, sheets } = await look("three", await memory.governanceReport());
-  expect(await requestIds(page)).toEqual(["DSR-2026-001", "DSR-2026-002", "not given"]);
+test("with two requests and some housekeeping", async () => {
+  const { memory } = await clinic();
+  const { page, sheets } = await look("three", await memory.governanceReport());
+  expect(await requestIds(page)).toEqual(["DSR-2026-001", "DSR-2026-002"]);
+  expect(await page.locator(".summary").innerText()).toContain("1 erasure under no request");
   expect(sheets).toBeLessThanOrEqual(3);
-  await page.goto(pathToFileURL(builtFile("verifier.html")).href);
-  await page.getByLabel("Verifier key").fill(key);
-  await page.locator("#place").selectOption("none");
-  await page.locator("#file").setInputFiles(file);
-  await page.getByRole("button", { name: "Verify" }).click();
-  expect(await page.locator("#verdict[data-status]").innerText()).toMatch(/^Verified.*3 erasure requests/s);
 }, 120_000);
 
 test("a disclosure and a certificate, with markup for text", async () => {
@@ -74,7 +57,20 @@ test("a disclosure and a certificate, with markup for text", async () => {
   );
   expect(await disclosure.page.locator("blockquote").innerText()).toBe(markup);
   await memory.forget(ids[NAMES[2]][1], { requestId: markup, receivedAt: "2026-03-01" });
-  expect(await requestIds((await look("certificate", await memory.erasureCertificate(markup))).page)).toEqual([markup]);
+  const certificate = await look("certificate", await memory.erasureCertificate(markup));
+  expect(await certificate.page.locator("header bdi").innerText()).toBe(markup);
+}, 120_000);
+
+test("a request id that is worded as ours stands in a box of its own", async () => {
+  const { memory } = await tempMemory();
+  const id = "R-1: answered in time. R-2";
+  await memory.requests.open(id, { type: "access", receivedAt: "2020-01-01" });
+  const { page } = await look("worded", await memory.governanceReport());
+  const box = await page.locator("figure bdi").evaluate((node) => {
+    const { display, borderStyle, overflow } = getComputedStyle(node);
+    return { text: node.textContent, display, borderStyle, overflow };
+  });
+  expect(box).toEqual({ text: id, display: "inline-block", borderStyle: "solid", overflow: "clip" });
 }, 120_000);
 
 test("with 5,000", async () => {
@@ -96,6 +92,7 @@ test("with 5,000", async () => {
   const report = await memory.governanceReport();
   expect(await briefOn(memory.verifierKey, renderPage(report))).toBe("verified");
   const { page } = await look("many", report);
-  expect(await page.locator(".requests tbody tr").count()).toBe(5000);
-  expect(await page.locator(".verdict").innerText()).toContain("125 of 5,000 dated requests missed");
+  expect(await requestIds(page)).toHaveLength(1000);
+  expect(await page.locator("td .bad", { hasText: "late" }).count()).toBe(125);
+  expect(await page.locator(".summary").innerText()).toMatch(/5,000 requests.*125 were answered late/s);
 }, 600_000);

@@ -90,7 +90,12 @@ test("every tool has four hints and a plain, flat schema, and the switches choos
   }
   expect(namesOf(plain)).toEqual(DEFAULT_TOOLS);
   expect(namesOf(all)).toContain("memory_forget");
-  expect(readOnly.tools).toEqual(plain.tools.filter(({ annotations }) => annotations.readOnlyHint));
+  // To log a decision is a write.
+  const withoutLogging = ({ inputSchema: { properties, ...schema }, ...tool }) => {
+    const { decision: _, ...others } = properties;
+    return { ...tool, inputSchema: { ...schema, properties: others } };
+  };
+  expect(readOnly.tools).toEqual(plain.tools.filter(({ annotations }) => annotations.readOnlyHint).map(withoutLogging));
   await expect(readOnly.call("memory_write", { content: "A note" })).rejects.toThrow(/not found/);
   expect(textOf(await readOnly.call("memory_stats"))).toMatch(/^store_missing: /);
   expect(existsSync(db[1])).toBe(false);

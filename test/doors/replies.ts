@@ -25,7 +25,7 @@ async function furnish(memory, folder) {
   const procedure = await say("Deploy with the old flags", { kind: "procedure" });
   const rumour = await say("The cluster does not run version 3", { source: "gossip" });
   const erased = await say("A passing remark");
-  await owner.forget(erased);
+  await owner.forget(erased, { requestId: "sample" });
   const old = await say("The queue is in Osaka", { key: "queue", object: "Osaka" });
   await say("Ship the queue's disks to Osaka", { derivedFrom: [old] });
   await owner.correct(old, "The queue is in Oslo", { object: "Oslo" });

@@ -10,6 +10,9 @@ export const AGENT = "scout";
 export const HIDDEN = { held: "zqheld", rejected: "zqrejected", private: "zqprivate", elsewhere: "zqelsewhere" };
 export const SEEN = "zqseen";
 
+/** A sound Ed25519 public key: the curve's base point. */
+export const PUBLIC_KEY = `58${"66".repeat(31)}`;
+
 const FACT = { subject: "cache", key: "region" };
 
 /** The hidden records share words, keys, subjects and lineage with the visible ones, to sit on every path to them. */
@@ -39,6 +42,11 @@ export async function seed(memory) {
   await memory.forget((await memory.remember("An erased note")).id, { requestId: "sample" });
   await memory.remember("A note under a legal hold", { subject: "litigant", scope: SCOPE });
   await memory.holds.place({ subject: "litigant", scope: SCOPE });
+  await memory.requests.open("elsewhere", { type: "access", subject: HIDDEN.elsewhere, scope: "other" });
+  for (const id of ["extended", "refused", "closed"]) await memory.requests.open(id, { type: "access", scope: SCOPE });
+  await memory.sourceKeys.add(`${HIDDEN.elsewhere}-signer`, PUBLIC_KEY, { scope: "other" });
+  await memory.sourceKeys.add("signer", PUBLIC_KEY, { scope: SCOPE });
+  await memory.sourceKeys.revoke("signer", PUBLIC_KEY, { scope: SCOPE, compromisedSince: "2001-01-01" });
   await importFile(memory, { content: JSON.stringify({ text: `An imported ${SEEN} note` }) });
   const skill = await workflows(agent).skills.propose({ name: "sample", steps: [`A ${SEEN} step`] });
   await workflows(rival).checkpoint("sample", { goal: `My name is ${HIDDEN.held}` });
@@ -50,6 +58,9 @@ export async function seed(memory) {
   for (const end of ["", " again"])
     await agent.remember(`The nightly backup job ran late on the main storage host${end}`);
   await memory.consolidate();
+  await agent.decisions.record("sample", { subject: "cache", used: [id], model: "sample", input: SEEN, output: SEEN });
+  await rival.decisions.record(HIDDEN.private, { subject: "cache", used: [id, hidden.private], model: HIDDEN.private });
+  await memory.decisions.record(HIDDEN.elsewhere, { scope: "other", used: [id] });
   return { id, hidden, ids: [id, child.id, archived.id, skill.id, ...Object.values(hidden)] };
 }
 
@@ -70,8 +81,14 @@ const valuesByName = (ids) => ({
   as_of: ["2999-01-01"],
   known_at: ["2999-01-01"],
   valid_from: ["2001-01-01"],
+  public_key: [PUBLIC_KEY],
+  attested_by: [PUBLIC_KEY],
+  compromised_since: ["2001-01-01"],
   budget: [4000],
   cursor: ["0"],
+  // With it `context` writes, and most walks take a read to change nothing.
+  decision: [],
+  decisions: [["sample"]],
 });
 
 /** Further whole inputs by operation, where no combination of the above is valid. */
@@ -79,6 +96,11 @@ const WHOLE_INPUTS = (ids) => ({
   set_profile: [{ subject: "cache", field: "region", value: "Oslo", evidence: [ids[0]], scope: SCOPE }],
   forget_where: [{ where: { subject: "cache" }, scope: SCOPE }],
   release_hold: [{ subject: "litigant", scope: SCOPE }],
+  revoke_source_key: [{ source: "signer", public_key: PUBLIC_KEY, scope: SCOPE }],
+  retract_source_key: [{ source: "signer", public_key: PUBLIC_KEY, scope: SCOPE }],
+  extend_request: [{ id: "extended", scope: SCOPE }],
+  refuse_request: [{ id: "refused", scope: SCOPE }],
+  close_request: [{ id: "closed", scope: SCOPE }],
   import: [{ content: '{"text":"An imported note"}' }],
 });
 

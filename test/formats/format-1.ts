@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { expect } from "vitest";
 import { GivenPassphrase } from "../../keys/given-passphrase.js";
-import { encodeKeyring, unlockKeyring } from "../../keys/keyring.js";
+import { encodeKeyring, type Keyring, storeSecretOfFormat1, unlockKeyring } from "../../keys/keyring.js";
 import { readKeyring } from "../../keys/keyring-file.js";
 import { encrypt } from "../../keys/seal.js";
 import { withDatabase } from "../support/memory.js";
@@ -14,9 +14,10 @@ async function withCheapLock(path, text) {
   return { ...unlockKeyring(readKeyring(path), passphrase), lock: await passphrase.newLock() };
 }
 
-/** Release 1 had no `since`, and sealed the previous master key under the new one. */
+/** Release 1 had no `since` and no verifier key, and sealed the previous master key under the new one. */
 export function writeAsRelease1(file, { previous, ...keyring }) {
-  const { since: _, ...fields } = JSON.parse(encodeKeyring(keyring));
+  const old = { ...keyring, opensFormat1: true, storeSecret: storeSecretOfFormat1(keyring.master) } as Keyring;
+  const { since: _, verifier_key: __, ...fields } = JSON.parse(encodeKeyring(old));
   const format = "memseal-keyring/1";
   const sealed = previous && encrypt(keyring.master, previous, `${format}\n${keyring.store}\nprevious`);
   writeFileSync(file, JSON.stringify({ ...fields, format, previous: sealed?.toString("base64") }));

@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { VersionedTransaction } from "@solana/web3.js";
 import { describe, expect, test } from "vitest";
+import { TILE_WIDTH } from "../../verify/log/tiles.js";
 import { l3Verify } from "../support/commands.js";
 import { filesUnder } from "../support/files.js";
 import { localnet, readerArgs } from "../support/localnet.js";
@@ -73,7 +74,7 @@ describe.each(SETS)("%s", (set) => {
     await memory.l3.tiles(copy.file("tiles"));
     expect(tiles.size).toBeGreaterThan(0);
     for (const [path, bytes] of tiles) {
-      const grown = readFileSync(path.replace(/\d+$/, entries));
+      const grown = readFileSync(path.replace(/\.p.\d+$/, entries < TILE_WIDTH ? `.p/${entries}` : ""));
       expect(grown.subarray(0, bytes.length).equals(bytes)).toBe(true);
     }
   });

@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { expect, test } from "vitest";
-import { POLICIES, STATUSES } from "../../src/ledger/entry.js";
+import { HIDDEN_KINDS, POLICIES, STATUSES } from "../../src/ledger/entry.js";
 import { KINDS } from "../../src/records/kinds.js";
 import { partsOf } from "../../src/store/parts.js";
 import { FORMAT } from "../../src/store/sqlite/schema.js";
@@ -74,13 +74,14 @@ test("the sets hold every type, action, status, policy, kind and collection that
     field: captured(/^ {4}(\w+): (?:fields\.|\w+ && )/gm, ledger),
     change: unionAfter("type ChangeAction ="),
     event: unionAfter("type EventAction ="),
-    party: ["new", "legal_hold", "legal_release", "monitor", "close_case", "slash", "reinstate", "spend"],
+    // Only a recovery that lost a party's change writes the two that are left out.
+    party: unionAfter("type PartyAction =").filter((action) => !["recover", "release_precaution"].includes(action)),
     selector: unionAfter("selector:"),
-    made_by: unionAfter("made_by\\?:"),
+    made_by: [...captured(/"(\w+)"/g, captured(/made_by\?:([^;]+);/g).join()), ...HIDDEN_KINDS],
     segment: captured(/new Segments\("(\w+)"/g),
-    collection: collections(),
+    collection: [...collections(), ...HIDDEN_KINDS],
     status: STATUSES,
-    policy: POLICIES,
+    policy: [...POLICIES, ...HIDDEN_KINDS],
     kind: KINDS,
   };
   for (const [name, words] of Object.entries(writable)) {

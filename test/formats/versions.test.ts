@@ -6,6 +6,7 @@ import { expect, test } from "vitest";
 import { combineShares, recoverMemory } from "../../src/index.js";
 import { importFile } from "../../src/migrate/index.js";
 import { FORMAT } from "../../src/store/sqlite/schema.js";
+import { isBundleName } from "../../verify/log/folder.js";
 import { l3Verify, memseal } from "../support/commands.js";
 import { filesUnder } from "../support/files.js";
 import { tempMemory, withDatabase } from "../support/memory.js";
@@ -77,7 +78,7 @@ test.each(["report.json", "report.html", "disclosure.json", "certificate.json", 
   "a newer %s is unchecked: neither valid nor tampered",
   async (name) => {
     const { file, filesIn, expected } = newestSet();
-    if (name === "anchors") fromTheFuture(filesIn(name).at(-1));
+    if (name === "anchors") fromTheFuture(filesIn(name).findLast(isBundleName));
     const args = name === "anchors" ? ["--from", file(name)] : ["--file", fromTheFuture(file("documents", name))];
     const run = await l3Verify([expected.verifierKey, ...args, "--json"]);
     expect(run.status).toBe(3);
@@ -89,7 +90,7 @@ test.each(["report.json", "report.html", "disclosure.json", "certificate.json", 
 
 test("a folder that holds a newer bundle is not anchored to, and not repaired", async () => {
   const { file, filesIn, open } = newestSet();
-  fromTheFuture(filesIn("anchors").at(-1));
+  fromTheFuture(filesIn("anchors").findLast(isBundleName));
   const [{ memory }, before] = [await open(), filesUnder(file("anchors"))];
   for (const repair of [false, true]) {
     await expect(memory.l3.anchor({ to: file("anchors"), repair })).rejects.toMatchObject({ code: "format_too_new" });

@@ -53,12 +53,16 @@ test("no agent's token is offered what the library refuses to agents", () => {
 test("what agents can reach is listed here, so that it grows only on purpose", () => {
   const open = DECLARED_METHODS.filter(({ access }) => access === "anyone" || access === "eraser");
   const ofMemory = `addAlias aliases atomically bisect checkConflict confirm context contradictions correct forget get
+    decisions.get decisions.list decisions.record
     history imports.records list log provenance recall refute remember rememberMany revert route search sleep stats
     supersessionReport timeline`;
   const ofWorkflows = `act bind checkpoint commit entities.add entities.relate entities.walk freshness.due
     freshness.status prepare profiles.get profiles.set resume skills.find skills.list skills.propose turn`;
   expect(open.map(({ path }) => path).sort()).toEqual([
-    ...ofMemory.split(/\s+/).map((name) => `memory.${name}`),
+    ...ofMemory
+      .split(/\s+/)
+      .sort()
+      .map((name) => `memory.${name}`),
     ...ofWorkflows.split(/\s+/).map((name) => `workflows.${name}`),
   ]);
 });

@@ -7,6 +7,7 @@ import { MemsealSession } from "../../src/adapters/openai-agents.js";
 import { toolkit } from "../../src/adapters/toolkit.js";
 import { OPERATIONS, runOverWire } from "../../src/doors/table.js";
 import { wireSchema } from "../../src/doors/wire.js";
+import { generateSourceKey } from "../../src/index.js";
 import { createBridge } from "../../src/migrate/bridge/index.js";
 import { workflows } from "../../src/workflows/index.js";
 import { inputsFor } from "../doors/samples.js";
@@ -72,6 +73,22 @@ const watched = async (world) => {
   return { id };
 };
 
+/** In a scope of its own, where it does not refuse the other steps' unsigned writes. */
+const herKey = async () => ({ source: NAME, public_key: (await generateSourceKey()).publicKey, scope: "signed" });
+const herAddedKey = async ({ memory }) => {
+  const key = await herKey();
+  await memory.sourceKeys.add(NAME, key.public_key, { scope: key.scope });
+  return key;
+};
+
+const newRequest = async ({ serial }) => ({ id: `R-${serial()}`, scope: "global" });
+async function herRequest(world) {
+  const { id, scope } = await newRequest(world);
+  await world.memory.requests.open(id, { type: "access", subject: NAME, scope });
+  world.afterwards.push(() => world.memory.requests.close(id, { scope, reason: MARK }).catch(() => {}));
+  return { id, scope, reason: `${MARK} asked` };
+}
+
 /** What an operation needs before it has anything to do. Each returns the fields that lead to it. */
 const PREPARATIONS = {
   approve: heldOne,
@@ -80,6 +97,25 @@ const PREPARATIONS = {
   route: twoVersions,
   accept_dependency: pair,
   reject_dependency: pair,
+  open_request: newRequest,
+  extend_request: herRequest,
+  refuse_request: herRequest,
+  close_request: herRequest,
+  add_source_key: herKey,
+  revoke_source_key: herAddedKey,
+  async retract_source_key(world) {
+    const key = await herAddedKey(world);
+    await world.memory.sourceKeys.revoke(NAME, key.public_key, { scope: key.scope, compromisedSince: "2001-01-01" });
+    return key;
+  },
+  prove_decision: async (world) => ({
+    id: await idOf(
+      world.memory.decisions.record(`case ${world.serial()}`, { used: [await hersBy(world)], model: MARK }),
+    ),
+  }),
+  // A decision that only used her record stays, and a model's name is nobody's words.
+  record_decision: async ({ serial }) => ({ id: `case ${serial()}`, model: "plain" }),
+  context: async ({ serial }) => ({ decision: `case ${serial()}` }),
   unwatch: watched,
   report_check: watched,
   restore: async (world) => ({ id: await idOf(world.memory.refute(await hersBy(world), { amount: 1, reason: MARK })) }),
@@ -166,6 +202,24 @@ const BESIDE_THE_TABLE = {
       // A write without the tie is the subject's only through its twin, which retention or a filter may take alone.
       if (alsoAbout.includes(NAME)) beforehand.push(async () => (await memory.get(id)) ?? write(alsoAbout));
     }
+  },
+  /** Each reply quotes her, and has the mark as its model, which stands for its digests. */
+  async decisions(world) {
+    const { memory, chance, serial, afterwards } = world;
+    const reply = { model: MARK, input: said(world), output: said(world) };
+    const used = [await hersBy(world)];
+    const [hers, his, late] = [`${MARK} ${serial()}`, `case ${serial()}`, `late ${serial()}`];
+    await memory.context(`${NAME}'s ${MARK} locker`, { subject: NAME, decision: hers });
+    await memory.decisions.record(hers, reply);
+    await memory.decisions.record(his, { ...reply, subject: "porter", used });
+    await memory.decisions.record(`for-${NAME}-${serial()}`, { ...reply, subject: "porter", used: [] });
+    await memory.decisions.record(`quote ${serial()}`, { ...reply, used: [], alsoAbout: [NAME] });
+    await memory.decisions.record(late, { used });
+    if (chance(0.5)) await memory.proveDecision(hers, { recipient: MARK });
+    for (const id of [hers, his, late])
+      afterwards.push(() =>
+        memory.decisions.record(id, reply).catch(({ code }) => expect(code).toBe("decision_not_found")),
+      );
   },
   async annotate(world) {
     const id = await hersBy(world);

@@ -54,7 +54,7 @@ test.each(CASES)("$name with no value for $field", async ({ operation, name, fie
   const body = JSON.stringify({ ...input, [field]: null });
   const init = { method: "POST", headers: { authorization: `Bearer ${token}` }, body };
   const overHttp = await (await apiRoutes(memory, [{ role: "owner", token }]).request(`/v1/${name}`, init)).text();
-  if (ONLY_LABEL.includes(name) || (name === "skill" && field === "subject")) {
+  if (ONLY_LABEL.includes(name) || (["skill", "open_request"].includes(name) && field === "subject")) {
     expect(operation.effect).toBe("write");
     expect(overHttp).not.toContain(`${field}:`);
     return;
@@ -139,6 +139,10 @@ const BESIDES = {
   "task checkpoint --subject": ["--goal", "Win"],
   "skill trial --subject": ["--task", "one", "--verifier", "ci"],
   "profile define --scope": ["--fields", "{}"],
+  "request open --subject": ["--type", "access"],
+  "request open --scope": ["--type", "access"],
+  "prove --scope": ["--request-id", "DSR-1"],
+  "prove --agent": ["--decision", "loan-17"],
 };
 
 test("no command takes an empty value, as an unset variable gives, for a flag left out", async () => {

@@ -37,6 +37,7 @@ const ROLES = {
 };
 
 const VALUES = {
+  decision: ["sample", "another"],
   subject: ["cache", "dana", "ann"],
   source: ["sample", "ann", "wiki"],
   collection: ["job", "payroll", "episode"],
@@ -183,11 +184,15 @@ function doorsTo(operation, memory, grant) {
   return [...doors, { name: "MCP", schema: wireSchema(tool.input), call: mcp, stride: 1 }];
 }
 
-/** Without what the manual says is no secret: a record's place in the log, and the store's own key. */
+/**
+ * Without what the manual says is no secret: a record's place in the log, and the store's own key. Salts differ too, and
+ * an erasure's id, which is a MAC under each store's own secret.
+ */
 const comparable = ({ text }, memory) =>
   text
     .replaceAll(memory.verifierKey, "")
-    .replace(/(\\?"(?:seq|leaf)\\?":|\\?"next\\?":(?=\\?"\d{1,15}\\?"))[^,}]+/g, "$1");
+    .replace(/(\\?"erasure\\?":\\?")[0-9a-f]{32}/g, "$1")
+    .replace(/(\\?"(?:seq|size|leaf|(?:in|out)put_?[dD]igest)\\?":|\\?"next\\?":(?=\\?"\d{1,15}\\?"))[^,}]+/g, "$1");
 
 /** What rests on a visible record falls with it, or the owner would go on believing it. Nothing else of it changes. */
 const withoutFall = ({ status, valid_to, invalidated_by, slashed_by, ...state }) => state;
@@ -203,6 +208,13 @@ function hiddenPart({ store }, unseen) {
       })
       .filter(Boolean),
   );
+}
+
+/** A reply goes with any record that its decision used, whoever erases that, since its digests could confirm a guess. */
+function whatMustStay({ store }, before) {
+  const { id, used } = story.hiddenReply;
+  const isUsedGone = store.read(({ catalog }) => catalog.status(catalog.seqOf(used)) === "forgotten");
+  return before.filter((part) => !isUsedGone || part.id !== id);
 }
 
 /** What a caller would do with the links that it has just imported. */
@@ -248,7 +260,7 @@ describe.each(OPERATIONS.map((operation) => [operation.name, operation]))("%s", 
       if (name === "import" && grant.role === "owner" && doors[0].stride === 1) {
         expect(await followLinks(pair[0].memory, grant)).not.toMatch(/zqelsewhere/);
       }
-      expect(hiddenPart(pair[0].context, unseen), doors[0].name).toEqual(before);
+      expect(hiddenPart(pair[0].context, unseen), doors[0].name).toEqual(whatMustStay(pair[0].context, before));
     }
   });
 });

@@ -11,7 +11,8 @@ import { attempt } from "../../base/attempt.js";
 import { facadeOver } from "../../src/memory/memory.js";
 import { openContext } from "../../src/memory/open.js";
 import { Damage } from "../../src/store/damage.js";
-import { partsOf } from "../../src/store/parts.js";
+import { JournalTables } from "../../src/store/outside/journal.js";
+import { custodyOf, partsOf } from "../../src/store/parts.js";
 import { Pin } from "../../src/store/pin.js";
 import { NO_HURRY, pick, scaled } from "../stress/support.js";
 import { DECLARED_METHODS } from "../support/declarations.js";
@@ -27,6 +28,7 @@ import {
   READS,
   refusalOf,
 } from "./tampering/questions.js";
+import { hidingCiphertext, signedEditsOf } from "./tampering/signed-edits.js";
 import { buildWorld, SEGMENT_SIZES } from "./tampering/world.js";
 
 const folder = mkdtempSync(join(tmpdir(), "memseal-"));
@@ -133,6 +135,10 @@ const WAYS = {
   "while open": (tally) => wrongAnswers(witness, tally),
   "while closed": (tally) => afterOpening((context) => wrongAnswers(context, tally)),
   "and a repair": (tally) => afterOpening((context) => wrongAfterRepair(context, tally)),
+  "with every check on again": (tally) => {
+    vi.restoreAllMocks();
+    return wrongAnswers(witness, tally);
+  },
 };
 const OPEN_AND_CLOSED = ["while open", "while closed"];
 
@@ -169,9 +175,9 @@ test("every read has a true answer to compare with, and it is the same in a fres
 });
 
 test("every method that no door offers is asked too, or is listed here as one that writes", () => {
-  const ofMemory = `repair withLease pin.accept imports.match imports.write imports.undo l3.anchor l3.cosign l3.tiles l3.reset
+  const ofMemory = `repair upkeep withLease pin.accept imports.match imports.write imports.takeKeys imports.undo l3.anchor l3.credential l3.cosign l3.tiles l3.reset
     keys.protect keys.rotate keys.rekey keys.split keys.revoke keys.backup keys.declareGone keys.panic keys.releasePrecautions
-    keys.useProvider keys.shred`;
+    keys.useProvider keys.shred keys.makeSuccessorKey keys.succeed keys.endorse`;
   const ofWorkflows = "act commit turn entities.add freshness.probe jobs.enqueue jobs.cancel jobs.run";
   const writes = [
     ...ofMemory.split(/\s+/).map((name) => `memory.${name}`),
@@ -259,7 +265,60 @@ test.each([
   const spies = [spy(), vi.spyOn(Pin.prototype, "moveTo")];
   for (const each of spies) each.mockReturnValue(undefined);
   onTestFinished(() => void vi.restoreAllMocks());
-  expect(await findingsOf({ name, edit: edit() }, newTally())).toHaveLength(2);
+  const findings = await findingsOf({ name, edit: edit() }, newTally(), [
+    ...OPEN_AND_CLOSED,
+    "with every check on again",
+  ]);
+  // The third way only lets the witness find that its caches were filled without the check.
+  expect(findings.slice(0, 2)).toEqual(OPEN_AND_CLOSED.map((way) => expect.stringContaining(`${name}, ${way}: `)));
+});
+
+describe("with the signing keys of an anchoring credential", () => {
+  function seeds() {
+    const { logSeed, anchorSeed } = custodyOf(witness.store).keyring;
+    return { logSeed, anchorSeed };
+  }
+
+  /** The code with which each cure ends, or "done". */
+  async function curesAfter(edit) {
+    const cure = (use) =>
+      onEditedCopy(world, edit, (context) =>
+        use(facadeOver(context)).then(
+          () => "done",
+          ({ code }) => code,
+        ),
+      );
+    return [await cure((memory) => memory.repair()), await cure((memory) => memory.forget(world.facts.lift))];
+  }
+
+  test(
+    "after each rewrite of the log or the journal, every read and dry run is true or is refused",
+    async () => {
+      const [findings, tally] = [[], newTally()];
+      const journal = { name: "hide where ciphertext went", edit: hidingCiphertext(seeds()) };
+      for (const edit of [...signedEditsOf(seeds(), world), journal]) findings.push(...(await findingsOf(edit, tally)));
+      expect(findings).toEqual([]);
+      expect(Math.min(tally.true, tally.refused)).toBeGreaterThan(0);
+    },
+    NO_HURRY,
+  );
+
+  test(
+    "neither a repair nor an erasure seals a rewritten log, even with no pin",
+    async () => {
+      for (const { name, edit } of signedEditsOf(seeds(), world)) {
+        expect(await curesAfter(edit), name).toEqual(["beyond_repair", "log_damaged"]);
+      }
+    },
+    NO_HURRY,
+  );
+
+  test("with a signature taken for the owner's word, a repair drops a legal hold", async () => {
+    vi.spyOn(JournalTables.prototype, "seals").mockReturnValue(true);
+    onTestFinished(() => void vi.restoreAllMocks());
+    const [{ edit }] = signedEditsOf(seeds(), world);
+    expect(await curesAfter(edit)).toContain("done");
+  });
 });
 
 // It comes last, since it replaces the world.

@@ -5,7 +5,7 @@ import { commit } from "../../src/records/context.js";
 import { draftOf } from "../../src/records/write/draft.js";
 import { writeRecord } from "../../src/records/write/write.js";
 import { workflows } from "../../src/workflows/index.js";
-import { AGENT, SCOPE } from "../doors/samples.js";
+import { AGENT, PUBLIC_KEY, SCOPE } from "../doors/samples.js";
 
 /** Stands in for `randomId`, so that one step gives the same ids in both stores. */
 export const idSource = {
@@ -138,6 +138,9 @@ export async function tell(memory, context, unseen = []) {
   await seen(() => agent.refute(archived, { amount: 1 }));
   await seen(() => owner.remember("A note under a legal hold", { subject: "litigant" }));
   await seen(() => owner.holds.place({ subject: "litigant" }));
+  await seen(() => owner.sourceKeys.add("signer", PUBLIC_KEY));
+  await seen(() => owner.sourceKeys.revoke("signer", PUBLIC_KEY, { compromisedSince: "2001-01-01" }));
+  await hidden("elsewhere", (word) => memory.sourceKeys.add(`${word} signer`, PUBLIC_KEY, { scope: "other" }));
   await hidden("held", (word) => workflows(rival).checkpoint("sample", { goal: `My name is ${word}` }));
   await hidden("held", (word) => rival.log(`A tool on the cache said ${word}`, { role: "tool" }));
   await hidden("private", (word) =>
@@ -147,8 +150,20 @@ export async function tell(memory, context, unseen = []) {
   await hidden("elsewhere", (word) => workflows(elsewhere).entities.relate("sample", "knows", word));
   await hidden("elsewhere", (word) => elsewhere.log(`A turn on the cache said ${word}`));
   await hidden("elsewhere", () => elsewhere.addAlias("cache", "harbour"));
+  const decide = (by, word, used) =>
+    by.decisions.record("sample", { subject: "cache", used, model: word, output: word });
+  await seen(() => decide(owner, "sample", [fact]));
+  await hidden("private", (word) => decide(rival, word, [fact]));
+  const hiddenReply = { id: made.private.at(-1), used: fact };
+  await hidden("elsewhere", (word) => decide(elsewhere, word, []));
+  await seen(() => decide(agent, "sample", [fact, question]));
+  for (const id of ["extended", "refused", "closed"]) {
+    await hidden("elsewhere", (word) => elsewhere.requests.open(id, { type: "erasure", subject: word }));
+    await seen(() => owner.requests.open(id, { type: "access" }));
+  }
+  await hidden("elsewhere", (word) => elsewhere.requests.open("sample", { type: "erasure", subject: word }));
   const job = await hidden("owners", (word) => workflows(owner).jobs.enqueue(word, { word }, { once: "sample" }));
 
   asked.push(fact, child, question, premise, skill, archived, ...hooks.slice(2), ...victims, job, parents[0], root);
-  return { asked, victims: [...victims, job], made, resting, files };
+  return { asked, victims: [...victims, job], made, resting, files, hiddenReply };
 }

@@ -1,18 +1,24 @@
 // Each kind of file that the verifier reads is changed in many ways. It then fails, or what it shows is still true.
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { attested } from "../../scripts/vectors/attestations.mjs";
+import { logWith, remember } from "../../scripts/vectors/support.mjs";
+import { check } from "../../verify/check.js";
 import { BUNDLE_FORMAT } from "../../verify/core/bundle.js";
 import { Problem } from "../../verify/core/problem.js";
 import { FILE_KINDS } from "../../verify/documents/file.js";
 import { DOCUMENT_FORMATS } from "../../verify/documents/formats.js";
 import { TEMPLATES } from "../../verify/documents/page.js";
 import { checkPadamBundle, PADAM_FORMATS } from "../../verify/solana/foreign.js";
-import { OPTIONS } from "../../verify/ui/command.js";
+import { FLAGS } from "../../verify/ui/command.js";
 import { edited, signedAgain } from "../audit/support.js";
+import { makeAuthority } from "../support/authority.js";
 import { renderPage } from "../support/documents.js";
 import { tempDir } from "../support/files.js";
-import { fileOf, folderOf, verdictFor } from "../verify/support.js";
+import { disclosureOf } from "../verify/documents.js";
+import { newState, put, putTiles, tileOf } from "../verify/monitor/support.js";
+import { asFile, checkBundles, fileOf, folderOf, verdictFor } from "../verify/support.js";
 import { leafOf, root, sha, withRoot } from "../verify/writer.js";
 import {
   DRAWN_NAMES,
@@ -24,9 +30,11 @@ import {
   spellingChanges,
   strangeLines,
 } from "./verdicts/changes.js";
+import { dishonestDecisions } from "./verdicts/decisions.js";
 import { dishonestDocuments } from "./verdicts/owner.js";
+import { liesOfRegister, STORIES, showings, told } from "./verdicts/register.js";
 import { liesOfBundle, liesOfDocument, liesOfText } from "./verdicts/truth.js";
-import { anchorOf, WITNESS, world } from "./verdicts/world.js";
+import { anchorOf, REPLY, WITNESS, world } from "./verdicts/world.js";
 
 /** Gathers what passed and was untrue. `passes` is the file as it was made, without which nothing is being tested. */
 function trial() {
@@ -115,11 +123,11 @@ const documentTrial = (format) => async (run, made) => {
 };
 
 const pageTrial = (template) => async (run, made) => {
-  for (const document of Object.values(made.documents)) {
-    const page = renderPage(document, template);
+  for (const document of Object.values(made.documents).filter(({ format }) => format.endsWith(`/${template}`))) {
+    const page = renderPage(document);
     const changes = [...lineChanges(page), ...spellingChanges(page).filter((_, i) => i % 8 === 0)];
     await tamper(run, page, changes, (path) => [made.key, "--file", path], { isPage: true });
-    await signAgain(run, made, [["nothing", document]], (signed) => renderPage(signed, template));
+    await signAgain(run, made, [["nothing", document]], renderPage);
   }
 };
 
@@ -181,6 +189,91 @@ async function sinceTrial(run, { key, log, bundles }) {
   }
 }
 
+/** The bytes with one of them changed, and cut short there, at a hundred places. */
+const byteChanges = (bytes) =>
+  Array.from({ length: 100 }, (_, i) => Math.floor((i * bytes.length) / 100)).flatMap((at) => [
+    [`change byte ${at}`, Buffer.from(bytes).fill(bytes[at] ^ 1, at, at + 1)],
+    [`cut at byte ${at}`, bytes.subarray(0, at)],
+  ]);
+
+/** The same for a monitor's state. */
+async function stateTrial({ judge, saved }, { key, log, bundles }) {
+  const [state, half] = [newState(), folderOf(bundles.slice(0, 1))];
+  expect((await verdictFor(key, "--from", folderOf([log.bundle(0, log.size)]), "--state", state)).problems).toEqual([]);
+  for (const [what, bytes] of [["keep", readFileSync(state)], ...byteChanges(readFileSync(state))]) {
+    judge(what, await verdictFor(key, "--from", half, "--state", saved(bytes)), () => ["the log was rolled back"]);
+  }
+}
+
+async function tileTrial({ judge }, { key, log }) {
+  const folder = putTiles(tempDir(), log);
+  expect((await verdictFor(key, "--from", folder)).problems).toEqual([]);
+  for (const [what, bytes] of byteChanges(tileOf(log.texts))) {
+    put(folder, `tile/entries/000.p/${log.size}`, bytes);
+    judge(what, await verdictFor(key, "--from", folder), () => ["the entries are not those that were signed"]);
+  }
+}
+
+/** A folder with one token, and the time that it proves. */
+function timestamped({ key, log }) {
+  const tsa = makeAuthority({ clock: () => Date.parse("2026-03-07T09:00:00Z"), accuracy: { seconds: 1 } });
+  const folder = folderOf([log.bundle(0, log.size, { end: 0 })]);
+  const token = tsa.stamp(`${log.checkpoint().split("\n\n")[0]}\n`);
+  const truth = asJson([{ size: log.size, time: "2026-03-07T09:00:01.000Z", authority: "Test Authority" }]);
+  function verdictOn(reply, rootFile) {
+    put(folder, "a.tsr", reply);
+    return verdictFor(key, "--from", folder, "--tsa-cert", rootFile);
+  }
+  return { tsa, token, verdictOn, liesOf: ({ timestamps }) => (asJson(timestamps) === truth ? [] : ["another time"]) };
+}
+
+async function tokenTrial({ judge, saved }, made) {
+  const { tsa, token, verdictOn, liesOf } = timestamped(made);
+  const rootFile = saved(tsa.pem);
+  expect(liesOf(await verdictOn(token, rootFile))).toEqual([]);
+  for (const [what, bytes] of byteChanges(token)) judge(what, await verdictOn(bytes, rootFile), liesOf);
+  judge("add words", await verdictOn(Buffer.concat([token, Buffer.from(PROSE)]), rootFile), () => ["unsigned words"]);
+}
+
+/** However a stranger's root is changed, it vouches for no token, though the token carries its own. */
+async function rootTrial({ judge, saved }, made) {
+  const { tsa, token, verdictOn, liesOf } = timestamped(made);
+  expect(liesOf(await verdictOn(token, saved(tsa.root.bytes)))).toEqual([]);
+  const { bytes } = makeAuthority().root;
+  for (const [what, changed] of [["keep", bytes], ...byteChanges(bytes)]) {
+    judge(what, await verdictOn(token, saved(changed)), () => ["another root vouches for it"]);
+  }
+}
+
+/** No change to a prompt or an answer may pass, not even one that any other file is forgiven. */
+const textTrial =
+  (role) =>
+  async ({ judge, saved }, { key, documents }) => {
+    const [text, proof] = [REPLY[role], fileOf(documents.decision)];
+    const verdictOn = (changed) => verdictFor(key, "--file", proof, `--${role}`, saved(changed));
+    expect((await verdictOn(text)).problems).toEqual([]);
+    for (const [what, changed] of [...lineChanges(text), ["empty", ""], ["add a mark", `\ufeff${text}`]])
+      judge(what, await verdictOn(changed), () => (changed === text ? [] : ["it is another text"]));
+  };
+
+async function sampleTrial(run) {
+  const log = logWith(remember);
+  const drawn = ["--from", folderOf([log.bundle(0, log.size)]), "--file", fileOf(disclosureOf(log, 1))];
+  const argsFor = (path) => [log.key, ...drawn, "--sample", "1", "--seed", "4 1 6", "--checkpoint", path];
+  await tamper(run, log.checkpoint(), lineChanges(log.checkpoint()), argsFor);
+}
+
+async function sourceKeyTrial({ judge, saved }) {
+  const body = attested();
+  const [log, { key }] = [logWith((log) => remember(log, body)), body.attestation];
+  const file = fileOf(disclosureOf(log, 1));
+  const verdictOn = (text) => verdictFor(log.key, "--file", file, "--source-key", saved(text));
+  expect((await verdictOn(key)).problems).toEqual([]);
+  const another = key.replace(/^./, (digit) => (digit === "0" ? "1" : "0"));
+  for (const [what, changed] of [...lineChanges(`${key}\n`), ["name another key", another]])
+    judge(what, await verdictOn(changed), (verdict) => liesOfText(key, changed.trim().toLowerCase(), verdict));
+}
+
 async function keyTrial({ judge, saved }, { key, log }) {
   const file = ["--file", fileOf(log.checkpoint())];
   expect((await verdictFor(saved(key), file)).problems).toEqual([]);
@@ -223,17 +316,24 @@ const padamTrial = (format) => async (run) => {
 };
 
 const TRIALS = {
-  "memseal-report/1": documentTrial("memseal-report/1"),
-  "memseal-disclosure/1": documentTrial("memseal-disclosure/1"),
-  "memseal-certificate/1": documentTrial("memseal-certificate/1"),
+  ...Object.fromEntries(DOCUMENT_FORMATS.map((format) => [format, documentTrial(format)])),
   "template 1": pageTrial("1"),
+  "template 2": pageTrial("2"),
   "memseal-l3/1": bundleTrial,
   "padam-l3/1": padamTrial("padam-l3/1"),
   "padam-l3/2": padamTrial("padam-l3/2"),
   checkpoint: checkpointTrial,
   "tlog-proof": proofTrial,
   "--entry": entryTrial,
+  "--checkpoint": sampleTrial,
+  "--source-key": sourceKeyTrial,
+  "--input": textTrial("input"),
+  "--output": textTrial("output"),
   "--since": sinceTrial,
+  "--state": stateTrial,
+  "entry tile": tileTrial,
+  "*.tsr": tokenTrial,
+  "--tsa-cert": rootTrial,
   KEY: keyTrial,
 };
 
@@ -248,19 +348,25 @@ test("every kind of file that the verifier reads has a trial", () => {
     "leaf",
     "index",
     "path",
+    "max-age",
+    "watch",
+    "interval",
     "db",
     "json",
+    "follow",
+    "sample",
+    "seed",
   ];
   const kindsOfFile = {
     document: DOCUMENT_FORMATS,
-    page: [...TEMPLATES.keys()].map((version) => `template ${version}`),
+    page: TEMPLATES.map((version) => `template ${version}`),
   };
   const kindsOfOption = {
     file: Object.keys(FILE_KINDS).flatMap((kind) => kindsOfFile[kind] ?? kind),
-    from: [BUNDLE_FORMAT],
+    from: [BUNDLE_FORMAT, "entry tile", "*.tsr"],
     tx: PADAM_FORMATS,
   };
-  const options = Object.keys(OPTIONS).filter((name) => !withoutFiles.includes(name));
+  const options = Object.keys(FLAGS).filter((name) => !withoutFiles.includes(name));
   const kinds = ["KEY", ...options.flatMap((name) => kindsOfOption[name] ?? `--${name}`)];
   expect(Object.keys(TRIALS).sort()).toEqual(kinds.sort());
 });
@@ -269,4 +375,32 @@ test.each(Object.keys(TRIALS))("%s, once changed, fails or is still true", async
   const run = trial();
   await TRIALS[kind](run, await world());
   expect(run.lies).toEqual([]);
+});
+
+test.each(Object.keys(STORIES))(
+  "after %s, no showing of the register is met or complete unless that is true",
+  async (name) => {
+    const [deadline, ...steps] = STORIES[name];
+    const story = await told(steps);
+    const honest = await story.verdictOn(story.report);
+    expect(honest.problems).toEqual([]);
+    expect([honest.file.register.deadlines[0].deadline, honest.file.register.complete]).toEqual([deadline, true]);
+    const run = trial();
+    for (const [what, document] of await showings(story))
+      run.judge(what, await story.verdictOn(document), (verdict) => liesOfRegister(verdict, honest));
+    expect(run.lies).toEqual([]);
+  },
+);
+
+test("a decision passes just if what it names is a record that came before it, and stood as it says", async () => {
+  const outcomes = new Set();
+  for (const { what, log, proof, passes } of dishonestDecisions()) {
+    const files = [asFile(proof)];
+    const alone = await check({ key: log.key, files });
+    const replayed = alone.ok ? await checkBundles(log, [log.bundle(0, log.size)], { files }) : alone;
+    const expected = Object.values(passes).map((ok) => (ok ? "verified" : "failed"));
+    expect([alone.status, replayed.status], what).toEqual(expected);
+    outcomes.add(expected.join());
+  }
+  expect(outcomes.size).toBe(3);
 });

@@ -107,14 +107,14 @@ describe.each(["pack", "git"])("installed from %s", (way) => {
     writeFileSync(join(project, "tsconfig.json"), JSON.stringify({ compilerOptions, files: ["program.ts"] }));
     const compiled = run(resolve("node_modules/.bin/tsc"), "-p", project);
     expect([compiled.stdout, compiled.status]).toEqual(["", 0]);
-    expect(run("node", join(project, "program.js")).stdout).toBe("Allergic to walnuts true true true\n");
+    expect(run("node", join(project, "program.js")).stdout).toBe("Allergic to walnuts true true true verified input\n");
     expect(existsSync(join(home, "typed.db"))).toBe(true);
   });
 
   test("bundled code comes with its licence", () => {
     const licenceOf = (name) => readFileSync(join(project, "node_modules", name, "LICENSE"), "utf8").trim();
     expect(shipped("dist/THIRD-PARTY-LICENCES")).toContain(licenceOf("zod"));
-    for (const file of ["dist/l3-verify.js", "dist/verifier.html"]) {
+    for (const file of ["dist/l3-verify.js", "dist/verifier.html", "dist/verify.js", "dist/verify-browser.js"]) {
       for (const name of ["@noble/ciphers", "@noble/ed25519", "@noble/hashes", "@scure/base"]) {
         expect(shipped(file).includes(licenceOf(name)), `${name} in ${file}`).toBe(true);
       }

@@ -2,6 +2,7 @@
 import { type Hit, type Memory, MemsealError, openMemory } from "memseal";
 import { importFile } from "memseal/migrate";
 import { memoryTools } from "memseal/tools";
+import { type Verdict, verify } from "memseal/verify";
 
 export * as bridge from "memseal/bridge";
 export * as notes from "memseal/notes";
@@ -17,5 +18,14 @@ const text: number | undefined = hits[0]?.text;
 const refusal: unknown = await memory.recall("walnuts", { limt: 1 }).catch((error: unknown) => error);
 const answer: string = await memoryTools(memory, { user: "ines" }).call("memory_search", { query: "walnuts" });
 const { ok } = await memory.verify();
-console.log(text, refusal instanceof MemsealError, answer.includes("walnuts"), ok);
+await memory.l3.anchor({ to: "typed-anchors" });
+const verdict: Verdict = await verify(memory.verifierKey, {
+  from: "typed-anchors",
+  files: [await memory.governanceReport()],
+});
+// @ts-expect-error A file's status is one of four words.
+const status: "valid" | undefined = verdict.files?.[0]?.status;
+// @ts-expect-error There is no such option.
+const dropped = await verify(memory.verifierKey, { from: "typed-anchors", sinse: verdict });
+console.log(text, refusal instanceof MemsealError, answer.includes("walnuts"), ok, status, dropped.status);
 await memory.close();

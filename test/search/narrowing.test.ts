@@ -91,7 +91,8 @@ async function checkRecall(memory, context, query, asked, precision) {
 function checkErasure(context, where) {
   return read(context, (reading) => {
     const within = context.caller.scope ?? ("scope" in where ? undefined : "global");
-    const { ids, collectionsLeft = [] } = selectForErasure(reading, where, undefined);
+    const { seqs, collectionsLeft = [] } = selectForErasure(reading, where, undefined);
+    const ids = seqs.map((seq) => reading.store.catalog.idOf(seq));
     const matches = scan({ ...reading, caller: { ...context.caller, scope: within } })
       .visible.map((record) => viewOf(reading, record))
       .filter(compileWhere(where));

@@ -92,7 +92,10 @@ test.each(["beside it", "in the data folder"])(
     expect((await memory.erasureCertificate("R-1")).requests[0].asserted.rotated_since).toBe(false);
     rmSync(keyring);
     expect(await memory.keys.shred()).toMatchObject({ purged: true });
-    expect((await memory.erasureCertificate("R-1")).asserted.method).toMatch(/are shut since .* keyring file/);
+    expect((await memory.erasureCertificate("R-1")).requests[0].asserted).toMatchObject({
+      shredded_on: expect.any(String),
+      older_keyring: true,
+    });
   },
 );
 

@@ -12,7 +12,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { recoverMemory } from "../../src/custody/recover.js";
 import { openMemory } from "../../src/memory/open.js";
-import { logRequest } from "../../src/records/forget/forget.js";
+import { logRequest } from "../../src/records/forget/erase.js";
 import { FAN_OUT } from "../../src/store/keys/key-tree.js";
 import { partsOf } from "../../src/store/parts.js";
 import { ALICE, BOB, expectSound, household, recovered, refusal } from "../keys/support.js";
@@ -21,7 +21,14 @@ import { tempMemory, withDatabase } from "../support/memory.js";
 import { expectNoOtherKeys, Remnants } from "./remnants.js";
 import { snapshotOf } from "./support.js";
 
-const methodOf = async (memory) => (await memory.governanceReport()).asserted.method;
+async function shuttingIn(memory) {
+  const { asserted, requests } = await memory.governanceReport();
+  return {
+    ...requests.at(-1).asserted,
+    unshut: asserted.unshut,
+    erasedOn: requests.at(-1).sealed.erased_at.slice(0, 10),
+  };
+}
 
 describe("a copy of the database from before an erasure", () => {
   test("does not open with the keyring from after it, and opens with the keyring of its time", async () => {
@@ -119,7 +126,7 @@ test("an erasure that cannot replace the keyring commits, is not purged, and say
   const behind = (await tempMemory({ path })).memory;
   await expectSound(behind, BOB);
   expect((await behind.governanceReport()).requests[0].asserted.rotated_since).toBe(false);
-  expect(await methodOf(behind)).toContain("are not shut: the keyring could not be replaced");
+  expect(await shuttingIn(behind)).toMatchObject({ shut_on: null, unshut: { waits_for: "keyring", not_before: null } });
   const finding = async (of) => (await of.keys.doctor()).findings.find(({ check }) => check === "rotation");
   expect(await finding(behind)).toMatchObject({ level: "warning", mend: expect.stringContaining("keyring's folder") });
   await behind.close();
@@ -128,7 +135,8 @@ test("an erasure that cannot replace the keyring commits, is not purged, and say
   const mended = (await tempMemory({ path })).memory;
   expect(await finding(mended)).toMatchObject({ level: "ok" });
   expect((await mended.erasureCertificate("R-1")).requests[0].asserted.rotated_since).toBe(true);
-  expect(await methodOf(mended)).toContain("but not to an older copy of the keyring");
+  const { erasedOn, ...shutting } = await shuttingIn(mended);
+  expect(shutting).toMatchObject({ shut_on: erasedOn, shredded_on: null, older_keyring: true, unshut: null });
 });
 
 test.runIf(process.platform !== "win32")(
@@ -190,7 +198,7 @@ test("an erasure that took no step, as those of release 1, is not called purged 
   });
   expect(await memory.keys.status()).toMatchObject({ erasedUnshut: 1 });
   expect(await memory.forget(alice[0])).toMatchObject({ matched: false, purged: false, waitsFor: "rotation" });
-  expect(await methodOf(memory)).toContain("not shut: they open with the keyring until its master key changes");
+  expect(await shuttingIn(memory)).toMatchObject({ shut_on: null, unshut: { waits_for: "rotation" } });
   await memory.keys.rotate();
   expect(await memory.forget(alice[0])).toMatchObject({ purged: true });
 });

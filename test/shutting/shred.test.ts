@@ -60,17 +60,24 @@ describe("a store under a provider", () => {
     const first = await memory.keys.shred({ keepDays: 7 });
     expect(first).toMatchObject({ destroyed: [], kept: [{ why: "keep_days", until: "2026-01-08T00:00:00.000Z" }] });
     expect(await finding(memory, "rotation")).toMatchObject({ level: "note" });
-    expect((await memory.erasureCertificate("R-1")).asserted.method).toContain(
-      "not shut: the key provider still has their key",
-    );
+    expect((await memory.erasureCertificate("R-1")).asserted.unshut).toEqual({
+      waits_for: "shred",
+      not_before: "2026-01-08",
+    });
     await expectSound((await storeUnder(keyProvider, { path: snapshot })).memory, ALICE, BOB);
 
     keyProvider.clock.advanceDays(7);
     expect(await memory.keys.shred()).toMatchObject({ keepDays: 7, destroyed: [first.kept[0].id], purged: true });
     expect(await codeOf(openMemory({ path: snapshot, keyProvider }))).toBe("epoch_missing");
     const { asserted, requests } = await memory.governanceReport();
-    expect(requests[0].asserted.rotated_since).toBe(true);
-    expect(asserted.method).toMatch(/are shut since \d{4}-\d\d-\d\d, when/);
+    const today = asserted.generated_at.slice(0, 10);
+    expect(requests[0].asserted).toMatchObject({
+      rotated_since: true,
+      shut_on: today,
+      shredded_on: today,
+      older_keyring: false,
+    });
+    expect(asserted.unshut).toBeNull();
     expect(await finding(memory, "rotation")).toMatchObject({ level: "ok" });
     await expectSound(memory, BOB);
   });

@@ -19,9 +19,16 @@ const VERIFIERS = {
   bundleBytes: "too_large",
   bundleValues: "too_large",
   bundles: "too_large",
+  files: "too_large",
+  tileBytes: "too_large",
+  stateBytes: "too_large",
   fileBytes: "too_large",
   fileValues: "too_large",
   partValues: "too_large",
+  promptBytes: "too_large",
+  rootsBytes: "too_large",
+  tokenBytes: "too_large",
+  tokens: "too_large",
   transactionBytes: "transaction_malformed",
   transactions: "too_large",
   rpcReplyBytes: "too_large",
@@ -29,8 +36,9 @@ const VERIFIERS = {
   retryWaitSeconds: "unreachable",
   attempts: "unreachable",
 };
-/** It takes ten minutes, so test/verify/http.test.ts tries it shortened. */
-const ELSEWHERE = ["requestSeconds"];
+const IN_SUCCESSION_TESTS = ["statementBytes", "successionBytes", "successionFiles", "successions"];
+/** The first takes ten minutes, so test/verify/http.test.ts tries it shortened. test/time/tokens.test.ts has the second. */
+const ELSEWHERE = ["requestSeconds", "tokenCertificates", ...IN_SUCCESSION_TESTS];
 const SLOW = ["transactions", "silenceSeconds"];
 
 test("each limit in the docs is the real one, and input just past it is refused within a cap on memory and time", async () => {

@@ -18,6 +18,7 @@ export function buildRelease1() {
   symlinkSync(resolve("node_modules"), join(cwd, "node_modules"));
   execFileSync(process.execPath, ["scripts/build.mjs"], { cwd });
   const program = bundleChild("release-1");
-  const start = (input) => startChild(program, { dist: join(cwd, "dist"), ...input });
-  return { start, run: async (input) => expect(await start(input).ended).toBe(0) };
+  const dist = join(cwd, "dist");
+  const start = (input) => startChild(program, { dist, ...input });
+  return { dist, start, run: async (input) => expect(await start(input).ended).toBe(0) };
 }

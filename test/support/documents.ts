@@ -1,7 +1,7 @@
 import { excerptOf as spooledExcerptOf } from "../../src/audit/excerpt.js";
 import { drawPage } from "../../verify/documents/page.js";
 
-export const renderPage = (document, template?: string) => [...drawPage(document, template)].join("");
+export const renderPage = (document) => [...drawPage(document)].join("");
 
 /** As plain JSON. */
 export function excerptOf(store, seqs: number[], opened: number[]) {

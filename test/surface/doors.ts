@@ -10,7 +10,7 @@ import { notesToolbox } from "../../src/mcp/notes-tools.js";
 import { createServer } from "../../src/mcp/tool.js";
 import { openNotes } from "../../src/notes/index.js";
 import { TOOL_SETS } from "../../src/operations/declare.js";
-import { OPTIONS as VERIFIER_OPTIONS } from "../../verify/ui/command.js";
+import { FLAGS as VERIFIER_FLAGS } from "../../verify/ui/command.js";
 import { tempDir } from "../support/files.js";
 import { requires, words } from "./listing.js";
 
@@ -31,7 +31,7 @@ function commandLines(command, prefix = "") {
 
 export const listCommands = () => [
   ...commandLines(buildProgram()),
-  ...Object.entries(VERIFIER_OPTIONS).map(
+  ...Object.entries(VERIFIER_FLAGS).map(
     ([name, { type }]) => `l3-verify --${name}${type === "string" ? " <text>" : ""}`,
   ),
 ];

@@ -14,7 +14,7 @@ const isPublic = (name) => !name.startsWith("_") || name === "__init__";
 const splitAtCommas = (text) =>
   text
     .split(/,(?![^[]*\])(?![^[]*\[[^\]]*\][^[]*\])/)
-    .map((part) => part.trim())
+    .map((part) => part.trim().replace(/\s+/g, " "))
     .filter(Boolean);
 const asWords = (text) => text.replaceAll('", "', '" | "');
 

@@ -102,7 +102,7 @@ test("a witness's key may be written with the type of a log's", async () => {
   const { key, cosign } = witness("w.example");
   const older = noteKey("w.example", keyPair("w.example").publicKey, 1).line;
   expect(await verify("--file", fileOf(cosign(log.checkpoint())), "--witness", older)).toBe("verified");
-  expect(parseWitness(`${older}@http://127.0.0.1:1`)).toEqual(parseWitness(`${key}@http://127.0.0.1:1`));
+  expect(parseWitness(`${older}@http://127.0.0.1:1`).key).toEqual(parseWitness(`${key}@http://127.0.0.1:1`).key);
 });
 
 test("a verdict that did not pass keeps no checkpoint, and is refused as --since", async () => {

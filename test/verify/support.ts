@@ -16,7 +16,7 @@ export function asFile(value, name = "file") {
 }
 
 export const checkBundles = (log, bundles, more = {}) =>
-  check({ key: log.key, folder: bundles.map((bundle, i) => asFile(bundle, `${i}.json`)), ...more });
+  check({ key: log.key, folders: [{ folder: bundles.map((bundle, i) => asFile(bundle, `${i}.json`)) }], ...more });
 
 /** A verdict in brief, such as "failed entry_edited". */
 export const brief = ({ status, problems }) => [status, ...new Set(problems.map(({ code }) => code))].join(" ");

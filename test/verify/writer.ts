@@ -47,9 +47,11 @@ export function noteKey(name, publicKey, type = 1) {
 export function witness(name, label = name) {
   const pair = keyPair(label);
   const { line, signatureLine } = noteKey(name, pair.publicKey, 4);
-  const time = Buffer.from("000000006b2e4a57", "hex");
-  const signed = (note) => `cosignature/v1\ntime ${time.readBigUInt64BE()}\n${note.split("\n\n")[0]}\n`;
-  return { key: line, cosign: (note) => note + signatureLine(time, pair.sign(signed(note))) };
+  function cosign(note, seconds = 0x6b2e4a57) {
+    const time = Buffer.from(seconds.toString(16).padStart(16, "0"), "hex");
+    return note + signatureLine(time, pair.sign(`cosignature/v1\ntime ${seconds}\n${note.split("\n\n")[0]}\n`));
+  }
+  return { key: line, cosign };
 }
 
 export class TestLog {
@@ -93,7 +95,7 @@ export class TestLog {
     const [key, nonce] = [sha(`key ${this.nextId()}`), sha(`nonce ${this.nextId()}`).subarray(0, 12)];
     const json = JSON.stringify({ at: `${this.day}T09:00:00.000Z`, ...body });
     const cipher = createCipheriv("aes-256-gcm", key, nonce).setAAD(Buffer.from(owner));
-    const padded = json.padEnd(64 * Math.ceil(json.length / 64));
+    const padded = json + " ".repeat(-Buffer.byteLength(json) & 63);
     const data = Buffer.concat([nonce, cipher.update(padded), cipher.final(), cipher.getAuthTag()]);
     this.bodies.set(this.size, { data, key });
     const seal = { body: leafOf(data).toString("hex"), key: sha("memseal-key/1\n", key).toString("hex") };

@@ -111,7 +111,7 @@ function readHeader(json: Record<string, unknown>, log: Record<string, unknown>,
   return { createdAt, root, checkpoint, previousSize, consistency, first };
 }
 
-function readEntries(texts: unknown, header: BundleHeader): Bundle["entries"] {
+export function readEntries(texts: unknown, header: BundleHeader): Bundle["entries"] {
   if (!Array.isArray(texts) || !texts.every((text) => typeof text === "string")) throw malformed("log.entries");
   const entries = texts.map((text) => ({ text, entry: parseEntry(text), leaf: leafHash(utf8(text)) }));
   checkConsecutive(entries, header);

@@ -1,5 +1,5 @@
-// The owner writes the log's dates. A block or a witness fixed them at a time of its own, and none can be later.
-// docs/formats.md, "Tree and checkpoints".
+// The owner writes the log's dates. A timestamp, a block or a witness fixed them at a time of its own, and none can be later.
+// docs/formats.md, "Cosignatures".
 import { failed } from "./problem.js";
 
 export interface Dated {
@@ -7,10 +7,12 @@ export interface Dated {
   day: string;
 }
 
-/** The first `size` entries existed at `time`, in Unix seconds, by the clock of `by`. */
+/** The first `size` entries existed at `time`, in Unix seconds, by an outside clock. */
 export interface Fixing {
   size: number;
   time: number;
+  kind: "timestamp" | "block" | "witness";
+  /** Whose clock, in words that follow "by". */
   by: string;
 }
 

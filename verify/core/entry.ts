@@ -10,10 +10,11 @@ export interface Seal {
 
 export const STATUSES = ["active", "superseded", "invalidated", "archived", "held", "rejected"] as const;
 export type RecordStatus = (typeof STATUSES)[number];
+export type Continued = { origin: string; size: number; root: string };
 type Lineage = { derived_from?: string[]; supersedes?: string; policy?: string };
 
 export type Entry = { v: 1; seq: number; prev: string; day: string; erased: number; id: string } & (
-  | { type: "genesis"; continues?: { origin: string; size: number; root: string } }
+  | { type: "genesis"; continues?: Continued }
   | ({ type: "record"; seal: Seal; status: RecordStatus } & Lineage)
   | ({ type: "change"; seal: Seal; record: string; action: string; status?: RecordStatus } & Lineage)
   | { type: "party"; seal: Seal }
@@ -94,6 +95,7 @@ export function parseEntry(text: string): Entry {
 }
 
 export const isTombstone = (entry: Entry): entry is Tombstone => entry.type === "tombstone";
+export const isRequestEvent = (entry: Entry): boolean => entry.type === "event" && entry.action === "request";
 export const isRecovery = (entry: Entry): boolean => entry.type === "event" && entry.action === "recovery";
 
 /** The record or party that a tombstone is for. */

@@ -22,6 +22,8 @@ export interface NoteKey {
 export interface VerifierKey extends NoteKey {
   anchorKey: Uint8Array;
   anchorAddress: string;
+  /** The origins of the logs that it was followed from. */
+  formerNames?: string[];
 }
 
 export interface SignatureLine {
@@ -55,6 +57,10 @@ export function parseNoteKey(line: string, type: number = KEY_TYPE.log): NoteKey
   if (!isAdmissibleKey(publicKey)) throw unusable("key_weak", "This is not a sound Ed25519 key.");
   return { name, id: keyId(name, type, publicKey), publicKey };
 }
+
+/** A log's key as `memseal identity` prints it. */
+export const lineOf = ({ name, id, publicKey }: NoteKey) =>
+  `${name}+${hex.encode(id)}+${base64.encode(Uint8Array.of(KEY_TYPE.log, ...publicKey))}`;
 
 export function parseVerifierKey(line: string): VerifierKey {
   const key = parseNoteKey(line);

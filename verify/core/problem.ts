@@ -60,28 +60,43 @@ export interface Verdict {
   not_proven: string[];
 }
 
-const GRAVEST_FIRST: ProblemKind[] = ["input", "failed", "unchecked"];
+/** Wrong evidence outweighs all else, so that neither a mistyped path nor a missing bundle can hide it. */
+const GRAVEST_FIRST: ProblemKind[] = ["failed", "input", "unchecked"];
 
-/** Wrong evidence outweighs missing evidence. Only no problem at all is "verified", and only that claims anything. */
+export const gravestFirst = (found: Problem[]): Problem[] =>
+  GRAVEST_FIRST.flatMap((kind) => found.filter((problem) => problem.kind === kind));
+
+/** Only no problem at all is "verified", and only that claims anything. */
 export function verdictOf(found: Problem[], claims?: Claims): Verdict {
-  const problems = GRAVEST_FIRST.flatMap((kind) => found.filter((problem) => problem.kind === kind));
+  const problems = gravestFirst(found);
   const [gravest] = problems;
   const { proven, notProven } = claims && !gravest ? claims : { proven: [], notProven: [] };
   const status = gravest?.kind ?? "verified";
   return { ok: !gravest, status, problems: problems.map((one) => one.toJSON()), proven, not_proven: notProven };
 }
 
+/** Whatever was thrown ends in a problem. A bug is "could not check", and accuses nobody. */
+export const problemOfError = (error: unknown): Problem =>
+  error instanceof Problem ? error : unchecked("internal_error", `The verifier broke down: ${error}`);
+
+export const verdictOfError = (error: unknown): Verdict => verdictOf([problemOfError(error)]);
+
 /** Takes the first step of a check, which gives the second. If it fails, the second does in its place. */
-export function failingLater<Given extends unknown[], Later, Result>(
-  first: (...given: Given) => (later: Later) => Result,
+export function failingLater<Given extends unknown[], Later extends unknown[], Result>(
+  first: (...given: Given) => (...later: Later) => Result,
   ...given: Given
-): (later: Later) => Result {
+): (...later: Later) => Result {
   try {
     return first(...given);
   } catch (error) {
-    const problem = asProblem(error);
-    return () => {
-      throw problem;
-    };
+    return failingAt(error);
   }
+}
+
+/** A second step that fails as the first did. */
+export function failingAt(error: unknown): () => never {
+  const problem = asProblem(error);
+  return () => {
+    throw problem;
+  };
 }

@@ -1,8 +1,9 @@
 // C2SP cosignatures, version 1. A witness cosigns only a checkpoint that extends the last it saw of that log.
-// docs/formats.md, "Tree and checkpoints", and docs/verifying.md, "Witnesses".
+// docs/formats.md, "Cosignatures", and docs/verifying.md, "Witnesses".
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { type Fixing, YEAR_10000 } from "./dates.js";
 import { matches, utf8 } from "./encoding.js";
+import type { TreeHead } from "./merkle.js";
 import type { Checkpoint, NoteKey, SignatureLine } from "./note.js";
 import { isLineOf, KEY_TYPE, parseNote, parseNoteKey, signaturesBy } from "./note.js";
 import { badUsage, failed, unchecked, unusable } from "./problem.js";
@@ -71,6 +72,7 @@ const looksLikeCosignature = ({ name, signature }: SignatureLine) =>
   hasAdmissibleCommitment(signature.subarray(8));
 
 export interface OtherLines {
+  head: TreeHead;
   /** When the named witnesses saw this checkpoint. */
   fixings: Fixing[];
   /** How many lines are of witnesses that were not named. */
@@ -78,7 +80,7 @@ export interface OtherLines {
 }
 
 /** Nothing signs the list of a checkpoint's lines. So one that cannot be verified has no room for anything to read. */
-export function checkOtherLines({ note, size }: Checkpoint, log: NoteKey, witnesses: NoteKey[]): OtherLines {
+export function checkOtherLines({ note, size, root }: Checkpoint, log: NoteKey, witnesses: NoteKey[]): OtherLines {
   const isNamed = (line: SignatureLine) => [log, ...witnesses].some((key) => isLineOf(key, line));
   const unnamed = parseNote(note).signatures.filter((line) => !isNamed(line));
   if (!unnamed.every(looksLikeCosignature)) {
@@ -89,8 +91,10 @@ export function checkOtherLines({ note, size }: Checkpoint, log: NoteKey, witnes
     );
   }
   const cosignatures = cosignaturesOn([note], witnesses);
-  const fixings = cosignatures.map(({ witness, time }) => ({ size, time, by: `witness ${witness}` }));
-  return { fixings, unverified: unnamed.length };
+  const fixings = cosignatures.map(
+    ({ witness, time }): Fixing => ({ size, time, kind: "witness", by: `witness ${witness}` }),
+  );
+  return { head: { size, root }, fixings, unverified: unnamed.length };
 }
 
 /** Anyone can strip a cosignature, so too few is "could not check" and no accusation. */

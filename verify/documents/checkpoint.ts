@@ -9,13 +9,13 @@ import { type Checkpoint, type NoteKey, openCheckpoint, type VerifierKey } from 
 import { asProblem, badUsage, failed, unchecked, unusable } from "../core/problem.js";
 import { countedEntries, sentences, UNANCHORED } from "../log/claims.js";
 import { fork } from "../log/consistency.js";
+import type { FileFindings } from "../log/files.js";
 import { type AnchoredLog, checkOnLog } from "../log/log.js";
-import type { FileFindings } from "../log/verify.js";
 import { parseDocument } from "./json.js";
 
 export function checkCheckpointFile(text: string, key: VerifierKey, log?: AnchoredLog): FileFindings {
   const checkpoint = openCheckpoint(text, key);
-  const facts = { kind: "checkpoint", checkpoint: checkpoint.note };
+  const facts = { kind: "checkpoint", checkpoint: checkpoint.note } as const;
   const signed = `This key signed the file's checkpoint of ${countedEntries(checkpoint.size)}`;
   if (!log) return { proven: [`${signed}.`], notProven: [UNANCHORED], facts };
   checkOnLog(checkpoint, log);
@@ -29,12 +29,12 @@ function checkpointOfVerdict({ ok, status, checkpoint }: Record<string, unknown>
 }
 
 /** A signed checkpoint, bare or in an earlier JSON verdict. */
-export function openSince(text: string, key: VerifierKey): Checkpoint {
+export function openSince(text: string, key: VerifierKey, flag = "--since"): Checkpoint {
   try {
     const json = parseDocument(utf8(text));
     return openCheckpoint(json && "status" in json ? checkpointOfVerdict(json) : text, key);
   } catch (error) {
-    const problem = asProblem(error).at("--since");
+    const problem = asProblem(error).at(flag);
     throw problem.code === "checkpoint_malformed" ? unusable("file_unknown", problem.message) : problem;
   }
 }
@@ -56,6 +56,7 @@ export function checkProofFile(text: string, key: NoteKey, log?: AnchoredLog, en
     ]),
     notProven: sentences(["What the entry's body says, or what later entries did to it.", !log && UNANCHORED]),
     days: [entry],
+    under: { heads: [], leaves: () => [[entry.seq, proof.leaf]] },
     facts: { kind: "tlog-proof", checkpoint: checkpoint.note, entry },
   };
 }

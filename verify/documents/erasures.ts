@@ -1,22 +1,12 @@
 // Erasure requests as an excerpt shows them: what the log proves of each, and what its owner sealed with it.
 import { type Dated, isAfterTime } from "../core/dates.js";
-import { isCount, isDay } from "../core/encoding.js";
+import { isCount } from "../core/encoding.js";
 import { isTombstone, type Tombstone } from "../core/entry.js";
 import { failed } from "../core/problem.js";
 import type { OpenedExcerpt } from "./excerpt.js";
 import type { ShownRequest } from "./formats.js";
-import { isText, isTime } from "./json.js";
-
-/** The same date in the next month, or that month's last day if it has no such date. In UTC. */
-export function oneMonthAfter(time: string): string | null {
-  const due = new Date(time);
-  const date = due.getUTCDate();
-  // Day 0 of a month is the last day of the month before.
-  due.setUTCMonth(due.getUTCMonth() + 2, 0);
-  due.setUTCDate(Math.min(date, due.getUTCDate()));
-  const day = due.toJSON()?.slice(0, 10);
-  return isDay(day) ? day : null;
-}
+import { isSame, isText, isTime } from "./json.js";
+import { monthsAfter } from "./register/steps.js";
 
 function sealedOf(entry: Dated, body: Record<string, unknown>): ShownRequest["sealed"] {
   const word = (name: string) => (isText(body[name]) ? body[name] : null);
@@ -25,7 +15,7 @@ function sealedOf(entry: Dated, body: Record<string, unknown>): ShownRequest["se
   if (received && isAfterTime(received.slice(0, 10), loggedAt)) {
     throw failed("request_misdated", `The request at entry ${entry.seq} was logged days before its stated receipt.`);
   }
-  const due = received && oneMonthAfter(received);
+  const due = received && monthsAfter(received, 1);
   return {
     request_id: word("request_id"),
     ground: word("ground"),
@@ -63,10 +53,14 @@ function notCarriedOutAtOnce(request: Dated, apart: Dated) {
   return failed("tombstone_late", `The tombstone at entry ${apart.seq} ${dates}.`);
 }
 
-/** The requests that the `asked` tombstones name, in log order, each with every tombstone that the excerpt shows of it. */
+/**
+ * The requests that the `asked` tombstones name, in log order, each with every tombstone that the excerpt shows of it.
+ * One that is just as `stated` is given as that very object, so that very many are not held twice.
+ */
 export function* requestsOf(
   { wholeEntries, bodies }: OpenedExcerpt,
   isAsked: (tombstone: Dated) => boolean,
+  stated: ShownRequest[],
 ): Generator<ShownRequest> {
   const tallies = new Map<string, Tally>();
   const asked = new Set<string>();
@@ -80,6 +74,7 @@ export function* requestsOf(
       if (isAsked(entry)) asked.add(id);
     } else tally.entry = { seq: entry.seq, day: entry.day };
   }
+  const statements = stated.values();
   for (const id of asked) {
     const tally = tallies.get(id);
     if (!tally?.entry) throw failed("erasure_omitted", `The request ${id}, which a tombstone names, is left out.`);
@@ -87,7 +82,8 @@ export function* requestsOf(
     if (apart) throw notCarriedOutAtOnce(entry, apart);
     const body = bodies.get(entry.seq);
     const proven = { id, seq: entry.seq, last_seq: lastSeq, records, parties: parties?.size ?? 0 };
-    yield { proven, sealed: body ? sealedOf(entry, body) : null };
+    const [sealed, said] = [body ? sealedOf(entry, body) : null, statements.next().value];
+    yield said && isSame(said.proven, proven) && isSame(said.sealed, sealed) ? said : { proven, sealed };
   }
 }
 

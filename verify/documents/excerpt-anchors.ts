@@ -1,5 +1,5 @@
 // Holds what a document shows, and the anchors that it states, against the anchored log.
-// docs/formats.md, "Documents", from "Against anchors" on.
+// docs/formats.md, "Documents against anchors".
 import { equalBytes } from "@noble/ciphers/utils.js";
 import { hex } from "@scure/base";
 import type { Dated } from "../core/dates.js";

@@ -6,12 +6,14 @@ import { equalBytes } from "@noble/ciphers/utils.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, concatBytes } from "@noble/hashes/utils.js";
 import { base64, hex } from "@scure/base";
-import type { Dated } from "../core/dates.js";
+import type { Dated, Fixing } from "../core/dates.js";
 import { attempt, decode, isObject, parseJson, repeatsAMember, utf8 } from "../core/encoding.js";
-import { type Entry, isRecovery, isTombstone, parseEntry, type Seal } from "../core/entry.js";
+import { type Entry, isRecovery, isRequestEvent, isTombstone, parseEntry, type Seal } from "../core/entry.js";
 import { leafHash, nodeHash, parseProof, type TreeHead, verifyConsistency } from "../core/merkle.js";
 import { type Checkpoint, openCheckpoint, type VerifierKey } from "../core/note.js";
 import { type Claims, failed } from "../core/problem.js";
+import type { FileFacts } from "../log/facts.js";
+import type { UnderCheckpoint } from "../log/files.js";
 import type { AnchoredLog } from "../log/log.js";
 import { IdIndex, PackedList } from "../log/packed.js";
 import type { Excerpt } from "./formats.js";
@@ -20,6 +22,7 @@ import { isTime, malformed } from "./json.js";
 /** The little that is kept of each entry, since a report may show very many. */
 export interface ShownEntry extends Pick<Entry, "seq" | "day" | "erased" | "type"> {
   isRecovery: boolean;
+  isRequestEvent: boolean;
 }
 
 /** What is held against the anchors. */
@@ -32,7 +35,16 @@ export interface ProvenExcerpt {
   seqs: Set<number>;
   /** Earlier states of the same log, by which it is tied to anchors. */
   prefixes: TreeHead[];
+  /** More of them, which the proof passes on its way down the tree's left edge. */
+  leftEdge: TreeHead[];
 }
+
+export const underCheckpoint = ({ entries, leaves, prefixes, leftEdge }: ProvenExcerpt): UnderCheckpoint => ({
+  heads: [...prefixes, ...leftEdge],
+  *leaves() {
+    for (const [i, { seq }] of entries.entries()) yield [seq, leaves.at(i)];
+  },
+});
 
 export interface OpenedExcerpt {
   excerpt: ProvenExcerpt;
@@ -44,11 +56,24 @@ export interface OpenedExcerpt {
 /** What a document's checker found. `shows` is the owner's word, for the reader. */
 export interface ExcerptFindings extends Claims {
   excerpt: ProvenExcerpt;
-  facts: { shows: string[]; [more: string]: unknown };
+  facts: Omit<FileFacts, "kind" | "checkpoint">;
 }
 
-/** What is left of a document's check once its evidence has been read. */
-export type ExcerptCheck = (log: AnchoredLog | undefined) => ExcerptFindings;
+/** What is left of a document's check once its evidence has been read. `ownTimes` are for `loggedByOf`. */
+export type ExcerptCheck = (log: AnchoredLog | undefined, ownTimes: Fixing[]) => ExcerptFindings;
+
+/** `opened` is for version 2's additions, and is let go before the anchors are read. */
+export interface OpenedContents {
+  opened: OpenedExcerpt;
+  check: ExcerptCheck;
+}
+
+/** Gives the findings so far with its own, or throws a Problem. It must not hold `opened`, which holds the whole file. */
+export type AnchoredStep = (
+  findings: ExcerptFindings,
+  log: AnchoredLog | undefined,
+  ownTimes: Fixing[],
+) => ExcerptFindings;
 
 /** `inspect` sees the entries before they are believed, so that an omission is named as one and not as a bad proof. */
 export function openExcerpt(
@@ -59,7 +84,7 @@ export function openExcerpt(
   const checkpoint = openCheckpoint(evidence.checkpoint, key);
   const { entries, leaves } = readEntries(evidence.entries);
   inspect?.(entries, checkpoint.size);
-  const root = rootOver(entries, leaves, evidence.proof, checkpoint.size);
+  const { root, leftEdge } = rootOver(entries, leaves, evidence.proof, checkpoint.size);
   if (!root || !equalBytes(root, checkpoint.root)) {
     throw failed("inclusion_failed", "The entries and their proof do not hash to the signed root.");
   }
@@ -71,7 +96,7 @@ export function openExcerpt(
   const bodies = openBodies(evidence.bodies, wholeEntries());
   const prefixes = evidence.prefixes.map((prefix) => openPrefix(prefix, checkpoint));
   const seqs = new Set(entries.map(({ seq }) => seq));
-  return { excerpt: { checkpoint, entries, leaves, seqs, prefixes }, wholeEntries, bodies };
+  return { excerpt: { checkpoint, entries, leaves, seqs, prefixes, leftEdge }, wholeEntries, bodies };
 }
 
 function readEntries(texts: Iterable<string>): Pick<ProvenExcerpt, "entries" | "leaves"> {
@@ -79,7 +104,7 @@ function readEntries(texts: Iterable<string>): Pick<ProvenExcerpt, "entries" | "
   for (const text of texts) {
     const entry = parseEntry(text);
     const { seq, day, erased, type } = entry;
-    entries.push({ seq, day, erased, type, isRecovery: isRecovery(entry) });
+    entries.push({ seq, day, erased, type, isRecovery: isRecovery(entry), isRequestEvent: isRequestEvent(entry) });
     leaves.push(leafHash(utf8(text)));
   }
   return { entries, leaves };
@@ -88,6 +113,7 @@ function readEntries(texts: Iterable<string>): Pick<ProvenExcerpt, "entries" | "
 /** Walks the RFC 6962 tree from the left. Each largest subtree with no entry shown takes the proof's next hash. */
 function rootOver(entries: ShownEntry[], leaves: PackedList, proof: Iterable<string>, size: number) {
   const hashes = proof[Symbol.iterator]();
+  const leftEdge: TreeHead[] = [];
   let entriesUsed = 0;
   function subtree(from: number, to: number): Uint8Array | undefined {
     const nextSeq = entries[entriesUsed]?.seq ?? Infinity;
@@ -98,12 +124,13 @@ function rootOver(entries: ShownEntry[], leaves: PackedList, proof: Iterable<str
     let width = 1;
     while (width * 2 < to - from) width *= 2;
     const left = subtree(from, from + width);
+    if (left && from === 0) leftEdge.push({ size: width, root: left });
     const right = left && subtree(from + width, to);
     return left && right && nodeHash(left, right);
   }
   const root = size > 0 ? subtree(0, size) : undefined;
   const isAllUsed = entriesUsed === entries.length && hashes.next().done;
-  return isAllUsed ? root : undefined;
+  return { root: isAllUsed ? root : undefined, leftEdge };
 }
 
 export const erasedRecord = (entry: Entry): string | undefined =>
@@ -147,7 +174,7 @@ function openBodies(given: Excerpt["bodies"], entries: Generator<Entry>): Opened
   return bodies;
 }
 
-function openPrefix({ size, root, consistency }: Excerpt["prefixes"][number], checkpoint: Checkpoint): TreeHead {
+export function openPrefix({ size, root, consistency }: Excerpt["prefixes"][number], checkpoint: Checkpoint): TreeHead {
   const head = { size, root: hex.decode(root) };
   const proof = parseProof(consistency);
   if (proof && verifyConsistency(head, checkpoint, proof)) return head;

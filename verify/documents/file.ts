@@ -2,7 +2,8 @@
 import { utf8 } from "../core/encoding.js";
 import type { VerifierKey } from "../core/note.js";
 import { badUsage, unusable } from "../core/problem.js";
-import type { FileCheck } from "../log/verify.js";
+import type { FileCheck } from "../log/files.js";
+import type { NamedClocks } from "../log/timestamps.js";
 import { checkCheckpointFile, checkProofFile, PROOF_HEADER } from "./checkpoint.js";
 import { openDocumentFile, openPageFile } from "./document.js";
 import { checkShownAsPage, checkShownAsText, type NamedText, textOf } from "./text.js";
@@ -12,11 +13,13 @@ interface FileKind {
   opening: string;
   checkName(file: NamedText): void;
   /** Undefined if the text is not of this kind after all. */
-  open(bytes: Uint8Array, key: VerifierKey, entry?: string): FileCheck | undefined;
+  open(bytes: Uint8Array, key: VerifierKey, clocks: NamedClocks, entry?: string): Promise<FileCheck | undefined>;
 }
 
-const openProofFile: FileKind["open"] = (bytes, key, entry) => (log) => checkProofFile(textOf(bytes), key, log, entry);
-const openCheckpointFile: FileKind["open"] = (bytes, key) => (log) => checkCheckpointFile(textOf(bytes), key, log);
+const openProofFile: FileKind["open"] = async (bytes, key, _, entry) => (log) =>
+  checkProofFile(textOf(bytes), key, log, entry);
+const openCheckpointFile: FileKind["open"] = async (bytes, key) => (log) =>
+  checkCheckpointFile(textOf(bytes), key, log);
 
 export const FILE_KINDS: Record<string, FileKind> = {
   "tlog-proof": { opening: PROOF_HEADER, checkName: checkShownAsText, open: openProofFile },
@@ -26,7 +29,12 @@ export const FILE_KINDS: Record<string, FileKind> = {
 };
 
 /** `entry` is present if one was given apart from its proof. The rest of the check waits for the anchors. */
-export function openFile(file: NamedText, key: VerifierKey, entry?: string): FileCheck {
+export async function openFile(
+  file: NamedText,
+  key: VerifierKey,
+  clocks: NamedClocks,
+  entry?: string,
+): Promise<FileCheck> {
   const kind = Object.values(FILE_KINDS).find(({ opening }) =>
     utf8(opening).every((byte, at) => file.bytes[at] === byte),
   );
@@ -34,10 +42,10 @@ export function openFile(file: NamedText, key: VerifierKey, entry?: string): Fil
     throw badUsage("--entry goes with a .tlog-proof, and the file is not one.");
   }
   kind?.checkName(file);
-  const check = kind?.open(file.bytes, key, entry);
+  const check = await kind?.open(file.bytes, key, clocks, entry);
   if (check) return check;
   throw unusable(
     "file_unknown",
-    "The file is not a whole report, disclosure, certificate, proof or checkpoint. A folder of bundles goes with --from.",
+    "The file is not a whole report, disclosure, certificate, decision, proof or checkpoint. A folder of bundles goes with --from.",
   );
 }

@@ -64,6 +64,7 @@ export function* inUtf8(pieces: Iterable<string>): Generator<Uint8Array> {
 }
 
 export function isSame(left: unknown, right: unknown): boolean {
+  if (left === right) return true;
   if (!Array.isArray(left) || !Array.isArray(right)) return canonical(left) === canonical(right);
   return left.length === right.length && left.every((item, i) => isSame(item, right[i]));
 }
@@ -153,9 +154,10 @@ export const arrayOf =
     return items;
   };
 
-/** An object has exactly the members named, so nothing rides along unchecked. */
+/** An object has exactly the members named, so nothing rides along unchecked. A later version builds on `members`. */
 export function objectOf<Members extends Record<string, Shape<unknown>>>(members: Members) {
   const tests = Object.entries(members);
-  return (value: unknown): value is { [Name in keyof Members]: Of<Members[Name]> } =>
+  const hasThem = (value: unknown): value is { [Name in keyof Members]: Of<Members[Name]> } =>
     isObject(value) && Object.keys(value).length === tests.length && tests.every(([name, test]) => test(value[name]));
+  return Object.assign(hasThem, { members });
 }

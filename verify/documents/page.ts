@@ -2,13 +2,13 @@
 
 import { utf8 } from "../core/encoding.js";
 import { failed, type Problem, unchecked } from "../core/problem.js";
-import { readDocument, type SignedDocument } from "./formats.js";
+import { isVersion1, readDocument, type SignedDocument } from "./formats.js";
 import { canonicalPieces, inChunks, inUtf8 } from "./json.js";
 import { template1 } from "./template-1/index.js";
+import { template2 } from "./template-2/index.js";
 import { isPlainTextOf, LESS_THAN } from "./text.js";
 
-export const TEMPLATES = new Map([["1", template1]]);
-const NEWEST_TEMPLATE = "1";
+export const TEMPLATES = ["1", "2"];
 const CARRIER = '<script type="application/json" id="memseal-document" data-template="';
 const CARRIER_END = "</script>";
 
@@ -18,12 +18,12 @@ function* carrierOf(document: SignedDocument, version: string): Generator<string
   yield CARRIER_END;
 }
 
-/** In pieces, since a report's page can be too long to hold. */
-export function drawPage(document: SignedDocument, version = NEWEST_TEMPLATE): Iterable<string> {
-  const template = TEMPLATES.get(version);
-  if (!template) throw unchecked("template_unsupported", "The page names a later template. Use a newer verifier.");
-  return template(document, carrierOf(document, version));
-}
+/**
+ * In pieces, since a report's page can be too long to hold. Each version has one template: template 1 would not show
+ * what version 2 adds.
+ */
+export const drawPage = (document: SignedDocument): Iterable<string> =>
+  isVersion1(document) ? template1(document, carrierOf(document, "1")) : template2(document, carrierOf(document, "2"));
 
 const edited = () =>
   failed("page_edited", "The page is not what its own JSON draws: it was edited, or saved again by a browser.");
@@ -46,5 +46,8 @@ export function readPage(html: Uint8Array): { document: SignedDocument; problems
   const isClosed = version !== undefined && end === positionOf(CARRIER_END, rest) && end >= 0;
   const document = isClosed && readDocument(rest.subarray(opening.length, end));
   if (!document) throw edited();
-  return { document, problems: isPlainTextOf(html, inUtf8(drawPage(document, version))) ? [] : [edited()] };
+  if (!TEMPLATES.includes(version)) {
+    throw unchecked("template_unsupported", "The page names a later template. Use a newer verifier.");
+  }
+  return { document, problems: isPlainTextOf(html, inUtf8(drawPage(document))) ? [] : [edited()] };
 }

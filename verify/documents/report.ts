@@ -7,8 +7,8 @@ import type { AnchoredLog } from "../log/log.js";
 import { requestsOf, sum } from "./erasures.js";
 import {
   checkMadeAfter,
-  type ExcerptCheck,
   type ExcerptFindings,
+  type OpenedContents,
   openExcerpt,
   type ProvenExcerpt,
   type ShownEntry,
@@ -21,9 +21,9 @@ import {
   knownToSigner,
 } from "./excerpt-anchors.js";
 import {
+  type AnyReport,
   type Excerpt,
-  NOT_PROVEN,
-  type Report,
+  isVersion1,
   type ReportPeriod,
   type ShownRequest,
   type Stated,
@@ -31,15 +31,24 @@ import {
 } from "./formats.js";
 import { isSame } from "./json.js";
 import { ownersWord, periodWords } from "./owners-word.js";
+import { NOT_PROVEN_1 } from "./version-1.js";
+import { NOT_PROVEN } from "./version-2.js";
 
-export function openReport({ evidence, ...report }: Report, key: VerifierKey): ExcerptCheck {
-  const { excerpt, totals, requests } = readEvidence(evidenceIfPassed(report, evidence), key, report.asserted.period);
+export function openReport({ evidence, ...report }: AnyReport, key: VerifierKey): OpenedContents {
+  const { opened, totals, requests } = readEvidence(
+    evidenceIfPassed(report, evidence),
+    key,
+    report.asserted.period,
+    !isVersion1(report),
+    report.requests,
+  );
   checkSaysWhatItShows(report, totals, requests);
-  return (log) => checkReport(report, excerpt, totals, log);
+  const { excerpt } = opened;
+  return { opened, check: (log) => checkReport(report, excerpt, totals, log) };
 }
 
 function checkReport(
-  report: Stated<Report>,
+  report: Stated<AnyReport>,
   excerpt: ProvenExcerpt,
   totals: Totals,
   log?: AnchoredLog,
@@ -61,21 +70,28 @@ function checkReport(
 }
 
 /** A report whose own verdict failed does not verify, whatever else it shows. */
-function evidenceIfPassed({ verdict }: Stated<Report>, evidence: Excerpt | null): Excerpt {
+function evidenceIfPassed({ verdict }: Stated<AnyReport>, evidence: Excerpt | null): Excerpt {
   if (verdict.ok && verdict.problems.length === 0 && evidence) return evidence;
   const codes = [...new Set(verdict.problems.map(({ code }) => code.slice(0, 40)))].slice(0, 10).join(", ");
   throw failed("verdict_failed", `The report's own verdict is that the store failed its check (${codes}).`);
 }
 
 /** All that a report's evidence shows. The writer calls this too, so it signs nothing that would not verify. */
-export function readEvidence(evidence: Excerpt, key: VerifierKey, period: ReportPeriod) {
+export function readEvidence(
+  evidence: Excerpt,
+  key: VerifierKey,
+  period: ReportPeriod,
+  hasRegister = true,
+  stated: ShownRequest[] = [],
+) {
   const opened = openExcerpt(evidence, key, (entries, size) => checkComplete(entries, size, period));
   const { excerpt, bodies } = opened;
   const { entries, checkpoint } = excerpt;
-  if (entries.some(({ seq, type }) => type !== "erasure" && bodies.has(seq))) {
-    throw failed("body_unexpected", "A report opens erasure requests, and no other body.");
+  const mayOpen = ({ type, isRequestEvent }: ShownEntry) => type === "erasure" || (hasRegister && isRequestEvent);
+  if (entries.some((entry) => bodies.has(entry.seq) && !mayOpen(entry))) {
+    throw failed("body_unexpected", "A report opens erasures and the steps of requests, and no other body.");
   }
-  const requests = [...requestsOf(opened, (tombstone) => isWithin(period, tombstone))];
+  const requests = [...requestsOf(opened, (tombstone) => isWithin(period, tombstone), stated)];
   const totals: Totals = {
     size: checkpoint.size,
     root: hex.encode(checkpoint.root),
@@ -84,12 +100,13 @@ export function readEvidence(evidence: Excerpt, key: VerifierKey, period: Report
     records: sum(requests, ({ proven }) => proven.records),
     parties: sum(requests, ({ proven }) => proven.parties),
   };
-  return { excerpt, totals, requests };
+  return { opened, totals, requests };
 }
 
 const isBefore = ({ from }: ReportPeriod, { day }: { day: string }) => from !== null && day < from;
 const isAfter = ({ to }: ReportPeriod, { day }: { day: string }) => to !== null && day > to;
-const isWithin = (period: ReportPeriod, entry: { day: string }) => !isBefore(period, entry) && !isAfter(period, entry);
+export const isWithin = (period: ReportPeriod, entry: { day: string }) =>
+  !isBefore(period, entry) && !isAfter(period, entry);
 const erasedBefore = (entry: ShownEntry) => (entry.type === "tombstone" ? entry.erased - 1 : entry.erased);
 const omitted = (what: string) => failed("erasure_omitted", `The report leaves out ${what}.`);
 
@@ -113,7 +130,7 @@ function checkComplete(entries: ShownEntry[], size: number, period: ReportPeriod
   if (expected <= last) throw omitted(`tombstone ${expected} of ${newest.erased}`);
 }
 
-function checkSaysWhatItShows(report: Stated<Report>, totals: Totals, requests: ShownRequest[]): void {
+function checkSaysWhatItShows(report: Stated<AnyReport>, totals: Totals, requests: ShownRequest[]): void {
   const listed = new Set(report.requests.map(({ proven }) => proven.id));
   const missing = requests.find(({ proven }) => !listed.has(proven.id));
   if (missing) throw omitted(`the request ${missing.proven.id}`);
@@ -124,13 +141,16 @@ function checkSaysWhatItShows(report: Stated<Report>, totals: Totals, requests: 
   if (!isSame(part(report.requests, "sealed"), part(requests, "sealed"))) {
     throw failed("request_changed", "A request's id, ground or dates are not those that were sealed in the log.");
   }
-  if (!isSame(report.not_proven, NOT_PROVEN)) {
+  if (!isSame(report.not_proven, isVersion1(report) ? NOT_PROVEN_1 : NOT_PROVEN)) {
     throw failed("limits_changed", "The report's list of what it does not prove has been changed.");
   }
 }
 
 /** The last position that holds a recovery or, being neither shown nor replayed, may hold one. */
-function lastPossibleRecovery({ entries, seqs, checkpoint }: ProvenExcerpt, log: AnchoredLog | undefined): number {
+export function lastPossibleRecovery(
+  { entries, seqs, checkpoint }: ProvenExcerpt,
+  log: AnchoredLog | undefined,
+): number {
   let lastUnshown = checkpoint.size - 1;
   while (seqs.has(lastUnshown)) lastUnshown--;
   const lastShown = entries.findLast(({ isRecovery }) => isRecovery)?.seq ?? 0;
@@ -152,7 +172,7 @@ function checkNoneWithheld(requests: ShownRequest[], excerpt: ProvenExcerpt, log
 function checkAgainstReplay(
   { seqs }: ProvenExcerpt,
   totals: Totals,
-  { asserted }: Stated<Report>,
+  { asserted }: Stated<AnyReport>,
   log: AnchoredLog,
 ): void {
   const replayed = log.tombstones.filter(({ seq }) => seq < totals.size);
@@ -165,11 +185,22 @@ function checkAgainstReplay(
   }
 }
 
+/** Version 1 has no register, and release 1 logged no `request` event. So only one who hides a request signs both. */
+function checkPredatesRegister(
+  { asserted }: Stated<AnyReport>,
+  size: number,
+  { firstRequestEvent: event }: AnchoredLog,
+): void {
+  if (!event || !knownToSigner(size, asserted.generated_at)(event)) return;
+  throw omitted(`the anchored step of a request at entry ${event.seq}, which version 1 cannot show`);
+}
+
 type Anchored = ReturnType<typeof checkAgainstAnchors>;
 
-function checkAgainstAnchors(report: Stated<Report>, excerpt: ProvenExcerpt, totals: Totals, log: AnchoredLog) {
+function checkAgainstAnchors(report: Stated<AnyReport>, excerpt: ProvenExcerpt, totals: Totals, log: AnchoredLog) {
   const anchored = anchoredSize(excerpt, log);
   checkAgainstReplay(excerpt, totals, report, log);
+  if (isVersion1(report)) checkPredatesRegister(report, totals.size, log);
   checkTailFollows(excerpt, log);
   checkRequestsWhole(report.requests, excerpt, log);
   const unlisted = checkStatedAnchors(report.asserted.anchors, log);
@@ -179,7 +210,8 @@ function checkAgainstAnchors(report: Stated<Report>, excerpt: ProvenExcerpt, tot
   const isReplayed = log.replayed >= anchored;
   const laterTombstones = counted(log.tombstones.length - totals.tombstones, "tombstone");
   const inTail = report.requests.filter(({ proven }) => proven.last_seq >= anchored).length;
-  const timely = report.requests.filter((request) => isTimelyByBlock(request, anchored, log)).length;
+  // In version 2 the register judges the deadlines.
+  const timely = isVersion1(report) ? report.requests.filter((one) => isTimelyByBlock(one, anchored, log)).length : 0;
   return {
     proven: sentences([
       `The report and the anchors are of one log, and the anchors fix its first ${countedEntries(anchored)}.`,
@@ -192,7 +224,7 @@ function checkAgainstAnchors(report: Stated<Report>, excerpt: ProvenExcerpt, tot
         `That the report is current: it is older than the newest anchor, by ${countedEntries(newest - size)}` +
           `${log.replayed === newest ? ` and ${laterTombstones}` : ""}. Ask for a new one.`,
       anchored < size &&
-        `That entries ${anchored} to ${size - 1} will stand: they are signed, not anchored, and hold ${counted(inTail, "request")}.`,
+        `That entries ${anchored} to ${size - 1} will stand: they are signed, not anchored, and hold ${counted(inTail, "erasure")}.`,
       ...unlisted,
     ]),
     /** Whether the verifier replayed the report's whole log, and so counted its tombstones for itself. */
@@ -209,7 +241,7 @@ function isTimelyByBlock({ proven, sealed }: ShownRequest, anchored: number, log
 }
 
 function claimsOfReport(
-  { requests, asserted: { period } }: Stated<Report>,
+  { requests, not_proven: limits, asserted: { period } }: Stated<AnyReport>,
   totals: Totals,
   anchored?: Anchored,
 ): Claims {
@@ -218,7 +250,7 @@ function claimsOfReport(
   return {
     proven: sentences([
       `This key signed the report, and a log of ${countedEntries(totals.size)}.`,
-      `That log records ${counted(totals.requests, "erasure request")}${periodWords(period)}, with tombstones for ` +
+      `That log records ${counted(totals.requests, "erasure")}${periodWords(period)}, with tombstones for ` +
         `${counted(totals.records, "record")} and ${counted(totals.parties, "name")} of subjects or sources.`,
       isBySignersCount && "The report is complete by the signer's count: no tombstone that the log counts is left out.",
       ...(anchored?.proven ?? []),
@@ -232,7 +264,7 @@ function claimsOfReport(
       (period.from || period.to) &&
         "That no request has another step outside the period, which may make it late. Only a report of the whole log lists every step.",
       // The last of these asks for the anchors.
-      ...(anchored ? NOT_PROVEN.slice(0, -1) : NOT_PROVEN),
+      ...(anchored ? limits.slice(0, -1) : limits),
     ]),
   };
 }

@@ -15,19 +15,19 @@ export const sentences = (lines: (string | false | null | undefined)[]): string[
   lines.filter((line): line is string => Boolean(line));
 
 /** `ofPlace` is what no check of that folder or network can prove. */
-export const claimsOfLog = (facts: LogFacts, ofPlace: string[]): Claims => ({
-  proven: provenOf(facts),
+export const claimsOfLog = (facts: LogFacts, ofPlace: string[], now: number): Claims => ({
+  proven: provenOf(facts, now),
   notProven: [...ofPlace, ...notProvenOf(facts)],
 });
 
-function provenOf({ place, anchors, checked }: LogFacts): string[] {
+function provenOf({ place, anchors, checked }: LogFacts, now: number): string[] {
   const [oldest] = anchors;
   const newest = anchors.find(({ size }) => size === checked.consistency);
   if (!oldest || !newest) return [];
   const signed = counted(anchors.length, place === "folder" ? "bundle" : "anchor");
   const fixed = ({ size, block_time: time }: typeof oldest) =>
     time &&
-    `The first ${countedEntries(size)} had been fixed by ${time}, ${age(time)} ago, by the ${place} node's block time.`;
+    `The first ${countedEntries(size)} had been fixed by ${time}, ${spanOf((now - Date.parse(time)) / 1000)} ago, by the ${place} node's block time.`;
   return sentences([
     `This key signed a log of ${countedEntries(newest.size)}. Across ${signed} it only grew.`,
     fixed(oldest),
@@ -39,8 +39,8 @@ function provenOf({ place, anchors, checked }: LogFacts): string[] {
   ]);
 }
 
-function age(time: string): string {
-  const minutes = Math.max(0, Math.floor((Date.now() - Date.parse(time)) / 60_000));
+export function spanOf(seconds: number): string {
+  const minutes = Math.max(0, Math.floor(seconds / 60));
   if (minutes < 120) return counted(minutes, "minute");
   return minutes < 48 * 60 ? counted(Math.floor(minutes / 60), "hour") : counted(Math.floor(minutes / 1440), "day");
 }

@@ -1,5 +1,5 @@
 // Whether all that a key has signed describes one log, which only ever grew.
-// docs/formats.md, "Bundles": every anchor must be tied to the largest.
+// docs/formats.md, "The anchored log": every anchor must be tied to the largest.
 import { equalBytes } from "@noble/ciphers/utils.js";
 import type { BundleHeader } from "../core/bundle.js";
 import { provenOlderRoot, type TreeHead } from "../core/merkle.js";

@@ -1,6 +1,7 @@
-// What is wrong with the bundles as a set, and what is missing from it: the last rules of docs/formats.md, "Bundles".
+// What is wrong with the bundles as a set, and what is missing from it: the last rules of docs/formats.md, "The anchored log".
 import { type Problem, unchecked } from "../core/problem.js";
 import type { Consistency } from "./consistency.js";
+import { isOnChain } from "./evidence.js";
 import { type Gathered, headOf } from "./gather.js";
 
 /** The lost bundles that a later one makes good. Only an anchor on a network can tell of a bundle that is not there. */
@@ -24,11 +25,11 @@ export function faultsOf(gathered: Gathered[], covered: Set<Gathered>, { contrad
 /** The first thing that is missing from bundles with no fault. `published` entries were read from them without a gap. */
 export function gapIn(gathered: Gathered[], tied: Consistency, published: number, place: string): Problem | undefined {
   if (tied.onLog.size === 0) {
-    const where = place === "folder" ? "The folder holds no bundle" : `The ${place} node lists no anchor by this key`;
+    const where = isOnChain(place) ? `The ${place} node lists no anchor by this key` : "The folder holds no bundle";
     return unchecked("no_anchor", `${where}, so there is nothing to check.`);
   }
   const absent = absentSizes(gathered);
-  if (place !== "folder" && absent.length > 0) {
+  if (isOnChain(place) && absent.length > 0) {
     const anchor = `the anchor of ${absent[0]} entries, which a later one follows`;
     return unchecked("history_gap", `The node lacks ${anchor}. Try another node.`);
   }

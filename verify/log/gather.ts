@@ -1,14 +1,14 @@
 // Reads the bundles one at a time, replays them in the order that their contents demand, and keeps a few facts of each.
 import { inspectBundle, notAsSigned } from "../core/bundle.js";
 import type { Checkpoint, VerifierKey } from "../core/note.js";
-import { asProblem, type Problem } from "../core/problem.js";
+import { asProblem, type Problem, unchecked } from "../core/problem.js";
 import { proofProblem } from "./consistency.js";
-import type { BundleSource, KeptBundle } from "./evidence.js";
+import type { BundleSource, KeptBundle, KeptSource } from "./evidence.js";
 import type { Replayer } from "./replay.js";
 
 /** What came of one source. */
 export interface Gathered {
-  source: BundleSource;
+  source: Omit<BundleSource, "load">;
   /** Present once a copy with a well-signed checkpoint has been read. */
   bundle?: KeptBundle;
   /** Set while the bundle waits for this many entries before it. */
@@ -19,11 +19,13 @@ export interface Gathered {
 /** Throws to refuse one copy of a bundle for the lines under its checkpoint. */
 export type CheckLines = (checkpoint: Checkpoint) => void;
 
+/** `replay` already holds the entries of the `known` sources, and those are not read again. */
 export async function gather(
   key: VerifierKey,
   sources: BundleSource[],
   replay: Replayer,
   checkLines?: CheckLines,
+  known: KeptSource[] = [],
 ): Promise<Gathered[]> {
   const anchors = sources.flatMap(({ anchor }) => anchor ?? []);
   const postedHeads = new Map(anchors.map(({ head }) => [head.size, head]));
@@ -61,16 +63,27 @@ export async function gather(
     return found;
   }
 
+  function recall(source: BundleSource, { bundle }: KeptSource): Gathered {
+    if (!bundle) return { source, problem: unchecked("bundle_unavailable", "An earlier run found a bundle lost.") };
+    // This run may name other witnesses.
+    checkLines?.(bundle.checkpoint);
+    return { source, bundle };
+  }
+
+  const knownById = new Map(known.map((kept) => [kept.id, kept]));
   const gathered: Gathered[] = [];
-  for (const source of sources) gathered.push(await read(source));
+  for (const source of sources) {
+    const kept = source.id && knownById.get(source.id);
+    gathered.push(kept ? recall(source, kept) : await read(source));
+  }
 
   // Those that came before their turn are read again, the earliest first.
   const waiting = [...gathered.entries()].filter(([, { needs }]) => needs);
   waiting.sort(([, a], [, b]) => (a.needs ?? 0) - (b.needs ?? 0));
-  for (const [index, { source, needs = 0, bundle }] of waiting) {
+  for (const [index, { needs = 0, bundle }] of waiting) {
     // For a bundle of bodies alone, `needs` is only an upper bound.
     const mayBeDue = needs <= replay.tree.size || bundle?.entries === 0;
-    if (mayBeDue) gathered[index] = await read(source);
+    if (mayBeDue) gathered[index] = await read(sources[index] as BundleSource);
   }
   return gathered;
 }

@@ -1,9 +1,12 @@
 // Lists and a map that hold millions of hashes, numbers and ids in little memory. No rule of the log is here.
 import { equalBytes } from "@noble/ciphers/utils.js";
-import { hexToBytes } from "@noble/hashes/utils.js";
+import { createView, hexToBytes } from "@noble/hashes/utils.js";
 
 const PAGE = 4096;
 const ID_BYTES = 16;
+
+/** Gives the next so many bytes of a monitor's state. Each `unpack` takes just what its `pack` gave. */
+export type Take = (length: number) => Uint8Array;
 
 /** Values of one width, packed into pages: a million separate arrays would take several times the memory. */
 export class PackedList {
@@ -23,6 +26,19 @@ export class PackedList {
     const start = this.width * (index % PAGE);
     return page.subarray(start, start + this.width);
   }
+
+  pack(): Uint8Array[] {
+    return this.#pages.map((page, index) => page.subarray(0, this.width * (this.length - index * PAGE)));
+  }
+
+  /** Fills an empty list. */
+  unpack(length: number, take: Take): void {
+    for (; this.length < length; this.length = Math.min(length, this.length + PAGE)) {
+      const page = new Uint8Array(this.width * PAGE);
+      page.set(take(this.width * Math.min(PAGE, length - this.length)));
+      this.#pages.push(page);
+    }
+  }
 }
 
 /** Whole numbers below 2^32, which are 0 until they are set. The garbage collector would keep room beside an array. */
@@ -37,6 +53,17 @@ export class Column {
 
   at(index: number): number {
     return this.#pages[Math.floor(index / PAGE)]?.[index % PAGE] ?? 0;
+  }
+
+  pack(length: number): Uint8Array {
+    const view = new DataView(new ArrayBuffer(4 * length));
+    for (let index = 0; index < length; index++) view.setUint32(4 * index, this.at(index));
+    return new Uint8Array(view.buffer);
+  }
+
+  unpack(length: number, take: Take): void {
+    const view = createView(take(4 * length));
+    for (let index = 0; index < length; index++) this.set(index, view.getUint32(4 * index));
   }
 }
 
@@ -64,16 +91,32 @@ export class IdIndex {
     return found ? found - 1 : undefined;
   }
 
+  at(position: number): Uint8Array {
+    return this.#ids.at(position);
+  }
+
   /** Gives a new id the next position. */
   add(id: string): void {
     this.#ids.push(hexToBytes(id));
     const count = this.#ids.length;
-    if (2 * count <= this.#slots.length) {
-      this.#place(count - 1);
-    } else {
-      this.#slots = new Uint32Array(4 * this.#slots.length);
-      for (let position = 0; position < count; position++) this.#place(position);
-    }
+    if (2 * count <= this.#slots.length) this.#place(count - 1);
+    else this.#placeAll();
+  }
+
+  pack(): Uint8Array[] {
+    return this.#ids.pack();
+  }
+
+  unpack(length: number, take: Take): void {
+    this.#ids.unpack(length, take);
+    this.#placeAll();
+  }
+
+  #placeAll(): void {
+    let room = this.#slots.length;
+    while (room < 2 * this.#ids.length) room *= 4;
+    this.#slots = new Uint32Array(room);
+    for (let position = 0; position < this.#ids.length; position++) this.#place(position);
   }
 
   #place(position: number): void {

@@ -10,6 +10,9 @@ import { Tree } from "./tree.js";
 
 const NO_PREV = "0".repeat(64);
 
+/** Consecutive entries, and the checkpoint that they lead up to: a bundle's, or a tile's. */
+type Stretch = Pick<Bundle, "first" | "entries" | "bodies" | "checkpoint">;
+
 export class Replayer {
   readonly tree = new Tree();
   readonly rules = new Rules();
@@ -23,7 +26,7 @@ export class Replayer {
   }
 
   /** Entries that contradict their checkpoint change nothing, so another copy of the bundle can still be tried. */
-  add(bundle: Bundle): void {
+  add(bundle: Stretch): void {
     const { first, entries, checkpoint } = bundle;
     if (entries.length > 0) {
       this.authenticate(bundle);
@@ -43,7 +46,7 @@ export class Replayer {
   }
 
   /** Holds a bundle's entries against its checkpoint and those replayed so far. Changes nothing. */
-  authenticate({ first, entries, checkpoint }: Bundle): void {
+  authenticate({ first, entries, checkpoint }: Stretch): void {
     if (entries.length === 0) return;
     const end = first + entries.length;
     if (end > LIMITS.entries) throw unchecked("too_large", `The log has more than ${LIMITS.entries} entries.`);

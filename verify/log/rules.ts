@@ -1,11 +1,19 @@
-// The rules that tie an entry to those before it, and a published body to its entry: docs/formats.md, "Entries".
+// The rules that tie an entry to those before it, and a published body to its entry: docs/formats.md, "Rules of the log".
 import { equalBytes } from "@noble/ciphers/utils.js";
 import { hexToBytes } from "@noble/hashes/utils.js";
 import type { Bundle } from "../core/bundle.js";
 import type { Dated } from "../core/dates.js";
-import { type Entry, isRecovery, type RecordStatus, STATUSES, type Tombstone } from "../core/entry.js";
+import {
+  type Continued,
+  type Entry,
+  isRecovery,
+  isRequestEvent,
+  type RecordStatus,
+  STATUSES,
+  type Tombstone,
+} from "../core/entry.js";
 import { failed } from "../core/problem.js";
-import { Column, firstPassing, IdIndex, PackedList } from "./packed.js";
+import { Column, firstPassing, IdIndex, PackedList, type Take } from "./packed.js";
 
 const NO_SEAL = new Uint8Array(32);
 /** Types and statuses are remembered by their places in these lists. */
@@ -17,6 +25,20 @@ export type ReplayedTombstone = Dated & { request: number };
 
 /** An entry that gave a record its status. */
 export type StatusReceipt = Dated & { status: RecordStatus | "forgotten" };
+
+/** An event that commits to a successor. `key` is its `seal.key`. */
+export interface SuccessorEvent {
+  seq: number;
+  key: string;
+}
+
+/** What the rules remember of some entries only. The rest is packed. */
+export type RuleLists = Pick<
+  Rules,
+  "tombstones" | "dayStarts" | "recoveries" | "requestEvents" | "successors" | "continues"
+> & {
+  erased: number[];
+};
 
 const broken = (code: string, { seq }: Entry, what: string) => failed(code, `Entry ${seq} ${what}.`);
 
@@ -32,6 +54,11 @@ export class Rules {
   readonly dayStarts: Dated[] = [];
   /** The positions of the events that log a recovery. */
   readonly recoveries: number[] = [];
+  /** And of those that are a step of a request. */
+  readonly requestEvents: number[] = [];
+  readonly successors: SuccessorEvent[] = [];
+  /** The log that entry 0 cites. */
+  continues: Continued | undefined;
   readonly #ids = new IdIndex();
   readonly #types = new Column();
   /** The positions of the records and party entries that a tombstone has named. */
@@ -41,6 +68,27 @@ export class Rules {
   /** The status that each entry gave, and the position of the record that it gave it to. */
   readonly #statuses = new Column();
   readonly #subjects = new Column();
+
+  /** All that is remembered, for a monitor's state. A member that is added above must be added here. */
+  pack(): { lists: RuleLists; packed: Uint8Array[] } {
+    const { tombstones, dayStarts, recoveries, requestEvents, successors, continues } = this;
+    const columns = this.#columns.map((column) => column.pack(this.#seals.length));
+    return {
+      lists: { tombstones, dayStarts, recoveries, requestEvents, successors, continues, erased: [...this.#erased] },
+      packed: [...this.#ids.pack(), ...this.#seals.pack(), ...columns],
+    };
+  }
+
+  unpack(size: number, lists: RuleLists, take: Take): void {
+    const { erased, ...named } = lists;
+    Object.assign(this, named);
+    for (const seq of erased) this.#erased.add(seq);
+    for (const list of [this.#ids, this.#seals, ...this.#columns]) list.unpack(size, take);
+  }
+
+  get #columns(): Column[] {
+    return [this.#types, this.#bodySeen, this.#statuses, this.#subjects];
+  }
 
   knows(id: string): boolean {
     return this.#ids.positionOf(id) !== undefined;
@@ -53,14 +101,54 @@ export class Rules {
     return count;
   }
 
+  /** The positions of the records among the first `size` entries. */
+  recordsWithin(size: number): number[] {
+    const records = [];
+    for (let seq = 0; seq < size; seq++) if (TYPES[this.#types.at(seq)] === "record") records.push(seq);
+    return records;
+  }
+
+  /** The entries among the first `size` that may be a step of a request: the erasures, and then the events. */
+  stepsWithin(size: number): Dated[] {
+    const erasures = [];
+    for (let seq = 0; seq < size; seq++) if (TYPES[this.#types.at(seq)] === "erasure") erasures.push(seq);
+    const events = this.requestEvents.filter((seq) => seq < size);
+    return [...erasures, ...events].map((seq) => ({ seq, day: this.dayOf(seq) }));
+  }
+
   /** Each status that the record at a position had, within the first `size` entries. */
   historyOf(record: number, size: number): StatusReceipt[] {
     const history = [];
     for (let seq = record; seq < size; seq++) {
       const status = GIVEN_STATUSES[this.#statuses.at(seq)];
-      if (status && this.#subjects.at(seq) === record) history.push({ seq, day: this.#dayOf(seq), status });
+      if (status && this.#subjects.at(seq) === record) history.push({ seq, day: this.dayOf(seq), status });
     }
     return history;
+  }
+
+  /** The last of those for each of several records, in one pass. */
+  statusesWithin(records: number[], size: number): Map<number, StatusReceipt> {
+    const [wanted, last] = [new Set(records), new Map<number, StatusReceipt>()];
+    for (let seq = 0; seq < size; seq++) {
+      const [record, status] = [this.#subjects.at(seq), GIVEN_STATUSES[this.#statuses.at(seq)]];
+      if (status && wanted.has(record)) last.set(record, { seq, day: this.dayOf(seq), status });
+    }
+    return last;
+  }
+
+  /** How far, within `size`, another log has the same ids, days, sealed bodies and statuses. Entry 0 is each log's own. */
+  sharedWith(other: Rules, size: number): number {
+    const isSame = (seq: number) =>
+      seq < other.#seals.length &&
+      equalBytes(this.#ids.at(seq), other.#ids.at(seq)) &&
+      equalBytes(this.#seals.at(seq), other.#seals.at(seq)) &&
+      this.dayOf(seq) === other.dayOf(seq) &&
+      this.#types.at(seq) === other.#types.at(seq) &&
+      this.#statuses.at(seq) === other.#statuses.at(seq) &&
+      this.#subjects.at(seq) === other.#subjects.at(seq);
+    let seq = 1;
+    while (seq < size && isSame(seq)) seq++;
+    return Math.min(seq, size);
   }
 
   /** Takes the next entry, or throws and changes nothing. */
@@ -113,7 +201,10 @@ export class Rules {
   #remember(entry: Entry, subject: number): void {
     const { seq, day } = entry;
     if (day !== this.#lastDay) this.dayStarts.push({ seq, day });
+    if (entry.type === "genesis") this.continues = entry.continues;
+    if (isRequestEvent(entry)) this.requestEvents.push(seq);
     if (isRecovery(entry)) this.recoveries.push(seq);
+    if (entry.type === "event" && entry.action === "successor") this.successors.push({ seq, key: entry.seal.key });
     this.#ids.add(entry.id);
     this.#subjects.set(seq, subject);
     this.#statuses.set(seq, GIVEN_STATUSES.indexOf(statusGivenBy(entry)));
@@ -125,7 +216,7 @@ export class Rules {
     return this.dayStarts.at(-1)?.day ?? "";
   }
 
-  #dayOf(position: number): string {
+  dayOf(position: number): string {
     return this.dayStarts[firstPassing(this.dayStarts, ({ seq }) => seq > position) - 1]?.day ?? "";
   }
 
@@ -138,7 +229,7 @@ export class Rules {
       if (!equalBytes(leaf, this.#seals.at(seq))) {
         throw failed("body_edited", `Body ${id} is not the one that entry ${seq} sealed.`);
       }
-      if (day !== this.#dayOf(seq)) throw failed("body_misdated", `Body ${id} does not bear the day of entry ${seq}.`);
+      if (day !== this.dayOf(seq)) throw failed("body_misdated", `Body ${id} does not bear the day of entry ${seq}.`);
       if (seq <= last) throw failed("body_unexpected", `Body ${id} is repeated or out of order.`);
       last = seq;
       return seq;

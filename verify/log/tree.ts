@@ -1,5 +1,5 @@
 import { nodeHash, rootOf } from "../core/merkle.js";
-import { PackedList } from "./packed.js";
+import { PackedList, type Take } from "./packed.js";
 
 /** A growing RFC 6962 tree that can give its root at any earlier size. */
 export class Tree {
@@ -30,6 +30,15 @@ export class Tree {
       peaks.push(count % 2 === 1 ? this.#level(peaks.length).at(count - 1) : undefined);
     }
     return rootOf(more, peaks);
+  }
+
+  pack(): Uint8Array[] {
+    return this.#levels.flatMap((level) => level.pack());
+  }
+
+  unpack(size: number, take: Take): void {
+    for (let height = 0; 2 ** height <= size; height++)
+      this.#level(height).unpack(Math.floor(size / 2 ** height), take);
   }
 
   #level(height: number): PackedList {

@@ -1,7 +1,8 @@
 // The only place where the verifier touches the network.
 import { LIMITS } from "../core/limits.js";
-import { asProblem, Problem, unchecked } from "../core/problem.js";
-import { isLoopback } from "./networks.js";
+import { asProblem, badUsage, Problem, unchecked } from "../core/problem.js";
+import type { ReadTile } from "../log/tiles.js";
+import { isLoopback, isPlainUrl } from "./networks.js";
 
 /** Paths and queries often hold API keys, so messages name the host alone. */
 export const hostOf = (url: string): string => new URL(url).host;
@@ -33,6 +34,13 @@ async function readAtMost(response: Response, maxBytes: number, onChunk: () => v
   return new Uint8Array(await new Blob(chunks).arrayBuffer());
 }
 
+let cancelled: AbortSignal | undefined;
+
+/** For the page, which runs one check at a time: `signal` ends its requests and its waits, and so the check. */
+export function cancelRequestsOn(signal: AbortSignal): void {
+  cancelled = signal;
+}
+
 /** Aborts after a silence, or when a reply has trickled in for too long. A large bundle on a slow line gets through. */
 function patience() {
   const controller = new AbortController();
@@ -44,10 +52,14 @@ function patience() {
     timer = setTimeout(() => controller.abort(), Math.min(LIMITS.silenceSeconds * 1000, deadline - Date.now()));
   }
   renew();
-  return { signal: controller.signal, renew, end };
+  return { signal: cancelled ? AbortSignal.any([controller.signal, cancelled]) : controller.signal, renew, end };
 }
 
-export const pause = (seconds: number) => new Promise((resolve) => setTimeout(resolve, Math.max(0, seconds) * 1000));
+export async function pause(seconds: number): Promise<void> {
+  const ofThisCheck = cancelled;
+  await new Promise((resolve) => setTimeout(resolve, Math.max(0, seconds) * 1000));
+  ofThisCheck?.throwIfAborted();
+}
 
 /** A page is seldom shown `Retry-After`, so without it the waits after a 429 outlast a public node's 10 s window. */
 function secondsToWait(attempt: number, response?: Response): number {
@@ -58,6 +70,7 @@ function secondsToWait(attempt: number, response?: Response): number {
 
 /** The body of a 200 reply, to a GET or to a POST of `json`. Anything else is "could not check", under `code`. */
 export async function request(url: string, maxBytes: number, code: string, json?: object): Promise<Uint8Array> {
+  const ofThisCheck = cancelled;
   for (let attempt = 1; ; attempt++) {
     let outcome: string;
     let status: number | undefined;
@@ -79,6 +92,7 @@ export async function request(url: string, maxBytes: number, code: string, json?
       const mayPass = response.status === 429 || response.status >= 500;
       wait = mayPass ? secondsToWait(attempt, response) : Number.POSITIVE_INFINITY;
     } catch (error) {
+      ofThisCheck?.throwIfAborted();
       if (error instanceof Problem) throw error;
       outcome = signal.aborted ? "did not answer in time" : "could not be reached";
       if (signal.aborted) wait = Number.POSITIVE_INFINITY;
@@ -92,10 +106,24 @@ export async function request(url: string, maxBytes: number, code: string, json?
   }
 }
 
-export function rawUrl(gateway: string, id: string): string {
-  const url = new URL(gateway);
-  url.pathname = `${url.pathname.replace(/\/$/, "")}/raw/${id}`;
+function urlUnder(base: string, path: string): string {
+  const url = new URL(base);
+  url.pathname = `${url.pathname.replace(/\/$/, "")}/${path}`;
   return url.href;
+}
+
+export const rawUrl = (gateway: string, id: string): string => urlUnder(gateway, `raw/${id}`);
+
+/** A bucket that may not be listed answers 403 for what it lacks. */
+const NOT_THERE: unknown[] = [403, 404, 410];
+
+export function tilesAt(base: string): ReadTile {
+  if (!isPlainUrl(base)) throw badUsage("The URL of tiles starts with http:// or https://, and holds no user name.");
+  return (path, maxBytes) =>
+    request(urlUnder(base, path), maxBytes, "tiles_unreachable").catch((error) => {
+      if (error instanceof HttpProblem && NOT_THERE.includes(error.status)) return undefined;
+      throw error;
+    });
 }
 
 /**

@@ -37,7 +37,7 @@ export function checkAgainstMemo(bundle: Bundle, memo: Memo): Bundle {
   return bundle;
 }
 
-/** Whether a later bundle makes good the loss of a memo's own: docs/formats.md, "Bundles", on lost bundles. */
+/** Whether a later bundle makes good the loss of a memo's own: docs/formats.md, "Memos", on lost bundles. */
 export function coversLoss(lost: Memo, later: KeptBundle, replayed: number): boolean {
   const { size } = lost.log;
   const isReissue = later.root === lost.root && later.checkpoint.size === size;

@@ -34,6 +34,7 @@ export interface Endpoints {
   gateways: string[];
 }
 
+export const isPlainUrl = (url: string): boolean => /^https?:\/\/[^/@]+(\/|$)/i.test(url) && URL.canParse(url);
 export const isLoopback = (url: string): boolean => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
 
 /** URLs that are given replace the defaults, and a localnet never leaves loopback. */
@@ -41,7 +42,7 @@ export function endpointsOf(name: string, rpcs: string[] = [], gateways: string[
   const network = Object.values(NETWORKS).find((known) => known.name === name);
   if (!network) throw badUsage("The network is one of mainnet, devnet and localnet.");
   for (const url of [...rpcs, ...gateways]) {
-    if (!/^https?:\/\/[^/@]+(\/|$)/i.test(url) || !URL.canParse(url)) {
+    if (!isPlainUrl(url)) {
       throw badUsage("A node's or gateway's URL starts with http:// or https://, and holds no user name.");
     }
     if (name === "localnet" && !isLoopback(url)) throw badUsage("A localnet's URLs must be on loopback.");

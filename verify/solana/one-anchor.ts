@@ -75,7 +75,12 @@ async function checkOurs(memo: Memo, told: ToldTransaction, gateways: string[], 
   }
   await fetchAccepted(gateways, memo.arweaveId, (bytes) => checkAgainstMemo(parseBundle(bytes, key), memo));
   if (told.blockTime !== null) {
-    checkNotDatedAfter("The anchor", memo.day, { size: memo.log.size, time: told.blockTime, by: "its block" });
+    checkNotDatedAfter("The anchor", memo.day, {
+      size: memo.log.size,
+      time: told.blockTime,
+      kind: "block",
+      by: "its block",
+    });
   }
   return {
     proven: [

@@ -2,9 +2,13 @@
 import { existsSync, fstatSync, mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { attempt } from "../core/encoding.js";
 import { type Problem, unchecked, unusable } from "../core/problem.js";
-import { type InputFile, isBundleName } from "../log/folder.js";
+import { type Folder, type InputFile, isBundleName, isOwnBundleName, readWithin } from "../log/folder.js";
+import { HEARTBEAT_FILE } from "../log/tiles.js";
+import { isTimestampName } from "../log/timestamps.js";
 import type { SaveBundle } from "../solana/evidence.js";
+import { isSuccessionName } from "../succession/files.js";
 
 const REASONS: Record<string, string> = {
   ENOENT: "it does not exist",
@@ -14,7 +18,7 @@ const REASONS: Record<string, string> = {
   EROFS: "its file system is read-only",
   ENOSPC: "the disk is full",
 };
-const reasonOf = ({ code = "", message }: NodeJS.ErrnoException) => REASONS[code] ?? message;
+export const reasonOf = ({ code = "", message }: NodeJS.ErrnoException) => REASONS[code] ?? message;
 
 function onDisk<T>(verb: "read" | "write", path: string, action: () => T): T {
   try {
@@ -36,18 +40,45 @@ export function inputFile(
   return {
     name,
     size: stats.size,
+    // Whoever writes a file can set its modification time, and not its change time.
+    stamp: [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join(),
     read: () => readFile(path).catch((error) => Promise.reject(unreadable(reasonOf(error)))),
   };
 }
 
-export function bundleFiles(folder: string): InputFile[] {
+export const bundleFiles = (folder: string): InputFile[] => filesIn(folder, isBundleName);
+
+export function filesIn(folder: string, isWanted: (name: string) => boolean): InputFile[] {
   const items = onDisk("read", folder, () => readdirSync(folder, { withFileTypes: true }));
-  const names = items.filter((item) => !item.isDirectory() && isBundleName(item.name)).map(({ name }) => name);
+  const names = items.filter((item) => !item.isDirectory() && isWanted(item.name)).map(({ name }) => name);
   return names.sort().map((name) => inputFile(join(folder, name), name, unchecked));
 }
 
+/** A folder that `memseal l3 --to` writes to holds bundles, even if tiles were put there too. */
+export function openFolder(path: string): Folder {
+  // A token is written after its bundle, so in this order none is listed without it.
+  const timestamps = filesIn(path, isTimestampName);
+  const folder = bundleFiles(path);
+  const hasOwnBundles = folder.some(({ name }) => isOwnBundleName(name));
+  const isCheckpointAlone = existsSync(join(path, "checkpoint")) && folder.every(({ name }) => name === HEARTBEAT_FILE);
+  const hasTiles = isCheckpointAlone || existsSync(join(path, "tile", "entries"));
+  if (hasOwnBundles || !hasTiles)
+    return { folder, timestamps, successions: filesIn(path, isSuccessionName), inner: () => innerFolderOf(path) };
+  return {
+    async tiles(name, maxBytes) {
+      const file = join(path, name);
+      return existsSync(file) ? readWithin(maxBytes, inputFile(file, name, unchecked)) : undefined;
+    },
+  };
+}
+
+function innerFolderOf(path: string): string | undefined {
+  const namesIn = (folder: string) => attempt(() => readdirSync(folder)) ?? [];
+  return namesIn(path).find((name) => namesIn(join(path, name)).some(isOwnBundleName));
+}
+
 /** Node's own recursive `mkdirSync` reports a full or read-only disk as ENOENT. */
-function makeFolder(path: string): void {
+export function makeFolder(path: string): void {
   if (!existsSync(dirname(path))) makeFolder(dirname(path));
   if (!existsSync(path)) mkdirSync(path);
 }
@@ -71,7 +102,11 @@ async function writeAll(stream: NodeJS.WriteStream & { fd: number }, text: strin
   if (fstatSync(stream.fd).isFile()) return writeFileSync(stream.fd, text);
   await new Promise<void>((resolve, reject) => {
     stream.once("error", reject);
-    stream.write(text, (error) => (error ? reject(error) : resolve()));
+    stream.write(text, (error) => {
+      if (error) return reject(error);
+      stream.off("error", reject);
+      resolve();
+    });
   });
 }
 

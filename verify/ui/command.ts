@@ -1,26 +1,23 @@
 // `l3-verify`: from arguments to a printed verdict and an exit status.
 import { parseArgs } from "node:util";
-import { hex } from "@scure/base";
-import { check } from "../check.js";
-import { decode, parseCount } from "../core/encoding.js";
-import { LIMITS } from "../core/limits.js";
-import { parseVerifierKey } from "../core/note.js";
-import { badUsage, unusable } from "../core/problem.js";
-import { parseQuorum } from "../core/witness.js";
-import { plainText } from "../documents/text.js";
-import type { CheckVerdict } from "../log/verify.js";
-import type { LeafPath } from "../solana/foreign.js";
-import { endpointsOf } from "../solana/networks.js";
-import { checkAnchor } from "../solana/one-anchor.js";
-import { bundleFiles, inputFile, STANDARD_STREAMS, type Streams, saveInto } from "./command-files.js";
-import { oneLine, outlineOf, printableJson, verdictOfError } from "./outline.js";
+import { badUsage, verdictOfError } from "../core/problem.js";
+import { isWholeKey } from "../key-text.js";
+import { parseSpan } from "../monitor/age.js";
+import { OPTION_LIST } from "../options.js";
+import { run, type VerifyVerdict } from "../run.js";
+import { DISK } from "./command-disk.js";
+import { STANDARD_STREAMS, type Streams } from "./command-files.js";
+import { stateInMemory, watch } from "./command-watch.js";
+import { oneLine, outlineOf, printableJson } from "./outline.js";
+
+const helpLine = (usage: string, what: string) => `  ${usage.padEnd(19)} ${what}`;
 
 const HELP = `Checks a memseal log, with nothing of its owner's but the verifier key.
 
 Usage:
-  l3-verify KEY --from DIR            the bundles in a folder
+  l3-verify KEY --from DIR            the bundles or the tiles in a folder; tiles also at a URL
   l3-verify KEY --network NAME        every anchor on mainnet, devnet or a localnet
-  l3-verify KEY --file FILE           a report, disclosure, .tlog-proof or checkpoint;
+  l3-verify KEY --file FILE           a report, disclosure, .tlog-proof or checkpoint; repeat it for more;
                                       with --from or --network, against the anchors too
   l3-verify [KEY] --network NAME --tx SIGNATURE
                                       one anchor; PADAM's and CODE Eternal's take no key
@@ -28,49 +25,37 @@ Usage:
 KEY is the line that \`memseal identity\` prints, or a file that holds it.
 
 Options:
-  --rpc URL        a Solana node, in place of the default; repeat it to compare nodes
-  --gateway URL    an Arweave gateway, in place of the defaults; repeat it for more
-  --since FILE     a checkpoint, or a --json verdict that passed, which the log must extend
-  --save DIR       keep the fetched bundles, for --from
-  --witness KEY    require this witness's cosignature; repeat it for more
-  --quorum N       how many of the witnesses suffice (default: all)
-  --entry FILE     the entry of a .tlog-proof that does not carry it
-  --leaf HEX --index N --path HEX,HEX,...
-                   with --tx, a leaf hash and its siblings from the bottom up
-  --json           print the verdict as JSON
+${OPTION_LIST.flatMap(({ flag, help }) => (help ? helpLine(`--${flag} ${help[0]}`, help[1]) : [])).join("\n")}
+${helpLine("--watch", "check again and again, a line each time, until a check fails")}
+${helpLine("--interval SPAN", "the wait between those (default: 5m, or a tenth of --max-age if that is less)")}
+${helpLine("--json", "print the verdict as JSON")}
 
 Exit status: 0 verified, 1 a check failed, 2 bad usage or input, 3 could not be checked.
 `;
 
-const text = { type: "string", multiple: true } as const;
-export const OPTIONS = {
-  from: text,
-  network: text,
-  rpc: text,
-  gateway: text,
-  since: text,
-  save: text,
-  file: text,
-  entry: text,
-  witness: text,
-  quorum: text,
-  tx: text,
-  leaf: text,
-  index: text,
-  path: text,
+const TEXT = { type: "string", multiple: true } as const;
+const SWITCH = { type: "boolean" } as const;
+
+/** A flag that bears on the verdict belongs in options.ts, where the library gets it too. */
+export const FLAGS = {
+  ...Object.fromEntries(OPTION_LIST.map(({ flag, kind }) => [flag, kind.ofFlag ? TEXT : SWITCH])),
   // Every memseal command takes --db. This one never opens a store.
-  db: text,
-  json: { type: "boolean" },
-} as const;
-const REPEATABLE = ["rpc", "gateway", "witness"];
-const NOT_WITH_TX = ["from", "since", "save", "file", "entry", "witness", "quorum"];
+  db: TEXT,
+  json: SWITCH,
+  watch: SWITCH,
+  interval: TEXT,
+};
 
 const EXIT_STATUS = { verified: 0, failed: 1, input: 2, unchecked: 3 };
 
 /** Runs the command on its arguments, without the program's name, and gives the exit status. */
-export async function runVerifier(argv: string[], output: Streams = STANDARD_STREAMS): Promise<number> {
-  const { status, stream, text } = await answer(argv);
+export async function runVerifier(
+  argv: string[],
+  output: Streams = STANDARD_STREAMS,
+  now = () => Date.now(),
+): Promise<number> {
   try {
+    const { status, stream, text } = await answer(argv, output, now);
     await output[stream].write(text);
     return status;
   } catch (error) {
@@ -81,92 +66,81 @@ export async function runVerifier(argv: string[], output: Streams = STANDARD_STR
   }
 }
 
-async function answer(argv: string[]): Promise<{ status: number; stream: keyof Streams; text: string }> {
+type Answer = { status: number; stream: keyof Streams; text: string };
+
+async function answer(argv: string[], output: Streams, now: () => number): Promise<Answer> {
   const isHelp = (argument: string) => argument === "--help" || argument === "-h";
   const asked = argv.filter((argument) => argument !== "--json");
   if (asked.length === 1 && asked.every(isHelp)) return { status: 0, stream: "stdout", text: HELP };
   // Among other arguments it may be a file's name, and exit 0 would pass that file.
   if (argv.length === 0 || argv.some(isHelp)) return { status: EXIT_STATUS.input, stream: "stderr", text: HELP };
-  // A crash would exit with 1, which means that tampering was found.
-  const verdict = await run(argv).catch(verdictOfError);
+  const json = argv.includes("--json");
+  let request: ReturnType<typeof requestOf>;
+  try {
+    request = requestOf(argv);
+  } catch (error) {
+    // A crash would exit with 1, which means that tampering was found.
+    return answerOf(verdictOfError(error), json);
+  }
+  const { key, options, pace } = request;
+  const round = () => run(key, options, DISK, now);
+  if (!pace) return answerOf(await round(), json);
+  const last = await watch({ ...pace, round, json, now, print: (line) => output.stdout.write(line) });
+  // A line of text has no room for the signed evidence.
+  return {
+    status: EXIT_STATUS[last.status],
+    stream: "stderr",
+    text: last.status === "failed" && !json ? render(last) : "",
+  };
+}
+
+function answerOf(verdict: VerifyVerdict, json: boolean): Answer {
   const status = EXIT_STATUS[verdict.status];
   const [first] = verdict.problems;
-  if (argv.includes("--json")) return { status, stream: "stdout", text: `${printableJson(verdict)}\n` };
-  if (first?.kind !== "input") return { status, stream: "stdout", text: render(verdict) };
+  if (json) return { status, stream: "stdout", text: `${printableJson(verdict)}\n` };
+  const isOfSeveralFiles = (verdict.files?.length ?? 0) > 1;
+  if (first?.kind !== "input" || isOfSeveralFiles) return { status, stream: "stdout", text: render(verdict) };
   return { status, stream: "stderr", text: `l3-verify: ${oneLine(first.message)} [${first.code}]\n` };
 }
 
 function parse(argv: string[]) {
   try {
-    return parseArgs({ args: argv, options: OPTIONS, allowPositionals: true });
+    return parseArgs({ args: argv, options: FLAGS, allowPositionals: true });
   } catch (error) {
     throw badUsage(`${(error as Error).message.split(/\.\s/)[0]}. See --help.`);
   }
 }
 
-/** An option that was dropped in silence would leave the user believing in a check that never ran. */
-function checkAllUsed({ values, positionals }: ReturnType<typeof parse>): void {
-  for (const [name, value] of Object.entries(values)) {
-    if (Array.isArray(value) && value.length > 1 && !REPEATABLE.includes(name)) throw badUsage(`Give --${name} once.`);
-    if (Array.isArray(value) && value.includes("")) throw badUsage(`--${name} is empty.`);
-    if (values.tx && NOT_WITH_TX.includes(name)) throw badUsage(`--${name} does not go with --tx.`);
-    if (!values.tx && ["leaf", "index", "path"].includes(name)) throw badUsage(`--${name} needs --tx.`);
-    if (!values.network && ["rpc", "gateway", "tx"].includes(name)) throw badUsage(`--${name} needs --network.`);
-  }
-  if (positionals.length > 1)
-    throw badUsage("Give one verifier key. A folder goes with --from, and a file with --file.");
-}
-
-/** Reads an option's one value, if it was given. */
-function given<Value>(values: string[] | undefined, read: (value: string) => Value): Value | undefined {
-  return values?.[0] === undefined ? undefined : read(values[0]);
-}
-
-async function run(argv: string[]): Promise<CheckVerdict> {
-  const parsed = parse(argv);
-  checkAllUsed(parsed);
-  const { values, positionals } = parsed;
-  const key = await given(positionals, keyLine);
-  const network = given(values.network, (name) => endpointsOf(name, values.rpc, values.gateway));
-
-  const [signature] = values.tx ?? [];
-  if (signature && network) {
-    const asksForLeaf = values.leaf || values.index || values.path;
-    const leaf = asksForLeaf && leafPath(values.leaf?.[0], values.index?.[0], values.path?.[0]);
-    return checkAnchor(signature, network, key === undefined ? undefined : parseVerifierKey(key), leaf);
-  }
-  if (key === undefined) throw badUsage("Give the verifier key, which `memseal identity` prints.");
-  const asksForWitnesses = values.witness || values.quorum;
-  return check({
-    key,
-    network,
-    folder: given(values.from, bundleFiles),
-    save: given(values.save, saveInto),
-    since: given(values.since, inputFile),
-    file: given(values.file, inputFile),
-    entry: given(values.entry, inputFile),
-    quorum: asksForWitnesses && parseQuorum(values.witness ?? [], given(values.quorum, Number)),
+/** The flags as the library's options. */
+function optionsOf(values: Record<string, string[] | boolean | undefined>): Record<string, unknown> {
+  const options = OPTION_LIST.map(({ name, flag, kind }) => {
+    const value = values[flag];
+    if (!Array.isArray(value)) return [name, value];
+    if (value.length > 1 && !kind.isRepeatable) throw badUsage(`Give --${flag} once.`);
+    const given = value.map((text) => kind.ofFlag?.(text));
+    return [name, given.length > 1 ? given : given[0]];
   });
+  return Object.fromEntries(options);
 }
 
-async function keyLine(argument: string): Promise<string> {
-  const isMeantAsKey = /\+[0-9a-f]{8}\+|^\s*memseal\/\w{32}/.test(argument);
-  if (isMeantAsKey) return argument;
-  const file = inputFile(argument);
-  if (file.size > LIMITS.noteBytes) throw unusable("key_malformed", `${argument} is too large to be a verifier key.`);
-  return plainText(await file.read());
+function requestOf(argv: string[]) {
+  const { values, positionals } = parse(argv);
+  // A shell splits a key that mail has wrapped.
+  if (positionals.length > 1 && !isWholeKey(positionals.join(""))) {
+    throw badUsage("Give one verifier key. A folder goes with --from, and each file with a --file of its own.");
+  }
+  const [key, options] = [positionals.length > 0 ? positionals.join("") : undefined, optionsOf(values)];
+  const [interval, ...again] = values.interval ?? [];
+  if (again.length > 0) throw badUsage("Give --interval once.");
+  if (interval !== undefined && !values.watch) throw badUsage("--interval needs --watch.");
+  if (!values.watch) return { key, options };
+  if (options.tx) throw badUsage("--watch does not go with --tx.");
+  const spanOf = (flag: string, text: unknown) => (typeof text === "string" ? parseSpan(flag, text) : undefined);
+  const pace = { interval: spanOf("--interval", interval), maxAge: spanOf("--max-age", options.maxAge) };
+  return { key, options: { ...options, state: options.state ?? stateInMemory() }, pace };
 }
 
-function leafPath(leafHex?: string, indexText?: string, pathText?: string): LeafPath {
-  const [leaf, index] = [decode(hex, leafHex, 32), parseCount(indexText)];
-  const path = pathText?.split(",").map((hash) => decode(hex, hash.trim(), 32)) ?? [];
-  if (leaf && index !== undefined && path.every((hash) => hash !== undefined)) return { leaf, index, path };
-  throw badUsage(
-    "--leaf is a SHA-256 hash in hex, --index its position from 0, and --path such hashes between commas.",
-  );
-}
-
-function render(verdict: CheckVerdict): string {
+function render(verdict: VerifyVerdict): string {
   const { headline, sections } = outlineOf(verdict);
   const blocks = sections.map(({ title, items, verbatim }) => {
     const lines = items.map((item) => (verbatim ? `\n${item.trimEnd()}` : `  - ${item}`));

@@ -1,6 +1,7 @@
 """A client for `memseal api`. The adapters are in `memseal.autogen` and `memseal.pydantic_ai`."""
 
 from .client import Client, MemsealError
+from .turns import Turn
 from .types import Caller, ForgetResult, Hit, MemoryRecord, NewRecord, PackedContext, Verification, WriteResult
 
 __all__ = [
@@ -12,6 +13,7 @@ __all__ = [
     "MemsealError",
     "NewRecord",
     "PackedContext",
+    "Turn",
     "Verification",
     "WriteResult",
 ]

@@ -4,6 +4,7 @@ import json
 import unicodedata
 
 from .client import Client, MemsealError
+from .turns import log_search
 from .types import Hit, WriteResult
 
 MAX_QUERY_LENGTH = 10_000
@@ -17,10 +18,12 @@ def require_agent(client: Client) -> str:
     return caller.get("scope", "global")
 
 
-def search(client: Client, user: str, query: str, limit: int) -> tuple[str, list[Hit]]:
+def search(client: Client, user: str, query: str, limit: int, decisions: bool) -> tuple[str, list[Hit]]:
     """The hits as a fenced text, and as data."""
     fenced = client.fenced("recall", query=query[:MAX_QUERY_LENGTH], subject=user, limit=limit)
-    return fenced, json.loads(fenced.split("\n")[2])
+    hits = json.loads(fenced.split("\n")[2])
+    log_search(client, decisions, user, [hit["id"] for hit in hits])
+    return fenced, hits
 
 
 def correct(client: Client, user: str, id: str, text: str) -> WriteResult:

@@ -21,6 +21,10 @@ class Operations(ABC):
         """Make a query for either of two names find the other."""
         return cast(types.WriteResult, self.call("add_alias", **{"from": from_}, to=to, **options))
 
+    def add_source_key(self, source: str, public_key: str, **options: Unpack[types.AddSourceKeyOptions]) -> types.ListedKey:
+        """Add a key that a source attests with, so that its writes must be signed."""
+        return cast(types.ListedKey, self.call("add_source_key", source=source, public_key=public_key, **options))
+
     def aliases(self, **options: Unpack[types.AliasesOptions]) -> list[types.Alias]:
         """List the aliases."""
         return cast(list[types.Alias], self.call("aliases", **options))
@@ -65,6 +69,10 @@ class Operations(ABC):
         """Close a source's case."""
         return cast(types.CloseCaseResult, self.call("close_case", source=source, **options))
 
+    def close_request(self, id: str, **options: Unpack[types.CloseRequestOptions]) -> types.RegisteredRequest:
+        """Record that a request was carried out."""
+        return cast(types.RegisteredRequest, self.call("close_request", id=id, **options))
+
     def confirm(self, id: str) -> types.MemoryRecord:
         """Say that a record still holds."""
         return cast(types.MemoryRecord, self.call("confirm", id=id))
@@ -105,13 +113,21 @@ class Operations(ABC):
         """Check keys, files, integrity, backups and anchors, and say what to mend."""
         return cast(types.Diagnosis, self.call("doctor"))
 
-    def erasure_certificate(self, request_id: str) -> types.Certificate:
-        """Prove one erasure request to the person who made it."""
-        return cast(types.Certificate, self.call("erasure_certificate", request_id=request_id))
+    def erasure_certificate(self, request_id: str, **options: Unpack[types.ErasureCertificateOptions]) -> types.Certificate:
+        """Prove what came of one request to the person who made it."""
+        return cast(types.Certificate, self.call("erasure_certificate", request_id=request_id, **options))
+
+    def events(self, **options: Unpack[types.EventsOptions]) -> types.EventsResult:
+        """List the store's own events: rotations, splits, backups, recoveries, disclosures."""
+        return cast(types.EventsResult, self.call("events", **options))
 
     def export(self, **options: Unpack[types.ExportOptions]) -> types.ExportDocument:
         """Export records whole, with their sources and lineage."""
         return cast(types.ExportDocument, self.call("export", **options))
+
+    def extend_request(self, id: str, **options: Unpack[types.ExtendRequestOptions]) -> types.RegisteredRequest:
+        """Give a request two further months."""
+        return cast(types.RegisteredRequest, self.call("extend_request", id=id, **options))
 
     def find_skills(self, **options: Unpack[types.FindSkillsOptions]) -> list[types.Skill]:
         """Give the skills that have passed their trials and whose evidence still holds."""
@@ -120,6 +136,10 @@ class Operations(ABC):
     def forget_where(self, where: dict[str, Any], **options: Unpack[types.ForgetWhereOptions]) -> types.ForgetResult:
         """Destroy the keys of the records that meet conditions, for good."""
         return cast(types.ForgetResult, self.call("forget_where", where=where, **options))
+
+    def get_decision(self, id: str, **options: Unpack[types.GetDecisionOptions]) -> types.Decision:
+        """Show a decision: each record that it used, as it stood then and as it stands now."""
+        return cast(types.Decision, self.call("get_decision", id=id, **options))
 
     def get_profile(self, subject: str, **options: Unpack[types.GetProfileOptions]) -> types.Profile:
         """Give a subject's fields, each known with its sources, unknown or in conflict."""
@@ -153,6 +173,10 @@ class Operations(ABC):
         """List records in the order that they were written."""
         return cast(types.Page, self.call("list", **options))
 
+    def list_decisions(self, **options: Unpack[types.ListDecisionsOptions]) -> types.DecisionPage:
+        """List the decisions that used a record or a source, or are about a subject."""
+        return cast(types.DecisionPage, self.call("list_decisions", **options))
+
     def list_due(self, **options: Unpack[types.ListDueOptions]) -> list[types.Freshness]:
         """List the watched records that are past their maximum age."""
         return cast(list[types.Freshness], self.call("list_due", **options))
@@ -165,6 +189,10 @@ class Operations(ABC):
         """List jobs and where they stand."""
         return cast(list[types.Job], self.call("list_jobs", **options))
 
+    def list_requests(self, **options: Unpack[types.ListRequestsOptions]) -> list[types.RegisteredRequest]:
+        """List the requests in the register, with what is due when."""
+        return cast(list[types.RegisteredRequest], self.call("list_requests", **options))
+
     def list_skills(self, **options: Unpack[types.ListSkillsOptions]) -> list[types.Skill]:
         """List skills of every status, with their trials so far."""
         return cast(list[types.Skill], self.call("list_skills", **options))
@@ -176,6 +204,10 @@ class Operations(ABC):
     def monitor(self, ids: Sequence[str], outcome: Literal["good", "bad"], **options: Unpack[types.MonitorOptions]) -> types.Monitoring:
         """Credit records, and raise a case against a source whose bad outcomes run on."""
         return cast(types.Monitoring, self.call("monitor", ids=ids, outcome=outcome, **options))
+
+    def open_request(self, id: str, type: Literal["erasure", "access", "correction", "restriction"], **options: Unpack[types.OpenRequestOptions]) -> types.RegisteredRequest:
+        """Enter a request for erasure, access, correction or restriction in the register."""
+        return cast(types.RegisteredRequest, self.call("open_request", id=id, type=type, **options))
 
     def place_hold(self, **options: Unpack[types.PlaceHoldOptions]) -> list[types.HoldInForce]:
         """Keep a record or a subject from being erased."""
@@ -197,9 +229,17 @@ class Operations(ABC):
         """List the premises that procedures seem to rest on."""
         return cast(list[types.Reliance], self.call("proposed_dependencies", **options))
 
-    def prove(self, id: str) -> types.Disclosure:
+    def prove(self, id: str, **options: Unpack[types.ProveOptions]) -> types.Disclosure:
         """Disclose one record with its key and proof, or prove that it was erased."""
-        return cast(types.Disclosure, self.call("prove", id=id))
+        return cast(types.Disclosure, self.call("prove", id=id, **options))
+
+    def prove_decision(self, id: str, **options: Unpack[types.ProveDecisionOptions]) -> types.DecisionProof:
+        """Disclose a decision, with proof that each record that it used came before it."""
+        return cast(types.DecisionProof, self.call("prove_decision", id=id, **options))
+
+    def prove_sample(self, sample: int, **options: Unpack[types.ProveSampleOptions]) -> types.Sample:
+        """Disclose the records that an auditor's seed draws."""
+        return cast(types.Sample, self.call("prove_sample", sample=sample, **options))
 
     def provenance(self, id: str, **options: Unpack[types.ProvenanceOptions]) -> types.Provenance:
         """Show where a record came from: its source, attestation, ancestors, versions and receipt."""
@@ -213,9 +253,17 @@ class Operations(ABC):
         """Find the records that best match a query."""
         return cast(list[types.Hit], self.call("recall", query=query, **options))
 
+    def record_decision(self, id: str, **options: Unpack[types.RecordDecisionOptions]) -> types.Decision:
+        """Log what was served for a decision, and salted digests of its prompt and answer."""
+        return cast(types.Decision, self.call("record_decision", id=id, **options))
+
     def rederive(self, **options: Unpack[types.RederiveOptions]) -> types.Rederivation:
         """Write invalidated records again against the corrected values."""
         return cast(types.Rederivation, self.call("rederive", **options))
+
+    def refuse_request(self, id: str, **options: Unpack[types.RefuseRequestOptions]) -> types.RegisteredRequest:
+        """Record that a request was refused."""
+        return cast(types.RegisteredRequest, self.call("refuse_request", id=id, **options))
 
     def refute(self, id: str, **options: Unpack[types.RefuteOptions]) -> types.Refuted:
         """Lower a record's confidence; at 0 it is archived."""
@@ -281,6 +329,10 @@ class Operations(ABC):
         """Invalidate a source's records and all that derives from them."""
         return cast(types.RetractLineageResult, self.call("retract_lineage", source=source, **options))
 
+    def retract_source_key(self, source: str, public_key: str, **options: Unpack[types.RetractSourceKeyOptions]) -> types.RetractSourceKeyResult:
+        """Invalidate what a key attested while it was compromised, and all that derives from that."""
+        return cast(types.RetractSourceKeyResult, self.call("retract_source_key", source=source, public_key=public_key, **options))
+
     def revert(self, key: str, **options: Unpack[types.RevertOptions]) -> types.WriteResult:
         """Go back to the value that a key had before."""
         return cast(types.WriteResult, self.call("revert", key=key, **options))
@@ -288,6 +340,10 @@ class Operations(ABC):
     def review(self, **options: Unpack[types.ReviewOptions]) -> list[types.HeldRecord]:
         """List the agents' writes that wait for approval."""
         return cast(list[types.HeldRecord], self.call("review", **options))
+
+    def revoke_source_key(self, source: str, public_key: str, **options: Unpack[types.RevokeSourceKeyOptions]) -> types.Revocation:
+        """Refuse a source's key from now on, for good."""
+        return cast(types.Revocation, self.call("revoke_source_key", source=source, public_key=public_key, **options))
 
     def route(self, text: str, **options: Unpack[types.RouteOptions]) -> types.Routing:
         """Tell whether a sentence asserts, corrects, reverts or echoes, and write accordingly."""
@@ -312,6 +368,10 @@ class Operations(ABC):
     def sleep(self, **options: Unpack[types.SleepOptions]) -> types.SleepReport:
         """Turn a batch of episodes into records."""
         return cast(types.SleepReport, self.call("sleep", **options))
+
+    def source_keys(self, **options: Unpack[types.SourceKeysOptions]) -> list[types.ListedKey]:
+        """List the sources' keys, revoked ones too."""
+        return cast(list[types.ListedKey], self.call("source_keys", **options))
 
     def sources(self, **options: Unpack[types.SourcesOptions]) -> list[types.SourceStanding]:
         """List each source's standing."""

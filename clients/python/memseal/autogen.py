@@ -39,14 +39,23 @@ def _results(hits: list[Hit]) -> MemoryQueryResult:
 class MemsealMemory(Memory):
     """One user's memory. `client` has an agent's token; `owner` is needed by `clear` alone.
 
-    `name` tells it from other memories of the same AutoGen agent.
+    `name` tells it from other memories of the same AutoGen agent. With `decisions`, each search is logged as a
+    decision, also outside a `Turn`.
     """
 
     def __init__(
-        self, client: Client, user: str, *, limit: int = 5, owner: Client | None = None, name: str = "memseal"
+        self,
+        client: Client,
+        user: str,
+        *,
+        limit: int = 5,
+        owner: Client | None = None,
+        name: str = "memseal",
+        decisions: bool = False,
     ) -> None:
         self._scope = _guest.require_agent(client)
         self._client, self._user, self._limit, self._owner = client, user, limit, owner
+        self._decisions = decisions
         self._heading = f"From long-term memory ({name}):\n"
 
     async def update_context(self, model_context: ChatCompletionContext) -> UpdateContextResult:
@@ -63,7 +72,7 @@ class MemsealMemory(Memory):
         asked = [message.content for message in await model_context.get_messages() if isinstance(message, UserMessage)]
         parts = asked[-1] if asked else ""
         query = parts if isinstance(parts, str) else "\n".join(part for part in parts if isinstance(part, str))
-        fenced, hits = await to_thread(_guest.search, self._client, self._user, query, self._limit)
+        fenced, hits = await to_thread(_guest.search, self._client, self._user, query, self._limit, self._decisions)
         if hits:
             await model_context.add_message(SystemMessage(content=self._heading + fenced))
         return UpdateContextResult(memories=_results(hits))
@@ -73,7 +82,7 @@ class MemsealMemory(Memory):
     ) -> MemoryQueryResult:
         """The results are for a program, and are not fenced."""
         limit = kwargs.get("limit", self._limit)
-        _, hits = await to_thread(_guest.search, self._client, self._user, _text_of(query), limit)
+        _, hits = await to_thread(_guest.search, self._client, self._user, _text_of(query), limit, self._decisions)
         return _results(hits)
 
     async def add(self, content: MemoryContent, cancellation_token: CancellationToken | None = None) -> None:

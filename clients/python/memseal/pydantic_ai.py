@@ -32,9 +32,17 @@ def _receipt(write: Callable[[], WriteResult]) -> str:
 
 
 def memory_toolset(
-    client: Client, user: str | Callable[[RunContext[Deps]], str], *, limit: int = 10, read_only: bool = False
+    client: Client,
+    user: str | Callable[[RunContext[Deps]], str],
+    *,
+    limit: int = 10,
+    read_only: bool = False,
+    decisions: bool = False,
 ) -> FunctionToolset[Deps]:
-    """Tools over one user's memory. `client` has an agent's token. `user` is a name, or reads one from a run."""
+    """Tools over one user's memory. `client` has an agent's token. `user` is a name, or reads one from a run.
+
+    With `decisions`, each search is logged as a decision, also outside a `Turn`.
+    """
     _guest.require_agent(client)
 
     def user_of(ctx: RunContext[Deps]) -> str:
@@ -49,7 +57,7 @@ def memory_toolset(
         Args:
             query: What to look for, in plain words
         """
-        return _guest.search(client, user_of(ctx), query, limit)[0]
+        return _guest.search(client, user_of(ctx), query, limit, decisions)[0]
 
     def memory_write(ctx: RunContext[Deps], content: str, external: bool) -> str:
         """Remember one self-contained statement about this user for later conversations. Some writes wait for approval.

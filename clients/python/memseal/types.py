@@ -21,6 +21,7 @@ class MemoryRecord(TypedDict, total=False):
     """A record as callers see it. Times are ISO 8601 in UTC."""
     agent: str
     attestation: dict[str, Any]
+    attestation_void: Literal["compromised", "other_store"]
     collection: str
     confidence: Required[float]
     derived_from: Required[list[str]]
@@ -68,6 +69,18 @@ class WriteResult(TypedDict):
     sent_to_review: NotRequired[list[str]]
     supersedes: NotRequired[str]
 
+class AddSourceKeyOptions(TypedDict, total=False):
+    scope: str
+
+class ListedKey(TypedDict):
+    added_at: NotRequired[str]
+    compromised_since: NotRequired[str]
+    public_key: str
+    revoked_at: NotRequired[str]
+    scope: NotRequired[str]
+    source: str
+    status: Literal["active", "in_doubt", "revoked"]
+
 class AliasesOptions(TypedDict, total=False):
     scope: str
 
@@ -84,6 +97,7 @@ class ForgetResultCollectionsLeftItem(TypedDict):
 
 class ForgetResult(TypedDict):
     collections_left: NotRequired[list[ForgetResultCollectionsLeftItem]]
+    decisions: NotRequired[float]
     derived: list[str]
     dry_run: bool
     erased: list[str]
@@ -100,11 +114,12 @@ class ForgetResult(TypedDict):
     parties: int
     published: NotRequired[list[dict[str, Any]]]
     purged: bool
+    replies: NotRequired[float]
     request_id: NotRequired[str]
     sourced: NotRequired[list[str]]
     unknown_fields: NotRequired[list[str]]
     versions: NotRequired[list[str]]
-    waits_for: NotRequired[Literal["keyring", "reader", "rotation", "shred"]]
+    waits_for: NotRequired[Literal["keyring", "reader", "removal", "rotation", "shred"]]
 
 class RetentionResult(ForgetResult):
     held: list[str]
@@ -229,6 +244,24 @@ class CloseCaseOptions(TypedDict, total=False):
 class CloseCaseResult(TypedDict):
     closed: int
 
+class CloseRequestOptions(TypedDict, total=False):
+    scope: str
+    reason: str
+
+class RegisteredRequest(TypedDict):
+    closed_on: NotRequired[str]
+    due_by: None | str
+    id: str
+    late: bool
+    misdated: NotRequired[bool]
+    outcome: NotRequired[Literal["erased", "held", "nothing_matched"]]
+    reasons: NotRequired[list[str]]
+    received_at: None | str
+    scope: NotRequired[str]
+    status: Literal["closed", "extended", "open", "refused"]
+    subject: NotRequired[str]
+    type: Literal["access", "correction", "erasure", "restriction"]
+
 class ConsolidateOptionsQueriesItem(TypedDict):
     query: str
     ids: list[str]
@@ -299,6 +332,7 @@ class ContextOptions(_SearchOptions, total=False):
     tokens: int
     bytes: int
     expand: bool
+    decision: str
 
 class PackedContext(TypedDict):
     abstained: bool
@@ -341,9 +375,17 @@ class Convergence(TypedDict):
     status: Literal["adjudicated", "agreed", "unsupported"]
     witnesses: int
 
+class CorrectOptionsAttestation(TypedDict):
+    key: str
+    signature: str
+    at: NotRequired[str]
+    store: NotRequired[str]
+    corrects: NotRequired[str]
+
 class CorrectOptions(TypedDict, total=False):
     object: str
     source: str
+    attestation: CorrectOptionsAttestation
     reason: str
     capability: str
 
@@ -370,6 +412,9 @@ class Diagnosis(TypedDict):
     findings: list[DiagnosisFindingsItem]
     ok: bool
 
+class ErasureCertificateOptions(TypedDict, total=False):
+    scope: str
+
 class CertificateAssertedAnchorsItem(TypedDict):
     block_time: None | str
     day: str
@@ -379,11 +424,16 @@ class CertificateAssertedAnchorsItem(TypedDict):
     size: int
     transaction: None | str
 
+class CertificateAssertedUnshut(TypedDict):
+    not_before: None | str
+    waits_for: Literal["keyring", "removal", "rotation", "shred"]
+
 class CertificateAsserted(TypedDict):
     anchors: list[CertificateAssertedAnchorsItem]
     generated_at: str
     method: str
     purge_pending: bool
+    unshut: None | CertificateAssertedUnshut
 
 class CertificateEvidenceBodiesItem(TypedDict):
     data: str
@@ -406,12 +456,38 @@ class CertificateProven(TypedDict):
     records: list[str]
     request_id: str
 
+class CertificateRegisterItemClosing(TypedDict):
+    day: str
+    seq: int
+
+class CertificateRegisterItemExtension(TypedDict):
+    day: str
+    seq: int
+
+class CertificateRegisterItem(TypedDict):
+    closing: None | CertificateRegisterItemClosing
+    due_by: None | str
+    extension: None | CertificateRegisterItemExtension
+    misdated: bool
+    outcome: None | Literal["erased", "held", "nothing_matched"]
+    received_at: None | str
+    request_id: str
+    scope_token: None | str
+    seq: int
+    status: Literal["closed", "extended", "open", "refused"]
+    timing: Literal["in_time", "late", "misdated", "not_yet_due", "undated"]
+    type: Literal["access", "correction", "erasure", "restriction"]
+
 class CertificateRequestsItemAsserted(TypedDict):
     anchored: bool
     disclosed_records: int
     in_key_backup: bool
+    left_elsewhere: bool
+    older_keyring: bool
     published_bodies: int
     rotated_since: bool
+    shredded_on: None | str
+    shut_on: None | str
 
 class CertificateRequestsItemProven(TypedDict):
     id: str
@@ -435,14 +511,39 @@ class CertificateRequestsItem(TypedDict):
     proven: CertificateRequestsItemProven
     sealed: None | CertificateRequestsItemSealed
 
+class CertificateTimestampsItem(TypedDict):
+    authority: str
+    consistency: list[str]
+    root: str
+    size: int
+    time: str
+    token: str
+
 class Certificate(TypedDict):
     asserted: CertificateAsserted
     evidence: CertificateEvidence
-    format: Literal["memseal-certificate/1"]
+    format: Literal["memseal-certificate/2"]
     proven: CertificateProven
+    register: list[CertificateRegisterItem]
     requests: list[CertificateRequestsItem]
     signature: str
+    timestamps: list[CertificateTimestampsItem]
     verifier_key: str
+
+EventsOptions = TypedDict("EventsOptions", {"kind": Literal["rotation", "backup", "recovery", "disclosure", "epoch", "credential", "successor", "former_successor", "succession", "split"], "from": str, "to": str, "limit": int, "cursor": str}, total=False)
+
+class StoreEvent(TypedDict):
+    at: str
+    id: str
+    kind: Literal["backup", "credential", "disclosure", "epoch", "former_successor", "recovery", "rotation", "split", "succession", "successor"]
+    note: NotRequired[str]
+    record: NotRequired[str]
+    seq: int
+    summary: str
+
+class EventsResult(TypedDict):
+    events: list[StoreEvent]
+    next: NotRequired[str]
 
 class ExportOptions(TypedDict, total=False):
     subject: str
@@ -478,15 +579,26 @@ class ExportDocumentRecordsItemPartyStandingsItem(TypedDict):
     scope: str
     slashed: NotRequired[bool]
 
+class ExportDocumentRecordsItemSourceKeysItem(TypedDict):
+    added_at: NotRequired[str]
+    all_scopes: NotRequired[bool]
+    compromised_since: NotRequired[str]
+    in_doubt: NotRequired[bool]
+    key: str
+    name: str
+    revoked_at: NotRequired[str]
+    scope: str
+
 class ExportDocumentRecordsItem(MemoryRecord):
     corrects: NotRequired[str]
     inherited_sources: NotRequired[list[ExportDocumentRecordsItemInheritedSourcesItem]]
     inherited_subjects: NotRequired[list[ExportDocumentRecordsItemInheritedSubjectsItem]]
     kind_stated: NotRequired[bool]
     legal_holds: NotRequired[list[ExportDocumentRecordsItemLegalHoldsItem]]
-    made_by: NotRequired[Literal["annotation", "consolidation", "rederive", "revert", "sleep"]]
+    made_by: NotRequired[Literal["annotation", "consolidation", "decision", "rederive", "reply", "request", "revert", "sleep"]]
     party_standings: NotRequired[list[ExportDocumentRecordsItemPartyStandingsItem]]
     slashed_by: NotRequired[list[str]]
+    source_keys: NotRequired[list[ExportDocumentRecordsItemSourceKeysItem]]
     vouched: NotRequired[bool]
     format: str
 
@@ -496,6 +608,10 @@ class ExportDocument(TypedDict):
     next: NotRequired[str]
     records: list[ExportDocumentRecordsItem]
     subject: NotRequired[str]
+
+class ExtendRequestOptions(TypedDict, total=False):
+    scope: str
+    reason: str
 
 class FindSkillsOptions(TypedDict, total=False):
     query: str
@@ -531,6 +647,34 @@ class ForgetWhereOptions(ErasureOptions, total=False):
     with_derived: bool
     with_versions: bool
     scope: str
+
+class GetDecisionOptions(TypedDict, total=False):
+    scope: str
+    agent: str
+
+class Reply(TypedDict):
+    input_digest: NotRequired[str]
+    model: NotRequired[str]
+    output_digest: NotRequired[str]
+    record: str
+    recorded_at: str
+
+class UsedRecord(TypedDict):
+    id: str
+    now: Literal["active", "archived", "forgotten", "held", "invalidated", "lost", "rejected", "superseded", "withheld"]
+    then: Status
+
+class Decision(TypedDict):
+    agent: NotRequired[str]
+    id: str
+    record: str
+    recorded_at: str
+    reply: NotRequired[Reply]
+    reply_forgotten: NotRequired[bool]
+    scope: str
+    size: int
+    subject: NotRequired[str]
+    used: list[UsedRecord]
 
 class GetProfileOptions(TypedDict, total=False):
     scope: str
@@ -601,6 +745,10 @@ class ReportAssertedUnanchored(TypedDict):
     entries: int
     tombstones: int
 
+class ReportAssertedUnshut(TypedDict):
+    not_before: None | str
+    waits_for: Literal["keyring", "removal", "rotation", "shred"]
+
 class ReportAsserted(TypedDict):
     anchors: list[ReportAssertedAnchorsItem]
     disclosures: int
@@ -615,6 +763,7 @@ class ReportAsserted(TypedDict):
     published: list[ReportAssertedPublishedItem]
     purge_pending: bool
     unanchored: ReportAssertedUnanchored
+    unshut: None | ReportAssertedUnshut
 
 class ReportEvidenceBodiesItem(TypedDict):
     data: str
@@ -641,12 +790,45 @@ class ReportProven(TypedDict):
     size: int
     tombstones: int
 
+class ReportRegisterItemClosing(TypedDict):
+    day: str
+    seq: int
+
+class ReportRegisterItemExtension(TypedDict):
+    day: str
+    seq: int
+
+class ReportRegisterItem(TypedDict):
+    closing: None | ReportRegisterItemClosing
+    due_by: None | str
+    extension: None | ReportRegisterItemExtension
+    misdated: bool
+    outcome: None | Literal["erased", "held", "nothing_matched"]
+    received_at: None | str
+    request_id: str
+    scope_token: None | str
+    seq: int
+    status: Literal["closed", "extended", "open", "refused"]
+    timing: Literal["in_time", "late", "misdated", "not_yet_due", "undated"]
+    type: Literal["access", "correction", "erasure", "restriction"]
+
+class ReportRegisterTotals(TypedDict):
+    housekeeping: float
+    in_time: float
+    late: float
+    open: float
+    requests: int
+
 class ReportRequestsItemAsserted(TypedDict):
     anchored: bool
     disclosed_records: int
     in_key_backup: bool
+    left_elsewhere: bool
+    older_keyring: bool
     published_bodies: int
     rotated_since: bool
+    shredded_on: None | str
+    shut_on: None | str
 
 class ReportRequestsItemProven(TypedDict):
     id: str
@@ -670,6 +852,14 @@ class ReportRequestsItem(TypedDict):
     proven: ReportRequestsItemProven
     sealed: None | ReportRequestsItemSealed
 
+class ReportTimestampsItem(TypedDict):
+    authority: str
+    consistency: list[str]
+    root: str
+    size: int
+    time: str
+    token: str
+
 class ReportVerdictProblemsItem(TypedDict):
     code: str
     message: str
@@ -681,11 +871,14 @@ class ReportVerdict(TypedDict):
 class Report(TypedDict):
     asserted: ReportAsserted
     evidence: None | ReportEvidence
-    format: Literal["memseal-report/1"]
+    format: Literal["memseal-report/2"]
     not_proven: list[str]
     proven: None | ReportProven
+    register: list[ReportRegisterItem]
+    register_totals: ReportRegisterTotals
     requests: list[ReportRequestsItem]
     signature: str
+    timestamps: list[ReportTimestampsItem]
     verdict: ReportVerdict
     verifier_key: str
 
@@ -706,7 +899,7 @@ class HistoryOptions(TypedDict, total=False):
     scope: str
     collection: str
 
-ImportOptions = TypedDict("ImportOptions", {"from": Literal["plain", "memseal", "mem0", "mcp-memory", "mnemo", "padam", "letta", "langgraph", "graphiti", "hindsight", "supermemory", "mnemosyne", "markdown", "json", "jsonl", "csv"], "scope": str, "subject": str, "source": str, "date_order": Literal["dmy", "mdy"], "time_zone": str, "dry_run": bool}, total=False)
+ImportOptions = TypedDict("ImportOptions", {"from": Literal["plain", "memseal", "mem0", "mcp-memory", "mnemo", "padam", "letta", "langgraph", "graphiti", "hindsight", "supermemory", "mnemosyne", "markdown", "json", "jsonl", "csv"], "scope": str, "subject": str, "source": str, "date_order": Literal["dmy", "mdy"], "time_zone": str, "with_source_keys": bool, "dry_run": bool}, total=False)
 
 class Dropped(TypedDict):
     """One kind of thing that an import leaves out."""
@@ -793,6 +986,7 @@ class ListOptions(TypedDict, total=False):
     kind: str
     status: Status
     parent: str
+    attested_by: str
     as_of: Time
     known_at: Time
     newest_first: bool
@@ -803,6 +997,18 @@ class Page(TypedDict):
     damaged: NotRequired[int]
     next: NotRequired[str]
     records: list[MemoryRecord]
+
+class ListDecisionsOptions(TypedDict, total=False):
+    used: str
+    source: str
+    subject: str
+    scope: str
+    limit: int
+    cursor: str
+
+class DecisionPage(TypedDict):
+    decisions: list[Decision]
+    next: NotRequired[str]
 
 class ListDueOptions(TypedDict, total=False):
     scope: str
@@ -845,6 +1051,10 @@ class Job(TypedDict):
     subject: NotRequired[str]
     type: str
 
+class ListRequestsOptions(TypedDict, total=False):
+    open: bool
+    scope: str
+
 class ListSkillsOptions(TypedDict, total=False):
     name: str
     scope: str
@@ -884,6 +1094,11 @@ class Monitoring(TypedDict):
     cases: list[MonitoringCasesItem]
     credited: list[Credited]
     sources: list[MonitoringSourcesItem]
+
+class OpenRequestOptions(TypedDict, total=False):
+    subject: str
+    scope: str
+    received_at: Time
 
 class PlaceHoldOptions(TypedDict, total=False):
     id: str
@@ -928,6 +1143,10 @@ class Reliance(TypedDict):
     reliance: float
     together: int
 
+class ProveOptions(TypedDict, total=False):
+    recipient: str
+    purpose: str
+
 class DisclosureAssertedAnchorsItem(TypedDict):
     block_time: None | str
     day: str
@@ -940,6 +1159,7 @@ class DisclosureAssertedAnchorsItem(TypedDict):
 class DisclosureAsserted(TypedDict):
     anchors: list[DisclosureAssertedAnchorsItem]
     generated_at: str
+    key_compromised: bool
     status: str
 
 class DisclosureEvidenceBodiesItem(TypedDict):
@@ -972,21 +1192,139 @@ class DisclosureProven(TypedDict):
     seq: int
     tombstone: None | DisclosureProvenTombstone
 
+class DisclosureTimestampsItem(TypedDict):
+    authority: str
+    consistency: list[str]
+    root: str
+    size: int
+    time: str
+    token: str
+
 class Disclosure(TypedDict):
     asserted: DisclosureAsserted
     evidence: DisclosureEvidence
-    format: Literal["memseal-disclosure/1"]
+    format: Literal["memseal-disclosure/2"]
     proven: DisclosureProven
     signature: str
+    timestamps: list[DisclosureTimestampsItem]
     verifier_key: str
+
+class ProveDecisionOptions(TypedDict, total=False):
+    scope: str
+    agent: str
+    with_others: bool
+    recipient: str
+    purpose: str
+
+class DecisionProofAssertedAnchorsItem(TypedDict):
+    block_time: None | str
+    day: str
+    network: Literal["devnet", "folder", "localnet", "mainnet"]
+    publish: str
+    root: str
+    size: int
+    transaction: None | str
+
+class DecisionProofAsserted(TypedDict):
+    anchors: list[DecisionProofAssertedAnchorsItem]
+    generated_at: str
+    statuses_then: list[Status]
+
+class DecisionProofEvidenceBodiesItem(TypedDict):
+    data: str
+    key: str
+    seq: int
+
+class DecisionProofEvidencePrefixesItem(TypedDict):
+    consistency: list[str]
+    root: str
+    size: int
+
+class DecisionProofEvidence(TypedDict):
+    bodies: list[DecisionProofEvidenceBodiesItem]
+    checkpoint: str
+    entries: list[str]
+    prefixes: list[DecisionProofEvidencePrefixesItem]
+    proof: list[str]
+
+class DecisionProofProvenReplyInput(TypedDict):
+    digest: str
+    salt: str
+
+class DecisionProofProvenReplyOutput(TypedDict):
+    digest: str
+    salt: str
+
+class DecisionProofProvenReply(TypedDict):
+    at: str
+    input: None | DecisionProofProvenReplyInput
+    model: None | str
+    output: None | DecisionProofProvenReplyOutput
+    record: str
+    seq: int
+
+class DecisionProofProvenUsedItemTombstone(TypedDict):
+    day: str
+    seq: int
+
+class DecisionProofProvenUsedItem(TypedDict):
+    body: None | dict[str, Any]
+    day: str
+    id: str
+    seq: int
+    tombstone: None | DecisionProofProvenUsedItemTombstone
+
+class DecisionProofProven(TypedDict):
+    agent: None | str
+    at: str
+    id: str
+    record: str
+    reply: None | DecisionProofProvenReply
+    scope: str
+    seq: int
+    size: int
+    subject: None | str
+    used: list[DecisionProofProvenUsedItem]
+
+class DecisionProofTimestampsItem(TypedDict):
+    authority: str
+    consistency: list[str]
+    root: str
+    size: int
+    time: str
+    token: str
+
+class DecisionProof(TypedDict):
+    asserted: DecisionProofAsserted
+    evidence: DecisionProofEvidence
+    format: Literal["memseal-decision/2"]
+    proven: DecisionProofProven
+    signature: str
+    timestamps: list[DecisionProofTimestampsItem]
+    verifier_key: str
+
+class ProveSampleOptions(TypedDict, total=False):
+    recipient: str
+    purpose: str
+    seed: str
+    checkpoint: str
+
+class Sample(TypedDict):
+    checkpoint: str
+    disclosures: list[Disclosure]
+    lost: list[str]
+    population: float
+    seed: str
 
 class ProvenanceOptions(TypedDict, total=False):
     limit: int
 
 class ProvenanceAncestorsItemAttestation(TypedDict):
+    at: NotRequired[str]
     key: str
     pinned: NotRequired[bool]
     valid: bool
+    void: NotRequired[Literal["compromised", "other_store"]]
 
 class ProvenanceAncestorsItem(TypedDict):
     agent: NotRequired[str]
@@ -1010,9 +1348,11 @@ class ProvenanceAnchorsItem(TypedDict):
     transaction: NotRequired[str]
 
 class ProvenanceAttestation(TypedDict):
+    at: NotRequired[str]
     key: str
     pinned: NotRequired[bool]
     valid: bool
+    void: NotRequired[Literal["compromised", "other_store"]]
 
 class ProvenanceReceipt(TypedDict):
     day: str
@@ -1020,9 +1360,11 @@ class ProvenanceReceipt(TypedDict):
     seq: int
 
 class ProvenanceVersionsItemAttestation(TypedDict):
+    at: NotRequired[str]
     key: str
     pinned: NotRequired[bool]
     valid: bool
+    void: NotRequired[Literal["compromised", "other_store"]]
 
 class ProvenanceVersionsItem(TypedDict):
     agent: NotRequired[str]
@@ -1074,6 +1416,17 @@ class Hit(MemoryRecord):
     score: float
     warrant: NotRequired[str]
 
+class RecordDecisionOptions(TypedDict, total=False):
+    scope: str
+    agent: str
+    used: list[str]
+    searches: list[str]
+    subject: str
+    model: str
+    input: str
+    output: str
+    also_about: list[str]
+
 class RederiveOptions(TypedDict, total=False):
     scope: str
 
@@ -1089,6 +1442,10 @@ class RederivationSkippedItem(TypedDict):
 class Rederivation(TypedDict):
     rederived: list[RederivationRederivedItem]
     skipped: list[RederivationSkippedItem]
+
+class RefuseRequestOptions(TypedDict, total=False):
+    scope: str
+    reason: str
 
 class RefuteOptions(TypedDict, total=False):
     amount: float
@@ -1219,6 +1576,15 @@ class RetractLineageOptions(TypedDict, total=False):
 class RetractLineageResult(TypedDict):
     invalidated: list[str]
 
+class RetractSourceKeyOptions(TypedDict, total=False):
+    scope: str
+    reason: str
+    dry_run: bool
+
+class RetractSourceKeyResult(TypedDict):
+    dry_run: bool
+    invalidated: list[str]
+
 class RevertOptions(TypedDict, total=False):
     subject: str
     scope: str
@@ -1232,6 +1598,20 @@ class ReviewOptions(TypedDict, total=False):
 
 class HeldRecord(MemoryRecord, total=False):
     archives: MemoryRecord
+
+class RevokeSourceKeyOptions(TypedDict, total=False):
+    scope: str
+    compromised_since: str
+
+class Revocation(TypedDict):
+    added_at: NotRequired[str]
+    compromised: list[str]
+    compromised_since: NotRequired[str]
+    public_key: str
+    revoked_at: NotRequired[str]
+    scope: NotRequired[str]
+    source: str
+    status: Literal["active", "in_doubt", "revoked"]
 
 class RouteOptions(TypedDict, total=False):
     key: str
@@ -1308,6 +1688,10 @@ class SleepReport(TypedDict):
     sharp_share: float
     warnings: list[str]
 
+class SourceKeysOptions(TypedDict, total=False):
+    source: str
+    scope: str
+
 class SourcesOptions(TypedDict, total=False):
     scope: str
 
@@ -1347,7 +1731,7 @@ class RecordStandingWitnessesItem(TypedDict):
 
 class RecordStanding(TypedDict):
     bad: float
-    barrier: NotRequired[Literal["orphan", "slashed"]]
+    barrier: NotRequired[Literal["compromised", "orphan", "slashed"]]
     earned: bool
     good: float
     id: str
@@ -1416,7 +1800,7 @@ class Undoing(TypedDict):
     restored: bool
     state: str
 
-UndoImportOptions = TypedDict("UndoImportOptions", {"from": Literal["plain", "memseal", "mem0", "mcp-memory", "mnemo", "padam", "letta", "langgraph", "graphiti", "hindsight", "supermemory", "mnemosyne", "markdown", "json", "jsonl", "csv"], "scope": str, "subject": str, "source": str, "date_order": Literal["dmy", "mdy"], "time_zone": str, "dry_run": bool, "content": str}, total=False)
+UndoImportOptions = TypedDict("UndoImportOptions", {"from": Literal["plain", "memseal", "mem0", "mcp-memory", "mnemo", "padam", "letta", "langgraph", "graphiti", "hindsight", "supermemory", "mnemosyne", "markdown", "json", "jsonl", "csv"], "scope": str, "subject": str, "source": str, "date_order": Literal["dmy", "mdy"], "time_zone": str, "with_source_keys": bool, "dry_run": bool, "content": str}, total=False)
 
 class UndoImportResult(ForgetResult):
     restored: list[str]

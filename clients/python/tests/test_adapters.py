@@ -8,7 +8,7 @@ from autogen_ext.models.replay import ReplayChatCompletionClient
 from pydantic_ai import Agent, ModelResponse, TextPart, ToolCallPart, models
 from pydantic_ai.models.function import FunctionModel
 
-from memseal import MemsealError
+from memseal import MemsealError, Turn
 from memseal.autogen import MemsealMemory
 from memseal.pydantic_ai import memory_toolset
 
@@ -84,6 +84,23 @@ def test_corrections_hold_users_are_apart_and_one_can_be_erased(server, framewor
     assert [held["held_for"] for held in owner.records(status="held")] == [["instruction"]]
     with pytest.raises(MemsealError, match="agent_token_needed"):
         framework(owner)
+
+
+@pytest.mark.parametrize("framework", [InAutoGen, InPydanticAi])
+def test_a_turn_is_recorded_as_a_decision(server, framework):
+    owner, app = server.owner, framework(server.agent)
+    app.tell("ines", "The parcel goes to the city of Lisbon.")
+    app.ask("ines")
+    assert owner.list_decisions()["decisions"] == []
+
+    with Turn(server.agent, "ines", decision="parcel-17", model="scripted", input=QUESTION) as turn:
+        turn.output = app.ask("ines")
+    [record] = owner.records(subject="ines")
+    decision = owner.get_decision("parcel-17")
+    assert decision == turn.decision
+    assert decision["used"] == [{"id": record["id"], "then": "active", "now": "active"}]
+    assert set(decision["reply"]) == {"record", "recorded_at", "model", "input_digest", "output_digest"}
+    assert owner.forget([record["id"]])["replies"] == 1
 
 
 def test_a_model_corrects_its_own_user_alone(server):

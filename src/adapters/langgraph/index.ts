@@ -5,16 +5,20 @@ import { loadPeer } from "../../../base/optional-peer.js";
 import { enclose } from "../../guard/fence.js";
 import type { Transaction } from "../../memory/atomic.js";
 import type { Memory } from "../../memory/memory.js";
+import type { MemoryRecord } from "../../records/view.js";
+import { type DecisionOption, logSearch } from "../decisions.js";
 import { inOneScope, queryFrom, requireOwner } from "../user.js";
-import { currentItem, endItem, historyOf, ITEMS, itemsUnder, nameOf, namespacesUnder, putItem } from "./items.js";
+import { currentItems, endItem, historyOf, ITEMS, itemsUnder, nameOf, namespacesUnder, putItem } from "./items.js";
 import { fixedPrefixOf, passes, selectNamespaces } from "./matching.js";
+
+export { type RecordedTurn, recordTurn, type TurnOptions } from "../decisions.js";
 
 const { BaseStore, validateNamespace } = await loadPeer(
   ["@langchain/langgraph-checkpoint"],
   () => import("@langchain/langgraph-checkpoint"),
 );
 
-export interface StoreOptions {
+export interface StoreOptions extends DecisionOption {
   /** The user whose namespace it is, and with whom its items are erased. Undefined for one that is shared. */
   userOf: (namespace: string[]) => string | undefined;
   /** Whether records that were derived from an item are erased when it is deleted. */
@@ -33,6 +37,7 @@ export class MemsealStore extends BaseStore {
   readonly #memory: Memory;
   readonly #userOf: StoreOptions["userOf"];
   readonly #withDerived: boolean | undefined;
+  readonly #decisions: boolean | undefined;
 
   constructor(memory: Memory, options: StoreOptions) {
     super();
@@ -41,6 +46,7 @@ export class MemsealStore extends BaseStore {
     this.#memory = inOneScope(requireOwner(memory, "MemsealStore"));
     this.#userOf = options.userOf;
     this.#withDerived = options.withDerived;
+    this.#decisions = options.decisions;
   }
 
   /** As in LangGraph's own store, reads see none of their batch's writes, and the last write to a key stands. */
@@ -71,11 +77,20 @@ export class MemsealStore extends BaseStore {
     operation: Exclude<Graph.Operation, Graph.PutOperation>,
   ): Promise<Graph.Item | Graph.Item[] | string[][] | null> {
     if ("namespacePrefix" in operation) return this.#search(operation);
-    return this.#read((transaction) => {
-      if (!("key" in operation))
-        return selectNamespaces(namespacesUnder(transaction, fixedPrefixOf(operation)), operation);
-      return currentItem(transaction, operation.namespace, operation.key) ?? null;
-    });
+    if (!("key" in operation))
+      return this.#read((transaction) =>
+        selectNamespaces(namespacesUnder(transaction, fixedPrefixOf(operation)), operation),
+      );
+    const current = await this.#read((transaction) => currentItems(transaction, operation.namespace, operation.key));
+    return (await this.#served(current.slice(0, 1)))[0] ?? null;
+  }
+
+  /** A search may span several users' namespaces, and is then about none of them. */
+  async #served<Item>(found: { record: MemoryRecord; item: Item }[]): Promise<Item[]> {
+    const users = new Set(found.flatMap(({ record }) => record.subject ?? []));
+    const used = found.map(({ record }) => record.id);
+    await logSearch(this.#memory, this.#decisions, users.size === 1 ? [...users][0] : undefined, used);
+    return found.map(({ item }) => item);
   }
 
   async #search({
@@ -91,15 +106,16 @@ export class MemsealStore extends BaseStore {
     const hits = query ? await this.#memory.recall(queryFrom(query), options) : [];
     const scores = new Map(hits.map(({ id, score }) => [id, score]));
     const found = await this.#read((transaction) => {
-      const items: Graph.SearchItem[] = [];
+      const items: { record: MemoryRecord; item: Graph.SearchItem }[] = [];
       for (const { record, item } of itemsUnder(transaction, namespacePrefix)) {
-        if (passes(item, filter)) items.push({ ...item, score: scores.get(record.id) });
+        if (passes(item, filter)) items.push({ record, item: { ...item, score: scores.get(record.id) } });
         // With nothing to rank by, the first ones found are the answer.
         if (scores.size === 0 && items.length >= offset + limit) break;
       }
       return items;
     });
-    return found.sort((left, right) => (right.score ?? 0) - (left.score ?? 0)).slice(offset, offset + limit);
+    found.sort((left, right) => (right.item.score ?? 0) - (left.item.score ?? 0));
+    return this.#served(found.slice(offset, offset + limit));
   }
 
   async #write(operations: Graph.PutOperation[]): Promise<void> {

@@ -49,8 +49,8 @@ function currentIn(transaction: Transaction, filter: ListOptions): Stored[] {
   return newest.filter(({ record }) => isLive(record) && !transaction.isSlashed(record.id));
 }
 
-export const currentItem = (transaction: Transaction, namespace: string[], key: string) =>
-  currentIn(transaction, oneItem(namespace, key))[0]?.item;
+export const currentItems = (transaction: Transaction, namespace: string[], key: string) =>
+  currentIn(transaction, oneItem(namespace, key));
 
 export function historyOf(transaction: Transaction, namespace: string[], key: string): Item[] {
   const [versions = []] = versionsIn(transaction, oneItem(namespace, key));

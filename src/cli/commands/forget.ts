@@ -1,10 +1,12 @@
 import type { Command } from "commander";
 import { badInput } from "../../../base/error.js";
 import { operationNamed } from "../../doors/table.js";
-import type { Memory } from "../../memory/memory.js";
+import { entranceOf, type Memory } from "../../memory/memory.js";
 import { requireChoices } from "../../records/forget/choices.js";
-import { type ForgetResult, forgetInput, forgetSubjectInput, forgetWhereInput } from "../../records/forget/forget.js";
+import { enterIfHeld } from "../../records/forget/erase.js";
+import { forgetInput, forgetSubjectInput, forgetWhereInput } from "../../records/forget/input.js";
 import type { HoldInForce } from "../../records/forget/legal-hold.js";
+import type { ForgetResult } from "../../records/forget/result.js";
 import type { RetentionResult } from "../../records/forget/retention.js";
 import type { NamedParty } from "../../records/transfer/export.js";
 import { addFlags } from "../flags.js";
@@ -34,6 +36,8 @@ const NOT_PURGED = {
     "Not purged yet: another process is reading, so destroyed keys may still be on disk. The next open or write tries again.",
   keyring:
     "Not purged yet: the keyring cannot be replaced, so it still opens earlier copies of the database. Run any command as a user who can write to its folder.",
+  removal:
+    "Not purged yet: the store that this one succeeded still opens. Delete it, and the keyring that `memseal doctor` names.",
   rotation: "Not purged yet: earlier copies of the database still open, until `memseal rekey --keep-passphrase`.",
   shred: "Not purged yet: earlier copies of the database still open, until `memseal shred` has destroyed their key.",
 };
@@ -44,9 +48,11 @@ export function describeForget(result: ForgetResult): string {
     !result.matched && "Nothing matched, so nothing was forgotten.",
     result.matched &&
       (result.dryRun ? listed(`Would forget ${what}:`, result.erased) || `Would forget ${what}.` : `Forgot ${what}.`),
+    (result.decisions ?? result.replies) !== undefined &&
+      `With that ${result.dryRun ? "would go" : "went"} ${count(result.decisions ?? 0, "decision")} and ${count(result.replies ?? 0, "reply", "replies")}.`,
     listed("These derive from them and stay:", result.derived),
     listed("These other versions and copies stay:", result.versions),
-    listed("These are about others and stay, with the name as their source:", result.sourced),
+    listed("These are about others and stay, with the name as their source or in a decision's id:", result.sourced),
     listed("These mention the name and stay:", result.mentions),
     listed(
       "These names have it in them, or in a reason or a hold's matter, and stay:",
@@ -107,7 +113,11 @@ export function addForgetCommand(program: Command): void {
           : memory.forgetSubject(subject, { ...subjectOptions, dryRun });
       const result = await withMemory(command, async (memory) => {
         if (!dryRun && !yes) {
-          const preview = await forget(memory, true);
+          const preview = await forget(memory, true).catch(async (error) => {
+            // This was no dry run of the user's, so a request that meets a hold is entered all the same.
+            await enterIfHeld(entranceOf(memory)("owner", "forget"), error);
+            throw error;
+          });
           requireChoices(preview, options);
           await confirmErasure(preview);
         }

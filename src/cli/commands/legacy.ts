@@ -17,7 +17,7 @@ import { storeOptions, withMemory } from "../session.js";
 import { showOnce } from "../streams.js";
 import { afterRotation, confirmNeedOfProvider, LEFT_PROVIDER, REKEYED } from "./keys.js";
 
-function readShares(files: string[]): GivenShare[] {
+export function readShares(files: string[]): GivenShare[] {
   if (files.some((name) => looksLikeShare(name) && !existsSync(name))) {
     throw badInput(
       "Give the names of files that hold shares. A share itself would stay in the shell's history.",

@@ -4,12 +4,14 @@ import { expandPath } from "../../../base/paths.js";
 import { readStart } from "../../../base/small-file.js";
 import { requireText } from "../../../base/text.js";
 import { LIMITS } from "../../../verify/core/limits.js";
+import type { EventPage, NotedEvent } from "../../audit/events.js";
 import type { Repair } from "../../audit/repair-store.js";
 import type { Verification } from "../../audit/verify-store.js";
 import { operationNamed } from "../../doors/table.js";
 import { asUnchecked } from "../failure.js";
+import { withPublicPart } from "../keyless.js";
 import { addOperation } from "../operation-command.js";
-import { count, lines, problemLine, show } from "../output.js";
+import { count, lines, oneLine, problemLine, show } from "../output.js";
 import { withMemory } from "../session.js";
 
 function describeVerification({ ok, problems, entries, erased, purgePending }: Verification): string {
@@ -35,7 +37,16 @@ const describeAcceptance = ({ entries, wasBehind }: { entries: number; wasBehind
     ? `Accepted the store with its ${count(entries, "entry", "entries")}. Make any later erasure, hold or correction again.`
     : "The store is not behind its pin, so there is nothing to accept.";
 
-function readCheckpoint(file: string): string {
+function eventLine({ at, kind, summary, note, recipient, purpose }: NotedEvent): string {
+  const noted = [recipient && `To ${JSON.stringify(recipient)}.`, purpose && `For ${JSON.stringify(purpose)}.`];
+  const more = note && (noted.filter(Boolean).join(" ") || "To whom and why is no longer known.");
+  return oneLine([`${at}  ${kind.padEnd(10)}`, summary, more].filter(Boolean).join("  "));
+}
+
+const describeEvents = ({ events, next }: EventPage) =>
+  lines(...events.map(eventLine), next && `For earlier ones, add --cursor ${next}`) || "No events.";
+
+export function readCheckpoint(file: string): string {
   const bytes = readStart(expandPath(file), LIMITS.noteBytes + 1);
   if (bytes.length > LIMITS.noteBytes) throw badInput(`${file} is too large to be a checkpoint.`);
   const text = requireText(bytes, file).trim();
@@ -44,8 +55,19 @@ function readCheckpoint(file: string): string {
 }
 
 export function addLogCommands(program: Command): void {
-  addOperation(program, "identity", { describe: (key) => key });
-  addOperation(program, "checkpoint", { describe: (note) => note.trimEnd() });
+  program
+    .command("identity")
+    .description(operationNamed("identity").summary)
+    .action(async (_, command: Command) =>
+      show(command, await withPublicPart(command, async (store) => store.verifierKey), (key) => key),
+    );
+  program
+    .command("checkpoint")
+    .description(operationNamed("checkpoint").summary)
+    .action(async (_, command: Command) =>
+      show(command, await withPublicPart(command, (store) => store.checkpoint()), (note) => note.trimEnd()),
+    );
+  addOperation(program, "events", { run: (memory, input) => memory.events(input), describe: describeEvents });
   program
     .command("verify")
     .description(operationNamed("verify").summary)

@@ -4,6 +4,7 @@ import type { HeldRecord } from "../../records/review/operations.js";
 import type { MemoryRecord } from "../../records/view.js";
 import { addOperations } from "../operation-command.js";
 import { describeWrite, fieldLines, lines, listOf, oneLine, recordLine } from "../output.js";
+import { publicKeyFrom } from "./source-keys.js";
 
 const describeConfidence = ({ id, status, confidence }: MemoryRecord) => `${id}  ${status}, confidence ${confidence}`;
 
@@ -35,7 +36,7 @@ export function addRecordCommands(program: Command): void {
   addOperations(program, {
     remember: { args: ["text"], omit: ["private"], creates: true, describe: describeWrite },
     get: { args: ["id"], describe: fieldLines },
-    list: { describe: describePage },
+    list: { read: { attestedBy: publicKeyFrom }, describe: describePage },
     stats: { describe: fieldLines },
     confirm: { args: ["id"], describe: describeConfidence },
     refute: { args: ["id"], describe: describeConfidence },

@@ -1,32 +1,36 @@
 import { extname } from "node:path";
 import type { Command } from "commander";
 import { writeDurably } from "../../../base/durable-file.js";
-import { badInput } from "../../../base/error.js";
 import { parse } from "../../../base/parse.js";
-import type { Certificate, Disclosure, Report, SignedDocument } from "../../../verify/documents/formats.js";
+import type { Report, SignedDocument } from "../../../verify/documents/formats.js";
 import { inChunks, isList } from "../../../verify/documents/json.js";
-import { keyCopyWords, ownersWord, periodWords } from "../../../verify/documents/owners-word.js";
+import { ownersWord, periodWords } from "../../../verify/documents/owners-word.js";
 import { drawPage } from "../../../verify/documents/page.js";
 import { requireCheckable } from "../../audit/documents.js";
-import { spooledCertificate, spooledReport } from "../../audit/operations.js";
+import { spooledReport } from "../../audit/operations.js";
 import { printable } from "../../guard/printable.js";
-import { entranceOf, type Memory } from "../../memory/memory.js";
+import { entranceOf } from "../../memory/memory.js";
 import { addFlags } from "../flags.js";
 import { count, lines, print, problemLine, tell, wantsJson } from "../output.js";
 import { outputFile, withMemory } from "../session.js";
-import { makeOutputPrivate, write } from "../streams.js";
+import { write } from "../streams.js";
 
-const isCsv = (path: string) => extname(path).toLowerCase() === ".csv";
-const written = (path: string) => `Wrote ${path}. Anyone with the verifier key can check it: l3-verify KEY --file FILE`;
+export const isCsv = (path: string) => extname(path).toLowerCase() === ".csv";
+export const written = (path: string) =>
+  `Wrote ${path}. Anyone with the verifier key can check it: l3-verify KEY --file FILE`;
+
+/** Further items of a list take one line each. Nobody reads them, and a verifier must hold the whole file. */
+const ITEMS_LAID_OUT = 1000;
 
 /** As `JSON.stringify(value, null, 2)`, and an item of a list at a time. */
 function* jsonPieces(value: unknown, margin = "\n"): Generator<string> {
   const inner = `${margin}  `;
   let comma = "";
   if (isList(value)) {
+    let items = 0;
     yield "[";
     for (const item of value) {
-      yield comma + inner + JSON.stringify(item, null, 2).replaceAll("\n", inner);
+      yield comma + inner + JSON.stringify(item, null, ++items > ITEMS_LAID_OUT ? 0 : 2).replaceAll("\n", inner);
       comma = ",";
     }
     yield `${comma && margin}]`;
@@ -52,13 +56,13 @@ function writePieces(path: string, pieces: Iterable<string>): void {
   });
 }
 
-function writeDocument(path: string, document: SignedDocument): void {
+export function writeDocument(path: string, document: SignedDocument): void {
   const form = /^\.html?$/i.test(extname(path)) ? drawPage : asJson;
   requireCheckable(form(document));
   writePieces(path, form(document));
 }
 
-async function printDocument(document: SignedDocument): Promise<void> {
+export async function printDocument(document: SignedDocument): Promise<void> {
   requireCheckable(asJson(document));
   for (const chunk of inChunks(asJson(document))) {
     const hasFailed = await write(process.stdout, printable(chunk));
@@ -73,34 +77,12 @@ function describeReport(report: Report): string {
   const { entries, tombstones } = asserted.unanchored;
   return lines(
     `Passed: the store agrees with its signed log of ${count(proven.size, "entry", "entries")}.`,
-    `${count(proven.requests, "request")}${periodWords(asserted.period)} erased ${count(proven.records, "record")} and ${count(proven.parties, "name")}.`,
+    `${count(proven.requests, "erasure")}${periodWords(asserted.period)} took ${count(proven.records, "record")} and ${count(proven.parties, "name")}.`,
     ...ownersWord(report),
     entries > 0 && `Not anchored yet: ${count(entries, "entry", "entries")}, with ${count(tombstones, "tombstone")}.`,
     "It does not prove:",
     ...report.not_proven.map((limit) => `  - ${limit}`),
   );
-}
-
-function describeProof(proof: Disclosure | Certificate): string {
-  const unanchored =
-    proof.asserted.anchors.length === 0 && "No anchor covers it yet. Run `memseal l3` first to have one.";
-  if (proof.format === "memseal-certificate/1") {
-    return lines(
-      `This certifies the erasure of ${count(proof.proven.records.length, "record")}.`,
-      ...keyCopyWords(proof),
-      unanchored,
-    );
-  }
-  const { id, tombstone } = proof.proven;
-  const what = tombstone
-    ? `This proves that the erasure of record ${id} was logged, on ${tombstone.day}.`
-    : `This holds the text and key of record ${id}. Forgetting cannot call it back.`;
-  return lines(what, unanchored);
-}
-
-function certificateOf(memory: Memory, requestId: string): Promise<Certificate> {
-  const { access, input, run } = spooledCertificate;
-  return run(entranceOf(memory)(access, "erasureCertificate"), parse(input, { requestId }));
 }
 
 export function addReportCommands(program: Command): void {
@@ -128,26 +110,4 @@ export function addReportCommands(program: Command): void {
       tell(`Wrote ${path}. It is not signed: only the JSON and the page can be checked.`);
     } else tell("No CSV was written, since it could not show that the report failed.");
   });
-
-  program
-    .command("prove")
-    .description("Disclose one record, prove that it was erased, or certify one erasure request")
-    .argument("[id]", "the record")
-    .option("--request-id <text>", "certify this request, for the person who made it")
-    .option("--out <file>", "write it as JSON, or as a page (.html), and not to stdout")
-    .action(async (id: string | undefined, { requestId, out }, command: Command) => {
-      if ((id === undefined) === (requestId === undefined))
-        throw badInput("Give either a record's id or --request-id.");
-      const path = out === undefined ? undefined : outputFile(command, out);
-      if (path && isCsv(path)) throw badInput("A proof cannot be a CSV file. End its name in .json or .html.");
-      const proof = await withMemory<Disclosure | Certificate>(command, (memory) =>
-        id === undefined ? certificateOf(memory, requestId) : memory.prove(id),
-      );
-      if (path) writeDocument(path, proof);
-      if (!path || wantsJson(command)) {
-        makeOutputPrivate();
-        await printDocument(proof);
-      }
-      tell(lines(describeProof(proof), path && written(path)));
-    });
 }

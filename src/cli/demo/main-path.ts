@@ -89,7 +89,7 @@ async function check(demo: Demo, localnet: Localnet | undefined): Promise<void> 
   const file = join(demo.dir, "report.json");
   writeFileSync(file, JSON.stringify(report));
   const verdict = await demo.stranger("--file", file, ...places["the folder"]);
-  const totals = `${count(report.proven?.requests ?? 0, "request")} that erased ${count(report.proven?.records ?? 0, "record")}`;
+  const totals = `${count(report.register_totals.requests, "request")} that erased ${count(report.proven?.records ?? 0, "record")}`;
   demo.say(`l3-verify on the governance report: ${verdictLine(verdict)}, ${totals}.`, verdict.ok);
 }
 

@@ -1,5 +1,5 @@
 import { badInput } from "../../../base/error.js";
-import { STATUSES } from "../../ledger/entry.js";
+import { HIDDEN_KINDS, STATUSES } from "../../ledger/entry.js";
 import type { ImportedRecord } from "../../records/transfer/import-draft.js";
 import { shown } from "../fault.js";
 import type { Format, Row, RowPart } from "./row.js";
@@ -54,6 +54,8 @@ export const memseal: Format = {
     const format = row.text("format");
     if (format !== EXPORT_FORMAT)
       throw badInput(`${shown(format)} was written by a newer memseal. Upgrade to read it.`, "format_too_new");
+    if (row.wordOf("madeby", HIDDEN_KINDS))
+      return { dropped: "it is evidence of what happened in the store that it came from" };
     const id = row.word("id");
     const status = row.wordOf("status", STATUSES);
     if (!status) throw badInput(`status must be one of ${STATUSES.join(", ")}.`);
@@ -83,6 +85,8 @@ export const memseal: Format = {
         legalHolds: row.json("legalholds"),
         slashedBy: row.list("slashedby"),
         partyStandings: row.json("partystandings"),
+        attestationVoid: row.word("attestationvoid"),
+        sourceKeys: row.json("sourcekeys"),
       },
     };
     return { record, name: id, parents: row.list("derivedfrom"), supersedes: row.word("supersedes") };

@@ -4,7 +4,11 @@ import { MemsealError } from "../../../base/error.js";
 const CHOICES = [
   { name: "withVersions", left: "versions", about: "Other versions or copies" },
   { name: "withDerived", left: "derived", about: "Records that derive from these" },
-  { name: "withSourced", left: "sourced", about: "Records about others that this subject only sourced" },
+  {
+    name: "withSourced",
+    left: "sourced",
+    about: "Records about others that this subject only sourced, or whose id has the name",
+  },
 ] as const;
 type Choices = Partial<Record<(typeof CHOICES)[number]["name"], boolean>> & { dryRun?: boolean };
 

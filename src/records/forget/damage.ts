@@ -101,10 +101,7 @@ export function refuseIfDamageMayBeTheirs(
   const { catalog } = store;
   // A set shows whom its heirs are about.
   const damagedSets = [...met].filter((seq) => catalog.kindOf(seq) === "party_set");
-  const [inDoubt] = [
-    ...catalog.heirsOfUnknown(),
-    ...damagedSets.flatMap((set) => catalog.recordsOf(set).map(({ record }) => record)),
-  ];
+  const [inDoubt] = [...catalog.heirsOfUnknown(), ...damagedSets.flatMap((set) => catalog.bearers(set))];
   if (inDoubt !== undefined) throw setDamaged(context, inDoubt);
   if (met.size === 0) return;
   const unknown = [...index.lookup(store, lookup.party(name)), ...index.holes(store)].find((seq) =>

@@ -14,6 +14,8 @@ import type { ChangeBody, RecordBody } from "../model.js";
 import { loadParty, partiesIn } from "../parties.js";
 import { readable } from "../salvage.js";
 import type { NamedParty } from "../transfer/export.js";
+import { companionsOf } from "./companions.js";
+import { reachOfSubject, type SubjectSelector } from "./subject.js";
 
 /** The fields in memseal's own words are named and left out, so that a new field is searched unasked. */
 function wordsOfRecord(body: RecordBody): string[] {
@@ -58,13 +60,28 @@ function finderOf(name: string): (texts: string[]) => boolean {
     texts.some((text) => pattern.test(plain(text)) || (text.includes("\\") && pattern.test(plain(unescaped(text)))));
 }
 
+/** The decisions and replies that stay beside the records `taken`, which are known by their ids. */
+function* decisionsLeft(context: Reading, selector: SubjectSelector, within: string | undefined, taken: Set<string>) {
+  const { store, index } = context;
+  const { catalog } = store;
+  const all = index.lookup(store, { any: [lookup.hidden("decision", within), lookup.hidden("reply", within)] });
+  if (all.length === 0) return;
+  const going = reachOfSubject(context, selector).records.filter(
+    (seq) => catalog.isHidden(seq) || taken.has(catalog.idOf(seq)),
+  );
+  const gone = new Set([...going, ...companionsOf(store, going)]);
+  for (const seq of all)
+    if (!gone.has(seq)) yield* readable(store, [seq]).filter(({ body }) => isInScope(within, body.scope));
+}
+
 /** Reads every record in the scope: the index knows stems, and a name must be found as it is written. */
 export function mentionsOf(
   context: Reading,
-  { subject, scope }: { subject: string; scope?: string },
+  selector: SubjectSelector,
   taken: Set<string>,
 ): { mentions: string[]; mentionedWith?: NamedParty[] } {
   const { store, caller } = context;
+  const { subject, scope } = selector;
   const within = scopeFilter(caller, scope);
   const hasName = finderOf(subject);
   const mentions = [];
@@ -73,6 +90,9 @@ export function mentionsOf(
       if (taken.has(id) || !isInScope(within, body.scope)) continue;
       if (hasName(wordsOfRecord(body)) || hasName(wordsOfChanges(store, seq))) mentions.push(id);
     }
+  }
+  for (const { id, body } of decisionsLeft(context, selector, within, taken)) {
+    if (hasName(stringsIn([body.label, body.agent, body.meta?.model]))) mentions.push(id);
   }
   const mentionedWith = partiesIn(context, within)
     .flatMap((seq) => loadParty(store, seq) ?? [])

@@ -95,11 +95,7 @@ const withDescendants = (store: Reader, records: number[]) =>
   new Set([...records, ...descendantsOf(store, records)].filter((seq) => !isGone(store, seq)));
 
 /** All that forgetting a party would take. */
-const keptFor = (store: Reader, party: number) =>
-  withDescendants(
-    store,
-    store.catalog.recordsOf(party).map(({ record }) => record),
-  );
+const keptFor = (store: Reader, party: number) => withDescendants(store, store.catalog.bearers(party));
 
 function viewsOf(context: Reading, holder: Holdable, holds = holdsOn(holder)): HoldInForce[] {
   if (holds.length === 0) return [];
@@ -196,7 +192,7 @@ export function heldAmong(store: Reader, records: number[]): number[] {
     catalog
       .partiesOf(lineage)
       .filter(mayBeHeld)
-      .flatMap((party) => catalog.recordsOf(party).map(({ record }) => record)),
+      .flatMap((party) => catalog.bearers(party)),
   );
   // A set that does not open may hold any party.
   const inDoubt = catalog.heirsOfUnknown();

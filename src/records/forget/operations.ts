@@ -2,18 +2,12 @@ import type * as z from "zod";
 import { parse } from "../../../base/parse.js";
 import { doorsOnly, operation } from "../../operations/declare.js";
 import { type Context, read } from "../context.js";
-import {
-  commitErasure,
-  type ForgetResult,
-  forgetByIds,
-  forgetInput,
-  forgetSubject,
-  forgetSubjectInput,
-  forgetWhere,
-  forgetWhereInput,
-} from "./forget.js";
+import { commitErasure } from "./erase.js";
+import { forgetByIds, forgetSubject, forgetWhere } from "./forget.js";
+import { forgetInput, forgetSubjectInput, forgetWhereInput } from "./input.js";
 import { lookAlikesOf, mentionsOf } from "./leftovers.js";
 import { holdInput, holdsInForce, placeHold, releaseHold } from "./legal-hold.js";
+import type { ForgetResult } from "./result.js";
 import { applyRetention, retentionInput } from "./retention.js";
 
 export type ForgetOptions = Omit<z.input<typeof forgetInput>, "ids">;

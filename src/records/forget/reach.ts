@@ -1,5 +1,6 @@
 // How far an erasure reaches. Nothing here changes the store.
 
+import { NumberSet } from "../../../base/number-set.js";
 import type { Reader } from "../../store/reader.js";
 import { isInScope, seesAll } from "../caller.js";
 import type { Reading } from "../context.js";
@@ -9,7 +10,8 @@ import { areCopies, COPY_TERMS, hasLookup, lookup } from "../lookups.js";
 import { EPISODES, type Party, type StoredRecord } from "../model.js";
 import { readable } from "../salvage.js";
 import { chainedVersions } from "../versions/chained-versions.js";
-import { isVisible } from "../visible.js";
+import { isVisible, ownsHidden } from "../visible.js";
+import { isDisclosureNote } from "./companions.js";
 import { refuseIfDamageMayBelong } from "./damage.js";
 
 export interface Reach {
@@ -19,7 +21,7 @@ export interface Reach {
   derived: number[];
   /** Versions and exact copies that stay. */
   versions?: number[];
-  /** Records about others that stay, although the subject was their source. */
+  /** Records about others that stay, although the subject was their source, or may be named in a decision's id. */
   sourced?: number[];
   /** Parties to forget by name, whatever their standing. */
   parties: Party[];
@@ -30,9 +32,11 @@ export interface Reach {
 export const living = (store: Reader, seqs: Iterable<number>) =>
   [...seqs].filter((seq) => !isGone(store, seq)).sort((a, b) => a - b);
 
-/** As `canSee`, and true also of a record whose newest change is damaged. */
+/** As `canSee`, and true also of a record whose newest change is damaged, and of a hidden one that the caller owns. */
 export const isCallers = ({ store, caller }: Reading, seq: number) =>
-  seesAll(caller) ? !isGone(store, seq) : readable(store, [seq]).some((record) => isVisible(store, caller, record));
+  seesAll(caller)
+    ? !isGone(store, seq)
+    : readable(store, [seq]).some((record) => isVisible(store, caller, record) || ownsHidden(store, caller, record));
 
 /** The owner of a scope is told this much, or would answer a request as if it were done. An agent answers none. */
 const anyElsewhere = (context: Reading, seqs: number[]) =>
@@ -43,13 +47,20 @@ function readableWith({ store, index }: Reading, term: string): StoredRecord[] {
   return readable(store, index.lookup(store, term)).filter(({ body }) => hasLookup(body, term));
 }
 
+function keyedVersions(context: Reading, seqs: number[]): NumberSet {
+  const versions = new NumberSet();
+  for (const seq of seqs) {
+    const body = versions.has(seq) ? undefined : readable(context.store, [seq])[0]?.body;
+    if (body?.key === undefined) continue;
+    for (const version of readableWith(context, lookup.versions(body))) versions.add(version.seq);
+  }
+  return versions;
+}
+
 /** Every version of some records, of any status, the records themselves included. */
-export function withVersions(context: Reading, seqs: number[]): Set<number> {
+export function withVersions(context: Reading, seqs: number[]): NumberSet {
   const { store } = context;
-  const factOf = ({ body }: StoredRecord) => (body.key === undefined ? [] : lookup.versions(body));
-  const facts = new Set(seqs.flatMap((seq) => readable(store, [seq]).flatMap(factOf)));
-  const keyed = [...facts].flatMap((fact) => readableWith(context, fact).map(({ seq }) => seq));
-  const versions = new Set([...seqs, ...keyed, ...chainedVersions(store, seqs)]);
+  const versions = new NumberSet(seqs, keyedVersions(context, seqs), chainedVersions(store, seqs));
   // A correction that was never admitted supersedes nothing. A row that is unread does not show whether it is one.
   const isUnadmitted = (seq: number) => store.catalog.isUnadmitted(seq);
   const unread = readable(store, store.catalog.unreadEntries().filter(isUnadmitted));
@@ -63,9 +74,9 @@ export function withVersions(context: Reading, seqs: number[]): Set<number> {
 }
 
 /** These records, and the corrections that were made of them. */
-export function withCorrections(context: Reading, seqs: number[], counts = (_: StoredRecord) => true): Set<number> {
+export function withCorrections(context: Reading, seqs: number[], counts = (_: StoredRecord) => true): NumberSet {
   const { store } = context;
-  const found = new Set(seqs);
+  const found = new NumberSet(seqs);
   const versions = seqs.length > 0 ? living(store, withVersions(context, seqs)) : [];
   for (const seq of versions) {
     for (const version of readable(store, [seq]).filter(counts)) {
@@ -79,17 +90,18 @@ export function withCorrections(context: Reading, seqs: number[], counts = (_: S
  * All that derives from what is `taken`. A correction sheds the parents of what it corrects and may keep their words, so
  * it counts too, unless it is a version of a record that was `asked` for. A rederived record names its own parents.
  */
-function derivedOf(context: Reading, taken: Set<number>, asked: Set<number>): Set<number> {
+function derivedOf(context: Reading, taken: NumberSet, asked: NumberSet): NumberSet {
   const { store } = context;
-  const found = new Set(taken);
+  const found = new NumberSet(taken);
   const isNew = (seq: number) => !found.has(seq);
-  for (let fresh = [...taken]; fresh.length > 0; ) {
-    const reached = [...fresh, ...reach(fresh, (seq) => store.catalog.children(seq).filter(isNew))];
+  const newChildren = (seq: number) => store.catalog.children(seq).filter(isNew);
+  for (let fresh = taken; fresh.size > 0; ) {
+    const reached = new NumberSet(fresh, reach(fresh, newChildren));
     for (const seq of reached) found.add(seq);
-    const unasked = living(store, reached).filter((seq) => !asked.has(seq));
-    fresh = [...withCorrections(context, unasked, ({ body }) => body.made_by !== "rederive")].filter(isNew);
+    const unasked = reached.filter((seq) => !asked.has(seq) && !isGone(store, seq));
+    fresh = new NumberSet(withCorrections(context, unasked, ({ body }) => body.made_by !== "rederive").filter(isNew));
   }
-  return new Set([...found].filter((seq) => !taken.has(seq)));
+  return new NumberSet(found.filter((seq) => !taken.has(seq)));
 }
 
 /** What a revert wrote is a copy of somebody's own words, and shares their fate. */
@@ -97,10 +109,16 @@ const isMade = ({ body }: StoredRecord) => body.made_by !== undefined && body.ma
 
 const isEpisode = ({ body }: StoredRecord) => body.collection === EPISODES;
 
+/** The parents whose words a record may repeat. The note of a disclosure repeats none. */
+function madeOf(store: Reader, seq: number): number[] {
+  const parents = parentSeqs(store, seq);
+  return parents.length === 1 && readable(store, [seq]).some(isDisclosureNote) ? [] : parents;
+}
+
 /** The records that have the same text, scope and subject as one of these, themselves included. */
-function copiesOf(context: Reading, seqs: Iterable<number>): Set<number> {
+function copiesOf(context: Reading, seqs: Iterable<number>): NumberSet {
   // One text at a time, so that forgetting most of a large store does not hold it all in memory.
-  const copies = new Set<number>();
+  const copies = new NumberSet();
   for (const seq of seqs) {
     if (copies.has(seq)) continue;
     for (const { body } of readable(context.store, [seq])) {
@@ -112,12 +130,14 @@ function copiesOf(context: Reading, seqs: Iterable<number>): Set<number> {
 }
 
 /** A forgotten record stays among them, since links lead through it. */
-const inView = (context: Reading, seqs: Iterable<number>) =>
-  [...seqs].filter((seq) => isGone(context.store, seq) || isCallers(context, seq));
+function* inView(context: Reading, seqs: Iterable<number>): Generator<number> {
+  for (const seq of seqs) if (isGone(context.store, seq) || isCallers(context, seq)) yield seq;
+}
 
-function withVersionsAndCopies(context: Reading, seqs: number[]): Set<number> {
-  const versions = inView(context, withVersions(context, seqs));
-  return new Set([...versions, ...inView(context, copiesOf(context, versions))]);
+function withVersionsAndCopies(context: Reading, seqs: number[]): NumberSet {
+  const found = new NumberSet(inView(context, withVersions(context, seqs)));
+  for (const copy of inView(context, copiesOf(context, found))) found.add(copy);
+  return found;
 }
 
 interface Extent {
@@ -136,23 +156,28 @@ function reachFrom(context: Reading, seqs: number[], { withDerived, takesVersion
     if (!taken.has(seq) && readable(store, [seq]).some(isEpisode)) taken.add(seq);
   }
 
-  const parents = [...taken].flatMap((seq) => parentSeqs(store, seq));
-  for (const episode of readable(store, inView(context, new Set(parents))).filter(isEpisode)) taken.add(episode.seq);
+  const parents = new NumberSet();
+  for (const seq of taken) for (const parent of madeOf(store, seq)) parents.add(parent);
+  for (const parent of inView(context, parents)) if (readable(store, [parent]).some(isEpisode)) taken.add(parent);
 
   const goesWithParent = (child: number) =>
     readable(store, [child]).some((record) => isMade(record) || isEpisode(record));
   const isMadeForScope = (record: StoredRecord) =>
-    isMade(record) && !record.body.private && isInScope(caller.scope, record.body.scope);
+    isMade(record) && (!record.body.private || isDisclosureNote(record)) && isInScope(caller.scope, record.body.scope);
   const mayTake = (seq: number) => isCallers(context, seq) || readable(store, [seq]).some(isMadeForScope);
-  const allBelow = derivedOf(context, taken, new Set(seqs));
+  const allBelow = derivedOf(context, taken, new NumberSet(seqs));
   const below = withDerived ? allBelow : reach(taken, (seq) => store.catalog.children(seq).filter(goesWithParent));
   for (const made of below) if (mayTake(made)) taken.add(made);
 
-  const staying = (reached: Set<number>) => living(store, reached).filter((seq) => !taken.has(seq));
+  const staying = (reached: NumberSet) =>
+    living(
+      store,
+      reached.filter((seq) => !taken.has(seq)),
+    );
   const derived = staying(allBelow);
   return {
     records: living(store, taken),
-    derived: inView(context, derived),
+    derived: [...inView(context, derived)],
     leftElsewhere: anyElsewhere(context, derived),
     versions: alone.length > 0 ? staying(withVersionsAndCopies(context, alone)) : [],
     parties: [],
@@ -161,6 +186,7 @@ function reachFrom(context: Reading, seqs: number[], { withDerived, takesVersion
 
 export function reachOfRecords(context: Reading, seqs: number[], extent: Extent): Reach {
   const { result: found, met } = context.store.notingDamage(() => reachFrom(context, seqs, extent));
-  refuseIfDamageMayBelong(context, seqs, [...found.records, ...found.derived, ...(found.versions ?? [])], met);
+  if (met.size > 0)
+    refuseIfDamageMayBelong(context, seqs, found.records.concat(found.derived, found.versions ?? []), met);
   return found;
 }

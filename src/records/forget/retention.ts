@@ -1,7 +1,9 @@
 import * as z from "zod";
 import * as field from "../../../base/fields.js";
+import { NumberSet } from "../../../base/number-set.js";
 import { DAY_MS } from "../../search/document.js";
 import { allOf } from "../../search/selection.js";
+import type { Reader } from "../../store/reader.js";
 import { scopeFilter } from "../caller.js";
 import type { Reading, Writing } from "../context.js";
 import { HALF_LIFE_DAYS, KINDS, type Kind } from "../kinds.js";
@@ -13,9 +15,12 @@ import { mayBeOfKind } from "../modulation.js";
 import { asOwnerLeftIt } from "../review/protection.js";
 import { intact, lastReadable } from "../salvage.js";
 import { isVisible } from "../visible.js";
+import { companionsOf } from "./companions.js";
 import { mayBelong } from "./damage.js";
-import { erase, type ForgetResult, forgetInput } from "./forget.js";
+import { erase } from "./erase.js";
+import { forgetInput } from "./input.js";
 import { heldAmong } from "./legal-hold.js";
+import type { ForgetResult } from "./result.js";
 
 export const retentionInput = z.strictObject({
   days: z.number().min(0).describe("Forget what has not been recorded or confirmed for more days than this"),
@@ -46,7 +51,7 @@ const AGEING_KINDS = KINDS.filter((kind) => HALF_LIFE_DAYS[kind] !== Infinity);
 /** Leaves out, unopened, what `verdictOn` would keep for its age, its collection or its kind. */
 function* mayBeDue({ store, index }: Reading, scope: string | undefined, cutoff: number): Generator<number> {
   const { traits } = index.corpus(store);
-  const episodes = new Set(index.lookup(store, named({ scope, collection: EPISODES })));
+  const episodes = new NumberSet(index.lookup(store, named({ scope, collection: EPISODES })));
   const searched = allOf(named({ scope }), { any: [inCollection(undefined), inCollection(EPISODES)] });
   for (const seq of index.candidates(store, searched)) {
     if (store.catalog.timeOf(seq) >= cutoff) return;
@@ -55,6 +60,12 @@ function* mayBeDue({ store, index }: Reading, scope: string | undefined, cutoff:
     const mayAge = status !== undefined && AGEING_KINDS.some(mayBe);
     if (mayAge && (status === "superseded" || episodes.has(seq) || mayBe("event"))) yield seq;
   }
+}
+
+/** A record cannot go without its companions, so a hold on one of those keeps it too. */
+function withHeldCompanion(store: Reader, records: number[]): number[] {
+  const held = new Set(heldAmong(store, companionsOf(store, records)));
+  return held.size === 0 ? [] : records.filter((seq) => companionsOf(store, [seq]).some((one) => held.has(one)));
 }
 
 /** Takes just what is due. Unlike `forget`, it leaves a record's other versions, and what was made of it. */
@@ -76,14 +87,17 @@ export function applyRetention(
     if (verdict !== "kept") found[verdict].push(seq);
   }
   const { due, unstated, damaged } = found;
-  const held = new Set(heldAmong(store, [...due, ...damaged]));
+  const held = new Set(heldAmong(store, due.concat(damaged)));
   for (const seq of damaged) if (!held.has(seq)) throw mayBelong(context, seq);
-  const taken = new Set(due.filter((seq) => !held.has(seq)));
+  for (const seq of withHeldCompanion(store, due)) held.add(seq);
+  const taken = new NumberSet(due.filter((seq) => !held.has(seq)));
+  for (const seq of companionsOf(store, taken)) taken.add(seq);
   const stays = (seq: number) => !taken.has(seq) && !isGone(store, seq);
   const mayName = (seq: number) => caller.scope === undefined || intact(store, seq)?.body.scope === caller.scope;
   const derived = [...descendantsOf(store, taken)].filter((seq) => stays(seq) && mayName(seq)).sort((a, b) => a - b);
   const result = erase(context, { records: [...taken], derived, parties: [] }, "retention", {
     ...asked,
+    scope,
     ground: "retention",
   });
   const idOf = (seq: number) => store.catalog.idOf(seq);

@@ -1,5 +1,6 @@
 // Tells what is about a subject from what they only said about others.
 
+import { NumberSet } from "../../../base/number-set.js";
 import type { PartyLinks } from "../../store/catalog/row.js";
 import type { Reader } from "../../store/reader.js";
 import { append } from "../append.js";
@@ -11,14 +12,14 @@ import { isUnreadable, mayBelong } from "./damage.js";
 import { leaving, type SubjectReach } from "./subject.js";
 
 /** Of a subject's reach, the records that are about someone else, and that the subject was only a source of. */
-function onlySourced(context: Reading, { records, reached }: SubjectReach): Set<number> {
+function onlySourced(context: Reading, { records, reached }: SubjectReach): NumberSet {
   const { store } = context;
   const isSubject = (id: string) => reached.parties.includes(id);
   const [theirs, others] = [new Map<string, boolean>(), new Map<string, boolean>()];
-  const aboutOthers = new Set<number>();
-  const about = new Set<number>();
-  const linked = new Set<number>();
-  const made = new Set<number>();
+  const aboutOthers = new NumberSet();
+  const about = new NumberSet();
+  const linked = new NumberSet();
+  const made = new NumberSet();
   const corrections = new Map<number, number[]>();
   for (const seq of records) {
     const [record] = readable(store, [seq]);
@@ -41,11 +42,11 @@ function onlySourced(context: Reading, { records, reached }: SubjectReach): Set<
   const below = (seq: number) => [...store.catalog.children(seq), ...(corrections.get(seq) ?? [])];
   for (const seq of reach(about, below)) about.add(seq);
 
-  const taken = new Set(records.filter((seq) => about.has(seq) || !aboutOthers.has(seq)));
+  const taken = new NumberSet(records.filter((seq) => about.has(seq) || !aboutOthers.has(seq)));
   // What memseal made of a record goes with it, whomever it is about.
   for (const seq of reach(taken, (parent) => store.catalog.children(parent).filter((child) => made.has(child))))
     taken.add(seq);
-  return new Set(records.filter((seq) => !taken.has(seq)));
+  return new NumberSet(records.filter((seq) => !taken.has(seq)));
 }
 
 function linksInCatalog({ catalog }: Reader, seq: number): PartyLinks {

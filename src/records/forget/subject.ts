@@ -1,5 +1,6 @@
 // What a subject's erasure takes.
 
+import { NumberSet } from "../../../base/number-set.js";
 import { allOf } from "../../search/selection.js";
 import { PARTY_ROLES } from "../../store/catalog/row.js";
 import type { Reader } from "../../store/reader.js";
@@ -13,6 +14,7 @@ import { anyParty } from "../party-sets.js";
 import { readable } from "../salvage.js";
 import { sameWrites } from "../write/same-writes.js";
 import { mayBelong } from "./damage.js";
+import { labelledWith, mayBeMereWord } from "./labels.js";
 import { isCallers, living, type Reach, withCorrections } from "./reach.js";
 
 export interface SubjectSelector {
@@ -22,12 +24,12 @@ export interface SubjectSelector {
 }
 
 export interface SubjectReach extends Reach {
-  /** The id of every party, even a lost one, and the records that are theirs only as twins. */
-  reached: { parties: string[]; twins: Set<number> };
+  /** The id of every party, even a lost one, and the records that are theirs only as twins, or by a label. */
+  reached: { parties: string[]; twins: NumberSet };
 }
 
 /** Records that bear the name and that no link leads to, as when a recovery lost the party's own body. */
-function unlinked({ store, index }: Reading, name: string, scope: string | undefined, linked: Set<number>) {
+function unlinked({ store, index }: Reading, name: string, scope: string | undefined, linked: NumberSet) {
   const bearing = { any: [lookup.subject(name), lookup.source(name)] };
   const seqs = index.lookup(store, allOf(bearing, named({ scope }))).filter((seq) => !linked.has(seq));
   return readable(store, seqs).filter(
@@ -51,7 +53,7 @@ function* recordsSealing(store: Reader, parties: Set<string>): Generator<number>
 }
 
 /** The twins of records that were tied to the subject by `alsoAbout` or an import: the same write, made without the tie. */
-function writtenAlsoWithout(context: Reading, seqs: Set<number>, ids: Set<string>): number[] {
+function writtenAlsoWithout(context: Reading, seqs: NumberSet, ids: Set<string>): number[] {
   const { store } = context;
   const twins = new Set<number>();
   const answers = new Map<string, boolean>();
@@ -75,9 +77,9 @@ function writtenAlsoWithout(context: Reading, seqs: Set<number>, ids: Set<string
 export function reachOfSubject(context: Reading, selector: SubjectSelector): SubjectReach {
   const { store, caller } = context;
   const { subject: name, allScopes } = selector;
-  const linksOf = ({ seq }: Party) => store.catalog.recordsOf(seq).map(({ record }) => record);
+  const linksOf = ({ seq }: Party) => store.catalog.bearers(seq);
   const parties = partiesSelected(context, name, selector);
-  const linked = new Set(parties.flatMap(linksOf));
+  const linked = new NumberSet(parties.flatMap(linksOf));
   const ids = new Set(parties.map(({ id }) => id));
 
   const missed = unlinked(context, name, scopeFilter(caller, selector.scope), linked);
@@ -99,12 +101,20 @@ export function reachOfSubject(context: Reading, selector: SubjectSelector): Sub
   const twins = withCorrections(context, untied);
   for (const seq of twins) linked.add(seq);
 
-  const records = new Set([...linked, ...descendantsOf(store, linked)]);
+  const records = new NumberSet(linked, descendantsOf(store, linked));
+  const scope = scopeFilter(caller, selector.scope) ?? (allScopes ? undefined : parties[0]?.scope);
+  const labelled = labelledWith(context, name, scope, records).filter(({ seq }) => !records.has(seq));
+  if (!allScopes && parties.length === 0) refuseSeveralScopes(labelled.map(({ body }) => body));
+  for (const record of labelled) {
+    records.add(record.seq);
+    // Otherwise it counts as a record about another, which is asked about.
+    if (!mayBeMereWord(store, record, name, records)) twins.add(record.seq);
+  }
   return { records: living(store, records), derived: [], parties, reached: { parties: [...ids], twins } };
 }
 
 /** The reach without some of its records. The name stays for as long as one of those is tied to it. */
-export function leaving(store: Reader, whole: SubjectReach, staying: Set<number>): SubjectReach {
+export function leaving(store: Reader, whole: SubjectReach, staying: NumberSet): SubjectReach {
   const needed = new Set(store.catalog.partiesOf(staying));
   const neededIds = new Set(whole.parties.filter(({ seq }) => needed.has(seq)).map(({ id }) => id));
   return {
@@ -119,9 +129,13 @@ export function leaving(store: Reader, whole: SubjectReach, staying: Set<number>
 }
 
 /** What other scopes derived is left, and the name with it, so that the owner of the whole store can still forget it. */
-export function withinScope(context: Reading, whole: SubjectReach): SubjectReach {
+export function withinScope(context: Reading, reach: SubjectReach): SubjectReach {
+  // So is a name whose keys hold in every scope.
+  const isCallersToForget = ({ state }: Party) =>
+    context.caller.scope === undefined || !state.source_keys?.some((logged) => logged.all_scopes);
+  const whole = { ...reach, parties: reach.parties.filter(isCallersToForget) };
   const { records, sourced = [] } = whole;
-  const elsewhere = new Set([...records, ...sourced].filter((seq) => !isCallers(context, seq)));
+  const elsewhere = new NumberSet(records.concat(sourced).filter((seq) => !isCallers(context, seq)));
   if (elsewhere.size === 0) return whole;
   // A record that does not open has no scope to show, and may be the caller's own.
   const damaged = [...elsewhere].find((seq) => readable(context.store, [seq]).length === 0);

@@ -132,7 +132,7 @@ class Condition {
 }
 
 /** The values that a filter asks a field to have. */
-function valuesWanted(where: JsonObject, field: string): string[] {
+export function valuesWanted(where: JsonObject, field: string): string[] {
   const wanted = operatorsOf(where[field] ?? {}).filter(([operator]) => operator === "$eq" || operator === "$in");
   return wanted
     .flatMap(([, operand]) => itemsOf(operand))
@@ -146,7 +146,7 @@ function* recordsIn(context: Reading, scope: string | undefined, terms?: Selecti
     if (!shouldOpen(store, seq) || !mayPass(seq)) continue;
     const record = intact(store, seq);
     if (!record) throw mayBelong(context, seq);
-    if (isVisible(store, { ...caller, scope }, record)) yield viewOf(context, record);
+    if (isVisible(store, { ...caller, scope }, record)) yield { seq, record: viewOf(context, record) };
   }
 }
 
@@ -158,22 +158,23 @@ export function selectForErasure(context: Reading, where: JsonObject, scope: str
   );
   const within = "scope" in where ? scopeFilter(caller, scope) : scopeFor(caller, scope);
   const collections = valuesWanted(where, "collection");
-  const ids = [];
+  const seqs = [];
   const left = new Map<string, number>();
   const isSearched = ({ collection }: MemoryRecord) =>
     collection === undefined ? collections.length === 0 : collections.includes(collection);
-  for (const record of recordsIn(context, within, selectionFor(where), sieveFor(context, where))) {
+  for (const { seq, record } of recordsIn(context, within, selectionFor(where), sieveFor(context, where))) {
     if (!passes(record)) continue;
-    const { id, collection } = record;
+    const { collection } = record;
     if (isSearched(record)) {
-      ids.push(id);
+      seqs.push(seq);
       for (const condition of conditions) condition.see(record, true);
     } else if (collection !== undefined) left.set(collection, (left.get(collection) ?? 0) + 1);
   }
 
   const inCollections = collections.length === 0 ? inCollection(undefined) : { any: collections.map(inCollection) };
   function* searched(terms: Selection | undefined) {
-    for (const record of recordsIn(context, within, allOf(inCollections, terms))) if (isSearched(record)) yield record;
+    for (const { record } of recordsIn(context, within, allOf(inCollections, terms)))
+      if (isSearched(record)) yield record;
   }
   for (const condition of conditions) condition.survey(searched);
   for (const condition of conditions) condition.refuseWrongType();
@@ -187,7 +188,7 @@ export function selectForErasure(context: Reading, where: JsonObject, scope: str
       throw condition.fault(
         `is a field of no record. For ${quoted(meant)}, write that; otherwise write ${quoted(`meta.${condition.field}`)}`,
       );
-    if (condition.isNegation && ids.length > 0)
+    if (condition.isNegation && seqs.length > 0)
       throw condition.fault("is a field of no record, so it would spare none");
   }
 
@@ -196,7 +197,7 @@ export function selectForErasure(context: Reading, where: JsonObject, scope: str
   const lookAlikes = isOwner && name !== undefined && others.length === 0 ? lookAlikesOf(context, name, within) : [];
   const unknownFields = left.size > 0 ? [] : [...new Set(unknown.map(({ field }) => field))];
   return {
-    ids,
+    seqs,
     ...(left.size > 0 && { collectionsLeft: [...left].map(([collection, records]) => ({ collection, records })) }),
     ...(unknownFields.length > 0 && { unknownFields }),
     ...(lookAlikes.length > 0 && { lookAlikes }),

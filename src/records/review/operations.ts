@@ -2,6 +2,8 @@ import type * as z from "zod";
 import { MemsealError } from "../../../base/error.js";
 import * as field from "../../../base/fields.js";
 import { operation } from "../../operations/declare.js";
+import { isCompromised } from "../attestation.js";
+import { noteAttestedAgain, refuseReplay } from "../attested/replay.js";
 import { scopeFilter } from "../caller.js";
 import { changeRecord } from "../change.js";
 import type { Reading, Writing } from "../context.js";
@@ -37,6 +39,9 @@ export function approve(context: Writing, id: string): WriteResult {
   const { store } = context;
   const record = requireHeld(context, id);
   if (isArchiveRequest(record)) return grantArchiving(context, record);
+  if (isCompromised(record)) {
+    throw new MemsealError("attestation_compromised", `Record ${id} came while its key was compromised. Reject it.`);
+  }
   const { body } = record;
   // A correction that was sent back to the queue has been made already, and is a version like any other.
   const corrects = body.state.status === "held" ? body.corrects : undefined;
@@ -48,6 +53,7 @@ export function approve(context: Writing, id: string): WriteResult {
   const duplicate = corrected ? undefined : findDuplicate(context, newcomer, parentIds, partiesOf(store, record));
   if (duplicate) {
     changeRecord(store, record, "approve", { status: "rejected" }, { detail: { duplicate_of: duplicate.id } });
+    noteAttestedAgain(store, duplicate.seq, body);
     return { id: duplicate.id, outcome: "duplicate", invalidated: [], redacted: [] };
   }
   if (record.state.invalidated_by) {
@@ -59,6 +65,7 @@ export function approve(context: Writing, id: string): WriteResult {
     });
     return { id, outcome: "retired", invalidated: [id], redacted: [] };
   }
+  refuseReplay(context, body);
   const placement = place(context, newcomer);
   const { supersedes, policy } = placement.state;
   const admitted = { ...placement.state, held_for: undefined, vouched: true } as const;

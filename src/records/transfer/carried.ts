@@ -73,8 +73,8 @@ export function carrier(context: Reading, within: string | undefined, own: numbe
   marks.lookAt(context, own);
   const isWithin = (scope: string | undefined) => scope !== undefined && isInScope(within, scope);
   const hasRecord = ({ seq }: Party) =>
-    attempt(() => store.catalog.recordsOf(seq))?.some(({ record }) =>
-      isWithin(lastReadable(store, record)?.body.scope),
+    attempt(() => store.catalog.recordsOf(seq))?.some(
+      ({ record }) => !store.catalog.isHidden(record) && isWithin(lastReadable(store, record)?.body.scope),
     );
   const recordless = isFromStart ? [...marked.values()].filter((it) => isWithin(it.scope) && !hasRecord(it)) : [];
 

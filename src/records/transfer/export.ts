@@ -5,11 +5,12 @@ import { attempt } from "../../../base/attempt.js";
 import { countBelow } from "../../../base/columns.js";
 import { MemsealError } from "../../../base/error.js";
 import * as field from "../../../base/fields.js";
-import { withoutUndefined } from "../../../base/json.js";
+import { type JsonObject, withoutUndefined } from "../../../base/json.js";
 import type { Reader } from "../../store/reader.js";
 import { isWhole, pinState } from "../../store/salvage.js";
 import { storeDamaged } from "../../store/sqlite/database.js";
 import { isAboutNobodyElse } from "../about.js";
+import { type CarriedKey, carriedKeys } from "../attested/carried-keys.js";
 import { isInScope, scopeFilter, seesAll } from "../caller.js";
 import { type Context, type Reading, read } from "../context.js";
 import { cautiousState } from "../forget/legal-hold.js";
@@ -23,7 +24,7 @@ import { partiesAmong } from "../party-sets.js";
 import { isOwners } from "../review/protection.js";
 import { lastReadable, readable, shouldOpen } from "../salvage.js";
 import { type MemoryRecord, viewOf } from "../view.js";
-import { canSee, isVisible, loadVisible, placeOfCursor, type VisibleRecord } from "../visible.js";
+import { canSee, isVisible, loadVisible, ownsHidden, placeOfCursor, type VisibleRecord } from "../visible.js";
 import { type Carried, carrier } from "./carried.js";
 
 /** All that bears a name, and all that derives from that, in log order. Some of it may not be the caller's to see. */
@@ -94,6 +95,8 @@ export interface ExportedRecord extends MemoryRecord, Carried {
   /** Whom its ancestors are about, and who said them. A list of over 32 leaves out what a parent in the export passes on. */
   inheritedSubjects?: NamedParty[];
   inheritedSources?: NamedParty[];
+  /** On the last record of an owner's export, so that an import has every record before it learns of a revocation. */
+  sourceKeys?: CarriedKey[];
 }
 
 const PAGE_RECORDS = 500;
@@ -130,6 +133,13 @@ function exported(context: Reading, record: VisibleRecord, now: number, plan: Ex
     ...viewOf(context, record, now),
     ...withoutUndefined({ madeBy: made_by, corrects, kindStated: kind_stated, vouched, ...inherited }),
   };
+}
+
+/** For its subject alone. An import passes over it. */
+function exportedHidden(context: Reading, record: StoredRecord, now: number): ExportedRecord {
+  const { label, cites, meta, made_by } = record.body;
+  const view = viewOf(context, record as VisibleRecord, now);
+  return { ...view, meta: withoutUndefined({ label, cites, ...meta }) as JsonObject, madeBy: made_by };
 }
 
 /** What damage kept from an export. */
@@ -171,6 +181,10 @@ function exportedAt(context: Reading, seq: number, now: number, plan: ExportPlan
   const { carry, damaged } = plan;
   if (!shouldOpen(store, seq)) return undefined;
   const whole = attempt(() => load(store, seq));
+  if (whole && store.catalog.isHidden(seq)) {
+    const isAsked = plan.chosen !== undefined && ownsHidden(store, caller, whole) && isWanted(context, whole, plan);
+    return isAsked ? exportedHidden(context, whole, now) : undefined;
+  }
   if (whole) {
     if (!isVisible(store, caller, whole) || !isWanted(context, whole, plan)) return undefined;
     const record = attempt(() => exported(context, whole, now, plan));
@@ -210,7 +224,8 @@ export function* exportedRecords(context: Context, selection: Selection, damaged
     const ofScope = isIndexed ? attempt(() => partiesIn(reading, within)) : undefined;
     const parties = () => ofScope ?? store.catalog.changedParties();
     const carry = isOwnersWhole ? carrier(reading, within, parties(), cursor === undefined) : undefined;
-    return { chosen, indexed: ofScope && within, last, mayName, carry };
+    const sourceKeys = isOwnersWhole ? carriedKeys(reading, within, parties()) : [];
+    return { chosen, indexed: ofScope && within, last, mayName, carry, sourceKeys };
   }
   function beginCounting(reading: Reading) {
     const { store } = reading;
@@ -225,7 +240,7 @@ export function* exportedRecords(context: Context, selection: Selection, damaged
     damaged.partial += [...met].filter(isBeside).length;
     return { ...result, size: store.size, footing: footingOf(store, store.size) };
   }
-  const { chosen, indexed, last, size, footing, ...helpers } = read(context, beginCounting, despite);
+  const { chosen, indexed, last, size, footing, sourceKeys, ...helpers } = read(context, beginCounting, despite);
   const plan = { ...helpers, chosen: chosen && new Set(chosen), within, onlyFor, damaged };
   let next = last + 1;
   function* ahead({ store, index }: Reading): Generator<number> {
@@ -255,5 +270,12 @@ export function* exportedRecords(context: Context, selection: Selection, damaged
     next = size;
     return page;
   };
-  while (next < size) yield* read(context, readPage, despite);
+  let heldBack: ExportedRecord | undefined;
+  while (next < size) {
+    const page = read(context, readPage, despite);
+    if (heldBack) page.unshift(heldBack);
+    if (sourceKeys.length > 0) heldBack = page.pop();
+    yield* page;
+  }
+  if (heldBack) yield { ...heldBack, sourceKeys };
 }

@@ -2,6 +2,8 @@
 
 import { MemsealError } from "../../../base/error.js";
 import { withoutUndefined } from "../../../base/json.js";
+import { replayedRecord } from "../attested/replay.js";
+import { markCompromised } from "../attested/source-keys.js";
 import { isInScope } from "../caller.js";
 import { changeRecord } from "../change.js";
 import type { Reading, Writing } from "../context.js";
@@ -116,11 +118,15 @@ function writeOne(context: Writing, { record, draft }: ImportDraft, idOf: IdOf, 
   return { outcome: "written", id: result.id, redacted: result.redacted.length > 0, lostParents };
 }
 
-/** Passes over a row whose record is here or was forgotten. Our own export names that record, and `rows` knows the others. */
+/**
+ * Passes over a row whose record is here or was forgotten. Our own export names that record, and `rows` knows the others.
+ * `start` is the size of the log before the import.
+ */
 function writeRow(
   context: Writing,
   item: ImportDraft,
   idOf: IdOf,
+  start: number,
   rows?: ImportRows,
   history?: RowHistory,
 ): ImportOutcome {
@@ -133,6 +139,9 @@ function writeRow(
       if (!wentWithUndo(store, own.id)) return FORGOTTEN;
     } else if (canSee(context, taken)) return { outcome: "duplicate", id: own.id };
   }
+  // An export may hold one attestation twice, so only what was here before the import can be replayed by it.
+  const replayed = replayedRecord(context, item.draft.content, own && start);
+  if (replayed && !history?.isForgotten) return { outcome: "duplicate", id: replayed.id };
   const ownId = taken === undefined ? own?.id : undefined;
   if (!rows || !history) return writeOne(context, item, idOf, ownId);
   if (history.isForgotten) return FORGOTTEN;
@@ -145,6 +154,8 @@ function writeRow(
 
 export interface BatchOptions extends Pick<BatchEvent, "digest" | "first" | "bridged"> {
   dryRun?: boolean;
+  /** The owner vouches for the file, so attestations that name the store it came from keep their standing. */
+  withSourceKeys?: boolean;
   /** Given for the records of a file. */
   source?: FileRows;
   /** Told which record is being worked on, if any, so that a refusal can be traced to its line. */
@@ -154,7 +165,7 @@ export interface BatchOptions extends Pick<BatchEvent, "digest" | "first" | "bri
 export function writeBatch(
   context: Writing,
   drafts: ImportDraft[],
-  { digest, first, bridged, dryRun, source, onRecord }: BatchOptions,
+  { digest, first, bridged, dryRun, withSourceKeys, source, onRecord }: BatchOptions,
 ): ImportOutcome[] {
   const { store } = context;
   const journal = new ImportJournal(store);
@@ -165,14 +176,22 @@ export function writeBatch(
     if (typeof link === "string") return link;
     return link < event.first ? journal.idAt(run, link) : event.ids[link - event.first];
   };
+  const start = run.batches[0]?.start ?? event.start;
   const rows = source && new ImportRows(store, source, journal.keysOfRows());
   // Before any write, since each look-up in the log would flush the inserts that are queued.
   const histories = drafts.map(({ draft }, index) => rows?.historyOf(index, draft.content));
   const outcomes = drafts.map((draft, index): ImportOutcome => {
     if (first + index < run.done) return { outcome: "earlier" };
     onRecord?.(index);
-    const outcome = run.keptOut.has(first + index) ? FORGOTTEN : writeRow(context, draft, idOf, rows, histories[index]);
-    if (outcome.id && draft.record.own) putBack(context, outcome.id, draft.record.own, outcome.outcome === "written");
+    const { own } = draft.record;
+    const isCompromised = own?.attestationVoid === "compromised";
+    if (own) draft.draft.exported = { isCompromised, mayBeAnotherStores: withSourceKeys === true };
+    const outcome = run.keptOut.has(first + index)
+      ? FORGOTTEN
+      : writeRow(context, draft, idOf, start, rows, histories[index]);
+    if (isCompromised && outcome.id && outcome.id === own?.id)
+      markCompromised(store, requireRecord(context, outcome.id));
+    if (outcome.id && own) putBack(context, outcome.id, own, outcome.outcome === "written");
     event.ids.push(outcome.id ?? null);
     return outcome;
   });

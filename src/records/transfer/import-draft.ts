@@ -6,7 +6,7 @@ import * as field from "../../../base/fields.js";
 import { withoutUndefined } from "../../../base/json.js";
 import { parse } from "../../../base/parse.js";
 import { POLICIES, STATUSES } from "../../ledger/entry.js";
-import { requireSoundAttestation } from "../attestation.js";
+import { publicKeyField, requireSoundAttestation } from "../attestation.js";
 import type { Calling } from "../context.js";
 import { holdInput } from "../forget/legal-hold.js";
 import type { RecordState } from "../model.js";
@@ -23,6 +23,17 @@ const partyStanding = z.strictObject({
   scope: field.name,
   holds: holds.optional(),
   slashed: z.literal(true).optional(),
+});
+
+const sourceKey = z.strictObject({
+  name: field.name,
+  scope: field.name,
+  key: publicKeyField,
+  all_scopes: z.literal(true).optional(),
+  added_at: field.time.optional(),
+  revoked_at: field.time.optional(),
+  compromised_since: field.time.optional(),
+  in_doubt: z.literal(true).optional(),
 });
 
 /** A record with a `status` brings its history along. One without is written as `remember` would write it. */
@@ -56,6 +67,8 @@ const importedRecord = rememberInput.omit({ derived: true, capability: true }).e
       legalHolds: holds.optional(),
       slashedBy: z.array(field.id).max(10_000).optional(),
       partyStandings: z.array(partyStanding).max(20_000).optional(),
+      attestationVoid: z.enum(["compromised", "other_store"]).optional(),
+      sourceKeys: z.array(sourceKey).max(100_000).optional(),
     })
     .optional(),
 });

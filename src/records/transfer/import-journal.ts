@@ -9,7 +9,7 @@ import { STORE_OWNER } from "../../store/catalog/catalog.js";
 import type { Reader } from "../../store/reader.js";
 import { storeDamaged } from "../../store/sqlite/database.js";
 import type { Writer } from "../../store/writer.js";
-import type { ErasureBody } from "../forget/forget.js";
+import type { ErasureBody } from "../forget/erase.js";
 
 /** Each batch and undo repeats it, so that the newest event is all that a process has to read first. */
 interface Numbering {

@@ -7,9 +7,11 @@ import type { Writer } from "../../store/writer.js";
 import { append } from "../append.js";
 import { changeRecord } from "../change.js";
 import type { Reading, Writing } from "../context.js";
+import { companionsOf } from "../forget/companions.js";
 import { mayBelong } from "../forget/damage.js";
-import { erase, type ForgetResult } from "../forget/forget.js";
+import { erase } from "../forget/erase.js";
 import { refuseHeld } from "../forget/legal-hold.js";
+import type { ForgetResult } from "../forget/result.js";
 import { descendantsOf } from "../lineage.js";
 import { isGone, linkedVersion, load } from "../load.js";
 import { intact, shouldOpen } from "../salvage.js";
@@ -113,6 +115,7 @@ export function undoImport(context: Writing, asked: string | undefined, dryRun?:
       else if (seq >= batch.start) written.add(seq);
     }
   }
+  for (const companion of companionsOf(store, written)) written.add(companion);
   // First, since the cure for each refusal below would meet the hold too.
   refuseHeld(store, [...written], []);
   refuseIfShared(store, journal, batches, written);

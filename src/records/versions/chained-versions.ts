@@ -8,7 +8,7 @@ import type { StoredRecord } from "../model.js";
 import { intact, readable } from "../salvage.js";
 
 /** All versions that are chained to `seqs`, forgotten ones included. */
-export function chainedVersions(store: Reader, seqs: number[]): Set<number> {
+export function chainedVersions(store: Reader, seqs: number[]): Iterable<number> {
   const { catalog } = store;
   /** Forgotten versions whose own receipt does not name all their neighbours that are still to be found. */
   const gaps = new Set<number>();

@@ -13,7 +13,8 @@ export const correctInput = z.strictObject({
   id: field.anyId.describe("The record that is wrong"),
   text: field.text.describe("What is right"),
   object: rememberInput.shape.object,
-  source: field.name.optional().describe("Who says so"),
+  source: field.name.optional().describe("Who says so (with an attestation, by default the old record's source)"),
+  attestation: rememberInput.shape.attestation,
   reason: field.shortText.optional().describe("Why it is being corrected"),
   capability: rememberInput.shape.capability,
 });
@@ -22,7 +23,8 @@ export const correctInput = z.strictObject({
 export function correct(context: Writing, { id, reason, ...input }: z.output<typeof correctInput>): WriteResult {
   const old = requireRecord(context, id).body;
   const { scope, subject, session, collection, key, kind, importance, tags, meta } = old;
-  const draft = draftOf(context, { ...input, scope, subject, session, collection, key, kind, importance });
+  const source = input.source ?? (input.attestation && old.source);
+  const draft = draftOf(context, { ...input, source, scope, subject, session, collection, key, kind, importance });
   Object.assign(draft.content, {
     kind_stated: old.kind_stated,
     tags,
@@ -42,23 +44,29 @@ export const retractInput = z.strictObject({
   reason: field.shortText.optional().describe("Why"),
 });
 
+function retract(context: Writing, records: StoredRecord[], reason: string | undefined): string[] {
+  const detail = detailOf(context, reason);
+  return records.flatMap((record) => invalidate(context, [record], record.id, context.store.now(), detail));
+}
+
+/** Invalidates records as wrong in themselves, and then all that derives from them. */
+export function retractWithDerived(context: Writing, records: StoredRecord[], reason: string | undefined): string[] {
+  const own = new Set(records.map(({ seq }) => seq));
+  return [
+    ...retract(context, records, reason),
+    ...invalidateDerived(context, records, context.store.now(), (seq) => own.has(seq)),
+  ];
+}
+
 /** Invalidates a source's records and all that derives from them. Nothing is erased. */
 export function retractLineage(context: Writing, input: z.output<typeof retractInput>): { invalidated: string[] } {
   const { store } = context;
   const links = partiesSelected(context, input.source, input).flatMap(({ seq }) => store.catalog.recordsOf(seq));
   const withRole = (wanted: string) => links.flatMap(({ record, role }) => (role === wanted ? record : []));
-  const detail = detailOf(context, input.reason);
-  const retract = (records: StoredRecord[]) =>
-    records.flatMap((record) => invalidate(context, [record], record.id, store.now(), detail));
   const hasFallen = (record: StoredRecord) =>
     record.state.invalidated_by !== undefined && statusAt(record, store.now()) !== "active";
-  const own = new Set(withRole("source"));
-  return {
-    invalidated: [
-      ...retract(loadAll(store, own)),
-      ...invalidateDerived(context, loadAll(store, own), store.now(), (seq) => own.has(seq)),
-      // What is left derives from records of that source which have been forgotten.
-      ...retract(loadAll(store, withRole("inherited_source")).filter((record) => !hasFallen(record))),
-    ],
-  };
+  const own = retractWithDerived(context, loadAll(store, new Set(withRole("source"))), input.reason);
+  // What is left derives from records of that source which have been forgotten.
+  const left = loadAll(store, withRole("inherited_source")).filter((record) => !hasFallen(record));
+  return { invalidated: [...own, ...retract(context, left, input.reason)] };
 }

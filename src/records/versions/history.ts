@@ -5,6 +5,8 @@ import { badInput, MemsealError } from "../../../base/error.js";
 import * as field from "../../../base/fields.js";
 import type { Policy } from "../../ledger/entry.js";
 import { allOf, type Selection } from "../../search/selection.js";
+import { isCompromised } from "../attestation.js";
+import { keysOf, unsignedSource } from "../attested/keys.js";
 import { requireOpen, scopeFor } from "../caller.js";
 import type { Reading, Writing } from "../context.js";
 import { withVersions } from "../forget/reach.js";
@@ -94,7 +96,7 @@ export function contentOf({ body }: StoredRecord): RecordContent {
 /** Appends a copy of an old version, with its subject, source and lineage. */
 export function revertTo(context: Writing, old: VisibleRecord, capability?: string): WriteResult {
   const { store, caller } = context;
-  if (old.state.invalidated_by) {
+  if (old.state.invalidated_by || isCompromised(old)) {
     throw new MemsealError(
       "earlier_value_invalid",
       (option) =>
@@ -102,6 +104,11 @@ export function revertTo(context: Writing, old: VisibleRecord, capability?: stri
     );
   }
   const content: RecordContent = { ...contentOf(old), made_by: "revert" };
+  const { attestation } = content;
+  // An attestation with a time says that the value held then, and its source has not said so again.
+  if (!attestation || attestation.at !== undefined || keysOf(context, content).refusalOf(attestation.key)) {
+    Object.assign(content, { attestation: undefined, source: unsignedSource(context, content) });
+  }
   if (caller.agent !== undefined) {
     content.agent = caller.agent;
     if (content.origin === "user") content.origin = "agent";

@@ -23,6 +23,7 @@ export const versionOperations = {
       description:
         "Replace a record that is wrong. The old text stays as history, and what derives from it is invalidated.",
       content: "text",
+      optional: ["object", "source", "reason", "capability"],
     },
     parameters: (id: string, text: string, options: CorrectOptions = {}) => ({ ...options, id, text }),
     write: correct,

@@ -2,7 +2,8 @@
 
 import * as field from "../../../base/fields.js";
 import type { Reader } from "../../store/reader.js";
-import { unsignedSource } from "../attestation.js";
+import { isCompromised } from "../attestation.js";
+import { unsignedSource } from "../attested/keys.js";
 import { type Calling, type Context, commit, type Reading, read } from "../context.js";
 import { ancestorsOf } from "../lineage.js";
 import { linkedVersion, load, loadAll } from "../load.js";
@@ -96,9 +97,10 @@ function planFor(context: Reading, seq: number, scope: string | undefined, known
   if (!record || !isStale(record, store.now()) || !isVisible(store, { scope }, record)) return undefined;
   // A collection's records keep their data in `meta`, which a new text would leave as it was.
   if (record.body.collection !== undefined) return undefined;
-  if (standsApart(context, record)) return undefined;
+  if (standsApart(context, record) || isCompromised(record)) return undefined;
   const parents = newParents(context, record);
-  return { record, parents, changes: parents ? changesAbove(context, record, known) : [] };
+  const source = unsignedSource(context, record.body);
+  return { record, source, parents, changes: parents ? changesAbove(context, record, known) : [] };
 }
 
 export async function rederive(context: Context, scope: string | undefined): Promise<Rederivation> {
@@ -129,7 +131,7 @@ export async function rederive(context: Context, scope: string | undefined): Pro
         ...contentOf(record),
         text,
         object,
-        source: unsignedSource(context.settings.sourceKeys, record.body.source),
+        source: planned.source,
         attestation: undefined,
         made_by: "rederive" as const,
         corrects: record.id,

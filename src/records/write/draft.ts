@@ -1,12 +1,12 @@
 // From what a caller gives to what will be sealed: validation, redaction and hooks. Nothing here touches the store.
 
 import * as z from "zod";
-import { badInput } from "../../../base/error.js";
+import { badInput, MemsealError } from "../../../base/error.js";
 import * as field from "../../../base/fields.js";
 import { type Json, type JsonObject, stringsIn } from "../../../base/json.js";
 import { hasRedaction, redactSecrets } from "../../guard/secrets.js";
 import { MAX_LINKS } from "../../ledger/entry.js";
-import { admitAttested, attestationField } from "../attestation.js";
+import { attestationField } from "../attestation.js";
 import { requireOpen, scopeFor } from "../caller.js";
 import type { Calling } from "../context.js";
 import { guessKind, KINDS } from "../kinds.js";
@@ -59,6 +59,8 @@ export interface Draft {
   isOwners?: boolean;
   /** For imports: parties that it inherited from ancestors that may not have come along. */
   inherited?: InheritedNames;
+  /** For imports: it is a row of our own export, which says this of its attestation. */
+  exported?: { isCompromised: boolean; mayBeAnotherStores: boolean };
 }
 
 export class Redactor {
@@ -141,7 +143,12 @@ export function draftOf(context: Calling, input: ParsedInput): Draft {
     orphan: (needsParents && derivedFrom.length === 0) || undefined,
     reaffirm: input.reaffirm || undefined,
   };
-  admitAttested(input, content, settings.sourceKeys);
+  if (input.attestation && (input.text !== text || input.object !== content.object)) {
+    throw new MemsealError(
+      "attested_secret",
+      "This attested text holds a secret, and masking it would break its signature.",
+    );
+  }
   const raw = isAgent ? stringsIn(input).join("\n") : "";
   return { content, derivedFrom, raw, redacted: [...redactor.kinds], capability: input.capability };
 }

@@ -5,9 +5,12 @@ import { withoutUndefined } from "../../../base/json.js";
 import { randomId } from "../../../keys/random.js";
 import { isoTime, type Policy } from "../../ledger/entry.js";
 import type { Outline } from "../../store/catalog/outline.js";
-import { requireSoundAttestation } from "../attestation.js";
+import { standingKey } from "../attestation.js";
+import { admitToSource } from "../attested/admission.js";
+import { noteAttestedAgain, refuseReplay } from "../attested/replay.js";
 import { confirm } from "../confidence.js";
 import type { Reading, Writing } from "../context.js";
+import { isDisclosureNote } from "../forget/companions.js";
 import { type InheritedNames, linkParties, partiesOf } from "../lineage.js";
 import type { HoldReason, RecordContent, RecordState, StoredRecord } from "../model.js";
 import { isRetired, STARTING_CONFIDENCE, statusAt, validFrom } from "../model.js";
@@ -16,7 +19,7 @@ import { isOwners, isOwnersWrite } from "../review/protection.js";
 import { holdReasons } from "../review/rules.js";
 import { requireCapability } from "../versions/authority.js";
 import { isActiveAt } from "../versions/outlines.js";
-import { findRecord, requireRecord, unknownRecord } from "../visible.js";
+import { findHidden, findRecord, requireRecord, unknownRecord } from "../visible.js";
 import type { Draft } from "./draft.js";
 import { endWithParents, type Newcomer, type Placement, place, requireCorrectable, settle } from "./placement.js";
 import { sameWrites } from "./same-writes.js";
@@ -81,7 +84,7 @@ export function findDuplicate(
   };
   for (const record of sameWrites(context, content, parentIds, stands)) {
     const isOwnersEnough = isOwners(record) || !newcomer.isOwners || canAdopt(record, content);
-    const isSignedAlike = !content.attestation || record.body.attestation?.key === content.attestation.key;
+    const isSignedAlike = !content.attestation || standingKey(record) === content.attestation.key;
     if (isOwnersEnough && isSignedAlike && isTied(record)) return record;
   }
   return undefined;
@@ -92,7 +95,7 @@ const idsOfNamed = (context: Reading, { subjects = [], sources = [] }: Inherited
 
 function parentsOf(context: Reading, { derivedFrom, content }: Draft): StoredRecord[] {
   return derivedFrom.map((id) => {
-    const parent = findRecord(context, id);
+    const parent = findRecord(context, id) ?? (isDisclosureNote({ body: content }) && findHidden(context, id));
     if (!parent) throw unknownRecord(id, "unknown_parent");
     if (parent.body.private && !(content.private && content.agent === parent.body.agent)) {
       throw badInput(`Record ${id} is private, so only a private record can derive from it.`, "private_parent");
@@ -111,7 +114,7 @@ export function writeRecord(context: Writing, draft: Draft): WriteResult {
   const { store, caller } = context;
   const { redacted } = draft;
   const now = store.now();
-  requireSoundAttestation(draft.content);
+  const attestation_void = admitToSource(context, draft);
   const parents = parentsOf(context, draft);
   const { corrects } = draft.content;
   const corrected = corrects === undefined ? undefined : requireRecord(context, corrects);
@@ -127,9 +130,11 @@ export function writeRecord(context: Writing, draft: Draft): WriteResult {
   if (duplicate) {
     const isNews = duplicate.body.at !== isoTime(now) || !isOwners(duplicate);
     if (isOwnersRepeat(content) && isNews && statusAt(duplicate, now) === "active") confirm(context, duplicate);
+    noteAttestedAgain(store, duplicate.seq, content);
     return { id: duplicate.id, outcome: "duplicate", invalidated: [], redacted };
   }
 
+  if (!draft.exported) refuseReplay(context, content);
   const placement = draft.state ? undefined : place(context, newcomer);
   if (placement?.goesBackFrom && content.key !== undefined) {
     requireCapability(context, { key: content.key, currentId: placement.goesBackFrom }, draft.capability);
@@ -143,6 +148,7 @@ export function writeRecord(context: Writing, draft: Draft): WriteResult {
   };
 
   if (newcomer.isOwners && content.agent !== undefined) state.vouched = true;
+  if (attestation_void) state.attestation_void = attestation_void;
 
   const id = draft.id ?? randomId();
   const { status, supersedes, policy } = state;

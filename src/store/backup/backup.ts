@@ -122,6 +122,7 @@ async function writeParts(store: Store, folder: string, keys: string): Promise<B
     replaceSecretFile(keys, contentsOf(keyPartLines(reader, event ? undefined : noteUnlogged(reader, keys, over))));
     return { data, size };
   });
+  partsOf(store).pin.lastBackup.note({ data: folder, keys });
   const made = { data, keys, ...(custodyOf(store).provider && { needsProvider: true as const }) };
   if (!event) return { ...made, unlogged: true };
   await store
@@ -141,3 +142,6 @@ export async function backUp(store: Store, folder: string, keys: string): Promis
   await oneAtATime(store, write).catch(ignoreUnwritable);
   return write();
 }
+
+/** Where this machine last backed the store up. */
+export const lastBackupOf = (store: Store) => partsOf(store).pin.lastBackup.read();

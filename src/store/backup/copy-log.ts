@@ -7,6 +7,7 @@ import { parseEntry } from "../../../verify/core/entry.js";
 import type { TreeHead } from "../../ledger/checkpoint.js";
 import { type Entry, NO_PREVIOUS } from "../../ledger/entry.js";
 import { Frontier, leafHash } from "../../ledger/tree.js";
+import { isForged } from "../entry-id.js";
 import type { Sql } from "../sqlite/sql.js";
 import { type DataPart, readDataPart } from "./data-part.js";
 import { backupDamaged } from "./lines.js";
@@ -45,14 +46,20 @@ export class LogCopy {
   readonly anchorsRead: ReadAnchor[] = [];
   private readonly original = new Frontier();
   private lastLeaf = NO_PREVIOUS;
-  /** The original's root at each size that a source signs. */
-  private readonly roots: Map<number, string | undefined>;
+  /** The original's root at each size that a source signs, or that a destination or a pin is known to hold. */
+  readonly roots: Map<number, string | undefined>;
 
   constructor(
     private readonly sql: Sql,
     private readonly sources: Sources,
   ) {
-    this.roots = new Map([sources.keys, sources.data, ...sources.anchors].map((head) => [head?.size ?? 0, undefined]));
+    const { keys, data, anchors, pins = [] } = sources;
+    const heads = [keys, data, ...anchors, ...pins, ...(keys.publications?.places ?? [])];
+    this.roots = new Map(heads.map((head) => [head?.size ?? 0, undefined]));
+  }
+
+  get size(): number {
+    return this.original.size;
   }
 
   async run(): Promise<void> {
@@ -132,11 +139,13 @@ export class LogCopy {
     return this.erased.has(entry.type === "change" ? entry.record : entry.id);
   }
 
-  /** Undefined if the text is not the next entry. */
+  /** Undefined if the text is not the next entry, or not the owner's. */
   private append(text: string): Entry | undefined {
     const entry = entryOf(text);
     const follows = entry?.seq === this.original.size && entry.prev === this.lastLeaf;
     if (!follows || this.entryWith(entry.id)) return undefined;
+    const { keys } = this.sources;
+    if (entry.seq >= keys.size && isForged(keys.keyring, entry)) return undefined;
     this.lastLeaf = leafHash(text);
     this.original.append(this.lastLeaf, () => {});
     if (this.roots.has(this.original.size)) this.roots.set(this.original.size, this.original.root());

@@ -4,6 +4,7 @@ import { createHash } from "node:crypto";
 import { fstatSync, statSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
 import * as z from "zod";
+import type { Timestamp } from "../../../anchor/journal.js";
 import { badInput } from "../../../base/error.js";
 import { encodeKeyring, type Keyring, parseKeyring, type StoredKeyring } from "../../../keys/keyring.js";
 import { decrypt, encrypt } from "../../../keys/seal.js";
@@ -56,6 +57,7 @@ export interface KeyPart extends TreeHead {
   unlogged?: Unlogged;
   /** Release 1 did not say. */
   publications?: Publications;
+  timestamps?: Timestamp[];
   /** One for each sealed entry, in log order. Trust none until the last has been read: a changed file throws then. */
   fates(): AsyncGenerator<KeyFate>;
 }
@@ -91,9 +93,13 @@ function* linesBeforeEnd(store: Reader, unlogged?: Unlogged): Generator<object> 
   const custody = custodyOf(store);
   // The path tells a copy of the store that this key part is not its own to replace.
   const database = realPath(custody.files.path);
-  const keyring = JSON.parse(encodeKeyring({ ...custody.keyring, previous: undefined, database }));
+  // Release 1 writes to no store that was upgraded, so a recovery can hold all later entries to their ids.
+  const opensFormat1 = partsOf(store).condition?.format === 1 || undefined;
+  const keyring = JSON.parse(encodeKeyring({ ...custody.keyring, previous: undefined, database, opensFormat1 }));
   yield { format: FORMAT, checkpoint: store.log.checkpoint(), keyring, unlogged };
   yield* keyFates(store);
+  // A line each, since years of them would not fit into one.
+  for (const timestamp of store.outside.journal.timestamps()) yield { timestamp };
 }
 
 /** Call on a snapshot that the data part has just checked. The last line authenticates the rest under the master key. */
@@ -168,17 +174,21 @@ async function* authenticatedLines(
   return sealed.toString();
 }
 
+const isTimestampLine = (line: string) => line.startsWith('{"timestamp":');
+
 export async function readKeyPart(header: HeldKeyPart, keyring: Keyring): Promise<KeyPart> {
   const { path, unlogged } = header;
   const lines = authenticatedLines(header, keyring);
+  const timestampLines: string[] = [];
   let last = await lines.next();
-  while (!last.done) last = await lines.next();
+  for (; !last.done; last = await lines.next()) if (isTimestampLine(last.value)) timestampLines.push(last.value);
+  const timestamps = timestampLines.map((line): Timestamp => JSON.parse(line).timestamp);
   const publications: Publications | undefined = last.value === "" ? undefined : JSON.parse(last.value);
   const checkpoints = checkpointSignerOf(keyring);
   const head = checkpoints.openCheckpoint(header.checkpoint);
   if (!head) throw changed(path);
   async function* fates() {
-    for await (const line of authenticatedLines(header, keyring)) yield JSON.parse(line);
+    for await (const line of authenticatedLines(header, keyring)) if (!isTimestampLine(line)) yield JSON.parse(line);
   }
-  return { path, keyring, checkpoints, unlogged, publications, fates, ...head };
+  return { path, keyring, checkpoints, unlogged, publications, timestamps, fates, ...head };
 }

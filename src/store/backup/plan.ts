@@ -14,6 +14,14 @@ export interface Sources extends ReadBack {
   data?: DataPart;
   /** How far this machine has seen the log go. */
   pins?: Pinned[];
+  /** A thief may have made the later anchors, so a new log cites only what the owner's own backup holds. */
+  afterTheft?: boolean;
+}
+
+/** The sources' log once it has been read, and its root at the size of each pin. */
+export interface ReadLog {
+  catalog: CatalogReader;
+  roots: ReadonlyMap<number, string | undefined>;
 }
 
 export interface Choices {
@@ -30,7 +38,8 @@ const newestAnchor = ({ anchors }: Sources) => anchors.toSorted((a, b) => a.size
 /** The checkpoint that a new log cites. */
 export function citedHead(sources: Sources): TreeHead {
   const [{ keys, data }, anchor] = [sources, newestAnchor(sources)];
-  const { size, root } = (anchor && anchor.size > (data?.size ?? 0) ? anchor : data) ?? keys;
+  const later = sources.afterTheft ? keys : anchor;
+  const { size, root } = (later && later.size > (data?.size ?? 0) ? later : data) ?? keys;
   return { size, root };
 }
 
@@ -38,15 +47,20 @@ export function citedHead(sources: Sources): TreeHead {
  * The furthest pin that has seen more than the sources show or, once their `log` has been read, a later entry that is not
  * in it. An earlier one is of a copy that was given up, such as a trial of a backup.
  */
-function pinBeyond(sources: Sources, known: number, log?: CatalogReader): Pinned | undefined {
-  const reach = reachOf(sources);
-  const wentAnotherWay = (pin: Pinned) =>
-    log !== undefined && pin.size <= reach && !extendsPin(log, pin) && pin.at >= log.timeOf(reach - 1);
+function pinBeyond(sources: Sources, known: number, log?: ReadLog): Pinned | undefined {
+  const [reach, { keys }] = [reachOf(sources), sources];
+  function wentAnotherWay(pin: Pinned): boolean {
+    if (!log || pin.size > reach) return false;
+    if (!pin.hasCredential) return !extendsPin(log.catalog, pin) && pin.at >= log.catalog.timeOf(reach - 1);
+    // Its thief can repeat any entry, and give any date to those that follow the key part.
+    const isInIt = keys.checkpoints.openCheckpoint(pin.checkpoint)?.root === log.roots.get(pin.size);
+    return !isInIt && pin.at >= log.catalog.timeOf(Math.min(reach, keys.size) - 1);
+  }
   return sources.pins?.filter((pin) => pin.size > known || wentAnotherWay(pin)).sort((a, b) => b.size - a.size)[0];
 }
 
 /** Each sign that the log may have gone on in ways that no source shows. A key part shows all that it outlasted. */
-export function blindSpotsOf(sources: Sources, log?: CatalogReader): string[] {
+export function blindSpotsOf(sources: Sources, log?: ReadLog): string[] {
   const known = Math.max(reachOf(sources), sources.keys.size);
   const pin = pinBeyond(sources, known, log);
   const seen = (pinned: Pinned) =>
@@ -64,7 +78,7 @@ export const MAY_COME_BACK =
   "Records that were erased, corrected or rejected after the backup may come back, and later legal holds and slashes may be lifted.";
 
 /** To go on from behind a checkpoint that the same keys have signed would be to fork. */
-function whyNewLog(sources: Sources): string | undefined {
+export function whyNewLog(sources: Sources): string | undefined {
   const reach = reachOf(sources);
   const ahead = Object.entries({ "key part": sources.keys.size, "newest anchor": newestAnchor(sources)?.size ?? 0 });
   const [what, size] = ahead.find(([, signed]) => signed > reach) ?? [];
@@ -75,7 +89,7 @@ function whyNewLog(sources: Sources): string | undefined {
  * Refuses once, with all the choices that are still the caller's to make. Pins alone refuse only when the sources' `log`
  * is given, so that nobody is told to accept a backup that then turns out to be damaged.
  */
-export function checkChoices(sources: Sources, { asNew, acceptOlder }: Choices, log?: CatalogReader): void {
+export function checkChoices(sources: Sources, { asNew, acceptOlder }: Choices, log?: ReadLog): void {
   const newLog = asNew ? undefined : whyNewLog(sources);
   const blindSpots = acceptOlder ? [] : blindSpotsOf(sources, log);
   const decisive = log || acceptOlder ? blindSpots : blindSpotsOf({ ...sources, pins: [] });

@@ -10,7 +10,7 @@ import { Custody } from "../keys/custody.js";
 import type { StoreOptions } from "../parts.js";
 import { Parts } from "../parts.js";
 import { partyOfEntry } from "../party-entry-id.js";
-import { connect, explain } from "../sqlite/database.js";
+import { explain } from "../sqlite/database.js";
 import { Store } from "../store.js";
 import { diverged, LogCopy } from "./copy-log.js";
 import type { KeyFate, KeyPart } from "./key-part.js";
@@ -38,11 +38,19 @@ export interface Restored {
   catalog: CatalogReader;
   gaps: Gaps;
   anchorsRead: ReadAnchor[];
+  /** The original log's root at the size of each of its destinations. */
+  roots: ReadonlyMap<number, string | undefined>;
+}
+
+/** The old log's successor key has no say over the new one, whose first `successor` event must be its own. */
+function inNewLog(entry: Entry, genesis: EntryFields): EntryFields {
+  if (entry.seq === 0) return genesis;
+  return entry.type === "event" && entry.action === "successor" ? { ...entry, action: "former_successor" } : entry;
 }
 
 /**
  * Applies each entry, with its body if a key for it is known. No key of an erased owner is ever written. With `genesis`
- * the log is a new one, in which every later entry keeps its `seq`, and changes only in `prev`.
+ * the log is a new one, in which every later entry keeps its `seq`.
  */
 async function applyAll(parts: Parts, copy: LogCopy, keys: KeyPart, genesis?: EntryFields): Promise<Gaps> {
   const gaps: Gaps = {
@@ -61,6 +69,8 @@ async function applyAll(parts: Parts, copy: LogCopy, keys: KeyPart, genesis?: En
   ): KeyedBody | undefined {
     const { seq, type } = entry;
     if (seq < keys.size && known?.key !== entry.seal.key) throw diverged();
+    // The root of data that ends early cannot be held against the key part, and a credential could have signed it.
+    if (copy.isErased(entry) && known?.fate === "kept" && copy.size <= keys.size) throw diverged();
     if (copy.isErased(entry)) return undefined;
     if (known?.fate === "erased") {
       if (type === "record") gaps.erasedRecords.push(seq);
@@ -89,7 +99,7 @@ async function applyAll(parts: Parts, copy: LogCopy, keys: KeyPart, genesis?: En
       const day = Date.parse(entry.day);
       // An entry with no body takes the earliest time that its day and its place allow.
       time = sealed ? Date.parse(sealed.body.at) : Math.max(time, day);
-      const fields = entry.seq === 0 ? (genesis ?? entry) : entry;
+      const fields = genesis ? inNewLog(entry, genesis) : entry;
       apply(parts, parts.log.following(fields, day), time, sealed);
     }
     // What the log calls lost stays lost, even if these sources happen to hold it.
@@ -106,12 +116,16 @@ async function applyAll(parts: Parts, copy: LogCopy, keys: KeyPart, genesis?: En
  * `keyring` is that of the store to be, and is in no file yet. If it names another store than the key part does, the
  * log is a new one. The caller closes the store.
  */
-export async function restore({ files, keyring }: Stage, sources: Sources, options: StoreOptions): Promise<Restored> {
+export async function restore(
+  { files, keyring, connect }: Stage,
+  sources: Sources,
+  options: StoreOptions,
+): Promise<Restored> {
   const { keys } = sources;
   const continues = { origin: keys.checkpoints.origin, ...citedHead(sources) };
   const genesis =
     keyring.store === keys.keyring.store ? undefined : ({ type: "genesis", id: keyring.store, continues } as const);
-  const sql = connect(files.path, true);
+  const sql = connect();
   try {
     const parts = new Parts(sql, new Custody(keyring, files, undefined), {
       ...options,
@@ -133,7 +147,7 @@ export async function restore({ files, keyring }: Stage, sources: Sources, optio
     parts.seal();
     sql.run("UPDATE head SET store = ?", keyring.store);
     sql.run("COMMIT");
-    return { store: new Store(parts), catalog: parts.catalog, gaps, anchorsRead: copy.anchorsRead };
+    return { store: new Store(parts), catalog: parts.catalog, gaps, anchorsRead: copy.anchorsRead, roots: copy.roots };
   } catch (error) {
     sql.database.close();
     throw explain(error);

@@ -10,7 +10,9 @@ import { readKeyring } from "../../../keys/keyring-file.js";
 import { pathToRecord } from "../keys/keyring-owner.js";
 import { noteKeyringPlace } from "../keys/keyring-place.js";
 import { isInDatabase, type StoreFiles } from "../keys/stored-keyring.js";
+import { connect, connectNameless } from "../sqlite/database.js";
 import { withFileLock } from "../sqlite/file-lock.js";
+import type { Sql } from "../sqlite/sql.js";
 
 export interface Target extends StoreFiles {
   /** The database at `path` is to give way to the new one. */
@@ -100,7 +102,15 @@ function removeFolder(path: string): void {
 export interface Stage {
   files: StoreFiles;
   keyring: Keyring;
+  connect(): Sql;
 }
+
+/** For a store that is only tried out. Its keyring is in no file and no row, so its master key never leaves memory. */
+export const namelessStage = (keyring: Keyring): Stage => ({
+  files: { path: "(a trial)", keyring: "(none)" },
+  keyring,
+  connect: connectNameless,
+});
 
 /** `build` must leave a closed database at the stage, and say which keyring that ended under. */
 export async function staged<Result>(
@@ -115,7 +125,11 @@ export async function staged<Result>(
       clear(target);
       checkVacant(target);
       const files = { path: database, keyring: isInDatabase(target) ? database : target.keyring };
-      const built = await build({ files, keyring: { ...keyring, database: pathToRecord(target) } });
+      const built = await build({
+        files,
+        keyring: { ...keyring, database: pathToRecord(target) },
+        connect: () => connect(database, true),
+      });
       place(target, built.keyring);
       return built.result;
     } finally {

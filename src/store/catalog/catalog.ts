@@ -1,9 +1,11 @@
 import { countBelow, firstPlace, grown } from "../../../base/columns.js";
 import { entryOf } from "../../../base/maps.js";
-import { STATUSES, type Status } from "../../ledger/entry.js";
+import { NumberSet } from "../../../base/number-set.js";
+import { HIDDEN_KINDS, type HiddenKind, STATUSES, type Status } from "../../ledger/entry.js";
 import { Effects } from "./effects.js";
 import { type Outline, type OutlinedBody, outlineFrom, outlineNumbers } from "./outline.js";
 import {
+  CITES,
   CORRECTS,
   ERASES,
   type EventKind,
@@ -19,6 +21,7 @@ import {
   type RowKind,
   roleOf,
   SUPERSEDES,
+  type TaggedKind,
   tagOf,
   targetOf,
   UNDER_REQUEST,
@@ -54,9 +57,9 @@ export class Catalog {
     return this.ofKind("tombstone").length;
   }
 
-  /** How many records are forgotten. */
-  get forgotten(): number {
-    return this.effects.forgotten;
+  /** How many records are forgotten: the ordinary ones, or the hidden ones of a kind. */
+  countForgotten(kind?: HiddenKind): number {
+    return this.effects.forgotten[kind === undefined ? 0 : HIDDEN_KINDS.indexOf(kind) + 1] as number;
   }
 
   add(row: Row): void {
@@ -158,13 +161,20 @@ export class Catalog {
   }
 
   /** The events that may bear one of these names. One whose body did not open when its row was made may bear any. */
-  mayName(kind: "erasure" | "disclosure", names: string[]): number[] {
-    const [{ rows }, events] = [this, this.ofKind(kind)];
-    const tags = new Set(names.map(tagOf));
-    return events.filter((seq) => {
-      const place = rows.linksStart(seq);
-      return place === rows.linksStart(seq + 1) || tags.has(targetOf(rows.links[place] as number));
-    });
+  mayName(kind: TaggedKind, names: string[]): number[] {
+    const tagged = [...new Set(names.map(tagOf))].flatMap((tag) => [...this.effects.tagged(tag)]);
+    return ascending([...tagged, ...this.effects.untagged]).filter((seq) => this.kindOf(seq) === kind);
+  }
+
+  /** The steps that left a request open, if none has ended it since. One with no tag may be such a step. */
+  unsettledSteps(): number[] {
+    const { unsettled, untagged } = this.effects;
+    return ascending([...unsettled, ...untagged]).filter((seq) => this.isUnsettled(seq));
+  }
+
+  isUnsettled(step: number): boolean {
+    const { unsettled, untagged } = this.effects;
+    return unsettled.has(step) || (this.kindOf(step) === "request" && untagged.includes(step));
   }
 
   // Bodies
@@ -211,13 +221,44 @@ export class Catalog {
     return this.effects.lost.has(seq) ? "lost" : status;
   }
 
-  /** Records that are neither forgotten nor lost, in log order, or against it. */
+  /** What its receipts said of a record after the first `size` entries, even if it has been forgotten since. */
+  statusWithin(seq: number, size: number): Status | undefined {
+    const receipts = [seq, ...this.effects.changesOf(seq)];
+    const last = receipts.findLast((receipt) => receipt < size && this.rows.status(receipt) !== 0);
+    return last === undefined ? undefined : STATUSES[this.rows.status(last) - 1];
+  }
+
+  /** Records that are neither forgotten, lost nor hidden, in log order, or against it. */
   *records(from = 0, backwards = false): Generator<{ seq: number; status: Status }> {
     const step = backwards ? -1 : 1;
     for (let seq = backwards ? Math.min(from, this.size - 1) : Math.max(from, 0); this.has(seq); seq += step) {
       const status = this.status(seq);
-      if (status && status !== "forgotten" && status !== "lost") yield { seq, status };
+      if (status && status !== "forgotten" && status !== "lost" && !this.isHidden(seq)) yield { seq, status };
     }
+  }
+
+  /** Its receipt says so, and so this is known of a record that is forgotten or does not open. */
+  hiddenKind(seq: number): HiddenKind | undefined {
+    return this.isHidden(seq) ? HIDDEN_KINDS[(this.effects.hidden[seq] as number) - 1] : undefined;
+  }
+
+  isHidden(seq: number): boolean {
+    return (this.effects.hidden[seq] ?? 0) !== 0;
+  }
+
+  /** Those that are neither forgotten nor lost, in log order. */
+  *hiddenRecords(): Generator<number> {
+    for (let seq = 0; seq < this.size; seq++) if (this.isHidden(seq) && this.hasBody(seq)) yield seq;
+  }
+
+  /** The living hidden records that cite a record, oldest first. This is no lineage. */
+  citing(record: number): number[] {
+    return ascending(this.linkingTo(record, CITES)).filter((seq) => this.hasBody(seq));
+  }
+
+  /** What a living hidden record cites, in its own order. */
+  cited(hidden: number): number[] {
+    return this.hasBody(hidden) ? this.targets(hidden, CITES) : [];
   }
 
   /** Records that are held or rejected. */
@@ -263,7 +304,7 @@ export class Catalog {
     const counts: ReturnType<Catalog["statusCounts"]> = {};
     for (let seq = 0; seq < this.size; seq++) {
       const status = this.status(seq);
-      if (status) counts[status] = (counts[status] ?? 0) + 1;
+      if (status && !this.isHidden(seq)) counts[status] = (counts[status] ?? 0) + 1;
     }
     return counts;
   }
@@ -343,7 +384,7 @@ export class Catalog {
   /** The living records that inherit a set whose members are unknown, as its body is lost or did not open. */
   heirsOfUnknown(): number[] {
     const unknown = [...this.unread, ...this.effects.lost.keys()].filter((seq) => this.isPartySet(seq));
-    return ascending(unknown.flatMap((set) => Array.from(this.bearersOf(set), ({ from }) => from)));
+    return ascending(unknown.flatMap((set) => this.bearers(set)));
   }
 
   /** As its body lists them, so that one may be a set of parties. */
@@ -366,15 +407,22 @@ export class Catalog {
   /** In log order. */
   recordsOf(party: number): { record: number; role: PartyRole }[] {
     // A record may inherit it through several sets.
-    const links = ascending(Array.from(this.bearersOf(party), ({ from, role }) => linkTo(from, role)));
+    const links = ascending(Array.from(this.linksOfBearers(party), ({ from, role }) => linkTo(from, role)));
     return links.map((link) => ({ record: targetOf(link), role: PARTY_ROLES[roleOf(link)] as PartyRole }));
+  }
+
+  /** As `recordsOf`, in whatever role. */
+  bearers(party: number): number[] {
+    const records = new NumberSet();
+    for (const { from } of this.linksOfBearers(party)) records.add(from);
+    return [...records].sort((a, b) => a - b);
   }
 
   /** `ofSets` keeps the answers for sets, which many parties share. */
   hasRecords(party: number, ofSets = new Map<number, boolean>()): boolean {
     for (const { from } of this.effects.linksTo(party)) {
       const leadsToOne = this.isPartySet(from)
-        ? entryOf(ofSets, from, () => !this.bearersOf(from).next().done)
+        ? entryOf(ofSets, from, () => !this.linksOfBearers(from).next().done)
         : this.hasBody(from);
       if (leadsToOne) return true;
     }
@@ -415,7 +463,7 @@ export class Catalog {
     const withheld = new Set(this.unadmitted);
     // A party's name stays at home while only withheld records mention it.
     const isMentioned = (party: number) => {
-      for (const { from } of this.bearersOf(party)) if (!this.unadmitted.has(from)) return true;
+      for (const { from } of this.linksOfBearers(party)) if (!this.unadmitted.has(from)) return true;
       return false;
     };
     for (const party of this.partiesOf(this.unadmitted)) if (!isMentioned(party)) withheld.add(party);
@@ -466,7 +514,7 @@ export class Catalog {
   }
 
   /** The links of living records to a party or a set, and to each set that holds it. */
-  private *bearersOf(party: number): Generator<{ from: number; role: number }> {
+  private *linksOfBearers(party: number): Generator<{ from: number; role: number }> {
     const holders = new Set([party]);
     for (const holder of holders) {
       for (const link of this.effects.linksTo(holder)) {

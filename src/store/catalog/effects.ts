@@ -1,11 +1,27 @@
 // What later rows have done to earlier ones. It follows from the rows alone, one at a time, and is undone likewise.
 import { grown } from "../../../base/columns.js";
-import { CORRECTS, ERASES, LOST_FROM, OWNER, PARENT, ROW_KINDS, roleOf, SUPERSEDES, targetOf } from "./row.js";
+import { HIDDEN_KINDS } from "../../ledger/entry.js";
+import {
+  CITES,
+  CORRECTS,
+  ERASES,
+  HIDDEN,
+  isTaggedKind,
+  LOST_FROM,
+  NAMES,
+  OWNER,
+  PARENT,
+  ROW_KINDS,
+  roleOf,
+  SUPERSEDES,
+  targetOf,
+  UNSETTLED,
+} from "./row.js";
 import type { Rows } from "./rows.js";
 
 const [RECORD, CHANGE, PARTY] = (["record", "change", "party"] as const).map((kind) => ROW_KINDS.indexOf(kind));
 
-const isFollowedBack = (role: number) => role <= PARENT || role === SUPERSEDES || role === CORRECTS;
+const isFollowedBack = (role: number) => role <= PARENT || role === SUPERSEDES || role === CORRECTS || role === CITES;
 
 /** Entry 0 is the genesis, which has no links. So in these columns 0 stands for "none". */
 export class Effects {
@@ -13,8 +29,10 @@ export class Effects {
   status = new Uint8Array(0);
   /** The tombstone that erased an entry's body. */
   erasedBy = new Int32Array(0);
-  /** How many records have a tombstone. */
-  forgotten = 0;
+  /** For a hidden record, its place in `HIDDEN_KINDS` plus one. */
+  hidden = new Uint8Array(0);
+  /** How many records have a tombstone, by that number: the ordinary ones come first. */
+  readonly forgotten = [0, ...HIDDEN_KINDS.map(() => 0)];
   /** For a record or party its newest change, and for a change the one before it. */
   change = new Int32Array(0);
   /** Entries that a recovery left with no body, and that recovery's event. */
@@ -22,6 +40,12 @@ export class Effects {
   /** In order: the entries of each kind that is not a record's or a party's own, and all changes of those. */
   readonly ofKind: number[][] = ROW_KINDS.map(() => []);
   readonly changes: number[] = [];
+  /** The steps that left a request open, and that no later one has settled. */
+  readonly unsettled = new Set<number>();
+  /** The rows that should bear a tag, and bear none. */
+  readonly untagged: number[] = [];
+  /** As `newestLink`, for each tag. */
+  private readonly newestTagged = new Map<number, number>();
   /** The links to each row, as a list from the newest: a place in `Rows.links` plus one, and the row that has it. */
   private newestLink = new Int32Array(0);
   private earlierLink = new Int32Array(0);
@@ -36,6 +60,7 @@ export class Effects {
 
   reserve(size: number): void {
     this.status = grown(this.status, size);
+    this.hidden = grown(this.hidden, size);
     this.erasedBy = grown(this.erasedBy, size);
     this.change = grown(this.change, size);
     this.newestLink = grown(this.newestLink, size);
@@ -75,24 +100,45 @@ export class Effects {
     }
   }
 
+  /** The rows that bear a tag, newest first. */
+  *tagged(tag: number): Generator<number> {
+    for (
+      let place = (this.newestTagged.get(tag) ?? 0) - 1;
+      place >= 0;
+      place = (this.earlierLink[place] as number) - 1
+    ) {
+      yield this.linkSource[place] as number;
+    }
+  }
+
   private follow(seq: number): void {
     const { rows } = this;
     const kind = rows.kind(seq);
     if (kind === RECORD) this.status[seq] = rows.status(seq);
     else if (kind !== CHANGE && kind !== PARTY) this.ofKind[kind]?.push(seq);
+    if (rows.linksStart(seq) === rows.linksStart(seq + 1) && isTaggedKind(ROW_KINDS[kind])) this.untagged.push(seq);
     for (let place = rows.linksStart(seq), end = rows.linksStart(seq + 1); place < end; place++) {
       const link = rows.links[place] as number;
       const [target, role] = [targetOf(link), roleOf(link)];
-      if (isFollowedBack(role)) {
+      if (role === UNSETTLED && kind !== RECORD) {
+        if (target === seq) this.unsettled.add(seq);
+        else this.unsettled.delete(target);
+      } else if (isFollowedBack(role)) {
         this.earlierLink[place] = this.newestLink[target] as number;
         this.linkSource[place] = seq;
         this.newestLink[target] = place + 1;
+      } else if (role === NAMES) {
+        this.earlierLink[place] = this.newestTagged.get(target) ?? 0;
+        this.linkSource[place] = seq;
+        this.newestTagged.set(target, place + 1);
       } else if (role === OWNER) {
         this.change[seq] = this.change[target] as number;
         this.change[target] = seq;
         this.changes.push(seq);
         this.status[target] = rows.status(seq) || (this.status[target] as number);
         this.onChange(target);
+      } else if (role === HIDDEN) {
+        this.hidden[seq] = target + 1;
       } else if (role === ERASES) {
         this.markErased(target, 0, seq);
       } else if (role === LOST_FROM) {
@@ -108,11 +154,17 @@ export class Effects {
   private undo(seq: number): void {
     const { rows } = this;
     if (this.ofKind[rows.kind(seq)]?.at(-1) === seq) this.ofKind[rows.kind(seq)]?.pop();
+    if (this.untagged.at(-1) === seq) this.untagged.pop();
     for (let place = rows.linksStart(seq + 1) - 1; place >= rows.linksStart(seq); place--) {
       const link = rows.links[place] as number;
       const [target, role] = [targetOf(link), roleOf(link)];
-      if (isFollowedBack(role)) {
+      if (role === UNSETTLED && rows.kind(seq) !== RECORD) {
+        if (target === seq) this.unsettled.delete(seq);
+        else this.unsettled.add(target);
+      } else if (isFollowedBack(role)) {
         this.newestLink[target] = this.earlierLink[place] as number;
+      } else if (role === NAMES) {
+        this.newestTagged.set(target, this.earlierLink[place] as number);
       } else if (role === OWNER) {
         this.change[target] = this.change[seq] as number;
         this.changes.pop();
@@ -131,13 +183,16 @@ export class Effects {
       }
     }
     this.status[seq] = 0;
+    this.hidden[seq] = 0;
     this.change[seq] = 0;
   }
 
   /** A record's tombstone takes its changes with it. A party's names each of its entries. */
   private markErased(target: number, was: number, tombstone: number): void {
     const isRecord = this.rows.kind(target) === RECORD;
-    if (isRecord && this.erasedBy[target] === was) this.forgotten += tombstone === 0 ? -1 : 1;
+    const kind = this.hidden[target] as number;
+    if (isRecord && this.erasedBy[target] === was)
+      this.forgotten[kind] = (this.forgotten[kind] as number) + (tombstone === 0 ? -1 : 1);
     const changes = isRecord ? this.changesOf(target) : [];
     for (const seq of [target, ...changes]) {
       if (this.erasedBy[seq] === was) this.erasedBy[seq] = tombstone;

@@ -4,6 +4,7 @@ import { hashCiphertext, hashKey, type Seal } from "../../../keys/seal.js";
 import { type Entry, parseEntry } from "../../ledger/entry.js";
 import { Frontier, leafHash } from "../../ledger/tree.js";
 import { type Body, openBody, type SealedBody } from "../bodies.js";
+import { isOwnHead } from "../check/own-head.js";
 import type { Parts } from "../parts.js";
 import { partyOfEntry } from "../party-entry-id.js";
 import { readHead, storeDamaged } from "../sqlite/database.js";
@@ -33,15 +34,16 @@ const unreadableRow = (seq: number, at: number): Row => ({
 });
 
 /**
- * Returns whether every entry was proven against the signed checkpoint. If not, the catalog is good only for salvage.
+ * Returns whether every entry was proven against the owner's own checkpoint. If not, the catalog is good only for salvage.
  * A body that neither opens, nor has a tombstone, nor is logged as lost leaves its row unread, and so hides nothing.
  */
-export function rebuildCatalog({ sql, log, bodies, catalog, custody, options }: Parts): boolean {
+export function rebuildCatalog(parts: Parts): boolean {
+  const { sql, log, bodies, catalog, custody, options } = parts;
   const signed = attempt(() => custody.checkpoints.openCheckpoint(readHead(sql).checkpoint ?? ""));
   const size = signed?.size ?? attempt(() => sql.value<number>("SELECT count(*) FROM entries"));
   if (size === undefined) throw storeDamaged("Neither the log nor its checkpoint can be read.");
   const tree = new Frontier();
-  let isWhole = true;
+  let isWhole = isOwnHead(parts);
   const noteFault = () => {
     isWhole = false;
   };

@@ -1,6 +1,6 @@
 // What the catalog knows of one entry. The numbers of kinds, statuses and roles are stored, so each list only grows.
 import { hash } from "node:crypto";
-import type { Entry, EventAction, Status } from "../../ledger/entry.js";
+import { type Entry, type EventAction, HIDDEN_KINDS, isHiddenKind, type Status } from "../../ledger/entry.js";
 import type { RecoveryBody } from "../lost.js";
 import { type OutlinedBody, outlineNumbers } from "./outline.js";
 
@@ -15,6 +15,9 @@ export const ROW_KINDS = [
   ...(["unreadable", "genesis", "record", "change", "party", "tombstone", "erasure"] as const),
   ...(["rotation", "backup", "recovery", "disclosure", "import", "sleep", "consolidation", "undo", "epoch"] as const),
   "party_set",
+  "credential",
+  ...(["successor", "former_successor", "succession"] as const),
+  "request",
 ] as const;
 export type RowKind = (typeof ROW_KINDS)[number];
 export type EventKind = EventAction | "erasure";
@@ -25,6 +28,10 @@ export const [PARENT, SUPERSEDES, OWNER, ERASES, UNDER_REQUEST, LOST_FROM, LOST_
 export const [CORRECTS, OUTLINE] = [11, 12];
 /** Leads to no row: it holds the `tagOf` a request's id, or of the id of a record that was disclosed. */
 export const NAMES = 13;
+/** A hidden record's body names those that it cites. A link of the last role holds its place in `HIDDEN_KINDS`. */
+export const [CITES, HIDDEN] = [14, 15];
+/** On a row that is no record: from a step that leaves a request open to itself, and from the one that ends it to each such. */
+export const UNSETTLED = CITES;
 const ROLES = 16;
 
 /** A link is one number, of a role and a `seq`. */
@@ -33,11 +40,28 @@ export const targetOf = (link: number) => link >>> 4;
 export const roleOf = (link: number) => link & (ROLES - 1);
 export const isPartyLink = (link: number) => roleOf(link) < PARTY_ROLES.length;
 /** Only a body shows it, so it goes when that does. */
-export const isFromBody = (link: number) => isPartyLink(link) || roleOf(link) >= CORRECTS;
+export const isFromBody = (link: number) => isPartyLink(link) || (roleOf(link) >= CORRECTS && roleOf(link) !== HIDDEN);
 export const MAX_ROWS = 2 ** 32 / ROLES;
 
 /** Two names may share a tag, so it only narrows which bodies are opened. */
 export const tagOf = (name: string) => hash("sha256", name, "buffer").readUInt32BE(0) >>> 4;
+
+/** Besides its id, a step of a request in a scope is found by these. */
+export const nameOfToken = (token: string) => `\n${token}`;
+export const nameOfRequest = (token: string | null, id: string) => (token === null ? id : `${id}${nameOfToken(token)}`);
+
+/** The kinds of row that bear a tag, unless their body did not open when the row was made. */
+export const TAGGED_KINDS = ["erasure", "disclosure", "request"] as const;
+export type TaggedKind = (typeof TAGGED_KINDS)[number];
+export const isTaggedKind = (kind: RowKind | undefined) => TAGGED_KINDS.some((tagged) => tagged === kind);
+
+interface TaggedBody {
+  request_id?: string;
+  record?: string;
+  scope_token?: string;
+  step?: string;
+  settles?: number[];
+}
 
 export interface Row {
   id: string;
@@ -105,6 +129,10 @@ export function rowOf(
   if (entry.type === "record") {
     const parties = (known?.body as { parties?: PartyLinks } | undefined)?.parties;
     for (const [number, role] of PARTY_ROLES.entries()) linkParties(parties?.[role], number);
+    if (isHiddenKind(entry.policy)) {
+      link(HIDDEN_KINDS.indexOf(entry.policy), HIDDEN);
+      linkAll((known?.body as { cites?: string[] } | undefined)?.cites, CITES);
+    }
     row.isUnread = !known?.body;
   } else if (kind === "party_set") {
     // Its members have the role in which a record names it, so this one says nothing.
@@ -119,9 +147,12 @@ export function rowOf(
   } else if (entry.type === "tombstone") {
     linkAll("record" in entry ? [entry.record] : entry.entries, ERASES);
     linkAll([entry.erasure], UNDER_REQUEST);
-  } else if ((kind === "erasure" || kind === "disclosure") && known?.body) {
-    const { request_id: requestId, record } = known.body as { request_id?: string; record?: string };
-    link(tagOf(String(requestId ?? record ?? "")), NAMES);
+  } else if (isTaggedKind(kind) && known?.body) {
+    const { request_id: requestId, record, scope_token: token, step, settles = [] } = known.body as TaggedBody;
+    const name = String(requestId ?? record ?? "");
+    link(tagOf(name), NAMES);
+    for (const more of token ? [nameOfToken(token), nameOfRequest(token, name)] : []) link(tagOf(more), NAMES);
+    for (const seq of step === "open" || step === "held" ? [entry.seq] : settles) link(seq, UNSETTLED);
   } else if (kind === "recovery") {
     for (const [first, last] of (known?.body as RecoveryBody | undefined)?.lost ?? []) {
       row.links.push(linkTo(first, LOST_FROM), linkTo(last, LOST_TO));

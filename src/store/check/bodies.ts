@@ -47,8 +47,8 @@ export class BodyCheck {
   private fail(seq: number, code: string, what: string): undefined {
     const { catalog } = this.parts;
     // A set cannot be forgotten, but the records that rest on it can.
-    const [heir] = catalog.kindOf(seq) === "party_set" ? catalog.recordsOf(seq) : [];
-    const whose = heir ? ` It lists what some records inherit, such as ${catalog.idOf(heir.record)}.` : "";
+    const [heir] = catalog.kindOf(seq) === "party_set" ? catalog.bearers(seq) : [];
+    const whose = heir ? ` It lists what some records inherit, such as ${catalog.idOf(heir)}.` : "";
     this.problems.add(code, `The body of entry ${seq} ${what}.${whose}`, aboutEntry(catalog, seq));
   }
 

@@ -5,6 +5,7 @@ import { Frontier, leafHash } from "../../ledger/tree.js";
 import { type EntryRow, LOWEST_STORED_LEVEL } from "../log.js";
 import type { Parts } from "../parts.js";
 import { readHead } from "../sqlite/database.js";
+import { isOwnHead } from "./own-head.js";
 import type { Problems } from "./problems.js";
 import { aboutEntry } from "./problems.js";
 
@@ -75,6 +76,11 @@ export class LogCheck {
       this.fail(
         "entry_edited",
         "The entries do not hash to the signed root: the last was edited, or all from some point on.",
+      );
+    } else if (this.intact && !isOwnHead(this.parts)) {
+      this.fail(
+        "checkpoint_signature",
+        "The checkpoint is signed, and nothing shows that this keyring wrote it: an anchoring credential may have. A copy from before the upgrade needs the keyring of its time.",
       );
     }
     const stored = this.parts.sql.value<number>("SELECT count(*) FROM subtrees");

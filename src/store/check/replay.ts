@@ -3,7 +3,7 @@ import type { Entry } from "../../ledger/entry.js";
 import { dayOf, parseEntry } from "../../ledger/entry.js";
 import type { Body, OpenedBody } from "../bodies.js";
 import type { Catalog } from "../catalog/catalog.js";
-import { isFromBody, isPartyLink, rowOf, targetOf } from "../catalog/row.js";
+import { isFromBody, isPartyLink, isTaggedKind, rowOf, targetOf } from "../catalog/row.js";
 import { checkFormat1 } from "../format-1/check.js";
 import { partsOf } from "../parts.js";
 import type { Reader } from "../reader.js";
@@ -39,7 +39,7 @@ function rowFollows(catalog: Catalog, entry: Entry, opened: OpenedBody<Body> | u
   const isKept = (link: number) =>
     opened ? !isPartyLink(link) || catalog.hasBody(targetOf(link)) : entry.type !== "party" && !isFromBody(link);
   // A row with no tag hides nothing, since its body is then opened for every name.
-  const isUntagged = held.links.length === 0 && (held.kind === "erasure" || held.kind === "disclosure");
+  const isUntagged = held.links.length === 0 && isTaggedKind(held.kind);
   const isUnopenedLoss = !opened && held.kind === "recovery";
   return (
     held.id === made.id &&

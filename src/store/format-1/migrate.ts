@@ -2,7 +2,7 @@ import { MemsealError } from "../../../base/error.js";
 import { mendTables } from "../check/mend.js";
 import { type Problem, Problems } from "../check/problems.js";
 import { schemaChanges } from "../check/schema.js";
-import { settleKeys } from "../keys/rotation.js";
+import { restateKeyring, settleKeys } from "../keys/rotation.js";
 import { noticeOnStandardError, partsOf } from "../parts.js";
 import { Reader } from "../reader.js";
 import { isDamage, requireKnownFormat } from "../sqlite/database.js";
@@ -76,4 +76,6 @@ export async function migrate(store: Store, index: Index, onNotice = noticeOnSta
   }
   // A rotation that release 1 left unfinished had to wait.
   settleKeys(parts);
+  // It gains the verifier key. One that cannot be replaced still opens the store.
+  await restateKeyring(store).catch(() => {});
 }

@@ -5,7 +5,8 @@ import { decrypt } from "../../../keys/seal.js";
 import { dayOf } from "../../ledger/entry.js";
 import { STORE_OWNER } from "../catalog/catalog.js";
 import { rangesOf } from "../lost.js";
-import { digestOfParcel, type KeptTrip, PLACE, RECOVERY, tripKey } from "../outside/journal.js";
+import { type KeptTrip, PLACE, RECOVERY, tripKey, UPGRADED } from "../outside/journal.js";
+import { digestOfParcel, storedParcel } from "../outside/parcels.js";
 import type { Parts } from "../parts.js";
 import type { SegmentInfo, SegmentRow, SegmentsReader } from "../segments.js";
 import type { Sql } from "../sqlite/sql.js";
@@ -46,7 +47,7 @@ export function keyPartMarkIn(sql: Sql): { mark?: number | undefined; isSound: b
 }
 
 /** Undefined if the trip contradicts the log, or its own list of bodies. */
-function keptTrip({ sql, log, outside }: Parts, tripRow: TripRow): KeptTrip | undefined {
+function keptTrip({ sql, log }: Parts, tripRow: TripRow): KeptTrip | undefined {
   const { manifest, location, signature, block_time, ...row } = tripRow;
   const trip: Trip = {
     ...JSON.parse(manifest),
@@ -61,13 +62,13 @@ function keptTrip({ sql, log, outside }: Parts, tripRow: TripRow): KeptTrip | un
   const isOfThisLog = isWithinLog && (attempt(() => log.root(trip.size)) ?? trip.logRoot) === trip.logRoot;
   const hasItsBodies = seqs.length === trip.bodies && seqs.every((seq) => seq > 0 && seq < trip.size);
   if (!isOfThisLog || !hasItsBodies) return undefined;
-  return { trip, seqs: rangesOf(seqs), parcel: digestOfParcel(outside.journal.storedParcel(trip.id)) };
+  return { trip, seqs: rangesOf(seqs), parcel: digestOfParcel(storedParcel(sql, trip.id)) };
 }
 
 /** The journal's values by their keys in format 2. `isWhole` is false if a trip had to be left out, or is gone. */
 export function journalIn(parts: Parts): { values: Map<string, string>; isWhole: boolean } {
   const { sql } = parts;
-  const values = new Map<string, string>();
+  const values = new Map([[UPGRADED, String(sql.value("SELECT coalesce(max(seq) + 1, 0) FROM entries"))]]);
   let isWhole = sql.value("SELECT 1 FROM trip_bodies WHERE trip NOT IN (SELECT id FROM trips) LIMIT 1") === undefined;
   for (const row of sql.rows<TripRow>("SELECT * FROM trips ORDER BY id")) {
     // A note is a row of `trips` whose destination is its key.

@@ -8,7 +8,7 @@ import type { Writer } from "../writer.js";
 import type { Unlogged } from "./key-part-notes.js";
 
 /** The body of a `backup` event. One that says nothing, or does not open, began a key part and replaced none. */
-interface BackupEvent extends Body {
+export interface BackupEvent extends Body {
   /** The newest key part that had been written whole by then. */
   finished?: number;
   /** The key part that lay in the file that this backup is to write. */

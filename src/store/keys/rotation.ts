@@ -127,6 +127,20 @@ export function settleKeys(parts: Parts, atOnce = false): void {
   while (stepKeys(parts, atOnce)) tryPurge(parts.sql);
 }
 
+/** Writes the keyring again with the keys that it has, in today's layout. */
+export function restateKeyring(store: Holder, change: Pick<Keyring, "opensFormat1"> = {}): Promise<void> {
+  const parts = partsOf(store);
+  const { sql, custody } = parts;
+  function write(): void {
+    requireWritable(sql);
+    custody.keyring = { ...custody.keyring, ...change };
+    writeStoredKeyring(sql, custody.files, custody.keyring);
+  }
+  return parts.queue.run(() => {
+    while (stepKeys(parts, true, write)) tryPurge(sql);
+  });
+}
+
 /** Resolves whether or not it can. `isKeyringBehind` tells. */
 export async function replaceKeyring(parts: Parts): Promise<void> {
   if (!isKeyringBehind(parts)) return;

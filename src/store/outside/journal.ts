@@ -1,15 +1,41 @@
 // The L3 journal. It is no part of the log: a destination's own anchors can rebuild all of it that matters. Each row has
-// a MAC, and the head one over all rows and the checkpoint. Their key follows from the log's, and so needs no master key.
+// a MAC, and the head one over all rows and the checkpoint. Their key follows from the store's secret.
+// The head also signs the rows' digest, for those who have no master key.
 
-import { createHash, createHmac, hkdfSync } from "node:crypto";
-import type { Manifest, Parcel, Place, PlaceNote, Trip, TripProgress } from "../../../anchor/journal.js";
+import { createHash, createHmac } from "node:crypto";
+import type {
+  Announcement,
+  Manifest,
+  Parcel,
+  Place,
+  PlaceNote,
+  Retirement,
+  Timestamp,
+  Trip,
+  TripProgress,
+} from "../../../anchor/journal.js";
 import { isOpen } from "../../../anchor/journal.js";
 import { attempt } from "../../../base/attempt.js";
 import { countBelow } from "../../../base/columns.js";
+import { keyFor } from "../../../keys/keyring.js";
+import { randomId } from "../../../keys/random.js";
+import type { Signer } from "../../../keys/signer.js";
+import type { Custody } from "../keys/custody.js";
+import type { Log } from "../log.js";
 import { isIn, type Ranges, rangesOf, seqsIn } from "../lost.js";
-import { type Head, tablesDamaged } from "../sqlite/database.js";
+import { type Head, readHead, tablesDamaged } from "../sqlite/database.js";
 import type { Sql } from "../sqlite/sql.js";
+import {
+  anchorsForOwner,
+  FIRST_JOB_TRIP,
+  JOB_ROW,
+  JobRow,
+  notesForOwner,
+  type StampedNote,
+  timestampsForOwner,
+} from "./job-row.js";
 import { JournalRows } from "./journal-rows.js";
+import { digestOfParcel, storedParcel, storeParcel } from "./parcels.js";
 
 /** A bundle that held a body, and that is or may be out of the owner's hands. */
 export interface Publication extends Place {
@@ -21,6 +47,13 @@ export interface Publication extends Place {
   seqs: number[];
 }
 
+/** The keyring file of a store that this one succeeded, whose log then had `size` entries. */
+export interface FormerKeyring {
+  file: string;
+  store: string;
+  size: number;
+}
+
 export interface KeptTrip {
   trip: Trip;
   /** The entries whose bodies it has. */
@@ -29,16 +62,14 @@ export interface KeptTrip {
   parcel: string;
 }
 
-export const [TRIP, PLACE, RECOVERY] = ["trip ", "place ", "recovery"];
+export const [TRIP, PLACE, RECOVERY, UPGRADED] = ["trip ", "place ", "recovery", "upgraded"];
+const [ANNOUNCED, RETIRED, FORMER, TIMESTAMP] = ["announced ", "retired", "former keyrings", "timestamp "];
+const timestampKey = ({ size, token }: Timestamp) =>
+  `${TIMESTAMP}${String(size).padStart(12, "0")} ${createHash("sha256").update(token).digest("hex")}`;
 export const tripKey = (id: number) => TRIP + String(id).padStart(12, "0");
 
-export function digestOfParcel({ bundle, dataItem, memo }: Parcel): string {
-  const digest = createHash("sha256").update(JSON.stringify([bundle?.length, dataItem?.length, memo]));
-  return digest
-    .update(bundle ?? "")
-    .update(dataItem ?? "")
-    .digest("hex");
-}
+/** With no value, the row goes. */
+type Change = [key: string, value: string | undefined];
 
 const journalDamaged = () => tablesDamaged("The journal of anchors is not the one that was sealed.");
 
@@ -46,9 +77,64 @@ function parsed(rows: JournalRows) {
   return { rows, trips: new Map(rows.startingWith(TRIP).map(([key, text]) => [key, JSON.parse(text) as KeptTrip])) };
 }
 
+const valuesIn = <Value>(rows: JournalRows, prefix: string): Value[] =>
+  rows.startingWith(prefix).map(([, text]) => JSON.parse(text));
+
+export function advanced<Kept extends Trip>(trip: Kept, progress: TripProgress): Kept {
+  const { state, location, transaction, blockTime, lamports = trip.lamports, winc = trip.winc } = progress;
+  return { ...trip, state, location, transaction, blockTime, lamports, winc };
+}
+
+const toSign = (digest: string, revision: number) => Buffer.from(`memseal-journal/2\n${digest}\n${revision}`);
+
+/** The owner's journal, as the log key vouches for it. */
+export interface SignedJournal {
+  digest: string;
+  revision: number;
+  trips: KeptTrip[];
+  notes: StampedNote[];
+  timestamps: Timestamp[];
+  wasRecovered: boolean;
+  announcements: Announcement[];
+  retirement: Retirement | undefined;
+}
+
+/** The rows are read only if they are not those of `held`. */
+export function signedJournal(sql: Sql, logKey: Pick<Signer, "signed">, held?: SignedJournal): SignedJournal {
+  const [digest = "", count, signature = ""] = String(readHead(sql).journal).split(" ");
+  const revision = Number(count);
+  if (!logKey.signed(toSign(digest, revision), Buffer.from(signature, "base64"))) throw journalDamaged();
+  if (held?.digest === digest) return { ...held, revision };
+  const stored = sql.rows<{ key: string; value: string }>("SELECT key, value FROM journal WHERE key != ?", JOB_ROW);
+  const rows = new JournalRows(new Map(stored.map(({ key, value }) => [key, value])));
+  if (rows.digest() !== digest) throw journalDamaged();
+  return {
+    digest,
+    revision,
+    trips: valuesIn(rows, TRIP),
+    notes: valuesIn(rows, PLACE),
+    timestamps: valuesIn(rows, TIMESTAMP),
+    wasRecovered: valuesIn(rows, RECOVERY).length > 0,
+    announcements: valuesIn(rows, ANNOUNCED),
+    retirement: valuesIn<Retirement>(rows, RETIRED)[0],
+  };
+}
+
 export type JournalReader = Pick<
   JournalTables,
-  "trips" | "sent" | "bodiesOf" | "parcelOf" | "publications" | "notes" | "wasRecovered"
+  | "trips"
+  | "sent"
+  | "bodiesOf"
+  | "parcelOf"
+  | "publications"
+  | "notes"
+  | "timestamps"
+  | "wasRecovered"
+  | "isJobAhead"
+  | "announcements"
+  | "retirement"
+  | "formerKeyrings"
+  | "upgradedAt"
 >;
 
 /** The journal inside one transaction. anchor/journal.ts says what each method does. */
@@ -59,21 +145,30 @@ export class JournalTables {
   revision: number | undefined = 0;
   /** The rows that `digest` is of, once they have been read, and the trips among them by their keys. */
   private held: { rows: JournalRows; trips: Map<string, KeptTrip>; withBundle?: KeptTrip[] | undefined } | undefined;
-  private readonly key: Buffer;
+  /** Most commits leave the rows alone, and need no new signature. */
+  private signed: { rows: string; signature: string } | undefined;
+  private readonly job: JobRow;
 
   constructor(
     private readonly sql: Sql,
-    logSeed: Uint8Array,
+    private readonly custody: Custody,
+    private readonly log: Log,
   ) {
-    this.key = Buffer.from(hkdfSync("sha256", logSeed, "", "memseal-journal/2", 32));
+    this.job = new JobRow(sql, custody.logKey);
   }
 
   /** Takes the head's word for the rows, which are read and checked when first needed. */
-  follow({ journal, checkpoint }: Head): void {
-    const [digest = "", revision] = String(journal).split(" ");
-    const isSealed = journal === this.sealFor(checkpoint, digest, Number(revision));
+  follow(head: Head): void {
+    const [digest = "", revision] = String(head.journal).split(" ");
+    const isSealed = this.seals(head);
     if (!isSealed || digest !== this.digest) this.held = undefined;
     [this.digest, this.revision] = isSealed ? [digest, Number(revision)] : [];
+  }
+
+  /** Whether the head's word for the rows is ours, and was given beside that checkpoint. */
+  seals({ journal, checkpoint }: Head): boolean {
+    const [digest = "", revision] = String(journal).split(" ");
+    return journal === this.sealFor(checkpoint, digest, Number(revision));
   }
 
   /** For a store whose tables are of another format. */
@@ -84,7 +179,12 @@ export class JournalTables {
 
   /** What the head is to hold. A journal that is damaged stays so. */
   sealFor(checkpoint: string | null, digest = this.digest, revision = this.revision ?? 0): string | null {
-    return digest === undefined ? null : `${digest} ${revision} ${this.mac("head", checkpoint, digest, revision)}`;
+    if (digest === undefined) return null;
+    const rows = `${digest} ${revision}`;
+    if (this.signed?.rows !== rows) {
+      this.signed = { rows, signature: this.custody.logKey.sign(toSign(digest, revision)).toString("base64") };
+    }
+    return `${rows} ${this.signed.signature} ${this.mac("head", checkpoint, digest, revision)}`;
   }
 
   /** Returns the way back to this point, for a rollback. */
@@ -98,7 +198,11 @@ export class JournalTables {
 
   /** Throws unless every row and parcel is as it was sealed. */
   check(isStandIn: boolean): void {
-    if (!isStandIn) this.storedRows();
+    if (!isStandIn) {
+      this.storedRows();
+      // A row that is not ours misleads nobody, and yet stops a credential's runs.
+      signedJournal(this.sql, this.custody.logKey);
+    }
     for (const { trip } of this.kept()) this.parcelOf(trip);
   }
 
@@ -106,24 +210,36 @@ export class JournalTables {
   mend(): void {
     const whole = attempt(() => new Map(this.read().rows.startingWith("")));
     const values = whole ?? new Map([...this.authenticRows(), [RECOVERY, "{}"]]);
-    this.sql.run("DELETE FROM journal");
+    this.sql.run("DELETE FROM journal WHERE key != ?", JOB_ROW);
     for (const [key, value] of values) this.insert(key, value);
     this.standIn(values);
-    const open = this.trips().filter(isOpen);
+    const open = this.ownTrips().filter(isOpen);
     for (const trip of open) if (!attempt(() => this.parcelOf(trip))) this.withdraw(trip);
-    const query = "DELETE FROM trip_parcels WHERE trip NOT IN (SELECT value FROM json_each(?))";
-    this.sql.run(query, JSON.stringify(open.map(({ id }) => id)));
+    const query = "DELETE FROM trip_parcels WHERE trip < ? AND trip NOT IN (SELECT value FROM json_each(?))";
+    this.sql.run(query, FIRST_JOB_TRIP, JSON.stringify(open.map(({ id }) => id)));
   }
 
   trips(destination?: string): Trip[] {
-    return this.kept().flatMap(({ trip }) =>
+    return [...this.ownTrips(), ...this.jobAnchors()].flatMap((trip) =>
       (destination ?? trip.destination) === trip.destination ? { ...trip } : [],
     );
   }
 
+  /** Whether the job has finished a trip since `takeOverJob`. */
+  isJobAhead(): boolean {
+    return !this.job.read().trips.every(isOpen);
+  }
+
+  /** Call before a run of the owner's, whose trips must come after the job's. What is not taken over, the run finds. */
+  takeOverJob(): void {
+    for (const anchor of this.jobAnchors()) this.adopt(anchor, []);
+    const { trips, notes } = this.job.read();
+    this.job.write({ trips: trips.filter(isOpen), notes });
+  }
+
   /** The trips that have left the machine, or may have. */
   sent(): readonly Readonly<KeptTrip>[] {
-    return this.kept().filter(({ trip }) => trip.state !== "prepared");
+    return [...this.sentByOwner(), ...this.jobAnchors().map((trip) => ({ trip, seqs: [], parcel: "" }))];
   }
 
   bodiesOf({ id }: Trip): number[] {
@@ -135,7 +251,7 @@ export class JournalTables {
     const sorted = asked.toSorted((a, b) => a - b);
     const askedIn = ([first, last]: Ranges[number]) =>
       sorted.slice(countBelow(sorted, first), countBelow(sorted, last + 1));
-    return this.sent().flatMap((kept) => {
+    return this.sentByOwner().flatMap((kept) => {
       const { destination, network, location, state } = kept.trip;
       const seqs = kept.seqs.flatMap(askedIn);
       const certain = state !== "sending" && state !== "abandoned";
@@ -145,30 +261,20 @@ export class JournalTables {
 
   parcelOf({ id }: Trip): Parcel {
     const kept = this.keptAs(id);
-    const parcel = kept && isOpen(kept.trip) ? attempt(() => this.storedParcel(id)) : {};
+    const parcel = kept && isOpen(kept.trip) ? attempt(() => storedParcel(this.sql, id)) : {};
     if (!parcel || (kept && digestOfParcel(parcel) !== kept.parcel)) throw journalDamaged();
     return parcel;
   }
 
-  storedParcel(trip: number): Parcel {
-    const query = "SELECT * FROM trip_parcels WHERE trip = ?";
-    const row = this.sql.row<{ bundle: Buffer | null; data_item: Buffer | null; memo: string | null }>(query, trip);
-    const memo = row?.memo ? JSON.parse(row.memo) : undefined;
-    return { bundle: row?.bundle ?? undefined, dataItem: row?.data_item ?? undefined, memo };
-  }
-
   adopt(given: Place & Manifest & TripProgress, bodies: number[], parcel?: Parcel): Trip {
     const trip = { ...given, id: (this.kept().at(-1)?.trip.id ?? 0) + 1, bodies: bodies.length };
-    this.keep(trip, rangesOf([...new Set(bodies)].sort((a, b) => a - b)), parcel);
-    return trip;
+    return this.keep(trip, rangesOf([...new Set(bodies)].sort((a, b) => a - b)), parcel);
   }
 
-  advance(trip: Trip, { state, location, transaction, blockTime }: TripProgress, parcel?: Parcel): Trip | undefined {
+  advance(trip: Trip, progress: TripProgress, parcel?: Parcel): Trip | undefined {
     const kept = this.keptAs(trip.id);
     if (kept?.trip.state !== trip.state) return undefined;
-    const advanced = { ...kept.trip, state, location, transaction, blockTime };
-    this.keep(advanced, kept.seqs, parcel);
-    return advanced;
+    return this.keep(advanced(kept.trip, progress), kept.seqs, parcel);
   }
 
   withdraw({ id }: Trip): void {
@@ -186,13 +292,23 @@ export class JournalTables {
   }
 
   notes(): PlaceNote[] {
-    return this.read()
-      .rows.startingWith(PLACE)
-      .map(([, text]) => JSON.parse(text));
+    return notesForOwner(this.job.read(), valuesIn(this.read().rows, PLACE), () => this.log.storedSize());
   }
 
   note(note: PlaceNote): void {
-    this.put(`${PLACE}${note.kind} ${note.place}`, JSON.stringify(note));
+    this.put(`${PLACE}${note.kind} ${note.place}`, JSON.stringify({ ...note, stamp: randomId() }));
+  }
+
+  timestamps(): Timestamp[] {
+    return [...valuesIn<Timestamp>(this.read().rows, TIMESTAMP), ...timestampsForOwner(this.job.read(), this.log)];
+  }
+
+  keepTimestamps(timestamps: Timestamp[], inPlaceOf: Timestamp[] = []): void {
+    const gone = inPlaceOf.map((stamp): Change => [timestampKey(stamp), undefined]);
+    this.putAll([...gone, ...timestamps.map((stamp): Change => [timestampKey(stamp), JSON.stringify(stamp)])]);
+    const taken = new Set(inPlaceOf.map(({ token }) => token));
+    if (taken.size > 0)
+      this.job.write({ timestamps: this.job.read().timestamps.filter(({ token }) => !taken.has(token)) });
   }
 
   wasRecovered(): boolean {
@@ -203,8 +319,43 @@ export class JournalTables {
     this.put(RECOVERY, "{}");
   }
 
+  /** How many entries were written in format 1. */
+  upgradedAt(): number {
+    return valuesIn<number>(this.read().rows, UPGRADED)[0] ?? 0;
+  }
+
+  announcements(): Announcement[] {
+    return valuesIn(this.read().rows, ANNOUNCED);
+  }
+
+  announce(announcement: Announcement): void {
+    const known = this.announcements();
+    if (known.some(({ statement }) => statement === announcement.statement)) return;
+    this.put(ANNOUNCED + String(known.length).padStart(6, "0"), JSON.stringify(announcement));
+  }
+
+  /** Every write asks, so it reads one row, and not the whole journal. */
+  retirement(): Retirement | undefined {
+    const row = this.sql.row<{ value: string; mac: string }>("SELECT value, mac FROM journal WHERE key = ?", RETIRED);
+    return row && row.mac === this.mac("row", RETIRED, row.value) ? JSON.parse(row.value) : undefined;
+  }
+
+  retire(retirement: Retirement | undefined): void {
+    this.put(RETIRED, retirement && JSON.stringify(retirement));
+  }
+
+  /** Oldest first. */
+  formerKeyrings(): FormerKeyring[] {
+    return valuesIn<FormerKeyring[]>(this.read().rows, FORMER).flat();
+  }
+
+  noteFormerKeyrings(keyrings: FormerKeyring[]): void {
+    this.put(FORMER, JSON.stringify(keyrings));
+  }
+
   private mac(...parts: (string | number | null)[]): string {
-    return createHmac("sha256", this.key).update(JSON.stringify(parts)).digest("hex");
+    const key = keyFor(this.custody.keyring, "memseal-journal/2");
+    return createHmac("sha256", key).update(JSON.stringify(parts)).digest("hex");
   }
 
   private authenticRows(): [string, string][] {
@@ -231,23 +382,28 @@ export class JournalTables {
     return [...this.read().trips.values()];
   }
 
+  private ownTrips(): Trip[] {
+    return this.kept().map(({ trip }) => trip);
+  }
+
+  private sentByOwner(): KeptTrip[] {
+    return this.kept().filter(({ trip }) => trip.state !== "prepared");
+  }
+
+  private jobAnchors(): Trip[] {
+    const job = this.job.read();
+    if (job.trips.length === 0) return [];
+    return anchorsForOwner(job, { trips: this.ownTrips(), notes: valuesIn(this.read().rows, PLACE) }, this.log);
+  }
+
   private keptAs(id: number): KeptTrip | undefined {
     return this.read().trips.get(tripKey(id));
   }
 
-  private keep(trip: Trip, seqs: Ranges, parcel?: Parcel): void {
-    this.sql.run("DELETE FROM trip_parcels WHERE trip = ?", trip.id);
-    if (parcel) {
-      const { bundle = null, dataItem = null, memo } = parcel;
-      this.sql.run(
-        "INSERT INTO trip_parcels VALUES (?, ?, ?, ?)",
-        trip.id,
-        bundle,
-        dataItem,
-        memo ? JSON.stringify(memo) : null,
-      );
-    }
+  private keep(trip: Trip, seqs: Ranges, parcel?: Parcel): Trip {
+    storeParcel(this.sql, trip.id, parcel);
     this.put(tripKey(trip.id), JSON.stringify({ trip, seqs, parcel: digestOfParcel(parcel ?? {}) } satisfies KeptTrip));
+    return trip;
   }
 
   private insert(key: string, value: string): void {
@@ -255,12 +411,18 @@ export class JournalTables {
   }
 
   private put(key: string, value: string | undefined): void {
+    this.putAll([[key, value]]);
+  }
+
+  private putAll(changes: Change[]): void {
     const held = this.read();
-    if (value === undefined) this.sql.run("DELETE FROM journal WHERE key = ?", key);
-    else this.insert(key, value);
-    held.rows.put(key, value);
-    if (value === undefined) held.trips.delete(key);
-    else if (key.startsWith(TRIP)) held.trips.set(key, JSON.parse(value));
+    for (const [key, value] of changes) {
+      if (value === undefined) this.sql.run("DELETE FROM journal WHERE key = ?", key);
+      else this.insert(key, value);
+      held.rows.put(key, value);
+      if (value === undefined) held.trips.delete(key);
+      else if (key.startsWith(TRIP)) held.trips.set(key, JSON.parse(value));
+    }
     held.withBundle = undefined;
     this.revision = (this.revision ?? 0) + 1;
     this.digest = held.rows.digest();

@@ -2,6 +2,7 @@ import type { Catalog } from "../catalog/catalog.js";
 import type { IndexRoll } from "../index-roll.js";
 import type { Custody } from "../keys/custody.js";
 import type { Slots } from "../keys/slots.js";
+import type { Log } from "../log.js";
 import { Segments, type SegmentsReader } from "../segments.js";
 import type { Sql } from "../sqlite/sql.js";
 import { type JournalReader, JournalTables } from "./journal.js";
@@ -15,10 +16,10 @@ export class Outside {
   /** The last entry whose erasures the newest finished key part reflects. It is sealed with the head. */
   keyPartMark: number | undefined;
 
-  constructor(sql: Sql, slots: Slots, catalog: Catalog, { keyring, files }: Custody, roll: IndexRoll) {
-    this.journal = new JournalTables(sql, keyring.logSeed);
+  constructor(sql: Sql, slots: Slots, catalog: Catalog, custody: Custody, roll: IndexRoll, log: Log) {
+    this.journal = new JournalTables(sql, custody, log);
     this.vectors = new Segments("vectors", sql, slots, (seq) => catalog.fingerprint(seq), roll);
-    this.leases = new Leases(files.path);
+    this.leases = new Leases(custody.files.path);
   }
 
   /** Changes whenever the journal or the mark does. */

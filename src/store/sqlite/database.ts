@@ -45,6 +45,18 @@ export function connect(path: string, create: boolean): Sql {
   }
 }
 
+/**
+ * An empty database that has no name. What outgrows SQLite's cache goes to a temporary file, which SQLite unlinks as it
+ * opens it, so the system takes it back however the process ends.
+ */
+export function connectNameless(): Sql {
+  requireDriver();
+  const sql = new Sql(new Database(""));
+  sql.database.exec(`PRAGMA cache_size = -${CACHE_KIB}`);
+  createTables(sql);
+  return sql;
+}
+
 /** As `connect`, but a store that cannot be opened for writing is opened for reading, if that can be done. */
 export function connectOrSnapshot(path: string, create: boolean): Sql {
   try {

@@ -27,6 +27,7 @@ export const byline = (record: WireRecord, when = moment(record.recorded_at), ..
     el("span", {}, capitalised(record.kind)),
     labelled("about", record.subject),
     labelled("from", record.source),
+    record.attestation_void === "compromised" && badge("Compromised key", "bad"),
     labelled("by", record.agent),
     record.scope !== "global" && labelled("in", record.scope),
     record.status !== "active" && statusBadge(record),

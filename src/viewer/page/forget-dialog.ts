@@ -9,6 +9,7 @@ import { count, GROUNDS } from "./words.js";
 const NOT_PURGED = {
   reader: "Another process is reading, so the keys may still be on disk. The next write clears them.",
   keyring: "The keyring could not be replaced, so it still opens earlier copies of the database.",
+  removal: "The store that this one succeeded still opens, until its keyring is deleted.",
   rotation: "Earlier copies of the database still open, until the master key is rotated.",
   shred: "Earlier copies of the database still open, until memseal shred has destroyed their key.",
 };
@@ -25,7 +26,7 @@ const CHOICES = [
   {
     list: "sourced",
     label: "Also forget what they said about others",
-    heading: "About others, and will stay with this name as their source",
+    heading: "About others, and will stay with this name as their source or in a decision's id",
   },
 ] as const;
 /** A choice is missing until a preview has shown that it matters. */

@@ -28,17 +28,19 @@ async function history({ id }: WireRecord): Promise<Child> {
 
 function verdict({ barrier, warrant }: ResultOf<"standing">): string {
   if (barrier === "slashed") return "It, its source or something that it rests on is slashed.";
+  if (barrier === "compromised") return "It came while the key that attested it was compromised.";
   if (barrier === "orphan") return "It has neither a source nor a parent.";
   if (warrant === "earned") return "Relying on it has turned out well.";
   if (warrant === "corroborated") return "Independent sources bear it out.";
   return "It has not earned trust by its outcomes, and too few independent sources bear it out.";
 }
 
-function signature({ valid, pinned, key }: NonNullable<ResultOf<"provenance">["attestation"]>): Child {
+function signature({ valid, pinned, key, void: why }: NonNullable<ResultOf<"provenance">["attestation"]>): Child {
   const ifValid = pinned
     ? badge("Valid, by a pinned key", "good")
     : badge("Valid, by a key that is not pinned", "warn");
-  return [valid ? ifValid : badge("Invalid", "bad"), " ", code(key)];
+  const ifNot = { compromised: "By a compromised key", other_store: "For another store", invalid: "Invalid" };
+  return [valid ? ifValid : badge(ifNot[why ?? "invalid"], "bad"), " ", code(key)];
 }
 
 async function standing({ id, attestation }: ResultOf<"provenance">): Promise<Child> {

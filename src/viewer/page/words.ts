@@ -1,5 +1,5 @@
 // The store's fixed words, as a person would say them.
-import type { Ground } from "../../records/forget/forget.js";
+import type { Ground } from "../../records/forget/input.js";
 import type { HoldReason } from "../../records/model.js";
 
 export const capitalised = (word: string) => word.charAt(0).toUpperCase() + word.slice(1);

@@ -5,7 +5,7 @@ import { MemsealBlock } from "../../../src/adapters/llamaindex.js";
 import { wireSchema } from "../../../src/doors/wire.js";
 import { workflows } from "../../../src/workflows/index.js";
 import { inputsFor } from "../../doors/samples.js";
-import { fileOf, itemsOf, namesOf, sessionOf } from "./stores.js";
+import { fileOf, itemsOf, keyOf, namesOf, requestOf, sessionOf } from "./stores.js";
 
 /** Each with its reason. None is counted here. */
 export const WHOLE_STORE = {
@@ -13,6 +13,7 @@ export const WHOLE_STORE = {
   doctor: "verifies",
   reindex: "builds the index again",
   check_attribution: "checks every record",
+  prove_sample: "counts the log's records, by one byte of each entry's row",
   governance_report: "lists every erasure of its period",
   consolidations: "lists every consolidation",
   "memory.repair": "replays the log",
@@ -25,11 +26,18 @@ export const WHOLE_STORE = {
   "memory.keys.revoke": "wraps every key anew",
   "memory.keys.backup": "copies every key",
   "memory.keys.declareGone": "needs a backup, and reads only the events of backups",
+  "memory.keys.makeSuccessorKey": "works once, and reads only the events of successor keys",
+  "memory.keys.succeed": "copies the store",
+  "memory.keys.endorse": "needs a recovery, and reads only the events of successions",
   "memory.keys.panic": "forgets everything",
   "memory.l3.anchor": "checks that the destination holds the whole log",
   "memory.l3.status": "lists every bundle",
+  "memory.l3.destinations": "adds up the cost of every bundle",
+  "memory.l3.check": "looks for every bundle and tile",
+  "memory.upkeep": "verifies and backs up",
   "memory.l3.tiles": "writes out the whole log",
   "memory.l3.reset": "gives up every bundle of a destination",
+  "memory.l3.credential": "appends one event, and writes a file that must be new",
   "memory.l3.cosign": "needs a witness, and reads one proof for each",
 };
 
@@ -58,14 +66,17 @@ export const WHOLE_SCOPE = {
   consolidate: always,
   proposed_dependencies: always,
   apply_retention: always,
+  list_decisions: without("used", "source", "subject"),
   list_holds: always,
+  list_requests: always,
   review: always,
   sources: always,
   cases: always,
+  source_keys: without("source"),
   export: without("subject"),
   // The name is looked for in every text.
   forget_subject: (input) => input.dry_run && !input.skip_mentions,
-  list: without("subject", "source", "session", "collection", "parent"),
+  list: without("subject", "source", "session", "collection", "parent", "attested_by"),
   find_skills: always,
   list_skills: without("name"),
   skill: ({ action, name }) => action === "find" || (action === "list" && !name),
@@ -104,9 +115,17 @@ function chosenInputs(story, { fact, procedure, kept, skill }) {
   const filters = [{ subject }, { source }, { session }, { tags: tag }, { subject, key }];
   const holders = [{ id: kept }, { subject: `kept${subject}` }];
   const keyed = { text: `${text} Lima`, subject, key, object: "Lima" };
+  const signer = { source: `${source}-lab`, public_key: keyOf(story).publicKey };
   return {
+    add_source_key: [signer],
+    revoke_source_key: [{ ...signer, compromised_since: "2001-01-01" }],
+    retract_source_key: [
+      { source: `${source}-leaky`, public_key: keyOf({ ...story, name: `${subject} leaky` }).publicKey },
+    ],
+    source_keys: [{ source: signer.source }],
     list: [
       { subject },
+      { attested_by: signer.public_key },
       {},
       { source },
       { session },
@@ -121,6 +140,7 @@ function chosenInputs(story, { fact, procedure, kept, skill }) {
     remember: [{ text: `${text} Lima`, subject }, keyed, { text: `${text} Oslo`, subject, source }],
     check_conflict: [keyed, { text, subject }],
     route: [keyed, { text: `Go back to the earlier ${key}`, subject }],
+    events: [{ limit: 1 }],
     history: [{ key, subject }],
     revert: [{ key, subject }],
     forget: [{ ids: [fact], ...choices }],
@@ -129,6 +149,14 @@ function chosenInputs(story, { fact, procedure, kept, skill }) {
       { subject, with_sourced: true, skip_mentions: true },
       { subject, with_sourced: true },
     ],
+    open_request: [{ id: "new", type: "erasure", subject }],
+    extend_request: [{ id: requestOf(story), reason: text }],
+    refuse_request: [{ id: requestOf(story), reason: text }],
+    close_request: [{ id: requestOf(story), reason: text }],
+    record_decision: [{ id: "new", subject, scope: story.scope, used: [fact], output: text }],
+    get_decision: [{ id: `${subject}-case`, scope: story.scope }],
+    prove_decision: [{ id: `${subject}-case`, scope: story.scope }],
+    list_decisions: [{ used: fact }, { source }, { subject }],
     place_hold: holders,
     release_hold: holders,
     slash: [{ source }, { ids: [fact] }],
@@ -186,6 +214,12 @@ export function libraryCalls(memory, story, { fact, job }) {
     "memory.imports.knows": [() => memory.imports.knows(fact)],
     "memory.imports.write": [() => memory.imports.write(name, 0, [{ text: word }])],
     "memory.imports.undo": [() => memory.imports.write(word, 0, [{ text: word }]), () => memory.imports.undo(word)],
+    "memory.imports.takeKeys": [
+      () =>
+        memory.imports.takeKeys([{ name, scope, key: keyOf(story).publicKey, revoked_at: new Date(0).toJSON() }], {
+          isNew: true,
+        }),
+    ],
     "memory.imports.undoNewest": [() => memory.imports.undoNewest()],
     "workflows.bind": [bound],
     "workflows.act": [async () => flows.act(await bound(), () => {})],

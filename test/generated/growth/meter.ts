@@ -51,7 +51,7 @@ const watchDeciphers = () => [
 /** The key tree's rows count as its keys. A list of segments has one row for 4,096 entries, but for more in these stores. */
 const UNCOUNTED_ROWS = /FROM (slots|buckets|spare_buckets|segments WHERE kind)\b/;
 
-const PROOFS = ["requireProven", "root", "inclusionProof", "consistencyProof"];
+const PROOFS = ["requireProven", "root", "inclusionProof", "uncheckedProof", "consistencyProof"];
 
 function watchRows() {
   const database = new Database(":memory:");

@@ -1,8 +1,11 @@
 // Two stories that calls are about, among neighbours that they are not about.
+import { hash } from "node:crypto";
 import { cpSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { ed25519Signer } from "../../../keys/signer.js";
 import { MemsealStore } from "../../../src/adapters/langgraph/index.js";
 import { MemsealSession } from "../../../src/adapters/openai-agents.js";
+import { attest } from "../../../src/index.js";
 import { facadeOver } from "../../../src/memory/memory.js";
 import { openContext } from "../../../src/memory/open.js";
 import { importFile } from "../../../src/migrate/index.js";
@@ -29,6 +32,11 @@ export const namesOf = ({ name, word }) => ({
   text: `${word} ${word}ing`,
 });
 
+export function keyOf({ scope, name }) {
+  const seed = hash("sha256", `${scope} ${name}`, "buffer");
+  return { privateKey: seed.toString("hex"), publicKey: Buffer.from(ed25519Signer(seed).publicKey).toString("hex") };
+}
+
 export const fileOf = ({ scope, name, word }) => JSON.stringify({ text: `Imported ${word}`, subject: name, scope });
 export const itemsOf = (memory) => new MemsealStore(memory, { userOf: ([user]) => user });
 export const sessionOf = (memory, { name }) => new MemsealSession(memory, { user: name, sessionId: "main" });
@@ -54,6 +62,18 @@ async function tellRecords(memory, story) {
     remember("rumour", { source: `${source}-liar`, subject: undefined });
     return { fact, procedure, archived, kept, erased };
   });
+  const signs = async (signer, { privateKey, publicKey }) => {
+    const statement = { ...about, text: `${text} signed`, source: signer };
+    await memory.sourceKeys.add(signer, publicKey, { scope: story.scope });
+    await memory.rememberMany([{ ...statement, attestation: await attest(privateKey, statement) }]);
+  };
+  const leaked = keyOf({ ...story, name: `${subject} leaky` });
+  await signs(`${source}-lab`, keyOf(story));
+  await signs(`${source}-leaky`, leaked);
+  await memory.sourceKeys.revoke(`${source}-leaky`, leaked.publicKey, {
+    scope: story.scope,
+    compromisedSince: "2001-01-01",
+  });
   const agent = memory.as({ agent: AGENT });
   const [held, rejected] = await agent.rememberMany([
     { text: `${text} held`, ...about, origin: "external" },
@@ -65,10 +85,15 @@ async function tellRecords(memory, story) {
   return { ...ids, held: held.id };
 }
 
+/** The id of a request that is open. It may not hold the subject's name. */
+export const requestOf = ({ name }) => Buffer.from(name).toString("hex");
+
 async function tellGovernance(memory, story, { fact, procedure, kept, erased }) {
   const { scope } = story;
   const { subject, source, text } = namesOf(story);
   await memory.forget(erased, { requestId: `${scope}-${subject}` });
+  await memory.requests.open(requestOf(story), { type: "access", subject, scope });
+  await memory.decisions.record(`${subject}-case`, { subject, scope, used: [fact, procedure], output: text });
   await memory.holds.place({ id: kept });
   await memory.holds.place({ subject: `kept${subject}`, scope });
   await memory.trust.monitor([fact], "bad", { h: 0.01 });

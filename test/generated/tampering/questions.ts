@@ -18,6 +18,8 @@ export const LIBRARY_READS = {
     memory.atomically((steps) => [steps.isSlashed(facts.rumour), steps.invalidate(facts.corrected)], { dryRun: true }),
   "memory.keys.precautions": (memory) => memory.keys.precautions(),
   "memory.l3.status": (memory) => memory.l3.status(),
+  "memory.l3.destinations": (memory) => memory.l3.destinations(),
+  "memory.l3.check": (memory) => memory.l3.check(),
   "memory.l3.proof": (memory, { facts }) => memory.l3.proof(facts.note),
   "memory.imports.records": allRecords,
   "memory.imports.progress": (memory) => memory.imports.progress("sample"),

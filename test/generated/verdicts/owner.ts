@@ -1,7 +1,9 @@
 // A dishonest owner, who changes the evidence or the log itself, and then makes the rest of a document fit.
 
+import { registerMembers } from "../../../src/audit/register-evidence.js";
 import { parseVerifierKey } from "../../../verify/core/note.js";
 import { Problem } from "../../../verify/core/problem.js";
+import { readDecision } from "../../../verify/documents/decision.js";
 import { readCertificate, readDisclosure } from "../../../verify/documents/disclosure.js";
 import { readEvidence } from "../../../verify/documents/report.js";
 import { root } from "../../verify/writer.js";
@@ -35,18 +37,23 @@ function excerptOf(log, { size, shown, opened }) {
 
 /** The verifier's own readers say what a document must claim for its evidence. */
 function claimsOf(document, evidence, key) {
-  const stated = (requests) => requests.map((request) => ({ ...request, asserted: document.requests[0].asserted }));
+  const ownersWordOn = ({ proven }) =>
+    (document.requests.find((known) => known.proven.id === proven.id) ?? document.requests[0]).asserted;
+  const stated = (requests) => requests.map((request) => ({ ...request, asserted: ownersWordOn(request) }));
+  const registerOf = (opened) => registerMembers(opened, document.asserted.generated_at);
   if (document.format.startsWith("memseal-disclosure/")) return { proven: readDisclosure(evidence, key).proven };
+  if (document.format.startsWith("memseal-decision/")) return { proven: readDecision(evidence, key).proven };
   if (document.format.startsWith("memseal-certificate/")) {
-    const { proven, requests } = readCertificate(evidence, key);
-    return { proven, requests: stated(requests) };
+    const { opened, proven, requests } = readCertificate(evidence, key);
+    const register = document.register && { register: registerOf(opened).register };
+    return { proven, requests: stated(requests), ...register };
   }
-  const { totals, requests } = readEvidence(evidence, key, document.asserted.period);
-  return { proven: totals, requests: stated(requests) };
+  const { opened, totals, requests } = readEvidence(evidence, key, document.asserted.period);
+  return { proven: totals, requests: stated(requests), ...(document.register && registerOf(opened)) };
 }
 
 /** Undefined if those readers refuse the evidence, as the verifier then would. */
-function fitted(document, log, choice) {
+export function fitted(document, log, choice) {
   const evidence = excerptOf(log, choice);
   try {
     return { ...document, ...claimsOf(document, evidence, parseVerifierKey(log.key)), evidence };
@@ -69,6 +76,7 @@ function assertions({ asserted }, log) {
   const changes = {
     generated_at: [first, last, daysAfter(last, 1)].map((day) => `${day}T12:00:00.000Z`),
     status: ["active", "superseded", "held", "forgotten", "still true"],
+    statuses_then: ["superseded", "held"].map((status) => asserted.statuses_then?.map(() => status)),
     period: [
       { from: null, to: "2026-01-31" },
       { from: "2026-02-01", to: null },

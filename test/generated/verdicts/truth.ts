@@ -43,20 +43,24 @@ function liesOfRequests(document, said, requests, isReplayed) {
   });
 }
 
-function liesOfReport({ asserted, proven, requests: stated }, said, requests, isReplayed) {
+function liesOfReport({ asserted, proven, requests: stated, register = [] }, said, requests, isReplayed) {
   const { from, to } = asserted.period;
   const isOwed = ({ seq, day }) =>
     day >= (from ?? day) &&
     day <= (to ?? day) &&
     (seq < proven.size || (isReplayed && day < asserted.generated_at.slice(0, 10)));
   const owed = requests.filter(({ tombstones }) => tombstones.some(isOwed));
-  const [, late] = /Late: (\d+)/.exec(said) ?? [];
+  // Version 2 also counts a request outside its period, if it opens that request's steps.
+  const isRegistered = ({ request_id }) => register.some((listed) => listed.request_id === request_id);
+  const counted = requests.filter((request) => owed.includes(request) || isRegistered(request));
+  // Version 2 counts only the steps that it shows, and says so.
+  const [, late] = (!said.includes("may be late") && /Late: (\d+)/.exec(said)) || [];
   return untrue({
     "every request": isDeepStrictEqual(
       stated.map((request) => request.proven.id),
       owed.map(({ id }) => id),
     ),
-    "how many were late": late === undefined || Number(late) === owed.filter(({ isLate }) => isLate).length,
+    "how many were late": late === undefined || Number(late) === counted.filter(({ isLate }) => isLate).length,
   });
 }
 
@@ -73,6 +77,33 @@ function liesOfDisclosure({ proven, asserted, evidence }, said, log, isReplayed)
     "the body": isDeepStrictEqual(proven.body, log.bodies.get(proven.seq).plain),
     "its status then": !isReplayed || asserted.status === then.status,
     "its status now": !isReplayed || now === "active" || /does not stand/.test(said),
+  });
+}
+
+function liesOfDecision({ proven, asserted }, said, log, isReplayed) {
+  const entries = entriesOf(log);
+  const plainAt = (seq) => log.bodies.get(seq).plain;
+  const { label, cites, meta, subject = null } = plainAt(proven.seq);
+  const statusOf = (used) =>
+    entries.slice(0, meta.size).findLast(({ id, record, status }) => (record ?? id) === used && status)?.status;
+  const isErasedBefore = ({ type, record, seq }) => type === "tombstone" && cites.includes(record) && seq < proven.seq;
+  const { reply } = proven;
+  const answer = reply && plainAt(reply.seq);
+  return untrue({
+    "the decision": isDeepStrictEqual([proven.id, proven.size, proven.subject], [label, meta.size, subject]),
+    "the records, in order": isDeepStrictEqual(
+      proven.used.map(({ seq }) => entries[seq].id),
+      cites,
+    ),
+    "that they came before": proven.used.every(({ seq }) => seq < meta.size && meta.size <= proven.seq),
+    "their bodies": proven.used.every(({ seq, body }) => !body || isDeepStrictEqual(body, plainAt(seq))),
+    "their statuses then": isReplayed
+      ? isDeepStrictEqual(asserted.statuses_then, cites.map(statusOf)) && !entries.some(isErasedBefore)
+      : said.includes("Each record's status then"),
+    "the reply":
+      !reply ||
+      isDeepStrictEqual([[proven.record], reply.input, reply.output], [answer.cites, answer.input, answer.output]),
+    "what is the owner's word": said.includes("that nothing else was"),
   });
 }
 
@@ -95,7 +126,7 @@ export function liesOfDocument(document, verdict, { log, isReplayed, isHonestLog
     }),
     ...(document.requests
       ? liesOfRequests(document, said, requests, isReplayed)
-      : liesOfDisclosure(document, said, log, isReplayed)),
+      : (document.proven.used ? liesOfDecision : liesOfDisclosure)(document, said, log, isReplayed)),
     ...(period ? liesOfReport(document, said, requests, isReplayed) : []),
   ];
 }

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import canonicalize from "canonicalize";
 import { custodyOf, partsOf } from "../../../src/store/parts.js";
 import { tempMemory, testClock } from "../../support/memory.js";
+import { certificateOf, reportOf, signDocument } from "../../verify/documents.js";
 import { leafOf, TestLog, witness } from "../../verify/writer.js";
 import { MARKUP } from "./changes.js";
 
@@ -12,11 +13,13 @@ export const WITNESS = witness("witness.example/w1");
 /** The day of that witness's clock. The story ends long before it. */
 export const WITNESS_DAY = "2026-12-25";
 
+export const REPLY = { model: `clerk ${MARKUP}`, input: "Where does he live?\nSay.\n", output: "At number 4.\n" };
+
 export const [TIMELY, LATE] = ["R-1", `R-2 ${MARKUP}`];
 export const DEADLINES = { [TIMELY]: "2026-02-12", [LATE]: "2026-02-20" };
 
 /** A copy of the store's log, which signs with its key and will say anything. */
-function logOf({ store }, key) {
+export function logOf({ store }, key) {
   const log = Object.assign(new TestLog(), { key, origin: key.split("+")[0], day: "2026-03-06" });
   log.logPair = {
     publicKey: custodyOf(store).logKey.publicKey,
@@ -45,6 +48,24 @@ export function rewritten(log, entries) {
   return other;
 }
 
+/** Nothing in the product writes these any more. */
+function inVersion1(documents, log) {
+  const disclosures = Object.entries(documents).filter(([, { format }]) => format === "memseal-disclosure/2");
+  const older = disclosures.map(([name, { verifier_key, proven, asserted, evidence }]) => {
+    const { generated_at, status, anchors } = asserted;
+    const members = { verifier_key, proven, asserted: { generated_at, status, anchors }, evidence };
+    return [`${name}, version 1`, signDocument(log, { format: "memseal-disclosure/1", ...members })];
+  });
+  const asAnchored = (document, { asserted: { anchors } }) =>
+    signDocument(log, { ...document, asserted: { ...document.asserted, anchors } });
+  const { report, certificate } = documents;
+  return {
+    ...Object.fromEntries(older),
+    "report, version 1": asAnchored(reportOf(log), report),
+    "certificate, version 1": asAnchored(certificateOf(log, [certificate.requests[0].proven.seq]), certificate),
+  };
+}
+
 export async function world() {
   const clock = testClock("2026-01-05T09:00:00Z");
   const { memory, context, dir } = await tempMemory({ clock });
@@ -56,6 +77,8 @@ export async function world() {
     standing: await remember("Keeps bees", "kari"),
   };
   await remember("Owes for one lesson", "lena");
+  await memory.decisions.record(`visit ${MARKUP}`, { ...REPLY, subject: "joss", used: [ids.standing, ids.replaced] });
+  await memory.decisions.record("journey", { used: [ids.erased] });
   await memory.l3.anchor({ to: folder });
   const documents = { "disclosure, erased since": await memory.prove(ids.erased) };
   const disclosedBody = context.store.read((store) => store.bodies.sealed(store.catalog.seqOf(ids.erased)));
@@ -67,6 +90,8 @@ export async function world() {
   await memory.forgetSubject("lena", { requestId: LATE, receivedAt: "2026-01-20" });
   clock.advanceDays(10);
   documents["disclosure, superseded"] = await memory.prove(ids.replaced);
+  documents.decision = await memory.proveDecision(`visit ${MARKUP}`);
+  documents["decision, erased since"] = await memory.proveDecision("journey");
   await memory.l3.anchor({ to: folder });
   Object.assign(documents, {
     "proof of erasure": await memory.prove(ids.erased),
@@ -78,6 +103,7 @@ export async function world() {
   // An owner can keep a key before forgetting.
   const [kept] = documents["disclosure, erased since"].evidence.bodies;
   log.bodies.set(kept.seq, { ...disclosedBody, plain: documents["disclosure, erased since"].proven.body });
+  Object.assign(documents, inVersion1(documents, log));
   const bundles = readdirSync(folder)
     .filter((name) => /^\d.*\.json$/.test(name))
     .sort()

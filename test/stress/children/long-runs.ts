@@ -91,7 +91,7 @@ async function throughInputs(unit, label) {
     const samples = samplesOf(operation, id);
     const callers = [memory, ...(operation.roles.includes("agent") ? [memory.as({ agent: "scout" })] : [])];
     for (const { name, path, most, put } of places) {
-      const sample = samples.find((one) => name in one);
+      const sample = samples.find((one) => name in one) ?? samples[0];
       for (const caller of most > LARGE ? callers : callers.slice(-1)) {
         const run = runOf(unit, caller === memory || name === "query" ? most : Math.min(most, AGENTS_TEXT));
         await attempt(`${label} in ${operation.name}.${name}${path}`, () =>

@@ -30,8 +30,11 @@ const READERS = {
   },
 
   async verifier(path, name) {
-    const given = { file: { file: inputFile(path) }, since: { since: inputFile(path), folder: [] } };
-    const { problems } = await check({ key, ...(given[name.split(" ")[0]] ?? { folder: [inputFile(path)] }) });
+    const given = { file: { files: [inputFile(path)] }, since: { since: inputFile(path), folders: [{ folder: [] }] } };
+    const { problems } = await check({
+      key,
+      ...(given[name.split(" ")[0]] ?? { folders: [{ folder: [inputFile(path)] }] }),
+    });
     return problems[0].code;
   },
 

@@ -1,11 +1,15 @@
 // Gives each input at its limit and one past it, and says how each try ended.
-import { mkdirSync, truncateSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Keypair } from "@solana/web3.js";
 import { readWallet } from "../../../anchor/network/wallet.js";
-import { parseKeyring } from "../../../keys/keyring.js";
+import { readUrl } from "../../../anchor/settings.js";
+import { readCredential, writeCredential } from "../../../keys/credential.js";
+import { newKeyring, parseKeyring } from "../../../keys/keyring.js";
 import { readKeyring } from "../../../keys/keyring-file.js";
 import { checkNewPassphrase } from "../../../keys/passphrase.js";
+import { readSuccessorKey } from "../../../keys/successor-key.js";
+import { publicKeyFrom } from "../../../src/cli/commands/source-keys.js";
 import { combineShares } from "../../../src/custody/combine.js";
 import { facadeOver } from "../../../src/memory/memory.js";
 import { openContext, openMemory } from "../../../src/memory/open.js";
@@ -41,6 +45,8 @@ function fileOf(name, contents, size = undefined) {
 
 const PROBES = {
   "A record's text": (n) => memory.remember(chars(n)),
+  "A decision's prompt or answer": (n) => memory.decisions.record(`of ${n}`, { used: [id], input: chars(n) }),
+  "The records of a decision": pastOnly((n) => memory.decisions.record("of many", { used: times(n, id) })),
   "An agent's text": (n) => memory.as({ agent: "scout" }).remember(chars(n)),
   "A subject, source, scope, session, key or tag": (n) => remember({ subject: chars(n) }),
   "An object, reason or other short text": (n) => remember({ key: "k", object: chars(n) }),
@@ -65,6 +71,7 @@ const PROBES = {
     opened({ revertAuthority: { secret: chars(n) } }),
   "Sources in `sourceKeys`": (n) => opened({ sourceKeys: fields(n, []) }),
   "Keys of one source": (n) => opened({ sourceKeys: { crm: times(n, "ab".repeat(32)) } }),
+  "A source key's file": (n) => publicKeyFrom(fileOf("lab.pub", "ab".repeat(32).padEnd(n))),
   "Records in one `rememberMany`": pastOnly((n) => memory.rememberMany(times(n, { text: "A text" }))),
   "Records on a page of `list`": (n) => memory.list({ limit: n }),
   "Ids in one `forget`": pastOnly((n) => memory.forget(times(n, id))),
@@ -82,20 +89,35 @@ const PROBES = {
   "Episodes in one sleep": (n) => memory.sleep({ batch: n }),
   "Ids in one credit": pastOnly((n) => memory.trust.credit(times(n, id), "good")),
   "A checkpoint given as `since`": async (n) => memory.verify({ since: (await memory.checkpoint()).padEnd(n) }),
-  "Witnesses of one anchor": pastOnly((n) => memory.l3.anchor({ to: join(folder, "l3"), witnesses: times(n, "w") })),
+  "Witnesses, or authorities, of one anchor": pastOnly((n) =>
+    memory.l3.anchor({ to: join(folder, "l3"), witnesses: times(n, "w") }),
+  ),
+  "An authority's reply, which may take 30 s": pastOnly((n) =>
+    serving("0".repeat(n), (tsa) => memory.l3.anchor({ tsa })),
+  ),
   "Gateways of one anchor": pastOnly((n) =>
     serving("", (url) =>
       memory.l3.anchor({ network: "localnet", rpc: url, upload: url, gateway: times(n, url), dryRun: true }),
     ),
   ),
+  "A file that holds a URL": (n) => readUrl(`file:${fileOf("url", "http://127.0.0.1:1".padEnd(n))}`),
   "A file in a folder of anchors": pastOnly((n) => {
     mkdirSync(join(folder, "anchors"));
     fileOf("anchors/large.json", "", n);
     return memory.l3.anchor({ to: join(folder, "anchors") });
   }),
   "A wallet": (n) => readWallet(fileOf("wallet", JSON.stringify([...Keypair.generate().secretKey]).padEnd(n))),
+  "An anchoring credential": (n) => {
+    const file = join(folder, `credential-${n}`);
+    writeCredential(file, newKeyring(""));
+    return readCredential(fileOf("credential", readFileSync(file, "utf8").padEnd(n)));
+  },
   ...fileProbes(folder),
   "A passphrase": (n) => checkNewPassphrase(chars(n)),
+  "A successor key's file": (n) => {
+    const key = { format: "memseal-successor-key/1", verifier_key: "", private_key: "ab".repeat(32) };
+    return readSuccessorKey(fileOf("successor", JSON.stringify(key).padEnd(n)));
+  },
   "A keyring": (n) => readKeyring(fileOf("keyring", keyring({}).padEnd(n))),
   // N is a power of two, so the next cost up is the nearest that can be asked for.
   "A keyring's scrypt cost, N × r × p": (n) =>

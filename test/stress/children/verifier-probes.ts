@@ -1,23 +1,33 @@
 // By their names in verify/core/limits.ts.
 
+import { truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { base58 } from "@scure/base";
 import { check } from "../../../verify/check.js";
 import { readBundleJson } from "../../../verify/core/bundle.js";
 import { parseEntry } from "../../../verify/core/entry.js";
 import { parseProof } from "../../../verify/core/merkle.js";
-import { parseNote } from "../../../verify/core/note.js";
+import { parseNote, parseVerifierKey } from "../../../verify/core/note.js";
+import { readTexts } from "../../../verify/documents/decision-texts.js";
 import { parseDocument } from "../../../verify/documents/json.js";
 import { readNamedText } from "../../../verify/documents/text.js";
-import { fromFolder } from "../../../verify/log/folder.js";
+import { fromFolder, readWithin } from "../../../verify/log/folder.js";
 import { Replayer } from "../../../verify/log/replay.js";
+import { fromTiles } from "../../../verify/log/tiles.js";
+import { timestampsBeside } from "../../../verify/log/timestamps.js";
 import { request } from "../../../verify/solana/http.js";
 import { NETWORKS } from "../../../verify/solana/networks.js";
 import { checkGenesis, historyOf } from "../../../verify/solana/rpc.js";
 import { parseTransaction } from "../../../verify/solana/transaction.js";
+import { trusting } from "../../../verify/time/roots.js";
+import { stateAt } from "../../../verify/ui/command-state.js";
+import { TestLog } from "../../verify/writer.js";
 import { chars, pastOnly, refuse, serving, times } from "./probes.js";
 import { input } from "./talk.js";
 
 const [ID, HASH] = ["a".repeat(32), "a".repeat(64)];
+const unread = (size) => ({ name: "a", size, read: () => refuse("read") });
+const besideLog = (files) => timestampsBeside(files, "", { facts: { anchors: [] } }, () => refuse("opened"));
 const note = (text, signatures) => `${text}\n\n${"— name AAAAAAAA\n".repeat(signatures)}`;
 const tombstone = (entries) =>
   JSON.stringify({
@@ -71,14 +81,39 @@ export const VERIFIER_PROBES = {
   bundleBytes: pastOnly((n) => readBundleJson(new Uint8Array(n))),
   bundleValues: (n) => readBundleJson(Buffer.from(`{"format":"","a":[${"0,".repeat(n - 3)}0]}`)),
   bundles: (n) => fromFolder(times(n, { name: "a.json", size: 0 })),
+  files: pastOnly(async (n) => {
+    const { problems } = await check({ key: input().key, files: times(n, { name: "a.json", size: 0 }) });
+    return refuse(problems[0].code);
+  }),
+  tileBytes: pastOnly(async (size) => {
+    const log = new TestLog().grow(1);
+    const { tiles } = await fromTiles(parseVerifierKey(log.key), async (name, maxBytes) => {
+      if (name.startsWith("tile/")) return readWithin(maxBytes, { name, size, read: () => refuse("read") });
+      return name === "checkpoint" ? Buffer.from(log.checkpoint()) : undefined;
+    });
+    return tiles.entriesOf(0);
+  }),
+  stateBytes: pastOnly((size) => {
+    const path = join(input().folder, "monitor.state");
+    writeFileSync(path, "");
+    truncateSync(path, size);
+    return stateAt(path, [])(() => refuse("read"));
+  }),
   fileBytes: pastOnly(async (size) => {
-    const { problems } = await check({ key: input().key, file: { name: "a.json", size, read: () => refuse("read") } });
+    const { problems } = await check({
+      key: input().key,
+      files: [{ name: "a.json", size, read: () => refuse("read") }],
+    });
     return refuse(problems[0].code);
   }),
   fileValues: pastOnly((n) =>
     parseDocument(Buffer.from(`{"list":[${"0,".repeat(n - 2)}0]}`), { list: (list) => list }),
   ),
   partValues: (n) => parseDocument(Buffer.from(`{"list":[${"0,".repeat(n - 2)}0]}`)),
+  promptBytes: pastOnly((size) => readTexts({ input: unread(size) })),
+  rootsBytes: pastOnly((size) => trusting([unread(size)])),
+  tokenBytes: pastOnly((size) => besideLog([unread(size)])),
+  tokens: pastOnly((n) => besideLog(times(n, unread(0)))),
   transactionBytes: (n) => parseTransaction(transactionOf(n)),
   transactions: pastOnly((n) =>
     serving(history(n), async (rpc) => {

@@ -142,11 +142,15 @@ async function expectRecord({ memory, model }, record) {
   expect((await memory.prove(id)).proven.body.text).toBe(text);
 }
 
-async function expectErasures({ memory, model }) {
+async function expectErasures({ memory, context, model }) {
   const forgotten = model.all.filter(({ status }) => status === "forgotten");
+  // The model has no register, which keeps a scope's name in a record of its own until `panic`.
+  const ofRegister = context.store.read(({ catalog }) =>
+    catalog.tombstones().filter(({ owner }) => catalog.hiddenKind(owner) === "request"),
+  );
   expect(await memory.governanceReport()).toMatchObject({
     verdict: { ok: true },
-    proven: { records: forgotten.length },
+    proven: { records: forgotten.length + ofRegister.length },
   });
   for (const [requestId, records] of [...model.requests].slice(-1)) {
     expectSame((await memory.erasureCertificate(requestId)).proven.records, records);

@@ -1,5 +1,5 @@
-import { type Certificate, type Disclosure, NOT_PROVEN_OF, type StatedAnchor } from "../formats.js";
 import { canonical } from "../json.js";
+import { type Certificate1, type Disclosure1, NOT_PROVEN_OF, type StatedAnchor } from "../version-1.js";
 import { counted, figure, markup } from "./markup.js";
 import {
   anchorTable,
@@ -27,7 +27,7 @@ const anchoring = (anchors: StatedAnchor[]) =>
     anchorTable(anchors) || paragraph("No anchor covers this yet, so only the owner's signature fixes it."),
   );
 
-export function disclosurePage({ proven, asserted, verifier_key }: Disclosure) {
+export function disclosurePage({ proven, asserted, verifier_key }: Disclosure1) {
   const { id, seq, day, body, tombstone, attested_by, derived_from } = proven;
   const receipt = fields([
     ["Record", code(id)],
@@ -58,7 +58,7 @@ export function disclosurePage({ proven, asserted, verifier_key }: Disclosure) {
   return { title: tombstone ? "Proof of erasure" : "Disclosure", content };
 }
 
-export function certificatePage({ proven, requests, asserted, verifier_key }: Certificate) {
+export function certificatePage({ proven, requests, asserted, verifier_key }: Certificate1) {
   const copies = keyCopies(requests, asserted.purge_pending);
   const content = [
     made(asserted.generated_at),

@@ -1,5 +1,5 @@
 // What the three pages have in common.
-import type { StatedAnchor, StatedRequest } from "../formats.js";
+import type { StatedAnchor, StatedRequest1 } from "../version-1.js";
 import { type Content, counted, each, figure, type Markup, markup } from "./markup.js";
 
 const TAGS = { proven: "Proven", word: "Owner's word" };
@@ -80,7 +80,7 @@ const WORDS = new Map([
 const NONE = markup`<span class="muted">not given</span>`;
 const inWords = (word: string | null | undefined) => (word ? (WORDS.get(word) ?? word) : NONE);
 
-function copies({ asserted }: StatedRequest): string {
+function copies({ asserted }: StatedRequest1): string {
   const notes = [
     !asserted.rotated_since && "same master key",
     asserted.in_key_backup && "in a key backup",
@@ -90,7 +90,7 @@ function copies({ asserted }: StatedRequest): string {
   return notes.filter(Boolean).join(", ") || "none known";
 }
 
-function requestRow(request: StatedRequest): Markup {
+function requestRow(request: StatedRequest1): Markup {
   const { proven, sealed, asserted } = request;
   const overridden = (sealed?.holds_overridden ?? 0) > 0 && markup` ${bad("despite a legal hold")}`;
   return row([
@@ -107,15 +107,15 @@ function requestRow(request: StatedRequest): Markup {
   ]);
 }
 
-export const requestTable = (requests: StatedRequest[]) => markup`<table class="requests">
+export const requestTable = (requests: StatedRequest1[]) => markup`<table class="requests">
 <thead><tr><th class="word" colspan="7">Owner's word</th><th class="proven" colspan="3">Proven</th></tr>
 ${headings(["Request", "Ground", "Received", "Erased", "One month", "Reach", "Copies", "Entry", "Records", "Names"])}</thead>
 <tbody>\n${each(requests, requestRow)}</tbody>\n</table>\n`;
 
-export const countOf = (requests: StatedRequest[], test: (request: StatedRequest) => boolean) =>
+export const countOf = (requests: StatedRequest1[], test: (request: StatedRequest1) => boolean) =>
   requests.filter(test).length;
 
-export function keyCopies(requests: StatedRequest[], purgePending: boolean): Content[] {
+export function keyCopies(requests: StatedRequest1[], purgePending: boolean): Content[] {
   const unrotated = countOf(requests, ({ asserted }) => !asserted.rotated_since);
   const backedUp = countOf(requests, ({ asserted }) => asserted.in_key_backup);
   const disclosed = requests.reduce((total, { asserted }) => total + asserted.disclosed_records, 0);

@@ -1,4 +1,4 @@
-import type { Report, Totals } from "../formats.js";
+import type { Report1, Totals } from "../version-1.js";
 import { type Content, counted, figure, markup } from "./markup.js";
 import {
   anchorTable,
@@ -21,7 +21,7 @@ const ANCHORS_SHOWN = 12;
 /** A longer list goes last, so that it does not bury the rest. */
 const REQUESTS_IN_LINE = 20;
 
-function verdictBox({ verdict, requests, asserted }: Report): Content {
+function verdictBox({ verdict, requests, asserted }: Report1): Content {
   if (!verdict.ok) {
     const problems = verdict.problems.map(({ code, message }) => markup`${message} <code>${code}</code>`);
     return markup`<section class="verdict failed long">\n<h2>Failed: do not rely on this store</h2>\n${list(problems)}</section>\n`;
@@ -63,7 +63,7 @@ const totals = ({ requests, records, parties, size, tombstones, root }: Totals) 
   markup`<p class="muted">Log root <code>${root}</code></p>`,
 ];
 
-function copies({ requests, asserted }: Report): Content {
+function copies({ requests, asserted }: Report1): Content {
   const found = keyCopies(requests, asserted.purge_pending);
   const history = [
     asserted.last_rotation
@@ -79,7 +79,7 @@ function copies({ requests, asserted }: Report): Content {
   ];
 }
 
-function published({ asserted }: Report): Content {
+function published({ asserted }: Report1): Content {
   const lines = asserted.published.map(({ network, entries, bodies, erased_bodies: erased }) => {
     const place = {
       folder: "In folders",
@@ -100,7 +100,7 @@ function published({ asserted }: Report): Content {
   ];
 }
 
-function anchors({ asserted: { anchors: all, unanchored } }: Report): Content {
+function anchors({ asserted: { anchors: all, unanchored } }: Report1): Content {
   const tail = `${counted(unanchored.entries, "entry", "entries")}, with ${counted(unanchored.tombstones, "tombstone")}`;
   const reach =
     unanchored.entries === 0
@@ -118,7 +118,7 @@ function anchors({ asserted: { anchors: all, unanchored } }: Report): Content {
   ];
 }
 
-function holds({ asserted }: Report): Content {
+function holds({ asserted }: Report1): Content {
   const lines = asserted.legal_holds.map(
     ({ on, since, records }) => `On a ${on} since ${since}, keeping ${counted(records, "record")}.`,
   );
@@ -127,7 +127,7 @@ function holds({ asserted }: Report): Content {
     : [paragraph("Erasure and retention are refused for these until they are released."), list(lines)];
 }
 
-export function reportPage(report: Report) {
+export function reportPage(report: Report1) {
   const { proven, requests, asserted } = report;
   const { from, to } = asserted.period;
   const period =
@@ -152,7 +152,7 @@ export function reportPage(report: Report) {
   return { title: "Governance report", content };
 }
 
-const requestList = ({ requests }: Report) => markup`<section class="long">
+const requestList = ({ requests }: Report1) => markup`<section class="long">
 <h2>Requests</h2>
 <p class="muted">A request's id, ground, dates and reach were sealed into the log with it, and cannot be changed since.</p>
 ${requestTable(requests)}</section>\n`;

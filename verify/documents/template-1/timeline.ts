@@ -1,6 +1,6 @@
 // Requests as bars over time, with the anchors beneath. Widths are in percent, so that the labels keep their size.
 import { isDay } from "../../core/encoding.js";
-import type { Report } from "../formats.js";
+import type { Report1 } from "../version-1.js";
 import { type Content, counted, figure, markup } from "./markup.js";
 
 const DAY_MS = 86_400_000;
@@ -11,7 +11,7 @@ const dayNumber = (time: string | undefined) =>
   isDay(time?.slice(0, 10)) ? [Date.parse(`${time}`.slice(0, 10)) / DAY_MS] : [];
 const dayText = (day: number) => new Date(day * DAY_MS).toISOString().slice(0, 10);
 
-export function timeline({ requests, asserted }: Report): Content {
+export function timeline({ requests, asserted }: Report1): Content {
   const { from, to } = asserted.period;
   const erasures = requests.flatMap(({ sealed }) =>
     dayNumber(sealed?.erased_at).map((day) => ({ day, late: sealed?.on_time === false })),
