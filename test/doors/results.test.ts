@@ -10,6 +10,7 @@ import { apiRoutes } from "../../src/http/api.js";
 import { openApiDocument } from "../../src/http/openapi.js";
 import { tempMemory } from "../support/memory.js";
 import { realReplies, USERS_JSON } from "./replies.js";
+import { SCOPE } from "./samples.js";
 
 const { paths, components } = openApiDocument();
 const schemaOf = (response) => response.content["application/json"].schema;
@@ -79,7 +80,7 @@ test("users' keys come back as written, in a record, an export and a disclosure"
 
 test("a signed document crosses the door unchanged", async () => {
   const { memory } = await tempMemory({ path: join(folder, "prove.db") });
-  const documents = [await memory.governanceReport(), await memory.erasureCertificate("sample")];
+  const documents = [await memory.governanceReport(), await memory.erasureCertificate("sample", { scope: SCOPE })];
   for (const { input } of replies.prove) documents.push(await memory.prove(input.id));
   expect(documents.map(toWire)).toEqual(documents);
 });
