@@ -136,6 +136,9 @@ export interface RecordContent {
   /** Of a hidden record: what its writer knows it by, and the ids of the records that it names without resting on them. */
   label?: string;
   cites?: string[];
+  /** Of a reply: its prompt and its answer. */
+  input?: Digest;
+  output?: Digest;
   /** It should have a source or a parent, and has neither. */
   orphan?: true;
   reaffirm?: true;
@@ -190,6 +193,12 @@ export type PartyAction =
   | "revoke_key"
   | "recover"
   | "release_precaution";
+
+/** HMAC-SHA-256 of a text's UTF-8, under a random salt. Both are in hex. */
+export interface Digest {
+  salt: string;
+  digest: string;
+}
 
 export interface PartyBody extends Body {
   name: string;

@@ -17,7 +17,7 @@ const blocks = (language) =>
 const SOURCES = {
   "src/ledger/entry": ["Status", "Policy", "HiddenKind", "ChangeAction", "EventAction"],
   "src/records/model": ["RecordBody", "ChangeBody", "PartyBody"],
-  "src/records/forget/forget": ["ErasureBody"],
+  "src/records/forget/erase": ["ErasureBody"],
   "src/audit/documents": ["Report", "Disclosure", "Certificate", "DecisionProof"],
 };
 

@@ -25,15 +25,9 @@ type Which = z.output<typeof whichInput>;
 /** `cites` has the ids served, in order, and `size` is that of the log that they were read from. */
 export type DecisionRecord = StoredRecord & { body: { label: string; cites: string[]; meta: { size: number } } };
 
-/** HMAC-SHA-256 of a text's UTF-8, under a random salt. Both are in hex. */
-export interface Digest {
-  salt: string;
-  digest: string;
-}
-
 /** It cites its decision. The digests lie outside `meta`, so that no export has them. */
 export type ReplyRecord = StoredRecord & {
-  body: RecordBody & { meta: { model?: string }; input?: Digest; output?: Digest };
+  body: RecordBody & { meta: { model?: string } };
 };
 
 export interface UsedRecord {

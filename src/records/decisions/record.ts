@@ -11,13 +11,13 @@ import { scopeFilter, scopeFor } from "../caller.js";
 import type { Reading, Writing } from "../context.js";
 import { subjectsOf } from "../lineage.js";
 import { load } from "../load.js";
+import type { Digest } from "../model.js";
 import { partiesNamed, partyById } from "../parties.js";
 import { requireRecord } from "../visible.js";
 import { writeHidden } from "../write/hidden.js";
 import {
   type Decision,
   type DecisionRecord,
-  type Digest,
   decisionsAt,
   decisionsNamed,
   mayKeepReply,
